@@ -1,0 +1,3 @@
+from reviewbot.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Follow-ups and dismissals that outlive a review."""

@@ -1,0 +1,1 @@
+"""One module a command: parse, call, print, choose the exit code."""

@@ -1,0 +1,1 @@
+"""Finds and layers the user's and the repository's settings."""

@@ -1,0 +1,1 @@
+"""Findings, changes, reports, settings and errors. No I/O."""

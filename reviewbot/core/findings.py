@@ -1,0 +1,163 @@
+"""What reviewers claim, and the findings that claims become."""
+
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from reviewbot.core.change import Side
+from reviewbot.core.model import Model
+
+CATEGORIES = ("correctness", "security", "reliability", "performance", "maintainability")
+CRITERIA = ("data_loss", "outage", "auth_bypass", "code_execution", "dead_core_path", "financial_or_legal")
+AXES = (
+    "decorator_exception_interaction",
+    "language_idiom_traps",
+    "future_risk",
+    "contract_schema_consistency",
+)
+
+
+class Severity(StrEnum):
+    CRITICAL = "critical"
+    MAJOR = "major"
+    MINOR = "minor"
+    NIT = "nit"
+
+    @property
+    def rank(self) -> int:
+        """0 is the worst."""
+        return _RANKS[self]
+
+    def at_least(self, other: "Severity") -> bool:
+        return self.rank <= other.rank
+
+
+_RANKS = {severity: rank for rank, severity in enumerate(Severity)}
+
+Scope = Literal["fix_now", "followup"]
+Confidence = Literal["high", "medium", "review"]
+Judgement = Literal["confirmed", "rejected", "uncertain"]
+
+
+def _fold(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _lines(value: object) -> object:
+    if isinstance(value, list):
+        return "-".join(map(str, value))
+    return str(value) if isinstance(value, int) else value
+
+
+AnyCase = BeforeValidator(_fold)
+Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def choices(values: tuple[str, ...]) -> Any:
+    """Text for which the schema offers these values, though reading accepts others."""
+    return Field(None, json_schema_extra={"enum": [*values, None]})
+
+
+class Lenient(Model):
+    """Written by a model or another tool: unknown keys are ignored, and null means absent."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: object) -> object:
+        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+
+
+class CodeFix(Lenient):
+    before: str = ""
+    after: str = ""
+
+
+class Claim(Lenient):
+    """A finding as one reviewer reports it."""
+
+    title: Filled
+    severity: Annotated[Severity, AnyCase]
+    file: str
+    problem: str
+    category: Annotated[str | None, AnyCase] = choices(CATEGORIES)
+    scope: Annotated[Scope, AnyCase] = "fix_now"
+    lines: Annotated[str | None, BeforeValidator(_lines)] = None
+    symbol: str | None = None
+    quote: str | None = None
+    why: str | None = None
+    impact: str | None = None
+    reproduction: str | None = None
+    verification: str | None = None
+    recommendation: str | None = None
+    recommendation_code: CodeFix | None = None
+    reasoning: str | None = None
+    criterion: Annotated[str | None, AnyCase] = choices(CRITERIA)
+    axis: Annotated[str | None, AnyCase] = choices(AXES)
+
+
+class Snippet(Model):
+    """Masked source around a finding. `start` is the number of its first line."""
+
+    start: int
+    lines: list[str]
+
+
+class Member(Model):
+    """One reviewer's own words, kept when findings are merged."""
+
+    source: str
+    title: str
+    problem: str
+    severity: Severity
+
+
+class Dismissal(Lenient):
+    date: str = ""
+    reason: str = ""
+
+
+class Finding(Claim):
+    """A claim that was placed in the code, merged with its duplicates and judged.
+
+    Once it is anchored, `lines` and `quote` are the real lines on `side`, not what the reviewer wrote.
+    """
+
+    id: str = ""
+    fingerprint: str = ""
+    agents: list[str] = Field(default_factory=list)
+    sources: list[str] = Field(default_factory=list)
+    confidence: Confidence = "medium"
+    blocking: bool = False
+    related: list[str] = Field(default_factory=list)
+    anchored: bool = False
+    side: Side = "new"
+    snippet: Snippet | None = None
+    members: list[Member] = Field(default_factory=list)
+    judgement: Judgement | None = None
+    judgement_reason: str | None = None
+    severity_downgrade_reason: str | None = None
+    needs_verification_plan: bool = False
+    dismissal: Dismissal | None = None
+    rule: str | None = None
+    # A static rule that is near certain may block without a model's confirmation.
+    certain: bool = False
+
+    @property
+    def span(self) -> range:
+        """The line numbers that `lines` names; empty when it names none."""
+        digits = "".join(c if c.isdecimal() else " " for c in self.lines or "").split()
+        numbers = [int(number) for number in digits[:2] if len(number) < 10]
+        return range(min(numbers), max(numbers) + 1) if numbers else range(0)
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.lines}" if self.lines else self.file
+
+    @property
+    def is_secret(self) -> bool:
+        return (self.rule or "").startswith("secret")
+
+
+def format_span(span: range) -> str:
+    return str(span.start) if len(span) == 1 else f"{span.start}-{span[-1]}"

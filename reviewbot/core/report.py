@@ -1,0 +1,177 @@
+"""A finished review, as `review.json` stores it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from reviewbot.core.change import Status
+from reviewbot.core.errors import ExitCode
+from reviewbot.core.findings import Finding, Lenient
+from reviewbot.core.model import Model
+
+Verdict = Literal["pass", "blocked", "incomplete"]
+
+
+class Attempt(Model):
+    """One call, or one engine that was passed over. `outcome` is `ok` or the kind of failure."""
+
+    engine: str
+    model: str | None = None
+    seconds: float = 0
+    tokens_in: int = 0
+    tokens_out: int = 0
+    outcome: str
+    error: str | None = None
+
+
+class TaskRecord(Attempt):
+    """One agent's work: the engine and outcome of its last attempt, the time and tokens of all.
+
+    `outcome` is `cached` where remembered results stood in for a call.
+    """
+
+    id: str
+    role: str
+    calls: int = 0
+    prompt_bytes: int = 0
+    fallback_from: str | None = None
+    attempts: list[Attempt] = Field(default_factory=list)
+
+
+class Focus(Model):
+    """A deep reviewer's category, and what called for it."""
+
+    category: str
+    reason: str
+    file: str | None = None
+    line: int | None = None
+
+
+class Metadata(Model):
+    date: str
+    pr: int | None = None
+    scope: str
+    branch: str | None = None
+    base: str
+    head: str
+    files_changed: int
+    variant: str = "unified"
+    language: str = "en"
+    agents_run: list[str]
+    deep_focus_detected: list[str]
+    deep_focus: list[Focus] = Field(default_factory=list)
+    tasks: list[TaskRecord] = Field(default_factory=list)
+    seconds: float = 0
+
+
+class Summary(Model):
+    total: int
+    critical: int
+    major: int
+    minor: int
+    nit: int
+    fix_now: int
+    followup: int
+    blocking: int
+    dismissed: int
+    # The share of findings that two or more reviewers reported, from 0 to 1.
+    consensus_rate: float
+    # The ids of at most three findings, worst first.
+    top_priorities: list[str]
+
+
+class FileReport(Model):
+    """`reason` says why a file was not reviewed, or what reviewers did not see of it."""
+
+    path: str
+    old_path: str | None = None
+    status: Status
+    additions: int
+    deletions: int
+    reviewed: bool
+    reason: str | None = None
+
+
+class Dropped(Finding):
+    reason: str
+
+
+class Theme(Lenient):
+    """A root cause that several findings share."""
+
+    title: str
+    description: str = ""
+    findings: list[str] = Field(default_factory=list)
+
+
+class LensStats(Model):
+    raised: int
+    # Findings in the report that no other reviewer raised.
+    unique: int
+
+
+class ReviewStats(Model):
+    lenses: dict[str, LensStats]
+    spawned: int
+    returned: int
+    calls: int
+    cached_files: int
+    prompt_bytes: int
+    tokens_in: int
+    tokens_out: int
+
+
+class Report(Model):
+    """Findings are ordered worst first, blockers before the rest."""
+
+    format_version: int = 1
+    verdict: Verdict
+    # Why the review is incomplete. A blocked review can be incomplete as well.
+    incomplete: list[str] = Field(default_factory=list)
+    # What a reader should know besides: fallbacks, work that was left out, settings that were not applied.
+    notes: list[str] = Field(default_factory=list)
+    metadata: Metadata
+    summary: Summary
+    themes: list[Theme] = Field(default_factory=list)
+    findings: list[Finding]
+    files: list[FileReport]
+    dropped: list[Dropped] = Field(default_factory=list)
+    positive_notes: list[str] = Field(default_factory=list)
+    review_stats: ReviewStats
+    validation_warnings: list[str] = Field(default_factory=list)
+
+    @property
+    def exit_code(self) -> ExitCode:
+        return ExitCode[self.verdict.upper()]
+
+
+class PlannedTask(Model):
+    id: str
+    role: str
+    engine: str
+    model: str | None
+    files: list[str]
+    estimated_tokens: int
+
+
+class PlannedEngine(Model):
+    name: str
+    usable: bool
+    # Who pays for it, or why it cannot be used.
+    detail: str
+
+
+class Preview(Model):
+    """What `--dry-run` shows. A file's `reviewed` says whether it would be."""
+
+    scope: str
+    base: str
+    head: str
+    files: list[FileReport]
+    deep_focus: list[Focus]
+    shards: list[list[str]]
+    engines: list[PlannedEngine]
+    tasks: list[PlannedTask]
+    cached_files: int
+    estimated_tokens: int
+    notes: list[str]

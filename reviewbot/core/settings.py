@@ -1,0 +1,115 @@
+"""What a repository and a user may configure."""
+
+import difflib
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
+
+from reviewbot.core.findings import AnyCase, Severity
+from reviewbot.core.model import Model
+
+CLI_ENGINES = ("claude", "codex", "gemini")
+RULES = "rules"
+
+EngineType = Literal["claude", "codex", "gemini", "openai", "command"]
+Category = Literal["correctness", "security", "reliability", "performance", "maintainability"]
+# These reach a command line, so they cannot start with a dash.
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
+ModelName = Annotated[str, StringConstraints(pattern=r"^[\w/][\w.:/@\[\]+-]*$")]
+
+
+def nearest(word: str, known: list[str]) -> str:
+    """What to try in place of a word that is not known."""
+    close = difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.5)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
+
+
+class Section(Model):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: object) -> object:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}; {nearest(str(key), list(cls.model_fields))}")
+        return data
+
+
+class Choice(Section):
+    """An engine, a model on it, or both. Also written `NAME[:MODEL]`."""
+
+    engine: Name | None = None
+    model: ModelName | None = None
+
+
+def _split_choice(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    engine, _, model = value.strip().partition(":")
+    return {"engine": engine, "model": model or None}
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+AnyChoice = Annotated[Choice, BeforeValidator(_split_choice)]
+
+
+class DeepFocus(Section):
+    max_categories: int = Field(3, ge=0, le=5)
+    force: tuple[Annotated[Category, AnyCase], ...] = ()
+
+
+class EngineSettings(Section):
+    """Defines an engine, or tunes the built-in one of that name."""
+
+    type: EngineType | None = None
+    command: tuple[str, ...] = ()
+    base_url: str | None = None
+    api_key_env: str | None = None
+    model: ModelName | None = None
+    deep_model: ModelName | None = None
+    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
+    concurrency: PositiveInt | None = None
+    daily_calls: NonNegativeInt | None = None
+    # Names of further environment variables that the engine's process may see.
+    env: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.type == "command" and not self.command:
+            raise ValueError('a command engine needs "command", such as ["my-agent", "--quiet"]')
+        return self
+
+
+class ProjectSettings(Section):
+    """`.harness/code-review.json`."""
+
+    ignore: tuple[str, ...] = ()
+    severity_threshold: Annotated[Severity, AnyCase] = Severity.NIT
+    max_nits: NonNegativeInt | None = None
+    deep_focus: DeepFocus = Field(default_factory=DeepFocus)
+    block_on: Annotated[Severity, AnyCase] = Severity.MAJOR
+    strict: bool = False
+    language: Annotated[str, AnyCase, StringConstraints(pattern=r"^[a-z]{2,3}([-_]\w+)?$")] | None = None
+    roles: dict[str, AnyChoice] = Field(default_factory=dict)
+    max_calls: PositiveInt = 100
+
+
+class Settings(ProjectSettings):
+    """The user's file, which alone may choose and define engines; also the result of layering."""
+
+    engine: Annotated[tuple[AnyChoice, ...], BeforeValidator(_as_list)] = ()
+    engines: dict[Name, EngineSettings] = Field(default_factory=dict)
+    timeout: PositiveFloat | None = None

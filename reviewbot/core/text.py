@@ -1,0 +1,47 @@
+"""Bytes to text, and text that is safe to show."""
+
+import re
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def decode(data: bytes) -> str:
+    """Text without a byte order mark, with LF line ends."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        import chardet  # Slow to load, and few files need it.
+
+        start = max(0, error.start - 200) & ~3
+        guess = chardet.detect(data[start:], encoding_era=chardet.EncodingEra.MODERN_WEB)
+        text = data.decode(guess["encoding"] or "utf-8", "replace")
+    return text.replace("\r\n", "\n")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as git counts them: unlike in `str.splitlines`, only LF ends one."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def printable(text: str) -> str:
+    """Spell out control and direction characters, so that they cannot drive a terminal or hide code."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    line = printable(" ".join(text.split()))
+    return line if limit is None or len(line) <= limit else line[: limit - 1] + "…"
+
+
+def show_path(path: str) -> str:
+    """A path on one line, with its tabs and line breaks spelled out."""
+    return printable(path).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def squeeze(code: str) -> str:
+    """Code without white space, for comparing it however it was indented or wrapped."""
+    return "".join(code.split())
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

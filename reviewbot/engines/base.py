@@ -1,0 +1,93 @@
+"""The one protocol between the runner and an engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+# Baseline reviewers and the comparator use the strongest tier, deep reviewers the next.
+Tier = Literal["strong", "deep"]
+
+
+@dataclass(frozen=True)
+class Request:
+    role: str
+    prompt: str
+    # The only folder that the agent may read.
+    workdir: Path
+    model: str | None
+    # A strict JSON Schema for the reply, or None for prose.
+    schema: dict[str, Any] | None
+    # Takes raw output for the task's log. Each call is also a sign of life.
+    log: Callable[[str], None]
+    # Takes a few words on what the agent is doing, such as "reading shop/cart.py".
+    activity: Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The model's last message. The runner, not the engine, checks it against the schema."""
+
+    text: str
+    tokens_in: int = 0
+    tokens_out: int = 0
+
+
+class Fault(StrEnum):
+    # Not installed, not logged in, a refused key or an unknown model: every further call would fail too.
+    UNAVAILABLE = "unavailable"
+    # The plan's quota is spent until `resets_at`.
+    QUOTA = "quota"
+    # 429, 5xx or no connection, on a first try: the runner backs off and asks again.
+    BUSY = "busy"
+    TOO_LONG = "too_long"
+    TIMEOUT = "timeout"
+    INVALID = "invalid"
+    # Anything else, including 429 and 5xx after a CLI has made its own retries.
+    FAILED = "failed"
+
+
+class EngineError(Exception):
+    """The message is one line for the user, with the remedy where there is one."""
+
+    def __init__(self, fault: Fault, message: str, *, resets_at: datetime | None = None) -> None:
+        super().__init__(message)
+        self.fault = fault
+        # When asking again makes sense (aware), if the engine said so.
+        self.resets_at = resets_at
+
+
+@dataclass(frozen=True)
+class Health:
+    usable: bool
+    # Who pays ("your Claude subscription", "the API key in ANTHROPIC_API_KEY"), or what is wrong.
+    detail: str
+    remedy: str = ""
+
+
+class Engine(Protocol):
+    name: str
+    # How many calls may run at once.
+    concurrency: int
+
+    def model_for(self, tier: Tier) -> str | None:
+        """The model to use where the user named none. None leaves it to the engine."""
+        ...
+
+    def installed(self) -> bool:
+        """Whether there is anything to run. Starts no process."""
+        ...
+
+    async def health(self) -> Health:
+        """Whether it can be used, found without a model call and worked out once."""
+        ...
+
+    async def ask(self, request: Request) -> Answer:
+        """Make one call, or raise `EngineError`. Cancelling it leaves no process behind."""
+        ...
+
+    async def close(self) -> None:
+        """Release what calls share, such as connections."""
+        ...

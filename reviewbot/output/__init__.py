@@ -1,0 +1,1 @@
+"""Renders reports and progress for terminals, pages and other tools."""

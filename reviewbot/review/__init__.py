@@ -1,0 +1,1 @@
+"""The review: plan, reviewers, comparator, verdict."""

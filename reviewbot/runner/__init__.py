@@ -1,0 +1,1 @@
+"""Many agent tasks at once: limits, deadlines, fallback and events."""

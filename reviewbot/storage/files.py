@@ -1,0 +1,74 @@
+"""Atomic writes, locks, and JSON files as people save them."""
+
+import fcntl
+import json
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.text import decode
+
+_CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
+
+
+def inside(root: Path, relative: str | Path) -> Path:
+    """`root/relative`, refused where a symlink would lead out of `root`."""
+    path = root / relative
+    if not Path(os.path.realpath(path)).is_relative_to(root.resolve()):
+        raise ReviewbotError(
+            f"{relative} leads out of the repository through a symlink",
+            hint="replace the symlink with a real file or folder",
+        )
+    return path
+
+
+def write_atomic(path: Path, content: str | bytes, *, mode: int = 0o666) -> None:
+    """Readers, and a run after a crash, see the old content or the new, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """Hold a lock that the system frees when its process dies.
+
+    Without `wait`, raises `BlockingIOError` when another process holds it.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+
+
+def parse_json(data: bytes, name: str) -> Any:
+    """`name` says where the data came from, for the error."""
+    text = decode(data)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        if conflict := _CONFLICT.search(text):
+            line = text.count("\n", 0, conflict.start()) + 1
+            raise ReviewbotError(
+                f"{name} has merge conflict markers at line {line}", hint="resolve the conflict"
+            ) from None
+        raise ReviewbotError(
+            f"{name} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}",
+            hint="correct it there; JSON allows no comments, single quotes or trailing commas",
+        ) from None
+
+
+def dump_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"

@@ -1,0 +1,82 @@
+"""The bundled `rules/` and `templates/`, with a project's own files on top."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reviewbot.core.errors import ReviewbotError
+
+if TYPE_CHECKING:
+    import jinja2
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the data inside the package; a checkout keeps it beside the package.
+BUNDLED = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
+
+
+class Library:
+    """Names are relative paths, such as `rules/focus.yaml`. A project's file hides the bundled one."""
+
+    def __init__(self, project: Mapping[str, str] | None = None) -> None:
+        self.project = dict(project or {})
+        self._parsed: dict[str, Any] = {}
+
+    def names(self, folder: str) -> list[str]:
+        """Every file below a folder."""
+        bundled = (path for path in (BUNDLED / folder).rglob("*") if path.is_file())
+        own = (name for name in self.project if name.startswith(f"{folder}/"))
+        return sorted({*(path.relative_to(BUNDLED).as_posix() for path in bundled), *own})
+
+    def text(self, name: str) -> str:
+        return self.project[name] if name in self.project else (BUNDLED / name).read_text("utf-8")
+
+    def origin(self, name: str) -> str:
+        """The file's name as its author knows it."""
+        return f".harness/{name}" if name in self.project else name
+
+    def documents(self, name: str) -> list[Any]:
+        """The documents of a YAML file."""
+        if name not in self._parsed:
+            self._parsed[name] = parse_yaml(self.text(name), self.origin(name))
+        documents: list[Any] = self._parsed[name]
+        return documents
+
+    def render(self, template: str, /, **values: object) -> str:
+        """Render `templates/<template>` in Jinja's sandbox. `.html.j2` templates escape their values."""
+        import jinja2
+
+        try:
+            return self._jinja.get_template(template).render(**values)
+        except jinja2.TemplateError as error:
+            line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
+            raise ReviewbotError(
+                f"cannot render {self.origin(f'templates/{template}')}{line}: {error}",
+                hint="correct the file in .harness/templates, or delete it to use the built-in one",
+            ) from None
+
+    @cached_property
+    def _jinja(self) -> "jinja2.Environment":
+        import jinja2.sandbox
+
+        own = {name.removeprefix("templates/"): text for name, text in self.project.items()}
+        loaders = [jinja2.DictLoader(own), jinja2.FileSystemLoader(BUNDLED / "templates")]
+        return jinja2.sandbox.ImmutableSandboxedEnvironment(
+            loader=jinja2.ChoiceLoader(loaders),
+            undefined=jinja2.StrictUndefined,
+            autoescape=jinja2.select_autoescape(["html.j2"]),
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+
+
+def parse_yaml(text: str, name: str) -> list[Any]:
+    """The non-empty documents in `text`. `name` says where it came from, for the error."""
+    import yaml
+
+    try:
+        return [document for document in yaml.load_all(text, yaml.CSafeLoader) if document is not None]
+    except yaml.YAMLError as error:
+        problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise ReviewbotError(f"{name} is not valid YAML: {problem}", hint="correct it there") from None
