@@ -1,0 +1,151 @@
+"""Reads a chat completion, streamed or whole, and the errors that come in its place."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+import httpcore
+
+from reviewbot.engines.base import EngineError, Fault
+from reviewbot.engines.common import Json, as_count, as_object, as_objects, as_text, compact, parse_object
+
+MAX_BODY = 8 << 20
+# A stream spends some 250 bytes on each token.
+MAX_STREAM = 64 << 20
+
+
+class RefusalError(Exception):
+    """The server sent an error. `text` is all of it, for matching; the message is the part for people."""
+
+    def __init__(self, status: int, text: str, retry_at: datetime | None = None) -> None:
+        # Google wraps its error in a list.
+        body = parse_object(text.strip().removeprefix("[").removesuffix("]"))
+        error = as_object(body.get("error")) or body
+        said = error.get("message") or body.get("error") or body.get("detail")
+        super().__init__(as_text(said) or re.sub(r"<[^<>]*>", " ", text[:2000]))
+        # An error that comes after the headers has its status inside.
+        self.status = status if status != 200 else as_count(error.get("code")) or 500
+        self.text = text[:8000]
+        self.retry_at = retry_at
+
+
+@dataclass
+class Turn:
+    """One message of the model."""
+
+    parts: list[str] = field(default_factory=list)
+    calls: list[Json] = field(default_factory=list)
+    finish: str = ""
+    refusal: str = ""
+    tokens_in: int = 0
+    tokens_out: int = 0
+    # Some servers want a model's reasoning back with the results of its tools.
+    reasoning: list[str] = field(default_factory=list)
+    _by_index: dict[int, Json] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        """Without the reasoning that some local models put first, which can hold drafts of the answer."""
+        text = "".join(self.parts)
+        return text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
+
+    @property
+    def message(self) -> Json:
+        message: Json = {"role": "assistant", "content": self.text}
+        if self.calls:
+            message["tool_calls"] = self.calls
+            if reasoning := "".join(self.reasoning):
+                message["reasoning_content"] = reasoning
+        return message
+
+    def add(self, chunk: Json) -> None:
+        if usage := as_object(chunk.get("usage")):
+            self.tokens_in = as_count(usage.get("prompt_tokens"))
+            self.tokens_out = as_count(usage.get("completion_tokens"))
+        for choice in as_objects(chunk.get("choices"))[:1]:
+            self.finish = as_text(choice.get("finish_reason")) or self.finish
+            delta = as_object(choice.get("delta") or choice.get("message"))
+            content = delta.get("content")
+            self.parts += [as_text(content), *(as_text(part.get("text")) for part in as_objects(content))]
+            self.reasoning.append(as_text(delta.get("reasoning_content")))
+            self.refusal += as_text(delta.get("refusal"))
+            for piece in as_objects(delta.get("tool_calls")):
+                self._add_call(piece)
+
+    def _add_call(self, piece: Json) -> None:
+        index, function = as_count(piece.get("index")), as_object(piece.get("function"))
+        call, given, name = self._by_index.get(index), as_text(piece.get("id")), as_text(function.get("name"))
+        # Some servers give every call the same index, or none, or no id.
+        if call is None or (name and given != call["id"]):
+            call = {"id": given or f"call_{len(self.calls)}", "type": "function"}
+            call["function"] = {"name": "", "arguments": ""}
+            self.calls.append(call)
+            self._by_index[index] = call
+        arguments = function.get("arguments")
+        call["function"]["name"] = name or call["function"]["name"]
+        call["function"]["arguments"] += (
+            compact(arguments) if isinstance(arguments, dict) else as_text(arguments)
+        )
+        if "extra_content" in piece:  # Gemini's thought signature.
+            call["extra_content"] = piece["extra_content"]
+
+
+async def read_turn(response: httpcore.Response, alive: Callable[[], None]) -> Turn:
+    """Raises `RefusalError` for an error from the server, and `EngineError` for a reply that is broken."""
+    headers = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in response.headers}
+    streamed = response.status == 200 and "event-stream" in headers.get("content-type", "")
+    turn, pending, size, ended = Turn(), bytearray(), 0, False
+    async for data in response.aiter_stream():
+        alive()
+        size += len(data)
+        pending += data
+        if size > MAX_STREAM or len(pending) > MAX_BODY:
+            raise EngineError(Fault.FAILED, f"stopped after the server sent {size >> 20} MB")
+        if streamed and b"\n" in data:
+            *lines, pending = pending.split(b"\n")
+            ended |= _add_events(turn, lines)
+    if streamed:
+        if not (_add_events(turn, [pending]) or ended or turn.finish):
+            raise EngineError(Fault.BUSY, "the server broke off its reply")
+        return turn
+    text = pending.decode("utf-8-sig", "replace")
+    body = parse_object(text)
+    if response.status != 200 or body.get("error"):
+        raise RefusalError(response.status, text, _retry_at(headers.get("retry-after", "")))
+    if "choices" not in body:
+        raise EngineError(
+            Fault.INVALID, "the server's reply is not a chat completion; most base URLs end in /v1"
+        )
+    turn.add(body)
+    return turn
+
+
+def _add_events(turn: Turn, lines: list[bytearray]) -> bool:
+    """True if the stream's end was among them."""
+    for line in lines:
+        kind, _, data = line.decode(errors="replace").partition(":")
+        if kind not in ("data", "error") or not data.strip():
+            continue
+        if data.strip() == "[DONE]":
+            return True
+        chunk = parse_object(data)
+        if kind == "error" or chunk.get("error"):
+            raise RefusalError(200, data)
+        if not chunk and data.strip() != "{}":
+            raise EngineError(Fault.INVALID, "part of the server's reply is not JSON")
+        turn.add(chunk)
+    return False
+
+
+def _retry_at(header: str) -> datetime | None:
+    """Retry-After holds seconds or a date."""
+    from email.utils import parsedate_to_datetime  # Slow to load.
+
+    try:
+        if re.fullmatch(r"[\d.]+", header):
+            return datetime.now(UTC) + timedelta(seconds=float(header))
+        date = parsedate_to_datetime(header)
+    except (ValueError, OverflowError):
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)

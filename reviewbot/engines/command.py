@@ -1,0 +1,30 @@
+"""Any program: the prompt on standard input, the reply on standard output."""
+
+from reviewbot.engines import process
+from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request
+from reviewbot.engines.common import brief, compact, prompt_with_schema
+from reviewbot.engines.program import Program, scratch_folder
+
+
+class Command(Program):
+    default_concurrency = 8
+
+    async def _examine(self) -> Health:
+        return Health(True, f"your own program, {self.argv[0]}") if self.argv else self._missing()
+
+    async def _call(self, request: Request) -> Answer:
+        env = self._environment((), request.role)
+        for name, value in (("REVIEWBOT_MODEL", request.model), ("REVIEWBOT_EFFORT", self.settings.effort)):
+            if value:
+                env[name] = value
+        with scratch_folder() as scratch:
+            if request.schema is not None:
+                schema = scratch / "schema.json"
+                schema.write_text(compact(request.schema))
+                env["REVIEWBOT_SCHEMA"] = str(schema)
+            done = await process.run(
+                self.argv, cwd=request.workdir, env=env, stdin=prompt_with_schema(request), log=request.log
+            )
+        if done.code:
+            raise EngineError(Fault.FAILED, brief(f"{done.ending}: {done.last_words}".removesuffix(": ")))
+        return Answer(done.stdout)

@@ -1,0 +1,133 @@
+"""What every engine does in the same way."""
+
+import asyncio
+import ipaddress
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from reviewbot.core.settings import EngineSettings
+from reviewbot.core.text import one_line
+from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request, Tier
+
+Json = dict[str, Any]
+
+
+class Configured:
+    """An engine with the user's settings applied. Subclasses give `_examine` and `_call`."""
+
+    models: ClassVar[Mapping[Tier, str]] = {}
+    # A review starts up to five reviewers together; a CLI takes 150 to 250 MB.
+    default_concurrency: ClassVar[int] = 6
+
+    def __init__(self, name: str, settings: EngineSettings, environ: Mapping[str, str]) -> None:
+        self.name = name
+        self.settings = settings
+        self.environ = environ
+        self.concurrency = settings.concurrency or self.default_concurrency
+        self._health: Health | None = None
+        self._examining = asyncio.Lock()
+
+    def model_for(self, tier: Tier) -> str | None:
+        deep = self.settings.deep_model if tier == "deep" else None
+        return deep or self.settings.model or self.models.get(tier)
+
+    async def health(self) -> Health:
+        async with self._examining:
+            self._health = self._health or await self._examine()
+        return self._health
+
+    async def ask(self, request: Request) -> Answer:
+        health = await self.health()
+        if not health.usable:
+            raise EngineError(Fault.UNAVAILABLE, f"{health.detail}; {health.remedy}")
+        try:
+            answer = await self._call(request)
+        except OSError as error:
+            raise EngineError(Fault.FAILED, brief(f"{self.name} could not run: {error}")) from None
+        if not answer.text.strip():
+            raise EngineError(Fault.INVALID, "the reply was empty")
+        return answer
+
+    async def close(self) -> None:
+        """Most engines share nothing between calls."""
+
+    async def _examine(self) -> Health:
+        raise NotImplementedError
+
+    async def _call(self, request: Request) -> Answer:
+        raise NotImplementedError
+
+
+def offline(environ: Mapping[str, str]) -> Health | None:
+    """Inside codex's sandbox every call would fail, but only after its retries."""
+    if not environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
+        return None
+    return Health(
+        False,
+        "reviewbot is running inside codex's sandbox, which has no network",
+        "run it outside the sandbox, or let codex run it with network access",
+    )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def prompt_with_schema(request: Request) -> str:
+    """The prompt for a model that nothing holds to the schema."""
+    if request.schema is None:
+        return request.prompt
+    rule = "Reply with one JSON object and nothing else. It must match this JSON Schema:"
+    return f"{request.prompt}\n\n{rule}\n{compact(request.schema)}\n"
+
+
+def describe_tool(name: str, arguments: Json, workdir: Path) -> str:
+    """A few words on a tool call. The engines' tools have similar names and arguments."""
+    path = next(filter(None, (as_text(arguments.get(key)) for key in ("file_path", "dir_path", "path"))), ".")
+    path = f"{path}/".removeprefix(f"{workdir.resolve()}/").rstrip("/") or "."
+    if pattern := as_text(arguments.get("pattern")):
+        words = f"searching for {pattern}"
+    elif name.lower().startswith("read"):
+        words = f"reading {path}"
+    else:
+        words = f"listing {path}" if name.startswith("list") else f"calling {name}"
+    return one_line(words, 100)
+
+
+def brief(message: str) -> str:
+    return one_line(message, 300)
+
+
+# What a program or server sends can have any shape. These read it without trusting it.
+
+
+def parse_object(text: str | bytes) -> Json:
+    try:
+        return as_object(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def as_object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_count(value: object) -> int:
+    return value if isinstance(value, int) else 0

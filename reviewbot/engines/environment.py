@@ -1,0 +1,47 @@
+"""The variables that an agent's process may see."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+_EVERYONE = (
+    *("HOME", "USER", "LOGNAME", "TZ", "LANG", "LANGUAGE", "LC_*", "TMPDIR", "TMP", "TEMP"),
+    *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
+    # Version managers' shims cannot find the real program without these.
+    *("VOLTA_HOME", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR", "PYENV_ROOT"),
+)
+# On Linux, a login can live in the desktop's keyring.
+KEYRING = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
+GOOGLE_CLOUD = ("GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_*", "GCLOUD_PROJECT", "CLOUDSDK_CONFIG")
+
+_NEVER = re.compile(r"GIT_.*|(.*_)?(GH|GITHUB)_(.*_)?(TOKEN|PAT)(_.*)?", re.IGNORECASE)
+
+
+def forbidden(name: str) -> bool:
+    """GitHub tokens and git's own variables, which no setting passes on."""
+    return bool(_NEVER.fullmatch(name))
+
+
+def search_path(environ: Mapping[str, str]) -> str:
+    """PATH without relative entries, which would find programs in the code under review."""
+    folders = environ.get("PATH", "").split(os.pathsep)
+    return os.pathsep.join(folder for folder in folders if folder.startswith("/")) or os.defpath
+
+
+def allowed(environ: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
+    """What every program needs, and `names`, in which `*` matches anything."""
+    patterns = (*_EVERYONE, *names)
+    kept = {
+        name: value
+        for name, value in environ.items()
+        if any(fnmatchcase(name, pattern) for pattern in patterns) and not forbidden(name)
+    }
+    return kept | {"PATH": search_path(environ)}
+
+
+def switched_on(environ: Mapping[str, str], name: str) -> bool:
+    return environ.get(name, "").strip().lower() in ("1", "true", "yes", "on")

@@ -1,0 +1,241 @@
+"""Any OpenAI-compatible chat endpoint, with tools that read the snapshot."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from enum import Enum
+
+from reviewbot.core.settings import EngineSettings
+from reviewbot.engines import tools
+from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request
+from reviewbot.engines.chat import RefusalError, Turn, read_turn
+from reviewbot.engines.common import (
+    Configured,
+    Json,
+    brief,
+    compact,
+    describe_tool,
+    offline,
+    parse_object,
+    prompt_with_schema,
+)
+from reviewbot.engines.endpoint import Endpoint
+
+OPENAI_URL = "https://api.openai.com/v1"
+MAX_ROUNDS = 12
+MAX_CALLS_A_ROUND = 16
+# Every round sends all earlier results again.
+MAX_TOOL_OUTPUT = 200_000
+ANSWER_NOW = "You can use no more tools. Give your final answer now, from what you have seen."
+
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|exceed_context|too long|too many tokens|too large", re.IGNORECASE
+)
+_NO_CREDIT = re.compile(r"insufficient[ _](quota|credits|balance)|credit balance", re.IGNORECASE)
+
+
+class Lack(Enum):
+    """What a server turned out not to do."""
+
+    TOOLS = "takes no tools, so the model sees only the prompt"
+    SCHEMA = "takes no response schema"
+    BOTH = "takes no response schema together with tools"
+    USAGE = "takes no stream options"
+    STREAM = "does not stream"
+    ENFORCEMENT = "does not hold the model to the schema"
+
+
+class OpenAI(Configured):
+    default_concurrency = 32
+
+    def __init__(self, name: str, settings: EngineSettings, environ: Mapping[str, str]) -> None:
+        super().__init__(name, settings, environ)
+        # OPENAI_API_KEY belongs to the address in OPENAI_BASE_URL, and to no other.
+        self._key_name = settings.api_key_env or (None if settings.base_url else "OPENAI_API_KEY")
+        self._key = environ.get(self._key_name or "", "").strip()
+        self._url = settings.base_url or environ.get("OPENAI_BASE_URL") or OPENAI_URL
+        self._endpoint: Endpoint | None = None
+        self._lacks: defaultdict[str | None, set[Lack]] = defaultdict(set)
+
+    @property
+    def endpoint(self) -> Endpoint:
+        self._endpoint = self._endpoint or Endpoint(self._url, self._key, self.environ)
+        return self._endpoint
+
+    def installed(self) -> bool:
+        return True
+
+    async def close(self) -> None:
+        if self._endpoint:
+            await self._endpoint.close()
+
+    async def _examine(self) -> Health:
+        try:
+            host = self.endpoint.host
+        except ValueError as error:
+            source = f"engines.{self.name}.base_url" if self.settings.base_url else "OPENAI_BASE_URL"
+            return Health(False, f"{source} is not usable: {error}", "write it as http://127.0.0.1:11434/v1")
+        if not self._key and (self.settings.api_key_env or (self._key_name and self._url == OPENAI_URL)):
+            other = "" if self.settings.api_key_env else ", or set OPENAI_BASE_URL to your own server"
+            return Health(False, f"{self._key_name} is not set", f"export it{other}")
+        if not re.fullmatch(r"[ -~]*", self._key):
+            return Health(
+                False, f"{self._key_name} holds a line break or a non-ASCII character", "set it again"
+            )
+        payer = (
+            f"the API key in {self._key_name}, at {host}" if self._key else f"the server at {host}, no key"
+        )
+        return offline(self.environ) or Health(True, payer)
+
+    async def _call(self, request: Request) -> Answer:
+        lacks = self._lacks[request.model]
+        history: list[Json] = []
+        tokens_in = tokens_out = rounds = 0
+        last = False
+        while True:
+            turn, body = await self._turn(request, history, last)
+            tokens_in += turn.tokens_in
+            tokens_out += turn.tokens_out
+            _require_whole(turn, body)
+            if turn.calls and last:
+                raise EngineError(Fault.INVALID, "the model kept calling tools and gave no answer")
+            if turn.calls:
+                history += [turn.message, *await _use_tools(request, turn.calls)]
+                rounds += 1
+                last = rounds == MAX_ROUNDS or sum(len(m["content"]) for m in history) > MAX_TOOL_OUTPUT
+            elif _fits(turn.text, request.schema):
+                return Answer(turn.text, tokens_in, tokens_out)
+            elif "response_format" in body or last or Lack.SCHEMA in lacks:
+                lacks.add(Lack.ENFORCEMENT)  # The runner's second try then shows the model the schema.
+                return Answer(turn.text, tokens_in, tokens_out)
+            else:
+                # The schema had given way to the tools; without them the server can enforce it.
+                history.append(turn.message)
+                last = True
+            if last:
+                history.append({"role": "user", "content": ANSWER_NOW})
+
+    async def _turn(self, request: Request, history: list[Json], last: bool) -> tuple[Turn, Json]:
+        """The model's next message, and the request that the server accepted."""
+        lacks = self._lacks[request.model]
+        while True:
+            body = self._body(request, history, last)
+            try:
+                async with self.endpoint.post(body) as response:
+                    turn = await read_turn(response, lambda: request.log(""))
+            except RefusalError as refusal:
+                request.log(self.endpoint.hide_key(f"HTTP {refusal.status}: {refusal.text}\n"))
+                # Each lack takes something out of the request, so this ends.
+                if (lack := _lack(refusal, body)) is None:
+                    raise self._failure(refusal, request) from None
+                lacks.add(lack)
+                request.log(f"{self.endpoint.host} {lack.value}\n")
+            else:
+                request.log(f"{compact(turn.calls)}\n" if turn.calls else f"{turn.text}\n")
+                return turn, body
+
+    def _body(self, request: Request, history: list[Json], last: bool) -> Json:
+        lacks = self._lacks[request.model]
+        body: Json = {"model": request.model} if request.model else {}
+        if Lack.TOOLS not in lacks and not (last and Lack.BOTH in lacks):
+            body["tools"] = tools.DEFINITIONS
+            if last:
+                body["tool_choice"] = "none"
+        if request.schema and Lack.SCHEMA not in lacks and not ("tools" in body and Lack.BOTH in lacks):
+            schema = {"name": "reply", "strict": True, "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if Lack.STREAM not in lacks:
+            # A slow model that streams is not taken for a silent one.
+            body["stream"] = True
+            if Lack.USAGE not in lacks:
+                body["stream_options"] = {"include_usage": True}
+        if self.settings.effort:
+            body["reasoning_effort"] = self.settings.effort
+        enforced = "response_format" in body and not lacks & {Lack.BOTH, Lack.ENFORCEMENT}
+        prompt = request.prompt if enforced else prompt_with_schema(request)
+        return body | {"messages": [{"role": "user", "content": prompt}, *history]}
+
+    def _failure(self, refusal: RefusalError, request: Request) -> EngineError:
+        status, text = refusal.status, refusal.text
+        said = brief(self.endpoint.hide_key(f"{self.endpoint.host} answered {status}: {refusal}")).rstrip(
+            ".: "
+        )
+        if status == 402 or _NO_CREDIT.search(text):
+            return EngineError(Fault.QUOTA, f"{said}; add credit to the account", resets_at=refusal.retry_at)
+        if status == 429:
+            distant = refusal.retry_at and refusal.retry_at > datetime.now(UTC) + timedelta(minutes=10)
+            return EngineError(Fault.QUOTA if distant else Fault.BUSY, said, resets_at=refusal.retry_at)
+        if status == 413 or _TOO_LONG.search(text):
+            return EngineError(Fault.TOO_LONG, f"{said}; {_MORE_CONTEXT}")
+        if status >= 500 or status == 408:
+            return EngineError(Fault.BUSY, said, resets_at=refusal.retry_at)
+        if status in (401, 403):
+            remedy = f"name the key's variable in engines.{self.name}.api_key_env"
+            remedy = f"check {self._key_name}" if self._key_name else remedy
+        elif 300 <= status < 400:
+            remedy = "redirects are not followed, so set the base URL to the final address"
+        elif re.search(r"\bmodel", text, re.IGNORECASE) and (status == 404 or not request.model):
+            remedy = f"name a model that it serves, as in --engine {self.name}:MODEL"
+        elif status in (404, 405):
+            remedy = "check the base URL, which usually ends in /v1"
+        else:
+            return EngineError(Fault.FAILED, said)
+        return EngineError(Fault.UNAVAILABLE, f"{said}; {remedy}")
+
+
+_MORE_CONTEXT = "give the model a larger context, or review fewer files"
+
+
+def _lack(refusal: RefusalError, body: Json) -> Lack | None:
+    """The part of the request that the server's error complains of."""
+    text = refusal.text.lower()
+    if refusal.status not in (400, 404, 422, 500, 501) or _TOO_LONG.search(text):
+        return None
+    of_tools = "tools" in body and re.search(r"\btools?\b|tool[_ ]choice|function.calling", text)
+    of_schema = "response_format" in body and re.search(
+        r"response.format|schema|grammar|json mode|mime", text
+    )
+    if of_schema and "tools" in body:
+        return Lack.BOTH
+    if of_schema:
+        return Lack.SCHEMA
+    if of_tools:
+        return Lack.TOOLS
+    if "stream_options" in body and "stream_options" in text:
+        return Lack.USAGE
+    return Lack.STREAM if "stream" in body and refusal.status < 500 and re.search(r"\bstream", text) else None
+
+
+def _require_whole(turn: Turn, body: Json) -> None:
+    """Refuse a reply that was cut short, or that was given to part of the prompt."""
+    # Ollama cuts a prompt to the size of its context, a power of two, and reports no error.
+    at_limit = any(abs(turn.tokens_in - 2**power) <= 8 for power in range(11, 19))
+    if at_limit and sum(len(message["content"]) for message in body["messages"]) > 6 * turn.tokens_in:
+        message = f"the server read only {turn.tokens_in:,} tokens of the prompt; {_MORE_CONTEXT}"
+        raise EngineError(Fault.TOO_LONG, message)
+    if turn.finish == "length":
+        raise EngineError(Fault.INVALID, "the reply was cut short at the model's length limit")
+    if turn.refusal or turn.finish in ("content_filter", "error"):
+        raise EngineError(Fault.FAILED, brief(f"the model gave no answer: {turn.refusal or turn.finish}"))
+
+
+def _fits(text: str, schema: Json | None) -> bool:
+    """Whether the model seems to have known the schema. The runner does the real check."""
+    reply = parse_object(text[text.find("{") : text.rfind("}") + 1])
+    return not schema or any(key in reply for key in schema.get("properties", ()))
+
+
+async def _use_tools(request: Request, calls: list[Json]) -> list[Json]:
+    results = []
+    for number, call in enumerate(calls):
+        name, arguments = call["function"]["name"], parse_object(call["function"]["arguments"])
+        # Servers refuse a history that holds arguments which are not JSON.
+        call["function"]["arguments"] = compact(arguments)
+        if number < MAX_CALLS_A_ROUND:
+            request.activity(describe_tool(name, arguments, request.workdir))
+            result = await tools.use(request.workdir, name, arguments)
+        else:
+            result = "Error: too many calls at once"
+        results.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+    return results

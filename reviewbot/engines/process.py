@@ -1,0 +1,208 @@
+"""Runs a program so that it cannot outlive its call, hang it, or flood it."""
+
+import asyncio
+import os
+import signal
+import tempfile
+import uuid
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import DEVNULL
+
+from reviewbot.core.text import decode
+from reviewbot.engines.base import EngineError, Fault
+
+MEGABYTE = 1 << 20
+# For output that is kept or logged whole, and for any one line.
+MAX_KEPT = 8 * MEGABYTE
+# For a stream of events, which is read and let go.
+MAX_STREAMED = 64 * MEGABYTE
+MARK = "REVIEWBOT_CALL"
+
+# Its input is a pipe that only reviewbot holds, so the second `read` returns when the call is over or
+# reviewbot is dead, even by SIGKILL. A descendant that left the process group is found by the mark in
+# its environment. `[=]` keeps grep from matching its own command line.
+_WATCHER = f"""
+read -r group; read -r _
+[ -z "$group" ] || kill -s KILL -- "-$group"
+for _ in 1 2 3 4 5; do
+  if [ -e /proc/self/environ ]; then
+    strays=$(grep -ls "{MARK}[=]$1" /proc/[0-9]*/environ | cut -d/ -f3)
+  else
+    strays=$(ps -AEww -o pid= -o command= | grep "{MARK}[=]$1" | awk '{{print $1}}')
+  fi
+  [ -n "$strays" ] || break
+  kill -s KILL $strays
+done
+"""
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    # Empty where `on_line` took it.
+    stdout: str
+    stderr: str
+
+    @property
+    def ending(self) -> str:
+        return f"was killed by signal {-self.code}" if self.code < 0 else f"exited with status {self.code}"
+
+    @property
+    def last_words(self) -> str:
+        lines = (self.stderr.strip() or self.stdout.strip()).splitlines()
+        # Node ends with a stack trace, which hides the message above it.
+        return " ".join([line for line in lines[-40:] if not line.startswith("    at ")][-3:])[-240:]
+
+
+class _Output:
+    """One of the child's output streams, handed on in whole lines so that no secret is logged in halves."""
+
+    def __init__(self, stack: ExitStack, take: Callable[[str], None], *, keep: bool, to_file: bool) -> None:
+        if to_file:
+            self.source = self.sink = stack.enter_context(tempfile.TemporaryFile()).fileno()  # noqa: SIM115
+        else:
+            self.source, self.sink = os.pipe()
+            stack.callback(os.close, self.source)
+            # Holding this end too means that the pipe never reports its end; the child's exit is the end.
+            stack.callback(os.close, self.sink)
+            os.set_blocking(self.source, False)
+        self.to_file = to_file
+        self.kept = bytearray()
+        self._take = take
+        self._keep = keep
+        self._size = 0
+        self._line = bytearray()
+
+    def read(self) -> bool:
+        """Take some of what is waiting. False if nothing was."""
+        try:
+            data = os.pread(self.source, 65536, self._size) if self.to_file else os.read(self.source, 65536)
+        except BlockingIOError:
+            return False
+        self._size += len(data)
+        if self._keep:
+            self.kept += data
+        written = os.fstat(self.source).st_size if self.to_file else self._size
+        if written > MAX_STREAMED or max(len(self.kept), len(self._line)) > MAX_KEPT:
+            raise EngineError(Fault.FAILED, f"stopped after it wrote {written // MEGABYTE} MB of output")
+        whole, newline, rest = data.rpartition(b"\n")
+        if newline:
+            self._line += whole + newline
+            self.flush()
+        self._line += rest
+        return bool(data)
+
+    def flush(self) -> None:
+        if self._line:
+            self._take(self._line.decode(errors="replace"))
+            self._line.clear()
+
+
+@asynccontextmanager
+async def _watcher(mark: str) -> AsyncIterator[int]:
+    """Yields the pipe that takes the process group's id. On leaving, everything marked is dead."""
+    theirs, ours = os.pipe()
+    watcher = None
+    try:
+        watcher = await asyncio.create_subprocess_exec(
+            *("/bin/sh", "-c", _WATCHER, "reviewbot-watcher", mark),
+            stdin=theirs,
+            stdout=DEVNULL,
+            stderr=DEVNULL,
+            cwd="/",
+            env={"PATH": f"{os.defpath}:{os.environ.get('PATH', '')}", "LC_ALL": "C"},
+            start_new_session=True,
+        )
+        yield ours
+    finally:
+        os.close(ours)
+        os.close(theirs)
+        if watcher:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(watcher.wait(), 2)
+
+
+async def _follow(
+    child: asyncio.subprocess.Process, outputs: Sequence[_Output], log: Callable[[str], None]
+) -> None:
+    """Read until the child exits. Its descendants may hold the pipes for ever."""
+    loop = asyncio.get_running_loop()
+    stirred = asyncio.Event()
+    exited = asyncio.ensure_future(child.wait())
+    exited.add_done_callback(lambda _: stirred.set())
+    pipes = [output.source for output in outputs if not output.to_file]
+    for pipe in pipes:
+        loop.add_reader(pipe, stirred.set)
+    # A file gives no notice of new data.
+    patience = None if len(pipes) == len(outputs) else 0.05
+    try:
+        while not exited.done():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(patience):
+                    await stirred.wait()
+            stirred.clear()
+            if sum(output.read() for output in outputs):
+                log("")  # Part of a line is a sign of life too.
+    finally:
+        for pipe in pipes:
+            loop.remove_reader(pipe)
+        if child.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+            await asyncio.wait([exited], timeout=2)
+
+
+async def run(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: str = "",
+    log: Callable[[str], None] = lambda _: None,
+    on_line: Callable[[str], None] | None = None,
+    stdout_to_file: bool = False,
+) -> Finished:
+    """Run a program to its end, with its output going to `log`.
+
+    With `on_line`, each line of standard output goes there instead, and is not kept.
+    """
+
+    def take_stdout(text: str) -> None:
+        if on_line is None:
+            return log(text)
+        for line in text.removesuffix("\n").split("\n"):
+            on_line(line)
+        return None
+
+    mark = uuid.uuid4().hex
+    with ExitStack() as stack:
+        # A nameless file, unlike a pipe, is all there at once and blocks nobody if it is never read.
+        prompt = stack.enter_context(tempfile.TemporaryFile())
+        prompt.write(stdin.encode(errors="replace"))
+        prompt.seek(0)
+        out = _Output(stack, take_stdout, keep=on_line is None, to_file=stdout_to_file)
+        err = _Output(stack, log, keep=True, to_file=False)
+        async with _watcher(mark) as lifeline:
+            try:
+                child = await asyncio.create_subprocess_exec(
+                    *argv,
+                    stdin=prompt,
+                    stdout=out.sink,
+                    stderr=err.sink,
+                    cwd=cwd,
+                    env={**env, MARK: mark},
+                    start_new_session=True,
+                )
+            except OSError as error:
+                message = f"cannot start {argv[0]}: {error.strerror}; check that it runs from a shell"
+                raise EngineError(Fault.UNAVAILABLE, message) from None
+            os.write(lifeline, b"%d\n" % child.pid)
+            await _follow(child, (out, err), log)
+        for output in (out, err):
+            while output.read():
+                pass
+            output.flush()
+    return Finished(await child.wait(), decode(bytes(out.kept)), err.kept[-8192:].decode(errors="replace"))
