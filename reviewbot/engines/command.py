@@ -23,8 +23,13 @@ class Command(Program):
                 schema.write_text(compact(request.schema))
                 env["REVIEWBOT_SCHEMA"] = str(schema)
             done = await process.run(
-                self.argv, cwd=request.workdir, env=env, stdin=prompt_with_schema(request), log=request.log
+                self.argv,
+                cwd=request.workdir,
+                env=env,
+                stdin=prompt_with_schema(request),
+                log=request.log,
+                scratch=scratch,
             )
         if done.code:
-            raise EngineError(Fault.FAILED, brief(f"{done.ending}: {done.last_words}".removesuffix(": ")))
+            raise EngineError(Fault.FAILED, brief(done.summary))
         return Answer(done.stdout)

@@ -36,6 +36,7 @@ for _ in 1 2 3 4 5; do
   [ -n "$strays" ] || break
   kill -s KILL $strays
 done
+[ -z "$2" ] || rm -rf -- "$2"
 """
 
 
@@ -47,14 +48,13 @@ class Finished:
     stderr: str
 
     @property
-    def ending(self) -> str:
-        return f"was killed by signal {-self.code}" if self.code < 0 else f"exited with status {self.code}"
-
-    @property
-    def last_words(self) -> str:
-        lines = (self.stderr.strip() or self.stdout.strip()).splitlines()
+    def summary(self) -> str:
+        """How it ended, and its last words."""
+        ending = f"killed by signal {-self.code}" if self.code < 0 else f"exit status {self.code}"
+        lines = (self.stderr.strip() or self.stdout.strip())[-8192:].splitlines()
         # Node ends with a stack trace, which hides the message above it.
-        return " ".join([line for line in lines[-40:] if not line.startswith("    at ")][-3:])[-240:]
+        words = " ".join([line for line in lines if not line.startswith("    at ")][-3:])[-240:]
+        return f"{ending}: {words}" if words else ending
 
 
 class _Output:
@@ -102,13 +102,13 @@ class _Output:
 
 
 @asynccontextmanager
-async def _watcher(mark: str) -> AsyncIterator[int]:
+async def _watcher(mark: str, scratch: Path | None) -> AsyncIterator[int]:
     """Yields the pipe that takes the process group's id. On leaving, everything marked is dead."""
     theirs, ours = os.pipe()
     watcher = None
     try:
         watcher = await asyncio.create_subprocess_exec(
-            *("/bin/sh", "-c", _WATCHER, "reviewbot-watcher", mark),
+            *("/bin/sh", "-c", _WATCHER, "reviewbot-watcher", mark, scratch or ""),
             stdin=theirs,
             stdout=DEVNULL,
             stderr=DEVNULL,
@@ -164,10 +164,12 @@ async def run(
     log: Callable[[str], None] = lambda _: None,
     on_line: Callable[[str], None] | None = None,
     stdout_to_file: bool = False,
+    scratch: Path | None = None,
 ) -> Finished:
     """Run a program to its end, with its output going to `log`.
 
-    With `on_line`, each line of standard output goes there instead, and is not kept.
+    With `on_line`, each line of standard output goes there instead, and is not kept. The folder
+    `scratch` is deleted at the end, even if reviewbot has been killed by then.
     """
 
     def take_stdout(text: str) -> None:
@@ -185,7 +187,7 @@ async def run(
         prompt.seek(0)
         out = _Output(stack, take_stdout, keep=on_line is None, to_file=stdout_to_file)
         err = _Output(stack, log, keep=True, to_file=False)
-        async with _watcher(mark) as lifeline:
+        async with _watcher(mark, scratch) as lifeline:
             try:
                 child = await asyncio.create_subprocess_exec(
                     *argv,

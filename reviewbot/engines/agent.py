@@ -1,0 +1,133 @@
+"""What the three agent CLIs share: finding out who pays, and reading a stream of events."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar
+from urllib.parse import urlsplit
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.engines import process
+from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request
+from reviewbot.engines.common import Json, brief, is_loopback, offline, parse_object
+from reviewbot.engines.program import Program, scratch_folder
+
+PROBE_SECONDS = 20.0
+
+
+class Transcript:
+    """Keeps what matters from one run's events."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+
+    def take(self, line: str) -> None:
+        event = parse_object(line)
+        self.request.log("" if self.is_noise(event) else f"{line}\n")
+        self.add(event)
+
+    def is_noise(self, event: Json) -> bool:
+        """Whether the event is a sign of life and no more."""
+        return False
+
+    def add(self, event: Json) -> None:
+        raise NotImplementedError
+
+    def answer(self, done: process.Finished) -> Answer:
+        raise NotImplementedError
+
+
+class Agent(Program):
+    # The variables that bill by the token.
+    keys: ClassVar[tuple[str, ...]] = ()
+
+    async def _examine(self) -> Health:
+        if not self.argv:
+            return self._missing()
+        try:
+            return offline(self.environ) or await self._prepare()
+        except ReviewbotError as error:
+            return Health(False, brief(str(error)), error.hint)
+        except (EngineError, OSError) as error:
+            return Health(False, brief(str(error)), self._reinstall)
+
+    async def _prepare(self) -> Health:
+        """Work out how calls will log in."""
+        raise NotImplementedError
+
+    @property
+    def _reinstall(self) -> str:
+        return f"check that {self.executable} runs, or update it with `{self.install}`"
+
+    @property
+    def _key(self) -> str | None:
+        """The name of an API key in the environment."""
+        return next((name for name in self.keys if self.environ.get(name)), None)
+
+    @property
+    def _key_chosen(self) -> bool:
+        """Whether the user's settings ask for the key, which then wins over a stored login."""
+        return any(self.environ.get(name) for name in self.keys if name in self.settings.env)
+
+    async def _probe(self, arguments: Sequence[str], env: Mapping[str, str]) -> process.Finished:
+        """Ask the CLI about itself, away from any project's configuration."""
+        with scratch_folder() as scratch:
+            try:
+                async with asyncio.timeout(PROBE_SECONDS):
+                    return await process.run([*self.argv, *arguments], cwd=scratch, env=env, scratch=scratch)
+            except TimeoutError:
+                message = f"{self.executable} did not start within {PROBE_SECONDS:g} s"
+                raise ReviewbotError(message, hint=self._reinstall) from None
+
+    async def _converse(
+        self,
+        transcript: Transcript,
+        arguments: Sequence[str],
+        *,
+        prompt: str,
+        env: Mapping[str, str],
+        cwd: Path,
+        scratch: Path,
+        stdout_to_file: bool = False,
+    ) -> Answer:
+        done = await process.run(
+            [*self.argv, *arguments],
+            cwd=cwd,
+            env=env,
+            stdin=prompt,
+            log=transcript.request.log,
+            on_line=transcript.take,
+            stdout_to_file=stdout_to_file,
+            scratch=scratch,
+        )
+        try:
+            return transcript.answer(done)
+        except EngineError as error:
+            # Every call would fail alike on a flag that this version lacks.
+            if any(words in done.stderr.lower() for words in _UNKNOWN_FLAG):
+                message = f"{brief(done.summary)}; update it with `{self.install}`"
+                raise EngineError(Fault.UNAVAILABLE, message) from error
+            raise
+
+
+_UNKNOWN_FLAG = (
+    "unknown option",
+    "unknown argument",
+    "unexpected argument",
+    "unknown feature flag",
+    "unknown configuration",
+)
+
+
+def remote_host(url: str) -> str | None:
+    """The host of an address, unless it is this machine."""
+    try:
+        host = urlsplit(url).hostname or url
+    except ValueError:
+        return url
+    return None if not host or is_loopback(host) else host
+
+
+def read_settings(path: Path) -> bytes:
+    """A CLI's own settings file, or nothing if the user has none."""
+    return path.read_bytes() if path.is_file() else b""

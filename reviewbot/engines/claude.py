@@ -1,0 +1,193 @@
+"""Claude Code, with three read-only tools that see one folder."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import ClassVar
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.engines import environment
+from reviewbot.engines.agent import Agent, Transcript, read_settings, remote_host
+from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request, Tier
+from reviewbot.engines.common import (
+    Json,
+    as_count,
+    as_object,
+    as_objects,
+    as_text,
+    brief,
+    compact,
+    describe_tool,
+    parse_object,
+)
+from reviewbot.engines.process import Finished
+from reviewbot.engines.program import scratch_folder
+from reviewbot.storage.files import parse_json
+
+_FLAGS = (
+    *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+    # Without these events, a long spell of thinking looks like silence.
+    "--include-partial-messages",
+    # Only --restricted keeps reads inside the folder and the folder's apiKeyHelper from running.
+    *("--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands"),
+    *("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"),
+)
+_FIXED = {
+    # Otherwise `@path` in a diff attaches that file.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+    # The default spends three minutes on a refused key.
+    "CLAUDE_CODE_MAX_RETRIES": "2",
+    "DISABLE_AUTOUPDATER": "1",
+}
+_OWN = (
+    *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_CLIENT_*"),
+    *("ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_DEFAULT_*_MODEL"),
+    *("DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"),
+)
+# By the word in CLAUDE_CODE_USE_*: who pays, and the variables that it needs.
+_CLOUDS = {
+    "BEDROCK": ("Amazon Bedrock", ("AWS_*",)),
+    "VERTEX": ("Google Vertex AI", ("CLOUD_ML_REGION", "VERTEX_REGION_*", *environment.GOOGLE_CLOUD)),
+    "FOUNDRY": ("Microsoft Foundry", ("AZURE_CLIENT_*", "AZURE_TENANT_ID", "AZURE_CONFIG_DIR")),
+}
+_LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
+_LOG_IN = "run `claude auth login`"
+
+
+class Claude(Agent):
+    executable = "claude"
+    install = "npm install -g @anthropic-ai/claude-code"
+    models: ClassVar[dict[Tier, str]] = {"strong": "opus", "deep": "sonnet"}
+    keys = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
+
+    _names: tuple[str, ...] = _OWN
+    _login_settings: Json
+
+    async def _prepare(self) -> Health:
+        self._adopt_settings()
+        for word, (cloud, names) in _CLOUDS.items():
+            if environment.switched_on(self.environ, f"CLAUDE_CODE_USE_{word}"):
+                self._names += (*names, f"CLAUDE_CODE_*_{word}*", f"ANTHROPIC_{word}_*")
+                return Health(True, f"your {cloud} account")
+        if "apiKeyHelper" in self._login_settings:
+            return Health(True, "the API key from the apiKeyHelper in your claude settings")
+        if not self._key_chosen and (payer := await self._stored_login()):
+            self._refuse_login_at_gateway()
+            return Health(True, payer)
+        if self._key is None:
+            return Health(False, "claude is not logged in", _LOG_IN)
+        self._names += self.keys
+        return Health(True, f"the API key in {self._key}")
+
+    def _adopt_settings(self) -> None:
+        """--restricted drops the user's settings, which may say how and where claude logs in."""
+        path = Path(self.environ.get("CLAUDE_CONFIG_DIR") or self.home / ".claude") / "settings.json"
+        theirs = as_object(parse_json(read_settings(path).strip() or b"{}", str(path)))
+        self._login_settings = {key: theirs[key] for key in _LOGIN_SETTINGS if theirs.get(key)}
+        variables = {name: str(value) for name, value in as_object(theirs.get("env")).items()}
+        self.environ = {**self.environ, **variables}
+        if self.settings.base_url:
+            self.environ = {**self.environ, "ANTHROPIC_BASE_URL": self.settings.base_url}
+
+    async def _stored_login(self) -> str | None:
+        done = await self._probe(("--restricted", "auth", "status"), self._environment(_OWN, "probe"))
+        status = parse_object(done.stdout)
+        if "loggedIn" not in status:
+            raise EngineError(Fault.UNAVAILABLE, f"`claude auth status` failed with {done.summary}")
+        if not status["loggedIn"]:
+            return None
+        subscribed = status.get("authMethod") in ("claude.ai", "oauth_token")
+        return "your Claude subscription" if subscribed else "the account that claude is logged in to"
+
+    def _refuse_login_at_gateway(self) -> None:
+        """Without the key that belongs to a gateway, claude would send the gateway the user's login."""
+        host = remote_host(self.environ.get("ANTHROPIC_BASE_URL", ""))
+        if self._key and host not in (None, "api.anthropic.com"):
+            raise ReviewbotError(
+                f"claude has both a stored login and {self._key} for {host}",
+                hint=f'add "{self._key}" to engines.{self.name}.env to use it, or unset ANTHROPIC_BASE_URL',
+            )
+
+    async def _call(self, request: Request) -> Answer:
+        arguments = [*_FLAGS, "--effort", self.settings.effort or "high"]
+        if request.model:
+            arguments += ["--model", request.model]
+        if request.schema is not None:
+            # claude refuses a schema that names a draft later than 7.
+            schema = {key: value for key, value in request.schema.items() if key != "$schema"}
+            arguments += ["--json-schema", compact(schema)]
+        with scratch_folder() as scratch:
+            if self._login_settings:
+                (scratch / "settings.json").write_text(compact(self._login_settings))
+                arguments += ["--settings", str(scratch / "settings.json")]
+            return await self._converse(
+                _Transcript(request),
+                arguments,
+                prompt=request.prompt,
+                env=self._environment(self._names, request.role) | _FIXED,
+                cwd=request.workdir,
+                scratch=scratch,
+            )
+
+
+class _Transcript(Transcript):
+    result: Json | None = None
+    limit: Json | None = None
+    error = ""
+    attempt: Json | None = None
+
+    def is_noise(self, event: Json) -> bool:
+        return event.get("type") == "stream_event"
+
+    def add(self, event: Json) -> None:
+        match event:
+            case {"type": "result"}:
+                self.result = event
+            case {"type": "rate_limit_event", "rate_limit_info": dict(limit)}:
+                self.limit = limit if limit.get("status") == "rejected" else None
+            case {"type": "system", "subtype": "api_retry"}:
+                self.request.activity("retrying")
+            case {"type": "assistant", "message": dict(message)}:
+                self.error = as_text(event.get("error"))
+                for block in as_objects(message.get("content")):
+                    name, arguments = as_text(block.get("name")), as_object(block.get("input"))
+                    if name == "StructuredOutput":
+                        self.attempt = arguments
+                    elif name:
+                        self.request.activity(describe_tool(name, arguments, self.request.workdir))
+
+    def answer(self, done: Finished) -> Answer:
+        result = self.result
+        if result is None:
+            raise EngineError(Fault.FAILED, brief(f"claude gave no result; {done.summary}"))
+        if result.get("subtype") == "error_max_structured_output_retries":
+            # claude wants every key. The runner needs fewer, so the last attempt may still do.
+            text = compact(self.attempt) if self.attempt else ""
+        elif result.get("is_error") or done.code:
+            raise self._failure(result, done)
+        elif result.get("structured_output") is not None:
+            text = compact(result["structured_output"])
+        else:
+            text = as_text(result.get("result"))
+        usage = as_object(result.get("usage"))
+        tokens_in = sum(
+            as_count(usage.get(f"{kind}input_tokens")) for kind in ("", "cache_creation_", "cache_read_")
+        )
+        return Answer(text, tokens_in, as_count(usage.get("output_tokens")))
+
+    def _failure(self, result: Json, done: Finished) -> EngineError:
+        said = result.get("result") or result.get("errors") if result.get("is_error") else None
+        message = brief(" ".join(map(str, said)) if isinstance(said, list) else as_text(said) or done.summary)
+        status = result.get("api_error_status")
+        if self.limit and self.error == "rate_limit":
+            resets = as_count(self.limit.get("resetsAt"))
+            resets_at = datetime.fromtimestamp(resets, UTC) if 0 < resets < 10**10 else None
+            return EngineError(Fault.QUOTA, message, resets_at=resets_at)
+        if self.error == "billing_error":
+            return EngineError(Fault.QUOTA, message)
+        if result.get("terminal_reason") == "prompt_too_long" or status == 413:
+            return EngineError(Fault.TOO_LONG, message)
+        if self.error == "authentication_failed" or status in (401, 403):
+            return EngineError(Fault.UNAVAILABLE, f"{message}; {_LOG_IN}, or check the API key")
+        if status == 404:
+            return EngineError(Fault.UNAVAILABLE, f"{message}; name another model, as in claude:sonnet")
+        return EngineError(Fault.FAILED, message)

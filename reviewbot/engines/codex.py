@@ -1,0 +1,228 @@
+"""Codex, whose shell is confined to one folder by a permissions profile."""
+
+import asyncio
+import re
+import tomllib
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.text import decode, one_line
+from reviewbot.engines import codex_sandbox as sandbox
+from reviewbot.engines import environment
+from reviewbot.engines.agent import Agent, Transcript, read_settings, remote_host
+from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request
+from reviewbot.engines.common import Json, as_count, as_object, as_text, brief, compact
+from reviewbot.engines.process import Finished
+from reviewbot.engines.program import scratch_folder
+
+_FLAGS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
+_FEATURES_OFF = (
+    *("plugins", "apps", "hooks", "goals", "view_image", "image_generation"),
+    # Without a network it would wait for ever.
+    "unbounded_connection_retries",
+    # It would bring back whatever the user's shell profile exports.
+    "shell_snapshot",
+)
+_FIXED: Json = {
+    "approval_policy": "never",
+    "web_search": "disabled",
+    "project_doc_max_bytes": 0,
+    "project_root_markers": [],
+    "skills.include_instructions": False,
+    "agents.enabled": False,
+    "analytics.enabled": False,
+    "allow_login_shell": False,
+    # Otherwise the model's shell sees the API key.
+    "shell_environment_policy.inherit": "core",
+    # Summaries are the only events during a long spell of thinking.
+    "model_reasoning_summary": "auto",
+}
+_OWN = ("CODEX_HOME", "CODEX_CA_CERTIFICATE", "OPENAI_ORGANIZATION", "OPENAI_PROJECT", *environment.KEYRING)
+# --ignore-user-config drops these too, though they say how and where codex logs in.
+_ADOPTED = ("model", "cli_auth_credentials_store", "openai_base_url", "chatgpt_base_url", "model_provider")
+# Not those that hold a secret, since a command line is public.
+_PROVIDER_KEYS = (
+    "name",
+    "base_url",
+    "wire_api",
+    "query_params",
+    "env_key",
+    "env_http_headers",
+    "requires_openai_auth",
+)
+_LOG_IN = "run `codex login`"
+_FIX_SANDBOX = (
+    "allow unprivileged user namespaces (in a container, bubblewrap must work), or use another engine"
+)
+
+
+class Codex(Agent):
+    executable = "codex"
+    install = "npm install -g @openai/codex"
+    keys = ("CODEX_API_KEY",)
+
+    _names: tuple[str, ...] = _OWN
+    _config: Json
+
+    async def _prepare(self) -> Health:
+        self._config = self._adopted_settings()
+        login, trouble = await asyncio.gather(self._login(), self._try_sandbox(), return_exceptions=True)
+        if isinstance(login, BaseException):
+            raise login
+        if login.usable and isinstance(trouble, BaseException):
+            raise trouble
+        return login
+
+    def _adopted_settings(self) -> Json:
+        path = Path(self.environ.get("CODEX_HOME") or self.home / ".codex") / "config.toml"
+        try:
+            theirs = tomllib.loads(decode(read_settings(path)))
+        except tomllib.TOMLDecodeError as error:
+            raise ReviewbotError(f"{path} is not valid TOML: {error}", hint="correct it there") from None
+        config = {key: theirs[key] for key in _ADOPTED if key in theirs}
+        name = as_text(config.get("model_provider"))
+        if provider := as_object(as_object(theirs.get("model_providers")).get(name)):
+            config["model_providers"] = {
+                name: {key: provider[key] for key in _PROVIDER_KEYS if key in provider}
+            }
+        return config
+
+    async def _login(self) -> Health:
+        name = self._config.get("model_provider", "openai")
+        provider = as_object(self._config.get("model_providers")).get(name, {})
+        self._names += (
+            as_text(provider.get("env_key")),
+            *as_object(provider.get("env_http_headers")).values(),
+        )
+        if name != "openai" and not provider.get("requires_openai_auth"):
+            return Health(True, f"the provider {name} in your codex settings")
+        stored = "" if self._key_chosen else await self._stored_login()
+        subscribed = "chatgpt" in stored.lower()
+        # OPENAI_BASE_URL may be meant for the openai engine, and no other host may see a ChatGPT login.
+        inherited = self.environ.get("OPENAI_BASE_URL", "")
+        if url := self.settings.base_url or ("" if subscribed and remote_host(inherited) else inherited):
+            self._config["openai_base_url"] = url
+        if stored:
+            return Health(
+                True, "your ChatGPT subscription" if subscribed else "the API key stored by `codex login`"
+            )
+        if self._key is None:
+            return Health(False, "codex is not logged in", _LOG_IN)
+        self._names += self.keys
+        return Health(True, f"the API key in {self._key}")
+
+    async def _stored_login(self) -> str:
+        done = await self._probe(("login", "status"), self._environment(_OWN, "probe"))
+        if done.code and "not logged in" not in done.stderr.lower():
+            raise EngineError(Fault.UNAVAILABLE, f"`codex login status` failed with {done.summary}")
+        return "" if done.code else f"logged in: {done.stdout}{done.stderr}"
+
+    async def _try_sandbox(self) -> None:
+        """Where the sandbox cannot start, codex answers without having read a file, and exits with 0."""
+        own = sandbox.own_files(Path(self.argv[0]))
+        done = await self._run_in_sandbox(own)
+        if done.code and (binary := sandbox.hidden_binary(done.stderr)):
+            own = sandbox.own_files(binary)
+            done = await self._run_in_sandbox(own)
+        if done.code:
+            reason = done.stderr.strip().rpartition("\n")[2] or done.summary
+            remedy = _FIX_SANDBOX if sandbox.BROKEN.match(reason) else self._reinstall
+            raise ReviewbotError(f"codex's sandbox cannot run a command: {reason}", hint=remedy)
+        self._config |= sandbox.profile(own)
+
+    async def _run_in_sandbox(self, own: list[Path]) -> Finished:
+        arguments = ("sandbox", *sandbox.overrides(sandbox.profile(own)), "-P", sandbox.PROFILE)
+        # This command has no --ignore-user-config.
+        with scratch_folder() as home:
+            env = self._environment((), "probe") | {"CODEX_HOME": str(home)}
+            return await self._probe((*arguments, "--", "/bin/sh", "-c", "ls"), env)
+
+    async def _call(self, request: Request) -> Answer:
+        workdir = request.workdir.resolve()
+        config = self._config | _FIXED | sandbox.without_skills(workdir)
+        config["model_reasoning_effort"] = self.settings.effort or "high"
+        config["shell_environment_policy.set"] = {"REVIEWBOT_ROLE": request.role}
+        arguments = [*_FLAGS, "-C", str(workdir), *sandbox.overrides(config)]
+        arguments += [word for feature in _FEATURES_OFF for word in ("--disable", feature)]
+        if request.model:
+            arguments += ["-m", request.model]
+        with scratch_folder() as scratch:
+            if request.schema is not None:
+                (scratch / "schema.json").write_text(compact(request.schema))
+                arguments += ["--output-schema", str(scratch / "schema.json")]
+            return await self._converse(
+                _Transcript(request),
+                [*arguments, "-"],
+                prompt=request.prompt,
+                env=self._environment(self._names, request.role),
+                cwd=scratch,
+                scratch=scratch,
+            )
+
+
+class _Transcript(Transcript):
+    text = ""
+    usage: Json | None = None
+    error = ""
+    sandbox_error = ""
+    ran_command = False
+
+    def add(self, event: Json) -> None:
+        match event:
+            case {"type": "item.started", "item": {"command": str(command)}}:
+                command = re.sub(r"(?s)^\S+ -l?c (['\"]?)(.*)\1$", r"\2", command)
+                self.request.activity(one_line(f"running {command}", 100))
+            case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+                self.text = text
+            case {"type": "item.completed", "item": {"type": "command_execution"} as item}:
+                output = as_text(item.get("aggregated_output"))
+                if item.get("exit_code") != 0 and sandbox.BROKEN.match(output):
+                    self.sandbox_error = output
+                else:
+                    self.ran_command = True
+            case {"type": "error"}:
+                self.request.activity("retrying")
+            case {"type": "turn.completed"}:
+                self.usage = as_object(event.get("usage"))
+            case {"type": "turn.failed", "error": {"message": str(message)}}:
+                self.error = message
+
+    def answer(self, done: Finished) -> Answer:
+        if self.error or done.code or self.usage is None:
+            if "input_too_large" in done.stderr:
+                raise EngineError(Fault.TOO_LONG, "the prompt is longer than codex accepts")
+            raise _failure(self.error or f"codex gave no result; {done.summary}")
+        if self.sandbox_error and not self.ran_command:
+            reason = brief(f"codex's sandbox could run no command: {self.sandbox_error}")
+            raise EngineError(Fault.UNAVAILABLE, f"{reason}; {_FIX_SANDBOX}")
+        return Answer(
+            self.text, as_count(self.usage.get("input_tokens")), as_count(self.usage.get("output_tokens"))
+        )
+
+
+def _failure(said: str) -> EngineError:
+    message = brief(said)
+    if re.search(r"usage limit|quota exceeded|insufficient_quota|out of credits", said, re.IGNORECASE):
+        return EngineError(Fault.QUOTA, message, resets_at=reset_time(said, datetime.now()))
+    if re.search(r"ran out of room|context window", said):
+        return EngineError(Fault.TOO_LONG, message)
+    if re.search(r"status 40[13]|(log|sign) in again", said):
+        return EngineError(Fault.UNAVAILABLE, f"{message}; {_LOG_IN}, or check the API key")
+    if re.search(r"status 404|model_not_found|model is not supported", said):
+        return EngineError(Fault.UNAVAILABLE, f"{message}; name another model, as in codex:MODEL")
+    return EngineError(Fault.FAILED, message)
+
+
+def reset_time(said: str, now: datetime) -> datetime | None:
+    """From "try again at 8:18 AM" or "at Jan 5th, 2027 8:18 AM", in local time like `now`."""
+    match = re.search(r"again at (?:(\w{3} \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)", said)
+    if not match:
+        return None
+    day = f"{match[1]} {match[2]}" if match[1] else f"{now:%b %d %Y}"
+    try:
+        # The seconds are cut off, so the quota is back by the end of that minute.
+        when = datetime.strptime(f"{day} {match[3]}", "%b %d %Y %I:%M %p") + timedelta(minutes=1)
+    except ValueError:
+        return None
+    return when.astimezone()

@@ -1,0 +1,58 @@
+"""The permissions profile that confines codex's shell to one folder."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+PROFILE = "review"
+# How bubblewrap and Seatbelt say that they could not start a command.
+BROKEN = re.compile(r"\A\s*(bwrap|sandbox-exec): ")
+
+
+def toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{toml(key)}={toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")
+
+
+def overrides(settings: dict[str, object]) -> list[str]:
+    return [word for key, value in settings.items() for word in ("-c", f"{key}={toml(value)}")]
+
+
+def profile(own_files: Iterable[Path]) -> dict[str, object]:
+    """`-s read-only` would allow reading the whole disk, and silently cancels a profile."""
+    readable = (":minimal", ":workspace_roots", *map(str, own_files))
+    return {
+        "default_permissions": PROFILE,
+        f"permissions.{PROFILE}.filesystem": dict.fromkeys(readable, "read"),
+    }
+
+
+def own_files(executable: Path) -> list[Path]:
+    """Where codex is installed. It starts itself again inside the sandbox, and brings ripgrep along."""
+    real = executable.resolve()
+    package = real.parent.parent
+    if real.name == "codex.js":
+        places = (*package.parent.glob("codex*/vendor"), *package.glob("node_modules/@openai/codex*/vendor"))
+        return sorted({place.resolve() for place in places})
+    # A lone binary may lie among the user's other files.
+    return [package if (package / "codex-package.json").exists() else real]
+
+
+def hidden_binary(stderr: str) -> Path | None:
+    """Behind a version manager's shim, only the sandbox's complaint says where the real codex is."""
+    match = re.search(r"^bwrap: execvp (/.+): No such file", stderr, re.MULTILINE)
+    return Path(match[1]) if match and Path(match[1]).is_file() else None
+
+
+def without_skills(workdir: Path) -> dict[str, object]:
+    """`$name` in a prompt loads that skill, whatever else is switched off."""
+    found = [path for top in (".agents", ".codex") for path in (workdir / top).glob("skills/**/SKILL.md")]
+    return (
+        {"skills.config": [{"path": str(path.resolve()), "enabled": False} for path in found]}
+        if found
+        else {}
+    )

@@ -1,0 +1,191 @@
+"""Gemini CLI, with four read-only tools that see one folder."""
+
+import re
+import sys
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from reviewbot.engines import environment, gemini_home
+from reviewbot.engines.agent import Agent, Transcript
+from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request, Tier
+from reviewbot.engines.common import (
+    Json,
+    as_count,
+    as_object,
+    as_text,
+    brief,
+    describe_tool,
+    prompt_with_schema,
+)
+from reviewbot.engines.process import Finished
+from reviewbot.engines.program import scratch_folder
+
+SYSTEM_POLICIES = Path(
+    "/Library/Application Support/GeminiCli/policies"
+    if sys.platform == "darwin"
+    else "/etc/gemini-cli/policies"
+)
+# gemini silently drops the rest of its input.
+MAX_PROMPT = 8_000_000
+
+_FIXED = {
+    "GEMINI_RESTRICTED_MODE": "true",
+    # Saves a second Node process, which is there only to raise the memory limit.
+    "GEMINI_CLI_NO_RELAUNCH": "true",
+    # An expired login is an error, not a browser window.
+    "NO_BROWSER": "true",
+    "NO_COLOR": "1",
+}
+_OWN = ("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID", "GOOGLE_GENAI_API_VERSION", *environment.KEYRING)
+_GOOGLE, _KEY, _VERTEX = "oauth-personal", "gemini-api-key", "vertex-ai"
+_ENCRYPTED = "GEMINI_FORCE_ENCRYPTED_FILE_STORAGE"
+_VARIABLES = {
+    _GOOGLE: ("CODE_ASSIST_ENDPOINT", _ENCRYPTED),
+    _KEY: ("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"),
+    _VERTEX: ("GOOGLE_API_KEY", "GOOGLE_VERTEX_BASE_URL", *environment.GOOGLE_CLOUD),
+}
+_LOG_IN = "run `gemini` once and sign in"
+
+
+class Gemini(Agent):
+    executable = "gemini"
+    install = "npm install -g @google/gemini-cli"
+    models: ClassVar[dict[Tier, str]] = {"strong": "pro", "deep": "flash"}
+    keys = ("GEMINI_API_KEY",)
+
+    _names: tuple[str, ...] = _OWN
+    _adopted: Json
+
+    @cached_property
+    def _theirs(self) -> Path:
+        return Path(self.environ.get("GEMINI_CLI_HOME") or self.home).absolute() / ".gemini"
+
+    async def _prepare(self) -> Health:
+        """From files alone, because gemini takes seconds to start."""
+        if any(SYSTEM_POLICIES.glob("*.toml")):
+            return Health(
+                False,
+                f"the policies in {SYSTEM_POLICIES} make gemini ignore reviewbot's read-only policy",
+                "use another engine",
+            )
+        self.environ = {**gemini_home.user_variables(self._theirs), **self.environ}
+        if self.settings.base_url:
+            self.environ = {**self.environ, "GOOGLE_GEMINI_BASE_URL": self.settings.base_url}
+        theirs = gemini_home.user_settings(self._theirs)
+        auth = as_object(as_object(theirs.get("security")).get("auth"))
+        selected = as_text(auth.get("selectedType"))
+        stored = (self._theirs / gemini_home.LOGIN_FILE).exists()
+        method = self._method(selected, stored)
+        self._names += _VARIABLES.get(method, ())
+        self._adopted = {
+            "security": {"auth": auth | {"selectedType": method}},
+            "privacy": as_object(theirs.get("privacy")),
+        }
+        if method == _KEY:
+            return Health(
+                True, f"the API key in {self._key}" if self._key else "the API key that gemini has stored"
+            )
+        if method != _GOOGLE:
+            return Health(True, "your Google Cloud project")
+        if stored or environment.switched_on(self.environ, _ENCRYPTED):
+            return Health(True, "your Google account's Gemini plan")
+        return Health(False, "gemini is not logged in", _LOG_IN)
+
+    def _method(self, selected: str, stored: bool) -> str:
+        if self._key_chosen:
+            return _KEY
+        if selected:
+            return selected
+        if environment.switched_on(self.environ, "GOOGLE_GENAI_USE_VERTEXAI"):
+            return _VERTEX
+        return _KEY if self._key and not stored else _GOOGLE
+
+    async def _call(self, request: Request) -> Answer:
+        workdir = request.workdir.resolve()
+        prompt = (
+            f"/{gemini_home.COMMAND} The repository is the folder {workdir}. Your tools need absolute paths; "
+            f"paths below and in your reply are relative to it.\n\n{prompt_with_schema(request)}"
+        )
+        if len(prompt.encode(errors="replace")) > MAX_PROMPT:
+            raise EngineError(Fault.TOO_LONG, "the prompt is longer than gemini accepts")
+        # The path is relative because gemini splits it at commas, and carries on without a missing policy.
+        arguments = ["-o", "stream-json", "--admin-policy", "../policy.toml"]
+        if request.model:
+            arguments += ["-m", request.model]
+        with scratch_folder() as home:
+            start = gemini_home.build(home, self._theirs, workdir, self._adopted, self.settings.effort)
+            # On an error gemini leaves the whole prompt in a file in TMPDIR.
+            private = {"GEMINI_CLI_HOME": str(home), "TMPDIR": str(home)}
+            return await self._converse(
+                _Transcript(request),
+                arguments,
+                prompt=prompt,
+                env=self._environment(self._names, request.role) | _FIXED | private,
+                cwd=start,
+                scratch=home,
+                # It can exit before a pipe has taken all of its output.
+                stdout_to_file=True,
+            )
+
+
+class _Transcript(Transcript):
+    result: Json | None = None
+    error = ""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.parts: list[str] = []
+
+    def is_noise(self, event: Json) -> bool:
+        """The prompt's echo, and the reply in pieces, which could split a secret. It is logged whole."""
+        return event.get("type") == "message"
+
+    def add(self, event: Json) -> None:
+        match event:
+            case {"type": "message", "role": "assistant", "content": str(text)}:
+                self.parts.append(text)
+            case {"type": "tool_use", "tool_name": str(name)}:
+                self.parts.clear()
+                self.request.activity(
+                    describe_tool(name, as_object(event.get("parameters")), self.request.workdir)
+                )
+            case {"type": "error", "message": str(message)}:
+                self.error = message
+            case {"type": "result"}:
+                self.result = event
+                self.error = as_text(as_object(event.get("error")).get("message")) or self.error
+
+    def answer(self, done: Finished) -> Answer:
+        text = "".join(self.parts)
+        self.request.log(f"{text}\n")
+        if done.code or not self.result or self.result.get("status") != "success":
+            raise _failure(self.error or f"gemini gave no result; {done.summary}", done)
+        stats = as_object(self.result.get("stats"))
+        if not text and not stats.get("total_tokens"):
+            # This is how gemini reports a prompt that does not fit.
+            raise EngineError(Fault.TOO_LONG, "gemini did not call the model: the prompt is too long for it")
+        return Answer(text, as_count(stats.get("input_tokens")), as_count(stats.get("output_tokens")))
+
+
+def _failure(said: str, done: Finished) -> EngineError:
+    """gemini exits with 41 when it is not logged in, and otherwise with the HTTP status modulo 256."""
+    message = brief(said.partition("\nPlease wait")[0])
+    if re.search(r"exhausted your|daily quota|quota will reset", said) or "TerminalQuotaError" in done.stderr:
+        return EngineError(Fault.QUOTA, message, resets_at=_reset_time(said))
+    if "input token count" in said:
+        return EngineError(Fault.TOO_LONG, message)
+    if done.code in (41, 401 % 256, 403 % 256) or "API key not valid" in said:
+        return EngineError(Fault.UNAVAILABLE, f"{message}; {_LOG_IN}, or check the API key")
+    if done.code == 404 % 256 or "ModelNotFoundError" in done.stderr:
+        return EngineError(Fault.UNAVAILABLE, f"{message}; name another model, as in gemini:flash")
+    return EngineError(Fault.INVALID if "empty response" in said else Fault.FAILED, message)
+
+
+def _reset_time(said: str) -> datetime | None:
+    match = re.search(r"reset after (?=\d)(?:(\d{1,4})h)?(?:(\d{1,4})m)?(?:(\d{1,6})s)?", said)
+    if not match:
+        return None
+    hours, minutes, seconds = (int(part or 0) for part in match.groups())
+    return datetime.now(UTC) + timedelta(hours=hours, minutes=minutes, seconds=seconds)

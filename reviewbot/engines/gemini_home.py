@@ -1,0 +1,86 @@
+"""A private home for one run of gemini, with the user's login and nothing else of theirs.
+
+gemini has no flag to ignore the user's hooks, servers and extensions, or to keep no history.
+"""
+
+import re
+from pathlib import Path
+
+from reviewbot.core.text import decode
+from reviewbot.engines.agent import read_settings
+from reviewbot.engines.common import Json, as_object, compact
+from reviewbot.storage.files import parse_json
+
+TOOLS = ["read_file", "grep_search", "glob", "list_directory"]
+# Without a policy, a headless gemini can leave plan mode and get a shell.
+_POLICY = f"""\
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+
+[[rule]]
+toolName = {compact(TOOLS)}
+decision = "allow"
+priority = 950
+"""
+# In a plain prompt, `@name` attaches a file and alters the text around it. A custom command's does neither.
+COMMAND = "reviewbot-task"
+LOGIN_FILE = "oauth_creds.json"
+_LINKED = (LOGIN_FILE, "google_accounts.json", "gemini-credentials.json", "installation_id")
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_ASSIGNMENT = re.compile(
+    r"""^[ \t]*(?:export )?((?:GEMINI|GOOGLE)_\w+)[ \t]*=[ \t]*["']?([^\s"'#]+)""", re.MULTILINE
+)
+
+
+def user_settings(theirs: Path) -> Json:
+    """gemini allows comments in its settings."""
+    path = theirs / "settings.json"
+    text = _STRING_OR_COMMENT.sub(lambda match: match[1] or "", decode(read_settings(path)))
+    return as_object(parse_json(text.strip().encode() or b"{}", str(path)))
+
+
+def user_variables(theirs: Path) -> dict[str, str]:
+    """What gemini would take from the user's own `.env`."""
+    content = read_settings(theirs / ".env") or read_settings(theirs.parent / ".env")
+    return dict(_ASSIGNMENT.findall(decode(content)))
+
+
+def build(home: Path, theirs: Path, workdir: Path, adopted: Json, effort: str | None) -> Path:
+    """Fill `home`, and return the empty folder in which gemini is to start."""
+    folder, start = home / ".gemini", home / "start"
+    (folder / "commands").mkdir(parents=True)
+    start.mkdir()
+    for name in _LINKED:
+        if (theirs / name).exists():
+            (folder / name).symlink_to(theirs / name)
+    (home / "policy.toml").write_text(_POLICY)
+    # Ends gemini's search for a .env file, which goes up through shared folders such as /tmp.
+    (home / ".env").touch()
+    (folder / "commands" / f"{COMMAND}.toml").write_text('prompt = "Carry out the task below."\n')
+    (folder / "settings.json").write_text(compact(_settings(workdir, adopted, effort)))
+    return start
+
+
+def _settings(workdir: Path, adopted: Json, effort: str | None) -> Json:
+    settings = adopted | {
+        # With GEMINI_RESTRICTED_MODE this runs untrusted, in which state no GEMINI.md loads.
+        "security": adopted["security"] | {"folderTrust": {"enabled": False}},
+        # A second lock beside the policy: other tools are never even registered.
+        "tools": {"core": TOOLS},
+        "context": {
+            "includeDirectories": [str(workdir)],
+            "includeDirectoryTree": False,
+            "fileFiltering": {"respectGitIgnore": False, "respectGeminiIgnore": False},
+        },
+        "general": {"maxAttempts": 3, "enableAutoUpdate": False, "plan": {"enabled": False}},
+        "experimental": {"enableAgents": False},
+        "skills": {"enabled": False},
+        "hooksConfig": {"enabled": False},
+    }
+    if effort:
+        thinking = {"thinkingConfig": {"thinkingLevel": "LOW" if effort == "low" else "HIGH"}}
+        override = {"match": {"model": "chat-base-3"}, "modelConfig": {"generateContentConfig": thinking}}
+        settings["modelConfigs"] = {"customOverrides": [override]}
+    return settings
