@@ -1,0 +1,59 @@
+"""Gitignore patterns in rules, matched in any letter case."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import AfterValidator, BeforeValidator
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+def matches(patterns: Sequence[str], path: str) -> bool:
+    # Compiling every built-in pattern would take longer than all the rest of the planning.
+    path = path.lower()
+    for pattern in reversed(patterns):
+        if _literal(pattern) in path and (verdict := _compiled(pattern).check_file(path).include) is not None:
+            return verdict
+    return False
+
+
+@cache
+def _literal(pattern: str) -> str:
+    """Text that every matching path holds."""
+    if "\\" in pattern:
+        return ""
+    return max(re.split(r"\[.*\]|[*?/!\s]", pattern.lower()), key=len)
+
+
+@cache
+def _compiled(pattern: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines([pattern.lower()])
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _valid(patterns: list[str]) -> list[str]:
+    for pattern in patterns:
+        if re.search(r"\{.*,.*\}", pattern):
+            raise ValueError(f"{pattern!r}: gitignore patterns have no braces; list each pattern")
+        if pattern.startswith("./"):
+            raise ValueError(f"{pattern!r} matches nothing; write {pattern[1:]!r}")
+        # Plain patterns are always valid, and are compiled only when needed.
+        if not re.fullmatch(r"!?/?[\w.*-][\w.*/-]*", pattern):
+            try:
+                _compiled(pattern)
+            except (ValueError, re.error):
+                raise ValueError(f"{pattern!r} is not a gitignore pattern") from None
+    return patterns
+
+
+# In YAML, a list of one may be written without its brackets.
+Words = Annotated[list[str], BeforeValidator(_as_list)]
+Patterns = Annotated[Words, AfterValidator(_valid)]

@@ -1,0 +1,143 @@
+import pytest
+
+from reviewbot.analysis.focus import detect
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.settings import DeepFocus
+from reviewbot.storage.library import Library
+from tests.analysis.sources import source
+
+# Read as a project's file, so that every regular expression in it is checked.
+LIBRARY = Library({"rules/focus.yaml": Library().text("rules/focus.yaml")})
+EVERYTHING = [
+    source("shop/views.py", "x = 1\n" * 500),
+    source("shop/models.py", "a = Field(db_index=True)\n"),
+    source("shop/tasks.py", "x = 1\n"),
+    source("shop/auth.py", "x = 1\n"),
+    source("shop/migrations/0002_a.py", "x = 1\n"),
+]
+
+
+def categories(*files, library=LIBRARY, **settings):
+    return [trigger.focus.category for trigger in detect(files, library, DeepFocus(**settings))]
+
+
+@pytest.mark.parametrize(
+    ("category", "paths"),
+    [
+        (
+            "correctness",
+            "a/migrations/0001_a.py db/migrate/1_a.rb src/db/migration/V2__a.sql A/Migrations/B.cs",
+        ),
+        ("correctness", "prisma/schema.prisma 001.up.sql docs/migrations/0001_a.py"),
+        ("security", "auth.py authentication.py authz.go oauth.rb AuthService.java OAuth2Client.kt AUTH.PY"),
+        ("security", "a/auth/views.py authorization.ts JWTUtil.java jwt_utils.py permissions.py useAuth.tsx"),
+        ("security", "app/(auth)/page.tsx WebSecurityConfig.java k8s/rbac.yaml app/policies/post_policy.rb"),
+        ("reliability", "tasks.py a/tasks/mail.py Workers/a.go cron.py app/jobs/a_job.rb EmailWorker.java"),
+        (None, "authors.py author.ts authority.go AuthorService.java AUTHORS authoring/a.py authorlist.py"),
+        (None, "docs/auth.md SECURITY.md migrations/README.md tasks.txt docs/auth.py .vscode/tasks.json"),
+        (
+            None,
+            "tests/test_auth.py auth_test.go auth.spec.ts a/migrations/__init__.py TasksList.tsx micron.py",
+        ),
+    ],
+)
+def test_paths(category, paths):
+    found = {path: categories(source(path, "x\n")) for path in paths.split()}
+    assert found == {path: [category] if category else [] for path in paths.split()}
+
+
+@pytest.mark.parametrize(
+    ("category", "path", "line"),
+    [
+        ("security", "a.py", "validate_url(url)"),
+        ("security", "a.py", "safe_http_get(url)"),
+        ("security", "a.py", "# SSRF guard"),
+        ("security", "a.ts", "validateUrl(url)"),
+        ("security", "a.go", "InsecureSkipVerify: true,"),
+        ("security", "A.java", '@PreAuthorize("x")'),
+        ("security", "a.sql", "GRANT ALL ON a TO b;"),
+        ("security", ".github/workflows/a.yml", "on: pull_request_target"),
+        ("security", "a.tf", 'resource "aws_iam_role" "a" {'),
+        ("reliability", "a.py", "@shared_task(bind=True)"),
+        ("reliability", "a.py", "@app.task"),
+        ("reliability", "a.ts", "new Worker('mail', send)"),
+        ("reliability", "a.kt", "@Scheduled(fixedRate = 1)"),
+        ("reliability", "a.rb", "include Sidekiq::Job"),
+        ("reliability", "a.rs", "tokio::spawn(work());"),
+        ("reliability", "a.yaml", "kind: CronJob"),
+        ("performance", "a/models.py", "indexes = [models.Index(fields=['a'])]"),
+        ("performance", "a/models/order.py", "a = CharField(db_index=True)"),
+        ("performance", "a.sql", "create unique index a on b (c);"),
+        ("performance", "a.go", 'A int `gorm:"uniqueIndex"`'),
+        ("correctness", "a.sql", "ALTER TABLE a DROP b;"),
+    ],
+)
+def test_lines_trigger_when_added_or_removed_but_not_when_untouched(category, path, line):
+    assert categories(source(path, f"a\n{line}\n", "a\n")) == [category]
+    assert categories(source(path, "a\n", f"a\n{line}\n")) == [category]
+    assert categories(source(path, f"b\n{line}\n", f"a\n{line}\n")) == []
+    assert categories(source("notes.md", line)) == []
+
+
+def test_five_query_optimisations_count_across_files_and_an_edited_one_counts_once():
+    four = source(
+        "a.py", "q.annotate(a=Subquery(b)).only('a')\nPrefetch('a')\n", "q.annotate(a=Subquery(c))\n"
+    )
+    assert categories(four, source("b.py", "read_only(a)\n")) == []
+    assert categories(four, source("b.py", "q.defer('a')\n")) == ["performance"]
+
+
+def test_500_changed_lines_in_views_and_serializers():
+    views = source("a/views.py", "a\n" * 200, "b\n" * 100)
+    assert categories(views, source("a/serializers/b.py", "a\n" * 199), source("a/reviews.py", "a\n")) == []
+    assert categories(views, source("a/serializers/b.py", "a\n" * 200)) == ["maintainability"]
+
+
+def test_priority_and_limit():
+    assert categories(*EVERYTHING) == ["correctness", "security", "reliability"]
+    assert categories(*EVERYTHING, max_categories=5)[3:] == ["performance", "maintainability"]
+    assert categories(*EVERYTHING, max_categories=0) == []
+
+
+def test_forced_categories_come_first_once_and_are_never_cut():
+    force = ("performance", "security", "performance")
+    assert categories(*EVERYTHING, force=force) == ["performance", "security", "correctness"]
+    assert categories(*EVERYTHING, force=force, max_categories=1) == ["performance", "security"]
+    forced = detect(EVERYTHING, LIBRARY, DeepFocus(force=force))[1]
+    assert forced.paths == {file.path for file in EVERYTHING}
+
+
+def test_names_the_first_place_and_keeps_every_file():
+    files = [
+        source("a.py", "x\n"),
+        source("b.py", "x\ny\nvalidate_url(u)\n", "x\n"),
+        source("login.py", "x\n", "x\n", old_path="auth.py"),
+    ]
+    (trigger,) = detect(files, LIBRARY, DeepFocus())
+    assert (trigger.focus.file, trigger.focus.line, trigger.paths) == ("b.py", 3, {"b.py", "login.py"})
+
+
+def test_a_deleted_file_has_no_line():
+    (trigger,) = detect([source("a.py", None, "validate_url(u)\n")], LIBRARY, DeepFocus())
+    assert (trigger.focus.file, trigger.focus.line) == ("a.py", None)
+
+
+def test_a_project_replaces_the_triggers():
+    own = Library({"rules/focus.yaml": "categories: {Security: [{reason: money, paths: billing/}]}"})
+    assert categories(source("Billing/a.py", "x\n"), *EVERYTHING, library=own) == ["security"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "one YAML mapping"),
+        ("a: [", "not valid YAML"),
+        ("categories: {speed: []}", "'performance'"),
+        ("categories: {security: [{reason: a, path: b}]}", "did you mean 'paths'"),
+        ("categories: {security: [{reason: a}]}", "needs paths, names or lines"),
+        ("categories: {security: [{reason: a, lines: 'only('}]}", "not a regular expression"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_problem(text, message):
+    with pytest.raises(ReviewbotError, match=rf"\.harness/rules/focus\.yaml.*{message}"):
+        categories(library=Library({"rules/focus.yaml": text}))
