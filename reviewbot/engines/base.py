@@ -65,6 +65,8 @@ class Health:
     # Who pays ("your Claude subscription", "the API key in ANTHROPIC_API_KEY"), or what is wrong.
     detail: str
     remedy: str = ""
+    # Calls are billed to an API key from the environment, so reviewbot does not choose it unasked.
+    metered: bool = False
 
 
 class Engine(Protocol):
