@@ -1,0 +1,122 @@
+"""What the events have said so far about each task."""
+
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from reviewbot.core.events import Event
+from reviewbot.core.report import Focus
+from reviewbot.core.text import one_line, plural
+from reviewbot.output import wording
+
+# A larger run logs about this many of its successes, and every setback.
+_LOGGED_SUCCESSES = 12
+
+
+@dataclass
+class Task:
+    name: str
+    state: Literal["queued", "running", "done", "failed"] = "queued"
+    engine: str = ""
+    started: float | None = None
+    seconds: float | None = None
+    # What it is doing, or how it ended.
+    activity: str = ""
+    retries: int = 0
+    fallback_from: str = ""
+    # The engine that last failed it or was passed over, and why.
+    failed_on: str = ""
+    failure: str = ""
+
+    @property
+    def elapsed(self) -> float | None:
+        if self.seconds is not None or self.started is None:
+            return self.seconds
+        return time.monotonic() - self.started
+
+    @property
+    def setbacks(self) -> str:
+        fallback = f"fallback from {self.fallback_from}" if self.fallback_from else ""
+        return ", ".join(filter(None, [fallback, f"retry {self.retries}" if self.retries else ""]))
+
+
+class Board:
+    def __init__(self) -> None:
+        self.title = ""
+        self.focus: list[Focus] = []
+        self.tasks: dict[str, Task] = {}
+        self.started = time.monotonic()
+
+    def update(self, event: Event) -> str | None:
+        """Take in an event, and return the line that a log should get for it, if any."""
+        match event["event"]:
+            case "skill_start":
+                self.title = f"Reviewing {one_line(event['scope'])} ({plural(event['files'], 'file')})"
+                return self.title
+            case "deep_focus_detected":
+                focus = Focus.model_validate(event)
+                self.focus.append(focus)
+                place = f" ({wording.trigger(focus)})" if focus.file else ""
+                return one_line(f"Deep focus on {focus.category}: {focus.reason}{place}")
+            case "comparator_start":
+                self.title = f"Checking {plural(event['findings'], 'finding')}"
+                return self.title
+            case _ if "task" in event:
+                name = str(event["task"])
+                task = self.tasks.get(name) or self.tasks.setdefault(name, Task(one_line(name)))
+                line = self._advance(task, event)
+                return line and one_line(f"{task.name}: {line}", 300)
+        return None
+
+    def _advance(self, task: Task, event: Event) -> str | None:
+        match event["event"]:
+            case "agent_spawn":
+                return _spawn(task, event)
+            case "agent_activity":
+                task.activity = one_line(event["text"], 200)
+            case "agent_result" if event["outcome"] != "ok":
+                task.failed_on = one_line(event["engine"])
+                task.failure = task.activity = _why(event["outcome"], event.get("error"))
+            case "spawn_unavailable":
+                task.failed_on = one_line(event["engine"])
+                task.failure = task.activity = _why("unavailable", event.get("error"))
+            case "agent_done":
+                return self._finish(task, event)
+        return None
+
+    def _finish(self, task: Task, event: Event) -> str | None:
+        outcome = one_line(event["outcome"])
+        task.seconds = event["seconds"]
+        task.state = "done" if outcome in ("ok", "cached") else "failed"
+        ended = sum(other.state in ("done", "failed") for other in self.tasks.values())
+        tally = f"[{ended}/{len(self.tasks)}]"
+        if task.state == "failed":
+            task.activity = task.failure or outcome
+            return f"failed {tally}: {task.activity}"
+        task.activity = "" if outcome == "ok" else outcome
+        if ended % -(-len(self.tasks) // _LOGGED_SUCCESSES) and ended < len(self.tasks):
+            return None
+        if outcome == "cached":
+            return f"cached {tally}"
+        engine = f" on {task.engine}" if task.engine else ""
+        return f"done in {wording.duration(event['seconds'])}{engine} {tally}"
+
+
+def _spawn(task: Task, event: Event) -> str | None:
+    again = task.started is not None
+    task.state, task.activity = "running", task.failure
+    task.engine = one_line(wording.engine(event["engine"], event.get("model")))
+    task.started = task.started or time.monotonic()
+    failed_on, failure = task.failed_on, task.failure
+    task.failed_on = task.failure = ""
+    if failed_on and failed_on != event["engine"]:
+        task.fallback_from = failed_on
+        return f"falling back from {failed_on} to {task.engine} ({failure})"
+    if again:
+        task.retries += 1
+        return f"retrying on {task.engine}" + (f" ({failure})" if failure else "")
+    return None
+
+
+def _why(outcome: str, error: str | None) -> str:
+    return one_line(f"{outcome}: {error}" if error else outcome, 200)

@@ -1,0 +1,38 @@
+"""A report in the form that `--format` names. Each renderer is imported only when it is asked for."""
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.report import Report
+from reviewbot.core.text import printable
+from reviewbot.storage.files import dump_json
+from reviewbot.storage.library import Library
+
+FORMATS = ("json", "markdown", "sarif", "github")
+
+
+def render(report: Report, format: str, library: Library) -> str:
+    """Ends with a line break."""
+    match format:
+        case "json":
+            return json_text(report.model_dump(mode="json"))
+        case "markdown":
+            from reviewbot.output import markdown
+
+            return markdown.render(report, library)
+        case "sarif":
+            from reviewbot.output import sarif
+
+            return json_text(sarif.log(report))
+        case "github":
+            from reviewbot.output import annotations
+
+            return annotations.render(report)
+    raise ReviewbotError(f"unknown format {format!r}", hint=f"choose from {', '.join(FORMATS)}")
+
+
+def json_text(value: object) -> str:
+    """Readable JSON. What could drive a terminal, or is not valid UTF-8, is escaped and so not lost."""
+    text = dump_json(value)
+    for character in set(text):
+        if printable(character) != character:
+            text = text.replace(character, f"\\u{ord(character):04x}")
+    return text

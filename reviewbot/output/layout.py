@@ -1,0 +1,123 @@
+"""Rows of text that wrap on a terminal and stay whole in a pipe."""
+
+import io
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions
+from rich.segment import Segment
+from rich.text import Text
+
+from reviewbot.core.text import one_line
+from reviewbot.output import joblog, prose
+
+# The theme's own red, green and cyan suit its background. Its yellow and blue often do not.
+AMBER, BLUE = "color(166)", "color(32)"
+VERDICTS = {"pass": ("✓", "green"), "blocked": ("✗", "red"), "incomplete": ("!", AMBER)}
+
+_WIDEST_PROSE = 110
+_NARROW = 70
+_ASCII = str.maketrans("✓✗·│▌…", "+x-|>~")
+
+
+class Row(NamedTuple):
+    """`lead` opens the first line, and `hang`, or as much space, opens those that the body wraps onto."""
+
+    body: Text
+    lead: Text = Text()
+    hang: Text | None = None
+    # Prose wraps at spaces, code anywhere; a path or a command stays whole, so that it can be copied.
+    wrap: str = "prose"
+
+
+BLANK = Row(Text())
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that leaves early, as `head` does, must not change the exit code."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
+def console(stderr: bool = False) -> Console:
+    """Prints strings as they are: no markup, emoji codes, guessed colours or added line breaks."""
+    stream = sys.stderr if stderr else sys.stdout
+    if isinstance(stream, io.TextIOWrapper) and stream.errors != "backslashreplace":
+        stream.reconfigure(errors="backslashreplace")
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+class Screen:
+    """What rows may assume about where they are shown."""
+
+    def __init__(self, target: Console) -> None:
+        self.wraps = target.file.isatty()
+        self.narrow = self.wraps and target.width < _NARROW
+        self.colour = bool(target.color_system) and not target.no_color
+
+
+class View:
+    """A rich renderable. Subclasses give the rows."""
+
+    def rows(self, screen: Screen) -> Iterable[Row]:
+        raise NotImplementedError
+
+    def __rich_console__(self, target: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        screen = Screen(target)
+        for row in self.rows(screen):
+            for line in _lines(row, target, options.max_width if screen.wraps else None):
+                line = fitted(line, options)
+                yield from line.render(target) if target.color_system else [Segment(line.plain)]
+                yield Segment.line()
+
+
+def fitted(line: Text, options: ConsoleOptions) -> Text:
+    """Without trailing space, and with signs that the stream's encoding has."""
+    line.rstrip()
+    if options.ascii_only:
+        line.plain = line.plain.translate(_ASCII)
+    if cuts := joblog.command_starts(line.plain):
+        return Text(joblog.BREAK).join(line.divide(cuts))
+    return line
+
+
+def _lines(row: Row, target: Console, width: int | None) -> Iterator[Text]:
+    pieces = [row.body]
+    if width is not None and row.wrap != "never":
+        room = max(10, (min(width, _WIDEST_PROSE) if row.wrap == "prose" else width) - row.lead.cell_len)
+        if row.body.cell_len > room:
+            pieces = list(row.body.wrap(target, room, overflow="fold"))
+    hang = Text(" " * row.lead.cell_len) if row.hang is None else row.hang
+    for index, piece in enumerate(pieces):
+        yield Text.assemble(hang if index else row.lead, piece, end="")
+
+
+def indent(columns: int) -> Text:
+    return Text(" " * columns)
+
+
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - cell_len(text))
+
+
+def sentence(text: str, screen: Screen, style: str = "") -> Text:
+    """Untrusted text on one line. Where there is colour, it stands in for the backticks around code."""
+    line = one_line(text)
+    if not screen.colour or "`" not in line:
+        return Text(line, style)
+    return Text.assemble(*((s.text, "cyan" if s.code else "") for s in prose.spans(line)), style=style)
+
+
+def bullets(items: Iterable[str], screen: Screen) -> Iterator[Row]:
+    return (Row(sentence(item, screen), Text("  - ", "dim")) for item in items)
+
+
+def table(pairs: Iterable[tuple[str, Text]], margin: int = 0, style: str = "dim") -> Iterator[Row]:
+    """Labels in one column and their values in the next."""
+    listed = list(pairs)
+    columns = max((cell_len(label) for label, _ in listed), default=0) + 2
+    return (Row(value, Text(" " * margin + padded(label, columns), style)) for label, value in listed)

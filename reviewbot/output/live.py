@@ -1,0 +1,126 @@
+"""The board as a view that redraws itself, always within the terminal's width and height."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions
+from rich.live import Live
+from rich.text import Text
+
+from reviewbot.core.report import Focus
+from reviewbot.core.text import one_line
+from reviewbot.output import wording
+from reviewbot.output.board import Board, Task
+from reviewbot.output.layout import AMBER, BLUE, console, fitted, padded
+
+_FRAMES_A_SECOND = 8
+_SIGNS = {"queued": ("·", "dim"), "done": ("✓", "green"), "failed": ("✗", "red")}
+# When not every row fits, these get the room first.
+_URGENCY = ("running", "failed", "queued", "done")
+_ROOM_FOR_ACTIVITY = 24
+
+
+def live_view(board: Board) -> Live:
+    """It is erased at the end, when the report takes its place."""
+    return Live(
+        BoardView(board),
+        console=console(stderr=True),
+        refresh_per_second=_FRAMES_A_SECOND,
+        transient=True,
+        redirect_stdout=False,
+    )
+
+
+class BoardView:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+
+    def __rich_console__(self, target: Console, options: ConsoleOptions) -> Iterator[Text]:
+        width, height = options.max_width, options.size.height - 1
+        # Drawn on rich's thread while events arrive on the main one, so from copies.
+        tasks, focus = list(self._board.tasks.values()), list(self._board.focus)
+        lines = [self._title(tasks, width)]
+        for category in focus:
+            lines += _focus(category, width)
+        frames = "|/-\\" if options.ascii_only else "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+        spinner = frames[int(time.monotonic() * _FRAMES_A_SECOND) % len(frames)]
+        lines += _rows(tasks, spinner, width, max(2, height - len(lines)))
+        for line in lines[:height]:
+            line.truncate(width, overflow="ellipsis")
+            yield fitted(line, options)
+
+    def _title(self, tasks: list[Task], width: int) -> Text:
+        ended = sum(task.state in ("done", "failed") for task in tasks)
+        tally = f"  {ended}/{len(tasks)}  {_clock(time.monotonic() - self._board.started)}"
+        return Text.assemble(_cut(self._board.title or "Working", width - len(tally), "bold"), (tally, "dim"))
+
+
+def _focus(focus: Focus, width: int) -> list[Text]:
+    label, place = f"  focus {one_line(focus.category)}: ", wording.trigger(focus)
+    line = Text.assemble((label, "dim"), (place, "cyan"), "  " if place else "", one_line(focus.reason))
+    if cell_len(label + place) <= width:
+        return [line]
+    # The end of a path says the most.
+    tail = place if cell_len(place) <= width - 4 else "…" + _cut(place[::-1], width - 4).plain[-2::-1]
+    return [Text.assemble((label, "dim"), one_line(focus.reason)), Text(f"    {tail}", "cyan")]
+
+
+def _rows(tasks: list[Task], spinner: str, width: int, height: int) -> list[Text]:
+    names = max((cell_len(task.name) for task in tasks), default=0)
+    engines = min(28, max((cell_len(task.engine) for task in tasks), default=0))
+    # The sign, two gaps and the clock take the rest.
+    room = width - 10
+    engines = min(engines, max(room - names, room * 2 // 5))
+    names = min(names, room - engines)
+    beside = room - names - engines >= _ROOM_FOR_ACTIVITY
+
+    def draw(task: Task, below: bool) -> list[Text]:
+        sign, colour = _SIGNS.get(task.state, (spinner, BLUE))
+        row = Text.assemble(
+            (f"{sign} ", colour),
+            padded(_shorten(task.name, names), names + 1),
+            (padded(_cut(task.engine, engines).plain, engines + 1), AMBER if task.setbacks else "dim"),
+            f"{_clock(task.elapsed):>5}",
+        )
+        detail = _detail(task)
+        if beside:
+            return [Text.assemble(row, "  ", detail)]
+        return [row, Text.assemble("    ", detail)] if below and detail and task.state != "queued" else [row]
+
+    every = [line for task in tasks for line in draw(task, True)]
+    if len(every) <= height:
+        return every
+    shown: dict[int, list[Text]] = {}
+    hidden: Counter[str] = Counter()
+    left = height - 1
+    for index, task in sorted(enumerate(tasks), key=lambda item: _URGENCY.index(item[1].state)):
+        lines = draw(task, task.state == "failed" or bool(task.setbacks))[:left]
+        shown[index] = lines
+        left -= len(lines)
+        hidden[task.state] += not lines
+    rest = ", ".join(f"{hidden[state]} {state}" for state in _URGENCY if hidden[state])
+    summary = [Text(f"  + {rest}", "dim")] if rest else []
+    return [line for index in sorted(shown) for line in shown[index]] + summary
+
+
+def _detail(task: Task) -> Text:
+    activity = task.activity or ("queued" if task.state == "queued" else "")
+    parts = [Text(task.setbacks, AMBER), Text(activity, "red" if task.state == "failed" else "dim")]
+    return Text("  ").join(part for part in parts if part)
+
+
+def _clock(seconds: float | None) -> str:
+    return "" if seconds is None else f"{int(seconds) // 60}:{int(seconds) % 60:02}"
+
+
+def _cut(text: str, columns: int, style: str = "") -> Text:
+    cut = Text(text, style)
+    cut.truncate(max(1, columns), overflow="ellipsis")
+    return cut
+
+
+def _shorten(name: str, columns: int) -> str:
+    """Keeps the end, where a shard's number is."""
+    return name if cell_len(name) <= columns else _cut(name, columns - 3).plain + name[-3:]

@@ -1,0 +1,44 @@
+"""Progress on standard error: a live view on a terminal, and plain lines anywhere else."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from reviewbot.core.events import Event, Events
+from reviewbot.output import joblog
+from reviewbot.output.board import Board
+
+
+@contextmanager
+def progress(events: Events) -> Iterator[None]:
+    board = Board()
+    live = sys.stderr.isatty() and os.environ.get("TERM", "").lower() not in ("dumb", "unknown")
+    listening, drawing = True, False
+
+    def listen(event: Event) -> None:
+        nonlocal drawing
+        if not listening:
+            return
+        line = board.update(event)
+        if not live:
+            _say(line)
+        elif board.tasks and not drawing:
+            from reviewbot.output.live import live_view  # Only a terminal with something to watch needs it.
+
+            drawing = True
+            stack.enter_context(live_view(board))
+
+    events.listen(listen)
+    with ExitStack() as stack:
+        try:
+            yield
+        finally:
+            listening = False
+
+
+def _say(line: str | None) -> None:
+    if line:
+        # Nobody reading the progress is no reason to lose the review.
+        with suppress(OSError):
+            print(joblog.defused(line), file=sys.stderr, flush=True)

@@ -1,0 +1,97 @@
+"""SARIF 2.1.0, with the properties that GitHub code scanning requires."""
+
+import re
+from typing import Any
+from urllib.parse import quote
+
+from reviewbot import __version__
+from reviewbot.core.findings import CATEGORIES, Finding, Severity
+from reviewbot.core.model import digest
+from reviewbot.core.report import Report
+from reviewbot.core.text import one_line, printable
+from reviewbot.output import wording
+
+Json = dict[str, Any]
+
+_HELP = "The alert's message gives the problem and, where known, its scenario, its fix and how to check it."
+
+
+def log(report: Report) -> Json:
+    rules = {_rule_id(finding): _rule(finding) for finding in report.findings}
+    notices = [("error", text) for text in report.incomplete] + [("note", text) for text in report.notes]
+    invocation = {
+        "executionSuccessful": not wording.is_incomplete(report),
+        "exitCode": int(report.exit_code),
+        "toolExecutionNotifications": [{"level": level, "message": _text(text)} for level, text in notices],
+    }
+    run = {
+        "tool": {"driver": {"name": "reviewbot", "version": __version__, "rules": list(rules.values())}},
+        "invocations": [invocation],
+        "results": [_result(finding) for finding in report.findings],
+        "properties": {"verdict": report.verdict},
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _category(finding: Finding) -> str:
+    return finding.category if finding.category and finding.category in CATEGORIES else "general"
+
+
+def _rule_id(finding: Finding) -> str:
+    return one_line(finding.rule or "", 255) or f"review/{_category(finding)}"
+
+
+def _rule(finding: Finding) -> Json:
+    """Says nothing of one finding, because every result of the rule is shown under it."""
+    name, category = _rule_id(finding), _category(finding)
+    short = f"Static rule {name}" if finding.rule else f"{category.capitalize()} finding"
+    full = f"Found by the static rule {name}." if finding.rule else f"A {category} problem found in review."
+    return {
+        "id": name,
+        "shortDescription": _text(short),
+        "fullDescription": _text(full),
+        "help": _text(_HELP),
+        "properties": {"tags": [category]},
+    }
+
+
+def _result(finding: Finding) -> Json:
+    # GitHub needs a line. A finding that has none in this commit goes on the first; its message says why.
+    span = wording.current_lines(finding) or range(1, 2)
+    place = {
+        "artifactLocation": {"uri": _uri(finding.file)},
+        "region": {"startLine": span.start, "endLine": span[-1]},
+    }
+    fingerprint = finding.fingerprint or digest(finding.file, finding.title)
+    lesser = "note" if finding.severity is Severity.NIT or finding.dismissal else "warning"
+    result: Json = {
+        "ruleId": _rule_id(finding),
+        "level": "error" if finding.blocking else lesser,
+        "message": _text(f"{one_line(finding.title)}\n\n{wording.message(finding)}"),
+        "locations": [{"physicalLocation": place}],
+        # GitHub reads only the first key, and other consumers expect a versioned one.
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint, "reviewbot/v1": fingerprint},
+        "suppressions": [],
+        "properties": finding.model_dump(
+            mode="json", include={"id", "severity", "scope", "confidence", "blocking", "agents"}
+        ),
+    }
+    if finding.dismissal:
+        reason = printable(finding.dismissal.reason)
+        result["suppressions"].append({"kind": "external", "status": "accepted", "justification": reason})
+    return result
+
+
+def _uri(path: str) -> str:
+    """Always relative, and inside the repository, whatever a reviewer wrote."""
+    parts = [part for part in path.split("/") if part not in ("", ".", "..")]
+    # Bytes of a name that is not UTF-8 arrive as these surrogates; any others come from a model.
+    return (
+        quote(re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", "/".join(parts)), errors="surrogateescape") or "."
+    )
+
+
+def _text(text: str) -> Json:
+    """In SARIF, `[text](target)` is a link and `{0}` a placeholder."""
+    plain = re.sub(r"[\[\]]|\\(?=[\[\]\\])", r"\\\g<0>", printable(text.strip()))
+    return {"text": re.sub(r"\{\d+\}", r"{\g<0>}", plain)}

@@ -1,0 +1,182 @@
+"""What every kind of report says, as plain text. Each renderer escapes it for its own medium."""
+
+from typing import NamedTuple
+
+from reviewbot.core.findings import Finding, Member, Severity
+from reviewbot.core.report import FileReport, Focus, Report, TaskRecord, Verdict
+from reviewbot.core.text import show_path, squeeze
+from reviewbot.output.phrases import Phrases
+
+Pair = tuple[str, str]
+
+
+class Headline(NamedTuple):
+    verdict: Verdict
+    word: str
+    sentence: str
+
+
+def is_incomplete(report: Report) -> bool:
+    return report.verdict == "incomplete" or bool(report.incomplete)
+
+
+def open_findings(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if not finding.dismissal]
+
+
+def top_findings(report: Report) -> list[Finding]:
+    by_id = {finding.id: finding for finding in report.findings}
+    return [by_id[name] for name in report.summary.top_priorities if name in by_id]
+
+
+def headlines(report: Report, t: Phrases) -> list[Headline]:
+    """One, or two where a blocked review is also incomplete."""
+    found = []
+    if report.verdict == "blocked":
+        sentence = t("{n} finding(s) must be fixed or dismissed.", n=report.summary.blocking)
+        found.append(Headline("blocked", t("Blocked"), sentence))
+    if is_incomplete(report):
+        sentence = t("Part of the review was not done, so problems may be missing.")
+        found.append(Headline("incomplete", t("Incomplete"), sentence))
+    return found or [Headline("pass", t("Passed"), _passed(report, t))]
+
+
+def _passed(report: Report, t: Phrases) -> str:
+    if findings := open_findings(report):
+        return t("{n} finding(s), none blocking.", n=len(findings))
+    reviewed = sum(file.reviewed for file in report.files)
+    if not report.files:
+        return t("Nothing was reviewed: no file changed.")
+    if not reviewed:
+        return t("Nothing was reviewed: every changed file was skipped.")
+    if report.findings:
+        return t("No open findings in {n} file(s).", n=reviewed)
+    return t("No findings in {n} file(s).", n=reviewed)
+
+
+def size(files: list[FileReport], t: Phrases) -> str:
+    added, removed = sum(file.additions for file in files), sum(file.deletions for file in files)
+    return t("{n} file(s)", n=len(files)) + (f", +{added:,} -{removed:,}" if added or removed else "")
+
+
+def counts(report: Report, t: Phrases) -> str:
+    summary = report.summary
+    parts = [f"{n:,} {severity}" for severity in Severity if (n := getattr(summary, severity))]
+    return ", ".join([*parts, t("{n} dismissed", n=summary.dismissed)] if summary.dismissed else parts)
+
+
+def duration(seconds: float) -> str:
+    whole = round(seconds)
+    if whole >= 60:
+        return f"{whole // 60}m {whole % 60:02}s"
+    return f"{whole}s" if whole >= 10 else f"{seconds:.1f}s"
+
+
+def engine(name: str, model: str | None) -> str:
+    return f"{name}:{model}" if model else name
+
+
+def trigger(focus: Focus) -> str:
+    """The file or line that called for a deep reviewer."""
+    return show_path(f"{focus.file}:{focus.line}" if focus.line else focus.file) if focus.file else ""
+
+
+def run_facts(report: Report, t: Phrases) -> list[Pair]:
+    stats = report.review_stats
+    facts = []
+    if report.findings:
+        rate = f"{report.summary.consensus_rate:.0%}"
+        facts.append((t("Consensus"), t("{rate} raised by two or more reviewers", rate=rate)))
+    if any(lens.raised for lens in stats.lenses.values()):
+        shares = (f"{name} {lens.unique:,}/{lens.raised:,}" for name, lens in stats.lenses.items())
+        facts.append((t("Unique/raised"), ", ".join(shares)))
+    agents = []
+    if stats.spawned:
+        agents.append(t("{spawned} spawned, {n} returned", spawned=stats.spawned, n=stats.returned))
+    if stats.calls:
+        agents.append(t("{n} call(s)", n=stats.calls))
+    if stats.cached_files:
+        agents.append(t("{n} file(s) from the cache", n=stats.cached_files))
+    if agents:
+        facts.append((t("Agents"), ", ".join([*agents, duration(report.metadata.seconds)])))
+    if stats.tokens_in or stats.tokens_out:
+        facts.append((t("Tokens"), tokens(stats.tokens_in, stats.tokens_out, t)))
+    return facts
+
+
+def tokens(sent: int, received: int, t: Phrases) -> str:
+    return t("{sent} in, {received} out", sent=sent, received=received)
+
+
+def setbacks(task: TaskRecord, t: Phrases) -> list[str]:
+    """A task's fallback, and each attempt that failed."""
+    lines = [t("fell back from {engine}", engine=task.fallback_from)] if task.fallback_from else []
+    for attempt in task.attempts or [task]:
+        if attempt.outcome not in ("ok", "cached"):
+            error = f" ({attempt.error})" if attempt.error else ""
+            lines.append(f"{engine(attempt.engine, attempt.model)}: {attempt.outcome}{error}")
+    return lines
+
+
+def tags(finding: Finding) -> list[str]:
+    """What follows a finding's severity. `fix_now` is the usual scope and goes unsaid."""
+    return [tag for tag in (finding.category, finding.scope) if tag and tag != "fix_now"]
+
+
+def caveat(finding: Finding, t: Phrases) -> str:
+    """Why the place may not be what a reader expects."""
+    if not finding.anchored:
+        return t("place not confirmed in the code")
+    return t("removed code, numbered as before the change") if finding.side == "old" else ""
+
+
+def explanation(finding: Finding, t: Phrases) -> list[Pair]:
+    """What comes between the problem and its fix."""
+    return _filled(
+        (t("Why"), finding.why), (t("Scenario"), finding.reproduction), (t("Impact"), finding.impact)
+    )
+
+
+def check(finding: Finding, t: Phrases) -> str:
+    missing = t("None was given; plan one before fixing.") if finding.needs_verification_plan else ""
+    return finding.verification or missing
+
+
+def provenance(finding: Finding, t: Phrases) -> list[Pair]:
+    """Who raised a finding, and how it was judged."""
+    agents, sources = ", ".join(finding.agents), ", ".join(finding.sources)
+    return _filled(
+        (t("Sources"), f"{agents} ({sources})" if agents and sources else agents or sources),
+        (t("Confidence"), finding.confidence),
+        (t("Comparator"), ": ".join(filter(None, [finding.judgement, finding.judgement_reason]))),
+        (t("Severity changed"), finding.severity_downgrade_reason),
+        (t("Reasoning"), finding.reasoning),
+        (t("Criterion"), finding.criterion),
+        (t("Axis"), finding.axis),
+        (t("Rule"), finding.rule),
+        (t("Related"), ", ".join(finding.related)),
+    )
+
+
+def other_words(finding: Finding) -> list[Member]:
+    """The merged reviewers who put it differently."""
+    own = (squeeze(finding.title), squeeze(finding.problem))
+    return [member for member in finding.members if (squeeze(member.title), squeeze(member.problem)) != own]
+
+
+def message(finding: Finding) -> str:
+    """A finding as one English text, for a tool that shows no code of ours."""
+    t = Phrases()
+    parts = _filled(*explanation(finding, t), ("Fix", finding.recommendation), ("Check", check(finding, t)))
+    if note := caveat(finding, t):
+        parts.append(("Place", f"{show_path(finding.place)} ({note})"))
+    return "\n\n".join(filter(None, [finding.problem, *(f"{label}: {text}" for label, text in parts)]))
+
+
+def current_lines(finding: Finding) -> range:
+    """A finding's lines in the reviewed commit; empty where it has none there."""
+    return finding.span if finding.anchored and finding.side == "new" and finding.span.start else range(0)
+
+
+def _filled(*pairs: tuple[str, str | None]) -> list[Pair]:
+    return [(label, text) for label, text in pairs if text and text.strip()]
