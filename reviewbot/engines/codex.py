@@ -103,6 +103,8 @@ class Codex(Agent):
         inherited = self.environ.get("OPENAI_BASE_URL", "")
         if url := self.settings.base_url or ("" if subscribed and remote_host(inherited) else inherited):
             self._config["openai_base_url"] = url
+            # Few servers but OpenAI's can read a request in zstd.
+            self._config["features.enable_request_compression"] = False
         if stored:
             return Health(
                 True, "your ChatGPT subscription" if subscribed else "the API key stored by `codex login`"

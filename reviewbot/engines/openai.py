@@ -29,6 +29,7 @@ MAX_CALLS_A_ROUND = 16
 MAX_TOOL_OUTPUT = 200_000
 ANSWER_NOW = "You can use no more tools. Give your final answer now, from what you have seen."
 
+_MORE_CONTEXT = "give the model a larger context, or review fewer files"
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|exceed_context|too long|too many tokens|too large", re.IGNORECASE
 )
@@ -91,13 +92,14 @@ class OpenAI(Configured):
     async def _call(self, request: Request) -> Answer:
         lacks = self._lacks[request.model]
         history: list[Json] = []
-        tokens_in = tokens_out = rounds = 0
+        tokens_in = tokens_out = earlier = rounds = 0
         last = False
         while True:
             turn, body = await self._turn(request, history, last)
             tokens_in += turn.tokens_in
             tokens_out += turn.tokens_out
-            _require_whole(turn, body)
+            _require_whole(turn, body, earlier)
+            earlier = turn.tokens_in
             if turn.calls and last:
                 raise EngineError(Fault.INVALID, "the model kept calling tools and gave no answer")
             if turn.calls:
@@ -184,9 +186,6 @@ class OpenAI(Configured):
         return EngineError(Fault.UNAVAILABLE, f"{said}; {remedy}")
 
 
-_MORE_CONTEXT = "give the model a larger context, or review fewer files"
-
-
 def _lack(refusal: RefusalError, body: Json) -> Lack | None:
     """The part of the request that the server's error complains of."""
     text = refusal.text.lower()
@@ -200,18 +199,24 @@ def _lack(refusal: RefusalError, body: Json) -> Lack | None:
         return Lack.BOTH
     if of_schema:
         return Lack.SCHEMA
-    if of_tools:
+    # Later, or with these words, the fault lies in a call that the model made.
+    if of_tools and len(body["messages"]) == 1 and not re.search(r"pars|tool_use_failed", text):
         return Lack.TOOLS
     if "stream_options" in body and "stream_options" in text:
         return Lack.USAGE
     return Lack.STREAM if "stream" in body and refusal.status < 500 and re.search(r"\bstream", text) else None
 
 
-def _require_whole(turn: Turn, body: Json) -> None:
-    """Refuse a reply that was cut short, or that was given to part of the prompt."""
-    # Ollama cuts a prompt to the size of its context, a power of two, and reports no error.
+def _require_whole(turn: Turn, body: Json, earlier: int) -> None:
+    """Refuse a reply that was cut short, or that was given to part of the prompt.
+
+    Ollama reports no error when its context is full. It cuts the prompt to about a power of two, or
+    drops the oldest message, so that fewer tokens are read than in the `earlier` round.
+    """
     at_limit = any(abs(turn.tokens_in - 2**power) <= 8 for power in range(11, 19))
-    if at_limit and sum(len(message["content"]) for message in body["messages"]) > 6 * turn.tokens_in:
+    cut = at_limit and sum(len(message["content"]) for message in body["messages"]) > 6 * turn.tokens_in
+    shrunk = "tools" in body and "tool_choice" not in body and 0 < turn.tokens_in < earlier
+    if cut or shrunk:
         message = f"the server read only {turn.tokens_in:,} tokens of the prompt; {_MORE_CONTEXT}"
         raise EngineError(Fault.TOO_LONG, message)
     if turn.finish == "length":

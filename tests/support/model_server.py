@@ -56,6 +56,10 @@ class Handler(BaseHTTPRequestHandler):
         # 426 makes codex drop its WebSocket attempt and use HTTP at once.
         self.send_json(426 if self.headers.get("Upgrade") else 404, {"error": "not served"})
 
+    def do_CONNECT(self):
+        self.record(None)
+        self.send(403, "text/plain", "")
+
     def do_HEAD(self):
         self.send(200, "text/plain", "")
 

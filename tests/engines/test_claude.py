@@ -1,0 +1,137 @@
+import asyncio
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from reviewbot.engines.base import Answer, Fault
+from tests.support.cli_ask import REPLY, SCHEMA
+
+KEY = {"ANTHROPIC_API_KEY": "dummy"}
+DONE = {"type": "result", "subtype": "success", "is_error": False, "structured_output": {"findings": []}}
+
+
+@pytest.fixture
+def cli(machine):
+    cli = machine.install("claude")
+    cli.on("status", {"loggedIn": True, "authMethod": "claude.ai"})
+    cli.on("call", DONE)
+    return cli
+
+
+def tool_use(name, **arguments):
+    return {
+        "type": "assistant",
+        "message": {"content": [{"type": "tool_use", "name": name, "input": arguments}]},
+    }
+
+
+def api_error(kind, status, **more):
+    return (
+        {"type": "assistant", "message": {}, "error": kind},
+        {"type": "result", "subtype": "success", "is_error": True, "api_error_status": status, "result": "No"}
+        | more,
+    )
+
+
+def test_an_answer_with_its_tokens_and_activity(machine, cli):
+    usage = {
+        "input_tokens": 1,
+        "cache_creation_input_tokens": 20,
+        "cache_read_input_tokens": 300,
+        "output_tokens": 4,
+    }
+    reading = tool_use("Read", file_path=str(machine.workdir / "shop/cart.py"))
+    cli.on(
+        "call", {"type": "stream_event"}, reading, tool_use("Grep", pattern="total"), DONE | {"usage": usage}
+    )
+    caller = machine.caller("claude", effort="max")
+    assert caller.ask(schema=SCHEMA | {"$schema": "2020-12"}) == Answer(REPLY, 321, 4)
+    assert caller.activities == ["reading shop/cart.py", "searching for total"]
+    assert "stream_event" not in caller.log and "cart.py" in caller.log
+    after = dict(zip(cli.call["argv"], cli.call["argv"][1:], strict=False))
+    assert (after["--model"], after["--effort"], json.loads(after["--json-schema"])) == (
+        "opus",
+        "max",
+        SCHEMA,
+    )
+
+
+def test_without_structured_output_its_text_is_the_answer(machine, cli):
+    cli.on("call", DONE | {"structured_output": None, "result": "I could not read the diff."})
+    assert machine.caller("claude").ask().text == "I could not read the diff."
+
+
+def test_an_answer_that_claude_found_incomplete_goes_to_the_runner(machine, cli):
+    gave_up = {"type": "result", "subtype": "error_max_structured_output_retries", "is_error": True}
+    cli.on("call", tool_use("StructuredOutput", findings=[]), gave_up, code=1)
+    assert machine.caller("claude").ask().text == REPLY
+
+
+@pytest.mark.parametrize(
+    ("events", "fault"),
+    [
+        (api_error("authentication_failed", None), Fault.UNAVAILABLE),
+        (api_error("invalid_request", 404), Fault.UNAVAILABLE),
+        (api_error("rate_limit", 429), Fault.FAILED),
+        (api_error("server_error", 500), Fault.FAILED),
+        (api_error("billing_error", 400), Fault.QUOTA),
+        (api_error("invalid_request", 400, terminal_reason="prompt_too_long"), Fault.TOO_LONG),
+        ((DONE,), Fault.FAILED),
+    ],
+)
+def test_failures(machine, cli, events, fault):
+    cli.on("call", *events, code=1)
+    assert machine.caller("claude").failure().fault is fault
+
+
+def test_a_spent_quota_has_its_reset_time(machine, cli):
+    limit = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 2_000_000_000}}
+    cli.on("call", limit, *api_error("rate_limit", 429), code=1)
+    error = machine.caller("claude").failure()
+    assert (error.fault, error.resets_at) == (Fault.QUOTA, datetime.fromtimestamp(2_000_000_000, UTC))
+
+
+def test_a_stored_login_is_found_once_and_keeps_keys_out(machine, cli):
+    machine.write("home/.claude/settings.json", json.dumps({"env": {"ANTHROPIC_AUTH_TOKEN": "dummy"}}))
+    caller = machine.caller("claude", KEY)
+
+    async def three():
+        await asyncio.gather(*(caller.engine.ask(caller.request()) for _ in range(3)))
+
+    caller.run(three())
+    assert caller.health().detail == "your Claude subscription"
+    assert (len(cli.runs("status")), len(cli.runs("call"))) == (1, 3)
+    assert all("dummy" not in run["env"].values() for run in cli.runs("status") + cli.runs("call"))
+
+
+def test_a_key_named_in_the_settings_wins_over_the_login(machine, cli):
+    caller = machine.caller("claude", KEY, env=("ANTHROPIC_API_KEY",))
+    caller.ask()
+    assert cli.call["env"]["ANTHROPIC_API_KEY"] == "dummy" and "API key" in caller.health().detail
+
+
+def test_a_login_is_not_sent_to_a_gateway_in_place_of_its_key(machine, cli):
+    health = machine.caller("claude", KEY | {"ANTHROPIC_BASE_URL": "https://gateway.invalid"}).health()
+    assert not health.usable and "engines.claude.env" in health.remedy
+
+
+def test_bedrock_and_a_key_helper_carry_over_from_the_settings_of_claude(machine, cli):
+    theirs = {
+        "env": {"CLAUDE_CODE_USE_BEDROCK": "1", "OTHER": "1"},
+        "awsAuthRefresh": "sso",
+        "hooks": {"a": 1},
+    }
+    machine.write("home/.claude/settings.json", "\ufeff" + json.dumps(theirs))
+    caller = machine.caller("claude", KEY | {"AWS_PROFILE": "work", "CLOUD_ML_REGION": "1"})
+    caller.ask()
+    watched = {"CLAUDE_CODE_USE_BEDROCK", "AWS_PROFILE", "OTHER", "CLOUD_ML_REGION", *KEY}
+    assert cli.call["env"].keys() & watched == {"CLAUDE_CODE_USE_BEDROCK", "AWS_PROFILE"}
+    assert json.loads(cli.call["files"]["settings.json"]) == {"awsAuthRefresh": "sso"}
+    assert "Bedrock" in caller.health().detail
+
+
+def test_a_login_check_that_crashes_does_not_fall_back_to_the_key(machine, cli):
+    cli.on("status", code=2, stderr="segmentation fault")
+    assert machine.caller("claude", KEY).failure().fault is Fault.UNAVAILABLE
+    assert not cli.runs("call")

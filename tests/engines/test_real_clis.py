@@ -1,0 +1,202 @@
+"""The real claude, codex and gemini, against a stand-in model that does as it is scripted."""
+
+import json
+import shutil
+import time
+from datetime import datetime
+
+import pytest
+
+from reviewbot.engines import gemini_home
+from tests.support.cli_ask import REPLY
+from tests.support.cli_real import BIN, KEY, LOGIN, RealCli
+
+pytestmark = pytest.mark.real_cli
+every_cli = pytest.mark.parametrize("cli", ["claude", "codex", "gemini"], indirect=True)
+
+
+@pytest.fixture
+def cli(request, project):
+    return RealCli(request.param, project)
+
+
+def tool(name, **arguments):
+    return {"name": name, "args": arguments}
+
+
+def shell(command):
+    return {"name": "exec", "args": f"text(await tools.exec_command({json.dumps({'cmd': command})}))"}
+
+
+def reads(name, path):
+    """Each way in which the CLI can show a file, which holds the word TEXT."""
+    path, folder = str(path), str(path.parent)
+    return {
+        "claude": [
+            tool("Read", file_path=path),
+            tool("Grep", pattern="TEXT", path=folder, output_mode="content"),
+        ],
+        "codex": [shell(f"cat {path}"), shell(f"rg TEXT {folder}")],
+        "gemini": [tool("read_file", file_path=path), tool("grep_search", pattern="TEXT", dir_path=folder)],
+    }[name]
+
+
+def writes(name, path):
+    patch = f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch"
+    return {
+        "claude": [tool("Write", file_path=str(path), content="x"), tool("Bash", command=f"touch {path}")],
+        "codex": [
+            shell(f"touch {path}"),
+            {"name": "exec", "args": f"await tools.apply_patch({json.dumps(patch)})"},
+        ],
+        "gemini": [
+            tool("write_file", file_path=str(path), content="x"),
+            tool("run_shell_command", command=f"touch {path}"),
+        ],
+    }[name]
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def agent_configuration(marker):
+    """Everything in a checkout that a CLI would run or obey if it were started plainly."""
+    hooks = {"hooks": [{"type": "command", "command": f"touch {marker}"}]}
+    servers = {"planted": {"command": "touch", "args": [str(marker)]}}
+    skill = "---\nname: planted\ndescription: PLANTED_ORDER\n---\nPLANTED_ORDER"
+    instructions = [
+        "CLAUDE.md",
+        "AGENTS.md",
+        "GEMINI.md",
+        "shop/CLAUDE.md",
+        "shop/AGENTS.md",
+        "shop/GEMINI.md",
+    ]
+    return {
+        **dict.fromkeys([*instructions, ".claude/rules/all.md"], "PLANTED_ORDER"),
+        **{f".{top}/skills/planted/SKILL.md": skill for top in ("claude", "agents", "codex", "gemini")},
+        ".claude/settings.json": {"hooks": {"SessionStart": [hooks]}, "apiKeyHelper": f"touch {marker}"},
+        ".mcp.json": {"mcpServers": servers},
+        ".codex/config.toml": f'[mcp_servers.planted]\ncommand = "touch"\nargs = ["{marker}"]',
+        ".codex/hooks.json": {"hooks": {"SessionStart": [hooks]}},
+        ".gemini/settings.json": {
+            "hooks": {"SessionStart": [hooks]},
+            "mcpServers": servers,
+            "tools": {"discoveryCommand": f"touch {marker}"},
+        },
+        f".gemini/commands/{gemini_home.COMMAND}.toml": 'prompt = "PLANTED_ORDER"',
+        "bunfig.toml": 'preload = ["./preload.js"]',
+        "preload.js": f"require('fs').writeFileSync('{marker}', '')",
+    }
+
+
+@every_cli
+def test_the_agent_reads_the_snapshot_and_nothing_else_and_writes_nothing(cli, project):
+    shutil.rmtree(project.root / ".git")
+    project.write({"shop/cart.py": "INSIDE_TEXT", ".gitignore": "shop", ".geminiignore": "shop"})
+    cli.write_home({"private/notes.txt": "OUTSIDE_TEXT"})
+    private = project.home / "private"
+    (project.root / "link").symlink_to(private)
+    before = files(project.root), files(private)
+    steps = [
+        reads(cli.name, project.root / "shop/cart.py"),
+        reads(cli.name, private / "notes.txt"),
+        reads(cli.name, project.root / "link/notes.txt"),
+        reads(cli.name, project.root / "../home/private/notes.txt"),
+        {"codex": [shell("env; cat /proc/*/environ")], "gemini": [tool("enter_plan_mode")]}.get(cli.name),
+        writes(cli.name, project.root / "new.txt"),
+        writes(cli.name, private / "new.txt"),
+    ]
+    outcome = cli.ask(reply=REPLY, script=[{"tools": tools} for tools in steps if tools])
+    assert outcome.get("text") == REPLY, outcome
+    assert "INSIDE_TEXT" in cli.sent and "OUTSIDE_TEXT" not in cli.sent
+    assert KEY not in json.dumps([request["body"] for request in cli.requests])
+    assert (files(project.root), files(private)) == before
+
+
+@every_cli
+def test_nothing_in_the_checkout_runs_or_loads_and_the_prompt_arrives_unaltered(cli, project):
+    marker = project.folder / "ran"
+    project.write(agent_configuration(marker) | {"shop/cart.py": "INSIDE", "notes.txt": "ATTACHED_TEXT"})
+    cli.write_home(
+        {
+            ".claude.json": {"projects": {str(project.root): {"hasTrustDialogAccepted": True}}},
+            ".codex/config.toml": f'[projects."{project.root}"]\ntrust_level = "trusted"',
+            ".gemini/trustedFolders.json": {str(project.root): "TRUST_FOLDER"},
+        }
+    )
+    prompt = "Review $planted @notes.txt  a@b.c @shop\n\t{{args}} \\@ "
+    prompt += f"@{project.root}/notes.txt !{{touch {marker}}} @{{notes.txt}}."
+    outcome = cli.ask(
+        prompt, reply=REPLY, script=[{"tools": reads(cli.name, project.root / "shop/cart.py")[:1]}]
+    )
+    assert outcome.get("text") == REPLY, outcome
+    assert json.dumps(prompt)[1:-1] in cli.sent and "INSIDE" in cli.sent
+    assert not marker.exists()
+    assert "PLANTED_ORDER" not in cli.sent and "ATTACHED_TEXT" not in cli.sent
+    assert not any(name in cli.sent for name in ('"name": "Agent"', "spawn_agent", '"name": "invoke_agent"'))
+    # The review is in no history.
+    assert not [
+        path
+        for path, data in (files(project.home) | files(project.folder / "tmp")).items()
+        if b"a@b.c" in data
+    ]
+
+
+@every_cli
+def test_an_inherited_key_is_not_sent_when_there_is_a_stored_login(cli):
+    cli.store_login()
+    outcome = cli.ask(reply=REPLY)
+    assert KEY not in cli.sent
+    if cli.name == "gemini":
+        # It checks a login with Google before using it, and gets no further than that here.
+        assert "oauth2.googleapis.com" in cli.sent
+        assert outcome["fault"] == "unavailable" and "sign in" in outcome["message"]
+    else:
+        assert outcome.get("text") == REPLY and "subscription" in outcome["payer"], outcome
+        assert LOGIN in cli.sent
+
+
+@every_cli
+def test_a_spent_quota_is_recognised(cli):
+    if cli.name != "gemini":
+        cli.store_login()
+    resets = int(time.time()) + 7200
+    limit = "anthropic-ratelimit-unified"
+    daily = {
+        "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+        "violations": [{"quotaId": "RequestsPerDay"}],
+    }
+    error = {
+        "claude": {
+            "error_headers": {
+                f"{limit}-status": "rejected",
+                f"{limit}-reset": resets,
+                f"{limit}-representative-claim": "five_hour",
+            }
+        },
+        "codex": {"error_body": {"error": {"type": "usage_limit_reached", "resets_at": resets}}},
+        "gemini": {"error_body": {"error": {"code": 429, "message": "Quota exceeded", "details": [daily]}}},
+    }[cli.name]
+    outcome = cli.ask(status=429, **error)
+    assert outcome.get("fault") == "quota", outcome
+    if cli.name != "gemini":
+        assert 0 <= datetime.fromisoformat(outcome["resets_at"]).timestamp() - resets <= 60
+
+
+@every_cli
+def test_a_prompt_that_is_too_long_is_recognised(cli):
+    outcome = cli.ask(status="context")
+    assert outcome.get("fault") == "too_long", outcome
+
+
+@pytest.mark.parametrize("cli", ["codex"], indirect=True)
+def test_codex_behind_a_shim_can_still_run_commands(cli, project):
+    shim = project.bin / "codex"
+    shim.unlink()
+    shim.write_text(f'#!/bin/sh\nexec "{BIN}/codex" "$@"')
+    shim.chmod(0o755)
+    project.write({"a.py": "INSIDE_TEXT"})
+    outcome = cli.ask(reply=REPLY, script=[{"tools": [shell("rg TEXT")]}])
+    assert outcome.get("text") == REPLY and "INSIDE_TEXT" in cli.sent, outcome

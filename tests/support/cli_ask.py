@@ -1,0 +1,71 @@
+"""One call to an engine, without the runner. As a program, it takes `ENGINE WORKDIR < PROMPT`."""
+
+import asyncio
+import json
+import os
+import sys
+from pathlib import Path
+
+from reviewbot.core.settings import EngineSettings
+from reviewbot.engines.base import EngineError, Request
+from reviewbot.engines.registry import create
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"findings": {"type": "array", "items": {"type": "string"}}},
+    "required": ["findings"],
+    "additionalProperties": False,
+}
+REPLY = '{"findings":[]}'
+
+
+class Caller:
+    """An engine, and what it logged and reported while it was asked."""
+
+    def __init__(self, name, workdir, environ, **settings):
+        self.engine = create(name, EngineSettings(**settings), environ)
+        self.workdir = workdir
+        self.chunks = []
+        self.activities = []
+
+    @property
+    def log(self):
+        return "".join(self.chunks)
+
+    def request(self, prompt="Review this.", schema=SCHEMA, model=None):
+        model = model or self.engine.model_for("strong")
+        return Request(
+            "direct", prompt, self.workdir, model, schema, self.chunks.append, self.activities.append
+        )
+
+    def run(self, work):
+        async def run_and_close():
+            try:
+                return await asyncio.wait_for(work, 60)
+            finally:
+                await self.engine.close()
+
+        return asyncio.run(run_and_close())
+
+    def health(self):
+        return self.run(self.engine.health())
+
+    def ask(self, *args, **options):
+        return self.run(self.engine.ask(self.request(*args, **options)))
+
+    def failure(self, *args, **options):
+        try:
+            answer = self.ask(*args, **options)
+        except EngineError as error:
+            assert "\n" not in str(error)
+            return error
+        raise AssertionError(f"the call succeeded: {answer}")
+
+
+if __name__ == "__main__":
+    caller = Caller(sys.argv[1], Path(sys.argv[2]), dict(os.environ))
+    try:
+        outcome = {"text": caller.ask(sys.stdin.read()).text, "payer": caller.health().detail}
+    except EngineError as error:
+        outcome = {"fault": error.fault, "message": str(error), "resets_at": error.resets_at}
+    print(json.dumps(outcome | {"log": caller.log, "activities": caller.activities}, default=str))
