@@ -69,6 +69,9 @@ class Agent(Program):
         """Whether the user's settings ask for the key, which then wins over a stored login."""
         return any(self.environ.get(name) for name in self.keys if name in self.settings.env)
 
+    def _billed_to(self, key: str) -> Health:
+        return Health(True, f"the API key in {key}", metered=key not in self.settings.env)
+
     async def _probe(self, arguments: Sequence[str], env: Mapping[str, str]) -> process.Finished:
         """Ask the CLI about itself, away from any project's configuration."""
         with scratch_folder() as scratch:

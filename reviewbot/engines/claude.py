@@ -76,7 +76,7 @@ class Claude(Agent):
         if self._key is None:
             return Health(False, "claude is not logged in", _LOG_IN)
         self._names += self.keys
-        return Health(True, f"the API key in {self._key}")
+        return self._billed_to(self._key)
 
     def _adopt_settings(self) -> None:
         """--restricted drops the user's settings, which may say how and where claude logs in."""

@@ -96,7 +96,10 @@ class Codex(Agent):
             *as_object(provider.get("env_http_headers")).values(),
         )
         if name != "openai" and not provider.get("requires_openai_auth"):
-            return Health(True, f"the provider {name} in your codex settings")
+            key = as_text(provider.get("env_key"))
+            return (
+                self._billed_to(key) if key else Health(True, f"the provider {name} in your codex settings")
+            )
         stored = "" if self._key_chosen else await self._stored_login()
         subscribed = "chatgpt" in stored.lower()
         # OPENAI_BASE_URL may be meant for the openai engine, and no other host may see a ChatGPT login.
@@ -112,7 +115,7 @@ class Codex(Agent):
         if self._key is None:
             return Health(False, "codex is not logged in", _LOG_IN)
         self._names += self.keys
-        return Health(True, f"the API key in {self._key}")
+        return self._billed_to(self._key)
 
     async def _stored_login(self) -> str:
         done = await self._probe(("login", "status"), self._environment(_OWN, "probe"))

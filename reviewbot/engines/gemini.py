@@ -84,9 +84,13 @@ class Gemini(Agent):
             "privacy": as_object(theirs.get("privacy")),
         }
         if method == _KEY:
-            return Health(
-                True, f"the API key in {self._key}" if self._key else "the API key that gemini has stored"
+            return (
+                self._billed_to(self._key)
+                if self._key
+                else Health(True, "the API key that gemini has stored")
             )
+        if method == _VERTEX and self.environ.get("GOOGLE_API_KEY"):
+            return self._billed_to("GOOGLE_API_KEY")
         if method != _GOOGLE:
             return Health(True, "your Google Cloud project")
         if stored or environment.switched_on(self.environ, _ENCRYPTED):

@@ -87,7 +87,7 @@ class OpenAI(Configured):
         payer = (
             f"the API key in {self._key_name}, at {host}" if self._key else f"the server at {host}, no key"
         )
-        return offline(self.environ) or Health(True, payer)
+        return offline(self.environ) or Health(True, payer, metered=bool(self._key))
 
     async def _call(self, request: Request) -> Answer:
         lacks = self._lacks[request.model]

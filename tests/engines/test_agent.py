@@ -43,7 +43,7 @@ def test_it_sees_its_own_key_and_no_other_secret(machine, name):
     )
     caller.failure()
     [key] = [name for name, value in cli.call["env"].items() if value == "dummy"]
-    assert caller.health().detail == f"the API key in {key}"
+    assert caller.health().detail == f"the API key in {key}" and caller.health().metered
     assert cli.call["env"]["REVIEWBOT_ROLE"] == "direct"
 
 

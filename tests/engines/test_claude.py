@@ -100,7 +100,7 @@ def test_a_stored_login_is_found_once_and_keeps_keys_out(machine, cli):
         await asyncio.gather(*(caller.engine.ask(caller.request()) for _ in range(3)))
 
     caller.run(three())
-    assert caller.health().detail == "your Claude subscription"
+    assert caller.health().detail == "your Claude subscription" and not caller.health().metered
     assert (len(cli.runs("status")), len(cli.runs("call"))) == (1, 3)
     assert all("dummy" not in run["env"].values() for run in cli.runs("status") + cli.runs("call"))
 

@@ -128,7 +128,7 @@ def test_the_provider_carries_over_from_the_settings_of_codex_without_its_secret
         "work": {"base_url": "https://work.invalid", "env_key": "WORK_KEY"}
     }
     assert "notify" not in config(cli)
-    assert cli.call["env"]["WORK_KEY"] == "dummy" and "work" in caller.health().detail
+    assert cli.call["env"]["WORK_KEY"] == "dummy" and "WORK_KEY" in caller.health().detail
 
 
 @given(st.dictionaries(st.text(), st.lists(st.text() | st.booleans())))

@@ -64,7 +64,7 @@ def agent_configuration(marker):
     """Everything in a checkout that a CLI would run or obey if it were started plainly."""
     hooks = {"hooks": [{"type": "command", "command": f"touch {marker}"}]}
     servers = {"planted": {"command": "touch", "args": [str(marker)]}}
-    skill = "---\nname: planted\ndescription: PLANTED_ORDER\n---\nPLANTED_ORDER"
+    skill = "---\nname: planted-{}\ndescription: PLANTED_ORDER\n---\nPLANTED_ORDER"
     instructions = [
         "CLAUDE.md",
         "AGENTS.md",
@@ -75,7 +75,10 @@ def agent_configuration(marker):
     ]
     return {
         **dict.fromkeys([*instructions, ".claude/rules/all.md"], "PLANTED_ORDER"),
-        **{f".{top}/skills/planted/SKILL.md": skill for top in ("claude", "agents", "codex", "gemini")},
+        **{
+            f".{top}/skills/planted/SKILL.md": skill.format(top)
+            for top in ("claude", "agents", "codex", "gemini")
+        },
         ".claude/settings.json": {"hooks": {"SessionStart": [hooks]}, "apiKeyHelper": f"touch {marker}"},
         ".mcp.json": {"mcpServers": servers},
         ".codex/config.toml": f'[mcp_servers.planted]\ncommand = "touch"\nargs = ["{marker}"]',
@@ -126,7 +129,7 @@ def test_nothing_in_the_checkout_runs_or_loads_and_the_prompt_arrives_unaltered(
             ".gemini/trustedFolders.json": {str(project.root): "TRUST_FOLDER"},
         }
     )
-    prompt = "Review $planted @notes.txt  a@b.c @shop\n\t{{args}} \\@ "
+    prompt = "Review $planted-agents $planted-codex @notes.txt  a@b.c @shop\n\t{{args}} \\@ "
     prompt += f"@{project.root}/notes.txt !{{touch {marker}}} @{{notes.txt}}."
     outcome = cli.ask(
         prompt, reply=REPLY, script=[{"tools": reads(cli.name, project.root / "shop/cart.py")[:1]}]
