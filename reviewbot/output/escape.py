@@ -42,7 +42,6 @@ _SPECIAL = re.compile(
 )
 _TAG = re.compile("<(?![ =])")
 _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|:-]))")
-_LIST_ITEM = re.compile(r"([-*+]|\d{1,9}[.)])\s+")
 
 
 def paragraphs(text: str) -> str:
@@ -100,7 +99,7 @@ def fence(text: str, info: str = "") -> str:
 
 
 def _item(line: str) -> str:
-    marker = _LIST_ITEM.match(line)
+    marker = prose.LIST_ITEM.match(line)
     rest = inline(line[marker.end() :]) if marker else ""
     return f"{marker[1]} {rest}" if marker and rest else inline(line)
 

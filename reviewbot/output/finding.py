@@ -104,7 +104,7 @@ class FindingView(View):
         if len(shown) == limit + 1:
             limit += 1
         digits = len(str(shown[:limit][-1][0].number or ""))
-        hang = Text(f"   {'':{digits}} │ ", "dim")
+        hang = Text(f"   {' ' * digits} ┆     ", "dim")
         for line, body in shown[:limit]:
             number = f"{line.number or '':>{digits}}"
             if line.mark == ">":

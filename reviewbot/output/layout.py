@@ -3,8 +3,9 @@
 import io
 import os
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions
@@ -20,7 +21,7 @@ VERDICTS = {"pass": ("✓", "green"), "blocked": ("✗", "red"), "incomplete": (
 
 _WIDEST_PROSE = 110
 _NARROW = 70
-_ASCII = str.maketrans("✓✗·│▌…", "+x-|>~")
+_ASCII = str.maketrans("✓✗·│┆▌…", "+x-|:>~")
 
 
 class Row(NamedTuple):
@@ -29,8 +30,8 @@ class Row(NamedTuple):
     body: Text
     lead: Text = Text()
     hang: Text | None = None
-    # Prose wraps at spaces, code anywhere; a path or a command stays whole, so that it can be copied.
-    wrap: str = "prose"
+    # Prose wraps at a readable width and code at the edge. A path stays whole, so that it can be copied.
+    wrap: Literal["prose", "code", "never"] = "prose"
 
 
 BLANK = Row(Text())
@@ -60,11 +61,11 @@ class Screen:
         self.colour = bool(target.color_system) and not target.no_color
 
 
-class View:
+class View(ABC):
     """A rich renderable. Subclasses give the rows."""
 
-    def rows(self, screen: Screen) -> Iterable[Row]:
-        raise NotImplementedError
+    @abstractmethod
+    def rows(self, screen: Screen) -> Iterable[Row]: ...
 
     def __rich_console__(self, target: Console, options: ConsoleOptions) -> Iterator[Segment]:
         screen = Screen(target)
@@ -86,12 +87,13 @@ def fitted(line: Text, options: ConsoleOptions) -> Text:
 
 
 def _lines(row: Row, target: Console, width: int | None) -> Iterator[Text]:
+    hang = indent(row.lead.cell_len) if row.hang is None else row.hang
     pieces = [row.body]
     if width is not None and row.wrap != "never":
-        room = max(10, (min(width, _WIDEST_PROSE) if row.wrap == "prose" else width) - row.lead.cell_len)
-        if row.body.cell_len > room:
+        columns = min(width, _WIDEST_PROSE) if row.wrap == "prose" else width
+        if row.lead.cell_len + row.body.cell_len > columns:
+            room = max(10, columns - max(row.lead.cell_len, hang.cell_len))
             pieces = list(row.body.wrap(target, room, overflow="fold"))
-    hang = Text(" " * row.lead.cell_len) if row.hang is None else row.hang
     for index, piece in enumerate(pieces):
         yield Text.assemble(hang if index else row.lead, piece, end="")
 

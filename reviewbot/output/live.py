@@ -17,8 +17,8 @@ from reviewbot.output.layout import AMBER, BLUE, console, fitted, padded
 
 _FRAMES_A_SECOND = 8
 _SIGNS = {"queued": ("·", "dim"), "done": ("✓", "green"), "failed": ("✗", "red")}
-# When not every row fits, these get the room first.
 _URGENCY = ("running", "failed", "queued", "done")
+_FAILURES_FIRST = 3
 _ROOM_FOR_ACTIVITY = 24
 
 
@@ -60,7 +60,7 @@ class BoardView:
 def _focus(focus: Focus, width: int) -> list[Text]:
     label, place = f"  focus {one_line(focus.category)}: ", wording.trigger(focus)
     line = Text.assemble((label, "dim"), (place, "cyan"), "  " if place else "", one_line(focus.reason))
-    if cell_len(label + place) <= width:
+    if not place or cell_len(label + place) <= width - 12:
         return [line]
     # The end of a path says the most.
     tail = place if cell_len(place) <= width - 4 else "…" + _cut(place[::-1], width - 4).plain[-2::-1]
@@ -72,7 +72,7 @@ def _rows(tasks: list[Task], spinner: str, width: int, height: int) -> list[Text
     engines = min(28, max((cell_len(task.engine) for task in tasks), default=0))
     # The sign, two gaps and the clock take the rest.
     room = width - 10
-    engines = min(engines, max(room - names, room * 2 // 5))
+    engines = min(engines, max(room - names, room * 4 // 9))
     names = min(names, room - engines)
     beside = room - names - engines >= _ROOM_FOR_ACTIVITY
 
@@ -89,20 +89,32 @@ def _rows(tasks: list[Task], spinner: str, width: int, height: int) -> list[Text
             return [Text.assemble(row, "  ", detail)]
         return [row, Text.assemble("    ", detail)] if below and detail and task.state != "queued" else [row]
 
-    every = [line for task in tasks for line in draw(task, True)]
-    if len(every) <= height:
-        return every
+    if len(tasks) <= height:
+        every = [line for task in tasks for line in draw(task, True)]
+        if len(every) <= height:
+            return every
     shown: dict[int, list[Text]] = {}
     hidden: Counter[str] = Counter()
     left = height - 1
-    for index, task in sorted(enumerate(tasks), key=lambda item: _URGENCY.index(item[1].state)):
-        lines = draw(task, task.state == "failed" or bool(task.setbacks))[:left]
-        shown[index] = lines
-        left -= len(lines)
-        hidden[task.state] += not lines
+    for index in _by_urgency(tasks):
+        task = tasks[index]
+        if left:
+            shown[index] = draw(task, task.state == "failed" or bool(task.setbacks))[:left]
+            left -= len(shown[index])
+        else:
+            hidden[task.state] += 1
     rest = ", ".join(f"{hidden[state]} {state}" for state in _URGENCY if hidden[state])
-    summary = [Text(f"  + {rest}", "dim")] if rest else []
+    summary = [Text(f"+ {rest}", "dim")] if rest else []
     return [line for index in sorted(shown) for line in shown[index]] + summary
+
+
+def _by_urgency(tasks: list[Task]) -> list[int]:
+    """Who gets the room when not every row fits: a few failures, then by state, setbacks first."""
+    failures = [index for index, task in enumerate(tasks) if task.state == "failed"][:_FAILURES_FIRST]
+    return sorted(
+        range(len(tasks)),
+        key=lambda i: (i not in failures, _URGENCY.index(tasks[i].state), not tasks[i].setbacks),
+    )
 
 
 def _detail(task: Task) -> Text:

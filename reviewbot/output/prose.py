@@ -1,10 +1,13 @@
-"""The only markup that a reviewer's text keeps: fenced blocks and inline code."""
+"""The only markup that a reviewer's text keeps: fenced blocks, inline code and lists."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from reviewbot.core.text import printable
+
+# The marker, and its number if it has one.
+LIST_ITEM = re.compile(r"((\d{1,9})[.)]|[-*+])\s+")
 
 _FENCE = re.compile(r"([ \t]*)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)")
 _SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")

@@ -103,6 +103,8 @@
 # The page
 "Dark theme": "어두운 테마"
 "Search findings": "지적 사항 검색"
+"search": "검색"
+"next, previous": "다음, 이전"
 "Severity": "심각도"
 "Category": "분류"
 "All categories": "모든 분류"
