@@ -139,9 +139,15 @@ class Finding(Claim):
     severity_downgrade_reason: str | None = None
     needs_verification_plan: bool = False
     dismissal: Dismissal | None = None
+    # No reviewer raised it in this run: it comes from answers that were remembered.
+    cached: bool = False
+    # The comparator's word on which earlier finding this is: a fingerprint, or "none".
+    same_as: str | None = Field(None, exclude=True)
     rule: str | None = None
     # A static rule that is near certain may block without a model's confirmation.
     certain: bool = False
+    # The reason in an ignore comment that the change itself added; a model or a person must accept it.
+    excuse: str | None = None
 
     @property
     def span(self) -> range:
@@ -156,7 +162,7 @@ class Finding(Claim):
 
     @property
     def is_secret(self) -> bool:
-        return (self.rule or "").startswith("secret")
+        return (self.rule or "").startswith("secret:")
 
 
 def format_span(span: range) -> str:

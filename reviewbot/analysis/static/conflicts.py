@@ -1,0 +1,46 @@
+"""Merge conflict markers that a change commits."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from reviewbot.analysis.languages import language_of
+from reviewbot.analysis.static.catalog import ANY, Catalog
+from reviewbot.analysis.static.paths import is_fixture, is_test
+from reviewbot.analysis.static.rule import Match
+from reviewbot.core.change import SourceFile
+
+_START, _MIDDLE, _END = "<<<<<<< ", "=======", ">>>>>>> "
+
+
+def check_conflicts(files: Sequence[SourceFile], catalog: Catalog) -> Iterator[Match]:
+    for file in files:
+        if _START not in file.new or _START in file.old or is_fixture(file.path):
+            continue
+        rule = catalog.coded(ANY, "conflict-markers")
+        if rule and rule.covers(file.path):
+            for lines in conflicts(file.new_lines):
+                text = "\n".join(file.new_lines[lines.start - 1 : lines.stop - 1])
+                yield Match(
+                    rule, file.path, lines, text, doubtful=_may_be_quoted(file, lines), cause=file.path
+                )
+
+
+def conflicts(lines: list[str]) -> Iterator[range]:
+    start, divided = 0, False
+    for number, line in enumerate(lines, 1):
+        # Prompts for coding models use the same markers for search-and-replace blocks.
+        if line.startswith(_START) and "SEARCH" not in line:
+            start, divided = number, False
+        elif line == _MIDDLE:
+            divided = True
+        elif start and divided and line.startswith(_END):
+            yield range(start, number + 1)
+            start = 0
+
+
+def _may_be_quoted(file: SourceFile, lines: range) -> bool:
+    """Manuals, tests and multi-line strings show conflicts on purpose."""
+    if is_test(file.path) or not (language_of(file.path) or file.path.endswith((".json", ".toml", ".sql"))):
+        return True
+    before = "\n".join(file.new_lines[: lines.start - 1])
+    return len(re.findall(r"\"\"\"|'''|`", before)) % 2 == 1

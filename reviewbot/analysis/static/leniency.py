@@ -1,0 +1,131 @@
+"""Where ruff's verdict on a Python file cannot be taken as it stands."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from reviewbot.analysis.static.paths import is_test
+from reviewbot.analysis.static.ruff import SYNTAX_ERROR, Diagnostic
+from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
+from reviewbot.core.change import Codebase, SourceFile
+
+UNDEFINED_NAME = "F821"
+
+_MASK = re.compile(r"REDACTED[\w-]*")
+_TEMPLATE = re.compile(
+    r"\{%-? *[a-z]+\b|\{\{ *(cookiecutter|[a-z_.]+ *(\||\}\}))|<%|\$\{\w+\}|^\s*@\w+@", re.MULTILINE
+)
+_NOTEBOOK = re.compile(r"^# (%%|In\[|Databricks notebook source|COMMAND -|jupyter:)", re.MULTILINE)
+_EXPECTS_ERROR = re.compile(r"\b(raises|assertRaises\w*|suppress|except NameError)\b")
+_DYNAMIC = re.compile(
+    r"\b(globals|locals|vars)\(\)(\[|\.update|\.setdefault)|\bexec(file)?\(|global_enum|_convert_\("
+)
+# Put in scope by a host program, or by Python 2 on a branch that Python 3 never takes.
+_PROVIDED = frozenset(
+    re.findall(
+        r"\w+",
+        """get_ipython get_config load_subconfig dbutils displayHTML snakemake reveal_type reveal_locals
+        __IPYTHON__ __compiled__ __pypy__ SPECPATH""",
+    )
+)
+_OFTEN_PROVIDED = frozenset(
+    re.findall(
+        r"\w+", "display spark sc unicode basestring long xrange unichr raw_input buffer profile tags c"
+    )
+)
+# So many unknown names mark a fragment that another file includes.
+_FRAGMENT_NAMES = 5
+
+
+class Leniency:
+    def __init__(self, codebase: Codebase) -> None:
+        self._codebase = codebase
+
+    def sift(
+        self, file: SourceFile, new: list[Diagnostic], old: list[Diagnostic]
+    ) -> Iterator[tuple[Diagnostic, bool]]:
+        """The diagnostics worth reporting, each with whether it is in doubt."""
+        parsed_before = not any(d.code == SYNTAX_ERROR for d in old)
+        if errors := [d for d in new if d.code == SYNTAX_ERROR]:
+            # The first error causes the rest.
+            first = min(errors, key=lambda d: d.start)
+            if parsed_before and not _foreign_syntax(file, first):
+                yield (
+                    first,
+                    not file.old and is_test(file.path) and "test_" not in file.path.rpartition("/")[2],
+                )
+            return
+        unknown_before = {d.text for d in old if d.code == UNDEFINED_NAME}
+        unknown = {d.text for d in new if d.code == UNDEFINED_NAME}
+        included = bool(unknown & unknown_before) or (not file.old and len(unknown) >= _FRAGMENT_NAMES)
+        for diagnostic in new:
+            if not parsed_before and diagnostic.lines[0] not in file.change.added:
+                continue
+            if _masked(file, diagnostic) or _expected(file, diagnostic):
+                continue
+            if diagnostic.code != UNDEFINED_NAME:
+                yield diagnostic, file.path.endswith(".pyi")
+            elif diagnostic.text not in unknown_before and not self._provided(file, diagnostic.text):
+                yield diagnostic, included or _may_be_harmless(file, diagnostic)
+
+    def _provided(self, file: SourceFile, name: str) -> bool:
+        if name in _PROVIDED or (name in _OFTEN_PROVIDED and _NOTEBOOK.search(file.new)):
+            return True
+        word = re.escape(name)
+        setting = rf"""builtins(__)?(\.{word} *=|(\.__dict__)?\[["']{word}["']\] *=|, *["']{word}["'],)"""
+        if name in ("_", "ngettext", "pgettext"):
+            setting += r"|(gettext|trans\w*|lang\w*)(\(.*\))?\.install\("
+        return any(re.search(setting, text) for text in self._installers)
+
+    @cached_property
+    def _installers(self) -> list[str]:
+        """The files that might add to Python's builtins."""
+        paths = self._codebase.files_with(["builtins", "__builtins__", "gettext"])
+        return [self._codebase.text(path) or "" for path in paths if path.endswith(".py")]
+
+
+def _foreign_syntax(file: SourceFile, error: Diagnostic) -> bool:
+    """A template's tag, a notebook's magic or a masked secret is what the parser stumbled on."""
+    line = file.new_lines[error.lines[0] - 1]
+    magic = _NOTEBOOK.search(file.new) and re.search(r"(^|=)\s*[%!?]", line)
+    templated = _TEMPLATE.search(line) and (not file.old or _TEMPLATE.search(file.old))
+    return bool(magic or templated or _MASK.search(line))
+
+
+def _masked(file: SourceFile, diagnostic: Diagnostic) -> bool:
+    """A mask is all that ruff objects to: it reads as a name, repeats a key or swallowed a `%s`."""
+    start, end = diagnostic.start, diagnostic.start + len(diagnostic.text)
+    if diagnostic.code.startswith("PLE12"):  # These mark the logging call's name, not its format string.
+        end += 200
+    masks = _MASK.finditer(file.new, max(0, start - 60), end + 60)
+    return any(mask.start() < end and start < mask.end() for mask in masks)
+
+
+def _expected(file: SourceFile, diagnostic: Diagnostic) -> bool:
+    """A test provokes the error."""
+    line = diagnostic.lines[0]
+    context = "\n".join(file.new_lines[max(0, line - 2) : line])
+    return is_test(file.path) and bool(_EXPECTS_ERROR.search(context))
+
+
+def _may_be_harmless(file: SourceFile, diagnostic: Diagnostic) -> bool:
+    """Whether the code may run although ruff sees no binding for the name."""
+    if file.path.endswith(".pyi") or len(file.new) > MAX_PARSED_CHARACTERS:
+        return True
+    if _DYNAMIC.search(file.new) or _NOTEBOOK.search(file.new):
+        return True
+    if diagnostic.text in _OFTEN_PROVIDED and not re.search(rf"\b{diagnostic.text}\b", file.old):
+        return True
+    node, kinds = parse(file.new, "python"), []
+    while inner := [
+        c for c in node.children() if c.range().start.index <= diagnostic.start < c.range().end.index
+    ]:
+        node = inner[0]
+        kinds.append(node.kind())
+        if node.kind() == "if_statement" and re.match(r"if [\w.]*TYPE_CHECKING", node.text()):
+            return True
+    if kinds[-2:] == ["expression_statement", "identifier"] and is_test(file.path):
+        return True  # A bare name is the usual way to provoke an exception.
+    # An annotation is evaluated only when it is not quoted or deferred.
+    quoted = "string_content" in kinds
+    return quoted or ("type" in kinds and bool(re.search(r"from __future__ import .*annotations", file.new)))

@@ -1,0 +1,112 @@
+"""ruff's bug rules, on what a change did to Python files."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from reviewbot.analysis.languages import language_of
+from reviewbot.analysis.static.catalog import Catalog, Entry
+from reviewbot.analysis.static.ignores import is_added
+from reviewbot.analysis.static.leniency import UNDEFINED_NAME, Leniency
+from reviewbot.analysis.static.novelty import introduced
+from reviewbot.analysis.static.paths import is_fixture
+from reviewbot.analysis.static.ruff import SYNTAX_ERROR, Diagnostic, RuffError, run_ruff
+from reviewbot.analysis.static.rule import Match, Rule
+from reviewbot.core.change import Codebase, SourceFile
+from reviewbot.core.text import one_line
+
+_SUPPRESSION = re.compile(
+    r"#\s*(?=noqa|flake8\s*:\s*noqa|ruff\s*:\s*(?:noqa|disable|ignore|file-ignore)).*", re.IGNORECASE
+)
+
+
+def check_lint(
+    files: Sequence[SourceFile], codebase: Codebase, catalog: Catalog
+) -> tuple[list[Match], list[str]]:
+    """The problems that the change introduced, and what could not be checked."""
+    files = [
+        f for f in files if language_of(f.path) == "python" and f.change.edits and not is_fixture(f.path)
+    ]
+    if not any(file.new for file in files):
+        return [], []
+    entries = {code: entry for entry in catalog.entries("python") for code in entry.ruff}
+    if not entries:
+        return [], []
+    # ruff knows best what its many kinds of comment silence, so it sees a file with and without the new ones.
+    versions = [(_without_added_suppressions(file), file.new, _before(file)) for file in files]
+    sources = list(
+        dict.fromkeys((f.path, t) for f, texts in zip(files, versions, strict=True) for t in texts)
+    )
+    try:
+        results = dict(zip(sources, run_ruff(sources, entries), strict=True))
+    except RuffError as error:
+        return [], [f"ruff could not run: {error}"]
+
+    leniency = Leniency(codebase)
+    matches: list[Match] = []
+    old_matches: dict[str, list[Match]] = {}
+    for file, texts in zip(files, versions, strict=True):
+        bare, written, old = (results[file.path, text] for text in texts)
+        old_matches[file.path] = [_match(file, d, entries) for d in old if d.code in entries]
+        visible = {(d.code, d.start) for d in written}
+        for diagnostic, doubtful in leniency.sift(file, bare, old):
+            if diagnostic.code in entries and entries[diagnostic.code].rule.covers(file.path):
+                hidden = (diagnostic.code, diagnostic.start) not in visible
+                excuse = _excuse(file, diagnostic) if hidden else None
+                matches.append(replace(_match(file, diagnostic, entries), doubtful=doubtful, excuse=excuse))
+
+    def before(file: SourceFile, rule: Rule) -> list[Match]:
+        return [match for match in old_matches[file.path] if match.rule is rule]
+
+    return introduced(matches, files, before), []
+
+
+def _match(file: SourceFile, diagnostic: Diagnostic, entries: dict[str, Entry]) -> Match:
+    causes = {UNDEFINED_NAME: f"{file.path}:{diagnostic.text}", SYNTAX_ERROR: file.path}
+    return Match(
+        rule=entries[diagnostic.code].rule,
+        path=file.path,
+        lines=diagnostic.lines,
+        text=diagnostic.text,
+        values={"DETAIL": diagnostic.message},
+        cause=causes.get(diagnostic.code),
+        code=diagnostic.code,
+    )
+
+
+def _added_suppressions(file: SourceFile) -> Iterator[tuple[int, str]]:
+    for line in sorted(file.change.added):
+        comment = _SUPPRESSION.search(file.new_lines[line - 1])
+        if comment and is_added(file, line, comment[0]):
+            yield line, comment[0]
+
+
+def _without_added_suppressions(file: SourceFile) -> str:
+    return _disarmed(file.new, (line for line, _ in _added_suppressions(file)))
+
+
+def _before(file: SourceFile) -> str:
+    """The old version, showing what its removed comments hid: those problems are not new."""
+    return _disarmed(file.old, file.change.removed)
+
+
+def _disarmed(text: str, numbers: Iterable[int]) -> str:
+    """The same text at the same positions, in which these lines suppress nothing."""
+    lines = text.split("\n")
+    for number in numbers:
+        if "#" in lines[number - 1]:
+            lines[number - 1] = _SUPPRESSION.sub(lambda m: re.sub("[nNrR]", "x", m[0]), lines[number - 1])
+    return "\n".join(lines)
+
+
+def _excuse(file: SourceFile, diagnostic: Diagnostic) -> str | None:
+    """The added comment that hides it: on its line, or else the nearest that stands alone."""
+    comments = dict(_added_suppressions(file))
+    if not comments:
+        return None
+
+    def distance(line: int) -> tuple[bool, bool, int]:
+        alone = file.new_lines[line - 1].lstrip().startswith("#")
+        return line != diagnostic.noqa_line, not alone, abs(line - diagnostic.noqa_line)
+
+    return one_line(comments[min(comments, key=distance)].lstrip("# "), 300)

@@ -1,0 +1,78 @@
+"""Telling what a change introduced from what it kept, moved or re-indented."""
+
+from collections.abc import Callable, Sequence
+
+from reviewbot.analysis.static.rule import Match, Rule
+from reviewbot.core.change import Edit, SourceFile
+from reviewbot.core.text import squeeze
+
+# What formatters add, drop or swap.
+_LAYOUT = str.maketrans("", "", "\"'`,;()\\")
+
+
+def introduced(
+    matches: Sequence[Match],
+    files: Sequence[SourceFile],
+    old_matches: Callable[[SourceFile, Rule], list[Match]],
+) -> list[Match]:
+    """Each match in the old version accounts for one in the new, so a copy of a defect is a new defect."""
+    by_path = {file.path: file for file in files}
+    unclaimed: dict[tuple[str, str], list[Match]] = {}
+    removed: dict[str, str] = {}
+
+    def claim(file: SourceFile, match: Match, same: Callable[[SourceFile, Match, Match], bool]) -> bool:
+        key = (file.path, match.rule.id)
+        if key not in unclaimed:
+            unclaimed[key] = list(old_matches(file, match.rule)) if file.old else []
+        for old in unclaimed[key]:
+            if same(file, old, match):
+                unclaimed[key].remove(old)
+                return True
+        return False
+
+    def moved(source: SourceFile, old: Match, new: Match) -> bool:
+        gone = source.path == new.path or old.lines[0] in source.change.removed
+        before, after = _quoted(source.old_lines, old), _quoted(by_path[new.path].new_lines, new)
+        return gone and before == after and _essence(old.text) == _essence(new.text)
+
+    def sources(match: Match) -> list[SourceFile]:
+        if not removed:
+            for file in files:
+                lines = (file.old_lines[edit.old.start - 1 : edit.old.stop - 1] for edit in file.change.edits)
+                removed[file.path] = _essence("".join(map("".join, lines)))
+        first = _essence(by_path[match.path].new_lines[match.lines[0] - 1])
+        return [file for file in files if file.path == match.path or first in removed[file.path]]
+
+    matches = [match for match in matches if not claim(by_path[match.path], match, _kept)]
+    matches = [match for match in matches if not any(claim(file, match, moved) for file in sources(match))]
+    return [match for match in matches if not claim(by_path[match.path], match, _rewritten)]
+
+
+def old_line(file: SourceFile, line: int) -> int | None:
+    """Where a line of the new version was in the old one; None for an added line."""
+    if line in file.change.added:
+        return None
+    return line + sum(len(edit.old) - len(edit.new) for edit in file.change.edits if edit.new.stop <= line)
+
+
+def edit_at(file: SourceFile, line: int) -> Edit | None:
+    """The edit that added this line."""
+    return next((edit for edit in file.change.edits if line in edit.new), None)
+
+
+def _kept(file: SourceFile, old: Match, new: Match) -> bool:
+    return old.cause == new.cause and old.lines[0] == old_line(file, new.lines[0])
+
+
+def _rewritten(file: SourceFile, old: Match, new: Match) -> bool:
+    """The same code, on a line that was edited or wrapped around it."""
+    edit = edit_at(file, new.lines[0])
+    return edit is not None and old.lines[0] in edit.old and _essence(old.text) == _essence(new.text)
+
+
+def _quoted(lines: list[str], match: Match) -> str:
+    return _essence("".join(lines[match.lines.start - 1 : match.lines.stop - 1]))
+
+
+def _essence(code: str) -> str:
+    return squeeze(code).translate(_LAYOUT)

@@ -1,0 +1,37 @@
+"""What a file's path says about its purpose."""
+
+import re
+
+_TEST = re.compile(
+    r"(?i:(^|/)(\w+[-_])?(tests?|testing|specs?|e2e|__tests\w*|__mocks__|mocks?|test[-_]?(utils?|helpers?|suite|data)"
+    r"|fixtures?|__fixtures__|cypress)/)"
+    r"|(^|/)(test_[^/]*|tests?|conftest|test_?utils?)\.\w+$"
+    r"|[._-](tests?|spec|e2e|cy|test-d)\.\w+$"
+    r"|[a-z0-9](Tests?|TestCase|IT)\.(java|kt)$"
+)
+_FIXTURE = re.compile(
+    r"(^|/)(_*fixtures?_*|test[-_]?data|__snapshots__)/|\{\{|\{%"
+    r"|(^|/)(tests?|testing|specs?)/(.*/)?\w*(data|cases|samples?|resources|inputs?|examples|functional|files)/"
+    r"|(^|/)resources/tests?/",
+    re.IGNORECASE,
+)
+_UNSHIPPED = re.compile(
+    r"(^|/)(docs?|docs_src|examples?|samples?|snippets|demos?|playgrounds?|bench(marks?)?|\w*templates?"
+    r"|_?vendor(ed)?|third[-_]?party|node_modules)/",
+    re.IGNORECASE,
+)
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+def is_fixture(path: str) -> bool:
+    """Input for a test or a project generator, whose errors may be the point."""
+    return bool(_FIXTURE.search(path)) and not re.search(r"/(test_[^/]*|conftest)\.py$", path)
+
+
+def is_unshipped(path: str) -> bool:
+    """Illustrations, templates and other people's code: worth a remark, but not a block by rule alone."""
+    # Below these, folders spell a package name, and `com/example` is a usual one.
+    return bool(_UNSHIPPED.search(re.split(r"\bsrc/main/", path)[0]))

@@ -1,0 +1,114 @@
+"""Running ast-grep rules."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ast_grep_py import SgNode
+
+from reviewbot.analysis.languages import language_of
+from reviewbot.analysis.static.catalog import Catalog
+from reviewbot.analysis.static.novelty import introduced
+from reviewbot.analysis.static.paths import is_fixture
+from reviewbot.analysis.static.rule import Match, Rule
+from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
+from reviewbot.core.change import SourceFile
+from reviewbot.core.text import show_path
+
+PLACEHOLDER = re.compile(r"\$(?:\$\$)?([A-Z][A-Z0-9_]*)")
+# A rule runs when one of its `needs` is within this many lines of an edit.
+REACH = 40
+_MINIFIED_LINE = 2000
+
+
+class MatcherError(Exception):
+    """ast-grep could not compile or run a rule."""
+
+
+def search(rule: Rule, text: str, language: str, *, doubtful: bool = False) -> list[SgNode]:
+    """The rule's matches, or with `doubtful` only those that its `doubt` matches too."""
+    config: Any = rule.matcher
+    if doubtful:
+        if "doubt" not in rule.document:
+            return []
+        config = config | {"rule": {"all": [config["rule"], rule.document["doubt"]]}}
+    try:
+        return parse(text, language).find_all(config)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    # ast-grep raises plain Exception, and PanicException, which is not even that.
+    except BaseException as error:  # noqa: BLE001
+        causes = str(error).partition("Stack backtrace:")[0].rpartition("Caused by:")[2]
+        raise MatcherError(" ".join(re.sub(r"(?m)^ +\d+: ", "", causes).split())) from None
+
+
+def lines_of(node: SgNode) -> range:
+    place = node.range()
+    ends_with_line_break = place.end.column == 0 and place.end.line > place.start.line
+    return range(place.start.line + 1, place.end.line + (1 if ends_with_line_break else 2))
+
+
+def check_patterns(files: Sequence[SourceFile], catalog: Catalog) -> tuple[list[Match], list[str]]:
+    """The matches that the change introduced, and what could not be checked."""
+    matches: list[Match] = []
+    failures = []
+    for file in files:
+        language = language_of(file.path)
+        if not (language and file.new and file.change.edits):
+            continue
+        rules = list(_needed(file, language, catalog))
+        if rules and len(file.new) > MAX_PARSED_CHARACTERS:
+            failures.append(f"{show_path(file.path)} is too large for the static rules; add it to `ignore`")
+            continue
+        for rule in rules:
+            try:
+                found = _matches(rule, file.path, file.new, language)
+            except MatcherError as error:
+                failures.append(f"rule {rule.id} could not run on {show_path(file.path)}: {error}")
+            else:
+                matches += (m for m in found if len(file.new_lines[m.lines[0] - 1]) < _MINIFIED_LINE)
+    try:
+        return introduced(matches, files, _old_matches), failures
+    except MatcherError as error:
+        return matches, [*failures, f"a static rule could not run on the old version: {error}"]
+
+
+def _needed(file: SourceFile, language: str, catalog: Catalog) -> Iterator[Rule]:
+    lines, nearby, end = file.new_lines, [], 0
+    for edit in file.change.edits:
+        start, end = max(end, edit.new.start - 1 - REACH), edit.new.stop + REACH
+        nearby += lines[start:end]
+    text, fixture = "\n".join(nearby), is_fixture(file.path)
+    for entry in catalog.entries(language):
+        if entry.ruff or (entry.needs and not any(word in text for word in entry.needs)):
+            continue
+        rule = entry.rule
+        in_force = rule.matcher and language in rule.languages and not (fixture and rule.built_in)
+        if in_force and rule.covers(file.path):
+            yield rule
+
+
+def _old_matches(file: SourceFile, rule: Rule) -> list[Match]:
+    language = language_of(file.change.old_path)
+    if language is None or language not in rule.languages or len(file.old) > MAX_PARSED_CHARACTERS:
+        return []
+    return _matches(rule, file.path, file.old, language)
+
+
+def _matches(rule: Rule, path: str, text: str, language: str) -> list[Match]:
+    nodes = search(rule, text, language)
+    if not nodes:
+        return []
+    names = set(PLACEHOLDER.findall(" ".join([*rule.texts("en").values(), *rule.texts("ko").values()])))
+    doubtful = set(search(rule, text, language, doubtful=True))
+    return [Match(rule, path, lines_of(n), n.text(), _values(n, names), n in doubtful) for n in nodes]
+
+
+def _values(node: SgNode, names: set[str]) -> dict[str, str]:
+    values = {}
+    for name in names:
+        one = node.get_match(name)
+        nodes = [one] if one else node.get_multiple_matches(name)
+        if text := node.get_transformed(name) or " ".join(part.text() for part in nodes):
+            values[name] = text.replace(" ,", ",")
+    return values

@@ -1,0 +1,89 @@
+"""One static review: run every check, apply ignore comments, say each thing once."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from reviewbot.analysis.static.catalog import Catalog
+from reviewbot.analysis.static.conflicts import check_conflicts
+from reviewbot.analysis.static.ignores import ignore_for
+from reviewbot.analysis.static.lint import check_lint
+from reviewbot.analysis.static.patterns import check_patterns
+from reviewbot.analysis.static.rule import Match
+from reviewbot.analysis.static.wording import describe, is_certain
+from reviewbot.core.change import SUBMODULE, SYMLINK, Codebase, SourceFile
+from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.text import split_lines
+from reviewbot.storage.library import Library
+
+
+@dataclass(frozen=True)
+class StaticResult:
+    findings: list[Finding]
+    # Each with the reason that its ignore comment gives.
+    silenced: list[tuple[Finding, str]]
+    # What could not be checked. Any of these makes the review incomplete.
+    failures: list[str]
+
+
+def check(
+    files: Sequence[SourceFile],
+    codebase: Codebase,
+    library: Library,
+    language: str,
+    *,
+    block_on: Severity = Severity.MAJOR,
+) -> StaticResult:
+    """What the change introduced. `files` includes deleted and renamed ones, whose importers may break.
+
+    An ignore comment that the change adds silences only findings below `block_on`.
+    """
+    catalog = Catalog(library)
+    files = [file for file in files if file.change.new_mode not in (SYMLINK, SUBMODULE)]
+    # ast-grep works while this thread's partner waits for ruff.
+    with ThreadPoolExecutor(1) as pool:
+        linting = pool.submit(check_lint, files, codebase, catalog)
+        matches, failures = check_patterns(files, catalog)
+        linted, lint_failures = linting.result()
+    matches += [*linted, *check_conflicts(files, catalog)]
+
+    changed = {file.path: file for file in files}
+    lines = {
+        path: changed[path].new_lines if path in changed else split_lines(codebase.text(path) or "")
+        for path in {match.path for match in matches}
+    }
+    silenced = []
+    groups: dict[object, list[tuple[Match, bool]]] = {}
+    for match in _distinct(matches):
+        ignore = ignore_for(match, lines[match.path], changed.get(match.path))
+        reason = ignore.reason if ignore and ignore.reason else match.excuse
+        trusted = ignore is not None and bool(ignore.reason) and not ignore.added
+        if reason and (trusted or not match.rule.severity.at_least(block_on)):
+            silenced.append((describe(replace(match, excuse=None), lines[match.path], language), reason))
+        else:
+            key = (match.rule.id, match.cause or (match.path, match.lines[0]), reason)
+            groups.setdefault(key, []).append((replace(match, excuse=reason), bool(ignore and not reason)))
+
+    findings = []
+    for (first, unexplained), *rest in groups.values():
+        places = {(match.path, match.lines[0]): match for match, _ in rest}
+        places.pop((first.path, first.lines[0]), None)
+        others = list(places.values())
+        findings.append(describe(first, lines[first.path], language, others=others, unexplained=unexplained))
+    findings.sort(key=lambda finding: (finding.file, finding.span.start, finding.rule))
+    return StaticResult(findings, silenced, failures + lint_failures)
+
+
+def _distinct(matches: Iterable[Match]) -> list[Match]:
+    """Strongest first. Where two rules see the same harm in the same code, only the stronger one stays."""
+    kept = []
+    seen: dict[tuple[str, int, str], list[Match]] = {}
+    for match in sorted(matches, key=lambda m: (not is_certain(m), m.rule.severity.rank, m.path, m.lines[0])):
+        rivals = seen.setdefault((match.path, match.lines[0], match.rule.harm), [])
+        if not match.rule.built_in or not any(
+            rival.rule is not match.rule and (rival.text in match.text or match.text in rival.text)
+            for rival in rivals
+        ):
+            rivals.append(match)
+            kept.append(match)
+    return kept

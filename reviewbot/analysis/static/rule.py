@@ -1,0 +1,91 @@
+"""A static rule: ast-grep's YAML, plus what a finding needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from reviewbot.analysis.static.paths import is_test
+from reviewbot.core.findings import Severity
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+MATCHER_KEYS = ("rule", "constraints", "utils", "transform")
+TEXT_KEYS = ("message", "note", "scenario", "remedy", "impact", "verification")
+SEVERITIES = {
+    "error": Severity.MAJOR,
+    "warning": Severity.MINOR,
+    "info": Severity.NIT,
+    "hint": Severity.NIT,
+} | {severity.value: severity for severity in Severity}
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    id: str
+    origin: str
+    built_in: bool
+    languages: tuple[str, ...]
+    severity: Severity
+    certain: bool
+    # The whole YAML document, already validated.
+    document: Mapping[str, Any] = field(repr=False)
+
+    @cached_property
+    def matcher(self) -> dict[str, Any]:
+        """ast-grep's configuration; empty for a rule that ruff or reviewbot's own code decides."""
+        return {key: self.document[key] for key in MATCHER_KEYS if key in self.document}
+
+    @property
+    def harm(self) -> str:
+        return str(self.document.get("harm", "project"))
+
+    def texts(self, language: str) -> dict[str, str]:
+        merged = {**self.document, **self.document.get(language, {})}
+        return {key: merged[key] for key in TEXT_KEYS if merged.get(key)}
+
+    def covers(self, path: str) -> bool:
+        if not self.document.get("tests", not self.built_in) and is_test(path):
+            return False
+        files, ignores = self._globs
+        return (not files or files.match_file(path)) and not (ignores and ignores.match_file(path))
+
+    @cached_property
+    def _globs(self) -> "list[GitIgnoreSpec | None]":
+        return [globs(self.document[key]) if self.document.get(key) else None for key in ("files", "ignores")]
+
+
+def globs(patterns: list[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(plain.removeprefix("./") for p in patterns for plain in _unbraced(p))
+
+
+def _unbraced(pattern: str) -> list[str]:
+    """ast-grep's globs allow `*.{ts,tsx}`, which git's do not."""
+    head, closed, tail = pattern.partition("}")
+    start, opened, choices = head.rpartition("{")
+    if not (closed and opened):
+        return [pattern]
+    return [plain for choice in choices.split(",") for plain in _unbraced(start + choice + tail)]
+
+
+@dataclass(frozen=True)
+class Match:
+    """A place where a rule applies."""
+
+    rule: Rule
+    path: str
+    lines: range
+    text: str
+    # What the rule's texts may name, as `$NAME`.
+    values: Mapping[str, str] = field(default_factory=dict)
+    # Something about this place makes even a certain rule's match less than sure.
+    doubtful: bool = False
+    # Matches of one rule that share a cause become one finding.
+    cause: str | None = None
+    # ruff's code.
+    code: str | None = None
+    # A `# noqa` that the change added.
+    excuse: str | None = None

@@ -1,0 +1,77 @@
+"""A match, put into words."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from reviewbot.analysis.static.catalog import STATIC
+from reviewbot.analysis.static.paths import is_unshipped
+from reviewbot.analysis.static.patterns import PLACEHOLDER
+from reviewbot.analysis.static.rule import Match
+from reviewbot.core.findings import Finding, Severity, format_span
+from reviewbot.core.text import one_line, show_path
+from reviewbot.storage.library import BUNDLED, parse_yaml
+
+_QUOTED_LINES = 12
+_NAMED_PLACES = 5
+
+
+@cache
+def _data() -> dict[str, Any]:
+    name = f"{STATIC}/wording.yaml"
+    data: dict[str, Any] = parse_yaml((BUNDLED / name).read_text("utf-8"), name)[0]
+    return data
+
+
+def harms() -> Mapping[str, Any]:
+    return dict(_data()["harms"])
+
+
+def is_certain(match: Match) -> bool:
+    return (
+        match.rule.certain and not match.doubtful and not (match.rule.built_in and is_unshipped(match.path))
+    )
+
+
+def describe(
+    match: Match, lines: list[str], language: str, *, others: Sequence[Match] = (), unexplained: bool = False
+) -> Finding:
+    """`others` share the match's cause. `unexplained` says that an ignore comment lacks its reason."""
+    language = "ko" if re.match(r"ko($|[-_])", language.lower()) else "en"
+    rule, harm, phrases = match.rule, harms()[match.rule.harm], _data()["phrases"][language]
+    span = match.lines[:_QUOTED_LINES]
+    places = [f"{show_path(other.path)}:{other.lines[0]}" for other in others[:_NAMED_PLACES]]
+    values = {
+        "RULE": rule.id,
+        "ORIGIN": rule.origin,
+        "PLACES": ", ".join(places) + (", …" if len(others) > _NAMED_PLACES else ""),
+    } | {
+        name: one_line(value, 200)
+        for name, value in {"MATCH": one_line(match.text, 80), **match.values}.items()
+    }
+    texts = phrases["defaults"] | harm[language] | rule.texts(language)
+
+    def say(*parts: str | None) -> str:
+        sentences = " ".join(part.strip() for part in parts if part)
+        return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), sentences)
+
+    certain = is_certain(match)
+    return Finding(
+        title=one_line(say(texts["message"])) or rule.id,
+        severity=rule.severity,
+        category=rule.document.get("category", harm["category"]),
+        criterion=harm.get("criterion") if rule.severity is Severity.CRITICAL else None,
+        file=match.path,
+        lines=format_span(span),
+        quote="\n".join(lines[span.start - 1 : span.stop - 1]),
+        problem=say(texts.get("note", texts["message"]), phrases["others"] if others else None),
+        impact=say(texts["impact"]),
+        reproduction=say(texts["scenario"]),
+        verification=say(texts["verification"]),
+        recommendation=say(texts["remedy"], phrases["unexplained"] if unexplained else None),
+        reasoning=say(phrases[rule.severity.value], phrases["certain" if certain else "uncertain"]),
+        rule=rule.id,
+        certain=certain,
+        excuse=match.excuse,
+    )
