@@ -4,6 +4,7 @@ httpcore is the layer under httpx. It loads in a third of the time, and follows 
 reaches one host.
 """
 
+import re
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -27,8 +28,8 @@ class Endpoint:
             raise ValueError("it must start with http:// or https:// and name a host")
         if "@" in url.netloc:
             raise ValueError("it must not hold a user name or password")
-        if not base_url.isascii():
-            raise ValueError("it must be ASCII")
+        if not base_url.isascii() or not re.fullmatch(r"([\w:-]{1,63}\.)*[\w:-]{0,63}", url.hostname):
+            raise ValueError("its host is malformed, or it is not ASCII")
         path = url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self._url = url._replace(path=quote(path, safe="/%:@"))
         self._key = key

@@ -192,6 +192,7 @@ def test_an_engine_with_its_own_address_gets_only_its_own_key(machine, server, s
         ({"OPENAI_API_KEY": "a\nb"}, {}, "line break"),
         ({"OPENAI_BASE_URL": "localhost:11434"}, {}, "OPENAI_BASE_URL is not usable"),
         ({}, {"base_url": "http://localhost:port"}, "engines.openai.base_url is not usable"),
+        ({}, {"base_url": "http://a..invalid"}, "malformed"),
         ({}, {"base_url": "http://me:secret@localhost"}, "password"),
         ({"OPENAI_API_KEY": KEY, "CODEX_SANDBOX_NETWORK_DISABLED": "1"}, {}, "no network"),
     ],

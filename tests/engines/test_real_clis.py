@@ -9,6 +9,7 @@ import pytest
 
 from reviewbot.engines import gemini_home
 from tests.support.cli_ask import REPLY
+from tests.support.cli_namespace import URL
 from tests.support.cli_real import BIN, KEY, LOGIN, RealCli
 
 pytestmark = pytest.mark.real_cli
@@ -203,3 +204,21 @@ def test_codex_behind_a_shim_can_still_run_commands(cli, project):
     project.write({"a.py": "INSIDE_TEXT"})
     outcome = cli.ask(reply=REPLY, script=[{"tools": [shell("rg TEXT")]}])
     assert outcome.get("text") == REPLY and "INSIDE_TEXT" in cli.sent, outcome
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex"], indirect=True)
+def test_the_login_and_address_in_the_settings_of_the_cli_still_hold(cli):
+    provider = f'name = "Work"\nbase_url = "{URL}/work"\nenv_key = "WORK_KEY"'
+    cli.write_home(
+        {
+            ".claude/settings.json": {
+                "apiKeyHelper": "echo work-key",
+                "env": {"ANTHROPIC_BASE_URL": f"{URL}/work"},
+            },
+            ".codex/config.toml": f'model_provider = "work"\n[model_providers.work]\n{provider}',
+        }
+    )
+    cli.env["WORK_KEY"] = "work-key"
+    outcome = cli.ask(reply=REPLY)
+    assert outcome.get("text") == REPLY, outcome
+    assert cli.requests[-1]["path"].startswith("/work/") and "work-key" in cli.sent and KEY not in cli.sent
