@@ -62,7 +62,8 @@ def size(files: list[FileReport], t: Phrases) -> str:
 def counts(report: Report, t: Phrases) -> str:
     summary = report.summary
     parts = [f"{n:,} {severity}" for severity in Severity if (n := getattr(summary, severity))]
-    return ", ".join([*parts, t("{n} dismissed", n=summary.dismissed)] if summary.dismissed else parts)
+    dismissed = t("{n} dismissed", n=summary.dismissed)
+    return ", ".join(parts) + (f" ({dismissed})" if summary.dismissed else "")
 
 
 def duration(seconds: float) -> str:
@@ -154,6 +155,7 @@ def provenance(finding: Finding, t: Phrases) -> list[Pair]:
         (t("Criterion"), finding.criterion),
         (t("Axis"), finding.axis),
         (t("Rule"), finding.rule),
+        (t("Ignore comment"), finding.excuse),
         (t("Related"), ", ".join(finding.related)),
     )
 

@@ -54,6 +54,7 @@
 "Criterion": "판정 기준"
 "Axis": "관점"
 "Rule": "규칙"
+"Ignore comment": "무시 주석의 사유"
 "Related": "관련 항목"
 "As {source} put it": "{source}의 원문"
 

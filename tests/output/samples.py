@@ -41,8 +41,8 @@ def report(findings=(), *, language="en", metadata=None, stats=None, **fields):
     findings = list(findings)
     live = [one for one in findings if not one.dismissal]
     blocking = sum(one.blocking for one in findings)
-    summary = {severity: sum(one.severity is severity for one in live) for severity in Severity}
-    summary |= {scope: sum(one.scope == scope for one in live) for scope in ("fix_now", "followup")}
+    summary = {severity: sum(one.severity is severity for one in findings) for severity in Severity}
+    summary |= {scope: sum(one.scope == scope for one in findings) for scope in ("fix_now", "followup")}
     summary |= {
         "total": len(findings),
         "blocking": blocking,
@@ -230,7 +230,7 @@ def saying(text):
     """`text` wherever a report holds free text."""
     words = (
         "id title file problem category symbol quote why impact reproduction verification recommendation "
-        "reasoning criterion axis fingerprint judgement_reason severity_downgrade_reason rule"
+        "reasoning criterion axis fingerprint judgement_reason severity_downgrade_reason rule excuse"
     )
     said = dict.fromkeys(words.split(), text) | {
         "title": f"T {text}",

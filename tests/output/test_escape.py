@@ -39,7 +39,7 @@ PIECES = [
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join) | st.text(max_size=20)
 MARKDOWN_IT = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-LIVE = re.compile(r"@|#\d|gh-\d|://|www\.", re.IGNORECASE)
+LIVE = re.compile(r"@|#[0-9]|gh-[0-9]|://|www\.", re.IGNORECASE)
 
 
 def github(text):

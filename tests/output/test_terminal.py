@@ -41,6 +41,7 @@ def test_a_blocker_is_shown_in_full_and_the_rest_briefly(show):
         "Money moves before anything is checked",
         "package-lock.json  lock file",
         "Uncommitted changes in 2 files were left out.",
+        "1 critical, 2 major, 1 minor, 1 nit (1 dismissed)",
         "20% raised by two or more",
         "direct 2/4, indirect 1/2",
         "5 spawned, 4 returned",
