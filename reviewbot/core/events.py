@@ -3,6 +3,7 @@
 | Event | Data |
 |---|---|
 | `skill_start` | `scope`, `files` (a count) |
+| `waiting` | `text`: why nothing is happening |
 | `deep_focus_detected` | `category`, `reason`, `file`, `line` |
 | `agent_queued` | `task`, `role` |
 | `agent_spawn` | `task`, `role`, `engine`, `model`; once a call, so again on a retry or a fallback |
@@ -31,6 +32,8 @@ class Events:
         self._listeners.append(listener)
 
     def emit(self, event: str, **data: object) -> None:
-        record = {"event": event, "time": datetime.now(UTC).isoformat(timespec="milliseconds"), **data}
+        self.forward({"event": event, "time": datetime.now(UTC).isoformat(timespec="milliseconds"), **data})
+
+    def forward(self, event: Event) -> None:
         for listener in self._listeners:
-            listener(record)
+            listener(event)

@@ -7,6 +7,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -71,6 +72,14 @@ class DeepFocus(Section):
     force: tuple[Annotated[Category, AnyCase], ...] = ()
 
 
+class HookSettings(Section):
+    # Patterns for the remote branches and tags whose pushes go to the models. None means all.
+    branches: Annotated[tuple[str, ...] | None, BeforeValidator(_as_list)] = None
+    max_wait: NonNegativeFloat | None = None
+    on_incomplete: Annotated[Literal["block", "warn", "allow"], AnyCase] = "block"
+    debounce: NonNegativeFloat = 2
+
+
 class EngineSettings(Section):
     """Defines an engine, or tunes the built-in one of that name."""
 
@@ -105,6 +114,7 @@ class ProjectSettings(Section):
     language: Annotated[str, AnyCase, StringConstraints(pattern=r"^[a-z]{2,3}([-_]\w+)?$")] | None = None
     roles: dict[str, AnyChoice] = Field(default_factory=dict)
     max_calls: PositiveInt = 100
+    hook: HookSettings = Field(default_factory=HookSettings)
 
 
 class Settings(ProjectSettings):

@@ -5,12 +5,15 @@ import json
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.model import M, explain
 from reviewbot.core.text import decode
 
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
@@ -41,6 +44,14 @@ def write_atomic(path: Path, content: str | bytes, *, mode: int = 0o666) -> None
         temporary.unlink(missing_ok=True)
 
 
+def add_lines(path: Path, lines: Sequence[str]) -> None:
+    """Appends those that the file does not have."""
+    data = path.read_bytes() if path.exists() else b""
+    if missing := [line for line in lines if line not in decode(data).split("\n")]:
+        gap = b"\n" if data and not data.endswith(b"\n") else b""
+        write_atomic(path, data + gap + "".join(f"{line}\n" for line in missing).encode())
+
+
 @contextmanager
 def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
     """Hold a lock that the system frees when its process dies.
@@ -68,6 +79,31 @@ def parse_json(data: bytes, name: str) -> Any:
             f"{name} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}",
             hint="correct it there; JSON allows no comments, single quotes or trailing commas",
         ) from None
+
+
+def parse_stored(data: bytes, name: str, model: type[M]) -> M:
+    """One of reviewbot's own files, all of which are at format version 1."""
+    values = parse_json(data, name)
+    version = values.get("version", values.get("format_version")) if isinstance(values, dict) else None
+    if isinstance(version, int) and version > 1:
+        raise ReviewbotError(
+            f"{name} has format version {version}, which is newer than this reviewbot",
+            hint="upgrade reviewbot",
+        )
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise ReviewbotError(
+            f"{name} is damaged: {explain(error)}", hint="correct it, or restore it; it has not been changed"
+        ) from None
+
+
+def read_stored(path: Path, model: type[M]) -> M | None:
+    """None if there is no such file."""
+    try:
+        return parse_stored(path.read_bytes(), str(path), model)
+    except FileNotFoundError:
+        return None
 
 
 def dump_json(value: object) -> str:

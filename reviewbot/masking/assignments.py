@@ -1,0 +1,67 @@
+"""Credentials with no recognisable form, known only by the name that they are assigned to."""
+
+import re
+from collections.abc import Iterator
+from posixpath import splitext
+
+from reviewbot.core.filetypes import is_source
+
+_NAME = r"""(?ix)
+    (?P<name> (?<![a-z])pass | pass(?:word|wd|phrase) | pwd | secret | token | credentials?
+      | (?:api|access|private|secret|signing|encryption|master|auth|license|account)[_.-]?key )
+"""
+_QUOTED = re.compile(
+    _NAME
+    + r"""(?: \\?["'\]]{0,2} \s* (?: :=|=>|:\s?&?[a-z]{3,9}\s?=|[:=] )
+            | (?-i:(?<=[A-Z]))["'], )  # getenv("DB_PASSWORD", "fallback")
+          \s* [bru]? (?P<quote>\\?["'`]) (?P<value>[^\s"'`]{6,}?) (?P=quote)"""
+)
+_BARE = re.compile(_NAME + r"""["']? \s* [:=] \s* (?P<value>[^\s"'`]{6,}) \s* (?:\s\#.*|\\)? $""")
+# Files in which a value needs no quotes. In a program, a bare word is a variable.
+_SETTINGS = {".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties", ".sh", ".bash", ".txt", ".md", ""}
+
+_PLACEHOLDER = re.compile(
+    r"(?i)example|sample|dummy|fake|placeholder|change.?(me|it|this)|your|redacted|replace|x{4}|\*{3}|\.{3}"
+)
+_REFERENCE = re.compile(
+    r"""(?x) ^[$%<{(\[!*&@~/\\^] | ^\.{1,2}/ | \$[{(] | \{\w*\} | \{\{ | %[(s] | :// | ^arn: | ^ENC[(\[]
+    | ^[A-Za-z_][\w.]*[(\[].*[)\]][,;]?$ | ^[A-Za-z_]\w*(\.[A-Za-z_][\w-]*)+$ | ^[\d.,:^~<>=-]+$"""
+)
+_WORDS = re.compile(r"^[_.:/#-]*(?:(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d{0,3}(?:[_.:/-]+|$)|[A-Z]?[a-z]{2,})++$")
+_NAMES_ITSELF = re.compile(
+    r"(?i)^(.*[_.:/-])?(pass(word|wd)?|pwd|secret|token|key|credentials?)s?([_.:/-].*)?$"
+)
+
+
+def is_placeholder(value: str) -> bool:
+    return bool(_PLACEHOLDER.search(value)) or len(set(value)) < 4
+
+
+def looks_generated(value: str) -> bool:
+    """Unlike any word or identifier, so that wherever it turns up it is the secret."""
+    mixed = any(c.isdigit() for c in value) and any(c.isalpha() for c in value)
+    return (
+        len(value) >= 8
+        and mixed
+        and value.isascii()
+        and not _WORDS.match(value)
+        and not is_placeholder(value)
+    )
+
+
+def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
+    """The start and end of each credential in a line, and whether it is evidently a real one."""
+    bare = splitext(path)[1].lower() in _SETTINGS or not is_source(path)
+    for match in [*_QUOTED.finditer(line), *(_BARE.finditer(line) if bare else ())]:
+        value, name = match["value"], match["name"].lower()
+        if is_placeholder(value) or _REFERENCE.search(value):
+            continue
+        # People choose words as passwords. A token or key that reads as words is the name of something.
+        chosen = name.startswith(("pass", "pwd")) or "secret" in name
+        start, end = match.span("value")
+        if looks_generated(value):
+            yield start, end, chosen or len(value) >= 16
+        elif chosen and any(c.isdigit() for c in value):
+            yield start, end, len(value) >= 10
+        elif chosen and value.isascii() and not _NAMES_ITSELF.match(value):
+            yield start, end, False

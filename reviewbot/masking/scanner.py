@@ -1,0 +1,80 @@
+"""Finds secrets in text, offline."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reviewbot.masking.assignments import assigned_values, is_placeholder, looks_generated
+from reviewbot.storage.places import cache_folder
+
+if TYPE_CHECKING:
+    import kingfisher_sdk
+
+OWN_RULES = Path(__file__).with_name("rules.yaml")
+_LOCAL_HOSTS = (b"@localhost", b"@127.0.0.1")
+
+
+@dataclass(frozen=True)
+class Secret:
+    """`start` and `end` count bytes of the text as UTF-8."""
+
+    kind: str
+    value: str
+    start: int
+    end: int
+    line: int
+    # Evidently a credential. A doubtful one is hidden too, but not reported.
+    evident: bool
+    # Recognised by its own form, as a vendor's token is, and not by what stands beside it.
+    branded: bool
+
+
+def _load() -> "kingfisher_sdk.Scanner":
+    import kingfisher_sdk
+
+    folder = os.environ.get("KF_RULE_CACHE_DIR") or cache_folder() / "secret-rules"
+    # The scanned text must not be able to switch the scan off with a comment.
+    policy = kingfisher_sdk.DetectionPolicy(inline_ignores=False, markup_context=False)
+    return kingfisher_sdk.Scanner(kingfisher_sdk.Rules([OWN_RULES], cache_dir=folder), policy=policy)
+
+
+class Scanner:
+    """Loads its rules in the background from the moment it is made, as that takes a quarter second."""
+
+    def __init__(self) -> None:
+        self._native = ThreadPoolExecutor(1).submit(_load)
+
+    def find(self, data: bytes, path: str = "") -> list[Secret]:
+        """The secrets in UTF-8 text, in order and not overlapping."""
+        matches = self._native.result().scan(data.replace(b"\0", b" "))
+        paired = any(match.visible and match.confidence == "high" for match in matches)
+        found = [s for match in matches if match.visible or paired for s in _secrets(match, data, path)]
+        secrets: list[Secret] = []
+        for secret in sorted(found, key=lambda s: (s.start, -s.end, not s.branded, not s.evident)):
+            if not secrets or secret.end > secrets[-1].end:
+                secrets.append(secret)
+        return secrets
+
+
+def _secrets(match: "kingfisher_sdk.Finding", data: bytes, path: str) -> Iterator[Secret]:
+    start, end, line = (match.location[key] for key in ("start_offset", "end_offset", "line"))
+    if match.rule_id != "reviewbot.assignment":
+        value = data[start:end].decode(errors="replace")
+        branded = match.confidence == "high" and "generic" not in match.rule_id
+        kind = match.rule_id.partition(".")[2].rpartition("/")[2].partition(".")[0]
+        real = not value.endswith("EXAMPLE") if branded else looks_generated(value)
+        made_up = "\n" not in value and len(value) < 60 and is_placeholder(value)
+        evident = match.visible and real and not made_up and not data.startswith(_LOCAL_HOSTS, end)
+        yield Secret(kind, value, start, end, line, evident, branded)
+    elif not match.is_base64_encoded:
+        first = max(data.rfind(b"\n", max(0, start - 40), start) + 1, start - 40)
+        text = data[first : start + 4000].partition(b"\n")[0].decode(errors="surrogateescape")
+        for left, right, evident in assigned_values(text, path):
+            offset = first + len(text[:left].encode(errors="surrogateescape"))
+            raw = text[left:right].encode(errors="surrogateescape")
+            yield Secret(
+                "credential", raw.decode(errors="replace"), offset, offset + len(raw), line, evident, False
+            )
