@@ -1,0 +1,112 @@
+"""Layers settings: flags, the environment, the repository's file, the user's file."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from reviewbot.config.trusted import LIBRARY, SETTINGS, TrustedFiles
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.model import explain
+from reviewbot.core.settings import ProjectSettings, Settings
+from reviewbot.core.text import decode
+from reviewbot.storage.files import parse_json
+from reviewbot.storage.library import Library
+from reviewbot.storage.places import user_settings
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    library: Library
+    # Two letters, such as "ko".
+    language: str
+    # Engines that the user's own file assigns to roles. That chooses them; a repository's `roles` do not.
+    own_role_engines: tuple[str, ...]
+
+
+def load(files: TrustedFiles | None, environ: Mapping[str, str], flags: Json | None = None) -> Config:
+    """`files` is None outside a repository. `flags` holds the settings given on the command line."""
+    user = read_user_file()
+    own = _validated(Settings, user, str(user_settings()))
+    layered = _overlay(user, _project(files)) if files else user
+    if chosen := re.findall(r"[^,\s]+", environ.get("REVIEWBOT_ENGINE", "")):
+        layered = _overlay(layered, {"engine": chosen})
+    settings = _validated(Settings, _overlay(layered, flags or {}), "the command line or REVIEWBOT_ENGINE")
+    project = files.under(LIBRARY) if files else {}
+    library = Library({path.removeprefix(".harness/"): decode(data) for path, data in project.items()})
+    locale = next(filter(None, map(environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    language = re.match(r"[a-z]{2,3}(?![a-z])", settings.language or locale)
+    role_engines = tuple(choice.engine for choice in own.roles.values() if choice.engine)
+    return Config(settings, library, language[0] if language else "en", role_engines)
+
+
+def read_user_file() -> Json:
+    path = user_settings()
+    return _parse(path.read_bytes() if path.exists() else None, str(path))
+
+
+def _project(files: TrustedFiles) -> Json:
+    data, name = files.base.read(SETTINGS), f"{SETTINGS} at the base commit"
+    if edit := files.edits.get(SETTINGS):
+        name = SETTINGS
+        if edit.now is None or edit.committed == data:
+            values = _parse(edit.now, name)
+        else:
+            # Only what the user changed: the rest of the working copy is the branch's word.
+            values = _replay(_parse(data, name), _parse(edit.committed, name), _parse(edit.now, name))
+    else:
+        values = _parse(data, name)
+    if private := sorted(values.keys() & Settings.model_fields.keys() - ProjectSettings.model_fields.keys()):
+        raise ReviewbotError(
+            f"{name} sets {private[0]!r}, which a repository may not: it decides where code and keys go",
+            hint=f"move it to {user_settings()}",
+        )
+    _validated(ProjectSettings, values, name)
+    return values
+
+
+def _parse(data: bytes | None, name: str) -> Json:
+    if data is None or not decode(data).strip():
+        return {}
+    values = parse_json(data, name)
+    if not isinstance(values, dict):
+        raise ReviewbotError(f"{name} must hold a JSON object", hint='for example {"block_on": "major"}')
+    return {key: value for key, value in values.items() if key != "$schema" and value is not None}
+
+
+def _validated(model: type[ProjectSettings], values: Json, name: str) -> Any:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        hint = "correct it; docs/settings.md lists every key"
+        if name.endswith("base commit"):
+            hint = "correct it in your working tree, or pass --trust-settings if this change corrects it"
+        raise ReviewbotError(f"{name}: {explain(error)}", hint=hint) from None
+
+
+def _overlay(low: Json, high: Json) -> Json:
+    return _replay(low, {}, high)
+
+
+def _replay(base: Json, before: Json, after: Json) -> Json:
+    """`base` with the edit that turned `before` into `after`."""
+    result = {key: value for key, value in base.items() if key in after or key not in before}
+    for key, value in after.items():
+        if key in before and before[key] == value:
+            continue
+        old, own = before.get(key, {}), base.get(key, {})
+        if all(isinstance(side, dict) for side in (own, old, value)):
+            result[key] = _replay(own, old, value)
+        elif isinstance(old, list) and isinstance(value, list):
+            staying = (
+                [item for item in own if item in value or item not in old] if isinstance(own, list) else []
+            )
+            result[key] = staying + [item for item in value if item not in old and item not in staying]
+        else:
+            result[key] = value
+    return result

@@ -1,0 +1,51 @@
+"""A repository's own files for reviewbot, as a review may trust them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from reviewbot.core.text import decode
+from reviewbot.git.objects import Tree
+from reviewbot.git.worktree import edited_paths
+from reviewbot.storage.files import inside
+
+SETTINGS = ".harness/code-review.json"
+BACKLOG = ".harness/review-backlog"
+LIBRARY = (".harness/rules/", ".harness/templates/")
+
+
+class Edited(NamedTuple):
+    """An uncommitted edit. A side is None where the file is absent."""
+
+    committed: bytes | None
+    now: bytes | None
+
+
+class TrustedFiles:
+    """`.harness/` at the base commit, and the user's uncommitted edits, which go on top of it."""
+
+    def __init__(self, base: Tree) -> None:
+        self.base = base
+
+    @cached_property
+    def edits(self) -> dict[str, Edited]:
+        repo = self.base.repo
+        places = [place for place in (SETTINGS, BACKLOG, *LIBRARY) if (repo.root / place).exists()]
+        places += [path for path in self.base.entries if path == SETTINGS or path.startswith(LIBRARY)]
+        if not places or repo.root == repo.git_dir:
+            return {}
+        head = Tree(repo, self.base.blobs, repo.head or repo.empty_tree)
+        edits = {}
+        for path in edited_paths(repo, *dict.fromkeys(places), ignored=True):
+            file = inside(repo.root, path)
+            edit = Edited(head.read(path), file.read_bytes() if file.is_file() else None)
+            # A branch can make its own file look modified, through line end attributes.
+            if None in edit or decode(edit.committed or b"") != decode(edit.now or b""):
+                edits[path] = edit
+        return edits
+
+    def under(self, folders: Sequence[str]) -> dict[str, bytes]:
+        prefixes = tuple(folders)
+        files = {path: self.base.read(path) for path in self.base.entries if path.startswith(prefixes)}
+        files |= {path: edit.now for path, edit in self.edits.items() if path.startswith(prefixes)}
+        return {path: data for path, data in files.items() if data is not None}

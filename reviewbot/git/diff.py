@@ -1,0 +1,123 @@
+"""Which files and lines differ between two trees."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from unidiff.patch import PatchSet
+
+from reviewbot.core.change import Edit, FileChange, Status
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.filetypes import is_binary
+from reviewbot.core.text import decode
+from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
+from reviewbot.git.repo import Repo, failure, path_name
+
+MAX_FILES = 10_000
+MAX_DIFF_BYTES = 50_000_000
+
+_NARROW = "review it in parts: name some paths, or a shorter range"
+_STATUS: dict[str, Status] = {
+    "A": "added",
+    "D": "deleted",
+    "M": "modified",
+    "R": "renamed",
+    "T": "type_changed",
+}
+_HUNKS = (
+    "-U0",
+    "--inter-hunk-context=0",
+    "--indent-heuristic",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-color",
+)
+
+
+def changed_files(
+    repo: Repo, blobs: Blobs, base: str, head: str, paths: Sequence[str] = ()
+) -> list[FileChange]:
+    # Paths come from the raw records: those in patch headers are quoted and ambiguous.
+    args = ("diff-tree", "-r", "-z", "--raw", "-p", "-M", "-l1000", *_HUNKS, "--ignore-submodules=none")
+    process = repo.start(*args, base, head, "--", *paths)
+    output = process.stdout.read(MAX_DIFF_BYTES + 1)
+    raw, _, patch = output.partition(b"\0\0")
+    files = list(_records(raw))
+    if len(files) > MAX_FILES:
+        raise ReviewbotError(f"the change has {len(files):,} files; the limit is {MAX_FILES:,}", hint=_NARROW)
+    if len(output) > MAX_DIFF_BYTES:
+        raise ReviewbotError(f"the diff is over the limit of {MAX_DIFF_BYTES // 10**6} MB", hint=_NARROW)
+    if (errors := process.communicate()[1]) is not None and process.returncode:
+        raise failure(args, errors)
+    sections = iter(re.split(rb"(?m)^diff --git ", patch)[1:])
+    changes = []
+    for file in files:
+        # git prints a change of type as a deletion and an addition.
+        own = [next(sections) for _ in range(2 if file.status == "type_changed" else 1)]
+        if any(re.search(rb"(?m)^Binary files .* differ$", section) for section in own):
+            changes.append(_second_opinion(repo, blobs, file))
+        else:
+            changes.append(replace(file, edits=tuple(edit for section in own for edit in _edits(section))))
+    return [_joined(file) if file.status == "type_changed" else file for file in changes]
+
+
+def files_by_commit(repo: Repo, commits: Sequence[str]) -> Iterator[tuple[str, FileChange]]:
+    """What each commit changes, without line numbers. A merge yields only what it adds to all its parents."""
+    args = ("diff-tree", "--stdin", "-r", "-z", "--raw", "-c", "--root", "-M", "-l1000", "--no-abbrev")
+    fields = iter(
+        repo.run(*args, stdin="".join(f"{commit}\n" for commit in commits).encode()).split(b"\0")[:-1]
+    )
+    commit = ""
+    for field in fields:
+        if field.startswith(b":"):
+            yield commit, _record(field, fields)
+        else:
+            commit = field.decode()
+
+
+def _records(raw: bytes) -> Iterator[FileChange]:
+    fields = iter(raw.split(b"\0") if raw else ())
+    return (_record(meta, fields) for meta in fields)
+
+
+def _record(meta: bytes, paths: Iterator[bytes]) -> FileChange:
+    """A raw record has a colon, a mode and a blob for each parent. The first parent is the old side."""
+    parents = meta.count(b":")
+    words = meta.decode().lstrip(":").split()
+    modes, blobs, code = words[: parents + 1], words[parents + 1 : -1], words[-1][0]
+    old_path = path_name(next(paths))
+    path = path_name(next(paths)) if code == "R" and parents == 1 else old_path
+    old = (modes[0], blobs[0]) if int(modes[0]) else (None, None)
+    new = (modes[-1], blobs[-1]) if int(modes[-1]) else (None, None)
+    return FileChange(path, old_path, _STATUS[code], old[0], new[0], old[1], new[1])
+
+
+def _edits(section: bytes) -> Iterator[Edit]:
+    start = section.find(b"\n@@ ")
+    if start < 0:
+        return
+    # Only the line numbers are wanted here, and Latin-1 accepts any bytes.
+    for hunk in PatchSet("--- a/x\n+++ b/x" + section[start:].decode("latin-1"), metadata_only=True)[0]:
+        yield Edit(_span(hunk.source_start, hunk.source_length), _span(hunk.target_start, hunk.target_length))
+
+
+def _span(start: int, length: int) -> range:
+    return range(start, start + length) if length else range(start + 1, start + 1)
+
+
+def _joined(file: FileChange) -> FileChange:
+    return replace(file, edits=(Edit(range(1, len(file.removed) + 1), range(1, len(file.added) + 1)),))
+
+
+def _second_opinion(repo: Repo, blobs: Blobs, file: FileChange) -> FileChange:
+    """git also says "binary" of UTF-16, of source with a NUL byte, and on the word of `.gitattributes`."""
+    old, new = blobs.content(file.old_mode, file.old_blob), blobs.content(file.new_mode, file.new_blob)
+    if is_binary(file.path, new if file.new_blob else old) and (not old or is_binary(file.old_path, old)):
+        return replace(file, binary=True)
+    if max(len(old), len(new)) > MAX_FILE_BYTES:
+        return file
+    sides = (repo.scratch / "old", repo.scratch / "new")
+    for path, data in zip(sides, (old, new), strict=True):
+        path.write_bytes(decode(data).encode())
+    patch = repo.run("diff", "--no-index", "--text", *_HUNKS, "--", *map(str, sides), ok=(0, 1))
+    return replace(file, edits=tuple(_edits(patch)))

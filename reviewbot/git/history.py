@@ -1,0 +1,90 @@
+"""Branches, merge bases and parents."""
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.git.repo import GitError, Repo, path_list
+
+USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+_DEEPEN = "this clone is shallow: run `git fetch --unshallow`"
+
+
+def short_name(ref: str) -> str:
+    return ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
+
+
+def branch_named(repo: Repo, name: str) -> str | None:
+    """The branch that user input such as `HEAD` or `feature` stands for, if it is one."""
+    ref = repo.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", name) or ""
+    return short_name(ref) if ref.startswith(("refs/heads/", "refs/remotes/")) else None
+
+
+def is_shallow(repo: Repo) -> bool:
+    return repo.ask("rev-parse", "--is-shallow-repository") == "true"
+
+
+def merge_base(repo: Repo, base: str, head: str, names: str) -> str:
+    if found := repo.ask("merge-base", base, head):
+        return found
+    hint = _DEEPEN if is_shallow(repo) else "name two commits of one history, or use --all for whole files"
+    raise ReviewbotError(f"{names} have no commit in common", hint=hint)
+
+
+def first_parent(repo: Repo, commit: str) -> str | None:
+    """None for a root commit. The cut edge of a shallow clone is not one."""
+    header = repo.text("cat-file", "commit", commit).partition("\n\n")[0].split("\n")
+    parent = next((line.split()[1] for line in header if line.startswith("parent ")), None)
+    if parent and not repo.commit(parent):
+        raise ReviewbotError(f"the parent of {commit[:12]} is not here", hint=_DEEPEN)
+    return parent
+
+
+def subject(repo: Repo, commit: str) -> str:
+    return repo.text("cat-file", "commit", commit).partition("\n\n")[2].partition("\n")[0]
+
+
+def renames(repo: Repo, base: str, head: str) -> dict[str, str]:
+    """New paths by old path."""
+    listing = repo.run(
+        "diff-tree", "-r", "-z", "-M", "-l1000", "--name-status", "--diff-filter=R", base, head, "--"
+    )
+    fields = path_list(listing)
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def renamed_to(repo: Repo, path: str) -> str | None:
+    """Where the last commit that touched a path moved it, if it did."""
+    commit = repo.ask("rev-list", "-1", "HEAD", "--", path)
+    parent = commit and repo.commit(f"{commit}^")
+    return renames(repo, parent, commit).get(path) if commit and parent else None
+
+
+def default_branch(repo: Repo, head: str, *, offline: bool = False) -> str | None:
+    """The ref that `head` will be merged into. A local branch counts only without a remote one."""
+    listing = repo.text("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
+    refs = {name: target for name, _, target in (line.partition(" ") for line in listing.split("\n"))}
+    remotes = repo.text("remote").split()
+    preferred = [name for name in ("upstream", "origin") if name in remotes]
+    found = [ref for name in preferred or remotes if (ref := _default_of(repo, name, refs, offline))]
+    if len(found) > 1:
+        # In a fork either remote can lag. The one that leaves the fewest commits to review is current.
+        return min(found, key=lambda ref: int(repo.text("rev-list", "--count", head, f"^{ref}", "--")))
+    if found:
+        return found[0]
+    local = (f"refs/heads/{name}" for name in (*USUAL_DEFAULTS, repo.ask("config", "init.defaultBranch")))
+    return next((ref for ref in local if ref in refs), None)
+
+
+def _default_of(repo: Repo, remote: str, refs: dict[str, str], offline: bool) -> str | None:
+    prefix = f"refs/remotes/{remote}/"
+    if refs.get(f"{prefix}HEAD"):
+        return refs[f"{prefix}HEAD"]
+    usual = [prefix + name for name in USUAL_DEFAULTS if prefix + name in refs]
+    if len(usual) != 1 and not offline and any(ref.startswith(prefix) for ref in refs):
+        try:
+            answer = repo.run("ls-remote", "--symref", "--", remote, "HEAD", timeout=5).decode(
+                errors="replace"
+            )
+        except GitError:
+            answer = ""  # Offline: the usual names will have to do.
+        if (ref := prefix + answer.partition("\t")[0].removeprefix("ref: refs/heads/")) in refs:
+            return ref
+    return usual[0] if usual else None

@@ -1,0 +1,131 @@
+"""Reads trees and blobs straight from the object store, so that no filter or attribute alters them."""
+
+import subprocess
+import threading
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from reviewbot.core.change import SUBMODULE, SYMLINK
+from reviewbot.core.filetypes import is_binary
+from reviewbot.core.text import decode
+from reviewbot.git.repo import GitError, Repo, path_list, path_name
+
+MAX_FILE_BYTES = 20_000_000
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+    @property
+    def regular(self) -> bool:
+        return self.mode not in (SYMLINK, SUBMODULE)
+
+
+class Blobs:
+    """One `git cat-file` for any number of reads."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _process(self) -> Any:
+        return self._repo.start("cat-file", "--batch", stdin=subprocess.PIPE)
+
+    def read(self, blob: str) -> bytes:
+        """The content, cut after one byte more than MAX_FILE_BYTES."""
+        with self._lock:
+            self._process.stdin.write(f"{blob}\n".encode())
+            self._process.stdin.flush()
+            out = self._process.stdout
+            header = out.readline().split()
+            if len(header) != 3:
+                raise GitError(f"git cannot read the object {blob}", hint="run `git fetch`, or `git fsck`")
+            size = int(header[2])
+            data: bytes = out.read(min(size, MAX_FILE_BYTES + 1))
+            rest = size - len(data) + 1
+            while rest and (skipped := out.read(min(rest, 1 << 20))):
+                rest -= len(skipped)
+            if rest:
+                raise GitError(f"git stopped while reading the object {blob}", hint="run `git fsck`")
+            return data
+
+    def content(self, mode: str | None, blob: str | None) -> bytes:
+        """One side of a change as `git diff` shows it: nothing if absent, one line for a submodule."""
+        if blob is None:
+            return b""
+        return f"Subproject commit {blob}\n".encode() if mode == SUBMODULE else self.read(blob)
+
+
+class Tree:
+    """The files of a commit or tree."""
+
+    def __init__(self, repo: Repo, blobs: Blobs, revision: str) -> None:
+        self.repo = repo
+        self.blobs = blobs
+        self.revision = revision
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        entries = {}
+        for record in self.repo.run("ls-tree", "-r", "-z", "--full-tree", self.revision).split(b"\0")[:-1]:
+            meta, _, path = record.partition(b"\t")
+            mode, _, blob = meta.decode().split()
+            entries[path_name(path)] = Entry(mode, blob)
+        return entries
+
+    def read(self, path: str) -> bytes | None:
+        """None unless the path is a regular file."""
+        entry = self.entries.get(path)
+        return self.blobs.read(entry.blob) if entry and entry.regular else None
+
+    def text(self, path: str) -> str | None:
+        """None unless the path is a text file within the size limit."""
+        data = self.read(path)
+        return None if data is None or len(data) > MAX_FILE_BYTES or is_binary(path, data) else decode(data)
+
+    def files_with(self, words: Collection[str]) -> list[str]:
+        if not words:
+            return []
+        flags = (
+            "-l",
+            "-z",
+            "-w",
+            "-F",
+            "--no-color",
+            "--no-textconv",
+            "--no-recurse-submodules",
+            "--full-name",
+        )
+        patterns = "\n".join(words).encode(errors="replace")
+        found = self.repo.run("grep", *flags, "-f", "-", self.revision, "--", stdin=patterns, ok=(0, 1))
+        return [path.removeprefix(f"{self.revision}:") for path in path_list(found)]
+
+    def with_attribute(self, attribute: str, paths: Collection[str]) -> set[str]:
+        """The paths for which this tree's own `.gitattributes` files set an attribute."""
+        files = (path for path in self.entries if path.rpartition("/")[2] == ".gitattributes")
+        if not any(attribute in (self.text(path) or "") for path in files):
+            return set()
+        env = {"GIT_INDEX_FILE": str(self.repo.scratch / "attributes-index")}
+        self.repo.run(*PRIVATE_INDEX, "read-tree", self.revision, env=env)
+        names = "\0".join(paths).encode()
+        fields = self.repo.run("check-attr", "--cached", "-z", "--stdin", attribute, stdin=names, env=env)
+        words = fields.split(b"\0")
+        return {
+            path_name(p)
+            for p, value in zip(words[::3], words[2::3], strict=False)
+            if value in (b"set", b"true")
+        }
+
+
+# For commands that write an index of reviewbot's own: no hook runs, and nothing lands in the git directory.
+PRIVATE_INDEX = (
+    "-c",
+    "core.hooksPath=/dev/null",
+    "-c",
+    "core.splitIndex=false",
+    "-c",
+    "core.fsmonitor=false",
+)

@@ -1,0 +1,146 @@
+"""Runs git in one repository, whatever the user's configuration and environment."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+from reviewbot.core.errors import IncompleteError, ReviewbotError
+
+os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # A missing git is reported when it is first needed.
+
+import git
+
+_NEUTRAL = {
+    "GIT_DIFF_OPTS": "",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_GLOB_PATHSPECS": "0",
+    "GIT_NOGLOB_PATHSPECS": "0",
+    "GIT_ICASE_PATHSPECS": "0",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+
+
+class GitError(IncompleteError):
+    pass
+
+
+class Repo:
+    def __init__(self, root: Path, git_dir: Path, common_dir: Path) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        # Named outright, because a hook inherits a GIT_DIR that overrides the working directory.
+        self.env = {**_NEUTRAL, "GIT_DIR": str(git_dir)}
+        if root != git_dir:
+            self.env["GIT_WORK_TREE"] = str(root)
+        self._git = git.Git(root)
+
+    @classmethod
+    def discover(cls, start: Path) -> "Repo":
+        argv = [
+            "git",
+            "rev-parse",
+            "--path-format=absolute",
+            "--show-toplevel",
+            "--git-dir",
+            "--git-common-dir",
+        ]
+        try:
+            found = git.Git(start).execute(argv)
+        except git.GitCommandNotFound:
+            raise ReviewbotError("git is not installed", hint="install git 2.31 or newer") from None
+        except git.GitCommandError as error:
+            reason = error.stderr.strip().removeprefix("stderr: '").removeprefix("fatal: ").split("\n")[0]
+            raise ReviewbotError(
+                f"{start} is not in a git working tree: {reason.rstrip(chr(39))}",
+                hint="run reviewbot inside the repository that you want reviewed",
+            ) from None
+        return cls(*map(Path, str(found).split("\n")))
+
+    @property
+    def state(self) -> Path:
+        """reviewbot's folder in the git directory: shared by worktrees, and out of any commit's reach."""
+        return self.common_dir / "reviewbot"
+
+    def start(self, *args: str, stdin: IO[bytes] | int | None = None, env: Mapping[str, str] = {}) -> Any:
+        """A running git. The result stands in for its `Popen`, and ends the process when dropped."""
+        options: dict[str, Any] = {"as_process": True, "istream": stdin, "env": {**self.env, **env}}
+        return self._git.execute(["git", *args], **options)
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] = {},
+        ok: tuple[int, ...] = (0,),
+        timeout: float | None = None,
+    ) -> bytes:
+        process = self.start(*args, stdin=subprocess.PIPE, env=env)
+        try:
+            out, err = process.communicate(stdin, timeout=timeout)
+        except subprocess.TimeoutExpired:
+            raise GitError(f"git {args[0]} gave no answer in {timeout:g} s") from None
+        if process.returncode not in ok:
+            raise failure(args, err)
+        return bytes(out)
+
+    def text(self, *args: str, env: Mapping[str, str] = {}) -> str:
+        return self.run(*args, env=env).decode(errors="replace").strip()
+
+    def ask(self, *args: str) -> str | None:
+        """The output of a query, or None where git's answer is no."""
+        return self.run(*args, ok=(0, 1, 128)).decode(errors="replace").strip() or None
+
+    def commit(self, revision: str) -> str | None:
+        """The commit that user input names. Input that looks like an option is never taken as one."""
+        found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
+        return found and self.ask("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
+
+    @cached_property
+    def head(self) -> str | None:
+        """None before the first commit."""
+        return self.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")
+
+    @cached_property
+    def branch(self) -> str | None:
+        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.text("hash-object", "-t", "tree", os.devnull)
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A private folder that lasts as long as this process."""
+        self._scratch = tempfile.TemporaryDirectory(prefix="reviewbot-")
+        return Path(self._scratch.name)
+
+    def relative(self, path: str, cwd: Path) -> str:
+        """A path that the user typed, from the root. `.` is the root itself."""
+        typed = Path(os.path.normpath(cwd / path))
+        # The last part stays unresolved: a symlink is reviewed as itself.
+        for full in (typed.parent.resolve() / typed.name, typed.resolve()):
+            if full.is_relative_to(self.root):
+                return full.relative_to(self.root).as_posix()
+        raise ReviewbotError(f"{path} is outside the repository", hint=f"name a path under {self.root}")
+
+
+def failure(args: tuple[str, ...], stderr: bytes) -> GitError:
+    command = next(word for word in args if not word.startswith("-") and "=" not in word)
+    return GitError(f"git {command} failed: {' '.join(stderr.decode(errors='replace').split())[:500]}")
+
+
+def path_name(raw: bytes) -> str:
+    """A path as text that JSON can hold, even where its bytes are not UTF-8."""
+    return raw.decode(errors="backslashreplace")
+
+
+def path_list(output: bytes) -> list[str]:
+    return [path_name(raw) for raw in output.split(b"\0") if raw]

@@ -1,0 +1,163 @@
+"""The copy of the reviewed tree that agents read: masked, and with nothing in it that configures an agent.
+
+A snapshot stays in the cache folder, and the next review rewrites only the files that differ.
+"""
+
+import itertools
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from reviewbot import __version__
+from reviewbot.core.change import SUBMODULE, SYMLINK
+from reviewbot.core.filetypes import is_secret_file
+from reviewbot.core.model import digest
+from reviewbot.git.objects import Entry, Tree
+from reviewbot.masking.masker import MASK, Masker
+from reviewbot.storage.files import locked
+from reviewbot.storage.places import cache_folder
+
+KEPT_SNAPSHOTS = 8
+
+_LEFT_OUT = re.compile(
+    r"""(?ix) (^|/) (
+        \.{0,2} | \.git | \.harness
+      | \.(claude|codex|gemini|agents|cursor) | \.(mcp|claude)\.json
+      | (claude|agents|gemini)(\.local|\.override)?\.md
+      | \.(git|rg|gemini)?ignore  # These would hide files from an agent's search.
+    ) (/|$)"""
+)
+_NOT_TEXT = "[A binary or very large file. reviewbot left its content out.]\n"
+
+# For each path: the blob that was written, and the size and time that the file had then.
+Manifest = dict[str, list[str | int]]
+
+
+@contextmanager
+def snapshot(tree: Tree, masker: Masker) -> Iterator[Path]:
+    """Lends a folder that holds `tree`. The masker learns the tree's secrets on the way."""
+    home = cache_folder() / "snapshots"
+    home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with ExitStack() as held:
+        for number in itertools.count():
+            slot = home / f"{digest(str(tree.repo.common_dir))[:12]}-{number}"
+            with suppress(BlockingIOError):
+                held.enter_context(locked(slot.with_suffix(".lock"), wait=False))
+                break
+        _update(slot, tree, masker)
+        prune(keep=KEPT_SNAPSHOTS)
+        yield (slot / "tree").resolve()
+
+
+def prune(keep: int) -> int:
+    """Delete all but the most recently used snapshots, except those in use. Returns how many went."""
+    used = []
+    for slot in (cache_folder() / "snapshots").glob("*-*/"):
+        with suppress(FileNotFoundError):
+            used.append((slot.stat().st_mtime, slot))
+    removed = 0
+    for _, slot in sorted(used, reverse=True)[keep:]:
+        with suppress(BlockingIOError), locked(slot.with_suffix(".lock"), wait=False):
+            shutil.rmtree(slot, ignore_errors=True)
+            removed += 1
+    return removed
+
+
+def _update(slot: Path, tree: Tree, masker: Masker) -> None:
+    root = slot / "tree"
+    root.mkdir(parents=True, exist_ok=True)
+    known_before, manifest = _take_manifest(slot)
+    wanted = {}
+    for path, entry in tree.entries.items():
+        if is_secret_file(path):
+            masker.learn_file(tree.text(path) or "", path)
+        elif not _LEFT_OUT.search(path) and entry.mode != SUBMODULE:
+            wanted[path] = entry
+    kept = dict(_sweep(str(root), "", wanted, manifest))
+    fresh = [path for path, entry in wanted.items() if entry.regular and path not in kept]
+    start = masker.known
+    for path in fresh:
+        text = tree.text(path)
+        _write(root, path, _NOT_TEXT if text is None else masker.mask(text, path), wanted[path], kept)
+    # A value that one file showed to be a secret may stand unmarked in another that was written earlier.
+    known = digest(sorted(masker.known))
+    if masker.known and known != known_before:
+        recheck = [path for path, entry in wanted.items() if entry.regular]
+    else:
+        recheck = fresh if masker.known != start else []
+    for path in recheck:
+        with suppress(OSError):
+            text = (root / path).read_bytes().decode()
+            if (masked := masker.mask_known(text)) != text:
+                _write(root, path, masked, wanted[path], kept)
+    _link(root, {path: tree.blobs.read(e.blob) for path, e in wanted.items() if e.mode == SYMLINK})
+    (slot / "manifest.json").write_text(json.dumps([__version__, known, kept]))
+
+
+def _take_manifest(slot: Path) -> tuple[str, Manifest]:
+    """Reads and removes it, so that an update that is cut short leaves nothing to be trusted."""
+    path = slot / "manifest.json"
+    try:
+        version, known, manifest = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return "", {}
+    path.unlink()
+    return (known, manifest) if version == __version__ else ("", {})
+
+
+def _sweep(
+    folder: str, prefix: str, wanted: dict[str, Entry], manifest: Manifest
+) -> Iterator[tuple[str, list[str | int]]]:
+    """Yields the files that are still as they should be, and deletes everything else."""
+    with os.scandir(folder) as listing:
+        items = list(listing)
+    for item in items:
+        path = prefix + item.name
+        if item.is_dir(follow_symlinks=False):
+            inner = list(_sweep(item.path, f"{path}/", wanted, manifest))
+            if not inner:
+                os.rmdir(item.path)  # noqa: PTH106
+            yield from inner
+        elif path in wanted and manifest.get(path) == _stamp(wanted[path], item.stat(follow_symlinks=False)):
+            yield path, manifest[path]
+        else:
+            os.unlink(item.path)  # noqa: PTH108
+
+
+def _stamp(entry: Entry, stat: os.stat_result) -> list[str | int]:
+    return [entry.mode + entry.blob, stat.st_size, stat.st_ctime_ns]
+
+
+def _write(root: Path, path: str, text: str, entry: Entry, kept: Manifest) -> None:
+    file = root / path
+    kept.pop(path, None)
+    # On a file system that folds letter case, a file and a folder of the tree can claim one name.
+    with suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
+        try:
+            file.write_bytes(text.encode())
+        except FileNotFoundError:
+            file.parent.mkdir(parents=True)
+            file.write_bytes(text.encode())
+        # A masked file is read afresh each time, which is how the masker learns its secrets again.
+        if MASK not in text:
+            kept[path] = _stamp(entry, file.stat())
+
+
+def _link(root: Path, links: dict[str, bytes]) -> None:
+    """Symlinks come last, so that nothing is written through one. Those that lead outside are removed."""
+    for path in links:
+        with suppress(OSError):
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+    made = []
+    for path, target in links.items():
+        link = root / path
+        if link.parent.resolve() == root.resolve() / os.path.dirname(path):  # noqa: PTH120
+            with suppress(OSError, ValueError):
+                link.symlink_to(os.fsdecode(target))
+                made.append(link)
+    for link in [link for link in made if not Path(os.path.realpath(link)).is_relative_to(root.resolve())]:
+        link.unlink()

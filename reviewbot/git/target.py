@@ -1,0 +1,145 @@
+"""Turns what the user typed into the two trees to compare."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.text import plural
+from reviewbot.git import history, worktree
+from reviewbot.git.repo import Repo
+
+Mode = Literal["staged", "uncommitted", "all"]
+
+
+@dataclass(frozen=True)
+class Target:
+    """`base` and `head` are commits, or trees where there is no commit to name."""
+
+    base: str
+    head: str
+    # The commit whose settings, rules, guidelines and dismissals apply.
+    trusted: str
+    # What is reviewed, in the user's terms.
+    scope: str
+    branch: str | None = None
+    paths: tuple[str, ...] = ()
+    title: str | None = None
+    pr: int | None = None
+    notes: tuple[str, ...] = ()
+
+
+def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path) -> Target:
+    """`words` are the arguments of `reviewbot diff`: a range or commit, paths, or both."""
+    revision = words[0] if words and _is_revision(repo, words[0], cwd) else None
+    typed = words[1:] if revision else words
+    paths = tuple(repo.relative(path, cwd) for path in typed or (["."] if mode == "all" else []))
+    if revision and mode in ("staged", "uncommitted"):
+        raise ReviewbotError(f"--{mode} cannot be combined with {revision}", hint="use one or the other")
+    if revision:
+        target = _range(repo, revision) if ".." in revision else _commit(repo, revision)
+    elif mode:
+        base = repo.head or repo.empty_tree
+        head = worktree.staged_tree(repo) if mode == "staged" else worktree.working_tree(repo)
+        target = Target(base, head, base, f"{mode} changes", repo.branch)
+    elif paths:
+        target = _branch(repo)
+        target = replace(
+            target, head=worktree.working_tree(repo), scope=f"{target.scope} and uncommitted changes"
+        )
+    else:
+        target = _branch(repo)
+    if target.head == repo.head and not revision:
+        target = replace(target, notes=(*target.notes, *_left_out(repo)))
+    for word, path in zip(typed, paths, strict=False):
+        if path != "." and not any(
+            repo.run("ls-tree", tree, "--", path) for tree in (target.head, target.base)
+        ):
+            raise _unknown(word, could_be_revision=not revision and word == words[0], cwd=cwd)
+    if mode == "all":
+        target = replace(target, base=repo.empty_tree, scope="whole files")
+    if paths:
+        target = replace(target, paths=paths, scope=f"{target.scope} in {', '.join(paths)}")
+    return target
+
+
+def _is_revision(repo: Repo, word: str, cwd: Path) -> bool:
+    exists = os.path.lexists(cwd / word)
+    if ".." in word:
+        return not exists and ".." not in word.split("/")
+    if not repo.commit(word):
+        return False
+    if exists:
+        raise ReviewbotError(
+            f"{word} names both a commit and a path",
+            hint=f"write ./{word} for the path or {word}~0 for the commit",
+        )
+    return True
+
+
+def _unknown(word: str, *, could_be_revision: bool, cwd: Path) -> ReviewbotError:
+    if os.path.lexists(cwd / word):
+        return ReviewbotError(
+            f"{word} is not in the reviewed commits, or git ignores it",
+            hint="name it without a range to review it as it is now, or add it with `git add -f`",
+        )
+    kind = "commit, branch or path" if could_be_revision else "path"
+    return ReviewbotError(
+        f"unknown {kind} {word!r}", hint="check the spelling; a branch may need `git fetch`"
+    )
+
+
+def _resolve(repo: Repo, name: str) -> str:
+    if commit := repo.commit(name):
+        return commit
+    remote = f"origin/{name}"
+    hint = f"did you mean {remote}?" if repo.commit(remote) else "check the spelling, or run `git fetch`"
+    raise ReviewbotError(f"unknown commit or branch {name!r}", hint=hint)
+
+
+def _range(repo: Repo, text: str) -> Target:
+    left, right = (name or "HEAD" for name in re.split(r"\.\.\.?", text, maxsplit=1))
+    tip, head = _resolve(repo, left), _resolve(repo, right)
+    base = history.merge_base(repo, tip, head, f"{left} and {right}")
+    notes = (
+        [f"{right} has no commits beyond {left}. Did you mean {right}..{left}?"]
+        if base == head != tip
+        else []
+    )
+    notes += _left_out(repo) if head == repo.head else []
+    return Target(base, head, tip, text, history.branch_named(repo, right), notes=tuple(notes))
+
+
+def _commit(repo: Repo, name: str) -> Target:
+    head = _resolve(repo, name)
+    base = history.first_parent(repo, head) or repo.empty_tree
+    branch = history.branch_named(repo, name)
+    notes = []
+    if branch == name:
+        notes = [f"Only the last commit of {name} was reviewed. For the whole branch, write BASE..{name}."]
+    return Target(base, head, base, f"commit {head[:12]}", branch, notes=tuple(notes))
+
+
+def _branch(repo: Repo) -> Target:
+    if repo.head is None:
+        raise ReviewbotError("this branch has no commits yet", hint="use --uncommitted or --staged")
+    ref = history.default_branch(repo, repo.head)
+    if ref is None:
+        raise ReviewbotError(
+            "cannot tell which branch is the default",
+            hint="name a range such as BASE..HEAD, or run `git remote set-head origin --auto`",
+        )
+    default, name = history.short_name(ref), repo.branch or "HEAD"
+    tip = _resolve(repo, ref)
+    base = history.merge_base(repo, tip, repo.head, f"{default} and {name}")
+    return Target(base, repo.head, tip, f"{default}..{name}", repo.branch)
+
+
+def _left_out(repo: Repo) -> list[str]:
+    count = sum(not path.startswith(".harness/") for path in worktree.edited_paths(repo))
+    if not count:
+        return []
+    return [f"Uncommitted work in {plural(count, 'file')} was left out; --uncommitted reviews it."]
