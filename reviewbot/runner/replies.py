@@ -1,0 +1,84 @@
+"""Strict schemas for engines, and lenient reading of what they answer."""
+
+import itertools
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from reviewbot.core.model import explain
+
+R = TypeVar("R", bound=BaseModel)
+
+_OBJECT_START = re.compile(r'\{\s*"(\w*)')
+_KEPT = ("type", "enum")
+
+
+class InvalidReplyError(Exception):
+    """The message tells the model what to correct."""
+
+
+@cache
+def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
+    """The subset of JSON Schema that every vendor accepts: no references, and every key required."""
+    schema = model.model_json_schema()
+
+    def simplify(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            return simplify(schema["$defs"][node["$ref"].rpartition("/")[2]])
+        result = {key: node[key] for key in _KEPT if key in node}
+        if "anyOf" in node:
+            inner = simplify(node["anyOf"][0])
+            return {**inner, **result, "type": [inner["type"], "null"]}
+        if "items" in node:
+            result["items"] = simplify(node["items"])
+        if "properties" in node:
+            result["properties"] = {key: simplify(value) for key, value in node["properties"].items()}
+            result |= {"required": list(node["properties"]), "additionalProperties": False}
+        return result
+
+    return simplify(schema)
+
+
+def read_reply(text: str, model: type[R], clean: Callable[[str], str]) -> R:
+    """The one JSON object of this shape in `text`, with `clean` applied to each string in it.
+
+    It may stand in a fence or among sentences. Nothing is repaired or guessed.
+    """
+    required = [name for name, field in model.model_fields.items() if field.is_required()]
+    decoder = json.JSONDecoder(strict=False)
+    found: list[dict[str, Any]] = []
+    end = 0
+    for start in itertools.islice((m for m in _OBJECT_START.finditer(text) if m.start() >= end), 500):
+        try:
+            value, end = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            if start[1] in model.model_fields:
+                raise InvalidReplyError(f"the JSON is malformed or cut short: {error}") from None
+        else:
+            if value.keys() & required and value not in found:
+                found.append(value)
+    if not found:
+        problem = "the reply is empty" if not text.strip() else "the reply holds no JSON object"
+        raise InvalidReplyError(f"{problem}; it needs one with {' and '.join(map(repr, required))}")
+    if len(found) > 1:
+        raise InvalidReplyError("the reply holds several different answers; give one JSON object")
+    try:
+        return model.model_validate(_cleaned(found[0], clean))
+    except ValidationError as error:
+        raise InvalidReplyError(explain(error)) from None
+    except RecursionError:
+        raise InvalidReplyError("the JSON is nested too deeply") from None
+
+
+def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return clean(value.encode(errors="replace").decode())  # JSON can spell half a surrogate pair.
+    if isinstance(value, list):
+        return [_cleaned(item, clean) for item in value]
+    if isinstance(value, dict):
+        return {key: _cleaned(item, clean) for key, item in value.items()}
+    return value

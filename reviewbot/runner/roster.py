@@ -1,0 +1,142 @@
+"""Which engines may see the code, and which of them takes a role."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from reviewbot.config.load import Config
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.model import digest
+from reviewbot.core.settings import CLI_ENGINES, RULES, Choice, EngineSettings, Settings, nearest
+from reviewbot.engines.base import Engine, Health, Tier
+from reviewbot.engines.registry import create
+from reviewbot.runner import allowance
+from reviewbot.storage.places import user_settings
+
+BUILT_IN = (*CLI_ENGINES, "openai")
+
+
+@dataclass(frozen=True)
+class Seat:
+    """An engine with the model that it will use."""
+
+    engine: Engine
+    model: str | None
+    # Changes with anything that would change the answers.
+    identity: str
+
+
+@dataclass
+class Roster:
+    settings: Settings
+    environ: Mapping[str, str]
+    # The chosen engines in order, each with the model that the user named for it.
+    choices: list[tuple[str, str | None]] = field(default_factory=list)
+    # The user wants no model.
+    rules_only: bool = False
+    # Installed CLIs that were passed over when nothing was named, with the reason.
+    passed_over: dict[str, Health] = field(default_factory=dict)
+    _engines: dict[str, Engine] = field(default_factory=dict)
+
+    @classmethod
+    async def choose(cls, config: Config, environ: Mapping[str, str]) -> "Roster":
+        roster = cls(config.settings, environ)
+        named = [(choice.engine or "", choice.model) for choice in config.settings.engine]
+        roster.rules_only = bool(named) and all(name == RULES for name, _ in named)
+        if named:
+            roster.choices = list(dict.fromkeys(choice for choice in named if choice[0] != RULES))
+        else:
+            names = [*await roster._logged_in(), *config.own_role_engines]
+            roster.choices = [(name, None) for name in dict.fromkeys(names)]
+        for name, _ in roster.choices:
+            roster.engine(name)
+        return roster
+
+    async def _logged_in(self) -> list[str]:
+        installed = [engine for engine in map(self.engine, CLI_ENGINES) if engine.installed()]
+        healths = await asyncio.gather(*(engine.health() for engine in installed))
+        for engine, health in zip(installed, healths, strict=True):
+            if health.usable and health.metered:
+                remedy = f"log in to it, or choose it with --engine {engine.name}"
+                self.passed_over[engine.name] = Health(False, f"it would bill {health.detail}", remedy)
+            elif not health.usable:
+                self.passed_over[engine.name] = health
+        return [engine.name for engine in installed if engine.name not in self.passed_over]
+
+    async def health(self, name: str) -> Health:
+        """The engine's own health, unless its quota or the day's budget is spent."""
+        health = await self.engine(name).health()
+        spent = allowance.spent(name, self.tuning(name).daily_calls) if health.usable else None
+        return (
+            Health(False, spent, "wait, or run `reviewbot clean --quotas` if that is out of date")
+            if spent
+            else health
+        )
+
+    def tuning(self, name: str) -> EngineSettings:
+        return self.settings.engines.get(name, EngineSettings())
+
+    def engine(self, name: str) -> Engine:
+        if name not in self._engines:
+            if name not in BUILT_IN and self.tuning(name).type is None:
+                raise self._unknown(name)
+            self._engines[name] = create(name, self.tuning(name), self.environ)
+        return self._engines[name]
+
+    def _unknown(self, name: str) -> ReviewbotError:
+        if name in self.settings.engines:
+            hint = f'add "type": "command" or "openai" to it in {user_settings()}'
+            return ReviewbotError(f"the engine {name!r} has no type", hint=hint)
+        known = [*BUILT_IN, RULES, *self.settings.engines]
+        hint = f"{nearest(name, known)} Your own engines are defined in {user_settings()}"
+        return ReviewbotError(f"unknown engine {name!r}", hint=hint)
+
+    def seats(self, role: str, tier: Tier, *, turn: int = 0, prefer: str | None = None) -> list[Seat]:
+        """The engine for a role, then the others as fallbacks.
+
+        Roles take the engines in `turn`, so that they spread over vendors. A setting in `roles` comes
+        before that and before `prefer`, but it cannot bring in an engine that the user did not choose.
+        """
+        if not self.choices:
+            return []
+        wish = self._wish(role)
+        names = [name for name, _ in self.choices]
+        favourite = next((name for name in (wish.engine, prefer) if name in names), None)
+        first = names.index(favourite) if favourite else turn % len(names)
+        order = self.choices[first:] + self.choices[:first]
+        if wish.model and wish.engine in (None, order[0][0]):
+            order[0] = (order[0][0], order[0][1] or wish.model)
+        return [self._seat(name, model or self.engine(name).model_for(tier)) for name, model in order]
+
+    def unmet_wishes(self) -> list[str]:
+        """Notes on `roles` that name an engine which the user did not choose."""
+        chosen = {name for name, _ in self.choices}
+        return [
+            f"roles.{role} asks for {wish.engine}, which is not among your engines, so it was not used."
+            for role, wish in self.settings.roles.items()
+            if chosen and wish.engine and wish.engine not in chosen
+        ]
+
+    def _wish(self, role: str) -> Choice:
+        roles = self.settings.roles
+        return roles.get(role) or roles.get(role.rpartition("_")[2]) or Choice()
+
+    def _seat(self, name: str, model: str | None) -> Seat:
+        tuning = self.tuning(name)
+        endpoint = tuning.base_url or (self.environ.get("OPENAI_BASE_URL") if name == "openai" else None)
+        identity = digest(name, model, tuning.type, tuning.command, tuning.effort, endpoint)
+        return Seat(self.engine(name), model, identity)
+
+    async def close(self) -> None:
+        for engine in self._engines.values():
+            await engine.close()
+
+
+@asynccontextmanager
+async def engines(config: Config, environ: Mapping[str, str]) -> AsyncIterator[Roster]:
+    roster = await Roster.choose(config, environ)
+    try:
+        yield roster
+    finally:
+        await roster.close()

@@ -1,0 +1,202 @@
+"""Runs agent tasks: limits, deadlines, retries and fallback. A failure is a value, never an exception."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.events import Events
+from reviewbot.core.report import Attempt, TaskRecord
+from reviewbot.core.text import one_line
+from reviewbot.engines.base import Answer, EngineError, Fault, Request
+from reviewbot.masking.masker import Masker
+from reviewbot.runner import allowance
+from reviewbot.runner.gate import Gate
+from reviewbot.runner.logs import task_log
+from reviewbot.runner.replies import InvalidReplyError, R, read_reply, strict_schema
+from reviewbot.runner.roster import Roster, Seat
+
+DEADLINE = 1200.0
+SILENCE = 300.0
+BUSY_RETRIES = 4
+SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Task(Generic[R]):
+    # Unique in its run, and fit for a file name.
+    id: str
+    role: str
+    prompt: str
+    reply: type[R]
+    # The first is asked first; the rest are fallbacks.
+    seats: Sequence[Seat]
+    workdir: Path
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[R]):
+    # None when every engine failed.
+    reply: R | None
+    record: TaskRecord
+
+
+def refuse_nesting(environ: Mapping[str, str]) -> None:
+    if role := environ.get("REVIEWBOT_ROLE"):
+        raise ReviewbotError(
+            f"this is already one of reviewbot's agents ({role}), and an agent may not start others",
+            hint="do the task yourself; `--engine rules` and `--dry-run` start no agent",
+        )
+
+
+class Runner:
+    def __init__(self, roster: Roster, events: Events, masker: Masker, logs: Path) -> None:
+        self.roster = roster
+        self.events = events
+        # Every task that has ended, in that order.
+        self.records: list[TaskRecord] = []
+        self.masker = masker
+        self._logs = logs
+        self._gates: dict[str, Gate] = {}
+
+    async def run(self, task: Task[R]) -> Outcome[R]:
+        refuse_nesting(self.roster.environ)
+        self.events.emit("agent_queued", task=task.id, role=task.role)
+        self._logs.mkdir(parents=True, exist_ok=True)
+        (self._logs / f"{task.id}.prompt.md").write_bytes(task.prompt.encode())
+        attempts: list[Attempt] = []
+        reply = None
+        for seat in task.seats:
+            if (reply := await self._try(task, seat, attempts)) is not None:
+                break
+        record = _record(task, attempts)
+        self.records.append(record)
+        self.events.emit(
+            "agent_done", task=task.id, role=task.role, outcome=record.outcome, seconds=record.seconds
+        )
+        return Outcome(reply, record)
+
+    async def _try(self, task: Task[R], seat: Seat, attempts: list[Attempt]) -> R | None:
+        """Ask one engine, and ask again while that may help."""
+        name = seat.engine.name
+        gate = self._gates.setdefault(name, Gate(seat.engine.concurrency))
+        prompt, refusals = task.prompt, 0
+        while True:
+            async with gate.admit() as alone:
+                if reason := self._obstacle(seat, gate):
+                    attempts.append(Attempt(engine=name, model=seat.model, outcome=SKIPPED, error=reason))
+                    self.events.emit(
+                        "spawn_unavailable", task=task.id, role=task.role, engine=name, error=reason
+                    )
+                    return None
+                try:
+                    reply = await self._call(task, seat, prompt, attempts)
+                except EngineError as error:
+                    if error.fault is Fault.INVALID and prompt is task.prompt:
+                        prompt += _CORRECTION.format(problem=attempts[-1].error)
+                        continue
+                    gate.failed(error, alone=alone)
+                    if error.fault is Fault.QUOTA:
+                        allowance.rest(name, error.resets_at)
+                    refusals += 1
+                    if error.fault is not Fault.BUSY or refusals > BUSY_RETRIES or gate.closed:
+                        return None
+                else:
+                    gate.answered()
+                    return reply
+
+    def _obstacle(self, seat: Seat, gate: Gate) -> str | None:
+        """Why no call may be made now. None also books the call against the day's budget."""
+        name = seat.engine.name
+        if gate.closed:
+            return self._describe(gate.closed)
+        if not seat.engine.installed():
+            return "it is not installed"
+        return allowance.book(name, self.roster.tuning(name).daily_calls)
+
+    async def _call(self, task: Task[R], seat: Seat, prompt: str, attempts: list[Attempt]) -> R:
+        attempt = Attempt(engine=seat.engine.name, model=seat.model, outcome="interrupted")
+        attempts.append(attempt)
+        self.events.emit("agent_spawn", task=task.id, role=task.role, engine=attempt.engine, model=seat.model)
+        started = time.monotonic()
+        try:
+            answer = await self._ask(task, seat, prompt)
+            attempt.tokens_in, attempt.tokens_out = answer.tokens_in, answer.tokens_out
+            try:
+                reply = read_reply(answer.text, task.reply, self.masker.mask)
+            except InvalidReplyError as error:
+                raise EngineError(Fault.INVALID, str(error)) from None
+        except EngineError as error:
+            attempt.outcome, attempt.error = error.fault.value, self._describe(error)
+            raise
+        else:
+            attempt.outcome = "ok"
+            return reply
+        finally:
+            attempt.seconds = round(time.monotonic() - started, 2)
+            self.events.emit("agent_result", task=task.id, role=task.role, **attempt.model_dump())
+
+    async def _ask(self, task: Task[R], seat: Seat, prompt: str) -> Answer:
+        loop = asyncio.get_running_loop()
+        chosen = self.roster.settings.timeout
+        deadline, silence = loop.time() + (chosen or DEADLINE), chosen or SILENCE
+        timeout = asyncio.timeout(silence)
+
+        def alive(chunk: str) -> None:
+            write(chunk)
+            if not timeout.expired():
+                timeout.reschedule(min(deadline, loop.time() + silence))
+
+        def activity(text: str) -> None:
+            self.events.emit("agent_activity", task=task.id, text=one_line(self.masker.mask(text), 200))
+
+        request = Request(
+            task.role, prompt, task.workdir, seat.model, strict_schema(task.reply), alive, activity
+        )
+        with task_log(
+            self._logs / f"{task.id}.log", f"{task.role} on {seat.engine.name}", self.masker
+        ) as write:
+            try:
+                async with timeout:
+                    return await seat.engine.ask(request)
+            except TimeoutError:
+                overdue = loop.time() >= deadline
+                what = f"no answer in {chosen or DEADLINE:g} s" if overdue else f"silent for {silence:g} s"
+                raise EngineError(Fault.TIMEOUT, f"{what}; --timeout allows more") from None
+
+    def _describe(self, error: EngineError) -> str:
+        text = one_line(self.masker.mask(str(error)), 400)
+        lasting = error.resets_at and error.fault is Fault.QUOTA
+        return f"{text} (resets {allowance.clock(error.resets_at)})" if lasting and error.resets_at else text
+
+
+_CORRECTION = """
+
+An earlier reply to this task could not be used: {problem}
+Do the task, and answer with one complete JSON object of the requested shape and nothing else.
+"""
+
+
+def _record(task: Task[R], attempts: list[Attempt]) -> TaskRecord:
+    calls = [attempt for attempt in attempts if attempt.outcome != SKIPPED]
+    last = (calls or attempts)[-1]
+    reasons = {attempt.engine: f"{attempt.engine}: {attempt.error}" for attempt in attempts if attempt.error}
+    first = attempts[0]
+    return TaskRecord(
+        id=task.id,
+        role=task.role,
+        engine=last.engine,
+        model=last.model,
+        outcome=last.outcome,
+        error=None if last.outcome == "ok" else "; ".join(reasons.values()),
+        seconds=round(sum(attempt.seconds for attempt in attempts), 2),
+        tokens_in=sum(attempt.tokens_in for attempt in attempts),
+        tokens_out=sum(attempt.tokens_out for attempt in attempts),
+        calls=len(calls),
+        prompt_bytes=len(task.prompt.encode()) * len(calls),
+        fallback_from=first.engine if (first.engine, first.model) != (last.engine, last.model) else None,
+        attempts=attempts,
+    )
