@@ -1,0 +1,158 @@
+"""Places a finding in the code by its quote. A reviewer's line numbers only choose among the places."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from reviewbot.analysis.symbols import definition_at, symbol_at
+from reviewbot.core.change import Codebase, Side, SourceFile
+from reviewbot.core.findings import Finding, Snippet, format_span
+from reviewbot.core.text import show_path, squeeze
+from reviewbot.review.listing import MAX_LINE
+from reviewbot.review.quotes import Haystack
+
+SNIPPET_MARGIN = 3
+MAX_ANCHORED_LINES = 60
+
+
+class Place(NamedTuple):
+    side: Side
+    span: range
+
+
+class Locator:
+    def __init__(self, changed: Mapping[str, SourceFile], codebase: Codebase, paths: Collection[str]) -> None:
+        """`paths` are all the paths of the reviewed tree."""
+        self.changed = changed
+        self.codebase = codebase
+        self.renames = {
+            file.change.old_path: path for path, file in changed.items() if file.change.old_path != path
+        }
+        self._paths = paths
+        self._spelled = self.renames | {show_path(path): path for path in changed}
+        self._haystacks: dict[tuple[str, Side], Haystack] = {}
+
+    def resolve(self, written: str) -> str | None:
+        """The real path behind what a model wrote: with a prefix, absolute, as it was before a rename."""
+        for name in (written, written.strip().strip("`\"'").rstrip("0123456789-").removesuffix(":")):
+            pieces = name.split("/")
+            for tail in ("/".join(pieces[start:]) for start in range(len(pieces))):
+                if tail in self._spelled or tail in self._paths:
+                    return self._spelled.get(tail, tail) if tail not in self._paths else tail
+        endings = [path for path in self.changed if path.endswith(f"/{written}")]
+        return endings[0] if len(endings) == 1 else None
+
+    def haystack(self, path: str, side: Side = "new") -> Haystack:
+        if (path, side) not in self._haystacks:
+            file = self.changed.get(path)
+            text = (file.new if side == "new" else file.old) if file else self.codebase.text(path)
+            self._haystacks[path, side] = Haystack(text or "")
+        return self._haystacks[path, side]
+
+    def anchor(self, finding: Finding) -> Finding:
+        """With its real file, lines, quote, symbol and snippet, or else with `anchored` false."""
+        path = self.resolve(finding.file)
+        places = self._candidates(finding, path) if path else []
+        if not path or not places:
+            whole_file = path in self.changed and not finding.quote and not finding.span
+            return finding.model_copy(
+                update={"file": path or finding.file, "anchored": whole_file, "snippet": None}
+            )
+        best = max(places, key=lambda place: self._fit(finding, path, place)) if places[1:] else places[0]
+        return self.at(finding, path, best)
+
+    def follow(self, finding: Finding) -> Finding | None:
+        """An earlier run's finding where its code stands now. None if that code is gone."""
+        if not finding.anchored or not finding.quote:
+            return self.anchor(finding)
+        path = self.renames.get(finding.file, finding.file)
+        places = [
+            Place(finding.side, span) for span in self.haystack(path, finding.side).exactly(finding.quote)
+        ]
+        places = [place for place in places if place.side == "new" or self._touched(path, place)]
+        if not places:
+            return None
+        return self.at(finding, path, max(places, key=lambda place: self._fit(finding, path, place)))
+
+    def at(self, finding: Finding, path: str, place: Place) -> Finding:
+        haystack, span = self.haystack(path, place.side), place.span[:MAX_ANCHORED_LINES]
+        start = max(1, span.start - SNIPPET_MARGIN)
+        lines = [line[:MAX_LINE] for line in haystack.lines[start - 1 : span[-1] + SNIPPET_MARGIN]]
+        return finding.model_copy(
+            update={
+                "file": path,
+                "side": place.side,
+                "lines": format_span(span),
+                "quote": haystack.at(span)[: MAX_LINE * 4],
+                "symbol": symbol_at(path, haystack.text, span.start),
+                "snippet": Snippet(start=start, lines=lines),
+                "anchored": True,
+            }
+        )
+
+    def surroundings(self, path: str, place: Place) -> str:
+        """The code that a judgement of this place rests on: its definition, or the lines near it."""
+        haystack, span = self.haystack(path, place.side), place.span
+        near = range(max(1, span.start - 10), span.stop + 10)
+        return squeeze(
+            haystack.at(definition_at(path, haystack.text, span.start) or near) + haystack.at(span)
+        )
+
+    def existed_at_base(self, finding: Finding) -> bool:
+        file = self.changed.get(finding.file)
+        if (
+            file is None
+            or finding.side == "old"
+            or not self._touched(finding.file, Place("new", finding.span))
+        ):
+            return file is None or file.change.status != "added"
+        # Lines that the change only moved or re-indented are old code too.
+        quote = finding.quote or ""
+        moved = [
+            self.haystack(finding.file, "old").exactly(quote),
+            self.haystack(finding.file).exactly(quote),
+        ]
+        return len(moved[0]) >= max(1, len(moved[1]))
+
+    def _candidates(self, finding: Finding, path: str) -> list[Place]:
+        new, old = self.haystack(path), self.haystack(path, "old")
+        before = finding.recommendation_code.before if finding.recommendation_code else ""
+        if quote := (finding.quote or "").strip() or before.strip():
+            for search in (Haystack.unmarked, Haystack.roughly):
+                gone = [Place("old", span) for span in search(old, quote)] if path in self.changed else []
+                places = [Place("new", span) for span in search(new, quote)]
+                if places := places + [place for place in gone if self._touched(path, place)]:
+                    return places
+            if finding.quote:
+                return []
+        side: Side = "new" if new.lines else "old"
+        count = len(self.haystack(path, side).lines)
+        if span := finding.span:
+            return (
+                [Place(side, range(max(1, span.start), min(span.stop, count + 1)))]
+                if span[-1] >= 1 and span.start <= count
+                else []
+            )
+        edits = self.changed[path].change.edits if path in self.changed else ()
+        return [Place("new", edit.new[:1]) if edit.new else Place("old", edit.old[:1]) for edit in edits]
+
+    def _touched(self, path: str, place: Place) -> bool:
+        if path not in self.changed:
+            return False
+        change = self.changed[path].change
+        return not (change.added if place.side == "new" else change.removed).isdisjoint(place.span)
+
+    def _fit(self, finding: Finding, path: str, place: Place) -> tuple[bool, bool, bool, bool, int, bool]:
+        haystack, span = self.haystack(path, place.side), place.span
+        start = max(1, span.start - SNIPPET_MARGIN)
+        around = haystack.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
+        symbol = (symbol_at(path, haystack.text, span.start) or "").rpartition(".")[2]
+        distance = abs(span.start - finding.span.start) if finding.span else 0
+        touched = self._touched(path, place)
+        return (
+            bool(symbol) and symbol == (finding.symbol or "").partition("(")[0].rpartition(".")[2],
+            finding.snippet is not None and finding.snippet.lines == around,
+            bool(finding.span) and distance == 0 and place.side == "new",
+            touched,
+            -distance,
+            place.side == "new",
+        )

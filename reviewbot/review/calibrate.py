@@ -1,0 +1,69 @@
+"""The rules that settle severity, scope and confidence, and whether a finding blocks."""
+
+import re
+
+from reviewbot.core.findings import CRITERIA, Confidence, Finding, Severity
+from reviewbot.core.settings import RULES, ProjectSettings
+
+_EMPTY_PHRASE = re.compile(
+    r"(?i)\W*(n/?a|none|null|unknown|tbd|todo|not? (applicable|available|known|provided|reproducible|sure)"
+    r"|see above|없음|해당 ?없음)?\W*"
+)
+
+
+def is_concrete(text: str | None) -> bool:
+    return not _EMPTY_PHRASE.fullmatch(text or "")
+
+
+def calibrate(finding: Finding, *, existed_at_base: bool) -> Finding:
+    """`finding.severity` is the worst that any of its reviewers gave."""
+    severity, scope, changes = finding.severity, finding.scope, []
+    opinions = sorted({member.severity for member in finding.members}, key=lambda severity: severity.rank)
+    # A leaked secret is as bad as the scanner says, whatever a model made of the masked line.
+    disputed = len(opinions) > 1 and not finding.is_secret
+    if disputed:
+        severity = Severity.MAJOR if severity is Severity.CRITICAL else severity
+        changes.append(f"reviewers disagreed ({', '.join(opinions)}), which makes it {severity}")
+    if severity is Severity.CRITICAL and finding.criterion not in CRITERIA:
+        severity = Severity.MAJOR
+        changes.append("critical needs a criterion, so it is major")
+    if severity.at_least(Severity.MAJOR) and not is_concrete(finding.reproduction):
+        changes.append(f"{severity} needs a concrete reproduction, so it is minor")
+        severity = Severity.MINOR
+    if scope == "followup" and not existed_at_base:
+        scope = "fix_now"
+        changes.append("its code is new in this change, so it is fix_now and not followup")
+    return finding.model_copy(
+        update={
+            "severity": severity,
+            "scope": scope,
+            "confidence": "review" if disputed or not finding.anchored else _confidence(finding),
+            "severity_downgrade_reason": "; ".join(changes) or None,
+            "needs_verification_plan": severity.at_least(Severity.MAJOR)
+            and not is_concrete(finding.verification),
+        }
+    )
+
+
+def _confidence(finding: Finding) -> Confidence:
+    return "high" if len(finding.agents) > 1 or f"{finding.category}_deep" in finding.agents else "medium"
+
+
+def obstacle(finding: Finding, settings: ProjectSettings) -> str | None:
+    """Why a finding that is severe enough still cannot block."""
+    if not finding.anchored:
+        return "its file or quote is not in the code"
+    if finding.agents == [RULES] and not finding.certain and finding.judgement != "confirmed":
+        return "its rule blocks only when a model confirms it"
+    if settings.strict and not is_concrete(finding.reproduction):
+        return "it has no concrete scenario"
+    return None
+
+
+def is_severe(finding: Finding, settings: ProjectSettings) -> bool:
+    return settings.strict or finding.severity.at_least(settings.block_on)
+
+
+def blocks(finding: Finding, settings: ProjectSettings) -> bool:
+    open_now = finding.scope == "fix_now" and not finding.dismissal
+    return open_now and is_severe(finding, settings) and not obstacle(finding, settings)

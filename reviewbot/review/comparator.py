@@ -1,0 +1,208 @@
+"""Has an agent confirm or refute each finding, and holds it to its evidence."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import Field
+
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import Model, digest
+from reviewbot.core.report import Theme
+from reviewbot.review.anchor import Locator, Place
+from reviewbot.review.cache import Cache
+from reviewbot.review.calibrate import is_concrete, is_severe
+from reviewbot.review.cases import case
+from reviewbot.review.evidence import evidence
+from reviewbot.review.grouping import members_of, merge
+from reviewbot.review.identity import NO_MATCH, Memory
+from reviewbot.review.prompts import Prompts
+from reviewbot.review.replies import ComparatorReply, Ruling
+from reviewbot.runner.roster import Roster, Seat
+from reviewbot.runner.runner import Runner, Task
+
+ROLE = "comparator"
+# More findings than this in one prompt get less than a careful look each.
+BATCH = 25
+_SETTLED_SHOWN = 60
+
+
+def seats(roster: Roster) -> list[Seat]:
+    return roster.seats(ROLE, "strong", prefer="claude")
+
+
+class Judged(Model):
+    """A ruling, and what it rested on. Other findings are named by their cache keys."""
+
+    ruling: Ruling
+    change: str
+    # Set for a rejection that counts.
+    evidence: str | None = None
+    duplicates: list[str] = Field(default_factory=list)
+    themes: list[Theme] = Field(default_factory=list)
+
+
+@dataclass
+class Comparison:
+    findings: list[Finding]
+    rejected: list[Finding] = field(default_factory=list)
+    # They name findings by source id.
+    themes: list[Theme] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Comparator:
+    runner: Runner
+    prompts: Prompts
+    locator: Locator
+    memory: Memory
+    cache: Cache
+    workdir: Path
+    # A digest of the whole change.
+    change: str
+
+    async def compare(self, findings: Sequence[Finding], carried: Collection[str] = ()) -> Comparison:
+        """`carried` are the source ids of findings that come from an earlier version of their file."""
+        edition = (self.prompts.edition(None), seats(self.runner.roster)[0].identity)
+        keyed: dict[str, Finding] = {}
+        for finding in findings:
+            key = self._key(finding, edition)
+            keyed[digest(key, len(keyed)) if key in keyed else key] = finding
+        remembered = self.cache.get(keyed, Judged)
+        dismissed = {
+            key for key, it in zip(keyed, self.memory.recognise(findings), strict=True) if it.dismissal
+        }
+        judged = {key: it for key, it in remembered.items() if self._holds(it, keyed[key], key in dismissed)}
+        # A secret cannot be refuted, so there is nothing to ask about it.
+        asked = [key for key, finding in keyed.items() if key not in judged and not finding.is_secret]
+        if asked:
+            self.runner.events.emit("comparator_start", findings=len(asked))
+            again = {key for key in asked if key in remembered or keyed[key].sources[0] in carried}
+            count = -(-len(asked) // BATCH)
+            batches = [asked[len(asked) * n // count : len(asked) * (n + 1) // count] for n in range(count)]
+            names = [f"{ROLE}-{n}" if count > 1 else ROLE for n in range(1, count + 1)]
+            asks = (self._ask(name, batch, keyed, again) for name, batch in zip(names, batches, strict=True))
+            for answers in await asyncio.gather(*asks):
+                judged |= answers
+        result = self._apply(keyed, judged)
+        if asked:
+            tally = Counter(str(finding.judgement) for finding in (*result.findings, *result.rejected))
+            counts = {word: tally[word] for word in ("confirmed", "rejected", "uncertain")}
+            self.runner.events.emit("comparator_end", **counts)
+        return result
+
+    def _key(self, finding: Finding, edition: tuple[str, str]) -> str:
+        placed = finding.anchored and finding.span
+        code = self.locator.surroundings(finding.file, Place(finding.side, finding.span)) if placed else None
+        claims = sorted((member.title, member.problem) for member in members_of(finding))
+        return digest(ROLE, edition, finding.file, finding.quote, code, claims, finding.excuse)
+
+    def _holds(self, judged: Judged, finding: Finding, dismissed: bool) -> bool:
+        if judged.evidence:
+            return judged.evidence == evidence(
+                self.locator, judged.ruling.file, judged.ruling.quote, finding.file
+            )
+        # The fix for a blocker may be in any file, so any edit to the change reopens the question.
+        may_block = is_severe(finding, self.prompts.config.settings) and finding.scope == "fix_now"
+        return judged.change == self.change or dismissed or not may_block
+
+    async def _ask(
+        self, name: str, batch: list[str], keyed: dict[str, Finding], again: set[str]
+    ) -> dict[str, Judged]:
+        doubts = {key: self.memory.doubts(keyed[key]) for key in batch}
+        cases = [case(keyed[key], self.locator, recheck=key in again, earlier=doubts[key]) for key in batch]
+        files = {keyed[key].file for key in batch}
+        others = sorted(
+            (f for key, f in keyed.items() if key not in doubts), key=lambda f: f.file not in files
+        )
+        prompt = self.runner.masker.mask_known(self.prompts.comparator(cases, others[:_SETTLED_SHOWN]))
+        task = Task(name, ROLE, prompt, ComparatorReply, seats(self.runner.roster), self.workdir)
+        reply = (await self.runner.run(task)).reply
+        if reply is None:
+            return {}
+        key_of = {source.upper(): key for key, finding in keyed.items() for source in finding.sources}
+
+        def keys(ids: list[str]) -> list[str]:
+            return [key_of[source] for it in ids if (source := it.strip().upper()) in key_of]
+
+        answers = {}
+        for key in batch:
+            rulings = [ruling for ruling in reply.verdicts if keys([ruling.id]) == [key]]
+            # Asked about one finding under two of its ids, it must reject both to reject it.
+            ruling = min(rulings, key=lambda it: it.verdict == "rejected", default=Ruling(id=""))
+            if not doubts[key] or ruling.same_as not in (
+                NO_MATCH,
+                *(known.fingerprint for known in doubts[key]),
+            ):
+                ruling.same_as = None
+            rejected = ruling.verdict == "rejected"
+            answers[key] = Judged(
+                ruling=ruling,
+                change=self.change,
+                evidence=evidence(self.locator, ruling.file, ruling.quote, keyed[key].file)
+                if rejected
+                else None,
+                duplicates=[other for ids in reply.duplicates if key in keys(ids) for other in keys(ids)],
+                themes=[
+                    theme.model_copy(update={"findings": keys(theme.findings)})
+                    for theme in reply.themes
+                    if key in (keys(theme.findings) or batch)
+                ],
+            )
+        self.cache.put(answers)
+        return answers
+
+    def _apply(self, keyed: dict[str, Finding], judged: dict[str, Judged]) -> Comparison:
+        result = Comparison([])
+        groups: dict[str, list[str]] = {}
+        ruled = {}
+        for key, finding in keyed.items():
+            ruled[key] = self._ruled(finding, judged[key], result.warnings) if key in judged else finding
+            if ruled[key].judgement == "rejected":
+                result.rejected.append(ruled[key])
+            else:
+                groups[key] = [key]
+        for key in groups:
+            for other in judged[key].duplicates if key in judged else ():
+                joined = groups[key] + groups.get(other, [])
+                if (
+                    other in groups
+                    and other not in groups[key]
+                    and sum(ruled[it].is_secret for it in joined) < 2
+                ):
+                    groups.update(dict.fromkeys(joined, joined))
+        result.findings = [
+            merge([ruled[it] for it in members]) for key, members in groups.items() if key == members[0]
+        ]
+        themes = {theme.title: theme for key in groups if key in judged for theme in judged[key].themes}
+        for theme in themes.values():
+            sources = [keyed[key].sources[0] for key in theme.findings if key in groups]
+            result.themes.append(theme.model_copy(update={"findings": sources}))
+        return result
+
+    def _ruled(self, finding: Finding, judged: Judged, warnings: list[str]) -> Finding:
+        ruling = judged.ruling
+        verdict = ruling.verdict
+        if verdict == "rejected" and not judged.evidence:
+            verdict = "uncertain"
+            warnings.append(
+                f"The rejection of {finding.sources[0]} was ignored: it quotes no code that exists"
+            )
+        if verdict == "confirmed" and not finding.anchored and ruling.quote:
+            update = {"file": ruling.file or finding.file, "quote": ruling.quote}
+            moved = self.locator.anchor(finding.model_copy(update=update))
+            finding = moved if moved.anchored else finding
+        supplied = not is_concrete(finding.reproduction) and is_concrete(ruling.reproduction)
+        return finding.model_copy(
+            update={
+                "judgement": verdict,
+                "judgement_reason": ruling.reason or None,
+                "reproduction": ruling.reproduction
+                if supplied and verdict != "rejected"
+                else finding.reproduction,
+                "same_as": ruling.same_as,
+            }
+        )

@@ -1,0 +1,73 @@
+"""What a review would run on, and what stands in the way."""
+
+import asyncio
+
+from reviewbot.config.trusted import SETTINGS
+from reviewbot.core.model import Model
+from reviewbot.core.settings import RULES
+from reviewbot.git.hooks import HookFiles
+from reviewbot.git.repo import Repo
+from reviewbot.review import comparator
+from reviewbot.review.lenses import BASELINE, DEEP
+from reviewbot.runner.roster import BUILT_IN, Roster
+from reviewbot.storage.places import user_settings
+
+
+class EngineState(Model):
+    name: str
+    usable: bool
+    chosen: bool
+    # Who pays, or what is wrong.
+    detail: str
+    remedy: str = ""
+
+
+class Diagnosis(Model):
+    ready: bool
+    engines: list[EngineState]
+    roles: dict[str, str]
+    facts: dict[str, str]
+
+
+async def diagnose(roster: Roster, repo: Repo | None) -> Diagnosis:
+    names = list(dict.fromkeys([*BUILT_IN, *roster.settings.engines]))
+    chosen = dict(roster.choices)
+    engines = []
+    for name, health in zip(names, await asyncio.gather(*map(roster.health, names)), strict=True):
+        how = f"to use it, pass --engine {name} or run `reviewbot init --engine {name}`"
+        remedy = how if health.usable and name not in chosen else health.remedy
+        engines.append(
+            EngineState(
+                name=name, usable=health.usable, chosen=name in chosen, detail=health.detail, remedy=remedy
+            )
+        )
+    ready = roster.rules_only or any(engine.usable and engine.chosen for engine in engines)
+    engines.append(EngineState(name=RULES, usable=True, chosen=True, detail="free; runs on this machine"))
+    seats = {
+        lens.role: roster.seats(lens.role, lens.tier, turn=lens.turn) for lens in (*BASELINE, *DEEP.values())
+    }
+    seats[comparator.ROLE] = comparator.seats(roster)
+    roles = {
+        role: ", then ".join(
+            f"{seat.engine.name}:{seat.model}" if seat.model else seat.engine.name for seat in order
+        )
+        for role, order in seats.items()
+        if order
+    }
+    return Diagnosis(ready=ready, engines=engines, roles=roles, facts=_facts(repo))
+
+
+def _facts(repo: Repo | None) -> dict[str, str]:
+    own = user_settings()
+    facts = {"your settings": f"{own}{'' if own.exists() else ' (not there; optional)'}"}
+    if repo is None:
+        return facts | {"repository": "none here"}
+    return facts | {
+        "project settings": SETTINGS
+        if (repo.root / SETTINGS).exists()
+        else "none; `reviewbot init` writes them",
+        "git": repo.text("version").removeprefix("git version "),
+        "pre-push hook": "installed"
+        if HookFiles(repo).is_active("pre-push")
+        else "none; `reviewbot hook install` adds it",
+    }

@@ -1,0 +1,76 @@
+"""What is known of one branch between reviews: its findings' ids, its open blockers, its latest review."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import Field
+
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import Model, digest
+from reviewbot.git.repo import Repo
+from reviewbot.storage.files import locked, read_stored, write_atomic
+
+KEPT_FINDINGS = 1_000
+
+
+class Seen(Model):
+    finding: Finding
+    # The version of its file in which a reviewer last raised it.
+    blob: str | None = None
+    open: bool = False
+
+
+class BranchState(Model):
+    version: int = 1
+    branch: str = ""
+    last_number: int = 0
+    # By fingerprint, the most recently seen last.
+    seen: dict[str, Seen] = Field(default_factory=dict)
+    # The path of the branch's latest review.json.
+    latest: str | None = None
+    # The latest review of anything else that was made while this branch was checked out.
+    visited: str | None = None
+
+    def number(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Each with the id that it has had on this branch, or the next free one."""
+        numbered = []
+        for finding in findings:
+            if earlier := self.seen.get(finding.fingerprint):
+                name = earlier.finding.id
+            else:
+                self.last_number += 1
+                name = f"CR-{self.last_number:03}"
+            numbered.append(finding.model_copy(update={"id": name}))
+        return numbered
+
+    def remember(self, finding: Finding, blob: str | None) -> None:
+        self.seen.pop(finding.fingerprint, None)
+        kept = finding.model_copy(update={"dismissal": None, "members": []})
+        self.seen[finding.fingerprint] = Seen(finding=kept, blob=blob, open=finding.blocking)
+
+
+class Ledger:
+    def __init__(self, repo: Repo, branch: str) -> None:
+        """`branch` may also name a commit or a pull request."""
+        self._branch = branch
+        self._path = folder(repo) / f"{digest(branch)[:16]}.json"
+
+    def read(self) -> BranchState:
+        return read_stored(self._path, BranchState) or BranchState(branch=self._branch)
+
+    @contextmanager
+    def editing(self) -> Iterator[BranchState]:
+        with locked(self._path.with_suffix(".lock")):
+            state = self.read()
+            yield state
+            state.seen = dict(list(state.seen.items())[-KEPT_FINDINGS:])
+            write_atomic(self._path, state.model_dump_json(exclude_none=True))
+
+
+def folder(repo: Repo) -> Path:
+    return repo.state / "branches"
+
+
+def checked_out(repo: Repo) -> Ledger:
+    return Ledger(repo, repo.branch or repo.head or "HEAD")

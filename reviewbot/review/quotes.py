@@ -1,0 +1,71 @@
+"""Finds quoted code in a file, however the quote was indented, wrapped, numbered or abridged."""
+
+import itertools
+import re
+from bisect import bisect_right
+from functools import cached_property
+
+from reviewbot.core.text import printable, split_lines, squeeze
+
+_LISTING_PREFIX = re.compile(r"^\s*(?:\d+\s*[-+|:→\t]|[-+])")
+_ELLIPSIS = re.compile(r"^\W*(\.\.\.|…)\W*$|^\s*```\w*\s*$")
+_MAX_PLACES = 200
+# A quote with a line wrong still counts, if this share of it stands close together in the file.
+_ENOUGH = 0.6
+_REACH = 40
+
+
+class Haystack:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines = split_lines(text)
+
+    @cached_property
+    def _squeezed(self) -> list[str]:
+        # Reviewers saw control characters spelled out, and quote them so.
+        return [squeeze(line) for line in split_lines(printable(self.text))]
+
+    @cached_property
+    def _joined(self) -> str:
+        return "".join(self._squeezed)
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return list(itertools.accumulate(map(len, self._squeezed)))
+
+    def exactly(self, quote: str) -> list[range]:
+        """The line numbers of each place that holds the quote, white space aside."""
+        needle, places = squeeze(printable(quote)), list[range]()
+        start = self._joined.find(needle) if needle else -1
+        while start >= 0 and len(places) < _MAX_PLACES:
+            first, last = (bisect_right(self._ends, offset) for offset in (start, start + len(needle) - 1))
+            places.append(range(first + 1, last + 2))
+            start = self._joined.find(needle, start + len(needle))
+        return list(dict.fromkeys(places))
+
+    def unmarked(self, quote: str) -> list[range]:
+        """Like `exactly`, also where the quote kept the listing's numbers and markers."""
+        return self.exactly(quote) or self.exactly("\n".join(_bare_lines(quote)))
+
+    def roughly(self, quote: str) -> list[range]:
+        """The places where most of the quote's lines stand in order, close together."""
+        pieces = [piece for line in _bare_lines(quote)[:60] if len(piece := squeeze(line)) >= 4]
+        found = [(len(piece), [place.start for place in self.exactly(piece)]) for piece in pieces]
+        total = sum(map(len, pieces))
+        places = []
+        for start in next((starts for _, starts in found if starts), []):
+            line, matched = start - 1, 0
+            for weight, starts in found:
+                if later := next((n for n in starts if line < n <= line + _REACH), None):
+                    line, matched = later, matched + weight
+            if matched >= _ENOUGH * total:
+                places.append(range(start, line + 1))
+        return places
+
+    def at(self, span: range) -> str:
+        return "\n".join(self.lines[span.start - 1 : span.stop - 1])
+
+
+def _bare_lines(quote: str) -> list[str]:
+    lines = (line for line in quote.strip().strip("`").split("\n") if not _ELLIPSIS.match(line))
+    return [_LISTING_PREFIX.sub("", line) for line in lines]

@@ -1,0 +1,84 @@
+"""A review with all that surrounds it: its folder, its trace and its place in the branch's history."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+
+from reviewbot.core.events import Events
+from reviewbot.core.model import digest
+from reviewbot.core.report import Report
+from reviewbot.review import material, receipts
+from reviewbot.review.ledger import Ledger, checked_out
+from reviewbot.review.pipeline import review
+from reviewbot.review.request import Request
+from reviewbot.review.setup import set_up
+from reviewbot.review.store import ReviewFolder, slug
+from reviewbot.review.workspace import Workspace
+from reviewbot.runner.logs import trace_writer
+from reviewbot.runner.roster import Roster
+from reviewbot.runner.runner import Runner
+from reviewbot.storage.files import locked
+
+
+async def run(
+    workspace: Workspace, roster: Roster, events: Events, request: Request
+) -> tuple[Report, ReviewFolder]:
+    runner, folder = open_runner(workspace, roster, events)
+    report = await conduct(workspace, runner, request)
+    keep(workspace, folder, report)
+    return report, folder
+
+
+def open_runner(workspace: Workspace, roster: Roster, events: Events) -> tuple[Runner, ReviewFolder]:
+    folder = ReviewFolder.create(workspace.repo.root, slug(workspace))
+    events.listen(trace_writer(folder.file("trace.jsonl")))
+    return Runner(roster, events, workspace.masker, folder.path / "logs"), folder
+
+
+async def conduct(workspace: Workspace, runner: Runner, request: Request) -> Report:
+    async with _turn(workspace, runner, request):
+        report = await review(workspace, runner, _ledger(workspace), request)
+    receipts.issue(workspace, request, passed=report.verdict == "pass")
+    return report
+
+
+def keep(workspace: Workspace, folder: ReviewFolder, report: Report) -> None:
+    """Save the report, and make it its branch's latest."""
+    repo, branch = workspace.repo, workspace.target.branch
+    folder.save(report, workspace.config.library)
+    path = str(folder.file("review.json"))
+    with _ledger(workspace).editing() as state:
+        state.latest = path
+    if branch is None or branch != repo.branch:
+        with checked_out(repo).editing() as state:
+            state.latest, state.visited = (path, state.visited) if branch is None else (state.latest, path)
+
+
+def is_paid_for(workspace: Workspace, roster: Roster, request: Request) -> bool:
+    """Whether every reviewer's answer is remembered."""
+    return not set_up(workspace, material.read(workspace), roster, request).plan.assignments
+
+
+def _ledger(workspace: Workspace) -> Ledger:
+    return Ledger(workspace.repo, workspace.target.branch or workspace.target.head)
+
+
+@asynccontextmanager
+async def _turn(workspace: Workspace, runner: Runner, request: Request) -> AsyncIterator[None]:
+    """A second review of one change waits for the first, and then finds the answers in the cache."""
+    change = digest([(file.path, file.old_blob, file.new_blob) for file in workspace.files])
+    lock = workspace.repo.state / "turns" / change[:3]
+    with ExitStack() as held:
+        waited = False
+        while request.use_cache and runner.roster.choices:
+            try:
+                held.enter_context(locked(lock, wait=False))
+                break
+            except BlockingIOError:
+                if not waited:
+                    runner.events.emit(
+                        "waiting", text="This change is being reviewed already; waiting for that review."
+                    )
+                waited = True
+                await asyncio.sleep(0.1)
+        yield

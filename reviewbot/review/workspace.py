@@ -1,0 +1,87 @@
+"""A repository opened for the review of one change."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from reviewbot.config.load import Config, load
+from reviewbot.config.trusted import LIBRARY, SETTINGS, TrustedFiles
+from reviewbot.core.change import FileChange
+from reviewbot.core.filetypes import is_secret_file
+from reviewbot.git.diff import changed_files
+from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.repo import Repo
+from reviewbot.git.target import Target
+from reviewbot.masking.masker import Masker
+
+
+class MaskedTree:
+    """A `Codebase`."""
+
+    def __init__(self, tree: Tree, masker: Masker) -> None:
+        self.tree = tree
+        self._masker = masker
+        self._texts: dict[str, str | None] = {}
+
+    def text(self, path: str) -> str | None:
+        if path not in self._texts:
+            text = None if is_secret_file(path) else self.tree.text(path)
+            self._texts[path] = text and self._masker.mask(text, path)
+        return self._texts[path]
+
+    def files_with(self, words: Collection[str]) -> list[str]:
+        return [path for path in self.tree.files_with(words) if not is_secret_file(path)]
+
+
+@dataclass
+class Workspace:
+    repo: Repo
+    target: Target
+    config: Config
+    trusted: TrustedFiles
+    head: MaskedTree
+    masker: Masker
+    environ: Mapping[str, str]
+
+    @classmethod
+    def open(
+        cls,
+        repo: Repo,
+        target: Target,
+        masker: Masker,
+        environ: Mapping[str, str],
+        *,
+        flags: dict[str, Any] | None = None,
+        trust_settings: bool = False,
+    ) -> "Workspace":
+        blobs = Blobs(repo)
+        head = Tree(repo, blobs, target.head)
+        trusted = TrustedFiles(head if trust_settings else Tree(repo, blobs, target.trusted))
+        return cls(
+            repo, target, load(trusted, environ, flags), trusted, MaskedTree(head, masker), masker, environ
+        )
+
+    @property
+    def blobs(self) -> Blobs:
+        return self.head.tree.blobs
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        target = self.target
+        return changed_files(self.repo, self.blobs, target.base, target.head, target.paths)
+
+    def settings_notes(self) -> list[str]:
+        """Says so where the change alters how it would be reviewed."""
+        paths = {path for file in self.files for path in (file.old_path, file.path)}
+        altered = sorted(path for path in paths if path == SETTINGS or path.startswith(LIBRARY))
+        applied = self.trusted.under([SETTINGS, *LIBRARY]) if altered else {}
+        ignored = [path for path in altered if applied.get(path) != self.head.tree.read(path)]
+        if ignored:
+            return [
+                f"This change alters {', '.join(ignored)}. The base commit's version was used;"
+                " --trust-settings applies the new one."
+            ]
+        if altered and self.target.base != self.repo.empty_tree:
+            return [f"This change alters {', '.join(altered)}, and the new version was used."]
+        return []
