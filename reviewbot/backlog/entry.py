@@ -1,0 +1,124 @@
+"""A backlog entry. It stays a plain dictionary, so that keys which reviewbot does not know are kept."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+from reviewbot.core.findings import Dismissal, Finding, Severity
+from reviewbot.core.model import digest
+from reviewbot.review.stored import loose_finding
+
+Entry = dict[str, Any]
+
+STATUSES = ("open", "resolved", "dismissed", "stale")
+_RANKS = {severity.value: severity.rank for severity in Severity}
+_FINGERPRINT = re.compile(r"[0-9a-f]{16}")
+_COPIED = (
+    "severity", "category", "scope", "file", "symbol", "lines", "title", "problem", "why", "impact",
+    "recommendation", "axis", "quote", "side", "reproduction", "verification", "rule",
+)  # fmt: skip
+
+
+def today() -> str:
+    return date.today().isoformat()
+
+
+def text(entry: Entry, key: str) -> str:
+    value = entry.get(key)
+    return "" if value is None else str(value)
+
+
+def status(entry: Entry) -> str:
+    return text(entry, "status").lower() or "open"
+
+
+def severity(entry: Entry) -> str:
+    return text(entry, "severity").lower()
+
+
+def occurrences(entry: Entry) -> int:
+    count = text(entry, "occurrence_count")
+    return int(count) if count.isdecimal() else 1
+
+
+def reviews(entry: Entry) -> list[Any]:
+    value = entry.get("source_reviews")
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def place(entry: Entry) -> str:
+    return ":".join(filter(None, (text(entry, "file"), text(entry, "lines"))))
+
+
+def number(entry: Entry) -> int:
+    match = re.search(r"\d{1,9}$", text(entry, "id"))
+    return int(match[0]) if match else 0
+
+
+def identifier(number: int) -> str:
+    return f"BL-{number:03}"
+
+
+def by_urgency(entries: Iterable[Entry]) -> list[Entry]:
+    """The worst first, and among those the ones that keep coming back."""
+    return sorted(
+        entries, key=lambda it: (_RANKS.get(severity(it), len(_RANKS)), -occurrences(it), number(it))
+    )
+
+
+def identity(entry: Entry) -> str:
+    """The entry's fingerprint. A `dedup_key` from another algorithm is kept, and only stands in for one."""
+    key = text(entry, "dedup_key")
+    if _FINGERPRINT.fullmatch(key):
+        return key
+    return digest(key or [text(entry, name) for name in ("file", "symbol", "title")])[:16]
+
+
+def as_finding(entry: Entry) -> Finding:
+    finding = loose_finding({key: entry.get(key) for key in _COPIED})
+    finding.fingerprint = identity(entry)
+    if status(entry) == "dismissed":
+        given = (
+            entry.get("dismissal")
+            if isinstance(entry.get("dismissal"), dict)
+            else {"reason": entry.get("dismissal")}
+        )
+        finding.dismissal = Dismissal(date=text(given or {}, "date"), reason=text(given or {}, "reason"))
+    return finding
+
+
+def new_entry(finding: Finding, name: str, review: str | None, day: str) -> Entry:
+    return {
+        "id": name,
+        "dedup_key": finding.fingerprint,
+        "status": "open",
+        "first_seen": day,
+        "last_seen": day,
+        "occurrence_count": 1,
+        "source_reviews": [review] if review else [],
+        **finding.model_dump(mode="json", include=set(_COPIED)),
+        "note": None,
+        "original_id": finding.id or None,
+    }
+
+
+def reopen(entry: Entry) -> None:
+    """How it was closed moves to `history`, so that nothing that a person wrote is lost."""
+    closed = {key: entry.pop(key) for key in ("resolution", "dismissal") if entry.get(key)}
+    if closed:
+        entry["history"] = [*(entry.get("history") or []), closed]
+    entry["status"] = "open"
+
+
+def close(entry: Entry, status: str, key: str, **details: str | None) -> None:
+    reopen(entry)
+    entry |= {"status": status, key: {"date": today(), **details}}
+
+
+def remark(entry: Entry) -> str:
+    """How it was closed, or else its note."""
+    closed = entry.get({"resolved": "resolution", "dismissed": "dismissal"}.get(status(entry), ""))
+    if isinstance(closed, dict):
+        return ", ".join(str(value) for value in closed.values() if value)
+    return str(closed or text(entry, "note"))

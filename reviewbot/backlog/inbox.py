@@ -1,0 +1,32 @@
+"""Backlog appends wait in the git directory, so that hooks and background runs change no tracked file."""
+
+import uuid
+from pathlib import Path
+
+from reviewbot.backlog.record import Recorded, Sighting, record_all
+from reviewbot.backlog.store import Store
+from reviewbot.git.repo import Repo
+from reviewbot.storage.files import read_stored, write_atomic
+
+
+def _folder(repo: Repo) -> Path:
+    return repo.state / "backlog-inbox"
+
+
+def post(repo: Repo, seen: Sighting) -> None:
+    if seen.findings:
+        write_atomic(_folder(repo) / f"{seen.review}-{uuid.uuid4().hex[:8]}.json", seen.model_dump_json())
+
+
+def deliver(repo: Repo) -> Recorded:
+    """Moves what is waiting into the backlog. If that fails it goes on waiting, and twice does no harm."""
+    waiting = sorted(_folder(repo).glob("*.json"))
+    if not waiting:
+        return Recorded([], [], [])
+    with Store(repo).editing() as backlog:
+        recorded = record_all(
+            backlog, [seen for path in waiting if (seen := read_stored(path, Sighting))], repo
+        )
+    for path in waiting:
+        path.unlink(missing_ok=True)
+    return recorded

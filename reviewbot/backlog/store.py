@@ -1,0 +1,151 @@
+"""The backlog's files. Writers take turns, and a crash at any point loses no entry."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reviewbot.backlog import entry as entries
+from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.page import markdown
+from reviewbot.config.trusted import BACKLOG
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.git.repo import Repo
+from reviewbot.output.formats import json_text
+from reviewbot.storage.files import inside, locked, parse_json, write_atomic
+
+ACTIVE, RESOLVED, PAGE = "backlog.json", "resolved.json", "backlog.md"
+
+Document = dict[str, Any]
+
+
+def parse_document(data: bytes | None, name: str) -> Document:
+    if data is None:
+        return {"version": 1, "entries": []}
+    try:
+        document = parse_json(data, name)
+    except ReviewbotError as error:
+        if "conflict" in str(error):
+            error.hint = "run `reviewbot backlog merge` to join both sides; the file has not been changed"
+        raise
+    listed = document.get("entries", ()) if isinstance(document, dict) else ()
+    if listed is not None and not (
+        isinstance(listed, list) and all(isinstance(item, dict) for item in listed)
+    ):
+        raise ReviewbotError(
+            f'{name} is not a backlog: it must be {{"version": 1, "entries": [{{...}}]}}',
+            hint="correct it, or restore it from git; it has not been changed",
+        )
+    if str(document.get("version") or 1) not in ("1", "1.0"):
+        raise ReviewbotError(
+            f"{name} has format version {document['version']}, and this reviewbot reads 1",
+            hint="upgrade reviewbot",
+        )
+    return {"version": 1, **document, "entries": listed or []}
+
+
+@dataclass
+class Backlog:
+    """The entries of both files. An entry's status decides which of them it is written to."""
+
+    entries: list[Entry]
+
+    def get(self, name: str) -> Entry:
+        """`BL-007`, `bl-7` and `7` all name one entry."""
+        digits = name.upper().removeprefix("BL-")
+        exact = [it for it in self.entries if entries.text(it, "id").upper() == name.upper()]
+        if found := exact or [
+            it for it in self.entries if digits.isdecimal() and entries.number(it) == int(digits)
+        ]:
+            return found[0]
+        raise ReviewbotError(
+            f"the backlog has no item {name}", hint="`reviewbot backlog --status all` lists them"
+        )
+
+    def next_number(self) -> int:
+        return max(map(entries.number, self.entries), default=0) + 1
+
+    def renumber_clashes(self, floor: int = 0) -> None:
+        """Of entries that share an id, the first keeps it."""
+        taken, free = set(), max(floor, self.next_number())
+        for entry in self.entries:
+            if (old := entries.text(entry, "id")) in taken or not old:
+                entry["id"], free = entries.identifier(free), free + 1
+                if old:
+                    entry["renumbered_from"] = old
+            taken.add(entries.text(entry, "id"))
+
+
+class Store:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+
+    def path(self, name: str) -> Path:
+        return inside(self._repo.root, f"{BACKLOG}/{name}")
+
+    def document(self, name: str) -> Document:
+        path = self.path(name)
+        return parse_document(path.read_bytes() if path.exists() else None, f"{BACKLOG}/{name}")
+
+    def read(self) -> Backlog:
+        with self.turn():
+            return _joined(self.document(ACTIVE), self.document(RESOLVED))
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with locked(self._repo.state / "backlog.lock"):
+            yield
+
+    @contextmanager
+    def editing(self) -> Iterator[Backlog]:
+        """Writes on leaving, and only if something changed."""
+        with self.turn():
+            active, resolved = self.document(ACTIVE), self.document(RESOLVED)
+            backlog = _joined(active, resolved)
+            before, was_resolved = json.dumps(backlog.entries), list(resolved["entries"])
+            yield backlog
+            if json.dumps(backlog.entries) != before:
+                self._write(backlog, active, resolved, was_resolved)
+
+    def _write(
+        self, backlog: Backlog, active: Document, resolved: Document, was_resolved: list[Entry]
+    ) -> None:
+        for leftover in self.path(ACTIVE).parent.glob(".*.tmp"):
+            leftover.unlink()
+        done = [entry for entry in backlog.entries if entries.status(entry) == "resolved"]
+        rest = [entry for entry in backlog.entries if entries.status(entry) != "resolved"]
+        # An entry that moves is written to its new file before it leaves the old one.
+        reopened = [entry for entry in was_resolved if entries.status(entry) != "resolved"]
+        self._put(RESOLVED, resolved | {"entries": done + reopened})
+        self._put(ACTIVE, active | {"entries": rest})
+        if reopened:
+            self._put(RESOLVED, resolved | {"entries": done})
+        self.write_page(backlog)
+
+    def write_page(self, backlog: Backlog) -> None:
+        self._put_text(PAGE, markdown(backlog.entries))
+
+    def _put(self, name: str, document: Document) -> None:
+        self._put_text(name, json_text(document))
+
+    def _put_text(self, name: str, text: str) -> None:
+        path, data = self.path(name), text.encode()
+        if not path.exists() or path.read_bytes() != data:
+            write_atomic(path, data)
+
+
+def _joined(active: Document, resolved: Document) -> Backlog:
+    """After a crash in mid-move an entry is in both files, and counts once."""
+    listed = (
+        {(entries.text(it, "id"), entries.identity(it)) for it in active["entries"]}
+        if resolved["entries"]
+        else ()
+    )
+    done = [it for it in resolved["entries"] if (entries.text(it, "id"), entries.identity(it)) not in listed]
+    for entry in done:
+        entry["status"] = entry.get("status") or "resolved"
+    backlog = Backlog(active["entries"] + done)
+    backlog.renumber_clashes()
+    return backlog

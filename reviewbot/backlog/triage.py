@@ -1,0 +1,101 @@
+"""A person's answers to a review's findings: dismissing them, deferring them, and a walk's progress."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from reviewbot.backlog import entry as entries
+from reviewbot.backlog.dismissals import OwnDismissals
+from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.record import record_all, sighting
+from reviewbot.backlog.store import Backlog, Store
+from reviewbot.config.load import Config
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import Model
+from reviewbot.git.repo import Repo
+from reviewbot.review import verdict
+from reviewbot.review.calibrate import blocks
+from reviewbot.review.store import ReviewFolder
+from reviewbot.review.stored import load_report
+from reviewbot.storage.files import read_stored, write_atomic
+
+Answer = Literal["worked", "dismissed", "deferred", "skipped"]
+
+
+class _Progress(Model):
+    version: int = 1
+    # By finding id.
+    answers: dict[str, Answer] = Field(default_factory=dict)
+
+
+class Triage:
+    def __init__(self, repo: Repo, path: Path, config: Config) -> None:
+        """`path` is a review.json."""
+        self.report = load_report(path)
+        self._repo, self._path, self._config = repo, path, config
+        self._progress = path.with_name(f"{path.stem.removesuffix('-review')}-walk.json")
+
+    def finding(self, name: str) -> Finding:
+        """`CR-001`, `cr-1` and `1` all name one finding."""
+        digits = name.upper().removeprefix("CR-")
+        wanted = f"CR-{int(digits):03}" if digits.isdecimal() else name
+        for finding in self.report.findings:
+            if wanted in (finding.id, finding.fingerprint):
+                return finding
+        known = ", ".join(finding.id for finding in self.report.findings[:20]) or "none"
+        raise ReviewbotError(f"{self._path.parent.name} has no finding {name}", hint=f"its findings: {known}")
+
+    def dismiss(self, finding: Finding, reason: str, *, team: bool = False) -> None:
+        if team:
+            with Store(self._repo).editing() as backlog:
+                entries.close(self._enter(backlog, finding), "dismissed", "dismissal", reason=reason)
+        self._replace(OwnDismissals(self._repo).add(finding, reason))
+
+    def undo(self, finding: Finding) -> None:
+        if not OwnDismissals(self._repo).remove(finding.fingerprint):
+            raise ReviewbotError(
+                f"you have not dismissed {finding.id}",
+                hint="a dismissal in the backlog ends with `reviewbot backlog reopen`",
+            )
+        restored = finding.model_copy(update={"dismissal": None})
+        self._replace(restored.model_copy(update={"blocking": blocks(restored, self._config.settings)}))
+
+    def defer(self, finding: Finding) -> Entry:
+        with Store(self._repo).editing() as backlog:
+            return self._enter(backlog, finding)
+
+    def answers(self) -> dict[str, Answer]:
+        """A dismissal counts as an answer, wherever it was made."""
+        given = (read_stored(self._progress, _Progress) or _Progress()).answers
+        return given | {finding.id: "dismissed" for finding in self.report.findings if finding.dismissal}
+
+    def answer(self, finding: Finding, answer: Answer) -> None:
+        given = {name: it for name, it in self.answers().items() if it != "dismissed"}
+        if answer != "dismissed":
+            given[finding.id] = answer
+        write_atomic(self._progress, _Progress(answers=given).model_dump_json(indent=2))
+
+    def reset(self) -> None:
+        self._progress.unlink(missing_ok=True)
+
+    def _enter(self, backlog: Backlog, finding: Finding) -> Entry:
+        seen = sighting(self.report, self._path, [finding])
+        recorded = record_all(backlog, [seen], self._repo)
+        entry = next(entry for listed in recorded for entry in listed)
+        if entries.status(entry) in ("resolved", "stale"):
+            entries.reopen(entry)
+        return entry
+
+    def _replace(self, changed: Finding) -> None:
+        findings = [changed if finding.id == changed.id else finding for finding in self.report.findings]
+        self.report = verdict.revised(self.report, findings)
+        folder = ReviewFolder(self._path.parent)
+        # Only a report that reviewbot wrote is rewritten. An older one would lose its own keys.
+        if (
+            self._path == folder.file("review.json")
+            and folder.file("trace.jsonl").exists()
+            and self.report.metadata.head
+        ):
+            folder.save(self.report, self._config.library)

@@ -1,0 +1,121 @@
+"""The backlog in a terminal."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+from reviewbot.backlog import entry as entries
+from reviewbot.backlog.entry import Entry
+from reviewbot.core.text import one_line
+
+_PROSE = ("problem", "why", "impact", "reproduction", "recommendation", "verification", "note")
+
+
+def select(
+    listed: Sequence[Entry],
+    statuses: Collection[str],
+    severities: Collection[str] | None,
+    categories: Collection[str] | None,
+    path: str | None,
+) -> list[Entry]:
+    def in_place(file: str) -> bool:
+        return (
+            path in (None, ".")
+            or f"/{path}/".replace("//", "/") in f"/{file}/"
+            or fnmatchcase(file, path or "")
+        )
+
+    return entries.by_urgency(
+        entry
+        for entry in listed
+        if "all" in statuses or entries.status(entry) in statuses
+        if not severities or entries.severity(entry) in severities
+        if not categories or entries.text(entry, "category").lower() in categories
+        if in_place(entries.text(entry, "file"))
+    )
+
+
+def table(listed: Sequence[Entry], width: int | None) -> str:
+    """Titles are cut to `width`, if there is one."""
+    if not listed:
+        return ""
+    mixed = any(entries.status(entry) != "open" for entry in listed)
+    rows = [["ID", *(["STATUS"] if mixed else []), "SEVERITY", "SEEN", "PLACE", "TITLE"]]
+    for entry in listed:
+        cells = [
+            entries.severity(entry),
+            str(entries.occurrences(entry)),
+            entries.place(entry),
+            entries.text(entry, "title"),
+        ]
+        rows.append(
+            [
+                one_line(cell) or "-"
+                for cell in (entries.text(entry, "id"), *([entries.status(entry)] if mixed else []), *cells)
+            ]
+        )
+    widths = [min(48, max(len(row[column]) for row in rows)) for column in range(len(rows[0]) - 1)]
+    lines = []
+    for *cells, title in rows:
+        lead = "".join(cell.ljust(size) + "  " for cell, size in zip(cells, widths, strict=True))
+        lines.append(lead + (title if width is None else one_line(title, max(24, width - len(lead)))))
+    return "\n".join(lines)
+
+
+def details(entry: Entry) -> str:
+    kind = ", ".join(
+        filter(None, (entries.status(entry), entries.severity(entry), entries.text(entry, "category")))
+    )
+    dates = " to ".join(
+        dict.fromkeys(filter(None, (entries.text(entry, key) for key in ("first_seen", "last_seen"))))
+    )
+    facts = {
+        "Status": kind,
+        "Place": " in ".join(filter(None, (entries.place(entry), entries.text(entry, "symbol")))),
+        "Seen": f"{entries.occurrences(entry)}x {dates}",
+        "Reviews": ", ".join(map(str, entries.reviews(entry))),
+        "Closed": entries.remark(entry) if entries.status(entry) in ("resolved", "dismissed") else "",
+    }
+    head = [one_line(f"{entries.text(entry, 'id')} {entries.text(entry, 'title')}")]
+    head += [f"{label:8} {one_line(value)}" for label, value in facts.items() if value]
+    quote = (
+        ["\n".join(f"    {line}" for line in entries.text(entry, "quote").split("\n"))]
+        if entry.get("quote")
+        else []
+    )
+    prose = [f"{key.capitalize()}: {entries.text(entry, key)}" for key in _PROSE if entry.get(key)]
+    return "\n\n".join(["\n".join(head), *quote, *prose])
+
+
+def counts(listed: Sequence[Entry]) -> dict[str, Any]:
+    """All but `total` and `by_status` count open items."""
+    still_open = entries.by_urgency(entry for entry in listed if entries.status(entry) == "open")
+    return {
+        "total": len(listed),
+        "by_status": dict.fromkeys(entries.STATUSES, 0) | Counter(map(entries.status, listed)),
+        "by_severity": Counter(entries.severity(entry) or "none" for entry in still_open),
+        "by_category": dict(
+            Counter(entries.text(entry, "category") or "none" for entry in still_open).most_common()
+        ),
+        "by_file": dict(
+            Counter(entries.text(entry, "file") or "none" for entry in still_open).most_common(10)
+        ),
+        "recurring": sum(entries.occurrences(entry) > 1 for entry in still_open),
+    }
+
+
+def counts_text(counted: dict[str, Any]) -> str:
+    labels = {
+        "by_status": "Status",
+        "by_severity": "Open, by severity",
+        "by_category": "Open, by category",
+        "by_file": "Open, by file",
+    }
+    rows = {"Items": str(counted["total"])}
+    rows |= {
+        label: ", ".join(f"{count} {name}" for name, count in counted[key].items())
+        for key, label in labels.items()
+    }
+    rows["Open, seen again"] = str(counted["recurring"])
+    return "\n".join(f"{label:19}{one_line(value)}" for label, value in rows.items() if value)

@@ -1,0 +1,281 @@
+"""`reviewbot backlog`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reviewbot.cli import console, options
+
+if TYPE_CHECKING:
+    from reviewbot.backlog.store import Backlog
+
+_SEVERITIES = ("critical", "major", "minor", "nit")
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _as_json(command: options.F) -> options.F:
+    command = click.option("--json", "as_json", is_flag=True, help="The same as --format json.")(command)
+    return options.output_format(("text", "json"))(command)
+
+
+def _filters(command: Callable[..., Any]) -> Callable[..., Any]:
+    statuses = options.Words(("open", "resolved", "dismissed", "stale", "all"))
+    for option in (
+        click.option(
+            "--file", "path", metavar="PATH", help="Only items in this file or folder, or matching this glob."
+        ),
+        click.option("--category", "categories", type=options.Words(), help="Only these categories."),
+        click.option(
+            "--severity", "severities", type=options.Words(_SEVERITIES), help="Only these severities."
+        ),
+        click.option("--status", "statuses", type=statuses, default="open", help="By default, open."),
+    ):
+        command = option(command)
+    return _as_json(command)
+
+
+@contextmanager
+def _editing() -> Iterator["Backlog"]:
+    from reviewbot.backlog.store import Store
+    from reviewbot.cli import common
+
+    repo = common.here()
+    common.deliver_backlog(repo)
+    with Store(repo).editing() as items:
+        yield items
+
+
+@click.group(invoke_without_command=True)
+@_filters
+@click.pass_context
+def backlog(context: click.Context, /, **filters: Any) -> None:
+    """List and tend follow-ups across reviews.
+
+    With no command it lists the open items, the worst and most frequent first.
+
+    \b
+      reviewbot backlog --severity critical,major --file src/billing
+      reviewbot backlog resolve BL-007 --commit HEAD --approach "Added a unique index"
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(list_items, **filters)
+
+
+@backlog.command("list", hidden=True)
+@_filters
+def list_items(
+    statuses: list[str],
+    severities: list[str] | None,
+    categories: list[str] | None,
+    path: str | None,
+    form: str,
+    as_json: bool,
+) -> None:
+    from reviewbot.backlog import view
+    from reviewbot.cli import common
+
+    repo = common.here()
+    place = repo.relative(path, Path.cwd()) if path and Path(path).exists() else path
+    chosen = view.select(common.read_backlog(repo).entries, statuses, severities, categories, place)
+    if as_json or form == "json":
+        common.print_json(chosen)
+    else:
+        console.show(view.table(chosen, console.width()) or "No backlog item matches.")
+
+
+@backlog.command()
+@click.argument("name", metavar="ID")
+@_as_json
+def show(name: str, form: str, as_json: bool) -> None:
+    """Show one item in full."""
+    from reviewbot.backlog import view
+    from reviewbot.cli import common
+
+    entry = common.read_backlog(common.here()).get(name)
+    if as_json or form == "json":
+        common.print_json(entry)
+    else:
+        console.show(view.details(entry))
+
+
+@backlog.command()
+@_as_json
+def stats(form: str, as_json: bool) -> None:
+    """Count items by status, severity, category and file."""
+    from reviewbot.backlog import view
+    from reviewbot.cli import common
+
+    counts = view.counts(common.read_backlog(common.here()).entries)
+    if as_json or form == "json":
+        common.print_json(counts)
+    else:
+        console.show(view.counts_text(counts))
+
+
+@backlog.command()
+@click.option("--review-json", type=_FILE, help="Add this review's follow-ups at major or above.")
+@click.option("--title", help="Or add an item by hand.")
+@click.option("--file")
+@click.option("--lines", metavar="42-58")
+@click.option("--symbol")
+@click.option(
+    "--severity", type=click.Choice(_SEVERITIES, case_sensitive=False), default="major", show_default=True
+)
+@click.option("--category")
+@click.option("--problem", default="")
+@click.option("--recommendation")
+@click.option("--note")
+def add(
+    review_json: Path | None, title: str | None, file: str | None, note: str | None, **details: Any
+) -> None:
+    """Add a review's follow-ups, or one item by hand."""
+    from reviewbot.backlog import entry as entries
+    from reviewbot.backlog.record import Sighting, sighting
+    from reviewbot.cli import common
+    from reviewbot.core.findings import Finding
+    from reviewbot.review.stored import load_report
+
+    if review_json and not title:
+        _record([sighting(load_report(review_json), review_json)])
+    elif title and title.strip() and not review_json:
+        path = common.here().relative(file, Path.cwd()) if file else ""
+        finding = Finding(title=title, file=path, scope="followup", **details)
+        _record([Sighting(review=None, day=entries.today(), findings=[finding], note=note)])
+    else:
+        raise click.UsageError('give either --review-json PATH or --title "..."')
+
+
+@backlog.command("import-all")
+def import_all() -> int:
+    """Add the follow-ups of every review in .harness/reviews. Importing again adds nothing."""
+    from reviewbot.backlog.record import sighting
+    from reviewbot.cli import common
+    from reviewbot.core.errors import ExitCode, ReviewbotError
+    from reviewbot.review.store import all_reviews
+    from reviewbot.review.stored import load_report
+
+    seen, code = [], ExitCode.PASS
+    for path in all_reviews(common.here().root):
+        try:
+            seen.append(sighting(load_report(path), path))
+        except ReviewbotError as error:
+            console.complain(error)
+            code = error.exit_code
+    _record(seen)
+    return code
+
+
+def _record(sightings: list[Any]) -> None:
+    from reviewbot.backlog.record import record_all
+    from reviewbot.cli import common
+
+    with _editing() as items:
+        recorded = record_all(items, sightings, common.here())
+    names = ", ".join(str(entry["id"]) for entry in recorded.added[:20])
+    added = f"{len(recorded.added)} added" + (f" ({names})" if names else "")
+    console.show(f"{added}, {len(recorded.repeated)} seen again, {len(recorded.known)} already there.")
+
+
+@backlog.command()
+@click.argument("name", metavar="ID")
+@click.option("--commit", help="The commit that fixed it.")
+@click.option("--approach", help="How it was fixed.")
+def resolve(name: str, commit: str | None, approach: str | None) -> None:
+    """Mark an item as fixed. It moves to resolved.json."""
+    from reviewbot.backlog.entry import close
+    from reviewbot.cli import common
+
+    # HEAD and branches move on, so they are stored as the commit that they name now.
+    if commit and not set(commit.lower()) <= set("0123456789abcdef"):
+        commit = common.here().commit(commit) or commit
+    with _editing() as items:
+        close(entry := items.get(name), "resolved", "resolution", commit=commit, approach=approach)
+    console.show(f"Resolved {entry['id']}.")
+
+
+@backlog.command()
+@click.argument("name", metavar="ID")
+@click.option(
+    "--reason", required=True, help="Why it is not a problem. Later reviewers of that code are told."
+)
+def dismiss(name: str, reason: str) -> None:
+    """Rule that an item is not a problem. Once merged, that holds for the team."""
+    from reviewbot.backlog.dismissals import OwnDismissals
+    from reviewbot.backlog.entry import as_finding, close
+    from reviewbot.cli import common
+
+    if not reason.strip():
+        raise click.UsageError('say why, with --reason "..."')
+    with _editing() as items:
+        close(entry := items.get(name), "dismissed", "dismissal", reason=reason.strip())
+    # For its author it holds at once, also between committing the backlog and merging it.
+    OwnDismissals(common.here()).add(as_finding(entry), reason.strip())
+    console.show(f"Dismissed {entry['id']}.")
+
+
+@backlog.command()
+@click.argument("name", metavar="ID")
+def reopen(name: str) -> None:
+    """Open a resolved, dismissed or stale item again."""
+    from reviewbot.backlog import entry as entries
+    from reviewbot.backlog.dismissals import OwnDismissals
+    from reviewbot.cli import common
+
+    with _editing() as items:
+        entries.reopen(entry := items.get(name))
+    OwnDismissals(common.here()).remove(entries.identity(entry))
+    console.show(f"Reopened {entry['id']}.")
+
+
+@backlog.command("stale-check")
+def stale_check() -> None:
+    """Follow renames, and mark items whose code is gone."""
+    from reviewbot.backlog import entry as entries
+    from reviewbot.backlog.stale import StaleCheck
+    from reviewbot.cli import common
+    from reviewbot.core.text import one_line
+
+    with _editing() as items:
+        checked = StaleCheck(common.here()).run(items)
+    changes = {
+        "is stale: its code is gone from": checked.stale,
+        "moved to": checked.moved,
+        "is open again in": checked.revived,
+    }
+    lines = [
+        one_line(f"{it['id']} {verb} {entries.place(it)}")
+        for verb, listed in changes.items()
+        for it in listed
+    ]
+    console.show("\n".join(lines) or "No item went stale or moved.")
+
+
+@backlog.command()
+@click.argument("files", nargs=-1, type=_FILE, metavar="[[[BASE] OURS] THEIRS]")
+def merge(files: tuple[Path, ...]) -> None:
+    """Join two versions of the backlog, and renumber clashing ids.
+
+    \b
+      reviewbot backlog merge                    settle conflict markers in this backlog
+      reviewbot backlog merge THEIRS             join a file into this backlog
+      reviewbot backlog merge [BASE] OURS THEIRS write the result to OURS, as git's merge driver
+    """
+    from reviewbot.backlog import merge as merging
+    from reviewbot.cli import common
+
+    if len(files) > 3:
+        raise click.UsageError("give at most three files")
+    if len(files) > 1:
+        merging.merge_files(files[0] if files[2:] else None, files[-2], files[-1], common.maybe_here())
+    elif files:
+        with _editing() as items:
+            merging.merge_into(items, files[0])
+        console.show(f"The backlog now has {len(items.entries)} items.")
+    else:
+        settled = merging.settle_conflicts(common.here())
+        console.show(
+            f"Joined both sides of {' and '.join(settled)}." if settled else "The backlog has no conflict."
+        )

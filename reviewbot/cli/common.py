@@ -1,0 +1,114 @@
+"""What commands do alike. Each imports this only once it runs, so that help is quick."""
+
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from reviewbot.cli import console
+from reviewbot.config.load import Config, load
+from reviewbot.config.trusted import TrustedFiles
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.report import Report
+from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.repo import Repo
+from reviewbot.output import formats
+from reviewbot.storage.library import Library
+
+if TYPE_CHECKING:
+    from reviewbot.backlog.store import Backlog
+    from reviewbot.review.request import Request
+    from reviewbot.review.workspace import Workspace
+    from reviewbot.runner.roster import Roster
+
+T = TypeVar("T")
+
+
+def here() -> Repo:
+    return Repo.discover(Path.cwd())
+
+
+def maybe_here() -> Repo | None:
+    try:
+        return here()
+    except ReviewbotError:
+        return None
+
+
+def checkout_config(repo: Repo | None, flags: dict[str, object] | None = None) -> Config:
+    """The settings as they are checked out, for commands that review no change."""
+    files = TrustedFiles(Tree(repo, Blobs(repo), repo.head or repo.empty_tree)) if repo else None
+    return load(files, os.environ, flags)
+
+
+def with_engines(config: Config, work: Callable[["Roster"], Awaitable[T]]) -> T:
+    import asyncio
+
+    from reviewbot.runner.roster import engines
+
+    async def run() -> T:
+        async with engines(config, os.environ) as roster:
+            return await work(roster)
+
+    return asyncio.run(run())
+
+
+def roster(config: Config) -> "Roster":
+    """The engines that would be used."""
+
+    async def itself(chosen: "Roster") -> "Roster":
+        return chosen
+
+    return with_engines(config, itself)
+
+
+def deliver_backlog(repo: Repo) -> None:
+    """Trouble with the backlog is only a warning here: what was to be added goes on waiting."""
+    from reviewbot.backlog import inbox
+
+    try:
+        recorded = inbox.deliver(repo)
+    except (ReviewbotError, OSError) as error:
+        console.say(f"warning: the backlog was not updated: {error}")
+        return
+    for verb, entries in (("added", recorded.added), ("seen again", recorded.repeated)):
+        if entries:
+            console.say(f"Backlog: {', '.join(str(entry['id']) for entry in entries)} {verb}.")
+
+
+def read_backlog(repo: Repo) -> "Backlog":
+    from reviewbot.backlog.store import Store
+
+    deliver_backlog(repo)
+    return Store(repo).read()
+
+
+def print_report(report: Report, form: str, library: Library, saved: Path | None) -> None:
+    """`saved` is the path of review.md."""
+    if form == "text":
+        from reviewbot.output import terminal
+
+        terminal.print_report(report, library, path=os.path.relpath(saved) if saved else None)
+    else:
+        console.write(formats.render(report, form, library))
+
+
+def print_json(value: object) -> None:
+    console.write(formats.json_text(value))
+
+
+def print_preview(workspace: "Workspace", request: "Request", form: str) -> int:
+    from reviewbot.review.preview import preview
+
+    if form not in ("text", "json"):
+        raise click.UsageError(f"--dry-run prints text or json, not {form}")
+    plan = with_engines(workspace.config, lambda roster: preview(workspace, roster, request))
+    if form == "json":
+        print_json(plan.model_dump(mode="json"))
+    else:
+        from reviewbot.output import terminal
+
+        terminal.print_preview(plan)
+    return 0

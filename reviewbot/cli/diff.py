@@ -1,0 +1,79 @@
+"""`reviewbot diff`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from reviewbot.cli import options
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[RANGE] [PATH]...", type=click.Path(readable=False))
+@click.option("--staged", is_flag=True, help="Review what is staged.")
+@click.option("--uncommitted", is_flag=True, help="Review all uncommitted work, untracked files too.")
+@click.option("--all", "whole", is_flag=True, help="Review whole files, not only their changes.")
+@options.engine
+@options.output_format()
+@options.strict
+@options.timeout
+@options.no_cache
+@options.dry_run
+@options.trust_settings
+def diff(
+    words: tuple[str, ...],
+    staged: bool,
+    uncommitted: bool,
+    whole: bool,
+    engines: tuple[str, ...],
+    form: str,
+    strict: bool,
+    timeout: float | None,
+    no_cache: bool,
+    dry_run: bool,
+    trust_settings: bool,
+) -> int:
+    """Review a change.
+
+    \b
+      reviewbot diff                      this branch, since it left the default branch
+      reviewbot diff main..feature        feature, since it left main
+      reviewbot diff HEAD                 one commit
+      reviewbot diff src/api              the branch's and the working tree's changes there
+      reviewbot diff --all src/api        those files, whole
+    """
+    if staged + uncommitted + whole > 1:
+        raise click.UsageError("choose one of --staged, --uncommitted and --all")
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()  # Its rules load while the rest is imported.
+
+    from reviewbot.backlog import dismissals, inbox, record
+    from reviewbot.cli import common
+    from reviewbot.core.events import Events
+    from reviewbot.git.target import Mode, select
+    from reviewbot.masking.masker import Masker
+    from reviewbot.output.progress import progress
+    from reviewbot.review import session
+    from reviewbot.review.request import Request
+    from reviewbot.review.workspace import Workspace
+
+    repo = common.here()
+    mode: Mode | None = "staged" if staged else "uncommitted" if uncommitted else "all" if whole else None
+    target = select(repo, words, mode, Path.cwd())
+    flags = options.as_settings(engines, timeout, strict)
+    workspace = Workspace.open(
+        repo, target, Masker(scanner, os.environ), os.environ, flags=flags, trust_settings=trust_settings
+    )
+    request = dismissals.informed(workspace, Request(use_cache=not no_cache))
+    if dry_run:
+        return common.print_preview(workspace, request, form)
+    events = Events()
+    with progress(events):
+        report, folder = common.with_engines(
+            workspace.config, lambda roster: session.run(workspace, roster, events, request)
+        )
+    inbox.post(repo, record.sighting(report, folder.file("review.json")))
+    common.deliver_backlog(repo)
+    common.print_report(report, form, workspace.config.library, folder.file("review.md"))
+    return report.exit_code

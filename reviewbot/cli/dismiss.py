@@ -1,0 +1,58 @@
+"""`reviewbot dismiss`."""
+
+import click
+
+from reviewbot.cli import console
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="ID...")
+@click.option("--reason", help="Why it is not a problem. Later reviewers of that code are told.")
+@click.option("--review", help="The review that the ids are from. By default, this branch's latest.")
+@click.option(
+    "--team", is_flag=True, help="Also record it in the backlog, to hold for everyone once it is merged."
+)
+@click.option("--undo", is_flag=True, help="Take a dismissal back.")
+@click.option("--list", "listing", is_flag=True, help="List your dismissals.")
+def dismiss(
+    ids: tuple[str, ...], reason: str | None, review: str | None, team: bool, undo: bool, listing: bool
+) -> None:
+    """Rule that a finding is not a problem.
+
+    It then blocks on no branch, until its code changes or its severity rises.
+
+    \b
+      reviewbot dismiss CR-001 --reason "Only staff can reach this view"
+      reviewbot dismiss CR-001 --undo
+    """
+    if not listing and not ids:
+        raise click.UsageError("name a finding, such as CR-001")
+    if not listing and not undo and not (reason or "").strip():
+        raise click.UsageError('say why, with --reason "..."')
+
+    from reviewbot.backlog.dismissals import OwnDismissals
+    from reviewbot.backlog.triage import Triage
+    from reviewbot.cli import common
+    from reviewbot.core.text import one_line
+    from reviewbot.review import store
+
+    repo = common.here()
+    own = OwnDismissals(repo)
+    if listing:
+        rows = [
+            f"{it.fingerprint}  {it.place}  {it.title}: {it.dismissal and it.dismissal.reason}"
+            for it in own.read()
+        ]
+        console.show("\n".join(map(one_line, rows)) or "You have dismissed nothing.")
+        return
+    if undo and set(ids) <= {finding.fingerprint for finding in own.read()}:
+        console.show(f"Took back {sum(map(own.remove, ids))} of your dismissals.")
+        return
+    triage = Triage(repo, store.find(repo, review), common.checkout_config(repo))
+    for finding in [triage.finding(name) for name in ids]:
+        if undo:
+            triage.undo(finding)
+        else:
+            triage.dismiss(finding, (reason or "").strip(), team=team)
+        console.show(one_line(f"{'Restored' if undo else 'Dismissed'} {finding.id}: {finding.title}"))
+    console.show(f"The review's verdict is now: {triage.report.verdict}.")

@@ -1,0 +1,143 @@
+"""`reviewbot hook`."""
+
+import os
+import sys
+from contextlib import suppress
+
+import click
+
+from reviewbot.cli import console, options
+
+
+@click.group()
+def hook() -> None:
+    """Review each push before it leaves.
+
+    \b
+      reviewbot hook install                gate `git push`
+      reviewbot hook install --background   also review after each commit, so that pushes need not wait
+      REVIEWBOT_SKIP=1 git push             skip the models once; secrets still block
+    """
+
+
+@hook.command()
+@click.option("--background", is_flag=True, help="Also start the review after each commit.")
+@options.engine
+def install(background: bool, engines: tuple[str, ...]) -> None:
+    """Install the pre-push hook. Hooks that you have keep running."""
+    from reviewbot.cli import common
+    from reviewbot.git.hooks import HookFiles
+    from reviewbot.hook.launchers import launcher
+
+    repo = common.here()
+    environ = dict(os.environ) | ({"REVIEWBOT_ENGINE": ",".join(engines)} if engines else {})
+    roster = common.roster(common.checkout_config(repo, options.as_settings(engines)))
+    names = ["pre-push", *(["post-commit"] if background else [])]
+    record = HookFiles(repo).install({name: launcher(name, environ) for name in names})
+    console.show(f"Installed {' and '.join(names)} in {record.folder}.")
+    if record.scope:
+        console.show(
+            "Your hooks folder belongs to the project, so core.hooksPath now names one that forwards to it."
+        )
+    if roster.choices or roster.rules_only:
+        console.show(
+            f"Pushes are reviewed with: {', '.join(dict(roster.choices)) or 'the static rules alone'}."
+        )
+    else:
+        console.say(
+            "warning: no model is usable, so every push would stop as incomplete. See `reviewbot doctor`."
+        )
+
+
+@hook.command()
+def uninstall() -> None:
+    """Remove the hooks, and put back what was there."""
+    from reviewbot.cli import common
+    from reviewbot.git.hooks import HookFiles
+    from reviewbot.hook import background
+
+    repo = common.here()
+    remarks = HookFiles(repo).uninstall()
+    if repo.branch:
+        background.cancel(repo, repo.branch)
+    console.show("The hook is not installed." if remarks is None else "\n".join(["Uninstalled.", *remarks]))
+
+
+@hook.command()
+@options.output_format(("text", "json"))
+def status(form: str) -> None:
+    """Say whether the hooks are active, and what is running."""
+    from reviewbot.cli import common
+    from reviewbot.git.hooks import HookFiles
+    from reviewbot.hook import background
+    from reviewbot.review.ledger import checked_out
+
+    repo = common.here()
+    files = HookFiles(repo)
+    facts = {
+        "installed": files.is_active("pre-push"),
+        "background": files.is_active("post-commit"),
+        "folder": str(files.folder()),
+        "running": bool(repo.branch and background.is_running(repo, repo.branch)),
+        "latest_review": checked_out(repo).read().latest,
+    }
+    if form == "json":
+        common.print_json(facts)
+    elif facts["installed"]:
+        console.show(f"The pre-push hook is installed in {facts['folder']}.")
+        console.show(f"Reviews after each commit: {'on' if facts['background'] else 'off'}.")
+        if facts["running"]:
+            console.show("A review of this branch is running in the background.")
+    elif files.installation():
+        console.show("The hook is not active: another tool replaced it or changed core.hooksPath.")
+        console.show("Run `reviewbot hook install` again.")
+    else:
+        console.show("The hook is not installed. Run `reviewbot hook install`.")
+
+
+@hook.command(hidden=True)
+@click.argument("remote", required=False, envvar="PRE_COMMIT_REMOTE_NAME", default="origin")
+@click.argument("url", required=False)
+def run(remote: str, url: str | None) -> int:
+    """The pre-push hook itself."""
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()  # Its rules load while the rest is imported.
+
+    from reviewbot.cli.push import gate_push
+
+    return gate_push(
+        remote, "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode(errors="replace"), scanner
+    )
+
+
+@hook.command(hidden=True)
+def work() -> None:
+    """The worker that the pre-push hook starts."""
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()
+
+    from reviewbot.cli import common
+    from reviewbot.hook.worker import serve
+    from reviewbot.masking.masker import Masker
+
+    serve(common.here(), Masker(scanner, os.environ), os.environ)
+
+
+@hook.command("after-commit", hidden=True)
+def after_commit() -> None:
+    """The post-commit hook itself."""
+    with suppress(OSError):
+        os.setsid()  # Closing the terminal does not end it.
+
+    from reviewbot.cli import common
+    from reviewbot.cli.push import skipping
+    from reviewbot.hook import background
+    from reviewbot.masking.masker import Masker
+    from reviewbot.masking.scanner import Scanner
+
+    if not skipping():
+        repo = common.here()
+        debounce = common.checkout_config(repo).settings.hook.debounce
+        background.after_commit(repo, Masker(Scanner(), os.environ), os.environ, debounce)

@@ -1,0 +1,50 @@
+"""`reviewbot init`."""
+
+import click
+
+from reviewbot.cli import console, options
+
+_STARTER = {"block_on": "major", "ignore": [], "deep_focus": {"max_categories": 3, "force": []}}
+_DRIVER = "reviewbot-backlog"
+_ATTRIBUTES = (f"review-backlog/*.json merge={_DRIVER}", "review-backlog/backlog.md merge=union")
+
+
+@click.command()
+@options.engine
+@click.option("--language", metavar="CODE", help="The language of findings for this project, such as ko.")
+def init(engines: tuple[str, ...], language: str | None) -> None:
+    """Write the settings, and set up merging of the backlog.
+
+    Running it again keeps what you have. Each clone needs it once, as git does not share merge drivers.
+
+    \b
+      reviewbot init
+      reviewbot init --engine claude --engine codex    also choose your engines, in your own settings
+    """
+    import shlex
+
+    from reviewbot.cli import common
+    from reviewbot.config.trusted import SETTINGS
+    from reviewbot.config.write import update_settings
+    from reviewbot.hook.launchers import SELF
+    from reviewbot.storage.files import add_lines, inside
+    from reviewbot.storage.places import user_settings
+
+    repo = common.here()
+    project = {"language": language} if language else {}
+    common.roster(
+        common.checkout_config(repo, options.as_settings(engines) | project)
+    )  # Refuses what is wrong.
+    path = inside(repo.root, SETTINGS)
+    changed = update_settings(path, project if path.exists() else _STARTER | project)
+    console.show(f"{'Wrote' if changed else 'Kept'} {SETTINGS}.")
+    if engines:
+        update_settings(user_settings(), {"engine": list(engines)})
+        console.show(f"Your engines are {', '.join(engines)}, in {user_settings()}.")
+    add_lines(inside(repo.root, ".harness/.gitattributes"), _ATTRIBUTES)
+    repo.run("config", "--local", f"merge.{_DRIVER}.name", "reviewbot's backlog, joined by identity")
+    repo.run("config", "--local", f"merge.{_DRIVER}.driver", f"{shlex.join(SELF)} backlog merge %O %A %B")
+    console.show("git now merges the backlog by identity (.harness/.gitattributes).")
+    console.show(
+        "\nNext: commit .harness, then `reviewbot doctor`, `reviewbot diff` and `reviewbot hook install`."
+    )

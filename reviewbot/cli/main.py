@@ -1,0 +1,122 @@
+"""The entry point. Failures become messages and exit codes here, and nowhere else."""
+
+import gc
+import importlib
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from reviewbot import __version__
+from reviewbot.cli.console import complain
+from reviewbot.core.errors import ExitCode, ReviewbotError
+
+# Each is a module of this package with a function of the same name.
+COMMANDS = {
+    "Every day": ("diff", "hook", "backlog"),
+    "After a review": ("walk", "show", "dismiss"),
+    "Set up": ("init", "doctor", "clean"),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(importlib.import_module(f"reviewbot.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if (
+            not ctx.resilient_parsing
+            and not args[0].startswith("-")
+            and args[0] not in self.list_commands(ctx)
+        ):
+            from reviewbot.core.settings import nearest
+
+            ctx.fail(f"no such command {args[0]!r}; {nearest(args[0], self.list_commands(ctx))}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for heading, names in COMMANDS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [((it.name or "").ljust(width), it.get_short_help_str(90)) for it in commands]
+                )
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit codes: 0 pass, 1 blocked, 2 wrong usage or input, 3 incomplete, 130 interrupted.",
+)
+@click.version_option(__version__, message="reviewbot %(version)s")
+def cli() -> None:
+    """Code review by independent reviewers, on the claude, codex and gemini CLIs that you already use.
+
+    \b
+      reviewbot diff                  review this branch
+      reviewbot diff main..feature    review a range
+      reviewbot doctor                see which engines would be used
+    """
+
+
+def main() -> NoReturn:
+    # Start-up makes many objects and no garbage, so collecting it often is wasted time.
+    gc.set_threshold(100_000)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _interrupt)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    code = _run()
+    gc.freeze()
+    sys.exit(code)
+
+
+def _interrupt(number: int, frame: object) -> NoReturn:
+    import logging
+
+    logging.getLogger("asyncio").disabled = True  # It would print the interrupt of each task.
+    raise KeyboardInterrupt
+
+
+def _run() -> int:
+    try:
+        return int(cli.main(prog_name="reviewbot", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return ExitCode.USAGE
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted.", err=True)
+        return ExitCode.INTERRUPTED
+    except (ReviewbotError, OSError) as error:
+        complain(error)
+        return error.exit_code if isinstance(error, ReviewbotError) else ExitCode.INCOMPLETE
+    except SystemExit:
+        raise
+    except BaseException as error:  # noqa: BLE001 - a bug must end as "incomplete", never as a verdict
+        complain(ReviewbotError(f"internal error: {type(error).__name__}", hint=_keep_traceback(error)))
+        return ExitCode.INCOMPLETE
+
+
+def _keep_traceback(error: BaseException) -> str:
+    import traceback
+
+    from reviewbot.storage.files import write_atomic
+    from reviewbot.storage.places import state_folder
+
+    path = state_folder() / "last-error.log"
+    try:
+        write_atomic(path, "".join(traceback.format_exception(error)).encode(errors="replace"), mode=0o600)
+    except OSError:
+        return "this is a bug in reviewbot; please report it"
+    return f"this is a bug in reviewbot; please report it with {path}"

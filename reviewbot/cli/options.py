@@ -1,0 +1,68 @@
+"""Flags that mean the same in every command."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+REPORT_FORMATS = ("text", "json", "markdown", "sarif", "github")
+
+
+class Words(click.ParamType[list[str]]):
+    """A list separated by commas, in any letter case."""
+
+    name = "list"
+
+    def __init__(self, known: Sequence[str] = ()) -> None:
+        self._known = known
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return "A,B"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> list[str]:
+        words = value if isinstance(value, list) else value.lower().replace(",", " ").split()
+        if self._known and (unknown := [word for word in words if word not in self._known]):
+            self.fail(f"{unknown[0]!r} is not one of {', '.join(self._known)}", param, ctx)
+        return words
+
+
+def output_format(choices: Sequence[str] = REPORT_FORMATS) -> Callable[[F], F]:
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.option("--format", "form", type=kind, default="text", help="What goes to standard output.")
+
+
+engine = click.option(
+    "--engine",
+    "engines",
+    multiple=True,
+    metavar="NAME[:MODEL]",
+    help="claude, codex, gemini, openai, one of your own, or rules for no model. Repeat it for several.",
+)
+timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="The longest that one call may take.",
+)
+no_cache = click.option(
+    "--no-cache", is_flag=True, help="Ask the models again about code that they have seen."
+)
+dry_run = click.option("--dry-run", is_flag=True, help="Show the plan and its cost, and call no model.")
+strict = click.option(
+    "--strict", is_flag=True, help="No lesser grade: a finding has a scenario and blocks, or is dropped."
+)
+trust_settings = click.option(
+    "--trust-settings",
+    is_flag=True,
+    help="Use the settings, rules and dismissals that the change itself brings.",
+)
+
+
+def as_settings(
+    engines: Sequence[str] = (), timeout: float | None = None, strict: bool = False
+) -> dict[str, Any]:
+    """The flags that were given, under their names in the settings."""
+    given = {"engine": list(engines), "timeout": timeout, "strict": strict}
+    return {key: value for key, value in given.items() if value}

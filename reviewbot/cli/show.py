@@ -1,0 +1,43 @@
+"""`reviewbot show`."""
+
+from pathlib import Path
+
+import click
+
+from reviewbot.cli import console, options
+
+
+@click.command()
+@click.argument("review", required=False)
+@click.option("--html", is_flag=True, help="Write it as one self-contained page, and print the page's path.")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Where --html writes.")
+@options.output_format()
+def show(review: str | None, html: bool, output: Path | None, form: str) -> None:
+    """Print a past review.
+
+    REVIEW is a folder in .harness/reviews, part of its name, or a review.json. By default it is this
+    branch's latest.
+
+    \b
+      reviewbot show
+      reviewbot show --html
+      reviewbot show 20270102 --format json
+    """
+    from reviewbot.cli import common
+    from reviewbot.review import store
+    from reviewbot.review.stored import load_report
+    from reviewbot.storage.files import write_atomic
+
+    if output and not html:
+        raise click.UsageError("--output goes with --html; redirect other formats with >")
+    repo = common.maybe_here() if review and Path(review).exists() else common.here()
+    path = store.find(repo, review)
+    report, library = load_report(path), common.checkout_config(repo).library
+    if html:
+        from reviewbot.output.html import render
+
+        write_atomic(page := output or path.with_suffix(".html"), render(report, library))
+        console.show(str(page.absolute()))
+    else:
+        saved = path.with_suffix(".md")
+        common.print_report(report, form, library, saved if saved.exists() else None)

@@ -1,0 +1,60 @@
+"""`reviewbot walk`."""
+
+import click
+
+from reviewbot.cli import console, options
+
+
+@click.command()
+@click.argument("review", required=False)
+@click.option(
+    "--filter",
+    "kinds",
+    type=options.Words(("critical", "major", "minor", "nit", "fix_now", "followup", "blocking")),
+    help="Only these severities or scopes, or only what blocks.",
+)
+@click.option("--category", "categories", type=options.Words(), help="Only these categories.")
+@click.option("--include-deferred", is_flag=True, help="Also take the findings that you deferred.")
+@click.option("--status", is_flag=True, help="Show what has been answered, and ask nothing.")
+@click.option("--reset", is_flag=True, help="Forget the answers. Dismissals and backlog items stay.")
+def walk(
+    review: str | None,
+    kinds: list[str] | None,
+    categories: list[str] | None,
+    include_deferred: bool,
+    status: bool,
+    reset: bool,
+) -> int:
+    """Go through a review's findings, one at a time.
+
+    Each answer is saved, so you can stop and go on later. REVIEW is as for `reviewbot show`.
+
+    \b
+      reviewbot walk
+      reviewbot walk --filter critical,major --category security
+    """
+    from reviewbot.backlog.triage import Triage
+    from reviewbot.cli import common, walker
+    from reviewbot.core.errors import ReviewbotError
+    from reviewbot.review import store
+
+    repo = common.here()
+    config = common.checkout_config(repo)
+    triage = Triage(repo, store.find(repo, review), config)
+    common.deliver_backlog(repo)
+    chosen = [
+        finding for finding in triage.report.findings if walker.is_wanted(finding, kinds or [], categories)
+    ]
+    if reset:
+        triage.reset()
+        console.say("The answers were forgotten.")
+    if status or (reset and not console.interactive()):
+        walker.print_status(triage, chosen)
+        return 0
+    if not console.interactive():
+        raise ReviewbotError(
+            "walk needs a terminal",
+            hint='read with `reviewbot show`, and answer with `reviewbot dismiss ID --reason "..."`',
+        )
+    walker.Walker(repo, triage, config).walk(chosen, include_deferred=include_deferred)
+    return 0

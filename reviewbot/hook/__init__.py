@@ -1,0 +1,1 @@
+"""The pre-push gate, and reviews that run in the background."""

@@ -1,0 +1,43 @@
+"""The scripts through which git's hooks start reviewbot, even from a client with a bare environment."""
+
+import os
+import shlex
+import sys
+from collections.abc import Mapping
+
+# -P keeps the checkout off Python's path: it may hold a package named reviewbot.
+SELF = (sys.executable, "-P", "-m", "reviewbot")
+
+# They say which engines and settings the user chose. None is a secret.
+_REMEMBERED = (
+    "REVIEWBOT_ENGINE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME", "GEMINI_CLI_HOME", "LANG",
+)  # fmt: skip
+
+_FIND = """\
+if [ -x {python} ]; then
+    set -- {self} "$@"
+elif command -v reviewbot >/dev/null; then
+    set -- reviewbot "$@"
+else
+    echo "reviewbot is no longer installed. Install it again, or switch this hook off with: rm '$0'" >&2
+    exit 3
+fi
+"""
+_START = {
+    "pre-push": ('set -- hook run -- "$@"', 'exec "$@" >&2'),
+    "post-commit": ("set -- hook after-commit\nunset GIT_INDEX_FILE", '"$@" </dev/null >/dev/null 2>&1 &'),
+}
+
+
+def launcher(hook: str, environ: Mapping[str, str]) -> str:
+    folders = [folder for folder in environ.get("PATH", "").split(os.pathsep) if folder.startswith("/")]
+    remembered = [
+        f'[ -n "${name}" ] || export {name}={shlex.quote(environ[name])}'
+        for name in _REMEMBERED
+        if environ.get(name)
+    ]
+    arguments, start = _START[hook]
+    find = _FIND.format(python=shlex.quote(sys.executable), self=shlex.join(SELF))
+    path = f'export PATH="${{PATH:+$PATH:}}"{shlex.quote(os.pathsep.join(folders))}'
+    return "\n".join(["#!/bin/sh", path, *remembered, arguments, find + start, ""])

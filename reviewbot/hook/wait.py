@@ -1,0 +1,90 @@
+"""Starts the worker and waits for it, for as long as the user is willing to."""
+
+import json
+import os
+import selectors
+import subprocess
+import sys
+import termios
+import time
+import tty
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from reviewbot.core.events import Event, Events
+from reviewbot.git.push import Push
+from reviewbot.hook.launchers import SELF
+
+PUSH_NOW = b"p"
+
+
+@dataclass
+class Waited:
+    # A `push_reviewed` or `push_failed` event for each push that was finished.
+    results: list[Event] = field(default_factory=list)
+    # Why the worker was left to go on alone.
+    left: Literal["key", "max_wait"] | None = None
+
+
+@contextmanager
+def keyboard() -> Iterator[int | None]:
+    """The terminal, giving single keys. The hook's own input is git's list of refs."""
+    with ExitStack() as stack:
+        terminal = None
+        with suppress(OSError, termios.error):
+            if sys.stderr.isatty():
+                opened = os.open("/dev/tty", os.O_RDONLY)
+                stack.callback(os.close, opened)
+                if os.tcgetpgrp(opened) == os.getpgrp():  # A background job must not touch it.
+                    stack.callback(termios.tcsetattr, opened, termios.TCSAFLUSH, termios.tcgetattr(opened))
+                    tty.setcbreak(opened)
+                    terminal = opened
+        yield terminal
+
+
+def wait_for_reviews(
+    pushes: Sequence[Push], events: Events, terminal: int | None, max_wait: float | None
+) -> Waited:
+    pipe, null = subprocess.PIPE, subprocess.DEVNULL
+    worker = subprocess.Popen(
+        [*SELF, "hook", "work"], stdin=pipe, stdout=pipe, stderr=null, start_new_session=True
+    )
+    assert worker.stdin and worker.stdout
+    waited = Waited()
+    try:
+        worker.stdin.write(json.dumps([asdict(push) for push in pushes]).encode() + b"\n")
+        worker.stdin.flush()
+        _follow(worker.stdout.fileno(), events, terminal, max_wait, waited)
+    finally:
+        with suppress(BrokenPipeError), worker.stdin:
+            worker.stdin.write(b"&" if waited.left else b"")
+        if not waited.left:
+            with suppress(subprocess.TimeoutExpired):
+                worker.wait(10)
+    return waited
+
+
+def _follow(
+    output: int, events: Events, terminal: int | None, max_wait: float | None, waited: Waited
+) -> None:
+    deadline, pending = None if max_wait is None else time.monotonic() + max_wait, b""
+    with selectors.SelectSelector() as selector:  # macOS cannot poll a terminal any other way.
+        for source in {output, terminal or output}:
+            selector.register(source, selectors.EVENT_READ)
+        while not waited.left:
+            ready = {
+                key.fd
+                for key, _ in selector.select(None if deadline is None else deadline - time.monotonic())
+            }
+            if output in ready:
+                if not (data := os.read(output, 1 << 16)):
+                    return
+                *lines, pending = (pending + data).split(b"\n")
+                for event in map(json.loads, lines):
+                    (waited.results.append if event["event"].startswith("push_") else events.forward)(event)
+            elif terminal in ready and terminal:
+                waited.left = "key" if PUSH_NOW in os.read(terminal, 64).lower() else None
+            else:
+                waited.left = "max_wait"

@@ -1,0 +1,53 @@
+"""Reviews what is being pushed. This is the slow part, which a worker process does."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from reviewbot.backlog import inbox, record
+from reviewbot.core.events import Events
+from reviewbot.core.findings import Finding
+from reviewbot.core.report import Report
+from reviewbot.hook.gate import Outgoing
+from reviewbot.review import session
+from reviewbot.review.request import Request
+from reviewbot.review.workspace import Workspace
+from reviewbot.runner.roster import Roster, engines
+
+
+async def review_push(outgoing: Outgoing, events: Events) -> Path:
+    """Returns the path of the review.json that decides."""
+    async with engines(outgoing.pushed[0].config, outgoing.environ) as roster:
+        # If `diff` has paid for the whole branch, a pass of that covers these commits too.
+        whole = outgoing.whole_branch
+        if whole and roster.choices and session.is_paid_for(whole[0], roster, whole[1]):
+            report, path = await _review(*whole, roster, events)
+            if report.verdict == "pass" or _blocked_by_pushed_lines(report, outgoing):
+                return path
+        return (await _review(*outgoing.pushed, roster, events))[1]
+
+
+async def report_secrets(outgoing: Outgoing, found: Sequence[Finding]) -> Path:
+    """A report of these findings alone, so that they have ids to be dismissed by."""
+    workspace, request = outgoing.pushed
+    nothing = replace(workspace, target=replace(workspace.target, base=workspace.target.head))
+    roster = Roster(workspace.config.settings, outgoing.environ, rules_only=True)
+    note = "Only secrets were looked for. The review follows once they are gone."
+    return (await _review(nothing, replace(request, found=found, notes=[note]), roster, Events()))[1]
+
+
+async def _review(
+    workspace: Workspace, request: Request, roster: Roster, events: Events
+) -> tuple[Report, Path]:
+    report, folder = await session.run(workspace, roster, Events(events.forward), request)
+    inbox.post(workspace.repo, record.sighting(report, folder.file("review.json")))
+    return report, folder.file("review.json")
+
+
+def _blocked_by_pushed_lines(report: Report, outgoing: Outgoing) -> bool:
+    added = {file.path: file.added for file in outgoing.pushed[0].files}
+    blockers = [finding for finding in report.findings if finding.blocking]
+    return bool(blockers) and all(
+        finding.side == "new" and not added.get(finding.file, frozenset()).isdisjoint(finding.span)
+        for finding in blockers
+    )

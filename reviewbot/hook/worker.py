@@ -1,0 +1,50 @@
+"""The process that reviews a push. It is apart from the hook so that it can outlive it.
+
+It reads its pushes as one JSON line, and writes events as JSON lines. When its input closes it
+stops, unless it was first told to go on alone.
+"""
+
+import asyncio
+import json
+import os
+import signal
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.events import Event, Events
+from reviewbot.git.push import Push
+from reviewbot.git.repo import Repo
+from reviewbot.hook.gate import Outgoing
+from reviewbot.hook.work import review_push
+from reviewbot.masking.masker import Masker
+
+
+def serve(repo: Repo, masker: Masker, environ: Mapping[str, str]) -> None:
+    pushes = [Push(**values) for values in json.loads(_first_line())]
+    threading.Thread(target=_stop_with_the_hook, daemon=True).start()
+    events = Events(_send)
+    for push in pushes:
+        try:
+            path = asyncio.run(review_push(Outgoing(repo, push, masker, environ), events))
+        except (ReviewbotError, OSError) as error:
+            events.emit("push_failed", name=push.name, error=str(error), hint=getattr(error, "hint", ""))
+        else:
+            events.emit("push_reviewed", name=push.name, path=str(path))
+
+
+def _first_line() -> bytes:
+    # Unbuffered, as what follows belongs to the thread that watches the input.
+    with open(0, "rb", buffering=0, closefd=False) as source:
+        return source.readline()
+
+
+def _stop_with_the_hook() -> None:
+    if not os.read(0, 1):
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _send(event: Event) -> None:
+    with suppress(OSError), open(1, "wb", closefd=False) as out:  # The hook may have left.
+        out.write(json.dumps(event).encode() + b"\n")
