@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from tests.support.engine import BROKEN_CART, CART, Engine
 from tests.support.project import Project, warm_secret_rules
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -17,3 +18,16 @@ def secret_rules(request):
 def project(tmp_path, secret_rules):
     """An empty repository on `main`, with a home folder of its own."""
     return Project(tmp_path, secret_rules)
+
+
+@pytest.fixture
+def engine(project):
+    """A scripted engine, chosen in the user's settings. It finds nothing until told otherwise."""
+    return Engine(project)
+
+
+@pytest.fixture
+def cart(project):
+    """The project, on a branch that breaks cart.py."""
+    project.change({"cart.py": CART}, {"cart.py": BROKEN_CART})
+    return project
