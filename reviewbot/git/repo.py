@@ -31,6 +31,9 @@ class GitError(IncompleteError):
 
 
 class Repo:
+    # A folder for snapshots in place of the shared cache, where the repository is short-lived.
+    snapshots: Path | None = None
+
     def __init__(self, root: Path, git_dir: Path, common_dir: Path) -> None:
         self.root = root
         self.git_dir = git_dir

@@ -40,7 +40,7 @@ Manifest = dict[str, list[str | int]]
 @contextmanager
 def snapshot(tree: Tree, masker: Masker) -> Iterator[Path]:
     """Lends a folder that holds `tree`. The masker learns the tree's secrets on the way."""
-    home = cache_folder() / "snapshots"
+    home = tree.repo.snapshots or cache_folder() / "snapshots"
     home.mkdir(parents=True, exist_ok=True, mode=0o700)
     with ExitStack() as held:
         for number in itertools.count():
