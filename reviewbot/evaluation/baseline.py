@@ -1,0 +1,55 @@
+"""The yardstick: one plain prompt, on the engine and model of the direct reviewer."""
+
+import difflib
+from pathlib import Path
+from typing import Annotated
+
+from reviewbot.core.change import SourceFile
+from reviewbot.core.findings import AnyCase, Filled, Finding, Lenient, Severity
+from reviewbot.core.text import printable, show_path
+from reviewbot.review import lenses, material
+from reviewbot.review.workspace import Workspace
+from reviewbot.runner.runner import Runner, Task
+
+ROLE = "baseline"
+
+
+class Comment(Lenient):
+    file: str
+    line: int | None = None
+    severity: Annotated[Severity, AnyCase]
+    title: Filled
+    problem: str
+
+
+class BaselineReply(Lenient):
+    findings: list[Comment]
+
+
+async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Finding]:
+    """A failure shows in the runner's records."""
+    files = material.read(workspace).masked(workspace.masker)
+    if not files:
+        return []
+    config, lens = workspace.config, lenses.BASELINE[0]
+    diff = "\n".join(map(_unified, files.values()))
+    prompt = config.library.render("prompts/baseline.md.j2", diff=diff, language=config.language)
+    seats = runner.roster.seats(lens.role, lens.tier, turn=lens.turn)
+    reply = (await runner.run(Task(ROLE, ROLE, prompt, BaselineReply, seats, workdir))).reply
+    return [
+        Finding(
+            **comment.model_dump(exclude={"line"}),
+            lines=str(comment.line) if comment.line else None,
+            blocking=comment.severity.at_least(config.settings.block_on),
+        )
+        for comment in (reply.findings if reply else ())
+    ]
+
+
+def _unified(file: SourceFile) -> str:
+    """Made from the masked text: git's own diff would hold the secrets."""
+    change = file.change
+    old = f"a/{show_path(change.old_path)}" if change.old_blob else "/dev/null"
+    new = f"b/{show_path(change.path)}" if change.new_blob else "/dev/null"
+    hunks = list(difflib.unified_diff(file.old_lines, file.new_lines, lineterm=""))[2:]
+    return printable("\n".join([f"--- {old}", f"+++ {new}", *hunks]))

@@ -1,0 +1,137 @@
+"""A labelled change, and files of them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveInt, StringConstraints, ValidationError, model_validator
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import AnyCase, Filled, Lenient, format_span
+from reviewbot.core.model import explain
+from reviewbot.core.settings import nearest
+from reviewbot.core.text import decode, split_lines
+
+Kind = Literal["defect", "other_valid", "rejected"]
+Sha = Annotated[str, AnyCase, StringConstraints(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
+
+_SHAPE = (
+    'each line is one JSON object with "id", "repo" (owner/name), "base_sha" and "head_sha" (in full) and'
+    ' "defects", a list of objects with "path", "start_line" and "text"; see docs/evaluation.md'
+)
+
+
+class Label(Lenient):
+    """What someone said of some lines. `left` is the old version of the file."""
+
+    id: str = ""
+    kind: Kind = "defect"
+    path: Filled
+    side: Annotated[Literal["left", "right"], AnyCase] = "right"
+    start_line: PositiveInt
+    end_line: int = 0
+    text: Filled
+    # What a reviewer must see to find it: diff, file or repo.
+    context: str | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        self.end_line = self.end_line or self.start_line
+        if self.end_line < self.start_line:
+            raise ValueError("end_line is before start_line")
+        return self
+
+    @property
+    def span(self) -> range:
+        return range(self.start_line, self.end_line + 1)
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{format_span(self.span)}"
+
+
+@dataclass(frozen=True)
+class Commits:
+    repo: str
+    base: str
+    head: str
+    # Where to fetch them if they are not on this machine.
+    remote: str = ""
+
+
+@dataclass(frozen=True)
+class Files:
+    """Both versions of a small project, as text by path."""
+
+    base: Mapping[str, str]
+    head: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    source: Commits | Files
+    labels: Sequence[Label]
+
+
+def numbered(
+    defects: Sequence[Label], other_valid: Sequence[Label] = (), rejected: Sequence[Label] = ()
+) -> list[Label]:
+    """One list, with the ids D1, V1, R1 and so on."""
+    kinds = (("defect", "D", defects), ("other_valid", "V", other_valid), ("rejected", "R", rejected))
+    return [
+        label.model_copy(update={"kind": kind, "id": f"{letter}{number}"})
+        for kind, letter, labels in kinds
+        for number, label in enumerate(labels, 1)
+    ]
+
+
+class _Row(Lenient):
+    id: Filled
+    repo: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*(/\.?\w[\w.-]*)*$")]
+    url: str = ""
+    base_sha: Sha
+    head_sha: Sha
+    defects: list[Label]
+    other_valid: list[Label] = Field(default_factory=list)
+    rejected: list[Label] = Field(default_factory=list)
+
+    @property
+    def remote(self) -> str:
+        """`url` is the repository's address, or that of a page below it."""
+        host, found, _ = f"{self.url}/".lower().partition(f"/{self.repo.lower()}/")
+        return self.url[: len(host + found) - 1] if found else self.url or f"https://github.com/{self.repo}"
+
+
+def read_jsonl(path: Path) -> list[Case]:
+    cases: list[Case] = []
+    for number, line in enumerate(split_lines(decode(path.read_bytes())), 1):
+        if not line.strip():
+            continue
+        try:
+            row = _Row.model_validate(json.loads(line))
+        except json.JSONDecodeError as error:
+            problem = f"not valid JSON: {error.msg} at column {error.colno}"
+            raise ReviewbotError(f"{path}, line {number}: {problem}", hint=_SHAPE) from None
+        except ValidationError as error:
+            raise ReviewbotError(f"{path}, line {number}: {explain(error)}", hint=_SHAPE) from None
+        if any(case.id == row.id for case in cases):
+            raise ReviewbotError(
+                f"{path}, line {number}: an earlier case has the id {row.id!r}", hint="give each its own id"
+            )
+        source = Commits(row.repo, row.base_sha, row.head_sha, row.remote)
+        cases.append(Case(row.id, source, numbered(row.defects, row.other_valid, row.rejected)))
+    if not cases:
+        raise ReviewbotError(f"{path} holds no cases", hint=_SHAPE)
+    return cases
+
+
+def select(cases: Sequence[Case], wanted: Sequence[str]) -> list[Case]:
+    """All of them, if none is named."""
+    known = [case.id for case in cases]
+    for name in wanted:
+        if name.lower() not in map(str.lower, known):
+            raise ReviewbotError(f"there is no case {name!r}", hint=nearest(name, known))
+    return [case for case in cases if not wanted or case.id.lower() in map(str.lower, wanted)]

@@ -1,0 +1,88 @@
+"""An evaluation from start to end."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reviewbot.config.load import Config, load
+from reviewbot.core.errors import IncompleteError
+from reviewbot.core.settings import RULES
+from reviewbot.evaluation import matching, scores
+from reviewbot.evaluation.cases import Case
+from reviewbot.evaluation.recall import Calls
+from reviewbot.evaluation.results import BASELINE, REVIEWBOT, Evaluation
+from reviewbot.evaluation.stage import Sources, home
+from reviewbot.evaluation.trial import Trial
+from reviewbot.masking.scanner import Scanner
+from reviewbot.review.cache import Cache
+from reviewbot.runner.roster import Seat, engines
+from reviewbot.runner.runner import refuse_nesting
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    cases: Sequence[Case]
+    # What a reader must know of its labels.
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Terms:
+    # The settings that were given on the command line.
+    flags: dict[str, Any]
+    # An engine, `location`, or None for the reviewers' first engine.
+    judge: str | None
+    baseline: bool
+    # Review each case with the `.harness` of its base commit, not today's.
+    settings_of_the_time: bool
+    jobs: int
+    use_cache: bool
+    dry: bool
+
+
+async def evaluate(
+    suite: Suite, terms: Terms, config: Config, sources: Sources, environ: Mapping[str, str]
+) -> Evaluation:
+    scanner = Scanner()
+    judge = RULES if (terms.judge or "").lower() == "location" else terms.judge
+    judging = load(None, environ, {**terms.flags, "engine": [judge or RULES]})
+    async with engines(config, environ) as roster, engines(judging, environ) as named:
+        if not roster.choices and not roster.rules_only:
+            raise IncompleteError(
+                "no model is usable",
+                hint="`reviewbot doctor` says how to get one; `--engine rules` needs none",
+            )
+        judges = named if judge else roster
+        if roster.choices or judges.choices:
+            refuse_nesting(environ)
+        calls = Calls(Cache(home(), read=terms.use_cache), dry=terms.dry)
+        trial = Trial(
+            roster=roster,
+            judges=judges,
+            with_baseline=terms.baseline and bool(roster.choices),
+            configure=lambda old: load(old, environ, terms.flags) if terms.settings_of_the_time else config,
+            sources=sources,
+            calls=calls,
+            scanner=scanner,
+            environ=environ,
+        )
+        results = await trial.run(suite.cases, terms.jobs)
+    scored = [result for result in results if result.status == "scored"]
+    names = [REVIEWBOT, BASELINE] if trial.with_baseline else [REVIEWBOT]
+    return Evaluation(
+        suite=suite.name,
+        engines=[_name(seat) for seat in roster.seats("", "strong")] or [RULES],
+        matching="engine" if judges.choices else "location",
+        judge=next(map(_name, judges.seats(matching.ROLE, "strong")), None),
+        scores={name: scores.score(scored, name) for name in names},
+        difference=scores.difference(scored) if trial.with_baseline else {},
+        calls_made=calls.made,
+        calls_recalled=calls.recalled,
+        notes=[*suite.notes, *calls.cache.warnings],
+        cases=results,
+    )
+
+
+def _name(seat: Seat) -> str:
+    return f"{seat.engine.name}:{seat.model}" if seat.model else seat.engine.name

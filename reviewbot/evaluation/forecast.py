@@ -1,0 +1,54 @@
+"""What `--dry-run` shows. It comes from an evaluation that took remembered answers and made no call."""
+
+from reviewbot.core.model import Model
+from reviewbot.evaluation import matching
+from reviewbot.evaluation.recall import NOT_ASKED
+from reviewbot.evaluation.results import REVIEWBOT, CaseResult, Evaluation
+from reviewbot.review import comparator
+from reviewbot.review.preview import BYTES_PER_TOKEN
+
+
+class PlannedCase(Model):
+    id: str
+    files: int
+    lines: int
+    defects: int
+    calls: list[str]
+    # These follow where there are findings.
+    further_calls: list[str]
+    estimated_tokens: int
+    # Why the case cannot be run.
+    problems: list[str]
+
+
+class Forecast(Model):
+    format_version: int = 1
+    suite: str
+    engines: list[str]
+    judge: str | None
+    calls_recalled: int
+    notes: list[str]
+    cases: list[PlannedCase]
+
+
+def forecast(dry: Evaluation) -> Forecast:
+    shared = dry.model_dump(include={"suite", "engines", "judge", "calls_recalled", "notes"})
+    return Forecast(**shared, cases=[_planned(case, judged=bool(dry.judge)) for case in dry.cases])
+
+
+def _planned(case: CaseResult, *, judged: bool) -> PlannedCase:
+    tasks = [(name, task) for name, entry in case.contestants.items() for task in entry.tasks]
+    tasks += [(matching.ROLE, case.judge)] if case.judge else []
+    due = [(name, task) for name, task in tasks if task.outcome == NOT_ASKED]
+    further = []
+    if any(name == REVIEWBOT for name, _ in due) and all(task.role != comparator.ROLE for _, task in due):
+        further.append(comparator.ROLE)
+    if due and judged and not case.judge:
+        further.append(matching.ROLE)
+    return PlannedCase(
+        **case.model_dump(include={"id", "files", "lines", "defects"}),
+        calls=[task.id for _, task in due],
+        further_calls=further,
+        estimated_tokens=round(sum(task.prompt_bytes for _, task in due) / BYTES_PER_TOKEN),
+        problems=[] if due else case.problems,
+    )

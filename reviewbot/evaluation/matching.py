@@ -1,0 +1,145 @@
+"""Decides which findings are which labels: by an engine's judgement or by location, then one to one."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import Field
+
+from reviewbot.core.findings import Finding, Lenient
+from reviewbot.core.model import digest
+from reviewbot.core.text import printable
+from reviewbot.evaluation.cases import Label
+from reviewbot.evaluation.results import Entry, Missed
+from reviewbot.runner.runner import Runner, Task
+from reviewbot.storage.library import Library
+
+ROLE = "judge"
+NEAR_LINES = 3
+
+
+@dataclass
+class Likeness:
+    """The ids of the labels that a finding could be, the best first."""
+
+    labels: list[str]
+    reason: str
+
+
+@dataclass
+class Opinion:
+    # By `_key`.
+    findings: dict[str, Likeness]
+    # Why no finding is this label, by its id.
+    unfound: dict[str, str] = field(default_factory=dict)
+
+
+class Match(Lenient):
+    finding: str
+    reason: str = ""
+    labels: list[str] = Field(default_factory=list)
+
+
+class Unfound(Lenient):
+    label: str
+    reason: str = ""
+
+
+class JudgeReply(Lenient):
+    matches: list[Match]
+    unfound: list[Unfound] = Field(default_factory=list)
+
+
+def by_location(findings: Sequence[Finding], labels: Sequence[Label]) -> Opinion:
+    def gap(finding: Finding, label: Label) -> int:
+        return max(finding.span.start - label.end_line, label.start_line - finding.span[-1], 0)
+
+    def likeness(finding: Finding) -> Likeness:
+        side = "left" if finding.side == "old" else "right"
+        beside = [it for it in labels if finding.span and (it.path, it.side) == (finding.file, side)]
+        near = sorted(
+            (it for it in beside if gap(finding, it) <= NEAR_LINES), key=lambda it: gap(finding, it)
+        )
+        return Likeness(
+            [it.id for it in near], f"{'A' if near else 'No'} label is within {NEAR_LINES} lines."
+        )
+
+    return Opinion({_key(finding): likeness(finding) for finding in findings})
+
+
+async def by_engine(
+    findings: Sequence[Finding], labels: Sequence[Label], runner: Runner, library: Library, workdir: Path
+) -> Opinion | None:
+    """None if the judge failed. Ordering by hash shuffles both lists, in the same way on every run."""
+    shown = sorted({_key(finding): finding for finding in findings}.items())
+    asked = {f"F{number}": item for number, item in enumerate(shown, 1)}
+    known = {f"L{n}": label for n, label in enumerate(sorted(labels, key=lambda it: digest(it.text)), 1)}
+    prompt = library.render(
+        "prompts/judge.md.j2",
+        labels=_json([{"id": name, "place": it.place, "text": it.text} for name, it in known.items()]),
+        findings=_json([{"id": name, **_blind(it)} for name, (_, it) in asked.items()]),
+    )
+    task = Task(
+        ROLE, ROLE, runner.masker.mask(prompt), JudgeReply, runner.roster.seats(ROLE, "strong"), workdir
+    )
+    reply = (await runner.run(task)).reply
+    if reply is None:
+        return None
+
+    def ids(names: Sequence[str]) -> list[str]:
+        return [known[name].id for it in names if (name := it.strip().upper()) in known]
+
+    answers = {it.finding.strip().upper(): Likeness(ids(it.labels), it.reason) for it in reply.matches}
+    silence = Likeness([], "The judge named no label for it.")
+    return Opinion(
+        {key: answers.get(name, silence) for name, (key, _) in asked.items()},
+        {name: it.reason for it in reply.unfound for name in ids([it.label])},
+    )
+
+
+def mark(entry: Entry, labels: Sequence[Label], opinion: Opinion) -> None:
+    """Pairs one contestant's findings with labels, crediting it with as many defects as can be."""
+    likenesses = [opinion.findings[_key(it.finding)] for it in entry.findings]
+    taken: dict[int, Label] = {}
+
+    def seat(label: Label, tried: set[int]) -> bool:
+        """Finds the label a finding, moving other labels to their second choices where that helps."""
+        suitors = [n for n, likeness in enumerate(likenesses) if label.id in likeness.labels]
+        for n in sorted(suitors, key=lambda n: (n in taken, likenesses[n].labels.index(label.id))):
+            if n not in tried:
+                tried.add(n)
+                if n not in taken or seat(taken[n], tried):
+                    taken[n] = label
+                    return True
+        return False
+
+    # Defects come first in `labels`, and a label that has a finding never loses it to a later one.
+    for label in labels:
+        if not seat(label, set()) and label.kind == "defect":
+            shared = any(label.id in likeness.labels for likeness in likenesses)
+            reason = "Its finding counts for another label." if shared else opinion.unfound.get(label.id, "")
+            entry.missed.append(Missed(label=label, reason=reason or "No finding of this review matches it."))
+    by_id = {label.id: label for label in labels}
+    for n, (marked, likeness) in enumerate(zip(entry.findings, likenesses, strict=True)):
+        marked.reason = likeness.reason
+        if n in taken:
+            marked.outcome, marked.label = taken[n].kind, taken[n]
+        elif likeness.labels:
+            marked.outcome, marked.label = "duplicate", by_id[likeness.labels[0]]
+        else:
+            marked.outcome = "unmatched"
+
+
+def _blind(finding: Finding) -> dict[str, str]:
+    """Only what both contestants give, and in one form, so that nothing tells whose finding it is."""
+    place = f"{finding.file}:{finding.span.start}" if finding.span else finding.file
+    return {"place": place, "title": finding.title, "text": finding.problem}
+
+
+def _key(finding: Finding) -> str:
+    return digest(finding.place, finding.side, finding.title, finding.problem)
+
+
+def _json(value: object) -> str:
+    return printable(json.dumps(value, indent=1, ensure_ascii=False))

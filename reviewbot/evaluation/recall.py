@@ -1,0 +1,69 @@
+"""Remembers each call of an evaluation with what it cost, so that a repeat is free and has the same figures.
+
+A review's own cache would not do: it forgets the cost, and a half-filled one changes the later prompts.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from reviewbot.core.events import Events
+from reviewbot.core.model import Model, digest
+from reviewbot.core.report import TaskRecord
+from reviewbot.review.cache import Cache
+from reviewbot.review.workspace import Workspace
+from reviewbot.runner.gate import Gate
+from reviewbot.runner.replies import R, strict_schema
+from reviewbot.runner.roster import Roster
+from reviewbot.runner.runner import Outcome, Runner, Task
+
+NOT_ASKED = "not asked"
+
+
+class _Call(Model):
+    reply: dict[str, Any]
+    record: TaskRecord
+
+
+@dataclass
+class Calls:
+    """What all the cases of one evaluation share."""
+
+    cache: Cache
+    # Make no call, and only note which are not remembered.
+    dry: bool = False
+    made: int = 0
+    recalled: int = 0
+    gates: dict[str, Gate] = field(default_factory=dict)
+
+
+class RecallingRunner(Runner):
+    def __init__(self, roster: Roster, workspace: Workspace, calls: Calls) -> None:
+        super().__init__(roster, Events(), workspace.masker, workspace.repo.state / "logs")
+        # An engine's limit on calls at once holds over all cases.
+        self._gates = calls.gates
+        self._calls = calls
+        self._head = workspace.target.head
+
+    async def run(self, task: Task[R]) -> Outcome[R]:
+        calls, seat = self._calls, task.seats[0]
+        key = digest(task.id, task.prompt, strict_schema(task.reply), seat.identity, self._head)
+        if known := calls.cache.get([key], _Call).get(key):
+            calls.recalled += 1
+            self.records.append(known.record)
+            return Outcome(task.reply.model_validate(known.reply), known.record)
+        if calls.dry:
+            record = TaskRecord(
+                id=task.id,
+                role=task.role,
+                engine=seat.engine.name,
+                outcome=NOT_ASKED,
+                error=NOT_ASKED,
+                prompt_bytes=len(task.prompt.encode()),
+            )
+            self.records.append(record)
+            return Outcome(None, record)
+        outcome = await super().run(task)
+        calls.made += outcome.record.calls
+        if outcome.reply is not None:
+            calls.cache.put({key: _Call(reply=outcome.reply.model_dump(mode="json"), record=outcome.record)})
+        return outcome

@@ -1,0 +1,90 @@
+"""What an evaluation found, as `--format json` prints it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import Model
+from reviewbot.core.report import Dropped, TaskRecord
+from reviewbot.evaluation.cases import Kind, Label
+
+REVIEWBOT, BASELINE = "reviewbot", "baseline"
+
+
+class Marked(Model):
+    """A finding, and what it matched. A `duplicate` matched only labels that other findings took."""
+
+    finding: Finding
+    outcome: Kind | Literal["duplicate", "unmatched", "not_scored"] = "not_scored"
+    label: Label | None = None
+    reason: str = ""
+
+    @property
+    def right(self) -> bool:
+        return self.outcome in ("defect", "other_valid")
+
+
+class Missed(Model):
+    label: Label
+    reason: str = ""
+
+
+class Entry(Model):
+    """One contestant's review of one case."""
+
+    findings: list[Marked] = Field(default_factory=list)
+    missed: list[Missed] = Field(default_factory=list)
+    # Raised and then removed, by the comparator for instance. They are not scored.
+    dropped: list[Dropped] = Field(default_factory=list)
+    tasks: list[TaskRecord] = Field(default_factory=list)
+    tokens: int = 0
+    # An engine gave no count, so the size of its prompts stands in.
+    tokens_estimated: bool = False
+    # Its calls added up, or the review's own time where it made none.
+    seconds: float = 0
+
+
+class CaseResult(Model):
+    id: str
+    status: Literal["scored", "incomplete", "failed"] = "scored"
+    # Why it was not scored.
+    problems: list[str] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
+    files: int = 0
+    lines: int = 0
+    defects: int
+    contestants: dict[str, Entry] = Field(default_factory=dict)
+    judge: TaskRecord | None = None
+
+
+class Figure(Model):
+    """With its 95% interval. None where there is nothing to divide by, or too little to resample."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+
+class Score(Model):
+    counts: dict[str, int]
+    figures: dict[str, Figure]
+
+
+class Evaluation(Model):
+    format_version: int = 1
+    suite: str
+    engines: list[str]
+    matching: Literal["engine", "location"]
+    judge: str | None
+    scores: dict[str, Score]
+    # reviewbot's figure less the baseline's, on the same cases.
+    difference: dict[str, Figure]
+    calls_made: int
+    calls_recalled: int
+    notes: list[str]
+    cases: list[CaseResult]
+
+    @property
+    def unscored(self) -> list[CaseResult]:
+        return [case for case in self.cases if case.status != "scored"]

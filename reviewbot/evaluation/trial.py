@@ -1,0 +1,148 @@
+"""Puts cases before reviewbot and the baseline, and has their findings matched with the labels."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from reviewbot.config.load import Config
+from reviewbot.config.trusted import TrustedFiles
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding
+from reviewbot.core.report import TaskRecord
+from reviewbot.core.text import plural
+from reviewbot.evaluation import baseline, matching
+from reviewbot.evaluation.cases import Case, Commits
+from reviewbot.evaluation.recall import Calls, RecallingRunner
+from reviewbot.evaluation.results import BASELINE, REVIEWBOT, CaseResult, Entry, Marked
+from reviewbot.evaluation.stage import Sources, staged
+from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.repo import Repo
+from reviewbot.git.snapshot import snapshot
+from reviewbot.git.target import Target
+from reviewbot.masking.masker import Masker
+from reviewbot.masking.scanner import Scanner
+from reviewbot.review import pipeline
+from reviewbot.review.ledger import Ledger
+from reviewbot.review.preview import BYTES_PER_TOKEN
+from reviewbot.review.request import Request
+from reviewbot.review.workspace import MaskedTree, Workspace
+from reviewbot.runner.roster import Roster
+
+
+@dataclass(frozen=True)
+class Trial:
+    roster: Roster
+    # Without an engine in it, findings are matched by location.
+    judges: Roster
+    with_baseline: bool
+    # The settings for a case, given its base commit's `.harness`.
+    configure: Callable[[TrustedFiles], Config]
+    sources: Sources
+    calls: Calls
+    scanner: Scanner
+    environ: Mapping[str, str]
+
+    async def run(self, cases: Sequence[Case], jobs: int) -> list[CaseResult]:
+        places, ended = asyncio.Semaphore(jobs), 0
+
+        async def one(case: Case) -> CaseResult:
+            nonlocal ended
+            result = CaseResult(id=case.id, defects=sum(label.kind == "defect" for label in case.labels))
+            async with places:
+                try:
+                    await self._try(case, result)
+                except ReviewbotError as error:
+                    result.status = "failed"
+                    result.problems.append(f"{error}; {error.hint}" if error.hint else str(error))
+            ended += 1
+            if not self.calls.dry:
+                self.sources.say(f"[{ended}/{len(cases)}] {case.id}: {_progress(result)}")
+            return result
+
+        return await asyncio.gather(*map(one, cases))
+
+    async def _try(self, case: Case, result: CaseResult) -> None:
+        source = case.source
+        lender = (
+            await asyncio.to_thread(self.sources.holding, source) if isinstance(source, Commits) else None
+        )
+        with staged(case, lender) as (repo, target):
+            workspace = self._open(repo, target)
+            result.notes = list(target.notes)
+            result.files = len(workspace.files)
+            result.lines = sum(len(file.added) + len(file.removed) for file in workspace.files)
+            agents = self.with_baseline or self.judges.choices
+            with (
+                snapshot(workspace.head.tree, workspace.masker) if agents else nullcontext(Path()) as workdir
+            ):
+                await self._review(workspace, workdir, result)
+                if not result.problems:
+                    await self._match(case, workspace, workdir, result)
+        if result.problems:
+            result.status = "incomplete"
+
+    def _open(self, repo: Repo, target: Target) -> Workspace:
+        # A masker learns as it goes. A shared one would make a case's prompts depend on the other cases.
+        masker, blobs = Masker(self.scanner, self.environ), Blobs(repo)
+        trusted = TrustedFiles(Tree(repo, blobs, target.base))
+        head = MaskedTree(Tree(repo, blobs, target.head), masker)
+        return Workspace(repo, target, self.configure(trusted), trusted, head, masker, self.environ)
+
+    async def _review(self, workspace: Workspace, workdir: Path, result: CaseResult) -> None:
+        roster = replace(self.roster, settings=workspace.config.settings)
+        ours, theirs = (RecallingRunner(roster, workspace, self.calls) for _ in range(2))
+        plain = (
+            asyncio.create_task(baseline.review(workspace, theirs, workdir)) if self.with_baseline else None
+        )
+        try:
+            report = await pipeline.review(workspace, ours, Ledger(workspace.repo, "case"), Request())
+            entry = result.contestants[REVIEWBOT] = _entry(report.findings, ours.records)
+            entry.dropped = report.dropped
+            entry.seconds = entry.seconds if entry.tasks else report.metadata.seconds
+            result.problems += report.incomplete
+            if plain:
+                result.contestants[BASELINE] = _entry(await plain, theirs.records)
+                result.problems += [f"The baseline failed. {it.error}" for it in theirs.records if it.error]
+        finally:
+            if plain:
+                plain.cancel()
+                await asyncio.gather(plain, return_exceptions=True)
+
+    async def _match(self, case: Case, workspace: Workspace, workdir: Path, result: CaseResult) -> None:
+        findings = [it.finding for entry in result.contestants.values() for it in entry.findings]
+        opinion: matching.Opinion | None
+        if self.judges.choices and findings and case.labels:
+            runner = RecallingRunner(self.judges, workspace, self.calls)
+            opinion = await matching.by_engine(
+                findings, case.labels, runner, workspace.config.library, workdir
+            )
+            result.judge = runner.records[0]
+            if opinion is None:
+                result.problems.append(f"The judge failed. {result.judge.error}")
+                return
+        else:
+            opinion = matching.by_location(findings, case.labels)
+        for entry in result.contestants.values():
+            matching.mark(entry, case.labels, opinion)
+
+
+def _entry(findings: Sequence[Finding], records: Sequence[TaskRecord]) -> Entry:
+    return Entry(
+        findings=[Marked(finding=finding) for finding in findings],
+        tasks=sorted(records, key=lambda record: record.id),
+        tokens=sum(
+            it.tokens_in + it.tokens_out or round(it.prompt_bytes / BYTES_PER_TOKEN) for it in records
+        ),
+        tokens_estimated=any(not it.tokens_in + it.tokens_out for it in records),
+        seconds=round(sum(it.seconds for it in records), 2),
+    )
+
+
+def _progress(result: CaseResult) -> str:
+    if result.status != "scored":
+        return result.status
+    entry = result.contestants[REVIEWBOT]
+    found = f"found {result.defects - len(entry.missed)} of {result.defects}" if result.defects else "clean"
+    return f"{found}, {plural(sum(not it.right for it in entry.findings), 'false alarm')}"

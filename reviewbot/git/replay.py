@@ -1,0 +1,93 @@
+"""Throwaway repositories that hold one change, and the repositories that they borrow objects from."""
+
+import tempfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from reviewbot.core.change import SUBMODULE
+from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.repo import Repo
+from reviewbot.storage.files import locked, write_atomic
+
+FETCH_SECONDS = 1800
+
+
+def open_at(folder: Path) -> Repo | None:
+    """The repository that this very folder is, bare or not."""
+    folder = folder.resolve()
+    git_dir = folder / ".git" if (folder / ".git").exists() else folder
+    repo = Repo(folder, git_dir, git_dir)
+    return repo if folder.is_dir() and repo.ask("rev-parse", "--git-dir") else None
+
+
+def fetch(folder: Path, url: str, commits: Sequence[str]) -> Repo:
+    """Brings these commits, without their history, into a bare repository."""
+    with locked(folder.with_name(f"{folder.name}.lock")):
+        repo = open_at(folder) or _create(folder)
+        refs = (f"{commit}:refs/cases/{commit}" for commit in commits)
+        # Git's other transports can start a program that the address names.
+        env = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
+        repo.run(
+            "fetch", "--quiet", "--no-tags", "--depth=1", "--", url, *refs, env=env, timeout=FETCH_SECONDS
+        )
+    return repo
+
+
+@contextmanager
+def throwaway(home: Path, lender: Repo | None = None) -> Iterator[Repo]:
+    """An empty repository that can read the lender's objects. Its snapshots go when it does."""
+    home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with tempfile.TemporaryDirectory(dir=home) as folder:
+        hashes = lender.text("rev-parse", "--show-object-format") if lender else "sha1"
+        repo = _create(Path(folder, "store"), hashes)
+        # Beside the git directory, not in it: git started in a snapshot must find no repository.
+        repo.snapshots = Path(folder, "snapshots")
+        if lender:
+            objects = lender.run("rev-parse", "--path-format=absolute", "--git-path", "objects")
+            write_atomic(repo.git_dir / "objects/info/alternates", objects)
+        yield repo
+
+
+def lost_files(repo: Repo, revision: str) -> dict[str, str]:
+    """The blobs that a tree names and the repository lacks, by path."""
+    entries = Tree(repo, Blobs(repo), revision).entries
+    blobs = {path: entry.blob for path, entry in entries.items() if entry.mode != SUBMODULE}
+    answers = repo.run(
+        "cat-file", "--batch-check", stdin="".join(f"{it}\n" for it in blobs.values()).encode()
+    )
+    lost = {line.split()[0] for line in answers.decode().splitlines() if line.endswith(" missing")}
+    return {path: blob for path, blob in blobs.items() if blob in lost}
+
+
+def commit_tree(repo: Repo, revision: str, without: Collection[str]) -> str:
+    """A commit with the files of a revision, and none of its history."""
+    tree = repo.text("rev-parse", f"{revision}^{{tree}}")
+    return _commit(repo, [f'M 040000 {tree} ""\n', *(f"D {_quoted(path)}\n" for path in without)])
+
+
+def commit_files(repo: Repo, files: Mapping[str, str]) -> str:
+    return _commit(
+        repo,
+        [
+            f"M 100644 inline {_quoted(path)}\ndata {len(text.encode())}\n{text}\n"
+            for path, text in files.items()
+        ],
+    )
+
+
+def _commit(repo: Repo, commands: Sequence[str]) -> str:
+    header = "commit refs/heads/case\nmark :1\ncommitter reviewbot <> 0 +0000\ndata 0\n"
+    script = f"{header}{''.join(commands)}\nget-mark :1\n"
+    return repo.run("fast-import", "--quiet", "--force", stdin=script.encode()).decode().strip()
+
+
+def _quoted(path: str) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in path.encode()) + '"'
+
+
+def _create(folder: Path, hashes: str = "sha1") -> Repo:
+    folder.mkdir(parents=True, exist_ok=True)
+    repo = Repo(folder, folder, folder)
+    repo.run("init", "--quiet", "--bare", "--template=", f"--object-format={hashes}")
+    return repo
