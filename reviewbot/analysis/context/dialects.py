@@ -1,0 +1,182 @@
+"""How each language writes comments, strings and declarations.
+
+Context looks into hundreds of files for a few lines of each. Parsing them would take seconds, so they are
+read with these expressions and by their indentation.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from reviewbot.analysis.languages import language_of
+
+Kind = Literal["function", "type", "value"]
+
+_DOUBLE = r'"(?:[^"\\\n]++|\\.)*+"'
+_SINGLE = r"'(?:[^'\\\n]++|\\.)*+'"
+_LONG_DOUBLE = r'"(?:[^"\\]++|\\.)*+"'
+_CHARACTER = r"'(?:[^'\\\n]|\\.\w*)'"
+_SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+_TRIPLE = r'""".*?"""'
+_REGEX_LITERAL = r"/(?<=[(=,: ]/)(?:[^/\\\n >]|\\.)(?:[^/\\\n]|\\.)*+/"
+_C_NOISE = f"{_SLASHES}|{_TRIPLE}|{_DOUBLE}|{_CHARACTER}"
+
+_NAME = r"(?P<name>\w+)"
+_CONSTANT = r"(?P<name>_?[A-Z][A-Z0-9_]+)"
+_MODIFIERS = (
+    r"(?:(?:@\w+(?:\([^()]*\))?|pub(?:\([^()]*\))?|public|private|protected|internal|static|final|abstract"
+    r"|export|default|declare|async|override|open|sealed|partial|readonly|unsafe|extern|const|data|inline"
+    r"""|suspend|operator|infix|inner|value|enum|annotation|actual|expect|typedef|"[^"]*")\s+)*"""
+)
+_TYPE = (
+    rf"{_MODIFIERS}(?:class|interface|enum|struct|union|trait|record|object|type|typealias)\s+"
+    rf"(?:class\s+|struct\s+|[A-Z_]+\s+(?=[A-Z]))?{_NAME}\s*(?:$|[<({{:=]|extends|implements|final|where|permits)"
+)
+_STATEMENT = r"(?!(?:return|else|new|throw|await|yield|case|delete|goto|assert|using|if|do|co_\w+)\b)"
+_TYPED = rf"{_STATEMENT}(?:@\w+(?:\([^()]*\))?\s+)*(?:(?:[\w:.?\[\]]++|<[^()=;]*>)++[\s*&]++)+"
+_NOT_KEYWORD = r"(?!(?:if|for|foreach|while|switch|catch|function|return|sizeof|await|super|async)\b)"
+_SCRIPT_FUNCTION = r"(?:async\s*)?(?:function\b|(?:<.*>)?\((?:.*\).*=>|\s*\{?\s*$)|\w+\s*=>)"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Files of one dialect can call each other.
+
+    `declarations` are tried in order on a line without its indentation. `members` count only directly
+    inside a type or an object, since elsewhere the same text is a call.
+    """
+
+    name: str
+    noise: str
+    declarations: tuple[tuple[Kind, str], ...]
+    members: tuple[tuple[Kind, str], ...] = ()
+    # Whether `total()` can mean a method of the class around it.
+    implicit_self: bool = False
+
+    @cached_property
+    def noise_pattern(self) -> re.Pattern[str]:
+        return re.compile(self.noise, re.DOTALL)
+
+    @cached_property
+    def patterns(self) -> list[tuple[Kind, re.Pattern[str], bool]]:
+        """Each kind with its expression, and whether it is for members only."""
+        groups = ((self.declarations, False), (self.members, True))
+        return [(kind, re.compile(pattern), only) for group, only in groups for kind, pattern in group]
+
+
+_SCRIPT = Dialect(
+    "script",
+    rf"{_SLASHES}|{_DOUBLE}|{_SINGLE}|`(?:[^`\\]++|\\.)*+`|{_REGEX_LITERAL}",
+    (
+        ("function", rf"{_MODIFIERS}function\b[\s*]*{_NAME}"),
+        ("type", _TYPE),
+        ("function", rf"(?:export )?(?:const|let|var) {_NAME}\s*(?::[^=]*)?=\s*{_SCRIPT_FUNCTION}"),
+        ("function", rf"(?:(?:module\.)?exports|(?P<owner>\w+)\.prototype)\.{_NAME}\s*="),
+        ("value", rf"(?:export )?(?:const|let|var) {_NAME}"),
+    ),
+    (
+        ("function", rf"{_MODIFIERS}(?:[gs]et )?[*#]?{_NOT_KEYWORD}{_NAME}\??(?:<.*>)?\((?!.*(?<!\w)\);$)"),
+        ("function", rf"{_MODIFIERS}#?{_NAME}\s*[=:]\s*{_SCRIPT_FUNCTION}"),
+    ),
+)
+_JVM = Dialect(
+    "jvm",
+    _C_NOISE,
+    (
+        ("function", rf"{_MODIFIERS}fun\s+(?:<.*?>\s*)?(?:[\w.<>?, *]+\.)?{_NAME}\s*\("),
+        ("type", _TYPE),
+        ("value", rf"{_MODIFIERS}va[lr] {_NAME}"),
+        ("function", rf"{_TYPED}{_NOT_KEYWORD}{_NAME}\s*\("),
+        ("value", rf"{_TYPED}{_CONSTANT}\s*="),
+    ),
+    (("value", rf"{_CONSTANT}\s*(?:[,;(]|$)"),),
+    implicit_self=True,
+)
+_C = Dialect(
+    "c",
+    _C_NOISE,
+    (
+        ("function", rf"#\s*define\s+{_NAME}\("),
+        ("value", rf"#\s*define\s+{_NAME}"),
+        ("type", _TYPE),
+        ("function", rf"{_TYPED}(?:(?P<owner>\w+)(?:<[^()]*>)?::)*{_NOT_KEYWORD}{_NAME}\s*\("),
+        ("function", r"(?P<owner>\w+)::(?P<name>~?(?P=owner))\("),
+        ("value", rf"{_TYPED}(?P<name>[A-Z][A-Z0-9_]+|k[A-Z]\w+)(?:\[\w*\])?\s*="),
+    ),
+    implicit_self=True,
+)
+_DIALECTS = {
+    "python": Dialect(
+        "python",
+        rf"#[^\n]*|{_TRIPLE}|'''.*?'''|{_DOUBLE}|{_SINGLE}",
+        (
+            ("function", rf"(?:async )?def {_NAME}"),
+            ("type", rf"class {_NAME}"),
+            ("value", rf"{_NAME}(?:: [^=]+)? = "),
+        ),
+    ),
+    "javascript": _SCRIPT,
+    "typescript": _SCRIPT,
+    "tsx": _SCRIPT,
+    "go": Dialect(
+        "go",
+        rf"{_SLASHES}|{_DOUBLE}|{_CHARACTER}|`[^`]*`",
+        (
+            ("function", rf"func (?:\((?:\w+ )?\*?(?P<owner>\w+)[^()]*\) )?{_NAME}"),
+            ("type", rf"type {_NAME}"),
+            ("value", rf"(?:const|var) {_NAME}"),
+            ("value", rf"{_NAME}(?: +[\w.]+)? += "),
+        ),
+        (("function", rf"{_NAME}\("),),
+    ),
+    "java": _JVM,
+    "kotlin": _JVM,
+    "rust": Dialect(
+        "rust",
+        rf'{_SLASHES}|r#".*?"#|{_LONG_DOUBLE}|{_CHARACTER}',
+        (
+            ("function", rf"(?:{_MODIFIERS}fn|macro_rules!) {_NAME}"),
+            ("type", _TYPE),
+            ("type", rf"(?:unsafe )?impl(?:<.*?>)? (?:.* for )?&?(?:\w+::)*{_NAME}"),
+            ("value", rf"{_MODIFIERS}(?:const|static) {_CONSTANT}"),
+        ),
+    ),
+    "ruby": Dialect(
+        "ruby",
+        rf"#[^\n]*|<<[~-]['\"]?(?P<tag>[A-Z_]+).*?\n\s*(?P=tag)\b|{_DOUBLE}|{_SINGLE}",
+        (
+            ("function", rf"(?:\w+ )?def (?:self\.)?{_NAME}"),
+            ("function", rf"scope :{_NAME}"),
+            ("type", rf"(?:class|module) (?:\w+::)*{_NAME}"),
+            ("value", rf"{_CONSTANT}\s*= "),
+        ),
+        implicit_self=True,
+    ),
+    "php": Dialect(
+        "php",
+        rf"{_SLASHES}|#(?!\[)[^\n]*|{_DOUBLE}|{_SINGLE}",
+        (
+            ("function", rf"{_MODIFIERS}function &?{_NAME}"),
+            ("type", _TYPE),
+            ("value", rf"{_MODIFIERS}const (?:\w+ )?{_CONSTANT}"),
+        ),
+    ),
+    "csharp": Dialect(
+        "csharp",
+        rf'@"(?:[^"]|"")*+"|{_C_NOISE}',
+        (
+            ("type", _TYPE),
+            ("function", rf"{_TYPED}{_NOT_KEYWORD}{_NAME}(?:<[^()]*>)?\s*\("),
+            ("value", rf"(?=.*\b(?:const|static readonly) ){_TYPED}{_NAME}\s*="),
+        ),
+        (("function", rf"(?=public|internal|protected|private){_TYPED}{_NAME}\s*(?:$|\{{|=>)"),),
+        implicit_self=True,
+    ),
+    "c": _C,
+    "cpp": _C,
+}
+
+
+def dialect_of(path: str) -> Dialect | None:
+    return _SCRIPT if path.lower().endswith((".vue", ".svelte")) else _DIALECTS.get(language_of(path) or "")

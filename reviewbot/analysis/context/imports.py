@@ -1,0 +1,122 @@
+"""The names that a file imports, and which paths they may come from."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+Parts = tuple[str, ...]
+
+# Parts that a path has and an import leaves out, or the other way round.
+_SILENT = frozenset(("", "src", "lib", "index", "__init__", "mod", "crate", "super", "self", "@", "~"))
+_GO_STANDARD = re.compile(r"(\w+|(net|os|io|path|encoding|crypto|sync|database|math|log|text|testing)/.*)")
+_SCRIPT_EXTENSION = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
+
+
+class Import(NamedTuple):
+    """`name` is the one before any `as`. `foreign` is set where the module is surely not the project's."""
+
+    module: Parts
+    name: str
+    foreign: bool = False
+
+
+Found = Iterator[tuple[str, Import]]
+
+
+def imports_of(path: str, text: str, dialect: str) -> dict[str, Import]:
+    """By the name that the file uses."""
+    return dict(_READERS[dialect](path, text)) if dialect in _READERS else {}
+
+
+def affinity(imported: Import, path: str) -> int:
+    """7 if the import names this file, 6 its folder, 4 a package that may pass its names on, else 0."""
+    if imported.foreign:
+        return 0
+    module, file = imported.module, _parts(posixpath.splitext(path)[0])
+    folder = _parts(posixpath.dirname(path))
+    member = (*module, *_parts(imported.name))
+    if _same_end(module, file) or (module and _same_end(member, file) and len(file) > 1):
+        return 7
+    if _same_end(module, folder):
+        return 6
+    if not module:
+        return 4
+    # A workspace package such as `@shop/shop-core` usually lives in a folder called `core`.
+    inside = f"/{'/'.join(module)}/" in f"/{'/'.join(folder)}/"
+    return 4 if inside or (module[0].startswith("@") and module[-1].rpartition("_")[2] in folder) else 0
+
+
+def _same_end(one: Parts, other: Parts) -> bool:
+    shared = min(len(one), len(other))
+    return shared > 0 and one[-shared:] == other[-shared:]
+
+
+@lru_cache(maxsize=4096)
+def _parts(path: str) -> Parts:
+    return tuple(part for part in path.lower().replace("-", "_").split("/") if part not in _SILENT)
+
+
+def _beside(path: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join("/", posixpath.dirname(path), relative))
+
+
+def _names(listing: str, module: str, *, foreign: bool) -> Found:
+    for name, alias in re.findall(r"(\w+|\*)(?:(?: as |: )(\w+))?", listing):
+        yield alias or name, Import(_parts(module), name, foreign)
+
+
+def _python(path: str, text: str) -> Found:
+    for dots, module, listing in re.findall(r"from (\.*)([\w.]*) import (\([^)]*|.*)", text):
+        target = module.replace(".", "/")
+        foreign = not dots and target.partition("/")[0] in sys.stdlib_module_names
+        target = _beside(path, "../" * (len(dots) - 1) + target) if dots else target
+        yield from _names(re.sub("#.*", "", listing), target, foreign=foreign)
+    for module, alias in re.findall(r"\nimport ([\w.]+)(?: as (\w+))?", "\n" + text):
+        foreign = module.partition(".")[0] in sys.stdlib_module_names
+        yield alias or module.rpartition(".")[2], Import(_parts(module.replace(".", "/")), "", foreign)
+
+
+def _script(path: str, text: str) -> Found:
+    statements = re.findall(r"""(?:im|ex)port ([\w\s{},*$]+?)from ['"]([^'"]+)""", text)
+    if "require(" in text:
+        statements += re.findall(r"""(?:const|let|var) ([\w\s{},:$]+)= require\(['"]([^'"]+)""", text)
+    for listing, module in statements:
+        foreign = module.startswith("node:") or re.fullmatch(r"\w[\w.-]*", module) is not None
+        target = _beside(path, module) if module.startswith(".") else re.sub(r"^[#$~]|^@(?=\w+$)", "", module)
+        yield from _names(re.sub(r"\btype ", "", listing), _SCRIPT_EXTENSION.sub("", target), foreign=foreign)
+
+
+def _go(path: str, text: str) -> Found:
+    for block in re.findall(r"\nimport (\([^)]*|.*)", text):
+        for alias, module in re.findall(r'(?:(\w+) )?"([^"]+)"', block):
+            target = re.sub(r"/v\d+(?=/|$)", "", module)
+            foreign = _GO_STANDARD.fullmatch(module) is not None
+            yield alias or posixpath.basename(target), Import(_parts(target), "", foreign)
+
+
+def _qualified(path: str, text: str) -> Found:
+    """Java, Kotlin and PHP."""
+    for module, name, alias in re.findall(
+        r"\n(?:import|use) (?:static |function )?([\w.\\]+)[.\\](\w+)(?: as (\w+))?(?![\w.])", "\n" + text
+    ):
+        foreign = module.startswith(("java.", "javax.", "kotlin."))
+        yield alias or name, Import(_parts(re.sub(r"[.\\]", "/", module)), name, foreign)
+
+
+def _rust(path: str, text: str) -> Found:
+    for module, listing in re.findall(r"use ((?:\w+::)+)([\w\s{},:*]+);", text):
+        foreign = module.startswith(("std::", "core::"))
+        yield from _names(listing, module.replace("::", "/"), foreign=foreign)
+
+
+_READERS: dict[str, Callable[[str, str], Found]] = {
+    "python": _python,
+    "script": _script,
+    "go": _go,
+    "jvm": _qualified,
+    "php": _qualified,
+    "rust": _rust,
+}

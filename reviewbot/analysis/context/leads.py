@@ -1,0 +1,182 @@
+"""What a file's change makes worth looking up."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from reviewbot.analysis.context.names import is_common, is_distinctive
+from reviewbot.analysis.context.resolve import Use, uses_on
+from reviewbot.analysis.context.source import MAX_LINE, Declaration, Source
+from reviewbot.core.change import SourceFile
+from reviewbot.core.text import squeeze
+
+State = Literal["removed", "moved", "re-signed", "altered"]
+
+_STATES: tuple[State, ...] = ("removed", "moved", "re-signed", "altered")
+_CONSTRUCTORS = ("__init__", "constructor", "__construct", "initialize")
+# The calls of a longer change are mostly to its own code, and its budget is spent long before.
+_MAX_LINES_READ = 400
+_KEY = re.compile(
+    r"""\s*(?:-\s+|(?:export|ENV|ARG|readonly|let|val)\s+)?["']?(?P<key>[^\W\d][\w.-]*)["']?\s*(?:[:?]?=|:|\(\)\s*\{)"""
+    r"""|.*?\b(?:func|function|def|sub|rpc|message|variable|output)\s+"?(?P<function>\w+)"""
+)
+_DROPPED_COLUMN = re.compile(r"(?i)\b(?:drop|rename)\s+(?:column|table)\s+(?:if exists\s+)?[\"`]?(\w+)")
+_VERSION = re.compile(r"""[:=]\s*["']?[v^~<>=]*\d+\.\d+\.\d|\bversion\s*=""")
+
+
+@dataclass(frozen=True)
+class Need:
+    """A name that the added lines use. It is fresh unless the removed lines used it too."""
+
+    use: Use
+    is_fresh: bool
+
+    @property
+    def words(self) -> list[str]:
+        """What to search for. A method with a common name is found through its type."""
+        name = self.use.declared_name
+        if not is_common(name):
+            return [name]
+        return sorted(word for word in self.use.receiver_types if word[0].isupper() and not is_common(word))
+
+
+@dataclass(frozen=True)
+class Target:
+    """A declaration that the change touched. It is the old version's if it was removed or moved."""
+
+    declaration: Declaration
+    state: State
+
+    @property
+    def is_gone(self) -> bool:
+        return self.state in ("removed", "moved")
+
+    @property
+    def words(self) -> list[str]:
+        found = self.declaration
+        words = (found.name, found.owner or found.source.stem)
+        return [word for word in words if not is_common(word)][:1]
+
+
+def needs(file: SourceFile, old: Source, new: Source) -> list[Need]:
+    """The most telling first: new calls, then constants and types, then calls that were there before."""
+    before = set(re.findall(r"\w+", "\n".join(old.code[number] for number in file.change.removed)))
+    found: dict[tuple[str, str | None], Need] = {}
+    for number in sorted(file.change.added)[:_MAX_LINES_READ]:
+        if len(new.lines[number]) > MAX_LINE:
+            continue
+        for use in uses_on(new, number):
+            if (use.name, use.receiver) not in found and _is_worth_defining(use):
+                found[use.name, use.receiver] = Need(use, use.name not in before)
+    return sorted(
+        found.values(), key=lambda n: (not n.is_fresh, not n.use.is_call, not is_distinctive(n.use.name))
+    )
+
+
+def _is_worth_defining(use: Use) -> bool:
+    if is_common(use.name) and not (use.is_call and use.receiver):
+        return False
+    if use.imported and (use.imported.foreign or not (use.receiver or use.imported.name)):
+        return False
+    is_member = use.receiver is not None and (use.source.language == "ruby" or use.receiver == "self")
+    is_named = use.name[0].isupper() and (use.receiver is None or use.name.isupper() or use.imported)
+    is_bare_call = use.source.language == "ruby" and is_distinctive(use.name)
+    return bool(use.is_call or is_member or is_named or is_bare_call or use.imported) and not use.is_import
+
+
+def targets(file: SourceFile, old: Source, new: Source) -> list[Target]:
+    """Those whose users are the most likely to break come first."""
+    if not file.old or not old.dialect:
+        return []
+    edits = [e for e in file.change.edits if _code(old, e.old) != _code(new, e.new)]
+    # Only where imports name files does a new path break a file's users.
+    moved = old.path != new.path and old.language in ("python", "script")
+    removed = range(1, len(old.lines)) if moved else [number for edit in edits for number in edit.old]
+    touched = [*_touched(old, removed), *_touched(new, [number for edit in edits for number in edit.new])]
+    found: dict[str, Target] = {}
+    for declaration in {declaration.label: declaration for declaration in touched}.values():
+        if target := _target(declaration, old, new, moved=moved):
+            found.setdefault(target.declaration.label, target)
+    return sorted(found.values(), key=_priority)
+
+
+def _priority(target: Target) -> tuple[int, bool, bool]:
+    found = target.declaration
+    minor = bool(found.owner) if target.is_gone else found.kind == "type"
+    return _STATES.index(target.state), minor, found.name.startswith("_")
+
+
+def _code(source: Source, numbers: range) -> str:
+    """What an edit holds besides comments and layout."""
+    return squeeze("".join(source.lines[n] for n in numbers if source.code[n].strip() not in ("", '""')))
+
+
+def _touched(source: Source, numbers: range | list[int]) -> Iterator[Declaration]:
+    done = 0
+    for number in numbers:
+        if number <= done or not source.code[number].strip():
+            continue
+        start = number
+        while (
+            source.code[start].lstrip().startswith("@")
+            and not source.declared(start)
+            and start + 1 < len(source.lines)
+        ):
+            start = source.block(start).stop if source.block(start).stop < len(source.lines) else start + 1
+        found = source.enclosing(start)
+        while found and found.is_local:
+            found = found.parent
+        if found:
+            yield found
+            done = found.lines[-1] if found.kind == "function" else done
+
+
+def _target(touched: Declaration, old: Source, new: Source, *, moved: bool) -> Target | None:
+    before, after = (
+        [
+            found
+            for found in source.declarations(touched.name)
+            if found.owner == touched.owner and not found.is_local
+        ]
+        for source in (old, new)
+    )
+    if not before or (not after and not touched.owner and touched.name in new.imports and not moved):
+        return None
+    if moved and after and not touched.owner:
+        return Target(before[0], "moved")
+    resigned = touched.kind == "function" and not {d.signature for d in before} <= {
+        d.signature for d in after
+    }
+    if touched.owner and touched.name in (*_CONSTRUCTORS, touched.owner):
+        # Callers name the class.
+        classes = new.declarations(touched.owner)
+        return Target(classes[0], "re-signed" if resigned else "altered") if classes else None
+    if touched.name.startswith("__") and touched.name.endswith("__"):
+        return None
+    if not after:
+        return Target(before[0], "removed")
+    if resigned:
+        return Target(after[-1], "re-signed")
+    unchanged = moved and [old.code[n] for n in before[-1].lines] == [new.code[n] for n in after[-1].lines]
+    return None if unchanged or new.is_test else Target(after[-1], "altered")
+
+
+def keys(file: SourceFile, old: Source, new: Source) -> dict[str, bool]:
+    """The settings and other names that a file of no known language changed, and whether each is gone."""
+    found = {}
+    for number in sorted(file.change.removed)[:_MAX_LINES_READ]:
+        line = old.lines[number][:MAX_LINE]
+        if (key := key_of(line)) and is_distinctive(key):
+            is_gone = key not in new.text
+            if is_gone or not _VERSION.search(line):
+                found[key] = is_gone
+    for number in sorted(file.change.added) if file.path.lower().endswith(".sql") else ():
+        found |= {name: True for name in _DROPPED_COLUMN.findall(new.lines[number]) if is_distinctive(name)}
+    return dict(sorted(found.items(), key=lambda item: not item[1]))
+
+
+def key_of(line: str) -> str | None:
+    """The name that a line of settings or of an unknown language defines."""
+    match = _KEY.match(line)
+    return (match["key"] or match["function"]).rstrip(".-") if match else None

@@ -1,0 +1,243 @@
+"""Which declaration a use of a name most likely means."""
+
+import posixpath
+import re
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from reviewbot.analysis.context.imports import Import, affinity
+from reviewbot.analysis.context.names import is_common, is_distinctive
+from reviewbot.analysis.context.source import Declaration, Source, occurrences
+
+# How sure a link is. Imports score between LIKELY and CERTAIN.
+POSSIBLE, PLAUSIBLE, LIKELY, INHERITED, TYPED, CERTAIN = 1, 3, 4, 5, 6, 8
+
+_SELF = frozenset(("self", "this", "cls", "Self", "static"))
+_SUPER = frozenset(("super", "base", "parent"))
+_WORD = re.compile(r"(?<![\w$])[^\W\d]\w*")
+_RECEIVER = re.compile(r"(\w*)(?:\(\))?[?!&]*(?:(?<!\.)\.|->|::)$")
+_CALL = re.compile(r"[?!]?(?:(?:::)?<[^()]*>)?\(|\{|\.new\b|::new\b")
+_IMPORT = re.compile(r"\s*(import|from|use|using|package|namespace|#\s*include)\s")
+
+
+@dataclass(frozen=True)
+class Use:
+    """`receiver` is the word before the dot: None without a dot, and empty after a longer expression."""
+
+    source: Source
+    line: int
+    name: str
+    receiver: str | None
+    is_call: bool
+
+    @cached_property
+    def imported(self) -> Import | None:
+        return self.source.imports.get(self.name if self.receiver is None else self.receiver)
+
+    @property
+    def declared_name(self) -> str:
+        renamed = self.imported.name if self.imported and self.receiver is None else ""
+        return renamed if renamed.isidentifier() else self.name
+
+    @property
+    def is_import(self) -> bool:
+        source = self.source
+        return any(_IMPORT.match(source.code[n]) for n in (self.line, next(source.openers(self.line), 0)))
+
+    @cached_property
+    def home(self) -> tuple[str, frozenset[str]]:
+        """The type in whose method this stands, and that type's bases."""
+        holder = self.source.enclosing(self.line)
+        while holder and holder.kind != "type" and holder.parent:
+            holder = holder.parent
+        if not holder:
+            return "", frozenset()
+        return (holder.owner or holder.name if holder.kind == "function" else holder.name), holder.bases
+
+    @cached_property
+    def receiver_types(self) -> frozenset[str]:
+        """The capitalised words where the receiver is declared, as in `cart: Cart` or `cart = Cart()`."""
+        if not self.receiver or self.receiver in _SELF:
+            return frozenset()
+        if self.receiver[0].isupper() and self.source.language not in ("go", "csharp"):
+            return frozenset([self.receiver])
+        code = self.source.code
+        numbers = self.source.lines_with(self.receiver)
+        above = bisect(numbers, self.line)
+        # A local variable is declared just above its use, and a field near the top.
+        for number in numbers[:above][::-1][:30] + numbers[:10]:
+            for start in occurrences(code[number], self.receiver):
+                before, after = code[number][:start], code[number][start + len(self.receiver) :]
+                if match := _TYPE_AFTER.match(after) or _TYPE_BEFORE.search(before):
+                    return frozenset(re.findall(r"[A-Z]\w+", match[1])) | {match[1].removeprefix("New")}
+        return frozenset([self.receiver])
+
+
+_TYPE_AFTER = re.compile(
+    r"(?:\??: [&*\"]?(?:mut )?| :?= (?:new |await |&)?| +\*(?=\w)| +(?=(?:\w+\.)?[A-Z]))"
+    r"(?:[a-z_]+(?:\.|::))*([A-Z][\w<\[]*|(?<=\*)\w+)"
+)
+_TYPE_BEFORE = re.compile(r"\b([A-Z]\w*(?:<[\w<>, ]*>)?)[?*&]* [$*&]?$")
+
+
+def uses_on(source: Source, number: int, name: str | None = None) -> Iterator[Use]:
+    """The uses of one name on a line, or of every name. A declaration is no use of its own name."""
+    code = source.code[number]
+    declared = source.declared(number)
+    places = (
+        [(s, name) for s in occurrences(code, name)]
+        if name
+        else [(m.start(), m[0]) for m in _WORD.finditer(code)]
+    )
+    for start, word in places:
+        if declared and declared.name == word:
+            continue
+        dotted = (
+            _RECEIVER.search(code, max(0, start - 60), start) if code[start - 1 : start] in ".>:" else None
+        )
+        is_call = bool(_CALL.match(code, start + len(word))) or code[start - 1 : start] in ("<", "@")
+        yield Use(source, number, word, dotted[1] if dotted else None, is_call)
+
+
+def resolve(use: Use, candidates: Sequence[Declaration], *, partial: bool = False) -> list[Declaration]:
+    """The candidates that fit best, or none if even they are a guess.
+
+    `partial` says that the name has declarations besides these.
+    """
+    scores = [_score(use, candidate) for candidate in candidates]
+    best = max(scores, default=0)
+    if partial or is_common(use.name):
+        needed = LIKELY
+    elif (
+        is_distinctive(use.name)
+        and len({(c.source.path, c.owner) for c in candidates if not c.is_prototype}) < 2
+    ):
+        needed = POSSIBLE
+    else:
+        needed = PLAUSIBLE if use.is_call else LIKELY
+    if best < needed:
+        return []
+    winners = [candidate for candidate, score in zip(candidates, scores, strict=True) if score == best]
+    # Among equals, such as the same module in two packages, the nearest is meant.
+    nearest = max(nearness(use.source.path, winner.source.path) for winner in winners)
+    return [winner for winner in winners if nearness(use.source.path, winner.source.path) == nearest]
+
+
+def nearness(path: str, other: str) -> int:
+    """How many leading parts two paths share."""
+    return len(posixpath.commonprefix([path.split("/"), other.split("/")]))
+
+
+def _score(use: Use, declaration: Declaration) -> int:
+    there, same_file = declaration.source, declaration.source.path == use.source.path
+    if there.is_test and not use.source.is_test:
+        return 0
+    if declaration.is_local:
+        visible = there is use.source and declaration.parent and use.line in declaration.parent.lines
+        return CERTAIN + 1 if visible and use.receiver is None else 0
+    if not same_file and _is_private(declaration):
+        return 0
+    if use.receiver is None:
+        score = _bare(use, declaration)
+    elif use.receiver in _SELF or use.receiver in _SUPER:
+        score = _own(use, declaration)
+    else:
+        score = _member(use, declaration)
+    # The code behind an interface says more than the interface.
+    return score - 2 if score >= TYPED and declaration.is_prototype else score
+
+
+def _is_private(declaration: Declaration) -> bool:
+    source = declaration.source
+    if source.language == "c":
+        return (
+            not declaration.owner
+            and source.path.endswith((".c", ".cc", ".cpp"))
+            and "static " in declaration.header
+        )
+    return source.language in ("script", "jvm", "php") and declaration.header.lstrip().startswith("private ")
+
+
+def _bare(use: Use, declaration: Declaration) -> int:
+    here, there = use.source, declaration.source
+    implicit_self = here.dialect is not None and here.dialect.implicit_self
+    if declaration.owner and not implicit_self:
+        return 0
+    if declaration.kind == "function" and declaration.name == declaration.owner:
+        return 0
+    # In most languages a bare name that is not called is a variable.
+    if not (
+        use.is_call
+        or use.imported
+        or use.name[0].isupper()
+        or is_distinctive(use.name)
+        or here.language == "ruby"
+    ):
+        return 0
+    if here.path == there.path and not declaration.owner:
+        return CERTAIN
+    if use.imported:
+        return affinity(use.imported, there.path)
+    if declaration.owner and (declaration.kind != "type" or here.path == there.path):
+        return _own(use, declaration)
+    if here.language in ("python", "script"):
+        return affinity(here.imports["*"], there.path) if "*" in here.imports else 0
+    if posixpath.dirname(here.path) == posixpath.dirname(there.path):
+        return TYPED if here.language in ("go", "jvm", "php") else LIKELY
+    return 0 if here.language == "go" else PLAUSIBLE if here.language in ("c", "ruby", "csharp") else POSSIBLE
+
+
+def _own(use: Use, declaration: Declaration) -> int:
+    """A call on the object whose method makes the call."""
+    if not declaration.owner:
+        return 0
+    owner, bases = use.home
+    if declaration.owner == owner:
+        if use.receiver in _SUPER:
+            return 0
+        return CERTAIN if declaration.source.path == use.source.path else LIKELY
+    if declaration.owner in bases:
+        return INHERITED
+    return PLAUSIBLE if _mentions(use.source, declaration.owner) and is_distinctive(use.name) else POSSIBLE
+
+
+def _member(use: Use, declaration: Declaration) -> int:
+    receiver, owner, there = use.receiver or "", declaration.owner, declaration.source
+    stem = there.stem
+    if use.imported:
+        score = affinity(use.imported, there.path)
+        if not owner:
+            return 0 if receiver[0].isupper() and there.language != "script" else score
+        if owner in (receiver, use.imported.name):
+            return score + bool(score)
+        if use.imported.foreign or there.language == "go":
+            return 0
+    if not owner:
+        # A module or namespace that is named without an import, or an extension function.
+        if there.language in ("rust", "c", "jvm"):
+            return LIKELY if receiver == stem else POSSIBLE
+        return LIKELY if there.language == "script" and _resembles(receiver, stem) and len(stem) > 8 else 0
+    if owner in use.receiver_types:
+        return TYPED
+    if declaration.parent and declaration.parent.bases & use.receiver_types:
+        return INHERITED
+    known = _mentions(use.source, owner)
+    if _resembles(receiver, owner) and (known or not is_common(use.name) or is_distinctive(owner)):
+        return LIKELY
+    if receiver[:1].isupper() and there.language not in ("go", "csharp"):
+        return POSSIBLE
+    untyped = use.receiver_types <= {receiver}
+    return PLAUSIBLE if known and use.is_call and (untyped or is_distinctive(use.name)) else POSSIBLE
+
+
+def _mentions(source: Source, word: str) -> bool:
+    return bool(source.lines_with(word))
+
+
+@lru_cache(maxsize=4096)
+def _resembles(receiver: str, name: str) -> bool:
+    """`user_service` and `currentUserService` both resemble `UserService`."""
+    receiver, name = (re.sub(r"[\W_]|Impl$", "", word).lower() for word in (receiver, name))
+    return len(name) > 2 and receiver.endswith(name)

@@ -1,0 +1,60 @@
+"""One search for the words of a whole change, sorted out again by word."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+from reviewbot.analysis.context.dialects import dialect_of
+from reviewbot.analysis.context.resolve import nearness
+from reviewbot.analysis.context.source import Source, occurrences
+from reviewbot.core.change import Codebase
+
+_MAX_CHARACTERS = 1_000_000
+_NOT_WRITTEN_HERE = re.compile(
+    r"(?i)(^|/)(node_modules|vendor|third_party|dist|__snapshots__)/|[.-](min\.js|lock|lock\.\w+|sum|map|snap|svg)$"
+)
+_PROSE = re.compile(r"(?i)\.(md|mdx|markdown|rst|adoc|txt|po|pot)$|(^|/)(license|changelog|readme)$")
+# As for git, a word is ASCII letters, digits and underscores.
+_SEPARATORS = bytes(c if chr(c).isascii() and (chr(c).isalnum() or chr(c) == "_") else 32 for c in range(256))
+
+
+def is_prose(path: str) -> bool:
+    return _PROSE.search(path) is not None
+
+
+class Search:
+    """A word's files are the same whichever other words were asked for with it."""
+
+    def __init__(
+        self, codebase: Codebase, words: Mapping[str, set[str]], known: Mapping[str, Source]
+    ) -> None:
+        """`words` are by dialect; those under "" are looked for in every kind of file."""
+        self._found: dict[str, list[Source]] = defaultdict(list)
+        everything = set[str]().union(*words.values())
+        plain = {word.encode(): word for word in everything if word.isascii() and word.isidentifier()}
+        wanted, others = frozenset(plain), everything - set(plain.values())
+        for path in sorted(codebase.files_with(sorted(everything))) if everything else ():
+            dialect = dialect_of(path)
+            if not (words.get("") or (dialect and words.get(dialect.name))):
+                continue
+            if is_prose(path) or _NOT_WRITTEN_HERE.search(path):
+                continue
+            source = known.get(path) or Source(path, codebase.text(path) or "")
+            if len(source.text) > _MAX_CHARACTERS:
+                continue
+            for token in wanted.intersection(
+                source.text.encode(errors="replace").translate(_SEPARATORS).split()
+            ):
+                self._found[plain[token]].append(source)
+            for word in others:
+                if any(True for _ in occurrences(source.text, word)):
+                    self._found[word].append(source)
+
+    def sources(self, words: list[str], near: Source) -> list[Source]:
+        """The files that hold any of the words and that `near` can call, nearest first, `near` among them."""
+        found = {source.path: source for word in words for source in self._found.get(word, ())}
+        found.pop(near.path, None)
+        others = (
+            source for source in found.values() if not near.language or source.language == near.language
+        )
+        return [near, *sorted(others, key=lambda source: (-nearness(near.path, source.path), source.path))]

@@ -1,0 +1,254 @@
+"""A file read as text: where it declares and uses a name, and how far a declaration reaches."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from reviewbot.analysis.context.dialects import Kind, dialect_of
+from reviewbot.analysis.context.imports import Import, imports_of
+from reviewbot.core.text import split_lines, squeeze
+
+# Longer lines are data or minified code.
+MAX_LINE = 400
+
+_TEST = re.compile(
+    r"(?i:(^|/)_*(tests?|specs?|e2e|mocks?)_*/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$"
+    r"|[._-](test|tests|spec|unittest)\.\w+$)|[a-z](Tests?|IT|Test/.*)\.\w+$"
+)
+# Lines that carry a block on although they are indented no deeper than its first line.
+_CONTINUES = re.compile(r"[)\]{}>]|(where|rescue|ensure|end)\b")
+# Preprocessor lines and labels stand outside the indentation.
+_OUTDENTED = re.compile(r"#\s*(if|el|endif|pragma|region|endregion|undef)|(?!try|else|finally|except)\w+:$")
+_DECORATOR = re.compile(r"@|#\[|\[[A-Z]|template ?<")
+_INTERPOLATION = re.compile(r"\{([^{}\n]*)\}")
+_NO_INDENT = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Declaration:
+    source: "Source"
+    line: int
+    name: str
+    kind: Kind
+    # The type that it is a member of, or empty.
+    owner: str
+    parent: "Declaration | None"
+
+    @property
+    def label(self) -> str:
+        return f"{self.owner}.{self.name}" if self.owner else self.name
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.parent and (self.parent.kind == "function" or self.parent.is_local))
+
+    @cached_property
+    def lines(self) -> range:
+        return self.source.block(self.line)
+
+    @cached_property
+    def header(self) -> str:
+        """The signature, or a type's name with its bases."""
+        code, last = self.source.code, self.line
+        text = code[last]
+        while last < self.lines[-1] and last < self.line + 30:
+            if text.count("(") <= text.count(")") and not re.match(
+                r"\s*(:|extends|implements)", code[last + 1]
+            ):
+                break
+            last += 1
+            text += code[last]
+        return text
+
+    @property
+    def signature(self) -> str:
+        return squeeze(self.header).replace(",)", ")")
+
+    @cached_property
+    def bases(self) -> frozenset[str]:
+        """The words that follow a type's name, or in Rust the trait that it implements."""
+        return (
+            frozenset(re.findall(r"\b[A-Z]\w+", self.header)) - {self.name}
+            if self.kind == "type"
+            else frozenset()
+        )
+
+    @property
+    def is_prototype(self) -> bool:
+        """An interface's method, a C prototype or an overload's signature, which has no body."""
+        if self.kind != "function":
+            return False
+        if self.source.language == "python":
+            return self.source.code[self.lines[-1]].endswith("...")
+        if self.source.language == "go":
+            return self.parent is not None
+        return self.header.rstrip().endswith(";") and not re.search(r"=>|\{", self.header)
+
+
+class Source:
+    """Lines are numbered from 1: `lines[0]` and `code[0]` are empty."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.stem = path.rpartition("/")[2].partition(".")[0]
+        self.text = text
+        self.dialect = dialect_of(path)
+        self.language = self.dialect.name if self.dialect else ""
+        self._declared: dict[int, Declaration | None] = {}
+        self._by_name: dict[str, list[Declaration]] = {}
+        self._by_word: dict[str, list[int]] = {}
+
+    @cached_property
+    def is_test(self) -> bool:
+        return _TEST.search(self.path) is not None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return ["", *split_lines(self.text)]
+
+    @cached_property
+    def code_text(self) -> str:
+        """The text with the same lines, but without comments and the contents of strings."""
+        return self.dialect.noise_pattern.sub(_blank, self.text) if self.dialect else self.text
+
+    @cached_property
+    def code(self) -> list[str]:
+        return ["", *self.code_text.split("\n")]
+
+    @cached_property
+    def imports(self) -> dict[str, Import]:
+        return imports_of(self.path, self.text, self.language)
+
+    @cached_property
+    def _indents(self) -> list[int]:
+        return [len(line) - len(bare) if (bare := line.lstrip()) else _NO_INDENT for line in self.code]
+
+    def size(self, numbers: range | set[int] | frozenset[int]) -> int:
+        return sum(len(self.lines[number].encode(errors="replace")) + 1 for number in numbers)
+
+    def lines_with(self, word: str) -> list[int]:
+        """The lines whose code holds a whole word."""
+        if word not in self._by_word:
+            text, numbers, number, counted = self.code_text if word in self.text else "", [], 1, 0
+            for start in occurrences(text, word):
+                number += text.count("\n", counted, start)
+                counted = start
+                numbers.append(number)
+            self._by_word[word] = [n for n in dict.fromkeys(numbers) if len(self.lines[n]) <= MAX_LINE]
+        return self._by_word[word]
+
+    def declarations(self, name: str) -> list[Declaration]:
+        if name not in self._by_name:
+            numbers = self.lines_with(name) if self._may_declare(name) else []
+            self._by_name[name] = [
+                found for n in numbers if (found := self.declared(n)) and found.name == name
+            ]
+        return self._by_name[name]
+
+    def _may_declare(self, name: str) -> bool:
+        """A quick look at the raw text, which spares most files any further work."""
+        text = self.text
+        for start in occurrences(text, name):
+            if text[start - 1 : start] == "." and self.language not in ("script", "ruby", "jvm"):
+                continue
+            line = text[text.rfind("\n", 0, start) + 1 : start + MAX_LINE].partition("\n")[0]
+            if (shape := self._shape(line)) and shape[1]["name"] == name:
+                return True
+        return False
+
+    def _shape(self, line: str) -> tuple[Kind, re.Match[str], bool] | None:
+        if self.dialect and len(line := line.strip()) <= MAX_LINE:
+            for kind, pattern, members_only in self.dialect.patterns:
+                if match := pattern.match(line):
+                    return kind, match, members_only
+        return None
+
+    def declared(self, number: int) -> Declaration | None:
+        """What this line declares. Local variables do not count."""
+        if number not in self._declared:
+            self._declared[number] = self._declare(number)
+        return self._declared[number]
+
+    def _declare(self, number: int) -> Declaration | None:
+        if not (shape := self._shape(self.code[number])):
+            return None
+        kind, match, members_only = shape
+        opener = next(self.openers(number), 0)
+        parent = self.enclosing(opener) if opener else None
+        in_body = parent is not None and (parent.kind == "function" or parent.is_local)
+        direct = parent is not None and parent.line == opener and parent.kind != "function"
+        if members_only and not (direct and (self.language != "script" or self._holds_methods(parent))):
+            return None
+        if kind == "value" and (in_body or (opener and not direct and self.language == "script")):
+            return None
+        if in_body and self.language in ("c", "csharp") and self.code[number].rstrip().endswith((";", ",")):
+            return None
+        owner = match.groupdict().get("owner") or (parent.name if parent and not in_body else "")
+        return Declaration(self, number, match["name"], kind, owner, parent)
+
+    def _holds_methods(self, parent: Declaration | None) -> bool:
+        """Tells `const api = {` and its methods from `const page = load(() => {` and its calls."""
+        return parent is not None and (
+            parent.kind == "type" or bool(re.search(r"[=(] ?\{\s*$", self.code[parent.line]))
+        )
+
+    def enclosing(self, number: int) -> Declaration | None:
+        """The innermost declaration that holds a line."""
+        if found := self.declared(number):
+            return found
+        return next((found for opener in self.openers(number) if (found := self.declared(opener))), None)
+
+    def openers(self, number: int) -> Iterator[int]:
+        """The first line of each block around a line, innermost first."""
+        indents, code = self._indents, self.code
+        depth = indents[number] + bool(_CONTINUES.match(code[number].lstrip()))
+        for above in range(number - 1, 0, -1):
+            if depth == 0:
+                return
+            if indents[above] >= depth or _OUTDENTED.match(bare := code[above].strip()):
+                continue
+            if _CONTINUES.match(bare):
+                depth = indents[above] + 1
+            else:
+                depth = indents[above]
+                yield above
+
+    def block(self, number: int) -> range:
+        """A line with its decorators and all that is indented under it."""
+        indents, code = self._indents, self.code
+        depth, first, last = indents[number], number, number
+        for below in range(number + 1, len(self.lines)):
+            if indents[below] > depth:
+                last = below if indents[below] != _NO_INDENT else last
+            elif not _OUTDENTED.match(bare := code[below].strip()):
+                if indents[below] < depth or not _CONTINUES.match(bare):
+                    break
+                last = below
+        while indents[first - 1] == depth and _DECORATOR.match(code[first - 1].lstrip()):
+            first -= 1
+        return range(first, last + 1)
+
+
+def occurrences(text: str, word: str) -> Iterator[int]:
+    """Where a whole word starts. Far quicker than compiling an expression for each word."""
+    start = text.find(word) if word else -1
+    while start >= 0:
+        end = start + len(word)
+        edges = text[start - 1 : start] + text[end : end + 1]
+        if "_" not in edges and not edges[:1].isalnum() and not edges[1:].isalnum():
+            yield start
+        start = text.find(word, end)
+
+
+def _blank(match: re.Match[str]) -> str:
+    text = match[0]
+    breaks = text.count("\n")
+    if text[0] == "#" or text.startswith(("//", "/*")):
+        return "\n" * breaks
+    if breaks:
+        # The deep indentation keeps what follows the string inside its block.
+        return '""' + "\n" * breaks + " " * 80 + '""'
+    if "{" in text and (text[0] == "`" or "#{" in text or match.string[match.start() - 1] in "f$"):
+        return f'"{" ".join(_INTERPOLATION.findall(text))}"'
+    return '""'
