@@ -13,6 +13,8 @@ from reviewbot.engines.common import Json, as_count, as_object, as_objects, as_t
 MAX_BODY = 8 << 20
 # A stream spends some 250 bytes on each token.
 MAX_STREAM = 64 << 20
+# So many characters, made of so few different words, are a loop.
+LOOP, LOOP_WORDS = 3_000, 30
 
 
 class RefusalError(Exception):
@@ -91,11 +93,11 @@ class Turn:
             call["extra_content"] = piece["extra_content"]
 
 
-async def read_turn(response: httpcore.Response, alive: Callable[[], None]) -> Turn:
-    """Raises `RefusalError` for an error from the server, and `EngineError` for a reply that is broken."""
+async def read_turn(response: httpcore.Response, turn: Turn, alive: Callable[[], None]) -> None:
+    """Fill `turn`. Raises `RefusalError` for the server's own error, and `EngineError` for a broken reply."""
     headers = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in response.headers}
     streamed = response.status == 200 and "event-stream" in headers.get("content-type", "")
-    turn, pending, size, ended = Turn(), bytearray(), 0, False
+    pending, size, ended = bytearray(), 0, False
     async for data in response.aiter_stream():
         alive()
         size += len(data)
@@ -108,7 +110,7 @@ async def read_turn(response: httpcore.Response, alive: Callable[[], None]) -> T
     if streamed:
         if not (_add_events(turn, [pending]) or ended or turn.finish):
             raise EngineError(Fault.BUSY, "the server broke off its reply")
-        return turn
+        return
     text = pending.decode("utf-8-sig", "replace")
     body = parse_object(text)
     if response.status != 200 or body.get("error"):
@@ -118,7 +120,6 @@ async def read_turn(response: httpcore.Response, alive: Callable[[], None]) -> T
             Fault.INVALID, "the server's reply is not a chat completion; most base URLs end in /v1"
         )
     turn.add(body)
-    return turn
 
 
 def _add_events(turn: Turn, lines: list[bytearray]) -> bool:
@@ -135,7 +136,14 @@ def _add_events(turn: Turn, lines: list[bytearray]) -> bool:
         if not chunk and data.strip() != "{}":
             raise EngineError(Fault.INVALID, "part of the server's reply is not JSON")
         turn.add(chunk)
+        if len(turn.parts) % 64 == 0 and _loops("".join(turn.parts[-LOOP:])):
+            raise EngineError(Fault.INVALID, "the model fell into repeating itself")
     return False
+
+
+def _loops(text: str) -> bool:
+    """A small model can repeat a sentence, with slight changes, until its context is full."""
+    return len(text) >= LOOP and len(set(re.findall(r"\w+", text[-LOOP:]))) < LOOP_WORDS
 
 
 def _retry_at(header: str) -> datetime | None:

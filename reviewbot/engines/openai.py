@@ -122,10 +122,10 @@ class OpenAI(Configured):
         """The model's next message, and the request that the server accepted."""
         lacks = self._lacks[request.model]
         while True:
-            body = self._body(request, history, last)
+            body, turn = self._body(request, history, last), Turn()
             try:
                 async with self.endpoint.post(body) as response:
-                    turn = await read_turn(response, lambda: request.log(""))
+                    await read_turn(response, turn, lambda: request.log(""))
             except RefusalError as refusal:
                 request.log(self.endpoint.hide_key(f"HTTP {refusal.status}: {refusal.text}\n"))
                 # Each lack takes something out of the request, so this ends.
@@ -134,8 +134,11 @@ class OpenAI(Configured):
                 lacks.add(lack)
                 request.log(f"{self.endpoint.host} {lack.value}\n")
             else:
-                request.log(f"{compact(turn.calls)}\n" if turn.calls else f"{turn.text}\n")
                 return turn, body
+            finally:
+                # Also what had arrived when the call was stopped.
+                if said := "".join(turn.parts) + (compact(turn.calls) if turn.calls else ""):
+                    request.log(f"{said}\n")
 
     def _body(self, request: Request, history: list[Json], last: bool) -> Json:
         lacks = self._lacks[request.model]

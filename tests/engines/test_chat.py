@@ -16,7 +16,9 @@ def read(pieces, kind="text/event-stream"):
             yield piece
 
     response = httpcore.Response(200, headers={"Content-Type": kind}, content=stream())
-    return asyncio.run(read_turn(response, lambda: None))
+    turn = Turn()
+    asyncio.run(read_turn(response, turn, lambda: None))
+    return turn
 
 
 def events(*deltas, end=": keep-alive\r\n\r\ndata: [DONE]"):
@@ -45,6 +47,11 @@ def test_tool_calls_are_joined_from_their_pieces(second):
     assert len({call["id"] for call in turn.calls}) == 2
 
 
+def test_many_similar_findings_are_not_a_loop():
+    parts = [f'{{"title": "The same mistake", "lines": "{line}"}},' for line in range(500)]
+    assert read([events(*({"content": part} for part in parts))]).text == "".join(parts)
+
+
 def test_a_draft_in_the_reasoning_is_not_the_answer():
     assert read([events({"content": '<think>{"a": 1}?</think>{"a": 2}'})]).text == '{"a": 2}'
 
@@ -54,6 +61,8 @@ def test_a_draft_in_the_reasoning_is_not_the_answer():
     [
         ([events({"content": "{}"}, end="")], Fault.BUSY),
         ([b"data: {cut\n\n"], Fault.INVALID),
+        ([events(*[{"content": "and so on, "}] * 500)], Fault.INVALID),
+        ([events(*[{"content": "\n"}] * 5000)], Fault.INVALID),
         ([b"x" * 65536] * 200, Fault.FAILED),
     ],
 )

@@ -171,6 +171,17 @@ def test_a_prompt_that_the_server_dropped_to_make_room_is_not_reviewed(caller, s
     assert caller.failure().fault is Fault.TOO_LONG
 
 
+def test_a_reply_that_fails_part_way_is_in_the_log(caller, server):
+    server.config.script = [
+        {
+            "status": 200,
+            "raw": 'data: {"choices": [{"delta": {"content": "So far"}}]}\n',
+            "type": "text/event-stream",
+        }
+    ]
+    assert caller.failure().fault is Fault.BUSY and "So far" in caller.log
+
+
 def test_a_redirect_is_not_followed(caller, server):
     server.config.script = [{"status": 307, "headers": {"Location": f"{server.url}/other/chat/completions"}}]
     assert "redirects" in str(caller.failure())

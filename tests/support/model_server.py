@@ -7,7 +7,7 @@ a step, replaces both. A step is one of
     {"text": "...", "finish": "length"}             finish is optional, and for chat completions only
     {"tools": [{"name": "Read", "args": {...}}]}    for Responses, a string `args` is a free-form call
     {"status": 429, "body": {...}, "headers": {...}}    body and headers are optional
-    {"status": 200, "raw": "<html>"}                a body that is not JSON
+    {"status": 200, "raw": "<html>"}                a body that is not JSON; "type" is optional
     {"status": "context"}                           the prompt is too long
 """
 
@@ -80,7 +80,7 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(self.server.config.delay)
         streaming = request.get("stream") or ":stream" in path
         if "raw" in step:
-            return self.send(step["status"], "text/html", step["raw"], step.get("headers"))
+            return self.send(step["status"], step.get("type", "text/html"), step["raw"], step.get("headers"))
         if "status" in step:
             status, body = error_for(protocol, step["status"])
             if step["status"] == "context" and protocol is responses and streaming:
