@@ -4,6 +4,7 @@ import difflib
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -15,11 +16,13 @@ from pydantic import (
     model_validator,
 )
 
-from reviewbot.core.findings import AnyCase, Severity
+from reviewbot.core.findings import CATEGORIES, AnyCase, Severity
 from reviewbot.core.model import Model
 
 CLI_ENGINES = ("claude", "codex", "gemini")
 RULES = "rules"
+# What `roles` may name. `deep` stands for every deep reviewer.
+ROLES = ["direct", "indirect", "deep", *(f"{category}_deep" for category in CATEGORIES), "comparator"]
 
 EngineType = Literal["claude", "codex", "gemini", "openai", "command"]
 Category = Literal["correctness", "security", "reliability", "performance", "maintainability"]
@@ -67,6 +70,12 @@ def _as_list(value: object) -> object:
 AnyChoice = Annotated[Choice, BeforeValidator(_split_choice)]
 
 
+def _known_role(name: str) -> str:
+    if name not in ROLES:
+        raise ValueError(f"unknown role {name!r}; {nearest(name, ROLES)}")
+    return name
+
+
 class DeepFocus(Section):
     max_categories: int = Field(3, ge=0, le=5)
     force: tuple[Annotated[Category, AnyCase], ...] = ()
@@ -112,7 +121,7 @@ class ProjectSettings(Section):
     block_on: Annotated[Severity, AnyCase] = Severity.MAJOR
     strict: bool = False
     language: Annotated[str, AnyCase, StringConstraints(pattern=r"^[a-z]{2,3}([-_]\w+)?$")] | None = None
-    roles: dict[str, AnyChoice] = Field(default_factory=dict)
+    roles: dict[Annotated[str, AnyCase, AfterValidator(_known_role)], AnyChoice] = Field(default_factory=dict)
     max_calls: PositiveInt = 100
     hook: HookSettings = Field(default_factory=HookSettings)
 

@@ -11,6 +11,15 @@ from typing import Any, Literal, Protocol
 Tier = Literal["strong", "deep"]
 
 
+@dataclass
+class Conversation:
+    """Lets a later request continue an earlier one. An engine that can do that sets `id` when it answers."""
+
+    # For whatever the engine must keep in between. It lasts as long as the conversation.
+    folder: Path
+    id: str | None = None
+
+
 @dataclass(frozen=True)
 class Request:
     role: str
@@ -24,6 +33,23 @@ class Request:
     log: Callable[[str], None]
     # Takes a few words on what the agent is doing, such as "reading shop/cart.py".
     activity: Callable[[str], None]
+    # In place of the engine's own setting.
+    effort: str | None = None
+    # The agent may also create, edit and delete files, inside `workdir` only.
+    write: bool = False
+    # The agent may start its CLI's own sub-agents, under the same confinement.
+    sub_agents: bool = False
+    conversation: Conversation | None = None
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start an engine's interactive CLI on a prompt, confined as a headless call is."""
+
+    argv: list[str]
+    # The whole environment.
+    env: dict[str, str]
+    cwd: Path
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,18 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from reviewbot.core.model import explain
+from reviewbot.core.model import Model, explain
 
 R = TypeVar("R", bound=BaseModel)
 
 _OBJECT_START = re.compile(r'\{\s*"(\w*)')
 _KEPT = ("type", "enum")
+
+
+class Prose(Model):
+    """The reply of a task that wants no JSON. It may be empty."""
+
+    text: str
 
 
 class InvalidReplyError(Exception):
@@ -48,6 +54,8 @@ def read_reply(text: str, model: type[R], clean: Callable[[str], str]) -> R:
 
     It may stand in a fence or among sentences. Nothing is repaired or guessed.
     """
+    if issubclass(model, Prose):
+        return model.model_validate({"text": _cleaned(text.strip(), clean)})
     required = [name for name, field in model.model_fields.items() if field.is_required()]
     decoder = json.JSONDecoder(strict=False)
     found: list[dict[str, Any]] = []

@@ -25,6 +25,7 @@ class Seat:
     model: str | None
     # Changes with anything that would change the answers.
     identity: str
+    effort: str | None = None
 
 
 @dataclass

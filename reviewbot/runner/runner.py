@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
@@ -11,12 +11,12 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.report import Attempt, TaskRecord
 from reviewbot.core.text import one_line
-from reviewbot.engines.base import Answer, EngineError, Fault, Request
+from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Request
 from reviewbot.masking.masker import Masker
 from reviewbot.runner import allowance
 from reviewbot.runner.gate import Gate
 from reviewbot.runner.logs import task_log
-from reviewbot.runner.replies import InvalidReplyError, R, read_reply, strict_schema
+from reviewbot.runner.replies import InvalidReplyError, Prose, R, read_reply, strict_schema
 from reviewbot.runner.roster import Roster, Seat
 
 DEADLINE = 1200.0
@@ -35,6 +35,13 @@ class Task(Generic[R]):
     # The first is asked first; the rest are fallbacks.
     seats: Sequence[Seat]
     workdir: Path
+    write: bool = False
+    sub_agents: bool = False
+    # Held with the first seat only. Where it can be continued, `follow_up` is sent in place of `prompt`.
+    conversation: Conversation | None = None
+    follow_up: str | None = None
+    # Called before each call, so that a writer never starts from a failed attempt's edits.
+    prepare: Callable[[], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,7 @@ class Runner:
         """Ask one engine, and ask again while that may help."""
         name = seat.engine.name
         gate = self._gates.setdefault(name, Gate(seat.engine.concurrency))
-        prompt, refusals = task.prompt, 0
+        correction, refusals = "", 0
         while True:
             async with gate.admit() as alone:
                 if reason := self._obstacle(seat, gate):
@@ -92,12 +99,18 @@ class Runner:
                         "spawn_unavailable", task=task.id, role=task.role, engine=name, error=reason
                     )
                     return None
+                resumed = bool(task.conversation and task.conversation.id and seat is task.seats[0])
+                prompt = task.follow_up if resumed and task.follow_up else task.prompt
                 try:
-                    reply = await self._call(task, seat, prompt, attempts)
+                    reply = await self._call(task, seat, prompt + correction, attempts)
                 except EngineError as error:
-                    if error.fault is Fault.INVALID and prompt is task.prompt:
-                        prompt += _CORRECTION.format(problem=attempts[-1].error)
+                    if task.conversation:
+                        task.conversation.id = None
+                    if error.fault is Fault.INVALID and not correction:
+                        correction = _CORRECTION.format(problem=attempts[-1].error)
                         continue
+                    if resumed and error.fault is Fault.FAILED:
+                        continue  # The engine may have lost the conversation. A fresh one needs none.
                     gate.failed(error, alone=alone)
                     if error.fault is Fault.QUOTA:
                         allowance.rest(name, error.resets_at)
@@ -118,6 +131,8 @@ class Runner:
         return allowance.book(name, self.roster.tuning(name).daily_calls)
 
     async def _call(self, task: Task[R], seat: Seat, prompt: str, attempts: list[Attempt]) -> R:
+        if task.prepare:
+            task.prepare()
         attempt = Attempt(engine=seat.engine.name, model=seat.model, outcome="interrupted")
         attempts.append(attempt)
         self.events.emit("agent_spawn", task=task.id, role=task.role, engine=attempt.engine, model=seat.model)
@@ -154,7 +169,17 @@ class Runner:
             self.events.emit("agent_activity", task=task.id, text=one_line(self.masker.mask(text), 200))
 
         request = Request(
-            task.role, prompt, task.workdir, seat.model, strict_schema(task.reply), alive, activity
+            task.role,
+            prompt,
+            task.workdir,
+            seat.model,
+            None if issubclass(task.reply, Prose) else strict_schema(task.reply),
+            alive,
+            activity,
+            effort=seat.effort,
+            write=task.write,
+            sub_agents=task.sub_agents,
+            conversation=task.conversation if seat is task.seats[0] else None,
         )
         with task_log(
             self._logs / f"{task.id}.log", f"{task.role} on {seat.engine.name}", self.masker
