@@ -7,8 +7,8 @@ from reviewbot.cli import common, console
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.events import Event, Events
 from reviewbot.core.settings import HookSettings
-from reviewbot.git.push import outgoing, read_updates
-from reviewbot.hook.gate import Outgoing
+from reviewbot.git.push import read_updates
+from reviewbot.hook.gate import Outgoing, pushes_of
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.storage.library import Library
@@ -25,11 +25,9 @@ def skipping() -> bool:
 
 
 def gate_push(remote: str, refs: str, scanner: Scanner) -> int:
-    repo, masker = common.here(), Masker(scanner, os.environ)
-    pushes = [
-        Outgoing(repo, push, masker, os.environ)
-        for push in outgoing(repo, remote, read_updates(refs, os.environ))
-    ]
+    pushes = pushes_of(
+        common.here(), remote, read_updates(refs, os.environ), Masker(scanner, os.environ), os.environ
+    )
     excuses = [_excuse(push) for push in pushes]
     if sum(map(_stopped_by_secrets, pushes)):
         console.say(
@@ -51,7 +49,7 @@ def _excuse(push: Outgoing) -> str | None:
     """Why it needs no review now."""
     if skipping():
         return "not reviewed (REVIEWBOT_SKIP); no secret found"
-    if not push.is_gated():
+    if not push.push.gated:
         return "not reviewed (not in hook.branches); no secret found"
     return "already reviewed, and it passed" if push.has_passed() else None
 

@@ -1,7 +1,8 @@
 """What a push sends that the remote does not have."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git import history
@@ -22,6 +23,10 @@ class Update:
     remote_ref: str
     remote: str
 
+    @property
+    def name(self) -> str:
+        return self.remote_ref.split("/", 2)[-1]
+
 
 @dataclass(frozen=True)
 class Push:
@@ -35,6 +40,8 @@ class Push:
     known: list[str]
     # The tip of the default branch.
     default: str | None
+    # Whether it goes to the models.
+    gated: bool
 
 
 def read_updates(text: str, environ: Mapping[str, str]) -> list[Update]:
@@ -51,33 +58,50 @@ def read_updates(text: str, environ: Mapping[str, str]) -> list[Update]:
     return [Update(*words) for words in lines]
 
 
-def outgoing(repo: Repo, remote: str, updates: Iterable[Update]) -> list[Push]:
-    """One for each commit that is pushed with new history. Deletions and tags of known commits have none."""
-    updates = sorted(updates, key=lambda update: not update.remote_ref.startswith("refs/heads/"))
-    remotes = repo.text("remote").split()
-    name = (
-        remote
-        if remote in remotes
-        else next((it for it in remotes if repo.ask("remote", "get-url", it) == remote), None)
+def outgoing(
+    repo: Repo, remote: str, updates: Iterable[Update], branches: Sequence[str] | None = None
+) -> list[Push]:
+    """One for each commit that is pushed with new history. Deletions and tags of known commits have none.
+
+    `branches` are patterns for the gated branches. What went to any other has not passed the gate.
+    """
+
+    def is_gated(ref: str) -> bool:
+        return branches is None or any(fnmatchcase(ref, pattern) for pattern in branches)
+
+    updates = sorted(
+        updates, key=lambda it: (not is_gated(it.name), not it.remote_ref.startswith("refs/heads/"))
     )
-    theirs = [update.remote for update in updates if update.remote.strip("0") and repo.commit(update.remote)]
+    held = _held_by(repo, remote)
+    held += [(it.name, it.remote) for it in updates if it.remote.strip("0") and repo.commit(it.remote)]
     pushes: dict[str, Push] = {}
     for update in updates:
         head = repo.commit(update.local) if update.local.strip("0") else None
         if head is None or head in pushes:
             continue
         # Another remote's default branch is not the pusher's work either, as in a fork.
-        ref = history.default_branch(repo, head, offline=True) if remotes else None
-        default = ref if ref and ref.startswith("refs/remotes/") else None
-        excluded = [*theirs, *([f"--remotes={name}"] if name else []), *([default] if default else [])]
-        listing = repo.text("rev-list", "--boundary", head, "--not", *excluded, "--").split()
+        ref = history.default_branch(repo, head, offline=True) or ""
+        default = repo.commit(ref) if ref.startswith("refs/remotes/") else None
+        gated = is_gated(update.name)
+        excluded = filter(None, [default, *(commit for name, commit in held if is_gated(name) or not gated)])
+        wanted = "".join(f"{line}\n" for line in (head, *(f"^{commit}" for commit in excluded)))
+        listing = repo.run("rev-list", "--boundary", "--stdin", stdin=wanted.encode()).decode().split()
         if commits := [line for line in listing if not line.startswith("-")]:
             edge = [line[1:] for line in listing if line.startswith("-")]
             known = repo.text("merge-base", "--independent", *edge).split() if edge[1:] else edge
             local = history.branch_named(repo, update.local_ref)
-            short = update.remote_ref.split("/", 2)[-1]
-            pushes[head] = Push(short, local, head, commits, known, default and repo.commit(default))
+            pushes[head] = Push(update.name, local, head, commits, known, default, gated)
     return list(pushes.values())
+
+
+def _held_by(repo: Repo, remote: str) -> list[tuple[str, str]]:
+    """The branches of a remote, given by name or address, with their commits as they were last seen."""
+    names = repo.text("remote").split()
+    if remote not in names:
+        remote = next((name for name in names if repo.ask("remote", "get-url", name) == remote), "")
+    prefix = f"refs/remotes/{remote}/"
+    words = repo.text("for-each-ref", "--format=%(refname) %(objectname)", prefix).split() if remote else []
+    return [(ref.removeprefix(prefix), commit) for ref, commit in zip(words[::2], words[1::2], strict=True)]
 
 
 def target_of(repo: Repo, push: Push) -> Target:

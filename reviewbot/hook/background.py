@@ -10,9 +10,9 @@ from pathlib import Path
 
 from reviewbot.core.events import Events
 from reviewbot.core.model import digest
-from reviewbot.git.push import Update, outgoing
+from reviewbot.git.push import Update
 from reviewbot.git.repo import Repo
-from reviewbot.hook.gate import Outgoing
+from reviewbot.hook.gate import pushes_of
 from reviewbot.masking.masker import Masker
 from reviewbot.storage.files import locked
 
@@ -67,10 +67,9 @@ def after_commit(repo: Repo, masker: Masker, environ: Mapping[str, str], debounc
             return
         ref = f"refs/heads/{branch}"
         remote = repo.text("for-each-ref", "--format=%(push:remotename)", ref) or "origin"
-        for push in outgoing(repo, remote, [Update(ref, ref, ref, "0")]):
-            candidate = Outgoing(repo, push, masker, environ)
+        for candidate in pushes_of(repo, remote, [Update(ref, ref, ref, "0")], masker, environ):
             # With nothing on a remote yet, all of history would be reviewed unasked.
-            if push.known and candidate.is_gated() and not candidate.has_passed():
+            if candidate.push.known and candidate.push.gated and not candidate.has_passed():
                 from reviewbot.hook.work import review_push
 
                 asyncio.run(review_push(candidate, Events()))

@@ -1,15 +1,18 @@
 """What can be decided about a push at once, without a model: secrets, and work that has already passed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from reviewbot.analysis import secrets
 from reviewbot.backlog.dismissals import informed
+from reviewbot.config.load import load
+from reviewbot.config.trusted import TrustedFiles
 from reviewbot.core.findings import Finding
+from reviewbot.git import history
 from reviewbot.git.diff import files_by_commit
-from reviewbot.git.push import Push, branch_target, target_of
+from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.push import Push, Update, branch_target, outgoing, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
 from reviewbot.masking.masker import Masker
@@ -39,10 +42,6 @@ class Outgoing:
         target = branch_target(self.repo, self.push)
         return self._open(target) if target and target.base != self.pushed[0].target.base else None
 
-    def is_gated(self) -> bool:
-        patterns = self.pushed[0].config.settings.hook.branches
-        return patterns is None or any(fnmatchcase(self.push.name, pattern) for pattern in patterns)
-
     def has_passed(self) -> bool:
         return receipts.has_passed(*self.pushed) or bool(
             self.whole_branch and receipts.has_passed(*self.whole_branch)
@@ -65,3 +64,14 @@ class Outgoing:
     def _open(self, target: Target) -> tuple[Workspace, Request]:
         workspace = Workspace.open(self.repo, target, self.masker, self.environ)
         return workspace, informed(workspace, Request())
+
+
+def pushes_of(
+    repo: Repo, remote: str, updates: Sequence[Update], masker: Masker, environ: Mapping[str, str]
+) -> list[Outgoing]:
+    default = repo.head and history.default_branch(repo, repo.head, offline=True)
+    settings = load(TrustedFiles(Tree(repo, Blobs(repo), default or repo.empty_tree)), environ).settings
+    return [
+        Outgoing(repo, push, masker, environ)
+        for push in outgoing(repo, remote, updates, settings.hook.branches)
+    ]

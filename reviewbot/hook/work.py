@@ -22,7 +22,7 @@ async def review_push(outgoing: Outgoing, events: Events) -> Path:
         whole = outgoing.whole_branch
         if whole and roster.choices and session.is_paid_for(whole[0], roster, whole[1]):
             report, path = await _review(*whole, roster, events)
-            if report.verdict == "pass" or _blocked_by_pushed_lines(report, outgoing):
+            if report.verdict == "pass" or _blocked_by_the_push(report, whole[0], outgoing.pushed[0]):
                 return path
         return (await _review(*outgoing.pushed, roster, events))[1]
 
@@ -44,10 +44,12 @@ async def _review(
     return report, folder.file("review.json")
 
 
-def _blocked_by_pushed_lines(report: Report, outgoing: Outgoing) -> bool:
-    added = {file.path: file.added for file in outgoing.pushed[0].files}
-    blockers = [finding for finding in report.findings if finding.blocking]
-    return bool(blockers) and all(
-        finding.side == "new" and not added.get(finding.file, frozenset()).isdisjoint(finding.span)
-        for finding in blockers
+def _blocked_by_the_push(report: Report, branch: Workspace, pushed: Workspace) -> bool:
+    """Whether every blocker of the branch is on a pushed line, or in a file that only this push changes."""
+    added = {file.path: file.added for file in pushed.files}
+    only_here = {file.path for file in set(pushed.files) & set(branch.files)}
+    return report.verdict == "blocked" and all(
+        it.file in only_here or (it.side == "new" and added.get(it.file, frozenset()) & set(it.span))
+        for it in report.findings
+        if it.blocking
     )
