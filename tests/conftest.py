@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from reviewbot.masking.scanner import Scanner
 from tests.support.engine import BROKEN_CART, CART, Engine
 from tests.support.project import Project, warm_secret_rules
 
@@ -31,3 +32,12 @@ def cart(project):
     """The project, on a branch that breaks cart.py."""
     project.change({"cart.py": CART}, {"cart.py": BROKEN_CART})
     return project
+
+
+@pytest.fixture(scope="session")
+def scanner(secret_rules):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KF_RULE_CACHE_DIR", str(secret_rules))
+        loaded = Scanner()
+        loaded.find(b"")
+    return loaded

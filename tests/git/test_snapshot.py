@@ -1,0 +1,69 @@
+import pytest
+
+from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.repo import Repo
+from reviewbot.git.snapshot import snapshot
+from reviewbot.masking.masker import MASK, Masker
+from tests.support.secrets import GITHUB, PASSWORD
+
+
+@pytest.fixture
+def take(project, scanner, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.home / "cache"))
+
+    def lend(revision="HEAD"):
+        repo = Repo.discover(project.root)
+        return snapshot(Tree(repo, Blobs(repo), revision), Masker(scanner, {}))
+
+    return lend
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_it_holds_the_commit_masked_and_without_what_configures_an_agent(project, take):
+    for name, target in {"inner": "a.py", "outer": "/etc/passwd", "dot": ".", "up": "dot/.."}.items():
+        (project.root / name).symlink_to(target)
+    project.git("add", ".")
+    agents = [
+        "CLAUDE.md",
+        "sub/AGENTS.md",
+        "sub/gemini.md",
+        ".claude/settings.json",
+        ".codex/config.toml",
+        ".mcp.json",
+    ]
+    files = {"a.py": f"one = 1\ntoken = '{GITHUB}'\nthree = 3\n", "NOTES": f"log in with {PASSWORD}\n"}
+    project.commit({**files, ".env": f"DB_PASSWORD={PASSWORD}\n", **dict.fromkeys(agents, "x")})
+    project.write({"a.py": "uncommitted", "untracked.py": "x"})
+    with take() as folder:
+        assert not folder.is_relative_to(project.root)
+        assert sorted(path.name for path in folder.iterdir()) == ["NOTES", "a.py", "dot", "inner"]
+        assert (folder / "inner").read_text() == f"one = 1\ntoken = '{MASK}'\nthree = 3\n"
+        assert (folder / "NOTES").read_text() == f"log in with {MASK}\n"
+
+
+def test_a_reused_snapshot_equals_a_fresh_one_whatever_was_done_to_it(project, take):
+    project.commit(
+        {"same.py": "s\n", "edited.py": "1\n", "gone/x.py": "x\n", "meddled.py": "ok\n", "n": PASSWORD}
+    )
+    with take() as folder:
+        untouched = (folder / "same.py").stat().st_ctime_ns
+        (folder / "meddled.py").write_text("no\n")
+        (folder / "CLAUDE.md").write_text("planted")
+    project.commit({"edited.py": "2\n", "gone/x.py": None, "z.py": f"password = '{PASSWORD}'\n"})
+    with take() as again, take() as fresh:
+        assert again == folder != fresh
+        assert contents(again) == contents(fresh) and contents(again)["n"] == MASK
+        assert (again / "same.py").stat().st_ctime_ns == untouched and not (again / "gone").exists()
+
+
+def test_a_crafted_tree_cannot_write_outside_it(project, take):
+    blob = project.git("hash-object", "-w", "--stdin", stdin="x")
+    inner = project.git("mktree", stdin=f"100644 blob {blob}\tescaped\n")
+    tree = project.git(
+        "mktree", stdin=f"040000 tree {inner}\t..\n040000 tree {inner}\t.git\n100644 blob {blob}\tok\n"
+    )
+    with take(tree) as folder:
+        assert contents(folder) == {"ok": "x"} and not list(project.home.rglob("escaped"))

@@ -1,0 +1,86 @@
+import base64
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reviewbot.masking.masker import MASK, Masker
+from tests.support.secrets import AWS_ID, AWS_KEY, GITHUB, KEY_LINES, PASSWORD, PRIVATE_KEY, STRIPE
+
+ENCODED = base64.b64encode(f"the token is {GITHUB} ok".encode()).decode()
+
+
+@pytest.mark.parametrize(
+    ("path", "template", "value"),
+    [
+        ("a.py", "client = Client('{}')  # kingfisher:ignore", GITHUB),
+        ("a.js", "const 결제 = `{}`", STRIPE),
+        ("a.py", "key_id = '{}'", AWS_ID),
+        ("a.py", 'AWS_SECRET_ACCESS_KEY = "{}"', AWS_KEY),
+        ("a.py", 'DB_PASSWORD = "{}"', PASSWORD),
+        ("a.py", 'DB_PASSWORD: str = "{}"', "Sup3r$ecret!x"),
+        ("a.py", 'os.environ.get("DB_PASSWORD", "{}")', PASSWORD),
+        ("a.py", 'config["password"] = "{}"', PASSWORD),
+        ("a.go", 'apiKey := "{}"', AWS_KEY),
+        ("a.json", '{{"client_secret": "{}", "n": 1}}', PASSWORD),
+        ("a.yml", "  password: {}  # prod", PASSWORD),
+        ("Dockerfile", "ENV DB_PASSWORD={}", PASSWORD),
+        ("a.py", "url = 'postgres://app:{}@db.internal:5432/app'", PASSWORD),
+        ("a.py", "headers = {{'Authorization': 'Bearer {}'}}", AWS_KEY),
+        ("a.py", "blob = '{}'", ENCODED),
+    ],
+)
+def test_a_secret_is_found_and_only_its_value_is_hidden(scanner, path, template, value):
+    masker, text = Masker(scanner, {}), f"first\n{template.format(value)}\nlast\n"
+    assert any(secret.evident and secret.line == 2 for secret in masker.find(text, path))
+    assert masker.mask(text, path) == text.replace(value, MASK)
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("a.py", "password = request.form['password']"),
+        ("a.py", "password = hashed_password_2"),
+        ("a.py", 'PASSWORD = "password"'),
+        ("a.py", 'token = "access_token"'),
+        ("a.py", 'SECRET_KEY = os.environ["SECRET_KEY"]'),
+        ("a.py", 'password = "your-password-here"'),
+        ("a.py", 'key = "sha256_digest_v2"'),
+        ("a.py", 'secret = f"{prefix}-secret1"'),
+        ("a.yml", "token: ${{ secrets.GITHUB_TOKEN }}"),
+        ("a.yml", "password: ${DB_PASSWORD}"),
+        ("a.yml", "secret: /run/secrets/db1"),
+        ("package.json", '"jsonwebtoken": "^9.0.2-beta1"'),
+        ("ko.json", '"password": "비밀번호를입력하세요"'),
+    ],
+)
+def test_ordinary_code_is_left_alone(scanner, path, line):
+    assert Masker(scanner, {}).mask(line, path) == line
+
+
+def test_a_key_of_many_lines_keeps_its_lines(scanner):
+    masked = Masker(scanner, {}).mask(f'KEY = """\n{PRIVATE_KEY}"""\nafter = 1\n', "a.py")
+    assert not any(line in masked for line in KEY_LINES)
+    assert masked.split("\n").index("after = 1") == 7
+
+
+def test_keys_in_the_environment_are_hidden_wherever_they_turn_up(scanner):
+    masker = Masker(
+        scanner, {"MY_API_KEY": PASSWORD, "SSH_KEY_FILE": "/home/u1/.ssh/k2", "USER": "dev12345x9"}
+    )
+    assert (
+        masker.mask(f"refused {PASSWORD} of dev12345x9 /home/u1/.ssh/k2")
+        == f"refused {MASK} of dev12345x9 /home/u1/.ssh/k2"
+    )
+
+
+@given(
+    st.lists(
+        st.text(max_size=20) | st.sampled_from([f" {GITHUB} ", f' password="{PASSWORD}" ', "\n", PRIVATE_KEY])
+    )
+)
+def test_no_value_survives_and_no_line_moves(scanner, pieces):
+    text = "".join(pieces)
+    masked = Masker(scanner, {}).mask(text, "a.py")
+    assert GITHUB not in masked and PASSWORD not in masked and KEY_LINES[0] not in masked
+    assert masked.count("\n") == text.count("\n")

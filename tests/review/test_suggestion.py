@@ -1,0 +1,53 @@
+import pytest
+
+from reviewbot.core.findings import Finding
+from reviewbot.masking.masker import MASK
+from reviewbot.review.suggestion import applied, replacement
+from tests.support.engine import finding
+
+TEXT = "def f(a):\n    if a:\n        return 1\n    return 1\n"
+
+
+def result(before, after, data=None, lines="2"):
+    proposed = Finding(**finding(lines=lines, recommendation_code={"before": before, "after": after}))
+    change = replacement(proposed, TEXT)
+    return change and applied(data or TEXT.encode(), change).decode()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("    if a:\n        return 1", "    if not a:\n        return 2"),
+        ("if a:\n    return 1", "if not a:\n    return 2"),
+        ("if a:\n        return 1\n", "if not a:\n        return 2\n"),
+    ],
+)
+def test_it_applies_however_the_model_indented_it(before, after):
+    assert result(before, after) == "def f(a):\n    if not a:\n        return 2\n    return 1\n"
+
+
+def test_part_of_a_line_one_of_two_places_and_a_deletion():
+    assert result("f(a)", "f(a=0)") == TEXT.replace("f(a)", "f(a=0)")
+    assert result("return 1", "return 0", lines="4") == TEXT[:-2] + "0\n"
+    assert result("    if a:\n        return 1", "") == "def f(a):\n    return 1\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("missing()", "x"),
+        ("return 1", "return 2"),
+        ("if a:", f"if a == '{MASK}':"),
+        ("if a:", "if a\u202e:"),
+        ("", "x"),
+        ("if a:", "if a:"),
+    ],
+)
+def test_it_is_not_offered_where_it_is_unsure_or_unsafe(before, after):
+    assert result(before, after) is None
+
+
+def test_every_other_byte_is_kept():
+    saved = "\ufeff" + TEXT.replace("\n", "\r\n").rstrip()
+    assert result("def f(a):", "@cache\ndef f(a):", saved.encode()) == saved.replace("def", "@cache\r\ndef")
+    assert result("return 1", "return 0", saved.encode(), lines="4") == saved[:-1] + "0"

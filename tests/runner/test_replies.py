@@ -1,0 +1,91 @@
+import json
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reviewbot.review.replies import ComparatorReply, ReviewerReply
+from reviewbot.runner.replies import InvalidReplyError, read_reply, strict_schema
+from tests.support.engine import finding
+
+REPLY = json.dumps(
+    {"findings": [finding(recommendation_code={"before": "a {", "after": '```{"findings": []}'})]}
+)
+
+
+def read(text):
+    return read_reply(text, ReviewerReply, str)
+
+
+@pytest.mark.parametrize(
+    "wrap", ["{}", "```json\n{}\n```", 'I used {{"a": 1}} and {{braces}}. Result:\n{}\nDone.', "{0}\n{0}"]
+)
+def test_json_is_read_in_a_fence_or_among_sentences(wrap):
+    assert read(wrap.format(REPLY)).findings[0].title == finding()["title"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "{}",
+        "[]",
+        "Looks good to me!",
+        '{"findings": null}',
+        '{"findings": "none"}',
+        '{"findings": [{"title": "x"}]}',
+        '{"findings": []} or ' + REPLY,
+        '{"findings": []} ' + REPLY[:60],
+        '{"findings": ' + "[" * 9000,
+    ],
+)
+def test_anything_else_is_invalid(text):
+    with pytest.raises(InvalidReplyError):
+        read(text)
+
+
+def test_reading_is_lenient():
+    claim = {
+        "title": "t\ud800",
+        "severity": " Major",
+        "file": "a",
+        "problem": "p",
+        "lines": 7,
+        "scope": None,
+        "new": 1,
+    }
+    reply = read(json.dumps({"findings": [claim], "positive_notes": [{"note": "Tidy"}], "unreviewed": None}))
+    assert (reply.findings[0].severity, reply.findings[0].lines, reply.findings[0].scope) == (
+        "major",
+        "7",
+        "fix_now",
+    )
+    assert reply.positive_notes == ["Tidy"] and reply.model_dump_json()
+
+
+@given(st.integers(0, len(REPLY) - 1))
+def test_a_reply_that_was_cut_short_is_never_read(length):
+    with pytest.raises(InvalidReplyError):
+        read(REPLY[:length])
+
+
+@given(st.text(alphabet='{}[]":, \\findgs0', max_size=60))
+def test_noise_is_refused_or_read_and_never_crashes(text):
+    try:
+        assert read(text).findings == []
+    except InvalidReplyError as error:
+        assert str(error)
+
+
+@pytest.mark.parametrize("model", [ReviewerReply, ComparatorReply])
+def test_the_schema_is_strict_throughout(model):
+    def check(node):
+        assert node.keys() <= {"type", "enum", "items", "properties", "required", "additionalProperties"}
+        if "properties" in node:
+            assert node["required"] == list(node["properties"]) and node["additionalProperties"] is False
+        for child in (*node.get("properties", {}).values(), *filter(None, [node.get("items")])):
+            check(child)
+
+    check(strict_schema(model))
+    jsonschema.Draft7Validator.check_schema(strict_schema(model))
