@@ -1,6 +1,6 @@
 """A repository's own files for reviewbot, as a review may trust them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,8 +24,10 @@ class Edited(NamedTuple):
 class TrustedFiles:
     """`.harness/` at the base commit, and the user's uncommitted edits, which go on top of it."""
 
-    def __init__(self, base: Tree) -> None:
+    def __init__(self, base: Tree, suspect: Callable[[str], bool] = lambda path: False) -> None:
+        """An edit to a `suspect` path is ignored: it may be someone else's file, checked out."""
         self.base = base
+        self._suspect = suspect
 
     @cached_property
     def edits(self) -> dict[str, Edited]:
@@ -42,7 +44,7 @@ class TrustedFiles:
             # A branch can make its own file look modified, through line end attributes.
             if None in edit or decode(edit.committed or b"") != decode(edit.now or b""):
                 edits[path] = edit
-        return edits
+        return {path: edit for path, edit in edits.items() if not self._suspect(path)}
 
     def under(self, folders: Sequence[str]) -> dict[str, bytes]:
         prefixes = tuple(folders)

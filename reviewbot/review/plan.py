@@ -1,6 +1,6 @@
 """Decides who reviews what, leaving out what has been reviewed before."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import Field
@@ -75,7 +75,12 @@ class Plan:
 
 
 def make_plan(
-    parts: Sequence[Part], triggers: Sequence[Trigger], roster: Roster, prompts: Prompts, cache: Cache
+    parts: Sequence[Part],
+    triggers: Sequence[Trigger],
+    roster: Roster,
+    prompts: Prompts,
+    cache: Cache,
+    done_elsewhere: Collection[str] = (),
 ) -> Plan:
     plan = Plan(list(pack(parts)))
     coverage = dict.fromkeys(BASELINE, parts)
@@ -93,6 +98,8 @@ def make_plan(
         for finding in (finding for result in known.values() for finding in result.findings.values()):
             finding.cached = True
         duty = Duty(lens, seats, keys, {part: known[key] for part, key in keys.items() if key in known})
+        nothing = PartResult(engine=seats[0].engine.name, model=seats[0].model)
+        duty.results |= {part: nothing for part in duty.missing if part.file.path in done_elsewhere}
         plan.duties.append(duty)
         shards = list(pack(duty.missing))
         for number, shard in enumerate(shards, 1):

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
 
 from reviewbot.core.events import Events
 from reviewbot.core.model import digest
@@ -29,8 +30,11 @@ async def run(
     return report, folder
 
 
-def open_runner(workspace: Workspace, roster: Roster, events: Events) -> tuple[Runner, ReviewFolder]:
-    folder = ReviewFolder.create(workspace.repo.root, slug(workspace))
+def open_runner(
+    workspace: Workspace, roster: Roster, events: Events, home: Path | None = None
+) -> tuple[Runner, ReviewFolder]:
+    """The review's folder goes under `home`, or else under the repository's root."""
+    folder = ReviewFolder.create(home or workspace.repo.root, slug(workspace))
     events.listen(trace_writer(folder.file("trace.jsonl")))
     return Runner(roster, events, workspace.masker, folder.path / "logs"), folder
 
@@ -38,7 +42,7 @@ def open_runner(workspace: Workspace, roster: Roster, events: Events) -> tuple[R
 async def conduct(workspace: Workspace, runner: Runner, request: Request) -> Report:
     async with _turn(workspace, runner, request):
         report = await review(workspace, runner, _ledger(workspace), request)
-    receipts.issue(workspace, request, passed=report.verdict == "pass")
+    receipts.issue(workspace, request, passed=report.verdict == "pass" and not request.covered)
     return report
 
 

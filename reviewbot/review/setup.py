@@ -36,7 +36,7 @@ def set_up(workspace: Workspace, material: Material, roster: Roster, request: Re
     parts = [] if roster.rules_only else parts_of(files, workspace.head, config.library, guidelines)
     prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
     cache = Cache(workspace.repo.state, read=request.use_cache)
-    plan = make_plan(parts, triggers, roster, prompts, cache)
+    plan = make_plan(parts, triggers, roster, prompts, cache, request.covered)
     locator = Locator(by_path, workspace.head, workspace.head.tree.entries)
     notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *roster.unmet_wishes()]
     return Setup(files, triggers, plan, prompts, locator, cache, notes + guidelines.notes)

@@ -57,7 +57,11 @@ class Workspace:
     ) -> "Workspace":
         blobs = Blobs(repo)
         head = Tree(repo, blobs, target.head)
-        trusted = TrustedFiles(head if trust_settings else Tree(repo, blobs, target.trusted))
+        base = Tree(repo, blobs, target.base)
+        trusted = TrustedFiles(
+            head if trust_settings else Tree(repo, blobs, target.trusted),
+            lambda path: bool(target.pr) and base.entries.get(path) != head.entries.get(path),
+        )
         return cls(
             repo, target, load(trusted, environ, flags), trusted, MaskedTree(head, masker), masker, environ
         )
