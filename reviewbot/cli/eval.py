@@ -9,7 +9,19 @@ from reviewbot.cli import console, options
 
 
 @click.command()
-@click.argument("source", metavar="[CASES]", type=click.Path(exists=True, path_type=Path))
+@click.argument("source", metavar="[CASES]", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--from-history",
+    "count",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Replay N commits of this repository that later fixes corrected.",
+)
+@click.option(
+    "--current-settings",
+    is_flag=True,
+    help="Replay history with today's .harness, which may know the answers, and not that of the time.",
+)
 @click.option("--case", "wanted", multiple=True, metavar="ID", help="Only this case. Repeat it for several.")
 @click.option(
     "--repos",
@@ -30,7 +42,9 @@ from reviewbot.cli import console, options
 @options.no_cache
 @options.dry_run
 def eval(
-    source: Path,
+    source: Path | None,
+    count: int | None,
+    current_settings: bool,
     wanted: tuple[str, ...],
     repos: Path | None,
     engines: tuple[str, ...],
@@ -44,23 +58,46 @@ def eval(
 ) -> int:
     """Score engines, prompts and rules on labelled changes.
 
+    CASES is a JSON Lines file of commits and labels, or a YAML case or a folder of them. Each case is
+    reviewed by reviewbot and by one plain prompt. That takes about six calls a case; answers are cached.
+
     \b
+      reviewbot eval --dry-run                  what the built-in suite would cost
+      reviewbot eval --engine rules             the static reviewer on it, for nothing
       reviewbot eval prs.jsonl --repos ~/src    your own cases
+      reviewbot eval --from-history 20          defects that this repository really had
     """
+    if source and count:
+        raise click.UsageError("give a file of cases or --from-history, not both")
     import asyncio
 
     from reviewbot.cli import common
     from reviewbot.core.errors import ExitCode
-    from reviewbot.evaluation import cases, text
-    from reviewbot.evaluation.evaluate import Suite, Terms, evaluate
+    from reviewbot.evaluation import cases, history, seeded, text
+    from reviewbot.evaluation.evaluate import Terms, evaluate
     from reviewbot.evaluation.forecast import forecast
     from reviewbot.evaluation.stage import Sources
 
     repo, flags = common.maybe_here(), options.as_settings(engines, timeout)
     config = common.checkout_config(repo, flags)
-    suite = Suite(source.name, cases.select(cases.read_jsonl(source), wanted))
-    terms = Terms(flags, judge, not no_baseline, False, jobs, not no_cache, dry_run)
-    result = asyncio.run(evaluate(suite, terms, config, Sources(repos, repo, console.say), os.environ))
+    if count:
+        suite = history.from_history(repo or common.here(), count)
+    elif source:
+        carries_code = source.is_dir() or source.suffix.lower() in seeded.SUFFIXES
+        suite = cases.Suite(str(source), (seeded.read_seeded if carries_code else cases.read_jsonl)(source))
+    else:
+        suite = seeded.built_in()
+    terms = Terms(
+        flags=flags,
+        judge=judge,
+        baseline=not no_baseline,
+        settings_of_the_time=bool(count) and not current_settings,
+        jobs=jobs,
+        use_cache=not no_cache,
+        dry=dry_run,
+    )
+    sources = Sources(repos, repo, console.say)
+    result = asyncio.run(evaluate(suite.only(wanted), terms, config, sources, os.environ))
     plan = forecast(result) if dry_run else None
     if form == "json":
         common.print_json((plan or result).model_dump(mode="json"))

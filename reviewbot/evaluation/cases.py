@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -76,6 +76,23 @@ class Case:
     labels: Sequence[Label]
 
 
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    cases: Sequence[Case]
+    # What a reader must know of its labels.
+    notes: Sequence[str] = ()
+
+    def only(self, wanted: Sequence[str]) -> Self:
+        """The whole suite, if no case is named."""
+        known = {case.id.lower(): case.id for case in self.cases}
+        for name in wanted:
+            if name.lower() not in known:
+                raise ReviewbotError(f"there is no case {name!r}", hint=nearest(name, list(known.values())))
+        chosen = {name.lower() for name in wanted or known}
+        return replace(self, cases=[case for case in self.cases if case.id.lower() in chosen])
+
+
 def numbered(
     defects: Sequence[Label], other_valid: Sequence[Label] = (), rejected: Sequence[Label] = ()
 ) -> list[Label]:
@@ -126,12 +143,3 @@ def read_jsonl(path: Path) -> list[Case]:
     if not cases:
         raise ReviewbotError(f"{path} holds no cases", hint=_SHAPE)
     return cases
-
-
-def select(cases: Sequence[Case], wanted: Sequence[str]) -> list[Case]:
-    """All of them, if none is named."""
-    known = [case.id for case in cases]
-    for name in wanted:
-        if name.lower() not in map(str.lower, known):
-            raise ReviewbotError(f"there is no case {name!r}", hint=nearest(name, known))
-    return [case for case in cases if not wanted or case.id.lower() in map(str.lower, wanted)]

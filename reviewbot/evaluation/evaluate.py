@@ -1,6 +1,6 @@
 """An evaluation from start to end."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ from reviewbot.config.load import Config, load
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.settings import RULES
 from reviewbot.evaluation import matching, scores
-from reviewbot.evaluation.cases import Case
+from reviewbot.evaluation.cases import Suite
 from reviewbot.evaluation.recall import Calls
 from reviewbot.evaluation.results import BASELINE, REVIEWBOT, Evaluation
 from reviewbot.evaluation.stage import Sources, home
@@ -17,14 +17,6 @@ from reviewbot.masking.scanner import Scanner
 from reviewbot.review.cache import Cache
 from reviewbot.runner.roster import Seat, engines
 from reviewbot.runner.runner import refuse_nesting
-
-
-@dataclass(frozen=True)
-class Suite:
-    name: str
-    cases: Sequence[Case]
-    # What a reader must know of its labels.
-    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

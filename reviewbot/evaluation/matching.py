@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, StringConstraints, model_validator
 
 from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import digest
@@ -17,6 +18,8 @@ from reviewbot.storage.library import Library
 
 ROLE = "judge"
 NEAR_LINES = 3
+
+Id = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
 
 
 @dataclass
@@ -36,13 +39,13 @@ class Opinion:
 
 
 class Match(Lenient):
-    finding: str
+    finding: Id
     reason: str = ""
-    labels: list[str] = Field(default_factory=list)
+    labels: list[Id] = Field(default_factory=list)
 
 
 class Unfound(Lenient):
-    label: str
+    label: Id
     reason: str = ""
 
 
@@ -80,21 +83,26 @@ async def by_engine(
         labels=_json([{"id": name, "place": it.place, "text": it.text} for name, it in known.items()]),
         findings=_json([{"id": name, **_blind(it)} for name, (_, it) in asked.items()]),
     )
-    task = Task(
-        ROLE, ROLE, runner.masker.mask(prompt), JudgeReply, runner.roster.seats(ROLE, "strong"), workdir
-    )
+
+    class Complete(JudgeReply):
+        """A finding that the judge passed over would count as a false alarm, so it is asked again."""
+
+        @model_validator(mode="after")
+        def _covers_all(self) -> Self:
+            if left := [name for name in asked if all(it.finding != name for it in self.matches)]:
+                raise ValueError(f"matches has no entry for {', '.join(left)}")
+            if unknown := [name for it in self.matches for name in it.labels if name not in known]:
+                raise ValueError(f"{unknown[0]} is not the id of a label")
+            return self
+
+    task = Task(ROLE, ROLE, prompt, Complete, runner.roster.seats(ROLE, "strong"), workdir)
     reply = (await runner.run(task)).reply
     if reply is None:
         return None
-
-    def ids(names: Sequence[str]) -> list[str]:
-        return [known[name].id for it in names if (name := it.strip().upper()) in known]
-
-    answers = {it.finding.strip().upper(): Likeness(ids(it.labels), it.reason) for it in reply.matches}
-    silence = Likeness([], "The judge named no label for it.")
+    answers = {it.finding: Likeness([known[n].id for n in it.labels], it.reason) for it in reply.matches}
     return Opinion(
-        {key: answers.get(name, silence) for name, (key, _) in asked.items()},
-        {name: it.reason for it in reply.unfound for name in ids([it.label])},
+        {key: answers[name] for name, (key, _) in asked.items()},
+        {known[it.label].id: it.reason for it in reply.unfound if it.label in known},
     )
 
 

@@ -59,7 +59,7 @@ class CaseResult(Model):
 
 
 class Figure(Model):
-    """With its 95% interval. None where there is nothing to divide by, or too little to resample."""
+    """With its 95% interval. None where there is nothing to divide by, or resampling can tell nothing."""
 
     value: float | None
     low: float | None = None

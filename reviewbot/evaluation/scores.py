@@ -101,7 +101,8 @@ def _figure(value: float | None, samples: Sequence[float | None]) -> Figure:
     if value is None:
         return Figure(value=None)
     defined = [sample for sample in samples if sample is not None]
-    if not defined[1:]:
+    # Where every sample agrees, as on a few findings that were all right, the interval would claim certainty.
+    if len(set(defined)) < 2:
         return Figure(value=round(value, 4))
     low, *_, high = quantiles(defined, n=40, method="inclusive")
     return Figure(value=round(value, 4), low=round(low, 4), high=round(high, 4))

@@ -1,4 +1,4 @@
-"""Evaluations as plain text."""
+"""Evaluations and statistics as plain text."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from reviewbot.core.text import one_line, plural
 from reviewbot.evaluation.forecast import Forecast
 from reviewbot.evaluation.matching import NEAR_LINES
 from reviewbot.evaluation.results import CaseResult, Entry, Evaluation, Figure, Score
+from reviewbot.evaluation.stats import Stats
 
 # The heading, and the counts behind the figure.
 _ROWS = {
@@ -114,3 +115,24 @@ def forecast(plan: Forecast) -> str:
     heading = f"{plan.suite}: {plural(len(plan.cases), 'case')}, on {', '.join(plan.engines)}"
     matched = f"judged by {plan.judge}" if plan.judge else "matched by location"
     return "\n\n".join([f"{heading}, {matched}", table(rows), "\n".join([total, *plan.notes])])
+
+
+def stats(counted: Stats) -> str:
+    total, reviews = counted.total, plural(counted.reviews, "saved review")
+    if not total.findings:
+        return (
+            f"No findings in {reviews}." if counted.reviews else "No reviews yet. `reviewbot diff` makes one."
+        )
+    rows: list[list[object]] = []
+    for heading, group in (("Lens", counted.lenses), ("Engine", counted.engines), ("Rule", counted.rules)):
+        if group:
+            rows += [[""] * 6, [heading, "Findings", "Fixed", "Dismissed", "Open", "Fixed share"]]
+        for name, it in group.items():
+            share = "-" if it.fixed_share is None else f"{it.fixed_share:.0%}"
+            rows.append([name, it.findings, it.fixed, it.dismissed, it.open, share])
+    return (
+        f"{plural(total.findings, 'finding')}, {reviews}:"
+        f" {total.fixed:,} fixed, {total.dismissed:,} dismissed, {total.open:,} open\n{table(rows)}\n\n"
+        "The fixed share is of those that were fixed or dismissed.\n"
+        "A finding counts once for each lens and engine that raised it."
+    )

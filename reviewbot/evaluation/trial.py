@@ -112,20 +112,22 @@ class Trial:
 
     async def _match(self, case: Case, workspace: Workspace, workdir: Path, result: CaseResult) -> None:
         findings = [it.finding for entry in result.contestants.values() for it in entry.findings]
+        # A label can quote a secret, as when the fix was to remove one.
+        labels = [
+            it.model_copy(update={"text": workspace.masker.mask(it.text, it.path)}) for it in case.labels
+        ]
         opinion: matching.Opinion | None
-        if self.judges.choices and findings and case.labels:
+        if self.judges.choices and findings and labels:
             runner = RecallingRunner(self.judges, workspace, self.calls)
-            opinion = await matching.by_engine(
-                findings, case.labels, runner, workspace.config.library, workdir
-            )
+            opinion = await matching.by_engine(findings, labels, runner, workspace.config.library, workdir)
             result.judge = runner.records[0]
             if opinion is None:
                 result.problems.append(f"The judge failed. {result.judge.error}")
                 return
         else:
-            opinion = matching.by_location(findings, case.labels)
+            opinion = matching.by_location(findings, labels)
         for entry in result.contestants.values():
-            matching.mark(entry, case.labels, opinion)
+            matching.mark(entry, labels, opinion)
 
 
 def _entry(findings: Sequence[Finding], records: Sequence[TaskRecord]) -> Entry:

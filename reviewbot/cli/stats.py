@@ -1,0 +1,29 @@
+"""`reviewbot stats`."""
+
+import click
+
+from reviewbot.cli import console, options
+
+
+@click.command()
+@options.output_format(("text", "json"))
+def stats(form: str) -> None:
+    """Show how many findings were fixed or dismissed, by lens, engine and rule.
+
+    It reads this repository's saved reviews, dismissals and backlog, and calls no model.
+
+    \b
+      reviewbot stats
+      reviewbot stats --format json
+    """
+    from reviewbot.cli import common
+    from reviewbot.evaluation import text
+    from reviewbot.evaluation.stats import gather
+
+    counted = gather(common.here())
+    for warning in counted.warnings:
+        console.say(f"warning: {warning}")
+    if form == "json":
+        common.print_json(counted.model_dump(mode="json"))
+    else:
+        console.show(text.stats(counted))

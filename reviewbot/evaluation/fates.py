@@ -1,0 +1,147 @@
+"""What became of each defect that this repository's reviews reported."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from reviewbot.backlog import entry as entries
+from reviewbot.backlog.dismissals import OwnDismissals
+from reviewbot.backlog.store import Store
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding
+from reviewbot.core.report import Metadata, Report
+from reviewbot.core.settings import RULES
+from reviewbot.core.text import squeeze
+from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.repo import GitError, Repo
+from reviewbot.masking.masker import MASK
+from reviewbot.review import ledger, store
+from reviewbot.review.ledger import BranchState
+from reviewbot.review.stored import load_report
+from reviewbot.storage.files import read_stored
+
+Fate = Literal["fixed", "dismissed", "open"]
+
+# How the reasons start for which a review leaves out a finding that still stands.
+_HIDDEN = ("below severity_threshold", "beyond max_nits", "strict:")
+_SILENCED = "silenced in the code"
+
+
+@dataclass
+class Defect:
+    finding: Finding
+    fate: Fate = "open"
+    lenses: set[str] = field(default_factory=set)
+    engines: set[str] = field(default_factory=set)
+    rules: set[str] = field(default_factory=set)
+    # The last review of each branch that had it. None where only the branch's ledger remembers it.
+    seen: dict[str, Metadata | None] = field(default_factory=dict)
+
+
+class Fates:
+    def __init__(self, repo: Repo) -> None:
+        # By fingerprint.
+        self.defects: dict[str, Defect] = {}
+        self.reviews = 0
+        self.warnings: list[str] = []
+        self._repo, self._blobs = repo, Blobs(repo)
+        self._read_reviews()
+        self._read_rulings()
+
+    def _read_reviews(self) -> None:
+        states = [
+            it for path in ledger.folder(self._repo).glob("*.json") if (it := read_stored(path, BranchState))
+        ]
+        # A branch's latest review may be in another worktree.
+        latest = {Path(it.latest): it for it in states if it.latest and Path(it.latest).is_file()}
+        for path in sorted({*store.all_reviews(self._repo.root), *latest}, key=lambda it: it.parent.name):
+            try:
+                report = load_report(path)
+            except ReviewbotError as error:
+                self.warnings.append(f"One review was left out: {error}.")
+                continue
+            self.reviews += 1
+            if path in latest:
+                self._recall(latest[path])
+            self._follow(report)
+        for state in states:
+            self._recall(state)
+
+    def _recall(self, state: BranchState) -> None:
+        """Findings whose reviews were deleted."""
+        for fingerprint, seen in state.seen.items():
+            if fingerprint not in self.defects:
+                self._note(seen.finding).seen[state.branch] = None
+
+    def _follow(self, report: Report) -> None:
+        review = report.metadata
+        branch = review.branch or review.head
+        for finding in report.findings:
+            defect = self._note(finding)
+            defect.fate, defect.seen[branch] = "dismissed" if finding.dismissal else "open", review
+            answered = (task for task in review.tasks if task.role in finding.agents and not task.error)
+            defect.engines |= {f"{it.engine}:{it.model}" if it.model else it.engine for it in answered}
+        hidden = (it for it in report.dropped if it.reason.startswith(_HIDDEN))
+        standing = {it.fingerprint for it in (*report.findings, *hidden)}
+        silenced = {(it.file, it.rule) for it in report.dropped if it.reason.startswith(_SILENCED)}
+        head = Tree(self._repo, self._blobs, review.head)
+        for fingerprint, defect in self.defects.items():
+            if defect.fate == "open" and branch in defect.seen and fingerprint not in standing:
+                if (defect.finding.file, defect.finding.rule) in silenced:
+                    defect.fate = "dismissed"
+                elif _shows_fixed(report, head, defect, defect.seen[branch]):
+                    defect.fate = "fixed"
+
+    def _read_rulings(self) -> None:
+        for entry in Store(self._repo).read().entries:
+            defect = self.defects.get(entries.identity(entry))
+            # An item that no review raised was written by a person.
+            if defect is None and entries.reviews(entry):
+                defect = self._note(entries.as_finding(entry))
+            if defect and (status := entries.status(entry)) in ("resolved", "dismissed"):
+                defect.fate = "fixed" if status == "resolved" else "dismissed"
+        for finding in OwnDismissals(self._repo).read():
+            self._note(finding).fate = "dismissed"
+
+    def _note(self, finding: Finding) -> Defect:
+        defect = self.defects.setdefault(finding.fingerprint, Defect(finding))
+        defect.finding = finding
+        defect.lenses.update(finding.agents)
+        if finding.rule:
+            for names, name in (
+                (defect.rules, finding.rule),
+                (defect.lenses, RULES),
+                (defect.engines, RULES),
+            ):
+                names.add(name)
+        return defect
+
+
+def _shows_fixed(report: Report, head: Tree, defect: Defect, earlier: Metadata | None) -> bool:
+    """Whether this review, which lacks the defect, would have had it if it were still there."""
+    finding, review = defect.finding, report.metadata
+    needs_model = not finding.rule and set(review.agents_run) <= {RULES}
+    if report.incomplete or needs_model or (earlier and earlier.head == review.head):
+        return False
+    file = next((it for it in report.files if finding.file in (it.path, it.old_path)), None)
+    same_base = earlier is not None and earlier.base == review.base
+    if file is None:
+        # The branch may have taken back its whole change to the file.
+        return same_base and _is_gone(finding, head, finding.file)
+    # Secrets are sought in skipped files too.
+    if not file.reviewed and not finding.is_secret:
+        return False
+    # A review from another base, or of older code, need not have looked at these lines.
+    return (same_base and finding.scope == "fix_now") or _is_gone(finding, head, file.path)
+
+
+def _is_gone(finding: Finding, head: Tree, path: str) -> bool:
+    try:
+        text = head.text(path)
+    except GitError:
+        return False  # Git has since discarded that version.
+    quote = squeeze(finding.quote or "")
+    if text is None or not quote or MASK in quote:
+        return text is None
+    # Where a removal was at fault, the defect is gone when the lines are back.
+    return (quote in squeeze(text)) == (finding.side == "old")

@@ -1,0 +1,108 @@
+"""Cases from a repository's own past: the commits that wrote the lines which later fixes changed."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from reviewbot.analysis.languages import language_of
+from reviewbot.core.change import FileChange, SourceFile
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.filetypes import is_illustration
+from reviewbot.core.text import plural
+from reviewbot.evaluation.cases import Case, Commits, Label, Suite, numbered
+from reviewbot.git import history
+from reviewbot.git.blame import Logged, Origin, ordinary_commits, origins
+from reviewbot.git.diff import changed_files
+from reviewbot.git.objects import Blobs
+from reviewbot.git.repo import Repo
+from reviewbot.review.material import both_sides
+
+SEARCHED_COMMITS = 10_000
+# Files and lines. A larger fix does more than mend one defect, and a larger commit is bulk work.
+LARGEST_FIX = (3, 40)
+LARGEST_CASE = (20, 800)
+_ONE_PLACE = 10
+
+_FIX = re.compile(r"(?i)\b((bug|hot)?fix(e[sd])?|bug|regression)\b")
+# Such a commit mends no defect, and the lines that it retouches seldom get theirs from it.
+_HOUSEKEEPING = re.compile(
+    r"""(?ix) ^(chore|style|docs?|tests?|build|ci|deps)\b | \b( typos? | spelling | grammar | wording | docs?
+    | docstrings? | documentation | comments? | changelog | lint\w* | mypy | clippy | flake8 | eslint
+    | formatting | reformat\w* | style | warnings? | tests? | flaky | ci | deprecat\w+ | typing
+    | type[ ](hints?|annotations?) | bump | upgrade | renam\w+ )\b"""
+)
+_NO_LOGIC = re.compile(r"^\W*$|^\s*(#\s|//|/\*|\*\s|(import|using|use)\s|from\s\S+\simport\s)")
+_CAUTION = (
+    "The labels are only the defects that a later commit fixed, so precision against them is a lower bound.",
+    "They come from commit messages and blame, and some are wrong: read them in --format json.",
+)
+
+
+def from_history(repo: Repo, count: int) -> Suite:
+    """The newest fixes first."""
+    commits = ordinary_commits(repo, SEARCHED_COMMITS) if repo.head else []
+    log = {it.commit: it for it in commits if not _HOUSEKEEPING.search(it.subject)}
+    blobs = Blobs(repo)
+    labels: dict[Logged, list[Label]] = {}
+    for fix in log.values():
+        if len(labels) < count and _FIX.search(fix.subject):
+            # A commit that is too large to diff, or whose files this clone lacks, makes no case.
+            with suppress(ReviewbotError):
+                if traced := _trace(repo, blobs, fix, log):
+                    labels.setdefault(traced[0], []).append(traced[1])
+    if not labels:
+        raise ReviewbotError(
+            f"no fix in {plural(len(commits), 'commit')} leads back to a commit that can be replayed",
+            hint="this clone is shallow: run `git fetch --unshallow`"
+            if history.is_shallow(repo)
+            else 'it takes small commits with "fix" or "bug" in the subject; or try the built-in suite',
+        )
+    cases = [
+        Case(it.commit[:12], Commits(repo.root.name, it.parent, it.commit), numbered(found))
+        for it, found in labels.items()
+    ]
+    short = [f"The history gave only {plural(len(cases), 'case')}."] if len(cases) < count else []
+    return Suite("History", cases, [*_CAUTION, *short])
+
+
+def _trace(repo: Repo, blobs: Blobs, fix: Logged, log: dict[str, Logged]) -> tuple[Logged, Label] | None:
+    """The commit that wrote most of the lines which a fix changed, and the defect as it stood there."""
+    mended = [file for file in changed_files(repo, blobs, fix.parent, fix.commit) if _is_code(file)]
+    if not _within(mended, LARGEST_FIX):
+        return None
+    files = [SourceFile(file, *both_sides(blobs, file)[:2]) for file in mended]
+    blamed: list[Origin] = []
+    for file in files:
+        if lines := [n for n in sorted(file.change.removed) if not _NO_LOGIC.match(file.old_lines[n - 1])]:
+            blamed += origins(repo, fix.parent, file.change.old_path, lines)
+    for commit, share in Counter(origin.commit for origin in blamed).most_common(1):
+        if share * 2 <= len(blamed) or not (culprit := log.get(commit)):
+            continue
+        change = changed_files(repo, blobs, culprit.parent, commit)
+        added = {file.path: file.added for file in change if _is_code(file)}
+        own = [it for it in blamed if it.commit == commit and it.line in added.get(it.path, ())]
+        if own and _within(change, LARGEST_CASE):
+            return culprit, _label(fix, files, own)
+    return None
+
+
+def _label(fix: Logged, files: Sequence[SourceFile], own: Sequence[Origin]) -> Label:
+    places = [[it for it in own if it.path == at.path and 0 <= it.line - at.line <= _ONE_PLACE] for at in own]
+    densest: list[Origin] = max(places, key=len)
+    parts = [f"Commit {fix.commit[:12]} later fixed a defect here. Its message:", fix.message[:1500]]
+    for file in files:
+        for edit in file.change.edits:
+            old = "\n".join(file.old_lines[n - 1][:300] for n in edit.old)
+            new = "\n".join(file.new_lines[n - 1][:300] for n in edit.new)
+            parts.append(f"In {file.path} it replaced:\n{old or '(nothing)'}\nwith:\n{new or '(nothing)'}")
+    first, last = min(densest), max(densest)
+    return Label(path=first.path, start_line=first.line, end_line=last.line, text="\n\n".join(parts))
+
+
+def _is_code(file: FileChange) -> bool:
+    return bool(language_of(file.path)) and not is_illustration(file.path)
+
+
+def _within(files: Sequence[FileChange], limit: tuple[int, int]) -> bool:
+    return len(files) <= limit[0] and sum(len(it.added) + len(it.removed) for it in files) <= limit[1]

@@ -1,0 +1,56 @@
+"""Counts what became of findings, by who raised them."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from reviewbot.core.model import Model
+from reviewbot.evaluation.fates import Defect, Fates
+from reviewbot.git.repo import Repo
+
+UNKNOWN = "unknown"
+
+
+class Count(Model):
+    findings: int
+    fixed: int = 0
+    dismissed: int = 0
+    open: int = 0
+    # Of those that were fixed or dismissed.
+    fixed_share: float | None
+
+
+class Stats(Model):
+    format_version: int = 1
+    reviews: int
+    total: Count
+    lenses: dict[str, Count]
+    engines: dict[str, Count]
+    rules: dict[str, Count]
+    warnings: list[str]
+
+
+def gather(repo: Repo) -> Stats:
+    fates = Fates(repo)
+    defects = list(fates.defects.values())
+    return Stats(
+        reviews=fates.reviews,
+        total=_count(defects),
+        lenses=_grouped(defects, lambda it: it.lenses or {UNKNOWN}),
+        engines=_grouped(defects, lambda it: it.engines or {UNKNOWN}),
+        rules=_grouped(defects, lambda it: it.rules),
+        warnings=fates.warnings,
+    )
+
+
+def _grouped(defects: Sequence[Defect], names: Callable[[Defect], set[str]]) -> dict[str, Count]:
+    """The busiest first."""
+    sizes = Counter(name for defect in defects for name in names(defect))
+    ordered = sorted(sizes, key=lambda name: (-sizes[name], name))
+    return {name: _count([it for it in defects if name in names(it)]) for name in ordered}
+
+
+def _count(defects: Sequence[Defect]) -> Count:
+    fates: Counter[str] = Counter(defect.fate for defect in defects)
+    settled = fates["fixed"] + fates["dismissed"]
+    share = round(fates["fixed"] / settled, 4) if settled else None
+    return Count(findings=len(defects), fixed_share=share, **fates)

@@ -1,0 +1,43 @@
+"""Commit messages, and which commit wrote a line."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from reviewbot.git.repo import Repo, path_name
+
+_RECORD = re.compile(rb"(?m)^([0-9a-f]{40,64}) (\d+) \d+.*\n(?:[^\t].*\n)*?filename (.*)\n\t")
+
+
+class Logged(NamedTuple):
+    commit: str
+    parent: str
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+
+class Origin(NamedTuple):
+    """A line as it stood in the commit that wrote it."""
+
+    commit: str
+    path: str
+    line: int
+
+
+def ordinary_commits(repo: Repo, limit: int) -> list[Logged]:
+    """Newest first. A merge, a root and the cut edge of a shallow clone have no one change to show."""
+    flags = ("--min-parents=1", "--max-parents=1", f"--max-count={limit}", "--encoding=UTF-8")
+    records = repo.text("rev-list", *flags, "--format=%P%n%B%x00", "HEAD", "--").split("\0")[:-1]
+    fields = (f"{record.strip().removeprefix('commit ')}\n".split("\n", 2) for record in records)
+    return [Logged(commit, parent, message.strip()) for commit, parent, message in fields]
+
+
+def origins(repo: Repo, commit: str, path: str, lines: Iterable[int]) -> list[Origin]:
+    """Looks past changes of white space, and past moves within and between the files of a commit."""
+    flags = ("--line-porcelain", "-w", "-C", "--no-textconv", "--ignore-revs-file=")
+    ranges = (f"-L{line},{line}" for line in lines)
+    output = repo.run("-c", "core.quotePath=false", "blame", *flags, *ranges, commit, "--", path)
+    return [Origin(sha.decode(), path_name(name), int(line)) for sha, line, name in _RECORD.findall(output)]
