@@ -16,7 +16,7 @@ from reviewbot.core.errors import ExitCode, ReviewbotError
 COMMANDS = {
     "Every day": ("diff", "hook", "backlog"),
     "After a review": ("walk", "show", "dismiss"),
-    "Measure": ("eval",),
+    "Measure": ("eval", "stats"),
     "Set up": ("init", "doctor", "clean"),
 }
 
