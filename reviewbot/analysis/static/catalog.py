@@ -111,7 +111,7 @@ def _built_in(folder: str) -> list[Entry]:
 
 
 def _words(flow_list: str) -> tuple[str, ...]:
-    return tuple(word.strip('"') for word in flow_list[1:-1].split(", ") if word)
+    return tuple(word[1:-1] if word[0] in "'\"" else word for word in flow_list[1:-1].split(", ") if word)
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+from reviewbot.analysis.static.callers import check_callers
 from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.conflicts import check_conflicts
 from reviewbot.analysis.static.ignores import ignore_for
@@ -45,7 +46,7 @@ def check(
         linting = pool.submit(check_lint, files, codebase, catalog)
         matches, failures = check_patterns(files, catalog)
         linted, lint_failures = linting.result()
-    matches += [*linted, *check_conflicts(files, catalog)]
+    matches += [*linted, *check_callers(files, codebase, catalog), *check_conflicts(files, catalog)]
 
     changed = {file.path: file for file in files}
     lines = {

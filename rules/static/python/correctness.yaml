@@ -212,7 +212,7 @@ rule:
         - inside:
             stopBy: {matches: function}
             follows:
-              stopBy: {has: {pattern: $ITEMS = $_}}
+              stopBy: {has: {kind: assignment}}
               has: {pattern: $ITEMS = $_, has: {field: right, any: [{kind: list}, {kind: list_comprehension}, {pattern: list($$$)}]}}
 invalid: ["names = [u.name for u in users]\nnames = names.sort()", "deck = random.shuffle(cards)"]
 valid: ["frame = frame.append(row)", "names = [u.name for u in users]\nnames.sort()"]

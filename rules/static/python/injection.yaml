@@ -21,6 +21,7 @@ invalid:
         term = request.args.get("q", "").strip()
         if not term:
             return []
+        cursor = connect()
         query = "SELECT id FROM items WHERE title LIKE '%" + term + "%'"
   - db.execute("DELETE FROM notes WHERE id = {}".format(request.form["id"]))
   - db.execute("select * from notes where id = %s" % request.form["id"])

@@ -15,26 +15,21 @@ request-input:
   any: [{kind: call}, {kind: subscript}, {kind: attribute}]
   regex: ^(self\.|flask\.)?request\.(GET|POST|COOKIES|args|form|values|json|data|body|query_params|path_params|cookies|get_json|get_data)\b
   not: {regex: type=}
-# A variable that holds request input, with no check or new value between the assignment and here.
+# A variable that holds request input, and that nothing has checked or replaced.
 request-variable:
   all:
     - {kind: identifier, pattern: $INPUT}
-    - inside:
-        stopBy: {matches: function}
-        follows:
-          stopBy:
-            any:
-              - has: {kind: assignment, has: {field: left, pattern: $INPUT}}
-              - {kind: expression_statement, regex: '^[a-z_.]*(valid|check|ensure|assert)', has: {stopBy: end, pattern: $INPUT}}
-              - {matches: checks-input}
-          has: {kind: assignment, all: [{has: {field: left, pattern: $INPUT}}, {has: {field: right, matches: request-input}}]}
-    - not: {inside: {stopBy: {matches: function}, matches: checks-input}}
+    - inside: {stopBy: {matches: function}, follows: {stopBy: end, has: {matches: sets-input, has: {field: right, matches: request-input}}}}
+    - not: {inside: {stopBy: {matches: function}, any: [{matches: checks-input}, {follows: {stopBy: end, matches: cleans-input}}]}}
+sets-input: {kind: assignment, has: {field: left, pattern: $INPUT}}
 checks-input:
-  any: [{kind: if_statement}, {kind: elif_clause}, {kind: assert_statement}]
-  has:
-    nthChild: 1
-    has: {stopBy: end, pattern: $INPUT}
-    regex: '[(]| in |=='
+  any: [{kind: if_statement}, {kind: elif_clause}, {kind: assert_statement}, {kind: match_statement}]
+  has: {nthChild: 1, regex: '[(]| in |==', has: {stopBy: end, pattern: $INPUT}}
+cleans-input:
+  any:
+    - {matches: checks-input}
+    - {regex: 'valid|check|ensure|assert|int\(|UUID\(', not: {matches: function}, has: {stopBy: end, kind: argument_list, has: {pattern: $INPUT}}}
+    - has: {stopBy: end, matches: sets-input, not: {has: {field: right, any: [{matches: request-input}, {regex: '\.(strip|lower)\(\)$'}]}}}
 untrusted:
   any: [{matches: request-input}, {matches: request-variable}]
 format-call:

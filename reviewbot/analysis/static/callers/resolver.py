@@ -1,0 +1,249 @@
+"""What a Python expression refers to, followed through imports. Whatever is not sure is None."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from inspect import Signature
+from posixpath import dirname, join
+
+from ast_grep_py import SgNode
+
+from reviewbot.analysis.static.callers.modules import INIT, Module, Modules
+from reviewbot.analysis.static.callers.scopes import (
+    STAR,
+    Binding,
+    Bindings,
+    Import,
+    bindings,
+    decorators,
+    text_of,
+)
+from reviewbot.analysis.static.callers.signatures import dataclass_signature, signature_of, without_receiver
+
+_MAX_HOPS = 30
+_COMPREHENSIONS = (
+    "list_comprehension",
+    "set_comprehension",
+    "dictionary_comprehension",
+    "generator_expression",
+)
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A function or a class. `instance` marks an object of the class, or a method of such an object."""
+
+    module: Module
+    node: SgNode
+    instance: bool = False
+
+    @property
+    def is_class(self) -> bool:
+        return self.node.kind() == "class_definition"
+
+
+@dataclass(frozen=True)
+class Missing:
+    """`owner` surely has no `name`."""
+
+    owner: Module | Definition
+    name: str
+
+
+@dataclass(frozen=True)
+class Value:
+    """Exists, but is nothing that can be followed."""
+
+
+Target = Module | Definition | Missing | Value | None
+
+
+class Resolver:
+    def __init__(self, modules: Modules) -> None:
+        self.modules = modules
+        self._scopes: dict[tuple[str, int], Bindings] = {}
+
+    def expression(self, module: Module, node: SgNode | None, hops: int = 0) -> Target:
+        if node is None or hops > _MAX_HOPS:
+            return None
+        if node.kind() == "identifier":
+            return self._name(module, node, hops + 1)
+        if node.kind() == "attribute":
+            owner = self.expression(module, node.field("object"), hops + 1)
+            return self.member(owner, text_of(node, "attribute"), hops + 1)
+        if node.kind() == "call":
+            made = self.expression(module, node.field("function"), hops + 1)
+            if isinstance(made, Definition) and made.is_class and not made.instance and self._is_plain(made):
+                return replace(made, instance=True)
+        return None
+
+    def imported(self, module: Module, binding: Import, hops: int = 0) -> Target:
+        source = self.modules.find(binding.module, module.path)
+        if binding.name is None:
+            return source
+        if (
+            source is None or source is module
+        ):  # A folder without `__init__.py`, or a package's own submodule.
+            dot = "" if binding.module.endswith(".") else "."
+            return self.modules.find(f"{binding.module}{dot}{binding.name}", module.path)
+        return self.member(source, binding.name, hops + 1)
+
+    def member(self, owner: Target, name: str, hops: int = 0) -> Target:
+        if hops > _MAX_HOPS:
+            return None
+        if isinstance(owner, Module):
+            return self._module_member(owner, name, hops, set())
+        if not isinstance(owner, Definition) or not owner.is_class:
+            return None
+        for base in self._lineage(owner):
+            if base is None:
+                return None
+            if bound := self._scope(base.module, base.node).get(name):
+                # An attribute of the object hides a method of its class.
+                hidden = f".{name} =" in owner.module.text
+                found = Value() if hidden else self._bound(base.module, bound, hops)
+                is_method = isinstance(found, Definition) and not found.is_class
+                return (
+                    replace(found, instance=owner.instance)
+                    if isinstance(found, Definition) and is_method
+                    else found
+                )
+            if "__getattr" in base.node.text() or "setattr(" in base.module.text or decorators(base.node):
+                return None
+        return Missing(owner, name)
+
+    def signature(self, target: Target) -> Signature | None:
+        """What a call of the target takes."""
+        if not isinstance(target, Definition):
+            return None
+        if target.is_class:
+            if target.instance or not self._is_plain(target):
+                return None
+            if decorators(target.node) and "__init__" not in self._scope(target.module, target.node):
+                return dataclass_signature(target.node)
+            return self.signature(self.member(replace(target, instance=True), "__init__"))
+        signature, marks = signature_of(target.node), decorators(target.node)
+        bound = "classmethod" in marks or (target.instance and "staticmethod" not in marks)
+        return without_receiver(signature) if signature and bound else signature
+
+    def _is_plain(self, definition: Definition) -> bool:
+        """Whether calling the class just runs `__init__`, as far as the tree shows."""
+        return not any(
+            "__new__" in self._scope(base.module, base.node)
+            or "metaclass" in text_of(base.node, "superclasses")
+            or set(decorators(base.node)) - {"dataclass", "final"}
+            for base in self._lineage(definition)
+            if base
+        )
+
+    def _lineage(self, definition: Definition) -> Iterator[Definition | None]:
+        """The class and its ancestors. It ends with None where they are unknown, or more than one."""
+        for _ in range(_MAX_HOPS):
+            yield definition
+            listed = definition.node.field("superclasses")
+            bases = [
+                b for b in (listed.named_children() if listed else ()) if b.text() not in ("object", "ABC")
+            ]
+            if not bases:
+                return
+            base = self.expression(definition.module, bases[0], _MAX_HOPS // 2) if len(bases) == 1 else None
+            if not isinstance(base, Definition) or not base.is_class:
+                break
+            definition = base
+        yield None
+
+    def _module_member(self, module: Module, name: str, hops: int, seen: set[Module]) -> Target:
+        if bound := module.names.get(name):
+            return self._bound(module, bound, hops)
+        if module.path.rpartition("/")[2] == INIT and (
+            child := self.modules.at(join(dirname(module.path), name))
+        ):
+            return child
+        seen.add(module)
+        for star in module.names.get(STAR, ()):
+            source = self.modules.find(star.module, module.path) if isinstance(star, Import) else None
+            if source in seen:
+                continue
+            found = source and self._module_member(source, name, hops + 1, seen)
+            if not isinstance(found, Missing):
+                return found
+        return None if module.is_opaque else Missing(module, name)
+
+    def _bound(self, module: Module, bound: list[Binding], hops: int) -> Target:
+        binding = bound[0]
+        if any(other != binding for other in bound):
+            return Value()
+        if isinstance(binding, Import):
+            found = self.imported(module, binding, hops + 1)
+            # A broken import is reported where it stands, not at each use.
+            return Value() if found is None or isinstance(found, Missing) else found
+        if binding.kind() in ("function_definition", "class_definition"):
+            return Definition(module, binding)
+        left, right = binding.field("left"), binding.field("right")
+        if (
+            binding.kind() == "assignment"
+            and left
+            and left.kind() == "identifier"
+            and right
+            and right.kind() == "call"
+        ):
+            return self.expression(module, right, hops + 1) or Value()
+        return Value()
+
+    def _name(self, module: Module, node: SgNode, hops: int) -> Target:
+        name, in_function, inner = node.text(), False, node
+        for scope in node.ancestors():
+            kind = scope.kind()
+            in_body, inner = inner == scope.field("body"), scope
+            if kind in _COMPREHENSIONS:
+                clauses = [
+                    child.field("left") for child in scope.named_children() if child.kind() == "for_in_clause"
+                ]
+                if any(left and _mentions(left, name) for left in clauses):
+                    return None
+            elif in_body and kind in ("function_definition", "lambda"):
+                parameters = scope.field("parameters")
+                if parameters and _mentions(parameters, name, own=True):
+                    return self._receiver(module, scope, name)
+                in_function = True
+                if kind != "lambda" and (bound := self._scope(module, scope).get(name)):
+                    return self._bound(module, bound, hops)
+            elif (
+                in_body
+                and kind == "class_definition"
+                and not in_function
+                and name in self._scope(module, scope)
+            ):
+                return None
+        found = self._module_member(module, name, hops, set())
+        # ruff reports an undefined name; and a package's submodules are not in its own scope.
+        return (
+            None
+            if isinstance(found, Missing) or (isinstance(found, Module) and name not in module.names)
+            else found
+        )
+
+    def _receiver(self, module: Module, method: SgNode, name: str) -> Target:
+        owner = next(
+            (n for n in method.ancestors() if n.kind() not in ("block", "decorated_definition")), None
+        )
+        if owner is None or owner.kind() != "class_definition" or name not in ("self", "cls"):
+            return None
+        if name in self._scope(module, method) or (name == "cls" and "classmethod" not in decorators(method)):
+            return None
+        return Definition(module, owner, instance=name == "self")
+
+    def _scope(self, module: Module, definition: SgNode) -> Bindings:
+        key = (module.path, definition.range().start.index)
+        if key not in self._scopes:
+            body = definition.field("body")
+            self._scopes[key] = bindings(body) if body else {}
+        return self._scopes[key]
+
+
+def _mentions(node: SgNode, name: str, *, own: bool = False) -> bool:
+    """With `own`, only a parameter's own name counts, not its type or default."""
+    if own:
+        return any(
+            first.text() == name for p in node.named_children() if (first := p.find(kind="identifier"))
+        )
+    return any(identifier.text() == name for identifier in node.find_all(kind="identifier"))

@@ -1,0 +1,108 @@
+"""What arguments a Python function takes, and whether a call fits."""
+
+import re
+from inspect import Parameter, Signature
+
+from ast_grep_py import SgNode
+
+from reviewbot.analysis.static.callers.scopes import decorators, text_of
+
+# Any other decorator may change what the function takes.
+_TRANSPARENT = frozenset(
+    re.findall(
+        r"\w+", "staticmethod classmethod override final cache lru_cache contextmanager asynccontextmanager"
+    )
+)
+_UNUSUAL_FIELD = re.compile(r"\b(KW_ONLY|kw_only|init *=|InitVar)")
+
+
+def signature_of(function: SgNode) -> Signature | None:
+    """None when it cannot be known."""
+    listed = function.field("parameters")
+    if listed is None or not _TRANSPARENT.issuperset(decorators(function)):
+        return None
+    parameters: list[Parameter] = []
+    keyword_only = False
+    try:
+        for node in listed.named_children():
+            stars, name = re.findall(r"^(\**)\s*(\w*)", node.text())[0]
+            if node.kind() == "positional_separator":
+                parameters = [parameter.replace(kind=Parameter.POSITIONAL_ONLY) for parameter in parameters]
+            elif name and stars:
+                parameters.append(
+                    Parameter(name, Parameter.VAR_POSITIONAL if stars == "*" else Parameter.VAR_KEYWORD)
+                )
+            elif name:
+                parameters.append(_parameter(name, node.field("value") is not None, keyword_only))
+            keyword_only = keyword_only or bool(stars)
+        return Signature(parameters)
+    except ValueError:  # The definition is itself invalid, which ruff reports.
+        return None
+
+
+def dataclass_signature(definition: SgNode) -> Signature | None:
+    """The constructor of a plain dataclass, without `self`."""
+    body, whole = definition.field("body"), definition.parent()
+    if body is None or whole is None or decorators(definition) != ["dataclass"]:
+        return None
+    if definition.field("superclasses") or _UNUSUAL_FIELD.search(whole.text()):
+        return None
+    # Pydantic's decorator of the same name takes aliases and extra keywords.
+    if "pydantic" in definition.get_root().root().text():
+        return None
+    fields = [
+        node for statement in body.named_children() if (node := statement.child(0)) and node.field("type")
+    ]
+    try:
+        return Signature(
+            [
+                _parameter(text_of(field, "left"), _has_default(text_of(field, "right")), False)
+                for field in fields
+                if "ClassVar" not in text_of(field, "type")
+            ]
+        )
+    except ValueError:
+        return None
+
+
+def _has_default(value: str) -> bool:
+    return "default" in value if re.match(r"(dataclasses\.)?field\(", value) else bool(value)
+
+
+def _parameter(name: str, optional: bool, keyword_only: bool) -> Parameter:
+    kind = Parameter.KEYWORD_ONLY if keyword_only else Parameter.POSITIONAL_OR_KEYWORD
+    return Parameter(name, kind, default=... if optional else Parameter.empty)
+
+
+def without_receiver(signature: Signature) -> Signature | None:
+    if not signature.parameters:
+        return None
+    first, *rest = signature.parameters.values()
+    return signature if first.kind is Parameter.VAR_POSITIONAL else signature.replace(parameters=rest)
+
+
+def extends(new: Signature, old: Signature) -> bool:
+    """Whether `new` only adds optional parameters at the end, so that every old call still fits."""
+    before, after = list(old.parameters.values()), list(new.parameters.values())
+    return after[: len(before)] == before and all(p.default is not p.empty for p in after[len(before) :])
+
+
+def misfit(signature: Signature, call: SgNode) -> str | None:
+    """Python's own complaint about the call, if it has one."""
+    listed = call.field("arguments")
+    if listed is None:
+        return None
+    arguments = listed.named_children() if listed.kind() == "argument_list" else [listed]
+    kinds = [node.kind() for node in arguments]
+    unpacked = [kind for kind in kinds if kind in ("list_splat", "dictionary_splat")]
+    if "ERROR" in kinds:
+        return None
+    keywords = [text_of(node, "name") for node in arguments if node.kind() == "keyword_argument"]
+    count = (
+        len(kinds) - len(keywords) - len(unpacked) - kinds.count("comment") - kinds.count("line_continuation")
+    )
+    try:
+        (signature.bind_partial if unpacked else signature.bind)(*range(count), **dict.fromkeys(keywords))
+    except TypeError as error:
+        return str(error)
+    return None

@@ -1,0 +1,171 @@
+import pytest
+
+from tests.analysis.static.changes import review
+
+PACKAGE = {"shop/__init__.py": "", "shop/billing.py": "def charge(user, amount):\n    pass\n"}
+RENAMED = {"shop/billing.py": "def collect(user, amount):\n    pass\n"}
+RESIGNED = {"shop/billing.py": "def charge(user, amount, currency):\n    pass\n"}
+ACCOUNT = """class Account:
+    def __init__(self, owner):
+        pass
+
+    def close(self):
+        self.flush()
+
+    def flush(self):
+        pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("from shop.billing import charge", 1),
+        ("from .billing import charge as pay\npay(1, 2)", 1),
+        ("from . import billing\nbilling.charge(1, 2)", 2),
+        ("import shop.billing\nshop.billing.charge(1, 2)", 2),
+        ("import shop.billing as b\nhandlers = [b.charge]", 2),
+        ("type Id = int\ndef f[T](x: T):\n    from shop.billing import charge", 3),
+    ],
+)
+def test_a_renamed_function_breaks_its_users(found, code, line):
+    assert found(PACKAGE | {"shop/views.py": code}, RENAMED) == [f"py-removed-but-used shop/views.py:{line}!"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from stripe import charge\ncharge(1)",
+        "def charge(): pass\ncharge()",
+        "from shop import billing\ndef f(billing):\n    billing.charge(1)",
+        "from shop import billing\ndef f(rows):\n    for billing in rows:\n        billing.charge(1)",
+        "from shop import billing\ndef f():\n    with open('a') as billing:\n        billing.charge(1)",
+        "from shop import billing\nx = [billing.charge(1) for billing in []]",
+        "try:\n    from shop.billing import charge\nexcept ImportError:\n    charge = None",
+        "from shop import billing\nwith raises(TypeError):\n    billing.charge(1, 2)",
+        "# billing.charge(1)\ntext = 'billing.charge(1)'",
+    ],
+)
+@pytest.mark.parametrize("change", [RENAMED, RESIGNED])
+def test_other_things_of_that_name_are_left_alone(found, code, change):
+    assert found(PACKAGE | {"shop/views.py": code}, change) == []
+
+
+@pytest.mark.parametrize(
+    "billing",
+    [
+        "from shop.core import charge\n",
+        "from shop.core import *\n",
+        "from elsewhere import *\n",
+        "def __getattr__(name):\n    pass\n",
+        "def collect(user, amount):\n    pass\ncharge = collect\n",
+        "def charge(user, amount, currency='EUR'):\n    pass\n",
+        "def charge(*args, **options):\n    pass\n",
+        "from shop.core import inject\n@inject\ndef charge(user, amount, database):\n    pass\n",
+    ],
+)
+def test_a_name_that_still_works_is_no_break(found, billing):
+    old = PACKAGE | {"shop/views.py": "from shop.billing import charge\ncharge(1, 2)"}
+    core = "def charge(user, amount): pass\ndef inject(f): pass\n"
+    assert found(old, {"shop/billing.py": billing, "shop/core.py": core}) == []
+
+
+@pytest.mark.parametrize(
+    ("parameters", "call", "complaint"),
+    [
+        ("user, amount, currency", "1, 2", "missing a required argument: 'currency'"),
+        ("user", "1, 2", "too many positional arguments"),
+        ("user, *, amount=0", "1, 2", "too many positional arguments"),
+        ("user, total=0", "*rest, amount=2", "unexpected keyword argument 'amount'"),
+    ],
+)
+def test_a_call_that_no_longer_fits(parameters, call, complaint):
+    old = PACKAGE | {
+        "shop/__init__.py": "from .billing import charge\n",
+        "jobs/nightly.py": f"from shop import charge as pay\npay({call})\n",
+    }
+    [finding] = review(old, {"shop/billing.py": f"def charge({parameters}):\n    pass\n"}).findings
+    assert (finding.place, finding.quote, finding.certain) == ("jobs/nightly.py:2", f"pay({call})", True)
+    assert complaint in finding.problem and "shop/billing.py" in finding.problem
+
+
+def test_calls_that_were_updated_unpack_or_were_already_wrong_pass(found):
+    views = "from shop.billing import charge\ncharge(**options)\ncharge()\ncharge(1, 2)\n"
+    old = PACKAGE | {"shop/views.py": "options = {}\n" + views}
+    new = RESIGNED | {"shop/views.py": "options = {}\n" + views.replace("1, 2", "1, 2, 3")}
+    assert found(old, new) == []
+
+
+def test_many_users_make_one_finding():
+    old = PACKAGE | {f"shop/{name}.py": "from shop.billing import charge\n" for name in "abc"}
+    [finding] = review(old, RENAMED).findings
+    assert finding.file == "shop/a.py" and "shop/b.py:1, shop/c.py:1" in finding.problem
+
+
+@pytest.mark.parametrize(
+    "code", ["import shop.billing", "from shop import billing", "from .billing import *"]
+)
+def test_a_deleted_module_breaks_its_importers(found, code):
+    old = {f"backend/{path}": text for path, text in (PACKAGE | {"shop/views.py": code}).items()}
+    assert found(old, {"backend/shop/billing.py": None}) == ["py-removed-but-used backend/shop/views.py:1!"]
+
+
+def test_a_module_may_become_a_package_or_an_extension(found):
+    old = PACKAGE | {"shop/views.py": "from shop.billing import charge\n"}
+    for path in ("shop/billing/__init__.py", "shop/billing.pyx"):
+        assert found(old, {"shop/billing.py": None, path: PACKAGE["shop/billing.py"]}) == []
+
+
+def test_a_moved_file_loses_its_relative_imports(found):
+    views = "from .billing import charge\n"
+    moved = {"shop/web/views.py": views, "shop/web/__init__.py": ""}
+    result = found(PACKAGE | {"shop/views.py": views}, moved, renames={"shop/web/views.py": "shop/views.py"})
+    assert result == ["py-removed-but-used shop/web/views.py:1!"]
+
+
+def test_scripts_of_one_name_in_different_folders_are_different_modules(found):
+    old = {"a/util.py": "def f(): pass\n", "b/util.py": "def f(): pass\n", "b/run.py": "from util import f\n"}
+    assert found(old, {"a/util.py": "x = 1\n"}) == []
+    assert found(old, {"b/util.py": "x = 1\n"}) == ["py-removed-but-used b/run.py:1!"]
+
+
+def test_constructors_and_methods(found):
+    user = "from bank import Account\ndef f():\n    account = Account('a')\n    account.close()\n"
+    old = {"bank.py": ACCOUNT, "app.py": user}
+
+    def edited(before, after):
+        return found(old, {"bank.py": ACCOUNT.replace(before, after)})
+
+    assert edited("owner", "owner, bank") == ["py-call-no-longer-fits app.py:3!"]
+    assert edited("close(self", "close(self, reason") == ["py-call-no-longer-fits app.py:4!"]
+    assert edited("def close", "def shut") == ["py-removed-but-used app.py:4!"]
+    assert edited("def flush", "def save") == ["py-removed-but-used bank.py:6!"]
+    assert edited("flush(self", "flush(self, force") == ["py-call-no-longer-fits bank.py:6!"]
+
+
+def test_a_method_may_move_to_a_base_class(found):
+    without = ACCOUNT.replace("def flush", "def other").replace("Account:", "Account(Base):")
+    for base in ("from orm import Base\n", "class Base:\n    def flush(self): pass\n"):
+        assert found({"bank.py": ACCOUNT}, {"bank.py": base + without}) == []
+
+
+def test_a_dataclass_gains_a_required_field(found):
+    model = "from dataclasses import dataclass\n@dataclass\nclass Item:\n    name: str\n"
+    old = {"model.py": model, "app.py": "from model import Item\nItem(name='a')\n"}
+    assert found(old, {"model.py": model + "    price: int\n"}) == ["py-call-no-longer-fits app.py:2!"]
+    assert found(old, {"model.py": model + "    price: int = 0\n"}) == []
+
+
+def test_an_import_for_type_checkers_cannot_block(found):
+    code = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from shop.billing import charge\n"
+    assert found(PACKAGE | {"shop/views.py": code}, RENAMED) == ["py-removed-but-used shop/views.py:3"]
+
+
+def test_circular_imports_end(found):
+    old = {
+        "a.py": "from b import *\ndef f(): pass\n",
+        "b.py": "from a import *\n",
+        "c.py": "from b import f\n",
+    }
+    assert found(old, {"a.py": "from b import *\n"}) == ["py-removed-but-used c.py:1!"]
+    assert found(old, {"a.py": "from b import f\n"}) == []
