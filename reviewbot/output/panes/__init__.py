@@ -1,0 +1,1 @@
+"""One terminal pane an agent, in cmux or tmux. Start from `watch.panes`."""

@@ -1,0 +1,130 @@
+"""The program inside a pane: `python -m reviewbot.output.panes.viewer ORDERS`.
+
+It obeys the JSON lines that reviewbot appends to ORDERS, and ends when reviewbot does, however that ends.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from reviewbot.core.text import one_line, printable
+from reviewbot.storage.files import locked
+
+# Held by reviewbot, beside the orders.
+OWNER = "owner.lock"
+# Where the CLIs' events hold what a person would want to read.
+_WORDS = ("text", "thinking", "content", "command", "file_path", "pattern", "message", "error")
+_TERMINAL = ("TERM", "COLORTERM", "TERM_PROGRAM")
+
+
+class Tail:
+    def __init__(self, path: Path) -> None:
+        self._path, self._position = path, 0
+
+    def lines(self) -> list[str]:
+        """The whole lines that have arrived since the last call."""
+        try:
+            with self._path.open("rb") as file:
+                file.seek(self._position)
+                whole, end, _ = file.read().rpartition(b"\n")
+        except OSError:
+            return []
+        self._position += len(whole + end)
+        return whole.decode(errors="replace").split("\n") if end else []
+
+
+def readable(line: str) -> list[str]:
+    """A CLI's event as its words. Any other line stays as it is."""
+    try:
+        event = json.loads(line)
+    except (ValueError, RecursionError):
+        return [line]
+    if not isinstance(event, dict) or "type" not in event:
+        return [line]
+    return [] if "user" in (event["type"], event.get("role")) else list(_words(event))
+
+
+def _words(value: object) -> Iterator[str]:
+    pairs = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, item in pairs:
+        if key in _WORDS and isinstance(item, str):
+            yield item
+        elif key == "structured_output":
+            yield json.dumps(item, indent=1, ensure_ascii=False)
+        else:
+            yield from _words(item)
+
+
+class Viewer:
+    def __init__(self) -> None:
+        self._log: Tail | None = None
+        self._child: subprocess.Popen[bytes] | None = None
+        self._ended = Path()
+
+    def obey(self, order: dict[str, Any]) -> None:
+        self.refresh()
+        if "follow" in order:
+            self.stop()
+            self._log = Tail(Path(order["follow"]))
+        elif "argv" in order:
+            self.stop()
+            self._log, self._ended = None, Path(order["ended"])
+            env = order["env"] | {name: os.environ[name] for name in _TERMINAL if name in os.environ}
+            try:
+                self._child = subprocess.Popen(order["argv"], env=env, cwd=order["cwd"])
+            except OSError:
+                self._ended.touch()
+        elif not self._child:
+            line = one_line(order["say"])
+            print(f"\x1b]2;{line}\x07\x1b[1m{line}\x1b[0m", flush=True)
+
+    def refresh(self) -> None:
+        if self._child and self._child.poll() is not None:
+            self._child = None
+            self._ended.touch()
+        for line in self._log.lines() if self._log else ():
+            for text in readable(line):
+                print(printable(text), flush=True)
+
+    def stop(self) -> None:
+        if child := self._child:
+            self._child = None
+            child.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(2)
+            child.kill()
+
+
+def _owner_lives(lock: Path) -> bool:
+    try:
+        if lock.exists():
+            with locked(lock, wait=False):
+                pass
+    except BlockingIOError:
+        return True
+    return False
+
+
+def main(path: Path) -> None:
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the CLI in the pane.
+    signal.signal(signal.SIGHUP, lambda *_: sys.exit())
+    orders, viewer = Tail(path), Viewer()
+    try:
+        while _owner_lives(path.with_name(OWNER)):
+            for line in orders.lines():
+                viewer.obey(json.loads(line))
+            viewer.refresh()
+            time.sleep(0.1)
+    finally:
+        viewer.stop()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
