@@ -41,7 +41,9 @@ def _planned(case: CaseResult, *, judged: bool) -> PlannedCase:
     tasks += [(matching.ROLE, case.judge)] if case.judge else []
     due = [(name, task) for name, task in tasks if task.outcome == NOT_ASKED]
     further = []
-    if any(name == REVIEWBOT for name, _ in due) and all(task.role != comparator.ROLE for _, task in due):
+    if any(name == REVIEWBOT and task.role != comparator.ROLE for name, task in due):
+        # What the comparator is asked depends on answers that are still to come.
+        due = [(name, task) for name, task in due if task.role != comparator.ROLE]
         further.append(comparator.ROLE)
     if due and judged and not case.judge:
         further.append(matching.ROLE)

@@ -100,7 +100,7 @@ def _resampled(tallies: Sequence[Tally]) -> list[Tally]:
 def _figure(value: float | None, samples: Sequence[float | None]) -> Figure:
     if value is None:
         return Figure(value=None)
-    defined = [sample for sample in samples if sample is not None]
+    defined = [round(sample, 4) for sample in samples if sample is not None]
     # Where every sample agrees, as on a few findings that were all right, the interval would claim certainty.
     if len(set(defined)) < 2:
         return Figure(value=round(value, 4))

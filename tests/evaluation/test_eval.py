@@ -1,0 +1,147 @@
+import json
+import re
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.engine import BROKEN_CART, CART, finding, until
+from tests.support.project import REVIEWBOT
+
+DEFECT = {"path": "cart.py", "start_line": 7, "text": "An empty cart divides by zero."}
+PRINT = {"file": "cart.py", "line": 6, "severity": "major", "title": "Stray print", "problem": "It prints."}
+NOTHING = [{"json": {"findings": []}}]
+
+
+def cases(project, *rows):
+    """A file of cases on the project's last commit. Its address leads nowhere."""
+    shared = {
+        "repo": "acme/shop",
+        "url": f"file://{project.folder}/host/acme/shop/pull/1",
+        "base_sha": project.git("rev-parse", "HEAD^"),
+        "head_sha": project.git("rev-parse", "HEAD"),
+        "defects": [DEFECT],
+    }
+    path = project.folder / "cases.jsonl"
+    path.write_text("".join(json.dumps(shared | row) + "\n" for row in rows))
+    return path
+
+
+def test_both_contestants_are_judged_blind_and_nothing_is_paid_twice(cart, engine):
+    path = cases(cart, {"id": "one"}, {"id": "other"})
+    cart.write({".harness/rules/lenses/direct.md": "Today's own brief."})
+    command = ("eval", path, "--case", "ONE", "--format", "json")
+    baseline = [{"json": {"findings": [PRINT]}}]
+    engine.finds(finding(), replies={"baseline": baseline, "judge": [{"json": {"matches": []}}]})
+
+    unjudged = cart.run(*command)
+
+    assert unjudged.code == 3
+    assert "no entry for F1, F2" in unjudged.json["cases"][0]["problems"][0]
+    assert unjudged.json["scores"]["reviewbot"]["figures"]["recall"]["value"] is None
+    assert "Today's own brief." in engine.prompt("direct")
+    assert "-    if not prices:" in engine.prompt("baseline")
+    asked = next(call["prompt"] for call in engine.calls if call["role"] == "judge")
+    assert not {"baseline", "direct", "reviewbot", "DR-001"} & set(re.findall(r"[\w-]+", asked))
+
+    shown = json.loads(asked.split("```json")[2].partition("```")[0])
+    matches = [
+        {"finding": it["id"], "labels": ["l1"] if "zero" in it["title"] else [], "reason": it["text"]}
+        for it in shown
+    ]
+    verdict = {"matches": matches}
+    engine.says(replies={"judge": [{"json": verdict}]}).forget()
+    result = cart.run(*command)
+
+    assert (result.code, engine.roles, result.json["matching"]) == (0, ["judge"], "engine")
+    assert engine.prompt("judge") == asked
+    ours, theirs = result.json["cases"][0]["contestants"].values()
+    assert [(it["outcome"], it["label"]["id"]) for it in ours["findings"]] == [("defect", "D1")]
+    assert [(it["outcome"], it["reason"]) for it in theirs["findings"]] == [("unmatched", "It prints.")]
+    assert [it["label"]["text"] for it in theirs["missed"]] == [DEFECT["text"]]
+    assert ours["tokens"] == unjudged.json["cases"][0]["contestants"]["reviewbot"]["tokens"] > 0
+    assert result.json["difference"]["recall"]["value"] == 1
+
+    engine.forget()
+    text = cart.run(*command[:4]).out
+    assert "model-judged, by scripted" in text and "0 calls made" in text and not engine.calls
+    assert not (cart.root / ".git/reviewbot").exists() and not (cart.root / ".harness/reviews").exists()
+    assert [it.name for it in (cart.home / ".cache/reviewbot").rglob("*") if it.is_file()] == ["cache.sqlite"]
+
+
+def test_a_dry_run_counts_calls_and_an_unfinished_case_is_not_clean(cart, engine):
+    path = cases(cart, {"id": "clean", "defects": []})
+
+    plan = cart.run("eval", path, "--dry-run")
+
+    assert plan.code == 0 and not engine.calls
+    assert "direct, indirect" in plan.out and "baseline, (comparator), (judge)" in plan.out
+
+    engine.says(replies={"indirect": [{"text": "", "exit": 1}]})
+    result = cart.run("eval", path, "--no-baseline")
+
+    assert result.code == 3 and "baseline" not in engine.roles
+    assert "0 of 1 case scored" in result.out and "clean: indirect failed" in result.out
+    assert "passed" not in result.out and "Recall" not in result.out
+
+
+def test_an_interrupted_run_keeps_its_answers_and_leaves_no_copy(cart, engine):
+    path = cases(cart, {"id": "clean", "defects": []})
+    engine.finds(finding(), replies={"baseline": NOTHING, "comparator": [{"sleep": 60}]})
+    with subprocess.Popen([REVIEWBOT, "eval", path], cwd=cart.root, env=cart.env) as process:
+        until(lambda: "comparator" in engine.roles)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    assert not list((cart.home / ".cache/reviewbot/eval/work").iterdir())
+    engine.says(replies={"baseline": NOTHING}).forget()
+
+    result = cart.run("eval", path, "--format", "json").json
+
+    assert set(engine.roles) - {"baseline"} == {"comparator"}
+    assert [it["counts"]["false_blocks"] for it in result["scores"].values()] == [1, 0]
+
+
+def test_repositories_are_found_or_fetched_and_may_lack_files(project):
+    project.change({"cart.py": CART, "big.bin": "large"}, {"cart.py": BROKEN_CART})
+    folder = project.folder
+    project.git("clone", "-q", "--bare", ".", folder / "host/acme/shop")
+    project.git("clone", "-q", ".", folder / "repos/acme+partial")
+    project.git("clone", "-q", "--bare", ".", folder / "repos/broken.git")
+    for place, name in (("acme+partial/.git", "big.bin"), ("broken.git", "cart.py")):
+        blob = project.git("rev-parse", f"HEAD:{name}")
+        (folder / "repos" / place / "objects" / blob[:2] / blob[2:]).unlink()
+    path = cases(project, *({"id": it, "repo": f"acme/{it}"} for it in ("shop", "partial", "broken", "gone")))
+
+    result = project.run(
+        "eval", path, "--repos", "repos", "--engine", "rules", "--format", "json", cwd=folder
+    )
+
+    fetched, partial, broken, gone = result.json["cases"]
+    assert (result.code, result.json["matching"]) == (3, "location")
+    assert (fetched["status"], fetched["lines"], list(fetched["contestants"])) == ("scored", 3, ["reviewbot"])
+    assert partial["status"] == "scored" and "big.bin" in partial["notes"][0]
+    assert broken["status"] == "failed" and "cart.py" in broken["problems"][0]
+    assert gone["status"] == "failed" and "--repos" in gone["problems"][0]
+    assert result.json["scores"]["reviewbot"]["counts"]["cases"] == 2
+
+
+def test_the_built_in_suite_needs_no_repository(project):
+    chosen = ("--case", "workflow-announce-issue", "--case", "py-standings")
+
+    result = project.run("eval", "--engine", "rules", *chosen, cwd=project.home)
+
+    assert result.code == 0
+    assert "Built-in suite: 2 of 2 cases scored, on rules" in result.out and "by location" in result.out
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "message"),
+    [
+        ((), 3, "no model is usable"),
+        (("--case", "py-standing"), 2, "did you mean 'py-standings'"),
+        (("--engine", "rules", "--judge", "nobody"), 2, "unknown engine 'nobody'"),
+    ],
+)
+def test_what_cannot_start_says_why(project, words, code, message):
+    result = project.run("eval", *words)
+    assert result.code == code and message in result.err and not result.out

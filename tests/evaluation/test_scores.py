@@ -1,0 +1,80 @@
+import itertools
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reviewbot.core.findings import Finding
+from reviewbot.evaluation import scores
+from reviewbot.evaluation.cases import Label, numbered
+from reviewbot.evaluation.matching import by_location, mark
+from reviewbot.evaluation.results import CaseResult, Entry, Marked
+
+
+def marked(lines, defects=(), valid=(), rejected=(), *, blocking=False):
+    """An entry with a finding on each of `lines`, matched by location with labels on the others."""
+    kinds = (defects, valid, rejected)
+    labels = numbered(*([Label(path="a.py", start_line=n, text="Wrong.") for n in kind] for kind in kinds))
+    findings = [
+        Finding(title="T", severity="major", file="a.py", problem="", lines=str(n), blocking=blocking)
+        for n in lines
+    ]
+    entry = Entry(findings=[Marked(finding=it) for it in findings])
+    mark(entry, labels, by_location(findings, labels))
+    return entry
+
+
+def result(ours, theirs=None, *, defects):
+    return CaseResult(id="a", defects=defects, contestants={"reviewbot": ours, "baseline": theirs or ours})
+
+
+def test_each_kind_of_label_counts_as_it_should():
+    entry = marked([10, 11, 20, 30, 40], defects=[10, 90], valid=[20], rejected=[30])
+    clean = [result(marked([5], valid=valid, blocking=True), defects=0) for valid in ([], [5])]
+
+    score = scores.score([result(entry, defects=2), *clean], "reviewbot")
+
+    outcomes = [it.outcome for it in entry.findings]
+    assert outcomes == ["defect", "duplicate", "other_valid", "rejected", "unmatched"]
+    assert [it.label.id for it in entry.missed] == ["D2"]
+    values = {name: figure.value for name, figure in score.figures.items()}
+    expected = {"recall": 1 / 2, "precision": 3 / 7, "f1": 6 / 13, "blocking_precision": 1 / 2}
+    expected |= {"false_block_rate": 1 / 2, "tokens_per_case": 0, "seconds_per_case": 0}
+    assert values == pytest.approx(expected, abs=1e-4)
+    assert score.figures["recall"].low is None
+
+
+LINES = st.lists(st.integers(1, 20), max_size=4)
+
+
+@given(LINES, LINES, LINES)
+def test_pairing_is_one_to_one_and_finds_the_most_defects(lines, defects, valid):
+    entry = marked(lines, defects, valid)
+
+    taken = [it.label.id for it in entry.findings if it.right]
+    assert len(taken) == len(set(taken))
+    best = max(
+        sum(abs(line - defect) <= 3 for line, defect in zip(order, defects, strict=False))
+        for order in itertools.permutations(lines + [99] * (len(defects) - len(lines)))
+    )
+    assert sum(it.outcome == "defect" for it in entry.findings) == best == len(defects) - len(entry.missed)
+
+
+def test_intervals_are_seeded_and_differences_are_paired():
+    cases = [
+        result(marked([1, 20][:n], [1, 20]), marked([1][: n - 1], [1, 20]), defects=2) for n in [1, 2] * 10
+    ]
+
+    figures = scores.score(cases, "reviewbot").figures
+
+    assert figures == scores.score(cases, "reviewbot").figures
+    recall = figures["recall"]
+    assert (recall.low, recall.value, recall.high) == pytest.approx((0.65, 0.75, 0.85), abs=0.03)
+    assert (figures["precision"].value, figures["precision"].low) == (1, None)
+    assert scores.difference(cases)["recall"].model_dump() == {"value": 0.5, "low": None, "high": None}
+
+
+@pytest.mark.parametrize(("hits", "trials", "bounds"), [(0, 12, (0, 0.2425)), (5, 10, (0.2366, 0.7634))])
+def test_wilson(hits, trials, bounds):
+    figure = scores.wilson(hits, trials)
+    assert (figure.low, figure.high) == pytest.approx(bounds, abs=1e-4)

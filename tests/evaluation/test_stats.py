@@ -1,0 +1,111 @@
+import shutil
+
+import pytest
+
+from reviewbot.core.findings import Finding
+from reviewbot.core.report import FileReport, Metadata, Report, ReviewStats
+from reviewbot.evaluation.stats import gather
+from reviewbot.git.repo import Repo
+from reviewbot.review import verdict
+from tests.support.engine import BROKEN_CART, CART, finding
+
+STRAY = finding(title="Prices are printed", problem="Noise on standard output.", quote="print(prices)")
+SEEN = Finding(**finding(), fingerprint="a" * 16, agents=["direct"])
+RULED = SEEN.model_copy(update={"rule": "py-zero", "agents": ["rules"]})
+
+
+def fates(count):
+    return count["fixed"], count["dismissed"], count["open"]
+
+
+def test_findings_are_followed_from_review_to_fix_or_dismissal(cart, engine):
+    engine.says(findings={"direct": [finding()], "indirect": [finding(), STRAY]})
+    stray = next(it for it in cart.review().json["findings"] if it["title"] == STRAY["title"])
+    assert cart.run("dismiss", stray["id"], "--reason", "Wanted").code == 0
+    cart.commit({"cart.py": BROKEN_CART.replace("len(prices)", "max(1, len(prices))")})
+    engine.finds(STRAY, role="indirect")
+    assert cart.review().code == 0
+
+    counted = cart.run("stats", "--format", "json").json
+
+    assert (counted["reviews"], fates(counted["total"])) == (2, (1, 1, 0))
+    assert {name: fates(it) for name, it in counted["lenses"].items()} == {
+        "indirect": (1, 1, 0),
+        "direct": (1, 0, 0),
+    }
+    assert counted["engines"]["scripted"]["fixed_share"] == 0.5
+
+    # The branch's ledger outlives the review that found the defect.
+    shutil.rmtree(min((cart.root / ".harness/reviews").glob("*/")))
+    cart.write({".harness/reviews/x/x-review.json": "{"})
+    result = cart.run("stats")
+    assert "2 findings, 1 saved review: 1 fixed, 1 dismissed, 0 open" in result.out
+    assert "One review was left out" in result.err
+
+
+def save(project, number, *, findings=(), dropped=(), incomplete=(), reviewed=True, **metadata):
+    """`reviewed` is None where cart.py is no part of the change."""
+    usual = {"date": "", "scope": "", "files_changed": 1, "deep_focus_detected": []}
+    usual |= {"branch": "feature", "base": "main", "head": "feature", "agents_run": ["rules", "direct"]}
+    file = FileReport(path="cart.py", status="modified", additions=1, deletions=1, reviewed=bool(reviewed))
+    report = Report(
+        verdict="pass",
+        incomplete=incomplete,
+        metadata=Metadata(**usual | metadata),
+        summary=verdict.summarise(findings),
+        findings=findings,
+        dropped=dropped,
+        files=[] if reviewed is None else [file],
+        review_stats=ReviewStats(**dict.fromkeys(ReviewStats.model_fields, 0) | {"lenses": {}}),
+    )
+    project.write({f".harness/reviews/{number}/{number}-review.json": report.model_dump_json()})
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "fate"),
+    [
+        (SEEN, {}, "fixed"),
+        (SEEN, {"findings": [SEEN]}, "open"),
+        (SEEN, {"head": "feature"}, "open"),
+        (SEEN, {"branch": "other"}, "open"),
+        (SEEN, {"incomplete": ["direct failed."]}, "open"),
+        (SEEN, {"reviewed": False}, "open"),
+        (SEEN, {"agents_run": ["rules"]}, "open"),
+        (RULED, {"agents_run": ["rules"]}, "fixed"),
+        (SEEN, {"dropped": [verdict.drop(SEEN, "below severity_threshold (critical)")]}, "open"),
+        (RULED, {"dropped": [verdict.drop(RULED, "silenced in the code: never empty")]}, "dismissed"),
+        (SEEN, {"base": "rebased"}, "open"),
+        (SEEN, {"base": "rebased", "head": "0" * 40}, "open"),
+        (SEEN.model_copy(update={"scope": "followup"}), {}, "open"),
+        (SEEN.model_copy(update={"quote": "print(prices)"}), {"base": "rebased"}, "fixed"),
+        (SEEN.model_copy(update={"quote": "print(prices)"}), {"reviewed": None}, "fixed"),
+    ],
+)
+def test_only_a_review_that_would_have_seen_it_shows_a_fix(project, first, later, fate):
+    project.commit({"cart.py": CART})
+    save(project, 1, findings=[first])
+    save(project, 2, **{"head": "main"} | later)
+
+    counted = gather(Repo.discover(project.root))
+
+    assert counted.total.findings == getattr(counted.total, fate) == 1
+    assert list(counted.rules) == ([first.rule] if first.rule else [])
+
+
+def test_the_backlog_settles_findings_and_a_return_reopens_one(project):
+    other = SEEN.model_copy(update={"fingerprint": "b" * 16})
+    for number, findings in enumerate(([SEEN, other], [other], [SEEN, other])):
+        save(project, number, findings=findings, head=str(number))
+    listed = [
+        {"id": "BL-001", "dedup_key": other.fingerprint, "status": "resolved"},
+        {"id": "BL-002", "dedup_key": "c" * 16, "status": "dismissed", "source_reviews": ["elsewhere"]},
+        {"id": "BL-003", "title": "A person's own note"},
+    ]
+    project.write({".harness/review-backlog/backlog.json": {"version": 1, "entries": listed}})
+
+    counted = gather(Repo.discover(project.root)).model_dump()
+
+    assert {name: fates(it) for name, it in counted["lenses"].items()} == {
+        "direct": (1, 0, 1),
+        "unknown": (0, 1, 0),
+    }
