@@ -27,7 +27,8 @@ _ONE_PLACE = 10
 _FIX = re.compile(r"(?i)\b((bug|hot)?fix(e[sd])?|bug|regression)\b")
 # Such a commit mends no defect, and the lines that it retouches seldom get theirs from it.
 _HOUSEKEEPING = re.compile(
-    r"""(?ix) ^(chore|style|docs?|tests?|build|ci|deps|revert)\b | \b( typos? | spelling | grammar | wording | docs?
+    r"""(?ix) ^(chore|style|docs?|tests?|build|ci|deps|revert)\b
+    | \b( typos? | spelling | grammar | wording | docs?
     | docstrings? | documentation | comments? | changelog | lint\w* | mypy | clippy | flake8 | eslint
     | formatting | reformat\w* | style | warnings? | tests? | flaky | ci | deprecat\w+ | typing
     | type[ ](hints?|annotations?) | bump | upgrade | renam\w+ )\b"""
