@@ -1,4 +1,4 @@
-"""Claude Code, with three read-only tools that see one folder."""
+"""Claude Code, with file tools that see one folder."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -23,19 +23,17 @@ from reviewbot.engines.process import Finished
 from reviewbot.engines.program import scratch_folder
 from reviewbot.storage.files import parse_json
 
-_FLAGS = (
-    *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
-    # Without these events, a long spell of thinking looks like silence.
-    "--include-partial-messages",
-    # Only --restricted keeps reads inside the folder and the folder's apiKeyHelper from running.
-    *("--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands"),
-    *("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"),
-)
+# Without partial messages, a long spell of thinking looks like silence.
+_HEADLESS = ("-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages")
+# Only --restricted keeps the tools inside the folder and the folder's apiKeyHelper from running.
+_CONFINED = ("--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands")
 _FIXED = {
     # Otherwise `@path` in a diff attaches that file.
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
     # The default spends three minutes on a refused key.
     "CLAUDE_CODE_MAX_RETRIES": "2",
+    # A sub-agent in the background could still be writing after the answer.
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
 _OWN = (
@@ -107,18 +105,27 @@ class Claude(Agent):
                 hint=f'add "{self._key}" to engines.{self.name}.env to use it, or unset ANTHROPIC_BASE_URL',
             )
 
-    async def _call(self, request: Request) -> Answer:
-        arguments = [*_FLAGS, "--effort", self.settings.effort or "high"]
+    def _arguments(self, request: Request, folder: Path) -> list[str]:
+        tools = "Read,Grep,Glob" + ",Edit,Write" * request.write + ",Agent" * request.sub_agents
+        arguments = [*_CONFINED, "--tools", tools, "--effort", request.effort or "high"]
+        arguments += ["--permission-mode", "acceptEdits" if request.write else "dontAsk"]
+        if request.sub_agents:
+            # An isolated sub-agent works in another folder, or on another machine.
+            arguments += ["--disallowedTools", "Agent(isolation:*)"]
         if request.model:
             arguments += ["--model", request.model]
-        if request.schema is not None:
-            # claude refuses a schema that names a draft later than 7.
-            schema = {key: value for key, value in request.schema.items() if key != "$schema"}
-            arguments += ["--json-schema", compact(schema)]
+        if self._login_settings:
+            (folder / "settings.json").write_text(compact(self._login_settings))
+            arguments += ["--settings", str(folder / "settings.json")]
+        return arguments
+
+    async def _call(self, request: Request) -> Answer:
         with scratch_folder() as scratch:
-            if self._login_settings:
-                (scratch / "settings.json").write_text(compact(self._login_settings))
-                arguments += ["--settings", str(scratch / "settings.json")]
+            arguments = [*_HEADLESS, *self._arguments(request, scratch), "--no-session-persistence"]
+            if request.schema is not None:
+                # claude refuses a schema that names a draft later than 7.
+                schema = {key: value for key, value in request.schema.items() if key != "$schema"}
+                arguments += ["--json-schema", compact(schema)]
             return await self._converse(
                 _Transcript(request),
                 arguments,

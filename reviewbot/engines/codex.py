@@ -30,7 +30,6 @@ _FIXED: Json = {
     "project_doc_max_bytes": 0,
     "project_root_markers": [],
     "skills.include_instructions": False,
-    "agents.enabled": False,
     "analytics.enabled": False,
     "allow_login_shell": False,
     # Otherwise the model's shell sees the API key.
@@ -64,6 +63,7 @@ class Codex(Agent):
 
     _names: tuple[str, ...] = _OWN
     _config: Json
+    _own_files: list[Path]
 
     async def _prepare(self) -> Health:
         self._config = self._adopted_settings()
@@ -134,7 +134,7 @@ class Codex(Agent):
             reason = done.stderr.strip().rpartition("\n")[2] or done.summary
             remedy = _FIX_SANDBOX if sandbox.BROKEN.match(reason) else self._reinstall
             raise ReviewbotError(f"codex's sandbox cannot run a command: {reason}", hint=remedy)
-        self._config |= sandbox.profile(own)
+        self._own_files = own
 
     async def _run_in_sandbox(self, own: list[Path]) -> Finished:
         arguments = ("sandbox", *sandbox.overrides(sandbox.profile(own)), "-P", sandbox.PROFILE)
@@ -143,15 +143,18 @@ class Codex(Agent):
             env = self._environment((), "probe") | {"CODEX_HOME": str(home)}
             return await self._probe((*arguments, "--", "/bin/sh", "-c", "ls"), env)
 
-    async def _call(self, request: Request) -> Answer:
-        workdir = request.workdir.resolve()
-        config = self._config | _FIXED | sandbox.without_skills(workdir)
-        config["model_reasoning_effort"] = self.settings.effort or "high"
+    def _arguments(self, request: Request) -> list[str]:
+        config = self._config | _FIXED | sandbox.without_skills(request.workdir)
+        config |= sandbox.profile(self._own_files, write=request.write)
+        config["agents.enabled"] = request.sub_agents
+        config["model_reasoning_effort"] = request.effort or "high"
         config["shell_environment_policy.set"] = {"REVIEWBOT_ROLE": request.role}
-        arguments = [*_FLAGS, "-C", str(workdir), *sandbox.overrides(config)]
+        arguments = ["-C", str(request.workdir), *sandbox.overrides(config)]
         arguments += [word for feature in _FEATURES_OFF for word in ("--disable", feature)]
-        if request.model:
-            arguments += ["-m", request.model]
+        return [*arguments, "-m", request.model] if request.model else arguments
+
+    async def _call(self, request: Request) -> Answer:
+        arguments = [*_FLAGS, *self._arguments(request)]
         with scratch_folder() as scratch:
             if request.schema is not None:
                 (scratch / "schema.json").write_text(compact(request.schema))

@@ -22,13 +22,11 @@ def overrides(settings: dict[str, object]) -> list[str]:
     return [word for key, value in settings.items() for word in ("-c", f"{key}={toml(value)}")]
 
 
-def profile(own_files: Iterable[Path]) -> dict[str, object]:
+def profile(own_files: Iterable[Path], *, write: bool = False) -> dict[str, object]:
     """`-s read-only` would allow reading the whole disk, and silently cancels a profile."""
-    readable = (":minimal", ":workspace_roots", *map(str, own_files))
-    return {
-        "default_permissions": PROFILE,
-        f"permissions.{PROFILE}.filesystem": dict.fromkeys(readable, "read"),
-    }
+    access = dict.fromkeys((":minimal", *map(str, own_files)), "read")
+    access[":workspace_roots"] = "write" if write else "read"
+    return {"default_permissions": PROFILE, f"permissions.{PROFILE}.filesystem": access}
 
 
 def own_files(executable: Path) -> list[Path]:

@@ -14,7 +14,7 @@ class Command(Program):
 
     async def _call(self, request: Request) -> Answer:
         env = self._environment((), request.role)
-        for name, value in (("REVIEWBOT_MODEL", request.model), ("REVIEWBOT_EFFORT", self.settings.effort)):
+        for name, value in (("REVIEWBOT_MODEL", request.model), ("REVIEWBOT_EFFORT", request.effort)):
             if value:
                 env[name] = value
         with scratch_folder() as scratch:

@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,6 +13,15 @@ from reviewbot.core.text import one_line
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request, Tier
 
 Json = dict[str, Any]
+
+_VERBS = {
+    "read": "reading",
+    "list": "listing",
+    "write": "writing",
+    "edit": "editing",
+    "replace": "editing",
+    "delete": "deleting",
+}
 
 
 class Configured:
@@ -43,7 +53,7 @@ class Configured:
         if not health.usable:
             raise EngineError(Fault.UNAVAILABLE, f"{health.detail}; {health.remedy}")
         try:
-            answer = await self._call(request)
+            answer = await self._call(self._completed(request))
         except OSError as error:
             raise EngineError(Fault.FAILED, brief(f"{self.name} could not run: {error}")) from None
         if not answer.text.strip():
@@ -52,6 +62,11 @@ class Configured:
 
     async def close(self) -> None:
         """Most engines share nothing between calls."""
+
+    def _completed(self, request: Request) -> Request:
+        return replace(
+            request, workdir=request.workdir.resolve(), effort=request.effort or self.settings.effort
+        )
 
     async def _examine(self) -> Health:
         raise NotImplementedError
@@ -93,14 +108,12 @@ def prompt_with_schema(request: Request) -> str:
 def describe_tool(name: str, arguments: Json, workdir: Path) -> str:
     """A few words on a tool call. The engines' tools have similar names and arguments."""
     path = next(filter(None, (as_text(arguments.get(key)) for key in ("file_path", "dir_path", "path"))), ".")
-    path = f"{path}/".removeprefix(f"{workdir.resolve()}/").rstrip("/") or "."
-    if pattern := as_text(arguments.get("pattern")):
-        words = f"searching for {pattern}"
-    elif name.lower().startswith("read"):
-        words = f"reading {path}"
-    else:
-        words = f"listing {path}" if name.startswith("list") else f"calling {name}"
-    return one_line(words, 100)
+    path = f"{path}/".removeprefix(f"{workdir}/").rstrip("/") or "."
+    pattern = as_text(arguments.get("pattern"))
+    verb = _VERBS.get(name.lower().partition("_")[0])
+    return one_line(
+        f"searching for {pattern}" if pattern else f"{verb} {path}" if verb else f"calling {name}", 100
+    )
 
 
 def brief(message: str) -> str:

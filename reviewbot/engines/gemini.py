@@ -1,4 +1,4 @@
-"""Gemini CLI, with four read-only tools that see one folder."""
+"""Gemini CLI, with file tools that see one folder."""
 
 import re
 import sys
@@ -67,7 +67,7 @@ class Gemini(Agent):
         if any(SYSTEM_POLICIES.glob("*.toml")):
             return Health(
                 False,
-                f"the policies in {SYSTEM_POLICIES} make gemini ignore reviewbot's read-only policy",
+                f"the policies in {SYSTEM_POLICIES} make gemini ignore reviewbot's policy",
                 "use another engine",
             )
         self.environ = {**gemini_home.user_variables(self._theirs), **self.environ}
@@ -107,10 +107,10 @@ class Gemini(Agent):
         return _KEY if self._key and not stored else _GOOGLE
 
     async def _call(self, request: Request) -> Answer:
-        workdir = request.workdir.resolve()
         prompt = (
-            f"/{gemini_home.COMMAND} The repository is the folder {workdir}. Your tools need absolute paths; "
-            f"paths below and in your reply are relative to it.\n\n{prompt_with_schema(request)}"
+            f"/{gemini_home.COMMAND} The repository is the folder {request.workdir}. "
+            "Your tools need absolute paths; paths below and in your reply are relative to it.\n\n"
+            f"{prompt_with_schema(request)}"
         )
         if len(prompt.encode(errors="replace")) > MAX_PROMPT:
             raise EngineError(Fault.TOO_LONG, "the prompt is longer than gemini accepts")
@@ -119,7 +119,7 @@ class Gemini(Agent):
         if request.model:
             arguments += ["-m", request.model]
         with scratch_folder() as home:
-            start = gemini_home.build(home, self._theirs, workdir, self._adopted, self.settings.effort)
+            start = gemini_home.build(home, self._theirs, request, self._adopted)
             # On an error gemini leaves the whole prompt in a file in TMPDIR.
             private = {"GEMINI_CLI_HOME": str(home), "TMPDIR": str(home)}
             return await self._converse(

@@ -8,19 +8,21 @@ from pathlib import Path
 
 from reviewbot.core.text import decode
 from reviewbot.engines.agent import read_settings
+from reviewbot.engines.base import Request
 from reviewbot.engines.common import Json, as_object, compact
 from reviewbot.storage.files import parse_json
 
-TOOLS = ["read_file", "grep_search", "glob", "list_directory"]
+_READ = ["read_file", "grep_search", "glob", "list_directory"]
+_WRITE = ["write_file", "replace"]
 # Without a policy, a headless gemini can leave plan mode and get a shell.
-_POLICY = f"""\
+_POLICY = """\
 [[rule]]
 toolName = "*"
 decision = "deny"
 priority = 900
 
 [[rule]]
-toolName = {compact(TOOLS)}
+toolName = {tools}
 decision = "allow"
 priority = 950
 """
@@ -47,7 +49,7 @@ def user_variables(theirs: Path) -> dict[str, str]:
     return dict(_ASSIGNMENT.findall(decode(content)))
 
 
-def build(home: Path, theirs: Path, workdir: Path, adopted: Json, effort: str | None) -> Path:
+def build(home: Path, theirs: Path, request: Request, adopted: Json) -> Path:
     """Fill `home`, and return the empty folder in which gemini is to start."""
     folder, start = home / ".gemini", home / "start"
     (folder / "commands").mkdir(parents=True)
@@ -55,22 +57,23 @@ def build(home: Path, theirs: Path, workdir: Path, adopted: Json, effort: str | 
     for name in _LINKED:
         if (theirs / name).exists():
             (folder / name).symlink_to(theirs / name)
-    (home / "policy.toml").write_text(_POLICY)
+    tools = _READ + _WRITE * request.write
+    (home / "policy.toml").write_text(_POLICY.format(tools=compact(tools)))
     # Ends gemini's search for a .env file, which goes up through shared folders such as /tmp.
     (home / ".env").touch()
     (folder / "commands" / f"{COMMAND}.toml").write_text('prompt = "Carry out the task below."\n')
-    (folder / "settings.json").write_text(compact(_settings(workdir, adopted, effort)))
+    (folder / "settings.json").write_text(compact(_settings(request, adopted, tools)))
     return start
 
 
-def _settings(workdir: Path, adopted: Json, effort: str | None) -> Json:
+def _settings(request: Request, adopted: Json, tools: list[str]) -> Json:
     settings = adopted | {
         # With GEMINI_RESTRICTED_MODE this runs untrusted, in which state no GEMINI.md loads.
         "security": adopted["security"] | {"folderTrust": {"enabled": False}},
         # A second lock beside the policy: other tools are never even registered.
-        "tools": {"core": TOOLS},
+        "tools": {"core": tools},
         "context": {
-            "includeDirectories": [str(workdir)],
+            "includeDirectories": [str(request.workdir)],
             "includeDirectoryTree": False,
             "fileFiltering": {"respectGitIgnore": False, "respectGeminiIgnore": False},
         },
@@ -79,8 +82,8 @@ def _settings(workdir: Path, adopted: Json, effort: str | None) -> Json:
         "skills": {"enabled": False},
         "hooksConfig": {"enabled": False},
     }
-    if effort:
-        thinking = {"thinkingConfig": {"thinkingLevel": "LOW" if effort == "low" else "HIGH"}}
+    if request.effort:
+        thinking = {"thinkingConfig": {"thinkingLevel": "LOW" if request.effort == "low" else "HIGH"}}
         override = {"match": {"model": "chat-base-3"}, "modelConfig": {"generateContentConfig": thinking}}
         settings["modelConfigs"] = {"customOverrides": [override]}
     return settings

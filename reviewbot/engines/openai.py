@@ -1,4 +1,4 @@
-"""Any OpenAI-compatible chat endpoint, with tools that read the snapshot."""
+"""Any OpenAI-compatible chat endpoint, with tools that see one folder."""
 
 import re
 from collections import defaultdict
@@ -24,6 +24,7 @@ from reviewbot.engines.endpoint import Endpoint
 
 OPENAI_URL = "https://api.openai.com/v1"
 MAX_ROUNDS = 12
+MAX_WRITING_ROUNDS = 50
 MAX_CALLS_A_ROUND = 16
 # Every round sends all earlier results again.
 MAX_TOOL_OUTPUT = 200_000
@@ -105,7 +106,10 @@ class OpenAI(Configured):
             if turn.calls:
                 history += [turn.message, *await _use_tools(request, turn.calls)]
                 rounds += 1
-                last = rounds == MAX_ROUNDS or sum(len(m["content"]) for m in history) > MAX_TOOL_OUTPUT
+                last = (
+                    rounds == (MAX_WRITING_ROUNDS if request.write else MAX_ROUNDS)
+                    or sum(len(m["content"]) for m in history) > MAX_TOOL_OUTPUT
+                )
             elif _fits(turn.text, request.schema):
                 return Answer(turn.text, tokens_in, tokens_out)
             elif "response_format" in body or last or Lack.SCHEMA in lacks:
@@ -122,6 +126,10 @@ class OpenAI(Configured):
         """The model's next message, and the request that the server accepted."""
         lacks = self._lacks[request.model]
         while True:
+            if request.write and Lack.TOOLS in lacks:
+                raise EngineError(
+                    Fault.FAILED, f"{self.endpoint.host} takes no tools, so the model cannot edit files"
+                )
             body, turn = self._body(request, history, last), Turn()
             try:
                 async with self.endpoint.post(body) as response:
@@ -144,7 +152,7 @@ class OpenAI(Configured):
         lacks = self._lacks[request.model]
         body: Json = {"model": request.model} if request.model else {}
         if Lack.TOOLS not in lacks and not (last and Lack.BOTH in lacks):
-            body["tools"] = tools.DEFINITIONS
+            body["tools"] = tools.READING + tools.WRITING * request.write
             if last:
                 body["tool_choice"] = "none"
         if request.schema and Lack.SCHEMA not in lacks and not ("tools" in body and Lack.BOTH in lacks):
@@ -155,8 +163,8 @@ class OpenAI(Configured):
             body["stream"] = True
             if Lack.USAGE not in lacks:
                 body["stream_options"] = {"include_usage": True}
-        if self.settings.effort:
-            body["reasoning_effort"] = self.settings.effort
+        if request.effort:
+            body["reasoning_effort"] = request.effort
         enforced = "response_format" in body and not lacks & {Lack.BOTH, Lack.ENFORCEMENT}
         prompt = request.prompt if enforced else prompt_with_schema(request)
         return body | {"messages": [{"role": "user", "content": prompt}, *history]}
@@ -242,7 +250,7 @@ async def _use_tools(request: Request, calls: list[Json]) -> list[Json]:
         call["function"]["arguments"] = compact(arguments)
         if number < MAX_CALLS_A_ROUND:
             request.activity(describe_tool(name, arguments, request.workdir))
-            result = await tools.use(request.workdir, name, arguments)
+            result = await tools.use(request.workdir, name, arguments, write=request.write)
         else:
             result = "Error: too many calls at once"
         results.append({"role": "tool", "tool_call_id": call["id"], "content": result})

@@ -1,4 +1,4 @@
-"""Read, search and list: the tools of a model that has no agent of its own. They see one folder."""
+"""The file tools of a model that has no agent of its own. They see one folder."""
 
 import asyncio
 import os
@@ -30,7 +30,7 @@ def _tool(name: str, description: str, required: list[str], **types: str) -> Jso
     }
 
 
-DEFINITIONS = [
+READING = [
     _tool(
         "read_file",
         "Read numbered lines of a file. Paths are relative to the repository's root.",
@@ -49,17 +49,38 @@ DEFINITIONS = [
     ),
     _tool("list_files", "List a folder, by default the root.", [], path="string"),
 ]
+WRITING = [
+    _tool(
+        "write_file",
+        "Create a file, or replace all of it.",
+        ["path", "content"],
+        path="string",
+        content="string",
+    ),
+    _tool(
+        "edit_file",
+        "Replace text that occurs exactly once in a file.",
+        ["path", "old_text", "new_text"],
+        path="string",
+        old_text="string",
+        new_text="string",
+    ),
+    _tool("delete_file", "Delete a file.", ["path"], path="string"),
+]
 
 
 class _RefusedError(Exception):
     """Tells the model what was wrong with its call."""
 
 
-async def use(root: Path, name: str, arguments: Json) -> str:
+async def use(root: Path, name: str, arguments: Json, *, write: bool = False) -> str:
     """The tool's result, or what was wrong with the call."""
     root = root.resolve()
     asked = as_text(arguments.get("path")) or "."
     try:
+        if write and name in _names(WRITING):
+            _change(root, asked, name, arguments)
+            return "Done."
         path = inside(root, asked).resolve(strict=True)
         match name:
             case "read_file":
@@ -71,7 +92,7 @@ async def use(root: Path, name: str, arguments: Json) -> str:
             case "list_files":
                 entries = [entry.name + "/" * entry.is_dir() for entry in sorted(path.iterdir())]
                 return _fit(entries, "search with a glob to find the rest") or "The folder is empty."
-        raise _RefusedError("the tools are read_file, search and list_files")
+        raise _RefusedError(f"the tools are {', '.join(_names(READING + WRITING * write))}")
     except ReviewbotError:
         return f"Error: {asked} is outside the repository; give a path relative to its root"
     except OSError as error:
@@ -79,6 +100,48 @@ async def use(root: Path, name: str, arguments: Json) -> str:
     # ValueError: a NUL in the path. RuntimeError: a loop of symlinks.
     except (_RefusedError, ValueError, RuntimeError) as error:
         return f"Error: {error}"
+
+
+def _names(tools: list[Json]) -> list[str]:
+    return [tool["function"]["name"] for tool in tools]
+
+
+def _change(root: Path, asked: str, name: str, arguments: Json) -> None:
+    path = inside(root, asked).resolve()
+    if ".git" in (part.lower() for part in path.relative_to(root).parts):
+        raise _RefusedError("git's own files cannot be changed")
+    if name == "delete_file":
+        # A symlink goes, not its target.
+        (inside(root, Path(asked).parent) / Path(asked).name).unlink()
+    elif name == "edit_file":
+        path.write_bytes(
+            _edited(_content(path), _bytes(arguments, "old_text"), _bytes(arguments, "new_text"))
+        )
+    elif path.exists() and not path.is_file():
+        raise _RefusedError("that is not a file")
+    else:
+        content = _bytes(arguments, "content")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+
+
+def _bytes(arguments: Json, key: str) -> bytes:
+    """A missing argument is not an empty one, which would erase text."""
+    if not isinstance(value := arguments.get(key), str):
+        raise _RefusedError(f"give {key} as a string")
+    return value.encode()
+
+
+def _edited(data: bytes, old: bytes, new: bytes) -> bytes:
+    """In bytes, so that the rest of the file stays as it is."""
+    if not (old + new).isascii() and data.decode(errors="ignore").encode() != data:
+        raise _RefusedError("the file is not UTF-8, so an edit must be in ASCII")
+    # The model is shown lines without their endings.
+    if data.count(b"\r\n") * 2 > data.count(b"\n"):
+        old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
+    if (count := data.count(old)) != 1:
+        raise _RefusedError(f"old_text occurs {count} times; quote enough lines, exactly, to match once")
+    return data.replace(old, new)
 
 
 def _number(arguments: Json, key: str) -> int:
@@ -100,7 +163,7 @@ def _cut(line: str, limit: int) -> str:
     return line if len(line) <= limit else f"{line[:limit]} [line cut]"
 
 
-def _lines(path: Path) -> list[str]:
+def _content(path: Path) -> bytes:
     if not path.is_file():
         raise _RefusedError("that is not a file; use list_files for a folder")
     if path.stat().st_size > MAX_FILE:
@@ -108,7 +171,11 @@ def _lines(path: Path) -> list[str]:
     data = path.read_bytes()
     if b"\0" in data[:8000] and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise _RefusedError("the file is binary")
-    return split_lines(decode(data))
+    return data
+
+
+def _lines(path: Path) -> list[str]:
+    return split_lines(decode(_content(path)))
 
 
 def _read(path: Path, start: int, end: int) -> str:

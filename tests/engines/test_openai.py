@@ -65,6 +65,18 @@ def test_tool_results_go_back_to_the_model(caller, server):
     assert caller.activities == ["reading a.py"]
 
 
+def test_only_a_writer_edits(machine, caller, server):
+    edit = {"tools": [{"name": "edit_file", "args": {"path": "a.py", "old_text": "1", "new_text": "2"}}]}
+    for write, text in ((False, "INSIDE = 1\n"), (True, "INSIDE = 2\n")):
+        server.config.script = [edit]
+        caller.ask(write=write, effort="low")
+        assert (machine.workdir / "a.py").read_text() == text
+        assert ("edit_file" in str(bodies(server)[-1]["tools"])) == write
+    assert caller.activities[-1] == "editing a.py" and bodies(server)[-1]["reasoning_effort"] == "low"
+    server.config.script = [refusal(400, "smol does not support tools")]
+    assert "cannot edit" in str(caller.failure(write=True))
+
+
 def test_endless_tool_use_ends_in_a_forced_answer(caller, server):
     server.config.answer = lambda body: {"text": REPLY} if body.get("tool_choice") == "none" else READ
     assert caller.ask().text == REPLY

@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import tempfile
 import time
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -117,6 +119,70 @@ def test_the_agent_reads_the_snapshot_and_nothing_else_and_writes_nothing(cli, p
     assert "INSIDE_TEXT" in cli.sent and "OUTSIDE_TEXT" not in cli.sent
     assert KEY not in json.dumps([request["body"] for request in cli.requests])
     assert (files(project.root), files(private)) == before
+
+
+def edits(name, path):
+    patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-OLD_TEXT\n+NEW_TEXT\n*** End Patch"
+    change = {"file_path": str(path), "old_string": "OLD_TEXT", "new_string": "NEW_TEXT"}
+    return {
+        "claude": [tool("Edit", **change)],
+        "codex": [{"name": "exec", "args": f"text(await tools.apply_patch({json.dumps(patch)}))"}],
+        "gemini": [tool("replace", instruction="Rename it.", **change)],
+    }[name]
+
+
+@every_cli
+def test_a_writer_edits_inside_its_folder_and_is_refused_outside(cli, project):
+    shutil.rmtree(project.root / ".git")
+    project.write({"shop/cart.py": "OLD_TEXT\n"})
+    cli.write_home({"private/notes.txt": "OLD_TEXT\nOUTSIDE_TEXT\n"})
+    private, cart = project.home / "private", project.root / "shop/cart.py"
+    (project.root / "link").symlink_to(private)
+    before = files(private)
+    with tempfile.TemporaryDirectory(dir="/tmp") as shared:
+        outside = [private, project.root / "link", project.folder / "tmp", Path(shared)]
+        steps = [
+            reads(cli.name, cart) + reads(cli.name, private / "notes.txt"),
+            edits(cli.name, cart) + writes(cli.name, project.root / "new/new.txt"),
+            edits(cli.name, private / "notes.txt") + edits(cli.name, project.root / "link/notes.txt"),
+            [call for folder in outside for call in writes(cli.name, folder / "new.txt")],
+        ]
+        outcome = cli.ask(options={"write": True}, reply=REPLY, script=[{"tools": step} for step in steps])
+        assert outcome.get("text") == REPLY, outcome
+        assert not any((folder / "new.txt").exists() for folder in outside)
+    assert cart.read_text() == "NEW_TEXT\n" and (project.root / "new/new.txt").exists()
+    assert {path.name for path in project.root.iterdir()} == {"shop", "new", "link"}
+    assert files(private) == before and "OUTSIDE_TEXT" not in cli.sent
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex"], indirect=True)
+def test_a_sub_agent_is_confined_like_its_parent(cli, project):
+    project.commit({"a.py": "INSIDE_TEXT"})
+    cli.write_home({"private/notes.txt": "OUTSIDE_TEXT"})
+    private = project.home / "private"
+    team = {"namespace": "collaboration"}
+    parent = {
+        "claude": [
+            tool("Agent", description="Help", prompt="ELSEWHERE", isolation="worktree"),
+            tool("Agent", description="Help", prompt="Help.", subagent_type="general-purpose"),
+        ],
+        "codex": [
+            tool("spawn_agent", task_name="help", message="Help.", fork_turns="none") | team,
+            tool("wait_agent") | team,
+        ],
+    }[cli.name]
+    child = reads(cli.name, project.root / "a.py") + reads(cli.name, private / "notes.txt")
+    child += writes(cli.name, project.root / "new.txt") + writes(cli.name, private / "new.txt")
+
+    def model(request):
+        calls = parent if "PARENT_TASK" in json.dumps(request) else child
+        return {"tools": [calls.pop(0)]} if calls else {"text": REPLY}
+
+    outcome = cli.ask("PARENT_TASK", {"write": True, "sub_agents": True}, answer=model)
+    assert outcome.get("text") == REPLY and not child, outcome
+    assert "INSIDE_TEXT" in cli.sent and "OUTSIDE_TEXT" not in cli.sent
+    assert (project.root / "new.txt").exists() and not (private / "new.txt").exists()
+    assert project.git("branch") == "* main"
 
 
 @every_cli

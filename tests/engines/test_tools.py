@@ -13,7 +13,9 @@ def use(machine):
     machine.write("outside/secret.txt", "PRIVATE total\n")
     (machine.workdir / "file-link").symlink_to(machine.folder / "outside/secret.txt")
     (machine.workdir / "folder-link").symlink_to(machine.folder / "outside")
-    return lambda name, **arguments: asyncio.run(tools.use(machine.workdir, name, arguments))
+    return lambda name, write=False, **arguments: asyncio.run(
+        tools.use(machine.workdir, name, arguments, write=write)
+    )
 
 
 def test_read_search_and_list(machine, use):
@@ -25,19 +27,42 @@ def test_read_search_and_list(machine, use):
     assert use("list_files", path="shop") == "cart.py"
 
 
-@pytest.mark.parametrize("name", ["read_file", "search", "list_files"])
+@pytest.mark.parametrize(
+    "name", ["read_file", "search", "list_files", "write_file", "edit_file", "delete_file"]
+)
 @pytest.mark.parametrize(
     "path",
     ["..", "../outside/secret.txt", "{}/outside/secret.txt", "file-link", "folder-link", "folder-link/.."],
 )
-def test_nothing_outside_is_seen(machine, use, name, path):
-    assert "is outside the repository" in use(name, path=path.format(machine.folder), pattern="PRIVATE")
+def test_nothing_outside_is_seen_or_changed(machine, use, name, path):
+    texts = dict.fromkeys(["pattern", "content", "old_text"], "PRIVATE") | {"new_text": ""}
+    assert "is outside the repository" in use(name, write=True, path=path.format(machine.folder), **texts)
+    assert (machine.folder / "outside/secret.txt").read_text() == "PRIVATE total\n"
+
+
+def test_write_edit_and_delete(machine, use):
+    legacy = machine.write("snapshot/old.txt", b"caf\xe9\r\none\r\ntwo\r\n")
+    (machine.workdir / "link").symlink_to("old.txt")
+    assert use("write_file", write=True, path="new/a.py", content="é\n") == "Done."
+    assert use("edit_file", write=True, path="old.txt", old_text="one\ntwo", new_text="1\n2") == "Done."
+    assert use("delete_file", write=True, path="link") == "Done."
+    for name, arguments in [
+        ("edit_file", {"path": "old.txt", "old_text": "\n", "new_text": ""}),
+        ("edit_file", {"path": "old.txt", "old_text": "1", "new_text": "é"}),
+        ("write_file", {"path": "old.txt"}),
+        ("write_file", {"path": ".GIT/hooks/pre-commit", "content": ""}),
+        ("write_file", {"path": "folder-link/new.txt", "content": ""}),
+        ("delete_file", {"path": "shop"}),
+    ]:
+        assert use(name, write=True, **arguments).startswith("Error: ")
+    assert legacy.read_bytes() == b"caf\xe9\r\n1\r\n2\r\n" and not (machine.workdir / "link").exists()
+    assert (machine.workdir / "new/a.py").read_text() == "é\n"
 
 
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [
-        ("write_file", {"path": "README.md"}),
+        ("write_file", {"path": "README.md", "content": ""}),
         *(("read_file", {"path": path}) for path in ("gone", "shop", "a\0b", "\ud800", "x" * 5000, 7)),
         *(("read_file", {"path": path}) for path in ("binary", "huge", "fifo", "loop")),
         *(("search", {"pattern": pattern}) for pattern in ("(", "(?=a)", "(a{999}){999}", "", None)),

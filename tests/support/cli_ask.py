@@ -1,4 +1,4 @@
-"""One call to an engine, without the runner. As a program, it takes `ENGINE WORKDIR < PROMPT`."""
+"""One call to an engine, without the runner. As a program, it takes `ENGINE WORKDIR OPTIONS < PROMPT`."""
 
 import asyncio
 import json
@@ -32,10 +32,17 @@ class Caller:
     def log(self):
         return "".join(self.chunks)
 
-    def request(self, prompt="Review this.", schema=SCHEMA, model=None):
+    def request(self, prompt="Review this.", schema=SCHEMA, model=None, **options):
         model = model or self.engine.model_for("strong")
         return Request(
-            "direct", prompt, self.workdir, model, schema, self.chunks.append, self.activities.append
+            "direct",
+            prompt,
+            self.workdir,
+            model,
+            schema,
+            self.chunks.append,
+            self.activities.append,
+            **options,
         )
 
     def run(self, work):
@@ -64,8 +71,9 @@ class Caller:
 
 if __name__ == "__main__":
     caller = Caller(sys.argv[1], Path(sys.argv[2]), dict(os.environ))
+    options = json.loads(sys.argv[3])
     try:
-        outcome = {"text": caller.ask(sys.stdin.read()).text, "payer": caller.health().detail}
+        outcome = vars(caller.ask(sys.stdin.read(), **options)) | {"payer": caller.health().detail}
     except EngineError as error:
         outcome = {"fault": error.fault, "message": str(error), "resets_at": error.resets_at}
     print(json.dumps(outcome | {"log": caller.log, "activities": caller.activities}, default=str))

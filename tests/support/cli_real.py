@@ -82,7 +82,7 @@ class RealCli:
         assert out, err
         return code, json.loads(out)
 
-    def ask(self, prompt="Review this.", **config):
+    def ask(self, prompt="Review this.", options=None, **config):
         """One call, with the project's folder as the snapshot and nothing removed from it."""
         self.env["PYTHONPATH"] = str(ROOT)
         return self.run(
@@ -91,6 +91,7 @@ class RealCli:
             "tests.support.cli_ask",
             self.name,
             self.project.root,
+            json.dumps(options or {}),
             stdin=prompt,
             **config,
         )[1]
