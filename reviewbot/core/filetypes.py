@@ -12,14 +12,16 @@ _SOURCE = frozenset(
 )
 _TEXT_STARTS = (b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _BUILD_FILES = re.compile(r"(?i)^(gnu)?makefile$|dockerfile|^(jenkins|gem|rake|just|vagrant)file$")
-_EXAMPLE = re.compile(r"(?i)[._-](example|sample|template|tpl|dist|defaults?|schema)\b")
+_EXAMPLE = re.compile(r"(?i)(^|[._-])(example|sample|template|tpl|dist|defaults?|schema)\b")
 _SECRET_FILE = re.compile(
     r"""(?ix) ^\.env($|[._-]) | \.env$ | ^id_(rsa|dsa|ecdsa|ed25519)$ | \.(p12|pfx|jks|keystore|ppk|kdbx)$
     | ^\.(netrc|pgpass|pypirc|htpasswd|git-credentials)$ | \.tfstate(\.backup)?$"""
 )
 _NOT_PRODUCTION = re.compile(
-    r"""(?x) (?i: (^|/)_*(tests?|specs?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|docs?)_*/
-    | (^|/)(test_[^/]*|conftest\.py|tests?\.py)$ | [._-](test|spec|stories)\.\w+$ | \.(md|mdx|rst|adoc)$ )
+    r"""(?x) (?i:
+      (^|/)_*(t|\w*[-_]tests?|tests?|specs?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|playground|docs?)_*/
+    | (^|/)(test_[^/]*|conftest\.py|tests?\.py) $ | [._-](test|spec|stories)(\.\w+)? $
+    | \.(md|mdx|rst|adoc)(\.j2)? $ )
     | [a-z](Tests?|IT)\.\w+$"""
 )
 

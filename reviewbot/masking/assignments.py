@@ -7,7 +7,8 @@ from posixpath import splitext
 from reviewbot.core.filetypes import is_source
 
 _NAME = r"""(?ix)
-    (?P<name> (?<![a-z])pass | pass(?:word|wd|phrase) | pwd | secret | token | credentials?
+    (?P<name> (?<![a-z])pass | pass(?:word|wd|phrase) | pwd | secret | credentials?
+      | (?<!publickey)(?<!tik)(?<!page)token
       | (?:api|access|private|secret|signing|encryption|master|auth|license|account)[_.-]?key )
 """
 _QUOTED = re.compile(
@@ -22,12 +23,16 @@ _SETTINGS = {".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties", ".sh", ".b
 
 _PLACEHOLDER = re.compile(
     r"(?i)example|sample|dummy|fake|placeholder|change.?(me|it|this)|your|redacted|replace|x{4}|\*{3}|\.{3}"
+    r"|-my-|abcdefghijklmn"
 )
 _REFERENCE = re.compile(
     r"""(?x) ^[$%<{(\[!*&@~/\\^] | ^\.{1,2}/ | \$[{(] | \{\w*\} | \{\{ | %[(s] | :// | ^arn: | ^ENC[(\[]
-    | ^[A-Za-z_][\w.]*[(\[].*[)\]][,;]?$ | ^[A-Za-z_]\w*(\.[A-Za-z_][\w-]*)+$ | ^[\d.,:^~<>=-]+$"""
+    | ^[\w.:]+[(\[].*[)\]][,;]?$ | ^[A-Za-z_]\w*(\.[A-Za-z_$@][\w-]*)+$ | ^[\d.,:^~<>=-]+$
+    | ^[A-Z][A-Z\d]{0,11}(_[A-Z\d]{1,12})+$"""
 )
-_WORDS = re.compile(r"^[_.:/#-]*(?:(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d{0,3}(?:[_.:/-]+|$)|[A-Z]?[a-z]{2,})++$")
+_WORDS = re.compile(
+    r"^[_.:/#-]*\d?(?:(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d{0,3}(?:[_.:/-]+|$)|[A-Z]?[a-z]{2,})++$"
+)
 _NAMES_ITSELF = re.compile(
     r"(?i)^(.*[_.:/-])?(pass(word|wd)?|pwd|secret|token|key|credentials?)s?([_.:/-].*)?$"
 )
@@ -54,7 +59,7 @@ def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
     bare = splitext(path)[1].lower() in _SETTINGS or not is_source(path)
     for match in [*_QUOTED.finditer(line), *(_BARE.finditer(line) if bare else ())]:
         value, name = match["value"], match["name"].lower()
-        if is_placeholder(value) or _REFERENCE.search(value):
+        if is_placeholder(value) or _REFERENCE.search(value) or not value.isascii():
             continue
         # People choose words as passwords. A token or key that reads as words is the name of something.
         chosen = name.startswith(("pass", "pwd")) or "secret" in name
@@ -63,5 +68,5 @@ def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
             yield start, end, chosen or len(value) >= 16
         elif chosen and any(c.isdigit() for c in value):
             yield start, end, len(value) >= 10
-        elif chosen and value.isascii() and not _NAMES_ITSELF.match(value):
+        elif chosen and not _NAMES_ITSELF.match(value):
             yield start, end, False

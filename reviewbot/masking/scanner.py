@@ -1,6 +1,7 @@
 """Finds secrets in text, offline."""
 
 import os
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,7 +15,12 @@ if TYPE_CHECKING:
     import kingfisher_sdk
 
 OWN_RULES = Path(__file__).with_name("rules.yaml")
-_LOCAL_HOSTS = (b"@localhost", b"@127.0.0.1")
+_LOCAL = re.compile(r"@(localhost|127\.0\.0\.1)")
+_BY_CONTEXT = re.compile(r"generic|connection-string|curl-auth|bearer")
+_PUBLIC = re.compile(r"public|publishable|posthog-project")
+# Code that reads or writes keys names their first and last lines, with no key between.
+_KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/]{40}")
+_URL_PASSWORD = re.compile(r"://[^:/@]*:([^@]*)@")
 
 
 @dataclass(frozen=True)
@@ -63,12 +69,12 @@ def _secrets(match: "kingfisher_sdk.Finding", data: bytes, path: str) -> Iterato
     start, end, line = (match.location[key] for key in ("start_offset", "end_offset", "line"))
     if match.rule_id != "reviewbot.assignment":
         value = data[start:end].decode(errors="replace")
-        branded = match.confidence == "high" and "generic" not in match.rule_id
         kind = match.rule_id.partition(".")[2].rpartition("/")[2].partition(".")[0]
-        real = not value.endswith("EXAMPLE") if branded else looks_generated(value)
-        made_up = "\n" not in value and len(value) < 60 and is_placeholder(value)
-        evident = match.visible and real and not made_up and not data.startswith(_LOCAL_HOSTS, end)
-        yield Secret(kind, value, start, end, line, evident, branded)
+        branded = match.confidence == "high" and not _BY_CONTEXT.search(kind)
+        if kind != "private-key" or _KEY_MATERIAL.search(value):
+            local = _LOCAL.search(data[start : end + 12].decode(errors="replace"))
+            evident = match.visible and not local and not _PUBLIC.search(kind) and _is_real(value, branded)
+            yield Secret(kind, value, start, end, line, evident, branded)
     elif not match.is_base64_encoded:
         first = max(data.rfind(b"\n", max(0, start - 40), start) + 1, start - 40)
         text = data[first : start + 4000].partition(b"\n")[0].decode(errors="surrogateescape")
@@ -78,3 +84,10 @@ def _secrets(match: "kingfisher_sdk.Finding", data: bytes, path: str) -> Iterato
             yield Secret(
                 "credential", raw.decode(errors="replace"), offset, offset + len(raw), line, evident, False
             )
+
+
+def _is_real(value: str, branded: bool) -> bool:
+    if not branded:
+        return looks_generated(password[1] if (password := _URL_PASSWORD.search(value)) else value)
+    # Any word can turn up by chance in a long random value.
+    return "XXXXXXXX" not in value.upper() if len(value) >= 60 else not is_placeholder(value)

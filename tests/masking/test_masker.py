@@ -58,6 +58,22 @@ def test_ordinary_code_is_left_alone(scanner, path, line):
     assert Masker(scanner, {}).mask(line, path) == line
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        'uri = "mongodb://admin:password@db.internal:27017/shop"',
+        f'uri = "mongodb://admin:{PASSWORD}@localhost:27017/shop"',
+        'key = "AKIA' + 'IOSFODNN7EXAMPLE"',
+        'begin, end = "-----BEGIN PRIVATE'
+        + ' KEY-----", write_the_key(), "'
+        + " " * 70
+        + '-----END PRIVATE KEY-----"',
+    ],
+)
+def test_what_only_looks_like_a_secret_is_not_reported(scanner, line):
+    assert not any(secret.evident for secret in Masker(scanner, {}).find(line, "a.py"))
+
+
 def test_a_key_of_many_lines_keeps_its_lines(scanner):
     masked = Masker(scanner, {}).mask(f'KEY = """\n{PRIVATE_KEY}"""\nafter = 1\n', "a.py")
     assert not any(line in masked for line in KEY_LINES)
