@@ -1,11 +1,8 @@
 """Reviews after each commit, so that the push finds the work done."""
 
 import asyncio
-import os
-import signal
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping
 from pathlib import Path
 
 from reviewbot.core.events import Events
@@ -14,7 +11,7 @@ from reviewbot.git.push import Update
 from reviewbot.git.repo import Repo
 from reviewbot.hook.gate import pushes_of
 from reviewbot.masking.masker import Masker
-from reviewbot.storage.files import locked
+from reviewbot.storage.holder import holding, is_held, stop_holder
 
 
 def _job(repo: Repo, branch: str) -> Path:
@@ -22,35 +19,11 @@ def _job(repo: Repo, branch: str) -> Path:
 
 
 def is_running(repo: Repo, branch: str) -> bool:
-    try:
-        with locked(_job(repo, branch), wait=False):
-            return False
-    except BlockingIOError:
-        return True
+    return is_held(_job(repo, branch))
 
 
 def cancel(repo: Repo, branch: str) -> None:
-    job = _job(repo, branch)
-    with locked(job.with_suffix(".turn")):
-        _stop_holder(repo, branch)
-
-
-def _stop_holder(repo: Repo, branch: str) -> None:
-    # The id in the file is only signalled while its process holds the lock, so it cannot be a stranger's.
-    if is_running(repo, branch):
-        with suppress(ProcessLookupError, ValueError):
-            os.kill(int(_job(repo, branch).read_text()), signal.SIGTERM)
-
-
-@contextmanager
-def _superseding(repo: Repo, branch: str) -> Iterator[None]:
-    job = _job(repo, branch)
-    with ExitStack() as held:
-        with locked(job.with_suffix(".turn")):
-            _stop_holder(repo, branch)
-            held.enter_context(locked(job))
-            job.write_text(str(os.getpid()))
-        yield
+    stop_holder(_job(repo, branch))
 
 
 def _rewriting(repo: Repo) -> bool:
@@ -61,7 +34,7 @@ def after_commit(repo: Repo, masker: Masker, environ: Mapping[str, str], debounc
     branch = repo.branch
     if branch is None or _rewriting(repo):
         return
-    with _superseding(repo, branch):
+    with holding(_job(repo, branch), supersede=True):
         time.sleep(debounce)
         if _rewriting(repo):
             return

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewbot.core.text import one_line, printable
-from reviewbot.storage.files import locked
+from reviewbot.storage.holder import is_held
 
 # Held by reviewbot, beside the orders.
 OWNER = "owner.lock"
@@ -102,22 +102,12 @@ class Viewer:
             child.kill()
 
 
-def _owner_lives(lock: Path) -> bool:
-    try:
-        if lock.exists():
-            with locked(lock, wait=False):
-                pass
-    except BlockingIOError:
-        return True
-    return False
-
-
 def main(path: Path) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the CLI in the pane.
     signal.signal(signal.SIGHUP, lambda *_: sys.exit())
     orders, viewer = Tail(path), Viewer()
     try:
-        while _owner_lives(path.with_name(OWNER)):
+        while is_held(path.with_name(OWNER)):
             for line in orders.lines():
                 viewer.obey(json.loads(line))
             viewer.refresh()
