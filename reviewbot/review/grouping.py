@@ -1,15 +1,18 @@
 """Joins findings that are evidently one defect. Joining two defects hides one, so doubt keeps them apart."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from functools import cache
 
 from reviewbot.core.findings import Finding, Member, Severity
 from reviewbot.review.similarity import likeness
+from reviewbot.review.text_groups import LIKELY, clusters, lacks_place
 
 # How alike two findings must read, the less their places agree.
 _SAME_LINES, _OVERLAPPING, _NEARBY = 0.2, 0.3, 0.8
 _FROM_ONE_REVIEWER = 0.9
 _NEAR_LINES = 3
+# Each finding is compared with this many that follow it in its file, so that thousands stay quick.
+_REACH = 40
 
 _DETAILS = (
     "category", "why", "impact", "reproduction", "verification", "recommendation", "recommendation_code",
@@ -17,39 +20,49 @@ _DETAILS = (
 )  # fmt: skip
 
 
-def group(findings: Sequence[Finding]) -> list[Finding]:
-    """The result does not depend on the order of the input."""
+def group(findings: Sequence[Finding], needed: float = LIKELY) -> list[Finding]:
+    """By place, then by words for those that have none. The result does not depend on the input's order.
+
+    `needed` is how alike findings must read where only their words can join them.
+    """
     by_file: dict[str, list[Finding]] = {}
     for finding in sorted(findings, key=lambda f: (f.file, f.span.start, f.sources)):
-        by_file.setdefault(finding.file, []).append(finding)
-    return [merge(cluster) for same_file in by_file.values() for cluster in _clusters(same_file)]
+        if not lacks_place(finding):
+            by_file.setdefault(finding.file, []).append(finding)
+    placed = [merge(cluster) for same_file in by_file.values() for cluster in _clusters(same_file)]
+    if unplaced := list(filter(lacks_place, findings)):
+        return list(map(merge, clusters(placed + unplaced, needed)))
+    return placed
 
 
 def _clusters(findings: list[Finding]) -> list[list[Finding]]:
     """Best pairs first, and only where every member matches every other: no chains."""
-    margins = {(i, j): _margin(a, b) for (i, a), (j, b) in combinations(enumerate(findings), 2)}
+    spans = [finding.span for finding in findings]
+
+    @cache
+    def margin(i: int, j: int) -> float:
+        return margin(j, i) if j < i else _margin(findings[i], findings[j], spans[i], spans[j])
+
+    pairs = ((i, j) for i in range(len(findings)) for j in range(i + 1, min(i + 1 + _REACH, len(findings))))
     cluster_of = {index: [index] for index in range(len(findings))}
-    for i, j in sorted((pair for pair in margins if margins[pair] >= 0), key=lambda pair: -margins[pair]):
+    for i, j in sorted((pair for pair in pairs if margin(*pair) >= 0), key=lambda pair: -margin(*pair)):
         left, right = cluster_of[i], cluster_of[j]
-        if left is not right and all(margins[min(a, b), max(a, b)] >= 0 for a in left for b in right):
+        if left is not right and all(margin(a, b) >= 0 for a in left[:_REACH] for b in right[:_REACH]):
             left += right
             cluster_of |= dict.fromkeys(right, left)
-    return [
-        [findings[index] for index in members]
-        for first, members in cluster_of.items()
-        if first == min(members)
-    ]
+    distinct = {id(members): members for members in cluster_of.values()}
+    return [[findings[index] for index in members] for members in distinct.values()]
 
 
-def _margin(a: Finding, b: Finding) -> float:
+def _margin(a: Finding, b: Finding, a_span: range, b_span: range) -> float:
     """By how much the pair is alike enough. Negative if it is not."""
-    if (a.rule and b.rule) or a.side != b.side:
+    if (a.rule and b.rule and a.agents == b.agents) or a.side != b.side:
         return -1
-    gap = max(a.span.start, b.span.start) - min(a.span.stop, b.span.stop)
-    if not (a.anchored and b.anchored and a.span and b.span):
+    gap = max(a_span.start, b_span.start) - min(a_span.stop, b_span.stop)
+    if not (a.anchored and b.anchored and a_span and b_span):
         needed = _NEARBY
     elif gap < 0:
-        needed = _SAME_LINES if a.span == b.span and a.category == b.category else _OVERLAPPING
+        needed = _SAME_LINES if a_span == b_span and a.category == b.category else _OVERLAPPING
     elif gap < _NEAR_LINES and a.agents != b.agents and a.symbol == b.symbol:
         needed = _NEARBY
     else:
