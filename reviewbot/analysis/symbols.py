@@ -100,7 +100,7 @@ def outline(path: str, text: str) -> tuple[Definition, ...]:
             enclosing.pop()
         dotted = f"{enclosing[-1][1]}.{name}" if enclosing else name
         enclosing.append((place.end.index, dotted))
-        line = (node.field("name") or node.field("declarator") or whole).range().start.line + 1
+        line = (_name_node(node, language) or node.field("declarator") or whole).range().start.line + 1
         is_function = node.kind() in functions and node.kind() != "class" and not _is_macro_class(node)
         definitions.append(Definition(dotted, _lines(whole), line, is_function))
     return tuple(definitions)
@@ -125,12 +125,19 @@ def _named(node: SgNode, language: str) -> tuple[str, SgNode]:
     if language in ("c", "cpp"):
         return _c_name(node).replace("::", "."), node
     if language == "kotlin":
-        names = (c.text() for c in node.children() if c.kind() in ("simple_identifier", "type_identifier"))
-        return next(names, "constructor").strip("`"), node
+        name = _name_node(node, language)
+        return name.text().strip("`") if name else "constructor", node
     if node.kind() == "impl_item":
         words = re.findall(r"\w+", _TYPE_ARGUMENTS.sub("", _field(node, "type")))
         return words[-1] if words else "", node
     return _field(node, "name").replace("::", "."), node
+
+
+def _name_node(node: SgNode, language: str) -> SgNode | None:
+    if language != "kotlin":
+        return node.field("name")
+    # Kotlin's grammar has no field for the name.
+    return next((c for c in node.children() if c.kind() in ("simple_identifier", "type_identifier")), None)
 
 
 def _field(node: SgNode, name: str) -> str:

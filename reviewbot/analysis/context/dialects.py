@@ -13,9 +13,10 @@ from reviewbot.analysis.languages import language_of
 
 Kind = Literal["function", "type", "value"]
 
-_DOUBLE = r'"(?:[^"\\\n]++|\\.)*+"'
-_SINGLE = r"'(?:[^'\\\n]++|\\.)*+'"
-_LONG_DOUBLE = r'"(?:[^"\\]++|\\.)*+"'
+# A string that never closes still matches, or the search would start again at each quote in it.
+_DOUBLE = r'"(?:[^"\\\n]++|\\.)*+"?'
+_SINGLE = r"'(?:[^'\\\n]++|\\.)*+'?"
+_LONG_DOUBLE = r'"(?:[^"\\]++|\\.)*+"?'
 _CHARACTER = r"'(?:[^'\\\n]|\\.\w*)'"
 _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _TRIPLE = r'""".*?"""'
@@ -34,7 +35,7 @@ _TYPE = (
     rf"(?:class\s+|struct\s+|[A-Z_]+\s+(?=[A-Z]))?{_NAME}\s*(?:$|[<({{:=]|extends|implements|final|where|permits)"
 )
 _STATEMENT = r"(?!(?:return|else|new|throw|await|yield|case|delete|goto|assert|using|if|do|co_\w+)\b)"
-_TYPED = rf"{_STATEMENT}(?:@\w+(?:\([^()]*\))?\s+)*(?:(?:[\w:.?\[\]]++|<[^()=;]*>)++[\s*&]++)+"
+_TYPED = rf"(?=[\w<@]){_STATEMENT}(?:@\w+(?:\([^()]*\))?\s+)*(?:(?:[\w:.?\[\]]++|<[^()=;]*>)++[\s*&]++)+"
 _NOT_KEYWORD = r"(?!(?:if|for|foreach|while|switch|catch|function|return|sizeof|await|super|async)\b)"
 _SCRIPT_FUNCTION = r"(?:async\s*)?(?:function\b|(?:<.*>)?\((?:.*\).*=>|\s*\{?\s*$)|\w+\s*=>)"
 
@@ -44,7 +45,7 @@ class Dialect:
     """Files of one dialect can call each other.
 
     `declarations` are tried in order on a line without its indentation. `members` count only directly
-    inside a type or an object, since elsewhere the same text is a call.
+    inside a type or an object, and in C at the margin, since elsewhere the same text is a call.
     """
 
     name: str
@@ -67,13 +68,13 @@ class Dialect:
 
 _SCRIPT = Dialect(
     "script",
-    rf"{_SLASHES}|{_DOUBLE}|{_SINGLE}|`(?:[^`\\]++|\\.)*+`|{_REGEX_LITERAL}",
+    rf"{_SLASHES}|{_DOUBLE}|{_SINGLE}|`(?:[^`\\]++|\\.)*+`?|{_REGEX_LITERAL}",
     (
         ("function", rf"{_MODIFIERS}function\b[\s*]*{_NAME}"),
         ("type", _TYPE),
         ("function", rf"(?:export )?(?:const|let|var) {_NAME}\s*(?::[^=]*)?=\s*{_SCRIPT_FUNCTION}"),
         ("function", rf"(?:(?:module\.)?exports|(?P<owner>\w+)\.prototype)\.{_NAME}\s*="),
-        ("value", rf"(?:export )?(?:const|let|var) {_NAME}"),
+        ("value", rf"(?!.*= require\()(?:export )?(?:const|let|var) {_NAME}"),
     ),
     (
         ("function", rf"{_MODIFIERS}(?:[gs]et )?[*#]?{_NOT_KEYWORD}{_NAME}\??(?:<.*>)?\((?!.*(?<!\w)\);$)"),
@@ -104,6 +105,8 @@ _C = Dialect(
         ("function", r"(?P<owner>\w+)::(?P<name>~?(?P=owner))\("),
         ("value", rf"{_TYPED}(?P<name>[A-Z][A-Z0-9_]+|k[A-Z]\w+)(?:\[\w*\])?\s*="),
     ),
+    # A constructor, or a function whose result type stands on the line above.
+    (("function", rf"(?![A-Z_0-9]+\(){_NOT_KEYWORD}{_NAME}\((?!.*;$)"),),
     implicit_self=True,
 )
 _DIALECTS = {
@@ -134,7 +137,7 @@ _DIALECTS = {
     "kotlin": _JVM,
     "rust": Dialect(
         "rust",
-        rf'{_SLASHES}|r#".*?"#|{_LONG_DOUBLE}|{_CHARACTER}',
+        rf'{_SLASHES}|r#".*?(?:"#|\Z)|{_LONG_DOUBLE}|{_CHARACTER}',
         (
             ("function", rf"(?:{_MODIFIERS}fn|macro_rules!) {_NAME}"),
             ("type", _TYPE),
@@ -144,7 +147,7 @@ _DIALECTS = {
     ),
     "ruby": Dialect(
         "ruby",
-        rf"#[^\n]*|<<[~-]['\"]?(?P<tag>[A-Z_]+).*?\n\s*(?P=tag)\b|{_DOUBLE}|{_SINGLE}",
+        rf"#[^\n]*|<<[~-]['\"]?(?P<tag>[A-Z_]+).*?(?:\n *(?P=tag)\b|\Z)|{_DOUBLE}|{_SINGLE}",
         (
             ("function", rf"(?:\w+ )?def (?:self\.)?{_NAME}"),
             ("function", rf"scope :{_NAME}"),

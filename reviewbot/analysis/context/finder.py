@@ -1,31 +1,19 @@
 """Follows a lead to the places in the codebase that answer it, best first."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from reviewbot.analysis.context.imports import affinity
 from reviewbot.analysis.context.leads import Need, Target, key_of
-from reviewbot.analysis.context.names import is_common
+from reviewbot.analysis.context.names import is_common, is_distinctive
+from reviewbot.analysis.context.places import Place, around, definition
 from reviewbot.analysis.context.resolve import Use, resolve, uses_on
 from reviewbot.analysis.context.search import Search
-from reviewbot.analysis.context.source import MAX_LINE, Declaration, Source
+from reviewbot.analysis.context.source import Declaration, Source
 
 # A name in more files than this is looked for only nearby and where imports point.
 _CROWDED = 150
 _MAX_FILES_READ = 40
 _MAX_KEY_FILES = 20
-_MAX_DEFINITION_BYTES = {"function": 1500, "type": 800, "value": 500}
-_LONGEST_COMMENT = 5
-_SHORT_FUNCTION = 14
-
-
-class Place(NamedTuple):
-    """`core` are the lines that make it worth showing; the rest of `lines` are their surroundings."""
-
-    source: Source
-    why: str
-    lines: set[int]
-    core: set[int]
 
 
 class Finder:
@@ -43,8 +31,8 @@ class Finder:
         if len({(declaration.source.path, declaration.owner) for declaration in found}) > 2:
             return
         # Overloads are worth seeing, but a Rust type's `impl` blocks are not its definition.
-        found = [d for d in found if not d.header.lstrip().startswith("impl")]
-        yield from self._unless_added(_definition(d, f"defines {d.label}") for d in found[:2])
+        found = [d for d in found if not d.header.lstrip().startswith(("impl ", "impl<"))]
+        yield from self._unless_added(place for d in found[:2] if (place := definition(d, use)))
 
     def users(self, target: Target, new: Source, *, tests: bool) -> Iterator[Place]:
         """One use from each file, nearest first, before any file's second."""
@@ -71,7 +59,7 @@ class Finder:
         found = (other for other in candidates if other.parent and changed.owner in other.parent.bases)
         why = f"overrides {changed.label}"
         for other in sorted(found, key=lambda other: other.source.is_test):
-            yield from self._unless_added(iter([_around(other.source, other.line, why)]))
+            yield from self._unless_added(iter([around(other.source, other.line, why)]))
 
     def mentions(self, key: str, new: Source, *, is_gone: bool) -> Iterator[Place]:
         """Code that reads a setting comes before other settings, and tests come last."""
@@ -89,7 +77,7 @@ class Finder:
                 numbers = [
                     n for n in numbers if key_of(line := source.lines[n]) != key or line.count(key) > 1
                 ]
-            if first := next(self._unless_added(_around(source, n, why) for n in numbers), None):
+            if first := next(self._unless_added(around(source, n, why) for n in numbers), None):
                 yield first
 
     def _declarations(
@@ -133,7 +121,9 @@ def _uses(source: Source, target: Target, candidates: list[Declaration], *, part
         for use in uses_on(source, number, changed.name):
             if changed.kind == "type" and not (use.is_call or target.is_gone):
                 continue
-            meant = resolve(use, candidates, partial=partial)
+            # Only a sure link may be shown as a use of something that is gone.
+            unsure = target.is_gone and not is_distinctive(changed.name)
+            meant = resolve(use, candidates, partial=partial or unsure)
             # Where another declaration fits as well, as after a move, nothing is broken.
             if changed not in meant or (target.is_gone and len(meant) > 1):
                 continue
@@ -143,47 +133,6 @@ def _uses(source: Source, target: Target, candidates: list[Declaration], *, part
             else:
                 calls = use.is_call or (source.language == "ruby" and changed.kind == "function")
                 verb = "tests" if source.is_test else "calls" if calls else "uses"
-                yield _around(source, number, f"{verb} {label}")
+                yield around(source, number, f"{verb} {label}")
             break
     yield from imports
-
-
-def _around(source: Source, number: int, why: str) -> Place:
-    """A few lines on each side, more after a call than before it, and none from another function."""
-    holder = source.enclosing(number)
-    while holder and holder.kind != "function":
-        holder = holder.parent
-    statement = source.block(number)
-    if holder and number in holder.lines:
-        limits, before, after = holder.lines, 3, 4
-        if len(limits) <= _SHORT_FUNCTION:
-            before = after = _SHORT_FUNCTION
-    elif len(openers := list(source.openers(number))) > 0 and source.language:
-        limits, before, after = source.block(openers[0]), 3, 4
-    else:
-        limits, before, after = statement, 0, 0
-    stop = min(statement.stop, number + 6) + after
-    lines = {n for n in range(number - before, stop) if n in limits and len(source.lines[n]) <= MAX_LINE}
-    return Place(source, why, lines | {number}, {number})
-
-
-def _definition(declaration: Declaration, why: str) -> Place:
-    """The declaration with a short comment above it. Long comments and a long end are left out."""
-    source, whole = declaration.source, declaration.lines
-    start = whole.start
-    while start > 1 and source.lines[start - 1].strip() and not source.code[start - 1].strip():
-        start -= 1
-    start = start if whole.start - start <= _LONGEST_COMMENT else whole.start
-    lines: set[int] = set()
-    room, quiet = _MAX_DEFINITION_BYTES[declaration.kind], 0
-    for number in range(start, whole.stop):
-        quiet = 0 if source.code[number].strip() else quiet + 1
-        if quiet > _LONGEST_COMMENT:
-            continue
-        room -= len(source.lines[number]) + 1
-        if room < 0 and number > declaration.line:
-            why += " (its start)"
-            break
-        lines.add(number)
-    core = {number for number in lines if any(c.isalnum() for c in source.code[number])}
-    return Place(source, why, lines, core)

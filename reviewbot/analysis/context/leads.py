@@ -7,20 +7,21 @@ from typing import Literal
 
 from reviewbot.analysis.context.names import is_common, is_distinctive
 from reviewbot.analysis.context.resolve import Use, uses_on
-from reviewbot.analysis.context.source import MAX_LINE, Declaration, Source
+from reviewbot.analysis.context.source import MAX_DECORATORS, MAX_LINE, Declaration, Source
 from reviewbot.core.change import SourceFile
 from reviewbot.core.text import squeeze
 
 State = Literal["removed", "moved", "re-signed", "altered"]
 
 _STATES: tuple[State, ...] = ("removed", "moved", "re-signed", "altered")
-_CONSTRUCTORS = ("__init__", "constructor", "__construct", "initialize")
 # The calls of a longer change are mostly to its own code, and its budget is spent long before.
 _MAX_LINES_READ = 400
+_MAX_TOUCHED = 300
 _KEY = re.compile(
     r"""\s*(?:-\s+|(?:export|ENV|ARG|readonly|let|val)\s+)?["']?(?P<key>[^\W\d][\w.-]*)["']?\s*(?:[:?]?=|:|\(\)\s*\{)"""
     r"""|.*?\b(?:func|function|def|sub|rpc|message|variable|output)\s+"?(?P<function>\w+)"""
 )
+_MEMBER = re.compile(r"(\.|::)([a-z_]\w*\b(?!\.)|\w+\()")
 _DROPPED_COLUMN = re.compile(r"(?i)\b(?:drop|rename)\s+(?:column|table)\s+(?:if exists\s+)?[\"`]?(\w+)")
 _VERSION = re.compile(r"""[:=]\s*["']?[v^~<>=]*\d+\.\d+\.\d|\bversion\s*=""")
 
@@ -31,6 +32,11 @@ class Need:
 
     use: Use
     is_fresh: bool
+
+    @property
+    def is_call(self) -> bool:
+        use = self.use
+        return use.is_call or (use.source.language == "ruby" and use.name[0].islower())
 
     @property
     def words(self) -> list[str]:
@@ -70,7 +76,7 @@ def needs(file: SourceFile, old: Source, new: Source) -> list[Need]:
             if (use.name, use.receiver) not in found and _is_worth_defining(use):
                 found[use.name, use.receiver] = Need(use, use.name not in before)
     return sorted(
-        found.values(), key=lambda n: (not n.is_fresh, not n.use.is_call, not is_distinctive(n.use.name))
+        found.values(), key=lambda n: (not n.is_fresh, not n.is_call, not is_distinctive(n.use.name))
     )
 
 
@@ -78,6 +84,9 @@ def _is_worth_defining(use: Use) -> bool:
     if is_common(use.name) and not (use.is_call and use.receiver):
         return False
     if use.imported and (use.imported.foreign or not (use.receiver or use.imported.name)):
+        return False
+    # In `Prices.parse(text)` the method is of interest, not all of its class.
+    if not use.is_call and _MEMBER.match(use.source.code[use.line].partition(use.name)[2]):
         return False
     is_member = use.receiver is not None and (use.source.language == "ruby" or use.receiver == "self")
     is_named = use.name[0].isupper() and (use.receiver is None or use.name.isupper() or use.imported)
@@ -95,7 +104,7 @@ def targets(file: SourceFile, old: Source, new: Source) -> list[Target]:
     removed = range(1, len(old.lines)) if moved else [number for edit in edits for number in edit.old]
     touched = [*_touched(old, removed), *_touched(new, [number for edit in edits for number in edit.new])]
     found: dict[str, Target] = {}
-    for declaration in {declaration.label: declaration for declaration in touched}.values():
+    for declaration in list({found.label: found for found in touched}.values())[:_MAX_TOUCHED]:
         if target := _target(declaration, old, new, moved=moved):
             found.setdefault(target.declaration.label, target)
     return sorted(found.values(), key=_priority)
@@ -117,19 +126,22 @@ def _touched(source: Source, numbers: range | list[int]) -> Iterator[Declaration
     for number in numbers:
         if number <= done or not source.code[number].strip():
             continue
-        start = number
-        while (
-            source.code[start].lstrip().startswith("@")
-            and not source.declared(start)
-            and start + 1 < len(source.lines)
-        ):
-            start = source.block(start).stop if source.block(start).stop < len(source.lines) else start + 1
-        found = source.enclosing(start)
-        while found and found.is_local:
+        found = source.enclosing(_past_decorators(source, number))
+        while found and found.scope and found.parent:
             found = found.parent
-        if found:
+        if found and not found.scope:
             yield found
             done = found.lines[-1] if found.kind == "function" else done
+
+
+def _past_decorators(source: Source, number: int) -> int:
+    for _ in range(MAX_DECORATORS):
+        if not source.code[number].lstrip().startswith("@") or source.declared(number):
+            break
+        if (following := source.block(number).stop) == len(source.lines):
+            break
+        number = following
+    return number
 
 
 def _target(touched: Declaration, old: Source, new: Source, *, moved: bool) -> Target | None:
@@ -137,7 +149,7 @@ def _target(touched: Declaration, old: Source, new: Source, *, moved: bool) -> T
         [
             found
             for found in source.declarations(touched.name)
-            if found.owner == touched.owner and not found.is_local
+            if found.owner == touched.owner and not found.scope
         ]
         for source in (old, new)
     )
@@ -148,7 +160,7 @@ def _target(touched: Declaration, old: Source, new: Source, *, moved: bool) -> T
     resigned = touched.kind == "function" and not {d.signature for d in before} <= {
         d.signature for d in after
     }
-    if touched.owner and touched.name in (*_CONSTRUCTORS, touched.owner):
+    if touched.is_constructor:
         # Callers name the class.
         classes = new.declarations(touched.owner)
         return Target(classes[0], "re-signed" if resigned else "altered") if classes else None

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from math import isqrt
 
 from reviewbot.analysis.context import leads
-from reviewbot.analysis.context.finder import Finder, Place, local_definitions
+from reviewbot.analysis.context.finder import Finder, local_definitions
+from reviewbot.analysis.context.places import Place
 from reviewbot.analysis.context.search import is_prose
 from reviewbot.analysis.context.source import Source
 from reviewbot.analysis.context.spans import as_ranges, shown_lines
@@ -65,7 +66,7 @@ class Plan:
             targets = leads.targets(file, old, new)
             self._targets = [target for target in targets if target.is_gone][:_MAX_GONE]
             self._targets += [target for target in targets if not target.is_gone][:_MAX_ALTERED]
-        elif not is_prose(file.path):
+        elif not is_prose(file.path) and not new.is_test:
             self._keys = dict(list(leads.keys(file, old, new).items())[:_MAX_KEYS])
 
     def _open_needs(self, needs: list[leads.Need]) -> list[leads.Need]:
@@ -75,7 +76,7 @@ class Plan:
             local = local_definitions(need.use)
             if any(d.line not in self._shown for d in local) if local else need.words:
                 found.append(need)
-            if len(found) == _MAX_NEEDS:
+            if len(found) == (_MAX_NEEDS // 2 if self.new.is_test else _MAX_NEEDS):
                 break
         return found
 
@@ -125,9 +126,9 @@ class Plan:
                 yield _TESTS, tests
         for need in self._needs:
             if need.is_fresh:
-                yield _NEW_CALL if need.use.is_call else _OTHER_NAME, finder.definitions(need)
+                yield _NEW_CALL if need.is_call else _OTHER_NAME, finder.definitions(need)
             else:
-                yield _OTHER_NAME if need.use.is_call else _BACKGROUND, finder.definitions(need)
+                yield _OTHER_NAME if need.is_call else _BACKGROUND, finder.definitions(need)
         for key, is_gone in self._keys.items():
             yield _BROKEN_USERS if is_gone else _KEY_USERS, finder.mentions(key, new, is_gone=is_gone)
 

@@ -17,8 +17,13 @@ POSSIBLE, PLAUSIBLE, LIKELY, INHERITED, TYPED, CERTAIN = 1, 3, 4, 5, 6, 8
 _SELF = frozenset(("self", "this", "cls", "Self", "static"))
 _SUPER = frozenset(("super", "base", "parent"))
 _WORD = re.compile(r"(?<![\w$])[^\W\d]\w*")
-_RECEIVER = re.compile(r"(\w*)(?:\(\))?[?!&]*(?:(?<!\.)\.|->|::)$")
+_RECEIVER = re.compile(r"(\w*)(?:\([^()]*\))?[?!&]*(?:(?<!\.)\.|->|::)$")
 _CALL = re.compile(r"[?!]?(?:(?:::)?<[^()]*>)?\(|\{|\.new\b|::new\b")
+_TYPE_AFTER = re.compile(
+    r"(?:\??: [&*\"]?(?:mut )?| :?= (?:new |await |&)?| +\*(?=\w)| +(?=(?:\w+\.)?[A-Z]))"
+    r"(?:(?P<package>[a-z_]+)(?:\.|::))*(?P<type>[A-Z][\w<\[]*|(?:(?<=\*)|(?<=:= )|(?<=&))\w+(?=[{,)]))"
+)
+_TYPE_BEFORE = re.compile(r"\b(?:(?P<package>\w+)::)?(?P<type>[A-Z]\w*(?:<[\w<>, ]*>)?)[?*&]* [$*&]?$")
 _IMPORT = re.compile(r"\s*(import|from|use|using|package|namespace|#\s*include)\s")
 
 
@@ -44,7 +49,7 @@ class Use:
     @property
     def is_import(self) -> bool:
         source = self.source
-        return any(_IMPORT.match(source.code[n]) for n in (self.line, next(source.openers(self.line), 0)))
+        return any(_IMPORT.match(source.code[n]) for n in (self.line, source.opener(self.line)))
 
     @cached_property
     def home(self) -> tuple[str, frozenset[str]]:
@@ -71,15 +76,14 @@ class Use:
             for start in occurrences(code[number], self.receiver):
                 before, after = code[number][:start], code[number][start + len(self.receiver) :]
                 if match := _TYPE_AFTER.match(after) or _TYPE_BEFORE.search(before):
-                    return frozenset(re.findall(r"[A-Z]\w+", match[1])) | {match[1].removeprefix("New")}
-        return frozenset([self.receiver])
+                    return self._types(match["package"], match["type"])
+        return frozenset()
 
-
-_TYPE_AFTER = re.compile(
-    r"(?:\??: [&*\"]?(?:mut )?| :?= (?:new |await |&)?| +\*(?=\w)| +(?=(?:\w+\.)?[A-Z]))"
-    r"(?:[a-z_]+(?:\.|::))*([A-Z][\w<\[]*|(?<=\*)\w+)"
-)
-_TYPE_BEFORE = re.compile(r"\b([A-Z]\w*(?:<[\w<>, ]*>)?)[?*&]* [$*&]?$")
+    def _types(self, package: str | None, text: str) -> frozenset[str]:
+        imported = self.source.imports.get(package or text)
+        if imported and imported.foreign:
+            return frozenset([f"{package}.{text}"])
+        return frozenset(re.findall(r"[A-Z]\w+", text)) | {text.removeprefix("New")}
 
 
 def uses_on(source: Source, number: int, name: str | None = None) -> Iterator[Use]:
@@ -114,7 +118,7 @@ def resolve(use: Use, candidates: Sequence[Declaration], *, partial: bool = Fals
         is_distinctive(use.name)
         and len({(c.source.path, c.owner) for c in candidates if not c.is_prototype}) < 2
     ):
-        needed = POSSIBLE
+        needed = POSSIBLE if use.is_call or use.name[0].isupper() or use.name.count("_") > 1 else PLAUSIBLE
     else:
         needed = PLAUSIBLE if use.is_call else LIKELY
     if best < needed:
@@ -134,10 +138,12 @@ def _score(use: Use, declaration: Declaration) -> int:
     there, same_file = declaration.source, declaration.source.path == use.source.path
     if there.is_test and not use.source.is_test:
         return 0
-    if declaration.is_local:
-        visible = there is use.source and declaration.parent and use.line in declaration.parent.lines
-        return CERTAIN + 1 if visible and use.receiver is None else 0
-    if not same_file and _is_private(declaration):
+    if declaration.scope:
+        visible = there is use.source and use.receiver is None and use.line in there.block(declaration.scope)
+        return CERTAIN + 1 if visible else 0
+    if there.language == "c" and use.is_call and declaration.kind == "value":
+        return 0  # A macro that only renames a function.
+    if not same_file and _is_hidden(declaration, use.source):
         return 0
     if use.receiver is None:
         score = _bare(use, declaration)
@@ -149,8 +155,11 @@ def _score(use: Use, declaration: Declaration) -> int:
     return score - 2 if score >= TYPED and declaration.is_prototype else score
 
 
-def _is_private(declaration: Declaration) -> bool:
+def _is_hidden(declaration: Declaration, user: Source) -> bool:
     source = declaration.source
+    if source.language == "go":
+        is_exported = declaration.name[0].isupper() and not declaration.owner[:1].islower()
+        return not is_exported and posixpath.dirname(source.path) != posixpath.dirname(user.path)
     if source.language == "c":
         return (
             not declaration.owner
@@ -165,16 +174,11 @@ def _bare(use: Use, declaration: Declaration) -> int:
     implicit_self = here.dialect is not None and here.dialect.implicit_self
     if declaration.owner and not implicit_self:
         return 0
-    if declaration.kind == "function" and declaration.name == declaration.owner:
+    if declaration.is_constructor:
         return 0
-    # In most languages a bare name that is not called is a variable.
-    if not (
-        use.is_call
-        or use.imported
-        or use.name[0].isupper()
-        or is_distinctive(use.name)
-        or here.language == "ruby"
-    ):
+    # A lower-case name that is not called may be a function that is passed on, but more often is a variable.
+    is_plain = not (use.is_call or use.imported or use.name[0].isupper() or here.language == "ruby")
+    if is_plain and (not is_distinctive(use.name) or here.language in ("jvm", "php")):
         return 0
     if here.path == there.path and not declaration.owner:
         return CERTAIN
@@ -200,7 +204,7 @@ def _own(use: Use, declaration: Declaration) -> int:
         return CERTAIN if declaration.source.path == use.source.path else LIKELY
     if declaration.owner in bases:
         return INHERITED
-    return PLAUSIBLE if _mentions(use.source, declaration.owner) and is_distinctive(use.name) else POSSIBLE
+    return PLAUSIBLE if use.source.lines_with(declaration.owner) and is_distinctive(use.name) else POSSIBLE
 
 
 def _member(use: Use, declaration: Declaration) -> int:
@@ -219,21 +223,32 @@ def _member(use: Use, declaration: Declaration) -> int:
         if there.language in ("rust", "c", "jvm"):
             return LIKELY if receiver == stem else POSSIBLE
         return LIKELY if there.language == "script" and _resembles(receiver, stem) and len(stem) > 8 else 0
-    if owner in use.receiver_types:
+    return _method(use, declaration)
+
+
+def _method(use: Use, declaration: Declaration) -> int:
+    here, receiver, owner = use.source, use.receiver or "", declaration.owner
+    types = use.receiver_types
+    if owner in types:
         return TYPED
-    if declaration.parent and declaration.parent.bases & use.receiver_types:
+    if declaration.parent and declaration.parent.bases & types and not is_common(use.name):
         return INHERITED
-    known = _mentions(use.source, owner)
-    if _resembles(receiver, owner) and (known or not is_common(use.name) or is_distinctive(owner)):
+    mentioned = bool(here.lines_with(owner))
+    if _resembles(receiver, owner) and (
+        is_distinctive(owner) or (not types and (mentioned or not is_common(use.name)))
+    ):
         return LIKELY
-    if receiver[:1].isupper() and there.language not in ("go", "csharp"):
-        return POSSIBLE
-    untyped = use.receiver_types <= {receiver}
-    return PLAUSIBLE if known and use.is_call and (untyped or is_distinctive(use.name)) else POSSIBLE
-
-
-def _mentions(source: Source, word: str) -> bool:
-    return bool(source.lines_with(word))
+    if receiver[:1].isupper():
+        # Another class, which may have inherited the method.
+        return POSSIBLE if here.language in ("python", "ruby", "php") else 0
+    if is_distinctive(use.name):
+        return PLAUSIBLE if mentioned and use.is_call else POSSIBLE
+    at_hand = (
+        owner in here.imports
+        or here.path == declaration.source.path
+        or (mentioned and here.language == "ruby")
+    )
+    return PLAUSIBLE if at_hand and use.is_call and receiver and not types else 0
 
 
 @lru_cache(maxsize=4096)

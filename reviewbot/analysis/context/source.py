@@ -11,6 +11,7 @@ from reviewbot.core.text import split_lines, squeeze
 
 # Longer lines are data or minified code.
 MAX_LINE = 400
+MAX_DECORATORS = 12
 
 _TEST = re.compile(
     r"(?i:(^|/)_*(tests?|specs?|e2e|mocks?)_*/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$"
@@ -34,14 +35,17 @@ class Declaration:
     # The type that it is a member of, or empty.
     owner: str
     parent: "Declaration | None"
+    # For what is declared inside a function: the first line of the block in which it is visible. Else 0.
+    scope: int
 
     @property
     def label(self) -> str:
         return f"{self.owner}.{self.name}" if self.owner else self.name
 
     @property
-    def is_local(self) -> bool:
-        return bool(self.parent and (self.parent.kind == "function" or self.parent.is_local))
+    def is_constructor(self) -> bool:
+        names = ("__init__", "constructor", "__construct", "initialize", self.owner)
+        return self.kind == "function" and bool(self.owner) and self.name in names
 
     @cached_property
     def lines(self) -> range:
@@ -97,6 +101,7 @@ class Source:
         self.language = self.dialect.name if self.dialect else ""
         self._declared: dict[int, Declaration | None] = {}
         self._by_name: dict[str, list[Declaration]] = {}
+        self._openers: dict[int, int] = {}
         self._by_word: dict[str, list[int]] = {}
 
     @cached_property
@@ -174,24 +179,21 @@ class Source:
         if not (shape := self._shape(self.code[number])):
             return None
         kind, match, members_only = shape
-        opener = next(self.openers(number), 0)
+        opener = self.opener(number)
         parent = self.enclosing(opener) if opener else None
-        in_body = parent is not None and (parent.kind == "function" or parent.is_local)
-        direct = parent is not None and parent.line == opener and parent.kind != "function"
-        if members_only and not (direct and (self.language != "script" or self._holds_methods(parent))):
-            return None
-        if kind == "value" and (in_body or (opener and not direct and self.language == "script")):
+        if parent and parent.line == opener and not parent.scope and _holds_members(parent):
+            return Declaration(self, number, match["name"], kind, parent.name, parent, 0)
+        # In a script, an indented block that is no class or object is a callback.
+        in_body = bool(parent and (parent.kind != "type" or parent.scope)) or bool(
+            opener and self.language == "script"
+        )
+        if (members_only and (opener or self.language != "c")) or (in_body and kind == "value"):
             return None
         if in_body and self.language in ("c", "csharp") and self.code[number].rstrip().endswith((";", ",")):
             return None
         owner = match.groupdict().get("owner") or (parent.name if parent and not in_body else "")
-        return Declaration(self, number, match["name"], kind, owner, parent)
-
-    def _holds_methods(self, parent: Declaration | None) -> bool:
-        """Tells `const api = {` and its methods from `const page = load(() => {` and its calls."""
-        return parent is not None and (
-            parent.kind == "type" or bool(re.search(r"[=(] ?\{\s*$", self.code[parent.line]))
-        )
+        scope = (parent.line if parent and self.language == "python" else opener) if in_body else 0
+        return Declaration(self, number, match["name"], kind, owner, parent, scope)
 
     def enclosing(self, number: int) -> Declaration | None:
         """The innermost declaration that holds a line."""
@@ -201,18 +203,28 @@ class Source:
 
     def openers(self, number: int) -> Iterator[int]:
         """The first line of each block around a line, innermost first."""
+        while number := self.opener(number):
+            yield number
+
+    def opener(self, number: int) -> int:
+        """The first line of the innermost block around a line, or 0."""
+        if number not in self._openers:
+            self._openers[number] = self._find_opener(number)
+        return self._openers[number]
+
+    def _find_opener(self, number: int) -> int:
         indents, code = self._indents, self.code
         depth = indents[number] + bool(_CONTINUES.match(code[number].lstrip()))
-        for above in range(number - 1, 0, -1):
-            if depth == 0:
-                return
-            if indents[above] >= depth or _OUTDENTED.match(bare := code[above].strip()):
+        for above in range(number - 1, 0, -1) if depth else ():
+            is_known_sibling = indents[above] == depth and above in self._openers
+            if (indents[above] >= depth and not is_known_sibling) or _OUTDENTED.match(
+                bare := code[above].strip()
+            ):
                 continue
-            if _CONTINUES.match(bare):
-                depth = indents[above] + 1
-            else:
-                depth = indents[above]
-                yield above
+            if not _CONTINUES.match(bare):
+                return self._openers[above] if is_known_sibling else above
+            depth = min(depth, indents[above] + 1)
+        return 0
 
     def block(self, number: int) -> range:
         """A line with its decorators and all that is indented under it."""
@@ -225,9 +237,20 @@ class Source:
                 if indents[below] < depth or not _CONTINUES.match(bare):
                     break
                 last = below
-        while indents[first - 1] == depth and _DECORATOR.match(code[first - 1].lstrip()):
+        while (
+            number - first < MAX_DECORATORS
+            and indents[first - 1] == depth
+            and _DECORATOR.match(code[first - 1].lstrip())
+        ):
             first -= 1
         return range(first, last + 1)
+
+
+def _holds_members(holder: Declaration) -> bool:
+    """A type, or a script's `const api = {`, but not its `const page = load(() => {`."""
+    if holder.kind == "value" and holder.source.language == "script":
+        return re.search(r"[=(] ?\{\s*$", holder.source.code[holder.line]) is not None
+    return holder.kind == "type"
 
 
 def occurrences(text: str, word: str) -> Iterator[int]:

@@ -1,0 +1,80 @@
+"""Which lines to show of a definition, or around a use."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reviewbot.analysis.context.resolve import Use
+from reviewbot.analysis.context.source import MAX_LINE, Declaration, Source
+
+_MAX_BYTES = {"function": 1500, "type": 800, "value": 400}
+_LONGEST_COMMENT = 5
+_SHORT_FUNCTION = 14
+_BEFORE, _AFTER, _LONGEST_STATEMENT = 3, 4, 6
+
+
+class Place(NamedTuple):
+    """`core` are the lines that make it worth showing; the rest of `lines` are their surroundings."""
+
+    source: Source
+    why: str
+    lines: set[int]
+    core: set[int]
+
+
+def around(source: Source, number: int, why: str) -> Place:
+    """A statement and its neighbours, but none from outside its function, which may move on their own."""
+    holder = source.enclosing(number)
+    while holder and holder.kind != "function":
+        holder = holder.parent
+    limits = statement = source.block(number)
+    if holder and number in holder.lines:
+        limits = holder.lines
+    elif source.language and (opener := source.opener(number)):
+        limits = source.block(opener)
+    window = range(number - _BEFORE, min(statement.stop, number + _LONGEST_STATEMENT) + _AFTER)
+    numbers = limits if len(limits) <= _SHORT_FUNCTION else (n for n in window if n in limits)
+    return Place(source, why, {number, *(n for n in numbers if len(source.lines[n]) <= MAX_LINE)}, {number})
+
+
+def definition(declaration: Declaration, use: Use) -> Place | None:
+    """Of a large class only the constructor or the fields, and nothing where it has neither."""
+    source, whole = declaration.source, declaration.lines
+    why = f"defines {declaration.label}"
+    if declaration.kind == "type" and source.size(whole) > _MAX_BYTES["type"]:
+        methods = [member for member in _members(declaration) if member.kind == "function"]
+        if use.is_call and (constructor := next((m for m in methods if m.is_constructor), None)):
+            return definition(constructor, use)
+        if methods and not methods[0].is_prototype:
+            whole = range(whole.start, methods[0].lines.start)
+            if not use.is_call and source.language != "python":
+                return None
+    lines: set[int] = set()
+    room, quiet = _MAX_BYTES[declaration.kind], 0
+    for number in range(_comment_start(source, whole.start), whole.stop):
+        quiet = 0 if source.code[number].strip(' \t"') else quiet + 1
+        if quiet > _LONGEST_COMMENT and declaration.kind != "value":
+            continue
+        room -= len(source.lines[number]) + 1
+        if room < 0 and number > declaration.line:
+            break
+        lines.add(number)
+    core = {number for number in lines if any(map(str.isalnum, source.code[number]))}
+    is_whole = room >= 0 and whole == declaration.lines
+    return Place(source, why if is_whole else f"{why} (its start)", lines, core)
+
+
+def _members(holder: Declaration) -> Iterator[Declaration]:
+    number = holder.line + 1
+    while number < holder.lines.stop:
+        member = holder.source.declared(number)
+        if member:
+            yield member
+        number = member.lines.stop if member else number + 1
+
+
+def _comment_start(source: Source, number: int) -> int:
+    """Where a short comment directly above a line starts."""
+    start = number
+    while source.lines[start - 1].strip() and not source.code[start - 1].strip():
+        start -= 1
+    return start if number - start <= _LONGEST_COMMENT else number
