@@ -20,6 +20,7 @@ from reviewbot.review.grouping import members_of, merge
 from reviewbot.review.identity import NO_MATCH, Memory
 from reviewbot.review.prompts import Prompts
 from reviewbot.review.replies import ComparatorReply, Ruling
+from reviewbot.review.similarity import terms
 from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.runner import Runner, Task
 
@@ -63,6 +64,10 @@ class Comparator:
     workdir: Path
     # A digest of the whole change.
     change: str
+    # False where there is no code to read: it then only joins duplicates and names themes.
+    verifies: bool = True
+    # How many findings outside its batch each call sees, to find duplicates among them.
+    others_shown: int = _SETTLED_SHOWN
 
     async def compare(self, findings: Sequence[Finding], carried: Collection[str] = ()) -> Comparison:
         """`carried` are the source ids of findings that come from an earlier version of their file."""
@@ -115,10 +120,12 @@ class Comparator:
         doubts = {key: self.memory.doubts(keyed[key]) for key in batch}
         cases = [case(keyed[key], self.locator, recheck=key in again, earlier=doubts[key]) for key in batch]
         files = {keyed[key].file for key in batch}
+        words = {word for key in batch for word in terms(keyed[key].title)}
         others = sorted(
-            (f for key, f in keyed.items() if key not in doubts), key=lambda f: f.file not in files
+            (f for key, f in keyed.items() if key not in doubts),
+            key=lambda f: (f.file not in files, len(terms(f.title) - words) / (len(terms(f.title)) or 1)),
         )
-        prompt = self.runner.masker.mask_known(self.prompts.comparator(cases, others[:_SETTLED_SHOWN]))
+        prompt = self.runner.masker.mask_known(self.prompts.comparator(cases, others[: self.others_shown]))
         task = Task(name, ROLE, prompt, ComparatorReply, seats(self.runner.roster), self.workdir)
         reply = (await self.runner.run(task)).reply
         if reply is None:
@@ -160,7 +167,8 @@ class Comparator:
         groups: dict[str, list[str]] = {}
         ruled = {}
         for key, finding in keyed.items():
-            ruled[key] = self._ruled(finding, judged[key], result.warnings) if key in judged else finding
+            counts = self.verifies and key in judged
+            ruled[key] = self._ruled(finding, judged[key], result.warnings) if counts else finding
             if ruled[key].judgement == "rejected":
                 result.rejected.append(ruled[key])
             else:
