@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import backlog_github, console, options
 
 if TYPE_CHECKING:
     from reviewbot.backlog.store import Backlog
@@ -62,6 +62,10 @@ def backlog(context: click.Context, /, **filters: Any) -> None:
     """
     if context.invoked_subcommand is None:
         context.invoke(list_items, **filters)
+
+
+backlog.add_command(backlog_github.issue)
+backlog.add_command(backlog_github.sync)
 
 
 @backlog.command("list", hidden=True)

@@ -12,7 +12,10 @@ _ATTRIBUTES = (f"review-backlog/*.json merge={_DRIVER}", "review-backlog/backlog
 @click.command()
 @options.engine
 @click.option("--language", metavar="CODE", help="The language of findings for this project, such as ko.")
-def init(engines: tuple[str, ...], language: str | None) -> None:
+@click.option(
+    "--github", is_flag=True, help="Also write a GitHub Actions workflow that reviews pull requests."
+)
+def init(engines: tuple[str, ...], language: str | None, github: bool) -> None:
     """Write the settings, and set up merging of the backlog.
 
     Running it again keeps what you have. Each clone needs it once, as git does not share merge drivers.
@@ -20,25 +23,29 @@ def init(engines: tuple[str, ...], language: str | None) -> None:
     \b
       reviewbot init
       reviewbot init --engine claude --engine codex    also choose your engines, in your own settings
+      reviewbot init --github --engine codex           also review pull requests on GitHub Actions
     """
     import shlex
 
     from reviewbot.cli import common
     from reviewbot.config.trusted import SETTINGS
     from reviewbot.config.write import update_settings
+    from reviewbot.github import actions
     from reviewbot.hook.launchers import SELF
     from reviewbot.storage.files import add_lines, inside
     from reviewbot.storage.places import user_settings
 
     repo = common.here()
     project = {"language": language} if language else {}
-    common.roster(
-        common.checkout_config(repo, options.as_settings(engines) | project)
-    )  # Refuses what is wrong.
+    config = common.checkout_config(repo, options.as_settings(engines) | project)
+    common.roster(config)  # Refuses what is wrong.
+    hosted = actions.engine_for(config, engines) if github else None
     path = inside(repo.root, SETTINGS)
     changed = update_settings(path, project if path.exists() else _STARTER | project)
     console.show(f"{'Wrote' if changed else 'Kept'} {SETTINGS}.")
-    if engines:
+    if hosted:
+        console.show("\n".join(actions.set_up(repo, config, hosted)))
+    elif engines:
         update_settings(user_settings(), {"engine": list(engines)})
         console.show(f"Your engines are {', '.join(engines)}, in {user_settings()}.")
     add_lines(inside(repo.root, ".harness/.gitattributes"), _ATTRIBUTES)

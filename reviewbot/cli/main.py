@@ -14,10 +14,10 @@ from reviewbot.core.errors import ExitCode, ReviewbotError
 
 # Each is a module of this package with a function of the same name.
 COMMANDS = {
-    "Every day": ("diff", "hook", "backlog"),
-    "After a review": ("walk", "show", "dismiss"),
+    "Every day": ("diff", "pr", "hook", "backlog"),
+    "After a review": ("walk", "show", "dismiss", "merge"),
     "Measure": ("eval", "stats"),
-    "Set up": ("init", "doctor", "clean"),
+    "Set up": ("init", "doctor", "rules", "clean"),
 }
 
 

@@ -23,12 +23,17 @@ CLI_ENGINES = ("claude", "codex", "gemini")
 RULES = "rules"
 # What `roles` may name. `deep` stands for every deep reviewer.
 ROLES = ["direct", "indirect", "deep", *(f"{category}_deep" for category in CATEGORIES), "comparator"]
+ROLES += ["fix_check", "reply_check", "exposure"]
 
 EngineType = Literal["claude", "codex", "gemini", "openai", "command"]
 Category = Literal["correctness", "security", "reliability", "performance", "maintainability"]
 # These reach a command line, so they cannot start with a dash.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 ModelName = Annotated[str, StringConstraints(pattern=r"^[\w/][\w.:/@\[\]+-]*$")]
+Language = Annotated[str, AnyCase, StringConstraints(pattern=r"^[a-z]{2,3}([-_]\w+)?$")]
+Waiver = Annotated[
+    str, AnyCase, StringConstraints(pattern=r"^(role:(write|maintain|admin)|@?[\w-]+(\[bot\])?)$")
+]
 
 
 def nearest(word: str, known: list[str]) -> str:
@@ -89,6 +94,14 @@ class HookSettings(Section):
     debounce: NonNegativeFloat = 2
 
 
+class PullRequestSettings(Section):
+    language: Language | None = None
+    # The one account that posts the commit status. Everyone's runs believe its markers.
+    gate_identity: Annotated[str, StringConstraints(pattern=r"^[\w-]+(\[bot\])?$")] | None = None
+    # Logins and roles. None means everyone with write access.
+    waivers: Annotated[tuple[Waiver, ...] | None, BeforeValidator(_as_list)] = None
+
+
 class EngineSettings(Section):
     """Defines an engine, or tunes the built-in one of that name."""
 
@@ -120,10 +133,11 @@ class ProjectSettings(Section):
     deep_focus: DeepFocus = Field(default_factory=DeepFocus)
     block_on: Annotated[Severity, AnyCase] = Severity.MAJOR
     strict: bool = False
-    language: Annotated[str, AnyCase, StringConstraints(pattern=r"^[a-z]{2,3}([-_]\w+)?$")] | None = None
+    language: Language | None = None
     roles: dict[Annotated[str, AnyCase, AfterValidator(_known_role)], AnyChoice] = Field(default_factory=dict)
     max_calls: PositiveInt = 100
     hook: HookSettings = Field(default_factory=HookSettings)
+    pr: PullRequestSettings = Field(default_factory=PullRequestSettings)
 
 
 class Settings(ProjectSettings):

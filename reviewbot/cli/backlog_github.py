@@ -1,0 +1,69 @@
+"""`reviewbot backlog issue` and `reviewbot backlog sync`."""
+
+import os
+
+import click
+
+from reviewbot.cli import console
+from reviewbot.cli.pr import repository
+
+
+@click.command()
+@click.argument("name", metavar="ID")
+@repository
+def issue(name: str, named: str | None) -> None:
+    """Open a GitHub issue for an item, once.
+
+    \b
+      reviewbot backlog issue BL-007
+    """
+    from reviewbot.backlog.store import Store
+    from reviewbot.cli import common
+    from reviewbot.github.backlog import open_issue
+    from reviewbot.github.connect import connect
+
+    repo = common.here()
+    common.deliver_backlog(repo)
+    with Store(repo).editing() as items:
+        entry, new = items.get(name), False
+        if not entry.get("issue"):
+            client, _ = connect(repo, os.environ, named=named, say=console.say)
+            entry["issue"], new = open_issue(client, entry, common.checkout_config(repo), os.environ)
+    console.show(f"{entry['id']} {'is now' if new else 'is already'} {entry['issue']}")
+
+
+@click.command()
+@click.argument("numbers", nargs=-1, metavar="[NUMBER]...", type=click.IntRange(1))
+@repository
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=50,
+    show_default=True,
+    help="How many pull requests to look at.",
+)
+def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
+    """Import the findings that were deferred on pull requests.
+
+    \b
+      reviewbot backlog sync        the open and merged ones that were updated last
+      reviewbot backlog sync 123
+    """
+    from reviewbot.backlog.record import record_all
+    from reviewbot.backlog.store import Store
+    from reviewbot.cli import common
+    from reviewbot.core.text import one_line, plural
+    from reviewbot.github.backlog import deferred, recent
+    from reviewbot.github.connect import connect
+
+    repo = common.here()
+    client, _ = connect(repo, os.environ, named=named, say=console.say)
+    chosen = numbers or recent(client, limit)
+    sightings = deferred(client, chosen, common.checkout_config(repo), os.environ)
+    common.deliver_backlog(repo)
+    with Store(repo).editing() as items:
+        added = record_all(items, sightings, repo).added
+    for entry in added:
+        console.show(one_line(f"{entry['id']}  {entry['title']}"))
+    there = len(sightings) - len(added)
+    console.show(f"{len(added)} added and {there} already there, from {plural(len(chosen), 'pull request')}.")

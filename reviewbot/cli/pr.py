@@ -1,0 +1,101 @@
+"""`reviewbot pr`."""
+
+import os
+
+import click
+
+from reviewbot.cli import console, options
+
+repository = click.option(
+    "--repo", "named", metavar="OWNER/NAME", help="By default, this clone's, or GH_REPO."
+)
+
+
+@click.command()
+@click.argument("word", required=False, metavar="[NUMBER|URL]")
+@repository
+@click.option(
+    "--post/--no-post",
+    default=None,
+    help="Post without asking, or keep the review local. By default it asks on other people's pull requests.",
+)
+@click.option("--approve", is_flag=True, help="Approve when the review is complete and nothing blocks.")
+@options.engine
+@options.output_format()
+@options.strict
+@options.timeout
+@options.no_cache
+@options.dry_run
+@options.trust_settings
+@click.option(
+    "--merge-queue", metavar="SHA", help="Review nothing: give this queued commit the pull request's status."
+)
+def pr(
+    word: str | None,
+    named: str | None,
+    post: bool | None,
+    approve: bool,
+    engines: tuple[str, ...],
+    form: str,
+    strict: bool,
+    timeout: float | None,
+    no_cache: bool,
+    dry_run: bool,
+    trust_settings: bool,
+    merge_queue: str | None,
+) -> int:
+    """Review a pull request, and post what blocks it.
+
+    Run it again after a push or a reply: it closes what was fixed, rebutted or waived.
+
+    \b
+      reviewbot pr                     this branch's pull request
+      reviewbot pr 123 --no-post       keep the review on this machine
+      reviewbot pr https://github.com/OWNER/NAME/pull/123 --post
+    """
+    if post is False and (approve or merge_queue):
+        raise click.UsageError(
+            f"--no-post cannot be combined with {'--approve' if approve else '--merge-queue'}"
+        )
+    if trust_settings and post is not False and not dry_run:
+        raise click.UsageError("--trust-settings needs --no-post: a pull request may not set its own gate")
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()  # Its rules load while the rest is imported.
+
+    from reviewbot.cli import common
+    from reviewbot.core.errors import ExitCode
+    from reviewbot.github.connect import connect, of_branch
+    from reviewbot.github.pulls import PullApi
+
+    clone = common.maybe_here()
+    client, number = connect(clone, os.environ, word, named, console.say)
+    api = PullApi(client, number or of_branch(client, clone))
+    if merge_queue:
+        from reviewbot.github.actions import carry_status
+
+        passed = carry_status(api, merge_queue)
+        console.show(f"Pull request {api.number} {'has passed' if passed else 'has not passed'}.")
+        return ExitCode.PASS if passed else ExitCode.BLOCKED
+
+    from reviewbot.cli.pr_preview import confirm
+    from reviewbot.github.collect import Options, collect
+    from reviewbot.github.review import review_pull
+    from reviewbot.output.progress import progress
+
+    flags = options.as_settings(engines, timeout, strict)
+    wishes = Options(False if dry_run else post, approve, not no_cache, trust_settings, flags)
+    if dry_run:
+        found = collect(api, clone, os.environ, scanner, wishes)
+        return common.print_preview(found.workspace, found.request, form)
+    asks = confirm if console.interactive() else None
+    result = review_pull(api, clone, os.environ, wishes, scanner=scanner, watch=progress, confirm=asks)
+    common.print_report(result.report, form, result.library, result.folder.file("review.md"))
+    for warning in result.warnings:
+        console.say(warning)
+    if result.error:
+        console.complain(result.error)
+        console.say("The report is kept, and the next run posts it without asking the models again.")
+    elif result.url:
+        console.say(f"Posted: {result.url}")
+    return result.report.exit_code

@@ -1,0 +1,1 @@
+"""Pull requests on GitHub: their review, its threads and its status."""

@@ -1,0 +1,105 @@
+"""GitHub Actions: the workflow that `init --github` writes, and the status of a merge queue's commit."""
+
+import json
+import re
+from collections.abc import Sequence
+from importlib import metadata
+from typing import NamedTuple
+
+from reviewbot import __version__
+from reviewbot.config.load import Config
+from reviewbot.config.trusted import SETTINGS
+from reviewbot.config.write import update_settings
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.git.repo import Repo
+from reviewbot.github import address, pulls
+from reviewbot.github.pulls import PullApi
+from reviewbot.storage.files import inside, parse_json, write_atomic
+
+WORKFLOW = ".github/workflows/reviewbot.yml"
+BOT = "github-actions[bot]"
+# No account can have this name, so nobody can publish an action under it.
+UNKNOWN_OWNER = "YOUR--ORG"
+
+
+class Key(NamedTuple):
+    secret: str
+    vendor: str
+
+
+KEYS = {
+    "claude": Key("ANTHROPIC_API_KEY", "Anthropic"),
+    "codex": Key("OPENAI_API_KEY", "OpenAI"),
+    "gemini": Key("GEMINI_API_KEY", "Google"),
+    "openai": Key("OPENAI_API_KEY", "OpenAI"),
+    "rules": Key("", ""),
+}
+
+
+def engine_for(config: Config, named: Sequence[str]) -> str:
+    """The first that was named, or else the first of the user's own that a runner can have."""
+    own = (
+        ":".join(filter(None, (it.engine, it.model))) for it in config.settings.engine if it.engine in KEYS
+    )
+    engine = named[0] if named else next(own, "claude")
+    if engine.partition(":")[0] not in KEYS or engine == "openai":
+        raise ReviewbotError(
+            f"GitHub Actions cannot run the engine {engine!r}",
+            hint="choose claude, codex, gemini, openai:MODEL or rules with --engine",
+        )
+    return engine
+
+
+def set_up(repo: Repo, config: Config, engine: str) -> list[str]:
+    """Writes the workflow, and makes its account the gate. Returns what to tell the user."""
+    key, action, path = KEYS[engine.partition(":")[0]], _action(), inside(repo.root, WORKFLOW)
+    said = [f"Kept {WORKFLOW}. Delete it to have it written again."]
+    if not path.exists():
+        values = {"engine": json.dumps(engine), "action": action, **key._asdict()}
+        write_atomic(path, config.library.render("github/workflow.yml.j2", **values))
+        said = [f"Wrote {WORKFLOW}, which reviews with {engine}."]
+        if action.startswith(UNKNOWN_OWNER):
+            said.append(
+                f"  In it, replace {UNKNOWN_OWNER}/reviewbot with the repository that has reviewbot's source."
+            )
+        if key.secret:
+            said.append(f"  It needs the secret {key.secret}: `gh secret set {key.secret}`.")
+            said.append(f"  {key.vendor} bills the key's owner for each review. No subscription covers it.")
+    if not config.settings.pr.gate_identity:
+        settings = inside(repo.root, SETTINGS)
+        section = parse_json(settings.read_bytes().strip() or b"{}", SETTINGS).get("pr") or {}
+        update_settings(settings, {"pr": section | {"gate_identity": BOT}})
+        said.append(f"  Only {BOT} now posts the status (pr.gate_identity).")
+    return [*said, f"  To block merges, require the status check `{pulls.CONTEXT}` in the branch's rules."]
+
+
+def _action() -> str:
+    """The very commit that this reviewbot was installed from, if that is on GitHub."""
+    try:
+        origin = json.loads(metadata.distribution("reviewbot").read_text("direct_url.json") or "{}")
+    except metadata.PackageNotFoundError:
+        origin = {}
+    source, commit = address.of_url(origin.get("url", "")), origin.get("vcs_info", {}).get("commit_id")
+    if source and source.host == address.GITHUB and commit:
+        return f"{source.full_name}@{commit}"
+    return f"{UNKNOWN_OWNER}/reviewbot@v{__version__}"
+
+
+def carry_status(api: PullApi, commit: str) -> bool:
+    """Gives a merge queue's commit the verdict that this account gave the pull request's head."""
+    if not re.fullmatch("[0-9a-f]{40,64}", commit):
+        raise ReviewbotError(f"{commit!r} is not a full commit id", hint="give the merge group's head_sha")
+    client, pull = api.client, api.pull()
+    viewer = pulls.viewer(client)
+    own = (
+        status
+        for status in client.pages(f"commits/{pull.head.sha}/statuses")  # The newest comes first.
+        if status["context"] == pulls.CONTEXT
+        and pulls.same_account((status.get("creator") or {}).get("login", ""), viewer)
+    )
+    passed: bool = next((status["state"] == "success" for status in own), False)
+    description = (
+        f"Pull request {pull.number} {'passed' if passed else 'has not passed'} at {pull.head.sha[:12]}."
+    )
+    pulls.set_status(client, commit, "success" if passed else "failure", description, pull.html_url)
+    return passed

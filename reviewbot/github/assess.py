@@ -1,0 +1,133 @@
+"""Reviews the new code, follows up the old findings, and joins the two in a draft."""
+
+from collections.abc import Sequence
+
+from reviewbot.core.findings import Finding
+from reviewbot.core.report import Dropped, Report
+from reviewbot.core.text import one_line
+from reviewbot.github import intent, markers
+from reviewbot.github.collect import Collected
+from reviewbot.github.draft import Draft
+from reviewbot.github.followup import FollowUp, matched
+from reviewbot.github.history import Case
+from reviewbot.github.judges import Judges
+from reviewbot.output.phrases import phrases_for
+from reviewbot.review import verdict
+from reviewbot.review.cache import Cache
+from reviewbot.review.ledger import Ledger
+from reviewbot.review.workspace import Workspace
+from reviewbot.runner.runner import Runner
+
+_COVERED = "an earlier review covered this code, and no new commit exposed it"
+
+
+async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
+    """`report` is the review of the change, which knows nothing yet of threads and waivers."""
+    workspace, history, head = found.workspace, found.history, report.metadata.head
+    config, earlier_tasks = workspace.config, len(runner.records)
+    judges = Judges(workspace, runner, Cache(workspace.repo.state, read=found.request.use_cache))
+    raised = {finding.fingerprint: finding for finding in matched(report, history, judges)}
+    follow_up = FollowUp(
+        history,
+        report,
+        raised,
+        found.own,
+        found.others,
+        found.viewer,
+        intent.developer_report(found.pull, history.conversation),
+        judges,
+        found.waivers,
+        phrases_for(config.language, config.library),
+    )
+    cases = await follow_up.settle()
+    findings, dropped = _of_cases(cases, follow_up)
+
+    settled = {case.fingerprint for case in cases}
+    struck = set(history.state.dropped if found.request.use_cache else ())
+    rest = [it for name, it in raised.items() if name not in settled]
+    dropped += [verdict.drop(it, "dropped in an earlier preview") for it in rest if it.fingerprint in struck]
+    rest = [it for it in rest if it.fingerprint not in struck]
+    late = await found.convergence.too_late([it for it in rest if it.blocking], judges)
+    for finding in rest:
+        if finding.fingerprint not in late:
+            findings.append(finding)
+            if finding.blocking:
+                kept = markers.compact(finding, workspace.masker.mask)
+                cases.append(Case(markers.Note(outcome="raised", finding=kept, commit=head), fresh=True))
+        elif config.settings.strict:
+            dropped.append(verdict.drop(finding, _COVERED))
+        else:
+            update = {"blocking": False, "severity_downgrade_reason": f"it does not block: {_COVERED}"}
+            findings.append(finding.model_copy(update=update))
+    findings += _remembered(found, judges, settled | raised.keys())
+
+    with_models = bool(runner.roster.choices)
+    override = None
+    if report.incomplete or judges.shortfalls:
+        override = found.waivers.override(history, head, lambda name: bool(workspace.repo.commit(name)))
+    notes = (
+        [one_line(f"{override.login} overrode this incomplete review: {override.text}")] if override else []
+    )
+    if unchecked := found.waivers.unchecked:
+        notes.append(f"The token may not look up access, so no waiver by {', '.join(unchecked)} counts.")
+    if not with_models and any(case.note.open and not case.fresh for case in cases):
+        notes.append("Without a model, replies and fixes were not checked.")
+    return Draft(
+        _extended(report, dropped, notes, runner, earlier_tasks),
+        cases,
+        coverage=found.convergence.now if with_models and not report.incomplete else None,
+        checked=with_models and not report.incomplete and not judges.shortfalls,
+        override=override,
+    ).revised(_numbered(workspace, findings), judges.shortfalls)
+
+
+def _of_cases(cases: Sequence[Case], follow_up: FollowUp) -> tuple[list[Finding], list[Dropped]]:
+    """An open case blocks, whatever this run's reviewers made of it."""
+    findings, dropped = [], []
+    for case in cases:
+        note, finding = case.note, follow_up.current(case)
+        if note.open:
+            findings.append(finding.model_copy(update={"blocking": True, "dismissal": None}))
+        elif not case.fresh and case.fingerprint not in follow_up.raised:
+            continue
+        elif note.outcome == "fixed":
+            dropped.append(verdict.drop(finding, f"fixed in {note.commit[:12]}"))
+        else:
+            findings.append(finding.model_copy(update={"blocking": False, "dismissal": note.known.dismissal}))
+    return findings, dropped
+
+
+def _remembered(found: Collected, judges: Judges, present: set[str]) -> list[Finding]:
+    """Lesser findings from another machine, in files that no reviewer was sent here."""
+    covered = found.request.covered
+    kept = [it for it in found.history.state.lesser if it.fingerprint not in present and it.file in covered]
+    return [now.model_copy(update={"cached": True}) for it in kept if (now := judges.locator.follow(it))]
+
+
+def _numbered(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding]:
+    """Findings that came from the pull request get this branch's ids, so that `dismiss` can name them."""
+    nameless = [finding for finding in findings if not finding.id]
+    if not nameless:
+        return list(findings)
+    with Ledger(workspace.repo, workspace.target.branch or "").editing() as state:
+        numbered = state.number(nameless)
+        for finding in numbered:
+            if finding.fingerprint not in state.seen:
+                state.remember(finding.model_copy(update={"blocking": False}), None)
+    return [*(finding for finding in findings if finding.id), *numbered]
+
+
+def _extended(report: Report, dropped: list[Dropped], notes: list[str], runner: Runner, first: int) -> Report:
+    """With the tasks from `first` on counted in."""
+    tasks, report = runner.records[first:], report.model_copy(deep=True)
+    report.dropped += dropped
+    report.notes += notes
+    report.metadata.tasks += tasks
+    report.metadata.agents_run += dict.fromkeys(task.role for task in tasks)
+    stats = report.review_stats
+    for task in (task for task in tasks if task.calls):
+        stats.spawned += 1
+        stats.returned += not task.error
+        for key in ("calls", "prompt_bytes", "tokens_in", "tokens_out"):
+            setattr(stats, key, getattr(stats, key) + getattr(task, key))
+    return report

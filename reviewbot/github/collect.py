@@ -1,0 +1,113 @@
+"""Gathers all that the review of a pull request needs, with GitHub's answers and git's fetch overlapping."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from reviewbot.backlog import dismissals
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding
+from reviewbot.git.repo import Repo
+from reviewbot.github import history, intent, pulls
+from reviewbot.github.checkout import check_out
+from reviewbot.github.client import start
+from reviewbot.github.convergence import Convergence
+from reviewbot.github.history import History
+from reviewbot.github.pulls import Pull, PullApi, Talk
+from reviewbot.github.waivers import Waivers
+from reviewbot.masking.masker import Masker
+from reviewbot.masking.scanner import Scanner
+from reviewbot.review.request import Request
+from reviewbot.review.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Options:
+    # None posts at once on the user's own pull request, and on anyone else's once they confirm.
+    post: bool | None = None
+    approve: bool = False
+    use_cache: bool = True
+    # Applies the pull request's own settings. Such a review is never posted.
+    trust_settings: bool = False
+    # Settings that were given as flags, such as {"strict": True}.
+    flags: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Collected:
+    api: PullApi
+    options: Options
+    pull: Pull
+    viewer: str
+    workspace: Workspace
+    history: History
+    waivers: Waivers
+    convergence: Convergence
+    request: Request
+    # The user's own dismissals, if they may waive, and the team's.
+    own: list[Finding]
+    others: list[Finding]
+
+    @property
+    def is_own(self) -> bool:
+        return pulls.same_account(self.pull.user.login, self.viewer)
+
+    @property
+    def is_gate(self) -> bool:
+        gate = self.workspace.config.settings.pr.gate_identity
+        return not gate or pulls.same_account(self.viewer, gate) or pulls.same_account(gate, self.viewer)
+
+    @property
+    def home(self) -> Path | None:
+        """Where the report goes, unless that is the clone."""
+        repo = self.workspace.repo
+        return Path.cwd() if repo.root == repo.git_dir else None
+
+    def read_again(self, talk: Talk) -> None:
+        self.history = history.read(talk, self.viewer, self.workspace.config.settings.pr.gate_identity)
+
+
+def collect(
+    api: PullApi, clone: Repo | None, environ: Mapping[str, str], scanner: Scanner, options: Options
+) -> Collected:
+    client = api.client
+    asking = start(pulls.viewer, client)
+    pull = api.pull()
+    if pull.closed and options.post is not False:
+        raise ReviewbotError(
+            f"pull request {pull.number} is {pull.closed}", hint="--no-post reviews it on this machine only"
+        )
+    talking, stating = start(api.talk), start(intent.stated, client, pull)
+    pull, source, target = check_out(api, pull, clone)
+    masker = Masker(scanner, client.login.among(environ))
+    workspace = Workspace.open(
+        source.repo, target, masker, environ, flags=options.flags, trust_settings=options.trust_settings
+    )
+    config = workspace.config
+    settings = config.settings.pr
+    language = settings.language or intent.language(pull) or config.settings.language or "en"
+    workspace.config = replace(config, language=language.replace("_", "-").partition("-")[0])
+
+    viewer, waivers = asking.result(), Waivers(client, settings.waivers)
+    past = history.read(talking.result(), viewer, settings.gate_identity)
+    convergence = Convergence(workspace, source, past.state.coverage if past.intact else None)
+
+    informed = dismissals.informed(workspace, Request(use_cache=options.use_cache, intent=stating.result()))
+    all_own = dismissals.OwnDismissals(source.repo).read()
+    paths = {path for file in workspace.files for path in (file.old_path, file.path)}
+    paths |= {case.note.finding.file for case in past.cases.values()}
+    own, notes = [it for it in all_own if it.file in paths], list(informed.notes)
+    if own and not waivers.may(viewer):
+        own = []
+        notes.append(f"Your own dismissals were not applied: {viewer} may not waive findings here.")
+    team = [it for it in informed.known if it not in all_own]
+    team += [note.known for note in past.published if waivers.may(note.by)]
+    request = replace(
+        informed,
+        known=[*past.known, *own, *team],
+        covered=convergence.paid_for if options.use_cache else (),
+        notes=notes,
+    )
+    others = [it for it in team if it.dismissal]
+    return Collected(api, options, pull, viewer, workspace, past, waivers, convergence, request, own, others)

@@ -1,0 +1,171 @@
+"""The agents that follow a pull request up. Each is fresh, and is held to code that really exists."""
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from reviewbot.core.findings import Finding, Lenient
+from reviewbot.core.model import digest
+from reviewbot.core.text import plural, printable, squeeze
+from reviewbot.git.snapshot import snapshot
+from reviewbot.masking.masker import MASK
+from reviewbot.review import material
+from reviewbot.review.anchor import Locator
+from reviewbot.review.cache import Cache
+from reviewbot.review.cases import case
+from reviewbot.review.evidence import evidence
+from reviewbot.review.prompts import quoted
+from reviewbot.review.workspace import Workspace
+from reviewbot.runner.runner import Runner, Task
+
+BATCH = 10
+_REPORT = 12_000
+
+
+class Ruling(Lenient):
+    id: str
+    reason: str = ""
+    file: str | None = None
+    quote: str | None = None
+
+
+class Fix(Ruling):
+    fixed: bool
+
+
+class Rebuttal(Ruling):
+    accepted: bool
+    restates_concern: bool = False
+    disproves_with_code: bool = False
+    weighs_alternative: bool = False
+
+
+class Exposure(Ruling):
+    exposed: bool
+
+
+R = TypeVar("R", bound=Ruling)
+
+
+class Rulings(Lenient, Generic[R]):
+    verdicts: list[R]
+
+
+@dataclass
+class Judges:
+    """Rulings come by fingerprint. A finding that got none is missing, and `shortfalls` says why."""
+
+    workspace: Workspace
+    runner: Runner
+    cache: Cache
+    shortfalls: list[str] = field(default_factory=list)
+
+    @cached_property
+    def locator(self) -> Locator:
+        workspace = self.workspace
+        changed = material.read(workspace).masked(workspace.masker)
+        return Locator(changed, workspace.head, workspace.head.tree.entries)
+
+    async def fixes(self, findings: Sequence[Finding]) -> dict[str, Fix]:
+        rulings = await self._ask(
+            "fix_check", Fix, {it.fingerprint: self._told(it) for it in findings}, BATCH
+        )
+        for finding in findings:
+            if (ruling := rulings.get(finding.fingerprint)) and ruling.fixed:
+                ruling.fixed = self._shows_fix(ruling, finding)
+        return rulings
+
+    async def rebuttals(
+        self, disputes: Sequence[tuple[Finding, list[dict[str, str]]]], report: str
+    ) -> dict[str, Rebuttal]:
+        """Each dispute is a finding and what was said about it. A quote that is not real code is removed."""
+        cases = {it.fingerprint: self._told(it) | {"discussion": said} for it, said in disputes}
+        report = quoted(self.workspace.masker.mask(report), _REPORT) if cases else ""
+        rulings = await self._ask("reply_check", Rebuttal, cases, 1, report=report)
+        for finding, _ in disputes:
+            if (ruling := rulings.get(finding.fingerprint)) and not self._is_real(ruling, finding):
+                ruling.quote = None
+        return rulings
+
+    async def exposures(self, findings: Sequence[Finding], commits: str) -> dict[str, Exposure]:
+        cases = {it.fingerprint: self._told(it) for it in findings}
+        return await self._ask("exposure", Exposure, cases, BATCH, commits=commits)
+
+    def _is_real(self, ruling: Ruling, finding: Finding) -> bool:
+        """Also gives the ruling the file's real path."""
+        ruling.file = self.locator.resolve(ruling.file or finding.file)
+        return bool(ruling.file and evidence(self.locator, ruling.file, ruling.quote, finding.file))
+
+    def _shows_fix(self, ruling: Fix, finding: Finding) -> bool:
+        """By new code that it quotes, or by the offending code being gone."""
+        if squeeze(ruling.quote or "") not in squeeze(finding.quote or ""):
+            return self._is_real(ruling, finding)
+        ruling.quote = None
+        return self.is_gone(finding)
+
+    def is_gone(self, finding: Finding) -> bool:
+        if finding.quote:
+            return self.locator.follow(finding) is None
+        return finding.file not in self.locator.changed
+
+    def _told(self, finding: Finding) -> dict[str, Any]:
+        now = self.locator.follow(finding)
+        shown = (now or finding).model_copy(update={"sources": [finding.fingerprint], "anchored": bool(now)})
+        return case(shown, self.locator, recheck=False, earlier=[]) | {
+            "recommendation": finding.recommendation
+        }
+
+    async def _ask(
+        self, role: str, model: type[R], cases: Mapping[str, dict[str, Any]], size: int, **context: str
+    ) -> dict[str, R]:
+        roster, workspace = self.runner.roster, self.workspace
+        if not cases or not (seats := roster.seats(role, "strong", prefer="claude")):
+            return {}
+        tree = workspace.repo.text("rev-parse", f"{workspace.target.head}^{{tree}}")
+        asking = (self._prompt(role, [], context), tree, seats[0].identity)
+        keys = {name: digest(*asking, told) for name, told in cases.items()}
+        known = self.cache.get(keys.values(), model)
+        rulings = {name: known[key] for name, key in keys.items() if key in known}
+        wanted = [name for name in cases if name not in rulings]
+        room = max(0, workspace.config.settings.max_calls - len(self.runner.records))
+        batches = [wanted[start : start + size] for start in range(0, len(wanted), size)][:room]
+        errors = {"max_calls is reached"} if len(wanted) > room * size else set()
+
+        async def ask(task: Task[Rulings[R]], batch: list[str]) -> None:
+            outcome = await self.runner.run(task)
+            verdicts = outcome.reply.verdicts if outcome.reply else []
+            alone = len(batch) == len(verdicts) == 1  # Then a miscopied id leaves no doubt.
+            given = {batch[0] if alone else it.id.strip(): it for it in verdicts}
+            answered = {name: given[name] for name in batch if name in given}
+            self.cache.put({keys[name]: ruling for name, ruling in answered.items()})
+            rulings.update(answered)
+            if len(answered) < len(batch):
+                errors.add(outcome.record.error or "the agent gave no verdict")
+
+        if batches:
+            reply = Rulings[model]  # type: ignore[valid-type]
+            with snapshot(workspace.head.tree, workspace.masker) as workdir:
+                work = []
+                for number, batch in enumerate(batches, 1):
+                    prompt = self._prompt(role, [cases[name] for name in batch], context)
+                    work.append(ask(Task(f"{role}-{number}", role, prompt, reply, seats, workdir), batch))
+                await asyncio.gather(*work)
+        if errors:
+            left = plural(len(cases) - len(rulings), "finding")
+            self.shortfalls.append(f"{role} failed for {left}. {'; '.join(sorted(errors))}")
+        return rulings
+
+    def _prompt(self, role: str, cases: list[dict[str, Any]], context: Mapping[str, str]) -> str:
+        config = self.workspace.config
+        prompt = config.library.render(
+            f"prompts/{role}.md.j2",
+            mask=MASK,
+            language=config.language,
+            strict=config.settings.strict,
+            findings=printable(json.dumps(cases, indent=1, ensure_ascii=False)),
+            **context,
+        )
+        return self.workspace.masker.mask_known(prompt)

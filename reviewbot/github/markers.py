@@ -1,0 +1,162 @@
+"""The state that a pull request holds for reviewbot, hidden in the last line of what it posts.
+
+A marker is `<!-- reviewbot:v1:KIND DATA -->`, where DATA is JSON, compressed and in base64. It counts
+only in that place and from a trusted author: anyone can paste one, and quoted code can hold one.
+"""
+
+import base64
+import re
+import zlib
+from collections.abc import Callable
+from typing import ClassVar, Literal, TypeVar
+
+from pydantic import Field
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Dismissal, Finding
+from reviewbot.core.model import Model
+
+VERSION = 1
+
+Outcome = Literal["raised", "answered", "reopened", "fixed", "rebutted", "dismissed", "deferred"]
+
+_MARKER = re.compile(r"<!-- reviewbot:v(\d{1,4}):([a-z]+) ([A-Za-z0-9+/=]+) -->")
+_LARGEST = 5_000_000
+_FACTS = {"fingerprint", "file", "lines", "side", "severity", "scope", "rule", "certain", "anchored"}
+_PROSE = {"title": 200, "category": 40, "symbol": 200, "problem": 800}
+_PROSE |= dict.fromkeys(("reproduction", "recommendation", "verification"), 500)
+_QUOTE = 1_500
+
+
+class Marker(Model):
+    kind: ClassVar[str]
+
+
+K = TypeVar("K", bound=Marker)
+
+
+class Note(Marker):
+    """Where one finding stands. It ends each of reviewbot's comments in a thread, and the last counts."""
+
+    kind = "finding"
+
+    outcome: Outcome
+    finding: Finding
+    # The head at which it was raised, reopened or closed.
+    commit: str
+    # The id of the latest reply that has been dealt with.
+    answers: int = 0
+    by: str = ""
+    reason: str = ""
+    # The poster's own dismissal, from their machine.
+    local: bool = False
+    # The code that a fix or a rebuttal rests on.
+    file: str = ""
+    quote: str = ""
+
+    @property
+    def open(self) -> bool:
+        return self.outcome in ("raised", "answered", "reopened")
+
+    @property
+    def known(self) -> Finding:
+        """The finding as a review should remember it. What is waived or rebutted is not raised again."""
+        if self.open or self.outcome == "fixed":
+            return self.finding
+        who = f" by {self.by}" if self.by else ""
+        reason = ": ".join(filter(None, [f"{self.outcome.capitalize()}{who}", self.reason]))
+        return self.finding.model_copy(update={"dismissal": Dismissal(reason=reason)})
+
+
+class Coverage(Model):
+    """The latest change that a complete model review has read."""
+
+    base: str
+    head: str
+    # Digests of the settings that decide what blocks, and of the engines that the user chose.
+    standard: str
+    engines: str
+    # A digest of each file's name and both its versions.
+    files: list[str]
+
+
+class Page(Marker):
+    """Findings that have no thread. Pages carry what the summary has no room for."""
+
+    kind = "page"
+
+    notes: list[Note] = Field(default_factory=list)
+    lesser: list[Finding] = Field(default_factory=list)
+
+
+class State(Page):
+    """Ends the summary."""
+
+    kind = "summary"
+
+    head: str = ""
+    # The id of the conversation's latest comment when this head was first reported.
+    since: int = 0
+    # The head at which every open finding was last checked for a fix.
+    checked: str = ""
+    coverage: Coverage | None = None
+    # Fingerprints: of all that blocks, and of what the user struck out of a preview.
+    blocking: list[str] = Field(default_factory=list)
+    dropped: list[str] = Field(default_factory=list)
+
+
+class Stamp(Marker):
+    """Ends a review or an issue, so that it is posted once."""
+
+    kind = "stamp"
+
+    key: str
+
+
+def marked(text: str, marker: Marker) -> str:
+    return f"{text.strip()}\n\n{line(marker)}"
+
+
+def line(marker: Marker) -> str:
+    data = zlib.compress(marker.model_dump_json(exclude_defaults=True).encode(), 9)
+    return f"<!-- reviewbot:v{VERSION}:{marker.kind} {base64.b64encode(data).decode()} -->"
+
+
+def is_marked(body: str) -> bool:
+    return bool(_last(body))
+
+
+def read(body: str, model: type[K]) -> K | None:
+    """From a body whose author is trusted. None also for a damaged marker."""
+    if (match := _last(body)) and int(match[1]) > VERSION:
+        raise ReviewbotError("this pull request was reviewed by a newer reviewbot", hint="upgrade reviewbot")
+    return read_untrusted(body, model)
+
+
+def read_untrusted(body: str, model: type[K]) -> K | None:
+    """Nothing in the body can stop the run."""
+    match = _last(body)
+    if not match or (int(match[1]), match[2]) != (VERSION, model.kind):
+        return None
+    try:
+        return model.model_validate_json(
+            zlib.decompressobj().decompress(base64.b64decode(match[3]), _LARGEST)
+        )
+    except (ValueError, zlib.error):
+        return None
+
+
+def compact(finding: Finding, mask: Callable[[str], str]) -> Finding:
+    """Enough of a finding to recognise it, judge it and explain it on another machine."""
+    values = finding.model_dump(include=_FACTS)
+    values |= {key: mask(text)[:limit] for key, limit in _PROSE.items() if (text := getattr(finding, key))}
+    return Finding(**{"problem": "", **values}, quote=excerpt(mask(finding.quote or "")) or None)
+
+
+def excerpt(code: str) -> str:
+    """Cut at a line's end where there is one, so that it is still found line by line."""
+    return code if len(code) <= _QUOTE else code[:_QUOTE].rpartition("\n")[0] or code[:_QUOTE]
+
+
+def _last(body: str) -> re.Match[str] | None:
+    return _MARKER.fullmatch(body.rstrip().rpartition("\n")[2])

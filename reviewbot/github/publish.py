@@ -1,0 +1,208 @@
+"""Posts a draft. Whatever fails part-way, the next run finds what arrived and adds only the rest."""
+
+from collections.abc import Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any
+
+from reviewbot.core.model import digest
+from reviewbot.github import markers, pulls
+from reviewbot.github.client import GitHubError, start
+from reviewbot.github.collect import Collected
+from reviewbot.github.comments import Writer, fits
+from reviewbot.github.draft import Draft
+from reviewbot.github.placement import place
+from reviewbot.github.pulls import Event
+
+# GitHub has answered 502 to 32.
+MAX_INLINE = 25
+MAX_LESSER = 50
+
+STATES = {"pass": "success", "blocked": "failure", "incomplete": "error"}
+
+_NOT_THIS_EVENT = ("your own pull request", "not permitted to approve")
+
+
+class Publisher:
+    def __init__(self, found: Collected) -> None:
+        self.found = found
+        self.writer = Writer(found.workspace.config, found.workspace.masker)
+        # What the user should know, though nothing failed.
+        self.warnings: list[str] = []
+        self._api, self._head = found.api, found.workspace.target.head
+        self._pending: list[Future[None]] = []
+
+    def publish(self, draft: Draft, patches: Mapping[str, str]) -> str:
+        """Returns the summary's address. What lets the pull request merge comes last."""
+        if draft.open:
+            draft = self._block(draft, patches)
+        self._reply(draft)
+        url = self._summarise(draft)
+        if draft.report.verdict == "pass":
+            self._release(draft)
+        wait(self._pending)
+        try:
+            self._status(STATES[draft.report.verdict], self.writer.status(draft.report), url)
+        except GitHubError as error:
+            if not error.forbidden or not self._is_outsider():
+                raise
+            self.warnings.append("The commit status was not set: that needs write access to the repository.")
+        return url
+
+    def announce(self) -> None:
+        """In the background. A token that may not do this is reported when the verdict is posted."""
+        self._pending.append(start(self._status, "pending", self.writer.t("Reviewing.")))
+
+    def give_up(self, state: str, description: str) -> None:
+        """Leaves no status pending or passing, if GitHub can be reached at all."""
+        wait(self._pending)
+        with suppress(GitHubError):
+            self._status(state, description)
+
+    def _status(self, state: str, description: str, url: str = "") -> None:
+        if self.found.is_gate:
+            pulls.set_status(
+                self._api.client, self._head, state, description, url or self.found.pull.html_url
+            )
+
+    def _is_outsider(self) -> bool:
+        """A contributor can comment on a repository that they cannot push to."""
+        viewer = self.found.viewer
+        return not viewer.endswith("[bot]") and pulls.role_of(self._api.client, viewer) not in pulls.WRITERS
+
+    def _block(self, draft: Draft, patches: Mapping[str, str]) -> Draft:
+        """Posts the review. Returns the draft, with the findings that got a thread marked so."""
+        key = digest(self._head, sorted(case.fingerprint for case, _ in draft.open))[:16]
+        said = any(key == posted for _, posted in self.found.history.reviews)
+        inline = self._inline(draft, patches)
+        if not inline and (said or (not draft.new and (self.found.is_own or self._requests()))):
+            return draft
+        try:
+            self._submit(draft, "REQUEST_CHANGES", key, inline)
+        except GitHubError as error:
+            if error.status != 422 or not inline or error.says("pending review", "commitoid"):
+                raise
+            # GitHub does not say which comment it refused. They all block from the summary instead.
+            self.warnings.append(f"The findings are in the summary, not inline. {error}")
+            inline = {}
+            if not said and not self._arrived(key):
+                self._submit(draft, "REQUEST_CHANGES", key, inline)
+        return replace(draft, cases=[replace(it, placed=it.fingerprint in inline) for it in draft.cases])
+
+    def _inline(self, draft: Draft, patches: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+        comments: dict[str, dict[str, Any]] = {}
+        for case, finding in draft.open:
+            if case.is_unposted and len(comments) < MAX_INLINE:
+                text = self.found.workspace.head.text(finding.file) or ""
+                if anchor := place(finding, patches.get(finding.file, ""), text):
+                    body = self.writer.thread(finding, case.note, anchor.suggestion)
+                    comments |= {case.fingerprint: anchor.fields() | {"body": body}} if fits(body) else {}
+        return comments
+
+    def _submit(self, draft: Draft, wish: Event, key: str, inline: Mapping[str, dict[str, Any]]) -> bool:
+        """Whether GitHub allowed that event. If not, the review is a comment."""
+        listed = len(draft.new) - len(inline)
+        events: list[Event] = ["COMMENT"] if self.found.is_own else [wish, "COMMENT"]
+        for event in events:
+            body = self.writer.review(draft, key, listed=listed, refused=wish if event != wish else "")
+            try:
+                self._api.review(self._head, event, body, list(inline.values()))
+            except GitHubError as error:
+                if event != "COMMENT" and error.says(*_NOT_THIS_EVENT):
+                    continue
+                if error.says("pending review"):
+                    error.hint = "submit or discard your own pending review on GitHub, then run it again"
+                # GitHub may store a review, and then fail to say so.
+                if 0 < error.status < 500 or not self._arrived(key):
+                    raise
+            return event == wish
+        return False
+
+    def _arrived(self, key: str) -> bool:
+        before = {review.id for review, _ in self.found.history.reviews}
+        own = (it for it in self._api.reviews() if pulls.same_account(it.user.login, self.found.viewer))
+        return any(
+            markers.read(it.body, markers.Stamp) == markers.Stamp(key=key)
+            for it in own
+            if it.id not in before
+        )
+
+    def _requests(self) -> list[pulls.Review]:
+        """reviewbot's own requests for changes that still stand. An approval ends those before it."""
+        standing: list[pulls.Review] = []
+        for review, _ in self.found.history.reviews:
+            if review.state in ("APPROVED", "CHANGES_REQUESTED"):
+                standing = [] if review.state == "APPROVED" else [*standing, review]
+        return standing
+
+    def _release(self, draft: Draft) -> None:
+        reviews, key = self.found.history.reviews, digest(self._head, "approved")[:16]
+        standing, done = self._requests(), [review for review, posted in reviews if posted == key]
+        again = standing and done and done[-1].state == "APPROVED"
+        wanted = self.found.options.approve and not draft.report.incomplete and (not done or again)
+        if wanted and self._submit(draft, "APPROVE", key, {}):
+            return
+        try:
+            for review in standing:
+                self._api.withdraw(review, self.writer.t("Nothing blocks any more."))
+        except GitHubError as error:
+            if not error.forbidden and error.status != 422:
+                raise
+            self.warnings.append(
+                "GitHub would not withdraw the request for changes; an admin can dismiss it."
+            )
+            key = digest(standing[-1].id, "withdrawn")[:16]
+            if all(key != posted for _, posted in reviews):
+                body = self.writer.review(draft, key, listed=0, refused="DISMISS")
+                self._api.review(self._head, "COMMENT", body, [])
+
+    def _reply(self, draft: Draft) -> None:
+        """The reply is the record. Resolving only tidies, and not every token may."""
+        for case in draft.replies:
+            if case.thread:
+                self._api.reply(case.thread, self.writer.reply(case.note))
+        # Also where an earlier run stopped between the two, but not once someone has spoken since.
+        closed = {
+            it.thread.id: True
+            for it in draft.cases
+            if it.thread and not it.note.open and (it.fresh or not it.unanswered)
+        }
+        reopened = {
+            it.thread.id: False for it in draft.replies if it.thread and it.note.outcome == "reopened"
+        }
+        wanted = closed | reopened
+        try:
+            for first, thread in (self._api.threads() if wanted else {}).items():
+                if wanted.get(first, thread.resolved) != thread.resolved and (
+                    thread.resolved or thread.can_resolve
+                ):
+                    self._api.mark(thread, resolved=wanted[first])
+        except GitHubError as error:
+            if not error.forbidden and error.status != 422:
+                raise
+            self.warnings.append("The token may not resolve threads, so replies record how they ended.")
+
+    def _summarise(self, draft: Draft) -> str:
+        history, mask = self.found.history, self.found.workspace.masker.mask
+        before = history.state
+        latest = max((comment.id for comment in history.conversation), default=0)
+        state = markers.State(
+            notes=[case.note for case in draft.cases if case.in_summary],
+            lesser=[markers.compact(finding, mask) for finding in draft.lesser[:MAX_LESSER]],
+            head=self._head,
+            since=before.since if before.head == self._head else latest,
+            checked=self._head if draft.checked else before.checked,
+            coverage=draft.coverage or (before.coverage if history.intact else None),
+            blocking=sorted(case.fingerprint for case, _ in draft.open),
+            dropped=sorted(
+                {*before.dropped, *draft.dropped} - {it.fingerprint for it in draft.report.findings}
+            ),
+        )
+        summary, *pages = self.writer.summary(draft, state)
+        spare = markers.marked(self.writer.t("No longer in use."), markers.Page())
+        # Later pages first: a finding is written to its new page before it leaves the old one.
+        for body, existing in reversed(list(zip_longest(pages, history.pages))):
+            self._api.put_comment(body or spare, existing)
+        return self._api.put_comment(summary, history.summary).html_url or self.found.pull.html_url

@@ -1,0 +1,202 @@
+"""`review_pull`: one run on a pull request, from its number to its posted verdict."""
+
+import asyncio
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+
+from reviewbot.backlog import inbox, record
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.events import Events
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import digest
+from reviewbot.core.report import Report, Verdict
+from reviewbot.git.repo import Repo
+from reviewbot.github.assess import assess
+from reviewbot.github.client import GitHubError, start
+from reviewbot.github.collect import Collected, Options, collect
+from reviewbot.github.draft import Draft
+from reviewbot.github.publish import STATES, Publisher
+from reviewbot.github.pulls import Pull, PullApi
+from reviewbot.masking.scanner import Scanner
+from reviewbot.review import session
+from reviewbot.review.store import ReviewFolder
+from reviewbot.runner.roster import engines
+from reviewbot.storage.files import locked
+from reviewbot.storage.library import Library
+from reviewbot.storage.places import cache_folder
+
+# Returns the fingerprints to leave out, or None to post nothing.
+Confirm = Callable[[Collected, Draft], Collection[str] | None]
+Watch = Callable[[Events], AbstractContextManager[object]]
+
+
+@dataclass(frozen=True)
+class OpenThread:
+    finding: Finding
+    # What the last reply to it lacked, if there was one.
+    answer: str
+
+
+@dataclass(frozen=True)
+class Result:
+    report: Report
+    folder: ReviewFolder
+    library: Library
+    threads: list[OpenThread]
+    # The summary's address. None if the review was not posted, or only in part.
+    url: str | None = None
+    # Why posting failed. The report is then incomplete.
+    error: GitHubError | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.report.verdict
+
+    @property
+    def head(self) -> str:
+        """The commit that the verdict is about."""
+        return self.report.metadata.head
+
+
+def review_pull(
+    api: PullApi,
+    clone: Repo | None,
+    environ: Mapping[str, str],
+    options: Options,
+    *,
+    scanner: Scanner | None = None,
+    watch: Watch = nullcontext,
+    confirm: Confirm | None = None,
+) -> Result:
+    """It blocks until it is done; several threads may each review a pull request.
+
+    `watch` surrounds the agents' work and gets their events. Without `confirm`, someone else's pull
+    request is posted to only with `options.post`.
+    """
+    options = replace(options, post=False) if options.trust_settings else options
+    with _alone(api):
+        found = collect(api, clone, environ, scanner or Scanner(), options)
+        publisher = Publisher(found)
+        unasked = options.post or (options.post is None and found.is_own)
+        asks = confirm if options.post is None and not unasked else None
+        patches = start(api.patches) if unasked or asks else None
+        with _pending(publisher) if unasked else nullcontext():
+            events = Events()
+            with watch(events):
+                draft, folder, now = asyncio.run(_work(found, events, recheck=patches is not None))
+            _keep(found, folder, draft.report)
+            if asks and not isinstance(now, GitHubError):
+                dropped = asks(found, draft)
+                draft, patches = (draft, None) if dropped is None else (draft.without(dropped), patches)
+                now = _latest(api)  # The user may have taken their time.
+            result = (
+                _post(publisher, draft, folder, now, patches) if patches else _result(found, draft, folder)
+            )
+        if result.report != draft.report or draft.dropped:
+            session.keep(found.workspace, folder, result.report)
+        if options.post is None and not unasked and not asks:
+            hint = (
+                f"Nothing was posted: on someone else's pull request, --post lets it speak as {found.viewer}."
+            )
+            return replace(result, warnings=(hint,))
+        return result
+
+
+async def _work(
+    found: Collected, events: Events, *, recheck: bool
+) -> tuple[Draft, ReviewFolder, Pull | GitHubError]:
+    workspace = found.workspace
+    async with engines(workspace.config, workspace.environ) as roster:
+        runner, folder = session.open_runner(workspace, roster, events, found.home)
+        report = await session.conduct(workspace, runner, found.request)
+        # Reviewers take minutes. In that time people reply, and other machines post.
+        now = _latest(found.api) if recheck else found.pull
+        if isinstance(now, Pull) and now.activity != found.pull.activity:
+            try:
+                found.read_again(found.api.talk())
+            except GitHubError as error:
+                now = error
+        asked = len(runner.records)
+        draft = await assess(found, report, runner)
+        if recheck and len(runner.records) > asked and isinstance(now, Pull):
+            now = _latest(found.api)
+        return draft, folder, now
+
+
+def _latest(api: PullApi) -> Pull | GitHubError:
+    """A failure is a value here, because the review that was paid for must still be kept."""
+    try:
+        return api.pull()
+    except GitHubError as error:
+        return error
+
+
+def _post(
+    publisher: Publisher,
+    draft: Draft,
+    folder: ReviewFolder,
+    now: Pull | GitHubError,
+    patches: Future[dict[str, str]],
+) -> Result:
+    found = publisher.found
+    try:
+        if isinstance(now, GitHubError):
+            raise now
+        if now.closed:
+            raise GitHubError(f"the pull request was {now.closed} during the review")
+        if (now.head.sha, now.base.ref) != (found.pull.head.sha, found.pull.base.ref):
+            draft = draft.failed(
+                f"The head or the base moved during the review; the head is now {now.head.sha[:12]}."
+            )
+        url = publisher.publish(draft, patches.result() if draft.new else {})
+    except GitHubError as error:
+        draft = draft.failed(f"The review was not posted in full: {error}")
+        publisher.give_up(STATES[draft.report.verdict], publisher.writer.t("The review could not be posted."))
+        return replace(_result(found, draft, folder), error=error)
+    return replace(_result(found, draft, folder), url=url, warnings=tuple(publisher.warnings))
+
+
+def _result(found: Collected, draft: Draft, folder: ReviewFolder) -> Result:
+    threads = [
+        OpenThread(it, case.note.reason if case.note.outcome == "answered" else "") for case, it in draft.open
+    ]
+    return Result(draft.report, folder, found.workspace.config.library, threads)
+
+
+def _keep(found: Collected, folder: ReviewFolder, report: Report) -> None:
+    """Follow-ups wait for the next backlog command, so that this one changes no tracked file."""
+    session.keep(found.workspace, folder, report)
+    if found.home is None:
+        inbox.post(found.workspace.repo, record.sighting(report, folder.file("review.json")))
+
+
+@contextmanager
+def _pending(publisher: Publisher) -> Iterator[None]:
+    """The status of a new head is pending while the work lasts, and no longer if the work breaks off."""
+    found, t = publisher.found, publisher.writer.t
+    if found.history.state.head == found.pull.head.sha:
+        yield
+        return
+    publisher.announce()
+    try:
+        yield
+    except (ReviewbotError, OSError, KeyboardInterrupt):
+        publisher.give_up("error", t("The review was stopped."))
+        raise
+
+
+@contextmanager
+def _alone(api: PullApi) -> Iterator[None]:
+    """Two runs at once on this machine would each post the same."""
+    name = digest(api.client.login.api, api.client.address.full_name.lower(), api.number)[:16]
+    lock = cache_folder() / "pulls" / f"{name}.lock"
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked(lock, wait=False))
+        except BlockingIOError:
+            api.client.say("This pull request is being reviewed already; waiting for that run.")
+            held.enter_context(locked(lock))
+        yield

@@ -1,0 +1,56 @@
+"""Who may waive a finding or override an outage, and whether they have."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from reviewbot.github import pulls
+from reviewbot.github.client import Client
+from reviewbot.github.history import Case, History, Remark, command
+from reviewbot.github.pulls import WRITERS
+
+VERBS = ("dismiss", "defer")
+
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+
+
+class Waivers:
+    def __init__(self, client: Client, allowed: Sequence[str] | None) -> None:
+        """`allowed` is `pr.waivers`: logins and `role:` entries, which narrow write access."""
+        self._client = client
+        self._allowed = allowed
+        self._roles: dict[str, str | None] = {}
+
+    @property
+    def unchecked(self) -> list[str]:
+        """Those whose access the token was not allowed to look up."""
+        return [login for login, role in self._roles.items() if role is None]
+
+    def may(self, login: str) -> bool:
+        if login not in self._roles:
+            self._roles[login] = pulls.role_of(self._client, login)
+        if (role := self._roles[login]) not in WRITERS:
+            return False
+        held = [f"role:{it}" for it in WRITERS[: WRITERS.index(role) + 1]]
+        return self._allowed is None or any(
+            entry in held or pulls.same_account(login, entry.removeprefix("@")) for entry in self._allowed
+        )
+
+    def given(self, case: Case) -> Remark | None:
+        """The latest waiver that counts. A dismissal needs its reason."""
+        commands = (it for it in reversed(case.unanswered) if it.verb in VERBS)
+        return next((it for it in commands if (it.text or it.verb == "defer") and self.may(it.login)), None)
+
+    def override(self, history: History, head: str, is_commit: Callable[[str], bool]) -> Remark | None:
+        """It holds for the commit that it names, or else for the head that had been reported by then."""
+        for comment in reversed(history.conversation):
+            given = command(comment.body)
+            if not given or given.verb != "override":
+                continue
+            word, rest, *_ = *given.text.split(maxsplit=1), "", ""
+            if _COMMIT.fullmatch(word) and (head.startswith(word) or is_commit(word)):
+                applies, reason = head.startswith(word), rest
+            else:
+                applies, reason = history.state.head == head and comment.id > history.state.since, given.text
+            if applies and reason and self.may(comment.user.login):
+                return Remark(comment.id, comment.user.login, given.verb, reason)
+        return None
