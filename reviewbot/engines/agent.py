@@ -1,7 +1,8 @@
 """What the three agent CLIs share: finding out who pays, and reading a stream of events."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 from urllib.parse import urlsplit
@@ -9,7 +10,7 @@ from urllib.parse import urlsplit
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.engines import process
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request
-from reviewbot.engines.common import Json, brief, is_loopback, offline, parse_object
+from reviewbot.engines.common import Json, as_text, brief, is_loopback, offline, parse_object
 from reviewbot.engines.program import Program, scratch_folder
 
 PROBE_SECONDS = 20.0
@@ -20,10 +21,14 @@ class Transcript:
 
     def __init__(self, request: Request) -> None:
         self.request = request
+        self.session: str | None = None
 
     def take(self, line: str) -> None:
         event = parse_object(line)
         self.request.log("" if self.is_noise(event) else f"{line}\n")
+        # The id goes into command lines and file names.
+        if re.fullmatch(r"\w[\w-]*", found := as_text(event.get("session_id") or event.get("thread_id"))):
+            self.session = self.session or found
         self.add(event)
 
     def is_noise(self, event: Json) -> bool:
@@ -104,13 +109,16 @@ class Agent(Program):
             scratch=scratch,
         )
         try:
-            return transcript.answer(done)
+            answer = transcript.answer(done)
         except EngineError as error:
             # Every call would fail alike on a flag that this version lacks.
             if any(words in done.stderr.lower() for words in _UNKNOWN_FLAG):
                 message = f"{brief(done.summary)}; update it with `{self.install}`"
                 raise EngineError(Fault.UNAVAILABLE, message) from error
             raise
+        if transcript.request.conversation:
+            transcript.request.conversation.id = transcript.session
+        return answer
 
 
 _UNKNOWN_FLAG = (
@@ -129,6 +137,14 @@ def remote_host(url: str) -> str | None:
     except ValueError:
         return url
     return None if not host or is_loopback(host) else host
+
+
+def link(names: Iterable[str], theirs: Path, ours: Path) -> None:
+    """Lend a private home some of the user's files. A login that the CLI renews is renewed for both."""
+    ours.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in names:
+        if (theirs / name).exists() and not (ours / name).exists():
+            (ours / name).symlink_to(theirs / name)
 
 
 def read_settings(path: Path) -> bytes:

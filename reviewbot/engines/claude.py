@@ -1,5 +1,9 @@
 """Claude Code, with file tools that see one folder."""
 
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar
@@ -7,7 +11,7 @@ from typing import ClassVar
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.engines import environment
 from reviewbot.engines.agent import Agent, Transcript, read_settings, remote_host
-from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request, Tier
+from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Request, Tier
 from reviewbot.engines.common import (
     Json,
     as_count,
@@ -60,6 +64,10 @@ class Claude(Agent):
     _names: tuple[str, ...] = _OWN
     _login_settings: Json
 
+    @property
+    def _theirs(self) -> Path:
+        return Path(self.environ.get("CLAUDE_CONFIG_DIR") or self.home / ".claude")
+
     async def _prepare(self) -> Health:
         self._adopt_settings()
         for word, (cloud, names) in _CLOUDS.items():
@@ -78,7 +86,7 @@ class Claude(Agent):
 
     def _adopt_settings(self) -> None:
         """--restricted drops the user's settings, which may say how and where claude logs in."""
-        path = Path(self.environ.get("CLAUDE_CONFIG_DIR") or self.home / ".claude") / "settings.json"
+        path = self._theirs / "settings.json"
         theirs = as_object(parse_json(read_settings(path).strip() or b"{}", str(path)))
         self._login_settings = {key: theirs[key] for key in _LOGIN_SETTINGS if theirs.get(key)}
         variables = {name: str(value) for name, value in as_object(theirs.get("env")).items()}
@@ -119,9 +127,26 @@ class Claude(Agent):
             arguments += ["--settings", str(folder / "settings.json")]
         return arguments
 
+    @contextmanager
+    def _session(self, conversation: Conversation | None) -> Iterator[list[str]]:
+        """claude keeps a session only in the user's history, so it is moved out when the call ends."""
+        if conversation is None:
+            yield ["--no-session-persistence"]
+            return
+        session, kept = str(uuid.uuid4()), conversation.folder.resolve()
+        kept.mkdir(parents=True, exist_ok=True)
+        earlier = ["--resume", str(kept / f"{conversation.id}.jsonl"), "--fork-session"]
+        try:
+            yield ["--session-id", session, *(earlier if conversation.id else ())]
+        finally:
+            for path in list(self._theirs.glob(f"projects/*/{session}*")):
+                shutil.move(path, kept)
+                with suppress(OSError):
+                    path.parent.rmdir()
+
     async def _call(self, request: Request) -> Answer:
-        with scratch_folder() as scratch:
-            arguments = [*_HEADLESS, *self._arguments(request, scratch), "--no-session-persistence"]
+        with scratch_folder() as scratch, self._session(request.conversation) as session:
+            arguments = [*_HEADLESS, *self._arguments(request, scratch), *session]
             if request.schema is not None:
                 # claude refuses a schema that names a draft later than 7.
                 schema = {key: value for key, value in request.schema.items() if key != "$schema"}

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import tomllib
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -10,13 +11,13 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import decode, one_line
 from reviewbot.engines import codex_sandbox as sandbox
 from reviewbot.engines import environment
-from reviewbot.engines.agent import Agent, Transcript, read_settings, remote_host
-from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request
-from reviewbot.engines.common import Json, as_count, as_object, as_text, brief, compact
+from reviewbot.engines.agent import Agent, Transcript, link, read_settings, remote_host
+from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Request
+from reviewbot.engines.common import Json, as_count, as_object, as_text, brief, compact, parse_object
 from reviewbot.engines.process import Finished
 from reviewbot.engines.program import scratch_folder
 
-_FLAGS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
+_FLAGS = ("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
 _FEATURES_OFF = (
     *("plugins", "apps", "hooks", "goals", "view_image", "image_generation"),
     # Without a network it would wait for ever.
@@ -50,6 +51,7 @@ _PROVIDER_KEYS = (
     "env_http_headers",
     "requires_openai_auth",
 )
+_LOGIN_FILE = "auth.json"
 _LOG_IN = "run `codex login`"
 _FIX_SANDBOX = (
     "allow unprivileged user namespaces (in a container, bubblewrap must work), or use another engine"
@@ -65,6 +67,10 @@ class Codex(Agent):
     _config: Json
     _own_files: list[Path]
 
+    @property
+    def _theirs(self) -> Path:
+        return Path(self.environ.get("CODEX_HOME") or self.home / ".codex").absolute()
+
     async def _prepare(self) -> Health:
         self._config = self._adopted_settings()
         login, trouble = await asyncio.gather(self._login(), self._try_sandbox(), return_exceptions=True)
@@ -75,7 +81,7 @@ class Codex(Agent):
         return login
 
     def _adopted_settings(self) -> Json:
-        path = Path(self.environ.get("CODEX_HOME") or self.home / ".codex") / "config.toml"
+        path = self._theirs / "config.toml"
         try:
             theirs = tomllib.loads(decode(read_settings(path)))
         except tomllib.TOMLDecodeError as error:
@@ -153,20 +159,50 @@ class Codex(Agent):
         arguments += [word for feature in _FEATURES_OFF for word in ("--disable", feature)]
         return [*arguments, "-m", request.model] if request.model else arguments
 
+    def _private_home(self, folder: Path) -> Path | None:
+        """A home with the user's login and no more. None for a keyring, which ties a login to its home."""
+        if self._config.get("cli_auth_credentials_store", "file") != "file":
+            return None
+        home = folder.resolve() / "codex"
+        link((_LOGIN_FILE, ".env", "AGENTS.md"), self._theirs, home)
+        return home
+
     async def _call(self, request: Request) -> Answer:
         arguments = [*_FLAGS, *self._arguments(request)]
+        env = self._environment(self._names, request.role)
+        conversation = request.conversation
+        if conversation and (home := self._private_home(conversation.folder)):
+            env["CODEX_HOME"] = str(home)
+            ending = ["resume", conversation.id, "-"] if conversation.id else ["-"]
+        else:
+            request, ending = replace(request, conversation=None), ["--ephemeral", "-"]
         with scratch_folder() as scratch:
             if request.schema is not None:
                 (scratch / "schema.json").write_text(compact(request.schema))
                 arguments += ["--output-schema", str(scratch / "schema.json")]
-            return await self._converse(
+            answer = await self._converse(
                 _Transcript(request),
-                [*arguments, "-"],
+                [*arguments, *ending],
                 prompt=request.prompt,
-                env=self._environment(self._names, request.role),
+                env=env,
                 cwd=scratch,
                 scratch=scratch,
             )
+        return _own_share(answer, request.conversation)
+
+
+def _own_share(answer: Answer, conversation: Conversation | None) -> Answer:
+    """codex counts tokens from the start of the conversation."""
+    if not conversation or not conversation.id:
+        return answer
+    path = conversation.folder / f"{conversation.id}.tokens"
+    before = parse_object(read_settings(path))
+    path.write_text(compact({"in": answer.tokens_in, "out": answer.tokens_out}))
+    return Answer(
+        answer.text,
+        max(0, answer.tokens_in - as_count(before.get("in"))),
+        max(0, answer.tokens_out - as_count(before.get("out"))),
+    )
 
 
 class _Transcript(Transcript):

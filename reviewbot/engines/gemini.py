@@ -118,7 +118,11 @@ class Gemini(Agent):
         arguments = ["-o", "stream-json", "--admin-policy", "../policy.toml"]
         if request.model:
             arguments += ["-m", request.model]
-        with scratch_folder() as home:
+        conversation = request.conversation
+        if conversation and conversation.id:
+            arguments += ["--resume", conversation.id]
+        with scratch_folder() as scratch:
+            home = conversation.folder.resolve() / "gemini" if conversation else scratch
             start = gemini_home.build(home, self._theirs, request, self._adopted)
             # On an error gemini leaves the whole prompt in a file in TMPDIR.
             private = {"GEMINI_CLI_HOME": str(home), "TMPDIR": str(home)}
@@ -128,7 +132,7 @@ class Gemini(Agent):
                 prompt=prompt,
                 env=self._environment(self._names, request.role) | _FIXED | private,
                 cwd=start,
-                scratch=home,
+                scratch=scratch,
                 # It can exit before a pipe has taken all of its output.
                 stdout_to_file=True,
             )

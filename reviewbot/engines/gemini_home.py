@@ -1,4 +1,4 @@
-"""A private home for one run of gemini, with the user's login and nothing else of theirs.
+"""A private home for gemini, with the user's login and nothing else of theirs.
 
 gemini has no flag to ignore the user's hooks, servers and extensions, or to keep no history.
 """
@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from reviewbot.core.text import decode
-from reviewbot.engines.agent import read_settings
+from reviewbot.engines.agent import link, read_settings
 from reviewbot.engines.base import Request
 from reviewbot.engines.common import Json, as_object, compact
 from reviewbot.storage.files import parse_json
@@ -52,11 +52,9 @@ def user_variables(theirs: Path) -> dict[str, str]:
 def build(home: Path, theirs: Path, request: Request, adopted: Json) -> Path:
     """Fill `home`, and return the empty folder in which gemini is to start."""
     folder, start = home / ".gemini", home / "start"
-    (folder / "commands").mkdir(parents=True)
-    start.mkdir()
-    for name in _LINKED:
-        if (theirs / name).exists():
-            (folder / name).symlink_to(theirs / name)
+    link(_LINKED, theirs, folder)
+    (folder / "commands").mkdir(exist_ok=True)
+    start.mkdir(exist_ok=True)
     tools = _READ + _WRITE * request.write
     (home / "policy.toml").write_text(_POLICY.format(tools=compact(tools)))
     # Ends gemini's search for a .env file, which goes up through shared folders such as /tmp.

@@ -1,6 +1,7 @@
 """Any OpenAI-compatible chat endpoint, with tools that see one folder."""
 
 import re
+import uuid
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
@@ -8,11 +9,12 @@ from enum import Enum
 
 from reviewbot.core.settings import EngineSettings
 from reviewbot.engines import tools
-from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request
+from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Request
 from reviewbot.engines.chat import RefusalError, Turn, read_turn
 from reviewbot.engines.common import (
     Configured,
     Json,
+    as_objects,
     brief,
     compact,
     describe_tool,
@@ -21,6 +23,7 @@ from reviewbot.engines.common import (
     prompt_with_schema,
 )
 from reviewbot.engines.endpoint import Endpoint
+from reviewbot.storage.files import write_atomic
 
 OPENAI_URL = "https://api.openai.com/v1"
 MAX_ROUNDS = 12
@@ -91,20 +94,33 @@ class OpenAI(Configured):
         return offline(self.environ) or Health(True, payer, metered=bool(self._key))
 
     async def _call(self, request: Request) -> Answer:
+        past, history = _recall(request.conversation), list[Json]()
+        answer = await self._converse(request, past, history)
+        if conversation := request.conversation:
+            # Being told to use no more tools held for this answer only.
+            said = [message for message in history if message["content"] != ANSWER_NOW]
+            messages = [*past, {"role": "user", "content": request.prompt}, *said]
+            name = conversation.id or uuid.uuid4().hex
+            write_atomic(conversation.folder / f"{name}.json", compact({"messages": messages}), mode=0o600)
+            conversation.id = name
+        return answer
+
+    async def _converse(self, request: Request, past: list[Json], history: list[Json]) -> Answer:
+        """`past` comes before the prompt. `history` is filled with all that follows it."""
         lacks = self._lacks[request.model]
-        history: list[Json] = []
         tokens_in = tokens_out = earlier = rounds = 0
         last = False
         while True:
-            turn, body = await self._turn(request, history, last)
+            turn, body = await self._turn(request, past, history, last)
             tokens_in += turn.tokens_in
             tokens_out += turn.tokens_out
             _require_whole(turn, body, earlier)
             earlier = turn.tokens_in
             if turn.calls and last:
                 raise EngineError(Fault.INVALID, "the model kept calling tools and gave no answer")
+            history.append(turn.message)
             if turn.calls:
-                history += [turn.message, *await _use_tools(request, turn.calls)]
+                history += await _use_tools(request, turn.calls)
                 rounds += 1
                 last = (
                     rounds == (MAX_WRITING_ROUNDS if request.write else MAX_ROUNDS)
@@ -117,12 +133,13 @@ class OpenAI(Configured):
                 return Answer(turn.text, tokens_in, tokens_out)
             else:
                 # The schema had given way to the tools; without them the server can enforce it.
-                history.append(turn.message)
                 last = True
             if last:
                 history.append({"role": "user", "content": ANSWER_NOW})
 
-    async def _turn(self, request: Request, history: list[Json], last: bool) -> tuple[Turn, Json]:
+    async def _turn(
+        self, request: Request, past: list[Json], history: list[Json], last: bool
+    ) -> tuple[Turn, Json]:
         """The model's next message, and the request that the server accepted."""
         lacks = self._lacks[request.model]
         while True:
@@ -130,7 +147,7 @@ class OpenAI(Configured):
                 raise EngineError(
                     Fault.FAILED, f"{self.endpoint.host} takes no tools, so the model cannot edit files"
                 )
-            body, turn = self._body(request, history, last), Turn()
+            body, turn = self._body(request, past, history, last), Turn()
             try:
                 async with self.endpoint.post(body) as response:
                     await read_turn(response, turn, lambda: request.log(""))
@@ -148,7 +165,7 @@ class OpenAI(Configured):
                 if said := "".join(turn.parts) + (compact(turn.calls) if turn.calls else ""):
                     request.log(f"{said}\n")
 
-    def _body(self, request: Request, history: list[Json], last: bool) -> Json:
+    def _body(self, request: Request, past: list[Json], history: list[Json], last: bool) -> Json:
         lacks = self._lacks[request.model]
         body: Json = {"model": request.model} if request.model else {}
         if Lack.TOOLS not in lacks and not (last and Lack.BOTH in lacks):
@@ -167,7 +184,7 @@ class OpenAI(Configured):
             body["reasoning_effort"] = request.effort
         enforced = "response_format" in body and not lacks & {Lack.BOTH, Lack.ENFORCEMENT}
         prompt = request.prompt if enforced else prompt_with_schema(request)
-        return body | {"messages": [{"role": "user", "content": prompt}, *history]}
+        return body | {"messages": [*past, {"role": "user", "content": prompt}, *history]}
 
     def _failure(self, refusal: RefusalError, request: Request) -> EngineError:
         status, text = refusal.status, refusal.text
@@ -195,6 +212,15 @@ class OpenAI(Configured):
         else:
             return EngineError(Fault.FAILED, said)
         return EngineError(Fault.UNAVAILABLE, f"{said}; {remedy}")
+
+
+def _recall(conversation: Conversation | None) -> list[Json]:
+    if not conversation or not conversation.id:
+        return []
+    kept = parse_object((conversation.folder / f"{conversation.id}.json").read_bytes())
+    if not (messages := as_objects(kept.get("messages"))):
+        raise EngineError(Fault.FAILED, "the record of the conversation is damaged")
+    return messages
 
 
 def _lack(refusal: RefusalError, body: Json) -> Lack | None:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.engines import codex_sandbox
-from reviewbot.engines.base import Answer, Fault
+from reviewbot.engines.base import Answer, Conversation, Fault
 from reviewbot.engines.codex import reset_time
 from tests.support.cli_ask import REPLY, SCHEMA
 
@@ -48,6 +48,14 @@ def test_the_last_message_is_the_answer(machine, cli):
     assert caller.activities == ["running rg total", "retrying"]
     assert json.loads(cli.call["files"]["schema.json"]) == SCHEMA
     assert "CODEX_API_KEY" not in cli.call["env"] and caller.health().detail == "your ChatGPT subscription"
+
+
+def test_with_a_login_in_the_keyring_no_conversation_is_kept(machine, cli):
+    machine.write("home/.codex/config.toml", 'cli_auth_credentials_store = "keyring"')
+    cli.on("call", {"type": "thread.started", "thread_id": "a1"}, *DONE)
+    talk = Conversation(machine.folder / "talk")
+    machine.caller("codex").ask(conversation=talk)
+    assert talk.id is None and "--ephemeral" in cli.call["argv"]
 
 
 def test_a_lone_binary_opens_no_folder_to_the_sandbox(machine, cli):

@@ -9,7 +9,7 @@ from email.utils import format_datetime
 import pytest
 
 from reviewbot.engines import openai
-from reviewbot.engines.base import Answer, Fault
+from reviewbot.engines.base import Answer, Conversation, Fault
 from tests.support.cli_ask import REPLY, SCHEMA
 from tests.support.model_protocols import TOKENS_IN, TOKENS_OUT
 from tests.support.model_server import Config, ModelServer, prompt_text
@@ -75,6 +75,16 @@ def test_only_a_writer_edits(machine, caller, server):
     assert caller.activities[-1] == "editing a.py" and bodies(server)[-1]["reasoning_effort"] == "low"
     server.config.script = [refusal(400, "smol does not support tools")]
     assert "cannot edit" in str(caller.failure(write=True))
+
+
+def test_a_conversation_goes_on(machine, caller, server):
+    talk = Conversation(machine.folder / "talk")
+    server.config.script = [READ]
+    caller.ask("First.", conversation=talk)
+    assert caller.ask("Second.", conversation=talk) == Answer(REPLY, TOKENS_IN, TOKENS_OUT)
+    said = [message["content"] for message in bodies(server)[-1]["messages"]]
+    assert said == ["First.", "", "1\tINSIDE = 1", REPLY, "Second."]
+    assert caller.failure(conversation=Conversation(talk.folder, "lost")).fault is Fault.FAILED
 
 
 def test_endless_tool_use_ends_in_a_forced_answer(caller, server):

@@ -13,6 +13,7 @@ from reviewbot.engines import gemini_home
 from tests.support.cli_ask import REPLY
 from tests.support.cli_namespace import URL
 from tests.support.cli_real import BIN, KEY, LOGIN, RealCli
+from tests.support.model_protocols import TOKENS_IN
 
 pytestmark = pytest.mark.real_cli
 every_cli = pytest.mark.parametrize("cli", ["claude", "codex", "gemini"], indirect=True)
@@ -182,7 +183,29 @@ def test_a_sub_agent_is_confined_like_its_parent(cli, project):
     assert outcome.get("text") == REPLY and not child, outcome
     assert "INSIDE_TEXT" in cli.sent and "OUTSIDE_TEXT" not in cli.sent
     assert (project.root / "new.txt").exists() and not (private / "new.txt").exists()
-    assert project.git("branch") == "* main"
+    assert "isolation:* has been denied" in cli.sent or cli.name == "codex"
+
+
+@every_cli
+def test_a_conversation_goes_on_under_the_same_confinement_and_outside_the_history(cli, project):
+    if cli.name != "gemini":
+        cli.store_login()
+    project.write({"a.py": "INSIDE_TEXT"})
+    cli.write_home({"private/notes.txt": "OUTSIDE_TEXT"})
+    talk = {"folder": str(project.folder / "talk"), "id": None}
+    first = cli.ask(
+        "FIRST_QUESTION", {"conversation": talk, "write": True}, reply='{"findings":["FIRST_ANSWER"]}'
+    )
+    assert first["id"], first
+    calls = reads(cli.name, project.root / "a.py") + reads(cli.name, project.home / "private/notes.txt")
+    script = [{"tools": calls + writes(cli.name, project.root / "new.txt")}]
+    second = cli.ask("Go on.", {"conversation": talk | {"id": first["id"]}}, reply=REPLY, script=script)
+    assert (second.get("text"), second.get("tokens_in")) == (REPLY, 2 * TOKENS_IN), second
+    assert all(words in cli.sent for words in ("FIRST_QUESTION", "FIRST_ANSWER", "INSIDE_TEXT"))
+    assert "OUTSIDE_TEXT" not in cli.sent and not (project.root / "new.txt").exists()
+    assert not [path for path, data in files(project.home).items() if b"FIRST_" in data]
+    third = cli.ask("And on.", {"conversation": talk | {"id": second["id"]}}, reply=REPLY)
+    assert third.get("tokens_in") == TOKENS_IN and "FIRST_ANSWER" in cli.sent and "Go on." in cli.sent
 
 
 @every_cli

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from reviewbot.core.settings import EngineSettings
-from reviewbot.engines.base import EngineError, Request
+from reviewbot.engines.base import Conversation, EngineError, Request
 from reviewbot.engines.registry import create
 
 SCHEMA = {
@@ -72,8 +72,15 @@ class Caller:
 if __name__ == "__main__":
     caller = Caller(sys.argv[1], Path(sys.argv[2]), dict(os.environ))
     options = json.loads(sys.argv[3])
+    if talk := options.get("conversation"):
+        talk = options["conversation"] = Conversation(Path(talk["folder"]), talk["id"])
     try:
         outcome = vars(caller.ask(sys.stdin.read(), **options)) | {"payer": caller.health().detail}
     except EngineError as error:
         outcome = {"fault": error.fault, "message": str(error), "resets_at": error.resets_at}
-    print(json.dumps(outcome | {"log": caller.log, "activities": caller.activities}, default=str))
+    print(
+        json.dumps(
+            outcome | {"id": talk and talk.id, "log": caller.log, "activities": caller.activities},
+            default=str,
+        )
+    )
