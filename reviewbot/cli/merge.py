@@ -1,0 +1,77 @@
+"""`reviewbot merge`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from reviewbot.cli import options
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
+@options.engine
+@options.output_format()
+@options.timeout
+@options.no_cache
+@options.dry_run
+def merge(
+    files: tuple[Path, ...],
+    engines: tuple[str, ...],
+    form: str,
+    timeout: float | None,
+    no_cache: bool,
+    dry_run: bool,
+) -> int:
+    """Merge other tools' findings into one review.
+
+    Each FILE is one reviewer: a reply with findings, a review.json, or SARIF. In a repository the
+    findings are also checked against HEAD.
+
+    \b
+      reviewbot merge claude.json codex.json ruff.sarif
+      reviewbot merge results/*.json --engine rules      group them without a model
+    """
+    if dry_run and form not in ("text", "json"):
+        raise click.UsageError(f"--dry-run prints text or json, not {form}")
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()  # Its rules load while the rest is imported.
+
+    from reviewbot.backlog import dismissals
+    from reviewbot.cli import common
+    from reviewbot.core.events import Events
+    from reviewbot.masking.masker import Masker
+    from reviewbot.output.merged import with_sources
+    from reviewbot.output.progress import progress
+    from reviewbot.review.imported import inputs
+    from reviewbot.review.imported.grounds import Head, Hearsay
+    from reviewbot.review.imported.merger import Merger
+    from reviewbot.review.request import Request
+
+    repo, masker = common.maybe_here(), Masker(scanner, os.environ)
+    given = inputs.read(files, masker, repo.root if repo else Path.cwd())
+    flags, request = options.as_settings(engines, timeout), Request(use_cache=not no_cache)
+    grounds: Head | Hearsay
+    if repo and repo.head:
+        grounds = Head(repo, masker, os.environ, flags)
+        request = dismissals.informed(grounds.workspace, request)
+    else:
+        grounds = Hearsay(given.findings, masker, common.checkout_config(repo, flags))
+    config = grounds.config
+    if dry_run:
+        plan = common.with_engines(config, lambda roster: Merger(given, grounds, roster, request).preview())
+        if form == "json":
+            common.print_json(plan.model_dump(mode="json"))
+        else:
+            from reviewbot.output import terminal
+
+            terminal.print_preview(plan)
+        return 0
+    events = Events()
+    with progress(events):
+        report, saved = common.with_engines(
+            config, lambda roster: Merger(given, grounds, roster, request).run(events)
+        )
+    common.print_report(with_sources(report) if form == "text" else report, form, config.library, saved)
+    return report.exit_code

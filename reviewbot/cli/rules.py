@@ -1,0 +1,95 @@
+"""`reviewbot rules`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from textwrap import indent
+
+import click
+
+from reviewbot.cli import console, options
+from reviewbot.core.errors import ExitCode
+from reviewbot.core.text import one_line, plural
+
+
+@click.group()
+def rules() -> None:
+    """List and test the static rules and checklists.
+
+    These are the built-in ones, and the project's own in .harness/rules as they are checked out.
+
+    \b
+      reviewbot rules list
+      reviewbot rules test
+    """
+
+
+@rules.command("list")
+@options.output_format(("text", "json"))
+def list_(form: str) -> None:
+    """Show every rule and checklist in force."""
+    from reviewbot.analysis import checklists, static
+    from reviewbot.cli import common
+
+    library = common.checkout_config(common.maybe_here()).library
+    found, lists = static.list_rules(library), checklists.load(library)
+    if form == "json":
+        common.print_json({"rules": list(map(asdict, found)), "checklists": list(map(asdict, lists))})
+        return
+    console.show("Static rules")
+    _table([(it.id, it.severity + "*" * it.certain, it.language, _own(it.origin) + it.title) for it in found])
+    console.show("\nChecklists")
+    _table([(it.name, _own(it.origin) + _files(it.paths, it.contains)) for it in lists])
+    console.show(
+        f"\n{plural(len(found), 'rule')} and {plural(len(lists), 'checklist')}."
+        " * is near certain, and needs no model's confirmation to block."
+    )
+
+
+@rules.command()
+@options.output_format(("text", "json"))
+def test(form: str) -> int:
+    """Check each rule against its examples.
+
+    A rule must match its `invalid` examples and none of its `valid` ones. The exit code is 1 if one
+    fails, and 2 if a rule or checklist cannot be read.
+    """
+    from reviewbot.analysis import checklists, static
+    from reviewbot.cli import common
+
+    library = common.checkout_config(common.maybe_here()).library
+    found, lists = static.list_rules(library), checklists.load(library)
+    failures, examples = static.run_examples(library), sum(rule.examples for rule in found)
+    untested = [rule.id for rule in found if not rule.examples and _own(rule.origin)]
+    if form == "json":
+        counts = {"rules": len(found), "examples": examples, "checklists": len(lists)}
+        common.print_json({**counts, "failures": list(map(asdict, failures)), "without_examples": untested})
+    else:
+        for it in failures:
+            console.show(one_line(f"{it.rule} ({it.origin}): {it.problem}"))
+            console.show(indent(it.example.rstrip(), "  | ", lambda line: True) + "\n")
+        if untested:
+            console.show(one_line(f"Without `invalid` or `valid` examples: {', '.join(untested)}"))
+        outcome = f"Failed: {len(failures):,} of" if failures else "Passed:"
+        console.show(
+            f"{outcome} {plural(examples, 'example')} of {plural(len(found), 'rule')}."
+            f" {plural(len(lists), 'checklist')} read."
+        )
+    return ExitCode.BLOCKED if failures else ExitCode.PASS
+
+
+def _own(origin: str) -> str:
+    return f"[{origin}] " if origin.startswith(".harness/") else ""
+
+
+def _files(paths: Sequence[str], words: Sequence[str]) -> str:
+    return (", ".join(paths) or "every file") + (f", holding {' or '.join(words)}" if words else "")
+
+
+def _table(rows: Sequence[Sequence[str]]) -> None:
+    """On a terminal, the last column is cut to fit."""
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) + 2 for column in zip(*cells, strict=True)]
+    columns = console.width()
+    for *first, last in cells:
+        lead = "  " + "".join(map(str.ljust, first, widths))
+        console.show(lead + one_line(last, columns and max(20, columns - len(lead))))

@@ -1,0 +1,181 @@
+"""Reads the files to merge: reviewers' replies, review.json and SARIF. Each file is one reviewer."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Claim, Finding, Lenient
+from reviewbot.core.model import M, explain
+from reviewbot.core.settings import RULES
+from reviewbot.core.text import decode, one_line
+from reviewbot.masking.masker import Masker
+from reviewbot.review.imported.sarif import Log
+from reviewbot.review.stored import loose_finding
+from reviewbot.storage.files import parse_json
+
+_SHAPES = 'give {"findings": [{"title": "..."}]}, a list of such findings, a review.json or SARIF 2.1.0'
+_FENCE = re.compile(r"(?ms)^```(?:json)?[ \t]*\n(.*?)^```[ \t]*$")
+# What an earlier review knew of a finding. Its sources, judgement and verdict are made anew.
+_KEPT = {*Claim.model_fields, "id", "anchored", "side", "snippet", "rule", "fingerprint", "dismissal"}
+_ALIASES = {"path": "file", "line": "lines", "description": "problem", "body": "problem"}
+_LOWER_SEVERITIES = ("none", "minor", "medium", "moderate", "low", "warning")
+
+
+@dataclass
+class Inputs:
+    # The reviewer's name for each file, as that was typed.
+    reviewers: dict[str, str]
+    findings: list[Finding] = field(default_factory=list)
+    # Why a reviewer's work is incomplete, by its own account.
+    incomplete: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"{file} is the reviewer {name}, because another file has its stem."
+            for file, name in self.reviewers.items()
+            if name != Path(file).stem
+        ]
+
+
+class _Reply(Lenient):
+    """A reviewer's reply, or a review.json of either kind."""
+
+    findings: list[Any]
+    format_version: int = 1
+    verdict: Any = None
+    incomplete: list[str] = Field(default_factory=list)
+    unreviewed: list[str] = Field(default_factory=list)
+
+
+def read(paths: Sequence[Path], masker: Masker, root: Path) -> Inputs:
+    """Secrets in the findings are masked, and their absolute paths under `root` are made relative."""
+    inputs = Inputs(_names(paths))
+    # JSON can spell half a surrogate pair.
+    clean = cache(lambda text: masker.mask(text.encode(errors="replace").decode()))
+    taken: Counter[str] = Counter()
+    for file, reviewer in inputs.reviewers.items():
+        items, gap = _document(Path(file))
+        if gap:
+            inputs.incomplete.append(clean(f"{file} is incomplete: {gap}"))
+        for position, item in enumerate(items, 1):
+            values = _values(item, f"{file}, finding {position}", clean, root)
+            source = wanted = f"{reviewer}:{one_line(str(values.pop('id', ''))) or position}"
+            # The comparator reads ids in any letter case.
+            while taken[source.upper()]:
+                taken[wanted.upper()] += 1
+                source = f"{wanted}#{taken[wanted.upper()]}"
+            taken[source.upper()] = 1
+            finding = loose_finding(values | {"agents": [reviewer], "sources": [source]})
+            inputs.findings.append(finding)
+            if source != wanted:
+                inputs.warnings.append(f"{wanted} names several findings, so the next one is {source}")
+            severity = str(values.get("severity")).strip().lower()
+            if finding.severity == "minor" and severity not in _LOWER_SEVERITIES:
+                inputs.warnings.append(f"{source} has the unknown severity {severity!r}, so it is minor")
+    # A value that a later finding showed to be a secret may stand unmarked in an earlier one.
+    if masker.known:
+        inputs.findings = [
+            Finding.model_validate(_each_text(it.model_dump(mode="json"), masker.mask_known))
+            for it in inputs.findings
+        ]
+    return inputs
+
+
+def _names(paths: Sequence[Path]) -> dict[str, str]:
+    """The stem. Where two files share one, the shortest of name, folder and path that tells them apart."""
+    for real, count in Counter(path.resolve() for path in paths).items():
+        if count > 1:
+            raise ReviewbotError(f"{real} is given twice", hint="name it once: each file is one reviewer")
+
+    def choices(path: Path) -> list[str]:
+        return [path.stem, path.name, f"{path.absolute().parent.name}/{path.stem}", str(path.absolute())]
+
+    uses = Counter(name for path in paths for name in set(choices(path)))
+    return {str(path): next(name for name in choices(path) if uses[name] == 1) for path in paths}
+
+
+def _document(path: Path) -> tuple[list[Any], str]:
+    """Its findings, and why they may not be all."""
+    values = _json(path)
+    if isinstance(values, list):
+        return values, ""
+    if isinstance(values, dict) and "findings" in values:
+        reply = _validated(_Reply, values, path)
+        if reply.format_version > 1:
+            raise ReviewbotError(f"{path} comes from a newer reviewbot", hint="upgrade reviewbot")
+        unread = [f"it did not review {', '.join(reply.unreviewed)}"] if reply.unreviewed else []
+        gap = " ".join(reply.incomplete + unread)
+        return reply.findings, gap or ("its verdict says so" if reply.verdict == "incomplete" else "")
+    if isinstance(values, dict) and "runs" in values:
+        if not str(version := values.get("version", "2.1.0")).startswith("2.1"):
+            raise ReviewbotError(f"{path} is SARIF {version}", hint="have its tool write SARIF 2.1.0")
+        log = _validated(Log, values, path)
+        return log.findings(), "its tool did not finish" if log.failed else ""
+    raise ReviewbotError(f'{path} holds neither "findings" nor SARIF\'s "runs"', hint=_SHAPES)
+
+
+def _json(path: Path) -> Any:
+    try:
+        text = decode(path.read_bytes())
+    except OSError as error:
+        raise ReviewbotError(
+            f"cannot read {path}: {error.strerror}", hint="name a file of findings"
+        ) from None
+    if not text.strip():
+        raise ReviewbotError(f"{path} is empty", hint="run its tool again; for no findings, it must hold []")
+    if len(fences := list(_FENCE.finditer(text))) == 1:
+        # A model's reply, saved as it came. The line breaks keep the line numbers of errors true.
+        text = "\n" * text.count("\n", 0, fences[0].start(1)) + fences[0][1]
+    try:
+        return parse_json(text.encode(), str(path))
+    except (RecursionError, ValueError):
+        raise ReviewbotError(f"{path} nests too deeply or has too long a number", hint=_SHAPES) from None
+
+
+def _validated(model: type[M], values: object, path: Path) -> M:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise ReviewbotError(f"{path}: {explain(error)}", hint=f"correct it there, or {_SHAPES}") from None
+
+
+def _values(item: object, place: str, clean: Callable[[str], str], root: Path) -> dict[str, Any]:
+    if not isinstance(item, dict):
+        raise ReviewbotError(f"{place} is not an object", hint='write it as {"title": "..."}')
+    given = {str(key).lower(): value for key, value in item.items() if value is not None}
+    given = {_ALIASES[key]: value for key, value in given.items() if key in _ALIASES} | given
+    if not isinstance(given.get("title"), str) or not given["title"].strip():
+        raise ReviewbotError(f"{place} has no title", hint='give it one, as text: {"title": "..."}')
+    values = {key: _each_text(value, clean) for key, value in given.items() if key in _KEPT}
+    file = values.get("file")
+    values["file"] = _relative(file, root) if isinstance(file, str) else ""
+    if not values["file"]:
+        values |= {"lines": None, "anchored": False}
+    if given.get("agents") == [RULES] and not given.get("certain") and given.get("judgement") != "confirmed":
+        # Its scenario is the rule's stock text, on which its own review did not block either.
+        values.pop("reproduction", None)
+    return values
+
+
+def _relative(written: str, root: Path) -> str:
+    path = posixpath.normpath(written.strip().replace("\\", "/"))
+    return "" if path == "." else path.removeprefix(f"{root}/")
+
+
+def _each_text(value: Any, change: Callable[[str], str], depth: int = 3) -> Any:
+    """No field of a finding lies deeper than `depth`."""
+    if isinstance(value, dict):
+        return {key: _each_text(item, change, depth - 1) for key, item in value.items() if depth}
+    if isinstance(value, list):
+        return [_each_text(item, change, depth - 1) for item in value if depth]
+    return change(value) if isinstance(value, str) else value

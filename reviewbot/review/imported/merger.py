@@ -1,0 +1,221 @@
+"""A merge from start to end."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.events import Events
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import digest
+from reviewbot.core.report import FileReport, Metadata, PlannedTask, Preview, Report
+from reviewbot.core.text import plural
+from reviewbot.review import comparator, coverage, preview, verdict
+from reviewbot.review.cache import Cache
+from reviewbot.review.calibrate import calibrate
+from reviewbot.review.cases import case
+from reviewbot.review.comparator import Comparator, Comparison
+from reviewbot.review.identity import Memory, fingerprint
+from reviewbot.review.imported.grounds import Head, Hearsay
+from reviewbot.review.imported.inputs import Inputs
+from reviewbot.review.lenses import Lens
+from reviewbot.review.plan import Plan
+from reviewbot.review.prompts import Prompts
+from reviewbot.review.request import Request
+from reviewbot.review.text_groups import EVIDENT, LIKELY
+from reviewbot.runner.roster import Roster
+from reviewbot.runner.runner import Runner, refuse_nesting
+
+# At one line each. Findings without a file give no hint of which others a batch needs to see.
+OTHERS_SHOWN = 300
+
+
+@dataclass(frozen=True)
+class _Prompts(Prompts):
+    has_code: bool = False
+    # A digest of all the findings. Which are duplicates is known only of those that were merged together.
+    company: str = ""
+
+    def edition(self, lens: Lens | None) -> str:
+        return digest(super().edition(lens), self.comparator([]), self.company)
+
+    def _render(self, name: str, **values: object) -> str:
+        return super()._render("merge", has_code=self.has_code, **values)
+
+
+@dataclass
+class Merger:
+    inputs: Inputs
+    grounds: Head | Hearsay
+    roster: Roster
+    request: Request
+
+    async def run(self, events: Events) -> tuple[Report, Path | None]:
+        """Also returns the path of review.md, where one is saved."""
+        if self._batches():
+            refuse_nesting(self.roster.environ)
+        return await self.grounds.host(self._merge, self.roster, events)
+
+    async def _merge(self, runner: Runner) -> Report:
+        started, inputs, grounds = time.monotonic(), self.inputs, self.grounds
+        runner.events.emit("skill_start", scope=self._scope, files=len(inputs.reviewers))
+        cache = Cache(grounds.cache, read=self.request.use_cache)
+        comparison = Comparison(self._groups)
+        if self._batches():
+            with grounds.workdir() as workdir:
+                comparison = await Comparator(
+                    *(runner, self._prompts, grounds.locator, self._memory, cache, workdir, grounds.head),
+                    verifies=bool(grounds.head),
+                    others_shown=OTHERS_SHOWN,
+                ).compare(self._groups)
+
+        # There is no base commit to contradict a reviewer who calls its code old.
+        settled = [calibrate(it, existed_at_base=True) for it in comparison.findings]
+        shown, dropped = verdict.decide(self._recognised(settled), self.grounds.config.settings)
+        shown, themes = verdict.connect(_numbered(shown), comparison.themes)
+        dropped += [
+            verdict.drop(
+                it, f"rejected by the comparator: {it.judgement_reason or 'the code contradicts it'}"
+            )
+            for it in comparison.rejected
+        ]
+        dropped += [
+            verdict.drop(it, f"set aside in its own file: {it.dismissal.reason or 'it was dismissed'}")
+            for it in inputs.findings
+            if it.dismissal
+        ]
+        records, reviewers = runner.records, list(inputs.reviewers.values())
+        incomplete = inputs.incomplete + self._no_model()
+        incomplete += [f"{record.id} failed. {record.error}" for record in records if record.error]
+        report = Report(
+            verdict=verdict.verdict_of(shown, incomplete),
+            incomplete=incomplete,
+            notes=self._notes(),
+            metadata=Metadata(
+                date=datetime.now().astimezone().isoformat(timespec="seconds"),
+                scope=self._scope,
+                branch=grounds.branch,
+                base=grounds.head,
+                head=grounds.head,
+                files_changed=0,
+                language=self.grounds.config.language,
+                agents_run=list(dict.fromkeys([*reviewers, *(record.role for record in records)])),
+                deep_focus_detected=[],
+                tasks=records,
+                seconds=round(time.monotonic() - started, 2),
+            ),
+            summary=verdict.summarise(shown),
+            themes=themes,
+            findings=shown,
+            files=self._files(),
+            dropped=dropped,
+            review_stats=coverage.stats(reviewers, inputs.findings, shown, Plan(), records),
+            validation_warnings=inputs.warnings + comparison.warnings + cache.warnings,
+        )
+        runner.events.emit("skill_end", verdict=report.verdict)
+        return report
+
+    async def preview(self) -> Preview:
+        tasks = []
+        for number, batch in enumerate(self._batches(), 1):
+            cases = [case(it, self.grounds.locator, recheck=False, earlier=()) for it in batch]
+            prompt = self._prompts.comparator(cases, self._groups[len(batch) :][:OTHERS_SHOWN])
+            seat = comparator.seats(self.roster)[0]
+            tasks.append(
+                PlannedTask(
+                    id=f"{comparator.ROLE}-{number}",
+                    role=comparator.ROLE,
+                    engine=seat.engine.name,
+                    model=seat.model,
+                    files=sorted({it.file for it in batch} - {""}),
+                    estimated_tokens=round(len(prompt) / preview.BYTES_PER_TOKEN),
+                )
+            )
+        grouping = f"Code makes {plural(len(self._groups), 'group')} of the findings."
+        remembered = ["If this merge was made before, its answers are remembered and cost nothing."]
+        return Preview(
+            scope=self._scope,
+            base=self.grounds.head,
+            head=self.grounds.head,
+            files=self._files(),
+            deep_focus=[],
+            shards=[],
+            engines=await preview._engines(self.roster),
+            tasks=tasks,
+            cached_files=0,
+            estimated_tokens=sum(task.estimated_tokens for task in tasks),
+            notes=[grouping, *(remembered if tasks else []), *self._no_model(), *self._notes()],
+        )
+
+    @cached_property
+    def _groups(self) -> list[Finding]:
+        standing = [it for it in self.inputs.findings if not it.dismissal]
+        groups = self.grounds.grouped(standing, EVIDENT if self.roster.choices else LIKELY)
+        return sorted(groups, key=lambda it: (it.file, it.span.start, it.title, it.sources))
+
+    def _batches(self) -> list[list[Finding]]:
+        """As many as the comparator will make calls, at most."""
+        asked = self._groups if self.roster.choices else []
+        batches = [
+            asked[start : start + comparator.BATCH] for start in range(0, len(asked), comparator.BATCH)
+        ]
+        if len(batches) > (limit := self.grounds.config.settings.max_calls):
+            raise ReviewbotError(
+                f"this merge needs {len(batches):,} model calls, and max_calls is {limit:,}",
+                hint="group without a model (--engine rules), merge fewer findings, or raise max_calls",
+            )
+        return batches
+
+    @cached_property
+    def _prompts(self) -> Prompts:
+        company = digest(sorted((it.file, it.title, it.problem) for it in self.inputs.findings))
+        return _Prompts(self.grounds.config, has_code=bool(self.grounds.head), company=company)
+
+    @cached_property
+    def _memory(self) -> Memory:
+        return Memory(self.request.known, lambda path: self.grounds.locator.haystack(path).text)
+
+    def _recognised(self, findings: Sequence[Finding]) -> list[Finding]:
+        """In lots that cannot contend for a fingerprint, as `recognise` takes quadratic time."""
+        known = {it.file for it in self.request.known}
+        lots: dict[str, list[Finding]] = {}
+        for finding in findings:
+            lots.setdefault(finding.file if finding.file in known else fingerprint(finding), []).append(
+                finding
+            )
+        return [finding for lot in lots.values() for finding in self._memory.recognise(lot)]
+
+    @property
+    def _scope(self) -> str:
+        return f"merge of {plural(len(self.inputs.findings), 'finding')}"
+
+    def _files(self) -> list[FileReport]:
+        return [
+            FileReport(path=file, status="added", additions=0, deletions=0, reviewed=True)
+            for file in self.inputs.reviewers
+        ]
+
+    def _no_model(self) -> list[str]:
+        if self.roster.choices or self.roster.rules_only or not self._groups:
+            return []
+        return [coverage.no_model(self.roster).replace("the static rules ran", "code grouped the findings")]
+
+    def _notes(self) -> list[str]:
+        return [
+            *self.inputs.notes,
+            *self.request.notes,
+            *self.roster.unmet_wishes(),
+            *self.grounds.notes(self._groups),
+        ]
+
+
+def _numbered(findings: Sequence[Finding]) -> list[Finding]:
+    """Among equally bad findings, those that more reviewers raised come first: they are more often true."""
+    ordered = sorted(
+        findings,
+        key=lambda it: (not it.blocking, bool(it.dismissal), it.severity.rank, it.scope, -len(it.agents)),
+    )
+    return [it.model_copy(update={"id": f"CR-{n:03}", "cached": False}) for n, it in enumerate(ordered, 1)]

@@ -1,0 +1,175 @@
+"""Reads the part of SARIF 2.1.0 that makes a finding."""
+
+import re
+from typing import Any
+from urllib.parse import unquote
+
+from pydantic import ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from reviewbot.core.findings import Lenient
+from reviewbot.core.text import one_line
+
+_SEVERITIES = {"error": "major", "warning": "minor", "note": "nit", "none": "nit"}
+_MARKUP = re.compile(r"\\([\[\]\\])|\[([^\[\]]*)\]\(\d+\)|\{(\{\d+\})\}|\{(\d{1,4})\}")
+_LONGEST_TITLE = 200
+
+
+class _Node(Lenient):
+    model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True)
+
+
+class _Message(_Node):
+    text: str = ""
+    markdown: str = ""
+    id: str = ""
+    arguments: list[str] = Field(default_factory=list)
+
+
+class _Configuration(_Node):
+    level: str = "warning"
+
+
+class _Rule(_Node):
+    id: str = ""
+    short_description: _Message = Field(default_factory=_Message)
+    message_strings: dict[str, _Message] = Field(default_factory=dict)
+    default_configuration: _Configuration = Field(default_factory=_Configuration)
+
+
+class _Component(_Node):
+    rules: list[_Rule] = Field(default_factory=list)
+
+
+class _Tool(_Node):
+    driver: _Component = Field(default_factory=_Component)
+    extensions: list[_Component] = Field(default_factory=list)
+
+
+class _Reference(_Node):
+    """To a rule or a file, by name or by its position in the run's list."""
+
+    id: str = ""
+    uri: str = ""
+    index: int = -1
+
+
+class _Region(_Node):
+    start_line: int = 0
+    end_line: int = 0
+    snippet: _Message = Field(default_factory=_Message)
+
+
+class _Place(_Node):
+    artifact_location: _Reference = Field(default_factory=_Reference)
+    region: _Region = Field(default_factory=_Region)
+
+
+class _Location(_Node):
+    physical_location: _Place = Field(default_factory=_Place)
+
+
+class _Artifact(_Node):
+    location: _Reference = Field(default_factory=_Reference)
+
+
+class _Fix(_Node):
+    description: _Message = Field(default_factory=_Message)
+
+
+class _Suppression(_Node):
+    status: str = "accepted"
+    justification: str = ""
+
+
+class _Result(_Node):
+    message: _Message
+    rule_id: str = ""
+    rule_index: int = -1
+    rule: _Reference = Field(default_factory=_Reference)
+    kind: str = "fail"
+    level: str = ""
+    baseline_state: str = ""
+    locations: list[_Location] = Field(default_factory=list)
+    fixes: list[_Fix] = Field(default_factory=list)
+    suppressions: list[_Suppression] = Field(default_factory=list)
+    properties: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Invocation(_Node):
+    execution_successful: bool = True
+
+
+class _Run(_Node):
+    tool: _Tool = Field(default_factory=_Tool)
+    artifacts: list[_Artifact] = Field(default_factory=list)
+    invocations: list[_Invocation] = Field(default_factory=list)
+    # An empty list means that the tool found nothing, and None that it did not look.
+    results: list[_Result] | None = None
+
+
+class Log(_Node):
+    runs: list[_Run]
+
+    @property
+    def failed(self) -> bool:
+        return any(
+            run.results is None or not all(it.execution_successful for it in run.invocations)
+            for run in self.runs
+        )
+
+    def findings(self) -> list[dict[str, Any]]:
+        """In the keys of review.json. A result that its tool does not stand by has a `dismissal`."""
+        found = []
+        for run in self.runs:
+            rules = {rule.id: rule for part in (*run.tool.extensions, run.tool.driver) for rule in part.rules}
+            found += [_finding(result, run, rules) for result in run.results or ()]
+        return found
+
+
+def _finding(result: _Result, run: _Run, rules: dict[str, _Rule]) -> dict[str, Any]:
+    name, listed = result.rule_id or result.rule.id, run.tool.driver.rules
+    if not name and (index := max(result.rule_index, result.rule.index)) in range(len(listed)):
+        name = listed[index].id
+    rule = rules.get(name) or _Rule()
+    text = _text(result.message, rule) or name
+    first, _, rest = text.partition("\n")
+    title = one_line(first, _LONGEST_TITLE)
+    place = result.locations[0].physical_location if result.locations else _Place()
+    file, region = place.artifact_location, place.region
+    if not file.uri and file.index in range(len(run.artifacts)):
+        file = run.artifacts[file.index].location
+    return {
+        "id": result.properties.get("id"),
+        "title": title,
+        "problem": rest.strip() if title == one_line(first) else text,
+        "severity": _SEVERITIES.get((result.level or rule.default_configuration.level).lower()),
+        "rule": name or None,
+        "file": unquote(re.sub(r"(?i)^file:(//[^/]*)?", "", file.uri)),
+        "lines": "-".join(str(n) for n in sorted({region.start_line, region.end_line}) if n > 0) or None,
+        "quote": region.snippet.text or None,
+        "recommendation": next((fix.description.text for fix in result.fixes), None) or None,
+        "dismissal": {"reason": reason} if (reason := _withdrawn(result)) else None,
+    }
+
+
+def _text(message: _Message, rule: _Rule) -> str:
+    """With its arguments filled in, and without escapes and links to other locations."""
+
+    def plain(match: re.Match[str]) -> str:
+        if match[4] is None:
+            return match[1] or match[2] or match[3] or ""
+        return message.arguments[int(match[4])] if int(match[4]) < len(message.arguments) else match[0]
+
+    stock = rule.message_strings.get(message.id, rule.short_description)
+    return _MARKUP.sub(plain, message.text or message.markdown or stock.text).strip()
+
+
+def _withdrawn(result: _Result) -> str | None:
+    if result.kind in ("pass", "notApplicable"):
+        return f"its kind is {result.kind}"
+    if result.baseline_state == "absent":
+        return "it is gone since the baseline"
+    if result.suppressions and all(it.status == "accepted" for it in result.suppressions):
+        return result.suppressions[0].justification or "it is suppressed"
+    return None
