@@ -24,7 +24,10 @@ RULES = "rules"
 # What `roles` may name. `deep` stands for every deep reviewer.
 ROLES = ["direct", "indirect", "deep", *(f"{category}_deep" for category in CATEGORIES), "comparator"]
 ROLES += ["fix_check", "reply_check", "exposure"]
+ROLES += ["opinion", "rebuttal", "chair"]
+ROLES += ["fixer", "planner", "worker", "critic"]
 
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 EngineType = Literal["claude", "codex", "gemini", "openai", "command"]
 Category = Literal["correctness", "security", "reliability", "performance", "maintainability"]
 # These reach a command line, so they cannot start with a dash.
@@ -102,6 +105,53 @@ class PullRequestSettings(Section):
     waivers: Annotated[tuple[Waiver, ...] | None, BeforeValidator(_as_list)] = None
 
 
+class Member(Choice):
+    """A seat in the council. Also written `NAME[:MODEL]`."""
+
+    name: Annotated[Name, StringConstraints(max_length=40)] | None = None
+    effort: Annotated[Effort | None, AnyCase] = None
+    emoji: str = Field("", max_length=12)
+    color: Annotated[
+        Literal["red", "green", "yellow", "blue", "magenta", "cyan", "white"] | None, AnyCase
+    ] = None
+
+
+class CouncilSettings(Section):
+    members: tuple[Annotated[Member, BeforeValidator(_split_choice)], ...] = Field((), max_length=12)
+    # The engine `auto` is the CLI that called reviewbot, or else claude.
+    chair: Annotated[Member | None, BeforeValidator(_split_choice)] = None
+    exclude_chair: bool = True
+    timeout: PositiveFloat | None = None
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+
+
+class CheckSettings(Section):
+    # A shell command that passes when the code is sound, such as "pytest -q".
+    command: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]*$")] | None = None
+    timeout: PositiveFloat = 600
+
+
+class SandboxSettings(Section):
+    """What the user grants a check, beyond its worktree and the toolchain."""
+
+    network: bool = False
+    # To read, not to write.
+    home: bool = False
+    read: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+    write: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+    env: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+
+
+class FixSettings(Section):
+    # Files that are worked on at once. Each takes a worktree and a masked copy.
+    parallel: int = Field(4, ge=1, le=16)
+
+
+class TeamSettings(Section):
+    # Seconds for which an agent that was started by hand waits for a signal that nobody is working on.
+    patience: NonNegativeFloat = 600
+
+
 class EngineSettings(Section):
     """Defines an engine, or tunes the built-in one of that name."""
 
@@ -111,7 +161,7 @@ class EngineSettings(Section):
     api_key_env: str | None = None
     model: ModelName | None = None
     deep_model: ModelName | None = None
-    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
+    effort: Effort | None = None
     concurrency: PositiveInt | None = None
     daily_calls: NonNegativeInt | None = None
     # Names of further environment variables that the engine's process may see.
@@ -138,6 +188,10 @@ class ProjectSettings(Section):
     max_calls: PositiveInt = 100
     hook: HookSettings = Field(default_factory=HookSettings)
     pr: PullRequestSettings = Field(default_factory=PullRequestSettings)
+    council: CouncilSettings = Field(default_factory=CouncilSettings)
+    check: CheckSettings = Field(default_factory=CheckSettings)
+    fix: FixSettings = Field(default_factory=FixSettings)
+    team: TeamSettings = Field(default_factory=TeamSettings)
 
 
 class Settings(ProjectSettings):
