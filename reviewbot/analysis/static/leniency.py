@@ -61,12 +61,12 @@ class Leniency:
         for diagnostic in new:
             if not parsed_before and diagnostic.lines[0] not in file.change.added:
                 continue
-            if _masked(file, diagnostic) or _expected(file, diagnostic):
+            if _masked(file, diagnostic) or _expected(file, diagnostic) or _harmless(file, diagnostic):
                 continue
             if diagnostic.code != UNDEFINED_NAME:
                 yield diagnostic, file.path.endswith(".pyi")
             elif diagnostic.text not in unknown_before and not self._provided(file, diagnostic.text):
-                yield diagnostic, included or _may_be_harmless(file, diagnostic)
+                yield diagnostic, included or _may_run(file, diagnostic)
 
     def _provided(self, file: SourceFile, name: str) -> bool:
         if name in _PROVIDED or (name in _OFTEN_PROVIDED and _NOTEBOOK.search(file.new)):
@@ -105,10 +105,22 @@ def _expected(file: SourceFile, diagnostic: Diagnostic) -> bool:
     """A test provokes the error."""
     line = diagnostic.lines[0]
     context = "\n".join(file.new_lines[max(0, line - 2) : line])
-    return is_test(file.path) and bool(_EXPECTS_ERROR.search(context))
+    # A bare `a < b` checks that the operator works or raises; only `==` suggests a forgotten `assert`.
+    probe = diagnostic.code == "B015" and "==" not in diagnostic.text
+    return is_test(file.path) and (probe or bool(_EXPECTS_ERROR.search(context)))
 
 
-def _may_be_harmless(file: SourceFile, diagnostic: Diagnostic) -> bool:
+def _harmless(file: SourceFile, diagnostic: Diagnostic) -> bool:
+    line = file.new_lines[diagnostic.lines[0] - 1]
+    if diagnostic.code == "F811":  # Importing a name twice costs nothing.
+        return not re.match(r"\s*(async def|def|class) ", line)
+    if diagnostic.code == "T100":  # Nor does importing a debugger.
+        return "(" not in diagnostic.text
+    # A type in `Annotated["User", lazy("app.types")]` is imported by the library that reads it.
+    return "lazy(" in line and f'["{diagnostic.text}",' in line
+
+
+def _may_run(file: SourceFile, diagnostic: Diagnostic) -> bool:
     """Whether the code may run although ruff sees no binding for the name."""
     if file.path.endswith(".pyi") or len(file.new) > MAX_PARSED_CHARACTERS:
         return True
@@ -124,8 +136,10 @@ def _may_be_harmless(file: SourceFile, diagnostic: Diagnostic) -> bool:
         kinds.append(node.kind())
         if node.kind() == "if_statement" and re.match(r"if [\w.]*TYPE_CHECKING", node.text()):
             return True
-    if kinds[-2:] == ["expression_statement", "identifier"] and is_test(file.path):
-        return True  # A bare name is the usual way to provoke an exception.
+    if is_test(file.path) and (
+        {"lambda", "type"} & set(kinds) or kinds[-2:] == ["expression_statement", "identifier"]
+    ):
+        return True  # The usual ways to provoke an exception.
     # An annotation is evaluated only when it is not quoted or deferred.
     quoted = "string_content" in kinds
     return quoted or ("type" in kinds and bool(re.search(r"from __future__ import .*annotations", file.new)))

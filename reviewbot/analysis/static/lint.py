@@ -15,8 +15,9 @@ from reviewbot.analysis.static.rule import Match, Rule
 from reviewbot.core.change import Codebase, SourceFile
 from reviewbot.core.text import one_line
 
+# Matches up to the first letter of the comment's keyword.
 _SUPPRESSION = re.compile(
-    r"#\s*(?=noqa|flake8\s*:\s*noqa|ruff\s*:\s*(?:noqa|disable|ignore|file-ignore)).*", re.IGNORECASE
+    r"(#\s*)(?=noqa|flake8\s*:\s*noqa|ruff\s*:\s*(?:noqa|disable|ignore|file-ignore)).", re.IGNORECASE
 )
 
 
@@ -76,9 +77,9 @@ def _match(file: SourceFile, diagnostic: Diagnostic, entries: dict[str, Entry]) 
 
 def _added_suppressions(file: SourceFile) -> Iterator[tuple[int, str]]:
     for line in sorted(file.change.added):
-        comment = _SUPPRESSION.search(file.new_lines[line - 1])
-        if comment and is_added(file, line, comment[0]):
-            yield line, comment[0]
+        found = _SUPPRESSION.search(file.new_lines[line - 1])
+        if found and is_added(file, line, comment := found.string[found.start() :]):
+            yield line, comment
 
 
 def _without_added_suppressions(file: SourceFile) -> str:
@@ -95,7 +96,7 @@ def _disarmed(text: str, numbers: Iterable[int]) -> str:
     lines = text.split("\n")
     for number in numbers:
         if "#" in lines[number - 1]:
-            lines[number - 1] = _SUPPRESSION.sub(lambda m: re.sub("[nNrR]", "x", m[0]), lines[number - 1])
+            lines[number - 1] = _SUPPRESSION.sub(r"\1x", lines[number - 1])
     return "\n".join(lines)
 
 

@@ -11,12 +11,12 @@ _TEST = re.compile(
 )
 _FIXTURE = re.compile(
     r"(^|/)(_*fixtures?_*|test[-_]?data|__snapshots__)/|\{\{|\{%"
-    r"|(^|/)(tests?|testing|specs?)/(.*/)?\w*(data|cases|samples?|resources|inputs?|examples|functional|files)/"
+    r"|(^|/)(tests?|testing|specs?|docs?)/(.*/)?\w*(data|cases|samples?|resources|inputs?|examples|functional|files)/"
     r"|(^|/)resources/tests?/",
     re.IGNORECASE,
 )
 _UNSHIPPED = re.compile(
-    r"(^|/)(docs?|docs_src|examples?|samples?|snippets|demos?|playgrounds?|bench(marks?)?|\w*templates?"
+    r"(^|/)(docs?|docs_src|examples?|samples?|snippets|demos?|playgrounds?|bench(marks?)?|perf|\w*templates?"
     r"|_?vendor(ed)?|third[-_]?party|node_modules)/",
     re.IGNORECASE,
 )

@@ -104,8 +104,9 @@ def read_project_rules(
                 if id in origins:
                     raise ValueError(f"{origins[id]} already has a rule with this id")
                 rules[id], origins[id] = _rule(data, origin, built_in), origin
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 problem = explain(error) if isinstance(error, ValidationError) else str(error)
+                problem = "a YAML alias refers to itself" if isinstance(error, RecursionError) else problem
                 raise ReviewbotError(f"{origin}, rule {id or number}: {problem}", hint=_REMEDY) from None
     return rules
 
@@ -145,7 +146,9 @@ def _suggestion(id: str, built_in: Mapping[str, Entry]) -> str:
 
 def _compile(rule: Rule) -> None:
     # ast-grep lets an unknown name inside a util pass, and the rule then never matches.
-    if unknown := set(references(rule.matcher)) - set(rule.matcher.get("utils", ())):
+    if unknown := set(references([rule.matcher, rule.document.get("doubt")])) - set(
+        rule.matcher.get("utils", ())
+    ):
         raise ValueError(f"`matches: {min(unknown)}` names nothing in its `utils`")
     for language in rule.languages:
         try:

@@ -17,6 +17,9 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.text import split_lines
 from reviewbot.storage.library import Library
 
+# For these harms a sure rule and a wider one can match the same defect.
+_OVERLAPPING = ("broken-file", "code-execution", "sql-injection")
+
 
 @dataclass(frozen=True)
 class StaticResult:
@@ -81,7 +84,7 @@ def _distinct(matches: Iterable[Match]) -> list[Match]:
     seen: dict[tuple[str, int, str], list[Match]] = {}
     for match in sorted(matches, key=lambda m: (not is_certain(m), m.rule.severity.rank, m.path, m.lines[0])):
         rivals = seen.setdefault((match.path, match.lines[0], match.rule.harm), [])
-        if not match.rule.built_in or not any(
+        if match.rule.harm not in _OVERLAPPING or not any(
             rival.rule is not match.rule and (rival.text in match.text or match.text in rival.text)
             for rival in rivals
         ):

@@ -29,6 +29,7 @@ def harms() -> Mapping[str, Any]:
 
 
 def is_certain(match: Match) -> bool:
+    """Whether the match may block without a model's confirmation."""
     return (
         match.rule.certain and not match.doubtful and not (match.rule.built_in and is_unshipped(match.path))
     )

@@ -48,6 +48,7 @@ ko:
 ignores: [migrations/]
 rule:
   all: [{matches: built-text}, {matches: sql}]
+  not: {regex: 'information_schema|INFORMATION_SCHEMA|\bpg_|sqlite_master|pragma_'}
   regex: '(=|LIKE|like|[(,])\s*''(%%)?%[sv]|(=|LIKE|like)\s*''%?["`]\s*\+\s*[a-z]'
 invalid: ["func f() { db.Query(fmt.Sprintf(\"SELECT * FROM users WHERE name = '%s'\", name)) }"]
 valid: ['func f() { db.Query(fmt.Sprintf("SELECT * FROM %s WHERE id = ?", table), id) }']

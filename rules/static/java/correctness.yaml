@@ -216,7 +216,7 @@ valid: ["class A { void f() { lock.lock(); try { save(); } finally { lock.unlock
 ---
 id: java-return-in-finally
 needs: ["finally"]
-severity: major
+severity: minor
 harm: lost-error
 message: "`return` in `finally` discards the exception"
 note: It replaces whatever the `try` and `catch` returned or threw.

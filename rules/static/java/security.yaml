@@ -37,6 +37,7 @@ ko:
 ignores: [migration/, migrations/]
 rule:
   all: [{matches: built-text}, {matches: sql}]
+  not: {regex: 'information_schema|INFORMATION_SCHEMA|\bpg_|sqlite_master|pragma_'}
   regex: '(=|LIKE|like|[(,])\s*''(%s|%?"\s*\+\s*[a-z])'
 invalid: ["class A { void f(String name) { st.execute(\"SELECT * FROM users WHERE name = '\" + name + \"'\"); } }"]
 valid: ['class A { void f() { st.prepare("SELECT * FROM " + TABLE + " WHERE name = ?"); } }']

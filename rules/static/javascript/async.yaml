@@ -90,7 +90,7 @@ rule:
   kind: call_expression
   all:
     - has: {field: function, regex: \.forEach$}
-    - has: {field: arguments, has: {matches: async-function, regex: '\bawait\b'}}
+    - has: {field: arguments, has: {matches: async-function, regex: '\bawait\b', not: {regex: '\bcatch\b'}}}
     - inside: {stopBy: {matches: function}, matches: async-function}
 invalid: ["async function saveAll(rows) { rows.forEach(async (row) => { await save(row) }) }"]
 valid: ["async function saveAll(rows) { for (const row of rows) await save(row) }"]

@@ -46,6 +46,7 @@ ko:
 ignores: [migrations/, migration/]
 rule:
   all: [{matches: built-text}, {matches: sql}]
+  not: {regex: 'information_schema|INFORMATION_SCHEMA|\bpg_|sqlite_master|pragma_'}
   regex: '(=|LIKE|like)\s*(''%?)?(\$\{[a-z][A-Za-z_.]*\}[^.]|"\s*\+\s*[a-z][A-Za-z_.]*(\s|$))|[(,]\s*''\$\{[a-z][A-Za-z_.]*\}'
 invalid: ["db.query(`SELECT * FROM users WHERE name = '${name}'`)", 'db.query("DELETE FROM users WHERE id = " + id)']
 valid: ["db.query(`SELECT * FROM ${table} WHERE id = $1`, [id])", "sql`SELECT * FROM users WHERE name = ${name}`"]
@@ -271,7 +272,7 @@ doubt:
   any:
     - {matches: conditional}
     - not: {any: [{kind: assignment_expression}, {inside: {inside: {follows: {regex: 'Agent$'}}}}]}
-    - inside: {stopBy: {matches: function}, regex: 'localhost|127\.0\.0\.1|[iI]nsecure|[uU]nsafe|[sS]elf.?[sS]igned', not: {kind: program}}
+    - inside: {stopBy: {matches: function}, regex: 'localhost|127\.0\.0\.1|[hH]ealth|[iI]nsecure|[uU]nsafe|[sS]elf.?[sS]igned'}
 invalid: ["new https.Agent({ rejectUnauthorized: false })", "process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0'"]
 valid: ["new https.Agent({ rejectUnauthorized: !options.insecure })", "if (options.insecure) agent = new Agent({ rejectUnauthorized: false })"]
 ---

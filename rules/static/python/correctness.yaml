@@ -78,6 +78,42 @@ rule:
 invalid: ["for name in names:\n    def greet():\n        print(name)\n    handlers.append(greet)"]
 valid: ["for name in names:\n    def greet():\n        print(name)\n    greet()"]
 ---
+id: py-mutable-default
+needs: ["=[]", "= []", "={}", "= {}", "=set()", "= set()"]
+severity: major
+harm: wrong-result
+message: The default of `$NAME` is shared between calls, and changed
+note: A default is built once, when the function is defined.
+scenario: A second call without the argument sees what the first call left there.
+remedy: Default to `None`, and build the value inside the function.
+ko:
+  message: 모든 호출이 공유하는 `$NAME` 기본값을 변경함
+  note: 기본값은 함수를 정의할 때 한 번만 만들어집니다.
+  scenario: 인자 없이 두 번째로 호출하면 첫 호출이 남긴 내용이 보입니다.
+  remedy: 기본값을 `None`으로 두고 함수 안에서 새로 만드세요.
+utils:
+  change:
+    any:
+      - {kind: attribute, regex: \.(append|extend|insert|add|update|setdefault)$, has: {field: object, pattern: $NAME}}
+      - {kind: assignment, has: {field: left, kind: subscript, has: {field: value, pattern: $NAME}}}
+      - {kind: augmented_assignment, has: {field: left, pattern: $NAME}}
+      - all:
+          - pattern: self.$FIELD = $NAME
+          - inside: {stopBy: end, kind: class_definition, has: {stopBy: end, pattern: self.$FIELD.append($_)}}
+rule:
+  any: [{kind: default_parameter}, {kind: typed_default_parameter}]
+  all:
+    - has: {field: value, regex: '^(\[\]|\{\}|set\(\))$'}
+    - has: {field: name, pattern: $NAME, not: {regex: '^_|cache|memo'}}
+    - inside:
+        precedes:
+          stopBy: end
+          kind: block
+          has: {stopBy: end, matches: change}
+          not: {has: {stopBy: end, kind: assignment, has: {field: left, pattern: $NAME}}}
+invalid: ["def add(item, items=[]):\n    items.append(item)\n    return items"]
+valid: ["def total(items=[]):\n    return sum(items)", "def add(item, items=[]):\n    items = list(items)\n    items.append(item)"]
+---
 id: py-changed-while-iterated
 needs: [".remove(", "del ", ".pop("]
 severity: major

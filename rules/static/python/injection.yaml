@@ -58,7 +58,7 @@ ignores: [migrations/, alembic/]
 utils:
   variable:
     any: [{kind: identifier}, {kind: attribute}, {kind: subscript}]
-    not: {regex: '(^|\.)[A-Z_0-9]+(\.|$)|placeholder|marks|param|bind|sql|query|clause|quoted|escaped|col'}
+    not: {regex: '(^|\.)[A-Z_0-9]+(\.|$)|\.([a-z_]+_)?(id|pk)$|placeholder|marks|param|bind|sql|query|clause|quoted|escaped|col'}
   after-comparison:
     follows: {kind: string_content, regex: '([=<>]|LIKE|like)\s*(''%?)?$|[(,]\s*''$'}
   after-quote:
@@ -66,7 +66,7 @@ utils:
   parameter:
     all:
       - {kind: identifier, pattern: $VALUE}
-      - not: {regex: 'table|schema|db|database|index|view|column'}
+      - not: {regex: 'table|tbl|schema|db|database|index|view|column'}
       - inside:
           stopBy: {matches: function}
           kind: function_definition
@@ -75,6 +75,8 @@ utils:
           not: {has: {stopBy: end, kind: assignment, has: {field: left, pattern: $VALUE}}}
 rule:
   all: [{matches: built-text}, {matches: sql}]
+  # Queries on the catalogue take the program's own table names.
+  not: {regex: 'information_schema|INFORMATION_SCHEMA|\bpg_|sqlite_master'}
   any:
     - has: {stopBy: end, kind: interpolation, matches: after-comparison, has: {field: expression, matches: variable}}
     - {kind: binary_operator, regex: '(=|LIKE|like)\s*''(%%)?%s|(=|LIKE|like)\s*(''%?)?"\s*\+\s*[a-z][a-z_.]*(\s|$)'}
@@ -86,7 +88,7 @@ doubt:
       - {kind: binary_operator, regex: '(=|LIKE|like)\s*''', has: {stopBy: {matches: opaque}, matches: parameter}}
 invalid:
   - cursor.execute(f"SELECT * FROM users WHERE name = '{name}'")
-  - cursor.execute(f"DELETE FROM users WHERE id = {user.id}")
+  - cursor.execute(f"DELETE FROM users WHERE id = {user_id}")
   - cursor.execute("SELECT * FROM users WHERE name = '%s'" % name)
   - cursor.execute("SELECT * FROM users WHERE name = '" + name + "'")
 valid:
@@ -238,8 +240,7 @@ rule:
   kind: call
   any:
     - regex: ^yaml\.unsafe_load(_all)?\(
-    - regex: '(?s)^yaml\.load(_all)?\(.*[ =.]C?(Unsafe)?Loader,?\s*\)$'
-      not: {regex: '=Loader,?\s*\)$'}
+    - regex: '(?s)^yaml\.load(_all)?\(.*[ =](yaml\.C?|(yaml\.)?C?Unsafe)Loader,?\s*\)$'
     - {pattern: yaml.load($TEXT), not: {inside: {stopBy: end, kind: module, regex: 'ruamel|YAML\('}}}
 invalid: ["yaml.load(text, Loader=yaml.Loader)", "yaml.unsafe_load(text)", "yaml.load(text)"]
 valid: ["yaml.load(text, Loader=yaml.SafeLoader)", "yaml = YAML()\nyaml.load(text)"]

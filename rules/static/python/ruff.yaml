@@ -318,8 +318,8 @@ ko:
 invalid: ["def f(save):\n    try:\n        save()\n    finally:\n        return True"]
 valid: ["def f(save):\n    try:\n        save()\n    finally:\n        print()\n    return True"]
 ---
-id: py-init-returns
-ruff: [PLE0100, PLE0101, PLE0303, PLE0304, PLE0305, PLE0307, PLE0308, PLE0309]
+id: py-special-method-result
+ruff: [PLE0100, PLE0303, PLE0304, PLE0305, PLE0307, PLE0308]
 severity: minor
 harm: crash
 message: A special method returns the wrong kind of value
@@ -331,7 +331,7 @@ ko:
   note: 이 메서드는 Python이 정해 둔 형식의 값만 반환해야 합니다.
   scenario: Python이 메서드를 호출한 뒤 결과를 검사하고 TypeError를 냅니다.
   remedy: 프로토콜에 맞는 값을 반환하세요. `__init__`은 아무것도 반환하지 않아야 합니다.
-invalid: ["class A:\n    def __init__(self):\n        return self", "class A:\n    def __str__(self):\n        return 1"]
+invalid: ["class A:\n    def __init__(self):\n        yield", "class A:\n    def __str__(self):\n        return 1"]
 valid: ["class A:\n    def __init__(self):\n        return"]
 ---
 id: py-special-method-signature
@@ -382,22 +382,6 @@ ko:
   remedy: "`removeprefix`나 `removesuffix`를 쓰세요."
 invalid: ["'https://shop'.lstrip('https://')"]
 valid: ["' a/'.strip(' /')"]
----
-id: py-mutable-default
-ruff: [B006]
-severity: minor
-harm: wrong-result
-message: The default `$MATCH` is shared between calls
-note: A default is built once, and this function changes it or hands it on.
-scenario: A second call without the argument sees what the first call left there.
-remedy: Default to `None`, and build the value inside the function.
-ko:
-  message: 기본값 `$MATCH` 객체를 모든 호출이 공유함
-  note: 기본값은 한 번만 만들어지는데, 이 함수는 그 값을 바꾸거나 밖으로 넘깁니다.
-  scenario: 인자 없이 두 번째로 호출하면 첫 호출이 남긴 내용이 보입니다.
-  remedy: 기본값을 `None`으로 두고 함수 안에서 새로 만드세요.
-invalid: ["def add(item, items=[]):\n    items.append(item)"]
-valid: ["def add(item, items=None):\n    pass"]
 ---
 id: py-shared-mutable-value
 ruff: [RUF024, B039]

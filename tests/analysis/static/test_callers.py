@@ -169,3 +169,16 @@ def test_circular_imports_end(found):
     }
     assert found(old, {"a.py": "from b import *\n"}) == ["py-removed-but-used c.py:1!"]
     assert found(old, {"a.py": "from b import f\n"}) == []
+
+
+def test_a_dropped_re_export_breaks_those_who_relied_on_it(found):
+    old = PACKAGE | {
+        "shop/__init__.py": "from .billing import charge\n",
+        "shop/views.py": "from . import charge\n",
+    }
+    assert found(old, {"shop/__init__.py": ""}) == ["py-removed-but-used shop/views.py:1!"]
+
+
+def test_a_package_that_left_may_now_be_a_dependency(found):
+    old = PACKAGE | {"app.py": "from shop.billing import charge\n"}
+    assert found(old, dict.fromkeys(PACKAGE)) == ["py-removed-but-used app.py:1"]

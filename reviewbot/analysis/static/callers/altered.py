@@ -12,17 +12,22 @@ from reviewbot.analysis.static.callers.signatures import dataclass_signature, ex
 from reviewbot.core.change import SourceFile
 
 
-def altered_names(file: SourceFile, old: Modules, new: Modules) -> set[str]:
-    """Words that every broken use must contain."""
+def altered_names(file: SourceFile, old: Modules, new: Modules) -> dict[str, bool]:
+    """Words that every broken use must contain, each with whether the module itself defined it."""
     path = file.change.old_path
     if new.read(path) is None:
-        return {basename(dirname(path)) if basename(path) == INIT else basename(path).removesuffix(".py")}
+        return {module_name(path): True}
     before, after = old.module(path), new.module(path)
-    names = set(_altered(before.names, after.names))
+    names = {name: not isinstance(before.names[name][0], Import) for name in before.names}
+    altered = {name: names.get(name, True) for name in _altered(before.names, after.names)}
     for star in set(before.names.get(STAR, ())) - set(after.names.get(STAR, ())):
         if isinstance(star, Import) and (source := old.find(star.module, path)):
-            names |= source.names.keys() - after.names.keys()
-    return {name for name in names if re.fullmatch(r"(?!__.*__$)\w+", name)}
+            altered |= dict.fromkeys(source.names.keys() - after.names.keys(), False)
+    return {name: own for name, own in altered.items() if re.fullmatch(r"(?!__.*__$)\w+", name)}
+
+
+def module_name(path: str) -> str:
+    return basename(dirname(path)) if basename(path) == INIT else basename(path).removesuffix(".py")
 
 
 def _altered(before: Bindings, after: Bindings) -> Iterator[str]:

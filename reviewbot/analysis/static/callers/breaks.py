@@ -7,11 +7,12 @@ from posixpath import dirname, join
 
 from ast_grep_py import SgNode
 
-from reviewbot.analysis.static.callers.altered import altered_names
-from reviewbot.analysis.static.callers.modules import Module, Modules, folders_above
-from reviewbot.analysis.static.callers.resolver import Definition, Missing, Resolver, Target
+from reviewbot.analysis.static.callers.altered import altered_names, module_name
+from reviewbot.analysis.static.callers.modules import INIT, Module
+from reviewbot.analysis.static.callers.resolver import Definition, Missing, Target
 from reviewbot.analysis.static.callers.scopes import Import, imports, text_of
 from reviewbot.analysis.static.callers.signatures import misfit
+from reviewbot.analysis.static.callers.trees import Trees
 from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.paths import is_fixture
 from reviewbot.analysis.static.patterns import lines_of
@@ -40,59 +41,41 @@ def check_callers(files: Sequence[SourceFile], codebase: Codebase, catalog: Cata
     edited = [f for f in files if f.change.old_path.endswith(".py") and f.change.status != "added"]
     if not edited:
         return
-    trees = _Trees(files, codebase)
-    words = {word for file in edited for word in altered_names(file, trees.old, trees.new)}
-    if not words:
-        return
-    rules = {id: catalog.coded("python", id) for id in (REMOVED, RESIGNED)}
-    moved = {file.path for file in edited if file.change.status == "renamed"}
-    for path in sorted({*codebase.files_with(words), *moved}):
-        if not path.endswith(".py") or is_fixture(path):
-            continue
+    trees = Trees(files, codebase)
+    for path, words in sorted(_suspects(edited, trees).items()):
         for found in _Uses(trees, path, words).breaks():
-            rule, guard = rules[found.rule], _guard(found.node)
+            rule, guard = catalog.coded("python", found.rule), _guard(found.node)
             if rule and rule.covers(path) and guard != "expected":
                 values = {"NAME": found.name, "SOURCE": show_path(found.source), "DETAIL": found.detail}
                 doubtful, cause = found.doubtful or guard == "conditional", f"{found.source}:{found.name}"
                 yield Match(rule, path, lines_of(found.node), found.node.text(), values, doubtful, cause)
 
 
-class _Trees:
-    """The tree before and after the change."""
-
-    def __init__(self, files: Sequence[SourceFile], codebase: Codebase) -> None:
-        self.codebase = codebase
-        self.changed = {file.path: file for file in files if file.change.status != "deleted"}
-        before: dict[str, str | None] = dict.fromkeys(self.changed)
-        before |= {file.change.old_path: file.old for file in files if file.change.status != "added"}
-        after = dict.fromkeys(before) | {path: file.new for path, file in self.changed.items()}
-        roots: list[str] = []
-        self.old = Modules(lambda path: before[path] if path in before else codebase.text(path), roots)
-        # A path that the change vacated may have been filled by a file that is not under review.
-        self.new = Modules(lambda path: after[path] if path in self.changed else codebase.text(path), roots)
-        for path in before:
-            outside = (folder for folder in folders_above(path) if not self.old.is_package(folder))
-            if path.endswith(".py") and not is_fixture(path) and (root := next(outside, "")) not in roots:
-                roots.append(root)
-        self.was, self.now = Resolver(self.old), Resolver(self.new)
-
-    def is_gone(self, module: Module) -> bool:
-        """Nothing took its place: no package folder, compiled extension, stub or template for one."""
-        stem = module.path.removesuffix(".py").removesuffix("/__init__")
-        if any(self.new.read(stem + ending) is not None for ending in (".pyx", ".pyi", ".c", ".py.in")):
-            return False
-        # A folder is a package even without `__init__.py`.
-        return not any(path.startswith(f"{stem}/") for path in [*self.changed, *self.survivors(module)])
-
-    def survivors(self, module: Module) -> list[str]:
-        is_package = module.path.endswith("/__init__.py")
-        return self.codebase.files_with(["import", "def", "class"]) if is_package else []
+def _suspects(edited: list[SourceFile], trees: Trees) -> dict[str, set[str]]:
+    """The files that may be broken, each with the names to look for in it."""
+    defined: set[str] = set()
+    # Dropping `import os` matters only to a file that got `os` from this module, and so names it.
+    passed_on: dict[str, set[str]] = {}
+    for file in edited:
+        for name, own in altered_names(file, trees.old, trees.new).items():
+            (defined if own else passed_on.setdefault(file.change.old_path, set())).add(name)
+    suspects = {file.path: set(defined) for file in edited if file.change.status == "renamed"}
+    if defined:
+        suspects |= {path: set(defined) for path in trees.codebase.files_with(defined)}
+    if passed_on:
+        importers = set(trees.codebase.files_with({module_name(path) for path in passed_on}))
+        for path in trees.codebase.files_with({name for names in passed_on.values() for name in names}):
+            for source, names in passed_on.items() if path.endswith(".py") else ():
+                within = source.endswith(INIT) and path.startswith(source.removesuffix(INIT))
+                if within or (path in importers and module_name(source) in (trees.new.read(path) or "")):
+                    suspects.setdefault(path, set()).update(names)
+    return {path: words for path, words in suspects.items() if path.endswith(".py") and not is_fixture(path)}
 
 
 class _Uses:
     """One file's uses of the altered names."""
 
-    def __init__(self, trees: _Trees, path: str, words: set[str]) -> None:
+    def __init__(self, trees: Trees, path: str, words: set[str]) -> None:
         self._trees = trees
         self._module = trees.new.module(path)
         self._file = trees.changed.get(path)
@@ -130,9 +113,11 @@ class _Uses:
         if was and not trees.new.find(name, self._module.path):
             moved_away = name.startswith(".") and self._before.path != self._module.path
             if moved_away or (trees.new.read(was.path) is None and trees.is_gone(was)):
-                # Without the project's file, an installed package of the same name may answer.
-                place = statement.field("module_name") or node
-                yield Break(REMOVED, place, name, was.path, doubtful="." not in name and self._is_added(node))
+                # Where a whole package left, or the import is new, an installed one of that name may answer.
+                installed = trees.lost_package(name, was) or ("." not in name and self._is_added(node))
+                yield Break(
+                    REMOVED, statement.field("module_name") or node, name, was.path, doubtful=installed
+                )
         elif binding.name:
             now, before = trees.now.imported(self._module, binding), trees.was.imported(self._before, binding)
             if (

@@ -48,6 +48,7 @@ class Modules:
         self.read = cache(read)
         self._roots = roots
         self._modules: dict[str, Module] = {}
+        self._found: dict[tuple[str, str], Module | None] = {}
 
     def module(self, path: str) -> Module:
         if path not in self._modules:
@@ -60,9 +61,12 @@ class Modules:
         return next((self.module(path) for path in paths if self.read(path) is not None), None)
 
     def find(self, name: str, importer: str) -> Module | None:
-        return next(filter(None, map(self.at, self.stems(name, importer))), None)
+        key = (name, dirname(importer))
+        if key not in self._found:
+            self._found[key] = next(filter(None, map(self.at, self._stems(name, importer))), None)
+        return self._found[key]
 
-    def stems(self, name: str, importer: str) -> Iterator[str]:
+    def _stems(self, name: str, importer: str) -> Iterator[str]:
         """The places where an import may be found, in the order in which Python would likely look."""
         parts = name.lstrip(".").split(".") if name.strip(".") else []
         if name.startswith("."):

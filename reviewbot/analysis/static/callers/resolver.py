@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from inspect import Signature
 from posixpath import dirname, join
 
@@ -61,6 +62,9 @@ class Resolver:
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
         self._scopes: dict[tuple[str, int], Bindings] = {}
+        # A much-used class is asked for at thousands of calls.
+        self.signature = cache(self._signature)
+        self._members: dict[tuple[Module, str], Target] = {}
 
     def expression(self, module: Module, node: SgNode | None, hops: int = 0) -> Target:
         if node is None or hops > _MAX_HOPS:
@@ -91,7 +95,9 @@ class Resolver:
         if hops > _MAX_HOPS:
             return None
         if isinstance(owner, Module):
-            return self._module_member(owner, name, hops, set())
+            if self._members.get((owner, name)) is None:
+                self._members[owner, name] = self._module_member(owner, name, hops, set())
+            return self._members[owner, name]
         if not isinstance(owner, Definition) or not owner.is_class:
             return None
         for base in self._lineage(owner):
@@ -111,7 +117,7 @@ class Resolver:
                 return None
         return Missing(owner, name)
 
-    def signature(self, target: Target) -> Signature | None:
+    def _signature(self, target: Target) -> Signature | None:
         """What a call of the target takes."""
         if not isinstance(target, Definition):
             return None
@@ -214,7 +220,7 @@ class Resolver:
                 and name in self._scope(module, scope)
             ):
                 return None
-        found = self._module_member(module, name, hops, set())
+        found = self.member(module, name, hops)
         # ruff reports an undefined name; and a package's submodules are not in its own scope.
         return (
             None

@@ -82,9 +82,16 @@ def without_receiver(signature: Signature) -> Signature | None:
 
 
 def extends(new: Signature, old: Signature) -> bool:
-    """Whether `new` only adds optional parameters at the end, so that every old call still fits."""
-    before, after = list(old.parameters.values()), list(new.parameters.values())
-    return after[: len(before)] == before and all(p.default is not p.empty for p in after[len(before) :])
+    """Whether every call that fits `old` also fits `new`."""
+    places = {name: place for place, name in enumerate(new.parameters)}
+    for place, was in enumerate(old.parameters.values()):
+        now = new.parameters.get(was.name)
+        if now is None or now.kind != was.kind or (now.default is now.empty and was.default is not was.empty):
+            return False
+        if was.kind < Parameter.KEYWORD_ONLY and places[was.name] != place:
+            return False
+    added = (parameter for name, parameter in new.parameters.items() if name not in old.parameters)
+    return all(p.default is not p.empty or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in added)
 
 
 def misfit(signature: Signature, call: SgNode) -> str | None:

@@ -1,0 +1,52 @@
+"""A tree's Python modules before and after a change."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from reviewbot.analysis.static.callers.modules import Module, Modules, folders_above
+from reviewbot.analysis.static.callers.resolver import Resolver
+from reviewbot.analysis.static.paths import is_fixture
+from reviewbot.core.change import Codebase, SourceFile
+
+
+class Trees:
+    def __init__(self, files: Sequence[SourceFile], codebase: Codebase) -> None:
+        self.codebase = codebase
+        self.changed = changed = {file.path: file for file in files if file.change.status != "deleted"}
+        before: dict[str, str | None] = dict.fromkeys(changed)
+        before |= {file.change.old_path: file.old for file in files if file.change.status != "added"}
+        roots: list[str] = []
+        self.old = Modules(lambda path: before[path] if path in before else codebase.text(path), roots)
+        self.new = Modules(lambda path: changed[path].new if path in changed else codebase.text(path), roots)
+        for path in before:
+            outside = (folder for folder in folders_above(path) if not self.old.is_package(folder))
+            if path.endswith(".py") and not is_fixture(path) and (root := next(outside, "")) not in roots:
+                roots.append(root)
+        self.was, self.now = Resolver(self.old), Resolver(self.new)
+
+    def is_gone(self, module: Module) -> bool:
+        """Nothing took its place: no folder, compiled extension, stub or template for one."""
+        stem = _stem(module)
+        endings = (".py", ".pyx", ".pyi", ".c", ".py.in")
+        return all(self.new.read(stem + ending) is None for ending in endings) and not self._has_code(stem)
+
+    def lost_package(self, name: str, module: Module) -> bool:
+        """Whether the top-level package of the import `name`, which found `module`, was deleted outright."""
+        if name.startswith(".") or "." not in name:
+            return False
+        top = _stem(module).rsplit("/", name.count("."))[0]
+        renamed = any(file.change.old_path == module.path for file in self.changed.values())
+        return not renamed and not self._has_code(top)
+
+    def _has_code(self, folder: str) -> bool:
+        """A folder is a package even without `__init__.py`."""
+        return any(path.startswith(f"{folder}/") and path.endswith(".py") for path in self._paths)
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        # A codebase cannot list its files, but nearly every module has one of these words.
+        return [*self.changed, *self.codebase.files_with(["import", "def", "class"])]
+
+
+def _stem(module: Module) -> str:
+    return module.path.removesuffix(".py").removesuffix("/__init__")
