@@ -170,7 +170,7 @@ _DIALECTS = {
         rf'@"(?:[^"]|"")*+"|{_C_NOISE}',
         (
             ("type", _TYPE),
-            ("function", rf"{_TYPED}{_NOT_KEYWORD}{_NAME}(?:<[^()]*>)?\s*\("),
+            ("function", rf"{_TYPED}{_NOT_KEYWORD}{_NAME}(?:<[^()=]*>)?\s*\("),
             ("value", rf"(?=.*\b(?:const|static readonly) ){_TYPED}{_NAME}\s*="),
         ),
         (("function", rf"(?=public|internal|protected|private){_TYPED}{_NAME}\s*(?:$|\{{|=>)"),),

@@ -72,6 +72,8 @@ class Finder:
             numbers = Source("", source.text).lines_with(key)
             if source.language:
                 numbers = [n for n in numbers if source.code[n].strip()]
+            elif not (is_gone or key.isupper()):
+                continue  # Mostly a tool's own key, such as `runs-on`, which many files share.
             else:
                 # Another file's own setting of that name does not depend on this one.
                 numbers = [
@@ -122,7 +124,7 @@ def _uses(source: Source, target: Target, candidates: list[Declaration], *, part
             if changed.kind == "type" and not (use.is_call or target.is_gone):
                 continue
             # Only a sure link may be shown as a use of something that is gone.
-            unsure = target.is_gone and not is_distinctive(changed.name)
+            unsure = target.is_gone and not (is_distinctive(use.name) and (use.is_call or not changed.owner))
             meant = resolve(use, candidates, partial=partial or unsure)
             # Where another declaration fits as well, as after a move, nothing is broken.
             if changed not in meant or (target.is_gone and len(meant) > 1):

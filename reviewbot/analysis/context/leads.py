@@ -15,7 +15,7 @@ State = Literal["removed", "moved", "re-signed", "altered"]
 
 _STATES: tuple[State, ...] = ("removed", "moved", "re-signed", "altered")
 # The calls of a longer change are mostly to its own code, and its budget is spent long before.
-_MAX_LINES_READ = 400
+_MAX_LINES_READ = 250
 _MAX_TOUCHED = 300
 _KEY = re.compile(
     r"""\s*(?:-\s+|(?:export|ENV|ARG|readonly|let|val)\s+)?["']?(?P<key>[^\W\d][\w.-]*)["']?\s*(?:[:?]?=|:|\(\)\s*\{)"""
@@ -70,7 +70,7 @@ def needs(file: SourceFile, old: Source, new: Source) -> list[Need]:
     before = set(re.findall(r"\w+", "\n".join(old.code[number] for number in file.change.removed)))
     found: dict[tuple[str, str | None], Need] = {}
     for number in sorted(file.change.added)[:_MAX_LINES_READ]:
-        if len(new.lines[number]) > MAX_LINE:
+        if len(new.lines[number]) > MAX_LINE or not new.code[number].strip():
             continue
         for use in uses_on(new, number):
             if (use.name, use.receiver) not in found and _is_worth_defining(use):

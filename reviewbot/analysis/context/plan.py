@@ -117,7 +117,7 @@ class Plan:
             if target.state != "altered":
                 yield _BROKEN_USERS, users
                 yield _USERS, tests
-                if target.declaration.owner:
+                if target.declaration.owner and not target.is_gone:
                     yield _OVERRIDES, finder.overrides(target, new)
             elif target.declaration.kind == "type":
                 yield _BACKGROUND, users

@@ -24,7 +24,9 @@ _TYPE_AFTER = re.compile(
     r"(?:(?P<package>[a-z_]+)(?:\.|::))*(?P<type>[A-Z][\w<\[]*|(?:(?<=\*)|(?<=:= )|(?<=&))\w+(?=[{,)]))"
 )
 _TYPE_BEFORE = re.compile(r"\b(?:(?P<package>\w+)::)?(?P<type>[A-Z]\w*(?:<[\w<>, ]*>)?)[?*&]* [$*&]?$")
-_IMPORT = re.compile(r"\s*(import|from|use|using|package|namespace|#\s*include)\s")
+_IMPORT = re.compile(
+    r"\s*((import|from|(pub )?use|package|#\s*include)\s|using [\w.]+;|export \{)|.*= require\("
+)
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,16 @@ class Use:
     def _types(self, package: str | None, text: str) -> frozenset[str]:
         imported = self.source.imports.get(package or text)
         if imported and imported.foreign:
-            return frozenset([f"{package}.{text}"])
-        return frozenset(re.findall(r"[A-Z]\w+", text)) | {text.removeprefix("New")}
+            return frozenset(["foreign"])
+        return frozenset(re.sub(r"^New(?=[A-Z])", "", word) for word in re.findall(r"\w+", text))
 
 
 def uses_on(source: Source, number: int, name: str | None = None) -> Iterator[Use]:
     """The uses of one name on a line, or of every name. A declaration is no use of its own name."""
     code = source.code[number]
     declared = source.declared(number)
+    # A decorator and a JSX tag are calls too.
+    marks = {"python": ("@",), "script": ("@", "<")}.get(source.language, ())
     places = (
         [(s, name) for s in occurrences(code, name)]
         if name
@@ -101,7 +105,7 @@ def uses_on(source: Source, number: int, name: str | None = None) -> Iterator[Us
         dotted = (
             _RECEIVER.search(code, max(0, start - 60), start) if code[start - 1 : start] in ".>:" else None
         )
-        is_call = bool(_CALL.match(code, start + len(word))) or code[start - 1 : start] in ("<", "@")
+        is_call = bool(_CALL.match(code, start + len(word))) or code[start - 1 : start] in marks
         yield Use(source, number, word, dotted[1] if dotted else None, is_call)
 
 
