@@ -122,7 +122,6 @@ class CouncilSettings(Section):
     chair: Annotated[Member | None, BeforeValidator(_split_choice)] = None
     exclude_chair: bool = True
     timeout: PositiveFloat | None = None
-    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
 
 
 class CheckSettings(Section):
@@ -200,3 +199,4 @@ class Settings(ProjectSettings):
     engine: Annotated[tuple[AnyChoice, ...], BeforeValidator(_as_list)] = ()
     engines: dict[Name, EngineSettings] = Field(default_factory=dict)
     timeout: PositiveFloat | None = None
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
