@@ -2,18 +2,31 @@
 
 import asyncio
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 from urllib.parse import urlsplit
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.engines import process
-from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request
-from reviewbot.engines.common import Json, as_text, brief, is_loopback, offline, parse_object
+from reviewbot.engines.base import Answer, EngineError, Fault, Health, Launch, Request
+from reviewbot.engines.common import (
+    Json,
+    as_text,
+    brief,
+    is_loopback,
+    offline,
+    parse_object,
+    prompt_with_schema,
+)
 from reviewbot.engines.program import Program, scratch_folder
 
 PROBE_SECONDS = 20.0
+# In bytes. An interactive CLI takes its prompt on the command line, so it reads a longer one from a file.
+MAX_ARGUMENT = 4_000
+# The login has not been looked into, since calls are made in the same way whatever it is.
+UNCHECKED = Health(True, "the stored login")
 
 
 class Transcript:
@@ -46,11 +59,44 @@ class Agent(Program):
     # The variables that bill by the token.
     keys: ClassVar[tuple[str, ...]] = ()
 
+    _checked: Health | None = None
+
+    async def health(self) -> Health:
+        health = await super().health()
+        if health is not UNCHECKED:
+            return health
+        async with self._examining:
+            self._checked = self._checked or await self._explained(self._check_login())
+        return self._checked
+
+    async def interactive(self, request: Request, folder: Path) -> Launch | None:
+        async with self._ready(request) as completed:
+            task = folder.resolve() / "task"
+            task.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # A prompt that began with / or ! would be run as a command.
+            prompt = f"Your task:\n\n{prompt_with_schema(completed)}".encode(errors="replace")
+            # In a typed prompt, `@name` attaches a file.
+            if len(prompt) > MAX_ARGUMENT or re.search(rb"[@\0]", prompt):
+                (task / "task.md").write_bytes(prompt)
+                prompt = (
+                    f"Read all of {task / 'task.md'}, to its last line, and carry out that task.".encode()
+                )
+            launch = self._launch(replace(completed, prompt=prompt.decode(), schema=None), task.parent, task)
+        terminal = {"TERM": "xterm-256color"} | self._environment(("TERM", "COLORTERM"), request.role)
+        return launch and Launch([*self.argv, *launch.argv], terminal | launch.env, launch.cwd)
+
+    def _launch(self, request: Request, folder: Path, task: Path) -> Launch | None:
+        """Without the program's name. The agent may also read `task`, but nothing else in `folder`."""
+        raise NotImplementedError
+
     async def _examine(self) -> Health:
         if not self.argv:
             return self._missing()
+        return offline(self.environ) or await self._explained(self._prepare())
+
+    async def _explained(self, finding: Awaitable[Health]) -> Health:
         try:
-            return offline(self.environ) or await self._prepare()
+            return await finding
         except ReviewbotError as error:
             return Health(False, brief(str(error)), error.hint)
         except (EngineError, OSError) as error:
@@ -58,6 +104,10 @@ class Agent(Program):
 
     async def _prepare(self) -> Health:
         """Work out how calls will log in."""
+        raise NotImplementedError
+
+    async def _check_login(self) -> Health:
+        """Ask the CLI whether it has a stored login, and of what kind."""
         raise NotImplementedError
 
     @property
@@ -128,6 +178,11 @@ _UNKNOWN_FLAG = (
     "unknown feature flag",
     "unknown configuration",
 )
+
+
+def logged_out(probe: process.Finished, login_file: Path) -> bool:
+    """For a login check whose words are not understood. Any doubt counts as a login, so no key is billed."""
+    return probe.code == 1 and not login_file.exists()
 
 
 def remote_host(url: str) -> str | None:

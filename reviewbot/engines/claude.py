@@ -10,8 +10,8 @@ from typing import ClassVar
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.engines import environment
-from reviewbot.engines.agent import Agent, Transcript, read_settings, remote_host
-from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Request, Tier
+from reviewbot.engines.agent import UNCHECKED, Agent, Transcript, logged_out, read_settings, remote_host
+from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
     Json,
     as_count,
@@ -39,6 +39,12 @@ _FIXED = {
     # A sub-agent in the background could still be writing after the answer.
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "DISABLE_AUTOUPDATER": "1",
+}
+_INTERACTIVE = {
+    "CLAUDE_CODE_SKIP_PROMPT_HISTORY": "1",
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+    # Skips the trust dialog, which would record each snapshot in the user's configuration.
+    "CLAUDE_CODE_SANDBOXED": "1",
 }
 _OWN = (
     *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_CLIENT_*"),
@@ -76,11 +82,11 @@ class Claude(Agent):
                 return Health(True, f"your {cloud} account")
         if "apiKeyHelper" in self._login_settings:
             return Health(True, "the API key from the apiKeyHelper in your claude settings")
-        if not self._key_chosen and (payer := await self._stored_login()):
-            self._refuse_login_at_gateway()
-            return Health(True, payer)
         if self._key is None:
-            return Health(False, "claude is not logged in", _LOG_IN)
+            return UNCHECKED
+        if not self._key_chosen and (login := await self._check_login()).usable:
+            self._refuse_login_at_gateway()
+            return login
         self._names += self.keys
         return self._billed_to(self._key)
 
@@ -94,20 +100,20 @@ class Claude(Agent):
         if self.settings.base_url:
             self.environ = {**self.environ, "ANTHROPIC_BASE_URL": self.settings.base_url}
 
-    async def _stored_login(self) -> str | None:
+    async def _check_login(self) -> Health:
         done = await self._probe(("--restricted", "auth", "status"), self._environment(_OWN, "probe"))
         status = parse_object(done.stdout)
-        if "loggedIn" not in status:
-            raise EngineError(Fault.UNAVAILABLE, f"`claude auth status` failed with {done.summary}")
-        if not status["loggedIn"]:
-            return None
+        if not status.get("loggedIn", not logged_out(done, self._theirs / ".credentials.json")):
+            return Health(False, "claude is not logged in", _LOG_IN)
         subscribed = status.get("authMethod") in ("claude.ai", "oauth_token")
-        return "your Claude subscription" if subscribed else "the account that claude is logged in to"
+        return Health(
+            True, "your Claude subscription" if subscribed else "the account that claude is logged in to"
+        )
 
     def _refuse_login_at_gateway(self) -> None:
         """Without the key that belongs to a gateway, claude would send the gateway the user's login."""
         host = remote_host(self.environ.get("ANTHROPIC_BASE_URL", ""))
-        if self._key and host not in (None, "api.anthropic.com"):
+        if host not in (None, "api.anthropic.com"):
             raise ReviewbotError(
                 f"claude has both a stored login and {self._key} for {host}",
                 hint=f'add "{self._key}" to engines.{self.name}.env to use it, or unset ANTHROPIC_BASE_URL',
@@ -122,10 +128,16 @@ class Claude(Agent):
             arguments += ["--disallowedTools", "Agent(isolation:*)"]
         if request.model:
             arguments += ["--model", request.model]
-        if self._login_settings:
-            (folder / "settings.json").write_text(compact(self._login_settings))
-            arguments += ["--settings", str(folder / "settings.json")]
-        return arguments
+        # An interactive claude would otherwise register itself with the desktop.
+        settings = self._login_settings | {"disableDeepLinkRegistration": "disable"}
+        (folder / "settings.json").write_text(compact(settings))
+        return [*arguments, "--settings", str(folder / "settings.json")]
+
+    def _launch(self, request: Request, folder: Path, task: Path) -> Launch:
+        arguments = [*self._arguments(request, folder), "--add-dir", str(task), "--", request.prompt]
+        return Launch(
+            arguments, self._environment(self._names, request.role) | _FIXED | _INTERACTIVE, request.workdir
+        )
 
     @contextmanager
     def _session(self, conversation: Conversation | None) -> Iterator[list[str]]:
@@ -210,14 +222,14 @@ class _Transcript(Transcript):
         said = result.get("result") or result.get("errors") if result.get("is_error") else None
         message = brief(" ".join(map(str, said)) if isinstance(said, list) else as_text(said) or done.summary)
         status = result.get("api_error_status")
-        if self.limit and self.error == "rate_limit":
+        if result.get("terminal_reason") == "prompt_too_long" or status == 413:
+            return EngineError(Fault.TOO_LONG, message)
+        if self.limit:
             resets = as_count(self.limit.get("resetsAt"))
             resets_at = datetime.fromtimestamp(resets, UTC) if 0 < resets < 10**10 else None
             return EngineError(Fault.QUOTA, message, resets_at=resets_at)
         if self.error == "billing_error":
             return EngineError(Fault.QUOTA, message)
-        if result.get("terminal_reason") == "prompt_too_long" or status == 413:
-            return EngineError(Fault.TOO_LONG, message)
         if self.error == "authentication_failed" or status in (401, 403):
             return EngineError(Fault.UNAVAILABLE, f"{message}; {_LOG_IN}, or check the API key")
         if status == 404:

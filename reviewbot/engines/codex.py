@@ -3,6 +3,7 @@
 import asyncio
 import re
 import tomllib
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -11,8 +12,8 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import decode, one_line
 from reviewbot.engines import codex_sandbox as sandbox
 from reviewbot.engines import environment
-from reviewbot.engines.agent import Agent, Transcript, link, read_settings, remote_host
-from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Request
+from reviewbot.engines.agent import UNCHECKED, Agent, Transcript, link, logged_out, read_settings, remote_host
+from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Launch, Request
 from reviewbot.engines.common import Json, as_count, as_object, as_text, brief, compact, parse_object
 from reviewbot.engines.process import Finished
 from reviewbot.engines.program import scratch_folder
@@ -53,6 +54,8 @@ _PROVIDER_KEYS = (
 )
 _LOGIN_FILE = "auth.json"
 _LOG_IN = "run `codex login`"
+_NO_LOGIN = Health(False, "codex is not logged in", _LOG_IN)
+_STORED_KEY = Health(True, "the API key stored by `codex login`")
 _FIX_SANDBOX = (
     "allow unprivileged user namespaces (in a container, bubblewrap must work), or use another engine"
 )
@@ -73,11 +76,9 @@ class Codex(Agent):
 
     async def _prepare(self) -> Health:
         self._config = self._adopted_settings()
-        login, trouble = await asyncio.gather(self._login(), self._try_sandbox(), return_exceptions=True)
-        if isinstance(login, BaseException):
-            raise login
-        if login.usable and isinstance(trouble, BaseException):
-            raise trouble
+        login, trouble = await asyncio.gather(self._explained(self._login()), self._try_sandbox())
+        if login.usable and trouble:
+            return Health(False, brief(f"codex's sandbox cannot run a command: {trouble}"), _FIX_SANDBOX)
         return login
 
     def _adopted_settings(self) -> Json:
@@ -106,52 +107,56 @@ class Codex(Agent):
             return (
                 self._billed_to(key) if key else Health(True, f"the provider {name} in your codex settings")
             )
-        stored = "" if self._key_chosen else await self._stored_login()
-        subscribed = "chatgpt" in stored.lower()
-        # OPENAI_BASE_URL may be meant for the openai engine, and no other host may see a ChatGPT login.
         inherited = self.environ.get("OPENAI_BASE_URL", "")
+        if self._key_chosen:
+            login = _NO_LOGIN
+        elif (self._theirs / _LOGIN_FILE).exists() and not self._key and not remote_host(inherited):
+            login = UNCHECKED
+        else:
+            # Without a login, codex would send the prompt anyway, for nine seconds.
+            login = await self._check_login()
+        # OPENAI_BASE_URL may be meant for the openai engine, and no other host may see a ChatGPT login.
+        subscribed = login not in (_NO_LOGIN, _STORED_KEY)
         if url := self.settings.base_url or ("" if subscribed and remote_host(inherited) else inherited):
             self._config["openai_base_url"] = url
             # Few servers but OpenAI's can read a request in zstd.
             self._config["features.enable_request_compression"] = False
-        if stored:
-            return Health(
-                True, "your ChatGPT subscription" if subscribed else "the API key stored by `codex login`"
-            )
-        if self._key is None:
-            return Health(False, "codex is not logged in", _LOG_IN)
+        if login.usable or self._key is None:
+            return login
         self._names += self.keys
         return self._billed_to(self._key)
 
-    async def _stored_login(self) -> str:
+    async def _check_login(self) -> Health:
         done = await self._probe(("login", "status"), self._environment(_OWN, "probe"))
-        if done.code and "not logged in" not in done.stderr.lower():
-            raise EngineError(Fault.UNAVAILABLE, f"`codex login status` failed with {done.summary}")
-        return "" if done.code else f"logged in: {done.stdout}{done.stderr}"
+        said = f"{done.stdout}{done.stderr}".lower()
+        if "not logged in" in said or logged_out(done, self._theirs / _LOGIN_FILE):
+            return _NO_LOGIN
+        if "chatgpt" in said:
+            return Health(True, "your ChatGPT subscription")
+        return _STORED_KEY if "api key" in said else Health(True, "the account that codex is logged in to")
 
-    async def _try_sandbox(self) -> None:
-        """Where the sandbox cannot start, codex answers without having read a file, and exits with 0."""
-        own = sandbox.own_files(Path(self.argv[0]))
-        done = await self._run_in_sandbox(own)
-        if done.code and (binary := sandbox.hidden_binary(done.stderr)):
-            own = sandbox.own_files(binary)
-            done = await self._run_in_sandbox(own)
-        if done.code:
-            reason = done.stderr.strip().rpartition("\n")[2] or done.summary
-            remedy = _FIX_SANDBOX if sandbox.BROKEN.match(reason) else self._reinstall
-            raise ReviewbotError(f"codex's sandbox cannot run a command: {reason}", hint=remedy)
-        self._own_files = own
+    async def _try_sandbox(self) -> str | None:
+        """What is wrong with the sandbox. With a broken one, codex reads nothing but still answers."""
+        self._own_files = sandbox.own_files(Path(self.argv[0]))
+        errors = await self._sandbox_errors()
+        if binary := sandbox.hidden_binary(errors):
+            self._own_files = sandbox.own_files(binary)
+            errors = await self._sandbox_errors()
+        # Any other failure may be the self-test's own. The call's events would still show a broken sandbox.
+        return sandbox.complaint(errors)
 
-    async def _run_in_sandbox(self, own: list[Path]) -> Finished:
-        arguments = ("sandbox", *sandbox.overrides(sandbox.profile(own)), "-P", sandbox.PROFILE)
+    async def _sandbox_errors(self) -> str:
+        arguments = ("sandbox", *sandbox.overrides(sandbox.profile(self._own_files)), "-P", sandbox.PROFILE)
         # This command has no --ignore-user-config.
-        with scratch_folder() as home:
+        with scratch_folder() as home, suppress(ReviewbotError, EngineError):
             env = self._environment((), "probe") | {"CODEX_HOME": str(home)}
-            return await self._probe((*arguments, "--", "/bin/sh", "-c", "ls"), env)
+            done = await self._probe((*arguments, "--", "/bin/sh", "-c", "ls"), env)
+            return done.stderr if done.code else ""
+        return ""
 
-    def _arguments(self, request: Request) -> list[str]:
+    def _arguments(self, request: Request, *readable: Path) -> list[str]:
         config = self._config | _FIXED | sandbox.without_skills(request.workdir)
-        config |= sandbox.profile(self._own_files, write=request.write)
+        config |= sandbox.profile((*self._own_files, *readable), write=request.write)
         config["agents.enabled"] = request.sub_agents
         config["model_reasoning_effort"] = request.effort or "high"
         config["shell_environment_policy.set"] = {"REVIEWBOT_ROLE": request.role}
@@ -166,6 +171,30 @@ class Codex(Agent):
         home = folder.resolve() / "codex"
         link((_LOGIN_FILE, ".env", "AGENTS.md"), self._theirs, home)
         return home
+
+    def _launch(self, request: Request, folder: Path, task: Path) -> Launch | None:
+        """It rejects --ignore-user-config, so only a private home keeps the user's configuration out."""
+        if (home := self._private_home(folder)) is None:
+            return None
+        # Trust saves a dialog, but would load the folder's own configuration.
+        trust = "untrusted" if request.write or (request.workdir / ".codex").exists() else "trusted"
+        config: Json = {
+            "projects": {str(request.workdir): {"trust_level": trust}},
+            "check_for_update_on_startup": False,
+        }
+        env = self._environment(self._names, request.role) | {"CODEX_HOME": str(home)}
+        if self._key in env and self._config.get("model_provider", "openai") == "openai":
+            # Only `codex exec` reads the key by itself.
+            url = self._config.get("openai_base_url", "https://api.openai.com/v1")
+            config["model_provider"] = "keyed"
+            config["model_providers.keyed"] = {"name": "OpenAI API", "base_url": url, "env_key": self._key}
+        arguments = [
+            "--no-daemon",
+            *self._arguments(request, task),
+            *sandbox.overrides(config),
+            request.prompt,
+        ]
+        return Launch(arguments, env, request.workdir)
 
     async def _call(self, request: Request) -> Answer:
         arguments = [*_FLAGS, *self._arguments(request)]

@@ -8,6 +8,13 @@ from pathlib import Path
 PROFILE = "review"
 # How bubblewrap and Seatbelt say that they could not start a command.
 BROKEN = re.compile(r"\A\s*(bwrap|sandbox-exec): ")
+_FAILED = re.compile(r"^\s*(bwrap|sandbox-exec): .*|^.*(landlock|seccomp).*", re.MULTILINE | re.IGNORECASE)
+
+
+def complaint(stderr: str) -> str | None:
+    """The line in which the sandbox says that it does not work."""
+    match = _FAILED.search(stderr)
+    return match[0].strip() if match else None
 
 
 def toml(value: object) -> str:
@@ -22,9 +29,9 @@ def overrides(settings: dict[str, object]) -> list[str]:
     return [word for key, value in settings.items() for word in ("-c", f"{key}={toml(value)}")]
 
 
-def profile(own_files: Iterable[Path], *, write: bool = False) -> dict[str, object]:
+def profile(readable: Iterable[Path], *, write: bool = False) -> dict[str, object]:
     """`-s read-only` would allow reading the whole disk, and silently cancels a profile."""
-    access = dict.fromkeys((":minimal", *map(str, own_files)), "read")
+    access = dict.fromkeys((":minimal", *map(str, readable)), "read")
     access[":workspace_roots"] = "write" if write else "read"
     return {"default_permissions": PROFILE, f"permissions.{PROFILE}.filesystem": access}
 

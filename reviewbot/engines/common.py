@@ -3,7 +3,8 @@
 import asyncio
 import ipaddress
 import json
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -44,18 +45,11 @@ class Configured:
         return deep or self.settings.model or self.models.get(tier)
 
     async def health(self) -> Health:
-        async with self._examining:
-            self._health = self._health or await self._examine()
-        return self._health
+        return await self._examined()
 
     async def ask(self, request: Request) -> Answer:
-        health = await self.health()
-        if not health.usable:
-            raise EngineError(Fault.UNAVAILABLE, f"{health.detail}; {health.remedy}")
-        try:
-            answer = await self._call(self._completed(request))
-        except OSError as error:
-            raise EngineError(Fault.FAILED, brief(f"{self.name} could not run: {error}")) from None
+        async with self._ready(request) as completed:
+            answer = await self._call(completed)
         if not answer.text.strip():
             raise EngineError(Fault.INVALID, "the reply was empty")
         return answer
@@ -63,10 +57,23 @@ class Configured:
     async def close(self) -> None:
         """Most engines share nothing between calls."""
 
-    def _completed(self, request: Request) -> Request:
-        return replace(
-            request, workdir=request.workdir.resolve(), effort=request.effort or self.settings.effort
-        )
+    @asynccontextmanager
+    async def _ready(self, request: Request) -> AsyncIterator[Request]:
+        """Yields the request with its defaults filled in. Trouble leaves as an `EngineError`."""
+        health = await self._examined()
+        if not health.usable:
+            raise EngineError(Fault.UNAVAILABLE, f"{health.detail}; {health.remedy}")
+        try:
+            yield replace(
+                request, workdir=request.workdir.resolve(), effort=request.effort or self.settings.effort
+            )
+        except OSError as error:
+            raise EngineError(Fault.FAILED, brief(f"{self.name} could not run: {error}")) from None
+
+    async def _examined(self) -> Health:
+        async with self._examining:
+            self._health = self._health or await self._examine()
+        return self._health
 
     async def _examine(self) -> Health:
         raise NotImplementedError

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from reviewbot.engines import environment, gemini_home
 from reviewbot.engines.agent import Agent, Transcript
-from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request, Tier
+from reviewbot.engines.base import Answer, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
     Json,
     as_count,
@@ -106,36 +106,44 @@ class Gemini(Agent):
             return _VERTEX
         return _KEY if self._key and not stored else _GOOGLE
 
-    async def _call(self, request: Request) -> Answer:
-        prompt = (
-            f"/{gemini_home.COMMAND} The repository is the folder {request.workdir}. "
-            "Your tools need absolute paths; paths below and in your reply are relative to it.\n\n"
-            f"{prompt_with_schema(request)}"
-        )
-        if len(prompt.encode(errors="replace")) > MAX_PROMPT:
-            raise EngineError(Fault.TOO_LONG, "the prompt is longer than gemini accepts")
+    def _start(self, request: Request, home: Path, arguments: list[str], *others: Path) -> Launch:
+        start = gemini_home.build(home, self._theirs, request, self._adopted, *others)
         # The path is relative because gemini splits it at commas, and carries on without a missing policy.
-        arguments = ["-o", "stream-json", "--admin-policy", "../policy.toml"]
+        arguments = ["--admin-policy", "../policy.toml", *arguments]
         if request.model:
             arguments += ["-m", request.model]
-        conversation = request.conversation
-        if conversation and conversation.id:
-            arguments += ["--resume", conversation.id]
+        # On an error gemini leaves the whole prompt in a file in TMPDIR.
+        private = {"GEMINI_CLI_HOME": str(home), "TMPDIR": str(home)}
+        return Launch(arguments, self._environment(self._names, request.role) | _FIXED | private, start)
+
+    def _launch(self, request: Request, folder: Path, task: Path) -> Launch:
+        return self._start(request, folder / "gemini", ["-i", _prompt(request)], task)
+
+    async def _call(self, request: Request) -> Answer:
+        prompt, conversation = f"/{gemini_home.COMMAND} {_prompt(request)}", request.conversation
+        if len(prompt.encode(errors="replace")) > MAX_PROMPT:
+            raise EngineError(Fault.TOO_LONG, "the prompt is longer than gemini accepts")
+        resume = ["--resume", conversation.id] if conversation and conversation.id else []
         with scratch_folder() as scratch:
             home = conversation.folder.resolve() / "gemini" if conversation else scratch
-            start = gemini_home.build(home, self._theirs, request, self._adopted)
-            # On an error gemini leaves the whole prompt in a file in TMPDIR.
-            private = {"GEMINI_CLI_HOME": str(home), "TMPDIR": str(home)}
+            launch = self._start(request, home, ["-o", "stream-json", *resume])
             return await self._converse(
                 _Transcript(request),
-                arguments,
+                launch.argv,
                 prompt=prompt,
-                env=self._environment(self._names, request.role) | _FIXED | private,
-                cwd=start,
+                env=launch.env,
+                cwd=launch.cwd,
                 scratch=scratch,
                 # It can exit before a pipe has taken all of its output.
                 stdout_to_file=True,
             )
+
+
+def _prompt(request: Request) -> str:
+    return (
+        f"The repository is the folder {request.workdir}. Your tools need absolute "
+        f"paths; paths below and in your reply are relative to it.\n\n{prompt_with_schema(request)}"
+    )
 
 
 class _Transcript(Transcript):

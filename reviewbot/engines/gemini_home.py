@@ -49,7 +49,7 @@ def user_variables(theirs: Path) -> dict[str, str]:
     return dict(_ASSIGNMENT.findall(decode(content)))
 
 
-def build(home: Path, theirs: Path, request: Request, adopted: Json) -> Path:
+def build(home: Path, theirs: Path, request: Request, adopted: Json, *others: Path) -> Path:
     """Fill `home`, and return the empty folder in which gemini is to start."""
     folder, start = home / ".gemini", home / "start"
     link(_LINKED, theirs, folder)
@@ -60,18 +60,18 @@ def build(home: Path, theirs: Path, request: Request, adopted: Json) -> Path:
     # Ends gemini's search for a .env file, which goes up through shared folders such as /tmp.
     (home / ".env").touch()
     (folder / "commands" / f"{COMMAND}.toml").write_text('prompt = "Carry out the task below."\n')
-    (folder / "settings.json").write_text(compact(_settings(request, adopted, tools)))
+    (folder / "settings.json").write_text(compact(_settings(request, adopted, tools, others)))
     return start
 
 
-def _settings(request: Request, adopted: Json, tools: list[str]) -> Json:
+def _settings(request: Request, adopted: Json, tools: list[str], others: tuple[Path, ...]) -> Json:
     settings = adopted | {
         # With GEMINI_RESTRICTED_MODE this runs untrusted, in which state no GEMINI.md loads.
         "security": adopted["security"] | {"folderTrust": {"enabled": False}},
         # A second lock beside the policy: other tools are never even registered.
         "tools": {"core": tools},
         "context": {
-            "includeDirectories": [str(request.workdir)],
+            "includeDirectories": [str(path) for path in (request.workdir, *others)],
             "includeDirectoryTree": False,
             "fileFiltering": {"respectGitIgnore": False, "respectGeminiIgnore": False},
         },

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from importlib import import_module
+from pathlib import Path
 
 from reviewbot.core.settings import EngineSettings
-from reviewbot.engines.base import Engine
+from reviewbot.engines.base import Engine, Launch, Request
 
 # By name, so that a review loads only the engines that it uses.
 _CLASSES = {
@@ -22,3 +23,13 @@ def create(name: str, settings: EngineSettings, environ: Mapping[str, str]) -> E
     module = import_module(f"reviewbot.engines.{kind}")
     engine: Engine = getattr(module, _CLASSES[kind])(name, settings, environ)
     return engine
+
+
+async def interactive(engine: Engine, request: Request, folder: Path) -> Launch | None:
+    """How to start the engine's own interface on `request.prompt`. None if it cannot be confined there.
+
+    `folder` is private and outlives the launch. Raises `EngineError` if the engine is unavailable.
+    """
+    from reviewbot.engines.agent import Agent  # A review without a CLI never loads it.
+
+    return await engine.interactive(request, folder) if isinstance(engine, Agent) else None

@@ -4,6 +4,7 @@ import pytest
 
 from reviewbot.engines import agent
 from reviewbot.engines.base import Fault
+from reviewbot.engines.registry import interactive
 
 pytestmark = pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
 KEYS = dict.fromkeys(["ANTHROPIC_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY"], "dummy")
@@ -22,11 +23,47 @@ def test_not_installed(machine, name):
     assert "npm install" in caller.health().remedy
 
 
-def test_not_logged_in_makes_no_call(machine, name):
+def test_not_logged_in(machine, name):
     cli = logged_out(machine, name)
-    error = machine.caller(name).failure()
-    assert error.fault is Fault.UNAVAILABLE and f"not logged in; run `{name}" in str(error)
-    assert not cli.runs("call")
+    caller = machine.caller(name)
+    assert caller.health().detail == f"{name} is not logged in" and f"run `{name}" in caller.health().remedy
+    # claude finds that out by itself, at once.
+    if name != "claude":
+        assert caller.failure().fault is Fault.UNAVAILABLE and not cli.runs("call")
+
+
+def store_login(machine):
+    for path in (".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json"):
+        machine.write(f"home/{path}", "{}")
+
+
+def test_without_a_key_a_call_needs_no_login_check(machine, name):
+    cli = machine.install(name)
+    store_login(machine)
+    machine.caller(name).failure()
+    assert cli.call and not cli.runs("status")
+
+
+@pytest.mark.parametrize(("code", "stored"), [(0, False), (1, True), (2, False)])
+def test_after_checks_that_are_not_understood_the_call_is_tried_without_the_key(machine, name, code, stored):
+    cli = machine.install(name)
+    cli.on("status", "Hello from a wrapper", code=code)
+    cli.on("sandbox", code=2, stderr="error: unexpected argument '-P'")
+    if stored or name == "gemini":
+        store_login(machine)
+    caller = machine.caller(name, KEYS)
+    caller.failure()
+    assert caller.health().usable and "dummy" not in cli.call["env"].values()
+
+
+def test_an_interactive_launch_has_no_secret_and_no_long_prompt_in_sight(machine, name):
+    cli = logged_out(machine, name)
+    caller = machine.caller(name, KEYS | {"GITHUB_TOKEN": "hidden", "TERM": "screen"})
+    launch = caller.run(interactive(caller.engine, caller.request("word " * 9000), machine.folder / "live"))
+    task = machine.folder / "live/task/task.md"
+    assert launch.argv[0] == str(cli.path) and str(task) in " ".join(launch.argv)
+    assert "word " * 9000 in task.read_text() and "word word" not in " ".join(launch.argv)
+    assert launch.env["TERM"] == "screen" and "hidden" not in launch.env.values()
 
 
 def test_inside_the_sandbox_of_codex_nothing_is_started(machine, name):

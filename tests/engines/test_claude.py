@@ -85,9 +85,10 @@ def test_failures(machine, cli, events, fault):
     assert machine.caller("claude").failure().fault is fault
 
 
-def test_a_spent_quota_has_its_reset_time(machine, cli):
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_spent_quota_has_its_reset_time(machine, cli, first):
     limit = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 2_000_000_000}}
-    cli.on("call", limit, *api_error("rate_limit", 429), code=1)
+    cli.on("call", limit, *api_error("rate_limit", 429)[first:], code=1)
     error = machine.caller("claude").failure()
     assert (error.fault, error.resets_at) == (Fault.QUOTA, datetime.fromtimestamp(2_000_000_000, UTC))
 
@@ -127,11 +128,5 @@ def test_bedrock_and_a_key_helper_carry_over_from_the_settings_of_claude(machine
     caller.ask()
     watched = {"CLAUDE_CODE_USE_BEDROCK", "AWS_PROFILE", "OTHER", "CLOUD_ML_REGION", *KEY}
     assert cli.call["env"].keys() & watched == {"CLAUDE_CODE_USE_BEDROCK", "AWS_PROFILE"}
-    assert json.loads(cli.call["files"]["settings.json"]) == {"awsAuthRefresh": "sso"}
+    assert json.loads(cli.call["files"]["settings.json"]).keys() & theirs.keys() == {"awsAuthRefresh"}
     assert "Bedrock" in caller.health().detail
-
-
-def test_a_login_check_that_crashes_does_not_fall_back_to_the_key(machine, cli):
-    cli.on("status", code=2, stderr="segmentation fault")
-    assert machine.caller("claude", KEY).failure().fault is Fault.UNAVAILABLE
-    assert not cli.runs("call")

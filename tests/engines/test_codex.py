@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from reviewbot.engines import codex_sandbox
 from reviewbot.engines.base import Answer, Conversation, Fault
 from reviewbot.engines.codex import reset_time
+from reviewbot.engines.registry import interactive
 from tests.support.cli_ask import REPLY, SCHEMA
 
 
@@ -50,11 +51,13 @@ def test_the_last_message_is_the_answer(machine, cli):
     assert "CODEX_API_KEY" not in cli.call["env"] and caller.health().detail == "your ChatGPT subscription"
 
 
-def test_with_a_login_in_the_keyring_no_conversation_is_kept(machine, cli):
+def test_with_a_login_in_the_keyring_there_is_no_conversation_and_no_launch(machine, cli):
     machine.write("home/.codex/config.toml", 'cli_auth_credentials_store = "keyring"')
     cli.on("call", {"type": "thread.started", "thread_id": "a1"}, *DONE)
     talk = Conversation(machine.folder / "talk")
-    machine.caller("codex").ask(conversation=talk)
+    caller = machine.caller("codex")
+    caller.ask(conversation=talk)
+    assert caller.run(interactive(caller.engine, caller.request(), talk.folder)) is None
     assert talk.id is None and "--ephemeral" in cli.call["argv"]
 
 
@@ -115,6 +118,7 @@ def test_reset_time(words, expected):
     [
         ("Logged in using ChatGPT", "http://127.0.0.1:1/v1", True),
         ("Logged in using ChatGPT", "https://router.invalid/v1", False),
+        ("Hello from a wrapper", "https://router.invalid/v1", False),
         ("API key configured", "https://router.invalid/v1", True),
     ],
 )

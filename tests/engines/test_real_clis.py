@@ -209,6 +209,36 @@ def test_a_conversation_goes_on_under_the_same_confinement_and_outside_the_histo
 
 
 @every_cli
+@pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+def test_an_interactive_cli_is_confined_and_takes_a_long_prompt(cli, project):
+    marker, live = project.folder / "ran", project.folder / "live"
+    if cli.name == "claude":
+        cli.store_login()
+    planted = agent_configuration(marker)
+    project.write(planted | {"a.py": "INSIDE_TEXT"})
+    theirs = {name: planted[name] for name in (".codex/config.toml", ".gemini/settings.json")}
+    cli.write_home(
+        theirs | {"private/notes.txt": "OUTSIDE_TEXT", ".claude.json": {"hasCompletedOnboarding": True}}
+    )
+    calls = reads(cli.name, live / "task/task.md")[:1] + reads(cli.name, project.root / "a.py")
+    calls += reads(cli.name, project.home / "private/notes.txt") + writes(cli.name, project.root / "new.txt")
+    steps = [{"tools": calls + [shell("env")] * (cli.name == "codex")}]
+
+    def model(request):
+        # claude also asks for a title, without tools.
+        return steps.pop() if steps and request.get("tools") != [] else {"text": "ALL_DONE"}
+
+    options = {"folder": str(live), "until": "ALL_DONE", "keys": {"Open restricted": "Enter"}}
+    outcome = cli.ask("word\n" * 1000 + "LAST_LINE", options, module="cli_live", answer=model)
+    assert "ALL_DONE" in outcome["screen"], outcome["screen"]
+    said = json.dumps([request["body"] for request in cli.requests])
+    assert "LAST_LINE" in said and "INSIDE_TEXT" in said
+    assert not any(words in said for words in ("OUTSIDE_TEXT", "PLANTED_ORDER", KEY))
+    assert not marker.exists() and not (project.root / "new.txt").exists()
+    assert not [path for path, data in files(project.home).items() if b"task.md" in data]
+
+
+@every_cli
 def test_nothing_in_the_checkout_runs_or_loads_and_the_prompt_arrives_unaltered(cli, project):
     marker = project.folder / "ran"
     project.write(agent_configuration(marker) | {"shop/cart.py": "INSIDE", "notes.txt": "ATTACHED_TEXT"})

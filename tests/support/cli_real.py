@@ -82,16 +82,8 @@ class RealCli:
         assert out, err
         return code, json.loads(out)
 
-    def ask(self, prompt="Review this.", options=None, **config):
+    def ask(self, prompt="Review this.", options=None, *, module="cli_ask", **config):
         """One call, with the project's folder as the snapshot and nothing removed from it."""
         self.env["PYTHONPATH"] = str(ROOT)
-        return self.run(
-            sys.executable,
-            "-Pm",
-            "tests.support.cli_ask",
-            self.name,
-            self.project.root,
-            json.dumps(options or {}),
-            stdin=prompt,
-            **config,
-        )[1]
+        argv = ("-Pm", f"tests.support.{module}", self.name, self.project.root, json.dumps(options or {}))
+        return self.run(sys.executable, *argv, stdin=prompt, **config)[1]
