@@ -1,5 +1,6 @@
 """Reads trees and blobs straight from the object store, so that no filter or attribute alters them."""
 
+import re
 import subprocess
 import threading
 from collections.abc import Collection
@@ -12,6 +13,7 @@ from reviewbot.core.text import decode
 from reviewbot.git.repo import GitError, Repo, path_list, path_name
 
 MAX_FILE_BYTES = 20_000_000
+_SPECIAL = re.compile(r"[.\[\\()*+?{|^$]")
 
 
 class Entry(NamedTuple):
@@ -93,13 +95,14 @@ class Tree:
             "-l",
             "-z",
             "-w",
-            "-F",
+            "-E",
             "--no-color",
             "--no-textconv",
             "--no-recurse-submodules",
             "--full-name",
         )
-        patterns = "\n".join(words).encode(errors="replace")
+        # As one alternation: given many patterns, git rescans a large file for each match of each.
+        patterns = "|".join(_SPECIAL.sub(r"\\\g<0>", word) for word in words).encode(errors="replace")
         found = self.repo.run("grep", *flags, "-f", "-", self.revision, "--", stdin=patterns, ok=(0, 1))
         return [path.removeprefix(f"{self.revision}:") for path in path_list(found)]
 
