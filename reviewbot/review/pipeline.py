@@ -65,11 +65,15 @@ async def review(workspace: Workspace, runner: Runner, ledger: Ledger, request: 
             comparator = Comparator(runner, setup.prompts, locator, memory, setup.cache, workdir, change)
             comparison = await comparator.compare(comparison.findings + carried, [it.id for it in carried])
 
-    findings, dropped = _settle(comparison, carried, locator)
-    dropped += [
-        verdict.drop(finding, f"silenced in the code: {reason}") for finding, reason in checked.silenced
-    ]
-    shown, hidden = verdict.decide(memory.recognise(findings), config.settings)
+        findings, dropped = _settle(comparison, carried, locator)
+        dropped += [
+            verdict.drop(finding, f"silenced in the code: {reason}") for finding, reason in checked.silenced
+        ]
+        shown, hidden = verdict.decide(memory.recognise(findings), config.settings)
+        if request.debate and with_models:
+            shown, refuted = await request.debate(shown, runner, setup, workdir)
+            dropped += refuted
+
     gaps = coverage.gaps(read, plan, roster)
     shown = _enter(
         ledger, shown, setup, carried, closing=set(locator.changed) - set(gaps) if with_models else set()

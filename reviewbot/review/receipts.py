@@ -28,6 +28,7 @@ def _key(workspace: Workspace, request: Request) -> str:
         config.language,
         config.library.project,
         dismissed,
+        bool(request.debate),
     )
 
 

@@ -1,9 +1,21 @@
 """What a review's caller adds to the change itself."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reviewbot.core.findings import Finding
+from reviewbot.core.report import Dropped
+
+if TYPE_CHECKING:
+    from reviewbot.review.setup import Setup
+    from reviewbot.runner.runner import Runner
+
+# Takes the decided findings and the snapshot. Returns the findings that stay, and those that it refuted.
+Debate = Callable[
+    [Sequence[Finding], "Runner", "Setup", Path], Awaitable[tuple[list[Finding], list[Dropped]]]
+]
 
 
 @dataclass(frozen=True)
@@ -18,3 +30,4 @@ class Request:
     # The author's description of the change.
     intent: str = ""
     notes: Sequence[str] = ()
+    debate: Debate | None = None
