@@ -30,17 +30,22 @@ def init(engines: tuple[str, ...], language: str | None, github: bool) -> None:
     from reviewbot.cli import common
     from reviewbot.config.trusted import SETTINGS
     from reviewbot.config.write import update_settings
+    from reviewbot.council import legacy
     from reviewbot.github import actions
     from reviewbot.hook.launchers import SELF
     from reviewbot.storage.files import add_lines, inside
     from reviewbot.storage.places import user_settings
 
     repo = common.here()
-    project = {"language": language} if language else {}
+    project: dict[str, object] = {"language": language} if language else {}
     config = common.checkout_config(repo, options.as_settings(engines) | project)
     common.roster(config)  # Refuses what is wrong.
     hosted = actions.engine_for(config, engines) if github else None
     path = inside(repo.root, SETTINGS)
+    # Council settings that are there already stay as they are.
+    if "council" not in config.settings.model_fields_set and (imported := legacy.read(repo.root)):
+        project["council"] = imported.settings
+        console.show("\n".join([f"Imported {imported.name}.", *imported.notes]))
     changed = update_settings(path, project if path.exists() else _STARTER | project)
     console.show(f"{'Wrote' if changed else 'Kept'} {SETTINGS}.")
     if hosted:

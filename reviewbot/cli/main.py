@@ -15,7 +15,8 @@ from reviewbot.core.errors import ExitCode, ReviewbotError
 # Each is a module of this package with a function of the same name.
 COMMANDS = {
     "Every day": ("diff", "pr", "hook", "backlog"),
-    "After a review": ("walk", "show", "dismiss", "merge"),
+    "After a review": ("walk", "fix", "show", "dismiss", "merge"),
+    "Think it through": ("council",),
     "Measure": ("eval", "stats"),
     "Set up": ("init", "doctor", "rules", "clean"),
 }

@@ -53,6 +53,10 @@ dry_run = click.option("--dry-run", is_flag=True, help="Show the plan and its co
 strict = click.option(
     "--strict", is_flag=True, help="No lesser grade: a finding has a scenario and blocks, or is dropped."
 )
+panes = click.option("--panes", is_flag=True, help="Show each agent's log in a pane of cmux or tmux.")
+debate = click.option(
+    "--debate", is_flag=True, help="Have the council try to refute disputed and single-source blockers."
+)
 trust_settings = click.option(
     "--trust-settings",
     is_flag=True,

@@ -2,6 +2,7 @@
 
 | Event | Data |
 |---|---|
+| `logs_opened` | `path`: the folder of the review's logs. Not written to the trace |
 | `skill_start` | `scope`, `files` (a count) |
 | `waiting` | `text`: why nothing is happening |
 | `deep_focus_detected` | `category`, `reason`, `file`, `line` |
@@ -13,6 +14,8 @@
 | `agent_done` | `task`, `role`, `outcome`, `seconds`; once for each `agent_queued` |
 | `comparator_start` | `findings` (a count) |
 | `comparator_end` | `confirmed`, `rejected`, `uncertain` (counts) |
+| `council_stage` | `text`: the stage that begins |
+| `council_said` | `task`, `score`, `text`: a member's summary |
 | `skill_end` | `verdict` |
 """
 

@@ -16,6 +16,7 @@ _GRAMMAR = [
     rf"send({_SURFACE})? -- [^\n]+",
     rf"send-key({_SURFACE})? (enter|ctrl\+c)",
     rf"close-surface({_SURFACE})?",
+    rf"read-screen({_SURFACE})?( --scrollback)?",
     r"set-status \S+ .+",
     r"set-progress (0\.\d+|1\.0+)( --label .+)?",
     r"notify --title .+",

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +27,19 @@ class Pane:
     orders: Path
     agent: str = ""
     busy: bool = False
+    log: Path = Path()
+    # A program has the pane, in place of the log.
+    lent: bool = False
+
+    def follow(self) -> None:
+        """Shows the log, and ends any program."""
+        self.lent = False
+        self.order(follow=str(self.log))
+
+    def run(self, argv: Sequence[str], env: Mapping[str, str], cwd: Path, ended: Path) -> None:
+        """Gives the pane to a program. The file `ended` appears when that exits."""
+        self.lent = True
+        self.order(argv=argv, env=env, cwd=str(cwd), ended=str(ended))
 
     def order(self, **order: object) -> None:
         """See `viewer`. An order may hold a key, so it goes through a private file, never a command line."""
@@ -48,7 +61,6 @@ class Panes:
     _row: list[Pane] = field(default_factory=list)
     _queued: int = 0
     _done: int = 0
-    _shown: set[str] = field(default_factory=set)
     _waiting: dict[str, Event] = field(default_factory=dict)
     _full: bool = False
 
@@ -80,9 +92,10 @@ class Panes:
             return
         pane.agent, pane.busy = agent, True
         pane.order(say=f"{task} on {spawn['engine']}")
-        if task not in self._shown:
-            self._shown.add(task)
-            pane.order(follow=str((self.logs / f"{task}.log").absolute()))
+        if pane.log != (log := (self.logs / f"{task}.log").absolute()):
+            pane.log = log
+            if not pane.lent:
+                pane.follow()
 
     def _finish(self, done: Event) -> None:
         self._done += 1

@@ -1,0 +1,283 @@
+"""`reviewbot council`."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reviewbot.cli import console, options
+
+if TYPE_CHECKING:
+    from reviewbot.council.jobs import Job, Order
+    from reviewbot.council.matter import Matter
+    from reviewbot.council.scorecard import Scorecard
+
+_format = options.output_format(("text", "json", "markdown"))
+_plain_format = options.output_format(("text", "json"))
+_job = click.argument("word", required=False, metavar="[JOB]")
+_live = click.option("--live", is_flag=True, help="Run each member's own CLI in a pane, so you can step in.")
+
+
+def _question(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Their names are the keys of an `Order`."""
+    for add in (
+        options.no_cache,
+        options.timeout,
+        options.engine,
+        click.option("--domain", metavar="NAME", help="By default, detected from the question."),
+        click.option("--pr", metavar="NUMBER|URL", help="Attach a pull request. Nothing is posted."),
+        click.option("--diff", metavar="RANGE", help="Attach a change, named as for `reviewbot diff`."),
+        click.option(
+            "--file", "files", multiple=True, metavar="PATH", help="Attach a file. Repeat it for several."
+        ),
+        click.argument("question"),
+    ):
+        command = add(command)
+    return command
+
+
+class _Council(click.Group):
+    """Whatever is not a job command is a question."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0] not in (*self.commands, *ctx.help_option_names):
+            import difflib
+
+            if close := difflib.get_close_matches(args[0].lower(), self.commands, 1, 0.75):
+                ctx.fail(f"did you mean {close[0]!r}? To put that word to the council, use `council ask`")
+            args = ["ask", *args]
+        return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        ask.format_options(ctx, formatter)
+        self.format_commands(ctx, formatter)
+
+
+@click.group(cls=_Council, subcommand_metavar="QUESTION | COMMAND [JOB]")
+def council() -> None:
+    """Have several models debate a question, and a chair conclude.
+
+    \b
+      reviewbot council "Should we shard the orders table?"
+      reviewbot council "Is this design sound?" --file docs/design.md
+      reviewbot council "Is this code ready to merge?" --diff main..feature --panes
+      reviewbot council start "Go/no-go for Friday?"     in the background; prints the job
+      reviewbot council wait                             for the latest job, and show its result
+    """
+
+
+@council.command()
+@_question
+@_format
+@options.panes
+@_live
+@options.dry_run
+def ask(form: str, panes: bool, live: bool, dry_run: bool, **asked: Any) -> int:
+    """Put a question, and wait. The word `ask` may be left out."""
+    if dry_run and form == "markdown":
+        raise click.UsageError("--dry-run prints text or json, not markdown")
+    matter = _open(_order(**asked))
+    if not dry_run:
+        return _sit(None, matter, form, panes=panes, live=live)
+    from reviewbot.cli import common
+    from reviewbot.council import screen, session
+
+    plan = common.with_engines(matter.config, lambda roster: session.preview(matter, roster))
+    (common.print_json if form == "json" else screen.print_plan)(plan)
+    return 0
+
+
+@council.command()
+@_question
+@_plain_format
+def start(form: str, **asked: Any) -> None:
+    """Start a council in the background, and print its job."""
+    from reviewbot.cli import common
+    from reviewbot.council import session
+    from reviewbot.hook.launchers import SELF
+    from reviewbot.storage.holder import start_holder
+
+    order = _order(**asked)
+    # Mistakes show now, except those that only GitHub can tell.
+    matter = _open(order, fetch=False)
+    plan = common.with_engines(matter.config, lambda roster: session.preview(matter, roster))
+    job = session.new_job(_home(), matter, plan["question"])
+    start_holder(job.lock, [*SELF, "council", "work", job.id])
+    if form == "json":
+        common.print_json(job.status())
+    else:
+        console.show(job.id)
+        console.say("Started. `reviewbot council wait` shows the result when it is there.")
+
+
+@council.command(hidden=True)
+@_job
+def work(word: str) -> None:
+    """The process that `start` leaves behind. It was handed the job's lock."""
+    from reviewbot.cli import common
+    from reviewbot.core.errors import ReviewbotError
+    from reviewbot.council import session
+
+    job = _find(word)
+    try:
+        matter = _open(job.record.order)
+        common.with_engines(matter.config, lambda roster: session.convene(job, matter, roster))
+    except (ReviewbotError, OSError) as error:
+        job.save(job.record.model_copy(update={"error": str(error), "hint": getattr(error, "hint", "")}))
+        raise
+
+
+@council.command()
+@_job
+@_plain_format
+def status(word: str | None, form: str) -> None:
+    """Show a job's progress, or list the jobs."""
+    from reviewbot.core.text import one_line
+    from reviewbot.council import jobs
+    from reviewbot.output.formats import json_text
+
+    found = [job.status() for job in ([_find(word)] if word else jobs.known(_home()))]
+    if form == "json":
+        console.write(json_text(found[0] if word else found))
+        return
+    if not found:
+        console.say("No council has sat here.")
+    for it in found:
+        console.show(
+            f"{it['job']}  {it['state']:7}  {one_line(it['error'] or it['stage'] or it['question'], 80)}"
+        )
+        for task in it["tasks"] if word or it["state"] == "running" else ():
+            console.show(f"  {task['state']:7}  {task['id']} on {task['engine']}")
+
+
+@council.command()
+@_job
+@_format
+@click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Stop waiting. The job goes on.")
+def wait(word: str | None, form: str, timeout: float | None) -> int:
+    """Wait for a job, and show its result."""
+    (job := _find(word)).wait(timeout)
+    return _results(job, form)
+
+
+@council.command()
+@_job
+@_format
+def results(word: str | None, form: str) -> int:
+    """Show a finished job's result."""
+    return _results(_find(word), form)
+
+
+@council.command("cross-review")
+@_job
+@click.option("--focus", metavar="QUESTION", help="What the round is to settle.")
+@_format
+@options.panes
+@_live
+def cross_review(word: str | None, focus: str | None, form: str, panes: bool, live: bool) -> int:
+    """Hold one more round of rebuttal, and conclude again."""
+    job = _find(word)
+    return _sit(job, _open(job.record.order), form, panes=panes, live=live, focus=focus)
+
+
+@council.command()
+@_job
+def stop(word: str | None) -> None:
+    """Stop a job and its agents. What they have said is kept."""
+    if (job := _find(word)).state == "running":
+        job.stop()
+        console.show(f"Stopped {job.id}. `reviewbot council cross-review` would go on from here.")
+    else:
+        console.show(f"{job.id} is not running.")
+
+
+@council.command()
+@_job
+def clean(word: str | None) -> None:
+    """Delete a job. With none named, delete those that ended without a result."""
+    from reviewbot.core.text import plural
+    from reviewbot.council.jobs import clear_orphans
+
+    if word:
+        (job := _find(word)).delete()
+        console.show(f"Deleted {job.id}.")
+    else:
+        console.show(f"Deleted {plural(clear_orphans(_home(), 0), 'unfinished job')}. Results were kept.")
+
+
+def _home() -> Path:
+    from reviewbot.cli import common
+
+    return repo.root if (repo := common.maybe_here()) else Path.cwd()
+
+
+def _find(word: str | None) -> "Job":
+    from reviewbot.council.jobs import find
+
+    return find(_home(), word)
+
+
+def _order(question: str, no_cache: bool, **rest: Any) -> "Order":
+    from reviewbot.council.jobs import Order
+
+    typed = os.fsencode(question).decode(errors="replace")
+    return Order(question=typed, cwd=Path.cwd(), use_cache=not no_cache, **rest)
+
+
+def _open(order: "Order", *, fetch: bool = True) -> "Matter":
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()  # Its rules load while the rest is imported.
+
+    from reviewbot.council.matter import Matter
+
+    return Matter.open(order, scanner, os.environ, fetch=fetch)
+
+
+def _sit(
+    job: "Job | None", matter: "Matter", form: str, *, panes: bool, live: bool, focus: str | None = None
+) -> int:
+    from reviewbot.cli import common
+    from reviewbot.council import session
+    from reviewbot.council.watching import watcher
+    from reviewbot.runner.roster import Roster
+
+    async def sit(roster: Roster) -> tuple["Job", "Scorecard"]:
+        held = job or session.new_job(_home(), matter, (await session.preview(matter, roster))["question"])
+        with held.running():
+            watch = watcher(console.say, panes=panes, live=live)
+            return held, await session.convene(held, matter, roster, watch, focus)
+
+    return _print(*common.with_engines(matter.config, sit), form)
+
+
+def _results(job: "Job", form: str) -> int:
+    from reviewbot.core.errors import IncompleteError
+    from reviewbot.council.scorecard import Scorecard
+    from reviewbot.storage.files import read_stored
+
+    if job.state == "running":
+        raise job.busy()
+    if card := read_stored(job.result, Scorecard):
+        return _print(job, card, form)
+    raise IncompleteError(
+        f"the council {job.id} has no result: {job.record.error or 'it was stopped'}",
+        hint=job.record.hint or "`reviewbot council cross-review` goes on from where it was",
+    )
+
+
+def _print(job: "Job", card: "Scorecard", form: str) -> int:
+    from reviewbot.cli import common
+
+    page = job.result.with_suffix(".md")
+    if form == "json":
+        common.print_json(card.model_dump(mode="json"))
+    elif form == "markdown":
+        console.show(page.read_text("utf-8").rstrip())
+    else:
+        from reviewbot.council import screen
+
+        screen.print_card(card, common.checkout_config(common.maybe_here()).library, os.path.relpath(page))
+    return card.exit_code

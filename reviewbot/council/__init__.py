@@ -1,0 +1,1 @@
+"""Opinions, rebuttals and the chair. Start from `session.convene`."""

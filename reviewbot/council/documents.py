@@ -1,0 +1,113 @@
+"""A council's result and its members' turns, in words and as Markdown."""
+
+from typing import NamedTuple
+
+from reviewbot.config.load import Config
+from reviewbot.core.text import one_line
+from reviewbot.council.minutes import Minutes, Turn
+from reviewbot.council.replies import Recommendation
+from reviewbot.council.scorecard import Scorecard, Sitter
+from reviewbot.output import escape, wording
+from reviewbot.output.phrases import Phrases, phrases_for
+from reviewbot.storage.library import Library
+
+
+class Part(NamedTuple):
+    heading: str
+    # Each has its main line, and may have a detail.
+    items: list[tuple[str, str]]
+    numbered: bool = False
+
+
+def headline(card: Scorecard, t: Phrases) -> str:
+    facts = [t("Incomplete")] if card.incomplete else []
+    if card.grade:
+        facts.append(t("Grade {grade}, {score}/100", grade=card.grade, score=card.score))
+    if card.consensus:
+        facts.append(t("Consensus") + f": {card.consensus}")
+    return " · ".join([*facts, t("{n} round(s) of rebuttal", n=card.rounds)])
+
+
+def sitter(it: Sitter, t: Phrases) -> tuple[str, str]:
+    who = it.name if it.name == it.label else f"{it.label} {it.name}"
+    facts = [wording.engine(it.engine, it.model)]
+    if it.fallback_from:
+        facts.append(t("fell back from {engine}", engine=it.fallback_from))
+    scores = " → ".join(
+        str(score) for score in dict.fromkeys([it.first_score, it.score]) if score is not None
+    )
+    line = f"{it.emoji} {who} ({', '.join(facts)}){f': {scores}' if scores else ''}"
+    return one_line(line), it.perspective or ""
+
+
+def _advice(recommendations: list[Recommendation], t: Phrases) -> Part:
+    items = [
+        (it.action, it.tradeoff and t("What is lost: {cost}", cost=it.tradeoff)) for it in recommendations
+    ]
+    return Part(t("Recommendations"), items, numbered=True)
+
+
+def parts(card: Scorecard, t: Phrases) -> list[Part]:
+    """All that follows the conclusion."""
+    found = [
+        Part(t("Agreements"), [(it, "") for it in card.agreements]),
+        Part(t("Disputes"), [(it.topic, it.resolution) for it in card.disputes]),
+        Part(t("Critical issues"), [(it.title, it.detail) for it in card.critical_issues]),
+        _advice(card.recommendations, t),
+        Part(t("Asked in further rounds"), [(it, "") for it in card.focused_questions]),
+        Part(t("Members"), [sitter(it, t) for it in (*card.members, card.chair)]),
+        Part(t("Notes"), [(it, "") for it in card.notes]),
+        Part(t("Incomplete"), [(it, "") for it in card.incomplete]),
+    ]
+    return [part for part in found if part.items]
+
+
+def _render(library: Library, t: Phrases, **values: object) -> str:
+    helpers = {"inline": escape.inline, "cell": escape.cell, "paragraphs": escape.paragraphs}
+    return library.render("reports/council.md.j2", t=t, **helpers, **values).strip() + "\n"
+
+
+def markdown(card: Scorecard, library: Library) -> str:
+    t = phrases_for(card.language, library)
+    return _render(
+        library,
+        t,
+        title=title(card, t),
+        question=card.question,
+        headline=headline(card, t),
+        scores=[(it.name, f"{it.points:g}/{it.weight}", it.finding) for it in card.dimensions],
+        conclusion=card.conclusion,
+        parts=parts(card, t),
+    )
+
+
+def title(card: Scorecard, t: Phrases) -> str:
+    return t("Council") + ": " + ", ".join(filter(None, [card.domain, card.scope]))
+
+
+def turn(it: Turn, name: str, minutes: Minutes, config: Config) -> str:
+    t, said = phrases_for(config.language, config.library), it.said
+    points = [
+        (" ".join(filter(None, [key, point.severity, point.place])) + f": {point.title}", point.detail)
+        for key, point in minutes.points_of(it).items()
+    ]
+    found = [
+        Part(t("Responses"), [(f"{each.id}: {each.stance}", each.reason) for each in said.responses]),
+        Part(t("Findings"), points),
+        _advice(said.recommendations, t),
+    ]
+    score = minutes.scores[it.label]
+    who = Sitter(name=name, perspective=None, score=score, **it.model_dump(exclude={"round", "said"}))
+    return _render(
+        config.library,
+        t,
+        title=t("Rebuttal {n}", n=it.round) if it.round else t("Opinion"),
+        question=" ".join(minutes.rounds[it.round - 1]) if it.round else "",
+        headline=sitter(who, t)[0],
+        scores=[
+            (mark.name, "" if mark.score is None else f"{mark.score}/100", f"{mark.finding} {mark.place}")
+            for mark in said.dimensions
+        ],
+        conclusion=said.summary,
+        parts=[part for part in found if part.items],
+    )

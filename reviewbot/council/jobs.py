@@ -1,0 +1,210 @@
+"""Every council is a job. Its results go under `.harness/council/`.
+
+What it was asked, its minutes and its lock go in the user's state folder, where a checkout cannot plant them.
+"""
+
+import json
+import re
+import shutil
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from reviewbot.core.errors import IncompleteError, ReviewbotError
+from reviewbot.core.model import Model
+from reviewbot.output.board import Board
+from reviewbot.storage.files import inside, read_stored, write_atomic
+from reviewbot.storage.holder import holding, is_held, stop_holder
+from reviewbot.storage.places import state_folder
+
+COUNCILS = ".harness/council"
+RESULT = "final-scorecard"
+ORPHAN_SECONDS = 3600
+_STOP_SECONDS = 15
+
+State = Literal["running", "done", "failed", "stopped"]
+
+
+class Order(Model):
+    """What the user asked for."""
+
+    question: str
+    cwd: Path
+    files: tuple[str, ...] = ()
+    diff: str | None = None
+    pr: str | None = None
+    domain: str | None = None
+    engines: tuple[str, ...] = ()
+    timeout: float | None = None
+    use_cache: bool = True
+
+
+class Record(Model):
+    version: Literal[1] = 1
+    home: Path
+    order: Order
+    # Why a job in the background ended without a result.
+    error: str | None = None
+    hint: str = ""
+
+
+def _all() -> Path:
+    return state_folder() / "council"
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    home: Path
+
+    @classmethod
+    def create(cls, home: Path, order: Order) -> "Job":
+        """The question must be masked already."""
+        clear_orphans(home, ORPHAN_SECONDS)
+        slug = "-".join(re.findall(r"[^\W_]+", order.question.lower()))[:30].strip("-") or "council"
+        job = cls(f"{datetime.now():%Y%m%d_%H%M%S}-{slug}-{uuid.uuid4().hex[:4]}", home)
+        if not (ignore := inside(home, COUNCILS) / ".gitignore").exists():
+            write_atomic(ignore, "*\n")
+        job.folder.mkdir()
+        job.save(Record(home=home, order=order))
+        return job
+
+    @property
+    def folder(self) -> Path:
+        return inside(self.home, COUNCILS) / self.id
+
+    @property
+    def private(self) -> Path:
+        return _all() / self.id
+
+    @property
+    def lock(self) -> Path:
+        return self.private / "job.lock"
+
+    @property
+    def result(self) -> Path:
+        return self.folder / f"{RESULT}.json"
+
+    @property
+    def record(self) -> Record:
+        if record := read_stored(self.private / "job.json", Record):
+            return record
+        raise ReviewbotError(f"the council {self.id} has been cleaned away", hint="start another")
+
+    def save(self, record: Record) -> None:
+        self.private.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_atomic(self.private / "job.json", record.model_dump_json())
+
+    @property
+    def state(self) -> State:
+        if is_held(self.lock):
+            return "running"
+        return "done" if self.result.exists() else "failed" if self.record.error else "stopped"
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with ExitStack() as held:
+            try:
+                held.enter_context(holding(self.lock))
+            except BlockingIOError:
+                raise self.busy() from None
+            yield
+
+    def busy(self) -> ReviewbotError:
+        return IncompleteError(
+            f"the council {self.id} is still running", hint="use `reviewbot council wait` or `stop` first"
+        )
+
+    def wait(self, seconds: float | None) -> bool:
+        """Whether it ended in time."""
+        started = time.monotonic()
+        while is_held(self.lock):
+            if seconds is not None and time.monotonic() - started >= seconds:
+                return False
+            time.sleep(0.05)
+        return True
+
+    def stop(self) -> None:
+        stop_holder(self.lock)
+        if not self.wait(_STOP_SECONDS):
+            raise IncompleteError(f"the council {self.id} has not stopped yet", hint="run it again")
+
+    def delete(self) -> None:
+        if is_held(self.lock):
+            raise self.busy()
+        for folder in (self.folder, self.private):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def status(self) -> dict[str, Any]:
+        board, stage, trace = Board(), None, self.folder / "trace.jsonl"
+        # The last piece is empty, or a line that is still being written.
+        for line in trace.read_bytes().split(b"\n")[:-1] if trace.exists() else ():
+            board.update(event := json.loads(line))
+            stage = event["text"] if event["event"] == "council_stage" else stage
+        state, record = self.state, self.record
+        unfinished = ("queued", "running") if state != "running" else ()
+        return {
+            "job": self.id,
+            "state": state,
+            "stage": None if state == "done" else stage,
+            "question": record.order.question,
+            "folder": str(self.folder),
+            "error": record.error,
+            "tasks": [
+                {
+                    "id": it.name,
+                    "engine": it.engine,
+                    "state": "stopped" if it.state in unfinished else it.state,
+                }
+                for it in board.tasks.values()
+                if it.engine
+            ],
+        }
+
+
+def known(home: Path | None = None) -> list[Job]:
+    """Oldest first: those of one folder, or all. A record that cannot be read is no job."""
+    jobs = []
+    for path in _all().glob("*/job.json"):
+        try:
+            record, made = read_stored(path, Record), path.stat().st_mtime
+        except (ReviewbotError, OSError):
+            continue
+        if record and home in (None, record.home):
+            jobs.append((path.parent.name[:15], made, Job(path.parent.name, record.home)))
+    return [job for *_, job in sorted(jobs, key=lambda it: it[:2])]
+
+
+def find(home: Path, word: str | None) -> Job:
+    """By its id, its folder or a part of its id. Without a word, the latest here."""
+    here, hint = known(home), "`reviewbot council status` lists them"
+    if word is None:
+        if not here:
+            raise ReviewbotError("no council has sat here", hint='run `reviewbot council start "QUESTION"`')
+        return here[-1]
+    name = Path(word).name
+    matches = [it for it in known() if it.id == name] or [it for it in here if name and name in it.id]
+    if len(matches) != 1:
+        problem = f"{len(matches)} councils match" if matches else "there is no council"
+        raise ReviewbotError(f"{problem} {word!r}", hint=hint)
+    return matches[0]
+
+
+def clear_orphans(home: Path, seconds: float) -> int:
+    """Deletes the jobs that ended without a result at least so long ago. Returns how many."""
+    orphans = [
+        job
+        for job in known(home)
+        if not is_held(job.lock)
+        and not job.result.exists()
+        and time.time() - max((it.stat().st_mtime for it in job.folder.parent.glob(job.id)), default=0)
+        >= seconds
+    ]
+    for job in orphans:
+        job.delete()
+    return len(orphans)

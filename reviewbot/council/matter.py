@@ -1,0 +1,202 @@
+"""What a council is asked, and all that its agents are shown: masked, and within limits."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reviewbot.config.load import Config, load
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.filetypes import is_binary, is_secret_file
+from reviewbot.core.text import decode, plural, show_path, split_lines
+from reviewbot.council import domains
+from reviewbot.council.jobs import Order
+from reviewbot.council.replies import Cited
+from reviewbot.council.seating import for_council
+from reviewbot.git.repo import Repo
+from reviewbot.git.snapshot import snapshot
+from reviewbot.git.target import Target, select
+from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.scanner import Scanner
+from reviewbot.review import listing, material
+from reviewbot.review.anchor import Locator
+from reviewbot.review.prompts import quoted
+from reviewbot.review.workspace import Workspace
+
+MAX_QUESTION = 20_000
+# Every member and the chair read all of it, so it must fit one model's context beside the debate.
+MAX_BYTES = 400_000
+
+
+@dataclass
+class Matter:
+    order: Order
+    config: Config
+    masker: Masker
+    domain: domains.Domain
+    # None outside a repository.
+    workspace: Workspace | None
+    intent: str = ""
+
+    @classmethod
+    def open(
+        cls, order: Order, scanner: Scanner, environ: Mapping[str, str], *, fetch: bool = True
+    ) -> "Matter":
+        """Without `fetch`, a pull request is left out."""
+        try:
+            repo = Repo.discover(order.cwd)
+        except ReviewbotError:
+            repo = None
+        _check(order, repo)
+        flags, intent = {"engine": list(order.engines)} if order.engines else {}, ""
+        workspace, masker = None, Masker(scanner, environ)
+        if order.pr and fetch:
+            workspace, intent = _pull_request(order.pr, repo, scanner, environ, flags)
+            masker = workspace.masker
+        elif repo:
+            head = repo.head or repo.empty_tree
+            target = (
+                select(repo, [order.diff], None, order.cwd) if order.diff else Target(head, head, head, "")
+            )
+            workspace = Workspace.open(repo, target, masker, environ, flags=flags)
+        config = for_council(workspace.config if workspace else load(None, environ, flags), order.timeout)
+        domain = domains.choose(order.question, order.domain, config.library)
+        return cls(order, config, masker, domain, workspace, intent)
+
+    @contextmanager
+    def workdir(self) -> Iterator[Path]:
+        if self.workspace:
+            with snapshot(self.workspace.head.tree, self.masker) as folder:
+                yield folder
+        else:
+            with tempfile.TemporaryDirectory(prefix="reviewbot-empty-") as empty:
+                yield Path(empty).resolve()
+
+
+def _check(order: Order, repo: Repo | None) -> None:
+    if not order.question.strip():
+        raise ReviewbotError("the question is empty", hint='ask one: reviewbot council "Should we ...?"')
+    if len(order.question) > MAX_QUESTION:
+        raise ReviewbotError(
+            f"the question has {len(order.question):,} characters, and the limit is {MAX_QUESTION:,}",
+            hint="put the background in a file, and attach it with --file",
+        )
+    if order.diff and order.pr:
+        raise ReviewbotError("--diff cannot be combined with --pr", hint="use one or the other")
+    if order.diff and not repo:
+        raise ReviewbotError("--diff needs a git repository", hint="run it in one, or attach a --file")
+
+
+def _pull_request(
+    word: str, clone: Repo | None, scanner: Scanner, environ: Mapping[str, str], flags: dict[str, list[str]]
+) -> tuple[Workspace, str]:
+    from reviewbot.github.collect import Options, collect
+    from reviewbot.github.connect import connect, of_branch
+    from reviewbot.github.pulls import PullApi
+
+    client, number = connect(clone, environ, word)
+    api = PullApi(client, number or of_branch(client, clone))
+    found = collect(api, clone, environ, scanner, Options(post=False, flags=flags))
+    return found.workspace, found.request.intent
+
+
+@dataclass
+class Brief:
+    """Read it once the snapshot is made: the masker then knows the repository's secrets."""
+
+    matter: Matter
+    question: str = ""
+    scope: str | None = None
+    notes: list[str] = field(default_factory=list)
+    # What should have been shown and could not be.
+    gaps: list[str] = field(default_factory=list)
+    _attached: dict[str, list[str]] = field(default_factory=dict)
+    _listings: list[str] = field(default_factory=list)
+    _files: list[str] = field(default_factory=list)
+    _locator: Locator | None = None
+
+    def __post_init__(self) -> None:
+        matter, masker = self.matter, self.matter.masker
+        if matter.workspace:
+            self._read_change(matter.workspace)
+        for name in matter.order.files:
+            path, text = self._read_file(name)
+            self._attached[path] = split_lines(masker.mask(text, path))
+        for path, lines in self._attached.items():
+            self._files.append(self._render(show_path(path), listing.plain_rows(1, lines)))
+        self.question = masker.mask(matter.order.question.strip())
+        _refuse_above(sum(len(text.encode()) for text in (*self._files, *self._listings)), "the material")
+
+    def _render(self, heading: str, rows: list[listing.Row]) -> str:
+        if cut := sum(len(row.text) > listing.MAX_LINE for row in rows):
+            self.notes.append(f"{heading}: {plural(cut, 'line')} cut at {listing.MAX_LINE:,} characters.")
+        return listing.render(heading, rows)
+
+    def _read_change(self, workspace: Workspace) -> None:
+        changed, order = {}, self.matter.order
+        if order.diff or workspace.target.pr:
+            read, self.scope = material.read(workspace), workspace.target.scope
+            changed = read.masked(workspace.masker)
+            if not changed:
+                raise ReviewbotError(
+                    f"{self.scope} has no change that can be shown",
+                    hint="`reviewbot diff --dry-run` lists a range's files, and why any is skipped",
+                )
+            self._listings = [self._render(listing.heading(it), listing.rows(it)) for it in changed.values()]
+            self.gaps += [f"{path} was not shown: {why}" for path, why in read.unreadable.items()]
+            self.notes += [f"{path} was not shown: {why}." for path, why in read.skipped.items()]
+            self.notes += [*workspace.target.notes, *workspace.settings_notes()]
+            if read.leaks:
+                self.notes.append(
+                    "The change seems to add a secret. It was masked; `reviewbot diff` shows where."
+                )
+        self._locator = Locator(changed, workspace.head, workspace.head.tree.entries)
+
+    def _read_file(self, name: str) -> tuple[str, str]:
+        """Its path as the agents know it, and its text."""
+        path, workspace = (self.matter.order.cwd / name).resolve(), self.matter.workspace
+        if is_secret_file(name) or is_secret_file(path.name):
+            raise ReviewbotError(
+                f"{name} is a secret file, and no model sees those", hint="attach a copy without the values"
+            )
+        if not path.is_file():
+            raise ReviewbotError(f"{name} is not a file", hint="give --file the path of a text file")
+        _refuse_above(path.stat().st_size, name)
+        if is_binary(name, data := path.read_bytes()):
+            raise ReviewbotError(f"{name} is a binary file", hint="attach it as text")
+        root = workspace.repo.root.resolve() if workspace else None
+        return path.relative_to(root).as_posix() if root and path.is_relative_to(root) else name, decode(data)
+
+    def exists(self, cited: Cited) -> bool:
+        if not cited.file or not cited.line:
+            return False
+        path = cited.file.removeprefix("./")
+        if path not in self._attached and self._locator and (found := self._locator.resolve(cited.file)):
+            return cited.line <= len(self._attached.get(found) or self._locator.haystack(found).lines)
+        return cited.line <= len(self._attached.get(path, ()))
+
+    def prompt(self, role: str, **values: object) -> str:
+        matter = self.matter
+        return matter.masker.mask_known(
+            matter.config.library.render(
+                f"prompts/council-{role}.md.j2",
+                mask=MASK,
+                language=matter.config.language,
+                domain=matter.domain.model_dump(),
+                has_repository=bool(matter.workspace),
+                question=quoted(self.question, 2 * MAX_QUESTION),
+                intent=quoted(matter.masker.mask(matter.intent)),
+                files=self._files,
+                listings=self._listings,
+                **values,
+            )
+        )
+
+
+def _refuse_above(size: int, what: str) -> None:
+    if size > MAX_BYTES:
+        raise ReviewbotError(
+            f"{what} has {size:,} bytes, and a council takes at most {MAX_BYTES:,}",
+            hint="attach less, or name a smaller range; `reviewbot diff` reviews a large change in parts",
+        )

@@ -1,0 +1,98 @@
+"""All that the members have said, and where each stands now. A member is known by its label: A, B, A2..."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from pydantic import Field
+
+from reviewbot.core.model import Model
+from reviewbot.council.replies import Cited, Mark, Point, Rebuttal, Response
+
+# Whether a citation's file and line exist.
+Exists = Callable[[Cited], bool]
+
+
+class Turn(Model):
+    label: str
+    # 0 is the opinion.
+    round: int
+    engine: str
+    model: str | None = None
+    fallback_from: str | None = None
+    said: Rebuttal
+
+
+class Minutes(Model):
+    version: Literal[1] = 1
+    turns: list[Turn] = Field(default_factory=list)
+    # For each rebuttal round, what it was asked to settle. The first is asked nothing in particular.
+    rounds: list[list[str]] = Field(default_factory=list)
+
+    def of(self, label: str) -> list[Turn]:
+        return [turn for turn in self.turns if turn.label == label]
+
+    @property
+    def scores(self) -> dict[str, int]:
+        return {turn.label: turn.said.score for turn in self.turns if turn.said.score is not None}
+
+    def marks(self, dimension: str) -> dict[str, Mark]:
+        """Each member's latest. A new overall score stands for the dimensions that came without one."""
+        marks: dict[str, Mark] = {}
+        overall: dict[str, int] = {}
+        for turn in self.turns:
+            said, mark = turn.said, marks.get(turn.label, Mark(name=dimension))
+            moved = said.score is not None and said.score != overall.get(turn.label)
+            if said.score is not None and moved:
+                overall[turn.label] = said.score
+                mark = mark.model_copy(update={"score": said.score})
+            if given := next((it for it in said.dimensions if it.name == dimension), None):
+                mark = mark.model_copy(update=given.model_dump(exclude_defaults=True))
+            marks[turn.label] = mark
+        return marks
+
+    def _numbered(self) -> list[tuple[Turn, dict[str, Point]]]:
+        counts: dict[str, int] = {}
+        numbered = []
+        for turn in self.turns:
+            before = counts.get(turn.label, 0)
+            counts[turn.label] = before + len(turn.said.points)
+            points = {f"{turn.label}-{n}": point for n, point in enumerate(turn.said.points, before + 1)}
+            numbered.append((turn, points))
+        return numbered
+
+    def points_of(self, turn: Turn) -> dict[str, Point]:
+        return next(points for it, points in self._numbered() if it is turn)
+
+    def responses(self, point: str) -> dict[str, Response]:
+        """Each member's latest word on a point."""
+        return {
+            turn.label: response
+            for turn in self.turns
+            for response in turn.said.responses
+            if response.id.strip().upper() == point
+        }
+
+    @property
+    def standing(self) -> dict[str, Point]:
+        """By id, the points that their authors have not withdrawn."""
+        return {
+            name: point
+            for turn, points in self._numbered()
+            for name, point in points.items()
+            if not (own := self.responses(name).get(turn.label)) or own.stance != "withdraw"
+        }
+
+    def told(self, exists: Exists, since: int = 0) -> list[dict[str, Any]]:
+        """For a prompt. Engines stay unnamed, so that no model favours its own."""
+
+        def checked(item: Cited) -> dict[str, Any]:
+            return item.model_dump(exclude_defaults=True) | ({"cited": exists(item)} if item.file else {})
+
+        return [
+            {"member": turn.label, "round": turn.round or "opinion"}
+            | turn.said.model_dump(exclude_defaults=True)
+            | {"dimensions": list(map(checked, turn.said.dimensions))}
+            | {"points": [{"id": name} | checked(point) for name, point in points.items()]}
+            for turn, points in self._numbered()
+            if turn.round >= since
+        ]

@@ -1,0 +1,132 @@
+"""What members and the chair answer."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from reviewbot.core.findings import AnyCase, Filled, Lenient, choices
+from reviewbot.review.calibrate import is_concrete
+
+
+def _score(value: object) -> object:
+    if isinstance(value, str) and (written := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:/\s*100|%)?\s*", value)):
+        value = float(written[1])
+    return round(value) if isinstance(value, float) and abs(value) < 1000 else value
+
+
+def _line(value: object) -> object:
+    first = re.search(r"\d{1,9}", str(value))
+    return int(first[0]) if first else None
+
+
+def _listed(key: str) -> BeforeValidator:
+    """A list of objects, in which a bare sentence stands for the object's `key`."""
+
+    def read(value: object) -> object:
+        items = value if isinstance(value, list) else [value]
+        return [{key: item} if isinstance(item, str) else item for item in items if item]
+
+    return BeforeValidator(read)
+
+
+def _by_name(value: object) -> object:
+    """Also `{"security": 80}` and `{"security": {"score": 80}}`."""
+    if not isinstance(value, dict):
+        return value
+    return [{"name": name, **(it if isinstance(it, dict) else {"score": it})} for name, it in value.items()]
+
+
+Score = Annotated[int, BeforeValidator(_score), Field(ge=0, le=100)]
+
+
+class Cited(Lenient):
+    file: str | None = None
+    line: Annotated[int | None, BeforeValidator(_line)] = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
+
+
+class Mark(Cited):
+    """One member's view of one dimension."""
+
+    name: Annotated[str, AnyCase]
+    score: Score | None = None
+    finding: str = ""
+
+
+class Point(Cited):
+    title: str
+    detail: str = ""
+    severity: Annotated[str | None, AnyCase] = choices(("critical", "major", "minor", "note"))
+
+
+class Response(Lenient):
+    id: str
+    stance: Annotated[str | None, AnyCase] = choices(("agree", "dispute", "withdraw"))
+    reason: str = ""
+    decisive_fact: bool = False
+
+
+class Recommendation(Lenient):
+    action: str
+    tradeoff: str = ""
+
+
+class _Statement(Lenient):
+    summary: Filled
+    dimensions: Annotated[list[Mark], BeforeValidator(_by_name)] = Field(default_factory=list)
+    points: Annotated[list[Point], _listed("title")] = Field(default_factory=list)
+    recommendations: Annotated[list[Recommendation], _listed("action")] = Field(default_factory=list)
+
+
+class Opinion(_Statement):
+    score: Score
+
+
+class Rebuttal(_Statement):
+    # None keeps the earlier one.
+    score: Score | None = None
+    responses: list[Response] = Field(default_factory=list)
+
+
+class Ruling(Lenient):
+    """The chair's word on one dimension."""
+
+    name: Annotated[str, AnyCase]
+    finding: str = ""
+    follows: str | None = None
+    evidence: str | None = None
+
+
+class Dispute(Lenient):
+    topic: str
+    resolution: str = ""
+    ids: list[str] = Field(default_factory=list)
+
+
+class Issue(Lenient):
+    title: str
+    detail: str = ""
+    ids: list[str] = Field(default_factory=list)
+
+
+class Conclusion(Lenient):
+    conclusion: Filled
+    dimensions: Annotated[list[Ruling], BeforeValidator(_by_name)] = Field(default_factory=list)
+    agreements: list[str] = Field(default_factory=list)
+    disputes: Annotated[list[Dispute], _listed("topic")] = Field(default_factory=list)
+    critical_issues: Annotated[list[Issue], _listed("title")] = Field(default_factory=list)
+    recommendations: Annotated[list[Recommendation], _listed("action")] = Field(default_factory=list)
+    next_question: str | None = None
+
+
+class ConclusionWithTradeoffs(Conclusion):
+    @model_validator(mode="after")
+    def _says_what_is_lost(self) -> Self:
+        for number, recommendation in enumerate(self.recommendations, 1):
+            if not is_concrete(recommendation.tradeoff):
+                raise ValueError(f"recommendation {number} needs a tradeoff: what is lost by following it")
+        return self

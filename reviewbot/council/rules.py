@@ -1,0 +1,132 @@
+"""The chair's rules that code can enforce: when to go on, and how scores are joined."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from reviewbot.core.model import Model
+from reviewbot.core.text import one_line, squeeze
+from reviewbot.council.domains import Domain
+from reviewbot.council.minutes import Exists, Minutes
+from reviewbot.council.replies import Point, Ruling
+from reviewbot.output.phrases import Phrases
+from reviewbot.review.calibrate import is_concrete
+
+GAP = 15
+EXTRA_ROUNDS = 2
+_GRADES = ((90, "A"), (80, "B"), (70, "C"), (60, "D"), (0, "F"))
+
+
+@dataclass(frozen=True)
+class Open:
+    """A reason for another round, as the question that the round is asked."""
+
+    question: str
+    point: str | None = None
+
+
+class Dimension(Model):
+    name: str
+    weight: int
+    # Out of 100, and as a share of `weight`.
+    score: int
+    points: float
+    finding: str
+    # `mean` of close scores. Otherwise one member's score, chosen by the `chair` or, failing that, by `rule`.
+    basis: Literal["mean", "chair", "rule"]
+    follows: str | None = None
+    evidence: str | None = None
+    scores: dict[str, int]
+    doubled: list[str]
+
+
+def apart(scores: Collection[int]) -> bool:
+    return bool(scores) and max(scores) - min(scores) >= GAP
+
+
+def listed(scores: dict[str, int]) -> str:
+    return ", ".join(f"{label} {score}" for label, score in scores.items())
+
+
+def criticals(minutes: Minutes) -> dict[str, Point]:
+    return {name: point for name, point in minutes.standing.items() if point.severity == "critical"}
+
+
+def still_open(minutes: Minutes, t: Phrases) -> list[Open]:
+    found, critical = [], criticals(minutes)
+    if apart(minutes.scores.values()):
+        scores = listed(minutes.scores)
+        found.append(Open(t("The scores are far apart ({scores}). What evidence decides?", scores=scores)))
+    for name, point in minutes.standing.items():
+        responses, title = minutes.responses(name), one_line(point.title, 300)
+        # An id and a label both start with their side's letter.
+        seconded = any(label[0] != name[0] and it.stance == "agree" for label, it in responses.items())
+        echoed = any(other[0] != name[0] and _same(point, it) for other, it in critical.items())
+        if any(it.stance == "dispute" and it.decisive_fact for it in responses.values()):
+            question = t("A deciding fact is disputed. Is {id} true: {title}", id=name, title=title)
+        elif name in critical and not seconded and not echoed:
+            question = t("Only one side holds {id} to be critical. Is it: {title}", id=name, title=title)
+        else:
+            continue
+        found.append(Open(question, name))
+    return found
+
+
+def _same(one: Point, other: Point) -> bool:
+    same_place = one.file and one.line and (one.file, one.line) == (other.file, other.line)
+    return bool(same_place) or squeeze(one.title).lower() == squeeze(other.title).lower()
+
+
+def _scores(minutes: Minutes, dimension: str) -> dict[str, int]:
+    return {label: mark.score or 0 for label, mark in minutes.marks(dimension).items()}
+
+
+def contested(minutes: Minutes, domain: Domain) -> list[str]:
+    """The dimensions that may not be averaged. While the overall scores are apart: any that differ."""
+    overall = apart(minutes.scores.values())
+    values = {name: set(_scores(minutes, name).values()) for name in domain.dimensions}
+    return [name for name, scores in values.items() if apart(scores) or (overall and len(scores) > 1)]
+
+
+def settle(minutes: Minutes, domain: Domain, rulings: list[Ruling], exists: Exists) -> list[Dimension]:
+    disputed, dimensions = contested(minutes, domain), []
+    for name, weight in domain.dimensions.items():
+        marks, scores = minutes.marks(name), _scores(minutes, name)
+        cited = [label for label, mark in marks.items() if exists(mark)]
+        doubled = [label for label in cited if domain.cited_b_counts_double and label.startswith("B")]
+        ruling = next((it for it in rulings if it.name == name), Ruling(name=name))
+        named = (ruling.follows or "").upper().removeprefix("MEMBER").strip()
+        basis: Literal["mean", "chair", "rule"]
+        if name not in disputed:
+            basis, follows = "mean", None
+        elif named in scores and is_concrete(ruling.evidence):
+            basis, follows = "chair", named
+        else:
+            ranks = ((label not in doubled, label not in cited, scores[label], label) for label in scores)
+            basis, follows = "rule", min(ranks)[-1]
+        votes = [scores[label] for label in ([follows] if follows else [*scores, *doubled])]
+        score = round(sum(votes) / len(votes))
+        findings = (marks[label].finding for label in filter(None, [follows, *doubled, *marks]))
+        dimensions.append(
+            Dimension(
+                name=name,
+                weight=weight,
+                score=score,
+                points=round(score * weight / 100, 1),
+                finding=ruling.finding or next(filter(None, findings), ""),
+                basis=basis,
+                follows=follows,
+                evidence=ruling.evidence if basis == "chair" else None,
+                scores=scores,
+                doubled=doubled,
+            )
+        )
+    return dimensions
+
+
+def total(dimensions: list[Dimension]) -> int:
+    return round(sum(it.score * it.weight for it in dimensions) / 100)
+
+
+def grade(score: int) -> str:
+    return next(letter for least, letter in _GRADES if score >= least)

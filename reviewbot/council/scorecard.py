@@ -1,0 +1,108 @@
+"""A council's result, as `final-scorecard.json` stores it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from reviewbot.core.errors import ExitCode
+from reviewbot.core.model import Model
+from reviewbot.core.report import TaskRecord
+from reviewbot.council import rules
+from reviewbot.council.minutes import Minutes
+from reviewbot.council.replies import Conclusion, Dispute, Issue, Recommendation
+from reviewbot.output.phrases import Phrases
+
+Consensus = Literal["strong", "moderate", "divergent"]
+
+
+class Sitter(Model):
+    name: str
+    label: str
+    perspective: str | None
+    engine: str
+    model: str | None
+    emoji: str = ""
+    fallback_from: str | None = None
+    # In the opinion, and at the end.
+    first_score: int | None = None
+    score: int | None = None
+    summary: str = ""
+
+
+class Scorecard(Model):
+    """Without the chair's conclusion there is no score, grade or consensus."""
+
+    version: Literal[1] = 1
+    job: str
+    status: Literal["complete", "incomplete"]
+    incomplete: list[str]
+    question: str
+    scope: str | None
+    domain: str
+    language: str
+    grade: str | None = None
+    score: int | None = None
+    dimensions: list[rules.Dimension] = Field(default_factory=list)
+    conclusion: str = ""
+    agreements: list[str] = Field(default_factory=list)
+    disputes: list[Dispute] = Field(default_factory=list)
+    critical_issues: list[Issue] = Field(default_factory=list)
+    recommendations: list[Recommendation] = Field(default_factory=list)
+    # Rounds of rebuttal, and what those after the first were asked.
+    rounds: int
+    focused_questions: list[str]
+    consensus: Consensus | None = None
+    members: list[Sitter]
+    chair: Sitter
+    single_engine: bool
+    notes: list[str]
+    tasks: list[TaskRecord]
+    seconds: float
+
+    @property
+    def exit_code(self) -> ExitCode:
+        return ExitCode.INCOMPLETE if self.incomplete else ExitCode.PASS
+
+
+def _named(items: list[Dispute] | list[Issue]) -> set[str]:
+    return {name.strip().upper() for item in items for name in item.ids}
+
+
+def critical_issues(minutes: Minutes, ruled: Conclusion | None) -> list[Issue]:
+    """The chair's, and any that the chair passed over without a word."""
+    issues = list(ruled.critical_issues) if ruled else []
+    answered = _named(issues) | _named([it for it in ruled.disputes if it.resolution] if ruled else [])
+    for name, point in rules.criticals(minutes).items():
+        if name not in answered and point.title.lower() not in (it.title.lower() for it in issues):
+            place = f" ({point.place})" if point.place else ""
+            issues.append(Issue(title=point.title, detail=f"{point.detail}{place}".strip(), ids=[name]))
+    return issues
+
+
+def disputes(minutes: Minutes, ruled: Conclusion, scored: list[rules.Dimension], t: Phrases) -> list[Dispute]:
+    """The chair's, the scores that were not averaged, and what the chair left open."""
+    found = list(ruled.disputes)
+    for it in scored:
+        if it.basis == "chair":
+            how = t("{member} stands: {evidence}", member=it.follows, evidence=it.evidence)
+        elif it.basis == "rule":
+            how = t(
+                "The chair gave no evidence, so {member} stands: the best cited score, or else the lowest.",
+                member=it.follows,
+            )
+        else:
+            continue
+        found.append(Dispute(topic=f"{it.name} ({rules.listed(it.scores)})", resolution=how))
+    answered = _named(ruled.disputes) | _named(ruled.critical_issues)
+    found += [
+        Dispute(topic=it.question, resolution=t("Not settled."), ids=[it.point])
+        for it in rules.still_open(minutes, t)
+        if it.point and it.point not in answered
+    ]
+    return found
+
+
+def consensus(minutes: Minutes, *, still_open: bool, disputed: bool) -> Consensus | None:
+    if len(minutes.scores) < 2:
+        return None
+    return "divergent" if still_open else "moderate" if disputed or len(minutes.rounds) > 1 else "strong"

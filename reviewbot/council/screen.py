@@ -1,0 +1,147 @@
+"""A council in the terminal: the members side by side while they work, and the score card after."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.live import Live
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from reviewbot.core.events import Event, Events
+from reviewbot.core.text import one_line, plural, printable
+from reviewbot.council import documents
+from reviewbot.council.documents import Part
+from reviewbot.council.scorecard import Scorecard, Sitter
+from reviewbot.council.seating import Seating, Speaker
+from reviewbot.council.sitting import speaker_of
+from reviewbot.output import layout, wording
+from reviewbot.output.board import Board
+from reviewbot.output.layout import AMBER, BLANK, Row, Screen, View, sentence
+from reviewbot.output.phrases import Phrases, phrases_for
+from reviewbot.output.progress import progress
+from reviewbot.storage.library import Library
+
+_NARROWEST, _TALLEST = 24, 14
+
+
+class Columns:
+    def __init__(self, seating: Seating) -> None:
+        self._seating, self._board, self._stage = seating, Board(), ""
+        self._said: dict[str, str] = {}
+
+    def listen(self, event: Event) -> None:
+        if event["event"] == "council_stage":
+            self._stage = event["text"]
+        elif event["event"] == "council_said":
+            self._said[speaker_of(event["task"])] = f"{event['score']}/100  {one_line(event['text'], 600)}"
+        else:
+            self._board.update(event)
+
+    def __rich_console__(self, target: Console, options: ConsoleOptions) -> RenderResult:
+        members = self._seating.members
+        across = max(1, min(len(members), options.max_width // _NARROWEST))
+        rows = [members[start : start + across] for start in range(0, len(members), across)]
+        height = max(3, min(_TALLEST, (options.size.height - 5) // len(rows)))
+        yield Text(self._stage, "bold")
+        yield self._panel(self._seating.chair, 3)
+        grid = Table.grid(expand=True)
+        for _ in range(across):
+            grid.add_column(ratio=1)
+        for row in rows:
+            grid.add_row(*(self._panel(member, height) for member in row))
+        yield grid
+
+    def _panel(self, speaker: Speaker, height: int) -> Panel:
+        # Drawn on rich's thread while events arrive on the main one, so from a copy.
+        tasks = [it for name, it in list(self._board.tasks.items()) if speaker_of(name) == speaker.name]
+        lines = [Text("waiting", "dim")]
+        if tasks:
+            task = tasks[-1]
+            clock = wording.duration(task.elapsed) if task.elapsed else ""
+            state = Text(f"{task.state} {clock}", "red" if task.state == "failed" else "")
+            lines = [Text.assemble(state, (f"  {task.engine}", "dim")), Text(task.activity, "dim")]
+            absent = speaker.fallback_from and f"fallback from {speaker.fallback_from}"
+            lines.append(Text(task.setbacks or absent or "", AMBER))
+        lines.append(Text(self._said.get(speaker.name, "")))
+        name = speaker.name if speaker.name == speaker.label else f"{speaker.label} {speaker.name}"
+        title = Text(one_line(f"{speaker.emoji} {name}"))
+        body = Text("\n").join(line for line in lines if line)
+        return Panel(body, title=title, title_align="left", border_style=speaker.color, height=height)
+
+
+@contextmanager
+def side_by_side(events: Events, seating: Seating) -> Iterator[None]:
+    """Plain lines where standard error is no terminal."""
+    if not sys.stderr.isatty() or os.environ.get("TERM", "").lower() in ("dumb", "unknown"):
+        with progress(events):
+            yield
+        return
+    events.listen((columns := Columns(seating)).listen)
+    with Live(columns, console=layout.console(stderr=True), transient=True, redirect_stdout=False):
+        yield
+
+
+def _rows(parts: Iterable[Part], screen: Screen) -> Iterator[Row]:
+    for part in parts:
+        yield from (BLANK, Row(Text(part.heading, "bold")))
+        for number, (line, detail) in enumerate(part.items, 1):
+            lead = Text(f"  {number}. " if part.numbered else "  - ", "dim")
+            yield Row(sentence(line, screen), lead)
+            if detail:
+                yield Row(sentence(detail, screen, "dim"), layout.indent(lead.cell_len))
+
+
+@dataclass
+class _CardView(View):
+    card: Scorecard
+    t: Phrases
+    path: str
+
+    def rows(self, screen: Screen) -> Iterator[Row]:
+        card, t = self.card, self.t
+        yield Row(Text(one_line(documents.title(card, t)), "bold"))
+        yield Row(sentence(one_line(card.question, 300), screen))
+        if card.dimensions:
+            yield BLANK
+            names = max(len(it.name) for it in card.dimensions)
+            labels = (f"{one_line(it.name):{names}} {it.points:5.1f}/{it.weight}" for it in card.dimensions)
+            findings = (sentence(it.finding, screen) for it in card.dimensions)
+            yield from layout.table(zip(labels, findings, strict=True), 2, "bold")
+        if card.conclusion:
+            yield from (BLANK, Row(Text(t("Conclusion"), "bold")))
+            for line in printable(card.conclusion).split("\n"):
+                yield Row(sentence(line, screen), layout.indent(2))
+        yield from _rows(documents.parts(card, t), screen)
+        yield from (BLANK, Row(Text(one_line(self.path), "dim"), wrap="never"))
+        yield Row(Text(documents.headline(card, t), f"bold {AMBER}" if card.incomplete else "bold"))
+
+
+@dataclass
+class _PlanView(View):
+    plan: dict[str, Any]
+
+    def rows(self, screen: Screen) -> Iterator[Row]:
+        plan = self.plan
+        sitters = [documents.sitter(Sitter(**it), Phrases()) for it in (*plan["members"], plan["chair"])]
+        parts = [Part("Members", sitters), Part("Notes", [(note, "") for note in plan["notes"]])]
+        yield Row(Text(f"Council: {one_line(plan['domain'])}", "bold"))
+        yield from _rows((part for part in parts if part.items), screen)
+        cost = f"{plan['calls']} calls and about {plural(plan['estimated_tokens'], 'token')} if they agree"
+        yield from (
+            BLANK,
+            Row(Text(f"Dry run: {cost}, {plan['most_calls']} calls at most. No model was called.")),
+        )
+
+
+def print_card(card: Scorecard, library: Library, path: str) -> None:
+    layout.console().print(_CardView(card, phrases_for(card.language, library), path))
+
+
+def print_plan(plan: dict[str, Any]) -> None:
+    layout.console().print(_PlanView(plan))

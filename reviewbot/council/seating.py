@@ -1,0 +1,163 @@
+"""Who sits, who chairs, and who stands in for whom."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count, cycle
+
+from reviewbot.config.load import Config, read_user_file
+from reviewbot.core.errors import IncompleteError, ReviewbotError
+from reviewbot.core.model import digest
+from reviewbot.core.settings import CLI_ENGINES, Choice, Member, Settings
+from reviewbot.runner.roster import Roster, Seat
+
+CHAIR = "chair"
+_USUAL = ("gemini", "codex")
+# The variable by which each CLI marks the commands that it runs.
+_CALLERS = {"CLAUDECODE": "claude", "CODEX_THREAD_ID": "codex", "GEMINI_CLI": "gemini"}
+_COLOURS = ("green", "blue", "magenta", "cyan", "red")
+
+
+@dataclass
+class Speaker:
+    name: str
+    # A, B, A2, B2 and so on: the letter is the perspective.
+    label: str
+    # The first is asked; the rest stand in for it.
+    seats: list[Seat]
+    emoji: str = ""
+    color: str = "default"
+    # The engine that was meant for this seat, if another has it.
+    fallback_from: str | None = None
+
+
+@dataclass
+class Seating:
+    members: list[Speaker]
+    chair: Speaker
+    notes: list[str]
+
+    @property
+    def everyone(self) -> list[Speaker]:
+        return [*self.members, self.chair]
+
+
+def for_council(config: Config, timeout: float | None) -> Config:
+    """With the council's timeout, and with the engines that the user's own file seats counted as chosen."""
+    own = Settings.model_validate(read_user_file()).council
+    named = [it.engine for it in (*own.members, own.chair) if it and it.engine and it.engine != "auto"]
+    seconds = timeout or config.settings.council.timeout or config.settings.timeout
+    return replace(
+        config,
+        settings=config.settings.model_copy(update={"timeout": seconds}),
+        own_role_engines=(*config.own_role_engines, *named),
+    )
+
+
+def seat(roster: Roster, role: str = "opinion") -> Seating:
+    """`roles.<role>` gives the engine and model of members that name none."""
+    _require_a_model(roster)
+    settings, notes = roster.settings, list[str]()
+    seats = roster.seats("member", "strong")
+    chair = _chair(roster, seats, notes)
+    head = chair.seats[0].engine.name
+    wishes = _wishes(roster, head, settings.roles.get(role, Choice()))
+    firsts = [_granted(roster, seats, wish) for wish in wishes]
+    sitting = [it.engine.name for it in firsts if it]
+    members: list[Speaker] = []
+    for index, (wish, first) in enumerate(zip(wishes, firsts, strict=True)):
+        spare = _stand_ins(_besides(seats, first), sitting, head)
+        name = _unique(wish.name or wish.engine or "member", [CHAIR, *(it.name for it in members)])
+        label = "AB"[index % 2] + (str(index // 2 + 1) if index > 1 else "")
+        colour = wish.color or _COLOURS[index % len(_COLOURS)]
+        members.append(Speaker(name, label, [first, *spare] if first else spare, wish.emoji, colour))
+        if not first:
+            sitting.append(spare[0].engine.name)
+            _mark_absence(members[-1], wish.engine or "", roster, notes)
+    return Seating(members, chair, notes)
+
+
+def _require_a_model(roster: Roster) -> None:
+    if roster.rules_only:
+        raise ReviewbotError("a council needs a model, and `rules` is none", hint="name another --engine")
+    if not roster.choices:
+        passed = "".join(f"; {name}: {it.detail}, so {it.remedy}" for name, it in roster.passed_over.items())
+        raise IncompleteError(
+            f"a council needs a model, and no model is usable{passed}",
+            hint="log in to claude, codex or gemini, or name one with --engine; `reviewbot doctor` says more",
+        )
+
+
+def _chair(roster: Roster, seats: list[Seat], notes: list[str]) -> Speaker:
+    wish = roster.settings.council.chair
+    if wish is None:
+        return Speaker(CHAIR, CHAIR, roster.seats(CHAIR, "strong", prefer="claude"))
+    caller = next((name for variable, name in _CALLERS.items() if roster.environ.get(variable)), "claude")
+    automatic = wish.engine in (None, "auto")
+    first = _granted(roster, seats, wish.model_copy(update={"engine": caller}) if automatic else wish)
+    rest = _besides(roster.seats(CHAIR, "strong", prefer="claude"), first)
+    chair = Speaker(CHAIR, CHAIR, [first, *rest] if first else rest, wish.emoji, wish.color or "default")
+    if not first and not automatic:
+        _mark_absence(chair, wish.engine or "", roster, notes)
+    return chair
+
+
+def _wishes(roster: Roster, head: str, default: Choice) -> list[Member]:
+    """At least two, each with an engine. `head` is the chair's."""
+    settings, names = roster.settings, [name for name, _ in roster.choices]
+    chosen = [Member(engine=name, model=model) for name, model in roster.choices]
+    chosen.sort(key=lambda it: (it.engine == head, it.engine != _USUAL[0]))
+
+    def apart_from_chair(wishes: list[Member]) -> list[Member]:
+        others = [it for it in wishes if it.engine != head]
+        return others if settings.council.exclude_chair and len(others) >= 2 else wishes
+
+    if settings.council.members or default.engine:
+        wishes = list(settings.council.members)
+    elif settings.engine or not set(names) <= set(CLI_ENGINES):
+        wishes = chosen
+    else:
+        wishes = [Member(engine=name) for name in (*_USUAL, *(["claude"] if "claude" in names else []))]
+    wishes = wishes + [Member()] * (2 - len(wishes))
+    free = cycle(sorted(apart_from_chair(chosen), key=lambda it: it.engine in {w.engine for w in wishes}))
+    filled = []
+    for wish in wishes:
+        source = wish if wish.engine else default if default.engine else next(free)
+        model = (
+            wish.model or source.model or (default.model if default.engine in (None, source.engine) else None)
+        )
+        filled.append(wish.model_copy(update={"engine": source.engine, "model": model}))
+    return apart_from_chair(filled)
+
+
+def _granted(roster: Roster, seats: list[Seat], wish: Member) -> Seat | None:
+    """As with `roles`, a setting brings in no engine, and does not replace a model that the user named."""
+    offers = [pair for pair in zip(roster.choices, seats, strict=True) if pair[0][0] == wish.engine]
+    if not offers:
+        return None
+    (_, named), offer = min(offers, key=lambda pair: pair[0][1] != wish.model)
+    model = named or wish.model or offer.model
+    return Seat(offer.engine, model, digest(offer.identity, model, wish.effort), wish.effort)
+
+
+def _besides(seats: list[Seat], first: Seat | None) -> list[Seat]:
+    return [it for it in seats if not first or (it.engine, it.model) != (first.engine, first.model)]
+
+
+def _stand_ins(seats: Sequence[Seat], sitting: Sequence[str], head: str) -> list[Seat]:
+    """The least busy first. The chair's engine comes last, unless it is needed for a second voice."""
+    enough = len({it.engine.name for it in seats} - {head}) >= 2
+    return sorted(seats, key=lambda it: (enough and it.engine.name == head, sitting.count(it.engine.name)))
+
+
+def _unique(name: str, taken: Sequence[str]) -> str:
+    # Names become file names, and macOS ignores their case.
+    candidates = chain([name], (f"{name}-{number}" for number in count(2)))
+    return next(it for it in candidates if it.lower() not in map(str.lower, taken))
+
+
+def _mark_absence(speaker: Speaker, engine: str, roster: Roster, notes: list[str]) -> None:
+    health = roster.passed_over.get(engine)
+    missing = engine in CLI_ENGINES and not roster.engine(engine).installed()
+    why = health.detail if health else "it is not installed" if missing else "it is not among your engines"
+    speaker.fallback_from = engine
+    notes.append(f"{speaker.name} fell back to {speaker.seats[0].engine.name}. {engine}: {why}.")

@@ -1,0 +1,173 @@
+"""A council from start to end: its folder, its trace and its score card."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.events import Events
+from reviewbot.council import documents, rules, scorecard
+from reviewbot.council.jobs import RESULT, Job
+from reviewbot.council.matter import Brief, Matter
+from reviewbot.council.minutes import Minutes, Turn
+from reviewbot.council.scorecard import Scorecard, Sitter
+from reviewbot.council.seating import CHAIR, Seating, Speaker, seat
+from reviewbot.council.sitting import Sitting, task_id
+from reviewbot.output import wording
+from reviewbot.output.formats import json_text
+from reviewbot.review.cache import Cache
+from reviewbot.review.preview import BYTES_PER_TOKEN
+from reviewbot.runner.logs import trace_writer
+from reviewbot.runner.roster import Roster
+from reviewbot.runner.runner import Runner
+from reviewbot.storage.files import read_stored, write_atomic
+from reviewbot.storage.places import cache_folder
+
+# Shows a sitting for as long as it lasts.
+Watch = Callable[[Sitting, Path], AbstractContextManager[object]]
+
+
+def _calls(seating: Seating) -> tuple[int, int]:
+    """When all agree, and at the most, retries aside."""
+    members = len(seating.members)
+    return 2 * members + 1, 2 * members + 1 + rules.EXTRA_ROUNDS * (members + 1)
+
+
+def _seat(roster: Roster) -> Seating:
+    seating = seat(roster)
+    if (most := _calls(seating)[1]) > roster.settings.max_calls:
+        raise ReviewbotError(
+            f"this council may take {most} calls, and max_calls is {roster.settings.max_calls}",
+            hint="seat fewer members, or raise max_calls in the settings",
+        )
+    return seating
+
+
+async def preview(matter: Matter, roster: Roster) -> dict[str, Any]:
+    """Also refuses whatever the council itself would."""
+    brief, seating = Brief(matter), _seat(roster)
+    fewest, most = _calls(seating)
+    prompt = brief.prompt("opinion", label="A", perspective=matter.domain.a)
+    return {
+        "question": brief.question,
+        "scope": brief.scope,
+        "domain": matter.domain.name,
+        "members": [_sitter(it, matter, Minutes()).model_dump() for it in seating.members],
+        "chair": _sitter(seating.chair, matter, Minutes()).model_dump(),
+        "calls": fewest,
+        "most_calls": most,
+        "estimated_tokens": round(fewest * len(prompt.encode()) / BYTES_PER_TOKEN),
+        "notes": [*seating.notes, *brief.notes, *brief.gaps],
+    }
+
+
+def new_job(home: Path, matter: Matter, masked_question: str) -> Job:
+    return Job.create(home, matter.order.model_copy(update={"question": masked_question}))
+
+
+async def convene(
+    job: Job, matter: Matter, roster: Roster, watch: Watch | None = None, focus: str | None = None
+) -> Scorecard:
+    """The caller holds the job. One that has minutes goes on from them, with one more round."""
+    started, library, seating = time.monotonic(), matter.config.library, _seat(roster)
+    kept, logs = job.private / "minutes.json", job.folder / "logs"
+    minutes = read_stored(kept, Minutes) or Minutes()
+    minutes.turns = [
+        it for it in minutes.turns if any(it.label == member.label for member in seating.members)
+    ]
+    events = Events(trace_writer(job.folder / "trace.jsonl"))
+    runner = Runner(roster, events, matter.masker, logs)
+    state = matter.workspace.repo.state if matter.workspace else cache_folder() / "council"
+
+    def keep(member: Speaker, turn: Turn) -> None:
+        page = documents.turn(turn, member.name, minutes, matter.config)
+        write_atomic(job.folder / f"{task_id(member.name, turn.round)}.md", page)
+        write_atomic(kept, minutes.model_dump_json())
+
+    with matter.workdir() as workdir, tempfile.TemporaryDirectory(prefix="reviewbot-council-") as scratch:
+        cache = Cache(state, read=matter.order.use_cache and not minutes.turns)
+        sitting = Sitting(
+            runner, Brief(matter), seating, minutes, workdir, Path(scratch).resolve(), cache, keep
+        )
+        with watch(sitting, logs) if watch else nullcontext():
+            await sitting.hold(focus and matter.masker.mask(focus))
+            card = _card(job, sitting, time.monotonic() - started)
+            events.emit(
+                "skill_end", verdict=f"{card.grade}, {card.consensus}" if not card.incomplete else card.status
+            )
+    write_atomic(job.folder / f"{RESULT}.md", documents.markdown(card, library))
+    write_atomic(job.result, json_text(card.model_dump(mode="json")))
+    return card
+
+
+def _sitter(speaker: Speaker, matter: Matter, minutes: Minutes) -> Sitter:
+    turns, first = minutes.of(speaker.label), speaker.seats[0]
+    return Sitter(
+        name=speaker.name,
+        label=speaker.label,
+        perspective=None if speaker.label == CHAIR else matter.domain.perspective(speaker.label),
+        engine=first.engine.name,
+        model=first.model,
+        emoji=speaker.emoji,
+        fallback_from=speaker.fallback_from,
+        first_score=turns[0].said.score if turns else None,
+        score=minutes.scores.get(speaker.label),
+        summary=turns[-1].said.summary if turns else "",
+    )
+
+
+def _card(job: Job, sitting: Sitting, seconds: float) -> Scorecard:
+    brief, minutes, ruled, records, t = (
+        sitting.brief,
+        sitting.minutes,
+        sitting.ruled,
+        sitting.records,
+        sitting.t,
+    )
+    matter, seating = brief.matter, sitting.seating
+    incomplete = [*(f"{it.id} failed. {it.error}" for it in records if it.error), *brief.gaps]
+    engines = {it.seats[0].engine.name for it in seating.everyone}
+    notes = [*seating.notes, *brief.notes]
+    notes += [
+        f"{it.id}: {'; '.join(wording.setbacks(it, t))}"
+        for it in records
+        if it.fallback_from and not it.error
+    ]
+    if len(engines) == 1:
+        notes.append(
+            t("{engine} filled every seat, so the opinions share its blind spots.", engine=min(engines))
+        )
+    if cached := sum(it.outcome == "cached" for it in records):
+        notes.append(t("{n} answer(s) came from the cache; --no-cache asks again.", n=cached))
+    card = Scorecard(
+        job=job.id,
+        status="incomplete" if incomplete else "complete",
+        incomplete=incomplete,
+        question=brief.question,
+        scope=brief.scope,
+        domain=matter.domain.name,
+        language=matter.config.language,
+        critical_issues=scorecard.critical_issues(minutes, ruled),
+        rounds=len(minutes.rounds),
+        focused_questions=list(dict.fromkeys(question for asked in minutes.rounds for question in asked)),
+        members=[_sitter(it, matter, minutes) for it in seating.members],
+        chair=_sitter(seating.chair, matter, minutes),
+        single_engine=len(engines) == 1,
+        notes=notes + (sitting.cache.warnings if sitting.cache else []),
+        tasks=records,
+        seconds=round(seconds, 2),
+    )
+    if ruled:
+        card.dimensions = rules.settle(minutes, matter.domain, ruled.dimensions, brief.exists)
+        card.score = rules.total(card.dimensions)
+        card.grade = rules.grade(card.score)
+        card.conclusion, card.agreements = ruled.conclusion, ruled.agreements
+        card.disputes = scorecard.disputes(minutes, ruled, card.dimensions, t)
+        card.recommendations = ruled.recommendations
+        card.consensus = scorecard.consensus(
+            minutes, still_open=bool(sitting.open_questions), disputed=bool(card.disputes)
+        )
+    return card

@@ -1,0 +1,27 @@
+"""How a sitting is shown: in the terminal, and in panes where they are wanted."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from reviewbot.council.screen import side_by_side
+from reviewbot.council.session import Watch
+from reviewbot.council.sitting import Sitting, speaker_of
+
+
+def watcher(say: Callable[[str], None], *, panes: bool, live: bool) -> Watch:
+    @contextmanager
+    def watch(sitting: Sitting, logs: Path) -> Iterator[None]:
+        runner = sitting.runner
+        with ExitStack() as stack:
+            if panes or live:
+                from reviewbot.council.live import go_live
+                from reviewbot.output.panes.watch import panes as open_panes
+
+                opening = open_panes(runner.events, logs, runner.roster.environ, say, agent_of=speaker_of)
+                if (shown := stack.enter_context(opening)) and live:
+                    go_live(sitting, shown)
+            stack.enter_context(side_by_side(runner.events, sitting.seating))
+            yield
+
+    return watch
