@@ -16,6 +16,8 @@ from reviewbot.cli import options
 @options.engine
 @options.output_format()
 @options.strict
+@options.debate
+@options.panes
 @options.timeout
 @options.no_cache
 @options.dry_run
@@ -28,6 +30,8 @@ def diff(
     engines: tuple[str, ...],
     form: str,
     strict: bool,
+    debate: bool,
+    panes: bool,
     timeout: float | None,
     no_cache: bool,
     dry_run: bool,
@@ -50,10 +54,10 @@ def diff(
 
     from reviewbot.backlog import dismissals, inbox, record
     from reviewbot.cli import common
+    from reviewbot.cli.watching import debate_step, watching
     from reviewbot.core.events import Events
     from reviewbot.git.target import Mode, select
     from reviewbot.masking.masker import Masker
-    from reviewbot.output.progress import progress
     from reviewbot.review import session
     from reviewbot.review.request import Request
     from reviewbot.review.workspace import Workspace
@@ -65,11 +69,11 @@ def diff(
     workspace = Workspace.open(
         repo, target, Masker(scanner, os.environ), os.environ, flags=flags, trust_settings=trust_settings
     )
-    request = dismissals.informed(workspace, Request(use_cache=not no_cache))
+    request = dismissals.informed(workspace, Request(use_cache=not no_cache, debate=debate_step(debate)))
     if dry_run:
         return common.print_preview(workspace, request, form)
     events = Events()
-    with progress(events):
+    with watching(events, panes=panes):
         report, folder = common.with_engines(
             workspace.config, lambda roster: session.run(workspace, roster, events, request)
         )

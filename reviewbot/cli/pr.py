@@ -1,6 +1,7 @@
 """`reviewbot pr`."""
 
 import os
+from functools import partial
 
 import click
 
@@ -23,6 +24,8 @@ repository = click.option(
 @options.engine
 @options.output_format()
 @options.strict
+@options.debate
+@options.panes
 @options.timeout
 @options.no_cache
 @options.dry_run
@@ -38,6 +41,8 @@ def pr(
     engines: tuple[str, ...],
     form: str,
     strict: bool,
+    debate: bool,
+    panes: bool,
     timeout: float | None,
     no_cache: bool,
     dry_run: bool,
@@ -79,17 +84,21 @@ def pr(
         return ExitCode.PASS if passed else ExitCode.BLOCKED
 
     from reviewbot.cli.pr_preview import confirm
+    from reviewbot.cli.watching import debate_step, watching
     from reviewbot.github.collect import Options, collect
     from reviewbot.github.review import review_pull
-    from reviewbot.output.progress import progress
 
     flags = options.as_settings(engines, timeout, strict)
-    wishes = Options(False if dry_run else post, approve, not no_cache, trust_settings, flags)
+    wishes = Options(
+        False if dry_run else post, approve, not no_cache, trust_settings, flags, debate_step(debate)
+    )
     if dry_run:
         found = collect(api, clone, os.environ, scanner, wishes)
         return common.print_preview(found.workspace, found.request, form)
     asks = confirm if console.interactive() else None
-    result = review_pull(api, clone, os.environ, wishes, scanner=scanner, watch=progress, confirm=asks)
+    result = review_pull(
+        api, clone, os.environ, wishes, scanner=scanner, watch=partial(watching, panes=panes), confirm=asks
+    )
     common.print_report(result.report, form, result.library, result.folder.file("review.md"))
     for warning in result.warnings:
         console.say(warning)

@@ -18,7 +18,7 @@ from reviewbot.github.pulls import Pull, PullApi, Talk
 from reviewbot.github.waivers import Waivers
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review.request import Request
+from reviewbot.review.request import Debate, Request
 from reviewbot.review.workspace import Workspace
 
 
@@ -32,6 +32,7 @@ class Options:
     trust_settings: bool = False
     # Settings that were given as flags, such as {"strict": True}.
     flags: dict[str, Any] = field(default_factory=dict)
+    debate: Debate | None = None
 
 
 @dataclass
@@ -108,6 +109,7 @@ def collect(
         known=[*past.known, *own, *team],
         covered=convergence.paid_for if options.use_cache else (),
         notes=notes,
+        debate=options.debate,
     )
     others = [it for it in team if it.dismissal]
     return Collected(api, options, pull, viewer, workspace, past, waivers, convergence, request, own, others)

@@ -35,6 +35,7 @@ def open_runner(
 ) -> tuple[Runner, ReviewFolder]:
     """The review's folder goes under `home`, or else under the repository's root."""
     folder = ReviewFolder.create(home or workspace.repo.root, slug(workspace))
+    events.emit("logs_opened", path=str(folder.path / "logs"))
     events.listen(trace_writer(folder.file("trace.jsonl")))
     return Runner(roster, events, workspace.masker, folder.path / "logs"), folder
 

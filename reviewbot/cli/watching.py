@@ -1,0 +1,35 @@
+"""`--panes` and `--debate`, for the commands that review."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from reviewbot.cli import console
+from reviewbot.core.events import Event, Events
+from reviewbot.output.progress import progress
+from reviewbot.review.request import Debate
+
+
+def debate_step(wanted: bool) -> Debate | None:
+    if not wanted:
+        return None
+    from reviewbot.council.debate import debate
+
+    return debate
+
+
+@contextmanager
+def watching(events: Events, *, panes: bool) -> Iterator[None]:
+    with ExitStack() as stack:
+
+        def open_panes(event: Event) -> None:
+            if event["event"] == "logs_opened":
+                from reviewbot.output.panes import watch
+
+                stack.enter_context(watch.panes(events, Path(event["path"]), os.environ, console.say))
+
+        if panes:
+            events.listen(open_panes)
+        stack.enter_context(progress(events))
+        yield
