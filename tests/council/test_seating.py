@@ -1,0 +1,112 @@
+import json
+
+import pytest
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.settings import ProjectSettings, Settings
+from reviewbot.council import legacy
+from reviewbot.council.seating import seat
+from reviewbot.runner.roster import Roster
+from tests.council.scripts import script
+from tests.support.engine import Engine
+
+ALL = ["claude", "codex", "gemini"]
+LEGACY = """\ufeff
+council:
+  chairman: {role: auto}
+  members:
+    - {name: claude, command: "claude -p --model sonnet --verbose", emoji: "🧠", color: CYAN}
+    - {name: Deep Codex, command: "/opt/bin/codex exec -c model_reasoning_effort='xhigh'", color: PUCE}
+    - {name: gemini, command: "./run-me.sh"}
+  settings: {timeout: 120, exclude_chairman_from_members: false}
+""".replace("\n", "\r\n")
+
+
+def seated(usable, environ=None, **settings):
+    choices = [(name, model or None) for name, _, model in (it.partition(":") for it in usable)]
+    return seat(Roster(Settings(**settings), {"PATH": "/nowhere"} | (environ or {}), choices))
+
+
+def names(seating):
+    return [
+        it.seats[0].engine.name + (f"<{it.fallback_from}" if it.fallback_from else "")
+        for it in seating.everyone
+    ]
+
+
+@pytest.mark.parametrize(
+    ("usable", "settings", "expected"),
+    [
+        (ALL, {}, ["gemini", "codex", "claude"]),
+        (["claude", "codex"], {}, ["claude<gemini", "codex", "claude"]),
+        (["claude"], {}, ["claude<gemini", "claude<codex", "claude"]),
+        (["codex", "gemini"], {}, ["gemini", "codex", "codex"]),
+        (["claude"], {"engine": "claude"}, ["claude"] * 3),
+        (["claude", "codex"], {"engine": ALL[:2]}, ["codex", "claude", "claude"]),
+        (ALL, {"council": {"chair": "codex"}}, ["gemini", "claude", "codex"]),
+        (ALL, {"roles": {"chair": "gemini"}}, ["codex", "claude", "gemini"]),
+        (ALL, {"roles": {"opinion": "codex"}}, ["codex", "codex", "claude"]),
+        (ALL, {"council": {"members": ALL}}, ["codex", "gemini", "claude"]),
+        (ALL, {"council": {"members": ALL, "exclude_chair": False}}, [*ALL, "claude"]),
+        (ALL, {"council": {"members": ["codex"]}}, ["codex", "gemini", "claude"]),
+        (
+            ALL,
+            {"council": {"members": ["openai", "codex"], "chair": "openai"}},
+            ["gemini<openai", "codex", "claude<openai"],
+        ),
+    ],
+)
+def test_who_sits(usable, settings, expected):
+    seating = seated(usable, **settings)
+    assert names(seating) == expected
+    assert len({it.name for it in seating.everyone}) == len(expected)
+    assert len(seating.notes) == sum("<" in name for name in expected)
+
+
+def test_auto_is_the_cli_that_called():
+    assert names(seated(ALL, {"GEMINI_CLI": "1"}, council={"chair": "auto"}))[-1] == "gemini"
+    assert names(seated(ALL, council={"chair": "auto"}))[-1] == "claude"
+
+
+def test_a_member_has_its_model_and_effort_but_no_command():
+    members = [{"engine": "codex", "model": "small", "effort": "LOW"}, {"engine": "gemini", "model": "large"}]
+    one, two = (it.seats[0] for it in seated(["codex", "gemini:mine"], council={"members": members}).members)
+    assert (one.model, one.effort, two.model) == ("small", "low", "mine")
+    for member in ({"command": ["sh"]}, {"name": "../x"}):
+        with pytest.raises(ValueError, match="members"):
+            ProjectSettings(council={"members": [member]})
+
+
+def test_only_the_users_own_members_choose_an_engine(project):
+    mine, theirs = (script(Engine(project, name, choose=False)) for name in ("mine", "theirs"))
+    project.configure(council={"members": ["mine"]})
+    project.commit({".harness/code-review.json": {"council": {"members": ["theirs", "mine"]}}})
+    result = project.run("council", "Tabs or spaces?")
+    assert (result.code, theirs.calls, len(mine.calls)) == (0, [], 5)
+    assert "theirs: it is not among your engines" in result.out
+
+
+def test_init_imports_the_old_settings_once_and_no_command(project):
+    project.write({legacy.NAME: LEGACY})
+    result, path = project.run("init"), project.root / ".harness/code-review.json"
+    assert json.loads(path.read_text())["council"] == {
+        "members": [
+            {"engine": "claude", "name": "claude", "model": "sonnet", "emoji": "🧠", "color": "cyan"},
+            {"engine": "codex", "name": "Deep-Codex", "effort": "xhigh"},
+        ],
+        "chair": "auto",
+        "exclude_chair": False,
+        "timeout": 120,
+    }
+    assert "`./run-me.sh` is not a known CLI" in result.out and "PUCE" in result.out
+    path.write_text('{"council": {"timeout": 5}}')
+    assert "Imported" not in project.run("init").out and "members" not in path.read_text()
+
+
+@pytest.mark.parametrize(
+    "text", ["", "a: [", "council: {members: 3}", "council: {settings: {timeout: soon}}"]
+)
+def test_a_broken_old_file_is_named(tmp_path, text):
+    (tmp_path / legacy.NAME).write_text(text)
+    with pytest.raises(ReviewbotError, match=legacy.NAME):
+        legacy.read(tmp_path)
