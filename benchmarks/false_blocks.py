@@ -17,6 +17,7 @@ from pathlib import Path
 
 from reviewbot.core.text import one_line, show_path
 
+CHECKOUT = Path(__file__).resolve().parents[1]
 SOURCE = [f"*.{ending}" for ending in ("py", "js", "jsx", "ts", "tsx", "go", "java")] + [".github/workflows"]
 
 
@@ -32,7 +33,7 @@ def latest(clone, count):
 def review(clone, commit, home):
     """The report, or the error of a review that gave none."""
     argv = [sys.executable, "-m", "reviewbot", "diff", commit, "--engine", "rules", "--format", "json"]
-    env = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
+    env = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8", "PYTHONPATH": str(CHECKOUT)}
     done = subprocess.run(argv, cwd=clone, env=env, capture_output=True, text=True)
     return json.loads(done.stdout) if done.stdout else {"findings": [], "incomplete": [done.stderr]}
 

@@ -58,7 +58,10 @@ def check_patterns(files: Sequence[SourceFile], catalog: Catalog) -> tuple[list[
             continue
         rules = list(_needed(file, language, catalog))
         if rules and len(file.new) > MAX_PARSED_CHARACTERS:
-            failures.append(f"{show_path(file.path)} is too large for the static rules; add it to `ignore`")
+            if not any(len(line) >= _MINIFIED_LINE for line in file.new_lines):
+                failures.append(
+                    f"{show_path(file.path)} is too large for the static rules; add it to `ignore`"
+                )
             continue
         for rule in rules:
             try:

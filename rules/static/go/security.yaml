@@ -69,7 +69,7 @@ ko:
   remedy: 프로그램을 직접 실행하고 값은 인자 하나로 넘기세요.
 rule:
   kind: call_expression
-  regex: '^exec\.Command(Context)?\(([a-z]+, )?"(/bin/)?(ba)?sh", "-c",'
+  regex: '^exec\.Command(Context)?\(([^",]+, )?"(/bin/)?(ba)?sh", "-c",'
   has: {field: arguments, has: {follows: {stopBy: {not: {regex: '^,$'}}, regex: '^"-c"$'}, any: [{matches: untrusted}, {matches: built-text, not: {regex: '[qQ]uote'}}]}}
 doubt:
   not: {has: {field: arguments, has: {any: [{matches: untrusted}, {matches: text-with-input}]}}}

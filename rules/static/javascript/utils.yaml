@@ -26,7 +26,7 @@ request-variable:
           has:
             kind: variable_declarator
             all:
-              - has: {field: value, matches: request-input}
+              - has: {field: value, any: [{matches: request-input}, {regex: ' as string$|!$', has: {matches: request-input}}]}
               - has: {field: name, any: [{pattern: $INPUT}, {has: {kind: shorthand_property_identifier_pattern, pattern: $INPUT}}]}
     - not: {inside: {stopBy: end, any: [{matches: checks-input}, {follows: {stopBy: end, matches: checks-input}}]}}
 checks-input:

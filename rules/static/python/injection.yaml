@@ -86,6 +86,7 @@ doubt:
     any:
       - has: {stopBy: end, kind: interpolation, matches: after-quote, has: {field: expression, matches: parameter}}
       - {kind: binary_operator, regex: '(=|LIKE|like)\s*''', has: {stopBy: {matches: opaque}, matches: parameter}}
+      - {kind: call, regex: '(=|LIKE|like)\s*''%?\{', has: {field: arguments, has: {stopBy: {matches: opaque}, matches: parameter}}}
 invalid:
   - cursor.execute(f"SELECT * FROM users WHERE name = '{name}'")
   - cursor.execute(f"DELETE FROM users WHERE id = {user_id}")
@@ -115,6 +116,7 @@ rule:
   has: {field: arguments, has: {all: [{matches: first-argument}, {matches: carries-input}]}}
 invalid:
   - os.system("ping -c 1 " + request.args["host"])
+  - "data = request.get_json()\nos.system('convert ' + data['file'])"
   - |
     def convert(request):
         name = request.POST["name"]

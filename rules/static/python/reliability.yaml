@@ -79,7 +79,7 @@ rule:
         follows: {stopBy: end, kind: decorator, regex: 'autoretry_for|^@(tenacity\.)?retry\b|^@backoff\.on_exception', not: {regex: result}}
     nthChild: {position: 1, reverse: true}
 doubt:
-  inside: {follows: {stopBy: end, has: {stopBy: end, kind: call}, not: {regex: '^(log|print)'}}}
+  inside: {follows: {stopBy: end, has: {stopBy: end, kind: call}, not: {regex: '^(log|print)|^[a-z_]+ = [A-Za-z.]+\.(objects|query)\.'}}}
 invalid:
   - |
     @shared_task(autoretry_for=(ConnectionError,))

@@ -31,7 +31,11 @@ cleans-input:
     - {regex: 'valid|check|ensure|assert|int\(|UUID\(', not: {matches: function}, has: {stopBy: end, kind: argument_list, has: {pattern: $INPUT}}}
     - has: {stopBy: end, matches: sets-input, not: {has: {field: right, any: [{matches: request-input}, {regex: '\.(strip|lower)\(\)$'}]}}}
 untrusted:
-  any: [{matches: request-input}, {matches: request-variable}]
+  any:
+    - {matches: request-input}
+    - {matches: request-variable}
+    - {kind: subscript, has: {field: value, matches: request-variable}}
+    - {kind: call, has: {field: function, regex: \.get$, has: {field: object, matches: request-variable}}}
 format-call:
   kind: call
   has: {field: function, kind: attribute, regex: \.format$, has: {field: object, matches: text}}

@@ -39,6 +39,7 @@ valid:
 id: actions-unquoted-event-text
 needs: ["github.event.", "github.head_ref"]
 severity: major
+certain: true
 harm: code-execution
 files: ["**/.github/workflows/*", action.yml, action.yaml]
 message: A title, message or branch name is pasted into a script
@@ -54,6 +55,8 @@ rule:
   matches: script
   regex: '\$\{\{\s*github\.(head_ref|event\.((issue|pull_request|discussion)\.(title|body)|(comment|review)\.body|pull_request\.head\.(ref|label)|head_commit\.message))\s*(\}\}|[|][|])'
   has: {field: value, not: {has: {kind: block_mapping}}}
+doubt:
+  any: [{matches: gated}, {not: {regex: '\.(title|body)\s*\}\}'}}]
 invalid: ['- run: git push origin ${{ github.head_ref }}']
 valid: ['- run: echo ${{ github.event.pull_request.number }}']
 ---

@@ -182,3 +182,5 @@ def test_a_dropped_re_export_breaks_those_who_relied_on_it(found):
 def test_a_package_that_left_may_now_be_a_dependency(found):
     old = PACKAGE | {"app.py": "from shop.billing import charge\n"}
     assert found(old, dict.fromkeys(PACKAGE)) == ["py-removed-but-used app.py:1"]
+    loose = {"shop/billing.py": "def f(): pass\n", "app.py": "from shop import billing\n"}
+    assert found(loose, {"shop/billing.py": None}) == ["py-removed-but-used app.py:1"]

@@ -159,8 +159,9 @@ def test_a_ruff_that_fails_makes_the_review_incomplete(monkeypatch, tmp_path):
 
 
 def test_a_file_too_large_to_parse_is_not_passed_in_silence():
-    [failure] = review({}, {"a.js": BAD + "/*" + "x" * 1_000_000 + "*/\n"}).failures
+    [failure] = review({}, {"a.js": BAD + f"// {'x' * 1000}\n" * 1000}).failures
     assert "a.js is too large" in failure
+    assert review({}, {"bundle.js": BAD + "x;" * 500_000}).failures == []
 
 
 def test_the_command_blocks_on_a_caller_outside_the_diff(project):

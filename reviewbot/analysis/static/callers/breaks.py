@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from posixpath import dirname, join
 
 from ast_grep_py import SgNode
@@ -127,7 +127,11 @@ class _Uses:
                 and trees.new.read(before.path) is None
             ):
                 now = Missing(before, binding.name)
-            yield from self._missing(node, now, before)
+            for found in self._missing(node, now, before):
+                installed = isinstance(before, Module) and trees.lost_package(
+                    f"{name}.{binding.name}", before
+                )
+                yield replace(found, doubtful=found.doubtful or installed)
 
     def _use(self, use: SgNode, name: str) -> Iterator[Break]:
         parent = use.parent()
