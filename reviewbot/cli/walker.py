@@ -25,7 +25,14 @@ from reviewbot.review.quotes import Haystack
 from reviewbot.review.suggestion import applied, replacement
 from reviewbot.storage.files import inside, write_atomic
 
-_CHOICES = {"w": "work on it", "p": "pass (dismiss)", "d": "defer to the backlog", "s": "skip", "q": "quit"}
+_CHOICES = {
+    "w": "work on it",
+    "f": "have an agent fix it",
+    "p": "pass (dismiss)",
+    "d": "defer to the backlog",
+    "s": "skip",
+    "q": "quit",
+}
 _PLUS_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "joe"}
 _GO_TO = {"code", "code-insiders", "codium", "cursor"}
 
@@ -81,12 +88,13 @@ class Walker:
 
     def _ask(self, finding: Finding) -> Answer | None:
         """None quits."""
+        actions = {"w": self._work, "f": self._fix, "p": self._pass, "d": self._defer}
         while True:
             key = _key(_CHOICES)
             try:
                 if key in "sq":
                     return "skipped" if key == "s" else None
-                if answer := {"w": self._work, "p": self._pass, "d": self._defer}[key](finding):
+                if answer := actions[key](finding):
                     return answer
             except (ReviewbotError, OSError) as error:
                 console.complain(error)
@@ -108,6 +116,15 @@ class Walker:
             + (" It blocks until it is fixed or dismissed." if finding.blocking else "")
         )
         return "deferred"
+
+    def _fix(self, finding: Finding) -> Answer | None:
+        from reviewbot.cli import fixing
+
+        # The key press is the user's word to start. A check command still needs its own approval.
+        result = fixing.Fixing(self.repo, self.triage.report, {}).run([finding], apply=True, yes=True)
+        if result:
+            fixing.show_result(result)
+        return "worked" if result and result.applied else None
 
     def _work(self, finding: Finding) -> Answer | None:
         path = inside(self.repo.root, finding.file).resolve()

@@ -1,0 +1,105 @@
+"""What the commands that change code do alike: their flags, their questions and their tables."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reviewbot.cli import console
+from reviewbot.cli.options import F
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.text import one_line, printable
+
+if TYPE_CHECKING:
+    from reviewbot.team.check import Check, Checked
+
+yes = click.option("--yes", "-y", is_flag=True, help="Start without asking.")
+
+
+def check_options(command: F) -> F:
+    flags: list[Callable[[F], F]] = [
+        click.option(
+            "--grant",
+            "grants",
+            multiple=True,
+            metavar="network|home|PATH",
+            help="Let the check use the network, or read your home folder or a path. Repeatable.",
+        ),
+        click.option("--no-check", is_flag=True, help="Run no check."),
+        click.option(
+            "--check",
+            metavar="COMMAND",
+            help="The project's check, such as 'pytest -q'. This approves it for this repository.",
+        ),
+    ]
+    for flag in flags:
+        command = flag(command)
+    return command
+
+
+def check_settings(check: str | None, no_check: bool, grants: Sequence[str]) -> dict[str, Any]:
+    """The flags that were given, under their names in the settings."""
+    from pathlib import Path
+
+    from reviewbot.config.load import read_user_file
+
+    if check is not None and (no_check or not check.strip()):
+        raise click.UsageError("give --check a command, or --no-check, not both")
+    sandbox: dict[str, Any] = {word: True for word in grants if word in ("network", "home")}
+    if paths := [Path(word).expanduser().absolute() for word in grants if word not in sandbox]:
+        if missing := next((path for path in paths if not path.exists()), None):
+            raise ReviewbotError(f"{missing} does not exist", hint="grant network, home, or a path")
+        own = (read_user_file().get("sandbox") or {}).get("read") or []
+        sandbox["read"] = [*([own] if isinstance(own, str) else own), *map(str, paths)]
+    return {"sandbox": sandbox} | ({"check": {"command": check}} if check or no_check else {})
+
+
+def approve_check(check: "Check | None", *, typed: bool, yes: bool) -> None:
+    import sys
+
+    from reviewbot.team.check import seek_approval
+
+    if check:
+        seek_approval(check, typed=typed, yes=yes, ask=_ask if sys.stdin.isatty() else None)
+
+
+def confirm(question: str, *, yes: bool, hint: str = "pass --yes") -> bool:
+    import sys
+
+    if not yes and not sys.stdin.isatty():
+        raise ReviewbotError("this needs your confirmation, and there is no terminal", hint=hint)
+    return yes or _ask(question)
+
+
+def _ask(question: str) -> bool:
+    return click.confirm(printable(question), err=True)
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Columns of plain text. The last one is as long as it is."""
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def planned_check(check: "Check | None") -> str:
+    if check is None:
+        return "Check: none. Set check.command, or pass --check."
+    grants = check.sandbox.grants
+    given = [*(word for word in ("network", "home") if getattr(grants, word)), *grants.read, *grants.write]
+    how = f"sandboxed, with {', '.join(given)}" if given else "sandboxed"
+    if obstacle := check.sandbox.obstacle:
+        how = f"will NOT be run: {obstacle}"
+    return f"Check: {one_line(check.command)} ({how})"
+
+
+def show_check(checked: "Checked | None") -> None:
+    from reviewbot.team.check import GRANT_HINT
+
+    if checked is None:
+        return
+    verdict = checked.status.replace("not_run", "was not run")
+    console.show(f"The check {verdict}{checked.reason and ': '}{checked.reason}.")
+    if checked.status == "failed":
+        console.show("".join(f"  {line}\n" for line in checked.output.splitlines()[-15:]).rstrip())
+        console.show(f"If it passes in your own shell: {GRANT_HINT}.")

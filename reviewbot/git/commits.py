@@ -1,0 +1,140 @@
+"""Makes commits and merges in the object store. No hook, filter or merge driver runs, and no file changes."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from reviewbot.core.errors import IncompleteError
+from reviewbot.core.text import show_path
+from reviewbot.git.objects import PRIVATE_INDEX, Entry
+from reviewbot.git.repo import Repo, path_name
+
+_NOBODY = {
+    f"GIT_{who}_{key}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "reviewbot"), ("EMAIL", "reviewbot@localhost"))
+}
+# The entry before and after, by path. None is no file.
+Changes = dict[bytes, tuple[Entry | None, Entry | None]]
+
+
+class ConflictError(IncompleteError):
+    def __init__(self, paths: Iterable[bytes]) -> None:
+        self.paths = sorted(map(path_name, paths))
+        super().__init__(f"conflict in {', '.join(map(show_path, self.paths))}")
+
+
+def store(repo: Repo, data: bytes, kind: str = "blob") -> str:
+    return repo.run("hash-object", "-w", "--no-filters", "-t", kind, "--stdin", stdin=data).decode().strip()
+
+
+def changes(repo: Repo, before: str, after: str) -> Changes:
+    listing = repo.run("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", before, after)
+    fields, found = listing.split(b"\0")[:-1], Changes()
+    for meta, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old, new, _ = meta.decode().lstrip(":").split()
+        found[path] = (
+            Entry(old_mode, old) if int(old_mode) else None,
+            Entry(new_mode, new) if int(new_mode) else None,
+        )
+    return found
+
+
+def changed_paths(repo: Repo, before: str, after: str) -> list[str]:
+    return list(map(path_name, changes(repo, before, after)))
+
+
+def tree_with(repo: Repo, base: str, entries: Mapping[bytes, Entry | None]) -> str:
+    """The tree of `base` with exactly these paths replaced. None deletes one."""
+    gone = Entry("0", "0" * len(repo.empty_tree))
+    ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
+    script = b"".join(" ".join(entry or gone).encode() + b"\t" + path + b"\0" for path, entry in ordered)
+    git = (*PRIVATE_INDEX, "-c", "core.protectHFS=true", "-c", "core.sparseCheckout=false")
+    with tempfile.TemporaryDirectory(prefix="reviewbot-") as folder:
+        env = {"GIT_INDEX_FILE": f"{folder}/index"}
+        repo.run(*git, "read-tree", base, env=env)
+        repo.run(*git, "update-index", "-z", "--index-info", stdin=script, env=env)
+        tree = repo.text(*git, "write-tree", env=env)
+    # Where a file and a folder claim one name, git drops the older of them without a word.
+    if lost := changes(repo, base, tree).keys() - entries.keys():
+        raise ConflictError(lost)
+    return tree
+
+
+def commit(repo: Repo, tree: str, parents: Iterable[str], message: str) -> str:
+    env = {} if repo.ask("var", "GIT_COMMITTER_IDENT") and repo.ask("var", "GIT_AUTHOR_IDENT") else _NOBODY
+    flags = (word for parent in parents for word in ("-p", parent))
+    text = f"{message.strip()}\n".encode(errors="replace")
+    return repo.run("commit-tree", "--no-gpg-sign", *flags, tree, stdin=text, env=env).decode().strip()
+
+
+def contains(repo: Repo, tip: str, other: str) -> bool:
+    return repo.ask("merge-base", tip, other) == other
+
+
+def merge(repo: Repo, ours: str, theirs: str, message: str) -> str:
+    """A commit that holds both, which is one of them where that will do. Raises `ConflictError`."""
+    base = repo.ask("merge-base", ours, theirs) or repo.empty_tree
+    if base in (ours, theirs):
+        return theirs if base == ours else ours
+    return commit(repo, _merged_tree(repo, base, ours, theirs), (ours, theirs), message)
+
+
+def pick(repo: Repo, source: str, onto: str) -> str:
+    """`source`'s change on top of `onto`; the same commit each time. Raises `ConflictError`."""
+    header, _, message = repo.run("cat-file", "commit", source).partition(b"\n\n")
+    lines = header.split(b"\n")
+    parent = lines[1].removeprefix(b"parent ").decode()
+    if parent == onto:
+        return source
+    people = [line for line in lines if line.startswith((b"author ", b"committer ", b"encoding "))]
+    start = f"tree {_merged_tree(repo, parent, onto, source)}\nparent {onto}".encode()
+    return store(repo, b"\n".join([start, *people, b"", message]), "commit")
+
+
+def squashed(repo: Repo, last: str, parent: str) -> str:
+    """One commit on `parent`, with the files and the message of `last`."""
+    message = repo.text("cat-file", "commit", last).partition("\n\n")[2]
+    return commit(repo, f"{last}^{{tree}}", [parent], message)
+
+
+def between(repo: Repo, base: str, tip: str) -> list[str]:
+    """The commits that `tip` has and `base` lacks, oldest first."""
+    return repo.text("rev-list", "--reverse", "--topo-order", tip, f"^{base}", "--").split()
+
+
+def by_trailer(repo: Repo, key: str, base: str, tip: str) -> dict[str, str]:
+    """The latest of those commits to carry each value of a trailer."""
+    form = f"--format=%H %(trailers:key={key},valueonly,separator=%x20)"
+    lines = repo.text("rev-list", "--reverse", form, tip, f"^{base}", "--").split("\n")
+    rows = (line.split() for line in lines if line and not line.startswith("commit "))
+    return {value: name for name, *values in rows for value in values}
+
+
+def _merged_tree(repo: Repo, base: str, ours: str, theirs: str) -> str:
+    mine, entries, conflicts = changes(repo, base, ours), dict[bytes, Entry | None](), []
+    for path, (old, new) in changes(repo, base, theirs).items():
+        own = mine[path][1] if path in mine else old
+        if own in (old, new):
+            entries[path] = new
+        elif old and own and new and (joined := _merged_file(repo, own, old, new)):
+            entries[path] = joined
+        else:
+            conflicts.append(path)
+    if conflicts:
+        raise ConflictError(conflicts)
+    return tree_with(repo, ours, entries)
+
+
+def _merged_file(repo: Repo, ours: Entry, base: Entry, theirs: Entry) -> Entry | None:
+    if not (ours.regular and base.regular and theirs.regular):
+        return None
+    with tempfile.TemporaryDirectory(prefix="reviewbot-") as folder:
+        files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+        for file, entry in zip(files, (ours, base, theirs), strict=True):
+            file.write_bytes(repo.run("cat-file", "blob", entry.blob))
+        process = repo.start("merge-file", "--stdout", *map(os.fspath, files))
+        merged = process.communicate()[0]
+    mode = theirs.mode if ours.mode == base.mode else ours.mode
+    return None if process.returncode else Entry(mode, store(repo, merged))

@@ -1,0 +1,185 @@
+"""The masked copy that a writer edits, and the real tree that its edits amount to."""
+
+import os
+import posixpath
+import shutil
+import stat
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from reviewbot.core.change import SYMLINK
+from reviewbot.core.filetypes import is_binary, is_secret_file
+from reviewbot.core.text import decode, printable, show_path
+from reviewbot.git import commits
+from reviewbot.git.objects import MAX_FILE_BYTES, Entry, Tree
+from reviewbot.git.repo import path_name
+from reviewbot.git.snapshot import _LEFT_OUT, snapshot
+from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.restore import RefusedError, Rewrite, restore
+
+PLAIN, EXECUTABLE = "100644", "100755"
+# Where reviewbot and an agent leave files for each other. No snapshot has this folder.
+EXCHANGE = ".harness/exchange"
+
+
+class _File(NamedTuple):
+    mode: str
+    # A symlink's target, or the content.
+    data: bytes
+
+
+@dataclass
+class Edits:
+    # None when nothing changed.
+    tree: str | None = None
+    # Each path that may not be committed, with the reason.
+    left_out: dict[str, str] = field(default_factory=dict)
+
+
+class Draft:
+    def __init__(self, tree: Tree, masker: Masker, folder: Path) -> None:
+        self.folder = folder
+        self._tree = tree
+        self._masker = masker
+        self._shown = dict(_scan(folder))
+
+    def reset(self) -> None:
+        """Takes back every edit."""
+        shutil.rmtree(self.folder / EXCHANGE.partition("/")[0], ignore_errors=True)
+        changed = self._changed()
+        for path in sorted(changed, key=lambda path: changed[path] is None):
+            file, shown = self.folder / path, self._shown.get(path)
+            if changed[path]:
+                file.unlink()
+            elif file.is_dir():
+                shutil.rmtree(file)
+            if shown and shown.mode == SYMLINK:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.symlink_to(os.fsdecode(shown.data))
+            elif shown:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(shown.data)
+
+    def hidden_values(self) -> set[str]:
+        """Every value that the copy hides, the doubtful ones too."""
+        paths = [path for path, file in self._shown.items() if MASK.encode() in file.data]
+        paths += filter(is_secret_file, self._tree.entries)
+        found = (it for path in paths for it in self._masker.find(self._tree.text(path) or "", path))
+        return {line.strip() for secret in found for line in secret.value.split("\n")}
+
+    def edits(self, ignored: Callable[[Collection[str]], set[str]]) -> Edits:
+        """`ignored` picks the new paths that git ignores. Raises `RefusedError`."""
+        changed = {path: file for path, file in self._changed().items() if not path.startswith(EXCHANGE)}
+        left_out = {path: why for path, file in changed.items() if (why := self._objection(path, file))}
+        junk = ignored(changed.keys() - self._shown.keys() - left_out.keys())
+        changed = {path: file for path, file in changed.items() if path not in left_out.keys() | junk}
+        left_out |= dict.fromkeys(sorted(junk), "git ignores it")
+        rewrites = [it for path, file in changed.items() if (it := self._rewrite(path, file))]
+        real = restore(rewrites, self._masker)
+        entries = {path: file and self._entry(path, file, real.get(path)) for path, file in changed.items()}
+        new = {path.encode(): it for path, it in entries.items() if it != self._tree.entries.get(path)}
+        try:
+            tree = commits.tree_with(self._tree.repo, self._tree.revision, new) if new else None
+        except commits.ConflictError as error:
+            raise RefusedError(f"a new file would replace {error.paths[0]}; choose another name") from None
+        return Edits(tree, {path_name(os.fsencode(path)): why for path, why in left_out.items()})
+
+    def _changed(self) -> dict[str, _File | None]:
+        gone, changed = set(self._shown), dict[str, _File | None]()
+        for path, file in _scan(self.folder):
+            gone.discard(path)
+            if file != self._shown.get(path):
+                changed[path] = file
+        return dict(sorted((changed | dict.fromkeys(gone)).items()))
+
+    def _objection(self, path: str, file: _File | None) -> str | None:
+        if is_secret_file(path):
+            return "a secret file"
+        if _LEFT_OUT.search(path):
+            return "it configures git, reviewbot or an agent"
+        if "\\" in path or MASK in path or printable(path) != path:
+            return "its name is not plain text"
+        if path in self._tree.entries and path not in self._shown:
+            return "it would replace a symlink or submodule that agents are not shown"
+        if file and file.mode == SYMLINK and not self._leads_inside(path, os.fsdecode(file.data)):
+            return "a symlink that leads to no file of the repository"
+        if file and (not file.mode or len(file.data) > MAX_FILE_BYTES):
+            return f"not a regular file of at most {MAX_FILE_BYTES // 10**6} MB"
+        return None
+
+    def _leads_inside(self, path: str, target: str) -> bool:
+        place = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+        real = Path(os.path.realpath(self.folder / path))
+        return (
+            # In `link/..`, the two dots need not undo the name before them.
+            posixpath.normpath(target) == target
+            and not (_LEFT_OUT.search(place) or is_secret_file(place))
+            and real.is_relative_to(self.folder)
+            and real.exists()
+        )
+
+    def _rewrite(self, path: str, file: _File | None) -> Rewrite | None:
+        """None where there is no text to carry over."""
+        shown, text = self._shown.get(path), self._tree.text(path)
+        data = file.data if file and file.mode != SYMLINK else b""
+        if shown and shown.mode != SYMLINK and text is None and data:
+            if data != shown.data:
+                raise RefusedError(f"{show_path(path)} is binary or very large, and cannot be edited")
+        elif shown and text is not None:
+            try:
+                edited = data.decode("utf-8-sig").replace("\r\n", "\n")
+            except UnicodeDecodeError:
+                raise RefusedError(f"{show_path(path)} is no longer UTF-8 text") from None
+            return Rewrite(path, self._tree.read(path) or b"", shown.data.decode(), edited)
+        elif MASK.encode() in data or (not is_binary(path, data) and MASK in decode(data)):
+            return Rewrite(path, b"", "", decode(data))
+        return None
+
+    def _entry(self, path: str, file: _File, real: bytes | None) -> Entry:
+        was, shown = self._tree.entries.get(path), self._shown.get(path)
+        if file.mode == SYMLINK:
+            return Entry(SYMLINK, commits.store(self._tree.repo, file.data))
+        if not (was and was.regular) and (source := self._source(file)):
+            return source
+        # The copy has no executable bits, and an agent without a shell cannot set one.
+        runs = was.mode == EXECUTABLE if was else file.data.startswith(b"#!/")
+        mode = EXECUTABLE if runs else file.mode
+        if was and shown and file.data == shown.data:
+            return Entry(mode, was.blob)
+        return Entry(mode, commits.store(self._tree.repo, file.data if real is None else real))
+
+    def _source(self, file: _File) -> Entry | None:
+        """The real file that a new one is a renamed copy of, so that it keeps its bytes and its mode."""
+        sources = {
+            self._tree.entries[path]
+            for path, shown in self._shown.items()
+            if shown == file and not os.path.lexists(self.folder / path)
+        }
+        return sources.pop() if len(sources) == 1 else None
+
+
+@contextmanager
+def draft(tree: Tree, masker: Masker) -> Iterator[Draft]:
+    with snapshot(tree, masker) as folder:
+        yield Draft(tree, masker, folder)
+
+
+def _scan(folder: Path | str, prefix: str = "") -> Iterator[tuple[str, _File]]:
+    """Follows no symlink. A pipe, socket or device has no mode."""
+    with os.scandir(folder) as listing:
+        items = list(listing)
+    for item in items:
+        path, mode = prefix + item.name, item.stat(follow_symlinks=False).st_mode
+        if stat.S_ISDIR(mode):
+            yield from _scan(item.path, f"{path}/")
+        elif stat.S_ISLNK(mode):
+            yield path, _File(SYMLINK, os.readlink(os.fsencode(item.path)))  # noqa: PTH115
+        elif stat.S_ISREG(mode):
+            with open(item.path, "rb") as file:  # noqa: PTH123
+                data = file.read(MAX_FILE_BYTES + 1)
+            yield path, _File(EXECUTABLE if mode & stat.S_IXUSR else PLAIN, data)
+        else:
+            yield path, _File("", b"")

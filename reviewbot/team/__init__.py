@@ -1,0 +1,1 @@
+"""Agents that write: one writer, the check, `fix`, and teams."""

@@ -1,0 +1,61 @@
+"""The programs and libraries that a check needs from outside the system's own folders."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from reviewbot.git.repo import Repo, path_list
+
+# What stands beside a `bin` folder in an installation or a version manager. Never the whole
+# parent, which may also hold a registry's token.
+_BESIDE = (
+    "bin", "shims", "lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg",
+    "versions", "version", "installs", "plugins", "pyenv.d", "rbenv.d",
+)  # fmt: skip
+_IN_HOME = (".rustup", ".cargo/registry", "go/pkg/mod", ".m2/repository", ".local/share/mise/installs")
+_DEPENDENCIES = ("node_modules", "vendor")
+
+
+def installed_in(repo: Repo) -> list[str]:
+    """The untracked folders of the user's checkout that hold dependencies."""
+    paths = (path.rstrip("/") for path in path_list(repo.run("ls-files", "-z", "--others", "--directory")))
+    return [
+        path
+        for path in paths
+        if (folder := repo.root / path).is_dir()
+        and (folder.name in _DEPENDENCIES or os.path.isfile(folder / "pyvenv.cfg"))  # noqa: PTH113
+    ]
+
+
+def outside(repo: Repo, installed: list[str], command: str, search_path: str, home: Path) -> list[Path]:
+    """What lies on PATH, what the command names, and the interpreters that those lead to."""
+    folders = [Path(folder) for folder in search_path.split(os.pathsep)]
+    folders += [repo.root / path / "bin" for path in installed]
+    found = {path for folder in folders for path in _installation(folder, home)}
+    for word in re.findall(r"[^\s;&|()'\"]+", command):
+        if (program := shutil.which(word, path=search_path)) and program.startswith("/"):
+            for file in (Path(program), Path(program).resolve()):
+                found |= {file, *(_installation(file.parent, home) if file.parent.name == "bin" else ())}
+    found |= {home / name for name in _IN_HOME}
+    return sorted(
+        path
+        for path in found
+        if os.path.exists(path)  # noqa: PTH110
+        and not any(map(path.resolve().is_relative_to, [repo.root, repo.common_dir]))
+        and not any(it.resolve().is_relative_to(path.resolve()) for it in (home, repo.root))
+    )
+
+
+def _installation(folder: Path, home: Path) -> Iterator[Path]:
+    yield folder
+    if folder.name not in ("bin", "shims") or folder.parent == home:
+        return
+    yield from (folder.parent / name for name in _BESIDE)
+    with suppress(OSError):
+        settings = (folder.parent / "pyvenv.cfg").read_text(errors="replace")
+        for base in re.findall(r"(?m)^home\s*=\s*(/.*\S)", settings):
+            for place in {Path(base), Path(base).resolve(), (folder / "python").resolve().parent}:
+                yield from (place.parent / name for name in _BESIDE)

@@ -1,0 +1,192 @@
+"""`reviewbot fix`, from the command line."""
+
+import json
+import sys
+
+import pytest
+
+from tests.support.engine import BROKEN_CART, CART, finding
+from tests.support.project import REVIEWBOT, ROOT
+from tests.support.secrets import PASSWORD
+from tests.support.terminal import terminal
+
+LINE = "    return total(prices) / len(prices)"
+GUARDED = "    return total(prices) / max(1, len(prices))"
+TAX = "def tax(cents):\n    return cents * 19 // 10\n"
+EMPTY = finding(title="Empty", recommendation_code={"before": LINE, "after": GUARDED}, when=LINE)
+RATE = finding(
+    title="Rate",
+    file="tax.py",
+    quote="return cents * 19 // 10\n",
+    when="19 // 10",
+    problem="The rate is 190%.",
+    recommendation_code={"before": "cents * 19 // 10", "after": "round(cents * 0.19)"},
+)
+
+
+@pytest.fixture
+def shop(project, agents):
+    """Reviews a branch with these findings. The reviewers of a fix then find nothing, unless told to."""
+
+    def reviewed(*findings, files=None, base=None, **script):
+        head = {"cart.py": BROKEN_CART, "tax.py": TAX, **(files or {})}
+        project.change({"cart.py": CART, **(base or {})}, head)
+        agents.finds(*findings)
+        project.review()
+        agents.says(**script).forget()
+        return project
+
+    return reviewed
+
+
+def fix(project, *words):
+    return project.run("fix", "--yes", "--format", "json", *words)
+
+
+def outcomes(result):
+    return {it["title"]: (it["status"], it["tries"]) for it in result.json["fixes"]}
+
+
+def test_fixes_land_on_a_branch_then_apply_for_free_and_spare_uncommitted_work(shop, agents):
+    nit = finding(title="Taste", quote="return sum(prices)", when="", severity="nit")
+    project = shop(EMPTY, RATE, nit)
+    [review] = (project.root / ".harness/reviews").glob("*/*-review.json")
+    key = json.loads(review.read_text())["findings"][0]["fingerprint"]
+    project.write({".harness/review-backlog/backlog.json": {"entries": [{"id": "BL-001", "dedup_key": key}]}})
+    project.write({"cart.py": BROKEN_CART + "# mine\n", "staged.txt": "staged\n"})
+    project.git("add", "staged.txt")
+    for name in ("pre-commit", "post-commit", "post-checkout", "post-merge", "reference-transaction"):
+        (hook := project.root / ".git/hooks" / name).write_text(
+            f"#!/bin/sh\ntouch {project.folder}/hook-ran\n"
+        )
+        hook.chmod(0o755)
+    start, status = project.git("rev-parse", "HEAD"), project.git("status", "--short")
+
+    assert project.run("fix").code == 2 and "2 findings in 2 files" in project.run("fix", "--dry-run").out
+    assert not agents.calls
+    first = fix(project, "--apply")
+    assert (first.code, outcomes(first)) == (3, {"Empty": ("fixed", 1), "Rate": ("fixed", 1)})
+    assert "uncommitted work in cart.py" in first.json["not_applied"] and not first.json["resolved"]
+    assert project.git("log", "--format=%s", f"HEAD..{first.json['branch']}") == "Fix Rate\nFix Empty"
+    assert (project.git("rev-parse", "HEAD"), project.git("status", "--short")) == (start, status)
+    assert {"direct", "indirect", "comparator", "fixer"} <= set(agents.roles)
+    assert not (project.folder / "hook-ran").exists()
+
+    agents.forget()
+    project.write({"cart.py": BROKEN_CART})
+    second = project.run("fix", "--yes", "--apply")
+    assert (second.code, agents.calls) == (0, []) and "BL-001 resolved" in second.out
+    assert GUARDED in (project.root / "cart.py").read_text() and "A  staged.txt" in project.git(
+        "status", "-s"
+    )
+    [entry] = json.loads((project.root / ".harness/review-backlog/resolved.json").read_text())["entries"]
+    assert entry["resolution"]["commit"] == project.git("rev-parse", "HEAD~")
+    assert project.git("branch", "--list", "reviewbot/*") == "" and "\n" not in project.git(
+        "worktree", "list"
+    )
+    assert not (project.folder / "hook-ran").exists()
+    third = fix(project)
+    assert third.code == 0 and {it["reason"] for it in third.json["fixes"]} == {"it is fixed already"}
+
+
+def test_a_fix_that_reviewers_reject_gets_one_more_try_and_leaves_nothing(shop, agents):
+    bad = finding(title="Float", file="tax.py", quote="return cents * 0.19", problem="Money as a float.")
+    steps = [{"replace": [["tax.py", "19 // 10", "0.19"]]}, {"replace": [["tax.py", "0.19", "19 // 100"]]}]
+    tries = [{"replace": [["cart.py", "print", "repr"]]}, {"replace": [["cart.py", "repr", "str"]]}]
+    project = shop(
+        EMPTY, RATE, fixes={"Rate": steps, "Empty": tries}, unfixed=["Empty"], findings={"direct": [bad]}
+    )
+    result = fix(project)
+    assert (result.code, outcomes(result)) == (1, {"Empty": ("failed", 2), "Rate": ("fixed", 2)})
+    assert "still there" in result.json["fixes"][0]["reason"] and "Money as a float" in agents.prompt("fixer")
+    branch = result.json["branch"]
+    assert project.git("rev-list", "--count", f"HEAD..{branch}") == "1"
+    assert project.git("diff", "--name-only", "HEAD", branch) == "tax.py"
+
+
+def test_moved_code_is_found_again_and_a_silent_reviewer_confirms_nothing(shop, agents):
+    project = shop(EMPTY, RATE, replies={"indirect": [{"exit": 1}]})
+    project.commit(
+        {"cart.py": None, "shop/cart.py": "import os\n\n\n" + BROKEN_CART, "tax.py": "RATE = 19\n"}
+    )
+    result = fix(project, "--apply")
+    empty, rate = result.json["fixes"]
+    assert (result.code, result.json["branch"], result.json["applied"]) == (3, None, False)
+    assert (empty["status"], empty["place"]) == ("failed", "shop/cart.py:10") and "not confirmed" in empty[
+        "reason"
+    ]
+    assert rate["status"] == "skipped" and "cannot be found" in rate["reason"]
+    agents.says().forget()
+    assert outcomes(fix(project, "1")) == {"Empty": ("fixed", 0)} and "fixer" not in agents.roles
+
+
+def test_a_repositorys_check_needs_approval_and_its_failure_is_masked_and_retried(shop, agents, bubblewrap):
+    script = f'password="{PASSWORD}"\necho "using $password"\n! grep -q oops cart.py\n'
+    settings = {".harness/code-review.json": {"check": {"command": "sh check.sh"}}, "check.sh": script}
+    steps = [
+        {"replace": [["cart.py", LINE, GUARDED + "  # oops"]]},
+        {"replace": [["cart.py", "  # oops", ""]]},
+    ]
+    project = shop(EMPTY, base=settings, fixes={"Empty": steps})
+    refused = fix(project)
+    assert refused.code == 2 and "not approved" in refused.err and not agents.calls
+    result = fix(project, "--check", "sh check.sh")
+    assert (result.code, outcomes(result)) == (0, {"Empty": ("fixed", 2)})
+    assert result.json["check"]["status"] == "passed" and "using REDACTED_SECRET" in agents.prompt("fixer")
+    logs = "".join(path.read_text() for path in (project.root / ".git/reviewbot/fixes").rglob("*.*"))
+    assert PASSWORD not in json.dumps(agents.calls) + logs + result.out + result.err
+    assert fix(project).code == 0  # The approval lasts.
+    failing = fix(project, "--check", "false", "--apply")
+    assert (failing.code, failing.json["applied"]) == (1, False)
+    assert "failed before, too" in failing.json["fixes"][0]["reason"]
+    missing = fix(project, "--check", "no-such-tool")
+    assert missing.code == 2 and "--grant" in missing.err
+
+
+def test_fixes_that_clash_or_fail_together_are_redone_in_turn(shop, bubblewrap):
+    def step(path, fix, extra):
+        return {"replace": [[path, *fix["recommendation_code"].values()]], "write": extra}
+
+    again = {"write": {"b": None}}
+    rate = [step("tax.py", RATE, {"log": "rate", "b": ""})] * 2
+    project = shop(
+        EMPTY, RATE, fixes={"Empty": [step("cart.py", EMPTY, {"a": ""})], "Rate": [rate[0], again]}
+    )
+    result = fix(project, "--check", "! test -e a -a -e b")
+    assert (result.code, outcomes(result)) == (0, {"Empty": ("fixed", 1), "Rate": ("fixed", 2)})
+    assert project.git("ls-tree", "--name-only", result.json["branch"]).split() == [
+        "a",
+        "cart.py",
+        "log",
+        "tax.py",
+    ]
+
+
+def test_without_a_sandbox_the_check_is_not_run_and_nothing_is_applied(shop):
+    project = shop(EMPTY)
+    (project.bin / "bwrap").write_text("#!/bin/sh\necho 'no permission' >&2; exit 1\n")
+    (project.bin / "bwrap").chmod(0o755)
+    result = project.run("fix", "--yes", "--apply", "--check", f"touch {project.folder}/ran")
+    assert result.code == 3 and "The check was not run" in result.out and "Not applied" in result.out
+    assert not (project.folder / "ran").exists()
+
+
+def test_walk_has_an_agent_fix_the_current_finding(shop):
+    project = shop(EMPTY)
+    with terminal(project, REVIEWBOT, "walk") as screen:
+        screen.wait_for("f have an agent fix it")
+        screen.press("f")
+        screen.wait_for("exit=0")
+        assert "1 worked" in screen.screen
+    assert project.git("log", "-1", "--format=%s") == "Fix Empty"
+
+
+def test_the_demo_goes_from_blocked_to_pass(project):
+    result = project.call(sys.executable, ROOT / "fixtures/demo/run.py", project.folder / "demo", "--fix")
+    assert result.code == 0, result.out + result.err
+    assert [line[-2] for line in result.out.split("\n") if line.startswith("reviewbot exited")] == [
+        "1",
+        "0",
+        "0",
+    ]
+    assert "4 fixed, 0 failed, 0 skipped" in result.out
