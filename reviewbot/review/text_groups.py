@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from reviewbot.core.findings import Finding
+from reviewbot.core.model import digest
 from reviewbot.review.text_links import links
 
 # How alike two groups must read. benchmarks/grouping.py measures both.
@@ -30,7 +31,7 @@ class _Group:
 
     def admits(self, other: "_Group") -> bool:
         elsewhere = self.file and other.file and self.file != other.file
-        return not (elsewhere or (self.settled and other.settled) or self.reviewers == other.reviewers)
+        return not elsewhere and not (self.settled and other.settled)
 
     def affinity(self, other: "_Group", total: float) -> float:
         """The mean likeness, so that no chain forms, less the share of reviewers who are in both groups.
@@ -38,13 +39,14 @@ class _Group:
         A reviewer seldom reports one defect twice. So where the same reviewers wrote both groups, these are
         two defects, however much vocabulary they share.
         """
-        apart = len(self.reviewers ^ other.reviewers) / len(self.reviewers | other.reviewers)
+        apart = len(self.reviewers ^ other.reviewers) / (len(self.reviewers | other.reviewers) or 1)
         return apart * total / (len(self.members) * len(other.members))
 
 
 def clusters(findings: Sequence[Finding], needed: float) -> list[list[Finding]]:
     """Joins the likest two groups until none are alike enough. The input's order does not matter."""
-    ordered = sorted(findings, key=lambda it: (_text(it), it.sources))
+    # The digest mixes the reviewers of equal texts, of which each may meet only its neighbours.
+    ordered = sorted(findings, key=lambda it: (_text(it), digest(it.sources)))
     groups = {
         index: _Group([index], frozenset(it.agents), it.file, it.is_secret or not lacks_place(it))
         for index, it in enumerate(ordered)

@@ -82,7 +82,8 @@ class Head:
 
     def grouped(self, findings: Sequence[Finding], needed: float) -> list[Finding]:
         """Findings on a file that HEAD lacks are grouped by their stated lines, and then unanchored."""
-        present = [self._anchored(it) if self.locator.resolve(it.file) else it for it in findings]
+        by_file = sorted(findings, key=lambda it: it.file)  # Only the latest few files stay parsed.
+        present = [self._anchored(it) if self.locator.resolve(it.file) else it for it in by_file]
         return [it if self.locator.resolve(it.file) else self._anchored(it) for it in group(present, needed)]
 
     def _anchored(self, finding: Finding) -> Finding:

@@ -31,6 +31,7 @@ from reviewbot.runner.runner import Runner, refuse_nesting
 
 # At one line each. Findings without a file give no hint of which others a batch needs to see.
 OTHERS_SHOWN = 300
+_LOT = 100
 
 
 @dataclass(frozen=True)
@@ -179,14 +180,15 @@ class Merger:
         return Memory(self.request.known, lambda path: self.grounds.locator.haystack(path).text)
 
     def _recognised(self, findings: Sequence[Finding]) -> list[Finding]:
-        """In lots that cannot contend for a fingerprint, as `recognise` takes quadratic time."""
-        known = {it.file for it in self.request.known}
-        lots: dict[str, list[Finding]] = {}
-        for finding in findings:
-            lots.setdefault(finding.file if finding.file in known else fingerprint(finding), []).append(
-                finding
-            )
-        return [finding for lot in lots.values() for finding in self._memory.recognise(lot)]
+        """In lots, as `recognise` takes quadratic time. A fingerprint that two lots give is made unique."""
+        unique: dict[str, Finding] = {}
+        for start in range(0, len(findings), _LOT):
+            for finding in self._memory.recognise(findings[start : start + _LOT]):
+                if finding.fingerprint in unique:
+                    own = fingerprint(finding, finding.sources)
+                    finding = finding.model_copy(update={"fingerprint": own, "dismissal": None})
+                unique[finding.fingerprint] = finding
+        return list(unique.values())
 
     @property
     def _scope(self) -> str:

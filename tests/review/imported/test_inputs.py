@@ -1,0 +1,162 @@
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.review.imported import inputs
+
+
+class NoSecrets:
+    known = frozenset()
+
+    def mask(self, text):
+        return text
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inputs")
+
+    def run(content, **others):
+        files = {"tool.json": content} | others
+        for name, value in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_bytes(value if isinstance(value, bytes) else json.dumps(value).encode())
+        return inputs.read([folder / name for name in files], NoSecrets(), Path("/home/me/shop"))
+
+    return run
+
+
+def sources(given):
+    return [it.sources[0] for it in given.findings]
+
+
+def sarif(*results, **run):
+    return {"version": "2.1.0", "runs": [{"results": list(results), **run}]}
+
+
+def test_files_as_people_save_them_read_the_same(read):
+    text = json.dumps(
+        {"findings": [{"title": "Café crashes", "severity": "major"}]}, indent=1, ensure_ascii=False
+    )
+    clean = read(text.encode()).findings
+    assert [it.title for it in clean] == ["Café crashes"]
+    for data in (
+        text.replace("\n", "\r\n").encode("utf-8-sig"),
+        text.encode("utf-16"),
+        f"Here is my review:\n\n```json\n{text}\n```\n".encode(),
+        [{"Title": " Café crashes ", "SEVERITY": "High", "file": None, "unknown": 1}],
+    ):
+        assert read(data).findings == clean
+
+
+def test_every_finding_has_a_source_of_its_own(read):
+    given = read([{"title": "t", "id": name} for name in ("x", None, 7, "X", 2, "x", "")])
+    assert sources(given) == ["tool:x", "tool:2", "tool:7", "tool:X#2", "tool:2#2", "tool:x#3", "tool:7#2"]
+    assert len(given.warnings) == 4
+
+
+def test_clashing_stems_get_longer_names(read, tmp_path):
+    one = [{"title": "t"}]
+    given = read(one, **{"tool.sarif": one, "a/review.json": one, "b/review.json": one, "c.json": one})
+    assert sources(given) == ["tool.json:1", "tool.sarif:1", "a/review:1", "b/review:1", "c:1"]
+    assert len(given.notes) == 4
+    with pytest.raises(ReviewbotError, match="given twice"):
+        inputs.read([tmp_path / "a.json", tmp_path / "x/../a.json"], NoSecrets(), tmp_path)
+
+
+def test_other_tools_keys_and_paths_are_understood_and_their_verdicts_are_not_taken(read):
+    item = {"title": "t", "path": ".\\src\\a.py", "line": 3, "body": "b", "severity": "P0"}
+    given = read([item | {"judgement": "confirmed", "blocking": True, "sources": ["DR-001"]}])
+    [it] = given.findings
+    assert (it.place, it.problem, it.judgement, it.blocking) == ("src/a.py:3", "b", None, False)
+    assert given.warnings == ["tool:1 has the unknown severity 'p0', so it is minor"]
+
+
+def test_an_unconfirmed_static_finding_does_not_become_a_blocker(read):
+    item = {"title": "t", "agents": ["rules"], "rule": "r", "reproduction": "Stock text."}
+    given = read([item, item | {"certain": True}, item | {"judgement": "confirmed"}])
+    assert [bool(it.reproduction) for it in given.findings] == [False, True, True]
+
+
+def test_sarif_may_give_everything_by_reference(read):
+    rule = {
+        "id": "taint",
+        "messageStrings": {"flow": {"text": "{0} reaches [the query](1) in a\\[0\\].\nIt is not {{1}}."}},
+        "defaultConfiguration": {"level": "error"},
+    }
+    place = {"artifactLocation": {"index": 0}, "region": {"startLine": 3, "endLine": 5}}
+    result = {
+        "ruleIndex": 0,
+        "message": {"id": "flow", "arguments": ["name"]},
+        "locations": [{"physicalLocation": place}],
+    }
+    artifacts = [{"location": {"uri": "file:///home/me/shop/my%20app/a.py"}}]
+    [it] = read(sarif(result, tool={"driver": {"rules": [rule]}}, artifacts=artifacts)).findings
+    assert (it.title, it.problem) == ("name reaches the query in a[0].", "It is not {1}.")
+    assert (it.place, it.rule, it.severity) == ("my app/a.py:3-5", "taint", "major")
+
+
+def test_sarif_results_that_their_tool_withdrew_are_marked(read):
+    kinds = [{"kind": "pass"}, {"baselineState": "absent"}, {"suppressions": [{"kind": "inSource"}]}]
+    kinds += [{"suppressions": [{"status": "rejected"}]}, {"suppressions": []}]
+    given = read(sarif(*({"message": {"text": "t"}} | kind for kind in kinds)))
+    assert [bool(it.dismissal) for it in given.findings] == [True, True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        sarif(invocations=[{"executionSuccessful": False}]),
+        {"runs": [{"tool": {}}]},
+        {"findings": [], "unreviewed": ["a.py"]},
+        {"findings": [], "verdict": "incomplete"},
+        {"findings": [], "verdict": "blocked", "incomplete": ["direct failed."]},
+    ],
+)
+def test_unfinished_work_is_not_taken_as_clean(read, content):
+    [reason] = read(content).incomplete
+    assert "tool.json is incomplete" in reason
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b" \n", "is empty"),
+        (b'Reply:\n```json\n[\n{"title": "t",}]\n```', "line 4"),
+        (b"[" * 100_000, "nests too deeply"),
+        ({"results": []}, 'neither "findings" nor'),
+        ({"findings": None}, "findings: Field required"),
+        ([{"title": "t"}, {"problem": "p"}], "finding 2 has no title"),
+        (["t"], "finding 1 is not an object"),
+        ({"format_version": 2, "findings": []}, "newer reviewbot"),
+        ({"version": "1.0.0", "runs": []}, "SARIF 1.0.0"),
+        (sarif({"message": {"text": "t"}}, {}), "runs.0.results.1.message"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_malformed_file_is_named_with_the_place_and_a_remedy(read, content, message):
+    with pytest.raises(ReviewbotError, match=r"tool\.json") as raised:
+        read(content)
+    assert message in str(raised.value) and raised.value.hint
+
+
+_KEYS = st.sampled_from(
+    ["id", "file", "lines", "severity", "snippet", "dismissal", "message", "text", "side"]
+)
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(_KEYS, inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@given(st.dictionaries(_KEYS, _JSON, max_size=5))
+def test_a_title_is_enough_whatever_else_a_finding_holds(read, item):
+    assert [it.title for it in read([item | {"title": "t"}]).findings] == ["t"]
+    with suppress(ReviewbotError):
+        assert len(read(sarif(item)).findings) == 1

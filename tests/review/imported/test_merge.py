@@ -1,0 +1,137 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.engine import finding
+
+LOGGED = [{"title": "Passwords are logged in plain text at login"}]
+LOGGED_TOO = {"findings": [{"id": "B7", "title": "The login logs passwords as plain text"}]}
+
+
+@pytest.fixture
+def merge(project):
+    """Writes each file outside the repository, and merges them there or `inside`."""
+
+    def run(files, *args, inside=False, form="json"):
+        for name, content in files.items():
+            (project.folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        paths = [project.folder / name for name in files]
+        return project.run("merge", *paths, "--format", form, *args, cwd=None if inside else project.folder)
+
+    return run
+
+
+def sources(findings):
+    return sorted(sorted(it["sources"]) for it in findings)
+
+
+def test_code_alone_merges_without_a_repository(merge, project):
+    token = "ghp_" + "Zx81Qm4Lk29Tb7Vw03Ry56Uc48Hn17Jd92Fe"
+    older = {
+        "metadata": {},
+        "findings": [
+            finding(id="CR-004", file="/ci/shop/cart.py"),
+            {"id": "CR-005", "title": f"The token {token} is committed", "dismissal": {"reason": "Revoked"}},
+        ],
+    }
+    files = {"a.json": [*LOGGED, finding(title="An empty cart divides by zero")], "b.json": LOGGED_TOO}
+    files["old.json"] = older
+    result = merge(files, "--engine", "rules")
+    blocker, logged = result.json["findings"]
+    assert result.code == 1 and blocker["blocking"] and blocker["file"] == "cart.py"
+    assert sources([blocker, logged]) == [["a:1", "b:B7"], ["a:2", "old:CR-004"]]
+    assert len({member["title"] for member in logged["members"]}) == 2
+    assert sources(result.json["dropped"]) == [["old:CR-005"]] and token not in result.out
+    assert not (project.folder / ".harness").exists()
+
+    text = merge(files, "--engine", "rules", form="text").out
+    assert LOGGED[0]["title"] in text and LOGGED_TOO["findings"][0]["title"] in text and "b:B7" in text
+
+    log = merge(files, "--engine", "rules", form="sarif").out
+    again = merge({"x.json": result.out, "y.sarif": log}, "--engine", "rules")
+    assert sources(again.json["findings"]) == [["x:CR-001", "y:CR-001"], ["x:CR-002", "y:CR-002"]]
+
+
+def test_in_a_repository_findings_are_placed_verified_and_can_be_dismissed(merge, cart, engine):
+    cart.commit({"util.py": "import os\n"})
+    ruff = cart.call(
+        Path(sys.executable).with_name("ruff"), "check", "-n", "--output-format=sarif", "util.py"
+    )
+    wrong = finding(title="total ignores its argument", lines="2", quote="def total(prices):", problem="No.")
+    absent = [finding(title=title, file="gone.py") for title in ("Divides by zero", "average divides by 0")]
+    files = {"ruff.sarif": ruff.out, "a.json": [finding(lines="90"), wrong, absent[0]], "b.json": absent[1:]}
+    engine.says(rulings={wrong["title"]: {"verdict": "rejected", "quote": "return sum(prices)"}})
+    cart.write({"util.py": "import sys\n"})
+
+    result = merge(files, inside=True)
+    found = {
+        it["place"]: it
+        for it in (f | {"place": f"{f['file']}:{f['lines']}"} for f in result.json["findings"])
+    }
+    assert result.code == 1 and found["cart.py:7"]["judgement"] == "confirmed"
+    assert (found["util.py:1"]["rule"], found["util.py:1"]["quote"]) == ("F401", "import os")
+    assert sorted(found["gone.py:7"]["sources"]) == ["a:3", "b:1"] and not found["gone.py:7"]["blocking"]
+    assert sources(result.json["dropped"]) == [["a:2"]]
+    assert "util.py" in result.json["notes"][0]
+    [call] = engine.calls
+    assert (Path(call["cwd"]) / "util.py").read_text() == "import os\n"
+
+    assert cart.run("dismiss", "CR-001", "--reason", "Carts are never empty").code == 0
+    again = merge(files, inside=True)
+    assert again.code == 0 and again.json["summary"]["dismissed"] == 1 and len(engine.calls) == 1
+
+
+def test_without_code_the_comparator_only_joins_and_sees_every_other_finding(merge, engine):
+    first, last = "A retry charges the card again", "Zero idempotency on payment"
+    files = {
+        "a.json": [{"title": first, "severity": "major"}, *({"title": f"Flaw {n}"} for n in range(98))],
+        "b.json": [{"title": last}],
+    }
+    reply = {
+        "verdicts": [{"id": "a:1", "verdict": "confirmed", "reproduction": "Made up."}],
+        "duplicates": [["a:1", "b:1"]],
+        "themes": [{"title": "Payments", "findings": ["a:1", "a:2"]}],
+    }
+    engine.says(replies={"comparator": [{"json": reply}]})
+
+    plan = merge(files, "--dry-run").json
+    assert len(plan["tasks"]) == 4 and plan["estimated_tokens"] and not engine.calls
+
+    report = merge(files).json
+    joined = report["findings"][0]
+    assert sorted(joined["sources"]) == ["a:1", "b:1"] and len(report["findings"]) == 99
+    assert (joined["judgement"], joined["reproduction"], report["themes"][0]["title"]) == (
+        None,
+        None,
+        "Payments",
+    )
+    prompts = [call["prompt"] for call in engine.calls]
+    assert len(prompts) == 4
+    assert all("There is no repository" in it and it.count("Flaw ") == 98 and last in it for it in prompts)
+
+
+def test_answers_are_remembered_only_for_findings_that_were_merged_together(merge, engine):
+    files = {"a.json": LOGGED, "b.json": [{"title": "Credentials reach syslog"}]}
+    reply = {"verdicts": [], "duplicates": [["a:1", "b:1"]]}
+    engine.says(replies={"comparator": [{"json": reply}]})
+    for name, content in files.items():
+        merge({name: content})
+    for flags, calls in (((), 3), ((), 3), (("--no-cache",), 4)):
+        assert sources(merge(files, *flags).json["findings"]) == [["a:1", "b:1"]]
+        assert len(engine.calls) == calls
+
+
+def test_a_merge_that_no_model_compared_is_incomplete(merge, project, engine):
+    engine.says(replies={"comparator": [{"sleep": 30}]})
+    late = merge({"a.json": LOGGED}, "--timeout", "0.2")
+    assert late.code == 3 and "comparator failed" in late.json["incomplete"][0] and late.json["findings"]
+
+    project.configure(max_calls=1)
+    refused = merge({"a.json": [{"title": f"Flaw {n}"} for n in range(26)]})
+    assert refused.code == 2 and "needs 2 model calls" in refused.err
+
+    project.configure(engine=[])
+    alone = merge({"a.json": LOGGED})
+    assert alone.code == 3 and "only code grouped the findings" in alone.json["incomplete"][0]
