@@ -181,6 +181,7 @@ class Codex(Agent):
         config: Json = {
             "projects": {str(request.workdir): {"trust_level": trust}},
             "check_for_update_on_startup": False,
+            "tui.animations": False,
         }
         env = self._environment(self._names, request.role) | {"CODEX_HOME": str(home)}
         if self._key in env and self._config.get("model_provider", "openai") == "openai":
