@@ -103,7 +103,8 @@ class _ReportView(View):
 
 
 def _commands(report: Report, t: Phrases) -> list[wording.Pair]:
-    findings = wording.open_findings(report)
+    # Without a commit, as for a merge outside a repository, there is nothing to come back to.
+    findings = wording.open_findings(report) if report.metadata.head else []
     commands = []
     if findings:
         commands.append(("reviewbot walk", t("go through the findings")))

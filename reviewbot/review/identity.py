@@ -1,5 +1,6 @@
 """Recognises a finding again, through rewording, moved lines, renames and rebases."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 
@@ -24,6 +25,13 @@ class Kinship(IntEnum):
 def fingerprint(finding: Finding, *extra: object) -> str:
     code = squeeze(finding.quote or "") if finding.anchored and finding.quote else finding.title
     return digest(finding.file, finding.symbol, code, *extra)[:16]
+
+
+def _candidates(finding: Finding, position: int) -> Iterator[str]:
+    """Two defects can share their lines. The later one also takes its title into its fingerprint."""
+    yield fingerprint(finding)
+    yield fingerprint(finding, finding.title)
+    yield from (fingerprint(finding, finding.title, number) for number in itertools.count(position))
 
 
 class Memory:
@@ -79,17 +87,13 @@ class Memory:
                 prints[index] = known_print
                 taken.add(known_print)
         for index, finding in enumerate(findings):
-            # Two defects can share their lines. The later one also takes its title into its fingerprint.
-            extras = (
-                [(), (finding.title,), *((finding.title, n) for n in range(len(findings) + 1))]
-                if index not in prints
-                else []
-            )
-            for candidate in (fingerprint(finding, *extra) for extra in extras):
-                if candidate not in taken and candidate not in self._by_fingerprint:
-                    prints[index] = candidate
-                    taken.add(candidate)
-                    break
+            if index not in prints:
+                free = (
+                    it
+                    for it in _candidates(finding, index)
+                    if it not in taken and it not in self._by_fingerprint
+                )
+                taken.add(prints.setdefault(index, next(free)))
         return [self._with_identity(finding, prints[index]) for index, finding in enumerate(findings)]
 
     def _with_identity(self, finding: Finding, own: str) -> Finding:

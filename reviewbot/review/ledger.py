@@ -29,8 +29,6 @@ class BranchState(Model):
     seen: dict[str, Seen] = Field(default_factory=dict)
     # The path of the branch's latest review.json.
     latest: str | None = None
-    # The latest review of anything else that was made while this branch was checked out.
-    visited: str | None = None
 
     def number(self, findings: Sequence[Finding]) -> list[Finding]:
         """Each with the id that it has had on this branch, or the next free one."""

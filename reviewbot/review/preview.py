@@ -48,7 +48,7 @@ async def preview(workspace: Workspace, roster: Roster, request: Request) -> Pre
         files=coverage.file_reports(workspace.files, read, plan, {}),
         deep_focus=[trigger.focus for trigger in setup.triggers],
         shards=[list(dict.fromkeys(part.file.path for part in shard)) for shard in plan.shards],
-        engines=await _engines(roster),
+        engines=await planned_engines(roster),
         tasks=tasks,
         cached_files=plan.cached_files,
         estimated_tokens=sum(task.estimated_tokens for task in tasks),
@@ -56,7 +56,7 @@ async def preview(workspace: Workspace, roster: Roster, request: Request) -> Pre
     )
 
 
-async def _engines(roster: Roster) -> list[PlannedEngine]:
+async def planned_engines(roster: Roster) -> list[PlannedEngine]:
     names = list(dict.fromkeys(name for name, _ in roster.choices))
     healths = (
         dict(zip(names, await asyncio.gather(*map(roster.health, names)), strict=True)) | roster.passed_over

@@ -48,15 +48,11 @@ async def conduct(workspace: Workspace, runner: Runner, request: Request) -> Rep
 
 
 def keep(workspace: Workspace, folder: ReviewFolder, report: Report) -> None:
-    """Save the report, and make it its branch's latest."""
-    repo, branch = workspace.repo, workspace.target.branch
+    """Save the report as its branch's latest, and as that of the branch from which it was asked for."""
     folder.save(report, workspace.config.library)
-    path = str(folder.file("review.json"))
-    with _ledger(workspace).editing() as state:
-        state.latest = path
-    if branch is None or branch != repo.branch:
-        with checked_out(repo).editing() as state:
-            state.latest, state.visited = (path, state.visited) if branch is None else (state.latest, path)
+    for ledger in (_ledger(workspace), checked_out(workspace.repo)):
+        with ledger.editing() as state:
+            state.latest = str(folder.file("review.json"))
 
 
 def is_paid_for(workspace: Workspace, roster: Roster, request: Request) -> bool:

@@ -27,11 +27,14 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(found)
 
 
-def _cosine(left: str, right: str) -> float:
-    a, b = terms(left), terms(right)
+def _cosine(left: str, right: str, given: frozenset[str]) -> float:
+    a, b = terms(left) - given, terms(right) - given
     return len(a & b) / math.sqrt(len(a) * len(b)) if a and b else float(left == right != "")
 
 
 def likeness(a: Claim, b: Claim) -> float:
     """From 0 to 1. A title names the defect, so it counts as much as all the rest."""
-    return (_cosine(a.title, b.title) + _cosine(f"{a.title} {a.problem}", f"{b.title} {b.problem}")) / 2
+    # Any two findings in one function name it, which says nothing of the defect.
+    given = terms(a.symbol or "") & terms(b.symbol or "")
+    whole = _cosine(f"{a.title} {a.problem}", f"{b.title} {b.problem}", given)
+    return (_cosine(a.title, b.title, given) + whole) / 2

@@ -14,7 +14,7 @@ from reviewbot.core.report import Report
 from reviewbot.git import history
 from reviewbot.git.repo import Repo
 from reviewbot.output import formats
-from reviewbot.review.ledger import BranchState, checked_out
+from reviewbot.review.ledger import checked_out
 from reviewbot.review.workspace import Workspace
 from reviewbot.storage.files import inside, write_atomic
 from reviewbot.storage.library import Library
@@ -63,10 +63,8 @@ def slug(workspace: Workspace) -> str:
 def find(repo: Repo | None, name: str | None) -> Path:
     """The review.json that a path or part of a folder's name means; by default this branch's latest."""
     if name is None:
-        state = checked_out(repo).read() if repo else BranchState()
-        for path in filter(None, (state.latest, state.visited)):
-            if Path(path).is_file():
-                return Path(path)
+        if repo and (latest := checked_out(repo).read().latest) and Path(latest).is_file():
+            return Path(latest)
         raise ReviewbotError(
             "this branch has no review yet", hint=f"run `reviewbot diff`, or name a review in {REVIEWS}"
         )

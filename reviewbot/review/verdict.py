@@ -58,10 +58,10 @@ def connect(findings: Sequence[Finding], themes: Sequence[Theme]) -> tuple[list[
             neighbours.setdefault((finding.file, finding.symbol), []).append(finding.id)
 
     def related(finding: Finding) -> list[str]:
-        by_theme = (name for theme in named if finding.id in theme.findings for name in theme.findings)
-        return sorted({*by_theme, *neighbours.get((finding.file, finding.symbol or ""), ())} - {finding.id})[
-            :10
-        ]
+        by_theme = (name for theme in named if finding.id in theme.findings for name in theme.findings[:11])
+        return sorted(
+            {*by_theme, *neighbours.get((finding.file, finding.symbol or ""), [])[:11]} - {finding.id}
+        )[:10]
 
     return [finding.model_copy(update={"related": related(finding)}) for finding in findings], named
 

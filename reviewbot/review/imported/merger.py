@@ -18,7 +18,7 @@ from reviewbot.review.cache import Cache
 from reviewbot.review.calibrate import calibrate
 from reviewbot.review.cases import case
 from reviewbot.review.comparator import Comparator, Comparison
-from reviewbot.review.identity import Memory, fingerprint
+from reviewbot.review.identity import Memory
 from reviewbot.review.imported.grounds import Head, Hearsay
 from reviewbot.review.imported.inputs import Inputs
 from reviewbot.review.lenses import Lens
@@ -31,7 +31,6 @@ from reviewbot.runner.runner import Runner, refuse_nesting
 
 # At one line each. Findings without a file give no hint of which others a batch needs to see.
 OTHERS_SHOWN = 300
-_LOT = 100
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Merger:
 
         # There is no base commit to contradict a reviewer who calls its code old.
         settled = [calibrate(it, existed_at_base=True) for it in comparison.findings]
-        shown, dropped = verdict.decide(self._recognised(settled), self.grounds.config.settings)
+        shown, dropped = verdict.decide(self._memory.recognise(settled), self.grounds.config.settings)
         shown, themes = verdict.connect(_numbered(shown), comparison.themes)
         dropped += [
             verdict.drop(
@@ -144,7 +143,7 @@ class Merger:
             files=self._files(),
             deep_focus=[],
             shards=[],
-            engines=await preview._engines(self.roster),
+            engines=await preview.planned_engines(self.roster),
             tasks=tasks,
             cached_files=0,
             estimated_tokens=sum(task.estimated_tokens for task in tasks),
@@ -178,17 +177,6 @@ class Merger:
     @cached_property
     def _memory(self) -> Memory:
         return Memory(self.request.known, lambda path: self.grounds.locator.haystack(path).text)
-
-    def _recognised(self, findings: Sequence[Finding]) -> list[Finding]:
-        """In lots, as `recognise` takes quadratic time. A fingerprint that two lots give is made unique."""
-        unique: dict[str, Finding] = {}
-        for start in range(0, len(findings), _LOT):
-            for finding in self._memory.recognise(findings[start : start + _LOT]):
-                if finding.fingerprint in unique:
-                    own = fingerprint(finding, finding.sources)
-                    finding = finding.model_copy(update={"fingerprint": own, "dismissal": None})
-                unique[finding.fingerprint] = finding
-        return list(unique.values())
 
     @property
     def _scope(self) -> str:
