@@ -15,7 +15,8 @@ _ATTRIBUTES = (f"review-backlog/*.json merge={_DRIVER}", "review-backlog/backlog
 @click.option(
     "--github", is_flag=True, help="Also write a GitHub Actions workflow that reviews pull requests."
 )
-def init(engines: tuple[str, ...], language: str | None, github: bool) -> None:
+@click.option("--skills", is_flag=True, help="Also write skills with which claude and codex call reviewbot.")
+def init(engines: tuple[str, ...], language: str | None, github: bool, skills: bool) -> None:
     """Write the settings, and set up merging of the backlog.
 
     Running it again keeps what you have. Each clone needs it once, as git does not share merge drivers.
@@ -57,6 +58,10 @@ def init(engines: tuple[str, ...], language: str | None, github: bool) -> None:
     repo.run("config", "--local", f"merge.{_DRIVER}.name", "reviewbot's backlog, joined by identity")
     repo.run("config", "--local", f"merge.{_DRIVER}.driver", f"{shlex.join(SELF)} backlog merge %O %A %B")
     console.show("git now merges the backlog by identity (.harness/.gitattributes).")
+    if skills:
+        from reviewbot.cli.skills import install
+
+        console.show("\n".join(install(repo.root)))
     console.show(
         "\nNext: commit .harness, then `reviewbot doctor`, `reviewbot diff` and `reviewbot hook install`."
     )

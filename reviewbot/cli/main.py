@@ -17,6 +17,7 @@ COMMANDS = {
     "Every day": ("diff", "pr", "hook", "backlog"),
     "After a review": ("walk", "fix", "show", "dismiss", "merge"),
     "Think it through": ("council",),
+    "Write code": ("team",),
     "Measure": ("eval", "stats"),
     "Set up": ("init", "doctor", "rules", "clean"),
 }

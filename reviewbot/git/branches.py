@@ -78,6 +78,8 @@ class Worktree:
         if not self.exists or self._busy.exists():
             return []
         inside = self._inside()
+        if inside.branch != self.branch:
+            return ["HEAD"]
         flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
         lines = path_list(self._git("status", *flags))
         tree = Tree(inside, Blobs(inside), "HEAD")

@@ -48,7 +48,6 @@ class Draft:
 
     def reset(self) -> None:
         """Takes back every edit."""
-        shutil.rmtree(self.folder / EXCHANGE.partition("/")[0], ignore_errors=True)
         changed = self._changed()
         for path in sorted(changed, key=lambda path: changed[path] is None):
             file, shown = self.folder / path, self._shown.get(path)
@@ -72,7 +71,7 @@ class Draft:
 
     def edits(self, ignored: Callable[[Collection[str]], set[str]]) -> Edits:
         """`ignored` picks the new paths that git ignores. Raises `RefusedError`."""
-        changed = {path: file for path, file in self._changed().items() if not path.startswith(EXCHANGE)}
+        changed = self._changed()
         left_out = {path: why for path, file in changed.items() if (why := self._objection(path, file))}
         junk = ignored(changed.keys() - self._shown.keys() - left_out.keys())
         changed = {path: file for path, file in changed.items() if path not in left_out.keys() | junk}
@@ -91,7 +90,7 @@ class Draft:
         gone, changed = set(self._shown), dict[str, _File | None]()
         for path, file in _scan(self.folder):
             gone.discard(path)
-            if file != self._shown.get(path):
+            if file != self._shown.get(path) and not path.startswith(f"{EXCHANGE}/"):
                 changed[path] = file
         return dict(sorted((changed | dict.fromkeys(gone)).items()))
 

@@ -8,10 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 
 from reviewbot.core.text import decode, show_path, split_lines
 from reviewbot.masking.masker import MASK, Masker
 
+_CONTEXT = 30
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -55,9 +58,10 @@ class _Spot:
     line: tuple[str, int]
     # The last word before the mask.
     name: str
-    # The unmasked lines above, nearest first, and the line's place among the masked lines that follow them.
+    # The unmasked lines above, nearest first, and the line's place among its likes just below them.
     above: tuple[str, ...]
     run: tuple[int, int]
+    # Which of the diff's replacements it is in, from 1.
     block: int
     value: str | None = None
     origin: "_Spot | None" = None
@@ -65,26 +69,27 @@ class _Spot:
 
 # From the surest sign that two masks are one to the weakest. A false key is no sign.
 _SIGNS: tuple[Callable[[_Spot], Hashable], ...] = (
-    lambda spot: (spot.line, spot.above, spot.run),
-    lambda spot: (spot.line, spot.above[:1], spot.run),
+    lambda spot: (spot.path, spot.line),
     lambda spot: spot.line,
-    lambda spot: spot.name and (spot.name, spot.above[:1]),
+    lambda spot: spot.name and (spot.path, spot.name),
     lambda spot: spot.name,
+    lambda spot: spot.block and (spot.path, spot.block),
 )
 
 
 def restore(rewrites: Sequence[Rewrite], masker: Masker) -> dict[str, bytes]:
     """The real bytes of each file after its edit. A secret may move between them. Raises `RefusedError`."""
     old = [spot for rewrite in rewrites for spot in _old_spots(rewrite)]
-    new = [spot for rewrite in rewrites for spot in _spots(rewrite, rewrite.edited, 3)]
+    new = [spot for rewrite in rewrites for spot in _spots(rewrite, old=False)]
     _match(rewrites, old, new)
     files = {it.path: _rebuilt(it, [spot for spot in new if spot.path == it.path]) for it in rewrites}
     _require_hidden({it.path: it for it in rewrites}, files, new, masker)
     return files
 
 
-def _spots(rewrite: Rewrite, text: str, side: int) -> Iterator[_Spot]:
-    """`side` is where a block has its start for this text: 1 for the old, 3 for the new."""
+def _spots(rewrite: Rewrite, *, old: bool) -> Iterator[_Spot]:
+    text = rewrite.shown if old else rewrite.edited
+    replaced = [range(*(it[1:3] if old else it[3:])) for it in rewrite.blocks if it[0] == "replace"]
     lines = split_lines(text) if MASK in text else []
     above: tuple[str, ...] = ()
     run: list[int] = []
@@ -92,20 +97,21 @@ def _spots(rewrite: Rewrite, text: str, side: int) -> Iterator[_Spot]:
         if MASK in line:
             run.append(index)
         elif line.strip():
-            for place, at in enumerate(run):
-                block = sum(int(it[side]) <= at for it in rewrite.blocks)
+            total, seen = Counter(lines[at].strip() for at in run), Counter[str]()
+            for at in run:
+                seen[bare := lines[at].strip()] += 1
+                block = next((n for n, span in enumerate(replaced, 1) if at in span), 0)
                 for nth, before in enumerate(lines[at].split(MASK)[:-1]):
                     name = "".join(re.findall(r"\w+", before[-200:])[-1:])
-                    key = (lines[at].strip(), nth)
-                    yield _Spot(rewrite.path, at, key, name, above, (place, len(run)), block)
-            above, run = (line.strip(), *above[:2]), []
+                    yield _Spot(rewrite.path, at, (bare, nth), name, above, (seen[bare], total[bare]), block)
+            above, run = (line.strip(), *above[:_CONTEXT]), []
 
 
 def _old_spots(rewrite: Rewrite) -> Iterator[_Spot]:
     real, shown = split_lines(decode(rewrite.real)), split_lines(rewrite.shown)
     if len(real) != len(shown):
         raise RefusedError(f"{show_path(rewrite.path)} cannot be edited, as a secret spans its lines")
-    for spot in _spots(rewrite, rewrite.shown, 1):
+    for spot in _spots(rewrite, old=True):
         pieces, line = shown[spot.index].split(MASK), real[spot.index]
         # Read from both ends: a value that holds the text between two masks could be split either way.
         backwards = _between([piece[::-1] for piece in reversed(pieces)], line[::-1])
@@ -127,31 +133,40 @@ def _match(rewrites: Sequence[Rewrite], old: list[_Spot], new: list[_Spot]) -> N
     kept = {(it.path, now): was for it in rewrites for now, was in it.kept.items()}
     at = {(spot.path, spot.index, spot.line): spot for spot in old}
     same = {spot: at.get((spot.path, kept.get((spot.path, spot.index), -1), spot.line)) for spot in new}
-    # Lines that read alike can hide different secrets. If one has gone, the diff may keep the wrong one.
-    doubtful = {(spot.path, spot.line) for spot in set(old) - set(same.values())}
+    # Lines that read alike can hide different secrets, and the diff may have paired the wrong ones.
+    alike = Counter(map(_setting, old))
     for spot in new:
-        spot.origin = None if (spot.path, spot.line) in doubtful else same[spot]
-
-    def pair(sign: Callable[[_Spot], Hashable], *, across: bool) -> None:
-        taken = {spot.origin for spot in new}
-        free: dict[Hashable, list[_Spot]] = {}
-        for spot in old:
-            if spot not in taken and sign(spot):
-                free.setdefault((across or spot.path, sign(spot)), []).append(spot)
-        for spot in new:
-            fitting = free.get((across or spot.path, sign(spot)), [])
-            if not spot.origin and len(values := {it.value for it in fitting}) == 1 and None not in values:
-                spot.origin = fitting.pop(0)
-
-    for across in (False, True):
-        for sign in _SIGNS:
-            pair(sign, across=across)
-    pair(lambda spot: spot.block, across=False)
+        spot.origin = same[spot] if alike[_setting(spot)] == 1 else None
+    taken = {spot.origin for spot in new}
+    pool, undecided = [spot for spot in old if spot not in taken], [spot for spot in new if not spot.origin]
+    for sign in _SIGNS:
+        groups: dict[Hashable, list[_Spot]] = {}
+        for spot in filter(sign, pool):
+            groups.setdefault(sign(spot), []).append(spot)
+        for spot in [it for it in undecided if sign(it) in groups]:
+            undecided.remove(spot)
+            spot.origin = next((it for it in _fitting(spot, groups[sign(spot)]) if it not in taken), None)
+            taken.add(spot.origin)
+    # Where the lines above do not tell, the diff is believed if it kept them all and nothing contradicts it.
+    agreed = Counter(_setting(spot) for spot in new if same[spot] and spot.origin in (None, same[spot]))
+    for spot in new:
+        if not spot.origin and same[spot] not in taken and agreed[_setting(spot)] == alike[_setting(spot)]:
+            spot.origin = same[spot]
     if lost := next((spot for spot in new if not spot.origin), None):
         raise RefusedError(
             f"{show_path(lost.path)}:{lost.index + 1} holds {MASK}, and it is not certain which hidden value"
             " that stands for; leave such lines as they are, and write no new one"
         )
+
+
+def _fitting(spot: _Spot, candidates: list[_Spot]) -> list[_Spot]:
+    """Those that agree on one value, once the lines above have narrowed them. None if they do not."""
+    if len({it.value for it in candidates}) > 1:
+        shared = {it: len(list(takewhile(bool, map(eq, it.above, spot.above)))) for it in candidates}
+        most = max([1, *shared.values()])
+        candidates = [it for it, count in shared.items() if count == most and it.run == spot.run]
+    values = {it.value for it in candidates}
+    return candidates if len(values) == 1 and None not in values else []
 
 
 def _rebuilt(rewrite: Rewrite, spots: list[_Spot]) -> bytes:

@@ -1,0 +1,83 @@
+"""Merges a team's branches into one, writes the report, and cleans up without losing work."""
+
+from reviewbot.core.text import show_path
+from reviewbot.git import branches, commits
+from reviewbot.git.branches import Worktree
+from reviewbot.git.repo import path_name
+from reviewbot.output import escape
+from reviewbot.storage.files import locked, write_atomic
+from reviewbot.storage.library import Library
+from reviewbot.team.plan import RESULT
+from reviewbot.team.result import Artifact, Conflict, TeamResult, survey
+from reviewbot.team.state import Team
+
+
+def collect(team: Team, library: Library, *, tidy: bool = False) -> TeamResult:
+    """Takes what is finished, and may be repeated. With `tidy`, a finished team is cleaned up."""
+    with locked(team.folder / "collect.lock"):
+        conflicts = _merge(team)
+    result = survey(team)
+    if tidy and not conflicts and result.status in ("complete", "not_approved"):
+        kept = clean_up(team)
+        result = survey(team)
+        result.kept = kept
+    if conflicts and result.status == "complete":
+        result.status = "incomplete"
+    result.conflicts, result.artifacts = conflicts, _artifacts(team, result)
+    result.report = str(report := team.folder / "report.md")
+    marks = {name: getattr(escape, name) for name in ("inline", "paragraphs", "code", "cell")}
+    write_atomic(report, library.render("reports/team.md.j2", **result.model_dump(mode="json"), **marks))
+    return result
+
+
+def _merge(team: Team) -> list[Conflict]:
+    """An agent's work goes in whole or not at all, so both sides of a conflict stay as they were."""
+    repo, state, conflicts = team.repo, team.read(), []
+    head = before = branches.tip(repo, team.branch(RESULT)) or state.base
+    for role in dict.fromkeys(step.role for step in state.plan.steps()):
+        try:
+            if work := team.work_of(state, role):
+                head = commits.merge(repo, head, work, f"Merge the work of {role}")
+        except commits.ConflictError as error:
+            conflicts.append(Conflict(role=role, branch=team.branch(role), files=error.paths))
+    if head != before or (conflicts and not Worktree(repo, team.branch(RESULT)).exists):
+        Worktree.open(repo, team.branch(RESULT), head).move(head)
+    return conflicts
+
+
+def _artifacts(team: Team, result: TeamResult) -> list[Artifact]:
+    found = []
+    for agent in result.agents:
+        changes = commits.changes(team.repo, result.base, agent.commit) if agent.commit else {}
+        added = {path_name(path) for path, (old, _) in changes.items() if old is None}
+        found += [Artifact(role=agent.role, kind="file", path=path) for path in agent.files if path in added]
+        if agent.summary:
+            write_atomic(path := team.folder / "summaries" / f"{agent.role}.md", f"{agent.summary}\n")
+            found.append(Artifact(role=agent.role, kind="summary", path=str(path)))
+    return found
+
+
+def clean_up(team: Team) -> list[str]:
+    """Removes the worktrees and branches whose work is safe elsewhere. Returns what stays, and why."""
+    repo, kept, unmerged = team.repo, [], False
+    with team.editing() as state:
+        state.open = False
+    with locked(team.folder / "collect.lock"):
+        tips = branches.named(repo, team.branch(""))
+        head = repo.commit("HEAD") or state.base
+        homes = [tips.get(team.branch(RESULT), state.base), head]
+        for role in [*state.plan.roles, RESULT]:
+            worktree = Worktree(repo, branch := team.branch(role))
+            tip = tips.get(branch)
+            if team.is_alive(role):
+                kept.append(f"{branch}: its agent is running")
+            elif edits := worktree.edits():
+                kept.append(f"{worktree.path}: it has uncommitted edits, such as {show_path(edits[0])}")
+            elif tip and not any(commits.contains(repo, home, tip) for home in homes):
+                kept.append(f"{branch}: its work is not merged")
+                unmerged = True
+            elif tip and not (role == RESULT and unmerged):  # Conflicts are resolved in its worktree.
+                worktree.remove()
+                if role != RESULT or commits.contains(repo, head, tip):
+                    branches.delete(repo, branch)
+    return kept

@@ -1,0 +1,143 @@
+"""Starts each step as soon as what it needs is done, and saves the team after every one."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.events import Event
+from reviewbot.core.text import one_line
+from reviewbot.review.workspace import Workspace
+from reviewbot.runner.runner import Runner
+from reviewbot.storage.holder import holding
+from reviewbot.team.plan import Step
+from reviewbot.team.state import STOPPED, Progress, State, Team, TeamState
+from reviewbot.team.turns import Turn, role_of
+
+POLL_SECONDS = 0.2
+# In one run, so that two agents cannot wake each other for ever.
+MAX_TURNS = 8
+
+
+@contextmanager
+def claimed(team: Team) -> Iterator[list[str]]:
+    """The roles that no other process is running. They are this one's until the block ends."""
+    roles = []
+    with ExitStack() as held:
+        for role in team.read().plan.roles:
+            with suppress(BlockingIOError):
+                held.enter_context(holding(team.lock(role)))
+                roles.append(role)
+        yield roles
+
+
+@dataclass
+class Scheduler:
+    team: Team
+    workspace: Workspace
+    runner: Runner
+    # Those whose lock this process holds. Other processes may run the others.
+    roles: Collection[str]
+    sub_agents: bool = False
+    # Seconds to go on waiting for a signal while no agent is at work.
+    patience: float = 0
+    _turns: Counter[str] = field(default_factory=Counter)
+
+    async def run(self) -> None:
+        self.runner.events.listen(self._note_activity)
+        with self.team.editing() as state:
+            steps = [step for step in state.plan.steps() if step.role in self.roles]
+            for progress in (it for step in steps if (it := state.step(step.id)).state != "done"):
+                progress.state, progress.error = "queued", None
+                if progress.waiting_for:
+                    progress.state = "waiting"
+        running: dict[asyncio.Task[None], Step] = {}
+        busy = time.monotonic()
+        while True:
+            state = self.team.read()
+            idle = [step for step in steps if step not in running.values()]
+            left = [step for step in idle if self._advance(state, step, running)]
+            if running:
+                ended, _ = await asyncio.wait(running, timeout=POLL_SECONDS, return_when="FIRST_COMPLETED")
+                for task in ended:
+                    del running[task]
+                    task.result()
+                busy = time.monotonic()
+            elif not left:
+                return
+            elif self._others_at_work(state):
+                await asyncio.sleep(POLL_SECONDS)
+                busy = time.monotonic()
+            elif time.monotonic() - busy < self.patience:
+                await asyncio.sleep(POLL_SECONDS)
+            else:
+                self._give_up(state, left)
+
+    def _advance(self, state: TeamState, step: Step, running: dict[asyncio.Task[None], Step]) -> bool:
+        """Starts or stops the step if its time has come. True if it has yet to."""
+        progress = state.step(step.id)
+        if progress.state not in ("queued", "waiting"):
+            return False
+        if stopped := [name for name in step.needs if state.step(name).state in STOPPED]:
+            self._set(step, progress, "blocked", f"it needs {role_of(stopped[0])}, which did not finish")
+        elif any(state.step(name).state != "done" for name in step.needs) or not self._woken(state, step):
+            return True
+        elif self._turns[step.id] >= MAX_TURNS:
+            self._set(step, progress, "stuck", f"it was still waiting for others after {MAX_TURNS} turns")
+        else:
+            self._turns[step.id] += 1
+            self._set(step, progress, "running")
+            running[asyncio.create_task(self._take_turn(state, step))] = step
+        return False
+
+    def _woken(self, state: TeamState, step: Step) -> bool:
+        """A signal stays raised. A role is awaited until it writes to the agent or is done."""
+        progress = state.step(step.id)
+        name = progress.waiting_for
+        return (
+            name is None
+            or (name in state.plan.roles and state.state_of(name) == "done")
+            or any(
+                it.signal == name or (it.sender == name and it.id > progress.read)
+                for it in self.team.mail.inbox(step.role)
+            )
+        )
+
+    async def _take_turn(self, state: TeamState, step: Step) -> None:
+        progress = state.step(step.id)
+        read = progress.read
+        try:
+            await Turn(self.team, state, self.workspace, self.runner, step, progress, self.sub_agents).take()
+        except (ReviewbotError, OSError) as error:
+            hint = getattr(error, "hint", "")
+            progress.state, progress.error = "failed", one_line(f"{error}; {hint}" if hint else str(error))
+        if progress.state == "failed":
+            progress.read = read  # So that the message which woke it does so again.
+        self._set(step, progress, progress.state, progress.error)
+
+    def _others_at_work(self, state: TeamState) -> bool:
+        others = (role for role in state.plan.roles if role not in self.roles)
+        return any(state.state_of(role) == "running" and self.team.is_alive(role) for role in others)
+
+    def _give_up(self, state: TeamState, left: list[Step]) -> None:
+        """Nobody is at work, so nothing that is awaited will come."""
+        waiting = [step for step in left if state.step(step.id).state == "waiting"]
+        for step in waiting:
+            name = (progress := state.step(step.id)).waiting_for
+            why = f"it waits for {name!r}, and no agent is left to answer; `team signal` can"
+            self._set(step, progress, "stuck", why)
+        if not waiting:
+            self._set(left[0], state.step(left[0].id), "blocked", "an agent that it needs is not running")
+
+    def _set(self, step: Step, progress: Progress, to: State, error: str | None = None) -> None:
+        progress.state, progress.error = to, error
+        with self.team.editing() as state:
+            state.steps[step.id] = progress
+
+    def _note_activity(self, event: Event) -> None:
+        if event["event"] in ("agent_spawn", "agent_activity"):
+            text = event.get("text") or f"started on {event['engine']}"
+            self.team.activity(role_of(event["task"])).write_bytes(text.encode())

@@ -1,0 +1,136 @@
+"""A team's folder in the git directory: its plan, and how far each step has come."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.model import Model
+from reviewbot.git import branches
+from reviewbot.git.repo import Repo
+from reviewbot.storage.files import locked, parse_stored, write_atomic
+from reviewbot.storage.holder import is_held
+from reviewbot.team.mail import Mail
+from reviewbot.team.plan import Plan
+
+# `waiting` is between turns, for a signal. `stuck` gave that up. `blocked` needs a step that is not done.
+State = Literal["queued", "running", "waiting", "done", "failed", "stuck", "blocked"]
+STOPPED = ("failed", "stuck", "blocked")
+
+
+class Progress(Model):
+    state: State = "queued"
+    # The agent's branch when the step began, with the work that it needs merged in, and after its last turn.
+    start: str | None = None
+    head: str | None = None
+    files: list[str] = Field(default_factory=list)
+    summary: str = ""
+    left_out: list[str] = Field(default_factory=list)
+    error: str | None = None
+    engine: str | None = None
+    turns: int = 0
+    waiting_for: str | None = None
+    # The last message that was in a prompt.
+    read: int = 0
+    # A critic's verdict.
+    approved: bool | None = None
+
+
+class TeamState(Model):
+    version: int = 1
+    base: str
+    plan: Plan
+    confirmed: bool = False
+    # Its agents were added one by one, and more may follow until it is cleaned up.
+    open: bool = False
+    # The settings given on the command line, which a resumed run keeps.
+    flags: dict[str, Any] = Field(default_factory=dict)
+    sub_agents: bool = False
+    cleanup: bool = True
+    steps: dict[str, Progress] = Field(default_factory=dict)
+
+    def step(self, name: str) -> Progress:
+        return self.steps.setdefault(name, Progress())
+
+    def steps_of(self, role: str) -> list[Progress]:
+        return [self.step(step.id) for step in self.plan.steps() if step.role == role]
+
+    def state_of(self, role: str) -> State:
+        return next((step.state for step in self.steps_of(role) if step.state != "done"), "done")
+
+
+class Team:
+    def __init__(self, repo: Repo, name: str) -> None:
+        self.repo = repo
+        self.id = name
+        self.folder = repo.state / "teams" / name
+        self.logs = self.folder / "logs"
+        self.mail = Mail(self.folder / "mail")
+        self._path = self.folder / "team.json"
+
+    @classmethod
+    def reserve(cls, repo: Repo, task: str) -> "Team":
+        """A new, empty folder. The team exists once it is saved."""
+        words = "-".join(re.findall(r"[^\W_]+", task.lower())[:4])[:30].strip("-")
+        name = f"{datetime.now():%Y%m%d_%H%M%S}-{words or 'team'}"
+        for suffix in itertools.chain([""], (f"-{number}" for number in itertools.count(2))):
+            with suppress(FileExistsError):
+                (team := cls(repo, name + suffix)).folder.mkdir(parents=True)
+                break
+        return team
+
+    @classmethod
+    def all(cls, repo: Repo) -> list["Team"]:
+        """Oldest first."""
+        plans = (repo.state / "teams").glob("*/plan.json")
+        return [cls(repo, it.parent.name) for it in sorted(plans, key=lambda it: (it.stat().st_mtime_ns, it))]
+
+    @classmethod
+    def find(cls, repo: Repo, name: str | None) -> "Team":
+        """By its id or a part of it; by default the latest."""
+        teams = cls.all(repo)
+        if found := [it for it in teams if it.id == name] or [it for it in teams if (name or "") in it.id]:
+            return found[-1]
+        if name:
+            raise ReviewbotError(f"there is no team named {name!r}", hint="`reviewbot team list` shows them")
+        raise ReviewbotError("this repository has no team yet", hint='start one: reviewbot team auto "TASK"')
+
+    def save(self, state: TeamState) -> None:
+        write_atomic(self._path, state.model_dump_json(indent=2))
+        write_atomic(self.folder / "plan.json", state.plan.model_dump_json(indent=2))
+
+    def read(self) -> TeamState:
+        return parse_stored(self._path.read_bytes(), str(self._path), TeamState)
+
+    @contextmanager
+    def editing(self) -> Iterator[TeamState]:
+        with locked(self.folder / "team.lock"):
+            state = self.read()
+            yield state
+            write_atomic(self._path, state.model_dump_json(indent=2))
+
+    def branch(self, role: str) -> str:
+        return f"reviewbot/team/{self.id}/{role}"
+
+    def work_of(self, state: TeamState, role: str) -> str | None:
+        """The commit with an agent's finished work, and what a person has added to it since."""
+        heads = [step.head for step in state.steps_of(role) if step.state == "done" and step.head]
+        if heads and state.state_of(role) == "done":
+            return branches.tip(self.repo, self.branch(role)) or heads[-1]
+        return heads[-1] if heads else None
+
+    def lock(self, role: str) -> Path:
+        """Held by the process that runs the agent."""
+        return self.folder / "agents" / f"{role}.lock"
+
+    def activity(self, role: str) -> Path:
+        return self.folder / "agents" / f"{role}.activity"
+
+    def is_alive(self, role: str) -> bool:
+        return is_held(self.lock(role))

@@ -1,0 +1,168 @@
+"""One turn of one agent of a team: what it is told, and what came of it."""
+
+import asyncio
+from dataclasses import dataclass
+
+from reviewbot.core.findings import Lenient
+from reviewbot.core.text import one_line
+from reviewbot.git import commits
+from reviewbot.git.branches import Worktree
+from reviewbot.git.draft import EXCHANGE
+from reviewbot.masking.masker import MASK
+from reviewbot.review.guidelines import Guidelines
+from reviewbot.review.prompts import quoted
+from reviewbot.review.shards import parts_of
+from reviewbot.review.workspace import Workspace
+from reviewbot.runner.runner import Runner, Task
+from reviewbot.team.confirm import between, locator_of
+from reviewbot.team.courier import Courier
+from reviewbot.team.plan import ITERATIONS, Step
+from reviewbot.team.state import Progress, Team, TeamState
+from reviewbot.team.writer import Job, masked_copy, write, writer_seats
+
+WORKER, CRITIC = "worker", "critic"
+_SHOWN_DIFF = 80_000
+_SHOWN_MESSAGES = 30
+
+
+class Critique(Lenient):
+    approved: bool
+    feedback: str = ""
+
+
+@dataclass
+class Turn:
+    """Updates `progress`, which the scheduler then saves."""
+
+    team: Team
+    state: TeamState
+    workspace: Workspace
+    runner: Runner
+    step: Step
+    progress: Progress
+    sub_agents: bool
+
+    async def take(self) -> None:
+        if self.step.unless_approved and self.state.step(self.step.unless_approved).approved:
+            self.progress.state, self.progress.approved = "done", True if self.step.judges else None
+        elif self.step.judges:
+            await self._criticise(self.step.judges)
+        else:
+            await self._work()
+
+    async def _work(self) -> None:
+        role, progress = self.step.role, self.progress
+        worktree = await asyncio.to_thread(self._gather)
+        progress.start = progress.start or worktree.head
+        seats, refusal = writer_seats(self.runner.roster, WORKER), None
+        message = f"{role}: {one_line(self.state.plan.agent(role).task, 70)}"
+        for _ in range(2):
+            courier = Courier(self.team.mail, role, self.state.plan.roles, self.runner.masker)
+            prompt = self._prompt("worker", refusal=refusal, exchange=EXCHANGE)
+            job = Job(self._name(), role, prompt, message, seats, self.sub_agents, courier.serving)
+            written = await write(self.runner, worktree, job)
+            if not written.refused:
+                break
+            refusal = written.error
+        progress.engine, progress.error, progress.head = written.engine, written.error, worktree.head
+        progress.left_out += written.left_out + courier.undelivered
+        if written.error:
+            progress.state = "failed"
+            return
+        progress.summary = "\n\n".join(filter(None, [progress.summary, written.summary]))
+        progress.files = sorted({*progress.files, *written.files})
+        progress.state, progress.waiting_for = ("waiting" if courier.wait else "done"), courier.wait
+
+    def _gather(self) -> Worktree:
+        """The agent's worktree, with the work that it needs or has waited for merged in."""
+        team, state, role, awaited = self.team, self.state, self.step.role, self.progress.waiting_for
+        own = next(filter(None, (step.head for step in reversed(state.steps_of(role)))), state.base)
+        worktree = Worktree.open(team.repo, team.branch(role), own)
+        others = [step.role for step in state.plan.steps() if step.id in self.step.needs]
+        others += [it.sender for it in team.mail.inbox(role) if awaited and it.signal == awaited]
+        for other in dict.fromkeys([*others, awaited]):
+            if other in state.plan.roles and other and (work := team.work_of(state, other)):
+                try:
+                    worktree.merge(work, f"Merge the work of {other}")
+                except commits.ConflictError as error:
+                    error.hint = f"merge {team.branch(other)} in {worktree.path}, then resume"
+                    raise
+        return worktree
+
+    async def _criticise(self, maker: str) -> None:
+        first = self.state.step(maker)
+        head = self.team.work_of(self.state, maker) or self.state.base
+        change = between(self.workspace, first.start or self.state.base, head)
+        # The critic comes from another vendor than the maker, where there is one.
+        other = next((name for name, _ in self.runner.roster.choices if name != first.engine), None)
+        seats = self.runner.roster.seats(CRITIC, "strong", prefer=other)
+        async with masked_copy(self.team.repo, head, self.runner.masker) as copy:
+            files = list(locator_of(change).changed.values())
+            parts = parts_of(files, change.head, change.config.library, self._guidelines)
+            listing = "\n".join(part.text for part in parts)
+            prompt = self._prompt(
+                "critic",
+                maker=maker,
+                listing=listing[:_SHOWN_DIFF],
+                cut=len(listing) > _SHOWN_DIFF,
+                last=self.step.iteration == ITERATIONS,
+            )
+            task = Task(
+                self._name(), self.step.role, change.masker.mask(prompt), Critique, seats, copy.folder
+            )
+            outcome = await self.runner.run(task)
+        progress = self.progress
+        progress.engine, progress.error, progress.state = (
+            outcome.record.engine,
+            outcome.record.error,
+            "failed",
+        )
+        if reply := outcome.reply:
+            progress.state, progress.approved, progress.summary = "done", reply.approved, reply.feedback
+
+    def _prompt(self, template: str, **values: object) -> str:
+        plan, config, progress = self.state.plan, self.workspace.config, self.progress
+        wanted = set(self.step.needs)
+        for step in reversed(plan.steps()):
+            wanted |= set(step.needs) if step.id in wanted else set()
+        inbox = self.team.mail.inbox(self.step.role)
+        progress.read = inbox[-1].id if inbox else 0
+        return config.library.render(
+            f"prompts/{template}.md.j2",
+            mask=MASK,
+            language=config.language,
+            guidelines=self._guidelines.covering("."),
+            goal=plan.task,
+            me=plan.agent(self.step.role).model_dump(),
+            team=[{"role": it.role, "task": one_line(it.task, 300)} for it in plan.agents],
+            peers=plan.shape == "p2p"
+            or any(it.pattern == "p2p" and self.step.role in it.agents for it in plan.stages),
+            earlier=[
+                {
+                    "role": step.role,
+                    "critic": bool(step.judges),
+                    "said": quoted(done.summary),
+                    "files": done.files,
+                }
+                for step in plan.steps()
+                if step.id in wanted and (done := self.state.step(step.id)).turns
+            ],
+            messages=[it.model_dump() | {"text": quoted(it.text)} for it in inbox[-_SHOWN_MESSAGES:]],
+            so_far=quoted(progress.summary),
+            awaited=progress.waiting_for,
+            revising=self.step.iteration > 1,
+            sub_agents=self.sub_agents,
+            **values,
+        )
+
+    @property
+    def _guidelines(self) -> Guidelines:
+        return Guidelines(self.workspace.trusted.base, self.workspace.masker)
+
+    def _name(self) -> str:
+        self.progress.turns += 1
+        return self.step.id + (f".turn-{self.progress.turns}" if self.progress.turns > 1 else "")
+
+
+def role_of(task: str) -> str:
+    return task.partition(".")[0]

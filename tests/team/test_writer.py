@@ -1,0 +1,140 @@
+"""The writer and the check, in this process."""
+
+import asyncio
+import os
+import socket
+import sys
+import venv
+
+import pytest
+
+from reviewbot.core.events import Events
+from reviewbot.core.settings import Settings
+from reviewbot.git import branches
+from reviewbot.git.branches import Worktree
+from reviewbot.git.repo import Repo
+from reviewbot.masking.masker import Masker
+from reviewbot.runner.roster import Roster
+from reviewbot.runner.runner import Runner
+from reviewbot.team.check import Check, approve
+from reviewbot.team.writer import Job, write, writer_seats
+from tests.support.secrets import GITHUB
+
+
+@pytest.fixture
+def repo(project, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "GIT_", "REVIEWBOT_")):
+            monkeypatch.delenv(name)
+    for name, value in project.env.items():
+        monkeypatch.setenv(name, value)
+    project.commit({"a.txt": "one\n"})
+    return Repo.discover(project.root)
+
+
+def open_worktree(repo):
+    return Worktree.open(repo, "reviewbot/test", repo.commit("HEAD"))
+
+
+@pytest.fixture
+def agent(project, repo, scanner):
+    def run(*scripts):
+        """Each script is an engine; the later ones are fallbacks."""
+        engines = {
+            f"e{number}": {"type": "command", "command": ["sh", "-ec", f"{script}\necho Done."]}
+            for number, script in enumerate(scripts)
+        }
+        roster = Roster(Settings(engines=engines), project.env, [(name, None) for name in engines])
+        runner = Runner(roster, Events(), Masker(scanner, {}), project.folder / "logs")
+        job = Job("job", "worker", "Work.", "Work", writer_seats(roster, "worker"))
+        return asyncio.run(write(runner, open_worktree(repo), job))
+
+    return run
+
+
+@pytest.fixture
+def check(project, repo, scanner, bubblewrap):
+    def run(command, environ=None, approved=True, timeout=60, **grants):
+        settings = Settings(check={"command": command, "timeout": timeout}, sandbox=grants)
+        if approved:
+            approve(repo, command)
+        made = Check.of(repo, settings, Masker(scanner, {}), project.env | (environ or {}))
+        return asyncio.run(made.run(open_worktree(repo)))
+
+    return run
+
+
+def test_a_commit_holds_exactly_the_allowed_edits_with_the_real_bytes(project, repo, agent):
+    script = f'#!/bin/sh\r\ntoken="{GITHUB}"\r\necho one\r\n'.encode()
+    base = {"run.sh": script, "logo.png": b"\x89PNG\0\1", ".env": "A=1\n", ".gitignore": "*.pyc\n"}
+    (project.root / "out").symlink_to(project.home)
+    project.git("add", "out")
+    project.commit(base)
+    project.git("update-index", "--chmod=+x", "run.sh")
+    project.commit({})
+    project.git("config", "filter.spy.smudge", f"touch {project.folder}/filtered; cat")
+    written = agent(
+        "echo junk > junk.txt; echo junk > run.sh; rm logo.png; exit 1",
+        f"""! grep -r {GITHUB[:12]} . ; sed s/one/two/ run.sh > new; mv new run.sh; rm a.txt
+        mv logo.png icon.png
+        mkdir .git .claude; touch .git/config .claude/settings.json AGENTS.md .env x.pyc out; mkfifo pipe
+        ln -s ../.. up; ln -s .env peek; ln -s run.sh start; echo '* filter=spy' > .gitattributes""",
+    )
+    assert written.files == [".gitattributes", "a.txt", "icon.png", "logo.png", "run.sh", "start"]
+    assert sorted(line.partition(":")[0] for line in written.left_out) == sorted(
+        [".git/config", ".claude/settings.json", "AGENTS.md", ".env", "x.pyc", "out", "pipe", "up", "peek"]
+    )
+    folder = open_worktree(repo).path
+    assert (folder / "run.sh").read_bytes() == script.replace(b"one", b"two")
+    assert os.access(folder / "run.sh", os.X_OK) and (folder / "icon.png").read_bytes() == base["logo.png"]
+    assert not (project.folder / "filtered").exists()
+    for refused in ("echo REDACTED_SECRET > b.txt", "echo more >> icon.png", "mkdir out; touch out/x"):
+        result = agent(refused)
+        assert result.refused and open_worktree(repo).head == written.commit, refused
+    assert agent("true").commit is None
+
+
+def test_fixes_are_replayed_where_the_branch_has_moved(project, repo, agent):
+    base, written = repo.commit("HEAD"), agent("echo two >> a.txt")
+    project.commit({"b.txt": "mine\n"})
+    became = branches.apply(repo, base, written.commit)
+    assert became == {written.commit: project.git("rev-parse", "HEAD")}
+    assert project.git("log", "--format=%s") == "Work\nChange\nChange" and not project.git("status", "-s")
+
+
+def test_a_check_has_no_network_home_or_keys_unless_granted(project, repo, check):
+    (project.home / "private").write_text("mine")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        connect = f"import socket; socket.create_connection({server.getsockname()})"
+        probes = {
+            "network": f'{sys.executable} -c "{connect}"',
+            "home": 'cat "$HOME/private"',
+            "key": "printenv MY_KEY",
+            "git": "rm .git",
+        }
+        command = "".join(f"{probe} >/dev/null 2>&1 && echo {name}\n" for name, probe in probes.items())
+        command += (
+            f'{sys.executable} -c "print(1)"; touch "$HOME/planted" litter 2>/dev/null; echo x >a.txt; false'
+        )
+        assert check(command, {"MY_KEY": "k"}).output.split() == ["1"]
+        granted = check(command, {"MY_KEY": "k"}, network=True, home=True, env="MY_KEY")
+        assert granted.output.split() == ["network", "home", "key", "1"]
+    assert not (project.home / "planted").exists() and not project.git("status", "-s")
+    assert not open_worktree(repo).edits()
+
+
+def test_a_check_sees_the_toolchain_and_an_editable_install_leads_to_the_new_code(project, agent, check):
+    project.commit({"src/shop.py": "print('old')\n"})
+    venv.create(project.root / ".venv", symlinks=True)
+    [packages] = (project.root / ".venv").glob("lib/*/site-packages")
+    (packages / "shop.pth").write_text(str(project.root / "src"))
+    project.write({"node_modules/tool/index.js": "tool\n", "untracked.txt": "mine\n"})
+    agent("echo \"print('new')\" > src/shop.py")
+    result = check(".venv/bin/python -c 'import shop'; cat node_modules/tool/* untracked.txt 2>/dev/null")
+    assert result.output.split() == ["new", "tool"]
+
+
+def test_a_check_that_is_unapproved_does_not_run_and_one_that_hangs_fails(check):
+    assert check("true", approved=False).status == "not_run"
+    result = check("echo started; sleep 60", timeout=1)
+    assert result.status == "failed" and "check.timeout" in result.reason
