@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from reviewbot.council.sitting import Sitting
 from reviewbot.engines.base import Answer, Conversation, Engine, EngineError, Fault, Health, Request, Tier
+from reviewbot.engines.codex import Codex
 from reviewbot.engines.common import prompt_with_schema
 from reviewbot.engines.registry import interactive
 from reviewbot.output.panes.multiplexer import PaneError
@@ -46,7 +47,8 @@ def marked(screen: str, code: str) -> str | None:
         if numbered := re.match(rf"\s*{number}(?: |$)" + (r"(?=\s*\{)" if number == 1 else ""), line):
             number, line = number + 1, line[numbered.end() :]
         lines.append(line.strip())
-    return " ".join(filter(None, lines))
+    # They wrap at a space, or within a word after a slash or a hyphen.
+    return "".join(line if re.search(r"\S[-/\\]$", line) else f"{line} " for line in lines if line).strip()
 
 
 class LiveEngine:
@@ -101,7 +103,10 @@ class LiveEngine:
             launch = await interactive(self._engine, replace(request, prompt=prompt, schema=None), folder)
             if launch is None:
                 raise PaneError(f"{self.name} has no interactive CLI that can be confined")
-            pane.run(launch.argv, launch.env, launch.cwd, ended)
+            # Full-screen, these two keep no scrollback, and the start of a long answer is lost.
+            inline = ["--no-alt-screen"] if isinstance(self._engine, Codex) else []
+            env = launch.env | {"CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN": "1"}
+            pane.run([*launch.argv, *inline], env, launch.cwd, ended)
         elif not ended.exists():
             (task := folder / "task" / f"{code}.md").write_bytes(prompt.encode())
             line = f"Read all of {task}, to its last line, and carry out that task."

@@ -37,7 +37,8 @@ class Matter:
     domain: domains.Domain
     # None outside a repository.
     workspace: Workspace | None
-    intent: str = ""
+    environ: Mapping[str, str]
+    intent: str
 
     @classmethod
     def open(
@@ -62,7 +63,7 @@ class Matter:
             workspace = Workspace.open(repo, target, masker, environ, flags=flags)
         config = for_council(workspace.config if workspace else load(None, environ, flags), order.timeout)
         domain = domains.choose(order.question, order.domain, config.library)
-        return cls(order, config, masker, domain, workspace, intent)
+        return cls(order, config, masker, domain, workspace, environ, intent)
 
     @contextmanager
     def workdir(self) -> Iterator[Path]:

@@ -30,7 +30,7 @@ class Sitter(Model):
 
 
 class Scorecard(Model):
-    """Without the chair's conclusion there is no score, grade or consensus."""
+    """Without the chair's conclusion there is no score or grade, and after any failure no consensus."""
 
     version: Literal[1] = 1
     job: str
@@ -100,9 +100,3 @@ def disputes(minutes: Minutes, ruled: Conclusion, scored: list[rules.Dimension],
         if it.point and it.point not in answered
     ]
     return found
-
-
-def consensus(minutes: Minutes, *, still_open: bool, disputed: bool) -> Consensus | None:
-    if len(minutes.scores) < 2:
-        return None
-    return "divergent" if still_open else "moderate" if disputed or len(minutes.rounds) > 1 else "strong"

@@ -1,6 +1,5 @@
 """A council from start to end: its folder, its trace and its score card."""
 
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -16,13 +15,14 @@ from reviewbot.council.minutes import Minutes, Turn
 from reviewbot.council.scorecard import Scorecard, Sitter
 from reviewbot.council.seating import CHAIR, Seating, Speaker, seat
 from reviewbot.council.sitting import Sitting, task_id
+from reviewbot.engines.program import scratch_folder
 from reviewbot.output import wording
 from reviewbot.output.formats import json_text
 from reviewbot.review.cache import Cache
 from reviewbot.review.preview import BYTES_PER_TOKEN
 from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner
+from reviewbot.runner.runner import Runner, refuse_nesting
 from reviewbot.storage.files import read_stored, write_atomic
 from reviewbot.storage.places import cache_folder
 
@@ -65,6 +65,7 @@ async def preview(matter: Matter, roster: Roster) -> dict[str, Any]:
 
 
 def new_job(home: Path, matter: Matter, masked_question: str) -> Job:
+    refuse_nesting(matter.environ)
     return Job.create(home, matter.order.model_copy(update={"question": masked_question}))
 
 
@@ -87,19 +88,17 @@ async def convene(
         write_atomic(job.folder / f"{task_id(member.name, turn.round)}.md", page)
         write_atomic(kept, minutes.model_dump_json())
 
-    with matter.workdir() as workdir, tempfile.TemporaryDirectory(prefix="reviewbot-council-") as scratch:
+    with matter.workdir() as workdir, scratch_folder() as scratch:
         cache = Cache(state, read=matter.order.use_cache and not minutes.turns)
-        sitting = Sitting(
-            runner, Brief(matter), seating, minutes, workdir, Path(scratch).resolve(), cache, keep
-        )
+        sitting = Sitting(runner, Brief(matter), seating, minutes, workdir, scratch, cache, keep)
         with watch(sitting, logs) if watch else nullcontext():
             await sitting.hold(focus and matter.masker.mask(focus))
             card = _card(job, sitting, time.monotonic() - started)
+            write_atomic(job.folder / f"{RESULT}.md", documents.markdown(card, library))
+            write_atomic(job.result, json_text(card.model_dump(mode="json")))
             events.emit(
                 "skill_end", verdict=f"{card.grade}, {card.consensus}" if not card.incomplete else card.status
             )
-    write_atomic(job.folder / f"{RESULT}.md", documents.markdown(card, library))
-    write_atomic(job.result, json_text(card.model_dump(mode="json")))
     return card
 
 
@@ -167,7 +166,7 @@ def _card(job: Job, sitting: Sitting, seconds: float) -> Scorecard:
         card.conclusion, card.agreements = ruled.conclusion, ruled.agreements
         card.disputes = scorecard.disputes(minutes, ruled, card.dimensions, t)
         card.recommendations = ruled.recommendations
-        card.consensus = scorecard.consensus(
-            minutes, still_open=bool(sitting.open_questions), disputed=bool(card.disputes)
-        )
+        if not any(it.error for it in records):
+            disputed = card.disputes or len(minutes.rounds) > 1
+            card.consensus = "divergent" if sitting.open_questions else "moderate" if disputed else "strong"
     return card

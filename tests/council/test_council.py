@@ -121,6 +121,7 @@ def test_a_seat_that_nobody_can_fill_is_incomplete(council, role):
     result = council.ask("Tabs or spaces?", "--engine", "head")
     card = result.json
     assert (result.code, card["status"], card["grade"] is None) == (3, "incomplete", role != "rebuttal")
+    assert card["consensus"] is None
     assert role in card["incomplete"][0] and "head filled every seat" in card["notes"][0]
 
 

@@ -8,6 +8,7 @@ import os
 import signal
 import subprocess
 import sys
+import termios
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -67,6 +68,7 @@ class Viewer:
         self._log: Tail | None = None
         self._child: subprocess.Popen[bytes] | None = None
         self._ended = Path()
+        self._modes = termios.tcgetattr(0)
 
     def obey(self, order: dict[str, Any]) -> None:
         self.refresh()
@@ -87,8 +89,7 @@ class Viewer:
 
     def refresh(self) -> None:
         if self._child and self._child.poll() is not None:
-            self._child = None
-            self._ended.touch()
+            self.stop()
         for line in self._log.lines() if self._log else ():
             for text in readable(line):
                 print(printable(text), flush=True)
@@ -97,9 +98,17 @@ class Viewer:
         if child := self._child:
             self._child = None
             child.terminate()
+            if os.getpgrp() == os.getpid():
+                # The rest of the group is what the program started, as gemini starts itself anew.
+                usual = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+                os.killpg(0, signal.SIGTERM)
+                signal.signal(signal.SIGTERM, usual)
             with suppress(subprocess.TimeoutExpired):
                 child.wait(2)
             child.kill()
+            with suppress(termios.error, OSError):  # The pane or the folder may be gone.
+                termios.tcsetattr(0, termios.TCSANOW, self._modes)
+                self._ended.touch()
 
 
 def main(path: Path) -> None:

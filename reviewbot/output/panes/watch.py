@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -28,17 +29,17 @@ class Pane:
     agent: str = ""
     busy: bool = False
     log: Path = Path()
-    # A program has the pane, in place of the log.
-    lent: bool = False
+    # While a program has the pane in place of the log: the file that appears when it exits.
+    lent: Path | None = None
 
     def follow(self) -> None:
         """Shows the log, and ends any program."""
-        self.lent = False
+        self.lent = None
         self.order(follow=str(self.log))
 
     def run(self, argv: Sequence[str], env: Mapping[str, str], cwd: Path, ended: Path) -> None:
         """Gives the pane to a program. The file `ended` appears when that exits."""
-        self.lent = True
+        self.lent = ended
         self.order(argv=argv, env=env, cwd=str(cwd), ended=str(ended))
 
     def order(self, **order: object) -> None:
@@ -139,6 +140,14 @@ class Panes:
             self.multiplexer.report(f"{role} {self._done}/{self._queued}", self._done / max(1, self._queued))
 
     def close(self) -> None:
+        # Programs end first, so that their owner can delete what they were writing to.
+        ending, deadline = [], time.monotonic() + 3
+        for pane in self.opened:
+            if pane.lent:
+                ending.append(pane.lent)
+                pane.follow()
+        while not all(map(Path.exists, ending)) and time.monotonic() < deadline:
+            time.sleep(0.05)
         for pane in self.opened:
             with suppress(PaneError):  # The user may have closed it.
                 self.multiplexer.close(pane.handle)
