@@ -85,7 +85,8 @@ class Fixing:
         rows = [(it.id, it.severity.value, it.place, it.title) for it in plan.findings]
         rows += [(it.id, "skip", it.place, it.reason) for it in plan.skipped]
         files = plural(len({finding.file for finding in plan.findings}), "file")
-        heading = f"To fix: {plural(len(plan.findings), 'finding')} in {files}, from {plan.start[:12]}."
+        heading = f"To fix: {plural(len(plan.findings), 'finding')} in {files}, from {plan.start[:12]}"
+        heading += f", with about {plan.calls} model calls."
         return "\n".join([heading, writing.table(rows), writing.planned_check(self._check), *plan.notes])
 
     def _fix(self, plan: FixPlan) -> FixResult:

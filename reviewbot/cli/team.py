@@ -112,7 +112,7 @@ def resume(name: str | None, **flags: Any) -> int:
 def spawn(role: str, task: str, after: tuple[str, ...], **flags: Any) -> None:
     """Start one agent in the background.
 
-    It joins the agents that were started this way, until `team cleanup` ends that team.
+    It joins the others that were started this way from this commit, until `team cleanup`.
 
     \b
       reviewbot team spawn --role api --task "Add the endpoint"
@@ -163,7 +163,7 @@ def monitor(name: str | None, watch: bool, form: str) -> None:
 @_which
 @_format
 def collect(name: str | None, form: str) -> int:
-    """Merge the finished work into the result branch, and write the report."""
+    """Merge the finished work into one branch, and report."""
     from reviewbot.cli import common, team_view, teaming
     from reviewbot.team.collect import collect
 

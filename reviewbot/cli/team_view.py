@@ -39,7 +39,7 @@ def show_result(result: TeamResult, form: str) -> None:
     lines += [
         f"{show_path(path)} was changed by {', '.join(roles)}." for path, roles in result.overlaps.items()
     ]
-    if added := [show_path(it.path) for it in result.artifacts if it.kind == "file"]:
+    if added := sorted({show_path(it.path) for it in result.artifacts if it.kind == "file"}):
         lines.append(f"New files: {', '.join(added[:_LISTED])}{' and more' if added[_LISTED:] else ''}")
     for conflict in result.conflicts:
         lines.append(

@@ -131,7 +131,7 @@ def spawn(agent: Mapping[str, object], run: Run) -> None:
     require_model(common.roster(common.checkout_config(repo, run.settings)))
     arguments = [f"--engine={name}" for name in run.engines] + ["--sub-agents"] * run.sub_agents
     arguments += [f"--timeout={run.timeout}"] if run.timeout else []
-    result = survey(by_hand.spawn(repo, _base(repo), agent, arguments))
+    result = survey(by_hand.spawn(repo, _base(repo), agent, run.settings, arguments))
     if run.form == "json":
         common.print_json(result.model_dump(mode="json"))
     else:

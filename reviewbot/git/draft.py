@@ -1,5 +1,6 @@
 """The masked copy that a writer edits, and the real tree that its edits amount to."""
 
+import hashlib
 import os
 import posixpath
 import shutil
@@ -16,7 +17,7 @@ from reviewbot.core.text import decode, printable, show_path
 from reviewbot.git import commits
 from reviewbot.git.objects import MAX_FILE_BYTES, Entry, Tree
 from reviewbot.git.repo import path_name
-from reviewbot.git.snapshot import _LEFT_OUT, snapshot
+from reviewbot.git.snapshot import _LEFT_OUT, _NOT_TEXT, snapshot
 from reviewbot.masking.masker import MASK, Masker
 from reviewbot.masking.restore import RefusedError, Rewrite, restore
 
@@ -29,6 +30,10 @@ class _File(NamedTuple):
     mode: str
     # A symlink's target, or the content.
     data: bytes
+
+    @property
+    def stamp(self) -> tuple[str, bytes]:
+        return self.mode, hashlib.sha256(self.data).digest()
 
 
 @dataclass
@@ -44,13 +49,19 @@ class Draft:
         self.folder = folder
         self._tree = tree
         self._masker = masker
-        self._shown = dict(_scan(folder))
+        self._shown: dict[str, tuple[str, bytes]] = {}
+        # Only what may differ from the tree's own text, so that sixteen drafts fit in memory.
+        self._own: dict[str, _File] = {}
+        for path, file in _scan(folder):
+            self._shown[path] = file.stamp
+            if file.mode == SYMLINK or MASK.encode() in file.data or file.data == _NOT_TEXT.encode():
+                self._own[path] = file
 
     def reset(self) -> None:
         """Takes back every edit."""
         changed = self._changed()
         for path in sorted(changed, key=lambda path: changed[path] is None):
-            file, shown = self.folder / path, self._shown.get(path)
+            file, shown = self.folder / path, self._original(path)
             if changed[path]:
                 file.unlink()
             elif file.is_dir():
@@ -64,7 +75,7 @@ class Draft:
 
     def hidden_values(self) -> set[str]:
         """Every value that the copy hides, the doubtful ones too."""
-        paths = [path for path, file in self._shown.items() if MASK.encode() in file.data]
+        paths = [path for path, file in self._own.items() if MASK.encode() in file.data]
         paths += filter(is_secret_file, self._tree.entries)
         found = (it for path in paths for it in self._masker.find(self._tree.text(path) or "", path))
         return {line.strip() for secret in found for line in secret.value.split("\n")}
@@ -86,11 +97,16 @@ class Draft:
             raise RefusedError(f"a new file would replace {error.paths[0]}; choose another name") from None
         return Edits(tree, {path_name(os.fsencode(path)): why for path, why in left_out.items()})
 
+    def _original(self, path: str) -> _File | None:
+        if path in self._own or path not in self._shown:
+            return self._own.get(path)
+        return _File(PLAIN, (self._tree.text(path) or "").encode())
+
     def _changed(self) -> dict[str, _File | None]:
         gone, changed = set(self._shown), dict[str, _File | None]()
         for path, file in _scan(self.folder):
             gone.discard(path)
-            if file != self._shown.get(path) and not path.startswith(f"{EXCHANGE}/"):
+            if file.stamp != self._shown.get(path) and not path.startswith(f"{EXCHANGE}/"):
                 changed[path] = file
         return dict(sorted((changed | dict.fromkeys(gone)).items()))
 
@@ -122,7 +138,7 @@ class Draft:
 
     def _rewrite(self, path: str, file: _File | None) -> Rewrite | None:
         """None where there is no text to carry over."""
-        shown, text = self._shown.get(path), self._tree.text(path)
+        shown, text = self._original(path), self._tree.text(path)
         data = file.data if file and file.mode != SYMLINK else b""
         if shown and shown.mode != SYMLINK and text is None and data:
             if data != shown.data:
@@ -138,7 +154,7 @@ class Draft:
         return None
 
     def _entry(self, path: str, file: _File, real: bytes | None) -> Entry:
-        was, shown = self._tree.entries.get(path), self._shown.get(path)
+        was, shown = self._tree.entries.get(path), self._original(path)
         if file.mode == SYMLINK:
             return Entry(SYMLINK, commits.store(self._tree.repo, file.data))
         if not (was and was.regular) and (source := self._source(file)):
@@ -152,10 +168,11 @@ class Draft:
 
     def _source(self, file: _File) -> Entry | None:
         """The real file that a new one is a renamed copy of, so that it keeps its bytes and its mode."""
+        stamp = file.stamp
         sources = {
             self._tree.entries[path]
             for path, shown in self._shown.items()
-            if shown == file and not os.path.lexists(self.folder / path)
+            if shown == stamp and not os.path.lexists(self.folder / path)
         }
         return sources.pop() if len(sources) == 1 else None
 

@@ -13,19 +13,27 @@ from reviewbot.team.scheduler import POLL_SECONDS
 from reviewbot.team.state import STOPPED, Team, TeamState
 
 
-def spawn(repo: Repo, base: str, agent: Mapping[str, object], arguments: Sequence[str]) -> Team:
-    """Adds it to the open team, or to a new one that starts from `base`. `arguments` go to its process."""
+def spawn(
+    repo: Repo, base: str, agent: Mapping[str, object], flags: Mapping[str, object], arguments: Sequence[str]
+) -> Team:
+    """Adds it to the open team, or to a new one at `base`. `arguments` give `flags` to its process."""
     with locked(repo.state / "spawn.lock"):
-        team = next((it for it in reversed(Team.all(repo)) if it.read().open), None)
+        team = next((it for it in reversed(Team.all(repo)) if _takes_more(it, base)), None)
         plan = validated({"agents": [*(team.read().plan.agents if team else ()), agent]}, "the agent")
         if team is None:
             team = Team.reserve(repo, "by hand")
             team.save(TeamState(base=base, plan=plan, confirmed=True, open=True))
         with team.editing() as state:
             state.plan, role = plan, plan.roles[-1]
+            state.flags |= flags
             team.save(state)
             start_holder(team.lock(role), [*SELF, "team", "work", *arguments, "--", team.id, role])
     return team
+
+
+def _takes_more(team: Team, base: str) -> bool:
+    state = team.read()
+    return state.open and (state.base == base or any(map(team.is_alive, state.plan.roles)))
 
 
 def wait_for(team: Team, names: Sequence[str], seconds: float) -> None:

@@ -16,6 +16,8 @@ from reviewbot.team.confirm import locator_of
 from reviewbot.team.fixer import TRAILER, Fix
 
 _DISTINCTIVE = 20
+# The fixer, two reviewers and the comparator.
+_LEAST_CALLS = 4
 
 
 @dataclass
@@ -25,6 +27,10 @@ class FixPlan:
     findings: list[Finding] = field(default_factory=list)
     skipped: list[Fix] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def calls(self) -> int:
+        return len(self.findings) * _LEAST_CALLS
 
 
 def wanted(report: Report) -> list[Finding]:
@@ -74,6 +80,11 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
                 else "its code cannot be found any more; review again"
             )
             plan.skipped.append(Fix.of(finding, status="skipped", reason=reason, incomplete=True))
+    if plan.calls > (limit := workspace.config.settings.max_calls):
+        raise ReviewbotError(
+            f"these fixes need at least {plan.calls:,} model calls, and max_calls is {limit:,}",
+            hint="name some findings by id, or raise max_calls",
+        )
     if busy := sorted(edited & {finding.file for finding in plan.findings}):
         plan.notes.append(f"The fixes start from the last commit, without your edits to {', '.join(busy)}.")
     return plan

@@ -121,7 +121,7 @@ class Fixer:
             setback=quoted(setback, 8_000),
             retouch=retouch,
         )
-        message = f"Fix {one_line(finding.title, 100)}\n\n{one_line(finding.problem, 600)}"
+        message = f"Fix: {one_line(finding.title, 100)}\n\n{one_line(finding.problem, 600)}"
         message += f"\n\n{TRAILER}: {finding.fingerprint}"
         self._asked[finding.id] += 1
         job = Job(self._name(finding), ROLE, prompt, message, writer_seats(self.runner.roster, ROLE))

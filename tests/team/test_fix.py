@@ -67,7 +67,7 @@ def test_fixes_land_on_a_branch_then_apply_for_free_and_spare_uncommitted_work(s
     first = fix(project, "--apply")
     assert (first.code, outcomes(first)) == (3, {"Empty": ("fixed", 1), "Rate": ("fixed", 1)})
     assert "uncommitted work in cart.py" in first.json["not_applied"] and not first.json["resolved"]
-    assert project.git("log", "--format=%s", f"HEAD..{first.json['branch']}") == "Fix Rate\nFix Empty"
+    assert project.git("log", "--format=%s", f"HEAD..{first.json['branch']}") == "Fix: Rate\nFix: Empty"
     assert (project.git("rev-parse", "HEAD"), project.git("status", "--short")) == (start, status)
     assert {"direct", "indirect", "comparator", "fixer"} <= set(agents.roles)
     assert not (project.folder / "hook-ran").exists()
@@ -143,23 +143,20 @@ def test_a_repositorys_check_needs_approval_and_its_failure_is_masked_and_retrie
     assert missing.code == 2 and "--grant" in missing.err
 
 
-def test_fixes_that_clash_or_fail_together_are_redone_in_turn(shop, bubblewrap):
+@pytest.mark.parametrize("clash", ["a", "b"], ids=["in one file", "in the check"])
+def test_fixes_that_clash_are_redone_in_turn(shop, bubblewrap, clash):
     def step(path, fix, extra):
         return {"replace": [[path, *fix["recommendation_code"].values()]], "write": extra}
 
-    again = {"write": {"b": None}}
-    rate = [step("tax.py", RATE, {"log": "rate", "b": ""})] * 2
-    project = shop(
-        EMPTY, RATE, fixes={"Empty": [step("cart.py", EMPTY, {"a": ""})], "Rate": [rate[0], again]}
-    )
+    again = step("tax.py", RATE, {"a": "both"} | ({"b": None} if clash == "b" else {}))
+    fixes = {
+        "Empty": [step("cart.py", EMPTY, {"a": "one"})],
+        "Rate": [step("tax.py", RATE, {clash: "two"}), again],
+    }
+    project = shop(EMPTY, RATE, fixes=fixes)
     result = fix(project, "--check", "! test -e a -a -e b")
     assert (result.code, outcomes(result)) == (0, {"Empty": ("fixed", 1), "Rate": ("fixed", 2)})
-    assert project.git("ls-tree", "--name-only", result.json["branch"]).split() == [
-        "a",
-        "cart.py",
-        "log",
-        "tax.py",
-    ]
+    assert project.git("show", f"{result.json['branch']}:a") == "both"
 
 
 def test_without_a_sandbox_the_check_is_not_run_and_nothing_is_applied(shop):
@@ -178,7 +175,7 @@ def test_walk_has_an_agent_fix_the_current_finding(shop):
         screen.press("f")
         screen.wait_for("exit=0")
         assert "1 worked" in screen.screen
-    assert project.git("log", "-1", "--format=%s") == "Fix Empty"
+    assert project.git("log", "-1", "--format=%s") == "Fix: Empty"
 
 
 def test_the_demo_goes_from_blocked_to_pass(project):
