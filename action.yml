@@ -93,9 +93,9 @@ runs:
           flags+=(--merge-queue "$QUEUE_SHA")
         fi
         code=0
-        reviewbot pr "${flags[@]}" -- "$NUMBER" || code=$?
+        reviewbot pr "${flags[@]}" -- "$NUMBER" | tee annotations || code=$?
         case $code in 0) verdict=pass ;; 1) verdict=blocked ;; *) verdict=incomplete ;; esac
         echo "verdict=$verdict" >> "$GITHUB_OUTPUT"
         # A posted review blocks through its status. A failed job would stay red after a waiver.
-        if [ "$code" = 1 ] && [ "$POST" = true ]; then code=0; fi
+        if [ "$code" = 1 ] && [ "$POST" = true ] && ! grep -q '^Incomplete:' annotations; then code=0; fi
         exit "$code"

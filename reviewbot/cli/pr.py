@@ -76,6 +76,7 @@ def pr(
     clone = common.maybe_here()
     client, number = connect(clone, os.environ, word, named, console.say)
     api = PullApi(client, number or of_branch(client, clone))
+    api.ask_ahead()
     if merge_queue:
         from reviewbot.github.actions import carry_status
 

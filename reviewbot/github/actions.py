@@ -55,7 +55,7 @@ def set_up(repo: Repo, config: Config, engine: str) -> list[str]:
     key, action, path = KEYS[engine.partition(":")[0]], _action(), inside(repo.root, WORKFLOW)
     said = [f"Kept {WORKFLOW}. Delete it to have it written again."]
     if not path.exists():
-        values = {"engine": json.dumps(engine), "action": action, **key._asdict()}
+        values = {"engine": engine, "action": action, **key._asdict()}
         write_atomic(path, config.library.render("github/workflow.yml.j2", **values))
         said = [f"Wrote {WORKFLOW}, which reviews with {engine}."]
         if action.startswith(UNKNOWN_OWNER):
@@ -86,7 +86,7 @@ def _action() -> str:
 
 
 def carry_status(api: PullApi, commit: str) -> bool:
-    """Gives a merge queue's commit the verdict that this account gave the pull request's head."""
+    """Gives a merge queue's commit the status that this account gave the pull request's head, if any."""
     if not re.fullmatch("[0-9a-f]{40,64}", commit):
         raise ReviewbotError(f"{commit!r} is not a full commit id", hint="give the merge group's head_sha")
     client, pull = api.client, api.pull()
@@ -97,9 +97,7 @@ def carry_status(api: PullApi, commit: str) -> bool:
         if status["context"] == pulls.CONTEXT
         and pulls.same_account((status.get("creator") or {}).get("login", ""), viewer)
     )
-    passed: bool = next((status["state"] == "success" for status in own), False)
-    description = (
-        f"Pull request {pull.number} {'passed' if passed else 'has not passed'} at {pull.head.sha[:12]}."
-    )
-    pulls.set_status(client, commit, "success" if passed else "failure", description, pull.html_url)
-    return passed
+    if latest := next(own, None):
+        description = f"As pull request {pull.number} at {pull.head.sha[:12]}."
+        pulls.set_status(client, commit, latest["state"], description, pull.html_url)
+    return bool(latest and latest["state"] == "success")

@@ -18,7 +18,8 @@ ATTEMPTS = 3
 def check_out(api: PullApi, pull: Pull, clone: Repo | None) -> tuple[Pull, Source, Target]:
     """Also returns the pull request, which is read again if it was pushed to in the meantime."""
     place = api.client.address
-    names = address.of_remotes(clone) if clone else {}
+    known = address.of_remotes(clone) if clone else {}
+    names = {name: it for name, it in known.items() if it.host == place.host}
     ours = next((name for name, it in names.items() if it.is_named(place.full_name)), None)
     forked = any(it.is_named(pull.head.repo.full_name) for it in names.values())
     source = _source(api, pull, clone, ours, forked)

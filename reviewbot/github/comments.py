@@ -20,7 +20,7 @@ from reviewbot.review.skips import LOCK_FILE
 MAX_BODY = 65_000
 MAX_MARKER = 30_000
 
-_FIELD, _LINES, _LISTED = 3_000, 80, 20
+_FIELD, _LINES, _REASONS = 3_000, 80, 5
 
 
 def fits(body: str) -> bool:
@@ -63,19 +63,20 @@ class Writer:
             self._finding(finding) | {"inline": not case.in_summary, "note": self._note(case.note)}
             for case, finding in draft.open
         ]
+        closed = (self._closed(case) for case in draft.cases if not case.note.open)
         altered = (it.path for it in report.files if it.path == SETTINGS or it.path.startswith(LIBRARY))
         values = {
             "status": self.status(report),
             "head": report.metadata.head,
-            "incomplete": [mask(reason)[:500] for reason in report.incomplete[:_LISTED]],
+            "incomplete": [mask(reason)[:500] for reason in report.incomplete[:_REASONS]],
             "override": draft.override
             and {"by": draft.override.login, "reason": mask(draft.override.text)[:500]},
             "threads": [it for it in blockers if it["inline"]],
             "listed": [it for it in blockers if not it["inline"]],
             "lesser": [] if self._strict else list(map(self._finding, state.lesser)),
             "lesser_count": len(draft.lesser),
-            "closed": [self._closed(case) for case in draft.cases if not case.note.open],
-            "locks": [it.path for it in report.files if (it.reason or "").startswith(LOCK_FILE)][:_LISTED],
+            "closed": sorted(closed, key=lambda it: (it["place"], it["key"])),
+            "locks": [it.path[-150:] for it in report.files if (it.reason or "").startswith(LOCK_FILE)],
             "alters_settings": any(altered),
             "rules_only": not report.metadata.tasks
             and not report.incomplete
@@ -108,7 +109,7 @@ class Writer:
             "key": finding.fingerprint[:KEY_LENGTH],
             "title": self._safe(finding.title, 200),
             "severity": finding.severity.value,
-            "tags": [self._safe(tag, 40) for tag in wording.tags(finding)],
+            "older": finding.scope == "followup",
             "place": finding.place[:300],
             "caveat": wording.caveat(finding, t),
             "problem": self._safe(finding.problem),

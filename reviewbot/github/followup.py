@@ -71,7 +71,7 @@ class FollowUp:
                 cases[index] = self._ruled(case, "fixed", fix)
             elif not case.note.open and fix and not fix.fixed:
                 cases[index] = self._waive(self._ruled(case, "reopened", fix))
-        disputed = [case for case in cases if case.note.open and self._replies(case)]
+        disputed = [case for case in cases if case.note.open and case.is_disputed]
         disputes = [
             (it.note.finding, self._discussion(it)) for it in disputed if not it.note.finding.is_secret
         ]
@@ -107,10 +107,7 @@ class FollowUp:
         now, note = self.raised.get(case.fingerprint), case.note
         if note.open or not now or not now.blocking:
             return case
-        if note.outcome == "fixed":
-            back = note.commit != self.head and _is_sure(now)
-        else:
-            back = not self._dismissal(now, [note.known])
+        back = _is_sure(now) if note.outcome == "fixed" else not self._dismissal(now, [note.known])
         return self._noted(case, "reopened") if back else case
 
     def _waive(self, case: Case) -> Case:
@@ -163,36 +160,26 @@ class FollowUp:
     def _rule_is_quiet(self, case: Case) -> bool:
         """What a certain rule found is fixed once that rule, run in full, no longer finds it."""
         finding, report = case.note.finding, self.report
-        overruled = any(it.rule == finding.rule and it.file == finding.file for it in report.dropped)
+        rejected = (it for it in report.dropped if not it.is_secret)
+        overruled = any(it.rule == finding.rule and it.file == finding.file for it in rejected)
         quiet = case.fingerprint not in self.raised and not overruled and not report.incomplete
         return finding.certain and quiet and case.note.commit != self.head
-
-    def _replies(self, case: Case) -> bool:
-        return any(remark.verb == "reply" for remark in case.unanswered)
 
     def _discussion(self, case: Case) -> list[dict[str, str]]:
         """The replies so far, with the last answer between those that it answered and the new ones."""
         mask, note = self.judges.workspace.masker.mask, case.note
         replies = [it for it in case.remarks if it.verb == "reply"][-_REPLIES:]
-        earlier, new = (
-            [
-                {"from": it.login, key: mask(it.text)[:_REPLY]}
-                for it in replies
-                if (it.id > note.answers) == is_new
-            ]
-            for key, is_new in (("earlier_reply", False), ("new_reply", True))
-        )
+        texts = [(it.login, mask(it.text)[:_REPLY], it.id > note.answers) for it in replies]
+        earlier = [{"from": login, "earlier_reply": text} for login, text, is_new in texts if not is_new]
+        new = [{"from": login, "new_reply": text} for login, text, is_new in texts if is_new]
         answer = [{"from": "reviewbot", "earlier_reply": note.reason}] if note.outcome == "answered" else []
         return [*earlier, *answer, *new]
 
     def _answer(self, case: Case, ruling: Rebuttal | None) -> Case:
         """One answer to all that is new in a thread. A reply that no agent has read waits for one."""
         t, new = self.t, case.unanswered
-        if (
-            not case.note.open
-            or not new
-            or any(it.login in self.waivers.unchecked for it in new if it.verb in VERBS)
-        ):
+        unverified = any(it.login in self.waivers.unchecked for it in new if it.verb in VERBS)
+        if not case.note.open or not new or unverified:
             return case
         if ruling:
             missing = _missing(ruling, t, strict=self.judges.workspace.config.settings.strict)
@@ -200,7 +187,7 @@ class FollowUp:
                 by = next(it.login for it in reversed(new) if it.verb == "reply")
                 return self._ruled(case, "rebutted", ruling, by=by, answers=new[-1].id)
             said = [*([] if ruling.accepted else [ruling.reason]), *missing]
-        elif not self._replies(case):
+        elif not case.is_disputed:
             said = []
         elif case.note.finding.is_secret:
             said = [t("A secret cannot be argued away. Remove and revoke it, or have it dismissed.")]

@@ -55,6 +55,10 @@ class Case:
     def unanswered(self) -> list[Remark]:
         return [remark for remark in self.remarks if remark.id > self.note.answers]
 
+    @property
+    def is_disputed(self) -> bool:
+        return any(remark.verb == "reply" for remark in self.unanswered)
+
 
 @dataclass
 class History:

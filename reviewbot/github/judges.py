@@ -155,7 +155,7 @@ class Judges:
                 await asyncio.gather(*work)
         if errors:
             left = plural(len(cases) - len(rulings), "finding")
-            self.shortfalls.append(f"{role} failed for {left}. {'; '.join(sorted(errors))}")
+            self.shortfalls.append(f"{role} failed for {left}: {'; '.join(sorted(errors))}")
         return rulings
 
     def _prompt(self, role: str, cases: list[dict[str, Any]], context: Mapping[str, str]) -> str:

@@ -114,6 +114,8 @@ class Publisher:
                     continue
                 if error.says("pending review"):
                     error.hint = "submit or discard your own pending review on GitHub, then run it again"
+                if error.says("commitoid"):
+                    error.hint = "the branch was force-pushed during the review; run it again"
                 # GitHub may store a review, and then fail to say so.
                 if 0 < error.status < 500 or not self._arrived(key):
                     raise
@@ -130,11 +132,11 @@ class Publisher:
         )
 
     def _requests(self) -> list[pulls.Review]:
-        """reviewbot's own requests for changes that still stand. An approval ends those before it."""
+        """reviewbot's own requests for changes that still stand. A later verdict ends those before it."""
         standing: list[pulls.Review] = []
         for review, _ in self.found.history.reviews:
-            if review.state in ("APPROVED", "CHANGES_REQUESTED"):
-                standing = [] if review.state == "APPROVED" else [*standing, review]
+            if review.state != "COMMENTED":
+                standing = [*standing, review] if review.state == "CHANGES_REQUESTED" else []
         return standing
 
     def _release(self, draft: Draft) -> None:
@@ -163,21 +165,16 @@ class Publisher:
         for case in draft.replies:
             if case.thread:
                 self._api.reply(case.thread, self.writer.reply(case.note))
-        # Also where an earlier run stopped between the two, but not once someone has spoken since.
-        closed = {
-            it.thread.id: True
-            for it in draft.cases
-            if it.thread and not it.note.open and (it.fresh or not it.unanswered)
-        }
-        reopened = {
-            it.thread.id: False for it in draft.replies if it.thread and it.note.outcome == "reopened"
-        }
-        wanted = closed | reopened
+        wanted = {}
+        for case in draft.cases:
+            # Also where an earlier run stopped between the two, but not once someone has spoken since.
+            closed = not case.note.open and (case.fresh or not case.unanswered)
+            if case.thread and (closed or (case.fresh and case.note.outcome == "reopened")):
+                wanted[case.thread.id] = closed
         try:
             for first, thread in (self._api.threads() if wanted else {}).items():
-                if wanted.get(first, thread.resolved) != thread.resolved and (
-                    thread.resolved or thread.can_resolve
-                ):
+                allowed = thread.resolved or thread.can_resolve
+                if allowed and wanted.get(first, thread.resolved) != thread.resolved:
                     self._api.mark(thread, resolved=wanted[first])
         except GitHubError as error:
             if not error.forbidden and error.status != 422:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -87,7 +87,7 @@ class Thread:
 
 @dataclass(frozen=True)
 class Talk:
-    """All that was said on a pull request, oldest first."""
+    """What was said on a pull request, oldest first."""
 
     comments: list[Comment]
     reviews: list[Review]
@@ -135,8 +135,16 @@ def parse(model: type[M], data: object) -> M:
 class PullApi:
     client: Client
     number: int
+    _ahead: list[Future[Pull]] = field(default_factory=list)
+
+    def ask_ahead(self) -> None:
+        """Starts the next `pull`, and with it the import of PyGithub, while the caller does other work."""
+        self._ahead.append(start(self._pull))
 
     def pull(self) -> Pull:
+        return self._ahead.pop().result() if self._ahead else self._pull()
+
+    def _pull(self) -> Pull:
         try:
             pull = parse(Pull, self.client.get(f"pulls/{self.number}"))
         except GitHubError as error:
@@ -155,8 +163,9 @@ class PullApi:
     def talk(self) -> Talk:
         comments: Future[list[Comment]] = start(self._list, Comment, f"issues/{self.number}/comments")
         reviews = self.reviews()
-        # Every inline comment belongs to a review.
-        inline = self._list(Comment, f"pulls/{self.number}/comments") if reviews else []
+        # Every thread of reviewbot's was opened by one of its reviews.
+        threaded = any("reviewbot" in review.body for review in reviews)
+        inline = self._list(Comment, f"pulls/{self.number}/comments") if threaded else []
         return Talk(comments.result(), reviews, inline)
 
     def reviews(self) -> list[Review]:

@@ -79,30 +79,43 @@ def review_pull(
     options = replace(options, post=False) if options.trust_settings else options
     with _alone(api):
         found = collect(api, clone, environ, scanner or Scanner(), options)
-        publisher = Publisher(found)
-        unasked = options.post or (options.post is None and found.is_own)
-        asks = confirm if options.post is None and not unasked else None
-        patches = start(api.patches) if unasked or asks else None
-        with _pending(publisher) if unasked else nullcontext():
-            events = Events()
-            with watch(events):
-                draft, folder, now = asyncio.run(_work(found, events, recheck=patches is not None))
-            _keep(found, folder, draft.report)
-            if asks and not isinstance(now, GitHubError):
-                dropped = asks(found, draft)
-                draft, patches = (draft, None) if dropped is None else (draft.without(dropped), patches)
-                now = _latest(api)  # The user may have taken their time.
-            result = (
-                _post(publisher, draft, folder, now, patches) if patches else _result(found, draft, folder)
-            )
-        if result.report != draft.report or draft.dropped:
-            session.keep(found.workspace, folder, result.report)
-        if options.post is None and not unasked and not asks:
-            hint = (
-                f"Nothing was posted: on someone else's pull request, --post lets it speak as {found.viewer}."
-            )
-            return replace(result, warnings=(hint,))
-        return result
+        if options.post or (options.post is None and found.is_own):
+            return _review_and_post(found, watch, None)
+        if options.post is None and confirm:
+            return _review_and_post(found, watch, confirm)
+        draft, folder, _ = _review(found, watch, recheck=False)
+    hint = f"Nothing was posted: on someone else's pull request, --post lets it speak as {found.viewer}."
+    return replace(_result(found, draft, folder), warnings=(hint,) if options.post is None else ())
+
+
+def _review_and_post(found: Collected, watch: Watch, confirm: Confirm | None) -> Result:
+    publisher, patches = Publisher(found), start(found.api.patches)
+    with nullcontext() if confirm else _pending(publisher):
+        draft, folder, now = _review(found, watch, recheck=True)
+        kept = draft.report
+        if confirm:
+            if (dropped := confirm(found, draft)) is None:
+                return _result(found, draft, folder)
+            # The user may have taken their time.
+            draft, now = draft.without(dropped), _latest(found.api) if isinstance(now, Pull) else now
+        result = _post(publisher, draft, folder, now, patches)
+    if result.report != kept:
+        session.keep(found.workspace, folder, result.report)
+    return result
+
+
+def _review(
+    found: Collected, watch: Watch, *, recheck: bool
+) -> tuple[Draft, ReviewFolder, Pull | GitHubError]:
+    """With `recheck`, also the pull request as it is by the end."""
+    events = Events()
+    with watch(events):
+        draft, folder, now = asyncio.run(_work(found, events, recheck=recheck))
+    session.keep(found.workspace, folder, draft.report)
+    if found.home is None:
+        # Follow-ups wait for the next backlog command, so that this one changes no tracked file.
+        inbox.post(found.workspace.repo, record.sighting(draft.report, folder.file("review.json")))
+    return draft, folder, now
 
 
 async def _work(
@@ -147,12 +160,16 @@ def _post(
             raise now
         if now.closed:
             raise GitHubError(f"the pull request was {now.closed} during the review")
+        if now.head.sha != found.pull.head.sha and found.history.state.head == now.head.sha:
+            raise GitHubError(f"the head moved to {now.head.sha[:12]}, and another run has reviewed that")
         if (now.head.sha, now.base.ref) != (found.pull.head.sha, found.pull.base.ref):
             draft = draft.failed(
                 f"The head or the base moved during the review; the head is now {now.head.sha[:12]}."
             )
         url = publisher.publish(draft, patches.result() if draft.new else {})
     except GitHubError as error:
+        if error.forbidden:
+            error.hint += "; a read-only token, as a fork has on Actions, serves `--no-post --format github`"
         draft = draft.failed(f"The review was not posted in full: {error}")
         publisher.give_up(STATES[draft.report.verdict], publisher.writer.t("The review could not be posted."))
         return replace(_result(found, draft, folder), error=error)
@@ -164,13 +181,6 @@ def _result(found: Collected, draft: Draft, folder: ReviewFolder) -> Result:
         OpenThread(it, case.note.reason if case.note.outcome == "answered" else "") for case, it in draft.open
     ]
     return Result(draft.report, folder, found.workspace.config.library, threads)
-
-
-def _keep(found: Collected, folder: ReviewFolder, report: Report) -> None:
-    """Follow-ups wait for the next backlog command, so that this one changes no tracked file."""
-    session.keep(found.workspace, folder, report)
-    if found.home is None:
-        inbox.post(found.workspace.repo, record.sighting(report, folder.file("review.json")))
 
 
 @contextmanager

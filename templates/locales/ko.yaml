@@ -152,6 +152,7 @@
 "Lock files changed, and were not reviewed:": "다음 잠금 파일은 변경되었지만 리뷰하지 않았습니다:"
 "This pull request changes reviewbot's settings or rules. They apply once it is merged.": "이 풀 리퀘스트는 reviewbot의 설정이나 규칙을 바꿉니다. 변경 내용은 병합된 뒤에 적용됩니다."
 "{n} lesser finding(s), not blocking": "차단하지 않는 지적 사항 {n}건"
+"older than this change": "이번 변경 이전부터 있던 문제"
 "{n} closed": "종료된 항목 {n}건"
 "Only the static rules ran.": "정적 규칙만 실행했습니다."
 "reviewbot keeps part of its state in this comment. Please leave it in place.": "reviewbot이 상태 일부를 이 댓글에 보관합니다. 삭제하지 마세요."

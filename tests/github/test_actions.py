@@ -1,0 +1,86 @@
+import json
+import shutil
+
+import yaml
+
+from reviewbot.github.actions import KEYS, WORKFLOW
+from reviewbot.storage.library import Library
+from tests.github.shop import EMPTY
+from tests.support import github_schemas
+from tests.support.project import REVIEWBOT, ROOT
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+TOOLS = ROOT / ".tools/actionlint/bin"
+
+
+def test_init_writes_a_workflow_with_least_privileges(project):
+    project.write({".harness/code-review.json": {"pr": {"language": "ko"}}})
+    result = project.run("init", "--github", "--engine", "codex")
+    assert result.code == 0 and "secret OPENAI_API_KEY" in result.out and "OpenAI bills" in result.out
+    text = (project.root / WORKFLOW).read_text()
+    workflow = yaml.safe_load(text)
+    assert workflow[True].keys() == {
+        "pull_request",
+        "pull_request_review_comment",
+        "issue_comment",
+        "merge_group",
+    }
+    assert workflow["permissions"] == {} and "checkout" not in text and text.count("secrets.") == 1
+    assert set(workflow["jobs"]["annotate"]["permissions"].values()) == {"read"}
+    settings = json.loads((project.root / ".harness/code-review.json").read_text())
+    assert settings["pr"] == {"language": "ko", "gate_identity": "github-actions[bot]"}
+
+    project.write({WORKFLOW: "# mine\n"})
+    assert f"Kept {WORKFLOW}" in project.run("init", "--github").out
+    assert (project.root / WORKFLOW).read_text() == "# mine\n"
+
+
+def test_actionlint_accepts_the_workflow_and_the_action(project):
+    actionlint = shutil.which("actionlint", path=TOOLS) or shutil.which("actionlint")
+    github_schemas.require(actionlint, "actionlint is")
+    # As a local action, its inputs are checked too. Its steps are checked as a job's.
+    project.write({"action/action.yml": (ROOT / "action.yml").read_text()})
+    for engine in ("claude", "codex", "rules"):
+        values = {"engine": engine, "action": "./action", **KEYS[engine]._asdict()}
+        project.write(
+            {f".github/workflows/{engine}.yml": Library().render("github/workflow.yml.j2", **values)}
+        )
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
+    steps = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"action": job}}
+    project.write({".github/workflows/steps.yml": yaml.safe_dump(steps)})
+    result = project.call(actionlint, env={"PATH": f"{TOOLS}:{project.env['PATH']}"})
+    assert (result.code, result.out) == (0, "")
+
+
+def test_the_actions_step_reviews_and_serves_a_merge_queue(project, github, pull, engine, review):
+    step = ACTION["runs"]["steps"][-1]
+    assert not any("${{" in it["run"] for it in ACTION["runs"]["steps"])
+    (folder := project.folder / "runner/venv/bin").mkdir(parents=True)
+    (folder / "reviewbot").symlink_to(REVIEWBOT)
+    output = project.folder / "output"
+    github.log_in("github-actions[bot]")
+    env = dict.fromkeys(step["env"], "") | {"GITHUB_REPOSITORY": "acme/shop", "GITHUB_OUTPUT": str(output)}
+
+    def run(**values):
+        given = env | {"ENGINE": engine.name, "POST": "true"} | values
+        return project.call("bash", "-eo", "pipefail", "-c", step["run"], cwd=folder.parents[1], env=given)
+
+    engine.finds(EMPTY)
+    result = run(NUMBER="1")
+    assert (result.code, output.read_text(), pull.status) == (0, "verdict=blocked\n", "failure")
+    assert "::error file=cart.py" in result.out
+
+    github.fail("POST .*/statuses/", 403)
+    assert run(NUMBER="1").code == 1
+
+    queued = project.git("rev-parse", "main")
+    queue = {"QUEUE_REF": f"refs/heads/gh-readonly-queue/main/pr-1-{queued}", "QUEUE_SHA": queued}
+    github.statuses[pull.head].append(
+        {"context": "reviewbot", "state": "success", "creator": {"login": "author"}}
+    )
+    run(**queue)
+    pull.reply(pull.threads[0], "/reviewbot defer")
+    review()
+    assert run(**queue).code == 0
+    assert [status["state"] for status in github.statuses[queued]] == ["failure", "success"]

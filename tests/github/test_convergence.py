@@ -1,0 +1,52 @@
+from tests.github.shop import BROKEN, EMPTY, NAMELESS, NEGATIVE, says
+
+CRITICAL = NEGATIVE | {"severity": "critical", "criterion": "financial_or_legal"}
+
+
+def test_covered_code_yields_only_a_confirmed_critical(project, pull, engine, review, elsewhere):
+    assert review().verdict == "pass"
+    project.write({"cart.py": f"{BROKEN}\n\ndef tax(amount):\n    return amount // 10\n"})
+    project.git("commit", "-q", "--amend", "-am", "Rewritten")
+    pull.push()
+    unsure = NAMELESS | {"severity": "critical", "criterion": "outage"}
+    engine.finds(EMPTY, unsure, rulings={unsure["title"]: {"verdict": "uncertain"}})
+    result = review(at=elsewhere("--depth=1"))
+    assert (result.verdict, pull.threads, "exposure" in engine.roles) == ("pass", [], False)
+    assert "2 lesser findings" in pull.summary
+    assert all("earlier review covered" in it.severity_downgrade_reason for it in result.report.findings)
+
+    engine.finds(EMPTY, CRITICAL)
+    assert [it.finding.title for it in review(use_cache=False).threads] == [CRITICAL["title"]]
+
+
+def test_a_follow_up_sends_only_what_it_touches_and_may_expose_old_code(pull, engine, review, elsewhere):
+    review()
+    pull.push({"report.py": "import cart\ndef monthly():\n    return cart.average([])\n"})
+    cause = {"cause": "report.py", "when": "monthly"}
+    engine.finds(EMPTY | cause, NEGATIVE | cause, replies={"exposure": says({"exposed": True})})
+    assert [it.finding.title for it in review(at=elsewhere()).threads] == [EMPTY["title"]]
+    assert "=== cart.py (modified)" not in engine.prompt("direct")
+    assert "3 +     return cart.average([])" in engine.prompt("exposure").partition("# The new commits")[2]
+
+    pull.push({"shelf.py": "import cart\nprint(cart.label('tea'))\n"})
+    replies = {"exposure": says({"exposed": False}), "fix_check": says({"fixed": False})}
+    engine.finds(NAMELESS | {"cause": "shelf.py", "when": "tea"}, replies=replies)
+    assert len(review(at=elsewhere()).threads) == 1 and "exposure" in engine.roles
+
+
+def test_only_a_complete_model_review_covers(pull, engine, review):
+    assert review(flags={"engine": ["rules"]}).verdict == "pass"
+    engine.says(replies={"direct": [{"exit": 1}]})
+    assert review().verdict == "incomplete"
+    engine.finds(EMPTY)
+    assert review().verdict == "blocked"
+
+
+def test_a_new_base_brings_uncovered_code(project, github, pull, engine, review):
+    project.git("push", "-q", "origin", "HEAD:refs/heads/stack")
+    pull.base = "stack"
+    pull.push({"cart.py": f"{BROKEN}\n\nVERSION = 2\n"})
+    assert review().verdict == "pass"
+    pull.base = "main"
+    engine.finds(EMPTY)
+    assert review().verdict == "blocked"

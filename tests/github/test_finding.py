@@ -1,0 +1,139 @@
+"""Which repository, pull request, token and language are meant."""
+
+import pytest
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.git.repo import Repo
+from reviewbot.github import address, intent, login
+from reviewbot.github.address import Address
+from reviewbot.github.connect import connect, of_branch
+from reviewbot.github.pulls import Pull
+
+SHOP = Address("github.com", "acme", "shop")
+CORP = Address("git.example.com", "acme", "shop")
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://user:secret@GitHub.com/acme/shop.git/",
+        "git@github.com:acme/shop.git",
+        "ssh://git@ssh.github.com:443/acme/shop",
+    ],
+)
+def test_remote_urls(url):
+    assert address.of_url(url) == SHOP
+
+
+@pytest.mark.parametrize(
+    ("word", "named", "environ", "expected"),
+    [
+        ("#12", "acme/shop", {"GH_REPO": "other/one"}, (SHOP, 12)),
+        ("12", None, {"GH_REPO": "git.example.com/acme/shop"}, (CORP, 12)),
+        (None, "acme/shop", {"GH_HOST": "git.example.com"}, (CORP, None)),
+        (
+            "1",
+            None,
+            {"GITHUB_REPOSITORY": "acme/shop", "GITHUB_API_URL": "https://api.github.com"},
+            (SHOP, 1),
+        ),
+        ("https://www.github.com/acme/shop/pull/7#discussion_r1", "other/one", {}, (SHOP, 7)),
+    ],
+)
+def test_what_the_user_typed(word, named, environ, expected):
+    assert address.locate(word, named, None, environ) == expected
+
+
+@pytest.mark.parametrize(
+    ("word", "named"),
+    [
+        ("0", "a/b"),
+        ("main", "a/b"),
+        ("https://github.com/a/b/issues/1", None),
+        ("1", "shop"),
+        ("1", "a/.."),
+        ("1", None),
+    ],
+)
+def test_bad_input_has_a_remedy(word, named):
+    with pytest.raises(ReviewbotError) as caught:
+        address.locate(word, named, None, {})
+    assert caught.value.hint
+
+
+def test_upstream_and_the_branchs_pull_request(project, github, pull):
+    project.git("remote", "rename", "origin", "upstream")
+    project.git("remote", "add", "origin", "git@github.com:author/shop.git")
+    pull.fork = True
+
+    def number():
+        repo = Repo.discover(project.root)
+        return of_branch(connect(repo, project.env)[0], repo)
+
+    assert number() == 1
+    project.git("checkout", "-q", "-b", "other")
+    with pytest.raises(ReviewbotError, match="other has no open pull request in acme/shop"):
+        number()
+    project.git("config", "branch.other.merge", "refs/pull/8/head")
+    assert number() == 8
+
+
+TOKENS = {"GH_TOKEN": "gh", "GITHUB_TOKEN": "actions", "GH_ENTERPRISE_TOKEN": "corp"}
+CORP_API = {"GITHUB_API_URL": "https://git.example.com/api/v3"}
+
+
+@pytest.mark.parametrize(
+    ("host", "environ", "api", "token"),
+    [
+        ("github.com", TOKENS, "https://api.github.com", "gh"),
+        ("acme.ghe.com", {"GITHUB_TOKEN": "actions\n"}, "https://api.acme.ghe.com", "actions"),
+        ("git.example.com", TOKENS | {"GH_HOST": "git.example.com"}, CORP_API["GITHUB_API_URL"], "corp"),
+        ("git.example.com", {"GITHUB_TOKEN": "actions"} | CORP_API, CORP_API["GITHUB_API_URL"], "actions"),
+        ("github.com", {"GITHUB_TOKEN": "actions"} | CORP_API, "https://api.github.com", "stored-github.com"),
+        ("example.org", TOKENS, "https://example.org/api/v3", "stored-example.org"),
+        ("example.org", TOKENS | CORP_API, "https://example.org/api/v3", "stored-example.org"),
+    ],
+)
+def test_a_token_goes_only_to_its_host(tmp_path, host, environ, api, token):
+    (tmp_path / "gh").write_text('#!/bin/sh\necho "${GH_ENTERPRISE_TOKEN:-${GITHUB_TOKEN:-stored-$4}}"\n')
+    (tmp_path / "gh").chmod(0o755)
+    found = login.find(host, environ | {"PATH": str(tmp_path)})
+    assert (found.api, found.token) == (api, token) and "token=" not in repr(found)
+
+
+@pytest.mark.parametrize("environ", [{"GITHUB_API_URL": "http://git.example.com"}, {"GH_TOKEN": "a\nb"}])
+def test_a_token_is_not_sent_carelessly(environ):
+    with pytest.raises(ReviewbotError, match="token"):
+        login.find("github.com", TOKENS | environ)
+
+
+def described(title, body=""):
+    branch = {"ref": "main", "sha": "0" * 40}
+    return Pull(number=1, state="open", title=title, body=body, head=branch, base=branch)
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("Add a retry to the payment client", "en"),
+        ("Fix the crash when the name is 김", "en"),
+        ("fix(cart): 빈 장바구니 오류 수정", "ko"),
+        ("注文の合計を修正する", "ja"),
+        ("修复订单总额", "zh"),
+        ("Behebt den Fehler, wenn der Warenkorb leer ist", "de"),
+        ("Corrige le total pour les paniers vides", "fr"),
+        ("WIP `합계 계산 함수`", None),
+    ],
+)
+def test_the_pull_requests_language(text, language):
+    assert intent.language(described(text)) == language
+
+
+def test_only_this_repositorys_issues_are_read(project, github):
+    for title in ("Itself", "Mentioned", "Closed by URL"):
+        github.add_issue(title, "Details.")
+    client, _ = connect(None, project.env, named="acme/shop")
+    body = "See #2. Fixes other/secret#2, closes https://github.com/acme/shop/issues/3 and fixes #404."
+    stated = intent.stated(client, described("Title", body))
+    assert "Closed by URL" in stated and "Mentioned" not in stated
+    assert "Mentioned" in intent.stated(client, described("Part of #2"))
