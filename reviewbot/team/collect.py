@@ -32,14 +32,16 @@ def collect(team: Team, library: Library, *, tidy: bool = False) -> TeamResult:
 
 def _merge(team: Team) -> list[Conflict]:
     """An agent's work goes in whole or not at all, so both sides of a conflict stay as they were."""
-    repo, state, conflicts = team.repo, team.read(), []
+    repo, state, clashes = team.repo, team.read(), []
     head = before = branches.tip(repo, team.branch(RESULT)) or state.base
     for role in dict.fromkeys(step.role for step in state.plan.steps()):
+        work = team.work_of(state, role) or head
         try:
-            if work := team.work_of(state, role):
-                head = commits.merge(repo, head, work, f"Merge the work of {role}")
+            head = commits.merge(repo, head, work, f"Merge the work of {role}")
         except commits.ConflictError as error:
-            conflicts.append(Conflict(role=role, branch=team.branch(role), files=error.paths))
+            clashes.append((work, Conflict(role=role, branch=team.branch(role), files=error.paths)))
+    # A later agent's branch may hold the user's resolution.
+    conflicts = [conflict for work, conflict in clashes if not commits.contains(repo, head, work)]
     if head != before or (conflicts and not Worktree(repo, team.branch(RESULT)).exists):
         Worktree.open(repo, team.branch(RESULT), head).move(head)
     return conflicts

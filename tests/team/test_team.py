@@ -93,6 +93,16 @@ def test_fanout_names_overlaps_and_leaves_a_conflict_with_both_sides(project, ag
     assert team(project, "collect").code == 0
 
 
+def test_an_agent_that_needs_both_sides_of_a_conflict_goes_on_once_it_is_resolved(project, agents):
+    masked = [{"write": {"c": "REDACTED_SECRET"}}]
+    agents.says(agents={role: [{"write": {"same": role}}] for role in "ab"} | {"c": masked + writes("c")})
+    result = team(project, "hybrid", "--agents", "a:x,b:y,c:z", "--stages", "fanout:a+b,fanout:c", "--yes")
+    _, b, c = result.json["agents"]
+    assert result.code == 3 and "conflict in same" in c["error"]
+    project.git("merge", "-X", "ours", b["branch"], cwd=c["worktree"])
+    assert team(project, "resume").code == 0 and "the edit was refused" in agents.prompt("c")
+
+
 def test_hybrid_runs_stages_from_a_plan_on_standard_input(project, agents):
     verdicts = [{"say": {"approved": False, "feedback": "Handle zero."}}, {"say": {"approved": True}}]
     script = {"a": writes("a"), "b": writes("b"), "maker": writes("m1") + writes("m2"), "critic": verdicts}
