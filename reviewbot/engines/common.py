@@ -50,7 +50,7 @@ class Configured:
     async def ask(self, request: Request) -> Answer:
         async with self._ready(request) as completed:
             answer = await self._call(completed)
-        if not answer.text.strip():
+        if not answer.text.strip() and not request.write:
             raise EngineError(Fault.INVALID, "the reply was empty")
         return answer
 

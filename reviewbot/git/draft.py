@@ -17,7 +17,7 @@ from reviewbot.core.text import decode, printable, show_path
 from reviewbot.git import commits
 from reviewbot.git.objects import MAX_FILE_BYTES, Entry, Tree
 from reviewbot.git.repo import path_name
-from reviewbot.git.snapshot import _LEFT_OUT, _NOT_TEXT, snapshot
+from reviewbot.git.snapshot import LEFT_OUT, NOT_TEXT, snapshot
 from reviewbot.masking.masker import MASK, Masker
 from reviewbot.masking.restore import RefusedError, Rewrite, restore
 
@@ -54,7 +54,7 @@ class Draft:
         self._own: dict[str, _File] = {}
         for path, file in _scan(folder):
             self._shown[path] = file.stamp
-            if file.mode == SYMLINK or MASK.encode() in file.data or file.data == _NOT_TEXT.encode():
+            if file.mode == SYMLINK or MASK.encode() in file.data or file.data == NOT_TEXT.encode():
                 self._own[path] = file
 
     def reset(self) -> None:
@@ -113,7 +113,7 @@ class Draft:
     def _objection(self, path: str, file: _File | None) -> str | None:
         if is_secret_file(path):
             return "a secret file"
-        if _LEFT_OUT.search(path):
+        if LEFT_OUT.search(path):
             return "it configures git, reviewbot or an agent"
         if "\\" in path or MASK in path or printable(path) != path:
             return "its name is not plain text"
@@ -131,7 +131,7 @@ class Draft:
         return (
             # In `link/..`, the two dots need not undo the name before them.
             posixpath.normpath(target) == target
-            and not (_LEFT_OUT.search(place) or is_secret_file(place))
+            and not (LEFT_OUT.search(place) or is_secret_file(place))
             and real.is_relative_to(self.folder)
             and real.exists()
         )

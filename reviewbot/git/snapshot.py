@@ -23,7 +23,7 @@ from reviewbot.storage.places import cache_folder
 
 KEPT_SNAPSHOTS = 8
 
-_LEFT_OUT = re.compile(
+LEFT_OUT = re.compile(
     r"""(?ix) (^|/) (
         \.{0,2} | \.git | \.harness
       | \.(claude|codex|gemini|agents|cursor) | \.(mcp|claude)\.json
@@ -31,7 +31,7 @@ _LEFT_OUT = re.compile(
       | \.(git|rg|gemini)?ignore  # These would hide files from an agent's search.
     ) (/|$)"""
 )
-_NOT_TEXT = "[A binary or very large file. reviewbot left its content out.]\n"
+NOT_TEXT = "[A binary or very large file. reviewbot left its content out.]\n"
 
 # For each path: the blob that was written, and the size and time that the file had then.
 Manifest = dict[str, list[str | int]]
@@ -75,14 +75,14 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
     for path, entry in tree.entries.items():
         if is_secret_file(path):
             masker.learn_file(tree.text(path) or "", path)
-        elif not _LEFT_OUT.search(path) and entry.mode != SUBMODULE:
+        elif not LEFT_OUT.search(path) and entry.mode != SUBMODULE:
             wanted[path] = entry
     kept = dict(_sweep(str(root), "", wanted, manifest))
     fresh = [path for path, entry in wanted.items() if entry.regular and path not in kept]
     start = masker.known
     for path in fresh:
         text = tree.text(path)
-        _write(root, path, _NOT_TEXT if text is None else masker.mask(text, path), wanted[path], kept)
+        _write(root, path, NOT_TEXT if text is None else masker.mask(text, path), wanted[path], kept)
     # A value that one file showed to be a secret may stand unmarked in another that was written earlier.
     known = digest(sorted(masker.known))
     if masker.known and known != known_before:

@@ -41,7 +41,7 @@ def agent(project, repo, scanner):
     def run(*scripts):
         """Each script is an engine; the later ones are fallbacks."""
         engines = {
-            f"e{number}": {"type": "command", "command": ["sh", "-ec", f"{script}\necho Done."]}
+            f"e{number}": {"type": "command", "command": ["sh", "-ec", f"{script}"]}
             for number, script in enumerate(scripts)
         }
         roster = Roster(Settings(engines=engines), project.env, [(name, None) for name in engines])
