@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint clis
+.PHONY: demo test lint tools
+NPM := npm install --ignore-scripts --no-package-lock --no-audit --no-fund --prefix
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -19,3 +20,13 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Pinned outside tools for the tests that use them: the three real CLIs, GitHub's schemas and actionlint.
+tools:
+	mkdir -p .tools
+	cp -R .ci/clis .ci/schemas .tools/
+	$(NPM) .tools/clis
+	node .tools/clis/node_modules/@anthropic-ai/claude-code/install.cjs
+	$(NPM) .tools/schemas
+	test -x .tools/actionlint/bin/actionlint || \
+		micromamba create -q -y -p .tools/actionlint -c conda-forge actionlint=1.7.12 shellcheck
