@@ -26,6 +26,7 @@ ROLES = ["direct", "indirect", "deep", *(f"{category}_deep" for category in CATE
 ROLES += ["fix_check", "reply_check", "exposure"]
 ROLES += ["opinion", "rebuttal", "chair"]
 ROLES += ["fixer", "planner", "worker", "critic"]
+ROLES += ["splitter", "scoper", "developer", "reporter", "responder", "decomposition_gate", "plan_gate"]
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 EngineType = Literal["claude", "codex", "gemini", "openai", "command"]
@@ -151,6 +152,16 @@ class TeamSettings(Section):
     patience: NonNegativeFloat = 600
 
 
+class LeadSettings(Section):
+    # Issues that `lead run` works on at once.
+    parallel: int = Field(3, ge=1, le=16)
+    # Patterns for paths that are outside every issue's fence.
+    protected: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = (".github/",)
+    merge_method: Annotated[Literal["squash", "merge", "rebase"], AnyCase] = "squash"
+    # Seconds to wait for a pull request's checks.
+    checks_timeout: NonNegativeFloat = 1800
+
+
 class EngineSettings(Section):
     """Defines an engine, or tunes the built-in one of that name."""
 
@@ -191,6 +202,7 @@ class ProjectSettings(Section):
     check: CheckSettings = Field(default_factory=CheckSettings)
     fix: FixSettings = Field(default_factory=FixSettings)
     team: TeamSettings = Field(default_factory=TeamSettings)
+    lead: LeadSettings = Field(default_factory=LeadSettings)
 
 
 class Settings(ProjectSettings):

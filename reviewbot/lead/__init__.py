@@ -1,0 +1,1 @@
+"""The gates before the code exists, and the lead that takes a requirement to merged pull requests."""
