@@ -27,6 +27,8 @@ from reviewbot.runner.runner import Runner, Task
 ROLE = "comparator"
 # More findings than this in one prompt get less than a careful look each.
 BATCH = 25
+# Enough findings to be worth a call of their own while reviewers are still at work.
+EARLY_BATCH = 12
 _SETTLED_SHOWN = 60
 
 
@@ -68,36 +70,56 @@ class Comparator:
     verifies: bool = True
     # How many findings outside its batch each call sees, to find duplicates among them.
     others_shown: int = _SETTLED_SHOWN
+    _judged: dict[str, Judged] = field(default_factory=dict, init=False)
+    _asked: set[str] = field(default_factory=set, init=False)
+    _calls: list[asyncio.Task[dict[str, Judged]]] = field(default_factory=list, init=False)
 
     async def compare(self, findings: Sequence[Finding], carried: Collection[str] = ()) -> Comparison:
         """`carried` are the source ids of findings that come from an earlier version of their file."""
+        keyed = self.start(findings, carried)
+        for answers in await asyncio.gather(*self._calls):
+            self._judged |= answers
+        result = self._apply(keyed, self._judged)
+        if self._calls:
+            tally = Counter(str(finding.judgement) for finding in (*result.findings, *result.rejected))
+            counts = {word: tally[word] for word in ("confirmed", "rejected", "uncertain")}
+            self.runner.events.emit("comparator_end", **counts)
+        return result
+
+    def start(
+        self, findings: Sequence[Finding], carried: Collection[str] = (), *, more_to_come: bool = False
+    ) -> dict[str, Finding]:
+        """Asks about those that have no ruling and have not been asked about. Returns all, by cache key."""
         edition = (self.prompts.edition(None), seats(self.runner.roster)[0].identity)
         keyed: dict[str, Finding] = {}
         for finding in findings:
             key = self._key(finding, edition)
             keyed[digest(key, len(keyed)) if key in keyed else key] = finding
-        remembered = self.cache.get(keyed, Judged)
+        remembered = self.cache.get(keyed.keys() - self._asked, Judged)
         dismissed = {
             key for key, it in zip(keyed, self.memory.recognise(findings), strict=True) if it.dismissal
         }
-        judged = {key: it for key, it in remembered.items() if self._holds(it, keyed[key], key in dismissed)}
+        self._judged |= {
+            key: it for key, it in remembered.items() if self._holds(it, keyed[key], key in dismissed)
+        }
         # A secret cannot be refuted, so there is nothing to ask about it.
-        asked = [key for key, finding in keyed.items() if key not in judged and not finding.is_secret]
-        if asked:
+        settled = self._judged.keys() | self._asked
+        asked = [key for key, finding in keyed.items() if key not in settled and not finding.is_secret]
+        if len(asked) >= (EARLY_BATCH if more_to_come else 1):
             self.runner.events.emit("comparator_start", findings=len(asked))
+            self._asked.update(asked)
             again = {key for key in asked if key in remembered or keyed[key].sources[0] in carried}
             count = -(-len(asked) // BATCH)
-            batches = [asked[len(asked) * n // count : len(asked) * (n + 1) // count] for n in range(count)]
-            names = [f"{ROLE}-{n}" if count > 1 else ROLE for n in range(1, count + 1)]
-            asks = (self._ask(name, batch, keyed, again) for name, batch in zip(names, batches, strict=True))
-            for answers in await asyncio.gather(*asks):
-                judged |= answers
-        result = self._apply(keyed, judged)
-        if asked:
-            tally = Counter(str(finding.judgement) for finding in (*result.findings, *result.rejected))
-            counts = {word: tally[word] for word in ("confirmed", "rejected", "uncertain")}
-            self.runner.events.emit("comparator_end", **counts)
-        return result
+            alone = count == 1 and not self._calls and not more_to_come
+            for number in range(count):
+                batch = asked[len(asked) * number // count : len(asked) * (number + 1) // count]
+                name = ROLE if alone else f"{ROLE}-{len(self._calls) + 1}"
+                self._calls.append(asyncio.create_task(self._ask(name, batch, keyed, again)))
+        return keyed
+
+    def cancel(self) -> None:
+        for call in self._calls:
+            call.cancel()
 
     def _key(self, finding: Finding, edition: tuple[str, str]) -> str:
         placed = finding.anchored and finding.span

@@ -26,9 +26,9 @@ class Panel:
     cache: Cache
     workdir: Path
 
-    async def run(self, plan: Plan) -> None:
-        """Fills the results of the plan's duties. What stays missing was not reviewed."""
-        await asyncio.gather(*map(self._carry_out, plan.assignments))
+    def start(self, plan: Plan) -> set[asyncio.Task[None]]:
+        """The tasks fill the results of the plan's duties. What stays missing was not reviewed."""
+        return {asyncio.create_task(self._carry_out(assignment)) for assignment in plan.assignments}
 
     async def _carry_out(self, assignment: Assignment) -> None:
         duty = assignment.duty

@@ -4,19 +4,21 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 from reviewbot.analysis import secrets, static
-from reviewbot.core.findings import Finding
+from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
-from reviewbot.core.report import Dropped, Metadata, Report
+from reviewbot.core.report import Dropped, Metadata, Report, TaskRecord
 from reviewbot.core.settings import RULES
 from reviewbot.git.snapshot import snapshot
 from reviewbot.review import coverage, material, verdict
 from reviewbot.review.anchor import Locator, Place
 from reviewbot.review.calibrate import calibrate
-from reviewbot.review.comparator import Comparator, Comparison
+from reviewbot.review.comparator import EARLY_BATCH, ROLE, Comparator, Comparison
 from reviewbot.review.grouping import group
 from reviewbot.review.identity import Memory
 from reviewbot.review.ledger import BranchState, Ledger
@@ -29,97 +31,174 @@ from reviewbot.runner.runner import Runner, refuse_nesting
 
 
 async def review(workspace: Workspace, runner: Runner, ledger: Ledger, request: Request) -> Report:
-    started, config, roster, target = time.monotonic(), workspace.config, runner.roster, workspace.target
+    started, roster = time.monotonic(), runner.roster
     if roster.choices:
         refuse_nesting(workspace.environ)
-    runner.events.emit("skill_start", scope=target.scope, files=len(workspace.files))
+    runner.events.emit("skill_start", scope=workspace.target.scope, files=len(workspace.files))
     read = material.read(workspace)
-    leaks = [*secrets.findings(read.leaks, config.library, config.language), *request.found]
     with ExitStack() as lent:
-        with_models = bool(roster.choices and read.texts)
-        workdir = (
-            lent.enter_context(snapshot(workspace.head.tree, workspace.masker)) if with_models else Path()
-        )
+        with_models = roster.choices and read.texts
+        workdir = lent.enter_context(snapshot(workspace.head.tree, workspace.masker)) if with_models else None
         setup = set_up(workspace, read, roster, request)
-        plan, locator = setup.plan, setup.locator
-        plan.check_size(config.settings.max_calls)
+        setup.plan.check_size(workspace.config.settings.max_calls)
         for trigger in setup.triggers:
             runner.events.emit("deep_focus_detected", **trigger.focus.model_dump())
-        before = ledger.read()
-        known = [*request.known, *(seen.finding for seen in before.seen.values())]
-        memory = Memory(known, lambda path: locator.haystack(path).text, locator.renames)
-
-        panel = asyncio.create_task(
-            Panel(runner, setup.prompts, locator, memory, setup.cache, workdir).run(plan)
-        )
-        checks = asyncio.to_thread(static.check, setup.files, workspace.head, config.library, config.language)
-        checked, _ = await asyncio.gather(checks, panel)
-        raised = _by_rules([*leaks, *checked.findings], locator)
-        raised += [finding for duty in plan.duties for finding in raised_by(duty, locator)]
-
-        comparison = Comparison(group(raised))
-        carried: list[Finding] = []
-        if with_models:
-            carried = _unmentioned_blockers(before, comparison.findings, locator) if request.use_cache else []
-            change = digest(sorted(part.key for part in plan.parts))
-            comparator = Comparator(runner, setup.prompts, locator, memory, setup.cache, workdir, change)
-            comparison = await comparator.compare(comparison.findings + carried, [it.id for it in carried])
-
-        findings, dropped = _settle(comparison, carried, locator)
-        dropped += [
-            verdict.drop(finding, f"silenced in the code: {reason}") for finding, reason in checked.silenced
-        ]
-        shown, hidden = verdict.decide(memory.recognise(findings), config.settings)
-        if request.debate and with_models:
+        run = _Run(workspace, runner, request, read, setup, ledger.read())
+        comparison = await (run.with_models(workdir) if workdir else run.with_rules())
+        shown, dropped = run.settle(comparison)
+        if request.debate and workdir:
             shown, refuted = await request.debate(shown, runner, setup, workdir)
             dropped += refuted
+    gaps = coverage.gaps(read, setup.plan, roster)
+    reviewed = set(setup.locator.changed) - set(gaps) if workdir else set()
+    report = run.report(_enter(ledger, shown, setup, run.carried, reviewed), dropped, comparison, gaps)
+    report.metadata.seconds = round(time.monotonic() - started, 2)
+    runner.events.emit("skill_end", verdict=report.verdict)
+    return report
 
-    gaps = coverage.gaps(read, plan, roster)
-    shown = _enter(
-        ledger, shown, setup, carried, closing=set(locator.changed) - set(gaps) if with_models else set()
-    )
-    shown, themes = verdict.connect(shown, comparison.themes)
 
-    records = coverage.cached_records(plan) + sorted(
-        runner.records, key=lambda record: record.role == "comparator"
-    )
-    incomplete = coverage.shortfalls(read, gaps, records, roster) + checked.failures
-    reviewers = [RULES, *(duty.lens.role for duty in plan.duties)]
-    praise = (
-        note for duty in plan.duties for result in duty.results.values() for note in result.positive_notes
-    )
-    report = Report(
-        verdict=verdict.verdict_of(shown, incomplete),
-        incomplete=incomplete,
-        notes=setup.notes + ([] if request.found else coverage.notes(read, plan, records)),
-        metadata=Metadata(
+@dataclass
+class _Run:
+    workspace: Workspace
+    runner: Runner
+    request: Request
+    read: material.Material
+    setup: Setup
+    before: BranchState
+    # These fill as the review goes on.
+    checked: static.StaticResult = field(init=False)
+    by_rules: list[Finding] = field(init=False)
+    raised: list[Finding] = field(init=False)
+    carried: list[Finding] = field(default_factory=list)
+
+    @cached_property
+    def memory(self) -> Memory:
+        known = [*self.request.known, *(seen.finding for seen in self.before.seen.values())]
+        return Memory(known, lambda path: self.setup.locator.haystack(path).text, self.setup.locator.renames)
+
+    async def with_rules(self) -> Comparison:
+        await self._apply_rules()
+        return Comparison(self._grouped())
+
+    async def with_models(self, workdir: Path) -> Comparison:
+        setup, plan, library = self.setup, self.setup.plan, self.workspace.config.library
+        if any(name.endswith((".yml", ".yaml")) for name in library.project):
+            static.list_rules(library)  # A mistake in the project's rules shows before any call is paid for.
+        tools = (self.runner, setup.prompts, setup.locator, self.memory, setup.cache, workdir)
+        comparator = Comparator(*tools, change=digest(sorted(part.key for part in plan.parts)))
+        reviewers = Panel(*tools).start(plan)
+        try:
+            await self._apply_rules()
+            await self._verify_meanwhile(reviewers, comparator)
+            findings = self._grouped()
+            if self.request.use_cache:
+                self.carried = _unmentioned_blockers(self.before, findings, setup.locator)
+            return await comparator.compare(findings + self.carried, [it.id for it in self.carried])
+        finally:
+            comparator.cancel()
+            for reviewer in reviewers:
+                reviewer.cancel()
+
+    async def _apply_rules(self) -> None:
+        config, settings = self.workspace.config, self.workspace.config.settings
+        self.checked = await asyncio.to_thread(
+            static.check,
+            self.setup.files,
+            self.workspace.head,
+            config.library,
+            config.language,
+            block_on=Severity.NIT if settings.strict else settings.block_on,
+        )
+        leaks = secrets.findings(self.read.leaks, config.library, config.language)
+        self.by_rules = _by_rules([*leaks, *self.request.found, *self.checked.findings], self.setup.locator)
+
+    async def _verify_meanwhile(self, reviewers: set[asyncio.Task[None]], comparator: Comparator) -> None:
+        """Waits for the reviewers. Findings in files that they have finished go to the comparator already."""
+        duties, counted = self.setup.plan.duties, 0
+        while reviewers:
+            done, reviewers = await asyncio.wait(reviewers, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.gather(*done)
+            unfinished = {part.file.path for duty in duties for part in duty.missing}
+            results = (
+                it for duty in duties for part, it in duty.results.items() if part.file.path not in unfinished
+            )
+            count = sum(len(result.findings) for result in results)
+            if reviewers and count >= counted + EARLY_BATCH:
+                counted = count
+                comparator.start(
+                    [it for it in self._grouped() if it.file not in unfinished], more_to_come=True
+                )
+
+    def _grouped(self) -> list[Finding]:
+        by_models = (it for duty in self.setup.plan.duties for it in raised_by(duty, self.setup.locator))
+        self.raised = [*self.by_rules, *by_models]
+        return group(self.raised)
+
+    def settle(self, comparison: Comparison) -> tuple[list[Finding], list[Dropped]]:
+        """The findings to show, calibrated and recognised, and the rest with the reason."""
+        dropped = [
+            verdict.drop(
+                it, f"rejected by the comparator: {it.judgement_reason or 'the code contradicts it'}"
+            )
+            for it in comparison.rejected
+        ]
+        dropped += [
+            verdict.drop(it, f"silenced in the code: {reason}") for it, reason in self.checked.silenced
+        ]
+        findings = []
+        for finding in comparison.findings:
+            if finding.judgement == "uncertain" and any(finding.sources == it.sources for it in self.carried):
+                dropped.append(
+                    verdict.drop(finding, "its file was edited, and nobody found the problem again")
+                )
+            else:
+                findings.append(
+                    calibrate(finding, existed_at_base=self.setup.locator.existed_at_base(finding))
+                )
+        shown, hidden = verdict.decide(self.memory.recognise(findings), self.workspace.config.settings)
+        return shown, dropped + hidden
+
+    def report(
+        self, findings: list[Finding], dropped: list[Dropped], comparison: Comparison, gaps: dict[str, str]
+    ) -> Report:
+        setup, plan, read, files = self.setup, self.setup.plan, self.read, self.workspace.files
+        findings, themes = verdict.connect(findings, comparison.themes)
+        records = coverage.cached_records(plan) + sorted(self.runner.records, key=lambda it: it.role == ROLE)
+        incomplete = coverage.shortfalls(read, gaps, records, self.runner.roster) + self.checked.failures
+        reviewers = [RULES, *(duty.lens.role for duty in plan.duties)]
+        praise = (note for duty in plan.duties for it in duty.results.values() for note in it.positive_notes)
+        warnings = validation_warnings([it for it in self.raised if not it.rule])
+        return Report(
+            verdict=verdict.verdict_of(findings, incomplete),
+            incomplete=incomplete,
+            notes=setup.notes + ([] if self.request.found else coverage.notes(read, plan, records)),
+            metadata=self._metadata(reviewers, records),
+            summary=verdict.summarise(findings),
+            themes=themes,
+            findings=findings,
+            files=coverage.file_reports(files, read, plan, gaps),
+            dropped=dropped,
+            positive_notes=list(dict.fromkeys(praise))[:5],
+            review_stats=coverage.stats(reviewers, self.raised, findings, plan, records),
+            validation_warnings=warnings + comparison.warnings + setup.cache.warnings,
+        )
+
+    def _metadata(self, reviewers: list[str], records: list[TaskRecord]) -> Metadata:
+        target, triggers = self.workspace.target, self.setup.triggers
+        return Metadata(
             date=datetime.now().astimezone().isoformat(timespec="seconds"),
             pr=target.pr,
             scope=target.scope,
             branch=target.branch,
             base=target.base,
             head=target.head,
-            files_changed=len(workspace.files),
-            language=config.language,
+            files_changed=len(self.workspace.files),
+            language=self.workspace.config.language,
             agents_run=list(dict.fromkeys([*reviewers, *(record.role for record in records)])),
-            deep_focus_detected=[trigger.focus.category for trigger in setup.triggers],
-            deep_focus=[trigger.focus for trigger in setup.triggers],
+            deep_focus_detected=[trigger.focus.category for trigger in triggers],
+            deep_focus=[trigger.focus for trigger in triggers],
             tasks=records,
-            seconds=round(time.monotonic() - started, 2),
-        ),
-        summary=verdict.summarise(shown),
-        themes=themes,
-        findings=shown,
-        files=coverage.file_reports(workspace.files, read, plan, gaps),
-        dropped=dropped + hidden,
-        positive_notes=list(dict.fromkeys(praise))[:5],
-        review_stats=coverage.stats(reviewers, raised, shown, plan, records),
-        validation_warnings=validation_warnings([it for it in raised if not it.rule])
-        + comparison.warnings
-        + setup.cache.warnings,
-    )
-    runner.events.emit("skill_end", verdict=report.verdict)
-    return report
+        )
 
 
 def _by_rules(findings: Sequence[Finding], locator: Locator) -> list[Finding]:
@@ -147,24 +226,6 @@ def _unmentioned_blockers(before: BranchState, current: Sequence[Finding], locat
     memory = Memory(candidates, lambda path: locator.haystack(path).text)
     again = {finding.fingerprint for finding in memory.recognise(current)} if candidates else set()
     return [finding for finding in candidates if finding.fingerprint not in again]
-
-
-def _settle(
-    comparison: Comparison, carried: Sequence[Finding], locator: Locator
-) -> tuple[list[Finding], list[Dropped]]:
-    dropped = [
-        verdict.drop(it, f"rejected by the comparator: {it.judgement_reason or 'the code contradicts it'}")
-        for it in comparison.rejected
-    ]
-    findings = []
-    for finding in comparison.findings:
-        if finding.judgement == "uncertain" and any(finding.sources == it.sources for it in carried):
-            dropped.append(
-                verdict.drop(finding, "its file was edited, and nobody found the problem there again")
-            )
-        else:
-            findings.append(calibrate(finding, existed_at_base=locator.existed_at_base(finding)))
-    return findings, dropped
 
 
 def _enter(

@@ -3,10 +3,12 @@
 import json
 import re
 import sys
+import threading
 
 from reviewbot.config.trusted import SETTINGS
 from reviewbot.review.shards import SHARD_BYTES
 from tests.support.engine import BROKEN_CART, CART, Engine, finding
+from tests.support.model_server import Config, ModelServer, prompt_text
 from tests.support.project import ROOT
 
 TITLE = finding()["title"]
@@ -137,6 +139,26 @@ def test_thirty_thousand_lines_all_reach_both_reviewers_in_bounded_shards(projec
     project.configure(max_calls=5)
     refused = project.run("diff", "--no-cache")
     assert (refused.code, engine.calls) == (2, []) and "max_calls is 5" in refused.err
+
+
+def test_a_finished_shard_is_verified_while_another_is_still_being_reviewed(project):
+    head = {name: "".join(f"line {n} of {name}\n" for n in range(2500)) for name in ("a.txt", "slow.txt")}
+    project.change({"x": "x"}, head)
+    early = [finding(file="a.txt", quote=f"line {n}00 of a.txt", title=f"Early {n}") for n in range(1, 14)]
+    late = finding(file="slow.txt", quote="line 7 of slow.txt", title="Late")
+    verifying = threading.Event()
+
+    def answer(request):
+        prompt = prompt_text(request)
+        if prompt.startswith("You are the comparator"):
+            verifying.set()
+            return {"text": '{"verdicts": []}'}
+        in_time = "=== slow.txt" not in prompt or verifying.wait(30)
+        return {"text": json.dumps({"findings": early if "=== a.txt" in prompt else [late] * in_time})}
+
+    with ModelServer(Config(answer=answer)) as server:
+        report = project.review("--engine", "openai:m", env={"OPENAI_BASE_URL": f"{server.url}/v1"}).json
+    assert len(report["findings"]) == 14 and report["review_stats"]["calls"] == 6
 
 
 def test_skipped_files_are_listed_and_a_change_cannot_grant_itself_that(project, engine):
