@@ -1,11 +1,9 @@
 """What the benchmarks share: throwaway projects, real changes from PyPI, and timing."""
 
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import zipfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,19 +51,21 @@ def release_change(project, package, old, new, copies=1):
     project.change(before, dict.fromkeys(before) | after)
 
 
+# A process starts with its parent's peak memory on record, so a small parent does the measuring.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, code)
+"""
+
+
 def measure(project, *argv, env=None, expect=(0,)):
     """Seconds on the clock, and the largest process's memory in MB."""
-    started = time.perf_counter()
-    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
-    with tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(
-            list(map(str, argv)), cwd=project.root, env=project.env | (env or {}), stderr=errors, **quiet
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
-        errors.seek(0)
-        assert process.returncode in expect, errors.read().decode()
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    result = project.call(sys.executable, "-I", "-S", "-c", _STOPWATCH, *argv, env=env)
+    seconds, memory, code = map(float, result.out.split())
+    assert code in expect, result.err
+    return seconds, memory / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def median_seconds(project, *argv, runs=5, **options):
