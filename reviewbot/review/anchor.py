@@ -77,12 +77,13 @@ class Locator:
         haystack, span = self.haystack(path, place.side), place.span[:MAX_ANCHORED_LINES]
         start = max(1, span.start - SNIPPET_MARGIN)
         lines = [line[:MAX_LINE] for line in haystack.lines[start - 1 : span[-1] + SNIPPET_MARGIN]]
+        quote = haystack.at(span)[: MAX_LINE * 4]
         return finding.model_copy(
             update={
                 "file": path,
                 "side": place.side,
                 "lines": format_span(span),
-                "quote": haystack.at(span)[: MAX_LINE * 4],
+                "quote": quote if quote.strip() else None,
                 "symbol": symbol_at(path, haystack.text, span.start),
                 "snippet": Snippet(start=start, lines=lines),
                 "anchored": True,

@@ -114,3 +114,9 @@ def test_any_run_of_lines_is_found_again_however_it_is_indented(lines, data):
     last = data.draw(st.integers(first, len(lines) - 1))
     quote = "\n".join(f"  {line}" for line in lines[first : last + 1])
     assert Haystack("\n".join(lines)).exactly(quote) == [range(first + 1, last + 2)]
+
+
+def test_a_finding_whose_line_numbers_fall_on_blank_lines_is_not_lost(locator):
+    claim = Finding(title="t", severity="major", file="app/items.py", problem="p", lines="5-6")
+    followed = locator.follow(locator.anchor(claim))
+    assert (followed.anchored, followed.lines) == (True, "5-6")
