@@ -7,6 +7,9 @@ from pydantic import BeforeValidator, Field
 from reviewbot.core.findings import AnyCase, Claim, Judgement, Lenient
 from reviewbot.core.report import Theme
 
+_TEXTS = ("quote", "why", "impact", "reproduction", "verification", "recommendation", "reasoning")
+_SCOPES = {"fixnow": "fix_now", "followup": "followup", "": None}
+
 
 def _notes(value: object) -> object:
     """Praise is not worth failing a review over, in whatever shape it comes."""
@@ -31,8 +34,23 @@ def _themes(value: object) -> object:
     ]
 
 
+def _claim(value: object) -> object:
+    """Shapes that can mean only one thing are not worth a second call: steps as a list, `fix-now`."""
+    if not isinstance(value, dict):
+        return value
+    claim = {
+        key: "\n".join(map(str, item)) if isinstance(item, list) and key in _TEXTS else item
+        for key, item in value.items()
+    }
+    if isinstance(scope := claim.get("scope"), str):
+        claim["scope"] = _SCOPES.get("".join(filter(str.isalpha, scope.lower())), scope)
+    if isinstance(code := claim.get("recommendation_code"), str):
+        claim["recommendation_code"] = {"after": code} if code else None
+    return claim
+
+
 class ReviewerReply(Lenient):
-    findings: list[Claim]
+    findings: list[Annotated[Claim, BeforeValidator(_claim)]]
     positive_notes: Annotated[list[str], BeforeValidator(_notes)] = Field(default_factory=list)
     unreviewed: list[str] = Field(default_factory=list)
 

@@ -59,7 +59,7 @@ def read_reply(text: str, model: type[R], clean: Callable[[str], str]) -> R:
     required = [name for name, field in model.model_fields.items() if field.is_required()]
     decoder = json.JSONDecoder(strict=False)
     found: list[dict[str, Any]] = []
-    end = 0
+    end, rest = 0, text
     for start in itertools.islice((m for m in _OBJECT_START.finditer(text) if m.start() >= end), 500):
         try:
             value, end = decoder.raw_decode(text, start.start())
@@ -67,12 +67,15 @@ def read_reply(text: str, model: type[R], clean: Callable[[str], str]) -> R:
             if start[1] in model.model_fields:
                 raise InvalidReplyError(f"the JSON is malformed or cut short: {error}") from None
         else:
-            if value.keys() & required and value not in found:
-                found.append(value)
+            if value.keys() & required:
+                rest = rest.replace(text[start.start() : end], "")
+                if value not in found:
+                    found.append(value)
     if not found:
         problem = "the reply is empty" if not text.strip() else "the reply holds no JSON object"
         raise InvalidReplyError(f"{problem}; it needs one with {' and '.join(map(repr, required))}")
-    if len(found) > 1:
+    # An empty example among the sentences must not stand in for an answer that could not be read.
+    if len(found) > 1 or any(re.search(rf"""["']{name}["']\s*:\s*\[""", rest) for name in required):
         raise InvalidReplyError("the reply holds several different answers; give one JSON object")
     try:
         return model.model_validate(_cleaned(found[0], clean))

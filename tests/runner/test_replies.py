@@ -37,6 +37,9 @@ def test_json_is_read_in_a_fence_or_among_sentences(wrap):
         '{"findings": [{"title": "x"}]}',
         '{"findings": []} or ' + REPLY,
         '{"findings": []} ' + REPLY[:60],
+        'Clean would be {"findings": []}. Mine: {"summary": "One bug", ' + REPLY[1:60],
+        'Clean would be {"findings": []}. Mine: {"review": ' + REPLY + "}",
+        'Clean would be {"findings": []}. Mine: ' + str({"findings": [finding()]}),
         '{"findings": ' + "[" * 9000,
     ],
 )
@@ -89,3 +92,10 @@ def test_the_schema_is_strict_throughout(model):
 
     check(strict_schema(model))
     jsonschema.Draft7Validator.check_schema(strict_schema(model))
+
+
+def test_optional_keys_in_a_plain_but_wrong_shape_need_no_second_call():
+    sloppy = finding(reproduction=["Empty it.", "Pay."], scope="Follow-up", recommendation_code="x = 1")
+    first, second = read(json.dumps({"findings": [sloppy, finding(scope="")]})).findings
+    assert (first.reproduction, first.recommendation_code.after) == ("Empty it.\nPay.", "x = 1")
+    assert (first.scope, second.scope) == ("followup", "fix_now")
