@@ -43,6 +43,11 @@ def checkout_config(repo: Repo | None, flags: dict[str, object] | None = None) -
     return load(files, os.environ, flags)
 
 
+def trusted_config(repo: Repo | None) -> Config:
+    """The default branch's settings, for commands that show or answer a review of the checkout."""
+    return load(TrustedFiles.of_default_branch(repo) if repo else None, os.environ)
+
+
 def with_engines(config: Config, work: Callable[["Roster"], Awaitable[T]]) -> T:
     import asyncio
 

@@ -48,7 +48,7 @@ def dismiss(
     if undo and set(ids) <= {finding.fingerprint for finding in own.read()}:
         console.show(f"Took back {sum(map(own.remove, ids))} of your dismissals.")
         return
-    triage = Triage(repo, store.find(repo, review), common.checkout_config(repo))
+    triage = Triage(repo, store.find(repo, review), common.trusted_config(repo))
     for finding in [triage.finding(name) for name in ids]:
         if undo:
             triage.undo(finding)

@@ -139,5 +139,5 @@ def after_commit() -> None:
 
     if not skipping():
         repo = common.here()
-        debounce = common.checkout_config(repo).settings.hook.debounce
+        debounce = common.trusted_config(repo).settings.hook.debounce
         background.after_commit(repo, Masker(Scanner(), os.environ), os.environ, debounce)

@@ -32,7 +32,7 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
         raise click.UsageError("--output goes with --html; redirect other formats with >")
     repo = common.maybe_here() if review and Path(review).exists() else common.here()
     path = store.find(repo, review)
-    report, library = load_report(path), common.checkout_config(repo).library
+    report, library = load_report(path), common.trusted_config(repo).library
     if html:
         from reviewbot.output.html import render
 

@@ -39,7 +39,7 @@ def walk(
     from reviewbot.review import store
 
     repo = common.here()
-    config = common.checkout_config(repo)
+    config = common.trusted_config(repo)
     triage = Triage(repo, store.find(repo, review), config)
     common.deliver_backlog(repo)
     chosen = [

@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reviewbot.core.text import decode
-from reviewbot.git.objects import Tree
+from reviewbot.git import history
+from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.repo import Repo
 from reviewbot.git.worktree import edited_paths
 from reviewbot.storage.files import inside
 
@@ -29,6 +31,12 @@ class TrustedFiles:
         self.base = base
         self._suspect = suspect
 
+    @classmethod
+    def of_default_branch(cls, repo: Repo) -> "TrustedFiles":
+        """For work on a branch's review that has no base commit at hand."""
+        default = repo.head and history.default_branch(repo, repo.head, offline=True)
+        return cls(Tree(repo, Blobs(repo), default or repo.empty_tree))
+
     @cached_property
     def edits(self) -> dict[str, Edited]:
         repo = self.base.repo
@@ -41,10 +49,23 @@ class TrustedFiles:
         for path in edited_paths(repo, *dict.fromkeys(places), ignored=True):
             file = inside(repo.root, path)
             edit = Edited(head.read(path), file.read_bytes() if file.is_file() else None)
-            # A branch can make its own file look modified, through line end attributes.
-            if None in edit or decode(edit.committed or b"") != decode(edit.now or b""):
+            if not self._suspect(path) and self._is_the_users(path, edit):
                 edits[path] = edit
-        return {path: edit for path, edit in edits.items() if not self._suspect(path)}
+        return edits
+
+    def _is_the_users(self, path: str, edit: Edited) -> bool:
+        repo = self.base.repo
+        if edit.committed is None or edit.now is None:
+            return True
+        # A branch can make its own file look modified, through `eol`, `ident` and encoding attributes.
+        checked_out = repo.run("cat-file", "--filters", f"HEAD:{path}", ok=(0, 128))
+        if decode(edit.now) in (decode(edit.committed), decode(checked_out)):
+            return False
+        if not path.startswith(LIBRARY) or edit.committed == self.base.read(path):
+            return True
+        # Rules and templates apply whole, so an edit to the branch's version would bring in the rest of it.
+        fork = repo.ask("merge-base", self.base.revision, "HEAD")
+        return bool(fork and Tree(repo, self.base.blobs, fork).read(path) == edit.committed)
 
     def under(self, folders: Sequence[str]) -> dict[str, bytes]:
         prefixes = tuple(folders)

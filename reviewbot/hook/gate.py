@@ -9,9 +9,7 @@ from reviewbot.backlog.dismissals import informed
 from reviewbot.config.load import load
 from reviewbot.config.trusted import TrustedFiles
 from reviewbot.core.findings import Finding
-from reviewbot.git import history
 from reviewbot.git.diff import files_by_commit
-from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.push import Push, Update, branch_target, outgoing, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
@@ -69,8 +67,7 @@ class Outgoing:
 def pushes_of(
     repo: Repo, remote: str, updates: Sequence[Update], masker: Masker, environ: Mapping[str, str]
 ) -> list[Outgoing]:
-    default = repo.head and history.default_branch(repo, repo.head, offline=True)
-    settings = load(TrustedFiles(Tree(repo, Blobs(repo), default or repo.empty_tree)), environ).settings
+    settings = load(TrustedFiles.of_default_branch(repo), environ).settings
     return [
         Outgoing(repo, push, masker, environ)
         for push in outgoing(repo, remote, updates, settings.hook.branches)
