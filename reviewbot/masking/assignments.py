@@ -15,9 +15,16 @@ _QUOTED = re.compile(
     _NAME
     + r"""(?: \\?["'\]]{0,2} \s* (?: :=|=>|:\s?&?[a-z]{3,9}\s?=|[:=] )
             | (?-i:(?<=[A-Z]))["'], )  # getenv("DB_PASSWORD", "fallback")
-          \s* [bru]? (?P<quote>\\?["'`]) (?P<value>[^\s"'`]{6,}?) (?P=quote)"""
+          \s* (?:\(\n\s*)? [bru]? (?P<quote>\\?["'`]) (?P<value>[^\s"'`]{6,}?) (?P=quote)"""
 )
-_BARE = re.compile(_NAME + r"""["']? \s* [:=] \s* (?P<value>[^\s"'`]{6,}) \s* (?:\s\#.*|\\)? $""")
+_BARE = re.compile(_NAME + r"""["']? [ \t]* [:=] [ \t]* (?P<value>[^\s"'`]{6,}) \s* (?:\s\#.*|\\)? $""")
+# In a connection string, a URL, a command, XML, SQL or a Kubernetes variable. Only a random value counts.
+_EMBEDDED = re.compile(
+    _NAME
+    + r"""(?: = | > | [ ]' | ["']?\n\s*value:[ ]*["']? )
+          (?P<value>[\w+/!@\#%*^-]{8,}=*) (?= [\s;&"'`] | </ | $ )"""
+)
+_LETTER_BY_DIGIT = re.compile(r"(?i)[a-z](?=\d)|\d(?=[a-z])")
 # Files in which a value needs no quotes. In a program, a bare word is a variable.
 _SETTINGS = {".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties", ".sh", ".bash", ".txt", ".md", ""}
 
@@ -54,17 +61,26 @@ def looks_generated(value: str) -> bool:
     )
 
 
+def _looks_random(value: str) -> bool:
+    return len(_LETTER_BY_DIGIT.findall(value)) >= 3 and looks_generated(value)
+
+
 def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
     """The start and end of each credential in a line, and whether it is evidently a real one."""
     bare = splitext(path)[1].lower() in _SETTINGS or not is_source(path)
-    for match in [*_QUOTED.finditer(line), *(_BARE.finditer(line) if bare else ())]:
+    embedded = (match for match in _EMBEDDED.finditer(line) if _looks_random(match["value"]))
+    for match in [*_QUOTED.finditer(line), *(_BARE.finditer(line) if bare else ()), *embedded]:
         value, name = match["value"], match["name"].lower()
-        if is_placeholder(value) or _REFERENCE.search(value) or not value.isascii():
+        if is_placeholder(value) or not value.isascii():
             continue
         # People choose words as passwords. A token or key that reads as words is the name of something.
         chosen = name.startswith(("pass", "pwd")) or "secret" in name
         start, end = match.span("value")
-        if looks_generated(value):
+        if _REFERENCE.search(value):
+            # A generated secret can start with a slash or hold `$(` by chance.
+            if "://" not in value and _looks_random(value):
+                yield start, end, False
+        elif looks_generated(value):
             yield start, end, chosen or len(value) >= 16
         elif chosen and any(c.isdigit() for c in value):
             yield start, end, len(value) >= 10

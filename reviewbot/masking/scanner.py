@@ -67,7 +67,7 @@ class Scanner:
 
 def _secrets(match: "kingfisher_sdk.Finding", data: bytes, path: str) -> Iterator[Secret]:
     start, end, line = (match.location[key] for key in ("start_offset", "end_offset", "line"))
-    if match.rule_id != "reviewbot.assignment":
+    if not match.rule_id.startswith("reviewbot.assignment"):
         value = data[start:end].decode(errors="replace")
         kind = match.rule_id.partition(".")[2].rpartition("/")[2].partition(".")[0]
         branded = match.confidence == "high" and not _BY_CONTEXT.search(kind)
@@ -77,13 +77,13 @@ def _secrets(match: "kingfisher_sdk.Finding", data: bytes, path: str) -> Iterato
             yield Secret(kind, value, start, end, line, evident, branded)
     elif not match.is_base64_encoded:
         first = max(data.rfind(b"\n", max(0, start - 40), start) + 1, start - 40)
-        text = data[first : start + 4000].partition(b"\n")[0].decode(errors="surrogateescape")
+        rest = data[end : start + 4000].partition(b"\n")[0]
+        text = (data[first:end] + rest).decode(errors="surrogateescape")
         for left, right, evident in assigned_values(text, path):
             offset = first + len(text[:left].encode(errors="surrogateescape"))
             raw = text[left:right].encode(errors="surrogateescape")
-            yield Secret(
-                "credential", raw.decode(errors="replace"), offset, offset + len(raw), line, evident, False
-            )
+            value, at = raw.decode(errors="replace"), line + text.count("\n", 0, left)
+            yield Secret("credential", value, offset, offset + len(raw), at, evident, False)
 
 
 def _is_real(value: str, branded: bool) -> bool:

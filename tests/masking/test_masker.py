@@ -28,6 +28,11 @@ ENCODED = base64.b64encode(f"the token is {GITHUB} ok".encode()).decode()
         ("a.py", "url = 'postgres://app:{}@db.internal:5432/app'", PASSWORD),
         ("a.py", "headers = {{'Authorization': 'Bearer {}'}}", AWS_KEY),
         ("a.py", "blob = '{}'", ENCODED),
+        ("a.json", '{{"db": "Server=db;User Id=sa;Password={};"}}', PASSWORD),
+        ("a.sh", "mysql --password={} shop", PASSWORD),
+        ("a.py", 'get("https://maps.internal/v1?api_key={}&q=1")', AWS_KEY),
+        ("settings.xml", "<password>{}</password>", PASSWORD),
+        ("a.sql", "CREATE USER app WITH PASSWORD '{}';", PASSWORD),
     ],
 )
 def test_a_secret_is_found_and_only_its_value_is_hidden(scanner, path, template, value):
@@ -42,6 +47,7 @@ def test_a_secret_is_found_and_only_its_value_is_hidden(scanner, path, template,
         ("a.py", "password = request.form['password']"),
         ("a.py", "password = hashed_password_2"),
         ("a.py", 'PASSWORD = "password"'),
+        ("a.py", "connect(password=sha256_of_b64, token=b64url2hex(raw))"),
         ("a.py", 'token = "access_token"'),
         ("a.py", 'SECRET_KEY = os.environ["SECRET_KEY"]'),
         ("a.py", 'password = "your-password-here"'),
@@ -100,3 +106,22 @@ def test_no_value_survives_and_no_line_moves(scanner, pieces):
     masked = Masker(scanner, {}).mask(text, "a.py")
     assert GITHUB not in masked and PASSWORD not in masked and KEY_LINES[0] not in masked
     assert masked.count("\n") == text.count("\n")
+
+
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("a.ts", 'const clientSecret =\n  "{}";\n'),
+        ("a.py", 'DB_PASSWORD = (\n    "{}"\n)\n'),
+        ("pod.yaml", "- name: DB_PASSWORD\n  value: {}\n"),
+    ],
+)
+def test_a_value_on_the_line_after_its_name_is_found_there(scanner, path, template):
+    masker, text = Masker(scanner, {}), template.format(PASSWORD)
+    assert [(secret.line, secret.evident) for secret in masker.find(text, path)] == [(2, True)]
+    assert masker.mask(text, path) == template.format(MASK)
+
+
+@pytest.mark.parametrize("value", [f"/{AWS_KEY}", f"!{PASSWORD}", f"k2$({PASSWORD}%s"])
+def test_a_random_value_that_looks_like_a_reference_by_chance_is_hidden(scanner, value):
+    assert Masker(scanner, {}).mask(f'SECRET_KEY = "{value}"', "a.py") == f'SECRET_KEY = "{MASK}"'
