@@ -41,7 +41,10 @@ Manifest = dict[str, list[str | int]]
 def snapshot(tree: Tree, masker: Masker) -> Iterator[Path]:
     """Lends a folder that holds `tree`. The masker learns the tree's secrets on the way."""
     home = tree.repo.snapshots or cache_folder() / "snapshots"
-    home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with suppress(OSError):
+        home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if not os.access(home, os.W_OK):  # A container or a sandbox may have a read-only home.
+        home = tree.repo.scratch / "snapshots"
     with ExitStack() as held:
         for number in itertools.count():
             slot = home / f"{digest(str(tree.repo.common_dir))[:12]}-{number}"
@@ -61,7 +64,7 @@ def prune(keep: int) -> int:
             used.append((slot.stat().st_mtime, slot))
     removed = 0
     for _, slot in sorted(used, reverse=True)[keep:]:
-        with suppress(BlockingIOError), locked(slot.with_suffix(".lock"), wait=False):
+        with suppress(OSError), locked(slot.with_suffix(".lock"), wait=False):
             shutil.rmtree(slot, ignore_errors=True)
             removed += 1
     return removed

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -43,7 +43,8 @@ def spent(engine: str, daily_calls: int | None) -> str | None:
 
 
 def rest(engine: str, until: datetime | None) -> None:
-    with _editing(engine) as state:
+    # Where it cannot be noted, the next run asks once more. This run must still fall back.
+    with suppress(OSError), _editing(engine) as state:
         state["resets_at"] = (until or datetime.now().astimezone() + UNKNOWN_RESET).timestamp()
 
 

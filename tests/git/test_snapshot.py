@@ -67,3 +67,10 @@ def test_a_crafted_tree_cannot_write_outside_it(project, take):
     )
     with take(tree) as folder:
         assert contents(folder) == {"ok": "x"} and not list(project.home.rglob("escaped"))
+
+
+def test_a_home_that_cannot_be_written_does_not_stop_a_review(project, take):
+    project.commit({"a.py": "one = 1\n"})
+    (project.home / "cache").write_text("")  # Unlike a mode, a file in the way also stops root.
+    with take() as folder:
+        assert contents(folder) == {"a.py": "one = 1\n"}
