@@ -43,7 +43,10 @@ def occurrences(entry: Entry) -> int:
 
 
 def reviews(entry: Entry) -> list[Any]:
-    value = entry.get("source_reviews")
+    return _listed(entry.get("source_reviews"))
+
+
+def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value] if value else []
 
 
@@ -107,7 +110,7 @@ def reopen(entry: Entry) -> None:
     """How it was closed moves to `history`, so that nothing that a person wrote is lost."""
     closed = {key: entry.pop(key) for key in ("resolution", "dismissal") if entry.get(key)}
     if closed:
-        entry["history"] = [*(entry.get("history") or []), closed]
+        entry["history"] = [*_listed(entry.get("history")), closed]
     entry["status"] = "open"
 
 

@@ -14,7 +14,7 @@ from reviewbot.core.model import Model
 from reviewbot.core.report import Report
 from reviewbot.git.repo import Repo
 from reviewbot.git.worktree import working_text
-from reviewbot.review.identity import Memory
+from reviewbot.review.identity import Memory, fingerprint
 
 
 class Sighting(Model):
@@ -58,9 +58,10 @@ def record_all(backlog: Backlog, sightings: Sequence[Sighting], repo: Repo) -> R
     by_identity = {entries.identity(entry): entry for entry in reversed(backlog.entries)}
     for seen in sightings:
         strangers = [finding for finding in seen.findings if finding.fingerprint not in by_identity]
-        keys = (
-            _recognise(strangers, backlog, seen, lambda path: working_text(repo, path)) if strangers else []
-        )
+        if strangers and seen.review:
+            keys = _recognise(strangers, backlog, seen, lambda path: working_text(repo, path))
+        else:  # What a person writes is kept, however much it reads like another item.
+            keys = list(map(fingerprint, strangers))
         recognised = dict(zip(map(id, strangers), keys, strict=True))
         for finding in seen.findings:
             key = recognised.get(id(finding), finding.fingerprint)

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from reviewbot.backlog.entry import reopen
 from reviewbot.backlog.store import Store
 from reviewbot.git.repo import Repo
 from tests.support.engine import BROKEN_CART, CART, finding
@@ -251,3 +252,15 @@ def test_a_kill_during_writes_loses_nothing(cart):
             time.sleep(rng.uniform(0, 0.05))
             writer.kill()
         assert sorted(it["id"] for it in Store(Repo.discover(cart.root)).read().entries) == names
+
+
+def test_items_by_hand_that_read_alike_are_both_kept(cart):
+    for table in ("orders", "users", "orders"):
+        cart.run("backlog", "add", "--title", f"Add an index to the {table} table")
+    assert [entry["occurrence_count"] for entry in entries(cart)] == [2, 1]
+
+
+def test_reopening_keeps_a_history_that_another_tool_wrote_as_text():
+    entry = {"status": "dismissed", "dismissal": {"reason": "Rare"}, "history": "Moved from the wiki"}
+    reopen(entry)
+    assert entry["history"] == ["Moved from the wiki", {"dismissal": {"reason": "Rare"}}]
