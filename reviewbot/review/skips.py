@@ -6,6 +6,7 @@ from posixpath import basename
 
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.change import FileChange
+from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.git.objects import Tree
 
@@ -36,9 +37,14 @@ class Skips:
         if ignore:
             from pathspec import GitIgnoreSpec
 
-            self._ignored = set(
-                GitIgnoreSpec.from_lines(ignore).match_files(p for f in files for p in _names(f))
-            )
+            try:
+                spec = GitIgnoreSpec.from_lines(ignore)
+            except (ValueError, re.error) as error:
+                raise ReviewbotError(
+                    f"the setting `ignore` cannot be used: {error}",
+                    hint="write its patterns as in .gitignore, with / between folders",
+                ) from None
+            self._ignored = set(spec.match_files(p for f in files for p in _names(f)))
 
     def reason(self, file: FileChange, old: str, new: str) -> str | None:
         # A rename counts only if both names do: moving code to a skipped name does not hide it.

@@ -79,6 +79,10 @@ def parse_json(data: bytes, name: str) -> Any:
             f"{name} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}",
             hint="correct it there; JSON allows no comments, single quotes or trailing commas",
         ) from None
+    except (RecursionError, ValueError):
+        raise ReviewbotError(
+            f"{name} is nested too deeply, or holds too long a number", hint="correct it, or restore it"
+        ) from None
 
 
 def parse_stored(data: bytes, name: str, model: type[M]) -> M:

@@ -48,7 +48,9 @@ class Library:
 
         try:
             return self._jinja.get_template(template).render(**values)
-        except jinja2.TemplateError as error:
+        except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
+            if not isinstance(error, jinja2.TemplateError) and not self.project:
+                raise
             line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
             raise ReviewbotError(
                 f"cannot render {self.origin(f'templates/{template}')}{line}: {error}",
