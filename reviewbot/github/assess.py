@@ -43,8 +43,11 @@ async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
     findings, dropped = _of_cases(cases, follow_up)
 
     settled = {case.fingerprint for case in cases}
-    struck = set(history.state.dropped if found.request.use_cache else ())
     rest = [it for name, it in raised.items() if name not in settled]
+    was = history.state.dropped if found.request.use_cache else {}
+    struck = {
+        it.fingerprint for it in rest if (then := was.get(it.fingerprint)) and then.at_least(it.severity)
+    }
     dropped += [verdict.drop(it, "dropped in an earlier preview") for it in rest if it.fingerprint in struck]
     rest = [it for it in rest if it.fingerprint not in struck]
     late = await found.convergence.too_late([it for it in rest if it.blocking], judges)
@@ -62,9 +65,7 @@ async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
     findings += _remembered(found, judges, settled | raised.keys())
 
     with_models = bool(runner.roster.choices)
-    override = None
-    if report.incomplete or judges.shortfalls:
-        override = found.waivers.override(history, head, lambda name: bool(workspace.repo.commit(name)))
+    override = found.waivers.override(history, head) if report.incomplete or judges.shortfalls else None
     notes = (
         [one_line(f"{override.login} overrode this incomplete review: {override.text}")] if override else []
     )
@@ -75,7 +76,7 @@ async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
     return Draft(
         _extended(report, dropped, notes, runner, earlier_tasks),
         cases,
-        coverage=found.convergence.now if with_models and not report.incomplete else None,
+        coverage=found.convergence.covered_by(report) if with_models and not report.incomplete else None,
         checked=with_models and not report.incomplete and not judges.shortfalls,
         override=override,
     ).revised(_numbered(workspace, findings), judges.shortfalls)

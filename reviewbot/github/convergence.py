@@ -1,15 +1,13 @@
 """Keeps a review from finding ever more in code that it has already covered."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from posixpath import basename
 
-from reviewbot.analysis.symbols import definition_at, symbol_at
 from reviewbot.core.change import FileChange, SourceFile
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
+from reviewbot.core.report import Report
 from reviewbot.git.diff import changed_files
 from reviewbot.git.remotes import Source
 from reviewbot.github.judges import Judges
@@ -19,16 +17,11 @@ from reviewbot.review.material import both_sides
 from reviewbot.review.shards import SHARD_BYTES
 from reviewbot.review.workspace import Workspace
 
-# So many fit in a marker. Further files are known by their commits alone.
+# So many fit in a marker. Further files are never covered.
 MAX_FILES = 1_000
 
-_WORD = re.compile(r"\w+")
-_ASSIGNED = re.compile(r"(\w+)\W{0,2}[=:]")
-_NEAR = 10
 
-
-def coverage_of(workspace: Workspace) -> Coverage:
-    """What to record once this review is complete."""
+def _coverage(workspace: Workspace, files: Sequence[FileChange]) -> Coverage:
     settings, target = workspace.config.settings, workspace.target
     standard = settings.model_dump(mode="json", include={"strict", "block_on", "ignore", "deep_focus"})
     rules = {
@@ -43,7 +36,7 @@ def coverage_of(workspace: Workspace) -> Coverage:
         head=target.head,
         standard=digest(standard, rules)[:16],
         engines=digest(models)[:16],
-        files=[_content(file) for file in workspace.files[:MAX_FILES]],
+        files=[_content(file) for file in files[:MAX_FILES]],
     )
 
 
@@ -53,36 +46,40 @@ def _content(file: FileChange) -> str:
 
 class Convergence:
     def __init__(self, workspace: Workspace, source: Source, recorded: Coverage | None) -> None:
-        self.now = coverage_of(workspace)
+        self._terms = _coverage(workspace, ())
         # A review that was held to another standard covers nothing.
-        self._earlier = recorded if recorded and recorded.standard == self.now.standard else None
+        self._earlier = recorded if recorded and recorded.standard == self._terms.standard else None
         self._workspace, self._source = workspace, source
         self._files = {file.path: file for file in workspace.files}
-        seen = set(self._earlier.files if self._earlier else ())
-        self._same = {path for path, file in self._files.items() if _content(file) in seen}
+        self._seen = set(self._earlier.files if self._earlier else ())
+        self._same = {path for path, file in self._files.items() if _content(file) in self._seen}
 
     @property
     def paid_for(self) -> set[str]:
         """The paths that need no model, unless the user now asks for other engines."""
-        return self._same if self._earlier and self._earlier.engines == self.now.engines else set()
+        return self._same if self._earlier and self._earlier.engines == self._terms.engines else set()
+
+    def covered_by(self, report: Report) -> Coverage:
+        """The record of a complete model review. It omits skipped files, which may be renamed to code."""
+        return _coverage(self._workspace, [self._files[it.path] for it in report.files if it.reviewed])
 
     async def too_late(self, blockers: Sequence[Finding], judges: Judges) -> set[str]:
         """The fingerprints of those that are in covered code, and that the new commits did not expose."""
-        if not self._earlier:
+        doubtful = [it for it in blockers if not _always_blocks(it)]
+        if not doubtful or not self._before:
             return set()
-        old = [it for it in blockers if not _always_blocks(it) and not self._is_on_new_lines(it)]
-        # No agent is paid to look for a tie between code that has not even a name in common.
-        tied = [it for it in old if self._shares_a_name(it)]
-        rulings = await judges.exposures(tied, self._listing()) if tied else {}
-        cleared = {name for name, ruling in rulings.items() if not ruling.exposed}
-        return {it.fingerprint for it in old if it not in tied} | cleared
+        old = [it for it in doubtful if not self._is_on_new_lines(it)]
+        if not old or not self._later:
+            return {it.fingerprint for it in old}
+        rulings = await judges.exposures(old, self._listing())
+        return {name for name, ruling in rulings.items() if not ruling.exposed}
 
     @cached_property
-    def _before(self) -> dict[str, FileChange] | None:
-        """The covered change. None where its commits are gone."""
+    def _before(self) -> dict[str, FileChange]:
+        """The covered change. Empty where its commits are gone, as nothing then shows what is new."""
         workspace, earlier = self._workspace, self._earlier
         if not earlier or not self._source.recover(earlier.base, earlier.head):
-            return None
+            return {}
         return {
             it.path: it for it in changed_files(workspace.repo, workspace.blobs, earlier.base, earlier.head)
         }
@@ -91,14 +88,12 @@ class Convergence:
     def _later(self) -> dict[str, SourceFile]:
         """What the new commits did, without what a rebase brought to other files."""
         workspace, earlier = self._workspace, self._earlier
-        files = [file for path, file in self._files.items() if path not in self._same]
-        if earlier and self._before is not None:
-            differing = set(self._files.values()) ^ set(self._before.values())
-            paths = sorted({path for file in differing for path in (file.old_path, file.path)})
-            if 0 < len(paths) <= MAX_FILES:
-                files = changed_files(
-                    workspace.repo, workspace.blobs, earlier.head, workspace.target.head, paths
-                )
+        differing = set(self._files.values()) ^ set(self._before.values())
+        paths = sorted({path for file in differing for path in (file.old_path, file.path)})
+        if not earlier or not paths:
+            return {}
+        named = paths if len(paths) <= MAX_FILES else []
+        files = changed_files(workspace.repo, workspace.blobs, earlier.head, workspace.target.head, named)
         return {file.path: self._read(file) for file in files}
 
     def _read(self, file: FileChange) -> SourceFile:
@@ -116,32 +111,14 @@ class Convergence:
             return True
         if now is None:
             return False
+        before = self._before.get(later.change.old_path if later else finding.file)
+        if not before or _content(before) not in self._seen:
+            return True
         # A new base can bring lines into the change that no new commit touched.
-        before = (self._before or {}).get(later.change.old_path if later else finding.file)
-        covered = {(row.marker, row.text) for row in _edited(self._read(before))} if before else set()
+        covered = {(row.marker, row.text) for row in _edited(self._read(before))}
         marker = "+" if finding.side == "new" else "-"
         rows = (it for it in _edited(self._read(now)) if it.marker == marker and it.number in finding.span)
-        return not before or any((row.marker, row.text) not in covered for row in rows)
-
-    def _shares_a_name(self, finding: Finding) -> bool:
-        text, start = self._workspace.head.text(finding.file) or "", finding.span.start
-        span = definition_at(finding.file, text, start) or range(max(1, start - _NEAR), start + _NEAR)
-        code = text.split("\n")[span.start - 1 : span.stop - 1]
-        said = (finding.title, finding.problem, finding.why, finding.reproduction, finding.symbol, *code)
-        words = set(_WORD.findall(" ".join(filter(None, said))))
-        own = (finding.symbol or "").rpartition(".")[2]
-        for path, file in self._later.items():
-            if path == finding.file and any(edit.new.start in span for edit in file.change.edits):
-                return True
-            if path != finding.file and basename(path).partition(".")[0] in words:
-                return True
-            for row in _edited(file):
-                symbol = symbol_at(path, file.new if row.marker == "+" else file.old, row.number)
-                line = row.text[: listing.MAX_LINE]
-                changed = [symbol.rpartition(".")[2]] if symbol else _ASSIGNED.findall(line)
-                if not words.isdisjoint(changed) or own in _WORD.findall(line):
-                    return True
-        return False
+        return any((row.marker, row.text) not in covered for row in rows)
 
     def _listing(self) -> str:
         files = sorted(

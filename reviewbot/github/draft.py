@@ -1,9 +1,9 @@
 """A review joined with its pull request's history: the verdict, and all that is to be posted."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from reviewbot.core.findings import Finding
+from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Report
 from reviewbot.github.history import Case, Remark
 from reviewbot.github.markers import Coverage
@@ -19,7 +19,7 @@ class Draft:
     coverage: Coverage | None
     checked: bool
     override: Remark | None
-    dropped: Sequence[str] = ()
+    dropped: Mapping[str, Severity] = field(default_factory=dict)
 
     @property
     def open(self) -> list[tuple[Case, Finding]]:
@@ -61,5 +61,5 @@ class Draft:
             self,
             report=self.report.model_copy(update={"dropped": [*self.report.dropped, *dropped]}),
             cases=[case for case in self.cases if case.fingerprint not in gone],
-            dropped=[*self.dropped, *gone],
+            dropped={**self.dropped, **{name: it.severity for name, it in gone.items()}},
         ).revised([it for it in self.report.findings if it.fingerprint not in gone])

@@ -143,7 +143,10 @@ class FollowUp:
 
     def _needs_check(self, case: Case) -> bool:
         note, now = case.note, self.raised.get(case.fingerprint)
-        checked = self.history.state.checked if self.judges.cache.reads else ""
+        state = self.history.state
+        # A thread can be ahead of the summary, whose check was then of the finding as it stood before.
+        in_step = note.open == (case.fingerprint in state.blocking)
+        checked = state.checked if self.judges.cache.reads and in_step else ""
         if self.head in (note.commit, checked) or note.outcome in ("dismissed", "deferred"):
             return False
         if note.open:

@@ -13,7 +13,7 @@ from typing import ClassVar, Literal, TypeVar
 from pydantic import Field
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Dismissal, Finding
+from reviewbot.core.findings import Dismissal, Finding, Severity
 from reviewbot.core.model import Model
 
 VERSION = 1
@@ -101,9 +101,9 @@ class State(Page):
     # The head at which every open finding was last checked for a fix.
     checked: str = ""
     coverage: Coverage | None = None
-    # Fingerprints: of all that blocks, and of what the user struck out of a preview.
+    # Fingerprints: of all that blocks, and of what the user struck out of a preview, as severe as it was.
     blocking: list[str] = Field(default_factory=list)
-    dropped: list[str] = Field(default_factory=list)
+    dropped: dict[str, Severity] = Field(default_factory=dict)
 
 
 class Stamp(Marker):

@@ -75,9 +75,12 @@ class Publisher:
     def _block(self, draft: Draft, patches: Mapping[str, str]) -> Draft:
         """Posts the review. Returns the draft, with the findings that got a thread marked so."""
         key = digest(self._head, sorted(case.fingerprint for case, _ in draft.open))[:16]
-        said = any(key == posted for _, posted in self.found.history.reviews)
+        stands = self.found.is_own or bool(self._requests())
+        # A head that is pushed again has its old key, though that request has been withdrawn since.
+        back = not stands and any(case.note.outcome == "reopened" for case in draft.cases if case.fresh)
+        said = not back and any(key == posted for _, posted in self.found.history.reviews)
         inline = self._inline(draft, patches)
-        if not inline and (said or (not draft.new and (self.found.is_own or self._requests()))):
+        if not inline and (said or (stands and not draft.new)):
             return draft
         try:
             self._submit(draft, "REQUEST_CHANGES", key, inline)
@@ -185,17 +188,16 @@ class Publisher:
         history, mask = self.found.history, self.found.workspace.masker.mask
         before = history.state
         latest = max((comment.id for comment in history.conversation), default=0)
+        struck, shown = {**before.dropped, **draft.dropped}, {it.fingerprint for it in draft.report.findings}
         state = markers.State(
             notes=[case.note for case in draft.cases if case.in_summary],
             lesser=[markers.compact(finding, mask) for finding in draft.lesser[:MAX_LESSER]],
             head=self._head,
             since=before.since if before.head == self._head else latest,
-            checked=self._head if draft.checked else before.checked,
+            checked=self._head if draft.checked or before.checked == self._head else "",
             coverage=draft.coverage or (before.coverage if history.intact else None),
             blocking=sorted(case.fingerprint for case, _ in draft.open),
-            dropped=sorted(
-                {*before.dropped, *draft.dropped} - {it.fingerprint for it in draft.report.findings}
-            ),
+            dropped={name: struck[name] for name in sorted(struck) if name not in shown},
         )
         summary, *pages = self.writer.summary(draft, state)
         spare = markers.marked(self.writer.t("No longer in use."), markers.Page())

@@ -185,9 +185,10 @@ def _result(found: Collected, draft: Draft, folder: ReviewFolder) -> Result:
 
 @contextmanager
 def _pending(publisher: Publisher) -> Iterator[None]:
-    """The status of a new head is pending while the work lasts, and no longer if the work breaks off."""
+    """A new head's or base's status is pending while the work lasts, and no longer if the work breaks off."""
     found, t = publisher.found, publisher.writer.t
-    if found.history.state.head == found.pull.head.sha:
+    state, target = found.history.state, found.workspace.target
+    if state.head == target.head and (not state.coverage or state.coverage.base == target.base):
         yield
         return
     publisher.announce()

@@ -1,7 +1,7 @@
 """Who may waive a finding or override an outage, and whether they have."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from reviewbot.github import pulls
 from reviewbot.github.client import Client
@@ -11,6 +11,8 @@ from reviewbot.github.pulls import WRITERS
 VERBS = ("dismiss", "defer")
 
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
+# A commit can be made to start with fewer digits of another.
+_UNMISTAKABLE = 12
 
 
 class Waivers:
@@ -40,17 +42,16 @@ class Waivers:
         commands = (it for it in reversed(case.unanswered) if it.verb in VERBS)
         return next((it for it in commands if (it.text or it.verb == "defer") and self.may(it.login)), None)
 
-    def override(self, history: History, head: str, is_commit: Callable[[str], bool]) -> Remark | None:
+    def override(self, history: History, head: str) -> Remark | None:
         """It holds for the commit that it names, or else for the head that had been reported by then."""
         for comment in reversed(history.conversation):
             given = command(comment.body)
             if not given or given.verb != "override":
                 continue
             word, rest, *_ = *given.text.split(maxsplit=1), "", ""
-            if _COMMIT.fullmatch(word) and (head.startswith(word) or is_commit(word)):
-                applies, reason = head.startswith(word), rest
-            else:
-                applies, reason = history.state.head == head and comment.id > history.state.since, given.text
+            applies, reason = history.state.head == head and comment.id > history.state.since, given.text
+            if _COMMIT.fullmatch(word):
+                applies, reason = head.startswith(word) and (applies or len(word) >= _UNMISTAKABLE), rest
             if applies and reason and self.may(comment.user.login):
                 return Remark(comment.id, comment.user.login, given.verb, reason)
         return None

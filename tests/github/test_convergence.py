@@ -1,4 +1,4 @@
-from tests.github.shop import BROKEN, EMPTY, NAMELESS, NEGATIVE, says
+from tests.github.shop import BASE, BROKEN, EMPTY, NAMELESS, NEGATIVE, says
 
 CRITICAL = NEGATIVE | {"severity": "critical", "criterion": "financial_or_legal"}
 
@@ -10,20 +10,24 @@ def test_covered_code_yields_only_a_confirmed_critical(project, pull, engine, re
     pull.push()
     unsure = NAMELESS | {"severity": "critical", "criterion": "outage"}
     engine.finds(EMPTY, unsure, rulings={unsure["title"]: {"verdict": "uncertain"}})
+    late = [it.finding.fingerprint for it in review(post=False).threads]
+    replies = {"exposure": says(*({"id": name, "exposed": False} for name in late))}
+    engine.finds(EMPTY, unsure, rulings={unsure["title"]: {"verdict": "uncertain"}}, replies=replies)
     result = review(at=elsewhere("--depth=1"))
-    assert (result.verdict, pull.threads, "exposure" in engine.roles) == ("pass", [], False)
+    assert (result.verdict, pull.threads, len(late)) == ("pass", [], 2)
     assert "2 lesser findings" in pull.summary
     assert all("earlier review covered" in it.severity_downgrade_reason for it in result.report.findings)
 
     engine.finds(EMPTY, CRITICAL)
     assert [it.finding.title for it in review(use_cache=False).threads] == [CRITICAL["title"]]
+    assert "exposure" not in engine.roles
 
 
 def test_a_follow_up_sends_only_what_it_touches_and_may_expose_old_code(pull, engine, review, elsewhere):
     review()
     pull.push({"report.py": "import cart\ndef monthly():\n    return cart.average([])\n"})
     cause = {"cause": "report.py", "when": "monthly"}
-    engine.finds(EMPTY | cause, NEGATIVE | cause, replies={"exposure": says({"exposed": True})})
+    engine.finds(EMPTY | cause, replies={"exposure": says({"exposed": True})})
     assert [it.finding.title for it in review(at=elsewhere()).threads] == [EMPTY["title"]]
     assert "=== cart.py (modified)" not in engine.prompt("direct")
     assert "3 +     return cart.average([])" in engine.prompt("exposure").partition("# The new commits")[2]
@@ -39,6 +43,27 @@ def test_only_a_complete_model_review_covers(pull, engine, review):
     engine.says(replies={"direct": [{"exit": 1}]})
     assert review().verdict == "incomplete"
     engine.finds(EMPTY)
+    assert review().verdict == "blocked" and "exposure" not in engine.roles
+
+
+def test_a_removed_line_exposes_code_that_shares_no_name_with_it(project, github, engine, review):
+    wiring = "import shop\nshop.install('reject-bad-orders')\nshop.serve()\n"
+    project.change(BASE, {"cart.py": BROKEN, "main.py": wiring})
+    pull = github.open_pull()
+    review()
+    pull.push({"main.py": "import shop\nshop.serve()\n"})
+    engine.finds(EMPTY | {"cause": "main.py", "when": "serve"}, replies={"exposure": says({"exposed": True})})
+    assert review().verdict == "blocked" and "reject-bad-orders" in engine.prompt("exposure")
+
+
+def test_a_skipped_file_is_not_covered_when_it_is_renamed_to_code(project, github, engine, review):
+    project.change(BASE, {"sums.lock": BROKEN, "version.py": "VERSION = 2\n"})
+    pull = github.open_pull()
+    assert review().verdict == "pass"
+    project.git("mv", "sums.lock", "sums.py")
+    project.git("commit", "-qm", "Rename")
+    pull.push()
+    engine.finds(EMPTY | {"file": "sums.py"}, replies={"exposure": says({"exposed": False})})
     assert review().verdict == "blocked"
 
 
@@ -50,3 +75,4 @@ def test_a_new_base_brings_uncovered_code(project, github, pull, engine, review)
     pull.base = "main"
     engine.finds(EMPTY)
     assert review().verdict == "blocked"
+    assert pull.statuses == ["pending", "success", "pending", "failure"]

@@ -59,6 +59,44 @@ def test_one_bug_is_fixed_another_is_added_and_the_first_returns(project, github
     assert "blocks again" in pull.replies(old)[1] and not pull.is_resolved(old)
 
 
+@pytest.mark.parametrize("mishap", ["incomplete", "summary lost"])
+def test_pushing_the_blocked_head_again_undoes_its_fix(project, github, pull, engine, review, mishap):
+    engine.finds(EMPTY)
+    first = review()
+    pull.push({"cart.py": FIXED})
+    if mishap == "incomplete":
+        engine.says(replies=fixes(first, average=GUARD) | {"indirect": [{"exit": 1}]})
+    else:
+        engine.says(replies=fixes(first, average=GUARD))
+        github.fail("PATCH .*/issues/comments/", 500)
+    assert review().verdict == "incomplete" and pull.is_resolved(pull.threads[0])
+    project.git("reset", "-q", "--hard", first.head)
+    pull.push()
+    engine.finds(EMPTY, replies=fixes(first))
+    assert (review().verdict, pull.status) == ("blocked", "failure")
+
+
+def test_an_approval_does_not_outlive_a_return_to_the_blocked_head(project, github, pull, engine, review):
+    engine.finds(EMPTY)
+    first = review()
+    pull.push({"cart.py": FIXED})
+    engine.says(replies=fixes(first, average=GUARD))
+    review(approve=True)
+    project.git("reset", "-q", "--hard", first.head)
+    pull.push()
+    engine.finds(EMPTY, replies=fixes(first))
+    review()
+    assert pull.events == ["CHANGES_REQUESTED", "APPROVED", "CHANGES_REQUESTED"]
+
+
+def test_what_was_dropped_in_a_preview_returns_when_it_is_worse(pull, engine, review):
+    engine.finds(EMPTY | {"severity": "minor"})
+    review(post=None, confirm=lambda found, draft: {it.fingerprint for it in draft.lesser})
+    pull.push({"cart.py": BROKEN + "\n\nVERSION = 2\n"})
+    engine.finds(EMPTY | {"severity": "critical", "criterion": "outage"})
+    assert review().verdict == "blocked"
+
+
 def test_only_real_code_or_a_real_removal_counts_as_a_fix(github, pull, engine, review):
     engine.finds(EMPTY)
     first = review()
@@ -187,7 +225,10 @@ def test_an_override_excuses_one_head_and_no_blocker(github, pull, engine, revie
     assert result.report.incomplete and "Overridden by `author`: The vendor is down." in pull.summary
 
     head = pull.push({"more.py": "x = 1\n"})
-    assert (review().verdict, review().verdict, pull.status) == ("incomplete", "incomplete", "error")
+    pull.comment(f"/reviewbot override {head[:7]} A later commit can be made to start like this.")
+    assert review().verdict == "incomplete"
+    pull.comment(f"/reviewbot override {'0123456789' * 4} For a head that was force-pushed away.")
+    assert (review().verdict, pull.status) == ("incomplete", "error")
     pull.comment(f"/reviewbot override {head[:8]} Still down.")
     engine.finds(EMPTY, replies={"indirect": [{"exit": 1}]})
     assert (review().verdict, pull.status) == ("blocked", "failure")
