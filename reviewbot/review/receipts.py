@@ -14,9 +14,8 @@ class Receipt(Model):
 def _key(workspace: Workspace, request: Request) -> str:
     """Covers all that a verdict rests on, besides the models' answers."""
     target, config = workspace.target, workspace.config
-    trees = workspace.repo.text(
-        "rev-parse", *(f"{it}^{{tree}}" for it in (target.base, target.head, target.trusted))
-    )
+    revisions = (target.base, target.head, workspace.trusted.base.revision)
+    trees = workspace.repo.text("rev-parse", *(f"{it}^{{tree}}" for it in revisions))
     settings = config.settings.model_dump(mode="json", exclude={"timeout", "hook"})
     dismissed = sorted((it.fingerprint, it.severity) for it in request.known if it.dismissal)
     return digest(

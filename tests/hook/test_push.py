@@ -224,3 +224,9 @@ def test_a_newer_commit_cancels_the_running_review_and_a_rebase_starts_none(clon
     clone.call("git", "rebase", "-q", "--exec", "false", "main")
     clone.commit({"a.py": "a = 3\n"})
     assert clone.run("hook", "after-commit").code == 0 and engine.calls == []
+
+
+def test_a_pass_under_the_branchs_own_settings_does_not_open_the_gate(gated):
+    gated.commit({"cart.py": BROKEN_CART, ".gitattributes": "cart.py linguist-generated\n"})
+    assert gated.review("--trust-settings").code == 0
+    assert gated.push().code == 1 and not gated.on_remote("feature")
