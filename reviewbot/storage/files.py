@@ -20,9 +20,10 @@ _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 
 
 def inside(root: Path, relative: str | Path) -> Path:
-    """`root/relative`, refused where a symlink would lead out of `root`."""
+    """`root/relative`, refused where a symlink would lead out of `root`, or into its git directory."""
     path = root / relative
-    if not Path(os.path.realpath(path)).is_relative_to(root.resolve()):
+    real, top = Path(os.path.realpath(path)), root.resolve()
+    if not real.is_relative_to(top) or ".git" in map(str.lower, real.relative_to(top).parts):
         raise ReviewbotError(
             f"{relative} leads out of the repository through a symlink",
             hint="replace the symlink with a real file or folder",
@@ -45,8 +46,8 @@ def write_atomic(path: Path, content: str | bytes, *, mode: int = 0o666) -> None
 
 
 def add_lines(path: Path, lines: Sequence[str]) -> None:
-    """Appends those that the file does not have."""
-    data = path.read_bytes() if path.exists() else b""
+    """Appends those that the file does not have. A symlink is replaced: what it names may be a secret."""
+    data = path.read_bytes() if path.exists() and not path.is_symlink() else b""
     if missing := [line for line in lines if line not in decode(data).split("\n")]:
         gap = b"\n" if data and not data.endswith(b"\n") else b""
         write_atomic(path, data + gap + "".join(f"{line}\n" for line in missing).encode())
