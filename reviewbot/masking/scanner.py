@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import kingfisher_sdk
 
 OWN_RULES = Path(__file__).with_name("rules.yaml")
+_LONGEST_VALUE = 4000
 _LOCAL = re.compile(r"@(localhost|127\.0\.0\.1)")
 _BY_CONTEXT = re.compile(r"generic|connection-string|curl-auth|bearer")
 _PUBLIC = re.compile(r"public|publishable|posthog-project")
@@ -57,7 +58,10 @@ class Scanner:
         """The secrets in UTF-8 text, in order and not overlapping."""
         matches = self._native.result().scan(data.replace(b"\0", b" "))
         paired = any(match.visible and match.confidence == "high" for match in matches)
-        found = [s for match in matches if match.visible or paired for s in _secrets(match, data, path)]
+        marks = [match for match in matches if match.rule_id.startswith("reviewbot.assignment")]
+        others = (match for match in matches if not match.rule_id.startswith("reviewbot.assignment"))
+        found = [s for match in others if match.visible or paired for s in _secrets(match, data)]
+        found += _assigned(marks, data, path)
         secrets: list[Secret] = []
         for secret in sorted(found, key=lambda s: (s.start, -s.end, not s.branded, not s.evident)):
             if not secrets or secret.end > secrets[-1].end:
@@ -65,25 +69,36 @@ class Scanner:
         return secrets
 
 
-def _secrets(match: "kingfisher_sdk.Finding", data: bytes, path: str) -> Iterator[Secret]:
-    start, end, line = (match.location[key] for key in ("start_offset", "end_offset", "line"))
-    if not match.rule_id.startswith("reviewbot.assignment"):
-        value = data[start:end].decode(errors="replace")
-        kind = match.rule_id.partition(".")[2].rpartition("/")[2].partition(".")[0]
-        branded = match.confidence == "high" and not _BY_CONTEXT.search(kind)
-        if kind != "private-key" or _KEY_MATERIAL.search(value):
-            local = _LOCAL.search(data[start : end + 12].decode(errors="replace"))
-            evident = match.visible and not local and not _PUBLIC.search(kind) and _is_real(value, branded)
-            yield Secret(kind, value, start, end, line, evident, branded)
-    elif not match.is_base64_encoded:
+def _secrets(match: "kingfisher_sdk.Finding", data: bytes) -> Iterator[Secret]:
+    start, end, line = _place(match)
+    value = data[start:end].decode(errors="replace")
+    kind = match.rule_id.partition(".")[2].rpartition("/")[2].partition(".")[0]
+    branded = match.confidence == "high" and not _BY_CONTEXT.search(kind)
+    if kind != "private-key" or _KEY_MATERIAL.search(value):
+        local = _LOCAL.search(data[start : end + 12].decode(errors="replace"))
+        evident = match.visible and not local and not _PUBLIC.search(kind) and _is_real(value, branded)
+        yield Secret(kind, value, start, end, line, evident, branded)
+
+
+def _assigned(marks: "list[kingfisher_sdk.Finding]", data: bytes, path: str) -> Iterator[Secret]:
+    """Reads from each mark to the end of its line. A minified file's many marks share one reading."""
+    covered, whole_line = 0, False
+    for start, end, line in sorted(_place(mark) for mark in marks if not mark.is_base64_encoded):
+        if end + _LONGEST_VALUE <= covered or (end <= covered and whole_line):
+            continue
         first = max(data.rfind(b"\n", max(0, start - 40), start) + 1, start - 40)
-        rest = data[end : start + 4000].partition(b"\n")[0]
-        text = (data[first:end] + rest).decode(errors="surrogateescape")
+        covered = end + len(data[end : end + 2 * _LONGEST_VALUE].partition(b"\n")[0])
+        whole_line = covered < end + 2 * _LONGEST_VALUE
+        text = data[first:covered].decode(errors="surrogateescape")
         for left, right, evident in assigned_values(text, path):
             offset = first + len(text[:left].encode(errors="surrogateescape"))
             raw = text[left:right].encode(errors="surrogateescape")
             value, at = raw.decode(errors="replace"), line + text.count("\n", 0, left)
             yield Secret("credential", value, offset, offset + len(raw), at, evident, False)
+
+
+def _place(match: "kingfisher_sdk.Finding") -> tuple[int, int, int]:
+    return match.location["start_offset"], match.location["end_offset"], match.location["line"]
 
 
 def _is_real(value: str, branded: bool) -> bool:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reviewbot.masking.assignments import assigned_values
 from reviewbot.masking.masker import MASK, Masker
 from tests.support.secrets import AWS_ID, AWS_KEY, GITHUB, KEY_LINES, PASSWORD, PRIVATE_KEY, STRIPE
 
@@ -125,3 +126,15 @@ def test_a_value_on_the_line_after_its_name_is_found_there(scanner, path, templa
 @pytest.mark.parametrize("value", [f"/{AWS_KEY}", f"!{PASSWORD}", f"k2$({PASSWORD}%s"])
 def test_a_random_value_that_looks_like_a_reference_by_chance_is_hidden(scanner, value):
     assert Masker(scanner, {}).mask(f'SECRET_KEY = "{value}"', "a.py") == f'SECRET_KEY = "{MASK}"'
+
+
+def test_a_minified_file_is_read_a_few_times_and_not_once_for_each_key(scanner, monkeypatch):
+    read = []
+    monkeypatch.setattr(
+        "reviewbot.masking.scanner.assigned_values",
+        lambda text, path: read.append(len(text)) or assigned_values(text, path),
+    )
+    filler = "".join(f'{{"key":"row{n:05}"}},' for n in range(1000))
+    text = f'{filler}{{"password":"{PASSWORD}"}},{filler}'
+    assert [secret.value for secret in scanner.find(text.encode(), "a.json")] == [PASSWORD]
+    assert sum(read) < 3 * len(text)
