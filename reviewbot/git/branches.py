@@ -167,7 +167,9 @@ def apply(repo: Repo, base: str, last: str) -> dict[str, str]:
     head = target = repo.commit("HEAD") or base
     became = {}
     for commit in commits.between(repo, base, last):
-        became[commit] = target = commits.pick(repo, commit, target)
+        picked = commits.pick(repo, commit, target)
+        # Another run may have applied it meanwhile.
+        became[commit] = target = picked if commits.changes(repo, target, picked) else target
     if in_the_way := edited_paths(repo, *commits.changed_paths(repo, head, target) or [".git"], ignored=True):
         raise IncompleteError(
             f"that would overwrite your uncommitted work in {', '.join(map(show_path, in_the_way[:5]))}",
