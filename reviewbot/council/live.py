@@ -10,7 +10,6 @@ from dataclasses import replace
 
 from reviewbot.council.sitting import Sitting
 from reviewbot.engines.base import Answer, Conversation, Engine, EngineError, Fault, Health, Request, Tier
-from reviewbot.engines.codex import Codex
 from reviewbot.engines.common import prompt_with_schema
 from reviewbot.engines.registry import interactive
 from reviewbot.output.panes.multiplexer import PaneError
@@ -103,10 +102,7 @@ class LiveEngine:
             launch = await interactive(self._engine, replace(request, prompt=prompt, schema=None), folder)
             if launch is None:
                 raise PaneError(f"{self.name} has no interactive CLI that can be confined")
-            # Full-screen, these two keep no scrollback, and the start of a long answer is lost.
-            inline = ["--no-alt-screen"] if isinstance(self._engine, Codex) else []
-            env = launch.env | {"CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN": "1"}
-            pane.run([*launch.argv, *inline], env, launch.cwd, ended)
+            pane.run(launch.argv, launch.env, launch.cwd, ended)
         elif not ended.exists():
             (task := folder / "task" / f"{code}.md").write_bytes(prompt.encode())
             line = f"Read all of {task}, to its last line, and carry out that task."

@@ -41,6 +41,8 @@ _FIXED = {
     "DISABLE_AUTOUPDATER": "1",
 }
 _INTERACTIVE = {
+    # Full-screen, it keeps no scrollback, and the start of a long answer is lost.
+    "CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN": "1",
     "CLAUDE_CODE_SKIP_PROMPT_HISTORY": "1",
     "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
     # Skips the trust dialog, which would record each snapshot in the user's configuration.

@@ -191,6 +191,7 @@ class Codex(Agent):
             config["model_providers.keyed"] = {"name": "OpenAI API", "base_url": url, "env_key": self._key}
         arguments = [
             "--no-daemon",
+            "--no-alt-screen",  # Full-screen, it keeps no scrollback.
             *self._arguments(request, task),
             *sandbox.overrides(config),
             request.prompt,

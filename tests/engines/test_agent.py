@@ -64,6 +64,8 @@ def test_an_interactive_launch_has_no_secret_and_no_long_prompt_in_sight(machine
     assert launch.argv[0] == str(cli.path) and str(task) in " ".join(launch.argv)
     assert "word " * 9000 in task.read_text() and "word word" not in " ".join(launch.argv)
     assert launch.env["TERM"] == "screen" and "hidden" not in launch.env.values()
+    scrollback = {"claude": "CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN", "codex": "--no-alt-screen"}
+    assert name == "gemini" or scrollback[name] in (*launch.argv, *launch.env)
 
 
 def test_inside_the_sandbox_of_codex_nothing_is_started(machine, name):
