@@ -6,7 +6,7 @@ import posixpath
 import shutil
 import stat
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -113,7 +113,7 @@ class Draft:
     def _objection(self, path: str, file: _File | None) -> str | None:
         if is_secret_file(path):
             return "a secret file"
-        if LEFT_OUT.search(path):
+        if LEFT_OUT.search(path) and not _is_gitignore(path):
             return "it configures git, reviewbot or an agent"
         if "\\" in path or MASK in path or printable(path) != path:
             return "its name is not plain text"
@@ -157,30 +157,47 @@ class Draft:
         was, shown = self._tree.entries.get(path), self._original(path)
         if file.mode == SYMLINK:
             return Entry(SYMLINK, commits.store(self._tree.repo, file.data))
-        if not (was and was.regular) and (source := self._source(file)):
+        if not (was and was.regular) and (source := self._source(path, file)):
             return source
         # The copy has no executable bits, and an agent without a shell cannot set one.
         runs = was.mode == EXECUTABLE if was else file.data.startswith(b"#!/")
         mode = EXECUTABLE if runs else file.mode
         if was and shown and file.data == shown.data:
             return Entry(mode, was.blob)
+        if file.data == NOT_TEXT.encode():
+            raise RefusedError(
+                f"{show_path(path)} only stands in for a binary or very large file; move such files"
+                " under their own names, or rename one at a time, and copy none"
+            )
         return Entry(mode, commits.store(self._tree.repo, file.data if real is None else real))
 
-    def _source(self, file: _File) -> Entry | None:
+    def _source(self, path: str, file: _File) -> Entry | None:
         """The real file that a new one is a renamed copy of, so that it keeps its bytes and its mode."""
         stamp = file.stamp
-        sources = {
-            self._tree.entries[path]
-            for path, shown in self._shown.items()
-            if shown == stamp and not os.path.lexists(self.folder / path)
-        }
+        alike = (old for old, shown in self._shown.items() if shown == stamp)
+        gone = [old for old in alike if not os.path.lexists(self.folder / old)]
+        # All binary files read alike in the copy, so only their names tell them apart.
+        namesakes = [old for old in gone if posixpath.basename(old) == posixpath.basename(path)]
+        sources = {self._tree.entries[old] for old in namesakes or gone}
         return sources.pop() if len(sources) == 1 else None
 
 
 @contextmanager
-def draft(tree: Tree, masker: Masker) -> Iterator[Draft]:
+def draft(tree: Tree, masker: Masker, *, writing: bool = False) -> Iterator[Draft]:
+    """Only a writer gets the `.gitignore` files, with which a change could hide code from a judge."""
     with snapshot(tree, masker) as folder:
+        for path in filter(_is_gitignore, tree.entries if writing else ()):
+            if (text := tree.text(path)) is not None:
+                with suppress(OSError):  # Where letter case is folded, another file may have the name.
+                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                    with (folder / path).open("xb") as file:
+                        file.write(masker.mask(text, path).encode())
         yield Draft(tree, masker, folder)
+
+
+def _is_gitignore(path: str) -> bool:
+    folder, name = posixpath.split(path)
+    return name == ".gitignore" and not (folder and LEFT_OUT.search(folder))
 
 
 def _scan(folder: Path | str, prefix: str = "") -> Iterator[tuple[str, _File]]:

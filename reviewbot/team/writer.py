@@ -70,15 +70,18 @@ def writer_seats(roster: Roster, role: str) -> list[Seat]:
 
 
 @asynccontextmanager
-async def masked_copy(repo: Repo, commit: str, masker: Masker) -> AsyncIterator[Draft]:
+async def masked_copy(
+    repo: Repo, commit: str, masker: Masker, *, writing: bool = False
+) -> AsyncIterator[Draft]:
     """Made in a thread, so that other agents are heard meanwhile."""
+    copy = draft(Tree(repo, Blobs(repo), commit), masker, writing=writing)
     with ExitStack() as lent:
-        yield await asyncio.to_thread(lent.enter_context, draft(Tree(repo, Blobs(repo), commit), masker))
+        yield await asyncio.to_thread(lent.enter_context, copy)
 
 
 async def write(runner: Runner, worktree: Worktree, job: Job) -> Written:
     repo, parent, masker = worktree.repo, worktree.head, runner.masker
-    async with masked_copy(repo, parent, masker) as copy:
+    async with masked_copy(repo, parent, masker, writing=True) as copy:
         calls = 0
 
         def prepare() -> None:

@@ -12,6 +12,8 @@ from reviewbot.core.events import Events
 from reviewbot.core.settings import Settings
 from reviewbot.git import branches
 from reviewbot.git.branches import Worktree
+from reviewbot.git.draft import draft
+from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
 from reviewbot.runner.roster import Roster
@@ -92,6 +94,24 @@ def test_a_commit_holds_exactly_the_allowed_edits_with_the_real_bytes(project, r
         result = agent(refused)
         assert result.refused and open_worktree(repo).head == written.commit, refused
     assert agent("true").commit is None
+
+
+def test_moved_binary_files_keep_their_bytes_and_no_placeholder_is_committed(project, repo, agent):
+    images = {"a.png": b"\x89PNG\0a", "b.png": b"\x89PNG\0b"}
+    project.commit({f"old/{name}": data for name, data in images.items()})
+    assert agent("mv old new").commit
+    assert {it.name: it.read_bytes() for it in (open_worktree(repo).path / "new").iterdir()} == images
+    assert agent("cp new/a.png copy.png").refused
+    assert agent("mv new/a.png c.png; mv new/b.png d.png").refused
+
+
+def test_a_writer_edits_gitignore_and_no_later_reviewer_sees_it(project, repo, agent, scanner):
+    project.commit({".gitignore": "*.pyc\n", ".claude/.gitignore": "x\n"})
+    written = agent("test ! -e .claude; echo dist >> .gitignore; mkdir web; echo out > web/.gitignore")
+    assert (written.files, written.left_out) == ([".gitignore", "web/.gitignore"], [])
+    assert project.git("show", f"{written.commit}:.gitignore") == "*.pyc\ndist"
+    with draft(Tree(repo, Blobs(repo), written.commit), Masker(scanner, {})) as copy:
+        assert not list(copy.folder.rglob(".gitignore"))
 
 
 def test_fixes_are_replayed_where_the_branch_has_moved(project, repo, agent):
