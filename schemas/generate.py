@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from reviewbot.core.report import Report
+from reviewbot.core.settings import ProjectSettings, Settings
 from reviewbot.storage.files import dump_json
 from reviewbot.team.plan import Plan
 from reviewbot.team.result import TeamResult
@@ -9,13 +11,21 @@ from reviewbot.team.result import TeamResult
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
+def written_by_people(model):
+    schema = model.model_json_schema()
+    schema["properties"]["$schema"] = {"type": "string"}
+    return schema
+
+
 def schemas():
-    plan = Plan.model_json_schema()
-    plan["properties"]["$schema"] = {"type": "string"}
-    return {
-        "team-plan.schema.json": dump_json(DIALECT | plan),
-        "team-result.schema.json": dump_json(DIALECT | TeamResult.model_json_schema(mode="serialization")),
+    by_name = {
+        "project-settings": written_by_people(ProjectSettings),
+        "user-settings": written_by_people(Settings),
+        "review": Report.model_json_schema(mode="serialization"),
+        "team-plan": written_by_people(Plan),
+        "team-result": TeamResult.model_json_schema(mode="serialization"),
     }
+    return {f"{name}.schema.json": dump_json(DIALECT | schema) for name, schema in by_name.items()}
 
 
 if __name__ == "__main__":

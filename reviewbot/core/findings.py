@@ -123,6 +123,9 @@ class Finding(Claim):
     Once it is anchored, `lines` and `quote` are the real lines on `side`, not what the reviewer wrote.
     """
 
+    category: Annotated[str | None, AnyCase] = None
+    criterion: Annotated[str | None, AnyCase] = None
+    axis: Annotated[str | None, AnyCase] = None
     id: str = ""
     fingerprint: str = ""
     agents: list[str] = Field(default_factory=list)

@@ -22,11 +22,13 @@ from reviewbot.core.model import Model
 CLI_ENGINES = ("claude", "codex", "gemini")
 RULES = "rules"
 # What `roles` may name. `deep` stands for every deep reviewer.
-ROLES = ["direct", "indirect", "deep", *(f"{category}_deep" for category in CATEGORIES), "comparator"]
-ROLES += ["fix_check", "reply_check", "exposure"]
-ROLES += ["opinion", "rebuttal", "chair"]
-ROLES += ["fixer", "planner", "worker", "critic"]
-ROLES += ["splitter", "scoper", "developer", "reporter", "responder", "decomposition_gate", "plan_gate"]
+ROLES = [
+    *("direct", "indirect", "deep", *(f"{category}_deep" for category in CATEGORIES), "comparator"),
+    *("fix_check", "reply_check", "exposure"),
+    *("opinion", "rebuttal", "chair"),
+    *("fixer", "planner", "worker", "critic"),
+    *("splitter", "scoper", "developer", "reporter", "responder", "decomposition_gate", "plan_gate"),
+]
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 EngineType = Literal["claude", "codex", "gemini", "openai", "command"]
@@ -76,7 +78,8 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-AnyChoice = Annotated[Choice, BeforeValidator(_split_choice)]
+AnyChoice = Annotated[Choice, BeforeValidator(_split_choice, json_schema_input_type=str | Choice)]
+OneOrMore = BeforeValidator(_as_list, json_schema_input_type=str | list[str])
 
 
 def _known_role(name: str) -> str:
@@ -92,7 +95,7 @@ class DeepFocus(Section):
 
 class HookSettings(Section):
     # Patterns for the remote branches and tags whose pushes go to the models. None means all.
-    branches: Annotated[tuple[str, ...] | None, BeforeValidator(_as_list)] = None
+    branches: Annotated[tuple[str, ...] | None, OneOrMore] = None
     max_wait: NonNegativeFloat | None = None
     on_incomplete: Annotated[Literal["block", "warn", "allow"], AnyCase] = "block"
     debounce: NonNegativeFloat = 2
@@ -103,7 +106,7 @@ class PullRequestSettings(Section):
     # The one account that posts the commit status. Everyone's runs believe its markers.
     gate_identity: Annotated[str, StringConstraints(pattern=r"^[\w-]+(\[bot\])?$")] | None = None
     # Logins and roles. None means everyone with write access.
-    waivers: Annotated[tuple[Waiver, ...] | None, BeforeValidator(_as_list)] = None
+    waivers: Annotated[tuple[Waiver, ...] | None, OneOrMore] = None
 
 
 class Member(Choice):
@@ -117,10 +120,13 @@ class Member(Choice):
     ] = None
 
 
+AnyMember = Annotated[Member, BeforeValidator(_split_choice, json_schema_input_type=str | Member)]
+
+
 class CouncilSettings(Section):
-    members: tuple[Annotated[Member, BeforeValidator(_split_choice)], ...] = Field((), max_length=12)
+    members: tuple[AnyMember, ...] = Field((), max_length=12)
     # The engine `auto` is the CLI that called reviewbot, or else claude.
-    chair: Annotated[Member | None, BeforeValidator(_split_choice)] = None
+    chair: AnyMember | None = None
     exclude_chair: bool = True
     timeout: PositiveFloat | None = None
 
@@ -137,9 +143,9 @@ class SandboxSettings(Section):
     network: bool = False
     # To read, not to write.
     home: bool = False
-    read: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
-    write: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
-    env: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+    read: Annotated[tuple[str, ...], OneOrMore] = ()
+    write: Annotated[tuple[str, ...], OneOrMore] = ()
+    env: Annotated[tuple[str, ...], OneOrMore] = ()
 
 
 class FixSettings(Section):
@@ -156,7 +162,7 @@ class LeadSettings(Section):
     # Issues that `lead run` works on at once.
     parallel: int = Field(3, ge=1, le=16)
     # Patterns for paths that are outside every issue's fence.
-    protected: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = (".github/",)
+    protected: Annotated[tuple[str, ...], OneOrMore] = (".github/",)
     merge_method: Annotated[Literal["squash", "merge", "rebase"], AnyCase] = "squash"
     # Seconds to wait for a pull request's checks.
     checks_timeout: NonNegativeFloat = 1800
@@ -208,7 +214,9 @@ class ProjectSettings(Section):
 class Settings(ProjectSettings):
     """The user's file, which alone may choose and define engines; also the result of layering."""
 
-    engine: Annotated[tuple[AnyChoice, ...], BeforeValidator(_as_list)] = ()
+    engine: Annotated[
+        tuple[AnyChoice, ...], BeforeValidator(_as_list, json_schema_input_type=str | list[AnyChoice])
+    ] = ()
     engines: dict[Name, EngineSettings] = Field(default_factory=dict)
     timeout: PositiveFloat | None = None
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
