@@ -30,15 +30,15 @@ def text(entry: Entry, key: str) -> str:
 
 
 def status(entry: Entry) -> str:
-    return text(entry, "status").lower() or "open"
+    return text(entry, "status").strip().lower() or "open"
 
 
 def severity(entry: Entry) -> str:
-    return text(entry, "severity").lower()
+    return text(entry, "severity").strip().lower()
 
 
 def occurrences(entry: Entry) -> int:
-    count = text(entry, "occurrence_count")
+    count = text(entry, "occurrence_count").removesuffix(".0")
     return int(count) if count.isdecimal() else 1
 
 

@@ -6,8 +6,9 @@ import time
 
 import pytest
 
-from reviewbot.backlog.entry import reopen
+from reviewbot.backlog.entry import occurrences, reopen
 from reviewbot.backlog.store import Store
+from reviewbot.backlog.view import select
 from reviewbot.git.repo import Repo
 from tests.support.engine import BROKEN_CART, CART, finding
 from tests.support.project import REVIEWBOT
@@ -264,3 +265,9 @@ def test_reopening_keeps_a_history_that_another_tool_wrote_as_text():
     entry = {"status": "dismissed", "dismissal": {"reason": "Rare"}, "history": "Moved from the wiki"}
     reopen(entry)
     assert entry["history"] == ["Moved from the wiki", {"dismissal": {"reason": "Rare"}}]
+
+
+def test_padded_words_and_a_count_with_a_point_read_as_clean_ones():
+    padded = {"status": " Open ", "severity": "major ", "occurrence_count": 2.0}
+    assert select([padded], ["open"], ["major"], None, None) == [padded]
+    assert occurrences(padded) == 2
