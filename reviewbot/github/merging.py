@@ -1,0 +1,103 @@
+"""Opening a pull request, answering its findings, and merging it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reviewbot.core.model import digest
+from reviewbot.github import history, markers
+from reviewbot.github.client import Client
+from reviewbot.github.issues import Tracker, once
+from reviewbot.github.markers import Stamp
+from reviewbot.github.pulls import Comment, Pull, PullApi, parse
+
+_GREEN = ("success", "neutral", "skipped")
+
+
+class MergeablePull(Pull):
+    # None while GitHub works it out.
+    mergeable: bool | None = None
+    mergeable_state: str = ""
+    draft: bool = False
+
+
+class Checks(NamedTuple):
+    """Their names."""
+
+    failed: list[str]
+    pending: list[str]
+
+
+def default_branch(client: Client) -> str:
+    return str(client.get("")["default_branch"])
+
+
+def of_branch(client: Client, branch: str) -> list[Pull]:
+    """Those from this repository's own branch, open or not, the newest first."""
+    listed = client.pages("pulls", head=f"{client.address.owner}:{branch}", state="all")
+    return [pull for item in listed if (pull := parse(Pull, item)).head.ref == branch]
+
+
+def create(client: Client, branch: str, base: str, title: str, body: str) -> Pull:
+    return once(
+        lambda: next((it for it in of_branch(client, branch) if not it.closed), None),
+        lambda: parse(Pull, client.write("POST", "pulls", head=branch, base=base, title=title, body=body)),
+    )
+
+
+def checks(client: Client, commit: str) -> Checks:
+    """Commit statuses and check runs. Of each, only the latest counts."""
+    states: dict[str, str] = {}
+    for status in client.pages(f"commits/{commit}/statuses"):
+        states.setdefault(status["context"].lower(), status["state"])
+    found, page = list(states.items()), 0
+    while len(found) == len(states) + page * 100:
+        page += 1
+        runs = client.get(f"commits/{commit}/check-runs", per_page=100, page=page)["check_runs"]
+        found += [(it["name"], it["conclusion"] if it["status"] == "completed" else "pending") for it in runs]
+    return Checks(
+        [name for name, state in found if state not in (*_GREEN, "pending")],
+        [name for name, state in found if state == "pending"],
+    )
+
+
+@dataclass(frozen=True)
+class OwnPull:
+    tracker: Tracker
+    number: int
+
+    def read(self) -> MergeablePull:
+        return parse(MergeablePull, self.tracker.client.get(f"pulls/{self.number}"))
+
+    def merge(self, commit: str, method: str, title: str, message: str) -> None:
+        """GitHub answers 409 unless `commit` is still the head."""
+        values = {"sha": commit, "merge_method": method, "commit_title": title, "commit_message": message}
+        once(
+            lambda: self.read().merged_at,
+            lambda: self.tracker.client.write("PUT", f"pulls/{self.number}/merge", **values),
+        )
+
+    def rebut(self, fingerprint: str, text: str, gate: str | None) -> None:
+        """Once for each time that the reviewer has spoken. The command that opens it rules out any other."""
+        api, tracker = PullApi(self.tracker.client, self.number), self.tracker
+        case = history.read(talk := api.talk(), tracker.viewer, gate).cases.get(fingerprint)
+        if not case or not case.note.open:
+            return
+        stamp = Stamp(key=digest(fingerprint, case.note.answers)[:16])
+
+        def among(comments: list[Comment]) -> bool | None:
+            return any(tracker.marker(it.user, it.body, Stamp) == stamp for it in comments) or None
+
+        def posted() -> bool | None:
+            now = api.talk()
+            return among([*now.inline, *now.comments])
+
+        def post() -> bool:
+            if case.thread:
+                api.reply(case.thread, markers.marked(f"/reviewbot reply\n\n{text}", stamp))
+            else:
+                key = fingerprint[: history.KEY_LENGTH]
+                api.put_comment(markers.marked(f"/reviewbot reply {key}\n\n{text}", stamp))
+            return True
+
+        if not among([*talk.inline, *talk.comments]):
+            once(posted, post)
