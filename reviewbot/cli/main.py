@@ -16,8 +16,8 @@ from reviewbot.core.errors import ExitCode, ReviewbotError
 COMMANDS = {
     "Every day": ("diff", "pr", "hook", "backlog"),
     "After a review": ("walk", "fix", "show", "dismiss", "merge"),
-    "Think it through": ("council",),
-    "Write code": ("team",),
+    "Think it through": ("council", "gate"),
+    "Write code": ("team", "lead", "guide"),
     "Measure": ("eval", "stats"),
     "Set up": ("init", "doctor", "rules", "clean"),
 }

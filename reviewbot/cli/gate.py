@@ -1,0 +1,123 @@
+"""`reviewbot gate`."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from reviewbot.cli import console, options
+
+
+@click.group()
+def gate() -> None:
+    """Review a split into issues, or a plan, before the code exists.
+
+    Everything that a gate lists blocks. The third gate is `reviewbot pr --strict`.
+
+    \b
+      reviewbot gate decomposition issues.yaml
+      reviewbot gate plan plan.md --rebuttal answers.md
+    """
+
+
+def _flags(command: Callable[..., int]) -> Callable[..., int]:
+    file = click.Path(path_type=Path)
+    flags: list[Callable[[Any], Any]] = [
+        click.argument("file", type=file),
+        click.option("--rebuttal", type=file, metavar="FILE", help="Answers to findings, each under its id."),
+        click.option(
+            "--author", default="", metavar="ENGINE", help="Who wrote it, so that another doubts it."
+        ),
+        *(options.engine, options.output_format(), options.timeout, options.no_cache, options.dry_run),
+    ]
+    for flag in reversed(flags):
+        command = flag(command)
+    return command
+
+
+@gate.command()
+@_flags
+def decomposition(**given: Any) -> int:
+    """Review a requirement's split into issues, in JSON or YAML.
+
+    \b
+      reviewbot gate decomposition issues.yaml
+      reviewbot gate decomposition issues.json --engine rules     only cycles, unknown and duplicate ids
+    """
+    return _run("decomposition", **given)
+
+
+@gate.command()
+@_flags
+def plan(**given: Any) -> int:
+    """Review a plan in Markdown against the last commit's code.
+
+    \b
+      reviewbot gate plan plan.md --author claude
+      reviewbot gate plan plan.md --rebuttal answers.md
+    """
+    return _run("plan", **given)
+
+
+def _run(
+    kind: str,
+    file: Path,
+    rebuttal: Path | None,
+    author: str,
+    engines: tuple[str, ...],
+    form: str,
+    timeout: float | None,
+    no_cache: bool,
+    dry_run: bool,
+) -> int:
+    if dry_run and form not in ("text", "json"):
+        raise click.UsageError(f"--dry-run prints text or json, not {form}")
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()  # Its rules load while the rest is imported.
+
+    from reviewbot.cli import common
+    from reviewbot.core.events import Events
+    from reviewbot.core.report import Report
+    from reviewbot.git import remotes
+    from reviewbot.git.repo import path_name
+    from reviewbot.lead import documents, pages, plans, rebuttals, split
+    from reviewbot.lead.gate import Gate, open_workspace
+    from reviewbot.masking.masker import Masker
+    from reviewbot.output import terminal
+    from reviewbot.output.progress import progress
+    from reviewbot.review import session
+    from reviewbot.runner.roster import Roster
+    from reviewbot.storage.places import cache_folder
+
+    clone, real = common.maybe_here(), file.resolve()
+    path = real.relative_to(clone.root) if clone and real.is_relative_to(clone.root) else f"/{file.name}"
+    read = plans.document if kind == "plan" else split.document
+    document = read(documents.read_text(file), str(file), path_name(os.fsencode(path)))
+    answers = rebuttals.read(rebuttal) if rebuttal else {}
+    repo = clone or remotes.bare(cache_folder() / "gates")
+    commit, flags = repo.head or repo.empty_tree, options.as_settings(engines, timeout)
+    workspace, placed = open_workspace(repo, commit, document, Masker(scanner, os.environ), os.environ, flags)
+    name, library, events = path_name(os.fsencode(real)), workspace.config.library, Events()
+    trial = Gate(workspace, placed, document, name, author, rebuttals=answers, use_cache=not no_cache)
+    if dry_run:
+        preview = common.with_engines(workspace.config, trial.preview)
+        common.print_json(preview.model_dump(mode="json")) if form == "json" else terminal.print_preview(
+            preview
+        )
+        return 0
+
+    async def work(roster: Roster) -> tuple[Report, Path]:
+        runner, folder = session.open_runner(workspace, roster, events, None if clone else Path.cwd())
+        folder.save(report := await trial.run(runner), library)
+        pages.save_verdict(folder.file("review.md"), report, library)
+        return report, folder.file("review.md")
+
+    with progress(events):
+        report, saved = common.with_engines(workspace.config, work)
+    common.print_report(pages.for_terminal(report) if form == "text" else report, form, library, saved)
+    if form == "text" and any(not finding.certain for finding in report.findings):
+        console.say("Revise the file, or answer each finding under its id in a file for --rebuttal.")
+    return report.exit_code

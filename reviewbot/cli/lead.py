@@ -1,0 +1,239 @@
+"""`reviewbot lead`."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reviewbot.cli import console, options, writing
+from reviewbot.cli.pr import repository
+from reviewbot.core.errors import ExitCode, ReviewbotError
+from reviewbot.core.text import one_line, plural
+
+if TYPE_CHECKING:
+    from reviewbot.lead.crew import Crew
+    from reviewbot.lead.milestone import Standing
+    from reviewbot.lead.site import Site
+    from reviewbot.lead.split import Split
+    from reviewbot.lead.state import IssueState
+    from reviewbot.team.check import Check
+
+_FORMATS = options.output_format(("text", "json"))
+_MERGE = click.option(
+    "--merge", is_flag=True, help="Merge without asking, once the gate and the checks pass."
+)
+
+
+@click.group()
+def lead() -> None:
+    """Take a requirement to issues, and an issue to a merged pull request.
+
+    After a crash or a stop, the same command goes on. `reviewbot guide` explains the workflow.
+
+    \b
+      reviewbot lead epic "Customers can pay with gift cards"
+      reviewbot lead issue 12 --check 'pytest -q'
+      reviewbot lead run 3 --merge
+      reviewbot lead status
+    """
+
+
+def _flags(command: Callable[..., int]) -> Callable[..., int]:
+    retry = click.option("--retry", is_flag=True, help="Give a gate that has stopped three more rounds.")
+    flags: list[Callable[[Any], Any]] = [options.no_cache, options.timeout, options.engine, repository, retry]
+    for flag in flags:
+        command = flag(command)
+    return command
+
+
+@lead.command()
+@click.argument("requirement", metavar="REQUIREMENT|FILE")
+@click.option("--yes", "-y", is_flag=True, help="Create the milestone and its issues without asking.")
+@_flags
+def epic(requirement: str, yes: bool, **given: Any) -> int:
+    """Split a requirement into issues that pass the gate, and create them in a milestone.
+
+    \b
+      reviewbot lead epic "Customers can pay with gift cards"
+      reviewbot lead epic requirement.md --yes
+    """
+    from reviewbot.lead.documents import read_text
+    from reviewbot.lead.epic import Epic, graph
+    from reviewbot.lead.milestone import standings
+
+    # os.path, because a sentence can be too long for a file's name.
+    if os.path.isfile(requirement) or re.fullmatch(r"(?i)\S+\.(md|txt|json|ya?ml)", requirement):  # noqa: PTH113
+        requirement = read_text(Path(requirement))
+    if not requirement.strip():
+        raise click.UsageError("the requirement is empty")
+
+    def confirm(split: "Split", draft: Path) -> bool:
+        console.show(f"{graph(split)}\n\nIn full: {draft.with_suffix('.html')}\nTo change it, edit {draft}\n")
+        question = f"Create a milestone with {plural(len(split.issues), 'issue')} in {place}?"
+        return writing.confirm(question, yes=yes, hint="pass --yes to create these issues")
+
+    with _crew(given) as crew:
+        place = crew.site.client.address.full_name
+        text = crew.workspace.masker.mask(requirement.strip())
+        if not (milestone := Epic(crew, text).run(confirm, retry=given["retry"])):
+            console.say("Nothing was created.")
+            return ExitCode.PASS
+        _show(standings(crew.site, milestone), "text")
+    console.show(f"\n{milestone.html_url}\nNext: reviewbot lead run {milestone.number}")
+    return ExitCode.PASS
+
+
+@lead.command()
+@click.argument("word", metavar="NUMBER")
+@_MERGE
+@writing.check_options
+@_flags
+def issue(word: str, **given: Any) -> int:
+    """Carry one issue through nine steps, to a merged pull request.
+
+    \b
+      reviewbot lead issue 12 --check 'pytest -q'
+      reviewbot lead issue 12 --merge
+    """
+    if not re.fullmatch(r"#?[1-9][0-9]{0,8}", word):
+        raise click.UsageError(f"{word!r} is not an issue's number")
+    return _carry(int(word.lstrip("#")), given)
+
+
+@lead.command()
+@click.argument("word", metavar="MILESTONE")
+@_MERGE
+@click.option(
+    "--parallel", type=click.IntRange(1, 16), metavar="N", help="Issues that are worked on at once."
+)
+@writing.check_options
+@_flags
+def run(word: str, parallel: int | None, **given: Any) -> int:
+    """Work through a milestone's ready issues, several at once.
+
+    \b
+      reviewbot lead run 3
+      reviewbot lead run "Gift cards" --merge --parallel 2
+    """
+    from reviewbot.lead.milestone import Foreman
+
+    def offer(number: int) -> int:
+        try:
+            return _carry(number, given | {"retry": False})
+        except ReviewbotError as error:
+            console.complain(error)
+            return error.exit_code
+
+    with _crew(given) as crew:
+        milestone = crew.site.tracker.milestone_named(word)
+        console.say(writing.planned_check(_check(crew, given)))
+        console.say(f"Engines: {', '.join(name for name, _ in crew.roster.choices)}")
+        parallel = parallel or crew.workspace.config.settings.lead.parallel
+    asks = offer if console.interactive() else None
+    board, code = Foreman(crew.site, milestone, list(_words(given)), parallel, asks).run()
+    _show(board, "text")
+    return code
+
+
+@lead.command()
+@click.argument("word", metavar="[MILESTONE]", required=False)
+@repository
+@_FORMATS
+def status(word: str | None, named: str | None, form: str) -> int:
+    """Show which issues are done, running, stopped, ready and waiting.
+
+    \b
+      reviewbot lead status
+      reviewbot lead status 3 --format json
+    """
+    from reviewbot.lead.milestone import everything, standings
+
+    site = _site(named)
+    _show(standings(site, site.tracker.milestone_named(word)) if word else everything(site), form)
+    return ExitCode.PASS
+
+
+def _carry(number: int, given: dict[str, Any]) -> int:
+    from reviewbot.lead.issue import carry
+
+    def confirm(state: "IssueState") -> bool:
+        question = f"Merge {state.url} ({one_line(state.title, 60)}) at {state.passed[:12]}?"
+        return given["merge"] or (console.interactive() and writing.confirm(question, yes=False))
+
+    with _crew(given) as crew:
+        state = carry(crew, number, _check(crew, given), confirm, retry=given["retry"])
+    console.show(f"Issue {number} is merged: {state.url}")
+    return ExitCode.PASS
+
+
+def _site(named: str | None) -> "Site":
+    from reviewbot.cli import common
+    from reviewbot.lead.site import Site
+
+    return Site.open(common.here(), os.environ, named, console.say)
+
+
+@contextmanager
+def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
+    """Shows the open dispute where a gate stops the work."""
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()  # Its rules load while the rest is imported.
+
+    from reviewbot.cli import common
+    from reviewbot.lead.crew import Crew
+    from reviewbot.lead.pages import for_terminal
+    from reviewbot.lead.state import StoppedError
+    from reviewbot.output.progress import progress
+    from reviewbot.runner.runner import refuse_nesting
+
+    refuse_nesting(os.environ)
+    flags = options.as_settings(given["engines"], given["timeout"])
+    if "check" in given:
+        flags |= writing.check_settings(given["check"], given["no_check"], given["grants"])
+    crew = Crew(_site(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
+    with crew.working():
+        try:
+            yield crew
+        except StoppedError as stop:
+            if stop.dispute:
+                common.print_report(
+                    for_terminal(stop.dispute), "text", crew.workspace.config.library, stop.saved
+                )
+            raise
+
+
+def _check(crew: "Crew", given: dict[str, Any]) -> "Check | None":
+    from reviewbot.team.check import Check
+
+    workspace = crew.workspace
+    check = Check.of(workspace.repo, workspace.config.settings, workspace.masker, os.environ)
+    writing.approve_check(check, typed=given["check"] is not None, yes=True)
+    return check
+
+
+def _words(given: dict[str, Any]) -> Iterator[str]:
+    """The flags that `run` was given, for the `issue` commands that it starts."""
+    for option in issue.params:
+        value = given.get(option.name or "")
+        for item in value if isinstance(value, tuple) else [value]:
+            if item:
+                yield option.opts[0] if item is True else f"{option.opts[0]}={item}"
+
+
+def _show(board: list["Standing"], form: str) -> None:
+    from itertools import groupby
+
+    from reviewbot.cli import common
+    from reviewbot.lead.milestone import rows
+
+    if form == "json":
+        common.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
+        return
+    groups = groupby(board, lambda it: one_line(it.milestone or "No milestone"))
+    tables = [f"{title}\n{writing.table(rows(list(issues)))}" for title, issues in groups]
+    console.show("\n\n".join(tables) or "There are no issues yet; `reviewbot lead epic` creates them.")

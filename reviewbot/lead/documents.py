@@ -1,0 +1,90 @@
+"""What a gate reads: a file's text, and the flaws that code finds in it."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding, Severity, format_span
+from reviewbot.core.text import decode
+from reviewbot.git.objects import MAX_FILE_BYTES
+from reviewbot.storage.files import parse_json
+from reviewbot.storage.library import parse_yaml
+
+Kind = Literal["decomposition", "plan"]
+
+
+class Rule(NamedTuple):
+    name: str
+    flags: str
+    scenario: str
+    remedy: str
+
+    def broken(self, title: str, lines: range) -> Finding:
+        return Finding(
+            title=title,
+            severity=Severity.MAJOR,
+            file="",
+            lines=format_span(lines),
+            problem=f"{title}.",
+            reproduction=self.scenario,
+            recommendation=self.remedy,
+            verification="Run the gate again.",
+            rule=f"gate.{self.name}",
+            certain=True,
+        )
+
+
+@dataclass(frozen=True)
+class Document:
+    kind: Kind
+    # From the repository's root. A file from elsewhere has a slash and its name.
+    path: str
+    text: str
+    flaws: list[Finding]
+
+
+def read_text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise ReviewbotError(f"cannot read {path}: {error.strerror}", hint="check the file's path") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise ReviewbotError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB", hint="split it")
+    text = decode(data).removeprefix("\ufeff").replace("\r", "\n")
+    if "\0" in text:
+        raise ReviewbotError(f"{path} is not text", hint="save it as UTF-8")
+    if not text.strip():
+        raise ReviewbotError(f"{path} is empty", hint="write it first; `reviewbot guide` shows the form")
+    return text
+
+
+def parse_data(text: str, name: str) -> Any:
+    """JSON or YAML, with numbers as they were written: the ids 1.1 and 1.10 are two."""
+    is_json = name.lower().endswith(".json") or (text.lstrip()[:1] in "{[" and not is_yaml_name(name))
+    try:
+        if is_json:
+            parse_json(text.encode(), name)
+            return json.loads(text, parse_int=str, parse_float=str)
+        if len(parse_yaml(text, name)) > 1:
+            raise ReviewbotError(f"{name} holds several YAML documents", hint="remove the `---` between them")
+        return _literal_yaml(text)
+    except (RecursionError, ValueError) as error:
+        raise ReviewbotError(f"{name} cannot be read: {error}", hint="put that value in quotes") from None
+
+
+def is_yaml_name(name: str) -> bool:
+    return bool(re.search(r"(?i)\.ya?ml$", name))
+
+
+def _literal_yaml(text: str) -> Any:
+    import yaml
+
+    class Loader(yaml.CSafeLoader):
+        pass
+
+    for tag in ("int", "float", "bool", "timestamp"):
+        Loader.add_constructor(f"tag:yaml.org,2002:{tag}", lambda _, node: node.value)
+    return next(filter(None, yaml.load_all(text, Loader)), None)

@@ -1,0 +1,186 @@
+"""One issue through its nine steps. The first seven are here, and the last two in `landing`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.report import Report
+from reviewbot.core.text import one_line
+from reviewbot.git import commits
+from reviewbot.github import markers, merging
+from reviewbot.github.issues import Issue
+from reviewbot.github.pulls import Pull
+from reviewbot.lead import pages, plans
+from reviewbot.lead.crew import Crew, record, told
+from reviewbot.lead.documents import Document, read_text
+from reviewbot.lead.landing import Confirm, Landing
+from reviewbot.lead.posts import ItemMarker, WorkMarker
+from reviewbot.lead.replies import DeveloperReport, FenceReply, PlanReply
+from reviewbot.lead.split import Scope
+from reviewbot.lead.state import STEPS, Build, IssueState, StoppedError
+from reviewbot.lead.work import PLAN, Work
+from reviewbot.team.check import Check
+
+# The steps up to the opening of the pull request.
+_OPENED = 7
+
+
+def carry(
+    crew: Crew, number: int, check: Check | None, confirm: Confirm, *, retry: bool = False
+) -> IssueState:
+    """Goes on from the last step that was saved."""
+    site = crew.site
+    folder = site.issue_folder(number)
+    with folder.claim(f"issue {number}"):
+        state = site.state(number)
+        if state.done == len(STEPS) and (issue := site.tracker.issue(number)) and issue.is_reopened:
+            (folder.path / PLAN).unlink(missing_ok=True)
+            state = IssueState(number=number)
+        work = Work(crew, folder, state, check)
+        state.stopped, state.mergeable = "", False
+        if retry:
+            state.plan.revisions, state.responses, state.build = 0, 0, Build()
+        early, landing = _Steps(work), Landing(work, confirm)
+        steps: list[Callable[[], None]] = [
+            early.read,
+            early.fence,
+            partial(early.plan, None),
+            early.plan_gate,
+        ]
+        steps += [work.build, early.report, early.open, landing.gate, landing.merge]
+        try:
+            if 0 < state.done < len(STEPS):
+                early.current()
+            while state.done < len(STEPS):
+                site.say(f"Step {state.done + 1} of {len(STEPS)}: {STEPS[state.done].name}")
+                steps[state.done]()
+                state.done += 1
+                work.save()
+        except ReviewbotError as error:
+            if state.done:
+                state.stopped = one_line(str(error), 300)
+                work.save()
+            raise
+        return state
+
+
+@dataclass
+class _Steps:
+    work: Work
+
+    def current(self) -> Issue:
+        site, number = self.work.crew.site, self.work.state.number
+        issue = site.tracker.issue(number)
+        if issue is None or issue.pull_request is not None:
+            raise ReviewbotError(
+                f"{site.client.address.full_name} has no issue {number}",
+                hint="that is a pull request; `reviewbot pr` reviews it"
+                if issue
+                else "check the number and --repo",
+            )
+        if issue.state != "open" and not ((pull := self._pull()) and pull.merged_at):
+            raise ReviewbotError(f"issue {number} is closed", hint="reopen it to have it worked on")
+        return issue
+
+    def read(self) -> None:
+        site, state, issue = self.work.crew.site, self.work.state, self.current()
+        if blockers := site.tracker.waits_for(issue):
+            names = ", ".join(f"#{it.number} ({one_line(it.title, 60)})" for it in blockers)
+            raise StoppedError(f"issue {state.number} waits for {names}", hint="finish or close that first")
+        mask = self.work.crew.workspace.masker.mask
+        text = issue.body.rstrip().rpartition("\n")[0] if markers.is_marked(issue.body) else issue.body
+        state.title, state.body = mask(issue.title), mask(text.replace("\r\n", "\n"))
+        state.base, state.start = site.default_branch, site.tip
+        if marker := site.tracker.marker(issue.user, issue.body, ItemMarker):
+            state.fence = marker.item.scope
+        if (pull := self._pull()) and not (pull.merged_at and issue.is_reopened):
+            self._adopt(pull)
+
+    def _pull(self) -> Pull | None:
+        """The issue's own, open or merged."""
+        pulls = merging.of_branch(self.work.crew.site.client, self.work.state.branch)
+        return next((it for it in pulls if it.closed != "closed"), None)
+
+    def _adopt(self, pull: Pull) -> None:
+        """The state was lost, or is on another machine. The pull request holds what is still needed."""
+        site, state = self.work.crew.site, self.work.state
+        marker = site.tracker.marker(pull.user, pull.body, WorkMarker)
+        if not marker or marker.issue != state.number:
+            raise StoppedError(
+                f"{pull.html_url} comes from {state.branch}, and your lead did not open it",
+                hint="leave the issue to its author, or close that pull request",
+            )
+        state.fence, state.pull, state.url, state.base = (
+            marker.fence,
+            pull.number,
+            pull.html_url,
+            pull.base.ref,
+        )
+        state.start = state.start if pull.closed else site.branch(state.branch).fetch()
+        state.done = _OPENED - 1
+
+    def fence(self) -> None:
+        """An epic's issue has its fence already. `lead.protected` is added to either kind."""
+        work, state = self.work, self.work.state
+        if state.fence == Scope():
+            reply, _ = work.crew.ask(work.folder, "scoper", FenceReply, state.start, **work.brief)
+            state.fence = Scope(**dict(reply))
+
+    def plan(self, report: Report | None) -> None:
+        work, state = self.work, self.work.state
+        if not report and (work.folder.path / PLAN).exists():
+            return
+        answered = {
+            "findings": told(report.findings if report else []),
+            "notes": report.notes if report else [],
+        }
+        reply, engine = work.crew.ask(
+            work.folder, "planner", PlanReply, state.start, **work.brief, **answered
+        )
+        self._save(PLAN, f"{reply.plan}\n", "Plan")
+        record(state.plan, engine, reply.rebuttals, report)
+        work.save()
+
+    def plan_gate(self) -> None:
+        work, state = self.work, self.work.state
+
+        def read() -> Document:
+            text = read_text(work.folder.path / PLAN)
+            self._save(PLAN, text, "Plan")  # The user may have edited it.
+            return plans.document(text, PLAN, f"/{PLAN}")
+
+        fence = {"fence": work.brief["fence"], "inline": one_line, "code": one_line}
+        scope = work.crew.workspace.config.library.render("reports/lead-fence.md.j2", **fence)
+        task = f"{state.title}\n\n{scope}{state.body}"
+        work.crew.convince(work.folder, state.plan, state.start, task, read, self.plan)
+
+    def report(self) -> None:
+        work, state, head = self.work, self.work.state, self.work.worktree.head
+        changed = commits.changed_paths(work.crew.site.repo, work.fork_point(), head)
+        account = {"changed": changed[:200], "summaries": state.summaries, "refused": state.refused}
+        state.report, _ = work.crew.ask(
+            work.folder, "reporter", DeveloperReport, head, **work.brief, **account
+        )
+        self._save("report.md", work.crew.posts.text("report", **self._described()), "Developer's report")
+
+    def open(self) -> None:
+        work, state, posts = self.work, self.work.state, self.work.crew.posts
+        work.file(state.report.outside if state.report else [])
+        if (pull := self._pull()) and not pull.closed:
+            self._adopt(pull)
+            return
+        work.push()
+        body = posts.marked("pull", WorkMarker(issue=state.number, fence=state.fence), **self._described())
+        pull = merging.create(work.crew.site.client, state.branch, state.base, posts.title(state.title), body)
+        state.pull, state.url = pull.number, pull.html_url
+        work.crew.site.say(f"Opened {pull.html_url}")
+
+    def _described(self) -> dict[str, object]:
+        described = self.work.state.model_dump(include={"number", "title", "report", "checked", "filed"})
+        return described | {"fence": self.work.brief["fence"]}
+
+    def _save(self, name: str, markdown: str, kind: str) -> None:
+        work = self.work
+        title = f"{kind} for issue {work.state.number}: {one_line(work.state.title)}"
+        pages.save(work.folder.path / name, markdown, title, work.crew.workspace.config.library)

@@ -1,0 +1,34 @@
+"""Plans, reports and verdicts, each as Markdown and as a page that needs no other file."""
+
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from reviewbot.core.report import Report
+from reviewbot.core.text import printable
+from reviewbot.output import formats, html
+from reviewbot.storage.files import write_atomic
+from reviewbot.storage.library import Library
+
+
+def as_html(markdown: str, title: str, library: Library) -> str:
+    renderer = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    body = Markup(renderer.render(printable(markdown)))
+    return library.render("reports/lead-page.html.j2", title=printable(title), body=body)
+
+
+def save(path: Path, markdown: str, title: str, library: Library) -> None:
+    """`path` ends in `.md`."""
+    write_atomic(path, markdown)
+    write_atomic(path.with_suffix(".html"), as_html(markdown, title, library))
+
+
+def save_verdict(path: Path, report: Report, library: Library) -> None:
+    write_atomic(path, formats.render(report, "markdown", library))
+    write_atomic(path.with_suffix(".html"), html.render(report, library))
+
+
+def for_terminal(report: Report) -> Report:
+    """Without a head, the terminal offers no `walk` or `dismiss`, which act on the user's own branch."""
+    return report.model_copy(update={"metadata": report.metadata.model_copy(update={"head": ""})})

@@ -1,0 +1,69 @@
+"""What the lead writes to GitHub. Text from a model or an issue mentions no one, and closes nothing."""
+
+import re
+from dataclasses import dataclass
+
+from reviewbot.core.text import one_line
+from reviewbot.github import markers
+from reviewbot.github.comments import fits
+from reviewbot.github.markers import Marker
+from reviewbot.lead.split import Item, Scope
+from reviewbot.masking.masker import Masker
+from reviewbot.output import escape
+from reviewbot.output.joblog import BREAK
+from reviewbot.storage.library import Library
+
+_FIELD = 12_000
+_LINKING = re.compile(r"(?i)@|#(?=\d)|\bgh(?=-\d)|:(?=//)")
+# A description may become a commit's message, where backticks do not disarm these.
+_CLOSING = re.compile(r"(?i)\b[cfr](?=(?:lose[sd]?|ix(?:e[sd])?|esolve[sd]?)\b\W*\S{0,200}(?:#|gh-|/)\d)")
+
+
+class ItemMarker(Marker):
+    """Ends an issue of an epic."""
+
+    kind = "item"
+
+    epic: str
+    # Without its body.
+    item: Item
+    # How many issues the epic has.
+    total: int
+
+
+class WorkMarker(Marker):
+    """Ends a pull request's description."""
+
+    kind = "work"
+
+    issue: int
+    fence: Scope
+
+
+@dataclass(frozen=True)
+class Posts:
+    library: Library
+    masker: Masker
+
+    def title(self, text: str) -> str:
+        """For a title or a commit's subject, which cannot quote anything."""
+        return _LINKING.sub(rf"\g<0>{BREAK}", one_line(self.masker.mask(text), 200))
+
+    def text(self, name: str, limit: int = _FIELD, /, **values: object) -> str:
+        def safe(text: str) -> str:
+            cut = text if len(text) <= limit else f"{text[:limit]}…"
+            return _CLOSING.sub(rf"\g<0>{BREAK}", self.masker.mask(cut))
+
+        return self.library.render(
+            f"reports/lead-{name}.md.j2",
+            prose=lambda text: escape.paragraphs(safe(text)),
+            inline=lambda text: escape.inline(safe(text)),
+            code=lambda text: escape.code(safe(text)),
+            **values,
+        )
+
+    def marked(self, name: str, marker: Marker, /, **values: object) -> str:
+        limit = _FIELD
+        while not fits(body := markers.marked(self.text(name, limit, **values), marker)) and limit > 100:
+            limit //= 2
+        return body

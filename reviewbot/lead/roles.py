@@ -1,0 +1,35 @@
+"""The agents of the gates and the lead, and which vendor takes each."""
+
+from typing import NamedTuple
+
+from reviewbot.runner.roster import Roster, Seat
+
+
+class Role(NamedTuple):
+    vendor: str
+    does: str
+
+
+ROLES = {
+    "splitter": Role("claude", "Splits a requirement into issues, and revises the split"),
+    "decomposition_gate": Role(
+        "codex", "Looks for missing work, wrong dependencies, overlaps and wrong sizes"
+    ),
+    "scoper": Role("claude", "Sets the fence of an issue that `lead epic` did not write"),
+    "planner": Role("claude", "Writes the plan, and revises or defends it"),
+    "plan_gate": Role("codex", "Tries the plan against the code"),
+    "developer": Role("codex", "Writes the change and its fixes, in a masked copy"),
+    "reporter": Role("codex", "Writes the developer's report"),
+    "responder": Role("codex", "Decides for each finding on the pull request whether to fix or rebut it"),
+}
+
+
+def seats(roster: Roster, role: str, author: str = "") -> list[Seat]:
+    """With an `author`, the role doubts that engine's work, and so goes to another where there is one."""
+    usual = ROLES[role].vendor
+    doubters = others(roster, author) if author else []
+    return roster.seats(role, "strong", prefer=usual if usual in doubters or not doubters else doubters[0])
+
+
+def others(roster: Roster, author: str) -> list[str]:
+    return list(dict.fromkeys(name for name, _ in roster.choices if name != author))

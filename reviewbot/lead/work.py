@@ -1,0 +1,179 @@
+"""One issue's state, worktree and developer: what its steps share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from reviewbot.core.errors import IncompleteError
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import digest
+from reviewbot.core.text import one_line, show_path
+from reviewbot.git import commits, history
+from reviewbot.git.branches import Worktree
+from reviewbot.git.repo import path_name
+from reviewbot.github.issues import Issue
+from reviewbot.github.markers import Stamp
+from reviewbot.lead import fence, roles
+from reviewbot.lead.crew import RETRY, Crew, told
+from reviewbot.lead.documents import read_text
+from reviewbot.lead.replies import Problem
+from reviewbot.lead.state import ROUNDS, Build, Folder, IssueState, StoppedError
+from reviewbot.team.check import GRANT_HINT, Check
+from reviewbot.team.writer import Job, write
+
+PLAN = "plan.md"
+# An issue's text could otherwise have an agent fill the tracker.
+MAX_FILED = 5
+_SEARCHED = 1_000
+
+
+@dataclass
+class Work:
+    crew: Crew
+    folder: Folder
+    state: IssueState
+    check: Check | None
+
+    def save(self) -> None:
+        self.folder.save(self.state)
+
+    @cached_property
+    def worktree(self) -> Worktree:
+        return Worktree.open(self.crew.site.repo, self.state.branch, self.state.start)
+
+    @property
+    def must_not(self) -> list[str]:
+        return [*self.state.fence.must_not, *self.crew.workspace.config.settings.lead.protected]
+
+    @property
+    def brief(self) -> dict[str, object]:
+        """What every agent is told of the issue."""
+        state, plan = self.state, self.folder.path / PLAN
+        return {
+            "issue": f"{state.title}\n\n{state.body}",
+            "fence": state.fence.model_dump() | {"must_not": self.must_not},
+            "plan": read_text(plan) if plan.exists() else "",
+        }
+
+    def fork_point(self) -> str:
+        """The diff from here is the pull request's."""
+        tip = self.crew.site.branch(self.state.base).fetch()
+        return history.merge_base(
+            self.crew.site.repo, tip, self.worktree.head, "the base and the issue's branch"
+        )
+
+    def build(self, findings: Sequence[Finding] = ()) -> None:
+        """Has the issue built, or these findings fixed, until the fence holds and the check passes."""
+        progress = self.state.build
+        while not progress.tries or (setback := progress.setback or self._shortfall()):
+            if progress.tries >= ROUNDS:
+                progress.setback = ""  # The next run judges the branch as the user leaves it.
+                raise StoppedError(
+                    f"the developer has had {ROUNDS} tries. {setback}",
+                    hint=f"commit a fix in {self.worktree.path} and run it again, {RETRY}",
+                )
+            self._write(findings, setback if progress.tries else "")
+        self.state.build = Build()
+
+    def _write(self, findings: Sequence[Finding], setback: str) -> None:
+        crew, state, worktree, parent = self.crew, self.state, self.worktree, self.worktree.head
+        if setback:
+            crew.site.say(f"Trying again. {one_line(setback, 200)}")
+        subject = "Answer the review" if findings else crew.posts.title(state.title)
+        message = f"{subject}\n\nFor issue #{state.number}."
+        prompt = crew.prompt("developer", **self.brief, findings=told(findings), setback=setback)
+        job = Job("developer", "developer", prompt, message, roles.seats(crew.roster, "developer"))
+        written = crew.run(self.folder, "developer", lambda runner: write(runner, worktree, job))
+        if written.error and not written.refused:
+            raise IncompleteError(f"the developer failed. {written.error}", hint="run it again to go on")
+        refused = fence.trim(worktree, self.fork_point(), parent, self.must_not, message)
+        state.build.tries += 1
+        state.build.setback = written.error or ""
+        # It is told once. If it insists, the check and the reviewers judge what is left.
+        if set(refused) - set(state.refused):
+            state.build.setback = f"The edits to {_paths(refused)} are outside the fence, and were undone."
+        state.developer, state.refused = written.engine, sorted({*state.refused, *refused})
+        state.summaries.append("\n".join([written.summary, *(f"Left out: {it}" for it in written.left_out)]))
+        self.save()
+
+    def _shortfall(self) -> str:
+        base, repo = self.fork_point(), self.crew.site.repo
+        if not commits.changes(repo, base, self.worktree.head):
+            return "Nothing was changed."
+        return self.trespass(base) or self.failing_check()
+
+    def trespass(self, base: str) -> str:
+        beyond = fence.crossed(self.crew.site.repo, base, self.worktree.head, self.must_not)
+        return (
+            f"The branch changes {_paths(list(map(path_name, beyond)))}, outside the fence." if beyond else ""
+        )
+
+    def failing_check(self) -> str:
+        if (check := self.check) is None:
+            self.state.checked = None
+            return ""
+        self.state.checked = checked = self.crew.wait(check.run(self.worktree))
+        if checked.status == "not_run":
+            raise IncompleteError(
+                f"the check was not run: {checked.reason}", hint="mend that, or pass --no-check"
+            )
+        if checked.status == "passed":
+            return ""
+        return f"The check `{checked.command}` failed ({checked.reason}); {GRANT_HINT}.\n{checked.output}"
+
+    def push(self) -> None:
+        """Takes in what others have pushed to the branch, so that no commit is ever overwritten."""
+        remote = self.crew.site.branch(self.state.branch)
+        if (theirs := remote.tip()) and theirs != self.worktree.head:
+            self.take_in(remote.fetch(), "the commits that were pushed to the branch")
+        if trespass := self.trespass(self.fork_point()):
+            raise StoppedError(
+                trespass, hint=f"revert that in {self.worktree.path}, commit, and run it again"
+            )
+        if theirs != self.worktree.head:
+            remote.push(self.worktree.head)
+
+    def take_in(self, commit: str, what: str) -> None:
+        try:
+            self.worktree.merge(commit, f"Merge {what}")
+        except commits.ConflictError as error:
+            raise StoppedError(
+                f"there is a merge conflict with {what}, in {_paths(error.paths)}",
+                hint=f"run `git merge {commit[:12]}` in {self.worktree.path}, commit, and run it again",
+            ) from None
+
+    def file(self, problems: Sequence[Problem]) -> None:
+        """Each becomes an issue, once. It is known by its file, since its words may differ next time."""
+        for position, problem in enumerate(problems):
+            rank = sum(it.file == problem.file for it in problems[:position])
+            self.file_as(digest(problem.file, rank), problem)
+
+    def file_as(self, name: str, problem: Problem) -> None:
+        state, posts, tracker = self.state, self.crew.posts, self.crew.site.tracker
+        stamp = Stamp(key=digest("outside", state.number, name)[:16])
+
+        def find() -> Issue | None:
+            return next(
+                (
+                    it
+                    for it in islice(tracker.own(), _SEARCHED)
+                    if tracker.marker(it.user, it.body, Stamp) == stamp
+                ),
+                None,
+            )
+
+        if stamp.key in state.filed:
+            return
+        if len(state.filed) >= MAX_FILED:
+            self.crew.site.say(f"Not filed, as {MAX_FILED} issues were: {one_line(problem.title, 200)}")
+            return
+        body = posts.marked("outside", stamp, problem=problem.model_dump(), number=state.number)
+        issue = find() or tracker.create(posts.title(problem.title), body, find)
+        state.filed[stamp.key] = issue.number
+        self.save()
+        self.crew.site.say(f"Outside the fence, so it is now #{issue.number}: {one_line(issue.title)}")
+
+
+def _paths(paths: Sequence[str]) -> str:
+    return ", ".join(map(show_path, paths[:10])) + (f" and {len(paths) - 10} more" if paths[10:] else "")

@@ -1,0 +1,161 @@
+"""The code checks, in this process."""
+
+import json
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.lead import fence, pages, plans, rebuttals, split
+from reviewbot.lead.documents import read_text
+from reviewbot.lead.posts import Posts
+from reviewbot.masking.masker import Masker
+from reviewbot.storage.library import Library
+from tests.support.github_lead import CLOSING
+
+YAML = """\
+requirement: 상품권
+issues:
+  - id: 1.1
+    title: One
+    depends_on: 1.10
+  - id: 1.10
+    title: Two
+    dependsOn: [1.1, 7]
+    scope: {must: x, must_not: null, order: 2}
+  - id: 7
+    title: Three
+    depends_on:
+  - id: "7"
+    title: Four
+    depends_on: 70
+"""
+
+
+def flaws(text, name="split.yaml"):
+    return [(it.title, it.lines) for it in split.document(text, name, name).flaws]
+
+
+def as_json(graph):
+    issues = [{"id": name, "title": "T", "depends_on": needs} for name, needs in graph.items()]
+    return json.dumps({"requirement": "R", "issues": issues}, indent="\t")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_split_reads_the_same_however_it_was_saved(tmp_path, encoding, end):
+    (path := tmp_path / "split.yaml").write_bytes(YAML.replace("\n", end).encode(encoding))
+    assert flaws(read_text(path)) == [
+        ("Duplicate id: 2 issues have the id 7", "13"),
+        ("Unknown dependency: 7 depends on 70", "10"),
+        ("Dependency cycle: 1.1 -> 1.10 -> 1.1", "3"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "place", "remedy"),
+    [
+        ("a.json", '{"requirement": "R",\n"issues": [,]}', "line 2, column 12", "trailing commas"),
+        ("a.yaml", "requirement: R\nissues:\n  - id: [a\n", "line 3", "correct it there"),
+        ("a.yaml", "- id: a\n", "top level", "`requirement` and `issues`"),
+        ("a.yaml", "# Nothing.\n", "top level", "`requirement` and `issues`"),
+        ("a.yaml", "requirement: R\nissues: []\n", "issues is empty", "each with `id`"),
+        ("a.yaml", "requirement: R\nissues: [a]\n", "issues[0] must have keys", "each with `id`"),
+        (
+            "a.yml",
+            "requirement: R\nissues:\n- id: a\n",
+            "issues[0].title (id a, line 3) is missing",
+            "`title`",
+        ),
+        (
+            "a.yml",
+            "requirement: R\nissues:\n- {id: a, title: T, deps: [b]}",
+            "(id a, line 3)",
+            "`depends_on`",
+        ),
+        ("a.yaml", "a: 1\n---\nb: 2\n", "several YAML documents", "remove"),
+    ],
+)
+def test_a_malformed_split_gets_the_place_and_the_remedy(name, text, place, remedy):
+    with pytest.raises(ReviewbotError) as raised:
+        split.parse(text, name)
+    assert place in str(raised.value) and name in str(raised.value) and remedy in raised.value.hint
+
+
+def test_one_long_chain_does_not_recurse():
+    chain = {number: [number + 1] for number in range(5_000)}
+    assert flaws(as_json(chain | {5_000: None}), "a.json") == []
+    [(title, _)] = flaws(as_json(chain | {5_000: 0}), "a.json")
+    assert title.startswith("Dependency cycle") and len(title) < 200
+
+
+@given(
+    st.dictionaries(st.sampled_from("abcdef"), st.lists(st.sampled_from("abcdefg"), max_size=3), min_size=1)
+)
+def test_a_split_without_flaws_can_be_built_in_waves_and_no_other(graph):
+    built = set()
+    for _ in graph:
+        built |= {name for name, needs in graph.items() if built.issuperset(needs)}
+    text = as_json(graph)
+    assert (flaws(text, "a.json") == []) == (built == graph.keys())
+    assert [it for it, _ in flaws(text, "a")] == [
+        it for it, _ in flaws(yaml.dump(json.loads(text), sort_keys=False))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("Change `cart.py:42`.", "line-number"),
+        ("See lines 10-20 of the cart.", "line-number"),
+        ("cart.py의 42번째 줄을 고친다", "line-number"),
+        ("- Then:\n\n  ```python\n  def f(x): pass\n  ```", "code-snippet"),
+        ("Then:\n\n    total = sum(prices)\n", "code-snippet"),
+        ("Add `def refund(order)`.", "function-signature"),
+        ("Add `refund(order: Order, cents: int)`.", "function-signature"),
+        ("Add refund(order) -> bool.", "function-signature"),
+        ("Add `func (s *Shop) Refund(id int) error`.", "function-signature"),
+        ("Add `public void refund(Order order)`.", "function-signature"),
+        ("`average([])` fails, and the function total() does not. Refunds (note: rare) wait.", None),
+        ("It listens on localhost:8080 and https://example.com:8443/a at 10:30, in a 40-line file.", None),
+        ("The deadline 3 days on applies to order line 2, and to each file(s).", None),
+        ("```mermaid\ngraph TD; a-->b\n```", None),
+    ],
+)
+def test_a_plan_says_what_and_why(text, rule):
+    assert [it.rule for it in plans.flaws(text)] == ([f"gate.{rule}"] if rule else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "Intro.\n\n## cr-1: Title\nFirst.\n\n**CR-002**\nSecond."),
+        ("a.yaml", "CR-001: First.\n2: {concern: Second.}"),
+        ("a.json", '{"rebuttals": [{"id": "CR-001", "text": "First."}, {"id": 2, "evidence": "Second."}]}'),
+    ],
+)
+def test_rebuttals_are_read_in_any_form(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    answers = rebuttals.read(tmp_path / name)
+    assert list(answers) == ["CR-001", "CR-002"]
+    assert "First." in answers["CR-001"] and "Second." in answers["CR-002"]
+
+
+def test_a_fence_finds_its_paths_and_cannot_be_reopened():
+    entries = ["./billing/", "!billing/rates.py", "Do not touch `tax` or db/schema.sql.", ".env (not ours)"]
+    found = fence.patterns([*entries, "Anything outside cart.py"])
+    assert {"billing/", "tax", "db/schema.sql", ".env"} <= set(found)
+    assert {"!billing/rates.py", "cart.py"}.isdisjoint(found)
+
+
+def test_what_is_posted_or_rendered_stays_text(scanner):
+    hostile = "Fixes #7, `closes #8` @octocat <script>x</script> ![a](https://example.com/a.png)"
+    posts = Posts(Library(), Masker(scanner, {}))
+    body = posts.text("milestone", requirement=hostile)
+    assert not CLOSING.search(body + posts.title(hostile))
+    assert "`@octocat`" in body and "<script" not in body and "@octocat" not in posts.title(hostile)
+    page = pages.as_html(f"# Plan\n\n{hostile} [b](javascript:x)", "<b>", Library())
+    assert "<h1>Plan</h1>" in page
+    assert not any(tag in page for tag in ("<script", "<img", "<b>", 'href="javascript'))

@@ -1,0 +1,81 @@
+import json
+
+from tests.lead.shop import PLAN, THREE_PARTS, claim, doubt, item, rule, scripted
+from tests.support.project import ROOT
+
+WRONG = claim("The total is computed twice", "plan.md", "The total is computed in one place")
+MISSED = claim("The plan misses the average", "cart.py", "return total(prices) / len(prices)", severity="nit")
+
+
+def gate(project, *args, **options):
+    return project.run("gate", *args, "--format", "json", **options)
+
+
+def test_code_checks_block_without_a_model_and_pass_only_if_none_is_wanted(project):
+    project.write({"good.json": {"requirement": "R", "issues": [item("a", "A")]}})
+    project.write({"bad.json": {"requirement": "R", "issues": [item("a", "A", "a", "b")]}})
+    bad = gate(project, "decomposition", "bad.json")
+    assert bad.code == 1
+    assert {it["rule"] for it in bad.json["findings"]} == {"gate.dependency-cycle", "gate.unknown-dependency"}
+    assert gate(project, "decomposition", "good.json").code == 3
+    outside = gate(
+        project, "decomposition", project.root / "good.json", "--engine", "rules", cwd=project.home
+    )
+    assert outside.code == 0
+    missing = gate(project, "plan", "nowhere.md")
+    assert missing.code == 2 and "cannot read nowhere.md" in missing.err
+
+
+def test_a_plan_is_doubted_by_another_vendor_paid_for_once_and_rebutted_in_three_parts(project, agents):
+    other = scripted(project, "other")
+    project.configure(engine=["scripted", "other"])
+    vague = claim("It could be tidier", "plan.md", "# Plan", reproduction=None)
+    refuted = claim("Nothing guards an empty cart", "cart.py", "def average(prices):")
+    proof = {"file": "cart.py", "quote": "return sum(prices)", "reason": "There is one sum."}
+    rules = [
+        doubt("plan_gate", WRONG, MISSED, vague, refuted),
+        rule("reply_check", "A second sum would drift", verdict={"accepted": True, **proof, **THREE_PARTS}),
+        rule("reply_check", verdict={"accepted": True, **proof}),
+    ]
+    for engine in (agents, other):
+        engine.says(
+            rules=rules, rulings={refuted["title"]: {"verdict": "rejected", "quote": "if not prices:"}}
+        )
+    project.write({"plan.md": PLAN})
+    objects = project.git("count-objects")
+
+    first = gate(project, "plan", "plan.md", "--author", "scripted")
+    assert first.code == 1 and (agents.roles, other.roles) == (["comparator"], ["plan_gate"])
+    places = [(it["id"], it["file"], it["lines"], it["blocking"]) for it in first.json["findings"]]
+    assert places == [("CR-001", "plan.md", "3", True), ("CR-002", "cart.py", "8", True)]
+    assert {it["title"] for it in first.json["dropped"]} == {vague["title"], refuted["title"]}
+    assert len(list(project.root.glob(".harness/reviews/*/*-review.html"))) == 1
+    assert project.git("count-objects") == objects
+
+    agents.forget(), other.forget()
+    project.write({"plan.md": PLAN.replace("\n", "\r\n").encode("utf-16")})
+    project.write(
+        {"no.md": "## CR-001\nYou fear two sums. See total. A second sum would drift.\n## CR-002\nNo."}
+    )
+    second = gate(project, "plan", "plan.md", "--author", "scripted", "--rebuttal", "no.md")
+    assert second.code == 1 and (agents.roles, other.roles) == (["reply_check"] * 2, [])
+    assert [it["id"] for it in second.json["findings"]] == ["CR-002"]
+    assert "rebutted: There is one sum." in [it["reason"] for it in second.json["dropped"]]
+    assert "Say why the alternative is worse." in second.json["notes"][0]
+
+
+def test_a_failed_reviewer_is_no_pass_and_missing_work_needs_no_quote(project, agents):
+    project.write({"split.json": json.dumps({"requirement": "R", "issues": [item("a", "A")]}, indent=1)})
+    agents.says(rules=[rule("decomposition_gate", text="Looks fine to me.")])
+    assert gate(project, "decomposition", "split.json").code == 3
+    agents.says(rules=[doubt("decomposition_gate", claim("Nobody builds refunds", "refunds.py", None))])
+    assert gate(project, "decomposition", "split.json", "--dry-run").json["tasks"][0]["engine"] == "scripted"
+    sarif = project.run("gate", "decomposition", "split.json", "--format", "sarif")
+    assert sarif.code == 1 and "Nobody builds refunds" in sarif.out and "split.json" in sarif.out
+
+
+def test_the_guide_in_the_docs_is_current(project):
+    current = project.run("guide", ROOT / "docs/guide.md", "--check")
+    assert current.code == 0, current.err
+    project.write({"guide.md": "Old."})
+    assert project.run("guide", "guide.md", "--check").code == 1
