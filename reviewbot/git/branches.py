@@ -50,8 +50,11 @@ class Worktree:
         self.path = state_folder().resolve() / "worktrees" / digest(str(repo.common_dir))[:12] / name
 
     @classmethod
-    def open(cls, repo: Repo, branch: str, start: str) -> "Worktree":
-        """Goes on with the branch and its worktree where they exist. A new branch begins at `start`."""
+    def open(cls, repo: Repo, branch: str, start: str, *, filled: bool = True) -> "Worktree":
+        """Goes on with the branch and its worktree where they exist. A new branch begins at `start`.
+
+        Unless `filled`, a new worktree gets its files from `fill` or the first move.
+        """
         worktree = cls(repo, branch)
         if worktree.exists:
             worktree._require_clean()
@@ -62,8 +65,13 @@ class Worktree:
         # git cannot add one worktree while another is half made.
         with locked(repo.state / "worktrees.lock"):
             repo.run(*_QUIET, "worktree", "add", "--quiet", "--no-checkout", str(worktree.path), branch)
-        worktree._restore()
+        if filled:
+            worktree.fill()
         return worktree
+
+    def fill(self) -> None:
+        if not self.exists:
+            self._restore()
 
     @property
     def exists(self) -> bool:

@@ -52,8 +52,15 @@ class Draft:
         self._shown: dict[str, tuple[str, bytes]] = {}
         # Only what may differ from the tree's own text, so that sixteen drafts fit in memory.
         self._own: dict[str, _File] = {}
-        for path, file in _scan(folder):
+        # By inode and time of change. A file from the clock's present tick could change again unnoticed.
+        self._settled: dict[str, tuple[int, int]] = {}
+        os.utime(folder)
+        now = folder.stat().st_ctime_ns
+        for path, status in _scan(folder):
+            file = self._read(path, status)
             self._shown[path] = file.stamp
+            if status.st_ctime_ns < now:
+                self._settled[path] = status.st_ino, status.st_ctime_ns
             if file.mode == SYMLINK or MASK.encode() in file.data or file.data == NOT_TEXT.encode():
                 self._own[path] = file
 
@@ -104,11 +111,25 @@ class Draft:
 
     def _changed(self) -> dict[str, _File | None]:
         gone, changed = set(self._shown), dict[str, _File | None]()
-        for path, file in _scan(self.folder):
+        for path, status in _scan(self.folder):
             gone.discard(path)
-            if file.stamp != self._shown.get(path) and not path.startswith(f"{EXCHANGE}/"):
+            untouched = self._settled.get(path) == (status.st_ino, status.st_ctime_ns)
+            if untouched or path.startswith(f"{EXCHANGE}/"):
+                continue
+            if (file := self._read(path, status)).stamp != self._shown.get(path):
                 changed[path] = file
         return dict(sorted((changed | dict.fromkeys(gone)).items()))
+
+    def _read(self, path: str, status: os.stat_result) -> _File:
+        """A pipe, socket or device has no mode."""
+        name = f"{self.folder}/{path}"
+        if stat.S_ISLNK(status.st_mode):
+            return _File(SYMLINK, os.readlink(os.fsencode(name)))  # noqa: PTH115
+        if not stat.S_ISREG(status.st_mode):
+            return _File("", b"")
+        with open(name, "rb") as file:  # noqa: PTH123
+            data = file.read(min(status.st_size, MAX_FILE_BYTES + 1))
+        return _File(EXECUTABLE if status.st_mode & stat.S_IXUSR else PLAIN, data)
 
     def _objection(self, path: str, file: _File | None) -> str | None:
         if is_secret_file(path):
@@ -200,19 +221,12 @@ def _is_gitignore(path: str) -> bool:
     return name == ".gitignore" and not (folder and LEFT_OUT.search(folder))
 
 
-def _scan(folder: Path | str, prefix: str = "") -> Iterator[tuple[str, _File]]:
-    """Follows no symlink. A pipe, socket or device has no mode."""
+def _scan(folder: Path | str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
+    """Follows no symlink."""
     with os.scandir(folder) as listing:
         items = list(listing)
     for item in items:
-        path, mode = prefix + item.name, item.stat(follow_symlinks=False).st_mode
-        if stat.S_ISDIR(mode):
-            yield from _scan(item.path, f"{path}/")
-        elif stat.S_ISLNK(mode):
-            yield path, _File(SYMLINK, os.readlink(os.fsencode(item.path)))  # noqa: PTH115
-        elif stat.S_ISREG(mode):
-            with open(item.path, "rb") as file:  # noqa: PTH123
-                data = file.read(MAX_FILE_BYTES + 1)
-            yield path, _File(EXECUTABLE if mode & stat.S_IXUSR else PLAIN, data)
+        if item.is_dir(follow_symlinks=False):
+            yield from _scan(item.path, f"{prefix}{item.name}/")
         else:
-            yield path, _File("", b"")
+            yield prefix + item.name, item.stat(follow_symlinks=False)

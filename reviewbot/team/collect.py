@@ -1,5 +1,7 @@
 """Merges a team's branches into one, writes the report, and cleans up without losing work."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from reviewbot.core.text import show_path
 from reviewbot.git import branches, commits
 from reviewbot.git.branches import Worktree
@@ -61,7 +63,7 @@ def _artifacts(team: Team, result: TeamResult) -> list[Artifact]:
 
 def clean_up(team: Team) -> list[str]:
     """Removes the worktrees and branches whose work is safe elsewhere. Returns what stays, and why."""
-    repo, kept, unmerged = team.repo, [], False
+    repo, kept, spent, unmerged = team.repo, [], {}, False
     with team.editing() as state:
         state.open = False
     with locked(team.folder / "collect.lock"):
@@ -79,7 +81,9 @@ def clean_up(team: Team) -> list[str]:
                 kept.append(f"{branch}: its work is not merged")
                 unmerged = True
             elif tip and not (role == RESULT and unmerged):  # Conflicts are resolved in its worktree.
-                worktree.remove()
-                if role != RESULT or commits.contains(repo, head, tip):
-                    branches.delete(repo, branch)
+                spent[worktree] = role != RESULT or commits.contains(repo, head, tip)
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(Worktree.remove, spent))
+        for worktree in (it for it, with_branch in spent.items() if with_branch):
+            branches.delete(repo, worktree.branch)
     return kept

@@ -77,7 +77,7 @@ class Turn:
         """The agent's worktree, with the work that it needs or has waited for merged in."""
         team, state, role, awaited = self.team, self.state, self.step.role, self.progress.waiting_for
         own = next(filter(None, (step.head for step in reversed(state.steps_of(role)))), state.base)
-        worktree = Worktree.open(team.repo, team.branch(role), own)
+        worktree = Worktree.open(team.repo, team.branch(role), own, filled=False)
         others = [step.role for step in state.plan.steps() if step.id in self.step.needs]
         others += [it.sender for it in team.mail.inbox(role) if awaited and it.signal == awaited]
         for other in dict.fromkeys([*others, awaited]):
@@ -85,6 +85,7 @@ class Turn:
                 try:
                     worktree.merge(work, f"Merge the work of {other}")
                 except commits.ConflictError as error:
+                    worktree.fill()
                     error.hint = f"merge {team.branch(other)} in {worktree.path}, then resume"
                     raise
         return worktree

@@ -94,7 +94,10 @@ async def write(runner: Runner, worktree: Worktree, job: Job) -> Written:
             job.id, job.role, prompt, Prose, job.seats, copy.folder, True, job.sub_agents, prepare=prepare
         )
         async with job.beside(copy.folder):
+            # The agent works in the copy, so it need not wait for the checkout.
+            filling = asyncio.create_task(asyncio.to_thread(worktree.fill))
             outcome = await runner.run(task)
+        await filling
         written = Written(engine=outcome.record.engine, error=outcome.record.error)
         if outcome.reply is None:
             return written

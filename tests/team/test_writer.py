@@ -114,6 +114,20 @@ def test_a_writer_edits_gitignore_and_no_later_reviewer_sees_it(project, repo, a
         assert not list(copy.folder.rglob(".gitignore"))
 
 
+def test_a_worktree_can_be_filled_later_and_an_edit_that_hides_its_time_is_seen(project, repo, scanner):
+    worktree = Worktree.open(repo, "reviewbot/test", repo.commit("HEAD"), filled=False)
+    assert not (worktree.path / "a.txt").exists()
+    worktree.fill()
+    assert (worktree.path / "a.txt").read_text() == "one\n" and not worktree.edits()
+    with draft(Tree(repo, Blobs(repo), "HEAD"), Masker(scanner, {})) as copy:
+        before = (file := copy.folder / "a.txt").stat()
+        assert copy.edits(worktree.ignored).tree is None
+    with draft(Tree(repo, Blobs(repo), "HEAD"), Masker(scanner, {})) as copy:
+        file.write_text("two\n")
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+        assert project.git("show", f"{copy.edits(worktree.ignored).tree}:a.txt") == "two"
+
+
 def test_fixes_are_replayed_where_the_branch_has_moved(project, repo, agent):
     base, written = repo.commit("HEAD"), agent("echo two >> a.txt")
     project.commit({"b.txt": "mine\n"})
