@@ -1,5 +1,6 @@
 """The code outside a diff that a reviewer needs in order to judge it."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -10,6 +11,8 @@ from reviewbot.core.change import Codebase, SourceFile
 
 __all__ = ["Excerpt", "FileContext", "gather"]
 
+_MANY_FILES = 100
+
 
 def gather(files: Sequence[SourceFile], codebase: Codebase) -> dict[str, FileContext]:
     """Each file's context, by path, from one search of the codebase.
@@ -17,6 +20,13 @@ def gather(files: Sequence[SourceFile], codebase: Codebase) -> dict[str, FileCon
     Pass the whole change: lines that any of its files adds are not offered as excerpts. Apart from that,
     a file's context does not depend on the other files.
     """
+    contexts = _contexts(files, codebase)
+    if len(files) > _MANY_FILES:
+        gc.collect()  # A source and its declarations refer to each other, so nothing else frees them.
+    return contexts
+
+
+def _contexts(files: Sequence[SourceFile], codebase: Codebase) -> dict[str, FileContext]:
     plans = {file.path: Plan(file) for file in files}
     words: dict[str, set[str]] = defaultdict(set)
     for plan in plans.values():

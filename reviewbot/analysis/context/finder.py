@@ -6,7 +6,7 @@ from reviewbot.analysis.context.imports import affinity
 from reviewbot.analysis.context.leads import Need, Target, key_of
 from reviewbot.analysis.context.names import is_common, is_distinctive
 from reviewbot.analysis.context.places import Place, around, definition
-from reviewbot.analysis.context.resolve import Use, resolve, uses_on
+from reviewbot.analysis.context.resolve import Use, is_ruled_out, resolve, uses_on
 from reviewbot.analysis.context.search import Search
 from reviewbot.analysis.context.source import Declaration, Source
 
@@ -37,16 +37,20 @@ class Finder:
     def users(self, target: Target, new: Source, *, tests: bool) -> Iterator[Place]:
         """One use from each file, nearest first, before any file's second."""
         declaration = target.declaration
+        sources = [s for s in self._search.sources(target.words, new) if s.is_test == tests]
+        if not sources:
+            return
         candidates, partial = self._declarations(declaration.name, target.words, new)
         if target.is_gone:
             candidates.append(declaration)
-        sources = [s for s in self._search.sources(target.words, new) if s.is_test == tests]
         if len(sources) > _MAX_FILES_READ:
             hint = declaration.owner or declaration.source.stem
             sources = sorted(sources, key=lambda source: hint not in source.text)[:_MAX_FILES_READ]
         later = []
         for source in sources:
-            places = self._unless_added(_uses(source, target, candidates, partial=partial))
+            added = self._added.get(source.path, frozenset())
+            numbers = [number for number in source.lines_with(declaration.name) if number not in added]
+            places = _uses(source, numbers, target, candidates, partial=partial)
             if first := next(places, None):
                 yield first
                 later.append(places)
@@ -114,14 +118,18 @@ def local_definitions(use: Use) -> list[Declaration]:
     return resolve(use, use.source.declarations(use.name), partial=True)
 
 
-def _uses(source: Source, target: Target, candidates: list[Declaration], *, partial: bool) -> Iterator[Place]:
+def _uses(
+    source: Source, numbers: list[int], target: Target, candidates: list[Declaration], *, partial: bool
+) -> Iterator[Place]:
     changed = target.declaration
     imports = []
-    for number in source.lines_with(changed.name):
+    for number in numbers:
         if source is changed.source and number in changed.lines:
             continue
         for use in uses_on(source, number, changed.name):
             if changed.kind == "type" and not (use.is_call or target.is_gone):
+                continue
+            if is_ruled_out(use, changed, candidates):
                 continue
             # Only a sure link may be shown as a use of something that is gone.
             unsure = target.is_gone and not (is_distinctive(use.name) and (use.is_call or not changed.owner))

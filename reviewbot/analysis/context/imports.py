@@ -31,6 +31,7 @@ def imports_of(path: str, text: str, dialect: str) -> dict[str, Import]:
     return dict(_READERS[dialect](path, text)) if dialect in _READERS else {}
 
 
+@lru_cache(maxsize=4096)
 def affinity(imported: Import, path: str) -> int:
     """7 if the import names this file, 6 its folder, 4 a package that may pass its names on, else 0."""
     if imported.foreign:

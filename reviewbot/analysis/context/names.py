@@ -1,6 +1,7 @@
 """Which names are worth a search."""
 
 import re
+from functools import lru_cache
 
 # Keywords, and what every standard library or class has.
 _COMMON = frozenset(
@@ -27,10 +28,12 @@ _COMMON = frozenset(
 _COMPOUND = re.compile(r"[^\W_][_.-]+[^\W_]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
 
 
+@lru_cache(maxsize=4096)
 def is_common(name: str) -> bool:
     return len(name) < 3 or name.lower().replace("_", "") in _COMMON
 
 
+@lru_cache(maxsize=4096)
 def is_distinctive(name: str) -> bool:
     """Of two words or more, so that two things of this name are likely to be the same thing."""
     return len(name) >= 6 and not is_common(name) and _COMPOUND.search(name) is not None

@@ -54,6 +54,7 @@ class Plan:
     def __init__(self, file: SourceFile) -> None:
         self.new = new = Source(file.path, file.new)
         old = Source(file.change.old_path, file.old)
+        new.lines, old.lines = ["", *file.new_lines], ["", *file.old_lines]  # One copy of each line.
         budget = _budget(file, old, new)
         self._shown = shown_lines(file, new, int(budget * _SPAN_SHARE))
         spent = new.size(self._shown - file.change.added)

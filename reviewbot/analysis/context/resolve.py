@@ -133,6 +133,22 @@ def resolve(use: Use, candidates: Sequence[Declaration], *, partial: bool = Fals
     return [winner for winner in winners if nearness(use.source.path, winner.source.path) == nearest]
 
 
+def is_ruled_out(use: Use, declaration: Declaration, candidates: Sequence[Declaration]) -> bool:
+    """A quick no: `resolve` cannot pick this declaration, as it does not fit or a closer one fits as well."""
+    if not (score := _score(use, declaration)):
+        return True
+    path = use.source.path
+    near = nearness(path, declaration.source.path)
+    closer = "/".join(path.split("/")[: near + 1])
+    return any(
+        it.source.path.startswith(closer)
+        and nearness(path, it.source.path) > near
+        and _score(use, it) >= score
+        for it in candidates
+    )
+
+
+@lru_cache(maxsize=4096)
 def nearness(path: str, other: str) -> int:
     """How many leading parts two paths share."""
     return len(posixpath.commonprefix([path.split("/"), other.split("/")]))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 
 from reviewbot.analysis.context.dialects import Kind, dialect_of
 from reviewbot.analysis.context.imports import Import, imports_of
@@ -119,7 +120,9 @@ class Source:
 
     @cached_property
     def code(self) -> list[str]:
-        return ["", *self.code_text.split("\n")]
+        # Most lines have nothing to blank, and need no second copy.
+        pairs = zip_longest(["", *self.code_text.split("\n")], self.lines, fillvalue="")
+        return [line if line == code else code for code, line in pairs]
 
     @cached_property
     def imports(self) -> dict[str, Import]:
