@@ -43,6 +43,7 @@ def check_callers(files: Sequence[SourceFile], codebase: Codebase, catalog: Cata
         return
     trees = Trees(files, codebase)
     for path, words in sorted(_suspects(edited, trees).items()):
+        trees.make_room()
         for found in _Uses(trees, path, words).breaks():
             rule, guard = catalog.coded("python", found.rule), _guard(found.node)
             if rule and rule.covers(path) and guard != "expected":
@@ -57,6 +58,7 @@ def _suspects(edited: list[SourceFile], trees: Trees) -> dict[str, set[str]]:
     # Dropping `import os` matters only to a file that got `os` from this module, and so names it.
     passed_on: dict[str, set[str]] = {}
     for file in edited:
+        trees.make_room()
         for name, own in altered_names(file, trees.old, trees.new).items():
             (defined if own else passed_on.setdefault(file.change.old_path, set())).add(name)
     suspects = {file.path: set(defined) for file in edited if file.change.status == "renamed"}
@@ -85,6 +87,8 @@ class _Uses:
 
     def breaks(self) -> Iterator[Break]:
         module, words = self._module, self._words
+        if not words and self._before.path == module.path:
+            return
         for statement in module.root.find_all(
             any=[{"kind": "import_statement"}, {"kind": "import_from_statement"}]
         ):

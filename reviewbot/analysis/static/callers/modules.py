@@ -55,6 +55,14 @@ class Modules:
             self._modules[path] = Module(path, self.read(path) or "")
         return self._modules[path]
 
+    def parsed(self) -> set[str]:
+        """The texts whose syntax trees are held."""
+        return {module.text for module in self._modules.values() if "root" in vars(module)}
+
+    def forget(self) -> None:
+        self._modules.clear()
+        self._found.clear()
+
     def at(self, stem: str) -> Module | None:
         """The package or module whose path, without its ending, is `stem`."""
         paths = (join(stem, INIT), f"{stem}.py")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from inspect import Signature
 from posixpath import dirname, join
 
@@ -61,9 +60,8 @@ Target = Module | Definition | Missing | Value | None
 class Resolver:
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
-        self._scopes: dict[tuple[str, int], Bindings] = {}
-        # A much-used class is asked for at thousands of calls.
-        self.signature = cache(self._signature)
+        self._scopes: dict[tuple[Module, int], Bindings] = {}
+        self._signatures: dict[Target, Signature | None] = {}
         self._members: dict[tuple[Module, str], Target] = {}
 
     def expression(self, module: Module, node: SgNode | None, hops: int = 0) -> Target:
@@ -117,8 +115,13 @@ class Resolver:
                 return None
         return Missing(owner, name)
 
+    def signature(self, target: Target) -> Signature | None:
+        """What a call of the target takes. A much-used class is asked for at thousands of calls."""
+        if target not in self._signatures:
+            self._signatures[target] = self._signature(target)
+        return self._signatures[target]
+
     def _signature(self, target: Target) -> Signature | None:
-        """What a call of the target takes."""
         if not isinstance(target, Definition):
             return None
         if target.is_class:
@@ -239,7 +242,7 @@ class Resolver:
         return Definition(module, owner, instance=name == "self")
 
     def _scope(self, module: Module, definition: SgNode) -> Bindings:
-        key = (module.path, definition.range().start.index)
+        key = (module, definition.range().start.index)
         if key not in self._scopes:
             body = definition.field("body")
             self._scopes[key] = bindings(body) if body else {}

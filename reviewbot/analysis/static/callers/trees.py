@@ -8,6 +8,8 @@ from reviewbot.analysis.static.callers.resolver import Resolver
 from reviewbot.analysis.static.paths import is_fixture
 from reviewbot.core.change import Codebase, SourceFile
 
+_KEPT_CHARACTERS = 1_500_000
+
 
 class Trees:
     def __init__(self, files: Sequence[SourceFile], codebase: Codebase) -> None:
@@ -23,6 +25,13 @@ class Trees:
             if path.endswith(".py") and not is_fixture(path) and (root := next(outside, "")) not in roots:
                 roots.append(root)
         self.was, self.now = Resolver(self.old), Resolver(self.new)
+
+    def make_room(self) -> None:
+        """Lets go of the syntax trees once they are many. Call it between files."""
+        if sum(map(len, self.old.parsed() | self.new.parsed())) > _KEPT_CHARACTERS:
+            self.old.forget()
+            self.new.forget()
+            self.was, self.now = Resolver(self.old), Resolver(self.new)
 
     def is_gone(self, module: Module) -> bool:
         """Nothing took its place: no folder, compiled extension, stub or template for one."""
