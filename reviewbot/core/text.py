@@ -1,5 +1,6 @@
 """Bytes to text, and text that is safe to show."""
 
+import json
 import re
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -26,6 +27,11 @@ def split_lines(text: str) -> list[str]:
 def printable(text: str) -> str:
     """Spell out control and direction characters, so that they cannot drive a terminal or hide code."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def show_json(value: object) -> str:
+    """Data as a prompt shows it."""
+    return printable(json.dumps(value, indent=1, ensure_ascii=False))
 
 
 def one_line(text: str, limit: int | None = None) -> str:

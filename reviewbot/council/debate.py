@@ -1,7 +1,6 @@
 """`--debate`: a single-source or disputed blocker faces the council before the verdict."""
 
 import asyncio
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped
-from reviewbot.core.text import printable
+from reviewbot.core.text import show_json
 from reviewbot.council import domains
 from reviewbot.council.seating import CHAIR, Speaker, seat
 from reviewbot.masking.masker import MASK
@@ -93,7 +92,7 @@ class _Floor:
 
     def _prompt(self, perspective: str | None, cases: list[dict[str, Any]]) -> str:
         config = self.setup.prompts.config
-        findings = printable(json.dumps(cases, indent=1, ensure_ascii=False))
+        findings = show_json(cases)
         values = {"mask": MASK, "language": config.language, "perspective": perspective, "findings": findings}
         return self.runner.masker.mask_known(config.library.render("prompts/council-debate.md.j2", **values))
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import chain, count, cycle
 
 from reviewbot.config.load import Config, read_user_file
-from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.core.model import digest
 from reviewbot.core.settings import CLI_ENGINES, Choice, Member, Settings
 from reviewbot.runner.roster import Roster, Seat
@@ -55,7 +54,7 @@ def for_council(config: Config, timeout: float | None) -> Config:
 
 def seat(roster: Roster, role: str = "opinion") -> Seating:
     """`roles.<role>` gives the engine and model of members that name none."""
-    _require_a_model(roster)
+    roster.require_model("a council")
     settings, notes = roster.settings, list[str]()
     seats = roster.seats("member", "strong")
     chair = _chair(roster, seats, notes)
@@ -74,17 +73,6 @@ def seat(roster: Roster, role: str = "opinion") -> Seating:
             sitting.append(spare[0].engine.name)
             _mark_absence(members[-1], wish.engine or "", roster, notes)
     return Seating(members, chair, notes)
-
-
-def _require_a_model(roster: Roster) -> None:
-    if roster.rules_only:
-        raise ReviewbotError("a council needs a model, and `rules` is none", hint="name another --engine")
-    if not roster.choices:
-        passed = "".join(f"; {name}: {it.detail}, so {it.remedy}" for name, it in roster.passed_over.items())
-        raise IncompleteError(
-            f"a council needs a model, and no model is usable{passed}",
-            hint="log in to claude, codex or gemini, or name one with --engine; `reviewbot doctor` says more",
-        )
 
 
 def _chair(roster: Roster, seats: list[Seat], notes: list[str]) -> Speaker:

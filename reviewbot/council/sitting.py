@@ -1,7 +1,6 @@
 """The three stages: opinions, rebuttals for as long as the rules ask, and the chair."""
 
 import asyncio
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from reviewbot.core.model import digest
 from reviewbot.core.report import TaskRecord
-from reviewbot.core.text import one_line, printable
+from reviewbot.core.text import one_line, show_json
 from reviewbot.council import rules
 from reviewbot.council.matter import Brief
 from reviewbot.council.minutes import Minutes, Turn
@@ -124,9 +123,7 @@ class Sitting:
         return {"label": member.label, "perspective": self.brief.matter.domain.perspective(member.label)}
 
     def _told(self, since: int = 0) -> str:
-        return printable(
-            json.dumps(self.minutes.told(self.brief.exists, since), indent=1, ensure_ascii=False)
-        )
+        return show_json(self.minutes.told(self.brief.exists, since))
 
     def _minute(self, member: Speaker, round: int, said: Rebuttal) -> None:
         seat = member.seats[0]

@@ -1,7 +1,6 @@
 """The agents that follow a pull request up. Each is fresh, and is held to code that really exists."""
 
 import asyncio
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,15 +8,15 @@ from typing import Any, Generic, TypeVar
 
 from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import digest
-from reviewbot.core.text import plural, printable, squeeze
+from reviewbot.core.text import plural, show_json, squeeze
 from reviewbot.git.snapshot import snapshot
 from reviewbot.masking.masker import MASK
-from reviewbot.review import material
 from reviewbot.review.anchor import Locator
 from reviewbot.review.cache import Cache
 from reviewbot.review.cases import case
 from reviewbot.review.evidence import evidence
 from reviewbot.review.prompts import quoted
+from reviewbot.review.setup import locator_of
 from reviewbot.review.workspace import Workspace
 from reviewbot.runner.runner import Runner, Task
 
@@ -65,9 +64,7 @@ class Judges:
 
     @cached_property
     def locator(self) -> Locator:
-        workspace = self.workspace
-        changed = material.read(workspace).masked(workspace.masker)
-        return Locator(changed, workspace.head, workspace.head.tree.entries)
+        return locator_of(self.workspace)
 
     async def fixes(self, findings: Sequence[Finding]) -> dict[str, Fix]:
         rulings = await self._ask(
@@ -165,7 +162,7 @@ class Judges:
             mask=MASK,
             language=config.language,
             strict=config.settings.strict,
-            findings=printable(json.dumps(cases, indent=1, ensure_ascii=False)),
+            findings=show_json(cases),
             **context,
         )
         return self.workspace.masker.mask_known(prompt)

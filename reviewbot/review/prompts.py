@@ -1,6 +1,5 @@
 """Fills the prompt templates."""
 
-import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from reviewbot import __version__
 from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
-from reviewbot.core.text import one_line, printable, show_path
+from reviewbot.core.text import one_line, printable, show_json, show_path
 from reviewbot.masking.masker import MASK
 from reviewbot.review.lenses import Lens
 from reviewbot.review.shards import Part
@@ -49,7 +48,7 @@ class Prompts:
         return self._render(
             "comparator",
             changed=_paths(self.changed),
-            findings=printable(json.dumps(cases, indent=1, ensure_ascii=False)),
+            findings=show_json(cases),
             settled=[f"{finding.sources[0]} {brief(finding)}" for finding in settled],
         )
 

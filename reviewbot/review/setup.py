@@ -7,7 +7,7 @@ from reviewbot.core.change import SourceFile
 from reviewbot.review.anchor import Locator
 from reviewbot.review.cache import Cache
 from reviewbot.review.guidelines import Guidelines
-from reviewbot.review.material import Material
+from reviewbot.review.material import Material, read
 from reviewbot.review.plan import Plan, make_plan
 from reviewbot.review.prompts import Prompts
 from reviewbot.review.request import Request
@@ -40,3 +40,8 @@ def set_up(workspace: Workspace, material: Material, roster: Roster, request: Re
     locator = Locator(by_path, workspace.head, workspace.head.tree.entries)
     notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *roster.unmet_wishes()]
     return Setup(files, triggers, plan, prompts, locator, cache, notes + guidelines.notes)
+
+
+def locator_of(workspace: Workspace) -> Locator:
+    """For agents that work on a change outside a review."""
+    return Locator(read(workspace).masked(workspace.masker), workspace.head, workspace.head.tree.entries)

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from reviewbot.config.load import Config
-from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.core.model import digest
 from reviewbot.core.settings import CLI_ENGINES, RULES, Choice, EngineSettings, Settings, nearest
 from reviewbot.engines.base import Engine, Health, Tier
@@ -53,6 +53,19 @@ class Roster:
         for name, _ in roster.choices:
             roster.engine(name)
         return roster
+
+    def require_model(self, work: str) -> None:
+        """For work that the static rules cannot do."""
+        if self.rules_only:
+            raise ReviewbotError(f"{work} needs a model, and `rules` is none", hint="name another --engine")
+        if not self.choices:
+            passed = "".join(
+                f"; {name}: {it.detail}, so {it.remedy}" for name, it in self.passed_over.items()
+            )
+            raise IncompleteError(
+                f"{work} needs a model, and no model is usable{passed}",
+                hint="log in to claude, codex or gemini, or name one with --engine; see `reviewbot doctor`",
+            )
 
     async def _logged_in(self) -> list[str]:
         installed = [engine for engine in map(self.engine, CLI_ENGINES) if engine.installed()]

@@ -9,14 +9,14 @@ from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.git.objects import Tree
 from reviewbot.git.target import Target
-from reviewbot.review import material, pipeline
-from reviewbot.review.anchor import Locator
+from reviewbot.review import pipeline
 from reviewbot.review.cache import Cache
 from reviewbot.review.comparator import Comparator
 from reviewbot.review.identity import Memory
 from reviewbot.review.ledger import BranchState, Ledger
 from reviewbot.review.prompts import Prompts, brief
 from reviewbot.review.request import Request
+from reviewbot.review.setup import locator_of
 from reviewbot.review.workspace import MaskedTree, Workspace
 from reviewbot.runner.replies import R
 from reviewbot.runner.runner import Outcome, Runner, Task
@@ -60,11 +60,6 @@ def between(workspace: Workspace, base: str, head: str) -> Workspace:
     """Another change in the same repository, under the same settings."""
     tree = MaskedTree(Tree(workspace.repo, workspace.blobs, head), workspace.masker)
     return replace(workspace, target=Target(base, head, workspace.target.trusted, head[:12]), head=tree)
-
-
-def locator_of(workspace: Workspace) -> Locator:
-    changed = material.read(workspace).masked(workspace.masker)
-    return Locator(changed, workspace.head, workspace.head.tree.entries)
 
 
 async def confirm(

@@ -11,8 +11,8 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
 from reviewbot.git.worktree import edited_paths
 from reviewbot.review.anchor import Locator
+from reviewbot.review.setup import locator_of
 from reviewbot.review.workspace import Workspace
-from reviewbot.team.confirm import locator_of
 from reviewbot.team.fixer import TRAILER, Fix
 
 _DISTINCTIVE = 20

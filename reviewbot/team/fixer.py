@@ -1,6 +1,5 @@
 """Repairs one finding: an agent writes, the check runs, and fresh agents confirm. Two tries."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,17 +10,18 @@ from pydantic import Field
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
-from reviewbot.core.text import one_line, printable
+from reviewbot.core.text import one_line, show_json
 from reviewbot.git import commits
 from reviewbot.git.branches import Worktree
 from reviewbot.masking.masker import MASK
 from reviewbot.review.cache import Cache
 from reviewbot.review.guidelines import Guidelines
 from reviewbot.review.prompts import quoted
+from reviewbot.review.setup import locator_of
 from reviewbot.review.workspace import Workspace
 from reviewbot.runner.runner import Runner
 from reviewbot.team.check import Check
-from reviewbot.team.confirm import between, confirm, locator_of
+from reviewbot.team.confirm import between, confirm
 from reviewbot.team.writer import Job, write, writer_seats
 
 ROLE = "fixer"
@@ -116,7 +116,7 @@ class Fixer:
             mask=MASK,
             language=workspace.config.language,
             guidelines=Guidelines(workspace.trusted.base, workspace.masker).covering(finding.file),
-            finding=printable(json.dumps(told, indent=1, ensure_ascii=False)),
+            finding=show_json(told),
             removed=finding.side == "old",
             setback=quoted(setback, 8_000),
             retouch=retouch,

@@ -11,10 +11,11 @@ from reviewbot.git.draft import EXCHANGE
 from reviewbot.masking.masker import MASK
 from reviewbot.review.guidelines import Guidelines
 from reviewbot.review.prompts import quoted
+from reviewbot.review.setup import locator_of
 from reviewbot.review.shards import parts_of
 from reviewbot.review.workspace import Workspace
 from reviewbot.runner.runner import Runner, Task
-from reviewbot.team.confirm import between, locator_of
+from reviewbot.team.confirm import between
 from reviewbot.team.courier import Courier
 from reviewbot.team.plan import ITERATIONS, Step
 from reviewbot.team.state import Progress, Team, TeamState

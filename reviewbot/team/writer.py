@@ -8,7 +8,6 @@ from pathlib import Path
 
 from pydantic import Field
 
-from reviewbot.core.errors import IncompleteError
 from reviewbot.core.model import Model
 from reviewbot.core.text import one_line, printable, show_path
 from reviewbot.git import commits
@@ -57,11 +56,7 @@ class Written(Model):
 
 def require_model(roster: Roster) -> None:
     refuse_nesting(roster.environ)
-    if not roster.choices:
-        raise IncompleteError(
-            "no model is usable, and this needs one",
-            hint="log in to claude, codex or gemini, or name an engine with --engine; see `reviewbot doctor`",
-        )
+    roster.require_model("this")
 
 
 def writer_seats(roster: Roster, role: str) -> list[Seat]:

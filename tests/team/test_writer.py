@@ -8,8 +8,10 @@ import venv
 
 import pytest
 
+from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.settings import Settings
+from reviewbot.engines.base import Health
 from reviewbot.git import branches
 from reviewbot.git.branches import Worktree
 from reviewbot.git.draft import draft
@@ -19,7 +21,7 @@ from reviewbot.masking.masker import Masker
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner
 from reviewbot.team.check import Check, approve
-from reviewbot.team.writer import Job, write, writer_seats
+from reviewbot.team.writer import Job, require_model, write, writer_seats
 from tests.support.secrets import GITHUB
 
 
@@ -126,6 +128,12 @@ def test_a_worktree_can_be_filled_later_and_an_edit_that_hides_its_time_is_seen(
         file.write_text("two\n")
         os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
         assert project.git("show", f"{copy.edits(worktree.ignored).tree}:a.txt") == "two"
+
+
+def test_without_a_model_it_says_why_each_cli_was_passed_over():
+    roster = Roster(Settings(), {}, passed_over={"codex": Health(False, "it is logged out", "log in")})
+    with pytest.raises(ReviewbotError, match="codex: it is logged out"):
+        require_model(roster)
 
 
 def test_fixes_are_replayed_where_the_branch_has_moved(project, repo, agent):
