@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding, Severity, format_span
-from reviewbot.core.text import decode
+from reviewbot.core.text import decode, one_line
 from reviewbot.git.objects import MAX_FILE_BYTES
 from reviewbot.storage.files import parse_json
 from reviewbot.storage.library import parse_yaml
@@ -24,11 +24,11 @@ class Rule(NamedTuple):
 
     def broken(self, title: str, lines: range) -> Finding:
         return Finding(
-            title=title,
+            title=one_line(title),
             severity=Severity.MAJOR,
             file="",
             lines=format_span(lines),
-            problem=f"{title}.",
+            problem=f"This gate does not allow {self.flags}.",
             reproduction=self.scenario,
             recommendation=self.remedy,
             verification="Run the gate again.",

@@ -171,8 +171,10 @@ class Gate:
 
     def _flaws(self) -> list[Finding]:
         placed, seen = list[Finding](), Counter[str]()
-        for number, flaw in enumerate(self.document.flaws, 1):
-            title, problem = map(self.workspace.masker.mask_known, (flaw.title, flaw.problem))
+        flaws = self.document.flaws
+        # In one scan, as there may be hundreds. Masking keeps the lines.
+        said = split_lines(self.workspace.masker.mask("\n".join(f"{it.title}\n{it.problem}" for it in flaws)))
+        for number, (flaw, title, problem) in enumerate(zip(flaws, said[::2], said[1::2], strict=True), 1):
             found = self._locator.at(flaw, self.path, Place("new", flaw.span))
             update = {"title": title, "problem": problem, "agents": [RULES], "sources": [f"GC-{number:03}"]}
             seen[title] += 1

@@ -18,7 +18,7 @@ LINE_NUMBER = Rule(
 )
 SNIPPET = Rule(
     "code-snippet",
-    "a code snippet (a block marked `text` or `mermaid` is a picture, and may stay)",
+    "a code snippet",
     "The developer copies code that was never run, in place of working from the real code.",
     "Say in words what must happen and why. Mark a diagram as `text` or `mermaid`.",
 )
@@ -62,7 +62,7 @@ def flaws(text: str) -> Iterator[Finding]:
         if is_code and not is_picture and token.map:
             span = range(token.map[0] + 1, token.map[1] + 1)
             in_snippets.update(span)
-            yield SNIPPET.broken(f"The plan holds a code snippet: {one_line(token.content, 50)}", span)
+            yield SNIPPET.broken("The plan holds a code snippet", span)
     for number, whole in enumerate(lines, 1):
         if number in in_snippets:
             continue
@@ -71,7 +71,8 @@ def flaws(text: str) -> Iterator[Finding]:
         if match := next(in_files, None) or _LINE.search(line):
             yield LINE_NUMBER.broken(f"The plan names a line number: {one_line(match[0], 80)}", span)
         if match := _SIGNATURE.search(line):
-            yield SIGNATURE.broken(f"The plan gives a function signature: {one_line(match[0], 80)}", span)
+            name = match[0].partition("(")[0]  # Its defaults could hold a secret.
+            yield SIGNATURE.broken(f"The plan gives a function signature: {one_line(name, 80)}(…)", span)
 
 
 def _is_source(name: str) -> bool:

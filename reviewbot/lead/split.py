@@ -143,7 +143,7 @@ def flaws(split: Split, text: str) -> Iterator[Finding]:
             flaw = UNKNOWN.broken(f"Unknown dependency: {item.id} depends on {name}", at(item.id))
             # A guess compares it with every id.
             if (guesses := guesses + 1) <= 10 and (guess := nearest(name, list(counts))).endswith("?"):
-                flaw.problem = f"No issue has the id {name}; {guess}"
+                flaw.problem = f"No issue has that id; {one_line(guess)}"
             yield flaw
     for cycle in _cycles(graph):
         shown = cycle if len(cycle) <= 12 else [*cycle[:6], f"({len(cycle) - 9} more)", *cycle[-3:]]

@@ -12,10 +12,11 @@ def gate(project, *args, **options):
 
 
 def test_code_checks_block_without_a_model_and_pass_only_if_none_is_wanted(project):
+    token = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
     project.write({"good.json": {"requirement": "R", "issues": [item("a", "A")]}})
-    project.write({"bad.json": {"requirement": "R", "issues": [item("a", "A", "a", "b")]}})
+    project.write({"bad.json": {"requirement": "R", "issues": [item("a", "A", "a", token)]}})
     bad = gate(project, "decomposition", "bad.json")
-    assert bad.code == 1
+    assert bad.code == 1 and token not in bad.out
     assert {it["rule"] for it in bad.json["findings"]} == {"gate.dependency-cycle", "gate.unknown-dependency"}
     assert gate(project, "decomposition", "good.json").code == 3
     outside = gate(

@@ -5,13 +5,22 @@ from pathlib import Path
 
 import pytest
 
-from tests.lead.shop import CARDS, PLAN, claim, doubt, home, lose_state, rule, state, usual
+from tests.lead.shop import CARDS, PLAN, claim, doubt, home, lose_state, rule, scripted, state, usual
 from tests.support.github_server import Fault
 from tests.support.project import REVIEWBOT
 from tests.support.terminal import terminal
 from tests.team.conftest import bubblewrap  # noqa: F401
 
 BRANCH = "reviewbot/issue-1"
+STEP_OF = {
+    "scoper": 2,
+    "planner": 3,
+    "plan_gate": 4,
+    "developer": 5,
+    "reporter": 6,
+    "direct": 8,
+    "indirect": 8,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -38,11 +47,15 @@ def worktree(project):
 def test_a_kill_after_each_step_resumes_with_nothing_done_twice(project, github, agents):
     outside = {"summary": "Balances.", "outside": ["The tax rate is hard-coded"]}
     agents.says(rules=usual(rule("reporter", json=outside)))
-    for step in range(1, 9):
+    done, asked = 0, 0
+    while done < 8:
         with start(project) as process:
-            assert any(line.startswith(f"Step {step + 1} of 9") for line in process.stderr)
+            assert any(line.startswith(f"Step {done + 2} of 9") for line in process.stderr)
             process.kill()
-        assert state(project)["done"] == step
+        # The kill may land a little way into the next step, whose agent is then rightly asked again.
+        assert all(STEP_OF[call["role"]] > done for call in agents.calls[asked:])
+        assert state(project)["done"] > done
+        done, asked = state(project)["done"], len(agents.calls)
     with start(project) as process:
         github.faults.append(Fault("PUT .*/merge", then=process.kill))
         process.communicate()
@@ -52,7 +65,7 @@ def test_a_kill_after_each_step_resumes_with_nothing_done_twice(project, github,
     [pull] = github.pulls.values()
     assert pull.merged_at and len(pull.comments) == 1
     assert [it["state"] for it in github.issues] == ["closed", "open", "open"]
-    assert agents.roles == ["developer", "direct", "indirect", "plan_gate", "planner", "reporter", "scoper"]
+    assert set(agents.roles) == STEP_OF.keys() and len(agents.calls) == asked
     assert "\n> # The fence\n" in agents.prompt("developer") and "@everyone" not in pull.title
     assert (
         github.git("for-each-ref", "refs/heads/reviewbot")
@@ -169,12 +182,17 @@ def test_nothing_is_pushed_until_the_projects_check_passes(project, github, agen
     assert "passed before the pull request was opened" in github.pulls[3].body
 
 
-def test_run_asks_in_a_terminal_before_it_merges(project, github):
+def test_run_has_another_engine_doubt_files_follow_ups_and_asks_before_it_merges(project, github):
+    old = claim("The tax rate is hard-coded", "billing.py", "RATE = 20", scope="followup")
+    other = scripted(project, "other").says(rules=[doubt("indirect", old)])
+    engines = ("--engine", "scripted", "--engine", "other")
     github.milestones.append({"number": 1, "title": "By hand", "state": "open"})
     github.issue(1)["milestone"] = github.milestones[0]
-    with terminal(project, REVIEWBOT, "lead", "run", "1", "--engine", "scripted", "--no-check") as screen:
+    with terminal(project, REVIEWBOT, "lead", "run", "1", *engines, "--no-check") as screen:
         screen.wait_for("[y/N]")
         assert not github.pulls[3].merged_at and github.pulls[3].head[:12] in screen.screen
         screen.press("y", "Enter")
         screen.wait_for("exit=0")
     assert github.pulls[3].merged_at
+    assert other.roles == ["direct", "indirect", "plan_gate"]
+    assert (github.issue(4)["title"], github.issue(4)["state"]) == (old["title"], "open")
