@@ -27,6 +27,7 @@ _LANGUAGES = frozenset(
 _LONGEST_SPAN, _LONGEST_FENCE = 80, 255
 
 _BACKTICKS = re.compile("`+")
+_PLAIN = re.compile("([A-Za-z0-9]+([ -][A-Za-z0-9]+)*)?")
 _WORD = re.compile("[!-~]+")
 # GitHub finds these in the rendered text, where a backslash is already gone. Only code is exempt.
 _LINKED = re.compile(r"@|#\d|gh-\d|//|www\.", re.IGNORECASE)
@@ -56,6 +57,8 @@ def paragraphs(text: str) -> str:
 
 def inline(text: str) -> str:
     """Text on one line, for a heading, a list item or a sentence."""
+    if _PLAIN.fullmatch(text) and not _LINKED.search(text):
+        return text
     # A parser drops a byte order mark that opens the document, and then reads what follows as a block.
     line = one_line(text.replace("\ufeff", " "))
     pieces = (piece for span in prose.spans(line) for piece in _quote_links(span))
