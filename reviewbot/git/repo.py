@@ -24,6 +24,9 @@ _NEUTRAL = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
 }
+# These lock refs or the user's index for a moment. Killed with reviewbot's process group, they would leave
+# a lock that stops every later git, so they run in a session of their own.
+_LOCKING = {"update-ref", "branch", "merge", "worktree"}
 
 
 class GitError(IncompleteError):
@@ -74,6 +77,7 @@ class Repo:
     def start(self, *args: str, stdin: IO[bytes] | int | None = None, env: Mapping[str, str] = {}) -> Any:
         """A running git. The result stands in for its `Popen`, and ends the process when dropped."""
         options: dict[str, Any] = {"as_process": True, "istream": stdin, "env": {**self.env, **env}}
+        options["start_new_session"] = not _LOCKING.isdisjoint(args)
         return self._git.execute(["git", *args], **options)
 
     def run(

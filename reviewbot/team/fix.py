@@ -126,6 +126,11 @@ async def _again(fixer: Fixer, worktree: Worktree, finding: Finding, fix: Fix) -
 def scratch_branch(repo: Repo, branch: str) -> Iterator[str]:
     """A name whose branch and worktree are removed before, where a killed run left them, and after."""
     _discard(repo, branch)
+    if branches.tip(repo, branch):
+        raise IncompleteError(
+            f"git would not delete {branch}, which an earlier run left",
+            hint=f"`git branch -D {branch}` says why",
+        )
     try:
         yield branch
     finally:

@@ -1,10 +1,13 @@
 import os
+import subprocess
 from unittest import mock
 
 import pytest
 
+from reviewbot.core.errors import IncompleteError
 from reviewbot.git import branches
 from reviewbot.git.repo import Repo
+from reviewbot.team.fix import scratch_branch
 
 
 @pytest.fixture
@@ -18,3 +21,20 @@ def test_commits_that_another_run_has_applied_are_not_applied_again(project, rep
     base, fix = project.git("rev-parse", "main", "feature").split()
     assert branches.apply(repo, base, fix) == {fix: fix}
     assert project.git("rev-parse", "HEAD") == fix
+
+
+def test_a_git_that_holds_a_lock_is_not_killed_with_the_process_group(repo):
+    process = repo.start("update-ref", "--stdin", stdin=subprocess.PIPE)
+    group = os.getpgid(process.pid)
+    process.communicate()
+    assert group != os.getpgrp()
+
+
+def test_a_scratch_branch_that_cannot_be_deleted_is_not_built_on(project, repo):
+    project.git("branch", "reviewbot/fixing/all")
+    project.write({".git/packed-refs.lock": ""})
+    with (
+        pytest.raises(IncompleteError, match="would not delete"),
+        scratch_branch(repo, "reviewbot/fixing/all"),
+    ):
+        pass
