@@ -56,7 +56,7 @@ def _of_data(data: object, path: Path) -> dict[str, str]:
     if isinstance(data, dict):
         data = [data] if "id" in data else data.get("rebuttals", data)
     if isinstance(data, list) and all(isinstance(it, dict) and "id" in it for it in data):
-        data = {it["id"]: it for it in data}
+        data = {str(it["id"]): it for it in data}
     if not data or not isinstance(data, dict):
         raise ReviewbotError(f"{path} holds no answer with an `id`", hint=_FORM)
     return {finding_id(str(name)): _as_text(answer) for name, answer in data.items()}
