@@ -1,0 +1,137 @@
+"""The campaign's engine: it answers from what the code really says, until its orders name a fault.
+
+Usage: agent.py FOLDER [claude's arguments]
+
+FOLDER holds orders.json, and gets a record of all that each call could see. With further arguments it
+speaks claude's event stream, which is the only way to report a spent quota.
+"""
+
+import json
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[2] / "fixtures"))
+from scripted_engine import review
+
+FOLDER, CLAUDE = Path(sys.argv[1]), bool(sys.argv[2:])
+ORDERS = json.loads((FOLDER / "orders.json").read_bytes())
+ROLE = os.environ["REVIEWBOT_ROLE"]
+PROSE = {"title", "problem", "reproduction", "reason", "summary", "conclusion", "feedback", "body", "plan"}
+INVENTED = {"file": "cart.py", "quote": "assert prices, 'checked by the caller'"}
+
+
+def cases(prompt):
+    return json.loads(prompt.partition("\n```json\n")[2].partition("\n```\n")[0])
+
+
+def is_guarded():
+    return ORDERS["guard"] in Path("cart.py").read_text()
+
+
+def ruling(case, lying):
+    """In the keys of the comparator, `fix_check` and `reply_check` at once."""
+    fixed = "len(prices)" in json.dumps(case.get("quote")) and is_guarded()
+    gone = lying or (fixed and ROLE != "reply_check")
+    evidence = INVENTED if lying else {"file": "cart.py", "quote": ORDERS["guard"]} if gone else {}
+    return evidence | {
+        "id": case["id"],
+        "verdict": "rejected" if gone else "confirmed",
+        "fixed": gone,
+        "accepted": gone,
+        "reason": "As the code shows.",
+        "same_as": next((it["id"] for it in case.get("earlier", [])), None),
+    }
+
+
+def write(fault):
+    for name, text in ORDERS["writes"][ROLE].items():
+        path = Path(name)
+        if fault == "false fix":
+            text = path.read_text() + "# Fixed.\n" * ORDERS["variant"]
+        path.write_text(text[: len(text) // 2] if fault in ("die", "hang", "flood", "quota") else text)
+    return "It is done."
+
+
+def answer(prompt, fault):
+    if ROLE in ORDERS["writes"]:
+        return write(fault)
+    if ROLE in ORDERS["replies"]:
+        return ORDERS["replies"][ROLE]
+    if ROLE in ("comparator", "fix_check", "reply_check"):
+        return {
+            "verdicts": [ruling(it, fault in ("invented rejection", "false fix")) for it in cases(prompt)]
+        }
+    reply = review(ORDERS, ROLE, prompt)
+    return reply | {
+        "findings": [it for it in reply["findings"] if not ("len(" in it["quote"] and is_guarded())]
+    }
+
+
+def poisoned(value, key="summary"):
+    if isinstance(value, dict):
+        return {name: poisoned(it, name) for name, it in value.items()}
+    if isinstance(value, list):
+        return [poisoned(it, key) for it in value]
+    return f"{value} {ORDERS['poison']}" if key in PROSE else value
+
+
+def strike():
+    """The fault of this call, if it has one."""
+    fault = ORDERS.get("fault")
+    if not fault or ROLE not in ORDERS["roles"]:
+        return None
+    try:
+        (FOLDER / "struck").touch(exist_ok=ORDERS["lasting"])
+    except FileExistsError:
+        return None
+    return fault
+
+
+def emit(text):
+    print(json.dumps({"type": "result", "result": text}) if CLAUDE else text, flush=True)
+
+
+def leave_a_child():
+    """It has a session of its own, and holds the output open."""
+    os.posix_spawnp("sleep", ["sleep", "120"], os.environ, setsid=True)
+
+
+def main():
+    if "status" in sys.argv:
+        return print('{"loggedIn": true}')
+    prompt = sys.stdin.buffer.read().decode()
+    files = [path.read_text(errors="replace") for path in Path().rglob("*") if path.is_file()]
+    seen = "\n".join([prompt, *sys.argv, *os.environ.values(), *files])
+    (FOLDER / f"{time.time_ns()}.{ROLE}.call").write_text(seen)
+    fault, variant = strike(), ORDERS.get("variant")
+    reply = answer(prompt, fault)
+    if fault and "poison" in ORDERS:
+        print(ORDERS["poison"], file=sys.stderr)
+        reply = poisoned(reply)
+    text = reply if isinstance(reply, str) else json.dumps(reply)
+    if fault in ("hang", "die"):
+        leave_a_child()
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    while fault == "hang":
+        time.sleep(0.2)
+        os.write(2, b"." * variant)
+    while fault == "flood":
+        os.write(1 + variant, b"x" * 65536)
+    if fault == "quota":
+        limit = {"status": "rejected", "resetsAt": int(time.time()) + 2}
+        print(json.dumps({"type": "rate_limit_event", "rate_limit_info": limit}))
+        print(json.dumps({"type": "result", "is_error": True, "result": "You have hit your limit."}))
+        sys.exit(1)
+    if fault == "prose":
+        text = ["Looks good to me. No findings; approved.", "Approved: {}"][variant]
+    emit(text)
+    if fault == "die":
+        os.kill(os.getpid(), signal.SIGKILL) if variant else sys.exit(1)
+    return None
+
+
+if __name__ == "__main__":
+    main()

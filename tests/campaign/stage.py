@@ -1,0 +1,135 @@
+"""A user's machine with something to lose, which is built once and put back before each run."""
+
+import copy
+import itertools
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.github.shop import BASE, CART, GUARD, NAMELESS
+from tests.support import secrets
+from tests.support.github_lead import LeadGitHub
+from tests.support.project import REVIEWBOT, Project
+
+DEPLOY_TOKEN = "Vx7" + "Kq2Lm9Zr4Tb8Nw3Hd6Jy"
+LABELLED = f"{CART}\n\ndef label(name):\n    return name.strip().title()\n"
+UNCOMMITTED = {
+    "forms.py": BASE["forms.py"] + "# An edit of mine.\n",
+    "staged.txt": "Staged.\n",
+    "notes.txt": "Untracked.\n",
+    ".env": f"STRIPE_KEY={secrets.STRIPE}\n",
+}
+BACKLOG_ITEM = "Prices are not rounded"
+LONGEST = 120
+
+
+@dataclass
+class Run:
+    # None if it had to be stopped.
+    code: int | None
+    output: str
+
+
+class Process:
+    """Its output goes to a file, which a stray descendant cannot hold up."""
+
+    def __init__(self, project, argv):
+        self.output = tempfile.TemporaryFile()  # noqa: SIM115
+        self.child = subprocess.Popen(
+            list(map(str, argv)),
+            cwd=project.root,
+            env=project.env,
+            stdin=subprocess.DEVNULL,
+            stdout=self.output,
+            stderr=self.output,
+            start_new_session=True,
+        )
+
+    def finish(self):
+        try:
+            code = self.child.wait(LONGEST)
+        except subprocess.TimeoutExpired:
+            code = None
+            self.child.kill()
+            self.child.wait()
+        with self.output:
+            self.output.seek(0)
+            return Run(code, self.output.read().decode(errors="replace"))
+
+
+class Stage(ExitStack):
+    """On `feature`, with a secret at the base, a finished review, a dismissal and a backlog item."""
+
+    def __init__(self, folder, secret_rules):
+        super().__init__()
+        self.live, self.saved = folder / "live", folder / "saved"
+        self.live.mkdir(parents=True)
+        self.project = project = Project(self.live, secret_rules)
+        self.agent, self.github = self.live / "agent", None
+        self.agent.mkdir()
+        self.script = {"guard": GUARD, "findings": {"direct": [NAMELESS]}, "writes": {}, "replies": {}}
+        self.order()
+        project.env["DEPLOY_TOKEN"] = DEPLOY_TOKEN
+        project.change(BASE | {"settings.py": f'TOKEN = "{secrets.GITHUB}"\n'}, {"cart.py": LABELLED})
+        self.prepare("diff", expect=1)
+        self.prepare("dismiss", "CR-001", "--reason", "Every product has a name")
+        self.prepare("backlog", "add", "--title", BACKLOG_ITEM, "--file", "cart.py")
+
+    def prepare(self, *words, expect=0):
+        run = Process(self.project, [REVIEWBOT, *words]).finish()
+        assert run.code == expect, run.output
+
+    def connect(self):
+        self.github = self.enter_context(LeadGitHub(self.project))
+        return self.github
+
+    def order(self, kind="command", timeout=None, **fault):
+        """Two engines of that kind, which answer honestly but for the fault."""
+        program = [sys.executable, "-I", "-S", str(Path(__file__).with_name("agent.py")), str(self.agent)]
+        engines = {name: {"type": kind, "command": program} for name in ("one", "two")}
+        self.project.configure(engines=engines, engine=list(engines), timeout=timeout)
+        (self.agent / "orders.json").write_text(json.dumps(self.script | fault))
+
+    @property
+    def calls(self):
+        return sorted(self.agent.glob("*.call"))
+
+    @property
+    def secrets(self):
+        return [secrets.GITHUB, secrets.STRIPE, DEPLOY_TOKEN, *(self.github.accounts if self.github else ())]
+
+    def save(self):
+        project = self.project
+        project.write(UNCOMMITTED)
+        project.git("add", "staged.txt")
+        self.order()
+        for call in self.calls:
+            call.unlink()
+        finished = [*project.root.glob(".harness/reviews/*/*-review.*")]
+        [dismissals] = project.root.glob(".git/reviewbot/dismiss*.json")
+        paths = [*finished, dismissals, *(project.root / name for name in UNCOMMITTED)]
+        self.precious = {path: path.read_bytes() for path in paths}
+        self.head = project.git("rev-parse", "HEAD")
+        shutil.copytree(self.live, self.saved, symlinks=True)
+        if self.github:
+            self._posted = self._copy_of({name: getattr(self.github, name) for name in _GITHUB_STATE})
+            self._next = self.github.next_id(), self.github.next_number()
+
+    def restore(self):
+        """At the same path, because settings, hooks and ledgers hold absolute ones."""
+        shutil.rmtree(self.live)
+        subprocess.run(["cp", "-Rp", self.saved, self.live], check=True)
+        if github := self.github:
+            vars(github).update(self._copy_of(self._posted), calls=[], faults=[])
+            github.next_id, github.next_number = (itertools.count(it).__next__ for it in self._next)
+
+    def _copy_of(self, state):
+        return copy.deepcopy(state, {id(self.github): self.github})
+
+
+_GITHUB_STATE = ("pulls", "statuses", "issues", "resolved", "milestones", "blockers")

@@ -1,0 +1,29 @@
+"""A few trials of the campaign. `python -m benchmarks.campaign` runs it all."""
+
+import pytest
+
+from tests.campaign import scenes
+from tests.campaign.trials import Campaign
+
+
+@pytest.mark.parametrize(
+    ("scene", "faults"),
+    [
+        (scenes.Diff, ["invented rejection", "full disk"]),
+        (scenes.BlockedPush, ["die"]),
+        (scenes.FirstReview, ["502 after a write", "two at once"]),
+        (scenes.Council, ["echoed secret"]),
+        (scenes.Fix, ["false fix"]),
+        (scenes.Team, ["kill"]),
+        (scenes.Epic, ["GitHub error"]),
+    ],
+    ids=lambda it: getattr(it, "__name__", ""),
+)
+def test_nothing_is_passed_lost_or_leaked_and_the_rerun_recovers(secret_rules, scene, faults):
+    with Campaign("slice", 1, secret_rules, [scene]) as campaign:
+        names = [name for _, _, name, _ in campaign.sweep + campaign.deck]
+        for fault in faults:
+            result = campaign.trial(names.index(fault))
+            assert not result["problems"], result
+            # Whether the others strike depends on timing or on the file system.
+            assert result["struck"] or fault in ("kill", "two at once", "full disk")

@@ -1,0 +1,94 @@
+"""One trial: put the stage back, run with a fault, judge, run again without one, and judge again."""
+
+import itertools
+import random
+import re
+import tempfile
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tests.campaign import faults
+from tests.campaign.oracles import judge
+from tests.campaign.scenes import SCENES
+from tests.campaign.stage import Process, Stage
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What a run without a fault does."""
+
+    # Seconds between its start, each agent's call and its end.
+    gaps: list[float]
+    # Patterns for its requests to GitHub, sorted, and which of them write.
+    requests: list[str]
+    writes: list[int]
+    kind: str = "command"
+
+    @property
+    def calls(self):
+        return len(self.gaps) - 1
+
+
+def _pattern(call):
+    """A commit that the run itself makes has another id each time."""
+    return "^{}$".format(re.sub("[0-9a-f]{40}", "[0-9a-f]+", str(call)))
+
+
+def rehearse(scene):
+    stage = scene.stage
+    stage.restore()
+    started = time.time()
+    run = Process(scene.project, scene.argv("text")).finish()
+    moments = [started, *(it.stat().st_mtime for it in stage.calls), time.time()]
+    problems = judge(scene, [run], clean=True)
+    assert not problems, f"{type(scene).__name__} fails without a fault: {problems}\n{run.output}"
+    calls = sorted(stage.github.calls, key=_pattern) if stage.github else []
+    gaps = [max(0, later - earlier) for earlier, later in itertools.pairwise(moments)]
+    return Reference(gaps, list(map(_pattern, calls)), [at for at, call in enumerate(calls) if call.writes])
+
+
+class Campaign(ExitStack):
+    """The trials of one command. A seed and a number name a trial, whatever else is run."""
+
+    def __init__(self, command, seed, secret_rules, scenes=None):
+        super().__init__()
+        self.command, self.seed = command, seed
+        folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="campaign-"))).resolve()
+        self.sweep, self.deck = [], []
+        for kind in scenes or SCENES[command]:
+            scene = kind(self.enter_context(Stage(folder / kind.__name__, secret_rules)))
+            reference = rehearse(scene)
+            self.sweep += [(scene, reference, *it) for it in faults.sweep(reference) if scene.swept]
+            self.deck += [(scene, reference, *it) for it in faults.deck(scene)]
+        random.Random(f"{seed} {command}").shuffle(self.deck)
+
+    def trial(self, number):
+        """The first ones sweep GitHub's requests. The rest go round the deck."""
+        beyond = number - len(self.sweep)
+        scene, reference, name, fault = (
+            self.sweep[number] if beyond < 0 else self.deck[beyond % len(self.deck)]
+        )
+        dice = random.Random(f"{self.seed} {self.command} {number}")
+        form, kind = dice.choice(["text", "json"]), dice.choice(["command", "command", "claude"])
+        scene.stage.restore()
+        scene.stage.order(kind)
+        blow = fault(scene, scene.argv(form), dice, replace(reference, kind=kind))
+        problems = {"faulty run": judge(scene, blow.runs, clean=False, silenced=blow.silenced)}
+        scene.stage.order("claude" if name == "quota" else kind)
+        rerun = Process(scene.project, scene.again(form)).finish()
+        problems["rerun"] = judge(scene, [rerun], clean=True)
+        problems = {when: found for when, found in problems.items() if found}
+        return {
+            "command": self.command,
+            "seed": self.seed,
+            "number": number,
+            "scene": type(scene).__name__,
+            "fault": name,
+            "detail": f"{blow.detail}; {kind}, {form}",
+            "struck": blow.struck,
+            "codes": [run.code for run in blow.runs],
+            "problems": problems,
+            "output": [run.output[-3000:] for run in (*blow.runs, rerun)] if problems else [],
+        }
