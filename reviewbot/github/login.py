@@ -36,7 +36,9 @@ def find(host: str, environ: Mapping[str, str]) -> Login:
     cloud = host == GITHUB or host.endswith(".ghe.com")
     variables: tuple[str, ...]
     if named and _serves(named, host, environ):
-        api, variables = named, (*_CLOUD, *_SERVER) if cloud else (*_SERVER, *_CLOUD)
+        # On a server's Actions, GITHUB_TOKEN is the server's. GH_TOKEN is still github.com's, as in gh.
+        api, variables = named, _CLOUD if cloud else (*_SERVER, _CLOUD[1])
+        variables += (*_CLOUD, *_SERVER) if urlsplit(named).hostname in _LOOPBACK else ()
     elif cloud:
         # Beside another host's API, as in its Actions, GITHUB_TOKEN is that host's.
         api, variables = f"https://api.{host}", _CLOUD[:1] if named else _CLOUD
@@ -48,7 +50,7 @@ def find(host: str, environ: Mapping[str, str]) -> Login:
     given = ((environ.get(name, "").strip(), name) for name in variables)
     token, source = next((it for it in given if it[0]), None) or (_stored(api, environ), "gh's login")
     if not token:
-        variable = _CLOUD[0] if cloud or api == named else f"GH_HOST={host} and {_SERVER[0]}"
+        variable = variables[0] if variables else f"GH_HOST={host} and {_SERVER[0]}"
         raise ReviewbotError(
             f"there is no GitHub token for {host}",
             hint=f"run `gh auth login --hostname {host}`, or set {variable}",

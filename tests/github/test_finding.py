@@ -79,6 +79,7 @@ def test_upstream_and_the_branchs_pull_request(project, github, pull):
 
 
 TOKENS = {"GH_TOKEN": "gh", "GITHUB_TOKEN": "actions", "GH_ENTERPRISE_TOKEN": "corp"}
+CLOUD = "https://api.github.com"
 CORP_API = {"GITHUB_API_URL": "https://git.example.com/api/v3"}
 
 
@@ -90,6 +91,13 @@ CORP_API = {"GITHUB_API_URL": "https://git.example.com/api/v3"}
         ("git.example.com", TOKENS | {"GH_HOST": "git.example.com"}, CORP_API["GITHUB_API_URL"], "corp"),
         ("git.example.com", {"GITHUB_TOKEN": "actions"} | CORP_API, CORP_API["GITHUB_API_URL"], "actions"),
         ("github.com", {"GITHUB_TOKEN": "actions"} | CORP_API, "https://api.github.com", "stored-github.com"),
+        (
+            "git.example.com",
+            {"GH_TOKEN": "gh"} | CORP_API,
+            CORP_API["GITHUB_API_URL"],
+            "stored-git.example.com",
+        ),
+        ("github.com", {"GH_ENTERPRISE_TOKEN": "corp", "GITHUB_API_URL": CLOUD}, CLOUD, "stored-github.com"),
         ("example.org", TOKENS, "https://example.org/api/v3", "stored-example.org"),
         ("example.org", TOKENS | CORP_API, "https://example.org/api/v3", "stored-example.org"),
     ],
