@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
+from reviewbot.core.text import plural
 from reviewbot.github import markers
 from reviewbot.github.history import Case, History
 from reviewbot.github.judges import Judges, Rebuttal, Ruling
@@ -64,7 +65,12 @@ class FollowUp:
 
     async def settle(self) -> list[Case]:
         cases = [self._waive(self._lapse(case)) for case in self.history.cases.values()]
-        fixes = await self.judges.fixes([case.note.finding for case in cases if self._needs_check(case)])
+        doubts = [case.note for case in cases if self._needs_check(case)]
+        fixes = await self.judges.fixes([note.finding for note in doubts])
+        if not self.judges.runner.roster.choices and (undone := sum(not note.open for note in doubts)):
+            self.judges.shortfalls.append(
+                f"{plural(undone, 'closed finding')} may be back; that takes a model."
+            )
         for index, case in enumerate(cases):
             fix = fixes.get(case.fingerprint)
             if case.note.open and (self._rule_is_quiet(case) or (fix and fix.fixed)):

@@ -72,6 +72,8 @@ def test_pushing_the_blocked_head_again_undoes_its_fix(project, github, pull, en
     assert review().verdict == "incomplete" and pull.is_resolved(pull.threads[0])
     project.git("reset", "-q", "--hard", first.head)
     pull.push()
+    if mishap == "incomplete":
+        assert review(flags={"engine": ["rules"]}).verdict == "incomplete"
     engine.finds(EMPTY, replies=fixes(first))
     assert (review().verdict, pull.status) == ("blocked", "failure")
 
