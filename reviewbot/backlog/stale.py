@@ -37,7 +37,7 @@ class StaleCheck:
         checked = Checked()
         for entry in sorted(backlog.entries, key=lambda it: entries.text(it, "file")):
             status, path = entries.status(entry), entries.text(entry, "file")
-            if status == "resolved" or not path:
+            if status == "resolved" or not path or "\0" in path:
                 continue
             place = self._find(entry, self._follow(path))
             if place is None and status == "open":

@@ -8,6 +8,9 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e
 
 def decode(data: bytes) -> str:
     """Text without a byte order mark, with LF line ends."""
+    # UTF-16 without its mark. Dropping the zeros cannot hide code, as a wrong guess at the encoding could.
+    if data.count(0) * 3 > len(data) and not data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
+        data = data.replace(b"\0", b"")
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -24,6 +24,10 @@ _EMBEDDED = re.compile(
     + r"""(?: = | > | [ ]' | ["']?\n\s*value:[ ]*["']? )
           (?P<value>[\w+/!@\#%*^-]{8,}=*) (?= [\s;&"'`] | </ | $ )"""
 )
+# Such as STRIPE_KEY. It may as well be a public key or a cache key, so it is hidden and not reported.
+_ANY_KEY = re.compile(
+    r"""(?i)[a-z]_?key["']?\s*(?::=|[:=])\s*["'`]?(?P<value>[\w+/-]{20,}=*)(?=["'`]|\s*$)"""
+)
 _LETTER_BY_DIGIT = re.compile(r"(?i)[a-z](?=\d)|\d(?=[a-z])")
 # Files in which a value needs no quotes. In a program, a bare word is a variable.
 _SETTINGS = {".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties", ".sh", ".bash", ".txt", ".md", ""}
@@ -86,3 +90,6 @@ def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
             yield start, end, len(value) >= 10
         elif chosen and not _NAMES_ITSELF.match(value):
             yield start, end, False
+    for match in _ANY_KEY.finditer(line):
+        if _looks_random(match["value"]):
+            yield match.start("value"), match.end("value"), False

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reviewbot.core.text import decode
 from reviewbot.masking.assignments import assigned_values
 from reviewbot.masking.masker import MASK, Masker
 from tests.support.secrets import AWS_ID, AWS_KEY, GITHUB, KEY_LINES, PASSWORD, PRIVATE_KEY, STRIPE
@@ -79,6 +80,11 @@ def test_ordinary_code_is_left_alone(scanner, path, line):
 )
 def test_what_only_looks_like_a_secret_is_not_reported(scanner, line):
     assert not any(secret.evident for secret in Masker(scanner, {}).find(line, "a.py"))
+
+
+def test_a_random_value_under_any_key_name_and_in_unmarked_utf_16_is_hidden(scanner):
+    text = decode(f"$MAPS_KEY = '{AWS_KEY}'\r\n".encode("utf-16-le"))
+    assert Masker(scanner, {}).mask(text, "a.ps1") == f"$MAPS_KEY = '{MASK}'\n"
 
 
 def test_a_key_of_many_lines_keeps_its_lines(scanner):
