@@ -7,7 +7,9 @@ from reviewbot.cli import console
 
 @click.command()
 @click.option(
-    "--cache", is_flag=True, help="Also forget this repository's remembered answers. They are paid for again."
+    "--cache",
+    is_flag=True,
+    help="Also delete fetched repositories and remembered answers, which are paid for again.",
 )
 @click.option("--quotas", is_flag=True, help="Also forget which engines' quotas are spent.")
 @click.option(
@@ -22,17 +24,25 @@ def clean(cache: bool, quotas: bool, days: int | None) -> None:
       reviewbot clean
       reviewbot clean --reviews 30
     """
+    import shutil
+
     from reviewbot.cli import common
     from reviewbot.core.text import plural
     from reviewbot.git.snapshot import prune
     from reviewbot.review import store
     from reviewbot.review.cache import Cache
     from reviewbot.runner.allowance import forget_quotas
+    from reviewbot.storage.places import cache_folder
 
-    repo = common.here() if cache or days is not None else None
+    repo = common.maybe_here() if days is None else common.here()
     console.show(f"Deleted {plural(prune(keep=0), 'snapshot')}.")
-    if repo and cache:
-        Cache(repo.state).clear()
+    if cache:
+        if repo:
+            Cache(repo.state).clear()
+        for folder in cache_folder().glob("*/"):
+            # Snapshots and locks may be in use.
+            if folder.name not in ("snapshots", "pulls"):
+                shutil.rmtree(folder, ignore_errors=True)
         console.show("Emptied the cache.")
     if repo and days is not None:
         console.show(f"Deleted {plural(store.delete_older(repo.root, days), 'review')}.")
