@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reviewbot.git.remotes import _NO_HOOKS, TIMEOUT, Source
+from reviewbot.git.remotes import NO_HOOKS, TIMEOUT, Source
 from reviewbot.git.repo import GitError
 
 
@@ -37,4 +37,4 @@ class RemoteBranch(NamedTuple):
     def _push(self, spec: str) -> None:
         repo, remote, env = self.source
         flags = ("--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-        repo.run(*_NO_HOOKS, "push", *flags, "--", remote, spec, env=env, timeout=TIMEOUT)
+        repo.run(*NO_HOOKS, "push", *flags, "--", remote, spec, env=env, timeout=TIMEOUT)

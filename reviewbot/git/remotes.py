@@ -16,7 +16,7 @@ FIRST_DEPTH = 50
 
 _PREFERRED = ("upstream", "github", "origin")
 # The hooks folder may be one that a checked-out branch provides.
-_NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 _QUIET = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
 _HELPER = """!f() { printf 'username=x-access-token\\npassword=%s\\n' "$REVIEWBOT_GITHUB_TOKEN"; }; f"""
 
@@ -102,7 +102,7 @@ class Source(NamedTuple):
             finally:
                 if not own:
                     deletions = "".join(f"delete {ref}\n" for ref in refs).encode()
-                    self.repo.run(*_NO_HOOKS, "update-ref", "--stdin", stdin=deletions)
+                    self.repo.run(*NO_HOOKS, "update-ref", "--stdin", stdin=deletions)
 
     def recover(self, *commits: str) -> bool:
         """Whether these commits can be had. GitHub still serves those that a force-push left behind."""
@@ -118,4 +118,4 @@ class Source(NamedTuple):
 
     def _fetch(self, flags: list[str], *specs: str) -> None:
         args = ("fetch", *_QUIET, "--no-prune", "--refmap=", *flags, "--", self.remote, *specs)
-        self.repo.run(*_NO_HOOKS, *args, env=self.env, timeout=TIMEOUT)
+        self.repo.run(*NO_HOOKS, *args, env=self.env, timeout=TIMEOUT)

@@ -191,7 +191,7 @@ class FollowUp:
         if not case.note.open or not new or unverified:
             return case
         if ruling:
-            missing = _missing(ruling, t, strict=self.judges.workspace.config.settings.strict)
+            missing = missing_parts(ruling, t, strict=self.judges.workspace.config.settings.strict)
             if ruling.accepted and not missing:
                 by = next(it.login for it in reversed(new) if it.verb == "reply")
                 return self._ruled(case, "rebutted", ruling, by=by, answers=new[-1].id)
@@ -222,7 +222,7 @@ def _is_sure(finding: Finding) -> bool:
     return finding.blocking and (finding.certain or (finding.judgement == "confirmed" and not finding.cached))
 
 
-def _missing(ruling: Rebuttal, t: Phrases, *, strict: bool) -> list[str]:
+def missing_parts(ruling: Rebuttal, t: Phrases, *, strict: bool) -> list[str]:
     unproved = (ruling.accepted and not ruling.quote) or (strict and not ruling.disproves_with_code)
     parts = {
         t("Restate the concern in your own words."): strict and not ruling.restates_concern,

@@ -19,7 +19,7 @@ from reviewbot.git.overlay import with_file
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
-from reviewbot.github.followup import _missing
+from reviewbot.github.followup import missing_parts
 from reviewbot.github.judges import Judges
 from reviewbot.lead import roles
 from reviewbot.lead.documents import Document
@@ -226,7 +226,7 @@ class Gate:
         self._incomplete += judges.shortfalls
         for finding, _ in disputes:
             if ruling := rulings.get(finding.fingerprint):
-                lacks = _missing(ruling, phrases_for(config.language, config.library), strict=True)
+                lacks = missing_parts(ruling, phrases_for(config.language, config.library), strict=True)
                 if ruling.accepted and not lacks:
                     finding.dismissal = Dismissal(reason=ruling.reason)
                 else:
