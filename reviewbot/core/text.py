@@ -34,7 +34,8 @@ def printable(text: str) -> str:
 
 def show_json(value: object) -> str:
     """Data as a prompt shows it."""
-    return printable(json.dumps(value, indent=1, ensure_ascii=False))
+    text = json.dumps(value, indent=1, ensure_ascii=False)
+    return _UNPRINTABLE.sub(lambda match: json.dumps(match[0])[1:-1], text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:
