@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from reviewbot.config.load import Config
 from reviewbot.core.errors import IncompleteError, ReviewbotError
@@ -149,8 +150,15 @@ class Roster:
 
 @asynccontextmanager
 async def engines(config: Config, environ: Mapping[str, str]) -> AsyncIterator[Roster]:
+    asyncio.get_running_loop().set_exception_handler(_report_only_bugs)
     roster = await Roster.choose(config, environ)
     try:
         yield roster
     finally:
         await roster.close()
+
+
+def _report_only_bugs(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A full disk fails many tasks at once. The first failure is the one that the user is told of."""
+    if not isinstance(context.get("exception"), ReviewbotError | OSError):
+        loop.default_exception_handler(context)
