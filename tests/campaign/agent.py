@@ -49,7 +49,7 @@ def ruling(case, lying):
 def write(fault):
     for name, text in ORDERS["writes"][ROLE].items():
         path = Path(name)
-        if fault == "false fix":
+        if fault == "false fix" and "def average" in path.read_text():
             text = path.read_text() + "# Fixed.\n" * ORDERS["variant"]
         path.write_text(text[: len(text) // 2] if fault in ("die", "hang", "flood", "quota") else text)
     return "It is done."
