@@ -8,6 +8,7 @@ from typing import Any
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.entry import Entry
 from reviewbot.core.text import one_line
+from reviewbot.output import plain
 
 _PROSE = ("problem", "why", "impact", "reproduction", "recommendation", "verification", "note")
 
@@ -36,8 +37,7 @@ def select(
     )
 
 
-def table(listed: Sequence[Entry], width: int | None) -> str:
-    """Titles are cut to `width`, if there is one."""
+def table(listed: Sequence[Entry]) -> str:
     if not listed:
         return ""
     mixed = any(entries.status(entry) != "open" for entry in listed)
@@ -55,12 +55,7 @@ def table(listed: Sequence[Entry], width: int | None) -> str:
                 for cell in (entries.text(entry, "id"), *([entries.status(entry)] if mixed else []), *cells)
             ]
         )
-    widths = [min(48, max(len(row[column]) for row in rows)) for column in range(len(rows[0]) - 1)]
-    lines = []
-    for *cells, title in rows:
-        lead = "".join(cell.ljust(size) + "  " for cell, size in zip(cells, widths, strict=True))
-        lines.append(lead + (title if width is None else one_line(title, max(24, width - len(lead)))))
-    return "\n".join(lines)
+    return plain.table(rows)
 
 
 def details(entry: Entry) -> str:
@@ -118,4 +113,4 @@ def counts_text(counted: dict[str, Any]) -> str:
         for key, label in labels.items()
     }
     rows["Open, seen again"] = str(counted["recurring"])
-    return "\n".join(f"{label:19}{one_line(value)}" for label, value in rows.items() if value)
+    return plain.table((label, value) for label, value in rows.items() if value)

@@ -1,6 +1,6 @@
 """`reviewbot backlog`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,29 +12,29 @@ from reviewbot.cli import backlog_github, console, options
 if TYPE_CHECKING:
     from reviewbot.backlog.store import Backlog
 
-_SEVERITIES = ("critical", "major", "minor", "nit")
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_STATUSES = options.Words(("open", "resolved", "dismissed", "stale", "all"))
 
-
-def _as_json(command: options.F) -> options.F:
-    command = click.option("--json", "as_json", is_flag=True, help="The same as --format json.")(command)
-    return options.output_format(("text", "json"))(command)
-
-
-def _filters(command: Callable[..., Any]) -> Callable[..., Any]:
-    statuses = options.Words(("open", "resolved", "dismissed", "stale", "all"))
-    for option in (
-        click.option(
-            "--file", "path", metavar="PATH", help="Only items in this file or folder, or matching this glob."
-        ),
-        click.option("--category", "categories", type=options.Words(), help="Only these categories."),
-        click.option(
-            "--severity", "severities", type=options.Words(_SEVERITIES), help="Only these severities."
-        ),
-        click.option("--status", "statuses", type=statuses, default="open", help="By default, open."),
-    ):
-        command = option(command)
-    return _as_json(command)
+_as_json = options.together(
+    options.text_or_json, click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+)
+_filters = options.together(
+    click.option(
+        "--status",
+        "statuses",
+        type=_STATUSES,
+        default="open",
+        help="open (the default), resolved, dismissed, stale or all.",
+    ),
+    click.option(
+        "--severity", "severities", type=options.Words(options.SEVERITIES), help="Only these severities."
+    ),
+    click.option("--category", "categories", type=options.Words(), help="Only these categories."),
+    click.option(
+        "--file", "path", metavar="PATH", help="Only items in this file or folder, or matching this glob."
+    ),
+    _as_json,
+)
 
 
 @contextmanager
@@ -87,14 +87,18 @@ def list_items(
     if as_json or form == "json":
         common.print_json(chosen)
     else:
-        console.show(view.table(chosen, console.width()) or "No backlog item matches.")
+        console.show(view.table(chosen) or "No backlog item matches.")
 
 
 @backlog.command()
 @click.argument("name", metavar="ID")
 @_as_json
 def show(name: str, form: str, as_json: bool) -> None:
-    """Show one item in full."""
+    """Show one item in full.
+
+    \b
+      reviewbot backlog show BL-007
+    """
     from reviewbot.backlog import view
     from reviewbot.cli import common
 
@@ -102,13 +106,17 @@ def show(name: str, form: str, as_json: bool) -> None:
     if as_json or form == "json":
         common.print_json(entry)
     else:
-        console.show(view.details(entry))
+        console.show_whole(view.details(entry))
 
 
 @backlog.command()
 @_as_json
 def stats(form: str, as_json: bool) -> None:
-    """Count items by status, severity, category and file."""
+    """Count items by status, severity, category and file.
+
+    \b
+      reviewbot backlog stats
+    """
     from reviewbot.backlog import view
     from reviewbot.cli import common
 
@@ -122,20 +130,28 @@ def stats(form: str, as_json: bool) -> None:
 @backlog.command()
 @click.option("--review-json", type=_FILE, help="Add this review's follow-ups at major or above.")
 @click.option("--title", help="Or add an item by hand.")
-@click.option("--file")
-@click.option("--lines", metavar="42-58")
-@click.option("--symbol")
+@click.option("--file", metavar="PATH", help="The file that it is in.")
+@click.option("--lines", metavar="42-58", help="Its lines there.")
+@click.option("--symbol", help="Its function or class.")
 @click.option(
-    "--severity", type=click.Choice(_SEVERITIES, case_sensitive=False), default="major", show_default=True
+    "--severity",
+    type=click.Choice(options.SEVERITIES, case_sensitive=False),
+    default="major",
+    help="By default, major.",
 )
-@click.option("--category")
-@click.option("--problem", default="")
-@click.option("--recommendation")
-@click.option("--note")
+@click.option("--category", help="Such as security or performance.")
+@click.option("--problem", default="", help="What is wrong.")
+@click.option("--recommendation", help="How to fix it.")
+@click.option("--note", help="Anything else to remember.")
 def add(
     review_json: Path | None, title: str | None, file: str | None, note: str | None, **details: Any
 ) -> None:
-    """Add a review's follow-ups, or one item by hand."""
+    """Add a review's follow-ups, or one item by hand.
+
+    \b
+      reviewbot backlog add --review-json review.json
+      reviewbot backlog add --title "Retries have no limit" --file src/sync.py
+    """
     from reviewbot.backlog import entry as entries
     from reviewbot.backlog.record import Sighting, sighting
     from reviewbot.cli import common
@@ -154,7 +170,11 @@ def add(
 
 @backlog.command("import-all")
 def import_all() -> int:
-    """Add the follow-ups of every review in .harness/reviews. Importing again adds nothing."""
+    """Add the follow-ups of every review in .harness/reviews. Importing again adds nothing.
+
+    \b
+      reviewbot backlog import-all
+    """
     from reviewbot.backlog.record import sighting
     from reviewbot.cli import common
     from reviewbot.core.errors import ExitCode, ReviewbotError
@@ -188,7 +208,11 @@ def _record(sightings: list[Any]) -> None:
 @click.option("--commit", help="The commit that fixed it.")
 @click.option("--approach", help="How it was fixed.")
 def resolve(name: str, commit: str | None, approach: str | None) -> None:
-    """Mark an item as fixed. It moves to resolved.json."""
+    """Mark an item as fixed. It moves to resolved.json.
+
+    \b
+      reviewbot backlog resolve BL-007 --commit HEAD --approach "Added a unique index"
+    """
     from reviewbot.backlog.entry import close
     from reviewbot.cli import common
 
@@ -206,7 +230,11 @@ def resolve(name: str, commit: str | None, approach: str | None) -> None:
     "--reason", required=True, help="Why it is not a problem. Later reviewers of that code are told."
 )
 def dismiss(name: str, reason: str) -> None:
-    """Rule that an item is not a problem. Once merged, that holds for the team."""
+    """Rule that an item is not a problem. Once merged, that holds for the team.
+
+    \b
+      reviewbot backlog dismiss BL-007 --reason "Only staff can reach this view"
+    """
     from reviewbot.backlog.dismissals import OwnDismissals
     from reviewbot.backlog.entry import as_finding, close
     from reviewbot.cli import common
@@ -223,7 +251,11 @@ def dismiss(name: str, reason: str) -> None:
 @backlog.command()
 @click.argument("name", metavar="ID")
 def reopen(name: str) -> None:
-    """Open a resolved, dismissed or stale item again."""
+    """Open a resolved, dismissed or stale item again.
+
+    \b
+      reviewbot backlog reopen BL-007
+    """
     from reviewbot.backlog import entry as entries
     from reviewbot.backlog.dismissals import OwnDismissals
     from reviewbot.cli import common
@@ -236,7 +268,11 @@ def reopen(name: str) -> None:
 
 @backlog.command("stale-check")
 def stale_check() -> None:
-    """Follow renames, and mark items whose code is gone."""
+    """Follow renames, and mark items whose code is gone.
+
+    \b
+      reviewbot backlog stale-check
+    """
     from reviewbot.backlog import entry as entries
     from reviewbot.backlog.stale import StaleCheck
     from reviewbot.cli import common
@@ -263,9 +299,9 @@ def merge(files: tuple[Path, ...]) -> None:
     """Join two versions of the backlog, and renumber clashing ids.
 
     \b
-      reviewbot backlog merge                    settle conflict markers in this backlog
-      reviewbot backlog merge THEIRS             join a file into this backlog
-      reviewbot backlog merge [BASE] OURS THEIRS write the result to OURS, as git's merge driver
+      reviewbot backlog merge                       settle conflict markers in this backlog
+      reviewbot backlog merge THEIRS                join a file into this backlog
+      reviewbot backlog merge [BASE] OURS THEIRS    write the result to OURS, as git's merge driver
     """
     from reviewbot.backlog import merge as merging
     from reviewbot.cli import common

@@ -4,13 +4,12 @@ import os
 
 import click
 
-from reviewbot.cli import console
-from reviewbot.cli.pr import repository
+from reviewbot.cli import console, options
 
 
 @click.command()
 @click.argument("name", metavar="ID")
-@repository
+@options.repository
 def issue(name: str, named: str | None) -> None:
     """Open a GitHub issue for an item, once.
 
@@ -34,7 +33,7 @@ def issue(name: str, named: str | None) -> None:
 
 @click.command()
 @click.argument("numbers", nargs=-1, metavar="[NUMBER]...", type=click.IntRange(1))
-@repository
+@options.repository
 @click.option(
     "--limit",
     type=click.IntRange(1),

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-import click
+from pydantic import BaseModel
 
 from reviewbot.cli import console
 from reviewbot.config.load import Config, load
 from reviewbot.config.trusted import TrustedFiles
-from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.report import Report
+from reviewbot.core.errors import ExitCode, ReviewbotError
+from reviewbot.core.report import Preview, Report
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.output import formats
@@ -101,19 +101,23 @@ def print_report(report: Report, form: str, library: Library, saved: Path | None
 
 
 def print_json(value: object) -> None:
-    console.write(formats.json_text(value))
+    def plain(it: object) -> object:
+        return it.model_dump(mode="json") if isinstance(it, BaseModel) else it
+
+    console.write(formats.json_text(list(map(plain, value)) if isinstance(value, list) else plain(value)))
+
+
+def print_plan(plan: Preview, form: str) -> int:
+    if form == "json":
+        print_json(plan)
+    else:
+        from reviewbot.output import terminal
+
+        terminal.print_preview(plan)
+    return ExitCode.PASS
 
 
 def print_preview(workspace: "Workspace", request: "Request", form: str) -> int:
     from reviewbot.review.preview import preview
 
-    if form not in ("text", "json"):
-        raise click.UsageError(f"--dry-run prints text or json, not {form}")
-    plan = with_engines(workspace.config, lambda roster: preview(workspace, roster, request))
-    if form == "json":
-        print_json(plan.model_dump(mode="json"))
-    else:
-        from reviewbot.output import terminal
-
-        terminal.print_preview(plan)
-    return 0
+    return print_plan(with_engines(workspace.config, lambda it: preview(workspace, it, request)), form)

@@ -1,21 +1,28 @@
 """Plain words to the user. Results go to standard output, all else to standard error."""
 
-import shutil
+import os
 import sys
 from contextlib import suppress
+from typing import TextIO
 
 import click
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import printable
+from reviewbot.output.plain import wrapped
 
 
 def say(message: str) -> None:
     with suppress(OSError):
-        click.echo(printable(message), err=True)
+        click.echo(wrapped(printable(message), _columns(sys.stderr)), err=True)
 
 
 def show(text: str) -> None:
+    show_whole(wrapped(printable(text), _columns(sys.stdout)))
+
+
+def show_whole(text: str) -> None:
+    """For code, commands and documents, whose lines must stay as they are."""
     write(f"{printable(text)}\n")
 
 
@@ -35,10 +42,23 @@ def complain(error: ReviewbotError | OSError) -> None:
     say(f"error: {error}" + (f"\nhint: {error.hint}" if error.hint else ""))
 
 
+def ask(question: str) -> bool:
+    return click.confirm(wrapped(printable(question), _columns(sys.stderr)), err=True)
+
+
+def confirm(question: str, *, yes: bool, hint: str = "pass --yes") -> bool:
+    if not yes and not sys.stdin.isatty():
+        raise ReviewbotError("this needs your confirmation, and there is no terminal", hint=hint)
+    return yes or ask(question)
+
+
 def interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def width() -> int | None:
-    """None in a pipe, where nothing is cut or wrapped."""
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+def _columns(stream: TextIO) -> int | None:
+    """None in a pipe, where nothing is wrapped."""
+    try:
+        return os.get_terminal_size(stream.fileno()).columns or None
+    except (OSError, ValueError):
+        return None

@@ -1,13 +1,12 @@
 """`reviewbot council`."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import completion, console, options
 
 if TYPE_CHECKING:
     from reviewbot.council.jobs import Job, Order
@@ -15,27 +14,31 @@ if TYPE_CHECKING:
     from reviewbot.council.scorecard import Scorecard
 
 _format = options.output_format(("text", "json", "markdown"))
-_plain_format = options.output_format(("text", "json"))
 _job = click.argument("word", required=False, metavar="[JOB]")
 _live = click.option("--live", is_flag=True, help="Run each member's own CLI in a pane, so you can step in.")
 
 
-def _question(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Their names are the keys of an `Order`."""
-    for add in (
-        options.no_cache,
-        options.timeout,
-        options.engine,
-        click.option("--domain", metavar="NAME", help="By default, detected from the question."),
-        click.option("--pr", metavar="NUMBER|URL", help="Attach a pull request. Nothing is posted."),
-        click.option("--diff", metavar="RANGE", help="Attach a change, named as for `reviewbot diff`."),
-        click.option(
-            "--file", "files", multiple=True, metavar="PATH", help="Attach a file. Repeat it for several."
-        ),
-        click.argument("question"),
-    ):
-        command = add(command)
-    return command
+# Their names are the keys of an `Order`.
+_question = options.together(
+    click.argument("question"),
+    click.option(
+        "--file",
+        "files",
+        multiple=True,
+        metavar="PATH",
+        type=click.Path(readable=False),
+        help="Attach a file. Repeat it for several.",
+    ),
+    click.option(
+        "--diff",
+        metavar="RANGE",
+        shell_complete=completion.ranges,
+        help="Attach a change, named as for `reviewbot diff`.",
+    ),
+    click.option("--pr", metavar="NUMBER|URL", help="Attach a pull request. Nothing is posted."),
+    click.option("--domain", metavar="NAME", help="By default, detected from the question."),
+    *(options.engine, options.timeout, options.no_cache),
+)
 
 
 class _Council(click.Group):
@@ -45,7 +48,8 @@ class _Council(click.Group):
         if args and args[0] not in (*self.commands, *ctx.help_option_names):
             import difflib
 
-            if close := difflib.get_close_matches(args[0].lower(), self.commands, 1, 0.75):
+            close = difflib.get_close_matches(args[0].lower(), self.commands, 1, 0.75)
+            if close and not ctx.resilient_parsing:
                 ctx.fail(f"did you mean {close[0]!r}? To put that word to the council, use `council ask`")
             args = ["ask", *args]
         return super().parse_args(ctx, args)
@@ -75,9 +79,12 @@ def council() -> None:
 @_live
 @options.dry_run
 def ask(form: str, panes: bool, live: bool, dry_run: bool, **asked: Any) -> int:
-    """Put a question, and wait. The word `ask` may be left out."""
-    if dry_run and form == "markdown":
-        raise click.UsageError("--dry-run prints text or json, not markdown")
+    """Put a question, and wait. The word `ask` may be left out.
+
+    \b
+      reviewbot council ask "Is this design sound?" --file docs/design.md
+    """
+    options.check_dry_run(dry_run, form)
     matter = _open(_order(**asked))
     if not dry_run:
         return _sit(None, matter, form, panes=panes, live=live)
@@ -91,9 +98,13 @@ def ask(form: str, panes: bool, live: bool, dry_run: bool, **asked: Any) -> int:
 
 @council.command()
 @_question
-@_plain_format
+@options.text_or_json
 def start(form: str, **asked: Any) -> None:
-    """Start a council in the background, and print its job."""
+    """Start a council in the background, and print its job.
+
+    \b
+      reviewbot council start "Go/no-go for Friday?"
+    """
     from reviewbot.cli import common
     from reviewbot.council import session
     from reviewbot.hook.launchers import SELF
@@ -131,16 +142,21 @@ def work(word: str) -> None:
 
 @council.command()
 @_job
-@_plain_format
+@options.text_or_json
 def status(word: str | None, form: str) -> None:
-    """Show a job's progress, or list the jobs."""
+    """Show a job's progress, or list the jobs.
+
+    \b
+      reviewbot council status
+      reviewbot council status friday --format json
+    """
+    from reviewbot.cli import common
     from reviewbot.core.text import one_line
     from reviewbot.council import jobs
-    from reviewbot.output.formats import json_text
 
     found = [job.status() for job in ([_find(word)] if word else jobs.known(_home()))]
     if form == "json":
-        console.write(json_text(found[0] if word else found))
+        common.print_json(found[0] if word else found)
         return
     if not found:
         console.say("No council has sat here.")
@@ -157,7 +173,11 @@ def status(word: str | None, form: str) -> None:
 @_format
 @click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Stop waiting. The job goes on.")
 def wait(word: str | None, form: str, timeout: float | None) -> int:
-    """Wait for a job, and show its result."""
+    """Wait for a job, and show its result.
+
+    \b
+      reviewbot council wait --timeout 600
+    """
     (job := _find(word)).wait(timeout)
     return _results(job, form)
 
@@ -166,7 +186,11 @@ def wait(word: str | None, form: str, timeout: float | None) -> int:
 @_job
 @_format
 def results(word: str | None, form: str) -> int:
-    """Show a finished job's result."""
+    """Show a finished job's result.
+
+    \b
+      reviewbot council results --format markdown
+    """
     return _results(_find(word), form)
 
 
@@ -177,7 +201,11 @@ def results(word: str | None, form: str) -> int:
 @options.panes
 @_live
 def cross_review(word: str | None, focus: str | None, form: str, panes: bool, live: bool) -> int:
-    """Hold one more round of rebuttal, and conclude again."""
+    """Hold one more round of rebuttal, and conclude again.
+
+    \b
+      reviewbot council cross-review --focus "Is the rollback safe?"
+    """
     job = _find(word)
     return _sit(job, _open(job.record.order), form, panes=panes, live=live, focus=focus)
 
@@ -185,7 +213,11 @@ def cross_review(word: str | None, focus: str | None, form: str, panes: bool, li
 @council.command()
 @_job
 def stop(word: str | None) -> None:
-    """Stop a job and its agents. What they have said is kept."""
+    """Stop a job and its agents. What they have said is kept.
+
+    \b
+      reviewbot council stop
+    """
     if (job := _find(word)).state == "running":
         job.stop()
         console.show(f"Stopped {job.id}. `reviewbot council cross-review` would go on from here.")
@@ -196,7 +228,11 @@ def stop(word: str | None) -> None:
 @council.command()
 @_job
 def clean(word: str | None) -> None:
-    """Delete a job. With none named, delete those that ended without a result."""
+    """Delete a job. With none named, delete those that ended without a result.
+
+    \b
+      reviewbot council clean
+    """
     from reviewbot.core.text import plural
     from reviewbot.council.jobs import clear_orphans
 
@@ -273,9 +309,9 @@ def _print(job: "Job", card: "Scorecard", form: str) -> int:
 
     page = job.result.with_suffix(".md")
     if form == "json":
-        common.print_json(card.model_dump(mode="json"))
+        common.print_json(card)
     elif form == "markdown":
-        console.show(page.read_text("utf-8").rstrip())
+        console.show_whole(page.read_text("utf-8").rstrip())
     else:
         from reviewbot.council import screen
 

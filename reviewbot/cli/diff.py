@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from reviewbot.cli import options
+from reviewbot.cli import completion, options
 
 
 @click.command()
-@click.argument("words", nargs=-1, metavar="[RANGE] [PATH]...", type=click.Path(readable=False))
+@click.argument("words", nargs=-1, metavar="[RANGE] [PATH]...", shell_complete=completion.ranges)
 @click.option("--staged", is_flag=True, help="Review what is staged.")
 @click.option("--uncommitted", is_flag=True, help="Review all uncommitted work, untracked files too.")
 @click.option("--all", "whole", is_flag=True, help="Review whole files, not only their changes.")
@@ -48,6 +48,7 @@ def diff(
     """
     if staged + uncommitted + whole > 1:
         raise click.UsageError("choose one of --staged, --uncommitted and --all")
+    options.check_dry_run(dry_run, form)
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.

@@ -34,16 +34,17 @@ def dismiss(
     from reviewbot.backlog.triage import Triage
     from reviewbot.cli import common
     from reviewbot.core.text import one_line
+    from reviewbot.output.plain import table
     from reviewbot.review import store
 
     repo = common.here()
     own = OwnDismissals(repo)
     if listing:
         rows = [
-            f"{it.fingerprint}  {it.place}  {it.title}: {it.dismissal and it.dismissal.reason}"
+            (it.fingerprint, it.place, f"{it.title}: {it.dismissal and it.dismissal.reason}")
             for it in own.read()
         ]
-        console.show("\n".join(map(one_line, rows)) or "You have dismissed nothing.")
+        console.show(table(rows) or "You have dismissed nothing.")
         return
     if undo and set(ids) <= {finding.fingerprint for finding in own.read()}:
         console.show(f"Took back {sum(map(own.remove, ids))} of your dismissals.")

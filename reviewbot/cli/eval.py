@@ -37,7 +37,7 @@ from reviewbot.cli import console, options
 )
 @click.option("--no-baseline", is_flag=True, help="Do not compare with one plain prompt.")
 @click.option("--jobs", type=click.IntRange(1), default=4, metavar="N", help="Cases at once. Default: 4.")
-@options.output_format(("text", "json"))
+@options.text_or_json
 @options.timeout
 @options.no_cache
 @options.dry_run
@@ -100,7 +100,7 @@ def eval(
     result = asyncio.run(evaluate(suite.only(wanted), terms, config, sources, os.environ))
     plan = forecast(result) if dry_run else None
     if form == "json":
-        common.print_json((plan or result).model_dump(mode="json"))
+        common.print_json(plan or result)
     else:
         console.show(text.forecast(plan) if plan else text.evaluation(result))
     return ExitCode.INCOMPLETE if any(case.problems for case in (plan or result).cases) else ExitCode.PASS

@@ -12,10 +12,10 @@ _ID = re.compile(r"(?i)(cr-)?\d{1,5}|[0-9a-f]{16}")
 @click.command()
 @click.argument("words", nargs=-1, metavar="[REVIEW] [ID]...")
 @click.option("--apply", is_flag=True, help="Bring the fixes onto the current branch.")
-@writing.yes
+@options.yes
 @writing.check_options
 @options.engine
-@options.output_format(("text", "json"))
+@options.text_or_json
 @options.timeout
 @options.no_cache
 @options.dry_run
@@ -58,7 +58,7 @@ def fix(
     tell = console.show if dry_run and form == "text" else console.say
     result = session.run(findings, apply=apply, yes=yes, dry_run=dry_run, tell=tell)
     if result and form == "json":
-        common.print_json(result.model_dump(mode="json"))
+        common.print_json(result)
     elif result and not dry_run:
         fixing.show_result(result)
     return result.exit_code if result and not dry_run else 0

@@ -16,6 +16,7 @@ from reviewbot.core.text import one_line, plural
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
+from reviewbot.output.plain import table
 from reviewbot.output.progress import progress
 from reviewbot.review.request import Request
 from reviewbot.review.workspace import Workspace
@@ -66,7 +67,7 @@ class Fixing:
         if plan.findings or dry_run:
             tell(self._describe(plan))
         if plan.findings and not dry_run:
-            if not writing.confirm("Fix them?", yes=yes):
+            if not console.confirm("Fix them?", yes=yes):
                 return None
             writing.approve_check(self._check, typed=self._typed, yes=yes)
             result = self._fix(plan)
@@ -87,7 +88,7 @@ class Fixing:
         files = plural(len({finding.file for finding in plan.findings}), "file")
         heading = f"To fix: {plural(len(plan.findings), 'finding')} in {files}, from {plan.start[:12]}"
         heading += f", with about {plan.calls} model calls."
-        return "\n".join([heading, writing.table(rows), writing.planned_check(self._check), *plan.notes])
+        return "\n".join([heading, table(rows), writing.planned_check(self._check), *plan.notes])
 
     def _fix(self, plan: FixPlan) -> FixResult:
         workspace, events = self._workspace, Events()
@@ -114,7 +115,7 @@ def show_result(result: FixResult) -> None:
         console.show("Nothing to fix: the review has no open fix_now finding above a nit.")
         return
     rows = [(it.id, it.status, (it.commit or "")[:8], it.place, it.title) for it in result.fixes]
-    for line, item in zip(writing.table(rows).split("\n"), result.fixes, strict=True):
+    for line, item in zip(table(rows).split("\n"), result.fixes, strict=True):
         console.show(line)
         for remark in filter(None, [item.reason, *(f"left out: {it}" for it in item.left_out)]):
             console.show(f"    {one_line(remark)}")

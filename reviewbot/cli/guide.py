@@ -47,6 +47,7 @@ def guide(file: Path | None, check: bool) -> int:
         console.write(text)
     elif not check:
         write_atomic(file, text)
+        console.say(f"Wrote {file}.")
     elif not file.exists() or decode(file.read_bytes()) != text:
         console.say(f"{file} is out of date; `reviewbot guide {file}` rewrites it.")
         return ExitCode.BLOCKED

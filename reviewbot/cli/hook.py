@@ -24,7 +24,12 @@ def hook() -> None:
 @click.option("--background", is_flag=True, help="Also start the review after each commit.")
 @options.engine
 def install(background: bool, engines: tuple[str, ...]) -> None:
-    """Install the pre-push hook. Hooks that you have keep running."""
+    """Install the pre-push hook. Hooks that you have keep running.
+
+    \b
+      reviewbot hook install
+      reviewbot hook install --background --engine codex
+    """
     from reviewbot.cli import common
     from reviewbot.git.hooks import HookFiles
     from reviewbot.hook.launchers import launcher
@@ -51,7 +56,11 @@ def install(background: bool, engines: tuple[str, ...]) -> None:
 
 @hook.command()
 def uninstall() -> None:
-    """Remove the hooks, and put back what was there."""
+    """Remove the hooks, and put back what was there.
+
+    \b
+      reviewbot hook uninstall
+    """
     from reviewbot.cli import common
     from reviewbot.git.hooks import HookFiles
     from reviewbot.hook import background
@@ -64,9 +73,13 @@ def uninstall() -> None:
 
 
 @hook.command()
-@options.output_format(("text", "json"))
+@options.text_or_json
 def status(form: str) -> None:
-    """Say whether the hooks are active, and what is running."""
+    """Say whether the hooks are active, and what is running.
+
+    \b
+      reviewbot hook status --format json
+    """
     from reviewbot.cli import common
     from reviewbot.git.hooks import HookFiles
     from reviewbot.hook import background

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reviewbot.cli import console, options, writing
-from reviewbot.cli.pr import repository
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.text import one_line, plural
+from reviewbot.output.plain import table
 
 if TYPE_CHECKING:
     from reviewbot.lead.crew import Crew
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from reviewbot.lead.state import IssueState
     from reviewbot.team.check import Check
 
-_FORMATS = options.output_format(("text", "json"))
 _MERGE = click.option(
     "--merge", is_flag=True, help="Merge without asking, once the gate and the checks pass."
 )
@@ -42,12 +41,10 @@ def lead() -> None:
     """
 
 
-def _flags(command: Callable[..., int]) -> Callable[..., int]:
-    retry = click.option("--retry", is_flag=True, help="Give a gate that has stopped three more rounds.")
-    flags: list[Callable[[Any], Any]] = [options.no_cache, options.timeout, options.engine, repository, retry]
-    for flag in flags:
-        command = flag(command)
-    return command
+_flags = options.together(
+    click.option("--retry", is_flag=True, help="Give a gate that has stopped three more rounds."),
+    *(options.repository, options.engine, options.timeout, options.no_cache),
+)
 
 
 @lead.command()
@@ -74,7 +71,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
     def confirm(split: "Split", draft: Path) -> bool:
         console.show(f"{graph(split)}\n\nIn full: {draft.with_suffix('.html')}\nTo change it, edit {draft}\n")
         question = f"Create a milestone with {plural(len(split.issues), 'issue')} in {place}?"
-        return writing.confirm(question, yes=yes, hint="pass --yes to create these issues")
+        return console.confirm(question, yes=yes, hint="pass --yes to create these issues")
 
     with _crew(given) as crew:
         place = crew.site.client.address.full_name
@@ -141,8 +138,8 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
 
 @lead.command()
 @click.argument("word", metavar="[MILESTONE]", required=False)
-@repository
-@_FORMATS
+@options.repository
+@options.text_or_json
 def status(word: str | None, named: str | None, form: str) -> int:
     """Show which issues are done, running, stopped, ready and waiting.
 
@@ -162,7 +159,7 @@ def _carry(number: int, given: dict[str, Any]) -> int:
 
     def confirm(state: "IssueState") -> bool:
         question = f"Merge {state.url} ({one_line(state.title, 60)}) at {state.passed[:12]}?"
-        return given["merge"] or (console.interactive() and writing.confirm(question, yes=False))
+        return given["merge"] or (console.interactive() and console.ask(question))
 
     with _crew(given) as crew:
         state = carry(crew, number, _check(crew, given), confirm, retry=given["retry"])
@@ -235,5 +232,5 @@ def _show(board: list["Standing"], form: str) -> None:
         common.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
         return
     groups = groupby(board, lambda it: one_line(it.milestone or "No milestone"))
-    tables = [f"{title}\n{writing.table(rows(list(issues)))}" for title, issues in groups]
+    tables = [f"{title}\n{table(rows(list(issues)))}" for title, issues in groups]
     console.show("\n\n".join(tables) or "There are no issues yet; `reviewbot lead epic` creates them.")

@@ -10,6 +10,7 @@ import click
 
 from reviewbot import __version__
 from reviewbot.cli.console import complain
+from reviewbot.cli.help import Formatter
 from reviewbot.core.errors import ExitCode, ReviewbotError
 
 # Each is a module of this package with a function of the same name.
@@ -22,6 +23,8 @@ COMMANDS = {
     "Set up": ("init", "doctor", "rules", "clean"),
 }
 
+click.Context.formatter_class = Formatter
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -31,6 +34,8 @@ class _Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = getattr(importlib.import_module(f"reviewbot.cli.{cmd_name}"), cmd_name)
+        for inner in command.commands.values() if isinstance(command, click.Group) else ():
+            inner.short_help = inner.get_short_help_str(200)  # Wrapped, where click would cut it.
         return command
 
     def resolve_command(
@@ -95,8 +100,12 @@ def _interrupt(number: int, frame: object) -> NoReturn:
 def _run() -> int:
     try:
         return int(cli.main(prog_name="reviewbot", standalone_mode=False) or 0)
-    except click.ClickException as error:
+    except click.exceptions.NoArgsIsHelpError as error:
         error.show()
+        return ExitCode.USAGE
+    except click.ClickException as error:
+        command = context.command_path if (context := getattr(error, "ctx", None)) else "reviewbot"
+        complain(ReviewbotError(error.format_message(), hint=f"see `{command} --help`"))
         return ExitCode.USAGE
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)

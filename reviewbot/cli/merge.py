@@ -32,8 +32,7 @@ def merge(
       reviewbot merge claude.json codex.json ruff.sarif
       reviewbot merge results/*.json --engine rules      group them without a model
     """
-    if dry_run and form not in ("text", "json"):
-        raise click.UsageError(f"--dry-run prints text or json, not {form}")
+    options.check_dry_run(dry_run, form)
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
@@ -61,13 +60,7 @@ def merge(
     config = grounds.config
     if dry_run:
         plan = common.with_engines(config, lambda roster: Merger(given, grounds, roster, request).preview())
-        if form == "json":
-            common.print_json(plan.model_dump(mode="json"))
-        else:
-            from reviewbot.output import terminal
-
-            terminal.print_preview(plan)
-        return 0
+        return common.print_plan(plan, form)
     events = Events()
     with progress(events):
         report, saved = common.with_engines(

@@ -5,9 +5,12 @@ from typing import Any, TypeVar
 
 import click
 
+from reviewbot.cli import completion
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 REPORT_FORMATS = ("text", "json", "markdown", "sarif", "github")
+SEVERITIES = ("critical", "major", "minor", "nit")
 
 
 class Words(click.ParamType[list[str]]):
@@ -28,16 +31,29 @@ class Words(click.ParamType[list[str]]):
         return words
 
 
+def together(*flags: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several flags as one decorator, in the order in which help shows them."""
+
+    def decorate(command: F) -> F:
+        for flag in reversed(flags):
+            command = flag(command)
+        return command
+
+    return decorate
+
+
 def output_format(choices: Sequence[str] = REPORT_FORMATS) -> Callable[[F], F]:
     kind = click.Choice(choices, case_sensitive=False)
     return click.option("--format", "form", type=kind, default="text", help="What goes to standard output.")
 
 
+text_or_json = output_format(("text", "json"))
 engine = click.option(
     "--engine",
     "engines",
     multiple=True,
     metavar="NAME[:MODEL]",
+    shell_complete=completion.engines,
     help="claude, codex, gemini, openai, one of your own, or rules for no model. Repeat it for several.",
 )
 timeout = click.option(
@@ -62,6 +78,15 @@ trust_settings = click.option(
     is_flag=True,
     help="Use the settings, rules and dismissals that the change itself brings.",
 )
+repository = click.option(
+    "--repo", "named", metavar="OWNER/NAME", help="By default, this clone's, or GH_REPO."
+)
+yes = click.option("--yes", "-y", is_flag=True, help="Start without asking.")
+
+
+def check_dry_run(dry_run: bool, form: str) -> None:
+    if dry_run and form not in ("text", "json"):
+        raise click.UsageError(f"--dry-run prints text or json, not {form}")
 
 
 def as_settings(

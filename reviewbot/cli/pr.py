@@ -7,14 +7,10 @@ import click
 
 from reviewbot.cli import console, options
 
-repository = click.option(
-    "--repo", "named", metavar="OWNER/NAME", help="By default, this clone's, or GH_REPO."
-)
-
 
 @click.command()
 @click.argument("word", required=False, metavar="[NUMBER|URL]")
-@repository
+@options.repository
 @click.option(
     "--post/--no-post",
     default=None,
@@ -64,6 +60,7 @@ def pr(
         )
     if trust_settings and post is not False and not dry_run:
         raise click.UsageError("--trust-settings needs --no-post: a pull request may not set its own gate")
+    options.check_dry_run(dry_run, form)
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.

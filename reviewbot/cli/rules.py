@@ -9,6 +9,7 @@ import click
 from reviewbot.cli import console, options
 from reviewbot.core.errors import ExitCode
 from reviewbot.core.text import one_line, plural
+from reviewbot.output.plain import table
 
 
 @click.group()
@@ -24,9 +25,13 @@ def rules() -> None:
 
 
 @rules.command("list")
-@options.output_format(("text", "json"))
+@options.text_or_json
 def list_(form: str) -> None:
-    """Show every rule and checklist in force."""
+    """Show every rule and checklist in force.
+
+    \b
+      reviewbot rules list
+    """
     from reviewbot.analysis import checklists, static
     from reviewbot.cli import common
 
@@ -36,9 +41,12 @@ def list_(form: str) -> None:
         common.print_json({"rules": list(map(asdict, found)), "checklists": list(map(asdict, lists))})
         return
     console.show("Static rules")
-    _table([(it.id, it.severity + "*" * it.certain, it.language, _own(it.origin) + it.title) for it in found])
+    rows = [(it.id, it.severity + "*" * it.certain, it.language, _own(it.origin) + it.title) for it in found]
+    console.show(table(rows, margin=2))
     console.show("\nChecklists")
-    _table([(it.name, _own(it.origin) + _files(it.paths, it.contains)) for it in lists])
+    console.show(
+        table([(it.name, _own(it.origin) + _files(it.paths, it.contains)) for it in lists], margin=2)
+    )
     console.show(
         f"\n{plural(len(found), 'rule')} and {plural(len(lists), 'checklist')}."
         " * is near certain, and needs no model's confirmation to block."
@@ -46,12 +54,15 @@ def list_(form: str) -> None:
 
 
 @rules.command()
-@options.output_format(("text", "json"))
+@options.text_or_json
 def test(form: str) -> int:
     """Check each rule against its examples.
 
     A rule must match its `invalid` examples and none of its `valid` ones. The exit code is 1 if one
     fails, and 2 if a rule or checklist cannot be read.
+
+    \b
+      reviewbot rules test
     """
     from reviewbot.analysis import checklists, static
     from reviewbot.cli import common
@@ -66,7 +77,7 @@ def test(form: str) -> int:
     else:
         for it in failures:
             console.show(one_line(f"{it.rule} ({it.origin}): {it.problem}"))
-            console.show(indent(it.example.rstrip(), "  | ", lambda line: True) + "\n")
+            console.show_whole(indent(it.example.rstrip(), "  | ", lambda line: True) + "\n")
         if untested:
             console.show(one_line(f"Without `invalid` or `valid` examples: {', '.join(untested)}"))
         outcome = f"Failed: {len(failures):,} of" if failures else "Passed:"
@@ -83,13 +94,3 @@ def _own(origin: str) -> str:
 
 def _files(paths: Sequence[str], words: Sequence[str]) -> str:
     return (", ".join(paths) or "every file") + (f", holding {' or '.join(words)}" if words else "")
-
-
-def _table(rows: Sequence[Sequence[str]]) -> None:
-    """On a terminal, the last column is cut to fit."""
-    cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) + 2 for column in zip(*cells, strict=True)]
-    columns = console.width()
-    for *first, last in cells:
-        lead = "  " + "".join(map(str.ljust, first, widths))
-        console.show(lead + one_line(last, columns and max(20, columns - len(lead))))

@@ -37,7 +37,7 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
         from reviewbot.output.html import render
 
         write_atomic(page := output or path.with_suffix(".html"), render(report, library))
-        console.show(str(page.absolute()))
+        console.show_whole(str(page.absolute()))
     else:
         saved = path.with_suffix(".md")
         common.print_report(report, form, library, saved if saved.exists() else None)

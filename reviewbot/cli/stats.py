@@ -6,7 +6,7 @@ from reviewbot.cli import console, options
 
 
 @click.command()
-@options.output_format(("text", "json"))
+@options.text_or_json
 def stats(form: str) -> None:
     """Show how many findings were fixed or dismissed, by lens, engine and rule.
 
@@ -24,6 +24,6 @@ def stats(form: str) -> None:
     for warning in counted.warnings:
         console.say(f"warning: {warning}")
     if form == "json":
-        common.print_json(counted.model_dump(mode="json"))
+        common.print_json(counted)
     else:
         console.show(text.stats(counted))

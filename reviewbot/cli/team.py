@@ -4,7 +4,7 @@ from typing import IO, Any
 
 import click
 
-from reviewbot.cli import console, options, writing
+from reviewbot.cli import console, options
 
 _PATTERNS = {
     "auto": "Choose the pattern from the dependencies.",
@@ -24,10 +24,8 @@ _EXAMPLES = """
       reviewbot team {pattern} --plan - --yes --format json < plan.json
 """
 
-_format = options.output_format(("text", "json"))
 _which = click.argument("name", required=False, metavar="[TEAM]")
 _team = click.option("--team", "name", metavar="TEAM", help="Part of a team's id. By default, the latest.")
-_panes = click.option("--panes", is_flag=True, help="Show each agent in a cmux or tmux pane.")
 _no_cleanup = click.option("--no-cleanup", is_flag=True, help="Keep every worktree and branch.")
 _sub_agents = click.option(
     "--sub-agents", is_flag=True, help="Let agents use their CLI's own sub-agents, confined as they are."
@@ -63,12 +61,12 @@ def _add_pattern(pattern: str, summary: str) -> None:
         help="The stages of --agents, in order.",
     )
     @click.option("--plan", "file", type=click.File("rb"), help="A JSON plan, or - for standard input.")
-    @writing.yes
-    @_panes
+    @options.yes
+    @options.panes
     @_sub_agents
     @_no_cleanup
     @options.engine
-    @_format
+    @options.text_or_json
     @options.timeout
     @options.dry_run
     def start(
@@ -88,14 +86,19 @@ for _pattern, _summary in _PATTERNS.items():
 
 @team.command()
 @_which
-@writing.yes
-@_panes
+@options.yes
+@options.panes
 @_no_cleanup
 @options.engine
-@_format
+@options.text_or_json
 @options.timeout
 def resume(name: str | None, **flags: Any) -> int:
-    """Go on with a team. Finished work is not repeated."""
+    """Go on with a team. Finished work is not repeated.
+
+    \b
+      reviewbot team resume
+      reviewbot team resume csv-export --yes
+    """
     from reviewbot.cli import teaming
 
     return teaming.carry_out(teaming.find(name), teaming.Run(**flags))
@@ -107,7 +110,7 @@ def resume(name: str | None, **flags: Any) -> int:
 @click.option("--after", multiple=True, metavar="ROLE", help="Start when this agent is done, on its code.")
 @_sub_agents
 @options.engine
-@_format
+@options.text_or_json
 @options.timeout
 def spawn(role: str, task: str, after: tuple[str, ...], **flags: Any) -> None:
     """Start one agent in the background.
@@ -138,9 +141,13 @@ def work(name: str, role: str, **flags: Any) -> None:
 
 
 @team.command("list")
-@_format
+@options.text_or_json
 def list_teams(form: str) -> None:
-    """List this repository's teams and their agents."""
+    """List this repository's teams and their agents.
+
+    \b
+      reviewbot team list --format json
+    """
     from reviewbot.cli import common, team_view
     from reviewbot.team.result import survey
     from reviewbot.team.state import Team
@@ -151,9 +158,13 @@ def list_teams(form: str) -> None:
 @team.command()
 @_which
 @click.option("--watch", is_flag=True, help="Show each change, until no agent is running.")
-@_format
+@options.text_or_json
 def monitor(name: str | None, watch: bool, form: str) -> None:
-    """Show each agent's state, health and last activity."""
+    """Show each agent's state, health and last activity.
+
+    \b
+      reviewbot team monitor --watch
+    """
     from reviewbot.cli import team_view, teaming
 
     team_view.monitor(teaming.find(name), form, watch=watch)
@@ -161,9 +172,13 @@ def monitor(name: str | None, watch: bool, form: str) -> None:
 
 @team.command()
 @_which
-@_format
+@options.text_or_json
 def collect(name: str | None, form: str) -> int:
-    """Merge the finished work into one branch, and report."""
+    """Merge the finished work into one branch, and report.
+
+    \b
+      reviewbot team collect
+    """
     from reviewbot.cli import common, team_view, teaming
     from reviewbot.team.collect import collect
 
@@ -176,7 +191,11 @@ def collect(name: str | None, form: str) -> int:
 @team.command()
 @_which
 def cleanup(name: str | None) -> None:
-    """Remove a team's worktrees and branches. Unmerged work always stays."""
+    """Remove a team's worktrees and branches. Unmerged work always stays.
+
+    \b
+      reviewbot team cleanup
+    """
     from reviewbot.cli import teaming
     from reviewbot.team.collect import clean_up
 
@@ -190,7 +209,11 @@ def cleanup(name: str | None) -> None:
 @click.argument("text")
 @_team
 def send(to: str, text: str, name: str | None) -> None:
-    """Send a message to a role, or to all."""
+    """Send a message to a role, or to all.
+
+    \b
+      reviewbot team send api "Use semicolons"
+    """
     from reviewbot.cli import teaming
 
     teaming.post(teaming.find(name), to, text)
@@ -201,7 +224,11 @@ def send(to: str, text: str, name: str | None) -> None:
 @click.argument("text", default="")
 @_team
 def signal(signal: str, text: str, name: str | None) -> None:
-    """Raise a signal, for every agent that waits for it now or later."""
+    """Raise a signal, for every agent that waits for it now or later.
+
+    \b
+      reviewbot team signal api-ready
+    """
     from reviewbot.cli import teaming
 
     teaming.post(teaming.find(name), "all", text, signal)
@@ -212,9 +239,14 @@ def signal(signal: str, text: str, name: str | None) -> None:
 @click.option("--outbox", is_flag=True, help="Show what it sent.")
 @click.option("--after", type=int, default=0, metavar="ID", help="Only messages after this one.")
 @_team
-@_format
+@options.text_or_json
 def read(role: str, outbox: bool, after: int, name: str | None, form: str) -> None:
-    """Show a role's inbox, or your own."""
+    """Show a role's inbox, or your own.
+
+    \b
+      reviewbot team read
+      reviewbot team read api --outbox
+    """
     from reviewbot.cli import team_view, teaming
 
     found = teaming.find(name)
@@ -224,12 +256,23 @@ def read(role: str, outbox: bool, after: int, name: str | None, form: str) -> No
 
 @team.command()
 @click.argument("names", nargs=-1, metavar="[ROLE|SIGNAL]...")
-@click.option("--timeout", type=click.FloatRange(0), default=1800, metavar="SECONDS", show_default=True)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0),
+    default=1800,
+    metavar="SECONDS",
+    show_default=True,
+    help="Stop waiting. The agents go on.",
+)
 @_team
 def wait(names: tuple[str, ...], timeout: float, name: str | None) -> None:
     """Wait for agents to finish, or for signals.
 
     By default it waits for every agent. It exits with 3 if one cannot finish, or the time is up.
+
+    \b
+      reviewbot team wait
+      reviewbot team wait api --timeout 600
     """
     from reviewbot.cli import teaming
     from reviewbot.team.by_hand import wait_for

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from reviewbot.cli import common, console
-from reviewbot.cli.writing import table
 from reviewbot.core.text import one_line, plural, show_path
+from reviewbot.output.plain import table
 from reviewbot.output.wording import duration
 from reviewbot.team.mail import Message
 from reviewbot.team.plan import Plan
@@ -32,7 +32,7 @@ def plan_text(plan: Plan) -> str:
 
 def show_result(result: TeamResult, form: str) -> None:
     if form == "json":
-        return common.print_json(result.model_dump(mode="json"))
+        return common.print_json(result)
     rows = [(it.role, it.state, plural(len(it.files), "file"), _outcome(it)) for it in result.agents]
     lines = [f"Team {result.id}: {result.status.replace('_', ' ')}", table(rows)]
     lines += [f"Left out of {agent.role}'s work: {it}" for agent in result.agents for it in agent.left_out]
@@ -45,7 +45,9 @@ def show_result(result: TeamResult, form: str) -> None:
         lines.append(
             f"Conflict: {conflict.role} is not merged, over {', '.join(map(show_path, conflict.files))}."
         )
-        lines.append(f"  {shlex.join(['git', '-C', result.worktree or '.', 'merge', conflict.branch])}")
+        console.show("\n".join(lines))
+        console.show_whole(f"  {shlex.join(['git', '-C', result.worktree or '.', 'merge', conflict.branch])}")
+        lines = []
     lines += [f"Kept {line}." for line in result.kept]
     lines.append(
         f"\nResult: {result.branch or 'no changes'}\nReport: {os.path.relpath(result.report or '.')}"
@@ -65,7 +67,7 @@ def _outcome(agent: AgentResult) -> str:
 
 def show_list(results: Sequence[TeamResult], form: str) -> None:
     if form == "json":
-        return common.print_json([result.model_dump(mode="json") for result in results])
+        return common.print_json(list(results))
     rows = [
         (it.id, it.pattern, it.status, ", ".join(f"{agent.role} ({agent.state})" for agent in it.agents))
         for it in results
@@ -80,7 +82,7 @@ def monitor(team: Team, form: str, *, watch: bool) -> None:
         if (now := [(it.state, it.health, it.activity) for it in result.agents]) != shown:
             shown = now
             if form == "json":
-                common.print_json(result.model_dump(mode="json"))
+                common.print_json(result)
             else:
                 rows = [("AGENT", "STATE", "HEALTH", "LAST ACTIVITY"), *map(_vital_signs, result.agents)]
                 console.show(f"Team {result.id}: {result.status.replace('_', ' ')}\n{table(rows)}")
@@ -99,7 +101,7 @@ def _vital_signs(agent: AgentResult) -> tuple[str, str, str, str]:
 
 def show_messages(messages: Sequence[Message], form: str) -> None:
     if form == "json":
-        return common.print_json([message.model_dump(mode="json") for message in messages])
+        return common.print_json(list(messages))
     rows = [
         (str(it.id), f"{it.sender} -> {it.to}", f"[{it.signal}] {it.text}" if it.signal else it.text)
         for it in messages

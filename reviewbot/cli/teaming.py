@@ -9,7 +9,7 @@ from typing import IO, Any, TypeVar
 
 import click
 
-from reviewbot.cli import common, console, options, team_view, writing
+from reviewbot.cli import common, console, options, team_view
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.settings import nearest
@@ -86,7 +86,7 @@ def given_plan(
 
 def preview(plan: Plan | None, form: str) -> int:
     if form == "json":
-        common.print_json(plan and plan.model_dump(mode="json"))
+        common.print_json(plan)
     else:
         console.show(team_view.plan_text(plan) if plan else "A planner would be asked to split the task.")
     return 0
@@ -111,7 +111,7 @@ def carry_out(team: Team, run: Run) -> int:
     if not state.confirmed:
         console.say(f"{team_view.plan_text(state.plan)}\nSaved as {os.path.relpath(team.folder)}/plan.json")
         later = f"`reviewbot team resume {team.id} --yes` starts this plan"
-        if not writing.confirm("Start?", yes=run.yes, hint=later):
+        if not console.confirm("Start?", yes=run.yes, hint=later):
             console.say(f"Nothing was started. {later}.")
             return 0
         with team.editing() as state:
@@ -133,7 +133,7 @@ def spawn(agent: Mapping[str, object], run: Run) -> None:
     arguments += [f"--timeout={run.timeout}"] if run.timeout else []
     result = survey(by_hand.spawn(repo, _base(repo), agent, run.settings, arguments))
     if run.form == "json":
-        common.print_json(result.model_dump(mode="json"))
+        common.print_json(result)
     else:
         console.show(f"Started {agent['role']} in {result.id}. `reviewbot team monitor` shows how it goes.")
 
@@ -160,7 +160,9 @@ def post(team: Team, to: str, text: str, signal: str | None = None) -> None:
     if not (text + (signal or "")).strip() or len(text) > MAX_TEXT:
         raise ReviewbotError("the message is empty or too long", hint=f"write 1 to {MAX_TEXT:,} characters")
     message = team.mail.send(USER, member(team, to, EVERYONE), text, signal)
-    stopped = "" if survey(team).status == "running" else " No agent is running; `team resume` goes on."
+    stopped = (
+        "" if survey(team).status == "running" else " No agent is running; `reviewbot team resume` goes on."
+    )
     console.show(f"Sent message {message.id}.{stopped}")
 
 

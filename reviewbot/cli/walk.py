@@ -10,7 +10,7 @@ from reviewbot.cli import console, options
 @click.option(
     "--filter",
     "kinds",
-    type=options.Words(("critical", "major", "minor", "nit", "fix_now", "followup", "blocking")),
+    type=options.Words((*options.SEVERITIES, "fix_now", "followup", "blocking")),
     help="Only these severities or scopes, or only what blocks.",
 )
 @click.option("--category", "categories", type=options.Words(), help="Only these categories.")

@@ -1,40 +1,32 @@
-"""What the commands that change code do alike: their flags, their questions and their tables."""
+"""What the commands that change code do alike: the check's flags, its approval and its result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbot.cli import console
-from reviewbot.cli.options import F
+from reviewbot.cli import console, options
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.text import one_line, printable
+from reviewbot.core.text import one_line
 
 if TYPE_CHECKING:
     from reviewbot.team.check import Check, Checked
 
-yes = click.option("--yes", "-y", is_flag=True, help="Start without asking.")
-
-
-def check_options(command: F) -> F:
-    flags: list[Callable[[F], F]] = [
-        click.option(
-            "--grant",
-            "grants",
-            multiple=True,
-            metavar="network|home|PATH",
-            help="Let the check use the network, or read your home folder or a path. Repeatable.",
-        ),
-        click.option("--no-check", is_flag=True, help="Run no check."),
-        click.option(
-            "--check",
-            metavar="COMMAND",
-            help="The project's check, such as 'pytest -q'. This approves it for this repository.",
-        ),
-    ]
-    for flag in flags:
-        command = flag(command)
-    return command
+check_options = options.together(
+    click.option(
+        "--check",
+        metavar="COMMAND",
+        help="The project's check, such as 'pytest -q'. This approves it for this repository.",
+    ),
+    click.option("--no-check", is_flag=True, help="Run no check."),
+    click.option(
+        "--grant",
+        "grants",
+        multiple=True,
+        metavar="network|home|PATH",
+        help="Let the check use the network, or read your home folder or a path. Repeatable.",
+    ),
+)
 
 
 def check_settings(check: str | None, no_check: bool, grants: Sequence[str]) -> dict[str, Any]:
@@ -60,26 +52,7 @@ def approve_check(check: "Check | None", *, typed: bool, yes: bool) -> None:
     from reviewbot.team.check import seek_approval
 
     if check:
-        seek_approval(check, typed=typed, yes=yes, ask=_ask if sys.stdin.isatty() else None)
-
-
-def confirm(question: str, *, yes: bool, hint: str = "pass --yes") -> bool:
-    import sys
-
-    if not yes and not sys.stdin.isatty():
-        raise ReviewbotError("this needs your confirmation, and there is no terminal", hint=hint)
-    return yes or _ask(question)
-
-
-def _ask(question: str) -> bool:
-    return click.confirm(printable(question), err=True)
-
-
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """Columns of plain text. The last one is as long as it is."""
-    cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+        seek_approval(check, typed=typed, yes=yes, ask=console.ask if sys.stdin.isatty() else None)
 
 
 def planned_check(check: "Check | None") -> str:
@@ -101,5 +74,5 @@ def show_check(checked: "Checked | None") -> None:
     verdict = checked.status.replace("not_run", "was not run")
     console.show(f"The check {verdict}{checked.reason and ': '}{checked.reason}.")
     if checked.status == "failed":
-        console.show("".join(f"  {line}\n" for line in checked.output.splitlines()[-15:]).rstrip())
+        console.show_whole("".join(f"  {line}\n" for line in checked.output.splitlines()[-15:]).rstrip())
         console.show(f"If it passes in your own shell: {GRANT_HINT}.")

@@ -1,12 +1,11 @@
 """Evaluations and statistics as plain text."""
 
-from collections.abc import Sequence
-
 from reviewbot.core.text import one_line, plural
 from reviewbot.evaluation.forecast import Forecast
 from reviewbot.evaluation.matching import NEAR_LINES
 from reviewbot.evaluation.results import CaseResult, Entry, Evaluation, Figure, Score
 from reviewbot.evaluation.stats import Stats
+from reviewbot.output.plain import table
 
 # The heading, and the counts behind the figure.
 _ROWS = {
@@ -18,12 +17,6 @@ _ROWS = {
     "tokens_per_case": ("Tokens a case", "", ""),
     "seconds_per_case": ("Seconds a case", "", ""),
 }
-
-
-def table(rows: Sequence[Sequence[object]]) -> str:
-    cells = [[one_line(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def evaluation(result: Evaluation) -> str:

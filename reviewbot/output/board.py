@@ -58,6 +58,8 @@ class Board:
                 self.focus.append(focus)
                 place = f" ({wording.trigger(focus)})" if focus.file else ""
                 return one_line(f"Deep focus on {focus.category}: {focus.reason}{place}")
+            case "waiting":
+                return one_line(event["text"])
             case "comparator_start":
                 self.title = f"Checking {plural(event['findings'], 'finding')}"
                 return self.title

@@ -10,10 +10,14 @@ from reviewbot.output import joblog
 from reviewbot.output.board import Board
 
 
+def can_redraw() -> bool:
+    return sys.stderr.isatty() and os.environ.get("TERM", "").lower() not in ("dumb", "unknown")
+
+
 @contextmanager
 def progress(events: Events) -> Iterator[None]:
     board = Board()
-    live = sys.stderr.isatty() and os.environ.get("TERM", "").lower() not in ("dumb", "unknown")
+    live = can_redraw()
     listening, drawing = True, False
 
     def listen(event: Event) -> None:
@@ -21,7 +25,7 @@ def progress(events: Events) -> Iterator[None]:
         if not listening:
             return
         line = board.update(event)
-        if not live:
+        if not live or event["event"] == "waiting":
             _say(line)
         elif board.tasks and not drawing:
             from reviewbot.output.live import live_view  # Only a terminal with something to watch needs it.

@@ -130,3 +130,11 @@ except KeyboardInterrupt:
     assert "✓ direct-4" in drawn
     assert ending.count("\x1b[2K") == 7 and ending.endswith("after\n")
     assert "\x1b" not in on_terminal(code, TERM="dumb")
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_review_that_waits_says_why(capsys, monkeypatch, live):
+    monkeypatch.setattr("reviewbot.output.progress.can_redraw", lambda: live)
+    with progress(events := Events()):
+        events.emit("waiting", text="Waiting for that review.")
+    assert capsys.readouterr().err == "Waiting for that review.\n"

@@ -1,0 +1,28 @@
+"""Help that fits a narrow terminal."""
+
+import re
+from collections.abc import Iterable
+
+import click
+
+_NARROW = 70
+_EXPLAINED = re.compile(r"(?m)^  (\S.*?)(?: {2,}(\S.*))?$")
+
+
+class Formatter(click.HelpFormatter):
+    def write_text(self, text: str) -> None:
+        """Where the examples are too wide, each one's explanation goes above it, as a comment."""
+        prose, _, examples = text.partition("\n\n\b\n")
+        if all(self.current_indent + len(line) <= self.width for line in examples.split("\n")):
+            return super().write_text(text)
+        super().write_text(prose)
+        self.write_paragraph()
+        margin = " " * (self.current_indent + 2)
+        for command, meaning in _EXPLAINED.findall(examples):
+            if meaning:
+                self.write(click.wrap_text(meaning, self.width, f"{margin}# ", f"{margin}# ") + "\n")
+            self.write(f"{margin}{command}\n")
+        return None
+
+    def write_dl(self, rows: Iterable[tuple[str, str]], col_max: int = 30, col_spacing: int = 2) -> None:
+        super().write_dl(rows, 12 if self.width < _NARROW else col_max, col_spacing)
