@@ -1,6 +1,7 @@
 """An issue's fence, checked against the real diff."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 from pathspec import GitIgnoreSpec
@@ -9,24 +10,34 @@ from reviewbot.git import commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.repo import Repo, path_name
 
-_VERB = re.compile(r"(?i)^(?:(?:do not|don't|must not|never) +)?(?:touch|edit|modify|change) +")
+_VERB = re.compile(r"(?i)^(?:(?:do not|don['\u2019]t|must not|never) +)?(?:touch|edit|modify|change) +")
 _REASON = re.compile(r"(?: +\(|: | +[-–—] ).*")
-_AND = re.compile(r", *(?:and |or )?| and | or ")
+_AND = re.compile(r",(?![^{]*}) *(?:and |or )?| and | or ")
+_FILLER = re.compile(
+    r"""(?i)^(?:(?:anything|everything|(?:any |all )?files?) (?:in|under) )?(?:the )?"""
+    r"""| (?:folder|directory|file)\.?$|[`"]"""
+)
+_CHOICES = re.compile(r"{([^{}]*)}")
+# A link and a submodule stand where a folder would.
+_LIKE_A_FOLDER = ("120000", "160000")
 
 
 def patterns(must_not: Sequence[str]) -> list[str]:
     """An entry is a gitignore pattern, or like "Do not touch a.py or b/ (why)". None reopens another."""
-    found = (path.removeprefix("./").rstrip(".") for entry in must_not for path in _paths(entry.strip()))
+    written = (path for entry in must_not for path in _paths(entry.strip()))
+    found = (it.removeprefix("./").rstrip(".") for path in written for it in _readings(path))
     return list(dict.fromkeys(path for path in found if path.strip("/") and not path.startswith("!")))
 
 
 def crossed(repo: Repo, base: str, head: str, must_not: Sequence[str]) -> commits.Changes:
     """A rename counts under both its names."""
-    specs = list(_compiled(patterns(must_not)))
-    changes = commits.changes(repo, base, head).items()
-    return {
-        path: it for path, it in changes if any(spec.match_file(path_name(path).lower()) for spec in specs)
-    }
+    specs, found = list(_compiled(patterns(must_not))), commits.Changes()
+    for path, sides in commits.changes(repo, base, head).items():
+        name = _folded(path_name(path))
+        names = [name, *(f"{name}/" for it in sides if it and it.mode in _LIKE_A_FOLDER)]
+        if any(spec.match_file(it) for spec in specs for it in names):
+            found[path] = sides
+    return found
 
 
 def trim(worktree: Worktree, base: str, parent: str, must_not: Sequence[str], message: str) -> list[str]:
@@ -43,12 +54,24 @@ def trim(worktree: Worktree, base: str, parent: str, must_not: Sequence[str], me
 def _paths(entry: str) -> Iterator[str]:
     """A longer sentence, such as "the prices in cart.py", need not forbid its whole file."""
     yield entry
-    yield from (word.replace("`", "") for word in _AND.split(_REASON.sub("", _VERB.sub("", entry))))
+    yield from (_FILLER.sub("", word) for word in _AND.split(_REASON.sub("", _VERB.sub("", entry))))
+
+
+def _readings(path: str) -> Iterator[str]:
+    """As gitignore reads it, and as people mean a Windows path, `app/[id]/` and `*.{yml,yaml}`."""
+    yield path
+    yield (plain := path.replace("\\", "/")).replace("[", "\\[")
+    if braces := _CHOICES.search(plain):
+        yield from (plain.replace(braces[0], choice.strip()) for choice in braces[1].split(","))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower()
 
 
 def _compiled(wanted: Sequence[str]) -> Iterator[GitIgnoreSpec]:
     for pattern in wanted:
         try:
-            yield GitIgnoreSpec.from_lines([pattern.lower()])
+            yield GitIgnoreSpec.from_lines([_folded(pattern)])
         except (ValueError, re.error):
             continue  # A sentence, which the reviewers read.
