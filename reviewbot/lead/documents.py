@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -67,10 +68,10 @@ def parse_data(text: str, name: str) -> Any:
     try:
         if is_json:
             parse_json(text.encode(), name)
-            return json.loads(text, parse_int=str, parse_float=str)
+            return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=partial(_keyed, name))
         if len(parse_yaml(text, name)) > 1:
             raise ReviewbotError(f"{name} holds several YAML documents", hint="remove the `---` between them")
-        return _literal_yaml(text)
+        return _literal_yaml(text, name)
     except (RecursionError, ValueError) as error:
         raise ReviewbotError(f"{name} cannot be read: {error}", hint="put that value in quotes") from None
 
@@ -79,11 +80,28 @@ def is_yaml_name(name: str) -> bool:
     return bool(re.search(r"(?i)\.ya?ml$", name))
 
 
-def _literal_yaml(text: str) -> Any:
+def _keyed(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Both parsers would keep the last of two equal keys, and say nothing."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            place = f"the entry with the id {one_line(str(found['id']), 40)}" if "id" in found else "an entry"
+            raise ReviewbotError(
+                f"{name}: {place} has the key {key!r} twice",
+                hint="remove one of them; in YAML, each entry of a list opens with `-`",
+            )
+        found[key] = value
+    return found
+
+
+def _literal_yaml(text: str, name: str) -> Any:
     import yaml
 
     class Loader(yaml.CSafeLoader):
-        pass
+        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+            pairs = [(str(key.value), it.value) for key, it in node.value]
+            _keyed(f"{name}, line {node.start_mark.line + 1}", pairs)
+            return super().construct_mapping(node, deep)
 
     for tag in ("int", "float", "bool", "timestamp"):
         Loader.add_constructor(f"tag:yaml.org,2002:{tag}", lambda _, node: node.value)

@@ -59,9 +59,11 @@ class _AnyKeyCase(Lenient):
     @model_validator(mode="before")
     @classmethod
     def _folded(cls, data: object) -> object:
+        return cls.respelled(data) if isinstance(data, dict) else data
+
+    @classmethod
+    def respelled(cls, data: dict[Any, Any]) -> dict[Any, Any]:
         """`dependsOn` and `Must-Not` are understood, for ignoring one would lose a dependency or a fence."""
-        if not isinstance(data, dict):
-            return data
         known = {name.replace("_", ""): name for name in cls.model_fields}
         return {known.get(re.sub(r"[\W_]", "", str(key).lower()), key): it for key, it in data.items()}
 
@@ -111,12 +113,23 @@ def parse(text: str, name: str) -> Split:
     except ValidationError as error:
         problems = (_explain(it["loc"], it["type"], it["msg"], data, text) for it in error.errors()[:5])
         raise ReviewbotError(f"{name}: {'; '.join(problems)}", hint=_FORM) from None
-    for position, written in enumerate(data.get("issues") or ()):
-        for key in map(str, written):
-            if re.match(r"(?i)dep|blocked", key) and not re.fullmatch(r"(?i)depends[\W_]?on", key):
-                place = _place(("issues", position), data, text)
-                raise ReviewbotError(f"{name}: {place} has the key {key!r}", hint="write it `depends_on`")
+    for position, written in enumerate(Split.respelled(data)["issues"]):
+        for key, remedy in _misplaced(Item.respelled(written)):
+            place = _place(("issues", position), data, text)
+            raise ReviewbotError(f"{name}: {place} has the key {key!r}", hint=remedy)
     return split
+
+
+def _misplaced(issue: dict[Any, Any]) -> Iterator[tuple[object, str]]:
+    """Unknown keys are ignored, except where a dependency or a fence would be lost."""
+    for key in (key for key in issue if key not in Item.model_fields):
+        if re.match(r"(?i)dep(?!art|loy)|blocked|needs$|requires$|after$", str(key)):
+            yield key, "write it `depends_on`"
+        elif re.match(r"(?i)must", str(key)):
+            yield key, "indent it under `scope`"
+    for key in Scope.respelled(issue.get("scope") or {}):
+        if key not in Scope.model_fields:
+            yield key, "`scope` has `must`, `must_not` and `order`"
 
 
 def document(text: str, name: str, path: str) -> Document:
@@ -186,7 +199,7 @@ def _explain(path: Sequence[int | str], kind: str, message: str, data: Any, text
 
 def _place(path: Sequence[int | str], data: Any, text: str) -> str:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
-    issue = data["issues"][path[1]] if len(path) > 1 and "issues" in data else None
+    issue = Split.respelled(data)["issues"][path[1]] if len(path) > 1 else None
     name = str(issue.get("id", "")) if isinstance(issue, dict) else ""
     lines = _id_lines(text).get(name) if name else None
     return f"{place} (id {one_line(name, 40)}, line {lines[0]})" if lines else place
