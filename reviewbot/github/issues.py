@@ -20,7 +20,11 @@ T = TypeVar("T")
 
 MAX_DEPENDENCIES = 50
 
-_WAITS = re.compile(r"(?im)^[\s*_>-]*(?:depends on|blocked by)[*_:\s]*((?:#\d{1,9}(?:[,&\s]|and)*)+)")
+# "Depends on #1 (why) and #2", or those words above a list.
+_WAITS = re.compile(
+    r"(?im)^[ \t#*_>-]*(?:depends on|blocked by)[*_:\s]*?"
+    r"(?:((?:\n *[-*+] (?:\[.\] )?#\d.*)+)|(#\d(?:#?\d|[,& \t]|and|\([^()\n]*\))*))"
+)
 
 
 class Milestone(Lenient):
@@ -63,7 +67,7 @@ class Tracker:
 
     def marker(self, author: User, body: str, model: type[K]) -> K | None:
         """Anyone can paste a marker, so only the viewer's own count."""
-        return markers.read(body, model) if same_account(author.login, self.viewer) else None
+        return markers.read(markers.latest(body), model) if same_account(author.login, self.viewer) else None
 
     def issue(self, number: int) -> Issue | None:
         try:
@@ -150,11 +154,18 @@ class Tracker:
     def waits_for(self, issue: Issue, known: dict[int, Issue] | None = None) -> list[Issue]:
         """Its open dependencies: GitHub's own, and those in a line such as "Depends on #12"."""
         blockers = self.linked_blockers(issue) or []
-        written = (int(number) for line in _WAITS.findall(issue.body) for number in re.findall(r"\d+", line))
-        for number in list(dict.fromkeys(written))[: MAX_DEPENDENCIES * 2]:
+        for number in written_dependencies(issue.body)[: MAX_DEPENDENCIES * 2]:
             if number not in (issue.number, *(it.number for it in blockers)):
                 blockers += filter(None, [(known or {}).get(number) or self.issue(number)])
         return [it for it in blockers if it.state == "open"]
+
+
+def written_dependencies(body: str) -> list[int]:
+    numbers = []
+    for listed, line in _WAITS.findall(body):
+        numbers += re.findall(r"\n.*?#(\d{1,9})", listed)
+        numbers += re.findall(r"#(\d{1,9})", re.sub(r"\(.*?\)", "", line))
+    return list(dict.fromkeys(map(int, numbers)))
 
 
 def _dependencies(issue: Issue) -> str:

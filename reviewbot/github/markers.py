@@ -127,6 +127,15 @@ def is_marked(body: str) -> bool:
     return bool(_last(body))
 
 
+def latest(body: str) -> str:
+    """The last line that is a marker. People write below the marker of an issue or a description."""
+    return next((it for it in map(str.strip, reversed(body.split("\n"))) if _MARKER.fullmatch(it)), "")
+
+
+def without(body: str) -> str:
+    return _MARKER.sub("", body).strip()
+
+
 def read(body: str, model: type[K]) -> K | None:
     """From a body whose author is trusted. None also for a damaged marker."""
     if (match := _last(body)) and int(match[1]) > VERSION:

@@ -9,6 +9,7 @@ from reviewbot.core.errors import IncompleteError
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
 from reviewbot.core.text import one_line
+from reviewbot.github import markers
 from reviewbot.github.issues import Issue, Milestone
 from reviewbot.github.markers import Stamp
 from reviewbot.lead import pages, split
@@ -97,7 +98,7 @@ class Epic:
     def _with_made(self, drafted: list[Item]) -> list[Item]:
         """An issue that exists stays as it is, also where a new draft gives it another id."""
         made = {
-            name: mark.item.model_copy(update={"body": it.body.rpartition("\n")[0]})
+            name: mark.item.model_copy(update={"body": markers.without(it.body)})
             for name, (it, mark) in self._made.items()
         }
         by_title = {item.title.lower(): name for name, item in made.items()}

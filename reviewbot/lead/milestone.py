@@ -39,9 +39,7 @@ def standings(site: Site, milestone: Milestone) -> list[Standing]:
 
 def everything(site: Site) -> list[Standing]:
     """The open milestones that a lead made, and any other issue that this clone has begun."""
-    ours = [
-        it for it in site.tracker.milestones() if it.state == "open" and markers.is_marked(it.description)
-    ]
+    ours = [it for it in site.tracker.milestones() if it.state == "open" and markers.latest(it.description)]
     found = [standing for milestone in ours for standing in standings(site, milestone)]
     others = map(site.tracker.issue, sorted(set(site.begun()) - {it.number for it in found}))
     return found + [_standing(site, issue, {}) for issue in others if issue]

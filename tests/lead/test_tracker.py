@@ -1,0 +1,29 @@
+"""Issues as people write and edit them."""
+
+import pytest
+
+from reviewbot.github import markers
+from reviewbot.github.issues import Tracker, written_dependencies
+from reviewbot.github.markers import Stamp
+from reviewbot.github.pulls import User
+
+
+@pytest.mark.parametrize(
+    ("body", "numbers"),
+    [
+        ("**Blocked by:** #1, #2 and #3. See also #9.", [1, 2, 3]),
+        ("Depends on #1 (cards, v2) and #2", [1, 2]),
+        ("## Depends on\r\n\r\n- [ ] #1 Cards, as in #9\r\n- #2\r\n\r\n#8 is unrelated.", [1, 2]),
+        ("Depends on #1\n\n#8 is unrelated.", [1]),
+        ("Nothing depends on #9.", []),
+    ],
+)
+def test_written_dependencies(body, numbers):
+    assert written_dependencies(body) == numbers
+
+
+def test_a_marker_counts_after_a_person_has_written_below_it():
+    quoted, own = Stamp(key="quoted"), Stamp(key="own")
+    body = markers.marked(markers.marked("Text.", quoted), own) + "\r\n\r\nAlso handle refunds."
+    assert Tracker(None, "me").marker(User(login="me"), body, Stamp) == own
+    assert Tracker(None, "me").marker(User(login="other"), body, Stamp) is None
