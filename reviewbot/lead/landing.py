@@ -141,10 +141,22 @@ class Landing:
 
     def _merged(self) -> bool:
         """False where the head is no longer the commit that passed."""
-        work, state, pull = self.work, self.work.state, self._settled()
-        if pull.merged_at:
-            return True
-        if self._has_moved(pull):
+        state, pull = self.work.state, self._settled()
+        if self._may_merge(pull):
+            if not self.confirm(state):
+                state.mergeable = True
+                raise IncompleteError(
+                    f"{state.url} has passed, and waits for your word", hint="pass --merge to merge it"
+                )
+            # The user may have taken their time.
+            if self._may_merge(pull := self._settled()):
+                return self._merge()
+        return bool(pull.merged_at)
+
+    def _may_merge(self, pull: MergeablePull) -> bool:
+        """Takes in the base where GitHub wants that, which moves the head."""
+        work, state = self.work, self.work.state
+        if pull.merged_at or self._has_moved(pull):
             return False
         if pull.mergeable is False or pull.mergeable_state == "behind":
             work.take_in(work.crew.site.branch(state.base).fetch(), state.base)
@@ -157,15 +169,10 @@ class Landing:
                 f"GitHub does not allow the merge: the pull request is {why}",
                 hint=f"see what {state.url} still needs, such as an approval, then run it again",
             )
-        if not self.confirm(state):
-            state.mergeable = True
-            raise IncompleteError(
-                f"{state.url} has passed, and waits for your word", hint="pass --merge to merge it"
-            )
-        if (again := self._settled()).merged_at or self._has_moved(
-            again
-        ):  # The user may have taken their time.
-            return bool(again.merged_at)
+        return True
+
+    def _merge(self) -> bool:
+        work, state = self.work, self.work.state
         title = f"{work.crew.posts.title(state.title)} (#{state.pull})"
         method = work.crew.workspace.config.settings.lead.merge_method
         try:
