@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.report import Report
@@ -42,13 +41,8 @@ def carry(
         if retry:
             state.plan.revisions, state.responses, state.build = 0, 0, Build()
         early, landing = _Steps(work), Landing(work, confirm)
-        steps: list[Callable[[], None]] = [
-            early.read,
-            early.fence,
-            partial(early.plan, None),
-            early.plan_gate,
-        ]
-        steps += [work.build, early.report, early.open, landing.gate, landing.merge]
+        steps: list[Callable[[], None]] = [early.read, early.fence, early.plan, early.plan_gate, work.build]
+        steps += [early.report, early.open, landing.gate, landing.merge]
         try:
             if 0 < state.done < len(STEPS):
                 early.current()
@@ -89,13 +83,19 @@ class _Steps:
             names = ", ".join(f"#{it.number} ({one_line(it.title, 60)})" for it in blockers)
             raise StoppedError(f"issue {state.number} waits for {names}", hint="finish or close that first")
         mask = self.work.crew.workspace.masker.mask
-        text = issue.body.rstrip().rpartition("\n")[0] if markers.is_marked(issue.body) else issue.body
+        text = markers.without(issue.body)
         state.title, state.body = mask(issue.title), mask(text.replace("\r\n", "\n"))
         state.base, state.start = site.default_branch, site.tip
         if marker := site.tracker.marker(issue.user, issue.body, ItemMarker):
             state.fence = marker.item.scope
-        if (pull := self._pull()) and not (pull.merged_at and issue.is_reopened):
-            self._adopt(pull)
+        self._resumes(issue)
+
+    def _resumes(self, issue: Issue) -> bool:
+        """Takes up the issue's pull request, unless there is none, or the issue was reopened after it."""
+        if (pull := self._pull()) is None or (pull.merged_at and issue.is_reopened):
+            return False
+        self._adopt(pull)
+        return True
 
     def _pull(self) -> Pull | None:
         """The issue's own, open or merged."""
@@ -127,7 +127,7 @@ class _Steps:
             reply, _ = work.crew.ask(work.folder, "scoper", FenceReply, state.start, **work.brief)
             state.fence = Scope(**dict(reply))
 
-    def plan(self, report: Report | None) -> None:
+    def plan(self, report: Report | None = None) -> None:
         work, state = self.work, self.work.state
         if not report and (work.folder.path / PLAN).exists():
             return
@@ -167,8 +167,7 @@ class _Steps:
     def open(self) -> None:
         work, state, posts = self.work, self.work.state, self.work.crew.posts
         work.file(state.report.outside if state.report else [])
-        if (pull := self._pull()) and not pull.closed:
-            self._adopt(pull)
+        if self._resumes(self.current()):
             return
         work.push()
         body = posts.marked("pull", WorkMarker(issue=state.number, fence=state.fence), **self._described())
