@@ -1,8 +1,14 @@
 import pytest
 
 from tests.lead.shop import scripted
+from tests.lead.warm import WarmProject
 from tests.support.engine import CART
 from tests.support.github_lead import LeadGitHub
+
+
+@pytest.fixture
+def project(tmp_path, secret_rules):
+    return WarmProject(tmp_path, secret_rules)
 
 
 @pytest.fixture

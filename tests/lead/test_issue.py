@@ -1,11 +1,12 @@
 """One issue, when things go wrong."""
 
-import subprocess
+import os
 from pathlib import Path
 
 import pytest
 
 from tests.lead.shop import CARDS, PLAN, claim, doubt, home, lose_state, rule, scripted, state, usual
+from tests.support.engine import until
 from tests.support.github_server import Fault
 from tests.support.project import REVIEWBOT
 from tests.support.terminal import terminal
@@ -35,11 +36,6 @@ def lead(project, *flags):
     return project.run("lead", "issue", "1", *flags)
 
 
-def start(project):
-    argv = [REVIEWBOT, "lead", "issue", "1", "--merge"]
-    return subprocess.Popen(argv, cwd=project.root, env=project.env, stderr=subprocess.PIPE, text=True)
-
-
 def worktree(project):
     return Path(project.git("worktree", "list").split("\n")[1].split()[0])
 
@@ -47,19 +43,21 @@ def worktree(project):
 def test_a_kill_after_each_step_resumes_with_nothing_done_twice(project, github, agents):
     outside = {"summary": "Balances.", "outside": ["The tax rate is hard-coded"]}
     agents.says(rules=usual(rule("reporter", json=outside)))
-    done, asked = 0, 0
+    done, asked, words = 0, 0, ("lead", "issue", "1", "--merge")
     while done < 8:
-        with start(project) as process:
-            assert any(line.startswith(f"Step {done + 2} of 9") for line in process.stderr)
+        os.mkfifo(pipe := project.folder / f"stderr-{done}")
+        process = project.start(*words, err=pipe)
+        with pipe.open() as lines:
+            assert any(line.startswith(f"Step {done + 2} of 9") for line in lines)
             process.kill()
+            process.join()
         # The kill may land a little way into the next step, whose agent is then rightly asked again.
         assert all(STEP_OF[call["role"]] > done for call in agents.calls[asked:])
         assert state(project)["done"] > done
         done, asked = state(project)["done"], len(agents.calls)
-    with start(project) as process:
-        github.faults.append(Fault("PUT .*/merge", then=process.kill))
-        process.communicate()
-    assert process.returncode == -9
+    github.faults.append(Fault("PUT .*/merge", then=lambda: process.kill()))
+    (process := project.start(*words)).join()
+    assert process.exitcode == -9
 
     assert lead(project).code == 0
     [pull] = github.pulls.values()
@@ -196,3 +194,19 @@ def test_run_has_another_engine_doubt_files_follow_ups_and_asks_before_it_merges
     assert github.pulls[3].merged_at
     assert other.roles == ["direct", "indirect", "plan_gate"]
     assert (github.issue(4)["title"], github.issue(4)["state"]) == (old["title"], "open")
+
+
+def test_a_rule_that_appears_while_the_user_decides_is_not_bypassed(project, github):
+    github.log_in("reviewer", role="admin")
+    github.before("GET .*/check-runs", lambda: setattr(github, "needs_approval", True))
+    stopped = lead(project, "--merge")
+    assert stopped.code == 1 and "is blocked" in stopped.err and not github.pulls[3].merged_at
+
+
+def test_a_pull_request_that_was_merged_after_a_crash_is_not_opened_again(project, github):
+    github.faults.append(Fault("POST .*/pulls$", then=lambda: process.kill()))
+    (process := project.start("lead", "issue", "1")).join()
+    pull = until(lambda: github.pulls.get(3))
+    pull.state, pull.merged_at = "closed", "2026-01-01T00:00:00Z"
+    github.issue(1)["state"] = "closed"
+    assert lead(project).code == 0 and list(github.pulls) == [3]
