@@ -47,6 +47,10 @@ class Focus(Model):
     line: int | None = None
 
 
+# The `variant` of a report on a plan or a split, whose findings cannot be walked, fixed or dismissed.
+GATE = "gate"
+
+
 class Metadata(Model):
     date: str
     pr: int | None = None

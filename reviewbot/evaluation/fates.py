@@ -9,7 +9,7 @@ from reviewbot.backlog.dismissals import OwnDismissals
 from reviewbot.backlog.store import Store
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
-from reviewbot.core.report import Metadata, Report
+from reviewbot.core.report import GATE, Metadata, Report
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import squeeze
 from reviewbot.git.objects import Blobs, Tree
@@ -52,6 +52,7 @@ class Fates:
         states = [
             it for path in ledger.folder(self._repo).glob("*.json") if (it := read_stored(path, BranchState))
         ]
+        states = [it for it in states if not it.branch.startswith(f"{GATE} ")]
         # A branch's latest review may be in another worktree.
         latest = {Path(it.latest): it for it in states if it.latest and Path(it.latest).is_file()}
         for path in sorted({*store.all_reviews(self._repo.root), *latest}, key=lambda it: it.parent.name):
@@ -59,6 +60,8 @@ class Fates:
                 report = load_report(path)
             except ReviewbotError as error:
                 self.warnings.append(f"One review was left out: {error}.")
+                continue
+            if report.metadata.variant == GATE:
                 continue
             self.reviews += 1
             if path in latest:

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from reviewbot.core.findings import Finding
-from reviewbot.core.report import FileReport, Focus, Preview, Report
+from reviewbot.core.report import GATE, FileReport, Focus, Preview, Report
 from reviewbot.core.text import one_line, plural, show_path
 from reviewbot.output import layout, wording
 from reviewbot.output.finding import FindingView
@@ -104,7 +104,9 @@ class _ReportView(View):
 
 def _commands(report: Report, t: Phrases) -> list[wording.Pair]:
     # Without a commit, as for a merge outside a repository, there is nothing to come back to.
-    findings = wording.open_findings(report) if report.metadata.head else []
+    findings = (
+        wording.open_findings(report) if report.metadata.head and report.metadata.variant != GATE else []
+    )
     commands = []
     if findings:
         commands.append(("reviewbot walk", t("go through the findings")))

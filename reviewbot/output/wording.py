@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from reviewbot.core.findings import Finding, Member, Severity
-from reviewbot.core.report import FileReport, Focus, Report, TaskRecord, Verdict
+from reviewbot.core.report import GATE, FileReport, Focus, Report, TaskRecord, Verdict
 from reviewbot.core.text import show_path, squeeze
 from reviewbot.output.phrases import Phrases
 
@@ -34,6 +34,8 @@ def headlines(report: Report, t: Phrases) -> list[Headline]:
     found = []
     if report.verdict == "blocked":
         sentence = t("{n} finding(s) must be fixed or dismissed.", n=report.summary.blocking)
+        if report.metadata.variant == GATE:
+            sentence = t("{n} finding(s) must be fixed or rebutted.", n=report.summary.blocking)
         found.append(Headline("blocked", t("Blocked"), sentence))
     if is_incomplete(report):
         sentence = t("Part of the review was not done, so problems may be missing.")

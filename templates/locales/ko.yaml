@@ -5,6 +5,7 @@
 "Passed": "통과"
 "Blocked": "차단"
 "Incomplete": "미완료"
+"{n} finding(s) must be fixed or rebutted.": "지적 사항 {n}건을 수정하거나 반박해야 합니다."
 "{n} finding(s) must be fixed or dismissed.": "지적 사항 {n}건을 수정하거나 기각해야 합니다."
 "Part of the review was not done, so problems may be missing.": "리뷰 일부가 수행되지 않아 놓친 문제가 있을 수 있습니다."
 "{n} finding(s), none blocking.": "지적 사항이 {n}건 있지만 차단 항목은 없습니다."
