@@ -12,7 +12,7 @@ from typing import Any
 from reviewbot.core.change import Edit, FileChange, SourceFile
 from reviewbot.core.findings import Dismissal, Finding
 from reviewbot.core.model import digest
-from reviewbot.core.report import FileReport, Metadata, PlannedTask, Preview, Report
+from reviewbot.core.report import GATE, FileReport, Metadata, PlannedTask, Preview, Report
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import one_line, printable, split_lines
 from reviewbot.git.overlay import with_file
@@ -84,7 +84,7 @@ class Gate:
     async def run(self, runner: Runner) -> Report:
         started, workspace, roster = time.monotonic(), self.workspace, runner.roster
         runner.events.emit("skill_start", scope=workspace.target.scope, files=1)
-        ledger = Ledger(workspace.repo, f"gate {self.name}")
+        ledger = Ledger(workspace.repo, f"{GATE} {self.name}")
         known = [seen.finding for seen in ledger.read().seen.values()]
         flaws, raised, comparison = self._flaws(), list[Finding](), Comparison([])
         # Code's own findings are the same again only by their title.
@@ -97,7 +97,9 @@ class Gate:
                 comparison = await comparator.compare(raised)
         elif not roster.rules_only:
             self._incomplete.append(coverage.no_model(roster).replace("the static rules", "the code checks"))
-        settled = [calibrate(it, existed_at_base=False) for it in memory.recognise(comparison.findings)]
+        # A misquoted finding that the comparator confirms is still one about the document.
+        placed = [self._on_document(it) if it.judgement == "confirmed" else it for it in comparison.findings]
+        settled = [calibrate(it, existed_at_base=False) for it in memory.recognise(placed)]
         shown, dropped = verdict.decide([*flaws, *settled], workspace.config.settings)
         dropped += [
             verdict.drop(
@@ -129,6 +131,7 @@ class Gate:
                 base=workspace.target.base,
                 head=workspace.target.head,
                 files_changed=1,
+                variant=GATE,
                 language=workspace.config.language,
                 agents_run=list(dict.fromkeys([*reviewers, *(it.role for it in records)])),
                 deep_focus_detected=[],
@@ -201,12 +204,15 @@ class Gate:
         findings = []
         for number, claim in enumerate(reply.findings if reply else (), 1):
             finding = Finding(**dict(claim), agents=[self._role], sources=[f"GR-{number:03}"])
-            finding.scope = "fix_now"
+            finding = self._locator.anchor(finding.model_copy(update={"scope": "fix_now"}))
             # What is missing has no lines of its own, and may well name a file that is yet to be written.
-            if not finding.quote and not self._locator.anchor(finding).anchored:
-                finding.file, finding.lines = self.path, None
-            findings.append(self._locator.anchor(finding))
+            findings.append(finding if finding.quote else self._on_document(finding))
         return findings
+
+    def _on_document(self, finding: Finding) -> Finding:
+        """Unless it has a place."""
+        whole = {"file": self.path, "lines": None, "quote": None, "anchored": True}
+        return finding if finding.anchored else finding.model_copy(update=whole)
 
     async def _hear(self, runner: Runner, findings: Sequence[Finding]) -> list[Finding]:
         """A finding whose rebuttal holds gets a dismissal."""
@@ -226,6 +232,8 @@ class Gate:
         self._incomplete += judges.shortfalls
         for finding, _ in disputes:
             if ruling := rulings.get(finding.fingerprint):
+                if self.document.kind == "plan" and ruling.file == self.path:
+                    ruling.quote = None  # The plan is on trial, so only code can speak for it.
                 lacks = missing_parts(ruling, phrases_for(config.language, config.library), strict=True)
                 if ruling.accepted and not lacks:
                     finding.dismissal = Dismissal(reason=ruling.reason)

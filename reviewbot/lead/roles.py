@@ -32,4 +32,6 @@ def seats(roster: Roster, role: str, author: str = "") -> list[Seat]:
 
 
 def others(roster: Roster, author: str) -> list[str]:
-    return list(dict.fromkeys(name for name, _ in roster.choices if name != author))
+    return list(
+        dict.fromkeys(name for name, _ in roster.choices if name.lower() != author.partition(":")[0].lower())
+    )

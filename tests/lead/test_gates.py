@@ -58,7 +58,7 @@ def test_a_plan_is_doubted_by_another_vendor_paid_for_once_and_rebutted_in_three
     project.write(
         {"no.md": "## CR-001\nYou fear two sums. See total. A second sum would drift.\n## CR-002\nNo."}
     )
-    second = gate(project, "plan", "plan.md", "--author", "scripted", "--rebuttal", "no.md")
+    second = gate(project, "plan", "plan.md", "--author", "Scripted:its-model", "--rebuttal", "no.md")
     assert second.code == 1 and (agents.roles, other.roles) == (["reply_check"] * 2, [])
     assert [it["id"] for it in second.json["findings"]] == ["CR-002"]
     assert "rebutted: There is one sum." in [it["reason"] for it in second.json["dropped"]]
@@ -80,3 +80,22 @@ def test_the_guide_in_the_docs_is_current(project):
     assert current.code == 0, current.err
     project.write({"guide.md": "Old."})
     assert project.run("guide", "guide.md", "--check").code == 1
+
+
+def test_a_confirmed_finding_blocks_though_misquoted_and_a_plan_cannot_vouch_for_itself(project, agents):
+    misquoted = claim("The total is computed twice", "plan.md", "Only a single function sums the prices")
+    circular = {"accepted": True, "file": "plan.md", "quote": WRONG["quote"], **THREE_PARTS}
+    agents.says(rules=[doubt("plan_gate", misquoted), rule("reply_check", verdict=circular)])
+    project.write({"plan.md": PLAN, "no.md": "The plan says that it is computed in one place."})
+    assert gate(project, "plan", "plan.md").code == 1
+    answered = gate(project, "plan", "plan.md", "--rebuttal", "no.md")
+    assert answered.code == 1 and "Point to the code" in answered.json["notes"][0]
+
+
+def test_a_gates_report_is_no_review_of_code(project, agents):
+    project.write({"plan.md": "Change cart.py:42."})
+    blocked = project.run("gate", "plan", "plan.md")
+    for shown in (blocked.out, project.run("show", "plan-gate").out):
+        assert "must be fixed or rebutted" in shown and "dismiss" not in shown and "walk" not in shown
+    assert "No reviews yet" in project.run("stats").out
+    assert "0 added" in project.run("backlog", "import-all").out
