@@ -65,8 +65,7 @@ def create_milestone(github, call):
 
 @route("GET", "issues")
 def list_issues(github, call):
-    # Taken out, because the schema check reads digits as a number, and this parameter is a string.
-    if wanted := call.query.pop("milestone", None):
+    if wanted := call.query.get("milestone"):
         find(github.milestones, number=int(wanted))
     listed = github_routes.list_issues(github, call)
     return [it for it in listed if wanted in (None, str(it.get("milestone", {}).get("number")))]

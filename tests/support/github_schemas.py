@@ -60,7 +60,8 @@ def violations(call):
     if operation is None:
         return ["GitHub has no such route"]
     parameters = {it["name"]: it["schema"] for it in _resolved(operation.get("parameters", []))}
-    query = {key: int(value) if value.isdecimal() else value for key, value in call.query.items()}
+    numbers = {name for name, schema in parameters.items() if schema.get("type") == "integer"}
+    query = {key: int(it) if key in numbers and it.isdecimal() else it for key, it in call.query.items()}
     content = _resolved(operation.get("requestBody", {})).get("content")
     checks = [
         ({"properties": parameters, "additionalProperties": False}, call.values | query),
