@@ -65,7 +65,8 @@ def _stopped_by_secrets(push: Outgoing) -> bool:
 
 
 def _review(pushes: list[Outgoing]) -> ExitCode:
-    from reviewbot.hook.wait import PUSH_NOW, keyboard, wait_for_reviews
+    from reviewbot.hook.wait import PUSH_NOW, wait_for_reviews
+    from reviewbot.output.keyboard import keyboard
     from reviewbot.output.progress import progress
 
     config, events = pushes[0].pushed[0].config, Events()

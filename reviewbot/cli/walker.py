@@ -17,10 +17,12 @@ from reviewbot.cli import console
 from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding, Severity
-from reviewbot.core.text import decode, one_line, plural
+from reviewbot.core.text import decode, plural
 from reviewbot.git.repo import Repo
 from reviewbot.output import terminal
+from reviewbot.output.keyboard import keyboard
 from reviewbot.output.phrases import phrases_for
+from reviewbot.output.plain import table
 from reviewbot.review.quotes import Haystack
 from reviewbot.review.suggestion import applied, replacement
 from reviewbot.storage.files import inside, write_atomic
@@ -49,10 +51,8 @@ def is_wanted(finding: Finding, kinds: Collection[str], categories: Collection[s
 
 def print_status(triage: Triage, findings: Sequence[Finding]) -> None:
     answers = triage.answers()
-    for finding in findings:
-        answer = answers.get(finding.id, "open")
-        console.show(f"{finding.id}  {answer:9}  {finding.severity:8}  {one_line(finding.title)}")
-    console.show(_tally(triage, findings))
+    rows = [(it.id, answers.get(it.id, "open"), it.severity, it.title) for it in findings]
+    console.show(f"{table(rows)}\n{_tally(triage, findings)}".lstrip())
 
 
 def _tally(triage: Triage, findings: Sequence[Finding]) -> str:
@@ -155,11 +155,13 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def _key(choices: dict[str, str]) -> str:
-    console.show("")
-    click.echo("   ".join(f"{click.style(key, bold=True)} {label}" for key, label in choices.items()))
-    while (key := click.getchar()[:1].lower()) not in choices:
-        if not key:
-            raise click.Abort
+    # Listening before the question shows, so that a quick answer is not thrown away.
+    with keyboard() as keys:
+        console.show("")
+        click.echo("   ".join(f"{click.style(key, bold=True)} {label}" for key, label in choices.items()))
+        while (key := os.read(keys or 0, 16).decode(errors="replace").lower()) not in choices:
+            if key in ("", "\x04"):
+                raise click.Abort
     return key
 
 

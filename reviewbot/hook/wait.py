@@ -4,12 +4,9 @@ import json
 import os
 import selectors
 import subprocess
-import sys
-import termios
 import time
-import tty
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
@@ -26,22 +23,6 @@ class Waited:
     results: list[Event] = field(default_factory=list)
     # Why the worker was left to go on alone.
     left: Literal["key", "max_wait"] | None = None
-
-
-@contextmanager
-def keyboard() -> Iterator[int | None]:
-    """The terminal, giving single keys. The hook's own input is git's list of refs."""
-    with ExitStack() as stack:
-        terminal = None
-        with suppress(OSError, termios.error):
-            if sys.stderr.isatty():
-                opened = os.open("/dev/tty", os.O_RDONLY)
-                stack.callback(os.close, opened)
-                if os.tcgetpgrp(opened) == os.getpgrp():  # A background job must not touch it.
-                    stack.callback(termios.tcsetattr, opened, termios.TCSAFLUSH, termios.tcgetattr(opened))
-                    tty.setcbreak(opened)
-                    terminal = opened
-        yield terminal
 
 
 def wait_for_reviews(
