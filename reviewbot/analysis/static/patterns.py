@@ -1,7 +1,7 @@
 """Running ast-grep rules."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ast_grep_py import SgNode
@@ -48,11 +48,17 @@ def lines_of(node: SgNode) -> range:
     return range(place.start.line + 1, place.end.line + (1 if ends_with_line_break else 2))
 
 
-def check_patterns(files: Sequence[SourceFile], catalog: Catalog) -> tuple[list[Match], list[str]]:
-    """The matches that the change introduced, and what could not be checked."""
+def check_patterns(
+    files: Sequence[SourceFile], catalog: Catalog, visit: Callable[[SourceFile], None]
+) -> tuple[list[Match], list[str]]:
+    """The matches that the change introduced, and what could not be checked.
+
+    `visit` gets each file at its turn, so that another check can share its syntax tree.
+    """
     matches: list[Match] = []
     failures = []
     for file in files:
+        visit(file)
         language = language_of(file.path)
         if not (language and file.new and file.change.edits):
             continue

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-from reviewbot.analysis.static.callers import check_callers
+from reviewbot.analysis.static.callers import CallerCheck
 from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.conflicts import check_conflicts
 from reviewbot.analysis.static.ignores import ignore_for
@@ -44,12 +44,13 @@ def check(
     """
     catalog = Catalog(library)
     files = [file for file in files if file.change.new_mode not in (SYMLINK, SUBMODULE)]
+    callers = CallerCheck(files, codebase)
     # ast-grep works while this thread's partner waits for ruff.
     with ThreadPoolExecutor(1) as pool:
         linting = pool.submit(check_lint, files, codebase, catalog)
-        matches, failures = check_patterns(files, catalog)
+        matches, failures = check_patterns(files, catalog, callers.note)
         linted, lint_failures = linting.result()
-    matches += [*linted, *check_callers(files, codebase, catalog), *check_conflicts(files, catalog)]
+    matches += [*linted, *callers.matches(catalog), *check_conflicts(files, catalog)]
 
     changed = {file.path: file for file in files}
     lines = {

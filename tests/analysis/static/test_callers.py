@@ -184,3 +184,10 @@ def test_a_package_that_left_may_now_be_a_dependency(found):
     assert found(old, dict.fromkeys(PACKAGE)) == ["py-removed-but-used app.py:1"]
     loose = {"shop/billing.py": "def f(): pass\n", "app.py": "from shop import billing\n"}
     assert found(loose, {"shop/billing.py": None}) == ["py-removed-but-used app.py:1"]
+
+
+def test_breaks_are_found_when_no_syntax_tree_is_kept(found, monkeypatch):
+    monkeypatch.setattr("reviewbot.analysis.static.callers.trees._KEPT_CHARACTERS", 0)
+    users = {f"shop/{name}.py": "from shop import billing\nbilling.charge(1, 2)" for name in "ab"}
+    assert found(PACKAGE | users, RESIGNED) == ["py-call-no-longer-fits shop/a.py:2!"]
+    assert "shop/b.py" in str(review(PACKAGE | users, RESIGNED).findings)

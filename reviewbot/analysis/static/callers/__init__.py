@@ -1,5 +1,5 @@
 """Python code that still uses what a change removed, renamed or gave another signature."""
 
-from reviewbot.analysis.static.callers.breaks import check_callers
+from reviewbot.analysis.static.callers.breaks import CallerCheck
 
-__all__ = ["check_callers"]
+__all__ = ["CallerCheck"]

@@ -37,39 +37,53 @@ class Break:
     doubtful: bool = False
 
 
-def check_callers(files: Sequence[SourceFile], codebase: Codebase, catalog: Catalog) -> Iterator[Match]:
-    edited = [f for f in files if f.change.old_path.endswith(".py") and f.change.status != "added"]
-    if not edited:
-        return
-    trees = Trees(files, codebase)
-    for path, words in sorted(_suspects(edited, trees).items()):
-        trees.make_room()
-        for found in _Uses(trees, path, words).breaks():
-            rule, guard = catalog.coded("python", found.rule), _guard(found.node)
-            if rule and rule.covers(path) and guard != "expected":
-                values = {"NAME": found.name, "SOURCE": show_path(found.source), "DETAIL": found.detail}
-                doubtful, cause = found.doubtful or guard == "conditional", f"{found.source}:{found.name}"
-                yield Match(rule, path, lines_of(found.node), found.node.text(), values, doubtful, cause)
+class CallerCheck:
+    """Is shown each changed file in turn, and then finds what they broke."""
+
+    def __init__(self, files: Sequence[SourceFile], codebase: Codebase) -> None:
+        self._trees = Trees(files, codebase)
+        self._defined: set[str] = set()
+        # Dropping `import os` matters only to a file that got `os` from this module, and so names it.
+        self._passed_on: dict[str, set[str]] = {}
+        self._renamed: list[str] = []
+
+    def note(self, file: SourceFile) -> None:
+        trees, path = self._trees, file.change.old_path
+        if path.endswith(".py") and file.change.status != "added":
+            trees.make_room()
+            for name, own in altered_names(file, trees.old, trees.new).items():
+                (self._defined if own else self._passed_on.setdefault(path, set())).add(name)
+            if file.change.status == "renamed":
+                self._renamed.append(file.path)
+
+    def matches(self, catalog: Catalog) -> Iterator[Match]:
+        trees = self._trees
+        for path, words in sorted(_suspects(self._renamed, self._defined, self._passed_on, trees).items()):
+            trees.make_room()
+            for found in _Uses(trees, path, words).breaks():
+                rule, guard = catalog.coded("python", found.rule), _guard(found.node)
+                if rule and rule.covers(path) and guard != "expected":
+                    values = {"NAME": found.name, "SOURCE": show_path(found.source), "DETAIL": found.detail}
+                    doubtful, cause = found.doubtful or guard == "conditional", f"{found.source}:{found.name}"
+                    yield Match(rule, path, lines_of(found.node), found.node.text(), values, doubtful, cause)
 
 
-def _suspects(edited: list[SourceFile], trees: Trees) -> dict[str, set[str]]:
+def _suspects(
+    renamed: list[str], defined: set[str], passed_on: dict[str, set[str]], trees: Trees
+) -> dict[str, set[str]]:
     """The files that may be broken, each with the names to look for in it."""
-    defined: set[str] = set()
-    # Dropping `import os` matters only to a file that got `os` from this module, and so names it.
-    passed_on: dict[str, set[str]] = {}
-    for file in edited:
-        trees.make_room()
-        for name, own in altered_names(file, trees.old, trees.new).items():
-            (defined if own else passed_on.setdefault(file.change.old_path, set())).add(name)
-    suspects = {file.path: set(defined) for file in edited if file.change.status == "renamed"}
+    suspects = {path: set(defined) for path in renamed}
     if defined:
         suspects |= {path: set(defined) for path in trees.codebase.files_with(defined)}
     if passed_on:
-        importers = set(trees.codebase.files_with({module_name(path) for path in passed_on}))
+        modules = {source: module_name(source) for source in passed_on}
+        importers = set(trees.codebase.files_with(set(modules.values())))
         for path in trees.codebase.files_with({name for names in passed_on.values() for name in names}):
-            for source, names in passed_on.items() if path.endswith(".py") else ():
+            text = (trees.new.read(path) or "") if path in importers and path.endswith(".py") else ""
+            named = {name for name in set(modules.values()) if name in text}
+            for source, names in passed_on.items():
                 within = source.endswith(INIT) and path.startswith(source.removesuffix(INIT))
-                if within or (path in importers and module_name(source) in (trees.new.read(path) or "")):
+                if within or modules[source] in named:
                     suspects.setdefault(path, set()).update(names)
     return {path: words for path, words in suspects.items() if path.endswith(".py") and not is_fixture(path)}
 
@@ -123,7 +137,10 @@ class _Uses:
                     REMOVED, statement.field("module_name") or node, name, was.path, doubtful=installed
                 )
         elif binding.name:
-            now, before = trees.now.imported(self._module, binding), trees.was.imported(self._before, binding)
+            now = trees.now.imported(self._module, binding)
+            if now and not isinstance(now, Missing):
+                return
+            before = trees.was.imported(self._before, binding)
             if (
                 now is None
                 and was is None
