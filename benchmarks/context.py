@@ -6,9 +6,9 @@ python benchmarks/context.py REPOSITORY HEAD --show       also print what was pi
 """
 
 import argparse
+import resource
 import statistics
 import subprocess
-import time
 from pathlib import Path
 
 from reviewbot.analysis import context, symbols, syntax
@@ -49,6 +49,11 @@ def show(file, found):
         print(printable("\n    ".join([f"-- {excerpt.path}:{excerpt.start} {excerpt.why}", *excerpt.lines])))
 
 
+def cpu_seconds():
+    """Of this process, and of the git commands that have ended."""
+    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("repository", type=Path)
@@ -71,9 +76,9 @@ def main():
         files, tree = load(repo, blobs, revision)
         syntax.parse.cache_clear()
         symbols.outline.cache_clear()
-        start = time.perf_counter()
+        start = cpu_seconds()
         found = context.gather(files, tree)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(cpu_seconds() - start)
         for file in files:
             measured.append(sizes(file, found[file.path]))
             if options.show:
@@ -81,7 +86,7 @@ def main():
 
     changed, around, excerpts = (sum(row[column] for row in measured) / 1000 for column in range(3))
     print(f"{len(revisions)} changes of {len(measured)} files, in a tree of {len(tree.entries):,} files")
-    print(f"seconds: median {statistics.median(seconds):.3f}, longest {max(seconds):.3f}")
+    print(f"CPU seconds: median {statistics.median(seconds):.3f}, longest {max(seconds):.3f}")
     print(f"KB: {changed:,.0f} changed, {around:,.0f} around the edits, {excerpts:,.0f} in excerpts")
 
 

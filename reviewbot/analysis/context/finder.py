@@ -25,7 +25,9 @@ class Finder:
         use = need.use
         found = local_definitions(use)
         if not found:
-            candidates, partial = self._declarations(use.declared_name, need.words, use.source, use)
+            candidates, partial = _declarations(
+                use.declared_name, self._search.sources(need.words, use.source), use
+            )
             found = resolve(use, candidates, partial=partial)
         found = [declaration for declaration in found if not declaration.is_prototype] or found
         if len({(declaration.source.path, declaration.owner) for declaration in found}) > 2:
@@ -37,10 +39,10 @@ class Finder:
     def users(self, target: Target, new: Source, *, tests: bool) -> Iterator[Place]:
         """One use from each file, nearest first, before any file's second."""
         declaration = target.declaration
-        sources = [s for s in self._search.sources(target.words, new) if s.is_test == tests]
-        if not sources:
+        holders = self._search.sources(target.words, new)
+        if not (sources := [source for source in holders if source.is_test == tests]):
             return
-        candidates, partial = self._declarations(declaration.name, target.words, new)
+        candidates, partial = _declarations(declaration.name, holders)
         if target.is_gone:
             candidates.append(declaration)
         if len(sources) > _MAX_FILES_READ:
@@ -59,7 +61,7 @@ class Finder:
 
     def overrides(self, target: Target, new: Source) -> Iterator[Place]:
         changed = target.declaration
-        candidates, _ = self._declarations(changed.name, target.words, new)
+        candidates, _ = _declarations(changed.name, self._search.sources(target.words, new))
         found = (other for other in candidates if other.parent and changed.owner in other.parent.bases)
         why = f"overrides {changed.label}"
         for other in sorted(found, key=lambda other: other.source.is_test):
@@ -86,25 +88,6 @@ class Finder:
             if first := next(self._unless_added(around(source, n, why) for n in numbers), None):
                 yield first
 
-    def _declarations(
-        self, name: str, words: list[str], near: Source, use: Use | None = None
-    ) -> tuple[list[Declaration], bool]:
-        """The name's declarations, and whether some files were not read."""
-        sources = self._search.sources(words, near)
-        partial = len(sources) > _CROWDED
-        if partial:
-            imported = use.imported if use else None
-            stems = tuple(f"/{word.lower()}." for word in (name, *(use.receiver_types if use else ())))
-            sources = sources[:_MAX_FILES_READ] + [
-                source
-                for source in sources[_MAX_FILES_READ:]
-                if (imported and affinity(imported, source.path))
-                or any(s in source.path.lower() for s in stems)
-            ]
-        return [found for source in sources for found in source.declarations(name)], partial or is_common(
-            name
-        )
-
     def _unless_added(self, places: Iterator[Place]) -> Iterator[Place]:
         return (
             place for place in places if not place.core <= self._added.get(place.source.path, frozenset())
@@ -116,6 +99,20 @@ def local_definitions(use: Use) -> list[Declaration]:
     if use.receiver not in (None, "self", "this", "cls", "Self") or use.imported:
         return []
     return resolve(use, use.source.declarations(use.name), partial=True)
+
+
+def _declarations(name: str, sources: list[Source], use: Use | None = None) -> tuple[list[Declaration], bool]:
+    """The name's declarations, and whether some files were not read."""
+    partial = len(sources) > _CROWDED
+    if partial:
+        imported = use.imported if use else None
+        stems = tuple(f"/{word.lower()}." for word in (name, *(use.receiver_types if use else ())))
+        sources = sources[:_MAX_FILES_READ] + [
+            source
+            for source in sources[_MAX_FILES_READ:]
+            if (imported and affinity(imported, source.path)) or any(s in source.path.lower() for s in stems)
+        ]
+    return [found for source in sources for found in source.declarations(name)], partial or is_common(name)
 
 
 def _uses(

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from reviewbot.analysis.context.dialects import dialect_of
-from reviewbot.analysis.context.resolve import nearness
 from reviewbot.analysis.context.source import Source, occurrences
 from reviewbot.core.change import Codebase
 
@@ -54,7 +53,11 @@ class Search:
         """The files that hold any of the words and that `near` can call, nearest first, `near` among them."""
         found = {source.path: source for word in words for source in self._found.get(word, ())}
         found.pop(near.path, None)
-        others = (
-            source for source in found.values() if not near.language or source.language == near.language
+        paths = sorted(
+            path for path, it in found.items() if not near.language or it.language == near.language
         )
-        return [near, *sorted(others, key=lambda source: (-nearness(near.path, source.path), source.path))]
+        folders = [near.path[: match.end()] for match in re.finditer("^|/", near.path)]
+        nearest = dict.fromkeys(
+            [path for folder in folders[::-1] for path in paths if path.startswith(folder)]
+        )
+        return [near, *(found[path] for path in nearest)]
