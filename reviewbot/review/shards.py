@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from posixpath import basename, dirname
 
 from reviewbot.analysis import checklists, context
@@ -26,41 +25,14 @@ class Part:
     """One file's change, or a slice of a large one, with all that reviewers are given for it."""
 
     file: SourceFile
-    heading: str
-    rows: list[listing.Row]
-    excerpts: tuple[context.Excerpt, ...]
+    text: str
+    size: int
+    related: list[str]
     checklists: tuple[checklists.Checklist, ...]
     guidelines: tuple[Guideline, ...]
-
-    @cached_property
-    def text(self) -> str:
-        return listing.render(self.heading, self.rows)
-
-    @cached_property
-    def size(self) -> int:
-        return len(self.text.encode())
-
-    @cached_property
-    def related(self) -> list[str]:
-        return [
-            listing.render(f"{show_path(it.path)} ({it.why})", listing.plain_rows(it.start, it.lines))
-            for it in self.excerpts
-        ]
-
-    @cached_property
-    def key(self) -> str:
-        """Its content without line numbers, so that a rebase which only moves it keeps the key."""
-        return digest(
-            self.heading,
-            [row.marker + row.text for row in self.rows],
-            [(it.path, it.why, it.lines) for it in self.excerpts],
-            [it.text for it in self.checklists],
-            [it.text for it in self.guidelines],
-        )
-
-    @property
-    def cut_lines(self) -> int:
-        return sum(row.marker != "|" and len(row.text) > listing.MAX_LINE for row in self.rows)
+    # Of its content without line numbers, so that a rebase which only moves it keeps the key.
+    key: str
+    cut_lines: int
 
 
 def parts_of(
@@ -77,8 +49,33 @@ def parts_of(
         for number, piece in enumerate(pieces, 1):
             heading = listing.heading(file) + (f", part {number} of {len(pieces)}" if len(pieces) > 1 else "")
             excerpts = around.excerpts if around and number == 1 else ()
-            parts.append(Part(file, heading, piece, excerpts, lists, guidelines.covering(file.path)))
+            parts.append(_part(file, heading, piece, excerpts, lists, guidelines.covering(file.path)))
     return parts
+
+
+def _part(
+    file: SourceFile,
+    heading: str,
+    rows: list[listing.Row],
+    excerpts: tuple[context.Excerpt, ...],
+    lists: tuple[checklists.Checklist, ...],
+    guidelines: tuple[Guideline, ...],
+) -> Part:
+    """The rows are not kept, as they take several times the memory of their text."""
+    text = listing.render(heading, rows)
+    related = [
+        listing.render(f"{show_path(it.path)} ({it.why})", listing.plain_rows(it.start, it.lines))
+        for it in excerpts
+    ]
+    key = digest(
+        heading,
+        [row.marker + row.text for row in rows],
+        [(it.path, it.why, it.lines) for it in excerpts],
+        [it.text for it in lists],
+        [it.text for it in guidelines],
+    )
+    cut_lines = sum(row.marker != "|" and len(row.text) > listing.MAX_LINE for row in rows)
+    return Part(file, text, len(text.encode()), related, lists, guidelines, key, cut_lines)
 
 
 def _related_order(files: Sequence[SourceFile]) -> list[SourceFile]:
