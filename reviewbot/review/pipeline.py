@@ -29,6 +29,8 @@ from reviewbot.review.setup import Setup, set_up
 from reviewbot.review.workspace import Workspace
 from reviewbot.runner.runner import Runner, refuse_nesting
 
+_HEAD_START = 0.25
+
 
 async def review(workspace: Workspace, runner: Runner, ledger: Ledger, request: Request) -> Report:
     started, roster = time.monotonic(), runner.roster
@@ -88,6 +90,8 @@ class _Run:
         comparator = Comparator(*tools, change=digest(sorted(part.key for part in plan.parts)))
         reviewers = Panel(*tools).start(plan)
         try:
+            if reviewers:  # The rules hold the interpreter's lock, so the first calls get out before them.
+                await asyncio.wait(reviewers, timeout=_HEAD_START, return_when=asyncio.FIRST_COMPLETED)
             await self._apply_rules()
             await self._verify_meanwhile(reviewers, comparator)
             findings = self._grouped()
