@@ -19,7 +19,7 @@ utils:
       any:
         - {kind: assignment, has: {field: left, kind: subscript}}
         - kind: argument_list
-          follows: {regex: '(append|on_commit|connect|submit|add_done_callback|call_later|call_soon|register|setattr)$'}
+          follows: {regex: '(append|on_commit|connect|submit|add_done_callback|call_later|call_soon|register|setattr|add_job|add_task)$'}
         - {kind: keyword_argument, regex: '^(target|callback|command|on_[a-z]+)='}
   loop-variable:
     all:
@@ -39,6 +39,7 @@ rule:
   has: {field: body, any: [{matches: loop-variable}, {has: {stopBy: end, matches: loop-variable}}]}
 invalid:
   - "for order in orders:\n    transaction.on_commit(lambda: notify(order.pk))"
+  - "for region in regions:\n    scheduler.add_job(lambda: report(region.code), 'cron', hour=6)"
   - "scalers = [lambda x: x * n for n in range(3)]"
 valid:
   - "for order in orders:\n    transaction.on_commit(lambda order=order: notify(order.pk))"

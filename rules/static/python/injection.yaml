@@ -97,6 +97,63 @@ valid:
   - cursor.execute(f"SELECT * FROM jobs WHERE state = '{DONE}' AND id = {placeholder}")
   - cursor.execute("SELECT * FROM %s WHERE id = %%s" % table, [id])
 ---
+id: py-sql-appended-value
+needs: ["+= f"]
+severity: major
+harm: sql-injection
+message: A value is formatted into the SQL in `$STATEMENT`
+note: The value becomes part of the statement's text, where it should be a parameter.
+scenario: A value such as `O'Brien` breaks the statement, and `' OR '1'='1` changes what it does.
+remedy: Append a placeholder, and pass the value as a query parameter.
+ko:
+  message: "`$STATEMENT` 변수의 SQL에 값을 직접 끼워 넣음"
+  note: 파라미터로 넘겨야 할 값이 SQL 문의 일부가 됩니다.
+  scenario: "`O'Brien` 같은 값은 문법 오류를 내고, `' OR '1'='1`은 쿼리의 의미를 바꿉니다."
+  remedy: 자리 표시자를 덧붙이고 값은 쿼리 파라미터로 넘기세요.
+ignores: [migrations/, alembic/]
+rule:
+  kind: augmented_assignment
+  all:
+    - has: {field: left, kind: identifier, pattern: $STATEMENT}
+    - has:
+        field: right
+        regex: '^f["'']+\s*(AND|OR|WHERE|HAVING)\s'
+        has:
+          stopBy: end
+          kind: interpolation
+          follows: {kind: string_content, regex: '([=<>]|LIKE)\s*''%?$'}
+          has:
+            field: expression
+            any: [{kind: identifier}, {kind: attribute}, {kind: subscript}]
+            not: {regex: '(^|\.)[A-Z_0-9]+(\.|$)|\.([a-z_]+_)?(id|pk)$|quoted|escaped|table|schema'}
+    - inside:
+        stopBy: {matches: function}
+        kind: function_definition
+        has:
+          stopBy: end
+          kind: call
+          all:
+            - has: {field: function, regex: '\.(execute|raw|query|fetch[a-z]*)$'}
+            - has: {field: arguments, has: {stopBy: end, pattern: $STATEMENT}}
+invalid:
+  - |
+    def search(db, term):
+        sql = "SELECT id FROM items WHERE shown"
+        if term:
+            sql += f" AND title LIKE '%{term}%'"
+        return db.execute(sql)
+valid:
+  - |
+    def search(db, column, term):
+        sql = "SELECT id FROM items WHERE shown"
+        sql += f" AND {column} = ? AND state = '{OPEN}'"
+        return db.execute(sql, [term])
+  - |
+    def describe(name):
+        text = "SELECT id FROM items"
+        text += f" WHERE name = '{name}'"
+        log.debug(text)
+---
 id: py-command-injection
 needs: ["shell", "os.system", "os.popen", "getoutput", "getstatusoutput"]
 severity: critical
