@@ -9,7 +9,7 @@ from typing import ClassVar
 from urllib.parse import urlsplit
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.engines import process
+from reviewbot.engines import environment, process
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Launch, Request
 from reviewbot.engines.common import (
     Json,
@@ -99,7 +99,9 @@ class Agent(Program):
             return await finding
         except ReviewbotError as error:
             return Health(False, brief(str(error)), error.hint)
-        except (EngineError, OSError) as error:
+        except OSError as error:
+            return Health(False, brief(str(error)), "check the file's owner and permissions")
+        except EngineError as error:
             return Health(False, brief(str(error)), self._reinstall)
 
     async def _prepare(self) -> Health:
@@ -116,16 +118,20 @@ class Agent(Program):
 
     @property
     def _key(self) -> str | None:
-        """The name of an API key in the environment."""
-        return next((name for name in self.keys if self.environ.get(name)), None)
+        """The name of an API key in the environment: the one that the user's settings ask for, if any."""
+        present = [name for name in self.keys if self.environ.get(name)]
+        return max(present, key=self._asked_for, default=None)
 
     @property
     def _key_chosen(self) -> bool:
         """Whether the user's settings ask for the key, which then wins over a stored login."""
-        return any(self.environ.get(name) for name in self.keys if name in self.settings.env)
+        return self._key is not None and self._asked_for(self._key)
+
+    def _asked_for(self, name: str) -> bool:
+        return environment.among(name, self.settings.env)
 
     def _billed_to(self, key: str) -> Health:
-        return Health(True, f"the API key in {key}", metered=key not in self.settings.env)
+        return Health(True, f"the API key in {key}", metered=not self._asked_for(key))
 
     async def _probe(self, arguments: Sequence[str], env: Mapping[str, str]) -> process.Finished:
         """Ask the CLI about itself, away from any project's configuration."""
@@ -162,7 +168,8 @@ class Agent(Program):
             answer = transcript.answer(done)
         except EngineError as error:
             # Every call would fail alike on a flag that this version lacks.
-            if any(words in done.stderr.lower() for words in _UNKNOWN_FLAG):
+            unstarted = error.fault is Fault.FAILED and transcript.session is None
+            if unstarted and any(words in done.stderr.lower() for words in _UNKNOWN_FLAG):
                 message = f"{brief(done.summary)}; update it with `{self.install}`"
                 raise EngineError(Fault.UNAVAILABLE, message) from error
             raise

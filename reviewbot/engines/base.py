@@ -78,11 +78,15 @@ class Fault(StrEnum):
 class EngineError(Exception):
     """The message is one line for the user, with the remedy where there is one."""
 
-    def __init__(self, fault: Fault, message: str, *, resets_at: datetime | None = None) -> None:
+    def __init__(
+        self, fault: Fault, message: str, *, resets_at: datetime | None = None, of_model: bool = False
+    ) -> None:
         super().__init__(message)
         self.fault = fault
         # When asking again makes sense (aware), if the engine said so.
         self.resets_at = resets_at
+        # Only the model is unavailable. The engine's other models may work.
+        self.of_model = of_model
 
 
 @dataclass(frozen=True)

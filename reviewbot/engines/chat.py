@@ -1,7 +1,9 @@
 """Reads a chat completion, streamed or whole, and the errors that come in its place."""
 
+import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -97,8 +99,8 @@ async def read_turn(response: httpcore.Response, turn: Turn, alive: Callable[[],
     """Fill `turn`. Raises `RefusalError` for the server's own error, and `EngineError` for a broken reply."""
     headers = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in response.headers}
     streamed = response.status == 200 and "event-stream" in headers.get("content-type", "")
-    pending, size, ended = bytearray(), 0, False
-    async for data in response.aiter_stream():
+    pending, size, stream = bytearray(), 0, response.aiter_stream()
+    async for data in stream:
         alive()
         size += len(data)
         pending += data
@@ -106,9 +108,11 @@ async def read_turn(response: httpcore.Response, turn: Turn, alive: Callable[[],
             raise EngineError(Fault.FAILED, f"stopped after the server sent {size >> 20} MB")
         if streamed and b"\n" in data:
             *lines, pending = pending.split(b"\n")
-            ended |= _add_events(turn, lines)
+            if _add_events(turn, lines):
+                await _drain(stream)
+                return
     if streamed:
-        if not (_add_events(turn, [pending]) or ended or turn.finish):
+        if not (_add_events(turn, [pending]) or turn.finish):
             raise EngineError(Fault.BUSY, "the server broke off its reply")
         return
     text = pending.decode("utf-8-sig", "replace")
@@ -116,10 +120,18 @@ async def read_turn(response: httpcore.Response, turn: Turn, alive: Callable[[],
     if response.status != 200 or body.get("error"):
         raise RefusalError(response.status, text, _retry_at(headers.get("retry-after", "")))
     if "choices" not in body:
-        raise EngineError(
-            Fault.INVALID, "the server's reply is not a chat completion; most base URLs end in /v1"
-        )
+        # A web page would come for every call.
+        fault = Fault.UNAVAILABLE if text.lstrip().startswith("<") else Fault.INVALID
+        raise EngineError(fault, "the server's reply is not a chat completion; most base URLs end in /v1")
     turn.add(body)
+
+
+async def _drain(stream: AsyncIterator[bytes]) -> None:
+    """Lets the connection be used again. The reply is whole, however the stream ends."""
+    with suppress(TimeoutError, httpcore.NetworkError, httpcore.ProtocolError):
+        async with asyncio.timeout(0.5):
+            async for _ in stream:
+                pass
 
 
 def _add_events(turn: Turn, lines: list[bytearray]) -> bool:

@@ -14,6 +14,7 @@ from reviewbot.engines.agent import UNCHECKED, Agent, Transcript, logged_out, re
 from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
     Json,
+    Route,
     as_count,
     as_object,
     as_objects,
@@ -76,6 +77,14 @@ class Claude(Agent):
     def _theirs(self) -> Path:
         return Path(self.environ.get("CLAUDE_CONFIG_DIR") or self.home / ".claude")
 
+    def _route(self) -> Route:
+        self._adopt_settings()
+        clouds = (f"CLAUDE_CODE_USE_{word}" for word in _CLOUDS)
+        return Route(
+            environment.listed(self.environ, "ANTHROPIC_*BASE_URL", *clouds),
+            aliases=environment.listed(self.environ, "ANTHROPIC_DEFAULT_*_MODEL"),
+        )
+
     async def _prepare(self) -> Health:
         self._adopt_settings()
         for word, (cloud, names) in _CLOUDS.items():
@@ -89,7 +98,7 @@ class Claude(Agent):
         if not self._key_chosen and (login := await self._check_login()).usable:
             self._refuse_login_at_gateway()
             return login
-        self._names += self.keys
+        self._names += (self._key,)
         return self._billed_to(self._key)
 
     def _adopt_settings(self) -> None:
@@ -116,9 +125,10 @@ class Claude(Agent):
         """Without the key that belongs to a gateway, claude would send the gateway the user's login."""
         host = remote_host(self.environ.get("ANTHROPIC_BASE_URL", ""))
         if host not in (None, "api.anthropic.com"):
+            stray = f"{self._key} to send it the login" if self.settings.base_url else "ANTHROPIC_BASE_URL"
             raise ReviewbotError(
                 f"claude has both a stored login and {self._key} for {host}",
-                hint=f'add "{self._key}" to engines.{self.name}.env to use it, or unset ANTHROPIC_BASE_URL',
+                hint=f'add "{self._key}" to engines.{self.name}.env to use it, or unset {stray}',
             )
 
     def _arguments(self, request: Request, folder: Path) -> list[str]:
@@ -235,5 +245,7 @@ class _Transcript(Transcript):
         if self.error == "authentication_failed" or status in (401, 403):
             return EngineError(Fault.UNAVAILABLE, f"{message}; {_LOG_IN}, or check the API key")
         if status == 404:
-            return EngineError(Fault.UNAVAILABLE, f"{message}; name another model, as in claude:sonnet")
+            return EngineError(
+                Fault.UNAVAILABLE, f"{message}; name another model, as in claude:sonnet", of_model=True
+            )
         return EngineError(Fault.FAILED, message)

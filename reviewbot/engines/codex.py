@@ -14,7 +14,7 @@ from reviewbot.engines import codex_sandbox as sandbox
 from reviewbot.engines import environment
 from reviewbot.engines.agent import UNCHECKED, Agent, Transcript, link, logged_out, read_settings, remote_host
 from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Launch, Request
-from reviewbot.engines.common import Json, as_count, as_object, as_text, brief, compact, parse_object
+from reviewbot.engines.common import Json, Route, as_count, as_object, as_text, brief, compact, parse_object
 from reviewbot.engines.process import Finished
 from reviewbot.engines.program import scratch_folder
 
@@ -74,6 +74,11 @@ class Codex(Agent):
     def _theirs(self) -> Path:
         return Path(self.environ.get("CODEX_HOME") or self.home / ".codex").absolute()
 
+    def _route(self) -> Route:
+        config = self._adopted_settings()
+        model = as_text(config.pop("model", ""))
+        return Route(repr((config, self.settings.base_url or self.environ.get("OPENAI_BASE_URL", ""))), model)
+
     async def _prepare(self) -> Health:
         self._config = self._adopted_settings()
         login, trouble = await asyncio.gather(self._explained(self._login()), self._try_sandbox())
@@ -97,16 +102,23 @@ class Codex(Agent):
 
     async def _login(self) -> Health:
         name = self._config.get("model_provider", "openai")
+        if name != "openai" and self.settings.base_url:
+            return Health(
+                False,
+                f"codex would ignore engines.{self.name}.base_url, since it uses the provider {name}",
+                f"remove base_url, or remove model_provider from {self._theirs / 'config.toml'}",
+            )
         provider = as_object(self._config.get("model_providers")).get(name, {})
         self._names += (
             as_text(provider.get("env_key")),
             *as_object(provider.get("env_http_headers")).values(),
         )
         if name != "openai" and not provider.get("requires_openai_auth"):
-            key = as_text(provider.get("env_key"))
-            return (
-                self._billed_to(key) if key else Health(True, f"the provider {name} in your codex settings")
-            )
+            if not (key := as_text(provider.get("env_key"))):
+                return Health(True, f"the provider {name} in your codex settings")
+            if self.environ.get(key) or key.encode() in read_settings(self._theirs / ".env"):
+                return self._billed_to(key)
+            return Health(False, f"{key} is not set, and codex's provider {name} needs it", "export it")
         inherited = self.environ.get("OPENAI_BASE_URL", "")
         if self._key_chosen:
             login = _NO_LOGIN
@@ -285,7 +297,9 @@ def _failure(said: str) -> EngineError:
     if re.search(r"status 40[13]|(log|sign) in again", said):
         return EngineError(Fault.UNAVAILABLE, f"{message}; {_LOG_IN}, or check the API key")
     if re.search(r"status 404|model_not_found|model is not supported", said):
-        return EngineError(Fault.UNAVAILABLE, f"{message}; name another model, as in codex:MODEL")
+        return EngineError(
+            Fault.UNAVAILABLE, f"{message}; name another model, as in codex:MODEL", of_model=True
+        )
     return EngineError(Fault.FAILED, message)
 
 

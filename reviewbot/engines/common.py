@@ -5,10 +5,12 @@ import ipaddress
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.settings import EngineSettings
 from reviewbot.core.text import one_line
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request, Tier
@@ -23,6 +25,18 @@ _VERBS = {
     "replace": "editing",
     "delete": "deleting",
 }
+
+
+@dataclass(frozen=True)
+class Route:
+    """What decides who answers, wherever it is set. It is only ever hashed."""
+
+    # The server or provider.
+    address: str = ""
+    # The model that answers where none is named.
+    default_model: str = ""
+    # What names such as "opus" stand for.
+    aliases: str = ""
 
 
 class Configured:
@@ -43,6 +57,17 @@ class Configured:
     def model_for(self, tier: Tier) -> str | None:
         deep = self.settings.deep_model if tier == "deep" else None
         return deep or self.settings.model or self.models.get(tier)
+
+    @cached_property
+    def route(self) -> Route:
+        """Starts no process, and is the same before and after a call."""
+        try:
+            return self._route()
+        except (ReviewbotError, OSError):
+            return Route()  # `health` names the broken file.
+
+    def _route(self) -> Route:
+        return Route()
 
     async def health(self) -> Health:
         return await self._examined()

@@ -35,12 +35,19 @@ def search_path(environ: Mapping[str, str]) -> str:
 def allowed(environ: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
     """What every program needs, and `names`, in which `*` matches anything."""
     patterns = (*_EVERYONE, *names)
-    kept = {
-        name: value
-        for name, value in environ.items()
-        if any(fnmatchcase(name, pattern) for pattern in patterns) and not forbidden(name)
-    }
+    kept = {name: value for name, value in environ.items() if among(name, patterns) and not forbidden(name)}
     return kept | {"PATH": search_path(environ)}
+
+
+def among(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def listed(environ: Mapping[str, str], *patterns: str) -> str:
+    """The matching variables that are set, in a fixed order."""
+    return " ".join(
+        f"{name}={value}" for name, value in sorted(environ.items()) if value and among(name, patterns)
+    )
 
 
 def switched_on(environ: Mapping[str, str], name: str) -> bool:

@@ -12,6 +12,7 @@ from reviewbot.engines.agent import Agent, Transcript
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
     Json,
+    Route,
     as_count,
     as_object,
     as_text,
@@ -62,6 +63,11 @@ class Gemini(Agent):
     def _theirs(self) -> Path:
         return Path(self.environ.get("GEMINI_CLI_HOME") or self.home).absolute() / ".gemini"
 
+    def _route(self) -> Route:
+        variables = {**gemini_home.user_variables(self._theirs), **self.environ}
+        names = ("GOOGLE_*_BASE_URL", "CODE_ASSIST_ENDPOINT", "GOOGLE_GENAI_USE_VERTEXAI")
+        return Route(self.settings.base_url or environment.listed(variables, *names))
+
     async def _prepare(self) -> Health:
         """From files alone, because gemini takes seconds to start."""
         if any(SYSTEM_POLICIES.glob("*.toml")):
@@ -78,6 +84,12 @@ class Gemini(Agent):
         selected = as_text(auth.get("selectedType"))
         stored = (self._theirs / gemini_home.LOGIN_FILE).exists()
         method = self._method(selected, stored)
+        if self.settings.base_url and method != _KEY:
+            return Health(
+                False,
+                f"gemini follows engines.{self.name}.base_url only with an API key, not with {method}",
+                f"set GEMINI_API_KEY and add it to engines.{self.name}.env, or remove base_url",
+            )
         self._names += _VARIABLES.get(method, ())
         self._adopted = {
             "security": {"auth": auth | {"selectedType": method}},
@@ -195,12 +207,14 @@ def _failure(said: str, done: Finished) -> EngineError:
     if done.code in (41, 401 % 256, 403 % 256) or "API key not valid" in said:
         return EngineError(Fault.UNAVAILABLE, f"{message}; {_LOG_IN}, or check the API key")
     if done.code == 404 % 256 or "ModelNotFoundError" in done.stderr:
-        return EngineError(Fault.UNAVAILABLE, f"{message}; name another model, as in gemini:flash")
+        return EngineError(
+            Fault.UNAVAILABLE, f"{message}; name another model, as in gemini:flash", of_model=True
+        )
     return EngineError(Fault.INVALID if "empty response" in said else Fault.FAILED, message)
 
 
 def _reset_time(said: str) -> datetime | None:
-    match = re.search(r"reset after (?=\d)(?:(\d{1,4})h)?(?:(\d{1,4})m)?(?:(\d{1,6})s)?", said)
+    match = re.search(r"reset after (?=\d)(?:(\d{1,4})h)?(?:(\d{1,4})m(?!s))?(?:(\d{1,6})(?:\.\d+)?s)?", said)
     if not match:
         return None
     hours, minutes, seconds = (int(part or 0) for part in match.groups())

@@ -32,7 +32,7 @@ LOGIN_FILE = "oauth_creds.json"
 _LINKED = (LOGIN_FILE, "google_accounts.json", "gemini-credentials.json", "installation_id")
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _ASSIGNMENT = re.compile(
-    r"""^[ \t]*(?:export )?((?:GEMINI|GOOGLE)_\w+)[ \t]*=[ \t]*["']?([^\s"'#]+)""", re.MULTILINE
+    r"""^[ \t]*(?:export )?((?:GEMINI|GOOGLE)_\w+)[ \t]*=[ \t]*(?:"(.*?)"|'(.*?)'|([^\n#]*))""", re.MULTILINE
 )
 
 
@@ -46,7 +46,7 @@ def user_settings(theirs: Path) -> Json:
 def user_variables(theirs: Path) -> dict[str, str]:
     """What gemini would take from the user's own `.env`."""
     content = read_settings(theirs / ".env") or read_settings(theirs.parent / ".env")
-    return dict(_ASSIGNMENT.findall(decode(content)))
+    return {name: "".join(value).strip() for name, *value in _ASSIGNMENT.findall(decode(content))}
 
 
 def build(home: Path, theirs: Path, request: Request, adopted: Json, *others: Path) -> Path:

@@ -14,6 +14,7 @@ from reviewbot.engines.chat import RefusalError, Turn, read_turn
 from reviewbot.engines.common import (
     Configured,
     Json,
+    Route,
     as_objects,
     brief,
     compact,
@@ -31,6 +32,8 @@ MAX_WRITING_ROUNDS = 50
 MAX_CALLS_A_ROUND = 16
 # Every round sends all earlier results again.
 MAX_TOOL_OUTPUT = 200_000
+# At most what the tools' definitions add to a request.
+TOOL_TOKENS = 1_000
 ANSWER_NOW = "You can use no more tools. Give your final answer now, from what you have seen."
 
 _MORE_CONTEXT = "give the model a larger context, or review fewer files"
@@ -70,6 +73,9 @@ class OpenAI(Configured):
 
     def installed(self) -> bool:
         return True
+
+    def _route(self) -> Route:
+        return Route(self._url)
 
     async def close(self) -> None:
         if self._endpoint:
@@ -196,7 +202,8 @@ class OpenAI(Configured):
         if status == 429:
             distant = refusal.retry_at and refusal.retry_at > datetime.now(UTC) + timedelta(minutes=10)
             return EngineError(Fault.QUOTA if distant else Fault.BUSY, said, resets_at=refusal.retry_at)
-        if status == 413 or _TOO_LONG.search(text):
+        # From a gateway, "too long" is about time.
+        if status == 413 or (_TOO_LONG.search(text) and status not in (408, 502, 503, 504)):
             return EngineError(Fault.TOO_LONG, f"{said}; {_MORE_CONTEXT}")
         if status >= 500 or status == 408:
             return EngineError(Fault.BUSY, said, resets_at=refusal.retry_at)
@@ -207,6 +214,7 @@ class OpenAI(Configured):
             remedy = "redirects are not followed, so set the base URL to the final address"
         elif re.search(r"\bmodel", text, re.IGNORECASE) and (status == 404 or not request.model):
             remedy = f"name a model that it serves, as in --engine {self.name}:MODEL"
+            return EngineError(Fault.UNAVAILABLE, f"{said}; {remedy}", of_model=True)
         elif status in (404, 405):
             remedy = "check the base URL, which usually ends in /v1"
         else:
@@ -252,8 +260,10 @@ def _require_whole(turn: Turn, body: Json, earlier: int) -> None:
     """
     at_limit = any(abs(turn.tokens_in - 2**power) <= 8 for power in range(11, 19))
     cut = at_limit and sum(len(message["content"]) for message in body["messages"]) > 6 * turn.tokens_in
-    shrunk = "tools" in body and "tool_choice" not in body and 0 < turn.tokens_in < earlier
-    if cut or shrunk:
+    if "tools" not in body or "tool_choice" in body:
+        # In the last round a server may leave out the tools, and the reasoning before ANSWER_NOW.
+        earlier -= TOOL_TOKENS + sum(len(it.get("reasoning_content", "")) for it in body["messages"]) // 2
+    if cut or 0 < turn.tokens_in < earlier:
         message = f"the server read only {turn.tokens_in:,} tokens of the prompt; {_MORE_CONTEXT}"
         raise EngineError(Fault.TOO_LONG, message)
     if turn.finish == "length":

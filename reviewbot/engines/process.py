@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import string
 import tempfile
 import uuid
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
@@ -20,6 +21,8 @@ MAX_KEPT = 8 * MEGABYTE
 # For a stream of events, which is read and let go.
 MAX_STREAMED = 64 * MEGABYTE
 MARK = "REVIEWBOT_CALL"
+# Half a secret cannot be recognised and masked, so a word that was cut is dropped.
+_WORD = string.ascii_letters + string.digits + "_-+/="
 
 # Its input is a pipe that only reviewbot holds, so the second `read` returns when the call is over or
 # reviewbot is dead, even by SIGKILL. A descendant that left the process group is found by the mark in
@@ -53,7 +56,9 @@ class Finished:
         ending = f"killed by signal {-self.code}" if self.code < 0 else f"exit status {self.code}"
         lines = (self.stderr.strip() or self.stdout.strip())[-8192:].splitlines()
         # Node ends with a stack trace, which hides the message above it.
-        words = " ".join([line for line in lines if not line.startswith("    at ")][-3:])[-240:]
+        words = " ".join([line for line in lines if not line.startswith("    at ")][-3:])
+        if len(words) > 240:
+            words = words[-240:].lstrip(_WORD).lstrip()
         return f"{ending}: {words}" if words else ending
 
 
@@ -95,9 +100,9 @@ class _Output:
         self._line += rest
         return bool(data)
 
-    def flush(self) -> None:
+    def flush(self, *, cut: bool = False) -> None:
         if self._line:
-            self._take(self._line.decode(errors="replace"))
+            self._take(self._line.decode(errors="replace").rstrip(_WORD if cut else ""))
             self._line.clear()
 
 
@@ -202,7 +207,13 @@ async def run(
                 message = f"cannot start {argv[0]}: {error.strerror}; check that it runs from a shell"
                 raise EngineError(Fault.UNAVAILABLE, message) from None
             os.write(lifeline, b"%d\n" % child.pid)
-            await _follow(child, (out, err), log)
+            try:
+                await _follow(child, (out, err), log)
+            except asyncio.CancelledError:
+                # An unfinished line often says where the program hung.
+                out.flush(cut=True)
+                err.flush(cut=True)
+                raise
         for output in (out, err):
             while output.read():
                 pass

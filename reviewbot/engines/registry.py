@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reviewbot.core.settings import EngineSettings
 from reviewbot.engines.base import Engine, Launch, Request
+from reviewbot.engines.common import Configured
 
 # By name, so that a review loads only the engines that it uses.
 _CLASSES = {
@@ -17,11 +18,11 @@ _CLASSES = {
 }
 
 
-def create(name: str, settings: EngineSettings, environ: Mapping[str, str]) -> Engine:
+def create(name: str, settings: EngineSettings, environ: Mapping[str, str]) -> Configured:
     """Starts nothing. Whatever is wrong with the engine shows in `health` and `ask`."""
     kind = settings.type or name
     module = import_module(f"reviewbot.engines.{kind}")
-    engine: Engine = getattr(module, _CLASSES[kind])(name, settings, environ)
+    engine: Configured = getattr(module, _CLASSES[kind])(name, settings, environ)
     return engine
 
 

@@ -218,7 +218,7 @@ async def _search(root: Path, top: Path, pattern: str, glob: str) -> str:
     started = rested = time.monotonic()
     for name, lines in _candidates(root, top, glob):
         for number, line in enumerate(lines or [""], 1):
-            if lines and matches(line[:MAX_LINE]):
+            if lines and matches(line):
                 found.append(f"{name}:{number}: {_cut(line, 200)}")
             now = time.monotonic()
             if len(found) == MAX_MATCHES or now - started > SEARCH_SECONDS:

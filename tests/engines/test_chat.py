@@ -93,3 +93,16 @@ def test_a_message_of_any_shape_can_be_read(delta):
     turn = Turn()
     turn.add({"choices": [{"delta": delta}], "usage": delta})
     assert isinstance(turn.message["content"], str)
+
+
+@pytest.mark.parametrize("hangs", [False, True])
+def test_a_whole_reply_survives_a_stream_that_ends_badly(hangs):
+    async def stream():
+        yield events({"content": "Whole."}) + b"\n\n"
+        await asyncio.sleep(60 * hangs)
+        raise httpcore.RemoteProtocolError
+
+    response = httpcore.Response(200, headers={"Content-Type": "text/event-stream"}, content=stream())
+    turn = Turn()
+    asyncio.run(asyncio.wait_for(read_turn(response, turn, lambda: None), 30))
+    assert turn.text == "Whole."

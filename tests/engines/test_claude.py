@@ -1,6 +1,7 @@
 import asyncio
 import json
 from datetime import UTC, datetime
+from unittest import mock
 
 import pytest
 
@@ -130,3 +131,29 @@ def test_bedrock_and_a_key_helper_carry_over_from_the_settings_of_claude(machine
     assert cli.call["env"].keys() & watched == {"CLAUDE_CODE_USE_BEDROCK", "AWS_PROFILE"}
     assert json.loads(cli.call["files"]["settings.json"]).keys() & theirs.keys() == {"awsAuthRefresh"}
     assert "Bedrock" in caller.health().detail
+
+
+@pytest.mark.parametrize(
+    ("named", "others"), [("ANTHROPIC_API_KEY", {"ANTHROPIC_AUTH_TOKEN": "stray"}), ("ANTHROPIC_*", {})]
+)
+def test_the_key_that_env_names_pays_and_no_other_is_passed(machine, cli, named, others):
+    caller = machine.caller("claude", KEY | others, env=(named,))
+    caller.ask()
+    assert "ANTHROPIC_API_KEY" in cli.call["env"] and "ANTHROPIC_AUTH_TOKEN" not in cli.call["env"]
+    assert (caller.health().detail, caller.health().metered) == ("the API key in ANTHROPIC_API_KEY", False)
+
+
+def test_a_stray_key_beside_base_url_gets_a_remedy_that_works(machine, cli):
+    url = "https://gateway.invalid"
+    assert "unset ANTHROPIC_API_KEY" in machine.caller("claude", KEY, base_url=url).health().remedy
+    assert machine.caller("claude", base_url=url).health().usable
+
+
+def test_a_warning_of_an_unknown_option_does_not_replace_the_real_fault(machine, cli):
+    cli.on("call", *api_error("billing_error", 400), code=1, stderr="warning: unknown option")
+    assert machine.caller("claude").failure().fault is Fault.QUOTA
+
+
+def test_settings_that_may_not_be_read_are_no_reason_to_reinstall(machine, cli):
+    with mock.patch("reviewbot.engines.claude.read_settings", side_effect=PermissionError):
+        assert "permissions" in machine.caller("claude").health().remedy

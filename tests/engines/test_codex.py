@@ -146,3 +146,14 @@ def test_the_provider_carries_over_from_the_settings_of_codex_without_its_secret
 @given(st.dictionaries(st.text(), st.lists(st.text() | st.booleans())))
 def test_any_path_survives_the_command_line(value):
     assert tomllib.loads(f"key={codex_sandbox.toml(value)}") == {"key": value}
+
+
+def test_a_provider_needs_its_key_and_cannot_be_combined_with_base_url(machine, cli):
+    machine.write(
+        "home/.codex/config.toml", 'model_provider = "work"\nmodel_providers.work.env_key = "WORK_KEY"'
+    )
+    assert "WORK_KEY is not set" in str(machine.caller("codex").failure())
+    machine.write("home/.codex/.env", "WORK_KEY=dummy")
+    assert machine.caller("codex").health().usable
+    assert "remove base_url" in str(machine.caller("codex", base_url="https://mine.invalid").failure())
+    assert not cli.runs("call")

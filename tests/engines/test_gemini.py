@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from reviewbot.engines import gemini
+from reviewbot.engines import gemini, gemini_home
 from reviewbot.engines.base import Answer, Fault
 from tests.support.cli_ask import REPLY
 
@@ -115,3 +115,27 @@ def test_a_key_in_the_env_file_of_gemini_is_found(machine, cli):
     machine.write("home/.gemini/.env", 'OTHER=1\r\nexport GEMINI_API_KEY="dummy" # Mine.\r\n')
     machine.caller("gemini").ask()
     assert cli.call["env"]["GEMINI_API_KEY"] == "dummy" and "OTHER" not in cli.call["env"]
+
+
+@pytest.mark.parametrize("method", ["oauth-personal", "vertex-ai"])
+def test_base_url_is_followed_with_a_key_and_refused_otherwise(machine, cli, method):
+    machine.write("home/.gemini/oauth_creds.json", "{}")
+    machine.write("home/.gemini/settings.json", json.dumps({"security": {"auth": {"selectedType": method}}}))
+    url = "https://gateway.invalid"
+    assert "remove base_url" in str(machine.caller("gemini", KEY, base_url=url).failure())
+    machine.caller("gemini", KEY, base_url=url, env=tuple(KEY)).ask()
+    assert cli.call["env"]["GOOGLE_GEMINI_BASE_URL"] == url
+
+
+@pytest.mark.parametrize(("delay", "seconds"), [("500ms", 0), ("1m45.5s", 105)])
+def test_a_reset_time_with_part_of_a_second(machine, cli, delay, seconds):
+    cli.on("call", failed(f"Your quota will reset after {delay}."), code=173)
+    wait = machine.caller("gemini", KEY).failure().resets_at - datetime.now(UTC)
+    assert wait.total_seconds() == pytest.approx(seconds, abs=20)
+
+
+def test_values_in_the_env_file_keep_their_spaces(machine):
+    path = machine.write(
+        "home/.gemini/.env", "GOOGLE_A=\"/My Keys/#1\"\nGOOGLE_B='a b' # c\nGOOGLE_C=a b # c\n"
+    )
+    assert list(gemini_home.user_variables(path.parent).values()) == ["/My Keys/#1", "a b", "a b"]

@@ -147,7 +147,8 @@ def test_a_server_that_ignores_the_schema_gets_it_in_the_next_prompt(caller, ser
         ({"text": REPLY, "finish": "length"}, Fault.INVALID, "cut short"),
         ({"text": REPLY, "finish": "content_filter"}, Fault.FAILED, "content_filter"),
         (whole(None, refusal="I cannot"), Fault.FAILED, "I cannot"),
-        ({"status": 200, "raw": "<html>Welcome</html>"}, Fault.INVALID, "not a chat completion"),
+        ({"status": 200, "raw": "<html>Welcome</html>"}, Fault.UNAVAILABLE, "not a chat completion"),
+        (refusal(504, "The upstream took too long"), Fault.BUSY, "504"),
         ({"status": 502, "raw": "<h1>Bad gateway</h1>"}, Fault.BUSY, "502: Bad gateway"),
         ({"status": 404, "raw": "page not found"}, Fault.UNAVAILABLE, "/v1"),
         (refusal(200, "Upstream is down"), Fault.BUSY, "Upstream is down"),
@@ -191,6 +192,16 @@ def test_a_prompt_that_the_server_cut_in_silence_is_not_reviewed(caller, server)
 def test_a_prompt_that_the_server_dropped_to_make_room_is_not_reviewed(caller, server):
     server.config.script = [READ, whole(REPLY, tokens_in=TOKENS_IN // 2)]
     assert caller.failure().fault is Fault.TOO_LONG
+
+
+def test_the_last_round_may_lose_the_tools_and_the_reasoning_but_not_the_prompt(caller, server, monkeypatch):
+    monkeypatch.setattr(openai, "MAX_ROUNDS", 1)
+    calls = [{"id": "a", "function": {"name": "list_files", "arguments": "{}"}}]
+    reading = whole("", 30_000, tool_calls=calls, reasoning_content="hmm " * 2_000)
+    server.config.script = [reading, whole(REPLY, 27_500), reading, whole(REPLY, 12_000)]
+    assert caller.ask().text == REPLY
+    assert caller.failure().fault is Fault.TOO_LONG
+    assert bodies(server)[-1]["tool_choice"] == "none"
 
 
 def test_a_reply_that_fails_part_way_is_in_the_log(caller, server):

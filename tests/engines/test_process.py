@@ -161,3 +161,20 @@ def test_output_comes_as_it_is_written_in_whole_lines(machine, to_file):
     script = r"printf 'caf\303'; while [ ! -e heard ]; do sleep 0.01; done; printf '\251\nend'"
     run(machine, script, log=log, stdout_to_file=to_file)
     assert [text for text in seen if text] == ["café\n", "end"]
+
+
+def test_last_words_do_not_begin_with_half_a_word():
+    assert process.Finished(1, "", f"key {'k' * 300} was refused").summary == "exit status 1: was refused"
+
+
+def test_a_stopped_program_leaves_its_unfinished_line_without_the_last_half_word(tmp_path):
+    lines = []
+
+    async def stop_at_first_output():
+        argv = ("/bin/sh", "-c", "printf 'test_hangs half'; /bin/sleep 60")
+        run = process.run(argv, cwd=tmp_path, env={}, on_line=lines.append, log=lambda _: task.cancel())
+        task = asyncio.create_task(run)
+        await asyncio.wait([task])
+
+    asyncio.run(stop_at_first_output())
+    assert lines == ["test_hangs "]

@@ -96,3 +96,8 @@ def test_a_search_that_takes_too_long_stops(use, monkeypatch):
 def test_another_encoding_is_readable(machine, use):
     machine.write("snapshot/pay.py", "# 결제\r\n".encode("utf-16"))
     assert use("search", pattern="결제$") == "pay.py:1: # 결제"
+
+
+def test_all_of_a_long_line_is_searched(machine, use):
+    machine.write("snapshot/data.json", " " * tools.MAX_LINE + "needle")
+    assert use("search", pattern="needle").startswith("data.json:1:")
