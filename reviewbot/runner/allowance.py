@@ -1,12 +1,14 @@
 """What each engine may still be asked, remembered between runs: spent quotas and daily budgets."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import date, datetime, timedelta
-from typing import Any
 
-from reviewbot.storage.files import locked, write_atomic
+from pydantic import AwareDatetime, Field
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.model import Model
+from reviewbot.storage.files import locked, read_stored, write_atomic
 from reviewbot.storage.places import state_folder
 
 # How long an engine rests when it does not say when its quota returns.
@@ -17,53 +19,73 @@ def clock(moment: datetime) -> str:
     return moment.astimezone().strftime("%Y-%m-%d %H:%M %Z")
 
 
-def _read() -> dict[str, Any]:
-    try:
-        return dict(json.loads((state_folder() / "engines.json").read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}
+class _Use(Model):
+    day: date | None = None
+    calls: int = 0
+    # When each account's quota returns.
+    resets: dict[str, AwareDatetime] = Field(default_factory=dict)
+
+
+class _State(Model):
+    version: int = 1
+    engines: dict[str, _Use] = Field(default_factory=dict)
+
+
+def _read() -> _State:
+    return read_stored(state_folder() / "engines.json", _State) or _State()
 
 
 @contextmanager
-def _editing(engine: str) -> Iterator[dict[str, Any]]:
+def _editing(engine: str) -> Iterator[_Use]:
     with locked(state_folder() / "engines.lock"):
         state = _read()
-        yield state.setdefault(engine, {})
-        write_atomic(state_folder() / "engines.json", json.dumps(state))
+        yield state.engines.setdefault(engine, _Use())
+        write_atomic(state_folder() / "engines.json", state.model_dump_json())
 
 
-def spent(engine: str, daily_calls: int | None) -> str | None:
+def _uncounted(error: Exception) -> str:
+    return f"its daily_calls cannot be counted: {error}; repair or delete that file"
+
+
+def spent(engine: str, daily_calls: int | None, account: str = "") -> str | None:
     """Why the engine may not be asked now, if its quota or its budget is the reason."""
-    until = datetime.fromtimestamp(_read().get(engine, {}).get("resets_at", 0)).astimezone()
-    if until > datetime.now().astimezone():
+    try:
+        until = _read().engines.get(engine, _Use()).resets.get(account)
+    except (OSError, ReviewbotError) as error:
+        # A forgotten quota costs one refused call. A forgotten budget costs money.
+        return None if daily_calls is None else _uncounted(error)
+    if until and until > datetime.now().astimezone():
         return f"its quota is spent until {clock(until)}"
     if daily_calls is not None and calls_today(engine) >= daily_calls:
         return f"its budget of {daily_calls} calls a day is spent (engines.{engine}.daily_calls)"
     return None
 
 
-def rest(engine: str, until: datetime | None) -> None:
+def rest(engine: str, until: datetime | None, account: str = "") -> None:
     # Where it cannot be noted, the next run asks once more. This run must still fall back.
-    with suppress(OSError), _editing(engine) as state:
-        state["resets_at"] = (until or datetime.now().astimezone() + UNKNOWN_RESET).timestamp()
+    with suppress(OSError, ReviewbotError), _editing(engine) as use:
+        use.resets[account] = until or datetime.now().astimezone() + UNKNOWN_RESET
 
 
 def forget_quotas() -> None:
-    for engine in _read():
-        with _editing(engine) as state:
-            state.pop("resets_at", None)
+    for engine in _read().engines:
+        with _editing(engine) as use:
+            use.resets.clear()
 
 
 def calls_today(engine: str) -> int:
-    state = _read().get(engine, {})
-    return int(state["calls"]) if state.get("day") == date.today().isoformat() else 0
+    use = _read().engines.get(engine, _Use())
+    return use.calls if use.day == date.today() else 0
 
 
-def book(engine: str, daily_calls: int | None) -> str | None:
+def book(engine: str, daily_calls: int | None, account: str = "") -> str | None:
     """Count one call against the day's budget, or say why it may not be made."""
     if daily_calls is None:
-        return spent(engine, None)
-    with _editing(engine) as state:
-        if not (reason := spent(engine, daily_calls)):
-            state.update(day=date.today().isoformat(), calls=calls_today(engine) + 1)
-        return reason
+        return spent(engine, None, account)
+    try:
+        with _editing(engine) as use:
+            if not (reason := spent(engine, daily_calls, account)):
+                use.day, use.calls = date.today(), calls_today(engine) + 1
+    except (OSError, ReviewbotError) as error:
+        return _uncounted(error)
+    return reason

@@ -18,6 +18,8 @@ class Gate:
     def __init__(self, concurrency: int) -> None:
         # Why the engine takes no more calls in this run.
         self.closed: EngineError | None = None
+        # The same for single models, which leave the gate open for the others.
+        self.unknown_models: dict[str | None, EngineError] = {}
         self._ceiling = self._limit = concurrency
         self._active = 0
         self._strikes = 0
@@ -32,8 +34,9 @@ class Gate:
             await self._changed.wait_for(lambda: self._active < self._limit or self.closed)
             self._active += 1
         try:
-            if not self.closed:
-                await asyncio.sleep(self._not_before - time.monotonic())
+            # A call that is refused meanwhile can lengthen the pause.
+            while not self.closed and (pause := self._not_before - time.monotonic()) > 0:  # noqa: ASYNC110
+                await asyncio.sleep(pause)
             yield self._limit == 1 and self._not_before > 0
         finally:
             self._active -= 1
@@ -44,7 +47,10 @@ class Gate:
         self._strikes = self._lone_refusals = 0
         self._limit = min(self._ceiling, self._limit + 1)
 
-    def failed(self, error: EngineError, *, alone: bool) -> None:
+    def failed(self, error: EngineError, *, alone: bool, model: str | None = None) -> None:
+        if error.of_model:
+            self.unknown_models[model] = error
+            return
         if error.fault is Fault.BUSY:
             self._back_off(error, alone)
         elif error.fault in (Fault.FAILED, Fault.TIMEOUT, Fault.INVALID):

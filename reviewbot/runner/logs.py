@@ -10,6 +10,8 @@ from reviewbot.core.text import printable
 from reviewbot.masking.masker import Masker
 
 MAX_LOG_CHARACTERS = 5_000_000
+# Lines are held back while they may be part of a private key, and none is longer than this.
+LONGEST_KEY = 20_000
 
 
 def trace_writer(path: Path) -> Listener:
@@ -37,7 +39,8 @@ def task_log(path: Path, heading: str, masker: Masker) -> Iterator[Callable[[str
             room -= len(chunk)
             if room >= 0:
                 pending += chunk
-                if "\n" in chunk and pending.count("-----BEGIN") <= pending.count("-----END"):
+                recent = pending[-LONGEST_KEY:]
+                if "\n" in chunk and recent.rfind("-----BEGIN") <= recent.rfind("-----END"):
                     lines, _, pending = pending.rpartition("\n")
                     flush(lines + "\n")
 

@@ -11,6 +11,7 @@ from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.core.model import digest
 from reviewbot.core.settings import CLI_ENGINES, RULES, Choice, EngineSettings, Settings, nearest
 from reviewbot.engines.base import Engine, Health, Tier
+from reviewbot.engines.common import Configured
 from reviewbot.engines.registry import create
 from reviewbot.runner import allowance
 from reviewbot.storage.places import user_settings
@@ -39,7 +40,9 @@ class Roster:
     rules_only: bool = False
     # Installed CLIs that were passed over when nothing was named, with the reason.
     passed_over: dict[str, Health] = field(default_factory=dict)
-    _engines: dict[str, Engine] = field(default_factory=dict)
+    # Chosen only by the roles that name them, so they take no turns at the others.
+    _reserved: set[str] = field(default_factory=set)
+    _engines: dict[str, Configured] = field(default_factory=dict)
 
     @classmethod
     async def choose(cls, config: Config, environ: Mapping[str, str]) -> "Roster":
@@ -49,8 +52,9 @@ class Roster:
         if named:
             roster.choices = list(dict.fromkeys(choice for choice in named if choice[0] != RULES))
         else:
-            names = [*await roster._logged_in(), *config.own_role_engines]
-            roster.choices = [(name, None) for name in dict.fromkeys(names)]
+            names = await roster._logged_in()
+            roster.choices = [(name, None) for name in dict.fromkeys([*names, *config.own_role_engines])]
+            roster._reserved = {*config.own_role_engines} - {*names}
         for name, _ in roster.choices:
             roster.engine(name)
         return roster
@@ -82,7 +86,7 @@ class Roster:
     async def health(self, name: str) -> Health:
         """The engine's own health, unless its quota or the day's budget is spent."""
         health = await self.engine(name).health()
-        spent = allowance.spent(name, self.tuning(name).daily_calls) if health.usable else None
+        spent = health.usable and allowance.spent(name, self.tuning(name).daily_calls, self.account(name))
         return (
             Health(False, spent, "wait, or run `reviewbot clean --quotas` if that is out of date")
             if spent
@@ -92,7 +96,12 @@ class Roster:
     def tuning(self, name: str) -> EngineSettings:
         return self.settings.engines.get(name, EngineSettings())
 
-    def engine(self, name: str) -> Engine:
+    def account(self, name: str) -> str:
+        """Whose quota the engine spends. One name can lead to another server or key in the next run."""
+        tuning = self.tuning(name)
+        return digest(self.engine(name).route.address, tuning.api_key_env, tuning.env)
+
+    def engine(self, name: str) -> Configured:
         if name not in self._engines:
             if name not in BUILT_IN and self.tuning(name).type is None:
                 raise self._unknown(name)
@@ -118,11 +127,20 @@ class Roster:
         wish = self._wish(role)
         names = [name for name, _ in self.choices]
         favourite = next((name for name in (wish.engine, prefer) if name in names), None)
-        first = names.index(favourite) if favourite else turn % len(names)
+        # The reserved engines come last.
+        first = (
+            names.index(favourite) if favourite else turn % (len(names) - len(self._reserved) or len(names))
+        )
         order = self.choices[first:] + self.choices[:first]
         if wish.model and wish.engine in (None, order[0][0]):
             order[0] = (order[0][0], order[0][1] or wish.model)
-        return [self._seat(name, model or self.engine(name).model_for(tier)) for name, model in order]
+        return [self._seat(name, model or self._default_model(name, tier)) for name, model in order]
+
+    def _default_model(self, name: str, tier: Tier) -> str | None:
+        """A reserved engine that has no model of its own stands in with the one that a role gave it."""
+        wishes = self.settings.roles.values() if name in self._reserved else ()
+        lent = next((wish.model for wish in wishes if wish.engine == name and wish.model), None)
+        return self.engine(name).model_for(tier) or lent
 
     def unmet_wishes(self) -> list[str]:
         """Notes on `roles` that name an engine which the user did not choose."""
@@ -138,9 +156,9 @@ class Roster:
         return roles.get(role) or roles.get(role.rpartition("_")[2]) or Choice()
 
     def _seat(self, name: str, model: str | None) -> Seat:
-        tuning = self.tuning(name)
-        endpoint = tuning.base_url or (self.environ.get("OPENAI_BASE_URL") if name == "openai" else None)
-        identity = digest(name, model, tuning.type, tuning.command, tuning.effort, endpoint)
+        tuning, route = self.tuning(name), self.engine(name).route
+        answering = (model or route.default_model, route.aliases, route.address)
+        identity = digest(name, tuning.type, tuning.command, tuning.effort, answering)
         return Seat(self.engine(name), model, identity)
 
     async def close(self) -> None:

@@ -107,13 +107,14 @@ class Runner:
                     if task.conversation:
                         task.conversation.id = None
                     if error.fault is Fault.INVALID and not correction:
-                        correction = _CORRECTION.format(problem=attempts[-1].error)
+                        form = "in plain text" if issubclass(task.reply, Prose) else _AS_JSON
+                        correction = _CORRECTION.format(problem=attempts[-1].error, form=form)
                         continue
                     if resumed and error.fault is Fault.FAILED:
                         continue  # The engine may have lost the conversation. A fresh one needs none.
-                    gate.failed(error, alone=alone)
+                    gate.failed(error, alone=alone, model=seat.model)
                     if error.fault is Fault.QUOTA:
-                        allowance.rest(name, error.resets_at)
+                        allowance.rest(name, error.resets_at, self.roster.account(name))
                     refusals += 1
                     if error.fault is not Fault.BUSY or refusals > BUSY_RETRIES or gate.closed:
                         return None
@@ -124,11 +125,11 @@ class Runner:
     def _obstacle(self, seat: Seat, gate: Gate) -> str | None:
         """Why no call may be made now. None also books the call against the day's budget."""
         name = seat.engine.name
-        if gate.closed:
-            return self._describe(gate.closed)
+        if error := gate.closed or gate.unknown_models.get(seat.model):
+            return self._describe(error)
         if not seat.engine.installed():
             return "it is not installed"
-        return allowance.book(name, self.roster.tuning(name).daily_calls)
+        return allowance.book(name, self.roster.tuning(name).daily_calls, self.roster.account(name))
 
     async def _call(self, task: Task[R], seat: Seat, prompt: str, attempts: list[Attempt]) -> R:
         if task.prepare:
@@ -201,8 +202,9 @@ class Runner:
 _CORRECTION = """
 
 An earlier reply to this task could not be used: {problem}
-Do the task, and answer with one complete JSON object of the requested shape and nothing else.
+Do the task, and answer {form}.
 """
+_AS_JSON = "with one complete JSON object of the requested shape and nothing else"
 
 
 def _record(task: Task[R], attempts: list[Attempt]) -> TaskRecord:

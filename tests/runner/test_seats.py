@@ -1,0 +1,141 @@
+"""Who takes a task, what its answers are remembered under, and what one failure does to other seats."""
+
+import asyncio
+import time
+from datetime import datetime, timedelta
+from types import SimpleNamespace
+from unittest import mock
+
+import pytest
+
+from reviewbot.core.events import Events
+from reviewbot.core.settings import Settings
+from reviewbot.engines.base import EngineError, Fault
+from reviewbot.runner import allowance
+from reviewbot.runner.gate import Gate
+from reviewbot.runner.logs import LONGEST_KEY, task_log
+from reviewbot.runner.replies import Prose
+from reviewbot.runner.roster import Roster
+from reviewbot.runner.runner import Runner, Task
+from tests.support.model_server import Config, ModelServer, prompt_text
+
+NO_MASK = SimpleNamespace(mask=str)
+
+
+@pytest.fixture
+def roster(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+    def make(*names, **environ):
+        choices = [(name, model or None) for name, _, model in (it.partition(":") for it in names)]
+        settings = Settings(engines={"local": {"type": "openai"}})
+        return Roster(settings, {"HOME": str(tmp_path), "PATH": "/nowhere"} | environ, choices)
+
+    return make
+
+
+def run(roster, folder, times=1):
+    async def tasks():
+        runner = Runner(roster, Events(), NO_MASK, folder / "logs")
+        task = Task("t", "writer", "Say hello.", Prose, roster.seats("writer", "strong"), folder)
+        try:
+            return [(await runner.run(task)).record for _ in range(times)]
+        finally:
+            await roster.close()
+
+    return asyncio.run(tasks())
+
+
+def test_an_unknown_model_is_asked_once_and_leaves_the_engines_other_models_alone(roster, tmp_path):
+    with ModelServer(Config(reply="Hello.")) as server:
+        server.config.script = [{"status": 404, "body": {"error": {"message": "model not found"}}}]
+        records = run(roster("openai:missing", "openai:good", OPENAI_BASE_URL=server.url), tmp_path, 2)
+    assert [(it.outcome, it.model) for it in records] == [("ok", "good")] * 2
+    assert [it["body"]["model"] for it in server.requests] == ["missing", "good", "good"]
+
+
+def test_the_second_try_at_prose_asks_for_no_json(roster, tmp_path):
+    with ModelServer(Config(reply="")) as server:
+        run(roster("openai", OPENAI_BASE_URL=server.url), tmp_path)
+    prompt = prompt_text(server.requests[1]["body"])
+    assert "could not be used" in prompt and "JSON" not in prompt
+
+
+def test_a_spent_quota_holds_for_its_own_server_only(roster, tmp_path):
+    with ModelServer(Config(reply="Hello.")) as server:
+        server.config.script = [{"status": 402}]
+        urls = [f"{server.url}/v1", f"{server.url}/v1", f"{server.url}/other/v1"]
+        outcomes = [run(roster("openai", OPENAI_BASE_URL=url), tmp_path)[0].outcome for url in urls]
+    assert outcomes == ["quota", "skipped", "ok"]
+    assert allowance.spent("openai", None, roster(OPENAI_BASE_URL=urls[0]).account("openai"))
+
+
+@pytest.mark.parametrize(
+    ("engine", "source", "text", "matters"),
+    [
+        ("codex", ".codex/config.toml", 'model = "VALUE"', True),
+        ("codex:named", ".codex/config.toml", 'model = "VALUE"', False),
+        ("codex:named", ".codex/config.toml", 'model_provider = "VALUE"', True),
+        ("codex", ".codex/config.toml", "VALUE is not TOML", False),
+        ("claude", ".claude/settings.json", '{"env": {"ANTHROPIC_DEFAULT_OPUS_MODEL": "VALUE"}}', True),
+        ("claude", ".claude/settings.json", '{"theme": "VALUE"}', False),
+        ("gemini", ".gemini/.env", "GOOGLE_GEMINI_BASE_URL=VALUE", True),
+        ("claude", "ANTHROPIC_BASE_URL", None, True),
+        ("claude", "ANTHROPIC_API_KEY", None, False),
+        ("codex", "OPENAI_BASE_URL", None, True),
+        ("local", "OPENAI_BASE_URL", None, True),
+    ],
+)
+def test_the_identity_follows_the_model_and_address_in_effect(
+    roster, tmp_path, engine, source, text, matters
+):
+    def identity(value):
+        if text:
+            (tmp_path / source).parent.mkdir(exist_ok=True)
+            (tmp_path / source).write_text(text.replace("VALUE", value))
+        return roster(engine, **({} if text else {source: value})).seats("direct", "strong")[0].identity
+
+    assert (identity("one") != identity("two")) == matters
+
+
+@pytest.mark.parametrize("logged_in", [["claude"], []])
+def test_an_engine_that_one_role_chose_takes_no_turns_and_stands_in_with_that_model(logged_in):
+    config = SimpleNamespace(
+        settings=Settings(roles={"comparator": "openai:big"}), own_role_engines=("openai",)
+    )
+    with mock.patch.object(Roster, "_logged_in", return_value=logged_in):
+        roster = asyncio.run(Roster.choose(config, {"HOME": "/nowhere"}))
+    models = [seat.model for seat in roster.seats("indirect", "strong", turn=1)]
+    assert models == ["opus"] * len(logged_in) + ["big"]
+    assert roster.seats("comparator", "strong")[0].model == "big"
+
+
+def test_a_waiting_call_honours_a_later_and_longer_pause(monkeypatch):
+    gate, clock = Gate(2), [time.monotonic()]
+    started = clock[0]
+
+    def refuse(seconds):
+        until = datetime.now().astimezone() + timedelta(seconds=seconds)
+        gate.failed(EngineError(Fault.BUSY, "busy", resets_at=until), alone=False)
+
+    async def sleep(seconds):
+        if clock[0] == started:
+            refuse(30)
+        clock[0] += seconds + 0.01
+
+    async def enter():
+        async with gate.admit():
+            return clock[0] - started
+
+    monkeypatch.setattr("reviewbot.runner.gate.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+    refuse(5)
+    assert asyncio.run(enter()) > 20
+
+
+def test_the_log_holds_back_a_possible_key_but_not_for_ever(tmp_path):
+    with task_log(tmp_path / "log", "direct", NO_MASK) as write:
+        write("-----BEGIN CERTIFICATE-----\n")
+        assert "BEGIN" not in (tmp_path / "log").read_text()
+        write("line\n" * LONGEST_KEY)
+        assert "BEGIN" in (tmp_path / "log").read_text()
