@@ -136,10 +136,7 @@ def _json(path: Path) -> Any:
     if len(fences := list(_FENCE.finditer(text))) == 1:
         # A model's reply, saved as it came. The line breaks keep the line numbers of errors true.
         text = "\n" * text.count("\n", 0, fences[0].start(1)) + fences[0][1]
-    try:
-        return parse_json(text.encode(), str(path))
-    except (RecursionError, ValueError):
-        raise ReviewbotError(f"{path} nests too deeply or has too long a number", hint=_SHAPES) from None
+    return parse_json(text.encode(), str(path))
 
 
 def _validated(model: type[M], values: object, path: Path) -> M:

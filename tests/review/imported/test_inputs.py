@@ -128,7 +128,7 @@ def test_unfinished_work_is_not_taken_as_clean(read, content):
     [
         (b" \n", "is empty"),
         (b'Reply:\n```json\n[\n{"title": "t",}]\n```', "line 4"),
-        (b"[" * 100_000, "nests too deeply"),
+        (b"[" * 100_000, "nested too deeply"),
         ({"results": []}, 'neither "findings" nor'),
         ({"findings": None}, "findings: Field required"),
         ([{"title": "t"}, {"problem": "p"}], "finding 2 has no title"),
