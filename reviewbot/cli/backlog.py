@@ -1,18 +1,12 @@
 """`reviewbot backlog`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from reviewbot.cli import backlog_github, console, options
+from reviewbot.cli import backlog_add, backlog_github, console, options
 
-if TYPE_CHECKING:
-    from reviewbot.backlog.store import Backlog
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _STATUSES = options.Words(("open", "resolved", "dismissed", "stale", "all"))
 
 _as_json = options.together(
@@ -37,17 +31,6 @@ _filters = options.together(
 )
 
 
-@contextmanager
-def _editing() -> Iterator["Backlog"]:
-    from reviewbot.backlog.store import Store
-    from reviewbot.cli import common
-
-    repo = common.here()
-    common.deliver_backlog(repo)
-    with Store(repo).editing() as items:
-        yield items
-
-
 @click.group(invoke_without_command=True)
 @_filters
 @click.pass_context
@@ -64,6 +47,8 @@ def backlog(context: click.Context, /, **filters: Any) -> None:
         context.invoke(list_items, **filters)
 
 
+backlog.add_command(backlog_add.add)
+backlog.add_command(backlog_add.import_all)
 backlog.add_command(backlog_github.issue)
 backlog.add_command(backlog_github.sync)
 
@@ -106,7 +91,7 @@ def show(name: str, form: str, as_json: bool) -> None:
     if as_json or form == "json":
         common.print_json(entry)
     else:
-        console.show_whole(view.details(entry))
+        console.show(view.details(entry))
 
 
 @backlog.command()
@@ -128,82 +113,6 @@ def stats(form: str, as_json: bool) -> None:
 
 
 @backlog.command()
-@click.option("--review-json", type=_FILE, help="Add this review's follow-ups at major or above.")
-@click.option("--title", help="Or add an item by hand.")
-@click.option("--file", metavar="PATH", help="The file that it is in.")
-@click.option("--lines", metavar="42-58", help="Its lines there.")
-@click.option("--symbol", help="Its function or class.")
-@click.option(
-    "--severity",
-    type=click.Choice(options.SEVERITIES, case_sensitive=False),
-    default="major",
-    help="By default, major.",
-)
-@click.option("--category", help="Such as security or performance.")
-@click.option("--problem", default="", help="What is wrong.")
-@click.option("--recommendation", help="How to fix it.")
-@click.option("--note", help="Anything else to remember.")
-def add(
-    review_json: Path | None, title: str | None, file: str | None, note: str | None, **details: Any
-) -> None:
-    """Add a review's follow-ups, or one item by hand.
-
-    \b
-      reviewbot backlog add --review-json review.json
-      reviewbot backlog add --title "Retries have no limit" --file src/sync.py
-    """
-    from reviewbot.backlog import entry as entries
-    from reviewbot.backlog.record import Sighting, sighting
-    from reviewbot.cli import common
-    from reviewbot.core.findings import Finding
-    from reviewbot.review.stored import load_report
-
-    if review_json and not title:
-        _record([sighting(load_report(review_json), review_json)])
-    elif title and title.strip() and not review_json:
-        path = common.here().relative(file, Path.cwd()) if file else ""
-        finding = Finding(title=title, file=path, scope="followup", **details)
-        _record([Sighting(review=None, day=entries.today(), findings=[finding], note=note)])
-    else:
-        raise click.UsageError('give either --review-json PATH or --title "..."')
-
-
-@backlog.command("import-all")
-def import_all() -> int:
-    """Add the follow-ups of every review in .harness/reviews. Importing again adds nothing.
-
-    \b
-      reviewbot backlog import-all
-    """
-    from reviewbot.backlog.record import sighting
-    from reviewbot.cli import common
-    from reviewbot.core.errors import ExitCode, ReviewbotError
-    from reviewbot.review.store import all_reviews
-    from reviewbot.review.stored import load_report
-
-    seen, code = [], ExitCode.PASS
-    for path in all_reviews(common.here().root):
-        try:
-            seen.append(sighting(load_report(path), path))
-        except ReviewbotError as error:
-            console.complain(error)
-            code = error.exit_code
-    _record(seen)
-    return code
-
-
-def _record(sightings: list[Any]) -> None:
-    from reviewbot.backlog.record import record_all
-    from reviewbot.cli import common
-
-    with _editing() as items:
-        recorded = record_all(items, sightings, common.here())
-    names = ", ".join(str(entry["id"]) for entry in recorded.added[:20])
-    added = f"{len(recorded.added)} added" + (f" ({names})" if names else "")
-    console.show(f"{added}, {len(recorded.repeated)} seen again, {len(recorded.known)} already there.")
-
-
-@backlog.command()
 @click.argument("name", metavar="ID")
 @click.option("--commit", help="The commit that fixed it.")
 @click.option("--approach", help="How it was fixed.")
@@ -219,7 +128,7 @@ def resolve(name: str, commit: str | None, approach: str | None) -> None:
     # HEAD and branches move on, so they are stored as the commit that they name now.
     if commit and not set(commit.lower()) <= set("0123456789abcdef"):
         commit = common.here().commit(commit) or commit
-    with _editing() as items:
+    with common.editing_backlog(common.here()) as items:
         close(entry := items.get(name), "resolved", "resolution", commit=commit, approach=approach)
     console.show(f"Resolved {entry['id']}.")
 
@@ -241,7 +150,7 @@ def dismiss(name: str, reason: str) -> None:
 
     if not reason.strip():
         raise click.UsageError('say why, with --reason "..."')
-    with _editing() as items:
+    with common.editing_backlog(common.here()) as items:
         close(entry := items.get(name), "dismissed", "dismissal", reason=reason.strip())
     # For its author it holds at once, also between committing the backlog and merging it.
     OwnDismissals(common.here()).add(as_finding(entry), reason.strip())
@@ -260,7 +169,7 @@ def reopen(name: str) -> None:
     from reviewbot.backlog.dismissals import OwnDismissals
     from reviewbot.cli import common
 
-    with _editing() as items:
+    with common.editing_backlog(common.here()) as items:
         entries.reopen(entry := items.get(name))
     OwnDismissals(common.here()).remove(entries.identity(entry))
     console.show(f"Reopened {entry['id']}.")
@@ -278,7 +187,7 @@ def stale_check() -> None:
     from reviewbot.cli import common
     from reviewbot.core.text import one_line
 
-    with _editing() as items:
+    with common.editing_backlog(common.here()) as items:
         checked = StaleCheck(common.here()).run(items)
     changes = {
         "is stale: its code is gone from": checked.stale,
@@ -294,7 +203,7 @@ def stale_check() -> None:
 
 
 @backlog.command()
-@click.argument("files", nargs=-1, type=_FILE, metavar="[[[BASE] OURS] THEIRS]")
+@click.argument("files", nargs=-1, type=options.FILE, metavar="[[[BASE] OURS] THEIRS]")
 def merge(files: tuple[Path, ...]) -> None:
     """Join two versions of the backlog, and renumber clashing ids.
 
@@ -311,7 +220,7 @@ def merge(files: tuple[Path, ...]) -> None:
     if len(files) > 1:
         merging.merge_files(files[0] if files[2:] else None, files[-2], files[-1], common.maybe_here())
     elif files:
-        with _editing() as items:
+        with common.editing_backlog(common.here()) as items:
             merging.merge_into(items, files[0])
         console.show(f"The backlog now has {len(items.entries)} items.")
     else:

@@ -16,14 +16,12 @@ def issue(name: str, named: str | None) -> None:
     \b
       reviewbot backlog issue BL-007
     """
-    from reviewbot.backlog.store import Store
     from reviewbot.cli import common
     from reviewbot.github.backlog import open_issue
     from reviewbot.github.connect import connect
 
     repo = common.here()
-    common.deliver_backlog(repo)
-    with Store(repo).editing() as items:
+    with common.editing_backlog(repo) as items:
         entry, new = items.get(name), False
         if not entry.get("issue"):
             client, _ = connect(repo, os.environ, named=named, say=console.say)
@@ -49,7 +47,6 @@ def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
       reviewbot backlog sync 123
     """
     from reviewbot.backlog.record import record_all
-    from reviewbot.backlog.store import Store
     from reviewbot.cli import common
     from reviewbot.core.text import one_line, plural
     from reviewbot.github.backlog import deferred, recent
@@ -59,8 +56,7 @@ def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
     client, _ = connect(repo, os.environ, named=named, say=console.say)
     chosen = numbers or recent(client, limit)
     sightings = deferred(client, chosen, common.checkout_config(repo), os.environ)
-    common.deliver_backlog(repo)
-    with Store(repo).editing() as items:
+    with common.editing_backlog(repo) as items:
         added = record_all(items, sightings, repo).added
     for entry in added:
         console.show(one_line(f"{entry['id']}  {entry['title']}"))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -90,12 +91,30 @@ def read_backlog(repo: Repo) -> "Backlog":
     return Store(repo).read()
 
 
-def print_report(report: Report, form: str, library: Library, saved: Path | None) -> None:
-    """`saved` is the path of review.md."""
+def editing_backlog(repo: Repo) -> AbstractContextManager["Backlog"]:
+    from reviewbot.backlog.store import Store
+
+    deliver_backlog(repo)
+    return Store(repo).editing()
+
+
+def print_report(
+    report: Report,
+    form: str,
+    library: Library,
+    saved: Path | None,
+    *,
+    named: str | None = None,
+    in_repo: bool = True,
+) -> None:
+    """`saved` is the path of review.md. `named` and `in_repo` decide which next steps would work."""
     if form == "text":
         from reviewbot.output import terminal
 
-        terminal.print_report(report, library, path=os.path.relpath(saved) if saved else None)
+        path = os.path.relpath(saved) if saved else None
+        terminal.print_report(
+            report, library, path=path, named=named if in_repo else named or path, in_repo=in_repo
+        )
     else:
         console.write(formats.render(report, form, library))
 

@@ -7,6 +7,8 @@ import click
 
 _NARROW = 70
 _EXPLAINED = re.compile(r"(?m)^  (\S.*?)(?: {2,}(\S.*))?$")
+# click's note on a number's range, such as [x>0]. A wrong value's error says the same.
+_RANGE = re.compile(r"  \[x>=?\d+\]$|; x>=?\d+(?=\]$)")
 
 
 class Formatter(click.HelpFormatter):
@@ -25,4 +27,5 @@ class Formatter(click.HelpFormatter):
         return None
 
     def write_dl(self, rows: Iterable[tuple[str, str]], col_max: int = 30, col_spacing: int = 2) -> None:
-        super().write_dl(rows, 12 if self.width < _NARROW else col_max, col_spacing)
+        plain = [(term, _RANGE.sub("", meaning)) for term, meaning in rows]
+        super().write_dl(plain, 12 if self.width < _NARROW else col_max, col_spacing)

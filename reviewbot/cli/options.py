@@ -1,6 +1,7 @@
 """Flags that mean the same in every command."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -11,6 +12,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 REPORT_FORMATS = ("text", "json", "markdown", "sarif", "github")
 SEVERITIES = ("critical", "major", "minor", "nit")
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 class Words(click.ParamType[list[str]]):

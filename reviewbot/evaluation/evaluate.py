@@ -14,6 +14,7 @@ from reviewbot.evaluation.results import BASELINE, REVIEWBOT, Evaluation
 from reviewbot.evaluation.stage import Sources, home
 from reviewbot.evaluation.trial import Trial
 from reviewbot.masking.scanner import Scanner
+from reviewbot.output import wording
 from reviewbot.review.cache import Cache
 from reviewbot.runner.roster import Seat, engines
 from reviewbot.runner.runner import refuse_nesting
@@ -77,4 +78,4 @@ async def evaluate(
 
 
 def _name(seat: Seat) -> str:
-    return f"{seat.engine.name}:{seat.model}" if seat.model else seat.engine.name
+    return wording.engine(seat.engine.name, seat.model)

@@ -39,5 +39,6 @@ def _broken(line: str, width: int) -> str:
         if len(lines[-1] + word) <= width:
             lines[-1] += word
         else:
-            lines.append(hang + word.lstrip())
+            word = word.lstrip()
+            lines.append((hang if len(hang + word) <= width else hang[: len(_BELOW)]) + word)
     return "\n".join(lines)

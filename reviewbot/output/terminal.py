@@ -21,9 +21,12 @@ __all__ = ["console", "finding_view", "print_preview", "print_report"]
 _MOST_SKIPPED, _MOST_REASONS, _MOST_PREVIEWED = 8, 10, 100
 
 
-def print_report(report: Report, library: Library, *, path: str | None) -> None:
-    """`path` is where `review.md` was saved, if it was."""
-    console().print(_ReportView(report, phrases_for(report.metadata.language, library), path))
+def print_report(
+    report: Report, library: Library, *, path: str | None, named: str | None = None, in_repo: bool = True
+) -> None:
+    """`path` is where `review.md` was saved, if it was. `named` finds a review that may not be the latest."""
+    t = phrases_for(report.metadata.language, library)
+    console().print(_ReportView(report, t, path, _commands(report, t, named, in_repo)))
 
 
 def print_preview(preview: Preview) -> None:
@@ -39,6 +42,7 @@ class _ReportView(View):
     report: Report
     t: Phrases
     path: str | None
+    commands: list[wording.Pair]
 
     def rows(self, screen: Screen) -> Iterator[Row]:
         report, t = self.report, self.t
@@ -93,29 +97,30 @@ class _ReportView(View):
                 )
 
     def _next(self, screen: Screen) -> Iterator[Row]:
-        commands = _commands(self.report, self.t)
-        columns = max((cell_len(command) for command, _ in commands), default=0) + 2
-        for command, purpose in commands:
+        columns = max((cell_len(command) for command, _ in self.commands), default=0) + 2
+        for command, purpose in self.commands:
             body = Text.assemble(
                 (padded(command, columns), "cyan"), ("" if screen.narrow else purpose, "dim")
             )
             yield Row(body, indent(2), wrap="never")
 
 
-def _commands(report: Report, t: Phrases) -> list[wording.Pair]:
+def _commands(report: Report, t: Phrases, named: str | None, in_repo: bool) -> list[wording.Pair]:
     # Without a commit, as for a merge outside a repository, there is nothing to come back to.
     findings = (
         wording.open_findings(report) if report.metadata.head and report.metadata.variant != GATE else []
     )
+    answerable = findings if in_repo else []
+    review = f" {shlex.quote(show_path(named))}" if named else ""
     commands = []
-    if findings:
-        commands.append(("reviewbot walk", t("go through the findings")))
-    if blocker := next((finding for finding in findings if finding.blocking), None):
-        name = shlex.quote(one_line(blocker.id))
+    if answerable:
+        commands.append((f"reviewbot walk{review}", t("go through the findings")))
+    if blocker := next((finding for finding in answerable if finding.blocking), None):
+        name = shlex.quote(one_line(blocker.id)) + (review and f" --review{review}")
         commands.append((f'reviewbot dismiss {name} --reason "..."', t("if it is not a problem")))
     if findings:
-        commands.append(("reviewbot show --html", t("read it as a page")))
-    if any(finding.scope == "followup" for finding in findings):
+        commands.append((f"reviewbot show{review} --html", t("read it as a page")))
+    if any(finding.scope == "followup" for finding in answerable):
         commands.append(("reviewbot backlog", t("list the follow-ups")))
     if wording.is_incomplete(report) or any(task.fallback_from for task in report.metadata.tasks):
         commands.append(("reviewbot doctor", t("check the engines")))
