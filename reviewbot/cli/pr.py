@@ -97,7 +97,9 @@ def pr(
     result = review_pull(
         api, clone, os.environ, wishes, scanner=scanner, watch=partial(watching, panes=panes), confirm=asks
     )
-    common.print_report(result.report, form, result.library, result.folder.file("review.md"))
+    common.print_report(
+        result.report, form, result.library, result.folder.file("review.md"), in_repo=bool(clone)
+    )
     for warning in result.warnings:
         console.say(warning)
     if result.error:

@@ -40,4 +40,6 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
         console.show_whole(str(page.absolute()))
     else:
         saved = path.with_suffix(".md")
-        common.print_report(report, form, library, saved if saved.exists() else None)
+        common.print_report(
+            report, form, library, saved if saved.exists() else None, named=review, in_repo=bool(repo)
+        )
