@@ -69,6 +69,9 @@ class Configured:
     def _route(self) -> Route:
         return Route()
 
+    def installed(self) -> bool:
+        return True
+
     async def health(self) -> Health:
         return await self._examined()
 

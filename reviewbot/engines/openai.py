@@ -71,9 +71,6 @@ class OpenAI(Configured):
         self._endpoint = self._endpoint or Endpoint(self._url, self._key, self.environ)
         return self._endpoint
 
-    def installed(self) -> bool:
-        return True
-
     def _route(self) -> Route:
         return Route(self._url)
 
