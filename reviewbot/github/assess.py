@@ -77,7 +77,7 @@ async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
         _extended(report, dropped, notes, runner, earlier_tasks),
         cases,
         coverage=found.convergence.covered_by(report) if with_models and not report.incomplete else None,
-        checked=with_models and not report.incomplete and not judges.shortfalls,
+        checked=with_models and not report.incomplete and not judges.shortfalls and not judges.unproved,
         override=override,
     ).revised(_numbered(workspace, findings), judges.shortfalls)
 

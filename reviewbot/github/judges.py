@@ -1,7 +1,7 @@
 """The agents that follow a pull request up. Each is fresh, and is held to code that really exists."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -61,18 +61,24 @@ class Judges:
     runner: Runner
     cache: Cache
     shortfalls: list[str] = field(default_factory=list)
+    # A fix was claimed on code that does not exist. It may be real all the same, so the next run asks again.
+    unproved: bool = False
 
     @cached_property
     def locator(self) -> Locator:
         return locator_of(self.workspace)
 
     async def fixes(self, findings: Sequence[Finding]) -> dict[str, Fix]:
-        rulings = await self._ask(
-            "fix_check", Fix, {it.fingerprint: self._told(it) for it in findings}, BATCH
-        )
-        for finding in findings:
-            if (ruling := rulings.get(finding.fingerprint)) and ruling.fixed:
-                ruling.fixed = self._shows_fix(ruling, finding)
+        asked = {it.fingerprint: it for it in findings}
+
+        def holds(name: str, ruling: Fix) -> bool:
+            return not ruling.fixed or self._shows_fix(ruling, asked[name])
+
+        cases = {name: self._told(it) for name, it in asked.items()}
+        rulings = await self._ask("fix_check", Fix, cases, BATCH, holds)
+        for name, ruling in rulings.items():
+            if not holds(name, ruling):
+                ruling.fixed, self.unproved = False, True
         return rulings
 
     async def rebuttals(
@@ -116,7 +122,14 @@ class Judges:
         }
 
     async def _ask(
-        self, role: str, model: type[R], cases: Mapping[str, dict[str, Any]], size: int, **context: str
+        self,
+        role: str,
+        model: type[R],
+        cases: Mapping[str, dict[str, Any]],
+        size: int,
+        worth_keeping: Callable[[str, R], bool] = lambda name, ruling: True,
+        /,
+        **context: str,
     ) -> dict[str, R]:
         roster, workspace = self.runner.roster, self.workspace
         if not cases or not (seats := roster.seats(role, "strong", prefer="claude")):
@@ -137,7 +150,9 @@ class Judges:
             alone = len(batch) == len(verdicts) == 1  # Then a miscopied id leaves no doubt.
             given = {batch[0] if alone else it.id.strip(): it for it in verdicts}
             answered = {name: given[name] for name in batch if name in given}
-            self.cache.put({keys[name]: ruling for name, ruling in answered.items()})
+            self.cache.put(
+                {keys[name]: it for name, it in answered.items() if worth_keeping(name, it.model_copy())}
+            )
             rulings.update(answered)
             if len(answered) < len(batch):
                 errors.add(outcome.record.error or "the agent gave no verdict")

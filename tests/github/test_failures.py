@@ -121,3 +121,13 @@ def test_a_slow_run_does_not_overwrite_the_review_of_a_newer_head(
     engine.finds(EMPTY)
     assert "another run has reviewed" in str(review().error) and github.writes() == []
     assert pull.status == "success"
+
+
+def test_a_fix_that_was_claimed_on_an_invented_quote_is_asked_about_again(pull, engine, review):
+    engine.finds(EMPTY)
+    first = review()
+    pull.push({"cart.py": FIXED})
+    engine.says(replies=fixes(first, average="assert prices, 'never empty'"))
+    assert review().verdict == "blocked"
+    engine.says(replies=fixes(first, average=GUARD))
+    assert (review().verdict, engine.roles) == ("pass", ["fix_check"])
