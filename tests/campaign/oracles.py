@@ -134,6 +134,7 @@ def no_recovery(scene, runs):
     """Only for a run without a fault."""
     yield from (f"the exit code is {run.code}" for run in runs if run.code != scene.code)
     yield from scene.unmet()
+    yield from scene.untidy()
 
 
 def judge(scene, runs, *, clean, silenced=False):

@@ -53,6 +53,10 @@ class Scene:
         """What a run without a fault would have left behind, and is not there."""
         raise NotImplementedError
 
+    def untidy(self):
+        """The same for what a run may leave undone with a warning."""
+        return ()
+
     def waved_through(self):
         """Signs of a pass, besides the exit code, that the code does not deserve."""
         return ()
@@ -137,13 +141,16 @@ class FirstReview(Scene):
     def unmet(self):
         pull = self.pull
         replies = [it for it in pull.inline if it not in pull.threads and it["user"]["login"] == "reviewer"]
-        found = len(pull.threads), len(replies), sum(map(pull.is_resolved, pull.threads))
-        if found != self.posts:
-            yield f"threads, replies and resolved threads are {found}, not {self.posts}"
+        if (found := (len(pull.threads), len(replies))) != self.posts[:2]:
+            yield f"threads and replies are {found}"
         if (pull.status, "APPROVED" in pull.events) != (("success", True), ("failure", False))[self.code]:
             yield f"the status is {pull.status}, and the reviews are {pull.events}"
         if not pull.comments:
             yield "there is no summary"
+
+    def untidy(self):
+        if (count := sum(map(self.pull.is_resolved, self.pull.threads))) != self.posts[2]:
+            yield f"{count} threads are resolved"
 
     def waved_through(self):
         signs = {"success", "APPROVED", "DISMISSED"} & {*self.pull.statuses, *self.pull.events}

@@ -11,11 +11,11 @@ from tests.campaign.trials import Campaign
     [
         (scenes.Diff, ["invented rejection", "full disk"]),
         (scenes.BlockedPush, ["die"]),
-        (scenes.FirstReview, ["502 after a write", "two at once"]),
+        (scenes.FirstReview, ["502 after a write"]),
         (scenes.Council, ["echoed secret"]),
         (scenes.Fix, ["false fix"]),
         (scenes.Team, ["kill"]),
-        (scenes.Epic, ["GitHub error"]),
+        (scenes.Epic, ["two at once"]),
     ],
     ids=lambda it: getattr(it, "__name__", ""),
 )
