@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
+from rich.columns import Columns
 from rich.rule import Rule
 from rich.text import Text
 
@@ -158,7 +159,8 @@ def _key(choices: dict[str, str]) -> str:
     # Listening before the question shows, so that a quick answer is not thrown away.
     with keyboard() as keys:
         console.show("")
-        click.echo("   ".join(f"{click.style(key, bold=True)} {label}" for key, label in choices.items()))
+        offers = [Text.assemble((key, "bold"), f" {label}") for key, label in choices.items()]
+        terminal.console().print(Columns(offers, padding=(0, 3)))
         while (key := os.read(keys or 0, 16).decode(errors="replace").lower()) not in choices:
             if key in ("", "\x04"):
                 raise click.Abort
