@@ -1,17 +1,10 @@
 """`reviewbot council`."""
 
-import os
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from reviewbot.cli import completion, console, options
-
-if TYPE_CHECKING:
-    from reviewbot.council.jobs import Job, Order
-    from reviewbot.council.matter import Matter
-    from reviewbot.council.scorecard import Scorecard
+from reviewbot.cli import completion, console, convening, options
 
 _format = options.output_format(("text", "json", "markdown"))
 _job = click.argument("word", required=False, metavar="[JOB]")
@@ -85,9 +78,9 @@ def ask(form: str, panes: bool, live: bool, dry_run: bool, **asked: Any) -> int:
       reviewbot council ask "Is this design sound?" --file docs/design.md
     """
     options.check_dry_run(dry_run, form)
-    matter = _open(_order(**asked))
+    matter = convening.open_matter(convening.order_of(**asked))
     if not dry_run:
-        return _sit(None, matter, form, panes=panes, live=live)
+        return convening.sit(None, matter, form, panes=panes, live=live)
     from reviewbot.cli import common
     from reviewbot.council import screen, session
 
@@ -110,11 +103,11 @@ def start(form: str, **asked: Any) -> None:
     from reviewbot.hook.launchers import SELF
     from reviewbot.storage.holder import start_holder
 
-    order = _order(**asked)
+    order = convening.order_of(**asked)
     # Mistakes show now, except those that only GitHub can tell.
-    matter = _open(order, fetch=False)
+    matter = convening.open_matter(order, fetch=False)
     plan = common.with_engines(matter.config, lambda roster: session.preview(matter, roster))
-    job = session.new_job(_home(), matter, plan["question"])
+    job = session.new_job(convening.home(), matter, plan["question"])
     start_holder(job.lock, [*SELF, "council", "work", job.id])
     if form == "json":
         common.print_json(job.status())
@@ -131,9 +124,9 @@ def work(word: str) -> None:
     from reviewbot.core.errors import ReviewbotError
     from reviewbot.council import session
 
-    job = _find(word)
+    job = convening.find(word)
     try:
-        matter = _open(job.record.order)
+        matter = convening.open_matter(job.record.order)
         common.with_engines(matter.config, lambda roster: session.convene(job, matter, roster))
     except (ReviewbotError, OSError) as error:
         job.save(job.record.model_copy(update={"error": str(error), "hint": getattr(error, "hint", "")}))
@@ -154,7 +147,7 @@ def status(word: str | None, form: str) -> None:
     from reviewbot.core.text import one_line
     from reviewbot.council import jobs
 
-    found = [job.status() for job in ([_find(word)] if word else jobs.known(_home()))]
+    found = [job.status() for job in ([convening.find(word)] if word else jobs.known(convening.home()))]
     if form == "json":
         common.print_json(found[0] if word else found)
         return
@@ -178,8 +171,8 @@ def wait(word: str | None, form: str, timeout: float | None) -> int:
     \b
       reviewbot council wait --timeout 600
     """
-    (job := _find(word)).wait(timeout)
-    return _results(job, form)
+    (job := convening.find(word)).wait(timeout)
+    return convening.results(job, form)
 
 
 @council.command()
@@ -191,7 +184,7 @@ def results(word: str | None, form: str) -> int:
     \b
       reviewbot council results --format markdown
     """
-    return _results(_find(word), form)
+    return convening.results(convening.find(word), form)
 
 
 @council.command("cross-review")
@@ -206,8 +199,10 @@ def cross_review(word: str | None, focus: str | None, form: str, panes: bool, li
     \b
       reviewbot council cross-review --focus "Is the rollback safe?"
     """
-    job = _find(word)
-    return _sit(job, _open(job.record.order), form, panes=panes, live=live, focus=focus)
+    job = convening.find(word)
+    return convening.sit(
+        job, convening.open_matter(job.record.order), form, panes=panes, live=live, focus=focus
+    )
 
 
 @council.command()
@@ -218,7 +213,7 @@ def stop(word: str | None) -> None:
     \b
       reviewbot council stop
     """
-    if (job := _find(word)).state == "running":
+    if (job := convening.find(word)).state == "running":
         job.stop()
         console.show(f"Stopped {job.id}. `reviewbot council cross-review` would go on from here.")
     else:
@@ -237,83 +232,9 @@ def clean(word: str | None) -> None:
     from reviewbot.council.jobs import clear_orphans
 
     if word:
-        (job := _find(word)).delete()
+        (job := convening.find(word)).delete()
         console.show(f"Deleted {job.id}.")
     else:
-        console.show(f"Deleted {plural(clear_orphans(_home(), 0), 'unfinished job')}. Results were kept.")
-
-
-def _home() -> Path:
-    from reviewbot.cli import common
-
-    return repo.root if (repo := common.maybe_here()) else Path.cwd()
-
-
-def _find(word: str | None) -> "Job":
-    from reviewbot.council.jobs import find
-
-    return find(_home(), word)
-
-
-def _order(question: str, no_cache: bool, **rest: Any) -> "Order":
-    from reviewbot.council.jobs import Order
-
-    typed = os.fsencode(question).decode(errors="replace")
-    return Order(question=typed, cwd=Path.cwd(), use_cache=not no_cache, **rest)
-
-
-def _open(order: "Order", *, fetch: bool = True) -> "Matter":
-    from reviewbot.masking.scanner import Scanner
-
-    scanner = Scanner()  # Its rules load while the rest is imported.
-
-    from reviewbot.council.matter import Matter
-
-    return Matter.open(order, scanner, os.environ, fetch=fetch)
-
-
-def _sit(
-    job: "Job | None", matter: "Matter", form: str, *, panes: bool, live: bool, focus: str | None = None
-) -> int:
-    from reviewbot.cli import common
-    from reviewbot.council import session
-    from reviewbot.council.watching import watcher
-    from reviewbot.runner.roster import Roster
-
-    async def sit(roster: Roster) -> tuple["Job", "Scorecard"]:
-        held = job or session.new_job(_home(), matter, (await session.preview(matter, roster))["question"])
-        with held.running():
-            watch = watcher(console.say, panes=panes, live=live)
-            return held, await session.convene(held, matter, roster, watch, focus)
-
-    return _print(*common.with_engines(matter.config, sit), form)
-
-
-def _results(job: "Job", form: str) -> int:
-    from reviewbot.core.errors import IncompleteError
-    from reviewbot.council.scorecard import Scorecard
-    from reviewbot.storage.files import read_stored
-
-    if job.state == "running":
-        raise job.busy()
-    if card := read_stored(job.result, Scorecard):
-        return _print(job, card, form)
-    raise IncompleteError(
-        f"the council {job.id} has no result: {job.record.error or 'it was stopped'}",
-        hint=job.record.hint or "`reviewbot council cross-review` goes on from where it was",
-    )
-
-
-def _print(job: "Job", card: "Scorecard", form: str) -> int:
-    from reviewbot.cli import common
-
-    page = job.result.with_suffix(".md")
-    if form == "json":
-        common.print_json(card)
-    elif form == "markdown":
-        console.show_whole(page.read_text("utf-8").rstrip())
-    else:
-        from reviewbot.council import screen
-
-        screen.print_card(card, common.checkout_config(common.maybe_here()).library, os.path.relpath(page))
-    return card.exit_code
+        console.show(
+            f"Deleted {plural(clear_orphans(convening.home(), 0), 'unfinished job')}. Results were kept."
+        )

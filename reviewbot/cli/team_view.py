@@ -47,7 +47,7 @@ def show_result(result: TeamResult, form: str) -> None:
         )
         console.show("\n".join(lines))
         console.show_whole(f"  {shlex.join(['git', '-C', result.worktree or '.', 'merge', conflict.branch])}")
-        lines = []
+        lines.clear()
     lines += [f"Kept {line}." for line in result.kept]
     lines.append(
         f"\nResult: {result.branch or 'no changes'}\nReport: {os.path.relpath(result.report or '.')}"
