@@ -1,7 +1,5 @@
 """A council in the terminal: the members side by side while they work, and the score card after."""
 
-import os
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,7 +22,7 @@ from reviewbot.output import layout, wording
 from reviewbot.output.board import Board
 from reviewbot.output.layout import AMBER, BLANK, Row, Screen, View, sentence
 from reviewbot.output.phrases import Phrases, phrases_for
-from reviewbot.output.progress import progress
+from reviewbot.output.progress import can_redraw, progress
 from reviewbot.storage.library import Library
 
 _NARROWEST, _TALLEST = 24, 14
@@ -78,7 +76,7 @@ class Columns:
 @contextmanager
 def side_by_side(events: Events, seating: Seating) -> Iterator[None]:
     """Plain lines where standard error is no terminal."""
-    if not sys.stderr.isatty() or os.environ.get("TERM", "").lower() in ("dumb", "unknown"):
+    if not can_redraw():
         with progress(events):
             yield
         return
