@@ -1,7 +1,6 @@
 """`reviewbot gate`."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -22,19 +21,13 @@ def gate() -> None:
     """
 
 
-def _flags(command: Callable[..., int]) -> Callable[..., int]:
-    file = click.Path(path_type=Path)
-    flags: list[Callable[[Any], Any]] = [
-        click.argument("file", type=file),
-        click.option("--rebuttal", type=file, metavar="FILE", help="Answers to findings, each under its id."),
-        click.option(
-            "--author", default="", metavar="ENGINE", help="Who wrote it, so that another doubts it."
-        ),
-        *(options.engine, options.output_format(), options.timeout, options.no_cache, options.dry_run),
-    ]
-    for flag in reversed(flags):
-        command = flag(command)
-    return command
+_FILE = click.Path(path_type=Path)
+_flags = options.together(
+    click.argument("file", type=_FILE),
+    click.option("--rebuttal", type=_FILE, metavar="FILE", help="Answers to findings, each under its id."),
+    click.option("--author", default="", metavar="ENGINE", help="Who wrote it, so that another doubts it."),
+    *(options.engine, options.output_format(), options.timeout, options.no_cache, options.dry_run),
+)
 
 
 @gate.command()
@@ -72,8 +65,7 @@ def _run(
     no_cache: bool,
     dry_run: bool,
 ) -> int:
-    if dry_run and form not in ("text", "json"):
-        raise click.UsageError(f"--dry-run prints text or json, not {form}")
+    options.check_dry_run(dry_run, form)
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
@@ -86,7 +78,6 @@ def _run(
     from reviewbot.lead import documents, pages, plans, rebuttals, split
     from reviewbot.lead.gate import Gate, open_workspace
     from reviewbot.masking.masker import Masker
-    from reviewbot.output import terminal
     from reviewbot.output.progress import progress
     from reviewbot.review import session
     from reviewbot.runner.roster import Roster
@@ -103,11 +94,7 @@ def _run(
     name, library, events = path_name(os.fsencode(real)), workspace.config.library, Events()
     trial = Gate(workspace, placed, document, name, author, rebuttals=answers, use_cache=not no_cache)
     if dry_run:
-        preview = common.with_engines(workspace.config, trial.preview)
-        common.print_json(preview.model_dump(mode="json")) if form == "json" else terminal.print_preview(
-            preview
-        )
-        return 0
+        return common.print_plan(common.with_engines(workspace.config, trial.preview), form)
 
     async def work(roster: Roster) -> tuple[Report, Path]:
         runner, folder = session.open_runner(workspace, roster, events, None if clone else Path.cwd())
