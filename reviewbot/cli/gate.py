@@ -104,7 +104,7 @@ def _run(
 
     with progress(events):
         report, saved = common.with_engines(workspace.config, work)
-    common.print_report(pages.for_terminal(report) if form == "text" else report, form, library, saved)
+    common.print_report(report, form, library, saved)
     if form == "text" and any(not finding.certain for finding in report.findings):
         console.say("Revise the file, or answer each finding under its id in a file for --rebuttal.")
     return report.exit_code
