@@ -84,7 +84,9 @@ def race(project, options, tool, delay, answer=find_nothing):
     diff = project.folder / "input.diff"
     with ModelServer(Config(answer=answer, delay=delay)) as server:
         argv, env = command(tool, options.peers, f"{server.url}/v1", diff)
-        seconds = median_seconds(project, *argv, runs=options.runs, env=env, expect=(0, 1))
+        seconds = median_seconds(
+            project, *argv, runs=options.runs, env=env, expect=(0, 1) if tool == "reviewbot" else (0,)
+        )
     prompts = [prompt_text(request["body"]) for request in server.requests if request["body"]]
     lines = (
         line[1:].strip() for line in diff.read_text().split("\n") if line[:1] == "+" and line[:3] != "+++"
@@ -111,7 +113,7 @@ def main():
         }
         for change, project in projects.items():
             release_change(project, *change)
-            (project.folder / "input.diff").write_text(project.git("diff", "main...feature") + "\n")
+            (project.folder / "input.diff").write_text(project.call("git", "diff", "main...feature").out)
         if ctypes.CDLL(None).unshare(CLONE_NEWNET):
             parser.error("cannot make a network namespace; run this as root on Linux")
         subprocess.run(["ip", "link", "set", "lo", "up"], check=True)

@@ -28,7 +28,7 @@ class Diagnostic:
     text: str
     # Where `text` starts, as an index into the source.
     start: int
-    # The line on which a `# noqa` would silence it.
+    # The line on which a "noqa" comment would silence it.
     noqa_line: int
 
 

@@ -87,5 +87,5 @@ class Match:
     cause: str | None = None
     # ruff's code.
     code: str | None = None
-    # A `# noqa` that the change added.
+    # A "noqa" comment that the change added.
     excuse: str | None = None
