@@ -23,7 +23,7 @@ def layout(shown):
 
 def test_a_council_in_tmux_closes_only_its_own_panes(project):
     council = Council(project)
-    script(council.head, chair={"sleep": 2, "json": conclusion()})
+    script(council.head, chair={"sleep": 4, "json": conclusion()})
     with terminal(project, REVIEWBOT, "council", "Tabs or spaces?", "--panes", columns=140) as shown:
         until(lambda: council.head.calls)
         until(
@@ -34,7 +34,8 @@ def test_a_council_in_tmux_closes_only_its_own_panes(project):
         own, chair, one, two = layout(shown)
         assert own[1] < chair[1] < one[1] == two[1] and one[2] < two[2]
         assert "It is worth 80" in one[3] and "two-opinion on two" in two[3]
-        assert any("A one" in line and "B two" in line for line in own[3].split("\n"))
+        # The view is redrawn as the panes resize it, and a capture can fall between two frames.
+        until(lambda: any("A one" in line and "B two" in line for line in layout(shown)[0][3].split("\n")))
         users = shown.tmux("split-window", "-d", "-h", "-P", "-F", "#{pane_id}", "sleep 60").strip()
         shown.wait_for("exit=0")
         assert {it[0] for it in layout(shown)} == {own[0], users}
