@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +30,7 @@ MAX_ARGUMENT = 4_000
 UNCHECKED = Health(True, "the stored login")
 
 
-class Transcript:
+class Transcript(ABC):
     """Keeps what matters from one run's events."""
 
     def __init__(self, request: Request) -> None:
@@ -48,11 +49,11 @@ class Transcript:
         """Whether the event is a sign of life and no more."""
         return False
 
-    def add(self, event: Json) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def add(self, event: Json) -> None: ...
 
-    def answer(self, done: process.Finished) -> Answer:
-        raise NotImplementedError
+    @abstractmethod
+    def answer(self, done: process.Finished) -> Answer: ...
 
 
 class Agent(Program):
@@ -85,9 +86,9 @@ class Agent(Program):
         terminal = {"TERM": "xterm-256color"} | self._environment(("TERM", "COLORTERM"), request.role)
         return launch and Launch([*self.argv, *launch.argv], terminal | launch.env, launch.cwd)
 
+    @abstractmethod
     def _launch(self, request: Request, folder: Path, task: Path) -> Launch | None:
         """Without the program's name. The agent may also read `task`, but nothing else in `folder`."""
-        raise NotImplementedError
 
     async def _examine(self) -> Health:
         if not self.argv:
@@ -104,13 +105,13 @@ class Agent(Program):
         except EngineError as error:
             return Health(False, brief(str(error)), self._reinstall)
 
+    @abstractmethod
     async def _prepare(self) -> Health:
         """Work out how calls will log in."""
-        raise NotImplementedError
 
     async def _check_login(self) -> Health:
-        """Ask the CLI whether it has a stored login, and of what kind."""
-        raise NotImplementedError
+        """Whether there is a stored login, and of what kind. A CLI that can be asked overrides this."""
+        return await self._examined()
 
     @property
     def _reinstall(self) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import ipaddress
 import json
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
@@ -39,7 +40,7 @@ class Route:
     aliases: str = ""
 
 
-class Configured:
+class Configured(ABC):
     """An engine with the user's settings applied. Subclasses give `_examine` and `_call`."""
 
     models: ClassVar[Mapping[Tier, str]] = {}
@@ -82,7 +83,7 @@ class Configured:
             raise EngineError(Fault.INVALID, "the reply was empty")
         return answer
 
-    async def close(self) -> None:
+    async def close(self) -> None:  # noqa: B027
         """Most engines share nothing between calls."""
 
     @asynccontextmanager
@@ -103,11 +104,11 @@ class Configured:
             self._health = self._health or await self._examine()
         return self._health
 
-    async def _examine(self) -> Health:
-        raise NotImplementedError
+    @abstractmethod
+    async def _examine(self) -> Health: ...
 
-    async def _call(self, request: Request) -> Answer:
-        raise NotImplementedError
+    @abstractmethod
+    async def _call(self, request: Request) -> Answer: ...
 
 
 def offline(environ: Mapping[str, str]) -> Health | None:
