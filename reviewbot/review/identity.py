@@ -7,12 +7,15 @@ from enum import IntEnum
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.text import squeeze
-from reviewbot.review.similarity import likeness
+from reviewbot.review.similarity import likeness, terms
 
 # The comparator's answer that a finding is none of the earlier ones.
 NO_MATCH = "none"
 _DISTINCTIVE = 12
 _NEAR_LINES = 10
+# Two full accounts of one defect nearly always read this alike, and those of its neighbours seldom do.
+_ONE_DEFECT = 0.27
+_FULL_ACCOUNT = 16
 
 
 class Kinship(IntEnum):
@@ -142,9 +145,9 @@ class Memory:
             part not in self._text(finding.file) for part in (known.symbol or "").split(".")
         )
         if known.quote and finding.quote and (same_symbol or renamed) and _shares_code(finding, known):
-            if _same_code(finding, known):
+            if _same_code(finding, known) and (_is_terse(finding) or _is_terse(known)):
                 return Kinship.SAME if alike >= 0.12 or finding.category == known.category else Kinship.NEAR
-            return Kinship.SAME if alike >= 0.25 else Kinship.NEAR
+            return Kinship.SAME if alike >= _ONE_DEFECT else Kinship.NEAR
         close = abs(finding.span.start - known.span.start) <= _NEAR_LINES
         if not known.quote:
             # Written by hand or by another tool: there is only its place and its words to go by.
@@ -165,6 +168,11 @@ class Memory:
 
 def _last_name(symbol: str | None) -> str:
     return (symbol or "").partition("(")[0].rpartition(".")[2]
+
+
+def _is_terse(finding: Finding) -> bool:
+    """So few words that another account of the same defect may share none."""
+    return len(terms(f"{finding.title} {finding.problem}")) < _FULL_ACCOUNT
 
 
 def _same_code(a: Finding, b: Finding) -> bool:

@@ -64,6 +64,35 @@ def test_one_dismissal_covers_one_of_two_findings_on_its_line():
     assert recognised(OTHER | {"category": "correctness"}, {}) == [(False, False), (True, True)]
 
 
+@pytest.mark.parametrize(
+    ("title", "problem", "covered"),
+    [
+        (
+            "Empty carts raise ZeroDivisionError",
+            "Without its guard the function divides by len(prices), which is zero for a new customer's "
+            "empty cart, and the checkout page then answers with status 500.",
+            True,
+        ),
+        (
+            "The mean of prices in cents becomes a float",
+            "True division turns whole cents into a binary fraction, so rounding errors reach the invoice "
+            "and the ledger no longer balances at the end of the month.",
+            False,
+        ),
+    ],
+)
+def test_full_accounts_of_one_line_are_told_apart_without_the_comparator(title, problem, covered):
+    old = made(
+        title="Division by zero for an empty cart",
+        problem="The guard for an empty list was removed, so len(prices) can be zero and the division "
+        "raises ZeroDivisionError whenever the checkout page is opened before any item is added.",
+        fingerprint="old",
+        dismissal=Dismissal(reason="Never empty"),
+    )
+    (found,) = Memory([old], lambda path: BROKEN_CART).recognise([made(title=title, problem=problem)])
+    assert bool(found.dismissal) is covered
+
+
 def test_it_lapses_when_the_code_changes_or_the_severity_rises():
     edited = "    return total(prices) / (len(prices) - 1)"
     assert recognised({"quote": edited}, files={"cart.py": BROKEN_CART.replace(LINE, edited)}) == [
