@@ -11,10 +11,17 @@ from reviewbot.core.model import digest
 from reviewbot.core.text import split_lines
 from reviewbot.masking.assignments import is_placeholder
 from reviewbot.masking.masker import Masker
+from reviewbot.masking.scanner import Secret
 from reviewbot.storage.library import Library
 
-_SETTING = re.compile(r"""\s*(?:export\s+)?([\w.-]+)\s*=\s*["']?([^"'\s]*)""")
-_CREDENTIAL_NAME = re.compile(r"(?i)pass|pwd|secret|token|key|credential|auth|dsn")
+_TEXTS = "templates/findings/secrets.yaml"
+_SETTING = re.compile(r"""\s*(?:export\s+)?([\w.-]+)\s*=\s*(["']?([^"'\s]*))""")
+_CREDENTIAL = r"(?i)(pass(word|wd|phrase)?|pwd|secret|token|key|credential|auth|dsn)"
+# A number or duration, a host, file or e-mail address, or a URL that carries no login or token.
+_ORDINARY = re.compile(r"\d{1,10}[a-z]{0,2}|[\w./~@-]+\.[a-z]{2,8}|\w+://[^@?/]*(/[^@?/]{0,19})*")
+_PLAIN_WORDS = re.compile(r"(([A-Z]?[a-z]{1,15}|[A-Z]{1,15})\d{0,3}([_,-]|$))++")
+# A switch, or a variable. Single quotes keep a `$` literal.
+_NO_VALUE = re.compile(r"""(?i)["']?((true|false|none|null|enabled|disabled)$|\$[{(])|"?\$[a-z_]""")
 
 
 @dataclass(frozen=True)
@@ -50,18 +57,28 @@ def leaks(file: FileChange, old: str, new: str, masker: Masker) -> list[Leak]:
         return _file_leak(file, old, new, masker)
     found = []
     for secret in masker.find(new, file.path):
-        # A test's or an example's password is made up. A vendor's token is real wherever it stands.
-        made_up = is_illustration(file.path)
-        if secret.evident and secret.value not in old and (secret.branded or not made_up):
-            test_key = made_up and secret.kind == "private-key"
-            severity = Severity.MINOR if test_key else Severity.CRITICAL if secret.branded else Severity.MAJOR
+        severity = _severity(secret, file.path)
+        # A rename can put to use what an example was allowed to hold.
+        promoted = not is_illustration(file.path) and severity is not _severity(secret, file.old_path)
+        if severity and (promoted or secret.value not in old):
             line = None if file.binary else secret.line
             found.append(Leak(file.path, line, secret.kind, severity, digest(secret.value)[:16]))
     return found
 
 
+def _severity(secret: Secret, path: str) -> Severity | None:
+    """A test's or an example's password is made up. A vendor's token is real wherever it stands."""
+    made_up = is_illustration(path)
+    if not secret.evident or (made_up and not secret.branded):
+        return None
+    if made_up and secret.kind == "private-key":
+        return Severity.MINOR
+    return Severity.CRITICAL if secret.branded else Severity.MAJOR
+
+
 def _file_leak(file: FileChange, old: str, new: str, masker: Masker) -> list[Leak]:
-    before = set(split_lines(old)) if is_secret_file(file.old_path) else set()
+    promoted = is_illustration(file.old_path) and not is_illustration(file.path)
+    before = set(split_lines(old)) if is_secret_file(file.old_path) and not promoted else set()
     added = {n: line for n, line in enumerate(split_lines(new), 1) if line.strip() and line not in before}
     if not added:
         return []
@@ -74,10 +91,16 @@ def _file_leak(file: FileChange, old: str, new: str, masker: Masker) -> list[Lea
 
 
 def _may_be_credential(line: str) -> bool:
-    if setting := _SETTING.match(line):
-        name, value = setting.groups()
-        return bool(_CREDENTIAL_NAME.search(name)) and not value.startswith("$") and not is_placeholder(value)
-    return not line.lstrip().startswith("#")
+    if not (setting := _SETTING.match(line)):
+        return not line.lstrip().startswith("#")
+    name, written, value = setting.groups()
+    if not re.search(_CREDENTIAL, name) or _NO_VALUE.match(written) or is_placeholder(value):
+        return False
+    if re.search(rf"{_CREDENTIAL}_?(\d*|prod|production|staging|dev)$", name):
+        return True
+    # Of TOKEN_TTL or SECRET_KEY_BASE, only the value tells. People do choose words as passwords.
+    is_label = _PLAIN_WORDS.fullmatch(value) and not re.search(r"(?i)pass|pwd|secret", name)
+    return not (is_label or _ORDINARY.fullmatch(value))
 
 
 def findings(found: Iterable[Leak], library: Library, language: str) -> list[Finding]:
@@ -91,8 +114,7 @@ def findings(found: Iterable[Leak], library: Library, language: str) -> list[Fin
 def _finding(same: list[Leak], library: Library, language: str) -> Finding:
     leak = min(same, key=lambda leak: leak.severity.rank)
     places = ", ".join(dict.fromkeys(it.place for it in same[:10]))
-    catalogue = library.documents("templates/findings/secrets.yaml")[0]
-    words = catalogue.get(language, catalogue["en"])["file" if leak.kind == "file" else "value"]
+    words = _words(library, language, "file" if leak.kind == "file" else "value")
     return Finding(
         **{key: text.replace("{kind}", leak.kind).replace("{places}", places) for key, text in words.items()},
         severity=leak.severity,
@@ -105,3 +127,15 @@ def _finding(same: list[Leak], library: Library, language: str) -> Finding:
         anchored=True,
         fingerprint=leak.fingerprint,
     )
+
+
+def _words(library: Library, language: str, kind: str) -> dict[str, str]:
+    """A project's texts over the bundled ones. What its file lacks must not keep a secret unreported."""
+    bundled = (Library() if _TEXTS in library.project else library).documents(_TEXTS)[0]
+    words: dict[str, str] = bundled.get(language, bundled["en"])[kind]
+    try:
+        catalogue = library.documents(_TEXTS)[0]
+        own = (catalogue.get(language) or catalogue["en"])[kind]
+        return {key: str(own.get(key) or text) for key, text in words.items()}
+    except (LookupError, AttributeError, TypeError):
+        return words
