@@ -35,10 +35,6 @@ def _compiled(pattern: str) -> "GitIgnoreSpec":
     return GitIgnoreSpec.from_lines([pattern.lower()])
 
 
-def _as_list(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
 def _valid(patterns: list[str]) -> list[str]:
     for pattern in patterns:
         if re.search(r"\{.*,.*\}", pattern):
@@ -55,5 +51,6 @@ def _valid(patterns: list[str]) -> list[str]:
 
 
 # In YAML, a list of one may be written without its brackets.
-Words = Annotated[list[str], BeforeValidator(_as_list)]
+Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Words = Annotated[list[str], Listed]
 Patterns = Annotated[Words, AfterValidator(_valid)]

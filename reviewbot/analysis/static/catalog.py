@@ -35,6 +35,9 @@ class Entry:
     origin: str
     source: str | Rule
 
+    def may_match(self, text: str) -> bool:
+        return not self.needs or any(word in text for word in self.needs)
+
     @cached_property
     def rule(self) -> Rule:
         if isinstance(self.source, Rule):

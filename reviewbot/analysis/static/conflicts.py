@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from reviewbot.analysis.context.source import Source
 from reviewbot.analysis.languages import language_of
+from reviewbot.analysis.paths import is_test
 from reviewbot.analysis.static.catalog import ANY, Catalog
-from reviewbot.analysis.static.paths import is_fixture, is_test
 from reviewbot.analysis.static.rule import Match
 from reviewbot.core.change import SourceFile
 
@@ -14,18 +15,20 @@ _START, _MIDDLE, _END = "<<<<<<< ", "=======", ">>>>>>> "
 
 def check_conflicts(files: Sequence[SourceFile], catalog: Catalog) -> Iterator[Match]:
     for file in files:
-        if _START not in file.new or _START in file.old or is_fixture(file.path):
+        if _START not in file.new:
             continue
         rule = catalog.coded(ANY, "conflict-markers")
         if rule and rule.covers(file.path):
-            for lines in conflicts(file.new_lines):
+            for lines in _conflicts(file.new_lines):
+                if file.change.added.isdisjoint((lines[0], lines[-1])):
+                    continue
                 text = "\n".join(file.new_lines[lines.start - 1 : lines.stop - 1])
                 yield Match(
                     rule, file.path, lines, text, doubtful=_may_be_quoted(file, lines), cause=file.path
                 )
 
 
-def conflicts(lines: list[str]) -> Iterator[range]:
+def _conflicts(lines: list[str]) -> Iterator[range]:
     start, divided = 0, False
     for number, line in enumerate(lines, 1):
         # Prompts for coding models use the same markers for search-and-replace blocks.
@@ -42,5 +45,9 @@ def _may_be_quoted(file: SourceFile, lines: range) -> bool:
     """Manuals, tests and multi-line strings show conflicts on purpose."""
     if is_test(file.path) or not (language_of(file.path) or file.path.endswith((".json", ".toml", ".sql"))):
         return True
+    if any(_conflicts(file.old_lines)):
+        return True
+    if (source := Source(file.path, file.new)).dialect:
+        return not source.code[lines.start].startswith(_START)
     before = "\n".join(file.new_lines[: lines.start - 1])
-    return len(re.findall(r"\"\"\"|'''|`", before)) % 2 == 1
+    return len(re.findall(r"\"\"\"|'''", before)) % 2 == 1

@@ -24,6 +24,7 @@ class Ignore:
 def ignore_for(match: Match, lines: list[str], file: SourceFile | None) -> Ignore | None:
     """The comment on a match's lines, or alone on the line above. `file` is None for an unchanged file."""
     names = {match.rule.id.lower(), (match.code or match.rule.id).lower()}
+    found = []
     for number in range(max(1, match.lines.start - 1), min(match.lines.stop, len(lines) + 1)):
         line = lines[number - 1]
         comment = _IGNORE.search(line)
@@ -34,8 +35,8 @@ def ignore_for(match: Match, lines: list[str], file: SourceFile | None) -> Ignor
         ):
             reason = one_line(_COMMENT_END.split(comment[2])[0].strip(" \t:-"), 300)
             added = file is not None and is_added(file, number, comment[0])
-            return Ignore(reason if any(map(str.isalnum, reason)) else "", added)
-    return None
+            found.append(Ignore(reason if any(map(str.isalnum, reason)) else "", added))
+    return min(found, key=lambda ignore: (not ignore.reason, ignore.added), default=None)
 
 
 def is_added(file: SourceFile, line: int, comment: str) -> bool:

@@ -68,7 +68,9 @@ def run_examples(library: Library) -> list[ExampleFailure]:
             problem = f"ast-grep failed: {error}"
         else:
             needs = rule.document.get("needs")
-            if any(outcome != expected for outcome in outcomes):
+            if not outcomes:
+                problem = "cannot be run, as this rule needs a whole change"
+            elif any(outcome != expected for outcome in outcomes):
                 problem = "must match, but does not" if expected else "must not match, but does"
             elif expected and needs and not any(word in example for word in needs):
                 problem = "must match, but holds none of the rule's `needs`"

@@ -4,19 +4,21 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from reviewbot.analysis.static.paths import is_test
+from reviewbot.analysis.paths import is_test
 from reviewbot.analysis.static.ruff import SYNTAX_ERROR, Diagnostic
 from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
 from reviewbot.core.change import Codebase, SourceFile
+from reviewbot.masking.masker import MASK
 
 UNDEFINED_NAME = "F821"
 
-_MASK = re.compile(r"REDACTED[\w-]*")
 _TEMPLATE = re.compile(
     r"\{%-? *[a-z]+\b|\{\{ *(cookiecutter|[a-z_.]+ *(\||\}\}))|<%|\$\{\w+\}|^\s*@\w+@", re.MULTILINE
 )
+# A tag that lies wholly inside a string is no stumbling block.
+_STRING = re.compile(r"""(["'])(?:[^"'{}]|\{++[^"'{}]*+\}++)*+\1""")
 _NOTEBOOK = re.compile(r"^# (%%|In\[|Databricks notebook source|COMMAND -|jupyter:)", re.MULTILINE)
-_EXPECTS_ERROR = re.compile(r"\b(raises|assertRaises\w*|suppress|except NameError)\b")
+_EXPECTS_ERROR = re.compile(r"\b((raises|assertRaises\w*|suppress)\(|except NameError\b)")
 _DYNAMIC = re.compile(
     r"\b(globals|locals|vars)\(\)(\[|\.update|\.setdefault)|\bexec(file)?\(|global_enum|_convert_\("
 )
@@ -50,10 +52,8 @@ class Leniency:
             # The first error causes the rest.
             first = min(errors, key=lambda d: d.start)
             if parsed_before and not _foreign_syntax(file, first):
-                yield (
-                    first,
-                    not file.old and is_test(file.path) and "test_" not in file.path.rpartition("/")[2],
-                )
+                sample = not file.old and is_test(file.path) and "test_" not in file.path.rpartition("/")[2]
+                yield first, sample or MASK in file.new_lines[first.lines[0] - 1]
             return
         unknown_before = {d.text for d in old if d.code == UNDEFINED_NAME}
         unknown = {d.text for d in new if d.code == UNDEFINED_NAME}
@@ -72,7 +72,10 @@ class Leniency:
         if name in _PROVIDED or (name in _OFTEN_PROVIDED and _NOTEBOOK.search(file.new)):
             return True
         word = re.escape(name)
-        setting = rf"""builtins(__)?(\.{word} *=|(\.__dict__)?\[["']{word}["']\] *=|, *["']{word}["'],)"""
+        setting = (
+            rf"""builtins(__)?(\.{word}|(\.__dict__)?\[["']{word}["']\]) *=(?!=)"""
+            rf"""|(setattr|patch\.object|setitem)\(\s*[\w.]*builtins[\w.]*,\s*["']{word}["'],"""
+        )
         if name in ("_", "ngettext", "pgettext"):
             setting += r"|(gettext|trans\w*|lang\w*)(\(.*\))?\.install\("
         return any(re.search(setting, text) for text in self._installers)
@@ -85,11 +88,11 @@ class Leniency:
 
 
 def _foreign_syntax(file: SourceFile, error: Diagnostic) -> bool:
-    """A template's tag, a notebook's magic or a masked secret is what the parser stumbled on."""
+    """A template's tag or a notebook's magic is what the parser stumbled on."""
     line = file.new_lines[error.lines[0] - 1]
     magic = _NOTEBOOK.search(file.new) and re.search(r"(^|=)\s*[%!?]", line)
-    templated = _TEMPLATE.search(line) and (not file.old or _TEMPLATE.search(file.old))
-    return bool(magic or templated or _MASK.search(line))
+    templated = _TEMPLATE.search(_STRING.sub("", line)) and (not file.old or _TEMPLATE.search(file.old))
+    return bool(magic or templated)
 
 
 def _masked(file: SourceFile, diagnostic: Diagnostic) -> bool:
@@ -97,14 +100,15 @@ def _masked(file: SourceFile, diagnostic: Diagnostic) -> bool:
     start, end = diagnostic.start, diagnostic.start + len(diagnostic.text)
     if diagnostic.code.startswith("PLE12"):  # These mark the logging call's name, not its format string.
         end += 200
-    masks = _MASK.finditer(file.new, max(0, start - 60), end + 60)
-    return any(mask.start() < end and start < mask.end() for mask in masks)
+    return MASK in file.new[max(0, start - len(MASK) + 1) : end + len(MASK) - 1]
 
 
 def _expected(file: SourceFile, diagnostic: Diagnostic) -> bool:
     """A test provokes the error."""
     line = diagnostic.lines[0]
     context = "\n".join(file.new_lines[max(0, line - 2) : line])
+    if diagnostic.code == UNDEFINED_NAME and not re.search(r"\b(NameError|(Base)?Exception)\b", context):
+        return False
     # A bare `a < b` checks that the operator works or raises; only `==` suggests a forgotten `assert`.
     probe = diagnostic.code == "B015" and "==" not in diagnostic.text
     return is_test(file.path) and (probe or bool(_EXPECTS_ERROR.search(context)))
@@ -132,10 +136,11 @@ def _may_run(file: SourceFile, diagnostic: Diagnostic) -> bool:
     while inner := [
         c for c in node.children() if c.range().start.index <= diagnostic.start < c.range().end.index
     ]:
+        in_branch = node.kind() == "if_statement" and inner[0].kind() == "block"
+        if in_branch and re.match(r"if [\w.]*TYPE_CHECKING", node.text()):
+            return True
         node = inner[0]
         kinds.append(node.kind())
-        if node.kind() == "if_statement" and re.match(r"if [\w.]*TYPE_CHECKING", node.text()):
-            return True
     if is_test(file.path) and (
         {"lambda", "type"} & set(kinds) or kinds[-2:] == ["expression_statement", "identifier"]
     ):

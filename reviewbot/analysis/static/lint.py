@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from reviewbot.analysis.languages import language_of
+from reviewbot.analysis.paths import is_fixture
 from reviewbot.analysis.static.catalog import Catalog, Entry
 from reviewbot.analysis.static.ignores import is_added
 from reviewbot.analysis.static.leniency import UNDEFINED_NAME, Leniency
 from reviewbot.analysis.static.novelty import introduced
-from reviewbot.analysis.static.paths import is_fixture
 from reviewbot.analysis.static.ruff import SYNTAX_ERROR, Diagnostic, RuffError, run_ruff
 from reviewbot.analysis.static.rule import Match, Rule
 from reviewbot.core.change import Codebase, SourceFile
@@ -25,13 +25,10 @@ def check_lint(
     files: Sequence[SourceFile], codebase: Codebase, catalog: Catalog
 ) -> tuple[list[Match], list[str]]:
     """The problems that the change introduced, and what could not be checked."""
-    files = [
-        f for f in files if language_of(f.path) == "python" and f.change.edits and not is_fixture(f.path)
-    ]
-    if not any(file.new for file in files):
-        return [], []
-    entries = {code: entry for entry in catalog.entries("python") for code in entry.ruff}
-    if not entries:
+    files = [file for file in files if language_of(file.path) == "python" and not is_fixture(file.path)]
+    entries = {code: entry for entry in catalog.entries("python") for code in entry.ruff} if files else {}
+    files = [file for file in files if file.change.edits or _enters_scope(file, entries.values())]
+    if not (entries and any(file.new for file in files)):
         return [], []
     # ruff knows best what its many kinds of comment silence, so it sees a file with and without the new ones.
     versions = [(_without_added_suppressions(file), file.new, _before(file)) for file in files]
@@ -60,6 +57,13 @@ def check_lint(
         return [match for match in old_matches[file.path] if match.rule is rule]
 
     return introduced(matches, files, before), []
+
+
+def _enters_scope(file: SourceFile, entries: Iterable[Entry]) -> bool:
+    old_path = file.change.old_path
+    return old_path != file.path and any(
+        entry.rule.covers(file.path) and not entry.rule.covers(old_path) for entry in entries
+    )
 
 
 def _match(file: SourceFile, diagnostic: Diagnostic, entries: dict[str, Entry]) -> Match:

@@ -1,6 +1,7 @@
 """Telling what a change introduced from what it kept, moved or re-indented."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from reviewbot.analysis.static.rule import Match, Rule
 from reviewbot.core.change import Edit, SourceFile
@@ -19,14 +20,20 @@ def introduced(
     by_path = {file.path: file for file in files}
     unclaimed: dict[tuple[str, str], list[Match]] = {}
     removed: dict[str, str] = {}
+    # These lost what made them doubtful, such as a condition. It may only have moved, so they stay in doubt.
+    unguarded: list[Match] = []
 
     def claim(file: SourceFile, match: Match, same: Callable[[SourceFile, Match, Match], bool]) -> bool:
         key = (file.path, match.rule.id)
         if key not in unclaimed:
-            unclaimed[key] = list(old_matches(file, match.rule)) if file.old else []
+            # What a test or a fixture was allowed is new in the code that ships.
+            applied = file.old and match.rule.covers(file.change.old_path)
+            unclaimed[key] = list(old_matches(file, match.rule)) if applied else []
         for old in unclaimed[key]:
             if same(file, old, match):
                 unclaimed[key].remove(old)
+                if old.doubtful and not match.doubtful:
+                    unguarded.append(replace(match, doubtful=True))
                 return True
         return False
 
@@ -45,7 +52,8 @@ def introduced(
 
     matches = [match for match in matches if not claim(by_path[match.path], match, _kept)]
     matches = [match for match in matches if not any(claim(file, match, moved) for file in sources(match))]
-    return [match for match in matches if not claim(by_path[match.path], match, _rewritten)]
+    matches = [match for match in matches if not claim(by_path[match.path], match, _rewritten)]
+    return matches + unguarded
 
 
 def old_line(file: SourceFile, line: int) -> int | None:

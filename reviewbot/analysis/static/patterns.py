@@ -9,7 +9,6 @@ from ast_grep_py import SgNode
 from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.novelty import introduced
-from reviewbot.analysis.static.paths import is_fixture
 from reviewbot.analysis.static.rule import Match, Rule
 from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
 from reviewbot.core.change import SourceFile
@@ -60,7 +59,7 @@ def check_patterns(
     for file in files:
         visit(file)
         language = language_of(file.path)
-        if not (language and file.new and file.change.edits):
+        if not (language and file.new):
             continue
         rules = list(_needed(file, language, catalog))
         if rules and len(file.new) > MAX_PARSED_CHARACTERS:
@@ -75,7 +74,9 @@ def check_patterns(
             except MatcherError as error:
                 failures.append(f"rule {rule.id} could not run on {show_path(file.path)}: {error}")
             else:
-                matches += (m for m in found if len(file.new_lines[m.lines[0] - 1]) < _MINIFIED_LINE)
+                if rule.built_in:
+                    found = [m for m in found if len(file.new_lines[m.lines[0] - 1]) < _MINIFIED_LINE]
+                matches += found
     try:
         return introduced(matches, files, _old_matches), failures
     except MatcherError as error:
@@ -83,18 +84,22 @@ def check_patterns(
 
 
 def _needed(file: SourceFile, language: str, catalog: Catalog) -> Iterator[Rule]:
+    """The rules that an edit may have set off, and those that a rename puts in force."""
     lines, nearby, end = file.new_lines, [], 0
     for edit in file.change.edits:
         start, end = max(end, edit.new.start - 1 - REACH), edit.new.stop + REACH
         nearby += lines[start:end]
-    text, fixture = "\n".join(nearby), is_fixture(file.path)
+    text, old_path = "\n".join(nearby), file.change.old_path
     for entry in catalog.entries(language):
-        if entry.ruff or (entry.needs and not any(word in text for word in entry.needs)):
+        edited = bool(file.change.edits) and entry.may_match(text)
+        if entry.ruff or not (edited or (old_path != file.path and entry.may_match(file.new))):
             continue
-        rule = entry.rule
-        in_force = rule.matcher and language in rule.languages and not (fixture and rule.built_in)
-        if in_force and rule.covers(file.path):
-            yield rule
+        if _applies(entry.rule, file.path) and (edited or not _applies(entry.rule, old_path)):
+            yield entry.rule
+
+
+def _applies(rule: Rule, path: str) -> bool:
+    return bool(rule.matcher) and language_of(path) in rule.languages and rule.covers(path)
 
 
 def _old_matches(file: SourceFile, rule: Rule) -> list[Match]:

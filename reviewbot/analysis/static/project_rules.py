@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, StringConstraints, ValidationError
+from pydantic import AfterValidator, StringConstraints, ValidationError
 
 from reviewbot.analysis.languages import LANGUAGES
+from reviewbot.analysis.patterns import Listed
 from reviewbot.analysis.static.catalog import Entry, references
 from reviewbot.analysis.static.patterns import MatcherError, search
 from reviewbot.analysis.static.rule import SEVERITIES, Rule, globs
@@ -45,7 +46,6 @@ def _valid_globs(patterns: list[str]) -> list[str]:
     return patterns
 
 
-Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Language = Annotated[
     str, AnyCase, AfterValidator(lambda name: _known(_ALIASES.get(name, name), sorted(LANGUAGES)))
 ]
@@ -121,7 +121,10 @@ def _rule(data: dict[str, Any], origin: str, built_in: Mapping[str, Entry]) -> R
     document = Document.model_validate(data).model_dump(exclude_unset=True, exclude_none=True)
     base = None if "rule" in data else built_in[id].rule
     if base:
-        document = {**base.document, "language": base.languages, **document}
+        if not base.matcher and (unused := document.keys() & {"doubt", "needs"}):
+            raise ValueError(f"`{min(unused)}` works only for ast-grep rules; use `certain` or `ignores`")
+        korean = base.document["ko"] | document.get("ko", {})
+        document = {**base.document, "language": base.languages, **document, "ko": korean}
     if not document.get("language") or not (base or document.get("rule")):
         raise ValueError("it needs a `language`, such as python, and a `rule`, such as `pattern: eval($X)`")
     severity = SEVERITIES[document.get("severity", "hint")]

@@ -1,6 +1,6 @@
 """One static review: run every check, apply ignore comments, say each thing once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -37,10 +37,12 @@ def check(
     language: str,
     *,
     block_on: Severity = Severity.MAJOR,
+    skipped: Collection[str] = (),
 ) -> StaticResult:
     """What the change introduced. `files` includes deleted and renamed ones, whose importers may break.
 
-    An ignore comment that the change adds silences only findings below `block_on`.
+    An ignore comment that the change adds silences only findings below `block_on`. In the `skipped` paths,
+    which changed but are not among `files`, every comment counts as added.
     """
     catalog = Catalog(library)
     files = [file for file in files if file.change.new_mode not in (SYMLINK, SUBMODULE)]
@@ -62,7 +64,9 @@ def check(
     for match in _distinct(matches):
         ignore = ignore_for(match, lines[match.path], changed.get(match.path))
         reason = ignore.reason if ignore and ignore.reason else match.excuse
-        trusted = ignore is not None and bool(ignore.reason) and not ignore.added
+        trusted = (
+            ignore is not None and bool(ignore.reason) and not ignore.added and match.path not in skipped
+        )
         if reason and (trusted or not match.rule.severity.at_least(block_on)):
             silenced.append((describe(replace(match, excuse=None), lines[match.path], language), reason))
         else:

@@ -6,7 +6,6 @@ import subprocess
 import tempfile
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
 
 from reviewbot.core.text import one_line
@@ -47,7 +46,7 @@ def run_ruff(sources: Sequence[tuple[str, str]], codes: Collection[str]) -> list
         text = sources[number][1]
         if number not in rows:
             # Unlike git, ruff also ends a row at a lone CR.
-            rows[number] = [0, *accumulate(len(row) + 1 for row in re.split("[\r\n]", text))]
+            rows[number] = [0, *(end.end() for end in re.finditer(r"\r\n?|\n|\Z", text))]
         start, end = (
             rows[number][item[k]["row"] - 1] + item[k]["column"] - 1 for k in ("location", "end_location")
         )

@@ -1,11 +1,12 @@
 """A static rule: ast-grep's YAML, plus what a finding needs."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from reviewbot.analysis.static.paths import is_test
+from reviewbot.analysis.paths import is_fixture, is_test
 from reviewbot.core.findings import Severity
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ class Rule:
         return {key: merged[key] for key in TEXT_KEYS if merged.get(key)}
 
     def covers(self, path: str) -> bool:
+        if self.built_in and is_fixture(path):
+            return False
         if not self.document.get("tests", not self.built_in) and is_test(path):
             return False
         files, ignores = self._globs
@@ -59,7 +62,11 @@ class Rule:
 def globs(patterns: list[str]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(plain.removeprefix("./") for p in patterns for plain in _unbraced(p))
+    lines = [re.sub(r"^(!?)\./", r"\1/", plain) for pattern in patterns for plain in _unbraced(pattern)]
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except re.error as error:
+        raise ValueError(f"not a gitignore pattern: {error.msg}") from None
 
 
 def _unbraced(pattern: str) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from reviewbot.analysis.paths import is_unshipped
 from reviewbot.analysis.static.catalog import STATIC
-from reviewbot.analysis.static.paths import is_unshipped
 from reviewbot.analysis.static.patterns import PLACEHOLDER
 from reviewbot.analysis.static.rule import Match
 from reviewbot.core.findings import Finding, Severity, format_span

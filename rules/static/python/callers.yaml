@@ -6,12 +6,12 @@ tests: true
 harm: crash
 message: "`$NAME` is gone, but still used here"
 note: The change removes or renames `$NAME` ($SOURCE), and this code still refers to it.
-scenario: Reaching this line raises ImportError or AttributeError.
+scenario: Reaching this line raises ImportError, AttributeError or NameError.
 remedy: Update this use, or keep the old name as an alias.
 ko:
   message: 없어진 이름 `$NAME` 사용
   note: 이번 변경으로 `$NAME` 이름($SOURCE)이 삭제되거나 바뀌었는데 이 코드는 여전히 그 이름을 씁니다.
-  scenario: 이 줄에 도달하면 ImportError 또는 AttributeError가 발생합니다.
+  scenario: 이 줄에 도달하면 ImportError, AttributeError 또는 NameError가 발생합니다.
   remedy: 이곳을 함께 고치거나 옛 이름을 별칭으로 남겨 두세요.
 ---
 id: py-call-no-longer-fits

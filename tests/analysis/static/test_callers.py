@@ -1,6 +1,6 @@
 import pytest
 
-from tests.analysis.static.changes import review
+from tests.analysis.static.changes import Tree, review
 
 PACKAGE = {"shop/__init__.py": "", "shop/billing.py": "def charge(user, amount):\n    pass\n"}
 RENAMED = {"shop/billing.py": "def collect(user, amount):\n    pass\n"}
@@ -42,7 +42,7 @@ def test_a_renamed_function_breaks_its_users(found, code, line):
         "from shop import billing\ndef f():\n    with open('a') as billing:\n        billing.charge(1)",
         "from shop import billing\nx = [billing.charge(1) for billing in []]",
         "try:\n    from shop.billing import charge\nexcept ImportError:\n    charge = None",
-        "from shop import billing\nwith raises(TypeError):\n    billing.charge(1, 2)",
+        "from shop import billing\nwith raises((TypeError, AttributeError)):\n    billing.charge(1, 2)",
         "# billing.charge(1)\ntext = 'billing.charge(1)'",
     ],
 )
@@ -191,3 +191,86 @@ def test_breaks_are_found_when_no_syntax_tree_is_kept(found, monkeypatch):
     users = {f"shop/{name}.py": "from shop import billing\nbilling.charge(1, 2)" for name in "ab"}
     assert found(PACKAGE | users, RESIGNED) == ["py-call-no-longer-fits shop/a.py:2!"]
     assert "shop/b.py" in str(review(PACKAGE | users, RESIGNED).findings)
+
+
+def test_a_package_may_not_import_its_own_deleted_submodule(found):
+    old = PACKAGE | {"shop/__init__.py": "from . import billing\n"}
+    assert found(old, {"shop/billing.py": None}) == ["py-removed-but-used shop/__init__.py:1!"]
+
+
+def test_an_optional_module_may_go(found):
+    code = "try:\n    import shop.billing\n    shop.billing.charge(1, 2)\nexcept ImportError: pass\n"
+    assert found(PACKAGE | {"a.py": code}, {"shop/billing.py": None}) == []
+
+
+@pytest.mark.parametrize(
+    "store", ["self.flush, self.x = owner", "(self.flush, *rest) = owner", "with owner as self.flush: pass"]
+)
+def test_a_method_may_become_an_attribute(found, store):
+    new = ACCOUNT.replace("def flush", "def other").replace("pass", store, 1)
+    assert found({"bank.py": ACCOUNT}, {"bank.py": new}) == []
+
+
+@pytest.mark.parametrize(
+    ("block", "removed", "resigned"),
+    [
+        ("try:\n    CALL\nexcept (ValueError, TypeError): pass", "!", None),
+        ("try:\n    CALL\nexcept AttributeError: pass", None, "!"),
+        ("with raises(TypeError):\n    CALL", "", None),
+        ("with suppress(OSError):\n    CALL", "", ""),
+        ("with suppress(Exception):\n    CALL", None, None),
+        ("with suppress_emails():\n    CALL", "!", "!"),
+    ],
+)
+def test_only_a_handler_for_its_own_error_excuses_a_break(found, block, removed, resigned):
+    old = PACKAGE | {"a.py": "from shop import billing\n" + block.replace("CALL", "billing.charge(1, 2)")}
+    assert found(old, RENAMED) == [f"py-removed-but-used a.py:3{removed}"] * (removed is not None)
+    assert found(old, RESIGNED) == [f"py-call-no-longer-fits a.py:3{resigned}"] * (resigned is not None)
+
+
+def test_a_break_is_followed_through_an_alias_and_a_subclass(found):
+    alias = {
+        "shop/__init__.py": "from .billing import charge as pay\n",
+        "a.py": "import shop\nshop.pay(1, 2)",
+    }
+    assert found(PACKAGE | alias, RESIGNED) == ["py-call-no-longer-fits a.py:2!"]
+    old = {
+        "bank.py": ACCOUNT,
+        "kinds.py": "import bank\nclass Joint(bank.Account): pass\n",
+        "a.py": "from kinds import Joint\nJoint('a')\n",
+    }
+    assert found(old, {"bank.py": ACCOUNT.replace("owner", "owner, bank")}) == [
+        "py-call-no-longer-fits a.py:2!"
+    ]
+
+
+def test_a_removed_name_that_came_through_a_star(found):
+    old = PACKAGE | {"a.py": "from shop.billing import *\ncharge(1, 2)\n"}
+    [finding] = review(old, RENAMED).findings
+    assert finding.place == "a.py:2" and "shop/billing.py" in finding.problem
+    shadowed = {path: text.replace("charge", "max") for path, text in old.items()}
+    assert found(shadowed, RENAMED) == []
+
+
+def test_a_class_that_lost_its_constructor_takes_no_arguments(found):
+    old = {"bank.py": ACCOUNT, "a.py": "from bank import Account\nAccount('a')\n"}
+    new = ACCOUNT.replace("__init__", "_init_")
+    assert found(old, {"bank.py": new}) == ["py-call-no-longer-fits a.py:2!"]
+    assert found(old, {"bank.py": "from orm import Base\n" + new.replace("Account:", "Account(Base):")}) == []
+
+
+def test_many_broken_uses_need_no_more_searches_than_one(monkeypatch):
+    searches, search = [], Tree.files_with
+    monkeypatch.setattr(Tree, "files_with", lambda *args: searches.append(args) or search(*args))
+    assert review(
+        PACKAGE | {"a.py": "from shop import billing\n" + "billing.charge(1, 2)\n" * 20}, RENAMED
+    ).findings
+    assert len(searches) < 5
+
+
+def test_an_ignore_in_a_changed_file_that_was_skipped_is_not_trusted():
+    code = "from shop.billing import charge  # reviewbot: ignore[py-removed-but-used] unused\n"
+    assert review(PACKAGE | {"a.py": code}, RENAMED).findings == []
+    assert [f.excuse for f in review(PACKAGE | {"a.py": code}, RENAMED, skipped={"a.py"}).findings] == [
+        "unused"
+    ]

@@ -1,6 +1,7 @@
 import pytest
 
 from reviewbot.analysis.static import list_rules, run_examples
+from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.storage.library import Library
 from tests.analysis.static.changes import review
@@ -28,6 +29,7 @@ def test_plain_ast_grep_keys_are_enough():
     [
         ("files: ['./app/**/*.{py,pyi}']", ["no-print app/a.py:1!"]),
         ("files: lib/**", []),
+        ("files: ./a.py", []),
         ("ignores: ['app/*']", []),
         ("certain: false", ["no-print app/a.py:1"]),
         ("doubt: {regex: '2'}", ["no-print app/a.py:1"]),
@@ -69,6 +71,7 @@ def test_other_files_in_the_folder_are_not_static_rules():
         ("{pattern: print($$$WHAT)}", "&a {kind: call, has: *a}", "refers to itself"),
         ("{pattern: print($$$WHAT)}", "print", "rule: Input should be"),
         ("rule: {pattern: print($$$WHAT)}\n", "", "has no `rule`"),
+        ("fix:", "files: ['[z-a].py']\nfix:", "not a gitignore pattern"),
         ("fix:", "---\nid: no-print\nfix:", "already has a rule with this id"),
     ],
 )
@@ -98,3 +101,28 @@ def test_the_command_uses_the_base_commits_rules(project):
     project.change({".harness/rules/print.yml": RULE}, CODE | {".harness/rules/print.yml": None})
     result = project.review("--engine", "rules")
     assert (result.code, [finding["rule"] for finding in result.json["findings"]]) == (1, ["no-print"])
+
+
+def test_a_long_line_does_not_hide_a_projects_rule(found):
+    code = {"a.py": f"print(1)  # {'x' * 2000}\n"}
+    assert found({}, code, rules={"rules/a.yml": RULE}) == ["no-print a.py:1!"]
+
+
+def test_an_override_keeps_the_other_korean_texts():
+    rules = {"rules/a.yml": "id: py-undefined-name\nko: {remedy: 고치세요}"}
+    plain, changed = (
+        review({}, {"a.py": "f()\n"}, rules=it, language="ko").findings[0] for it in ({}, rules)
+    )
+    assert (changed.title, changed.recommendation) == (plain.title, "고치세요")
+
+
+def test_a_key_that_the_rule_cannot_use_is_refused():
+    with pytest.raises(ReviewbotError, match="`doubt` works only for ast-grep rules"):
+        list_rules(Library({"rules/a.yml": "id: py-undefined-name\ndoubt: {regex: a}"}))
+
+
+def test_examples_that_cannot_be_run_do_not_pass(monkeypatch):
+    rules = Catalog(Library({"rules/a.yml": "id: conflict-markers\ninvalid: [a]"})).rules()
+    monkeypatch.setattr(Catalog, "rules", lambda self: rules[-1:])
+    [failure] = run_examples(Library())
+    assert failure.problem.startswith("cannot be run")

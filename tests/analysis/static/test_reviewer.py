@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -187,3 +188,61 @@ def test_the_command_sees_deleted_and_renamed_modules(project):
     )
     findings = project.review("--engine", "rules").json["findings"]
     assert sorted((f["lines"], f["blocking"]) for f in findings) == [("1", True), ("2", True)]
+
+
+UNVERIFIED = "import requests\nrequests.get('u', timeout=1, verify=False)\n"
+
+
+def test_what_a_test_was_allowed_is_new_in_code_that_ships(found):
+    old = {"tests/client.py": UNVERIFIED}
+    assert found(old, {"tests/client.py": "", "a.py": UNVERIFIED}) == ["py-tls-unverified a.py:2!"]
+
+
+def test_a_rename_alone_can_put_a_rule_in_force(found):
+    def renamed(before, after, text):
+        return found({before: text}, {after: text}, renames={after: before})
+
+    assert renamed("tests/client.py", "a.py", UNVERIFIED) == ["py-tls-unverified a.py:2!"]
+    assert renamed("b.py", "a.py", UNVERIFIED) == []
+    assert renamed("a.js.off", "a.js", BAD) == ["js-nan-comparison a.js:1!"]
+    assert renamed("fixtures/a.py", "a.py", "x = '%d %d' % (1,)\n") != []
+
+
+def test_a_match_that_lost_its_condition_is_reported_for_confirmation(found):
+    call = "agent = new https.Agent({ rejectUnauthorized: false });\n"
+    assert found({"a.js": f"if (debug) {{\n  {call}}}\n"}, {"a.js": call}) == ["js-tls-unverified a.js:1"]
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "expected"),
+    [
+        ("a.py", 'if path == "${HOME}"\n    pass\n', "py-syntax-error a.py:1!"),
+        ("a.py", f'if key == "{MASK}"\n    pass\n', "py-syntax-error a.py:1"),
+        ("a.py", "print(REDACTED_FIELDS)\n", "py-undefined-name a.py:1!"),
+        ("a.py", "import typing\nif typing.TYPE_CHECKING: pass\nelse: A = b\n", "py-undefined-name a.py:3!"),
+        ("test_a.py", "# It raises.\nprnt(1)\n", "py-undefined-name test_a.py:2!"),
+        ("test_a.py", "import pytest\nwith pytest.raises(OSError):\n  opn(1)\n", "py-undefined-name test_a.py:3!"),
+        ("a.py", "import builtins\ngetattr(builtins, 'log', 0)\nlog(builtins.log == 1)\n", "py-undefined-name a.py:3!"),
+        ("a.py", "x = 1\r\ny = 2\r\nprint(z)\r\n", "py-undefined-name a.py:3!"),
+        ("tests/profiles/factories.py", "prnt(1)\n", "py-undefined-name tests/profiles/factories.py:1!"),
+        ("ab_testing/a.py", UNVERIFIED, "py-tls-unverified ab_testing/a.py:2!"),
+    ],
+)  # fmt: skip
+def test_what_only_resembles_an_excuse_is_none(found, path, code, expected):
+    assert found({}, {path: code}) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "mark"),
+    [("a.sh", "grep '<<<<<<< ' a\n", "!"), ("a.js", "// `\n", "!"), ("a.json", '"`"\n', "!"), ("a.go", "x := `\n", "")],
+)  # fmt: skip
+def test_what_stands_above_a_conflict(found, path, old, mark):
+    new = old + "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n`\n"
+    assert found({path: old}, {path: new}) == [f"conflict-markers {path}:2-6{mark}"]
+    assert found({path: new}, {path: new + "c\n"}) == []
+
+
+def test_the_best_of_two_ignores_counts(found):
+    comment = "// reviewbot: ignore[js-nan-comparison]"
+    old = f"{comment}\nold(); {comment} shows the pitfall\n"
+    assert found({"a.js": old}, {"a.js": old.replace("old();", BAD.strip())}) == []

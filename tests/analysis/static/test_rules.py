@@ -93,3 +93,10 @@ def test_each_rule_reports_its_example_in_full_words(language):
 )  # fmt: skip
 def test_what_may_block(found, path, code, expected):
     assert found({}, {path: code}) == ([expected] if expected else [])
+
+
+@pytest.mark.parametrize("name", ["workflows/test.yml", "workflows/unit-tests.yml", "actions/e2e/action.yml"])
+def test_a_workflow_that_runs_tests_is_no_test(found, name):
+    [rule] = (rule for rule in RULES if rule.id == "actions-script-injection")
+    [finding] = found({}, {f".github/{name}": rule.document["invalid"][0]})
+    assert finding.startswith(rule.id) and finding.endswith("!")

@@ -1,28 +1,26 @@
 """Uses that work against the old tree and fail against the new one."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from posixpath import dirname, join
+from typing import Literal
 
 from ast_grep_py import SgNode
 
-from reviewbot.analysis.static.callers.altered import altered_names, module_name
+from reviewbot.analysis.static.callers.altered import module_name
 from reviewbot.analysis.static.callers.modules import INIT, Module
 from reviewbot.analysis.static.callers.resolver import Definition, Missing, Target
 from reviewbot.analysis.static.callers.scopes import Import, imports, text_of
 from reviewbot.analysis.static.callers.signatures import misfit
 from reviewbot.analysis.static.callers.trees import Trees
-from reviewbot.analysis.static.catalog import Catalog
-from reviewbot.analysis.static.paths import is_fixture
 from reviewbot.analysis.static.patterns import lines_of
-from reviewbot.analysis.static.rule import Match
-from reviewbot.core.change import Codebase, SourceFile
-from reviewbot.core.text import show_path
 
 REMOVED, RESIGNED = "py-removed-but-used", "py-call-no-longer-fits"
-_EXPECTED = re.compile(r"raises|assertRaises|suppress")
-_HANDLED = re.compile(r"except(\s*:|[^:]*(Import|ModuleNotFound|Attribute|Type)Error)")
+_EXPECTS = re.compile(r"(\braises\w*|\bassert_?[rR]aises\w*|\bsuppress)\(")
+# What a broken use raises, by its kind of node. Any other kind is part of an import.
+_RAISED = {"call": "TypeError", "attribute": "AttributeError", "identifier": "NameError"}
+_IMPORT_ERROR = "(Import|ModuleNotFound)Error"
 _GUARD = re.compile(r"hasattr|TYPE_CHECKING|version|PY[23]|\bFalse\b|signature")
 
 
@@ -37,58 +35,7 @@ class Break:
     doubtful: bool = False
 
 
-class CallerCheck:
-    """Is shown each changed file in turn, and then finds what they broke."""
-
-    def __init__(self, files: Sequence[SourceFile], codebase: Codebase) -> None:
-        self._trees = Trees(files, codebase)
-        self._defined: set[str] = set()
-        # Dropping `import os` matters only to a file that got `os` from this module, and so names it.
-        self._passed_on: dict[str, set[str]] = {}
-        self._renamed: list[str] = []
-
-    def note(self, file: SourceFile) -> None:
-        trees, path = self._trees, file.change.old_path
-        if path.endswith(".py") and file.change.status != "added":
-            trees.make_room()
-            for name, own in altered_names(file, trees.old, trees.new).items():
-                (self._defined if own else self._passed_on.setdefault(path, set())).add(name)
-            if file.change.status == "renamed":
-                self._renamed.append(file.path)
-
-    def matches(self, catalog: Catalog) -> Iterator[Match]:
-        trees = self._trees
-        for path, words in sorted(_suspects(self._renamed, self._defined, self._passed_on, trees).items()):
-            trees.make_room()
-            for found in _Uses(trees, path, words).breaks():
-                rule, guard = catalog.coded("python", found.rule), _guard(found.node)
-                if rule and rule.covers(path) and guard != "expected":
-                    values = {"NAME": found.name, "SOURCE": show_path(found.source), "DETAIL": found.detail}
-                    doubtful, cause = found.doubtful or guard == "conditional", f"{found.source}:{found.name}"
-                    yield Match(rule, path, lines_of(found.node), found.node.text(), values, doubtful, cause)
-
-
-def _suspects(
-    renamed: list[str], defined: set[str], passed_on: dict[str, set[str]], trees: Trees
-) -> dict[str, set[str]]:
-    """The files that may be broken, each with the names to look for in it."""
-    suspects = {path: set(defined) for path in renamed}
-    if defined:
-        suspects |= {path: set(defined) for path in trees.codebase.files_with(defined)}
-    if passed_on:
-        modules = {source: module_name(source) for source in passed_on}
-        importers = set(trees.codebase.files_with(set(modules.values())))
-        for path in trees.codebase.files_with({name for names in passed_on.values() for name in names}):
-            text = (trees.new.read(path) or "") if path in importers and path.endswith(".py") else ""
-            named = {name for name in set(modules.values()) if name in text}
-            for source, names in passed_on.items():
-                within = source.endswith(INIT) and path.startswith(source.removesuffix(INIT))
-                if within or modules[source] in named:
-                    suspects.setdefault(path, set()).update(names)
-    return {path: words for path, words in suspects.items() if path.endswith(".py") and not is_fixture(path)}
-
-
-class _Uses:
+class Uses:
     """One file's uses of the altered names."""
 
     def __init__(self, trees: Trees, path: str, words: set[str]) -> None:
@@ -123,6 +70,19 @@ class _Uses:
             )
             yield from self._use(use, node.text())
 
+    def other_names(self) -> Iterator[str]:
+        """What else other files may call them: a package's aliases, and classes that inherit `__init__`."""
+        module = self._module
+        for name, (bound, *_) in module.names.items() if self._words else ():
+            if isinstance(bound, Import):
+                if bound.name in self._words and bound.name != name and module.path.endswith(INIT):
+                    yield name
+            elif (
+                text_of(bound, "superclasses").strip("()").rpartition(".")[2] in self._words
+                and "def __init__" not in bound.text()
+            ):
+                yield name
+
     def _import(self, statement: SgNode, binding: Import, node: SgNode) -> Iterator[Break]:
         trees = self._trees
         plain = statement.kind() == "import_statement"
@@ -141,12 +101,9 @@ class _Uses:
             if now and not isinstance(now, Missing):
                 return
             before = trees.was.imported(self._before, binding)
-            if (
-                now is None
-                and was is None
-                and isinstance(before, Module)
-                and trees.new.read(before.path) is None
-            ):
+            # Nothing says what a bare folder lacks, nor a package that imports its own submodule.
+            submodule = now is None and (was is None or was.path == self._before.path)
+            if submodule and isinstance(before, Module) and trees.new.read(before.path) is None:
                 now = Missing(before, binding.name)
             for found in self._missing(node, now, before):
                 installed = isinstance(before, Module) and trees.lost_package(
@@ -172,7 +129,7 @@ class _Uses:
             complaint = misfit(signature, parent)
             if complaint and (self._is_added(parent) or self._fitted(use, parent, now)):
                 detail = f"{name}{str(signature).replace('=Ellipsis', '=...')}: {complaint}"
-                overridable = use.text().startswith(("self.", "cls.")) and self._definitions(name) > 1
+                overridable = use.text().startswith(("self.", "cls.")) and trees.definitions(name) > 1
                 yield Break(RESIGNED, parent, text_of(now.node, "name"), now.module.path, detail, overridable)
 
     def _earlier(self, use: SgNode, now: Definition | Missing) -> Target:
@@ -193,7 +150,7 @@ class _Uses:
         before = self._earlier(use, now)
         signature = self._trees.was.signature(before)
         if signature is None:
-            # A class without `__init__` took no arguments.
+            # Whatever constructor it inherited, a call without arguments most likely fitted.
             return isinstance(before, Definition) and before.is_class and text_of(call, "arguments") == "()"
         return misfit(signature, call) is None
 
@@ -206,42 +163,40 @@ class _Uses:
             return
         if isinstance(now.owner, Module):
             source = before.path if isinstance(before, Module) else now.owner.path
+            if node.kind() == "identifier" and isinstance(before, Definition):
+                source = before.module.path  # It came through a star import.
             stem = join(dirname(now.owner.path), now.name)
             compiled = any(self._trees.new.read(stem + ending) is not None for ending in (".pyx", ".pyi"))
-            patched = node.kind() == "attribute" and self._defined(rf"\.{now.name}\s*=[^=]", now.name) > 0
+            patched = node.kind() == "attribute" and self._trees.is_assigned(now.name)
             yield Break(REMOVED, node, now.name, source, doubtful=compiled or patched)
-        elif isinstance(before, Definition) and not self._defined(rf"\.{now.name}\s*(:.*)?=[^=]", now.name):
+        elif isinstance(before, Definition) and not self._trees.is_assigned(now.name):
             # A subclass or a mixin's host may still supply it.
-            supplied = node.text().startswith(("self.", "cls.")) and self._definitions(now.name) > 0
+            supplied = node.text().startswith(("self.", "cls.")) and self._trees.definitions(now.name) > 0
             name = f"{text_of(now.owner.node, 'name')}.{now.name}"
             yield Break(REMOVED, node, name, before.module.path, doubtful=supplied)
-
-    def _definitions(self, name: str) -> int:
-        return self._defined(rf"(?m)^[ \t]+((async )?def {name}\b|{name}\s*(:.*)?=[^=])", name)
-
-    def _defined(self, pattern: str, name: str) -> int:
-        texts = (
-            self._trees.new.read(path)
-            for path in self._trees.codebase.files_with([name])
-            if path.endswith(".py")
-        )
-        return sum(len(re.findall(pattern, text or "")) for text in texts)
 
     def _is_added(self, node: SgNode) -> bool:
         return self._file is not None and not self._file.change.added.isdisjoint(lines_of(node))
 
 
-def _guard(node: SgNode) -> str | None:
+def guard_of(found: Break) -> Literal["expected", "conditional"] | None:
     """Whether the code around a use expects it to fail, or may never reach it."""
-    guard, inner = None, node
-    for outer in node.ancestors():
-        kind = outer.kind()
-        if kind == "try_statement" and inner == outer.field("body"):
-            if any(_HANDLED.match(clause.text()) for clause in outer.named_children()):
+    error = _RAISED.get(found.node.kind(), _IMPORT_ERROR)
+    if found.node.kind() == "attribute" and found.name == module_name(found.source):
+        error = f"({error}|{_IMPORT_ERROR})"  # The import above a missing module's use fails first.
+    doubtful, inner = False, found.node
+    for outer in found.node.ancestors():
+        kind, in_body = outer.kind(), inner == outer.field("body")
+        if kind == "try_statement" and in_body:
+            if any(re.match(rf"except(\s*:|[^:]*{error})", it.text()) for it in outer.named_children()):
                 return "expected"
-        elif kind == "with_statement" and _EXPECTED.search(outer.named_children()[0].text()):
-            return "expected"
+        elif (
+            kind == "with_statement" and in_body and _EXPECTS.search(head := outer.named_children()[0].text())
+        ):
+            if re.search(rf"\b({error}|(Base)?Exception)\b", head):
+                return "expected"
+            doubtful = True  # It may name the error through a variable.
         elif kind in ("except_clause", "type") or _GUARD.search(text_of(outer, "condition")):
-            guard = "conditional"
+            doubtful = True
         inner = outer
-    return guard
+    return "conditional" if doubtful else None

@@ -1,5 +1,6 @@
 """What a Python expression refers to, followed through imports. Whatever is not sure is None."""
 
+import builtins
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from inspect import Signature
@@ -129,7 +130,8 @@ class Resolver:
                 return None
             if decorators(target.node) and "__init__" not in self._scope(target.module, target.node):
                 return dataclass_signature(target.node)
-            return self.signature(self.member(replace(target, instance=True), "__init__"))
+            init = self.member(replace(target, instance=True), "__init__")
+            return Signature() if isinstance(init, Missing) else self.signature(init)
         signature, marks = signature_of(target.node), decorators(target.node)
         bound = "classmethod" in marks or (target.instance and "staticmethod" not in marks)
         return without_receiver(signature) if signature and bound else signature
@@ -224,12 +226,11 @@ class Resolver:
             ):
                 return None
         found = self.member(module, name, hops)
-        # ruff reports an undefined name; and a package's submodules are not in its own scope.
-        return (
-            None
-            if isinstance(found, Missing) or (isinstance(found, Module) and name not in module.names)
-            else found
-        )
+        if isinstance(found, Missing):
+            # ruff reports an undefined name, unless a star import may have brought it.
+            return found if STAR in module.names and not hasattr(builtins, name) else None
+        # A package's submodules are not in its own scope.
+        return None if isinstance(found, Module) and name not in module.names else found
 
     def _receiver(self, module: Module, method: SgNode, name: str) -> Target:
         owner = next(

@@ -1,11 +1,12 @@
 """A tree's Python modules before and after a change."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from reviewbot.analysis.paths import is_fixture
 from reviewbot.analysis.static.callers.modules import Module, Modules, folders_above
 from reviewbot.analysis.static.callers.resolver import Resolver
-from reviewbot.analysis.static.paths import is_fixture
 from reviewbot.core.change import Codebase, SourceFile
 
 _KEPT_CHARACTERS = 1_500_000
@@ -25,6 +26,7 @@ class Trees:
             if path.endswith(".py") and not is_fixture(path) and (root := next(outside, "")) not in roots:
                 roots.append(root)
         self.was, self.now = Resolver(self.old), Resolver(self.new)
+        self._counts: dict[str, int] = {}
 
     def make_room(self) -> None:
         """Lets go of the syntax trees once they are many. Call it between files."""
@@ -46,6 +48,21 @@ class Trees:
         top = _stem(module).rsplit("/", name.count("."))[0]
         renamed = any(file.change.old_path == module.path for file in self.changed.values())
         return not renamed and not self._has_code(top)
+
+    def is_assigned(self, name: str) -> bool:
+        """Whether any code stores to an attribute of this name."""
+        plain, unpacked = rf"\.{name}\s*(:.*)?=[^=]", rf"\.{name}(\)?, [(*]?[\w.]+)*,?\)? = "
+        return self._count(rf"{plain}|{unpacked}|\b(as|for) \w+\.{name}\b", name) > 0
+
+    def definitions(self, name: str) -> int:
+        """How often a class, or another indented block, defines the name."""
+        return self._count(rf"(?m)^[ \t]+((async )?def {name}\b|{name}\s*(:.*)?=[^=])", name)
+
+    def _count(self, pattern: str, word: str) -> int:
+        if pattern not in self._counts:
+            texts = (self.new.read(path) for path in self.codebase.files_with([word]) if path.endswith(".py"))
+            self._counts[pattern] = sum(len(re.findall(pattern, text or "")) for text in texts)
+        return self._counts[pattern]
 
     def _has_code(self, folder: str) -> bool:
         """A folder is a package even without `__init__.py`."""

@@ -1,17 +1,21 @@
 """What a file's path says about its purpose."""
 
 import re
+from functools import lru_cache
 
 _TEST = re.compile(
-    r"(?i:(^|/)(\w+[-_])?(tests?|testing|specs?|e2e|__tests\w*|__mocks__|mocks?|test[-_]?(utils?|helpers?|suite|data)"
-    r"|fixtures?|__fixtures__|cypress)/)"
+    r"(?i:(^|/)((\w+[-_])?(tests?|e2e|mocks?|fixtures?|cypress|test[-_]?(utils?|helpers?|suite|data))"
+    r"|((unit|integration|functional|e2e)[-_])?(testing|specs?)|_+(tests?\w*|(specs?|mocks?|fixtures?)_*))/)"
     r"|(^|/)(test_[^/]*|tests?|conftest|test_?utils?)\.\w+$"
-    r"|[._-](tests?|spec|e2e|cy|test-d)\.\w+$"
-    r"|[a-z0-9](Tests?|TestCase|IT)\.(java|kt)$"
+    r"|[._-](tests?|unittest|spec|e2e|cy|test-d)\.\w+$"
+    r"|[a-z0-9](Tests?|TestCase|IT)\.(java|kt|scala|cs|php|swift|cc|cpp)$|(^|/)src/[a-z]\w*Test/"
 )
+# A workflow that runs the tests is no test: it runs with the repository's secrets.
+_AUTOMATION = re.compile(r"\.github/(workflows|actions)/.*\.ya?ml$")
 _FIXTURE = re.compile(
     r"(^|/)(_*fixtures?_*|test[-_]?data|__snapshots__)/|\{\{|\{%"
-    r"|(^|/)(tests?|testing|specs?|docs?)/(.*/)?\w*(data|cases|samples?|resources|inputs?|examples|functional|files)/"
+    r"|(^|/)(tests?|testing|specs?|docs?)/(.*/)?(\w*[-_]|test|data)?"
+    r"(data|(?<!use[-_])cases|samples?|resources|inputs?|examples|functional|files)/"
     r"|(^|/)resources/tests?/",
     re.IGNORECASE,
 )
@@ -22,13 +26,15 @@ _UNSHIPPED = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
 def is_test(path: str) -> bool:
-    return bool(_TEST.search(path))
+    return bool(_TEST.search(path)) and not _AUTOMATION.match(path)
 
 
+@lru_cache(maxsize=256)
 def is_fixture(path: str) -> bool:
     """Input for a test or a project generator, whose errors may be the point."""
-    return bool(_FIXTURE.search(path)) and not re.search(r"/(test_[^/]*|conftest)\.py$", path)
+    return bool(_FIXTURE.search(path)) and not re.search(r"/(test_[^/]*|[^/]*_test|conftest)\.py$", path)
 
 
 def is_unshipped(path: str) -> bool:
