@@ -192,6 +192,7 @@ def _script_name(node: SgNode) -> tuple[str, SgNode]:
         name = f"{_field(binder, _BINDERS[binder.kind()])}.{name}"
     parts = [part.strip("'\"") for part in name.split(".")]
     name = ".".join(part for part in parts if part not in ("module", "exports", "prototype", "this"))
+    name = name or _field(node, "name")
     # A destructuring pattern is no name.
     return ("" if name.startswith(("{", "[")) and whole is not node else "".join(name.split())), whole
 

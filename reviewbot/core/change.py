@@ -57,11 +57,12 @@ class SourceFile:
 
     @cached_property
     def old_lines(self) -> list[str]:
-        return split_lines(self.old)
+        # To git, a file that holds only a byte order mark has one line.
+        return split_lines(self.old) or [""] * len(self.change.removed)
 
     @cached_property
     def new_lines(self) -> list[str]:
-        return split_lines(self.new)
+        return split_lines(self.new) or [""] * len(self.change.added)
 
 
 class Codebase(Protocol):

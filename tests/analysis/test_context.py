@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from reviewbot.analysis.context import gather
 from reviewbot.analysis.context.plan import MAX_BYTES
+from reviewbot.core.change import SourceFile
 from reviewbot.core.text import split_lines
 from tests.analysis.sources import Tree, source
 
@@ -241,6 +242,7 @@ def test_other_files_get_a_window_and_callbacks_count_as_functions():
 def test_lines_removed_from_the_edge_of_a_function_show_that_function():
     body = "".join(f"    step({n})\n" for n in range(20))
     assert shown("a.py", f"def f():\n{body}    check()\n", f"def f():\n{body}") == set(range(1, 22))
+    assert shown("a.py", f"def f():\n{body}\n    check()\n", f"def f():\n{body}") == set(range(1, 22))
     assert shown("a.py", f"@guard\ndef f():\n{body}", f"def f():\n{body}") == set(range(1, 22))
 
 
@@ -304,3 +306,83 @@ def test_any_text_gives_real_lines(extension, old, new, other):
     assert file.change.added <= set(numbers) <= set(range(1, len(file.new_lines) + 1))
     for it in found.excerpts:
         assert it.lines and list(it.lines) == split_lines(tree[it.path])[it.start - 1 :][: len(it.lines)]
+
+
+PRICES = {"shop/prices.py": SHOP["shop/prices.py"]}
+DEFINES = ("shop/prices.py", "defines parse_price")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from shop.prices import *\nfrom shop.taxes import *\nparse_price(1)\n",
+        "from shop import prices\nimport logging.prices\nprices.parse_price(1)\n",
+        "from shop import prices as base\nbase.parse_price(1)\n",
+        'from shop import prices\ntext = f"""\n{prices.parse_price(1)}\n"""\n',
+    ],
+)
+def test_ways_to_reach_a_function(code):
+    assert picked(PRICES, {"a.py": code}) == [DEFINES]
+
+
+def test_a_call_in_a_template_of_many_lines_is_a_use():
+    page = "import { total } from './cart';\nconst page = `\n  a { total(1) }\n  ${total()}\n`;\n"
+    old = {"cart.js": "export function total() {\n}\n", "a.js": page}
+    assert picked(old, {"cart.js": old["cart.js"].replace("()", "(tax)")}) == [("a.js", "calls total")]
+
+
+def test_a_rust_type_is_found_among_its_impl_blocks():
+    base = {f"src/shop/{name}.rs": "impl Cart {\n}\n" for name in ("pricing", "display")}
+    base["src/shop/model.rs"] = "pub struct Cart {\n    n: u8,\n}\n"
+    found = picked(base, {"src/a.rs": "use crate::shop::Cart;\nfn f(c: Cart) {}\n"})
+    assert found == [("src/shop/model.rs", "defines Cart")]
+
+
+def test_a_constructors_new_signature_outranks_an_edit_to_its_class():
+    old = "class Cart(Base):\n    x = 1\n    def __init__(self):\n        pass\n"
+    base = {"cart.py": old} | {f"{n}.py": "from cart import Cart\nCart()\n" for n in "ab"}
+    assert len(picked(base, {"cart.py": old.replace("Base", "Other").replace("self", "self, tax")})) == 2
+
+
+def test_indentation_alters_a_python_function():
+    new = CART.replace("return amount", "    return amount")
+    assert ("shop/pay.py", "calls Cart.total") in picked(SHOP, {"shop/cart.py": new})
+
+
+def test_a_renamed_file_shows_the_callers_of_a_new_signature():
+    old = "export function computeTotal(a) {\n}\n"
+    new = old.replace("(a)", "(a, tax)")
+    tree = Tree({"cart.ts": new, "a.js": "import { computeTotal } from './cart';\ncomputeTotal(1);\n"})
+    (found,) = gather([source("cart.ts", new, old, old_path="cart.js")], tree).values()
+    assert [it.why for it in found.excerpts] == ["calls computeTotal"]
+
+
+def test_a_longer_key_and_a_schema_do_not_hide_what_is_gone():
+    base = {"app.yml": "api_url: a\n", "a.py": "c['api_url']\n"}
+    for head in ({"app.yml": "api_url_v2: a\n"}, {"1.sql": 'DROP TABLE "old_data".api_url;\n'}):
+        assert picked(base, head) == [("a.py", "uses api_url (removed)")]
+
+
+def test_a_use_is_judged_by_what_follows_it():
+    base = {"kinds.py": "class Status:\n    OPEN = 1\n"}
+    code = "from kinds import Status\nx = OrderStatus.parse(1) == Status\n"
+    assert picked(base, {"a.py": code}) == [("kinds.py", "defines Status")]
+
+
+def test_only_go_names_a_constructor_after_its_type():
+    method = "    def submit_now(self):\n        pass\n"
+    base = {"x/a.py": f"class Order:\n{method}", "x/b.py": f"class NewOrder:\n{method}"}
+    found = picked(base, {"a.py": "form = NewOrder()\nform.submit_now()\n"})
+    assert found == [("x/b.py", "defines NewOrder.submit_now")]
+
+
+def test_a_stub_with_a_comment_is_not_the_definition():
+    stubs = "def parse_price(text): ...  # type: ignore\n" * 2
+    base = {"shop/prices.py": stubs + PRICES["shop/prices.py"]}
+    (found,) = contexts(base, {"a.py": "from shop.prices import parse_price\nparse_price(1)\n"}).values()
+    assert [it.start for it in found.excerpts] == [3]
+
+
+def test_a_file_of_only_a_byte_order_mark_has_the_line_that_git_counts():
+    for status in (source("a.py", "\n"), source("a.py", None, "\n")):
+        assert gather([SourceFile(status.change, "", "")], Tree({}))["a.py"].excerpts == ()

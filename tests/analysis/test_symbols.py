@@ -48,6 +48,7 @@ describe("cart", () => {
   return 1; @@ Cart.total
 };
 module.exports.load = () => 1; @@ load
+module.exports = function handle() {}; @@ handle
 class Shop { @@ Shop
   open = () => {}; @@ Shop.open
 }

@@ -22,6 +22,10 @@ _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _TRIPLE = r'""".*?"""'
 _REGEX_LITERAL = r"/(?<=[(=,: ]/)(?:[^/\\\n >]|\\.)(?:[^/\\\n]|\\.)*+/"
 _C_NOISE = f"{_SLASHES}|{_TRIPLE}|{_DOUBLE}|{_CHARACTER}"
+_INTERPOLATION = re.compile(r"\{([^{}]*)\}")
+_TEMPLATE_CODE = re.compile(r"\$\{([^{}]*)")
+# The deep indentation keeps what follows a string inside its block.
+_STRING_BREAK = "\n" + " " * 80
 
 _NAME = r"(?P<name>\w+)"
 _CONSTANT = r"(?P<name>_?[A-Z][A-Z0-9_]+)"
@@ -55,15 +59,25 @@ class Dialect:
     # Whether `total()` can mean a method of the class around it.
     implicit_self: bool = False
 
-    @cached_property
-    def noise_pattern(self) -> re.Pattern[str]:
-        return re.compile(self.noise, re.DOTALL)
+    def code_of(self, text: str) -> str:
+        return re.sub(self.noise, _blank, text, flags=re.DOTALL)
 
     @cached_property
     def patterns(self) -> list[tuple[Kind, re.Pattern[str], bool]]:
         """Each kind with its expression, and whether it is for members only."""
         groups = ((self.declarations, False), (self.members, True))
         return [(kind, re.compile(pattern), only) for group, only in groups for kind, pattern in group]
+
+
+def _blank(match: re.Match[str]) -> str:
+    """A comment leaves only its line breaks. A string also keeps its quotes and the code inside it."""
+    text = match[0]
+    if text[0] == "#" or text.startswith(("//", "/*")):
+        return "\n" * text.count("\n")
+    if "{" in text and (text[0] == "`" or "#{" in text or match.string[match.start() - 1] in "f$"):
+        braces = _TEMPLATE_CODE if text[0] == "`" else _INTERPOLATION
+        return _STRING_BREAK.join(f'"{" ".join(braces.findall(line))}"' for line in text.split("\n"))
+    return '""' + "\n" * (text.count("\n") - 1) + _STRING_BREAK + '""' if "\n" in text else '""'
 
 
 _SCRIPT = Dialect(

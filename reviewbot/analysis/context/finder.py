@@ -6,7 +6,7 @@ from reviewbot.analysis.context.imports import affinity
 from reviewbot.analysis.context.leads import Need, Target, key_of
 from reviewbot.analysis.context.names import is_common, is_distinctive
 from reviewbot.analysis.context.places import Place, around, definition
-from reviewbot.analysis.context.resolve import Use, is_ruled_out, resolve, uses_on
+from reviewbot.analysis.context.resolve import SELF, Use, is_ruled_out, resolve, uses_on
 from reviewbot.analysis.context.search import Search
 from reviewbot.analysis.context.source import Declaration, Source
 
@@ -28,12 +28,11 @@ class Finder:
             candidates, partial = _declarations(
                 use.declared_name, self._search.sources(need.words, use.source), use
             )
-            found = resolve(use, candidates, partial=partial)
+            found = resolve(use, [it for it in candidates if not it.is_impl], partial=partial)
         found = [declaration for declaration in found if not declaration.is_prototype] or found
         if len({(declaration.source.path, declaration.owner) for declaration in found}) > 2:
             return
-        # Overloads are worth seeing, but a Rust type's `impl` blocks are not its definition.
-        found = [d for d in found if not d.header.lstrip().startswith(("impl ", "impl<"))]
+        # Two, since overloads are worth seeing.
         yield from self._unless_added(place for d in found[:2] if (place := definition(d, use)))
 
     def users(self, target: Target, new: Source, *, tests: bool) -> Iterator[Place]:
@@ -96,9 +95,9 @@ class Finder:
 
 def local_definitions(use: Use) -> list[Declaration]:
     """What a name without a foreign receiver means in its own file, which needs no search."""
-    if use.receiver not in (None, "self", "this", "cls", "Self") or use.imported:
+    if use.receiver not in (None, *SELF) or use.imported:
         return []
-    return resolve(use, use.source.declarations(use.name), partial=True)
+    return resolve(use, [it for it in use.source.declarations(use.name) if not it.is_impl], partial=True)
 
 
 def _declarations(name: str, sources: list[Source], use: Use | None = None) -> tuple[list[Declaration], bool]:

@@ -27,7 +27,7 @@ Found = Iterator[tuple[str, Import]]
 
 
 def imports_of(path: str, text: str, dialect: str) -> dict[str, Import]:
-    """By the name that the file uses."""
+    """By the name that the file uses; a star import by `*` and its module."""
     return dict(_READERS[dialect](path, text)) if dialect in _READERS else {}
 
 
@@ -66,18 +66,19 @@ def _beside(path: str, relative: str) -> str:
 
 def _names(listing: str, module: str, *, foreign: bool) -> Found:
     for name, alias in re.findall(r"(\w+|\*)(?:(?: as |: )(\w+))?", listing):
-        yield alias or name, Import(_parts(module), name, foreign)
+        yield alias or (f"*{module}" if name == "*" else name), Import(_parts(module), name, foreign)
 
 
 def _python(path: str, text: str) -> Found:
+    # These come first, as `import a.b` binds no `b` and must give way to what does.
+    for module, alias in re.findall(r"\nimport ([\w.]+)(?: as (\w+))?", "\n" + text):
+        foreign = module.partition(".")[0] in sys.stdlib_module_names
+        yield alias or module.rpartition(".")[2], Import(_parts(module.replace(".", "/")), "", foreign)
     for dots, module, listing in re.findall(r"from (\.*)([\w.]*) import (\([^)]*|.*)", text):
         target = module.replace(".", "/")
         foreign = not dots and target.partition("/")[0] in sys.stdlib_module_names
         target = _beside(path, "../" * (len(dots) - 1) + target) if dots else target
         yield from _names(re.sub("#.*", "", listing), target, foreign=foreign)
-    for module, alias in re.findall(r"\nimport ([\w.]+)(?: as (\w+))?", "\n" + text):
-        foreign = module.partition(".")[0] in sys.stdlib_module_names
-        yield alias or module.rpartition(".")[2], Import(_parts(module.replace(".", "/")), "", foreign)
 
 
 def _script(path: str, text: str) -> Found:

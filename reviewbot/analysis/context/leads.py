@@ -7,7 +7,7 @@ from typing import Literal
 
 from reviewbot.analysis.context.names import is_common, is_distinctive
 from reviewbot.analysis.context.resolve import Use, uses_on
-from reviewbot.analysis.context.source import MAX_DECORATORS, MAX_LINE, Declaration, Source
+from reviewbot.analysis.context.source import MAX_DECORATORS, MAX_LINE, Declaration, Source, occurrences
 from reviewbot.core.change import SourceFile
 from reviewbot.core.text import squeeze
 
@@ -22,7 +22,9 @@ _KEY = re.compile(
     r"""|.*?\b(?:func|function|def|sub|rpc|message|variable|output)\s+"?(?P<function>\w+)"""
 )
 _MEMBER = re.compile(r"(\.|::)([a-z_]\w*\b(?!\.)|\w+\()")
-_DROPPED_COLUMN = re.compile(r"(?i)\b(?:drop|rename)\s+(?:column|table)\s+(?:if exists\s+)?[\"`]?(\w+)")
+_DROPPED_COLUMN = re.compile(
+    r"(?i)\b(?:drop|rename)\s+(?:column|table)\s+(?:if exists\s+)?(?:[\"`\w]+\.)*[\"`]?(\w+)"
+)
 _VERSION = re.compile(r"""[:=]\s*["']?[v^~<>=]*\d+\.\d+\.\d|\bversion\s*=""")
 
 
@@ -86,7 +88,7 @@ def _is_worth_defining(use: Use) -> bool:
     if use.imported and (use.imported.foreign or not (use.receiver or use.imported.name)):
         return False
     # In `Prices.parse(text)` the method is of interest, not all of its class.
-    if not use.is_call and _MEMBER.match(use.source.code[use.line].partition(use.name)[2]):
+    if not use.is_call and _MEMBER.match(use.source.code[use.line], use.end):
         return False
     is_member = use.receiver is not None and (use.source.language == "ruby" or use.receiver == "self")
     is_named = use.name[0].isupper() and (use.receiver is None or use.name.isupper() or use.imported)
@@ -103,10 +105,12 @@ def targets(file: SourceFile, old: Source, new: Source) -> list[Target]:
     moved = old.path != new.path and old.language in ("python", "script")
     removed = range(1, len(old.lines)) if moved else [number for edit in edits for number in edit.old]
     touched = [*_touched(old, removed), *_touched(new, [number for edit in edits for number in edit.new])]
-    found: dict[str, Target] = {}
+    found: dict[tuple[str, bool], Target] = {}
     for declaration in list({found.label: found for found in touched}.values())[:_MAX_TOUCHED]:
-        if target := _target(declaration, old, new, moved=moved):
-            found.setdefault(target.declaration.label, target)
+        for target in _targets(declaration, old, new, moved=moved):
+            # A class stands for its constructor too, and takes the graver state.
+            key = (target.declaration.label, target.is_gone)
+            found[key] = min(found.get(key, target), target, key=_priority)
     return sorted(found.values(), key=_priority)
 
 
@@ -117,8 +121,10 @@ def _priority(target: Target) -> tuple[int, bool, bool]:
 
 
 def _code(source: Source, numbers: range) -> str:
-    """What an edit holds besides comments and layout."""
-    return squeeze("".join(source.lines[n] for n in numbers if source.code[n].strip() not in ("", '""')))
+    """What an edit holds besides comments and layout. In Python, where it starts is no mere layout."""
+    lines = [source.lines[n] for n in numbers if source.code[n].strip() not in ("", '""')]
+    indent = lines[0].removesuffix(lines[0].lstrip()) if lines and source.language == "python" else ""
+    return indent + squeeze("".join(lines))
 
 
 def _touched(source: Source, numbers: range | list[int]) -> Iterator[Declaration]:
@@ -144,7 +150,7 @@ def _past_decorators(source: Source, number: int) -> int:
     return number
 
 
-def _target(touched: Declaration, old: Source, new: Source, *, moved: bool) -> Target | None:
+def _targets(touched: Declaration, old: Source, new: Source, *, moved: bool) -> Iterator[Target]:
     before, after = (
         [
             found
@@ -154,24 +160,23 @@ def _target(touched: Declaration, old: Source, new: Source, *, moved: bool) -> T
         for source in (old, new)
     )
     if not before or (not after and not touched.owner and touched.name in new.imports and not moved):
-        return None
+        return
     if moved and after and not touched.owner:
-        return Target(before[0], "moved")
-    resigned = touched.kind == "function" and not {d.signature for d in before} <= {
-        d.signature for d in after
-    }
+        yield Target(before[0], "moved")
+    signatures = [{found.signature for found in side} for side in (before, after)]
+    resigned = touched.kind == "function" and not signatures[0] <= signatures[1]
     if touched.is_constructor:
         # Callers name the class.
-        classes = new.declarations(touched.owner)
-        return Target(classes[0], "re-signed" if resigned else "altered") if classes else None
-    if touched.name.startswith("__") and touched.name.endswith("__"):
-        return None
-    if not after:
-        return Target(before[0], "removed")
-    if resigned:
-        return Target(after[-1], "re-signed")
-    unchanged = moved and [old.code[n] for n in before[-1].lines] == [new.code[n] for n in after[-1].lines]
-    return None if unchanged or new.is_test else Target(after[-1], "altered")
+        for holder in new.declarations(touched.owner)[:1]:
+            yield Target(holder, "re-signed" if resigned else "altered")
+    elif touched.name.startswith("__") and touched.name.endswith("__"):
+        return
+    elif not after:
+        yield Target(before[0], "removed")
+    elif resigned:
+        yield Target(after[-1], "re-signed")
+    elif not new.is_test and not (moved and _code(old, before[-1].lines) == _code(new, after[-1].lines)):
+        yield Target(after[-1], "altered")
 
 
 def keys(file: SourceFile, old: Source, new: Source) -> dict[str, bool]:
@@ -180,7 +185,7 @@ def keys(file: SourceFile, old: Source, new: Source) -> dict[str, bool]:
     for number in sorted(file.change.removed)[:_MAX_LINES_READ]:
         line = old.lines[number][:MAX_LINE]
         if (key := key_of(line)) and is_distinctive(key):
-            is_gone = key not in new.text
+            is_gone = next(occurrences(new.text, key), None) is None
             if is_gone or not _VERSION.search(line):
                 found[key] = is_gone
     for number in sorted(file.change.added) if file.path.lower().endswith(".sql") else ():

@@ -139,7 +139,7 @@ def _budget(file: SourceFile, old: Source, new: Source) -> int:
     added = new.size(file.change.added)
     root = isqrt(added + old.size(file.change.removed))
     # A file that is mostly new is in the diff already.
-    if added >= 0.6 * len(file.new):
+    if added >= 0.6 * len(file.new.encode(errors="replace")):
         return min(3000, 1200 + 25 * root)
     budget = min(MAX_BYTES, 4000 + 80 * root)
     return budget // 2 if new.is_test else budget

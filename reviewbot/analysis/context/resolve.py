@@ -14,8 +14,9 @@ from reviewbot.analysis.context.source import Declaration, Source, occurrences
 # How sure a link is. Imports score between LIKELY and CERTAIN.
 POSSIBLE, PLAUSIBLE, LIKELY, INHERITED, TYPED, CERTAIN = 1, 3, 4, 5, 6, 8
 
-_SELF = frozenset(("self", "this", "cls", "Self", "static"))
-_SUPER = frozenset(("super", "base", "parent"))
+SELF = frozenset(("self", "this", "cls", "Self"))
+# Keywords in one language, and ordinary names in the others.
+_KEYWORDS = {("csharp", "base"): "super", ("php", "parent"): "super", ("php", "static"): "self"}
 _WORD = re.compile(r"(?<![\w$])[^\W\d]\w*")
 _RECEIVER = re.compile(r"(\w*)(?:\([^()]*\))?[?!&]*(?:(?<!\.)\.|->|::)$")
 _CALL = re.compile(r"[?!]?(?:(?:::)?<[^()]*>)?\(|\{|\.new\b|::new\b")
@@ -38,6 +39,8 @@ class Use:
     name: str
     receiver: str | None
     is_call: bool
+    # The column after the name.
+    end: int
 
     @cached_property
     def imported(self) -> Import | None:
@@ -66,7 +69,7 @@ class Use:
     @cached_property
     def receiver_types(self) -> frozenset[str]:
         """The capitalised words where the receiver is declared, as in `cart: Cart` or `cart = Cart()`."""
-        if not self.receiver or self.receiver in _SELF:
+        if not self.receiver or self.receiver in SELF:
             return frozenset()
         if self.receiver[0].isupper() and self.source.language not in ("go", "csharp"):
             return frozenset([self.receiver])
@@ -85,7 +88,9 @@ class Use:
         imported = self.source.imports.get(package or text)
         if imported and imported.foreign:
             return frozenset(["foreign"])
-        return frozenset(re.sub(r"^New(?=[A-Z])", "", word) for word in re.findall(r"\w+", text))
+        if self.source.language == "go":
+            text = re.sub(r"^New(?=[A-Z])", "", text)
+        return frozenset(re.findall(r"\w+", text))
 
 
 def uses_on(source: Source, number: int, name: str | None = None) -> Iterator[Use]:
@@ -106,7 +111,8 @@ def uses_on(source: Source, number: int, name: str | None = None) -> Iterator[Us
             _RECEIVER.search(code, max(0, start - 60), start) if code[start - 1 : start] in ".>:" else None
         )
         is_call = bool(_CALL.match(code, start + len(word))) or code[start - 1 : start] in marks
-        yield Use(source, number, word, dotted[1] if dotted else None, is_call)
+        receiver = _KEYWORDS.get((source.language, dotted[1]), dotted[1]) if dotted else None
+        yield Use(source, number, word, receiver, is_call, start + len(word))
 
 
 def resolve(use: Use, candidates: Sequence[Declaration], *, partial: bool = False) -> list[Declaration]:
@@ -167,7 +173,7 @@ def _score(use: Use, declaration: Declaration) -> int:
         return 0
     if use.receiver is None:
         score = _bare(use, declaration)
-    elif use.receiver in _SELF or use.receiver in _SUPER:
+    elif use.receiver in SELF or use.receiver == "super":
         score = _own(use, declaration)
     else:
         score = _member(use, declaration)
@@ -207,7 +213,7 @@ def _bare(use: Use, declaration: Declaration) -> int:
     if declaration.owner and (declaration.kind != "type" or here.path == there.path):
         return _own(use, declaration)
     if here.language in ("python", "script"):
-        return affinity(here.imports["*"], there.path) if "*" in here.imports else 0
+        return max((affinity(star, there.path) for star in here.star_imports), default=0)
     if posixpath.dirname(here.path) == posixpath.dirname(there.path):
         return TYPED if here.language in ("go", "jvm", "php") else LIKELY
     return 0 if here.language == "go" else PLAUSIBLE if here.language in ("c", "ruby", "csharp") else POSSIBLE
@@ -219,7 +225,7 @@ def _own(use: Use, declaration: Declaration) -> int:
         return 0
     owner, bases = use.home
     if declaration.owner == owner:
-        if use.receiver in _SUPER:
+        if use.receiver == "super":
             return 0
         return CERTAIN if declaration.source.path == use.source.path else LIKELY
     if declaration.owner in bases:

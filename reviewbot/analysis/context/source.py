@@ -8,22 +8,18 @@ from itertools import zip_longest
 
 from reviewbot.analysis.context.dialects import Kind, dialect_of
 from reviewbot.analysis.context.imports import Import, imports_of
+from reviewbot.analysis.paths import is_test
 from reviewbot.core.text import split_lines, squeeze
 
 # Longer lines are data or minified code.
 MAX_LINE = 400
 MAX_DECORATORS = 12
 
-_TEST = re.compile(
-    r"(?i:(^|/)_*(tests?|specs?|e2e|mocks?)_*/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$"
-    r"|[._-](test|tests|spec|unittest)\.\w+$)|[a-z](Tests?|IT|Test/.*)\.\w+$"
-)
 # Lines that carry a block on although they are indented no deeper than its first line.
 _CONTINUES = re.compile(r"[)\]{}>]|(where|rescue|ensure|end)\b")
 # Preprocessor lines and labels stand outside the indentation.
 _OUTDENTED = re.compile(r"#\s*(if|el|endif|pragma|region|endregion|undef)|(?!try|else|finally|except)\w+:$")
 _DECORATOR = re.compile(r"@|#\[|\[[A-Z]|template ?<")
-_INTERPOLATION = re.compile(r"\{([^{}\n]*)\}")
 _NO_INDENT = 1 << 20
 
 
@@ -80,12 +76,17 @@ class Declaration:
         )
 
     @property
+    def is_impl(self) -> bool:
+        """In Rust, a block that adds to a type and does not define it."""
+        return self.source.language == "rust" and self.header.lstrip().startswith(("impl ", "impl<"))
+
+    @property
     def is_prototype(self) -> bool:
         """An interface's method, a C prototype or an overload's signature, which has no body."""
         if self.kind != "function":
             return False
         if self.source.language == "python":
-            return self.source.code[self.lines[-1]].endswith("...")
+            return self.source.code[self.lines[-1]].rstrip().endswith("...")
         if self.source.language == "go":
             return self.parent is not None
         return self.header.rstrip().endswith(";") and not re.search(r"=>|\{", self.header)
@@ -107,7 +108,7 @@ class Source:
 
     @cached_property
     def is_test(self) -> bool:
-        return _TEST.search(self.path) is not None
+        return is_test(self.path)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -116,7 +117,7 @@ class Source:
     @cached_property
     def code_text(self) -> str:
         """The text with the same lines, but without comments and the contents of strings."""
-        return self.dialect.noise_pattern.sub(_blank, self.text) if self.dialect else self.text
+        return self.dialect.code_of(self.text) if self.dialect else self.text
 
     @cached_property
     def code(self) -> list[str]:
@@ -127,6 +128,10 @@ class Source:
     @cached_property
     def imports(self) -> dict[str, Import]:
         return imports_of(self.path, self.text, self.language)
+
+    @cached_property
+    def star_imports(self) -> list[Import]:
+        return [imported for name, imported in self.imports.items() if name.startswith("*")]
 
     @cached_property
     def _indents(self) -> list[int]:
@@ -265,16 +270,3 @@ def occurrences(text: str, word: str) -> Iterator[int]:
         if "_" not in edges and not edges[:1].isalnum() and not edges[1:].isalnum():
             yield start
         start = text.find(word, end)
-
-
-def _blank(match: re.Match[str]) -> str:
-    text = match[0]
-    breaks = text.count("\n")
-    if text[0] == "#" or text.startswith(("//", "/*")):
-        return "\n" * breaks
-    if breaks:
-        # The deep indentation keeps what follows the string inside its block.
-        return '""' + "\n" * breaks + " " * 80 + '""'
-    if "{" in text and (text[0] == "`" or "#{" in text or match.string[match.start() - 1] in "f$"):
-        return f'"{" ".join(_INTERPOLATION.findall(text))}"'
-    return '""'

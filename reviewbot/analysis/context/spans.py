@@ -62,7 +62,8 @@ def _touches(edit: Edit, definition: Definition, file: SourceFile) -> bool:
         return False
     # Lines that were removed at its very edge: its last statements, or a decorator.
     if edit.new.start == lines.stop:
-        return _indent(file.old_lines[edit.old.start - 1]) > _indent(file.new_lines[definition.line - 1])
+        first = next((line for number in edit.old if (line := file.old_lines[number - 1]).strip()), "")
+        return _indent(first) > _indent(file.new_lines[definition.line - 1])
     return edit.new.stop == lines.start and file.old_lines[edit.old[-1] - 1].lstrip().startswith(
         ("@", "#[", "[")
     )
