@@ -80,13 +80,6 @@ class Draft:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(shown.data)
 
-    def hidden_values(self) -> set[str]:
-        """Every value that the copy hides, the doubtful ones too."""
-        paths = [path for path, file in self._own.items() if MASK.encode() in file.data]
-        paths += filter(is_secret_file, self._tree.entries)
-        found = (it for path in paths for it in self._masker.find(self._tree.text(path) or "", path))
-        return {line.strip() for secret in found for line in secret.value.split("\n")}
-
     def edits(self, ignored: Callable[[Collection[str]], set[str]]) -> Edits:
         """`ignored` picks the new paths that git ignores. Raises `RefusedError`."""
         changed = self._changed()

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from reviewbot.config.load import read_user_file
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.model import Model
 from reviewbot.core.settings import Settings
 from reviewbot.core.text import printable, show_path
@@ -16,11 +17,12 @@ from reviewbot.engines import process
 from reviewbot.engines.base import EngineError
 from reviewbot.engines.program import scratch_folder
 from reviewbot.git.branches import Worktree
+from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
+from reviewbot.git.snapshot import snapshot
 from reviewbot.masking.masker import MASK, Masker
 from reviewbot.storage.files import locked, read_stored, write_atomic
 from reviewbot.team.sandbox import Sandbox
-from reviewbot.team.writer import masked_copy
 
 KEPT_OUTPUT = 6_000
 NOT_FOUND = 127
@@ -33,7 +35,7 @@ class Checked(Model):
     # Why it failed, or was not run.
     reason: str = ""
     exit_code: int | None = None
-    # The end of a failed check's output, masked.
+    # The end of a failed check's output, from a run that saw no secret.
     output: str = ""
     seconds: float = 0
 
@@ -75,19 +77,51 @@ class Check:
         return cls(repo, command, settings, masker, environ) if command else None
 
     async def run(self, worktree: Worktree) -> Checked:
-        """On the branch's last commit, unmasked. Whatever it writes there is undone."""
+        """On the branch's last commit. Whatever it writes there is undone."""
         unapproved = None if is_approved(self.repo, self.command) else "you have not approved it"
         if reason := unapproved or self.sandbox.obstacle:
             return Checked(command=self.command, status="not_run", reason=reason)
         tree = self.repo.text("rev-parse", f"{worktree.head}^{{tree}}")
         async with self._turn:
             if tree not in self._results:
-                self._results[tree] = await self._run(worktree)
+                self._results[tree] = await self._judge(worktree)
         return self._results[tree]
 
-    async def _run(self, worktree: Worktree) -> Checked:
+    async def _judge(self, worktree: Worktree) -> Checked:
+        """The real files decide. Code can encode a secret that it prints, so a run without any says why."""
+        real = await self._run(worktree, {})
+        if real.status == "passed" or not (masked := await asyncio.to_thread(self._masked_files, worktree)):
+            return real
+        told = await self._run(worktree, masked)
+        if told.status == "passed":
+            reason = "it passes with the repository's secrets masked, so its output is withheld"
+            return Checked(command=self.command, status="failed", reason=reason)
+        told.reason += ", when run again with the repository's secrets masked"
+        return told
+
+    def _masked_files(self, worktree: Worktree) -> dict[str, bytes]:
+        """What stands in for each tracked file that holds a secret."""
+        tree, files = Tree(self.repo, Blobs(self.repo), worktree.head), {}
+        with snapshot(tree, self._masker) as folder:
+            for path in (path for path, entry in tree.entries.items() if entry.regular):
+                if is_secret_file(path):
+                    files[path] = b""
+                    continue
+                try:
+                    data = (folder / path).read_bytes()
+                except OSError:  # Agent configuration is in no snapshot, and may hold a token too.
+                    data = self._masker.mask(tree.text(path) or "", path).encode()
+                if MASK.encode() in data and data != tree.read(path):
+                    files[path] = data
+        return files
+
+    async def _run(self, worktree: Worktree, stand_ins: Mapping[str, bytes]) -> Checked:
         started, output, code = time.monotonic(), list[str](), None
         with worktree.disposable(), scratch_folder() as scratch:
+            for path, data in stand_ins.items():
+                # Where letter case is folded, a symlink may have taken the name.
+                if (file := worktree.path / path).resolve() == file:
+                    file.write_bytes(data)
             argv, env = self.sandbox.confine(self.command, worktree.path, scratch)
             try:
                 async with asyncio.timeout(self._seconds):
@@ -105,17 +139,8 @@ class Check:
         result.seconds = round(time.monotonic() - started, 2)
         if code != 0:
             result.status, result.reason = "failed", reason
-            result.output = await self._masked("\n".join(output), worktree)
+            result.output = printable(self._masker.mask("\n".join(output)).strip()[-KEPT_OUTPUT:])
         return result
-
-    async def _masked(self, output: str, worktree: Worktree) -> str:
-        """A test prints a value without the name that marked it as a secret, so all are looked for."""
-        async with masked_copy(self.repo, worktree.head, self._masker) as copy:
-            values = copy.hidden_values()
-        output = self._masker.mask(output)
-        for value in sorted((value for value in values if len(value) >= 6), key=len, reverse=True):
-            output = output.replace(value, MASK)
-        return printable(output.strip()[-KEPT_OUTPUT:])
 
 
 def seek_approval(check: Check, *, typed: bool, yes: bool, ask: Callable[[str], bool] | None) -> None:

@@ -83,11 +83,14 @@ class Sandbox:
             if not any(map(path.is_relative_to, [*shown, root])):
                 mounts.append(("--ro-bind-try", path, path))
                 shown.append(path)
+        writable = self._paths(self.grants.write)
+        # A later mount covers an earlier one, and a grant may hold the checkout.
+        mounts += [("--bind-try", path, path) for path in writable if root not in path.parents]
         # The worktree takes the checkout's place, so that an editable install leads to the new code.
         mounts += [("--bind", worktree, root), ("--ro-bind", worktree / ".git", root / ".git")]
         own = [*(root / path for path in lent), *(it for it in readable if root in it.parents)]
         mounts += [("--ro-bind-try", path, path) for path in own]
-        mounts += [("--bind-try", path, path) for path in self._paths(self.grants.write)]
+        mounts += [("--bind-try", path, path) for path in writable if root in path.parents]
         network = ["--share-net"] if self.grants.network else []
         words = (str(word) for mount in mounts for word in mount)
         return [self._bwrap or "bwrap", *_ISOLATE, *network, *words, "--chdir", str(root), "--"]

@@ -15,6 +15,7 @@ _BESIDE = (
     "bin", "shims", "lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg",
     "versions", "version", "installs", "plugins", "pyenv.d", "rbenv.d",
 )  # fmt: skip
+_GO_ROOT = ("pkg", "src", "VERSION", "go.env")
 _IN_HOME = (".rustup", ".cargo/registry", "go/pkg/mod", ".m2/repository", ".local/share/mise/installs")
 _DEPENDENCIES = ("node_modules", "vendor")
 
@@ -54,6 +55,8 @@ def _installation(folder: Path, home: Path) -> Iterator[Path]:
     if folder.name not in ("bin", "shims") or folder.parent == home:
         return
     yield from (folder.parent / name for name in _BESIDE)
+    if os.path.isdir(folder.parent / "pkg/tool"):  # noqa: PTH112
+        yield from (folder.parent / name for name in _GO_ROOT)
     with suppress(OSError):
         settings = (folder.parent / "pyvenv.cfg").read_text(errors="replace")
         for base in re.findall(r"(?m)^home\s*=\s*(/.*\S)", settings):
