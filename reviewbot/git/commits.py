@@ -112,6 +112,14 @@ def by_trailer(repo: Repo, key: str, base: str, tip: str) -> dict[str, str]:
     return {value: name for name, *values in rows for value in values}
 
 
+def is_undone(repo: Repo, commit: str, tip: str) -> bool:
+    """Whether `tip` has lost some of an earlier commit's change. Later edits to its lines do not count."""
+    try:
+        return bool(changes(repo, tip, _merged_tree(repo, f"{commit}^", tip, commit)))
+    except ConflictError:
+        return bool(repo.text("rev-list", f"--grep=This reverts commit {commit}", tip, f"^{commit}", "--"))
+
+
 def _merged_tree(repo: Repo, base: str, ours: str, theirs: str) -> str:
     mine, entries, conflicts = changes(repo, base, ours), dict[bytes, Entry | None](), []
     for path, (old, new) in changes(repo, base, theirs).items():

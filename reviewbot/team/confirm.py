@@ -63,10 +63,16 @@ def between(workspace: Workspace, base: str, head: str) -> Workspace:
 
 
 async def confirm(
-    change: Workspace, runner: Runner, name: str, finding: Finding, known: Sequence[Finding]
+    change: Workspace,
+    runner: Runner,
+    name: str,
+    finding: Finding,
+    known: Sequence[Finding],
+    *,
+    use_cache: bool,
 ) -> Confirmation:
     """`change` is the fix alone. `known` findings were there before it, and are not held against it."""
-    request = Request(known=[*known, finding], intent=f"Fixes {brief(finding)}")
+    request = Request(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
     report, result = await asyncio.gather(
         pipeline.review(change, Prefixed(runner, name), _NoLedger(change.repo, name), request),
         _recheck(change, Prefixed(runner, f"{name}-recheck"), finding),

@@ -13,7 +13,7 @@ from reviewbot.git.worktree import edited_paths
 from reviewbot.review.anchor import Locator
 from reviewbot.review.setup import locator_of
 from reviewbot.review.workspace import Workspace
-from reviewbot.team.fixer import TRAILER, Fix
+from reviewbot.team.fixer import Fix, fixed_in
 
 _DISTINCTIVE = 20
 # The fixer, two reviewers and the comparator.
@@ -53,14 +53,17 @@ def target_of(repo: Repo, report: Report) -> Target:
     else:
         branch = repo.branch
     base = repo.commit(report.metadata.base) or head
-    return Target(repo.ask("merge-base", base, head) or head, head, base, report.metadata.scope, branch)
+    # The base may be one of the branch's own commits, as in the review of a push.
+    trusted = report.metadata.trusted or history.default_branch(repo, head, offline=True)
+    trusted = (trusted and repo.commit(trusted)) or repo.empty_tree
+    return Target(repo.ask("merge-base", base, head) or head, head, trusted, report.metadata.scope, branch)
 
 
 def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding]) -> FixPlan:
     repo, start = workspace.repo, workspace.target.head
     reviewed = repo.commit(report.metadata.head)
     renames = history.renames(repo, reviewed, start) if reviewed else {}
-    applied = commits.by_trailer(repo, TRAILER, reviewed or workspace.target.base, start)
+    applied = fixed_in(repo, reviewed or workspace.target.base, start, findings)
     plan, locator, edited = FixPlan(start), locator_of(workspace), set(edited_paths(repo))
     for finding in findings:
         moved = finding.model_copy(update={"file": renames.get(finding.file, finding.file)})

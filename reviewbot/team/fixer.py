@@ -1,7 +1,7 @@
 """Repairs one finding: an agent writes, the check runs, and fresh agents confirm. Two tries."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
@@ -13,6 +13,7 @@ from reviewbot.core.model import Model, digest
 from reviewbot.core.text import one_line, show_json
 from reviewbot.git import commits
 from reviewbot.git.branches import Worktree
+from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import MASK
 from reviewbot.review.cache import Cache
 from reviewbot.review.guidelines import Guidelines
@@ -59,9 +60,15 @@ class Fix(Model):
         return cls.model_validate({**own, "place": finding.place, **values})
 
 
+def fixed_in(repo: Repo, base: str, tip: str, findings: Collection[Finding]) -> dict[str, str]:
+    """By fingerprint, the commit after `base` that fixed a finding, unless it was undone since."""
+    marked, wanted = commits.by_trailer(repo, TRAILER, base, tip), {it.fingerprint for it in findings}
+    return {key: it for key, it in marked.items() if key in wanted and not commits.is_undone(repo, it, tip)}
+
+
 @dataclass
 class Fixer:
-    # Gives the repository, the settings and the masker. Its own change does not matter.
+    # From the review's base to the commit that the fixes start from.
     workspace: Workspace
     runner: Runner
     check: Check | None = None
@@ -77,11 +84,14 @@ class Fixer:
         finding = locator_of(here).follow(finding) or finding  # Earlier fixes may have shifted it.
         blob = here.head.tree.entries.get(finding.file)
         key = digest(ROLE, finding.fingerprint, finding.title, finding.problem, blob)
+        # The patch lasts as long as its file. Its confirmation may rest on any other.
+        exact = digest(key, worktree.repo.text("rev-parse", f"{self.workspace.target.head}^{{tree}}"))
         cache = Cache(worktree.repo.state, read=self.use_cache or finding.id in self._asked)
-        setback = ""
-        if (earlier := cache.get([key], Fix).get(key)) and self._reuse(worktree, earlier):
+        kept, setback = cache.get([exact, key], Fix), ""
+        if (earlier := kept.get(exact) or kept.get(key)) and self._reuse(worktree, earlier):
             fix = fix.model_copy(update={"summary": earlier.summary, "left_out": earlier.left_out})
-            setback = await self._judge(worktree, parent, finding, fix, confirmed=earlier.status == "fixed")
+            confirmed = exact in kept and earlier.status == "fixed"
+            setback = await self._judge(worktree, parent, finding, fix, confirmed=confirmed)
         unjudged = fix.incomplete
         while fix.status != "fixed" and not unjudged and fix.tries < TRIES:
             fix.tries += 1
@@ -92,7 +102,7 @@ class Fixer:
                 setback = setback if worktree.head != parent else fix.reason
         if fix.status == "fixed" or unjudged:
             fix.commit = worktree.head
-        cache.put({key: fix})
+        cache.put({exact: fix, key: fix})
         if fix.status == "fixed":
             fix.files = commits.changed_paths(worktree.repo, parent, worktree.head)
         else:
@@ -126,7 +136,8 @@ class Fixer:
         self._asked[finding.id] += 1
         job = Job(self._name(finding), ROLE, prompt, message, writer_seats(self.runner.roster, ROLE))
         written = await write(self.runner, worktree, job)
-        fix.summary, fix.left_out = written.summary or fix.summary, written.left_out
+        fix.summary = written.summary or fix.summary
+        fix.left_out = list(dict.fromkeys([*(fix.left_out if retouch else ()), *written.left_out]))
         fix.incomplete = bool(written.error) and not written.refused and not retouch
         if written.commit and retouch:
             worktree.move(commits.squashed(repo, written.commit, parent))
@@ -136,6 +147,8 @@ class Fixer:
             said = one_line("; ".join([*written.left_out, written.summary]), 300).strip("; ")
             fix.reason = written.error or f"the fixer changed nothing{said and ': '}{said}"
             worktree.move(parent)
+        elif written.error:
+            fix.reason += f"; then {written.error}"
         return False
 
     async def _judge(
@@ -148,7 +161,11 @@ class Fixer:
             return f"The check `{checked.command}` failed ({checked.reason}):\n{checked.output}"
         if not confirmed:
             change = between(self.workspace, parent, worktree.head)
-            verdict = await confirm(change, self.runner, self._name(finding), finding, self.known)
+            # What an earlier fix removed is held against this one, if it is back.
+            gone = fixed_in(worktree.repo, self.workspace.target.base, parent, self.known)
+            known = [it for it in self.known if it.dismissal or it.fingerprint not in gone]
+            name = self._name(finding)
+            verdict = await confirm(change, self.runner, name, finding, known, use_cache=self.use_cache)
             if verdict.objections or verdict.gaps:
                 fix.incomplete = not verdict.objections
                 fix.reason = one_line(

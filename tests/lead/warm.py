@@ -15,7 +15,10 @@ _FORKS.set_forkserver_preload(
         "github",
         "pytest",
         "yaml",
-        *(f"reviewbot.cli.{name}" for name in ("main", "common", "gate", "lead")),
+        *(
+            f"reviewbot.cli.{name}"
+            for name in ("main", "common", "gate", "lead", "diff", "fixing", "teaming")
+        ),
         *(f"reviewbot.lead.{name}" for name in ("issue", "epic", "milestone")),
         *(f"reviewbot.output.{name}" for name in ("terminal", "progress")),
     ]

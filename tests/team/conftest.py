@@ -5,8 +5,14 @@ import sys
 
 import pytest
 
+from tests.lead.warm import WarmProject
 from tests.support.engine import Engine
 from tests.support.project import ROOT
+
+
+@pytest.fixture
+def project(tmp_path, secret_rules):
+    return WarmProject(tmp_path, secret_rules)
 
 
 @pytest.fixture

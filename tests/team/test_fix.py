@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from reviewbot.core.report import Report
+from reviewbot.git.repo import Repo
+from reviewbot.team.fix_plan import target_of
 from tests.support.engine import BROKEN_CART, CART, finding
 from tests.support.project import REVIEWBOT, ROOT
 from tests.support.secrets import PASSWORD
@@ -102,6 +105,37 @@ def test_a_fix_that_reviewers_reject_gets_one_more_try_and_leaves_nothing(shop, 
     branch = result.json["branch"]
     assert project.git("rev-list", "--count", f"HEAD..{branch}") == "1"
     assert project.git("diff", "--name-only", "HEAD", branch) == "tax.py"
+
+
+def test_a_fix_may_not_bring_back_what_an_earlier_one_removed(shop):
+    noisy = finding(title="Noisy", quote="print(prices)", problem="It logs prices.", category="security")
+    back = [{"replace": [["cart.py", GUARDED, LINE], ["cart.py", "print(prices)", "assert True"]]}]
+    project = shop(EMPTY | {"severity": "critical", "criterion": "outage"}, noisy, fixes={"Noisy": back},
+                   findings={"direct": [EMPTY | {"when": "assert True"}]})  # fmt: skip
+    assert outcomes(fix(project)) == {"Empty": ("fixed", 1), "Noisy": ("failed", 2)}
+
+
+def test_a_fix_is_judged_again_on_other_code_and_is_not_there_once_reverted(shop, agents):
+    project = shop(EMPTY)
+    assert fix(project).code == 0
+    project.commit({"tax.py": "RATE = 19\n"})
+    agents.forget()
+    assert outcomes(fix(project, "--apply")) == {"Empty": ("fixed", 0)} and "comparator" in agents.roles
+    project.git("revert", "--no-edit", "HEAD")
+    agents.forget()
+    assert outcomes(fix(project, "--no-cache")) == {"Empty": ("fixed", 1)} and "direct" in agents.roles
+
+
+def test_a_branchs_own_settings_do_not_judge_its_fixes(project, agents):
+    project.change({"cart.py": CART}, {".harness/code-review.json": {"check": {"command": "true"}}})
+    agents.finds(EMPTY)
+    project.commit({"cart.py": BROKEN_CART})
+    report = Report.model_validate(project.review().json)
+    report.metadata.base = project.git("rev-parse", "HEAD~")  # As in the review of a second push.
+    repo, main = Repo.discover(project.root), project.git("rev-parse", "main")
+    assert target_of(repo, report).trusted == report.metadata.trusted == main
+    report.metadata.trusted = None
+    assert target_of(repo, report).trusted == main
 
 
 def test_moved_code_is_found_again_and_a_silent_reviewer_confirms_nothing(shop, agents):
