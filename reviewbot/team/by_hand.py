@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from reviewbot.core.errors import IncompleteError
+from reviewbot.git import commits
 from reviewbot.git.repo import Repo
 from reviewbot.hook.launchers import SELF
 from reviewbot.storage.files import locked
@@ -26,6 +27,7 @@ def spawn(
         with team.editing() as state:
             state.plan, role = plan, plan.roles[-1]
             state.flags |= flags
+            state.step(role).head = base
             team.save(state)
             start_holder(team.lock(role), [*SELF, "team", "work", *arguments, "--", team.id, role])
     return team
@@ -33,7 +35,8 @@ def spawn(
 
 def _takes_more(team: Team, base: str) -> bool:
     state = team.read()
-    return state.open and (state.base == base or any(map(team.is_alive, state.plan.roles)))
+    at_work = any(map(team.is_alive, state.plan.roles))
+    return state.open and (state.base == base or (at_work and commits.contains(team.repo, base, state.base)))
 
 
 def wait_for(team: Team, names: Sequence[str], seconds: float) -> None:
@@ -46,9 +49,10 @@ def wait_for(team: Team, names: Sequence[str], seconds: float) -> None:
         left = [it for it in names or states if (states[it] != "done" if it in states else it not in raised)]
         if not left:
             return
-        if all(it in states and (it not in alive or states[it] in STOPPED) for it in left):
+        roles = [it for it in left if it in states]
+        if roles and all(it not in alive or states[it] in STOPPED for it in roles):
             raise IncompleteError(
-                f"{', '.join(left)} did not finish", hint="see `reviewbot team monitor`, then `team resume`"
+                f"{', '.join(roles)} did not finish", hint="see `reviewbot team monitor`, then `team resume`"
             )
         if time.monotonic() >= deadline:
             raise IncompleteError(

@@ -35,7 +35,9 @@ def collect(team: Team, library: Library, *, tidy: bool = False) -> TeamResult:
 def _merge(team: Team) -> list[Conflict]:
     """An agent's work goes in whole or not at all, so both sides of a conflict stay as they were."""
     repo, state, clashes = team.repo, team.read(), []
-    head = before = branches.tip(repo, team.branch(RESULT)) or state.base
+    # git may have pruned a result that was deleted and then rebased away.
+    earlier = state.result and repo.commit(state.result)
+    head = before = branches.tip(repo, team.branch(RESULT)) or earlier or state.base
     for role in dict.fromkeys(step.role for step in state.plan.steps()):
         work = team.work_of(state, role) or head
         try:
@@ -65,7 +67,7 @@ def clean_up(team: Team) -> list[str]:
     """Removes the worktrees and branches whose work is safe elsewhere. Returns what stays, and why."""
     repo, kept, spent, unmerged = team.repo, [], {}, False
     with team.editing() as state:
-        state.open = False
+        state.open, state.result = False, branches.tip(repo, team.branch(RESULT)) or state.result
     with locked(team.folder / "collect.lock"):
         tips = branches.named(repo, team.branch(""))
         head = repo.commit("HEAD") or state.base

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import stat
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,8 +16,9 @@ from reviewbot.core.model import explain
 from reviewbot.core.text import decode, one_line
 from reviewbot.git.draft import EXCHANGE
 from reviewbot.masking.masker import Masker
-from reviewbot.team.mail import MAX_TEXT, Mail
+from reviewbot.team.mail import MAX_TEXT
 from reviewbot.team.plan import EVERYONE, USER
+from reviewbot.team.state import Team
 
 ROUND_SECONDS = 0.1
 MAX_SENT = 200
@@ -40,9 +41,8 @@ class _Letter(Lenient):
 class Courier:
     """Serves one turn of one agent."""
 
-    mail: Mail
+    team: Team
     role: str
-    peers: Collection[str]
     masker: Masker
     # What the agent asked to be woken by.
     wait: str | None = None
@@ -63,6 +63,11 @@ class Courier:
         finally:
             task.cancel()
         self._round(folder, last=True)
+
+    def start_over(self, folder: Path) -> None:
+        """What a failed attempt sent stays sent, but the next attempt has not asked to wait."""
+        self._round(folder, last=True)
+        self.wait = None
 
     def _round(self, folder: Path, *, last: bool) -> None:
         try:
@@ -96,21 +101,23 @@ class Courier:
 
     def _post(self, letter: _Letter) -> str | None:
         """Returns why it was not delivered."""
-        mask, sent = self.masker.mask, self.mail.outbox(self.role)
+        mask, mail = self.masker.mask, self.team.mail
+        sent = mail.outbox(self.role)
         self.wait = mask(letter.wait) if letter.wait else self.wait
         content = (letter.to, mask(letter.text), letter.signal and mask(letter.signal))
-        if letter.to not in (*self.peers, USER, EVERYONE):
+        # Read now, as an agent may have been spawned during this turn.
+        if letter.to not in (*self.team.read().plan.roles, USER, EVERYONE):
             return f"nobody is called {letter.to}"
         if len(sent) >= MAX_SENT:
             return f"an agent may send {MAX_SENT} messages"
         # An agent that is started again after a crash says the same again. A reply may repeat itself.
-        heard = max((it.id for it in self.mail.inbox(self.role)), default=0)
+        heard = max((it.id for it in mail.inbox(self.role)), default=0)
         if any(content[1:]) and content not in [(it.to, it.text, it.signal) for it in sent if it.id > heard]:
-            self.mail.send(self.role, *content)
+            mail.send(self.role, *content)
         return None
 
     def _deliver(self, exchange: int, inbox: int) -> None:
-        for message in self.mail.inbox(self.role)[self._delivered :]:
+        for message in self.team.mail.inbox(self.role)[self._delivered :]:
             name, masked = f"{message.id:06}.json", {"text": self.masker.mask(message.text)}
             with suppress(FileNotFoundError):
                 os.unlink(name, dir_fd=exchange)

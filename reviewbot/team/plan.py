@@ -191,7 +191,7 @@ def validated(values: Any, source: str) -> Plan:
 def parse_agents(text: str) -> list[dict[str, str]]:
     """`role:task,role:task`. A task may hold commas, and a role that comes again is numbered."""
     agents, seen = [], Counter[str]()
-    for part in re.split(r",\s*(?=[\w-]+:(?![:/]))", text):
+    for part in re.split(r",\s*(?=[\w-]+:(?!:|//))", text):
         role, colon, task = part.partition(":")
         if not colon:
             raise ReviewbotError(f"--agents: {part!r} has no role", hint='write "role:task,role:task"')

@@ -14,10 +14,10 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.model import Model
 from reviewbot.git import branches
 from reviewbot.git.repo import Repo
-from reviewbot.storage.files import locked, parse_stored, write_atomic
+from reviewbot.storage.files import locked, parse_json, parse_stored, write_atomic
 from reviewbot.storage.holder import is_held
 from reviewbot.team.mail import Mail
-from reviewbot.team.plan import Plan
+from reviewbot.team.plan import Plan, validated
 
 # `waiting` is between turns, for a signal. `stuck` gave that up. `blocked` needs a step that is not done.
 State = Literal["queued", "running", "waiting", "done", "failed", "stuck", "blocked"]
@@ -26,8 +26,9 @@ STOPPED = ("failed", "stuck", "blocked")
 
 class Progress(Model):
     state: State = "queued"
-    # The agent's branch when the step began, with the work that it needs merged in, and after its last turn.
+    # The agent's branch when the step began, with the work that it needs merged in.
     start: str | None = None
+    # The branch after its last turn, or the commit that it was spawned from.
     head: str | None = None
     files: list[str] = Field(default_factory=list)
     summary: str = ""
@@ -54,6 +55,8 @@ class TeamState(Model):
     sub_agents: bool = False
     cleanup: bool = True
     steps: dict[str, Progress] = Field(default_factory=dict)
+    # The result branch at the last clean-up, which may have deleted it.
+    result: str | None = None
 
     def step(self, name: str) -> Progress:
         return self.steps.setdefault(name, Progress())
@@ -107,6 +110,11 @@ class Team:
 
     def read(self) -> TeamState:
         return parse_stored(self._path.read_bytes(), str(self._path), TeamState)
+
+    def saved_plan(self) -> Plan:
+        """As the user has left it, who may edit it until the team starts."""
+        path = self.folder / "plan.json"
+        return validated(parse_json(path.read_bytes(), str(path)), str(path))
 
     @contextmanager
     def editing(self) -> Iterator[TeamState]:

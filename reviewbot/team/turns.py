@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reviewbot.core.findings import Lenient
 from reviewbot.core.text import one_line
-from reviewbot.git import commits
+from reviewbot.git import branches, commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.draft import EXCHANGE
 from reviewbot.masking.masker import MASK
@@ -24,6 +24,7 @@ from reviewbot.team.writer import Job, masked_copy, write, writer_seats
 WORKER, CRITIC = "worker", "critic"
 _SHOWN_DIFF = 80_000
 _SHOWN_MESSAGES = 30
+_SHOWN_SUMMARY = 6_000
 
 
 class Critique(Lenient):
@@ -56,11 +57,20 @@ class Turn:
         worktree = await asyncio.to_thread(self._gather)
         progress.start = progress.start or worktree.head
         seats, refusal = writer_seats(self.runner.roster, WORKER), None
-        message = f"{role}: {one_line(self.state.plan.agent(role).task, 70)}"
+        message = f"{role}: {self._task(role, 70)}"
         for _ in range(2):
-            courier = Courier(self.team.mail, role, self.state.plan.roles, self.runner.masker)
+            courier = Courier(self.team, role, self.runner.masker)
             prompt = self._prompt("worker", refusal=refusal, exchange=EXCHANGE)
-            job = Job(self._name(), role, prompt, message, seats, self.sub_agents, courier.serving)
+            job = Job(
+                self._name(),
+                role,
+                prompt,
+                message,
+                seats,
+                self.sub_agents,
+                courier.serving,
+                courier.start_over,
+            )
             written = await write(self.runner, worktree, job)
             if not written.refused:
                 break
@@ -73,6 +83,8 @@ class Turn:
         progress.summary = "\n\n".join(filter(None, [progress.summary, written.summary]))
         progress.files = sorted({*progress.files, *written.files})
         progress.state, progress.waiting_for = ("waiting" if courier.wait else "done"), courier.wait
+        if not (progress.files or progress.summary.strip() or courier.wait or self.team.mail.outbox(role)):
+            progress.state, progress.error = "failed", f"{written.engine} changed nothing and said nothing"
 
     def _gather(self) -> Worktree:
         """The agent's worktree, with the work that it needs or has waited for merged in."""
@@ -93,10 +105,12 @@ class Turn:
 
     async def _criticise(self, maker: str) -> None:
         first = self.state.step(maker)
-        head = self.team.work_of(self.state, maker) or self.state.base
+        # The tip, with what a person has added, is what will be collected.
+        tip = branches.tip(self.team.repo, self.team.branch(maker))
+        head = tip or self.team.work_of(self.state, maker) or self.state.base
         change = between(self.workspace, first.start or self.state.base, head)
         # The critic comes from another vendor than the maker, where there is one.
-        other = next((name for name, _ in self.runner.roster.choices if name != first.engine), None)
+        other = next(iter(self.runner.roster.others(first.engine or "")), None)
         seats = self.runner.roster.seats(CRITIC, "strong", prefer=other)
         async with masked_copy(self.team.repo, head, self.runner.masker) as copy:
             files = list(locator_of(change).changed.values())
@@ -114,10 +128,10 @@ class Turn:
             )
             outcome = await self.runner.run(task)
         progress = self.progress
-        progress.engine, progress.error, progress.state = (
+        progress.state, progress.engine, progress.error = (
+            "failed",
             outcome.record.engine,
             outcome.record.error,
-            "failed",
         )
         if reply := outcome.reply:
             progress.state, progress.approved, progress.summary = "done", reply.approved, reply.feedback
@@ -136,26 +150,30 @@ class Turn:
             guidelines=self._guidelines.covering("."),
             goal=plan.task,
             me=plan.agent(self.step.role).model_dump(),
-            team=[{"role": it.role, "task": one_line(it.task, 300)} for it in plan.agents],
+            team=[{"role": it.role, "task": self._task(it.role, 300)} for it in plan.agents],
             peers=plan.shape == "p2p"
             or any(it.pattern == "p2p" and self.step.role in it.agents for it in plan.stages),
             earlier=[
                 {
                     "role": step.role,
                     "critic": bool(step.judges),
-                    "said": quoted(done.summary),
+                    "said": _latest(done.summary),
                     "files": done.files,
                 }
                 for step in plan.steps()
                 if step.id in wanted and (done := self.state.step(step.id)).turns
             ],
             messages=[it.model_dump() | {"text": quoted(it.text)} for it in inbox[-_SHOWN_MESSAGES:]],
-            so_far=quoted(progress.summary),
+            so_far=_latest(progress.summary),
             awaited=progress.waiting_for,
             revising=self.step.iteration > 1,
             sub_agents=self.sub_agents,
             **values,
         )
+
+    def _task(self, role: str, limit: int) -> str:
+        """Masked first, since a secret that is cut short is no longer recognised."""
+        return one_line(self.runner.masker.mask(self.state.plan.agent(role).task), limit)
 
     @property
     def _guidelines(self) -> Guidelines:
@@ -164,6 +182,11 @@ class Turn:
     def _name(self) -> str:
         self.progress.turns += 1
         return self.step.id + (f".turn-{self.progress.turns}" if self.progress.turns > 1 else "")
+
+
+def _latest(summary: str) -> str:
+    """Each turn adds to the end."""
+    return quoted(summary[-_SHOWN_SUMMARY:], _SHOWN_SUMMARY)
 
 
 def role_of(task: str) -> str:

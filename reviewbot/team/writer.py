@@ -22,6 +22,7 @@ from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.runner import Runner, Task, refuse_nesting
 
 MAX_SUMMARY = 20_000
+_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Job:
     sub_agents: bool = False
     # Entered with the agent's folder for as long as the agent runs.
     beside: Callable[[Path], AbstractAsyncContextManager[object]] = nullcontext
+    # Called with that folder when a failed attempt's edits are taken back, before the next attempt.
+    start_over: Callable[[Path], None] = lambda folder: None
+    # Given the tree with the agent's edits, it returns the one to commit.
+    sift: Callable[[str], str] = lambda tree: tree
 
 
 class Written(Model):
@@ -82,6 +87,7 @@ async def write(runner: Runner, worktree: Worktree, job: Job) -> Written:
         def prepare() -> None:
             nonlocal calls
             if (calls := calls + 1) > 1:
+                job.start_over(copy.folder)
                 copy.reset()
 
         prompt = masker.mask(job.prompt)
@@ -102,13 +108,17 @@ async def write(runner: Runner, worktree: Worktree, job: Job) -> Written:
         except RefusedError as error:
             written.error, written.refused = f"the edit was refused: {one_line(str(error))}", True
             return written
-    written.left_out = [masker.mask(f"{show_path(path)}: {why}") for path, why in edits.left_out.items()][:20]
+    left_out = [f"{show_path(path)}: {why}" for path, why in edits.left_out.items()]
+    written.left_out = list(map(masker.mask, left_out[:_LISTED]))
+    if more := len(left_out[_LISTED:]):
+        written.left_out.append(f"and {more:,} more")
 
-    def land(tree: str) -> None:
-        message = printable(masker.mask(job.message)).replace(MASK, "…")
-        written.commit = commits.commit(repo, tree, [parent], message)
-        written.files = commits.changed_paths(repo, parent, written.commit)
-        worktree.move(written.commit)
+    def land(edited: str) -> None:
+        written.files = commits.changed_paths(repo, parent, tree := job.sift(edited))
+        if written.files:
+            message = printable(masker.mask(job.message)).replace(MASK, "…")
+            written.commit = commits.commit(repo, tree, [parent], message)
+            worktree.merge(written.commit, "Merge what was committed while the agent worked")
 
     if edits.tree:
         await asyncio.to_thread(land, edits.tree)

@@ -89,6 +89,7 @@ def test_tasks_keep_their_commas_and_addresses():
         {"role": "dev", "task": "read a, b,https://x.test/y"},
         {"role": "dev-2", "task": " more"},
     ]
+    assert [it["role"] for it in parse_agents("ui:a button,api:/orders.csv")] == ["ui", "api"]
 
 
 def test_the_published_schemas_are_current():

@@ -57,7 +57,10 @@ def test_a_planners_pipeline_is_saved_confirmed_run_and_cleaned_up(project, agen
     shown = project.run("team", "auto", f"Build it with {GITHUB}")
     assert shown.code == 2 and "Plan: pipeline" in shown.err and "team resume" in shown.err
     assert agents.roles == ["planner", "planner"] and "cycle" in agents.calls[1]["prompt"]
+    [saved] = project.root.glob(".git/reviewbot/teams/*/plan.json")
+    saved.write_text(saved.read_text().replace("Use it", "Use it twice"))
     result = team(project, "resume", "--yes")
+    assert "Use it twice" in agents.prompt("b")
     assert (result.code, result.json["status"], files(project, result)) == (
         0,
         "complete",
@@ -90,6 +93,9 @@ def test_fanout_names_overlaps_and_leaves_a_conflict_with_both_sides(project, ag
     assert "c: its work is not merged" in kept and "unsaved.txt" in kept and unsaved.exists()
     assert "by c" in project.git("show", f"{conflict['branch']}:notes.txt")
     project.git("merge", "-X", "theirs", conflict["branch"], cwd=result.json["worktree"])
+    assert team(project, "collect").code == 0
+    project.git("merge", result.json["branch"])
+    project.run("team", "cleanup")
     assert team(project, "collect").code == 0
 
 
@@ -176,6 +182,16 @@ def test_a_crash_or_a_hang_stops_only_what_depends_on_it(project, agents):
     assert agents.roles.count("fine") == 1
 
 
+def test_a_failed_attempts_wait_is_forgotten_and_doing_nothing_is_a_failure(project, agents):
+    agents.says(agents={"a": [{"send": [{"wait": "never"}], "exit": 1}], "idle": [{"say": ""}]})
+    project.configure(engines={"spare": {"type": "command", "command": ["touch", "a"]}})
+    plan = f"a:{'x' * 35} {GITHUB},idle:Work"
+    result = team(project, "fanout", "--agents", plan, "--yes", "--engine", "scripted", "--engine", "spare")
+    assert states(result) == {"a": "done", "idle": "failed"}
+    assert GITHUB[:12] not in project.git("log", "--format=%s", result.json["branch"])
+    assert "idle did not finish" in project.run("team", "wait", "idle", "ready", "--timeout", "0").err
+
+
 def test_resume_after_kill_repeats_no_finished_work(project, agents):
     agents.says(agents={"a": writes("a"), "b": writes("junk", sleep=60) + writes("b")})
     argv = [REVIEWBOT, "team", "pipeline", "--agents", "a:One,b:Two", "--yes"]
@@ -196,15 +212,19 @@ def test_resume_after_kill_repeats_no_finished_work(project, agents):
 
 def test_agents_by_hand(project, agents):
     hello = [{"to": "user", "text": "Which name?", "signal": "asked"}]
-    agents.says(agents={"a": writes("a", send=hello, **{"await": "Call it a"}), "b": writes("b")})
+    late = """echo '{"to":"b","text":"It is called a"}' >.harness/exchange/outbox/late.json"""
+    agents.says(agents={"a": writes("a", send=hello, shell=late, **{"await": "Call it a"}), "b": writes("b")})
     assert project.run("team", "spawn", "--role", "a", "--task", "One").code == 0
-    assert project.run("team", "spawn", "--role", "b", "--task", "Two", "--after", "a").code == 0
     assert project.run("team", "wait", "asked").code == 0
+    project.commit({"notes.txt": "newer\n"})
+    assert project.run("team", "spawn", "--role", "b", "--task", "Two", "--after", "a").code == 0
     assert "a -> user  [asked] Which name?" in project.run("team", "read").out
     assert "a      running  alive" in project.run("team", "monitor").out
     assert project.run("team", "wait", "--timeout", "0").code == 3
     project.run("team", "send", "a", "Call it a")
     assert project.run("team", "wait").code == 0 and "a" in seen_by(agents, "b")
+    assert "It is called a" in agents.prompt("b")
+    assert seen_by(agents, "b")["notes.txt"] == "newer\n"
     result = team(project, "collect")
     assert files(project, result) == ["a", "b", "notes.txt"] and "a (done)" in project.run("team", "list").out
 

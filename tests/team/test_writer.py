@@ -1,6 +1,7 @@
 """The writer and the check, in this process."""
 
 import asyncio
+import base64
 import os
 import socket
 import sys
@@ -20,9 +21,10 @@ from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner
+from reviewbot.team import toolchain
 from reviewbot.team.check import Check, approve
 from reviewbot.team.writer import Job, require_model, write, writer_seats
-from tests.support.secrets import GITHUB
+from tests.support.secrets import GITHUB, PASSWORD
 
 
 @pytest.fixture
@@ -174,6 +176,38 @@ def test_a_check_sees_the_toolchain_and_an_editable_install_leads_to_the_new_cod
     agent("echo \"print('new')\" > src/shop.py")
     result = check(".venv/bin/python -c 'import shop'; cat node_modules/tool/* untracked.txt 2>/dev/null")
     assert result.output.split() == ["new", "tool"]
+
+
+def test_no_output_comes_from_a_check_that_saw_a_secret(project, repo, check):
+    files = {"app.py": f'token = "{GITHUB}"\n', ".mcp.json": {"password": PASSWORD}, ".env": "PIN=4711\n"}
+    project.commit(files)
+    result = check(f"cat {' '.join(files)} | base64; false")
+    shown = base64.b64decode(result.output).decode()
+    assert result.status == "failed" and shown.count("REDACTED_SECRET") == 2 and "4711" not in shown
+    assert check("grep -q 4711 .env").status == "passed"
+    withheld = check("! grep 4711 .env")
+    assert (withheld.status, withheld.output) == ("failed", "") and not open_worktree(repo).edits()
+
+
+def test_a_grant_that_holds_the_checkout_does_not_hide_the_new_code(project, agent, check):
+    agent("echo two > a.txt")
+    assert check("grep -q two a.txt && touch ../cache", write=str(project.folder)).status == "passed"
+    assert (project.folder / "cache").exists()
+
+
+def test_a_go_toolchain_comes_with_its_compiler_and_library(project, repo):
+    go = project.home / "sdk/go"
+    for name in ("bin", "pkg/tool", "src"):
+        (go / name).mkdir(parents=True)
+    assert {go / "pkg", go / "src"} <= set(toolchain.outside(repo, [], "", str(go / "bin"), project.home))
+
+
+def test_a_commit_made_during_a_turn_stays_and_a_long_list_says_what_it_omits(project, repo, agent):
+    project.commit({".gitignore": "*.pyc\n"})
+    git = f"git -C {open_worktree(repo).path} -c user.name=Test -c user.email=test@example.com"
+    written = agent(f"{git} commit -q --allow-empty -m Mine; echo two > a.txt; touch $(seq -f %g.pyc 23)")
+    assert {"Mine", "Work"} <= set(project.git("log", "--format=%s", "reviewbot/test").split())
+    assert written.left_out[-1] == "and 3 more"
 
 
 def test_a_check_that_is_unapproved_does_not_run_and_one_that_hangs_fails(check):
