@@ -166,6 +166,8 @@ class LeadSettings(Section):
     merge_method: Annotated[Literal["squash", "merge", "rebase"], AnyCase] = "squash"
     # Seconds to wait for a pull request's checks.
     checks_timeout: NonNegativeFloat = 1800
+    # Seconds without a running check that must pass before a merge, since one may begin late.
+    checks_quiet: NonNegativeFloat = 60
 
 
 class EngineSettings(Section):

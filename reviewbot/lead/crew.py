@@ -1,7 +1,6 @@
 """The agents of one issue or epic. The lead's steps wait for them one at a time."""
 
 import asyncio
-import json
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from reviewbot.core.errors import IncompleteError
 from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
-from reviewbot.core.text import one_line, plural, printable
+from reviewbot.core.text import one_line, plural, show_json
 from reviewbot.git.objects import Tree
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
@@ -120,8 +119,8 @@ class Crew:
         task: str,
         read: Callable[[], Document],
         revise: Callable[[Report], None],
-    ) -> None:
-        """Has the document revised until its gate passes. `revise` calls `record`, and saves."""
+    ) -> Document:
+        """Returns the document, revised until its gate passes. `revise` calls `record`, and saves."""
         while True:
             document = read()
             workspace, path = open_workspace(
@@ -134,12 +133,13 @@ class Crew:
             report = self.run(folder, f"{kind}-gate", gate.run)
             remedy = f"edit {folder.path / document.path.lstrip('/')} and run it again, {RETRY}"
             if self.passes(folder, f"{kind} gate", report, debate.revisions, remedy):
-                return
+                return document
             revise(report)
 
     def passes(self, folder: Folder, gate: str, report: Report, revisions: int, remedy: str) -> bool:
         """Keeps a gate's verdict. False means that there is another round; without one it raises."""
-        saved = folder.path / f"{gate.replace(' ', '-')}-{revisions + 1}.md"
+        name = gate.replace(" ", "-")
+        saved = folder.path / f"{name}-{len(list(folder.path.glob(f'{name}-*.md'))) + 1}.md"
         pages.save_verdict(saved, report, self.workspace.config.library)
         blocking = plural(report.summary.blocking, "finding")
         if report.verdict == "pass":
@@ -167,4 +167,4 @@ def record(debate: Debate, author: str, rebuttals: Sequence[Rebuttal], answered:
 
 def told(findings: Sequence[Finding]) -> str:
     cases = [finding.model_dump(include=_TOLD, exclude_none=True) for finding in findings]
-    return printable(json.dumps(cases, indent=1, ensure_ascii=False)) if cases else ""
+    return show_json(cases) if cases else ""

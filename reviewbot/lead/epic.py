@@ -39,13 +39,17 @@ class Epic:
             latest = max(self._made.values(), key=lambda it: it[0].number, default=None)
             if milestone and latest and len(self._made) >= latest[1].total:
                 self.crew.site.say("Its issues exist already.")
-                # They are made and linked in turn, so only the last can lack a link.
-                self._link(latest[1].item)
+                # They are made and linked in turn, so only the last can be unfinished.
+                self._finish(latest[1].item)
                 return milestone
-            agreed = self._agree(retry=retry)
-            if not confirm(agreed, self._folder.path / DRAFT):
-                return None
-            return self._create(agreed, milestone)
+            draft = self._folder.path / DRAFT
+            while True:
+                agreed, text = self._agree(retry=retry)
+                if not confirm(agreed, draft):
+                    return None
+                if read_text(draft) == text:
+                    return self._create(agreed, milestone)
+                self.crew.site.say("The draft was edited meanwhile, so the gate runs again.")
 
     @cached_property
     def _stamp(self) -> Stamp:
@@ -61,7 +65,8 @@ class Epic:
         marked = ((it, tracker.marker(it.user, it.body, ItemMarker)) for it in tracker.own())
         return {mark.item.id: (it, mark) for it, mark in marked if mark and mark.epic == self._stamp.key}
 
-    def _agree(self, *, retry: bool) -> Split:
+    def _agree(self, *, retry: bool) -> tuple[Split, str]:
+        """The split that passed the gate, and its text."""
         crew, folder, draft = self.crew, self._folder, self._folder.path / DRAFT
         state = read_stored(folder.state, EpicState) or EpicState()
         if retry:
@@ -89,11 +94,11 @@ class Epic:
 
         if not draft.exists():
             write(None)
-        crew.convince(folder, state.debate, crew.site.tip, "", read, write)
-        agreed = split.parse(read_text(draft), str(draft))
+        passed = crew.convince(folder, state.debate, crew.site.tip, "", read, write).text
+        agreed = split.parse(passed, str(draft))
         text = crew.posts.text("epic", split=agreed.model_dump(), graph=graph(agreed), title=_title(agreed))
         pages.save(draft.with_suffix(".md"), text, _title(agreed), crew.workspace.config.library)
-        return agreed
+        return agreed, passed
 
     def _with_made(self, drafted: list[Item]) -> list[Item]:
         """An issue that exists stays as it is, also where a new draft gives it another id."""
@@ -128,12 +133,7 @@ class Epic:
                 issue = site.tracker.create(posts.title(item.title), body, find, milestone.number)
                 self._made[item.id] = (issue, marker)
                 site.say(f"Created #{issue.number}: {one_line(issue.title)}")
-            if self._made[item.id][0].milestone is None:
-                raise IncompleteError(
-                    f"GitHub left issue {self._made[item.id][0].number} out of the milestone",
-                    hint="that needs push access to the repository; add it by hand, then run it again",
-                )
-            self._link(item)
+            self._finish(item)
         return milestone
 
     def _compact(self, item: Item) -> Item:
@@ -148,9 +148,15 @@ class Epic:
         found = self._on_github().get(name)
         return found[0] if found else None
 
-    def _link(self, item: Item) -> None:
+    def _finish(self, item: Item) -> None:
+        """Sees that its issue is in a milestone, and links it to those that it needs."""
+        if (issue := self._made[item.id][0]).milestone is None:
+            raise IncompleteError(
+                f"GitHub left issue {issue.number} out of the milestone",
+                hint="that needs push access to the repository; add it by hand, then run it again",
+            )
         blockers = [self._made[name][0] for name in dict.fromkeys(item.depends_on) if name in self._made]
-        self.crew.site.tracker.link(self._made[item.id][0], blockers)
+        self.crew.site.tracker.link(issue, blockers)
 
 
 def graph(agreed: Split) -> str:

@@ -3,21 +3,22 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import islice, product
 
 from pathspec import GitIgnoreSpec
 
 from reviewbot.git import commits
-from reviewbot.git.branches import Worktree
 from reviewbot.git.repo import Repo, path_name
 
 _VERB = re.compile(r"(?i)^(?:(?:do not|don['\u2019]t|must not|never) +)?(?:touch|edit|modify|change) +")
-_REASON = re.compile(r"(?: +\(|: | +[-–—] ).*")
+_REASON = re.compile(r" +\([^()]*\)|(?: +\(|: | +[-–—] ).*")
 _AND = re.compile(r",(?![^{]*}) *(?:and |or )?| and | or ")
 _FILLER = re.compile(
     r"""(?i)^(?:(?:anything|everything|(?:any |all )?files?) (?:in|under) )?(?:the )?"""
     r"""| (?:folder|directory|file)\.?$|[`"]"""
 )
 _CHOICES = re.compile(r"{([^{}]*)}")
+_MOST_READINGS = 1_000
 # A link and a submodule stand where a folder would.
 _LIKE_A_FOLDER = ("120000", "160000")
 
@@ -40,29 +41,26 @@ def crossed(repo: Repo, base: str, head: str, must_not: Sequence[str]) -> commit
     return found
 
 
-def trim(worktree: Worktree, base: str, parent: str, must_not: Sequence[str], message: str) -> list[str]:
-    """Amends the commit after `parent` to have forbidden paths as `base` has them. Returns those paths."""
-    repo = worktree.repo
-    if beyond := crossed(repo, base, worktree.head, must_not):
-        tree = commits.tree_with(repo, worktree.head, {path: old for path, (old, _) in beyond.items()})
-        worktree.move(
-            commits.commit(repo, tree, [parent], message) if commits.changes(repo, parent, tree) else parent
-        )
-    return list(map(path_name, beyond))
+def trim(repo: Repo, parent: str, tree: str, must_not: Sequence[str]) -> tuple[str, list[str]]:
+    """`tree` with its forbidden paths as `parent` has them, and those paths."""
+    beyond = crossed(repo, parent, tree, must_not)
+    undone = {path: old for path, (old, _) in beyond.items()}
+    return commits.tree_with(repo, tree, undone) if undone else tree, list(map(path_name, beyond))
 
 
 def _paths(entry: str) -> Iterator[str]:
     """A longer sentence, such as "the prices in cart.py", need not forbid its whole file."""
     yield entry
-    yield from (_FILLER.sub("", word) for word in _AND.split(_REASON.sub("", _VERB.sub("", entry))))
+    yield from (_FILLER.sub("", word) for word in _AND.split(_REASON.sub(",", _VERB.sub("", entry))))
 
 
 def _readings(path: str) -> Iterator[str]:
     """As gitignore reads it, and as people mean a Windows path, `app/[id]/` and `*.{yml,yaml}`."""
     yield path
-    yield (plain := path.replace("\\", "/")).replace("[", "\\[")
-    if braces := _CHOICES.search(plain):
-        yield from (plain.replace(braces[0], choice.strip()) for choice in braces[1].split(","))
+    pieces = enumerate(_CHOICES.split(path.replace("\\", "/")))
+    choices = (list(map(str.strip, it.split(","))) if number % 2 else [it] for number, it in pieces)
+    for plain in map("".join, islice(product(*choices), _MOST_READINGS)):
+        yield from (plain, plain.replace("[", "\\["))
 
 
 def _folded(text: str) -> str:

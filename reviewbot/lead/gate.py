@@ -30,7 +30,7 @@ from reviewbot.review import coverage, preview, verdict
 from reviewbot.review.anchor import Locator, Place
 from reviewbot.review.cache import Cache
 from reviewbot.review.calibrate import calibrate
-from reviewbot.review.comparator import Comparator, Comparison
+from reviewbot.review.comparator import Comparator, Comparison, Judged
 from reviewbot.review.guidelines import Guidelines
 from reviewbot.review.identity import Memory
 from reviewbot.review.ledger import Ledger
@@ -47,6 +47,14 @@ _REBUTTAL = 12_000
 class _Prompts(Prompts):
     def _render(self, name: str, **values: object) -> str:
         return super()._render("gate-comparator", **values)
+
+
+class _PlanComparator(Comparator):
+    def _ruled(self, finding: Finding, judged: Judged, warnings: list[str]) -> Finding:
+        """The plan is on trial, so only code can speak for it."""
+        if self.locator.resolve(judged.ruling.file or finding.file) in self.locator.changed:
+            judged = judged.model_copy(update={"evidence": None})
+        return super()._ruled(finding, judged, warnings)
 
 
 def open_workspace(
@@ -86,17 +94,22 @@ class Gate:
         runner.events.emit("skill_start", scope=workspace.target.scope, files=1)
         ledger = Ledger(workspace.repo, f"{GATE} {self.name}")
         known = [seen.finding for seen in ledger.read().seen.values()]
-        flaws, raised, comparison = self._flaws(), list[Finding](), Comparison([])
+        raised, comparison = list[Finding](), Comparison([])
         # Code's own findings are the same again only by their title.
         memory = Memory([it for it in known if not it.rule], lambda path: self._locator.haystack(path).text)
-        if roster.choices:
-            with snapshot(workspace.head.tree, workspace.masker) as workdir:
+        # First, for it teaches the masker the repository's secrets, which the document may repeat.
+        with snapshot(workspace.head.tree, workspace.masker) as workdir:
+            flaws = self._flaws()
+            if roster.choices:
                 raised = await self._review(runner, workdir)
                 prompts, tree = _Prompts(workspace.config, [self.path]), workspace.target.head
-                comparator = Comparator(runner, prompts, self._locator, memory, self._cache, workdir, tree)
+                judge = _PlanComparator if self.document.kind == "plan" else Comparator
+                comparator = judge(runner, prompts, self._locator, memory, self._cache, workdir, tree)
                 comparison = await comparator.compare(raised)
-        elif not roster.rules_only:
-            self._incomplete.append(coverage.no_model(roster).replace("the static rules", "the code checks"))
+            elif not roster.rules_only:
+                self._incomplete.append(
+                    coverage.no_model(roster).replace("the static rules", "the code checks")
+                )
         # A misquoted finding that the comparator confirms is still one about the document.
         placed = [self._on_document(it) if it.judgement == "confirmed" else it for it in comparison.findings]
         settled = [calibrate(it, existed_at_base=False) for it in memory.recognise(placed)]
@@ -152,7 +165,7 @@ class Gate:
     async def preview(self, roster: Roster) -> Preview:
         tasks, target, cached = [], self.workspace.target, False
         for seat in roles.seats(roster, self._role, self.author)[:1]:
-            tokens = round(len(self._prompt) / preview.BYTES_PER_TOKEN)
+            tokens = round(len(self._prompt.encode()) / preview.BYTES_PER_TOKEN)
             named = {"id": self._role, "role": self._role, "engine": seat.engine.name}
             if not (cached := bool(self._cache.get([self._key(roster)], ReviewerReply))):
                 tasks.append(

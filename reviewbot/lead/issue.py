@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.report import Report
 from reviewbot.core.text import one_line
-from reviewbot.git import commits
+from reviewbot.git import branches, commits
+from reviewbot.git.branches import Worktree
 from reviewbot.github import markers, merging
 from reviewbot.github.issues import Issue
 from reviewbot.github.pulls import Pull
@@ -17,12 +18,16 @@ from reviewbot.lead.landing import Confirm, Landing
 from reviewbot.lead.posts import ItemMarker, WorkMarker
 from reviewbot.lead.replies import DeveloperReport, FenceReply, PlanReply
 from reviewbot.lead.split import Scope
-from reviewbot.lead.state import STEPS, Build, IssueState, StoppedError
+from reviewbot.lead.state import ROUNDS, STEPS, IssueState, StoppedError
 from reviewbot.lead.work import PLAN, Work
 from reviewbot.team.check import Check
 
 # The steps up to the opening of the pull request.
 _OPENED = 7
+
+
+class _WaitingError(StoppedError):
+    """For a dependency. It is not saved, since `lead status` asks GitHub for those."""
 
 
 def carry(
@@ -32,14 +37,15 @@ def carry(
     site = crew.site
     folder = site.issue_folder(number)
     with folder.claim(f"issue {number}"):
-        state = site.state(number)
-        if state.done == len(STEPS) and (issue := site.tracker.issue(number)) and issue.is_reopened:
+        work = Work(crew, folder, site.state(number), check)
+        if pull := _reopened_after(work):
+            work.tidy(pull.head.sha)
             (folder.path / PLAN).unlink(missing_ok=True)
-            state = IssueState(number=number)
-        work = Work(crew, folder, state, check)
+            work.state = IssueState(number=number)
+        state = work.state
         state.stopped, state.mergeable = "", False
         if retry:
-            state.plan.revisions, state.responses, state.build = 0, 0, Build()
+            state.plan.revisions, state.responses, state.build.limit = 0, 0, state.build.tries + ROUNDS
         early, landing = _Steps(work), Landing(work, confirm)
         steps: list[Callable[[], None]] = [early.read, early.fence, early.plan, early.plan_gate, work.build]
         steps += [early.report, early.open, landing.gate, landing.merge]
@@ -52,11 +58,20 @@ def carry(
                 state.done += 1
                 work.save()
         except ReviewbotError as error:
-            if state.done:
+            if state.done or (isinstance(error, StoppedError) and not isinstance(error, _WaitingError)):
                 state.stopped = one_line(str(error), 300)
                 work.save()
             raise
         return state
+
+
+def _reopened_after(work: Work) -> Pull | None:
+    """The issue's pull request, if the lead or a person merged it and the issue has been reopened."""
+    tracker, state = work.crew.site.tracker, work.state
+    if not (state.pull and (issue := tracker.issue(state.number)) and issue.is_reopened):
+        return None
+    pull = merging.OwnPull(tracker, state.pull).read()
+    return pull if pull.merged_at else None
 
 
 @dataclass
@@ -81,26 +96,52 @@ class _Steps:
         site, state, issue = self.work.crew.site, self.work.state, self.current()
         if blockers := site.tracker.waits_for(issue):
             names = ", ".join(f"#{it.number} ({one_line(it.title, 60)})" for it in blockers)
-            raise StoppedError(f"issue {state.number} waits for {names}", hint="finish or close that first")
+            raise _WaitingError(f"issue {state.number} waits for {names}", hint="finish or close that first")
         mask = self.work.crew.workspace.masker.mask
         text = markers.without(issue.body)
         state.title, state.body = mask(issue.title), mask(text.replace("\r\n", "\n"))
         state.base, state.start = site.default_branch, site.tip
         if marker := site.tracker.marker(issue.user, issue.body, ItemMarker):
             state.fence = marker.item.scope
-        self._resumes(issue)
+        if not self._resumes(issue):
+            self._refuse_rejected_work()
 
     def _resumes(self, issue: Issue) -> bool:
         """Takes up the issue's pull request, unless there is none, or the issue was reopened after it."""
-        if (pull := self._pull()) is None or (pull.merged_at and issue.is_reopened):
+        if (pull := self._pull()) is None:
+            return False
+        if pull.merged_at and issue.is_reopened:
+            self.work.state.superseded = pull.number
             return False
         self._adopt(pull)
         return True
 
     def _pull(self) -> Pull | None:
         """The issue's own, open or merged."""
-        pulls = merging.of_branch(self.work.crew.site.client, self.work.state.branch)
-        return next((it for it in pulls if it.closed != "closed"), None)
+        return next((it for it in self._pulls() if it.closed != "closed"), None)
+
+    def _pulls(self) -> list[Pull]:
+        """Those from its branch, since it was last reopened."""
+        site, state = self.work.crew.site, self.work.state
+        return [it for it in merging.of_branch(site.client, state.branch) if it.number > state.superseded]
+
+    def _refuse_rejected_work(self) -> None:
+        """A new beginning would build on the branches that a closed pull request left."""
+        site, name = self.work.crew.site, self.work.state.branch
+        for pull in self._pulls():
+            remote, worktree = site.branch(name), Worktree(site.repo, name)
+            tips = {
+                f"run `git branch -D {name}`": branches.tip(site.repo, name),
+                "delete the branch on GitHub": remote.tip() and remote.fetch(),
+            }
+            if steps := [
+                it for it, tip in tips.items() if tip and commits.contains(site.repo, tip, pull.head.sha)
+            ]:
+                first = [f"run `git worktree remove {worktree.path}`"] if worktree.exists else []
+                raise StoppedError(
+                    f"{name} still holds the commits of {pull.html_url}, which was closed without a merge",
+                    hint=f"reopen that to go on with them. To begin again, {', then '.join(first + steps)}",
+                )
 
     def _adopt(self, pull: Pull) -> None:
         """The state was lost, or is on another machine. The pull request holds what is still needed."""

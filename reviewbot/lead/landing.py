@@ -2,17 +2,15 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle
 from typing import Any
 
 from reviewbot.core.errors import IncompleteError
+from reviewbot.core.report import GATE
 from reviewbot.core.text import one_line
-from reviewbot.git import branches, commits
-from reviewbot.git.branches import Worktree
-from reviewbot.git.repo import GitError
+from reviewbot.git import commits
 from reviewbot.github import intent, merging
 from reviewbot.github.client import GitHubError
 from reviewbot.github.collect import Options
@@ -47,8 +45,6 @@ class Landing:
         while not self._read().merged_at:
             self._respond()
             work.push()
-            if failure := work.failing_check():
-                raise StoppedError(failure, hint=f"commit a fix in {work.worktree.path}, and run it again")
             self._await_head()
             result = self._review()
             if {result.head, self._read().head.sha} != {work.worktree.head}:
@@ -67,6 +63,8 @@ class Landing:
                 if it.answer
             ]
             report = result.report.model_copy(update={"notes": result.report.notes + answers})
+            # So that it offers no `walk` or `dismiss`, which act on the user's own branch.
+            report.metadata = report.metadata.model_copy(update={"variant": GATE})
             remedy = f"answer or waive the findings at {state.url}, or push a fix, and run it again; {RETRY}"
             if work.crew.passes(work.folder, "pull request gate", report, state.responses, remedy):
                 state.passed = result.head
@@ -94,9 +92,7 @@ class Landing:
     def _doubters(self) -> dict[str, Any]:
         """The reviewers go to other engines than the developer's, unless the settings place them."""
         roster = self.work.crew.roster
-        others = roles.others(
-            roster, self.work.state.developer or roles.seats(roster, "developer")[0].engine.name
-        )
+        others = roster.others(self.work.state.developer or roles.seats(roster, "developer")[0].engine.name)
         free = [role for role in ("direct", "indirect", "deep") if role not in roster.settings.roles]
         return dict(zip(free, cycle(others)))
 
@@ -130,14 +126,15 @@ class Landing:
         work.save()
 
     def merge(self) -> None:
-        for _ in range(ROUNDS):
-            if self._merged():
-                self._clean_up()
-                return
-            self.work.crew.site.say("The branch or its base has moved, so the gate runs again.")
+        work, moves = self.work, 0
+        while not self._merged():
+            if (moves := moves + 1) > ROUNDS:
+                raise _restless()
+            work.crew.site.say("The branch or its base has moved, so the gate runs again.")
             self.gate()
-            self.work.save()
-        raise _restless()
+            work.save()
+        work.crew.site.tracker.close(work.state.number)
+        work.tidy(self._pull.read().head.sha)
 
     def _merged(self) -> bool:
         """False where the head is no longer the commit that passed."""
@@ -190,10 +187,10 @@ class Landing:
         return {pull.head.sha, self.work.worktree.head} != {self.work.state.passed}
 
     def _settled(self) -> MergeablePull:
-        """Waits until the passed commit's checks are green, or until that no longer matters."""
+        """Waits until the passed commit's checks are green and no other begins, or until that is moot."""
         site, state = self.work.crew.site, self.work.state
-        patience = self.work.crew.workspace.config.settings.lead.checks_timeout
-        deadline, pause, said = time.monotonic() + patience, 0.5, ""
+        settings = self.work.crew.workspace.config.settings.lead
+        deadline, pause, said = time.monotonic() + settings.checks_timeout, 0.5, ""
         while not ((pull := self._read()).merged_at or self._has_moved(pull) or pull.mergeable is False):
             checks = merging.checks(site.client, state.passed)
             if checks.failed:
@@ -202,11 +199,18 @@ class Landing:
                     hint=f"rerun them at {state.url}, or push a fix; then run it again",
                 )
             if not checks.pending and pull.mergeable:
-                break
+                if state.quiet == state.passed or not settings.checks_quiet:
+                    break
+                # GitHub lists no check before it begins, be it a slow service's or one that follows another.
+                site.say(f"Waiting {settings.checks_quiet:g} s, in case a check begins late.")
+                time.sleep(settings.checks_quiet)
+                state.quiet = state.passed
+                continue
+            state.quiet = "" if checks.pending else state.quiet
             awaited = one_line(", ".join(checks.pending), 200) or "GitHub's test merge"
             if time.monotonic() >= deadline:
                 raise IncompleteError(
-                    f"still waiting for {awaited} after {patience:g} s",
+                    f"still waiting for {awaited} after {settings.checks_timeout:g} s",
                     hint="run it again; lead.checks_timeout allows more",
                 )
             if awaited != said:
@@ -225,19 +229,6 @@ class Landing:
         if pull.base.ref != state.base and not pull.closed:
             raise StoppedError(f"{state.url} no longer leads into {state.base}", hint="change its base back")
         return pull
-
-    def _clean_up(self) -> None:
-        """Keeps whatever was not merged."""
-        site, state, merged = self.work.crew.site, self.work.state, self._pull.read().head.sha
-        site.tracker.close(state.number)
-        with suppress(GitError):  # GitHub may be deleting it too.
-            site.branch(state.branch).delete(merged)
-        worktree, tip = Worktree(site.repo, state.branch), branches.tip(site.repo, state.branch)
-        if worktree.edits() or (tip and tip != state.passed and not commits.contains(site.repo, merged, tip)):
-            site.say(f"{worktree.path} holds work that was not merged, so it stays.")
-        else:
-            worktree.remove()
-            branches.delete(site.repo, state.branch)
 
 
 def _restless() -> IncompleteError:

@@ -15,6 +15,7 @@ from reviewbot.core.errors import ExitCode
 from reviewbot.core.model import Model
 from reviewbot.core.text import one_line
 from reviewbot.github import markers
+from reviewbot.github.client import GitHubError
 from reviewbot.github.issues import Issue, Milestone
 from reviewbot.lead.site import Site
 from reviewbot.lead.state import STEPS
@@ -51,19 +52,20 @@ def _standing(site: Site, issue: Issue, known: dict[int, Issue]) -> Standing:
     standing.milestone = issue.milestone.title if issue.milestone else None
     standing.pull_request = state.url or None
     step = f"step {state.done + 1}, {STEPS[state.done].name}" if state.done < len(STEPS) else ""
+    reopened = not step and issue.is_reopened
     if site.issue_folder(issue.number).is_busy:
         standing.status, standing.detail = "running", step
-    elif not step and issue.is_reopened:
-        standing.detail = "reopened"
-    elif issue.state != "open" or not step:
+    elif issue.state != "open" or not (step or reopened):
         standing.status, standing.detail = "done", state.url
     elif state.stopped:
         standing.status, standing.detail = "stopped", f"{step}: {state.stopped}"
-    elif state.done:
+    elif state.done and not reopened:
         standing.detail = f"resumes at {step}"
     elif blockers := site.tracker.waits_for(issue, known):
         standing.status, standing.waits_for = "waiting", [it.number for it in blockers]
         standing.detail = f"for {', '.join(f'#{number}' for number in standing.waits_for)}"
+    elif reopened:
+        standing.detail = "reopened"
     return standing
 
 
@@ -84,7 +86,7 @@ class Foreman:
 
     def run(self) -> tuple[list[Standing], ExitCode]:
         try:
-            while self._is_under_way(board := standings(self.site, self.milestone)):
+            while self._is_under_way(board := self._board()):
                 self._await_one()
         finally:
             for process in self._running.values():
@@ -96,6 +98,17 @@ class Foreman:
         # An issue that had no turn waits for one that is stopped, or is outside the milestone.
         codes = {self._codes[number] for number in left if number in self._codes}
         return board, ExitCode.BLOCKED if ExitCode.BLOCKED in codes or not codes else ExitCode.INCOMPLETE
+
+    def _board(self) -> list[Standing]:
+        """Where GitHub fails to answer, the issues that are running go on."""
+        while True:
+            try:
+                return standings(self.site, self.milestone)
+            except GitHubError as error:
+                if not self._running:
+                    raise
+                self.site.say(f"No further issue starts until the next one ends: {error}")
+                self._await_one()
 
     def _is_under_way(self, board: list[Standing]) -> bool:
         """Starts what can be started."""

@@ -27,8 +27,3 @@ def save(path: Path, markdown: str, title: str, library: Library) -> None:
 def save_verdict(path: Path, report: Report, library: Library) -> None:
     write_atomic(path, formats.render(report, "markdown", library))
     write_atomic(path.with_suffix(".html"), html.render(report, library))
-
-
-def for_terminal(report: Report) -> Report:
-    """Without a head, the terminal offers no `walk` or `dismiss`, which act on the user's own branch."""
-    return report.model_copy(update={"metadata": report.metadata.model_copy(update={"head": ""})})

@@ -51,8 +51,8 @@ class Posts:
 
     def text(self, name: str, limit: int = _FIELD, /, **values: object) -> str:
         def safe(text: str) -> str:
-            cut = text if len(text) <= limit else f"{text[:limit]}…"
-            return _CLOSING.sub(rf"\g<0>{BREAK}", self.masker.mask(cut))
+            masked = self.masker.mask(text)
+            return _CLOSING.sub(rf"\g<0>{BREAK}", masked if len(masked) <= limit else f"{masked[:limit]}…")
 
         return self.library.render(
             f"reports/lead-{name}.md.j2",

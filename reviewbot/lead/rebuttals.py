@@ -1,7 +1,7 @@
 """Answers to a gate's findings: as an agent gives them, and as a person writes them in a file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from reviewbot.core.errors import ReviewbotError
@@ -46,23 +46,28 @@ def read(path: Path) -> dict[str, str]:
     if path.suffix.lower() == ".json" or is_yaml_name(path.name):
         return _of_data(parse_data(text, str(path)), path)
     _, *pieces = _HEADING.split(text)
-    answers: dict[str, str] = {}
-    for name, answer in zip(map(finding_id, pieces[::2]), pieces[1::2], strict=True):
-        answers[name] = f"{answers.get(name, '')}\n{answer}".strip()
-    return answers or {TO_ALL: text}
+    return _joined(zip(pieces[::2], pieces[1::2], strict=True)) or {TO_ALL: text}
 
 
 def _of_data(data: object, path: Path) -> dict[str, str]:
     if isinstance(data, dict):
         data = [data] if "id" in data else data.get("rebuttals", data)
-    if isinstance(data, list) and all(isinstance(it, dict) and "id" in it for it in data):
-        data = {str(it["id"]): it for it in data}
-    if not data or not isinstance(data, dict):
-        raise ReviewbotError(f"{path} holds no answer with an `id`", hint=_FORM)
-    return {finding_id(str(name)): _as_text(answer) for name, answer in data.items()}
+    if data and isinstance(data, list) and all(isinstance(it, dict) and "id" in it for it in data):
+        return _joined((it["id"], it) for it in data)
+    if data and isinstance(data, dict):
+        return _joined(data.items())
+    raise ReviewbotError(f"{path} holds no answer with an `id`", hint=_FORM)
+
+
+def _joined(written: Iterable[tuple[object, object]]) -> dict[str, str]:
+    answers: dict[str, str] = {}
+    for key, answer in written:
+        name = finding_id(str(key))
+        answers[name] = f"{answers.get(name, '')}\n{_as_text(answer)}".strip()
+    return answers
 
 
 def _as_text(answer: object) -> str:
     if isinstance(answer, Mapping):
-        return "\n\n".join(f"{key}: {value}" for key, value in answer.items() if key != "id")
-    return str(answer)
+        return "\n\n".join(f"{key}: {value}" for key, value in answer.items() if key != "id" and value)
+    return str(answer or "")

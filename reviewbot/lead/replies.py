@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from reviewbot.core.findings import AnyCase, Filled, Lenient
 from reviewbot.lead.rebuttals import Rebuttal
-from reviewbot.lead.split import Item, Texts
+from reviewbot.lead.split import Item, Scope, Texts, misplaced
 
 
 def _keyed(key: str) -> BeforeValidator:
@@ -19,16 +19,21 @@ def _keyed(key: str) -> BeforeValidator:
     return BeforeValidator(read)
 
 
+def _whole(issue: object) -> object:
+    """The draft is written from the model, so an ignored key would be gone before the gate saw it."""
+    for key, remedy in misplaced(issue) if isinstance(issue, dict) else ():
+        raise ValueError(f"it has the key {key!r}; {remedy}")
+    return issue
+
+
 class SplitReply(Lenient):
-    issues: list[Item] = Field(min_length=1)
+    issues: list[Annotated[Item, BeforeValidator(_whole)]] = Field(min_length=1)
     title: str = ""
     rebuttals: list[Rebuttal] = Field(default_factory=list)
 
 
-class FenceReply(Lenient):
+class FenceReply(Scope):
     must: Texts
-    must_not: Texts = Field(default_factory=list)
-    order: Texts = Field(default_factory=list)
 
 
 class PlanReply(Lenient):

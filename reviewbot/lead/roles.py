@@ -27,11 +27,5 @@ ROLES = {
 def seats(roster: Roster, role: str, author: str = "") -> list[Seat]:
     """With an `author`, the role doubts that engine's work, and so goes to another where there is one."""
     usual = ROLES[role].vendor
-    doubters = others(roster, author) if author else []
+    doubters = roster.others(author) if author else []
     return roster.seats(role, "strong", prefer=usual if usual in doubters or not doubters else doubters[0])
-
-
-def others(roster: Roster, author: str) -> list[str]:
-    return list(
-        dict.fromkeys(name for name, _ in roster.choices if name.lower() != author.partition(":")[0].lower())
-    )

@@ -59,7 +59,11 @@ class _AnyKeyCase(Lenient):
     @model_validator(mode="before")
     @classmethod
     def _folded(cls, data: object) -> object:
-        return cls.respelled(data) if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        if len(folded := cls.respelled(data)) < len(data):
+            raise ValueError("has one key in two spellings")
+        return folded
 
     @classmethod
     def respelled(cls, data: dict[Any, Any]) -> dict[Any, Any]:
@@ -114,20 +118,21 @@ def parse(text: str, name: str) -> Split:
         problems = (_explain(it["loc"], it["type"], it["msg"], data, text) for it in error.errors()[:5])
         raise ReviewbotError(f"{name}: {'; '.join(problems)}", hint=_FORM) from None
     for position, written in enumerate(Split.respelled(data)["issues"]):
-        for key, remedy in _misplaced(Item.respelled(written)):
+        for key, remedy in misplaced(written):
             place = _place(("issues", position), data, text)
             raise ReviewbotError(f"{name}: {place} has the key {key!r}", hint=remedy)
     return split
 
 
-def _misplaced(issue: dict[Any, Any]) -> Iterator[tuple[object, str]]:
+def misplaced(written: dict[Any, Any]) -> Iterator[tuple[object, str]]:
     """Unknown keys are ignored, except where a dependency or a fence would be lost."""
+    issue = Item.respelled(written)
     for key in (key for key in issue if key not in Item.model_fields):
         if re.match(r"(?i)dep(?!art|loy)|blocked|needs$|requires$|after$", str(key)):
             yield key, "write it `depends_on`"
         elif re.match(r"(?i)must", str(key)):
             yield key, "indent it under `scope`"
-    for key in Scope.respelled(issue.get("scope") or {}):
+    for key in Scope.respelled(scope) if isinstance(scope := issue.get("scope"), dict) else ():
         if key not in Scope.model_fields:
             yield key, "`scope` has `must`, `must_not` and `order`"
 
@@ -194,7 +199,7 @@ def _explain(path: Sequence[int | str], kind: str, message: str, data: Any, text
         "string_too_short": "is empty",
         "too_short": "is empty",
     }
-    return f"{_place(path, data, text)} {wrong.get(kind, message)}"
+    return f"{_place(path, data, text) or 'it'} {wrong.get(kind, message.removeprefix('Value error, '))}"
 
 
 def _place(path: Sequence[int | str], data: Any, text: str) -> str:

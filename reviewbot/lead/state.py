@@ -70,6 +70,8 @@ class Build(Model):
     """The developer's work on one task: the issue, or a round's fixes."""
 
     tries: int = 0
+    # `--retry` raises it.
+    limit: int = ROUNDS
     # Why the last try was not enough.
     setback: str = ""
 
@@ -108,11 +110,15 @@ class IssueState(Model):
     # The issues for problems outside the fence, by their marker's key.
     filed: dict[str, int] = Field(default_factory=dict)
     pull: int = 0
+    # The pull request that was merged before the issue was reopened.
+    superseded: int = 0
     url: str = ""
     responses: int = 0
     response: Response | None = None
     # The commit that the pull request gate passed.
     passed: str = ""
+    # The commit whose checks were all green, and on which the wait for late ones is over.
+    quiet: str = ""
 
     @property
     def branch(self) -> str:

@@ -1,6 +1,7 @@
 """One issue's state, worktree and developer: what its steps share."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -9,16 +10,16 @@ from reviewbot.core.errors import IncompleteError
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.text import one_line, show_path
-from reviewbot.git import commits, history
+from reviewbot.git import branches, commits, history
 from reviewbot.git.branches import Worktree
-from reviewbot.git.repo import path_name
+from reviewbot.git.repo import GitError, path_name
 from reviewbot.github.issues import Issue
 from reviewbot.github.markers import Stamp
 from reviewbot.lead import fence, roles
 from reviewbot.lead.crew import RETRY, Crew, told
 from reviewbot.lead.documents import read_text
 from reviewbot.lead.replies import Problem
-from reviewbot.lead.state import ROUNDS, Build, Folder, IssueState, StoppedError
+from reviewbot.lead.state import Build, Folder, IssueState, StoppedError
 from reviewbot.team.check import GRANT_HINT, Check
 from reviewbot.team.writer import Job, write
 
@@ -26,6 +27,7 @@ PLAN = "plan.md"
 # An issue's text could otherwise have an agent fill the tracker.
 MAX_FILED = 5
 _SEARCHED = 1_000
+_UNCHANGED = "Nothing was changed."
 
 
 @dataclass
@@ -66,14 +68,18 @@ class Work:
     def build(self, findings: Sequence[Finding] = ()) -> None:
         """Has the issue built, or these findings fixed, until the fence holds and the check passes."""
         progress = self.state.build
-        while not progress.tries or (setback := progress.setback or self._shortfall()):
-            if progress.tries >= ROUNDS:
+        while True:
+            base = self._inside_fence()
+            setback = progress.setback or (self._shortfall(base) if progress.tries else "")
+            if progress.tries and not setback:
+                break
+            if progress.tries >= progress.limit:
                 progress.setback = ""  # The next run judges the branch as the user leaves it.
                 raise StoppedError(
-                    f"the developer has had {ROUNDS} tries. {setback}",
+                    f"the developer has had {progress.tries} tries. {setback}",
                     hint=f"commit a fix in {self.worktree.path} and run it again, {RETRY}",
                 )
-            self._write(findings, setback if progress.tries else "")
+            self._write(findings, setback)
         self.state.build = Build()
 
     def _write(self, findings: Sequence[Finding], setback: str) -> None:
@@ -83,33 +89,41 @@ class Work:
         subject = "Answer the review" if findings else crew.posts.title(state.title)
         message = f"{subject}\n\nFor issue #{state.number}."
         prompt = crew.prompt("developer", **self.brief, findings=told(findings), setback=setback)
-        job = Job("developer", "developer", prompt, message, roles.seats(crew.roster, "developer"))
+        refused: list[str] = []
+
+        def sift(tree: str) -> str:
+            tree, refused[:] = fence.trim(worktree.repo, parent, tree, self.must_not)
+            return tree
+
+        job = Job("developer", "developer", prompt, message, roles.seats(crew.roster, "developer"), sift=sift)
         written = crew.run(self.folder, "developer", lambda runner: write(runner, worktree, job))
         if written.error and not written.refused:
             raise IncompleteError(f"the developer failed. {written.error}", hint="run it again to go on")
-        refused = fence.trim(worktree, self.fork_point(), parent, self.must_not, message)
         state.build.tries += 1
-        state.build.setback = written.error or ""
-        # It is told once. If it insists, the check and the reviewers judge what is left.
+        idle = findings and not written.commit and state.build.tries == 1
+        state.build.setback = written.error or (_UNCHANGED if idle else "")
+        # Of either it is told once. If it insists, the check and the reviewers judge what is left.
         if set(refused) - set(state.refused):
             state.build.setback = f"The edits to {_paths(refused)} are outside the fence, and were undone."
         state.developer, state.refused = written.engine, sorted({*state.refused, *refused})
         state.summaries.append("\n".join([written.summary, *(f"Left out: {it}" for it in written.left_out)]))
         self.save()
 
-    def _shortfall(self) -> str:
-        base, repo = self.fork_point(), self.crew.site.repo
-        if not commits.changes(repo, base, self.worktree.head):
-            return "Nothing was changed."
-        return self.trespass(base) or self.failing_check()
+    def _shortfall(self, base: str) -> str:
+        changed = commits.changes(self.crew.site.repo, base, self.worktree.head)
+        return self._failing_check() if changed else _UNCHANGED
 
-    def trespass(self, base: str) -> str:
-        beyond = fence.crossed(self.crew.site.repo, base, self.worktree.head, self.must_not)
-        return (
-            f"The branch changes {_paths(list(map(path_name, beyond)))}, outside the fence." if beyond else ""
-        )
+    def _inside_fence(self) -> str:
+        """Returns the fork point. The developer's edits are trimmed, so a trespass is a person's."""
+        base = self.fork_point()
+        if beyond := fence.crossed(self.crew.site.repo, base, self.worktree.head, self.must_not):
+            raise StoppedError(
+                f"the branch changes {_paths(list(map(path_name, beyond)))}, outside the fence",
+                hint=f"revert that in {self.worktree.path}, commit, and run it again",
+            )
+        return base
 
-    def failing_check(self) -> str:
+    def _failing_check(self) -> str:
         if (check := self.check) is None:
             self.state.checked = None
             return ""
@@ -127,10 +141,9 @@ class Work:
         remote = self.crew.site.branch(self.state.branch)
         if (theirs := remote.tip()) and theirs != self.worktree.head:
             self.take_in(remote.fetch(), "the commits that were pushed to the branch")
-        if trespass := self.trespass(self.fork_point()):
-            raise StoppedError(
-                trespass, hint=f"revert that in {self.worktree.path}, commit, and run it again"
-            )
+        self._inside_fence()
+        if failure := self._failing_check():
+            raise StoppedError(failure, hint=f"commit a fix in {self.worktree.path}, and run it again")
         if theirs != self.worktree.head:
             remote.push(self.worktree.head)
 
@@ -143,11 +156,24 @@ class Work:
                 hint=f"run `git merge {commit[:12]}` in {self.worktree.path}, commit, and run it again",
             ) from None
 
+    def tidy(self, merged: str) -> None:
+        """Removes the worktree and both branches, but keeps whatever is not in the commit that was merged."""
+        site, state = self.crew.site, self.state
+        with suppress(GitError):  # GitHub may be deleting it too.
+            site.branch(state.branch).delete(merged)
+        worktree, tip = Worktree(site.repo, state.branch), branches.tip(site.repo, state.branch)
+        if worktree.edits() or (tip and tip != state.passed and not commits.contains(site.repo, merged, tip)):
+            site.say(f"{worktree.path} holds work that was not merged, so it stays.")
+        else:
+            worktree.remove()
+            branches.delete(site.repo, state.branch)
+
     def file(self, problems: Sequence[Problem]) -> None:
         """Each becomes an issue, once. It is known by its file, since its words may differ next time."""
         for position, problem in enumerate(problems):
             rank = sum(it.file == problem.file for it in problems[:position])
-            self.file_as(digest(problem.file, rank), problem)
+            # A reopened issue has a new report, whose problems are its own.
+            self.file_as(digest(problem.file, rank, *filter(None, [self.state.superseded])), problem)
 
     def file_as(self, name: str, problem: Problem) -> None:
         state, posts, tracker = self.state, self.crew.posts, self.crew.site.tracker

@@ -1,6 +1,8 @@
 """From a requirement to merged pull requests."""
 
 from tests.lead.shop import CARDS, PLAN, THREE_PARTS, claim, doubt, home, item, lose_state, rule, usual
+from tests.support.project import REVIEWBOT
+from tests.support.terminal import terminal
 
 REQUIREMENT = "Customers can pay with gift cards"
 ISSUES = [
@@ -111,6 +113,17 @@ def test_a_requirement_becomes_three_merged_pull_requests(project, github, agent
     assert (
         len(project.git("worktree", "list").split("\n")) == 1 and project.git("status", "--porcelain") == ""
     )
+
+
+def test_a_draft_that_is_edited_at_the_question_is_gated_again(project, github, agents):
+    agents.says(rules=[rule("splitter", json={"issues": ISSUES[:1]})])
+    with terminal(project, REVIEWBOT, "lead", "epic", REQUIREMENT) as screen:
+        screen.wait_for("[y/N]")
+        [draft] = home(project).glob("epic-*/issues.yaml")
+        draft.write_text(draft.read_text().replace("Card balances", "Card limits"))
+        screen.press("y", "Enter", "y", "Enter")
+        screen.wait_for("exit=0")
+    assert github.issue(1)["title"] == "Card limits" and "Card limits" in agents.prompt("decomposition_gate")
 
 
 def test_an_epic_creates_nothing_twice_through_failures_and_lost_state(project, github, agents):

@@ -22,6 +22,9 @@ def crossed(project, base, *must_not):
         ("Don\u2019t touch the billing/ folder", "billing/rates.py"),
         ("Anything under `billing/`.", "billing/rates.py"),
         ('"tax.py"', "tax.py"),
+        ("Do not touch billing/ (another team) or tax.py (generated)", "tax.py"),
+        ("{src,lib}/*.{yml,yaml}", "lib/a.yml"),
+        ("app/[id]/*.{ts,tsx}", "app/[id]/page.tsx"),
         ("결제/", unicodedata.normalize("NFD", "결제/a.py")),
     ],
 )

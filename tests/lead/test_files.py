@@ -8,12 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.lead import fence, pages, plans, rebuttals, split
+from reviewbot.core.settings import Settings
+from reviewbot.lead import fence, pages, plans, rebuttals, roles, split
 from reviewbot.lead.documents import read_text
 from reviewbot.lead.posts import Posts
+from reviewbot.lead.replies import FenceReply, SplitReply
 from reviewbot.masking.masker import Masker
+from reviewbot.runner.roster import Roster
 from reviewbot.storage.library import Library
 from tests.support.github_lead import CLOSING
+from tests.support.secrets import GITHUB
 
 YAML = """\
 requirement: 상품권
@@ -160,6 +164,28 @@ def test_rebuttals_are_read_in_any_form(tmp_path, name, text):
     answers = rebuttals.read(tmp_path / name)
     assert list(answers) == ["CR-001", "CR-002"]
     assert "First." in answers["CR-001"] and "Second." in answers["CR-002"]
+
+
+def test_answers_with_one_id_are_joined_and_an_empty_one_is_none(tmp_path):
+    (path := tmp_path / "a.yaml").write_text("1: First.\nCR-001: Second.\nCR-002:\n")
+    assert rebuttals.read(path) == {"CR-001": "First.\nSecond.", "CR-002": ""}
+
+
+def test_no_spelling_of_a_key_loses_a_dependency_or_a_fence():
+    assert FenceReply.model_validate({"must": "x", "mustNot": "billing/"}).must_not == ["billing/"]
+    with pytest.raises(ValueError, match="depends_on"):
+        SplitReply.model_validate({"issues": [{"id": "b", "title": "B", "dependencies": ["a"]}]})
+    with pytest.raises(ReviewbotError, match=r"issues\[0\].* has one key in two spellings"):
+        split.parse("requirement: R\nissues: [{id: b, title: B, dependsOn: [a], depends_on: []}]", "a.yaml")
+
+
+def test_an_engine_that_is_reserved_for_one_role_doubts_no_other():
+    roster = Roster(Settings(), {}, [("claude", None), ("openai", None)], _reserved={"openai"})
+    assert roles.seats(roster, "plan_gate", author="claude")[0].engine.name == "claude"
+
+
+def test_a_secret_is_masked_before_a_post_is_cut(scanner):
+    assert GITHUB[:12] not in Posts(Library(), Masker(scanner, {})).text("milestone", 30, requirement=GITHUB)
 
 
 def test_a_fence_finds_its_paths_and_cannot_be_reopened():

@@ -92,6 +92,21 @@ def test_a_confirmed_finding_blocks_though_misquoted_and_a_plan_cannot_vouch_for
     assert answered.code == 1 and "Point to the code" in answered.json["notes"][0]
 
 
+def test_a_comparator_cannot_clear_a_plan_with_the_plan(project, agents):
+    circular = {"verdict": "rejected", "file": "plan.md", "quote": WRONG["quote"]}
+    agents.says(rules=[doubt("plan_gate", WRONG)], rulings={WRONG["title"]: circular})
+    project.write({"plan.md": PLAN})
+    assert gate(project, "plan", "plan.md").code == 1
+
+
+def test_a_secret_that_a_plan_repeats_is_in_no_report(project, agents):
+    value = "q8Zr4Lw2" + "Xn7Vb1Kp5Ty9Hd3M"
+    project.commit({".env": f"DB_PASSWORD={value}\n"})
+    project.write({"plan.md": f"See cart.py:12; staging uses {value}\n"})
+    blocked = gate(project, "plan", "plan.md")
+    assert blocked.code == 1 and value not in blocked.out
+
+
 def test_a_gates_report_is_no_review_of_code(project, agents):
     project.write({"plan.md": "Change cart.py:42."})
     blocked = project.run("gate", "plan", "plan.md")

@@ -97,6 +97,7 @@ def test_gates_that_never_pass_stop_after_three_rounds(project, github, agents):
     assert (
         stopped.code == 1 and "A card may be None" in stopped.out and "Nothing rules None out." in stopped.out
     )
+    assert "reviewbot dismiss" not in stopped.out and "reviewbot walk" not in stopped.out
     [pull] = github.pulls.values()
     assert agents.roles.count("responder") == 2 and len(pull.replies(pull.threads[0])) == 4
     agents.forget(), github.writes()
@@ -160,11 +161,6 @@ def test_a_conflict_and_a_push_across_the_fence_stop_the_merge(project, github, 
     assert lead(project, "--merge").code == 0
     assert github.git("show", "main:cards.py", "main:billing.py") == f"{CARDS}RATE = 20"
 
-    github.issue(1).update(state="open", state_reason="reopened")
-    agents.says(rules=usual(rule("developer", files={"more.py": "MORE = 1\n"})))
-    assert lead(project, "--merge").code == 0
-    assert [bool(pull.merged_at) for pull in github.pulls.values()] == [True, True]
-
 
 @pytest.mark.usefixtures("bubblewrap")
 def test_nothing_is_pushed_until_the_projects_check_passes(project, github, agents):
@@ -175,7 +171,8 @@ def test_nothing_is_pushed_until_the_projects_check_passes(project, github, agen
 
     workflow = {".github/workflows/ci.yml": "on: push\n"}
     agents.says(rules=usual(rule("developer", files={"cards.py": f"LIMIT = 5\n{CARDS}", **workflow})))
-    assert lead(project, *check, "--retry").code == 0
+    agents.forget()
+    assert lead(project, *check, "--retry").code == 0 and "No limit" in agents.calls[0]["prompt"]
     assert ".github" not in github.git("ls-tree", "--name-only", "main")
     assert "passed before the pull request was opened" in github.pulls[3].body
 
@@ -201,6 +198,41 @@ def test_a_rule_that_appears_while_the_user_decides_is_not_bypassed(project, git
     github.before("GET .*/check-runs", lambda: setattr(github, "needs_approval", True))
     stopped = lead(project, "--merge")
     assert stopped.code == 1 and "is blocked" in stopped.err and not github.pulls[3].merged_at
+
+
+def test_a_check_that_begins_late_is_waited_for(project, github):
+    project.configure(lead={"checks_quiet": 0.1})
+    late = {"name": "tests", "status": "completed", "conclusion": "failure"}
+    for _ in range(2):  # It is in neither of the first two listings.
+        github.before("GET .*/check-runs", lambda: None)
+    github.before("GET .*/check-runs", lambda: github.check_runs.append(late))
+    stopped = lead(project, "--merge")
+    assert stopped.code == 1 and "begins late" in stopped.err and not github.pulls[3].merged_at
+
+
+def test_a_branch_that_is_behind_takes_in_its_base_and_is_reviewed_again(project, github):
+    github.needs_base = True
+    github.before("POST .*/pulls$", lambda: github.someone_commits("main", {"news.py": "NEWS = 1\n"}))
+    merged = lead(project, "--merge")
+    assert merged.code == 0 and merged.err.count("pull request gate passed") == 2
+    [head] = (call.body["sha"] for call in github.calls if call.path.endswith("/merge"))
+    assert github.git("show", f"{head}:news.py") == "NEWS = 1"
+
+
+def test_a_new_beginning_builds_on_no_rejected_work_and_follows_a_persons_merge(project, github, agents):
+    assert lead(project).code == 3
+    (pull := github.pulls[3]).state = "closed"
+    (home(project) / "issue-1/state.json").rename(kept := project.folder / "state.json")
+    stopped = lead(project, "--merge")
+    assert stopped.code == 1 and f"git branch -D {BRANCH}" in stopped.err and list(github.pulls) == [3]
+    assert "closed without a merge" in state(project)["stopped"]
+
+    kept.rename(home(project) / "issue-1/state.json")
+    pull.merged_at = "2026-01-01T00:00:00Z"
+    github.someone_commits("main", {"cards.py": CARDS})
+    github.issue(1)["state_reason"] = "reopened"
+    agents.says(rules=usual(rule("developer", files={"more.py": "MORE = 1\n"})))
+    assert lead(project, "--merge").code == 0 and github.git("show", "main:more.py") == "MORE = 1"
 
 
 def test_a_pull_request_that_was_merged_after_a_crash_is_not_opened_again(project, github):

@@ -20,7 +20,10 @@ class LeadGitHub(GitHub):
         self.check_runs = []
         # A rule that is not met. An administrator's merge goes through all the same.
         self.needs_approval = False
+        # The rule that a branch must hold its base's last commit.
+        self.needs_base = False
         self.git("config", "receive.denyNonFastForwards", "true")
+        project.configure(lead={"checks_quiet": 0})
 
     def issue(self, number):
         return find(self.issues, number=number)
@@ -133,6 +136,9 @@ def get_pull(github, call, pull_number):
         return described
     clean = bool(github.merged_tree(github.pull(pull_number)))
     state = "dirty" if not clean else "blocked" if github.needs_approval else "clean"
+    pull = github.pull(pull_number)
+    if state == "clean" and github.needs_base and github.git("rev-list", f"{pull.head}..{pull.base}"):
+        state = "behind"
     return described | {"mergeable": clean, "mergeable_state": state, "draft": False}
 
 
