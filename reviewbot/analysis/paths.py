@@ -34,7 +34,7 @@ def is_test(path: str) -> bool:
 @lru_cache(maxsize=256)
 def is_fixture(path: str) -> bool:
     """Input for a test or a project generator, whose errors may be the point."""
-    return bool(_FIXTURE.search(path)) and not re.search(r"/(test_[^/]*|[^/]*_test|conftest)\.py$", path)
+    return bool(_FIXTURE.search(path)) and not re.search(r"/(test_[^/]*|conftest)\.py$", path)
 
 
 def is_unshipped(path: str) -> bool:
