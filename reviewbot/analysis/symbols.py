@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ast_grep_py import SgNode
 
 from reviewbot.analysis.languages import language_of
-from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
+from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, lines_of, parse, text_of
 
 _JS_FUNCTIONS = "function_declaration generator_function_declaration method_definition"
 _JS_VALUES = "arrow_function function_expression generator_function class"
@@ -109,11 +109,10 @@ def outline(path: str, text: str) -> tuple[Definition, ...]:
 def _lines(node: SgNode) -> range:
     if (parent := node.parent()) and parent.kind() in _WRAPPERS:
         node = parent
-    end = node.range().end
+    stop = lines_of(node).stop
     while (previous := node.prev()) and previous.kind() in _DECORATORS:
         node = previous
-    # A macro's node takes in its line break.
-    return range(node.range().start.line + 1, end.line + (2 if end.column else 1))
+    return range(lines_of(node).start, stop)
 
 
 def _named(node: SgNode, language: str) -> tuple[str, SgNode]:
@@ -128,9 +127,9 @@ def _named(node: SgNode, language: str) -> tuple[str, SgNode]:
         name = _name_node(node, language)
         return name.text().strip("`") if name else "constructor", node
     if node.kind() == "impl_item":
-        words = re.findall(r"\w+", _TYPE_ARGUMENTS.sub("", _field(node, "type")))
+        words = re.findall(r"\w+", _TYPE_ARGUMENTS.sub("", text_of(node, "type")))
         return words[-1] if words else "", node
-    return _field(node, "name").replace("::", "."), node
+    return text_of(node, "name").replace("::", "."), node
 
 
 def _name_node(node: SgNode, language: str) -> SgNode | None:
@@ -140,18 +139,13 @@ def _name_node(node: SgNode, language: str) -> SgNode | None:
     return next((c for c in node.children() if c.kind() in ("simple_identifier", "type_identifier")), None)
 
 
-def _field(node: SgNode, name: str) -> str:
-    child = node.field(name)
-    return child.text() if child else ""
-
-
 def _go_name(node: SgNode) -> str:
     if node.kind() == "func_literal":
         values = node.parent()
         spec = values.parent() if values else None
-        return _field(spec, "name") if spec and spec.kind() == "var_spec" else ""
-    receiver = re.findall(r"\w+", _TYPE_ARGUMENTS.sub("", _field(node, "receiver")))
-    return ".".join([*receiver[-1:], _field(node, "name")])
+        return text_of(spec, "name") if spec and spec.kind() == "var_spec" else ""
+    receiver = re.findall(r"\w+", _TYPE_ARGUMENTS.sub("", text_of(node, "receiver")))
+    return ".".join([*receiver[-1:], text_of(node, "name")])
 
 
 def _is_macro_class(node: SgNode) -> bool:
@@ -162,37 +156,37 @@ def _is_macro_class(node: SgNode) -> bool:
 
 def _c_name(node: SgNode) -> str:
     if node.kind() == "preproc_function_def":
-        return _field(node, "name")
+        return text_of(node, "name")
     if node.kind() != "function_definition":
         if not node.field("body"):
             return ""
         parent = node.parent()
-        alias = _field(parent, "declarator") if parent and parent.kind() == "type_definition" else ""
-        return _TYPE_ARGUMENTS.sub("", _field(node, "name")) or alias
+        alias = text_of(parent, "declarator") if parent and parent.kind() == "type_definition" else ""
+        return _TYPE_ARGUMENTS.sub("", text_of(node, "name")) or alias
     if _is_macro_class(node):
-        return _field(node, "declarator")
+        return text_of(node, "declarator")
     declarator = node.field("declarator")
     function = declarator.find(kind="function_declarator") if declarator else None
     if not function:
         return ""
-    name = "".join(_field(function, "declarator").split())
+    name = "".join(text_of(function, "declarator").split())
     if name.isupper() and not node.field("type"):
         # A macro such as TEST(Cart, Total) is told from its neighbours by its arguments.
-        return ".".join([name, *re.findall(r"\w+", _field(function, "parameters"))])
+        return ".".join([name, *re.findall(r"\w+", text_of(function, "parameters"))])
     return name if "operator" in name else _TYPE_ARGUMENTS.sub("", name)
 
 
 def _script_name(node: SgNode) -> tuple[str, SgNode]:
     whole = node
-    name = _field(node, "name")
+    name = text_of(node, "name")
     if node.kind() in _JS_VALUES.split() and (binder := _binder(node)):
-        name, whole = _field(binder, _BINDERS[binder.kind()]), binder
+        name, whole = text_of(binder, _BINDERS[binder.kind()]), binder
     holder = whole.parent()
     if name and holder and holder.kind() == "object" and (binder := _binder(holder)):
-        name = f"{_field(binder, _BINDERS[binder.kind()])}.{name}"
+        name = f"{text_of(binder, _BINDERS[binder.kind()])}.{name}"
     parts = [part.strip("'\"") for part in name.split(".")]
     name = ".".join(part for part in parts if part not in ("module", "exports", "prototype", "this"))
-    name = name or _field(node, "name")
+    name = name or text_of(node, "name")
     # A destructuring pattern is no name.
     return ("" if name.startswith(("{", "[")) and whole is not node else "".join(name.split())), whole
 
@@ -202,7 +196,7 @@ def _binder(node: SgNode) -> SgNode | None:
     while parent:
         if parent.kind() == "arguments":
             parent = parent.parent()
-            if not parent or not _FUNCTION_MAKER.fullmatch(_field(parent, "function")):
+            if not parent or not _FUNCTION_MAKER.fullmatch(text_of(parent, "function")):
                 return None
         elif parent.kind() not in _TRANSPARENT:
             return parent if parent.kind() in _BINDERS else None

@@ -12,3 +12,14 @@ MAX_PARSED_CHARACTERS = 1_000_000
 def parse(text: str, language: str) -> SgNode:
     """`language` is one of `languages.LANGUAGES`."""
     return SgRoot(text, language).root()
+
+
+def text_of(node: SgNode, field: str) -> str:
+    child = node.field(field)
+    return child.text() if child else ""
+
+
+def lines_of(node: SgNode) -> range:
+    place = node.range()
+    ends_with_line_break = place.end.column == 0 and place.end.line > place.start.line
+    return range(place.start.line + 1, place.end.line + (1 if ends_with_line_break else 2))

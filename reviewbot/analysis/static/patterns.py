@@ -10,7 +10,7 @@ from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.novelty import introduced
 from reviewbot.analysis.static.rule import Match, Rule
-from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
+from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, lines_of, parse
 from reviewbot.core.change import SourceFile
 from reviewbot.core.text import show_path
 
@@ -39,12 +39,6 @@ def search(rule: Rule, text: str, language: str, *, doubtful: bool = False) -> l
     except BaseException as error:  # noqa: BLE001
         causes = str(error).partition("Stack backtrace:")[0].rpartition("Caused by:")[2]
         raise MatcherError(" ".join(re.sub(r"(?m)^ +\d+: ", "", causes).split())) from None
-
-
-def lines_of(node: SgNode) -> range:
-    place = node.range()
-    ends_with_line_break = place.end.column == 0 and place.end.line > place.start.line
-    return range(place.start.line + 1, place.end.line + (1 if ends_with_line_break else 2))
 
 
 def check_patterns(

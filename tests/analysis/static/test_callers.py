@@ -1,6 +1,7 @@
 import pytest
 
-from tests.analysis.static.changes import Tree, review
+from tests.analysis.sources import Tree
+from tests.analysis.static.changes import review
 
 PACKAGE = {"shop/__init__.py": "", "shop/billing.py": "def charge(user, amount):\n    pass\n"}
 RENAMED = {"shop/billing.py": "def collect(user, amount):\n    pass\n"}

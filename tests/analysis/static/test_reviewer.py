@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from reviewbot.analysis.static.novelty import old_line
 from reviewbot.core.findings import Severity
 from reviewbot.masking.masker import MASK
-from tests.analysis.static.changes import review, source_file
+from tests.analysis.sources import source
+from tests.analysis.static.changes import review
 
 BAD = "if (total === NaN) fail();\n"
 FILLER = "".join(f"step{n}();\n" for n in range(5))
@@ -42,7 +43,7 @@ def test_a_removal_can_cause_a_finding_on_a_kept_line(found):
 
 @given(*[st.lists(st.sampled_from("abcd"), max_size=12)] * 2)
 def test_kept_lines_map_to_their_old_place(old, new):
-    file = source_file("a.py", "\n".join(old), "\n".join(new))
+    file = source("a.py", "\n".join(new), "\n".join(old))
     kept = {line: was for line in range(1, len(new) + 1) if (was := old_line(file, line))}
     assert [old[was - 1] for was in kept.values()] == [new[line - 1] for line in kept]
     assert set(kept.values()) == set(range(1, len(old) + 1)) - file.change.removed

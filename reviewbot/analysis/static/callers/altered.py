@@ -7,8 +7,9 @@ from posixpath import basename, dirname
 from ast_grep_py import SgNode
 
 from reviewbot.analysis.static.callers.modules import INIT, Modules
-from reviewbot.analysis.static.callers.scopes import STAR, Bindings, Import, bindings, decorators, text_of
+from reviewbot.analysis.static.callers.scopes import STAR, Bindings, Import, bindings, decorators
 from reviewbot.analysis.static.callers.signatures import dataclass_signature, extends, signature_of
+from reviewbot.analysis.syntax import text_of
 from reviewbot.core.change import SourceFile
 
 

@@ -11,10 +11,10 @@ from ast_grep_py import SgNode
 from reviewbot.analysis.static.callers.altered import module_name
 from reviewbot.analysis.static.callers.modules import INIT, Module
 from reviewbot.analysis.static.callers.resolver import Definition, Missing, Target
-from reviewbot.analysis.static.callers.scopes import Import, imports, text_of
+from reviewbot.analysis.static.callers.scopes import Import, imports
 from reviewbot.analysis.static.callers.signatures import misfit
 from reviewbot.analysis.static.callers.trees import Trees
-from reviewbot.analysis.static.patterns import lines_of
+from reviewbot.analysis.syntax import lines_of, text_of
 
 REMOVED, RESIGNED = "py-removed-but-used", "py-call-no-longer-fits"
 _EXPECTS = re.compile(r"(\braises\w*|\bassert_?[rR]aises\w*|\bsuppress)\(")

@@ -8,8 +8,8 @@ from reviewbot.analysis.static.callers.breaks import Break, Uses, guard_of
 from reviewbot.analysis.static.callers.modules import INIT
 from reviewbot.analysis.static.callers.trees import Trees
 from reviewbot.analysis.static.catalog import Catalog
-from reviewbot.analysis.static.patterns import lines_of
 from reviewbot.analysis.static.rule import Match
+from reviewbot.analysis.syntax import lines_of
 from reviewbot.core.change import Codebase, SourceFile
 from reviewbot.core.text import show_path
 

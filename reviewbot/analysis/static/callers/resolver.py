@@ -16,9 +16,9 @@ from reviewbot.analysis.static.callers.scopes import (
     Import,
     bindings,
     decorators,
-    text_of,
 )
 from reviewbot.analysis.static.callers.signatures import dataclass_signature, signature_of, without_receiver
+from reviewbot.analysis.syntax import text_of
 
 _MAX_HOPS = 30
 _COMPREHENSIONS = (

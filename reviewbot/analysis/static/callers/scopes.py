@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
+from reviewbot.analysis.syntax import text_of
+
 
 @dataclass(frozen=True)
 class Import:
@@ -86,11 +88,6 @@ def _names(target: SgNode | None) -> Iterator[str]:
         yield target.text()
     for child in target.named_children():
         yield from _names(child)
-
-
-def text_of(node: SgNode, field: str) -> str:
-    child = node.field(field)
-    return child.text() if child else ""
 
 
 def decorators(definition: SgNode) -> list[str]:

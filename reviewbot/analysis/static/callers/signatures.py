@@ -5,7 +5,8 @@ from inspect import Parameter, Signature
 
 from ast_grep_py import SgNode
 
-from reviewbot.analysis.static.callers.scopes import decorators, text_of
+from reviewbot.analysis.static.callers.scopes import decorators
+from reviewbot.analysis.syntax import text_of
 
 # Any other decorator may change what the function takes.
 _TRANSPARENT = frozenset(
