@@ -67,9 +67,11 @@ def results(job: "Job", form: str) -> int:
         raise job.busy()
     if card := read_stored(job.result, Scorecard):
         return _print(job, card, form)
+    hint = job.record.hint or f"`reviewbot council cross-review {job.id}` goes on from where it was"
+    if earlier := job.earlier:
+        hint += f". The earlier result is in {os.path.relpath(earlier[-1].with_suffix('.md'))}"
     raise IncompleteError(
-        f"the council {job.id} has no result: {job.record.error or 'it was stopped'}",
-        hint=job.record.hint or "`reviewbot council cross-review` goes on from where it was",
+        f"the council {job.id} has no result: {job.record.error or 'it was stopped'}", hint=hint
     )
 
 

@@ -9,11 +9,25 @@ from reviewbot.cli import completion, console, convening, options
 _format = options.output_format(("text", "json", "markdown"))
 _job = click.argument("word", required=False, metavar="[JOB]")
 _live = click.option("--live", is_flag=True, help="Run each member's own CLI in a pane, so you can step in.")
+_IMPLIED = "reviewbot.council.implied"
+
+
+def _not_a_command(ctx: click.Context, param: click.Parameter, question: str) -> str:
+    """A slip must not cost a council."""
+    if ctx.meta.get(_IMPLIED) and not ctx.resilient_parsing:
+        import difflib
+
+        if close := difflib.get_close_matches(question.lower(), council.commands, 1, 0.75):
+            ctx.fail(
+                f"did you mean {close[0]!r}? A command comes before its options."
+                " To put that word to the council, use `council ask`"
+            )
+    return question
 
 
 # Their names are the keys of an `Order`.
 _question = options.together(
-    click.argument("question"),
+    click.argument("question", callback=_not_a_command),
     click.option(
         "--file",
         "files",
@@ -39,12 +53,7 @@ class _Council(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] not in (*self.commands, *ctx.help_option_names):
-            import difflib
-
-            close = difflib.get_close_matches(args[0].lower(), self.commands, 1, 0.75)
-            if close and not ctx.resilient_parsing:
-                ctx.fail(f"did you mean {close[0]!r}? To put that word to the council, use `council ask`")
-            args = ["ask", *args]
+            args, ctx.meta[_IMPLIED] = ["ask", *args], True
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -147,7 +156,7 @@ def status(word: str | None, form: str) -> None:
     from reviewbot.core.text import one_line
     from reviewbot.council import jobs
 
-    found = [job.status() for job in ([convening.find(word)] if word else jobs.known(convening.home()))]
+    found = [it.status() for it in (jobs.known(convening.home()) if word is None else [convening.find(word)])]
     if form == "json":
         common.print_json(found[0] if word else found)
         return
@@ -215,7 +224,7 @@ def stop(word: str | None) -> None:
     """
     if (job := convening.find(word)).state == "running":
         job.stop()
-        console.show(f"Stopped {job.id}. `reviewbot council cross-review` would go on from here.")
+        console.show(f"Stopped. `reviewbot council cross-review {job.id}` would go on from here.")
     else:
         console.show(f"{job.id} is not running.")
 
@@ -223,7 +232,7 @@ def stop(word: str | None) -> None:
 @council.command()
 @_job
 def clean(word: str | None) -> None:
-    """Delete a job. With none named, delete those that ended without a result.
+    """Delete a job. With none named, delete those that never had a result.
 
     \b
       reviewbot council clean
@@ -231,7 +240,7 @@ def clean(word: str | None) -> None:
     from reviewbot.core.text import plural
     from reviewbot.council.jobs import clear_orphans
 
-    if word:
+    if word is not None:
         (job := convening.find(word)).delete()
         console.show(f"Deleted {job.id}.")
     else:

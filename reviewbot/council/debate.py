@@ -2,28 +2,40 @@
 
 import asyncio
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from reviewbot.core.findings import Finding, Lenient
-from reviewbot.core.model import digest
+from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Dropped
 from reviewbot.core.text import show_json
 from reviewbot.council import domains
-from reviewbot.council.seating import CHAIR, Speaker, seat
+from reviewbot.council.seating import CHAIR, Speaker, for_council, seat
 from reviewbot.masking.masker import MASK
 from reviewbot.review import verdict
+from reviewbot.review.anchor import Place
 from reviewbot.review.cases import case
 from reviewbot.review.comparator import BATCH
 from reviewbot.review.evidence import evidence
 from reviewbot.review.replies import Ruling
 from reviewbot.review.setup import Setup
+from reviewbot.runner.roster import engines
 from reviewbot.runner.runner import Runner, Task
+
+# These parts of a case hold ids or line numbers, which change while the code does not.
+_NUMBERED = ("id", "also_reported_as", "lines", "code")
 
 
 class Rulings(Lenient):
     verdicts: list[Ruling]
+
+
+class Heard(Model):
+    ruling: Ruling
+    # Set for a rejection that counts: a digest of the code that it rests on.
+    evidence: str | None = None
 
 
 def is_debatable(finding: Finding) -> bool:
@@ -41,39 +53,24 @@ async def debate(
     tried = {it.sources[0]: it for it in findings if is_debatable(it)}
     if not tried:
         return list(findings), []
-    seating, floor = seat(runner.roster, "rebuttal"), _Floor(runner, setup, workdir, tried)
-    domain = domains.choose("", "code-review", setup.prompts.config.library)
-    cases = {
-        name: case(it, setup.locator, recheck=False, earlier=[]) | {"comparator": it.judgement_reason}
-        for name, it in tried.items()
-    }
-    answers = await asyncio.gather(
-        *(floor.ask(it, "rebuttal", domain.perspective(it.label), cases) for it in seating.members)
-    )
-    challenged = {
-        name: told
-        | {
-            "rebuttals": [
-                it[name].model_dump(exclude_none=True, exclude={"id"}) for it in answers if name in it
-            ]
-        }
-        for name, told in cases.items()
-        if any(floor.refutes(it.get(name), name) for it in answers)
-    }
-    ruled = await floor.ask(seating.chair, CHAIR, None, challenged)
+    config = setup.prompts.config
+    async with engines(for_council(config, config.settings.timeout), runner.roster.environ) as roster:
+        # The review's own runner, with its records and limits, but with the council's engines.
+        (seated := copy(runner)).roster = roster
+        heard = await _Floor(seated, setup, workdir, tried).hold()
+    if unheard := [it.title for name, it in tried.items() if name not in heard]:
+        setup.notes.append(f"The debate gave no verdict on these, so they stay: {'; '.join(unheard)}")
     kept, dropped = [], []
     for finding in findings:
-        name = finding.sources[0]
-        if floor.refutes(ruled.get(name), name):
-            dropped.append(
-                verdict.drop(finding, f"refuted in debate: {ruled[name].reason or ruled[name].quote}")
-            )
-        elif name in ruled or (name not in challenged and any(name in it for it in answers)):
-            word = ruled[name].reason if name in ruled and ruled[name].verdict != "rejected" else ""
+        if not (last := heard.get(finding.sources[0])):
+            kept.append(finding)
+        elif last.evidence:
+            why = last.ruling.reason or last.ruling.quote
+            dropped.append(verdict.drop(finding, f"refuted in debate: {why}"))
+        else:
+            word = last.ruling.reason if last.ruling.verdict != "rejected" else ""
             reason = " ".join(filter(None, [finding.judgement_reason, "It stood in debate.", word]))
             kept.append(finding.model_copy(update={"judgement_reason": reason}))
-        else:
-            kept.append(finding)
     return kept, dropped
 
 
@@ -85,10 +82,39 @@ class _Floor:
     # By source id.
     tried: dict[str, Finding]
 
-    def refutes(self, ruling: Ruling | None, name: str) -> bool:
-        if ruling is None or ruling.verdict != "rejected":
-            return False
-        return bool(evidence(self.setup.locator, ruling.file, ruling.quote, self.tried[name].file))
+    async def hold(self) -> dict[str, Heard]:
+        """The last word on each finding: the chair's where a member refuted it. Some may have none."""
+        setup, seating = self.setup, seat(self.runner.roster, "rebuttal")
+        setup.notes.extend(f"In the debate, {note}" for note in seating.notes)
+        domain = domains.choose("", "code-review", setup.prompts.config.library)
+        cases = {
+            name: case(it, setup.locator, recheck=False, earlier=[]) | {"comparator": it.judgement_reason}
+            for name, it in self.tried.items()
+        }
+        answers = await asyncio.gather(
+            *(self._ask(it, "rebuttal", domain.perspective(it.label), cases) for it in seating.members)
+        )
+        unrefuted, challenged = {}, {}
+        for name, told in cases.items():
+            said = [it[name] for it in answers if name in it]
+            if any(it.evidence for it in said):
+                rebuttals = [it.ruling.model_dump(exclude_none=True, exclude={"id"}) for it in said]
+                challenged[name] = told | {"rebuttals": rebuttals}
+            elif said:
+                unrefuted[name] = Heard(ruling=Ruling(id=name))
+        return unrefuted | await self._ask(seating.chair, CHAIR, None, challenged)
+
+    def _weighed(self, name: str, ruling: Ruling) -> Heard:
+        if ruling.verdict != "rejected":
+            return Heard(ruling=ruling)
+        found = evidence(self.setup.locator, ruling.file, ruling.quote, self.tried[name].file)
+        return Heard(ruling=ruling, evidence=found)
+
+    def _key(self, asking: str, name: str, told: dict[str, Any]) -> str:
+        finding, locator = self.tried[name], self.setup.locator
+        placed = finding.anchored and finding.span
+        code = locator.surroundings(finding.file, Place(finding.side, finding.span)) if placed else None
+        return digest(asking, code, {key: value for key, value in told.items() if key not in _NUMBERED})
 
     def _prompt(self, perspective: str | None, cases: list[dict[str, Any]]) -> str:
         config = self.setup.prompts.config
@@ -96,28 +122,34 @@ class _Floor:
         values = {"mask": MASK, "language": config.language, "perspective": perspective, "findings": findings}
         return self.runner.masker.mask_known(config.library.render("prompts/council-debate.md.j2", **values))
 
-    async def ask(
+    async def _ask(
         self, speaker: Speaker, role: str, perspective: str | None, cases: dict[str, dict[str, Any]]
-    ) -> dict[str, Ruling]:
+    ) -> dict[str, Heard]:
         # The refutation of a blocker may be in any file, so any edit to the change reopens the question.
         change = sorted(part.key for part in self.setup.plan.parts)
         asking = digest(
             "debate", speaker.label, speaker.seats[0].identity, self._prompt(perspective, []), change
         )
-        keys = {name: digest(asking, told | {"id": None}) for name, told in cases.items()}
-        known = self.setup.cache.get(keys.values(), Ruling)
-        rulings = {name: known[key] for name, key in keys.items() if key in known}
-        wanted = [name for name in cases if name not in rulings]
+        keys = {name: self._key(asking, name, told) for name, told in cases.items()}
+        known = self.setup.cache.get(keys.values(), Heard)
+        heard = {
+            name: it
+            for name, key in keys.items()
+            if (it := known.get(key)) and it == self._weighed(name, it.ruling)
+        }
+        wanted = [name for name in cases if name not in heard]
 
         async def ask(number: int, batch: list[str]) -> None:
             prompt = self._prompt(perspective, [cases[name] for name in batch])
             task = Task(f"debate-{speaker.name}-{number}", role, prompt, Rulings, speaker.seats, self.workdir)
-            if reply := (await self.runner.run(task)).reply:
-                given = {it.id.strip().upper(): it for it in reply.verdicts}
-                answered = {name: given.get(name.upper(), Ruling(id=name)) for name in batch}
-                self.setup.cache.put({keys[name]: ruling for name, ruling in answered.items()})
-                rulings.update(answered)
+            reply = (await self.runner.run(task)).reply or Rulings(verdicts=[])
+            for name in batch:
+                ids = {source.upper() for source in self.tried[name].sources}
+                if given := [it for it in reply.verdicts if it.id.strip().upper() in ids]:
+                    # Answered under two of its ids, it is rejected only if both say so.
+                    heard[name] = self._weighed(name, min(given, key=lambda it: it.verdict == "rejected"))
+            self.setup.cache.put({keys[name]: heard[name] for name in batch if name in heard})
 
         starts = range(0, len(wanted), BATCH)
         await asyncio.gather(*(ask(n, wanted[start : start + BATCH]) for n, start in enumerate(starts, 1)))
-        return rulings
+        return heard

@@ -9,14 +9,16 @@ import shutil
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, Literal
 
 from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.core.model import Model
+from reviewbot.git.target import Target
 from reviewbot.output.board import Board
 from reviewbot.storage.files import inside, read_stored, write_atomic
 from reviewbot.storage.holder import holding, is_held, stop_holder
@@ -42,6 +44,8 @@ class Order(Model):
     engines: tuple[str, ...] = ()
     timeout: float | None = None
     use_cache: bool = True
+    # What `diff`, `pr` or else HEAD named at first, so that every round is about the same code.
+    target: Target | None = None
 
 
 class Record(Model):
@@ -68,11 +72,31 @@ class Job:
         clear_orphans(home, ORPHAN_SECONDS)
         slug = "-".join(re.findall(r"[^\W_]+", order.question.lower()))[:30].strip("-") or "council"
         job = cls(f"{datetime.now():%Y%m%d_%H%M%S}-{slug}-{uuid.uuid4().hex[:4]}", home)
-        if not (ignore := inside(home, COUNCILS) / ".gitignore").exists():
-            write_atomic(ignore, "*\n")
-        job.folder.mkdir()
+        job._make_folder()
         job.save(Record(home=home, order=order))
         return job
+
+    def _make_folder(self) -> None:
+        if not (ignore := self.folder.with_name(".gitignore")).exists():
+            write_atomic(ignore, "*\n")
+        self.folder.mkdir(exist_ok=True)
+
+    def begin(self, target: Target | None) -> None:
+        """Before a sitting: the last one's result or error no longer says how the job ended."""
+        self._make_folder()
+        self.save(Record(home=self.home, order=self.record.order.model_copy(update={"target": target})))
+        if self.result.exists():
+            aside = self.result.rename(self._earlier(len(self.earlier) + 1))
+            with suppress(FileNotFoundError):
+                self.result.with_suffix(".md").rename(aside.with_suffix(".md"))
+
+    def _earlier(self, number: int) -> Path:
+        return self.folder / f"scorecard-{number}.json"
+
+    @property
+    def earlier(self) -> list[Path]:
+        """The results that later sittings set aside, oldest first."""
+        return list(takewhile(Path.exists, map(self._earlier, count(1))))
 
     @property
     def folder(self) -> Path:
@@ -154,7 +178,7 @@ class Job:
             "stage": None if state == "done" else stage,
             "question": record.order.question,
             "folder": str(self.folder),
-            "error": record.error,
+            "error": record.error if state == "failed" else None,
             "tasks": [
                 {
                     "id": it.name,
@@ -196,12 +220,12 @@ def find(home: Path, word: str | None) -> Job:
 
 
 def clear_orphans(home: Path, seconds: float) -> int:
-    """Deletes the jobs that ended without a result at least so long ago. Returns how many."""
+    """Deletes the jobs that never had a result, and ended at least so long ago. Returns how many."""
     orphans = [
         job
         for job in known(home)
         if not is_held(job.lock)
-        and not job.result.exists()
+        and not (job.result.exists() or job.earlier)
         and time.time() - max((it.stat().st_mtime for it in job.folder.parent.glob(job.id)), default=0)
         >= seconds
     ]

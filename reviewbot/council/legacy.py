@@ -71,8 +71,10 @@ def _member(entry: object, found: Imported) -> dict[str, str] | None:
     except ValueError:
         words = []
     if not words or (engine := Path(words[0]).name.lower()) not in CLI_ENGINES:
+        # Only the program: the rest of the command may hold a key.
+        program = f"`{one_line(words[0], 200)}`" if words else "its command"
         found.notes.append(
-            f"Left out {name or 'a member'}: `{one_line(command, 200)}` is not a known CLI. If you trust it,"
+            f"Left out {name or 'a member'}: {program} is not a known CLI. If you trust it,"
             f" define it as a command engine in {user_settings()} and add it to council.members."
         )
         return None

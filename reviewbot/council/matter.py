@@ -1,9 +1,11 @@
 """What a council is asked, and all that its agents are shown: masked, and within limits."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from reviewbot.config.load import Config, load
@@ -45,25 +47,26 @@ class Matter:
         cls, order: Order, scanner: Scanner, environ: Mapping[str, str], *, fetch: bool = True
     ) -> "Matter":
         """Without `fetch`, a pull request is left out."""
-        try:
-            repo = Repo.discover(order.cwd)
-        except ReviewbotError:
-            repo = None
+        repo = _repository(order.cwd)
         _check(order, repo)
         flags, intent = {"engine": list(order.engines)} if order.engines else {}, ""
-        workspace, masker = None, Masker(scanner, environ)
+        workspace, masker, pulled = None, Masker(scanner, environ), None
         if order.pr and fetch:
-            workspace, intent = _pull_request(order.pr, repo, scanner, environ, flags)
-            masker = workspace.masker
-        elif repo:
-            head = repo.head or repo.empty_tree
-            target = (
-                select(repo, [order.diff], None, order.cwd) if order.diff else Target(head, head, head, "")
-            )
-            workspace = Workspace.open(repo, target, masker, environ, flags=flags)
+            found, intent = _pull_request(order.pr, repo, scanner, environ, flags)
+            repo, masker, pulled = found.repo, found.masker, replace(found.target, title=None)
+        if repo:
+            workspace = Workspace.open(repo, _target(order, repo, pulled), masker, environ, flags=flags)
+            if pulled or not order.pr:
+                order = order.model_copy(update={"target": order.target or workspace.target})
         config = for_council(workspace.config if workspace else load(None, environ, flags), order.timeout)
         domain = domains.choose(order.question, order.domain, config.library)
         return cls(order, config, masker, domain, workspace, environ, intent)
+
+    @cached_property
+    def tree(self) -> str | None:
+        """Names the files that agents can read, and not the commit."""
+        workspace = self.workspace
+        return workspace.repo.text("rev-parse", f"{workspace.target.head}^{{tree}}") if workspace else None
 
     @contextmanager
     def workdir(self) -> Iterator[Path]:
@@ -75,6 +78,35 @@ class Matter:
                 yield Path(empty).resolve()
 
 
+def _repository(cwd: Path) -> Repo | None:
+    try:
+        return Repo.discover(cwd)
+    except ReviewbotError:
+        # A checkout that git refuses, as it does another user's, must not pass for an empty folder.
+        if any((it / ".git").is_file() or (it / ".git/HEAD").is_file() for it in (cwd, *cwd.parents)):
+            raise
+        return None
+
+
+def _target(order: Order, repo: Repo, pulled: Target | None) -> Target:
+    """What the council was first shown, while git has it. git never has uncommitted work."""
+    first, head = order.target, repo.head or repo.empty_tree
+    kept = first if first and all(repo.ask("cat-file", "-t", it) for it in (first.base, first.head)) else None
+    try:
+        now = pulled or (
+            select(repo, [order.diff], None, order.cwd) if order.diff else Target(head, head, head, "")
+        )
+    except ReviewbotError:
+        if kept:
+            return kept  # Its branch may be gone.
+        raise
+    if not first or (first.base, first.head) == (now.base, now.head):
+        return now
+    read = f"as it was then, at {kept.head[:12]}" if kept else "as it is now, because git had no copy"
+    note, target = f"The code has changed since the question was put. It was read {read}.", kept or now
+    return replace(target, notes=(*target.notes, note))
+
+
 def _check(order: Order, repo: Repo | None) -> None:
     if not order.question.strip():
         raise ReviewbotError("the question is empty", hint='ask one: reviewbot council "Should we ...?"')
@@ -83,6 +115,9 @@ def _check(order: Order, repo: Repo | None) -> None:
             f"the question has {len(order.question):,} characters, and the limit is {MAX_QUESTION:,}",
             hint="put the background in a file, and attach it with --file",
         )
+    for flag, value in (("--diff", order.diff), ("--pr", order.pr)):
+        if value is not None and not value.strip():
+            raise ReviewbotError(f"{flag} is empty", hint=f"name the change, or leave out {flag}")
     if order.diff and order.pr:
         raise ReviewbotError("--diff cannot be combined with --pr", hint="use one or the other")
     if order.diff and not repo:
@@ -136,6 +171,7 @@ class Brief:
 
     def _read_change(self, workspace: Workspace) -> None:
         changed, order = {}, self.matter.order
+        self.notes += workspace.target.notes
         if order.diff or workspace.target.pr:
             read, self.scope = material.read(workspace), workspace.target.scope
             changed = read.masked(workspace.masker)
@@ -147,7 +183,7 @@ class Brief:
             self._listings = [self._render(listing.heading(it), listing.rows(it)) for it in changed.values()]
             self.gaps += [f"{path} was not shown: {why}" for path, why in read.unreadable.items()]
             self.notes += [f"{path} was not shown: {why}." for path, why in read.skipped.items()]
-            self.notes += [*workspace.target.notes, *workspace.settings_notes()]
+            self.notes += workspace.settings_notes()
             if read.leaks:
                 self.notes.append(
                     "The change seems to add a secret. It was masked; `reviewbot diff` shows where."
@@ -156,7 +192,13 @@ class Brief:
 
     def _read_file(self, name: str) -> tuple[str, str]:
         """Its path as the agents know it, and its text."""
-        path, workspace = (self.matter.order.cwd / name).resolve(), self.matter.workspace
+        typed, workspace = self.matter.order.cwd / name, self.matter.workspace
+        path, root = typed.resolve(), workspace.repo.root.resolve() if workspace else None
+        if root and Path(os.path.normpath(typed)).is_relative_to(root) and not path.is_relative_to(root):
+            raise ReviewbotError(
+                f"{name} leads out of the repository through a symlink",
+                hint=f"if you mean to attach {show_path(str(path))}, name that",
+            )
         if is_secret_file(name) or is_secret_file(path.name):
             raise ReviewbotError(
                 f"{name} is a secret file, and no model sees those", hint="attach a copy without the values"
@@ -166,13 +208,13 @@ class Brief:
         _refuse_above(path.stat().st_size, name)
         if is_binary(name, data := path.read_bytes()):
             raise ReviewbotError(f"{name} is a binary file", hint="attach it as text")
-        root = workspace.repo.root.resolve() if workspace else None
-        return path.relative_to(root).as_posix() if root and path.is_relative_to(root) else name, decode(data)
+        known = path.relative_to(root) if root and path.is_relative_to(root) else Path(name)
+        return known.as_posix(), decode(data)
 
     def exists(self, cited: Cited) -> bool:
         if not cited.file or not cited.line:
             return False
-        path = cited.file.removeprefix("./")
+        path = Path(cited.file).as_posix()
         if path not in self._attached and self._locator and (found := self._locator.resolve(cited.file)):
             return cited.line <= len(self._attached.get(found) or self._locator.haystack(found).lines)
         return cited.line <= len(self._attached.get(path, ()))

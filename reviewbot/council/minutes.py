@@ -35,6 +35,11 @@ class Minutes(Model):
     def scores(self) -> dict[str, int]:
         return {turn.label: turn.said.score for turn in self.turns if turn.said.score is not None}
 
+    @property
+    def engines(self) -> dict[str, str]:
+        """By label, the engine that each seat was last meant for."""
+        return {turn.label: turn.fallback_from or turn.engine for turn in self.turns}
+
     def marks(self, dimension: str) -> dict[str, Mark]:
         """Each member's latest. A new overall score stands for the dimensions that came without one."""
         marks: dict[str, Mark] = {}
@@ -46,7 +51,8 @@ class Minutes(Model):
                 overall[turn.label] = said.score
                 mark = mark.model_copy(update={"score": said.score})
             if given := next((it for it in said.dimensions if it.name == dimension), None):
-                mark = mark.model_copy(update=given.model_dump(exclude_defaults=True))
+                elsewhere = {"line": given.line} if given.file and given.file != mark.file else {}
+                mark = mark.model_copy(update=given.model_dump(exclude_defaults=True) | elsewhere)
             marks[turn.label] = mark
         return marks
 

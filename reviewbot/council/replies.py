@@ -31,10 +31,12 @@ def _listed(key: str) -> BeforeValidator:
 
 
 def _by_name(value: object) -> object:
-    """Also `{"security": 80}` and `{"security": {"score": 80}}`."""
-    if not isinstance(value, dict):
-        return value
-    return [{"name": name, **(it if isinstance(it, dict) else {"score": it})} for name, it in value.items()]
+    """Also `{"security": 80}`, `{"security": "A finding."}` and `{"security": {"score": 80}}`."""
+
+    def keyed(it: object) -> dict[str, object]:
+        return it if isinstance(it, dict) else {"finding" if isinstance(_score(it), str) else "score": it}
+
+    return [{"name": name, **keyed(it)} for name, it in value.items()] if isinstance(value, dict) else value
 
 
 Score = Annotated[int, BeforeValidator(_score), Field(ge=0, le=100)]

@@ -64,14 +64,15 @@ class Scorecard(Model):
         return ExitCode.INCOMPLETE if self.incomplete else ExitCode.PASS
 
 
-def _named(items: list[Dispute] | list[Issue]) -> set[str]:
-    return {name.strip().upper() for item in items for name in item.ids}
+def _answered(ruled: Conclusion) -> set[str]:
+    """The points that the chair upheld or settled. To name one is not enough."""
+    named = [it.ids for it in ruled.critical_issues] + [it.ids for it in ruled.disputes if it.resolution]
+    return {name.strip().upper() for ids in named for name in ids}
 
 
 def critical_issues(minutes: Minutes, ruled: Conclusion | None) -> list[Issue]:
     """The chair's, and any that the chair passed over without a word."""
-    issues = list(ruled.critical_issues) if ruled else []
-    answered = _named(issues) | _named([it for it in ruled.disputes if it.resolution] if ruled else [])
+    issues, answered = (list(ruled.critical_issues), _answered(ruled)) if ruled else ([], set())
     for name, point in rules.criticals(minutes).items():
         if name not in answered and point.title.lower() not in (it.title.lower() for it in issues):
             place = f" ({point.place})" if point.place else ""
@@ -93,10 +94,9 @@ def disputes(minutes: Minutes, ruled: Conclusion, scored: list[rules.Dimension],
         else:
             continue
         found.append(Dispute(topic=f"{it.name} ({rules.listed(it.scores)})", resolution=how))
-    answered = _named(ruled.disputes) | _named(ruled.critical_issues)
     found += [
         Dispute(topic=it.question, resolution=t("Not settled."), ids=[it.point])
         for it in rules.still_open(minutes, t)
-        if it.point and it.point not in answered
+        if it.point and it.point not in _answered(ruled)
     ]
     return found

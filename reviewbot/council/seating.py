@@ -1,6 +1,6 @@
 """Who sits, who chairs, and who stands in for whom."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, cycle
 
@@ -52,21 +52,23 @@ def for_council(config: Config, timeout: float | None) -> Config:
     )
 
 
-def seat(roster: Roster, role: str = "opinion") -> Seating:
-    """`roles.<role>` gives the engine and model of members that name none."""
+def seat(roster: Roster, role: str = "opinion", earlier: Mapping[str, str] = {}) -> Seating:
+    """`roles.<role>` gives the engine and model of members that name none.
+
+    `earlier` has, by label, the engines of those who have spoken in a council that is resumed.
+    """
     roster.require_model("a council")
     settings, notes = roster.settings, list[str]()
     seats = roster.seats("member", "strong")
     chair = _chair(roster, seats, notes)
     head = chair.seats[0].engine.name
-    wishes = _wishes(roster, head, settings.roles.get(role, Choice()))
-    firsts = [_granted(roster, seats, wish) for wish in wishes]
+    wishes = _labelled(_wishes(roster, head, settings.roles.get(role, Choice())), earlier, head)
+    firsts = [_granted(roster, seats, wish) for wish in wishes.values()]
     sitting = [it.engine.name for it in firsts if it]
     members: list[Speaker] = []
-    for index, (wish, first) in enumerate(zip(wishes, firsts, strict=True)):
+    for index, ((label, wish), first) in enumerate(zip(wishes.items(), firsts, strict=True)):
         spare = _stand_ins(_besides(seats, first), sitting, head)
         name = _unique(wish.name or wish.engine or "member", [CHAIR, *(it.name for it in members)])
-        label = "AB"[index % 2] + (str(index // 2 + 1) if index > 1 else "")
         colour = wish.color or _COLOURS[index % len(_COLOURS)]
         members.append(Speaker(name, label, [first, *spare] if first else spare, wish.emoji, colour))
         if not first:
@@ -115,6 +117,19 @@ def _wishes(roster: Roster, head: str, default: Choice) -> list[Member]:
         )
         filled.append(wish.model_copy(update={"engine": source.engine, "model": model}))
     return apart_from_chair(filled)
+
+
+def _labelled(wishes: list[Member], earlier: Mapping[str, str], head: str) -> dict[str, Member]:
+    """A seat that has spoken stays, whatever the settings say by now, and keeps its engine if it can."""
+    labels = ["AB"[index % 2] + (str(index // 2 + 1) if index > 1 else "") for index in range(len(wishes))]
+    free, kept = list(wishes), {}
+    for label, engine in earlier.items():
+        if same := next((it for it in free if it.engine == engine), None):
+            kept[label] = free.pop(free.index(same))
+    return {
+        label: kept.get(label) or (free.pop(0) if free else Member(engine=earlier.get(label, head)))
+        for label in dict.fromkeys([*labels, *earlier])
+    }
 
 
 def _granted(roster: Roster, seats: list[Seat], wish: Member) -> Seat | None:

@@ -36,8 +36,8 @@ def _calls(seating: Seating) -> tuple[int, int]:
     return 2 * members + 1, 2 * members + 1 + rules.EXTRA_ROUNDS * (members + 1)
 
 
-def _seat(roster: Roster) -> Seating:
-    seating = seat(roster)
+def _seat(roster: Roster, minutes: Minutes) -> Seating:
+    seating = seat(roster, earlier=minutes.engines)
     if (most := _calls(seating)[1]) > roster.settings.max_calls:
         raise ReviewbotError(
             f"this council may take {most} calls, and max_calls is {roster.settings.max_calls}",
@@ -48,7 +48,9 @@ def _seat(roster: Roster) -> Seating:
 
 async def preview(matter: Matter, roster: Roster) -> dict[str, Any]:
     """Also refuses whatever the council itself would."""
-    brief, seating = Brief(matter), _seat(roster)
+    seating = _seat(roster, Minutes())
+    with matter.workdir():
+        brief = Brief(matter)
     fewest, most = _calls(seating)
     prompt = brief.prompt("opinion", label="A", perspective=matter.domain.a)
     return {
@@ -73,12 +75,10 @@ async def convene(
     job: Job, matter: Matter, roster: Roster, watch: Watch | None = None, focus: str | None = None
 ) -> Scorecard:
     """The caller holds the job. One that has minutes goes on from them, with one more round."""
-    started, library, seating = time.monotonic(), matter.config.library, _seat(roster)
+    started, library = time.monotonic(), matter.config.library
     kept, logs = job.private / "minutes.json", job.folder / "logs"
     minutes = read_stored(kept, Minutes) or Minutes()
-    minutes.turns = [
-        it for it in minutes.turns if any(it.label == member.label for member in seating.members)
-    ]
+    seating = _seat(roster, minutes)
     events = Events(trace_writer(job.folder / "trace.jsonl"))
     runner = Runner(roster, events, matter.masker, logs)
     state = matter.workspace.repo.state if matter.workspace else cache_folder() / "council"
@@ -91,6 +91,7 @@ async def convene(
     with matter.workdir() as workdir, scratch_folder() as scratch:
         cache = Cache(state, read=matter.order.use_cache and not minutes.turns)
         sitting = Sitting(runner, Brief(matter), seating, minutes, workdir, scratch, cache, keep)
+        job.begin(matter.order.target)
         with watch(sitting, logs) if watch else nullcontext():
             await sitting.hold(focus and matter.masker.mask(focus))
             card = _card(job, sitting, time.monotonic() - started)
@@ -119,14 +120,8 @@ def _sitter(speaker: Speaker, matter: Matter, minutes: Minutes) -> Sitter:
 
 
 def _card(job: Job, sitting: Sitting, seconds: float) -> Scorecard:
-    brief, minutes, ruled, records, t = (
-        sitting.brief,
-        sitting.minutes,
-        sitting.ruled,
-        sitting.records,
-        sitting.t,
-    )
-    matter, seating = brief.matter, sitting.seating
+    brief, minutes, ruled, records = sitting.brief, sitting.minutes, sitting.ruled, sitting.records
+    matter, seating, t = brief.matter, sitting.seating, sitting.t
     incomplete = [*(f"{it.id} failed. {it.error}" for it in records if it.error), *brief.gaps]
     engines = {it.seats[0].engine.name for it in seating.everyone}
     notes = [*seating.notes, *brief.notes]
@@ -141,6 +136,8 @@ def _card(job: Job, sitting: Sitting, seconds: float) -> Scorecard:
         )
     if cached := sum(it.outcome == "cached" for it in records):
         notes.append(t("{n} answer(s) came from the cache; --no-cache asks again.", n=cached))
+    if not ruled and (earlier := job.earlier):
+        notes.append(t("The earlier result is in {file}.", file=earlier[-1].with_suffix(".md").name))
     card = Scorecard(
         job=job.id,
         status="incomplete" if incomplete else "complete",

@@ -67,9 +67,11 @@ class Sitting:
         if silent := [it for it in self.seating.members if not self.minutes.of(it.label)]:
             self.runner.events.emit("council_stage", text="Opinions")
             await asyncio.gather(*map(self._opine, silent))
+            if self.minutes.rounds:
+                self._conversations.clear()  # They have missed rounds, which a follow-up would leave out.
         if not self.minutes.turns:
             return
-        if len(self.minutes.scores) > 1:
+        if focus or len(self.minutes.scores) > 1:
             await self._round([focus] if focus else self.open_questions if self.minutes.rounds else [])
         while True:
             # The chair is only paid for once the rules ask for no further round.
@@ -111,6 +113,7 @@ class Sitting:
         prompt = self.brief.prompt(
             CHAIR,
             minutes=self._told(),
+            focus=self.minutes.rounds[-1] if self.minutes.rounds else [],
             gap=rules.GAP,
             contested=rules.contested(self.minutes, domain),
             open=self.open_questions,
@@ -193,5 +196,4 @@ class Sitting:
         return self._conversations[speaker.label]
 
     def _key(self, speaker: Speaker, prompt: str) -> str:
-        workspace = self.brief.matter.workspace
-        return digest("council", speaker.seats[0].identity, workspace and workspace.target.head, prompt)
+        return digest("council", speaker.seats[0].identity, self.brief.matter.tree, prompt)

@@ -136,10 +136,17 @@ class Roster:
             order[0] = (order[0][0], order[0][1] or wish.model)
         return [self._seat(name, model or self._default_model(name, tier)) for name, model in order]
 
+    def others(self, author: str) -> list[str]:
+        """The engines that can doubt this one's work. A reserved one counts only where all are."""
+        names = list(dict.fromkeys(name for name, _ in self.choices))
+        regular = [name for name in names if name not in self._reserved] or names
+        return [name for name in regular if name.lower() != author.partition(":")[0].lower()]
+
     def _default_model(self, name: str, tier: Tier) -> str | None:
-        """A reserved engine that has no model of its own stands in with the one that a role gave it."""
-        wishes = self.settings.roles.values() if name in self._reserved else ()
-        lent = next((wish.model for wish in wishes if wish.engine == name and wish.model), None)
+        """A reserved engine that has no model of its own uses the one that a role or seat gave it."""
+        roles, council = self.settings.roles, self.settings.council
+        wishes = (*roles.values(), council.chair, *council.members) if name in self._reserved else ()
+        lent = next((wish.model for wish in wishes if wish and wish.engine == name and wish.model), None)
         return self.engine(name).model_for(tier) or lent
 
     def unmet_wishes(self) -> list[str]:

@@ -183,6 +183,7 @@
 "Only one side holds {id} to be critical. Is it: {title}": "한쪽만 {id}을(를) 치명적이라고 봅니다. 실제로 그렇습니까: {title}"
 "{member} stands: {evidence}": "{member}의 점수를 채택합니다: {evidence}"
 "The chair gave no evidence, so {member} stands: the best cited score, or else the lowest.": "의장이 근거를 제시하지 않아 {member}의 점수를 채택합니다. 인용이 확인된 점수를, 그런 점수가 없으면 가장 낮은 점수를 따릅니다."
+"The earlier result is in {file}.": "이전 결과는 {file}에 있습니다."
 "Not settled.": "해결되지 않았습니다."
 "{engine} filled every seat, so the opinions share its blind spots.": "{engine} 하나가 모든 자리를 맡아, 의견들이 같은 맹점을 가질 수 있습니다."
 "{n} answer(s) came from the cache; --no-cache asks again.": "답변 {n}개는 캐시에서 가져왔습니다. 다시 물으려면 --no-cache를 쓰십시오."

@@ -126,11 +126,13 @@ def test_a_seat_that_nobody_can_fill_is_incomplete(council, role):
 
 
 def test_a_pull_request_is_read_and_not_written_to(cart, council):
+    cart.configure(language="ko")
     with GitHub(cart) as github:
-        github.open_pull().body = "Makes the checkout quicker."
+        github.open_pull().body = "Makes the checkout quicker. It is the first of the changes to the cart."
         github.writes()
         result = council.ask("Merge this PR?", "--pr", "1")
         assert (result.code, result.json["scope"], github.writes()) == (0, "acme/shop#1", [])
+    assert result.json["language"] == "ko"
     assert "print(prices)" in council.sent and "> Makes the checkout quicker." in council.sent
 
 
@@ -138,6 +140,7 @@ def test_no_model_a_typo_and_a_dry_run(project):
     result = project.run("council", "Tabs or spaces?")
     assert result.code == 3 and "no model is usable" in result.err
     assert "did you mean 'status'" in project.run("council", "stauts").err
+    assert "did you mean 'wait'" in project.run("council", "--timeout", "9", "wait").err
     plan = project.run("council", "Tabs or spaces?", "--engine", "claude", "--dry-run")
     assert "5 calls" in plan.out and not (project.root / ".harness").exists()
 
@@ -154,6 +157,8 @@ def test_no_model_a_typo_and_a_dry_run(project):
         ({"files": ["big", "big2"]}, "at most 400,000"),
         ({"diff": "HEAD"}, "needs a git repository"),
         ({"diff": "HEAD", "pr": "1"}, "cannot be combined"),
+        ({"diff": ""}, "--diff is empty"),
+        ({"pr": " "}, "--pr is empty"),
         ({"domain": "planing"}, "unknown domain"),
     ],
 )

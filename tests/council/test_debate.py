@@ -1,12 +1,24 @@
+import asyncio
+import os
+
+from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
-from reviewbot.council.debate import is_debatable
-from tests.support.engine import finding
+from reviewbot.council.debate import debate, is_debatable
+from reviewbot.git.repo import Repo
+from reviewbot.git.target import select
+from reviewbot.masking.masker import Masker
+from reviewbot.review.request import Request
+from reviewbot.review.setup import set_up
+from reviewbot.review.workspace import Workspace
+from reviewbot.runner.roster import engines
+from reviewbot.runner.runner import Runner
+from tests.support.engine import BROKEN_CART, CART, Engine, finding
 from tests.support.github import GitHub
 
 
-def rejects(quote):
+def rejects(quote, **more):
     ruling = {"id": "DR-001", "verdict": "rejected", "reason": "It cannot be empty.", "quote": quote}
-    return [{"json": {"verdicts": [ruling]}}]
+    return [{"json": {"verdicts": [ruling | more]}}]
 
 
 REAL, INVENTED = rejects("return sum(prices)"), rejects("assert prices, 'never empty'")
@@ -39,14 +51,59 @@ def test_a_failed_debate_on_a_pull_request_is_incomplete(cart, engine):
     assert "debate" not in result.json["findings"][0]["judgement_reason"]
 
 
+def debated(project, scanner):
+    """The debate alone, on one merged blocker. Returns what stays, and the notes."""
+    repo = Repo.discover(project.root)
+    target = select(repo, [], None, project.root)
+    workspace = Workspace.open(repo, target, Masker(scanner, os.environ), os.environ)
+
+    async def run():
+        async with engines(workspace.config, os.environ) as roster:
+            runner = Runner(roster, Events(), workspace.masker, project.folder / "logs")
+            with set_up(workspace, roster, Request()) as setup:
+                blocker = setup.locator.anchor(
+                    Finding(**finding(blocking=True, sources=["DR-001", "DR-002"]))
+                )
+                return (await debate([blocker], runner, setup, project.root))[0], setup.notes
+
+    return asyncio.run(run())
+
+
+def test_a_refutation_is_remembered_for_as_long_as_the_code_that_it_quotes(here, engine, scanner):
+    def rebase(margin, guard):
+        here.git("checkout", "-q", "--orphan", f"at-{len(margin + guard)}")
+        base = here.commit(
+            {"cart.py": margin + CART, "form.py": f"def submit(rows):\n{guard}    need(rows)\n"}
+        )
+        here.git("branch", "-f", "main", base)
+        here.commit({"cart.py": margin + BROKEN_CART})
+        engine.forget()
+
+    refutes = rejects("need(rows)", file="form.py")
+    engine.says(replies={"rebuttal": refutes, "chair": refutes})
+    rebase("\n" * 20, "")
+    assert debated(here, scanner)[0] == []
+    rebase("\n" * 30, "")
+    assert (debated(here, scanner)[0], engine.calls) == ([], [])
+    engine.says(replies={"rebuttal": INVENTED})
+    rebase("\n" * 20, "    if STRICT:\n    ")
+    assert len(debated(here, scanner)[0]) == 1
+
+
+def test_no_verdict_is_no_debate_and_any_of_a_findings_ids_will_do(here, scanner):
+    mine = Engine(here, "mine", choose=False).says(replies={"rebuttal": [{"json": {"verdicts": []}}]})
+    here.configure(council={"members": ["mine"]})
+    [kept], notes = debated(here, scanner)
+    assert not kept.judgement_reason and "no verdict" in notes[-1]
+    mine.says(replies={"*": rejects("return sum(prices)", id="dr-002")})
+    assert debated(here, scanner)[0] == []
+
+
 def test_which_findings_are_debated():
-    def debated(**changes):
+    def doubted(**changes):
         return is_debatable(Finding(**finding() | {"blocking": True, "agents": ["direct"]} | changes))
 
     both = ["direct", "indirect"]
-    assert (
-        debated()
-        and debated(agents=both, confidence="review")
-        and debated(agents=both, judgement="uncertain")
-    )
-    assert not (debated(agents=both) or debated(blocking=False) or debated(rule="secret:github"))
+    assert doubted() and doubted(agents=both, confidence="review")
+    assert doubted(agents=both, judgement="uncertain")
+    assert not (doubted(agents=both) or doubted(blocking=False) or doubted(rule="secret:github"))

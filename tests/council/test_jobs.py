@@ -30,6 +30,7 @@ def test_a_job_from_start_to_clean(project, council):
     assert (resumed.code, resumed.json["rounds"], council.two.roles.count("opinion")) == (0, 2, 1)
     assert "What of Makefiles?" in council.one.calls[-1]["prompt"]
     assert council.ask("results", job).json == resumed.json
+    assert project.run("council", "clean", "").code == 2
     assert project.run("council", "clean", job).code == 0 and not council.folder(resumed).exists()
 
 

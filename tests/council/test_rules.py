@@ -109,3 +109,20 @@ def test_a_critical_point_goes_only_with_a_reason():
         return [it.title for it in scorecard.critical_issues(minutes(("A", {"points": [LEAK]})), ruled)]
 
     assert (listed(), listed(resolution="The file is closed on line 9.")) == (["Leak"], [])
+
+
+def test_a_citation_of_another_file_does_not_inherit_a_line():
+    cited = [{"file": "a.py", "line": 10}, {"file": "b.py"}]
+    said = minutes(*(("B", {"dimensions": [{"name": "style"} | it]}) for it in cited))
+    assert said.marks("style")["B"].place == "b.py"
+
+
+def test_a_dimension_that_maps_to_text_is_a_finding():
+    ruled = Conclusion(conclusion="No.", dimensions={"security": "SQL injection", "style": 80})
+    assert [it.finding for it in ruled.dimensions] == ["SQL injection", ""]
+
+
+def test_naming_a_disputed_point_does_not_settle_it():
+    said = minutes(("A", {"points": ["It is slow"]}), ("B", answer("A-1", "dispute", decisive_fact=True)))
+    ruled = Conclusion(conclusion="No.", disputes=[{"topic": "Speed", "ids": ["A-1"]}])
+    assert scorecard.disputes(said, ruled, [], Phrases())[-1].resolution == "Not settled."

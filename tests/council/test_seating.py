@@ -17,7 +17,7 @@ council:
   members:
     - {name: claude, command: "claude -p --model sonnet --verbose", emoji: "🧠", color: CYAN}
     - {name: Deep Codex, command: "/opt/bin/codex exec -c model_reasoning_effort='xhigh'", color: PUCE}
-    - {name: gemini, command: "./run-me.sh"}
+    - {name: gemini, command: "KEY=sesame ./run-me.sh --key sesame"}
   settings: {timeout: 120, exclude_chairman_from_members: false}
 """.replace("\n", "\r\n")
 
@@ -77,6 +77,12 @@ def test_a_member_has_its_model_and_effort_but_no_command():
             ProjectSettings(council={"members": [member]})
 
 
+def test_an_engine_that_only_members_name_chairs_with_their_model():
+    settings = Settings(council={"members": ["openai:m1", "openai:m2"]})
+    seating = seat(Roster(settings, {}, [("openai", None)], _reserved={"openai"}))
+    assert [it.seats[0].model for it in seating.everyone] == ["m1", "m2", "m1"]
+
+
 def test_only_the_users_own_members_choose_an_engine(project):
     mine, theirs = (script(Engine(project, name, choose=False)) for name in ("mine", "theirs"))
     project.configure(council={"members": ["mine"]})
@@ -99,6 +105,7 @@ def test_init_imports_the_old_settings_once_and_no_command(project):
         "timeout": 120,
     }
     assert "`./run-me.sh` is not a known CLI" in result.out and "PUCE" in result.out
+    assert "sesame" not in result.out
     path.write_text('{"council": {"timeout": 5}}')
     assert "Imported" not in project.run("init").out and "members" not in path.read_text()
 

@@ -1,0 +1,133 @@
+"""Councils that sit more than once, and what they are shown. All in this process."""
+
+import os
+import shutil
+
+import pytest
+
+from reviewbot.cli import common, convening
+from reviewbot.core.errors import IncompleteError, ReviewbotError
+from reviewbot.council import jobs, session
+from reviewbot.council.jobs import Order
+from reviewbot.council.matter import Brief, Matter
+from reviewbot.council.replies import Cited
+from reviewbot.council.sitting import Sitting
+from tests.council.scripts import opinion, script
+from tests.support.engine import CART, Engine
+
+FAILS = {"text": "", "exit": 1}
+
+
+@pytest.fixture
+def opened(here, scanner):
+    def open_matter(question="Why?", cwd=here.root, **order):
+        return Matter.open(Order(question=question, cwd=cwd, **order), scanner, os.environ)
+
+    return open_matter
+
+
+@pytest.fixture
+def sit(here, opened, scanner):
+    """Holds a new council, or one more round of `sit.job`."""
+
+    def hold(again=False, focus=None, **order):
+        matter = Matter.open(hold.job.record.order, scanner, os.environ) if again else opened(**order)
+
+        async def work(roster):
+            if not again:
+                question = (await session.preview(matter, roster))["question"]
+                hold.job = session.new_job(here.root, matter, question)
+            return await session.convene(hold.job, matter, roster, focus=focus)
+
+        return common.with_engines(matter.config, work)
+
+    return hold
+
+
+def test_an_earlier_result_is_kept_and_never_stands_for_a_later_sitting(here, council, sit, monkeypatch):
+    async def interrupted(*_):
+        raise InterruptedError
+
+    sit(engines=["head"])
+    job = sit.job
+    job.save(job.record.model_copy(update={"error": "GitHub was down"}))
+    with monkeypatch.context() as patch, pytest.raises(InterruptedError):
+        patch.setattr(Sitting, "_conclude", interrupted)
+        sit(again=True)
+    assert (job.state, job.status()["error"], jobs.clear_orphans(here.root, 0)) == ("stopped", None, 0)
+    with pytest.raises(IncompleteError, match="it was stopped") as refusal:
+        convening.results(job, "json")
+    assert "scorecard-1.md" in refusal.value.hint
+
+    script(council.head, rebuttal=FAILS, chair=FAILS)
+    assert "The earlier result is in scorecard-1.md." in sit(again=True).notes
+    assert "Grade B" in (job.folder / "scorecard-1.md").read_text()
+
+    shutil.rmtree(here.root / ".harness")
+    assert sit(again=True).incomplete and not here.git("status", "--porcelain")
+
+
+def test_a_member_that_left_the_settings_keeps_its_seat_and_its_points(here, council, sit):
+    leak = {"title": "It leaks", "severity": "critical"}
+    script(council.one, rebuttal={"summary": "True.", "responses": [{"id": "B-1", "stance": "agree"}]})
+    script(council.two, opinion=opinion(points=[leak]))
+    script(Engine(here, "three", choose=False))
+    here.configure(engine=["head", "one", "two", "three"])
+    sit()
+    here.configure(engine=["head", "one", "three"])
+    card = sit(again=True)
+    assert [(it.label, it.name) for it in card.members] == [("A", "one"), ("B", "two"), ("A2", "three")]
+    assert card.members[1].fallback_from == "two" and "two fell back" in card.notes[0]
+    assert [it.title for it in card.critical_issues] == ["It leaks"]
+
+
+def test_the_focus_is_put_even_to_one_member_and_the_chair_hears_it(here, sit):
+    alone = script(Engine(here, "head", concurrency=1), opinion=[opinion(), FAILS])
+    sit(engines=["head"])
+    assert len(sit(again=True, focus="And Makefiles?").focused_questions) == 1
+    assert "And Makefiles?" in alone.prompt("chair")
+
+
+def test_a_later_round_reads_the_code_of_the_first(here, council, sit):
+    sit(diff="main..feature")
+    here.commit({"cart.py": CART + "LATER = 1\n"})
+    card = sit(again=True)
+    assert "LATER" not in council.sent and "as it was then" in card.notes[0]
+
+
+def test_uncommitted_work_is_read_anew_and_a_deleted_branch_is_not_missed(here, opened):
+    here.write({"cart.py": CART + "FIRST = 1\n"})
+    working, branch = (opened(diff=it).order.model_dump() for it in ("cart.py", "main..feature"))
+    assert not Brief(opened(**working)).notes
+    here.write({"cart.py": CART + "LATER = 1\n"})
+    assert "as it is now" in Brief(opened(**working)).notes[0]
+    here.git("branch", "-m", "renamed")
+    assert Brief(opened(**branch)).scope == "main..feature"
+
+
+def test_a_secret_that_only_the_tree_reveals_is_not_stored_and_an_amend_is_free(here, council, sit):
+    value = "q8Zt" + "3LmW9xKd2Rv7Bn4c"
+    here.commit({".env": f"SESAME={value}\n"})
+    sit(question=f"Is {value} safe?")
+    here.git("commit", "-q", "--amend", "-m", "Other words")
+    assert {it.outcome for it in sit(question=f"Is {value} safe?").tasks} == {"cached"}
+    assert value.lower() not in str(sit.job.status()).lower()
+
+
+def test_an_attachment_is_cited_however_it_was_named(here, opened):
+    (here.home / "design.md").write_text("One line.\n")
+    brief = Brief(opened(cwd=here.home, files=["./design.md"]))
+    assert all(brief.exists(Cited(file=it, line=1)) for it in ("design.md", "./design.md"))
+
+
+def test_a_link_that_leaves_the_checkout_is_refused(here, opened):
+    (here.home / "diary.md").write_text("Private.\n")
+    (here.root / "design.md").symlink_to(here.home / "diary.md")
+    with pytest.raises(ReviewbotError, match="symlink"):
+        Brief(opened(files=["design.md"]))
+
+
+def test_a_checkout_that_git_refuses_is_no_empty_folder(here, opened):
+    (here.root / ".git/config").write_text("[broken")
+    with pytest.raises(ReviewbotError, match="config"):
+        opened()
