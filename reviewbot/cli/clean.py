@@ -40,7 +40,7 @@ def clean(cache: bool, quotas: bool, days: int | None) -> None:
         if repo:
             Cache(repo.state).clear()
         for folder in cache_folder().glob("*/"):
-            # Snapshots and locks may be in use.
+            # Snapshots were pruned above, and a lock that is deleted would no longer keep two runs apart.
             if folder.name not in ("snapshots", "pulls"):
                 shutil.rmtree(folder, ignore_errors=True)
         console.show("Emptied the cache.")

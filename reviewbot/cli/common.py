@@ -19,6 +19,7 @@ from reviewbot.output import formats
 from reviewbot.storage.library import Library
 
 if TYPE_CHECKING:
+    from reviewbot.backlog.record import Sighting
     from reviewbot.backlog.store import Backlog
     from reviewbot.review.request import Request
     from reviewbot.review.workspace import Workspace
@@ -70,11 +71,13 @@ def roster(config: Config) -> "Roster":
     return with_engines(config, itself)
 
 
-def deliver_backlog(repo: Repo) -> None:
-    """Trouble with the backlog is only a warning here: what was to be added goes on waiting."""
+def deliver_backlog(repo: Repo, seen: "Sighting | None" = None) -> None:
+    """Adds `seen`, and what is waiting. Trouble with the backlog is only a warning here."""
     from reviewbot.backlog import inbox
 
     try:
+        if seen:
+            inbox.post(repo, seen)
         recorded = inbox.deliver(repo)
     except (ReviewbotError, OSError) as error:
         console.say(f"warning: the backlog was not updated: {error}")

@@ -53,7 +53,7 @@ def diff(
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.backlog import dismissals, inbox, record
+    from reviewbot.backlog import dismissals, record
     from reviewbot.cli import common
     from reviewbot.cli.watching import debate_step, watching
     from reviewbot.core.events import Events
@@ -78,7 +78,6 @@ def diff(
         report, folder = common.with_engines(
             workspace.config, lambda roster: session.run(workspace, roster, events, request)
         )
-    inbox.post(repo, record.sighting(report, folder.file("review.json")))
-    common.deliver_backlog(repo)
+    common.deliver_backlog(repo, record.sighting(report, folder.file("review.json")))
     common.print_report(report, form, workspace.config.library, folder.file("review.md"))
     return report.exit_code

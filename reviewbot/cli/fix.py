@@ -5,6 +5,7 @@ import re
 import click
 
 from reviewbot.cli import console, options, writing
+from reviewbot.core.errors import ExitCode
 
 _ID = re.compile(r"(?i)(cr-)?\d{1,5}|[0-9a-f]{16}")
 
@@ -51,14 +52,17 @@ def fix(
     repo = common.here()
     review, ids = (words[0], words[1:]) if words and not _ID.fullmatch(words[0]) else (None, words)
     flags = options.as_settings(engines, timeout) | writing.check_settings(check, no_check, grants)
-    triage = Triage(repo, store.find(repo, review), common.checkout_config(repo, flags))
+    triage = Triage(repo, store.find(repo, review), common.trusted_config(repo))
     named = {finding.id: finding for finding in map(triage.finding, ids)}
     session = fixing.Fixing(repo, triage.report, flags, trust_settings=trust_settings, use_cache=not no_cache)
     findings = list(named.values()) or wanted(triage.report)
     tell = console.show if dry_run and form == "text" else console.say
     result = session.run(findings, apply=apply, yes=yes, dry_run=dry_run, tell=tell)
-    if result and form == "json":
+    if result is None:
+        console.say("Nothing was fixed.")
+        return ExitCode.INCOMPLETE
+    if form == "json":
         common.print_json(result)
-    elif result and not dry_run:
+    elif not dry_run:
         fixing.show_result(result)
-    return result.exit_code if result and not dry_run else 0
+    return ExitCode.PASS if dry_run else result.exit_code

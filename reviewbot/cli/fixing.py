@@ -55,10 +55,11 @@ class Fixing:
         *,
         apply: bool,
         yes: bool,
+        asked: bool = False,
         dry_run: bool = False,
         tell: Callable[[str], None] = console.say,
     ) -> FixResult | None:
-        """None if the user says no. `tell` takes the plan."""
+        """None if the user says no. `asked` starts at once, but approves no check. `tell` takes the plan."""
         repo, branch = self._repo, self._workspace.target.branch
         if apply and branch != repo.branch:
             raise ReviewbotError(f"the review is of {branch}", hint="check it out, or leave out --apply")
@@ -67,7 +68,7 @@ class Fixing:
         if plan.findings or dry_run:
             tell(self._describe(plan))
         if plan.findings and not dry_run:
-            if not console.confirm("Fix them?", yes=yes):
+            if not console.confirm("Fix them?", yes=yes or asked):
                 return None
             writing.approve_check(self._check, typed=self._typed, yes=yes)
             result = self._fix(plan)
@@ -78,7 +79,7 @@ class Fixing:
             fix.apply(repo, result)
         try:
             result.resolved = [] if dry_run else fix.resolve_backlog(repo, result.fixes)
-        except ReviewbotError as error:
+        except (ReviewbotError, OSError) as error:
             result.notes.append(f"The backlog was not updated: {error}.")
         return result
 

@@ -38,8 +38,9 @@ def install(background: bool, engines: tuple[str, ...]) -> None:
     environ = dict(os.environ) | ({"REVIEWBOT_ENGINE": ",".join(engines)} if engines else {})
     roster = common.roster(common.checkout_config(repo, options.as_settings(engines)))
     names = ["pre-push", *(["post-commit"] if background else [])]
-    record = HookFiles(repo).install({name: launcher(name, environ) for name in names})
-    console.show(f"Installed {' and '.join(names)} in {record.folder}.")
+    files = HookFiles(repo)
+    record = files.install({name: launcher(name, environ) for name in names})
+    console.show(f"Installed {' and '.join(names)} in {files.folder()}.")
     if record.scope:
         console.show(
             "Your hooks folder belongs to the project, so core.hooksPath now names one that forwards to it."
@@ -67,8 +68,7 @@ def uninstall() -> None:
 
     repo = common.here()
     remarks = HookFiles(repo).uninstall()
-    if repo.branch:
-        background.cancel(repo, repo.branch)
+    background.cancel_all(repo)
     console.show("The hook is not installed." if remarks is None else "\n".join(["Uninstalled.", *remarks]))
 
 

@@ -78,7 +78,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
         text = crew.workspace.masker.mask(requirement.strip())
         if not (milestone := Epic(crew, text).run(confirm, retry=given["retry"])):
             console.say("Nothing was created.")
-            return ExitCode.PASS
+            return ExitCode.INCOMPLETE
         _show(standings(crew.site, milestone), "text")
     console.show(f"\n{milestone.html_url}\nNext: reviewbot lead run {milestone.number}")
     return ExitCode.PASS
@@ -183,7 +183,6 @@ def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
 
     from reviewbot.cli import common
     from reviewbot.lead.crew import Crew
-    from reviewbot.lead.pages import for_terminal
     from reviewbot.lead.state import StoppedError
     from reviewbot.output.progress import progress
     from reviewbot.runner.runner import refuse_nesting
@@ -198,9 +197,7 @@ def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
             yield crew
         except StoppedError as stop:
             if stop.dispute:
-                common.print_report(
-                    for_terminal(stop.dispute), "text", crew.workspace.config.library, stop.saved
-                )
+                common.print_report(stop.dispute, "text", crew.workspace.config.library, stop.saved)
             raise
 
 
@@ -223,14 +220,14 @@ def _words(given: dict[str, Any]) -> Iterator[str]:
 
 
 def _show(board: list["Standing"], form: str) -> None:
-    from itertools import groupby
-
     from reviewbot.cli import common
     from reviewbot.lead.milestone import rows
 
     if form == "json":
         common.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
         return
-    groups = groupby(board, lambda it: one_line(it.milestone or "No milestone"))
-    tables = [f"{title}\n{table(rows(list(issues)))}" for title, issues in groups]
+    groups: dict[str, list[Standing]] = {}
+    for it in board:
+        groups.setdefault(one_line(it.milestone or "No milestone"), []).append(it)
+    tables = [f"{title}\n{table(rows(issues))}" for title, issues in groups.items()]
     console.show("\n\n".join(tables) or "There are no issues yet; `reviewbot lead epic` creates them.")

@@ -54,7 +54,7 @@ def show_result(result: TeamResult, form: str) -> None:
     )
     if result.status == "incomplete":
         first = "Resolve and commit, then " if result.conflicts else ""
-        lines.append(f"{first}`reviewbot team resume` goes on from here.")
+        lines.append(f"{first}`reviewbot team resume {result.id}` goes on from here.")
     elif result.branch and result.status != "running":
         lines.append(f"Review it with `reviewbot diff HEAD..{result.branch}`, then merge it.")
     return console.show("\n".join(lines))

@@ -10,7 +10,7 @@ from typing import IO, Any, TypeVar
 import click
 
 from reviewbot.cli import common, console, options, team_view
-from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.settings import nearest
 from reviewbot.core.text import plural
@@ -98,22 +98,23 @@ def start(pattern: str, task: str, plan: Plan | None, run: Run) -> int:
     team = Team.reserve(repo, workspace.masker.mask(plan.task or " ".join(plan.roles) if plan else task))
     if plan is None:
         plan = _with_runner(team, workspace, lambda it: planner.make_plan(workspace, it, pattern, task))
-    team.save(TeamState(base=workspace.target.head, plan=plan, sub_agents=run.sub_agents))
+    state = TeamState(base=workspace.target.head, plan=plan, flags=run.settings, sub_agents=run.sub_agents)
+    team.save(state)
     return carry_out(team, run)
 
 
 def carry_out(team: Team, run: Run) -> int:
     state = team.read()
-    flags = state.flags | run.settings
-    workspace = _workspace(team.repo, state.base, flags)
+    workspace = _workspace(team.repo, state.base, state.flags | run.settings)
     with team.editing() as state:
-        state.flags, state.cleanup = flags, state.cleanup and not run.no_cleanup
+        state.cleanup = state.cleanup and not run.no_cleanup
+        state.plan = state.plan if state.confirmed else team.saved_plan()
     if not state.confirmed:
         console.say(f"{team_view.plan_text(state.plan)}\nSaved as {os.path.relpath(team.folder)}/plan.json")
         later = f"`reviewbot team resume {team.id} --yes` starts this plan"
         if not console.confirm("Start?", yes=run.yes, hint=later):
             console.say(f"Nothing was started. {later}.")
-            return 0
+            return ExitCode.INCOMPLETE
         with team.editing() as state:
             state.confirmed = True
     with claimed(team) as roles:
@@ -143,7 +144,7 @@ def work_alone(team: Team, role: str, run: Run) -> None:
     try:
         workspace = _workspace(team.repo, team.read().base, run.settings)
         _schedule(team, workspace, [role], run, patience=workspace.config.settings.team.patience)
-    except ReviewbotError as error:
+    except (ReviewbotError, OSError) as error:
         with team.editing() as state:
             state.step(role).state, state.step(role).error = "failed", str(error)
         raise
@@ -160,10 +161,8 @@ def post(team: Team, to: str, text: str, signal: str | None = None) -> None:
     if not (text + (signal or "")).strip() or len(text) > MAX_TEXT:
         raise ReviewbotError("the message is empty or too long", hint=f"write 1 to {MAX_TEXT:,} characters")
     message = team.mail.send(USER, member(team, to, EVERYONE), text, signal)
-    stopped = (
-        "" if survey(team).status == "running" else " No agent is running; `reviewbot team resume` goes on."
-    )
-    console.show(f"Sent message {message.id}.{stopped}")
+    stopped = f" No agent is running; `reviewbot team resume {team.id}` goes on."
+    console.show(f"Sent message {message.id}.{'' if survey(team).status == 'running' else stopped}")
 
 
 def _base(repo: Repo) -> str:
@@ -190,6 +189,8 @@ def _schedule(
     sub_agents = run.sub_agents or team.read().sub_agents
 
     def work(runner: Runner) -> Awaitable[None]:
+        with team.editing() as state:
+            state.flags |= run.settings  # Only now that the engines are known to exist.
         return Scheduler(team, workspace, runner, roles, sub_agents, patience).run()
 
     _with_runner(team, workspace, work, panes=run.panes)

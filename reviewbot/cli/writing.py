@@ -33,7 +33,7 @@ def check_settings(check: str | None, no_check: bool, grants: Sequence[str]) -> 
     """The flags that were given, under their names in the settings."""
     from pathlib import Path
 
-    from reviewbot.config.load import read_user_file
+    from reviewbot.config.load import load
 
     if check is not None and (no_check or not check.strip()):
         raise click.UsageError("give --check a command, or --no-check, not both")
@@ -41,8 +41,7 @@ def check_settings(check: str | None, no_check: bool, grants: Sequence[str]) -> 
     if paths := [Path(word).expanduser().absolute() for word in grants if word not in sandbox]:
         if missing := next((path for path in paths if not path.exists()), None):
             raise ReviewbotError(f"{missing} does not exist", hint="grant network, home, or a path")
-        own = (read_user_file().get("sandbox") or {}).get("read") or []
-        sandbox["read"] = [*([own] if isinstance(own, str) else own), *map(str, paths)]
+        sandbox["read"] = [*load(None, {}).settings.sandbox.read, *map(str, paths)]
     return {"sandbox": sandbox} | ({"check": {"command": check}} if check or no_check else {})
 
 

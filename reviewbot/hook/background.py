@@ -22,8 +22,9 @@ def is_running(repo: Repo, branch: str) -> bool:
     return is_held(_job(repo, branch))
 
 
-def cancel(repo: Repo, branch: str) -> None:
-    stop_holder(_job(repo, branch))
+def cancel_all(repo: Repo) -> None:
+    for turn in (repo.state / "background").glob("*.turn"):
+        stop_holder(turn.with_suffix(""))
 
 
 def _rewriting(repo: Repo) -> bool:

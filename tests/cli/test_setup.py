@@ -1,7 +1,7 @@
 import re
 
 from reviewbot.cli.main import COMMANDS
-from tests.support.project import ROOT
+from tests.support.project import REVIEWBOT, ROOT
 
 
 def test_doctor_says_what_would_be_used_and_how_to_fix_the_rest(project):
@@ -25,6 +25,7 @@ def test_wrong_usage_exits_2_with_a_suggestion(project):
     result = project.run("dif")
     assert result.code == 2 and "did you mean 'diff'" in result.err
     assert project.run("diff", "--staged", "--all").code == 2
+    assert project.call("sh", "-c", '"$0" dif <&- >&- 2>&-', REVIEWBOT).code == 2
 
 
 def test_every_command_is_in_the_help_and_the_docs(project):
