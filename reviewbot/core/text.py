@@ -4,22 +4,30 @@ import json
 import re
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+_FOREIGN_WORD = re.compile(rb"[@-\x7f]{0,20}+[\x80-\xff][0-9@-\xff]*")
+# What UTF-16 without its mark leaves between letters, also where it was appended to other text.
+_PADDING = re.compile(r"(?s)\0(?=.?\0)|(?<=\0.)\0")
 
 
 def decode(data: bytes) -> str:
     """Text without a byte order mark, with LF line ends."""
-    # UTF-16 without its mark. Dropping the zeros cannot hide code, as a wrong guess at the encoding could.
-    if data.count(0) * 3 > len(data) and not data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
-        data = data.replace(b"\0", b"")
     try:
         text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        import chardet  # Slow to load, and few files need it.
+    except UnicodeDecodeError:
+        text = data.decode(guess_encoding(data), "replace")
+    return (_PADDING.sub("", text) if "\0" in text else text).replace("\r\n", "\n")
 
-        start = max(0, error.start - 200) & ~3
-        guess = chardet.detect(data[start:], encoding_era=chardet.EncodingEra.MODERN_WEB)
-        text = data.decode(guess["encoding"] or "utf-8", "replace")
-    return text.replace("\r\n", "\n")
+
+def guess_encoding(data: bytes) -> str:
+    """For bytes that are not UTF-8. It takes a mark to get UTF-16, which reads ASCII as ideographs."""
+    import chardet  # Slow to load, and few files need it.
+
+    if not (data.startswith(_WIDE_MARKS) and b"\0" in data):
+        # Given the code around these words too, chardet calls nearly every file English.
+        data = b" " + b" ".join(_FOREIGN_WORD.findall(data))
+    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    return guess["encoding"] if guess["encoding"] and guess["confidence"] >= 0.01 else "cp1252"
 
 
 def split_lines(text: str) -> list[str]:
