@@ -7,7 +7,7 @@ from posixpath import splitext
 from reviewbot.core.filetypes import is_source
 
 _NAME = r"""(?ix)
-    (?P<name> (?<![a-z])pass | pass(?:word|wd|phrase) | pwd | secret | credentials?
+    (?P<name> (?<![a-z])pass | (?-i:Pass) | pass(?:word|wd|phrase) | pwd | secret | credentials?
       | (?<!publickey)(?<!tik)(?<!page)token
       | (?:api|access|private|secret|signing|encryption|master|auth|license|account)[_.-]?key )
 """
@@ -65,15 +65,21 @@ def looks_generated(value: str) -> bool:
     )
 
 
-def _looks_random(value: str) -> bool:
+def looks_random(value: str) -> bool:
     return len(_LETTER_BY_DIGIT.findall(value)) >= 3 and looks_generated(value)
+
+
+def _may_be_variable(value: str) -> bool:
+    return bool(re.fullmatch(r"[\w.?]+[,;)}]*", value)) and not looks_random(value)
 
 
 def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
     """The start and end of each credential in a line, and whether it is evidently a real one."""
     bare = splitext(path)[1].lower() in _SETTINGS or not is_source(path)
-    embedded = (match for match in _EMBEDDED.finditer(line) if _looks_random(match["value"]))
-    for match in [*_QUOTED.finditer(line), *(_BARE.finditer(line) if bare else ()), *embedded]:
+    # Text from no file, such as a reply, may quote a program, and the quote must still match it.
+    unquoted = (it for it in _BARE.finditer(line) if path or not _may_be_variable(it["value"]))
+    embedded = (match for match in _EMBEDDED.finditer(line) if looks_random(match["value"]))
+    for match in [*_QUOTED.finditer(line), *(unquoted if bare else ()), *embedded]:
         value, name = match["value"], match["name"].lower()
         if is_placeholder(value) or not value.isascii():
             continue
@@ -82,7 +88,7 @@ def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
         start, end = match.span("value")
         if _REFERENCE.search(value):
             # A generated secret can start with a slash or hold `$(` by chance.
-            if "://" not in value and _looks_random(value):
+            if "://" not in value and looks_random(value):
                 yield start, end, False
         elif looks_generated(value):
             yield start, end, chosen or len(value) >= 16
@@ -91,5 +97,5 @@ def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
         elif chosen and not _NAMES_ITSELF.match(value):
             yield start, end, False
     for match in _ANY_KEY.finditer(line):
-        if _looks_random(match["value"]):
+        if looks_random(match["value"]):
             yield match.start("value"), match.end("value"), False

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import takewhile
 from operator import eq
 
-from reviewbot.core.text import decode, show_path, split_lines
+from reviewbot.core.text import decode, guess_encoding, show_path, split_lines
 from reviewbot.masking.masker import MASK, Masker
 
 _CONTEXT = 30
@@ -200,18 +200,13 @@ def _encoding(data: bytes) -> tuple[bytes, str]:
     """The byte order mark, and an encoding that gives the same bytes back. ASCII, if no other does."""
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
     body, text = data[len(mark) :], decode(data)
-
-    def guesses() -> Iterator[str]:
-        yield _MARKS.get(mark, "utf-8")
-        import chardet  # Slow to load, and few files need it.
-
-        yield from (guess["encoding"] or "ascii" for guess in chardet.detect_all(body, ignore_threshold=True))
-
-    for encoding in guesses():
-        with suppress(UnicodeError, LookupError):
-            raw = body.decode(encoding)
-            if raw.replace("\r\n", "\n") == text and raw.encode(encoding) == body:
-                return mark, encoding
+    with suppress(UnicodeError):
+        encoding = _MARKS.get(mark) or (
+            "utf-8" if data.decode(errors="ignore").encode() == data else guess_encoding(data)
+        )
+        raw = body.decode(encoding)
+        if raw.replace("\r\n", "\n") == text and raw.encode(encoding) == body:
+            return mark, encoding
     if b"\0" in body:
         raise RefusedError("a file in an unknown encoding was edited; leave it as it is")
     return mark, "ascii"
@@ -226,14 +221,13 @@ def _require_hidden(
         secrets = masker.find(decode(data), path)
         return Counter({value: sum(it.value.count(value) for it in secrets) for value in values})
 
-    moved = [spot for spot in new if spot.origin and _setting(spot) != _setting(spot.origin)]
-    values = {spot.origin.value for spot in moved if spot.origin and spot.origin.value}
+    values = {spot.origin.value for spot in new if spot.origin and spot.origin.value}
     if not values:
         return
     before = sum((marked(path, it.real) for path, it in rewrites.items()), Counter[str]())
     after = sum((marked(path, data) for path, data in files.items()), Counter[str]())
     left = Counter(spot.origin.value for spot in new if spot.origin)
-    for spot in moved:
+    for spot in new:
         if spot.origin and (value := spot.origin.value) and after[value] < min(before[value], left[value]):
             raise RefusedError(
                 f"at {show_path(spot.path)}:{spot.index + 1} the value behind {MASK} would no longer be"

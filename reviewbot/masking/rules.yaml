@@ -6,7 +6,7 @@ rules:
     confidence: medium
     min_entropy: 0
     pattern: |-
-      (?i)((?:pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?)\\?["'\]]{0,2}[ \t]{0,40}(?:[:=]|:=|=>|,|:[ \t]?&?[a-z]{3,9}[ \t]?=)[ \t]{0,8}[bru]?\\?["'`]?[^\s"'`]{6})
+      (?i)((?:pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?)\\?["'\]]{0,2}[ \t]{0,40}(?:[:=]|:=|=>|,|:[ \t]?&?[a-z]{3,9}[ \t]?=)[ \t]{0,40}[bru]?\\?["'`]?[^\s"'`]{6})
   # The same, where the value is on the next line, or in XML or SQL.
   - id: reviewbot.assignment-apart
     name: Assigned credential

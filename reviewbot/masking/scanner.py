@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,7 +55,7 @@ class Scanner:
         self._native = ThreadPoolExecutor(1).submit(_load)
 
     def find(self, data: bytes, path: str = "") -> list[Secret]:
-        """The secrets in UTF-8 text, in order and not overlapping."""
+        """The secrets in UTF-8 text, in order. Only a vendor's token can lie within another."""
         matches = self._native.result().scan(data.replace(b"\0", b" "))
         paired = any(match.visible and match.confidence == "high" for match in matches)
         marks = [match for match in matches if match.rule_id.startswith("reviewbot.assignment")]
@@ -63,9 +63,14 @@ class Scanner:
         found = [s for match in others if match.visible or paired for s in _secrets(match, data)]
         found += _assigned(marks, data, path)
         secrets: list[Secret] = []
+        covered = 0
         for secret in sorted(found, key=lambda s: (s.start, -s.end, not s.branded, not s.evident)):
-            if not secrets or secret.end > secrets[-1].end:
+            if secret.end > covered:
+                covered = secret.end
                 secrets.append(secret)
+            elif secret.branded and secret.evident and not (secrets[-1].branded and secrets[-1].evident):
+                # All of the wider value is hidden, and the token in it is what gets reported.
+                secrets[-1:] = replace(secrets[-1], evident=False, branded=False), secret
         return secrets
 
 

@@ -23,6 +23,8 @@ ENCODED = base64.b64encode(f"the token is {GITHUB} ok".encode()).decode()
         ("a.py", 'DB_PASSWORD: str = "{}"', "Sup3r$ecret!x"),
         ("a.py", 'os.environ.get("DB_PASSWORD", "{}")', PASSWORD),
         ("a.py", 'config["password"] = "{}"', PASSWORD),
+        ("a.js", 'const dbPass = "{}";', PASSWORD),
+        ("a.go", 'Password:           "{}",', PASSWORD),
         ("a.go", 'apiKey := "{}"', AWS_KEY),
         ("a.json", '{{"client_secret": "{}", "n": 1}}', PASSWORD),
         ("a.yml", "  password: {}  # prod", PASSWORD),
@@ -48,6 +50,8 @@ def test_a_secret_is_found_and_only_its_value_is_hidden(scanner, path, template,
     [
         ("a.py", "password = request.form['password']"),
         ("a.py", "password = hashed_password_2"),
+        ("", "user.password = plaintext"),
+        ("", "password=hashed_password_2,"),
         ("a.py", 'PASSWORD = "password"'),
         ("a.py", "connect(password=sha256_of_b64, token=b64url2hex(raw))"),
         ("a.py", 'token = "access_token"'),
@@ -144,3 +148,28 @@ def test_a_minified_file_is_read_a_few_times_and_not_once_for_each_key(scanner, 
     text = f'{filler}{{"password":"{PASSWORD}"}},{filler}'
     assert [secret.value for secret in scanner.find(text.encode(), "a.json")] == [PASSWORD]
     assert sum(read) < 3 * len(text)
+
+
+def test_an_indented_key_keeps_its_indentation(scanner):
+    text = "key: |\n" + "".join(f"  {line}\n" for line in PRIVATE_KEY.splitlines())
+    masked = Masker(scanner, {}).mask(text, "a.yml")
+    assert masked.count(f"\n  {MASK}") == len(KEY_LINES)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("DB_PASS", PASSWORD), ("MYSQL_PWD", PASSWORD), ("AWS_SECRET", f"/{AWS_KEY}")]
+)
+def test_a_credential_of_any_usual_name_or_first_letter_is_learnt(scanner, name, value):
+    assert Masker(scanner, {name: value}).mask(f"refused {value}") == f"refused {MASK}"
+
+
+def test_a_secret_files_value_is_learnt_despite_a_comment(scanner):
+    (masker := Masker(scanner, {})).learn_file(f"SIGNING={PASSWORD * 2} # prod\n", ".env")
+    assert masker.mask(PASSWORD * 2) == MASK
+
+
+@pytest.mark.parametrize("prefix", ["${USER}:", "deploy7x:"])
+def test_a_vendors_token_is_reported_from_within_a_wider_value(scanner, prefix):
+    masker, text = Masker(scanner, {}), f'token = "{prefix}{GITHUB}:x"\n'
+    assert [(it.value, it.branded) for it in masker.find(text, "a.py") if it.evident] == [(GITHUB, True)]
+    assert masker.mask(text, "a.py") == f'token = "{MASK}"\n'

@@ -59,6 +59,7 @@ def test_a_secret_follows_its_line_to_another_file(edit):
         (f'token = "{GITHUB}"\n', f'token = "{GITHUB}"\nprint("{MASK}")\n', "not certain"),
         (f'[\n"{GITHUB}",\n"{STRIPE}",\n]\n', f'[\n"{STRIPE}",\n]\n', "not certain"),
         (f'password = "{PASSWORD}"\n', f'print("{MASK}")\n', "no longer be recognised"),
+        (f'PASSWORD = (\n  "{PASSWORD}"\n)\n', f'LOGIN = (\n  "{MASK}"\n)\n', "no longer be recognised"),
         ("# café, déjà vu, très élégant\n".encode("cp1252"), "# 한글\n", "cannot hold"),
     ],
 )
