@@ -31,12 +31,14 @@ def inside(root: Path, relative: str | Path) -> Path:
     return path
 
 
-def write_atomic(path: Path, content: str | bytes, *, mode: int = 0o666) -> None:
-    """Readers, and a run after a crash, see the old content or the new, never a part."""
+def write_atomic(path: Path, content: str | bytes, *, mode: int | None = None) -> None:
+    """Readers, and a run after a crash, see the old content or the new. A `mode` overrules the umask."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
-        with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666), "wb") as file:
+            if mode:
+                os.fchmod(file.fileno(), mode)
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())

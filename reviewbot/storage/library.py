@@ -79,6 +79,12 @@ def parse_yaml(text: str, name: str) -> list[Any]:
 
     try:
         return [document for document in yaml.load_all(text, yaml.CSafeLoader) if document is not None]
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:  # The second for a date such as 2024-02-30.
+        mark = getattr(error, "problem_mark", None)
+        if mark and "".join(text.split("\n")[mark.line : mark.line + 1]).lstrip(" ").startswith("\t"):
+            raise ReviewbotError(
+                f"{name} is not valid YAML: line {mark.line + 1} is indented with a tab",
+                hint="indent with spaces; YAML allows no tabs there",
+            ) from None
         problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise ReviewbotError(f"{name} is not valid YAML: {problem}", hint="correct it there") from None
