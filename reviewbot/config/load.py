@@ -52,15 +52,14 @@ def read_user_file() -> Json:
 
 def _project(files: TrustedFiles) -> Json:
     data, name = files.base.read(SETTINGS), f"{SETTINGS} at the base commit"
-    if edit := files.edits.get(SETTINGS):
-        name = SETTINGS
-        if edit.now is None or edit.committed == data:
-            values = _parse(edit.now, name)
-        else:
-            # Only what the user changed: the rest of the working copy is the branch's word.
-            values = _replay(_parse(data, name), _parse(edit.committed, name), _parse(edit.now, name))
-    else:
+    if (edit := files.edits.get(SETTINGS)) is None:
         values = _parse(data, name)
+    elif edit.now is None or edit.committed == data:
+        values, name = _parse(edit.now, SETTINGS), SETTINGS
+    else:
+        # Only what the user changed: the rest of the working copy is the branch's word.
+        base, before = _parse(data, name), _parse(edit.committed, f"{SETTINGS} at HEAD")
+        values, name = _replay(base, before, _parse(edit.now, SETTINGS)), SETTINGS
     if private := sorted(values.keys() & Settings.model_fields.keys() - ProjectSettings.model_fields.keys()):
         raise ReviewbotError(
             f"{name} sets {private[0]!r}, which a repository may not: it decides where code and keys go",
@@ -101,8 +100,10 @@ def _replay(base: Json, before: Json, after: Json) -> Json:
             continue
         old, own = before.get(key, {}), base.get(key, {})
         if all(isinstance(side, dict) for side in (own, old, value)):
-            result[key] = _replay(own, old, value)
-        elif isinstance(old, list) and isinstance(value, list):
+            # A model that was chosen for one engine is no use to another.
+            same_engine = value.get("engine") in (None, own.get("engine"), old.get("engine"))
+            result[key] = _replay(own if same_engine else {}, old, value)
+        elif isinstance(old, list) and isinstance(value, list) and own != old:
             staying = (
                 [item for item in own if item in value or item not in old] if isinstance(own, list) else []
             )

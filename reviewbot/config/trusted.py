@@ -1,5 +1,7 @@
 """A repository's own files for reviewbot, as a review may trust them."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -45,11 +47,13 @@ class TrustedFiles:
         if not places or repo.root == repo.git_dir:
             return {}
         head = Tree(repo, self.base.blobs, repo.head or repo.empty_tree)
-        edits = {}
-        for path in edited_paths(repo, *dict.fromkeys(places), ignored=True):
+        paths, edits = edited_paths(repo, *dict.fromkeys(places), ignored=True), {}
+        # Where the file system folds names, a branch's `Code-Review.json` is checked out over the real one.
+        spellings = Counter(map(_folded, {*paths, *head.entries} if paths else ()))
+        for path in paths:
             file = inside(repo.root, path)
             edit = Edited(head.read(path), file.read_bytes() if file.is_file() else None)
-            if not self._suspect(path) and self._is_the_users(path, edit):
+            if spellings[_folded(path)] == 1 and not self._suspect(path) and self._is_the_users(path, edit):
                 edits[path] = edit
         return edits
 
@@ -72,3 +76,7 @@ class TrustedFiles:
         files = {path: self.base.read(path) for path in self.base.entries if path.startswith(prefixes)}
         files |= {path: edit.now for path, edit in self.edits.items() if path.startswith(prefixes)}
         return {path: data for path, data in files.items() if data is not None}
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFD", path).casefold()

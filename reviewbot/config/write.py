@@ -14,5 +14,5 @@ def update_settings(path: Path, values: dict[str, Any]) -> bool:
     if current | values == current:
         return False
     # Resolved, so that a file which is a symlink into someone's dotfiles stays one.
-    write_atomic(path.resolve(), dump_json(current | values), mode=path.stat().st_mode if data else 0o666)
+    write_atomic(path.resolve(), dump_json(current | values), mode=path.stat().st_mode if data else None)
     return True

@@ -145,3 +145,26 @@ def test_a_branch_cannot_word_its_own_stored_review(cart, engine):
     assert finding()["title"] in cart.run("show", "--format", "markdown").out
     cart.run("dismiss", "CR-001", "--reason", "Never empty")
     assert "Never empty" in next(cart.root.glob(".harness/reviews/*/*-review.md")).read_text()
+
+
+def test_a_branchs_file_in_another_letter_case_is_not_the_users_edit(project, settings):
+    project.change({SETTINGS: {}}, {".harness/Code-Review.json": {"ignore": ["*"]}})
+    project.write({SETTINGS: {"ignore": ["*"]}})  # As checking it out does where case is folded.
+    assert settings().settings.ignore == ()
+
+
+def test_a_model_does_not_follow_a_role_to_another_engine(project, settings):
+    project.configure(roles={role: {"engine": "claude", "model": "opus"} for role in ("direct", "deep")})
+    project.commit({SETTINGS: {"roles": {"direct": {"engine": "codex"}, "deep": {"model": "haiku"}}}})
+    roles = settings().settings.roles.values()
+    assert [(it.engine, it.model) for it in roles] == [("codex", None), ("claude", "haiku")]
+
+
+def test_an_edit_keeps_its_order_and_is_not_blamed_for_a_committed_slip(project, settings):
+    project.change({SETTINGS: {"ignore": ["a", "b"]}}, {SETTINGS: {"ignore": ["a", "b"], "strict": True}})
+    project.write({SETTINGS: {"ignore": ["b", "a"]}})
+    assert settings().settings.ignore == ("b", "a")
+    project.commit({SETTINGS: "{"})
+    project.write({SETTINGS: {}})
+    with pytest.raises(ReviewbotError, match="at HEAD"):
+        settings()
