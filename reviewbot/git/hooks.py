@@ -5,6 +5,7 @@ in the git directory. So a hooks folder that several repositories share gates on
 """
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from reviewbot.storage.files import read_stored, write_atomic
 MARK = "# Written by `reviewbot hook install`; `reviewbot hook uninstall` puts back what was here."
 _USER = "# for: "
 _EXECUTABLE = 0o755
+_CONFIG = "reviewbot.config"
 _ALL_HOOKS = """applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg
 commit-msg post-commit pre-rebase post-checkout post-merge pre-push post-rewrite pre-auto-gc""".split()  # noqa: SIM905
 
@@ -46,14 +48,16 @@ _FORWARDER = '#!/bin/sh\n{mark}\n[ -x {earlier} ] || exit 0\nexec {earlier} "$@"
 
 class Installation(Model):
     version: int = 1
+    # Folders of the clone are named from its git directory, so that it can be moved.
     folder: str
     hooks: list[str]
     # Folders that had to be made, innermost first.
     made: list[str] = Field(default_factory=list)
     # Added to info/exclude.
     excluded: str = ""
-    # Set where core.hooksPath was pointed at reviewbot's folder: the scope, and its own value there before.
+    # Of the git configuration that points core.hooksPath at reviewbot's folder, if any does.
     scope: str | None = None
+    # The value that version 0.1.0 replaced there.
     hooks_path: str | None = None
 
 
@@ -84,9 +88,8 @@ class HookFiles:
         folder = self.folder()
         in_tree = folder.is_relative_to(self._repo.root) and not folder.is_relative_to(self._repo.common_dir)
         occupied = any(os.path.lexists(folder / hook) for hook in launchers)
-        if (not folder.is_dir() and folder.exists()) or (
-            in_tree and (occupied or self._repo.run("ls-files", "--", str(folder)))
-        ):  # core.hooksPath=/dev/null
+        switched_off = folder.exists() and not folder.is_dir()  # As by core.hooksPath=/dev/null.
+        if switched_off or (in_tree and (occupied or self._repo.run("ls-files", "--", str(folder)))):
             record = self._redirect(list(launchers))
         else:
             record = self._in_place(folder, list(launchers), in_tree)
@@ -99,7 +102,7 @@ class HookFiles:
         record = self.installation()
         if record is None:
             return None
-        folder, remarks = Path(record.folder), []
+        folder, remarks = self._path(record.folder), []
         if record.scope:
             self._restore_hooks_path(record)
             shutil.rmtree(self._own_folder, ignore_errors=True)
@@ -108,7 +111,7 @@ class HookFiles:
             _tidy(_aside(folder), folder)
         for made in record.made:
             with suppress(OSError):
-                Path(made).rmdir()
+                self._path(made).rmdir()
         if record.excluded and self._exclude.exists():
             write_atomic(self._exclude, self._exclude.read_bytes().replace(record.excluded.encode(), b"", 1))
         for path in (*map(self._launcher, record.hooks), self._record):
@@ -126,15 +129,24 @@ class HookFiles:
     def _launcher(self, hook: str) -> Path:
         return self._repo.state / f"launch-{hook}"
 
+    def _name(self, folder: Path) -> str:
+        moves_along = folder.is_relative_to(self._repo.root) or folder.is_relative_to(self._repo.common_dir)
+        return os.path.relpath(folder, self._repo.common_dir) if moves_along else str(folder)
+
+    def _path(self, name: str) -> Path:
+        return Path(os.path.normpath(self._repo.common_dir / name))
+
     def _save(self, record: Installation) -> Installation:
         write_atomic(self._record, record.model_dump_json(indent=2))
         return record
 
     def _in_place(self, folder: Path, hooks: list[str], in_tree: bool) -> Installation:
-        made = [str(path) for path in (folder, *folder.parents) if not path.exists()]
+        made = [self._name(path) for path in (folder, *folder.parents) if not path.exists()]
         lines = [f"/{(folder / hook).relative_to(self._repo.root)}" for hook in hooks] if in_tree else []
         excluded = "\n".join(["", "# reviewbot's hooks", *lines, ""]) if lines else ""
-        record = self._save(Installation(folder=str(folder), hooks=hooks, made=made, excluded=excluded))
+        record = self._save(
+            Installation(folder=self._name(folder), hooks=hooks, made=made, excluded=excluded)
+        )
         if excluded:
             write_atomic(
                 self._exclude,
@@ -145,6 +157,8 @@ class HookFiles:
             shim = folder / hook
             if os.path.lexists(shim) and not _is_ours(shim):
                 _move_aside(shim, aside)
+            elif _is_mirror(aside / hook, folder):  # It would lead to the shim itself.
+                (aside / hook).unlink()
             earlier = f'"$(dirname "$0")"/../{shlex.quote(aside.name)}/{hook}'
             self._write_shim(shim, earlier, [*_users(shim), str(self._repo.common_dir)])
         return record
@@ -159,10 +173,7 @@ class HookFiles:
         )
         # A relative path means each worktree's own folder, and hooks start at the worktree's root.
         original = repo.ask("config", "--type=path", "core.hooksPath") or str(repo.common_dir / "hooks")
-        own = repo.ask("config", scope, "core.hooksPath")
-        record = self._save(
-            Installation(folder=str(self._own_folder), hooks=hooks, scope=scope, hooks_path=own)
-        )
+        record = self._save(Installation(folder=self._name(self._own_folder), hooks=hooks, scope=scope))
         present = [path.name for path in self.folder().glob("*") if path.is_file() and "." not in path.name]
         for hook in {*_ALL_HOOKS, *present}:
             earlier = shlex.quote(os.path.join(".", original, hook))  # noqa: PTH118 - the leading dot must stay
@@ -172,11 +183,25 @@ class HookFiles:
                 write_atomic(
                     self._own_folder / hook, _FORWARDER.format(mark=MARK, earlier=earlier), mode=_EXECUTABLE
                 )
-        repo.run("config", scope, "core.hooksPath", str(self._own_folder))
+        self._point_git_here(scope)
         return record
+
+    def _point_git_here(self, scope: str) -> None:
+        """Only an absolute path serves linked worktrees, and only a relative one survives a move."""
+        repo, own = self._repo, self._own_folder
+        config, in_place = own / _CONFIG, own / "in-place.config"
+        repo.run("config", "--file", str(in_place), "core.hooksPath", str(own))
+        anywhere = own.relative_to(repo.common_dir.parent) if repo.common_dir.name == ".git" else own
+        repo.run("config", "--file", str(config), "core.hooksPath", str(anywhere))
+        place = re.sub(r"[*?\[\\]", r"\\\g<0>", str(repo.common_dir))
+        for pattern in (place, f"{place}/"):
+            repo.run("config", "--file", str(config), f"includeIf.gitdir:{pattern}.path", in_place.name)
+        home = repo.git_dir if scope == "--worktree" else repo.common_dir
+        repo.run("config", scope, "--add", "include.path", os.path.relpath(config, home))
 
     def _restore_hooks_path(self, record: Installation) -> None:
         scope = record.scope or "--local"
+        self._repo.run("config", scope, "--unset-all", "include.path", f"/{_CONFIG}$", ok=(0, 5))
         if self._repo.ask("config", scope, "core.hooksPath") == record.folder:
             change = (
                 ("core.hooksPath", record.hooks_path) if record.hooks_path else ("--unset", "core.hooksPath")

@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 # -P keeps the checkout off Python's path: it may hold a package named reviewbot.
 SELF = (sys.executable, "-P", "-m", "reviewbot")
@@ -15,7 +16,7 @@ _REMEMBERED = (
 )  # fmt: skip
 
 _FIND = """\
-if [ -x {python} ]; then
+if [ -x {python} ] && [ -f {module} ]; then
     set -- {self} "$@"
 elif command -v reviewbot >/dev/null; then
     set -- reviewbot "$@"
@@ -38,6 +39,7 @@ def launcher(hook: str, environ: Mapping[str, str]) -> str:
         if environ.get(name)
     ]
     arguments, start = _START[hook]
-    find = _FIND.format(python=shlex.quote(sys.executable), self=shlex.join(SELF))
+    module = shlex.quote(str(Path(__file__).parents[1] / "__main__.py"))
+    find = _FIND.format(python=shlex.quote(sys.executable), module=module, self=shlex.join(SELF))
     path = f'export PATH="${{PATH:+$PATH:}}"{shlex.quote(os.pathsep.join(folders))}'
     return "\n".join(["#!/bin/sh", path, *remembered, arguments, find + start, ""])

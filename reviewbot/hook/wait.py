@@ -66,6 +66,8 @@ def _follow(
                 for event in map(json.loads, lines):
                     (waited.results.append if event["event"].startswith("push_") else events.forward)(event)
             elif terminal in ready and terminal:
-                waited.left = "key" if PUSH_NOW in os.read(terminal, 64).lower() else None
+                if not (keys := os.read(terminal, 64)):  # It has hung up, and would be ready for ever.
+                    selector.unregister(terminal)
+                waited.left = "key" if PUSH_NOW in keys.lower() else None
             else:
                 waited.left = "max_wait"
