@@ -35,6 +35,13 @@ def ordinary_commits(repo: Repo, limit: int) -> list[Logged]:
     return [Logged(commit, parent, message.strip()) for commit, parent, message in fields]
 
 
+def messages(repo: Repo, commits: Iterable[str]) -> dict[str, str]:
+    names = "".join(f"{commit}\n" for commit in commits).encode()
+    output = repo.run("rev-list", "--no-walk", "--stdin", "--encoding=UTF-8", "--format=%B%x00", stdin=names)
+    records = (record.lstrip().partition("\n") for record in output.decode(errors="replace").split("\0")[:-1])
+    return {header.removeprefix("commit "): message for header, _, message in records}
+
+
 def origins(repo: Repo, commit: str, path: str, lines: Iterable[int]) -> list[Origin]:
     """Looks past changes of white space, and past moves within and between the files of a commit."""
     flags = ("--line-porcelain", "-w", "-C", "--no-textconv", "--ignore-revs-file=")

@@ -61,8 +61,11 @@ def changed_files(
     return [_joined(file) if file.status == "type_changed" else file for file in changes]
 
 
-def files_by_commit(repo: Repo, commits: Sequence[str]) -> Iterator[tuple[str, FileChange]]:
-    """What each commit changes, without line numbers. A merge yields only what it adds to all its parents."""
+def files_by_commit(repo: Repo, commits: Sequence[str]) -> Iterator[tuple[str, list[FileChange]]]:
+    """Each file that a commit changes, against each of its parents, without line numbers.
+
+    A merge yields only the files that differ from all its parents.
+    """
     args = ("diff-tree", "--stdin", "-r", "-z", "--raw", "-c", "--root", "-M", "-l1000", "--no-abbrev")
     fields = iter(
         repo.run(*args, stdin="".join(f"{commit}\n" for commit in commits).encode()).split(b"\0")[:-1]
@@ -75,21 +78,30 @@ def files_by_commit(repo: Repo, commits: Sequence[str]) -> Iterator[tuple[str, F
             commit = field.decode()
 
 
+def is_binary_change(blobs: Blobs, file: FileChange) -> bool:
+    old, new = blobs.content(file.old_mode, file.old_blob), blobs.content(file.new_mode, file.new_blob)
+    return is_binary(file.path, new if file.new_blob else old) and (not old or is_binary(file.old_path, old))
+
+
 def _records(raw: bytes) -> Iterator[FileChange]:
     fields = iter(raw.split(b"\0") if raw else ())
-    return (_record(meta, fields) for meta in fields)
+    return (_record(meta, fields)[0] for meta in fields)
 
 
-def _record(meta: bytes, paths: Iterator[bytes]) -> FileChange:
-    """A raw record has a colon, a mode and a blob for each parent. The first parent is the old side."""
+def _record(meta: bytes, paths: Iterator[bytes]) -> list[FileChange]:
+    """A raw record has a colon, a mode, a blob and a status for each parent."""
     parents = meta.count(b":")
     words = meta.decode().lstrip(":").split()
-    modes, blobs, code = words[: parents + 1], words[parents + 1 : -1], words[-1][0]
+    modes, blobs, codes = words[: parents + 1], words[parents + 1 : -1], words[-1][:parents]
     old_path = path_name(next(paths))
-    path = path_name(next(paths)) if code == "R" and parents == 1 else old_path
-    old = (modes[0], blobs[0]) if int(modes[0]) else (None, None)
-    new = (modes[-1], blobs[-1]) if int(modes[-1]) else (None, None)
-    return FileChange(path, old_path, _STATUS[code], old[0], new[0], old[1], new[1])
+    path = path_name(next(paths)) if codes == "R" else old_path
+    *olds, new = (
+        (mode, blob) if int(mode) else (None, None) for mode, blob in zip(modes, blobs, strict=True)
+    )
+    return [
+        FileChange(path, old_path, _STATUS[code], old[0], new[0], old[1], new[1])
+        for code, old in zip(codes, olds, strict=True)
+    ]
 
 
 def _edits(section: bytes) -> Iterator[Edit]:
@@ -111,9 +123,9 @@ def _joined(file: FileChange) -> FileChange:
 
 def _second_opinion(repo: Repo, blobs: Blobs, file: FileChange) -> FileChange:
     """git also says "binary" of UTF-16, of source with a NUL byte, and on the word of `.gitattributes`."""
-    old, new = blobs.content(file.old_mode, file.old_blob), blobs.content(file.new_mode, file.new_blob)
-    if is_binary(file.path, new if file.new_blob else old) and (not old or is_binary(file.old_path, old)):
+    if is_binary_change(blobs, file):
         return replace(file, binary=True)
+    old, new = blobs.content(file.old_mode, file.old_blob), blobs.content(file.new_mode, file.new_blob)
     if max(len(old), len(new)) > MAX_FILE_BYTES:
         return file
     sides = (repo.scratch / "old", repo.scratch / "new")

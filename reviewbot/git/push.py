@@ -5,13 +5,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.git import history
+from reviewbot.git import commits, history
 from reviewbot.git.diff import files_by_commit
 from reviewbot.git.repo import GitError, Repo
 from reviewbot.git.target import Target
-from reviewbot.git.worktree import write_objects_aside
-
-_NOBODY = {f"GIT_{who}_{what}": "reviewbot" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
 
 @dataclass(frozen=True)
@@ -86,11 +83,11 @@ def outgoing(
         excluded = filter(None, [default, *(commit for name, commit in held if is_gated(name) or not gated)])
         wanted = "".join(f"{line}\n" for line in (head, *(f"^{commit}" for commit in excluded)))
         listing = repo.run("rev-list", "--boundary", "--stdin", stdin=wanted.encode()).decode().split()
-        if commits := [line for line in listing if not line.startswith("-")]:
+        if new := [line for line in listing if not line.startswith("-")]:
             edge = [line[1:] for line in listing if line.startswith("-")]
             known = repo.text("merge-base", "--independent", *edge).split() if edge[1:] else edge
             local = history.branch_named(repo, update.local_ref)
-            pushes[head] = Push(update.name, local, head, commits, known, default, gated)
+            pushes[head] = Push(update.name, local, head, new, known, default, gated)
     return list(pushes.values())
 
 
@@ -110,7 +107,8 @@ def target_of(repo: Repo, push: Push) -> Target:
         try:
             base = _merged(repo, push.known)
         except GitError:  # Before git 2.38. Leave out at least the files that only others changed.
-            paths = tuple({file.path for _, file in files_by_commit(repo, push.commits)})
+            files = (file for _, (file, *_) in files_by_commit(repo, push.commits))
+            paths = tuple({path for file in files for path in (file.old_path, file.path)})
             base = base if paths else push.head
     trusted = push.default or (push.known[0] if push.known else repo.empty_tree)
     return Target(base, push.head, trusted, f"push to {push.name}", push.branch, paths)
@@ -126,16 +124,15 @@ def branch_target(repo: Repo, push: Push) -> Target | None:
     )
 
 
-def _merged(repo: Repo, commits: list[str]) -> str:
-    """The remote's commits merged, so that only the pusher's work and conflict resolutions differ."""
-    write_objects_aside(repo)
-    result = commits[0]
-    for other in commits[1:]:
+def _merged(repo: Repo, known: list[str]) -> str:
+    """The remote's commits merged, so that only the pusher's work and conflict resolutions differ.
+
+    It goes into the object store, because the report names it and `fix` comes back for it.
+    """
+    result = known[0]
+    for other in known[1:]:
         output = repo.run(
             "merge-tree", "--write-tree", "--allow-unrelated-histories", result, other, ok=(0, 1)
         )
-        tree = output.partition(b"\n")[0].decode()
-        result = repo.text(
-            "commit-tree", "--no-gpg-sign", "-m", "base", "-p", result, "-p", other, tree, env=_NOBODY
-        )
+        result = commits.commit(repo, output.partition(b"\n")[0].decode(), (result, other), "base")
     return result

@@ -27,6 +27,7 @@ _NEUTRAL = {
 # These lock refs or the user's index for a moment. Killed with reviewbot's process group, they would leave
 # a lock that stops every later git, so they run in a session of their own.
 _LOCKING = {"update-ref", "branch", "merge", "worktree"}
+_INSTALL = "install git 2.31 or newer"
 
 
 class GitError(IncompleteError):
@@ -49,25 +50,16 @@ class Repo:
 
     @classmethod
     def discover(cls, start: Path) -> "Repo":
-        argv = [
-            "git",
-            "rev-parse",
-            "--path-format=absolute",
-            "--show-toplevel",
-            "--git-dir",
-            "--git-common-dir",
-        ]
         try:
-            found = git.Git(start).execute(argv)
-        except git.GitCommandNotFound:
-            raise ReviewbotError("git is not installed", hint="install git 2.31 or newer") from None
-        except git.GitCommandError as error:
-            reason = error.stderr.strip().removeprefix("stderr: '").removeprefix("fatal: ").split("\n")[0]
-            raise ReviewbotError(
-                f"{start} is not in a git working tree: {reason.rstrip(chr(39))}",
-                hint="run reviewbot inside the repository that you want reviewed",
-            ) from None
-        return cls(*map(Path, str(found).split("\n")))
+            return cls(*_locate(start, "--show-toplevel", "--git-dir", "--git-common-dir"))
+        except ReviewbotError:
+            # A push from inside the git directory runs its hook there, where git names no working tree.
+            git_dir, common_dir = _locate(start, "--git-dir", "--git-common-dir")
+            pointer = git_dir / "gitdir"
+            dot_git = git_dir / os.fsdecode(pointer.read_bytes()).strip() if pointer.is_file() else git_dir
+            if dot_git.name != ".git" or not dot_git.exists():
+                raise
+            return cls(dot_git.parent.resolve(), git_dir, common_dir)
 
     @property
     def state(self) -> Path:
@@ -92,7 +84,9 @@ class Repo:
         try:
             out, err = process.communicate(stdin, timeout=timeout)
         except subprocess.TimeoutExpired:
-            raise GitError(f"git {args[0]} gave no answer in {timeout:g} s") from None
+            process.terminate()
+            process.proc.wait()
+            raise GitError(f"git {_command(args)} gave no answer in {timeout:g} s") from None
         if process.returncode not in ok:
             raise failure(args, err)
         return bytes(out)
@@ -139,9 +133,29 @@ class Repo:
         raise ReviewbotError(f"{path} is outside the repository", hint=f"name a path under {self.root}")
 
 
+def _command(args: tuple[str, ...]) -> str:
+    return next(word for word in args if not word.startswith("-") and "=" not in word)
+
+
+def _locate(start: Path, *questions: str) -> list[Path]:
+    argv = ["git", "rev-parse", "--path-format=absolute", *questions]
+    try:
+        found = str(git.Git(start).execute(argv))
+    except git.GitCommandNotFound:
+        raise ReviewbotError("git is not installed", hint=_INSTALL) from None
+    except git.GitCommandError as error:
+        reason = error.stderr.strip().removeprefix("stderr: '").removeprefix("fatal: ").split("\n")[0]
+        raise ReviewbotError(
+            f"{start} is not in a git working tree: {reason.rstrip(chr(39))}",
+            hint="run reviewbot inside the repository that you want reviewed",
+        ) from None
+    if found.startswith("--path-format"):  # An older git repeats the option that it does not know.
+        raise ReviewbotError("this git is too old", hint=_INSTALL)
+    return list(map(Path, found.split("\n")))
+
+
 def failure(args: tuple[str, ...], stderr: bytes) -> GitError:
-    command = next(word for word in args if not word.startswith("-") and "=" not in word)
-    return GitError(f"git {command} failed: {' '.join(stderr.decode(errors='replace').split())[:500]}")
+    return GitError(f"git {_command(args)} failed: {' '.join(stderr.decode(errors='replace').split())[:500]}")
 
 
 def path_name(raw: bytes) -> str:

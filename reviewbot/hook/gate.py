@@ -1,15 +1,18 @@
 """What can be decided about a push at once, without a model: secrets, and work that has already passed."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reviewbot.analysis import secrets
 from reviewbot.backlog.dismissals import informed
 from reviewbot.config.load import load
 from reviewbot.config.trusted import TrustedFiles
+from reviewbot.core.change import FileChange
 from reviewbot.core.findings import Finding
-from reviewbot.git.diff import files_by_commit
+from reviewbot.git.blame import messages
+from reviewbot.git.diff import files_by_commit, is_binary_change
+from reviewbot.git.objects import Blobs
 from reviewbot.git.push import Push, Update, branch_target, outgoing, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
@@ -20,6 +23,9 @@ from reviewbot.review.identity import Memory
 from reviewbot.review.material import both_sides
 from reviewbot.review.request import Request
 from reviewbot.review.workspace import Workspace
+
+# As a binary file, it has no lines for a finding to point at.
+_MESSAGE = FileChange("commit message", "commit message", "added", None, None, None, None, binary=True)
 
 
 @dataclass
@@ -48,16 +54,27 @@ class Outgoing:
     def blocking_secrets(self) -> list[Finding]:
         """Commit by commit, because a secret that a later commit removes is pushed all the same."""
         workspace, request = self.pushed
-        leaks = []
-        for commit, file in files_by_commit(self.repo, self.push.commits[::-1]):
-            if file.new_blob:
-                old, new, _ = both_sides(workspace.blobs, file)
-                leaks += [leak.in_commit(commit) for leak in secrets.leaks(file, old, new, self.masker)]
+        leaks = [
+            leak.in_commit(commit)
+            for commit, file, old, new in self._written(workspace.blobs)
+            for leak in secrets.leaks(file, old, new, self.masker)
+        ]
         config = workspace.config
         found = Memory(request.known, lambda path: "").recognise(
             secrets.findings(leaks, config.library, config.language)
         )
         return [finding for finding in found if blocks(finding, config.settings)]
+
+    def _written(self, blobs: Blobs) -> Iterator[tuple[str, FileChange, str, str]]:
+        """The files and messages of the commits, each with what any parent had and its new text."""
+        commits = self.push.commits[::-1]
+        for commit, against in files_by_commit(self.repo, commits):
+            if against[0].new_blob:
+                files = [replace(file, binary=is_binary_change(blobs, file)) for file in against]
+                olds, news, _ = zip(*(both_sides(blobs, file) for file in files), strict=True)
+                yield commit, files[0], "\n".join(olds), news[0]
+        for commit, message in messages(self.repo, commits).items():
+            yield commit, _MESSAGE, "", message
 
     def _open(self, target: Target) -> tuple[Workspace, Request]:
         workspace = Workspace.open(self.repo, target, self.masker, self.environ)

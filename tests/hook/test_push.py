@@ -6,7 +6,7 @@ import psutil
 
 from tests.support.engine import BROKEN_CART, finding, until
 from tests.support.project import REVIEWBOT
-from tests.support.secrets import GITHUB
+from tests.support.secrets import GITHUB, STRIPE
 from tests.support.terminal import terminal
 
 BROKEN = {"cart.py": BROKEN_CART}
@@ -22,7 +22,8 @@ def test_a_blocked_push_says_why_and_how_to_go_on(gated, engine):
     )
     engine.forget()
     gated.run("dismiss", "CR-001", "--reason", "Never empty")
-    assert gated.push().code == 0 and gated.on_remote("feature") == head and engine.calls == []
+    inside = gated.root / ".git/refs"
+    assert gated.push(cwd=inside).code == 0 and gated.on_remote("feature") == head and engine.calls == []
 
 
 def test_every_ref_is_reviewed_whatever_is_checked_out(gated, engine):
@@ -87,9 +88,11 @@ def test_skipping_skips_the_models_and_not_a_secret_that_a_later_commit_removed(
     assert gated.push(env=skip).code == 0
     leaky = gated.commit({"key.py": f"token = '{GITHUB}'\n"})
     gated.commit({"key.py": "token = None\n"})
-    for stopped in (gated.push(), gated.push(env=skip)):
+    gated.commit({}, f"Revoke {STRIPE}")
+    for stopped in (gated.push(), gated.push(env=skip, cwd=gated.root / ".git")):
+        assert "commit message" in stopped.err and STRIPE not in stopped.err
         assert stopped.code == 1 and leaky[:12] in stopped.err and GITHUB not in stopped.err
-    gated.run("dismiss", "CR-001", "--reason", "Made up")
+    gated.run("dismiss", "CR-001", "CR-002", "--reason", "Made up")
     assert gated.push(env=skip).code == 0 and engine.calls == []
 
 
