@@ -11,7 +11,7 @@ from reviewbot.core.errors import IncompleteError
 from reviewbot.core.model import digest
 from reviewbot.core.text import decode, show_path
 from reviewbot.git import commits
-from reviewbot.git.objects import PRIVATE_INDEX, Blobs, Tree
+from reviewbot.git.objects import EXECUTABLE, PRIVATE_INDEX, Blobs, Tree
 from reviewbot.git.repo import GitError, Repo, path_list
 from reviewbot.git.worktree import edited_paths, working_text
 from reviewbot.storage.files import locked
@@ -91,12 +91,14 @@ class Worktree:
         flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
         lines = path_list(self._git("status", *flags))
         tree = Tree(inside, Blobs(inside), "HEAD")
-        # Line end attributes can make a file look modified from the moment that it is checked out.
-        return [
-            line[3:]
-            for line in lines
-            if line[:2] != " M" or decode(tree.read(line[3:]) or b"") != working_text(inside, line[3:])
-        ]
+
+        def differs(path: str) -> bool:
+            """Line end attributes can make a file look modified from the moment that it is checked out."""
+            runs = path in tree.entries and tree.entries[path].mode == EXECUTABLE
+            same_text = decode(tree.read(path) or b"") == working_text(inside, path)
+            return not same_text or runs != os.access(self.path / path, os.X_OK)
+
+        return [line[3:] for line in lines if line[:2] != " M" or differs(line[3:])]
 
     def move(self, commit: str) -> None:
         """Points the branch, and the files, at a commit."""
@@ -119,11 +121,13 @@ class Worktree:
             self._restore()
 
     def ignored(self, paths: Collection[str]) -> set[str]:
+        # git gives up at a path beyond a symlink, which a writer may have replaced with a folder.
+        paths = [it for it in paths if not any((self.path / up).is_symlink() for up in Path(it).parents)]
         if not paths:
             return set()
         names = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)
         ask = ("check-ignore", "--no-index", "-z", "--stdin")
-        found = self._inside().run(*ask, stdin=names, env={"GIT_LITERAL_PATHSPECS": "0"}, ok=(0, 1, 128))
+        found = self._inside().run(*ask, stdin=names, env={"GIT_LITERAL_PATHSPECS": "0"}, ok=(0, 1))
         return {path.removeprefix("./") for path in path_list(found)}
 
     def remove(self) -> None:

@@ -12,16 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reviewbot.core.change import SYMLINK
-from reviewbot.core.filetypes import is_binary, is_secret_file
+from reviewbot.core.filetypes import is_binary
 from reviewbot.core.text import decode, printable, show_path
 from reviewbot.git import commits
-from reviewbot.git.objects import MAX_FILE_BYTES, Entry, Tree
+from reviewbot.git.objects import EXECUTABLE, MAX_FILE_BYTES, PLAIN, Entry, Tree
 from reviewbot.git.repo import path_name
 from reviewbot.git.snapshot import LEFT_OUT, NOT_TEXT, snapshot
 from reviewbot.masking.masker import MASK, Masker
 from reviewbot.masking.restore import RefusedError, Rewrite, restore
 
-PLAIN, EXECUTABLE = "100644", "100755"
 # Where reviewbot and an agent leave files for each other. No snapshot has this folder.
 EXCHANGE = ".harness/exchange"
 
@@ -52,6 +51,8 @@ class Draft:
         self._shown: dict[str, tuple[str, bytes]] = {}
         # Only what may differ from the tree's own text, so that sixteen drafts fit in memory.
         self._own: dict[str, _File] = {}
+        # The real file behind each text that stands in for one.
+        self._stand_ins: dict[bytes, Entry] = {}
         # By inode and time of change. A file from the clock's present tick could change again unnoticed.
         self._settled: dict[str, tuple[int, int]] = {}
         os.utime(folder)
@@ -61,7 +62,9 @@ class Draft:
             self._shown[path] = file.stamp
             if status.st_ctime_ns < now:
                 self._settled[path] = status.st_ino, status.st_ctime_ns
-            if file.mode == SYMLINK or MASK.encode() in file.data or file.data == NOT_TEXT.encode():
+            if file.data.startswith(NOT_TEXT.encode()) and tree.text(path) is None:
+                self._stand_ins[file.data] = tree.entries[path]
+            if file.mode == SYMLINK or MASK.encode() in file.data or file.data in self._stand_ins:
                 self._own[path] = file
 
     def reset(self) -> None:
@@ -85,8 +88,8 @@ class Draft:
         changed = self._changed()
         left_out = {path: why for path, file in changed.items() if (why := self._objection(path, file))}
         junk = ignored(changed.keys() - self._shown.keys() - left_out.keys())
-        changed = {path: file for path, file in changed.items() if path not in left_out.keys() | junk}
         left_out |= dict.fromkeys(sorted(junk), "git ignores it")
+        changed = {path: file for path, file in changed.items() if path not in left_out}
         rewrites = [it for path, file in changed.items() if (it := self._rewrite(path, file))]
         real = restore(rewrites, self._masker)
         entries = {path: file and self._entry(path, file, real.get(path)) for path, file in changed.items()}
@@ -125,7 +128,7 @@ class Draft:
         return _File(EXECUTABLE if status.st_mode & stat.S_IXUSR else PLAIN, data)
 
     def _objection(self, path: str, file: _File | None) -> str | None:
-        if is_secret_file(path):
+        if self._masker.withholds(path):
             return "a secret file"
         if LEFT_OUT.search(path) and not _is_gitignore(path):
             return "it configures git, reviewbot or an agent"
@@ -145,7 +148,7 @@ class Draft:
         return (
             # In `link/..`, the two dots need not undo the name before them.
             posixpath.normpath(target) == target
-            and not (LEFT_OUT.search(place) or is_secret_file(place))
+            and not (LEFT_OUT.search(place) or self._masker.withholds(place))
             and real.is_relative_to(self.folder)
             and real.exists()
         )
@@ -154,16 +157,17 @@ class Draft:
         """None where there is no text to carry over."""
         shown, text = self._original(path), self._tree.text(path)
         data = file.data if file and file.mode != SYMLINK else b""
-        if shown and shown.mode != SYMLINK and text is None and data:
-            if data != shown.data:
-                raise RefusedError(f"{show_path(path)} is binary or very large, and cannot be edited")
-        elif shown and text is not None:
+        if data in self._stand_ins:
+            data = b""
+        elif data.startswith(NOT_TEXT.encode()) or (data and shown and shown.data in self._stand_ins):
+            raise RefusedError(f"{show_path(path)} is binary or very large, and cannot be edited")
+        if shown and text is not None:
             try:
                 edited = data.decode("utf-8-sig").replace("\r\n", "\n")
             except UnicodeDecodeError:
                 raise RefusedError(f"{show_path(path)} is no longer UTF-8 text") from None
             return Rewrite(path, self._tree.read(path) or b"", shown.data.decode(), edited)
-        elif MASK.encode() in data or (not is_binary(path, data) and MASK in decode(data)):
+        if MASK.encode() in data or (not is_binary(path, data) and MASK in decode(data)):
             return Rewrite(path, b"", "", decode(data))
         return None
 
@@ -178,11 +182,8 @@ class Draft:
         mode = EXECUTABLE if runs else file.mode
         if was and shown and file.data == shown.data:
             return Entry(mode, was.blob)
-        if file.data == NOT_TEXT.encode():
-            raise RefusedError(
-                f"{show_path(path)} only stands in for a binary or very large file; move such files"
-                " under their own names, or rename one at a time, and copy none"
-            )
+        if stood_for := self._stand_ins.get(file.data):
+            return stood_for
         return Entry(mode, commits.store(self._tree.repo, file.data if real is None else real))
 
     def _source(self, path: str, file: _File) -> Entry | None:
@@ -190,7 +191,7 @@ class Draft:
         stamp = file.stamp
         alike = (old for old, shown in self._shown.items() if shown == stamp)
         gone = [old for old in alike if not os.path.lexists(self.folder / old)]
-        # All binary files read alike in the copy, so only their names tell them apart.
+        # Masked files can read alike in the copy, so only their names tell them apart.
         namesakes = [old for old in gone if posixpath.basename(old) == posixpath.basename(path)]
         sources = {self._tree.entries[old] for old in namesakes or gone}
         return sources.pop() if len(sources) == 1 else None

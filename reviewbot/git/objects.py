@@ -13,6 +13,7 @@ from reviewbot.core.text import decode
 from reviewbot.git.repo import GitError, Repo, path_list, path_name
 
 MAX_FILE_BYTES = 20_000_000
+PLAIN, EXECUTABLE = "100644", "100755"
 _SPECIAL = re.compile(r"[.\[\\()*+?{|^$]")
 
 
@@ -107,15 +108,15 @@ class Tree:
         return [path.removeprefix(f"{self.revision}:") for path in path_list(found)]
 
     def with_attribute(self, attribute: str, paths: Collection[str]) -> set[str]:
-        """The paths for which this tree's own `.gitattributes` files set an attribute."""
+        """The paths for which this tree's own `.gitattributes` files, or the clone's, set an attribute."""
         files = (path for path in self.entries if path.rpartition("/")[2] == ".gitattributes")
         if not any(attribute in (self.text(path) or "") for path in files):
             return set()
         env = {"GIT_INDEX_FILE": str(self.repo.scratch / "attributes-index")}
         self.repo.run(*PRIVATE_INDEX, "read-tree", self.revision, env=env)
         names = "\0".join(paths).encode()
-        fields = self.repo.run("check-attr", "--cached", "-z", "--stdin", attribute, stdin=names, env=env)
-        words = fields.split(b"\0")
+        ask = ("-c", "core.attributesFile=/dev/null", "check-attr", "--cached", "-z", "--stdin", attribute)
+        words = self.repo.run(*ask, stdin=names, env=env | {"GIT_ATTR_NOSYSTEM": "1"}).split(b"\0")
         return {
             path_name(p)
             for p, value in zip(words[::3], words[2::3], strict=False)

@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.git import commits
-from reviewbot.git.draft import PLAIN
-from reviewbot.git.objects import Entry
+from reviewbot.git.objects import PLAIN, Entry
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import LEFT_OUT
 from reviewbot.git.worktree import write_objects_aside

@@ -1,4 +1,4 @@
-"""One branch of reviewbot's on a remote. Nothing here can force a push, or name another branch."""
+"""One branch of reviewbot's on a remote. Nothing here can overwrite a commit, or name another branch."""
 
 from typing import NamedTuple
 
@@ -28,13 +28,13 @@ class RemoteBranch(NamedTuple):
     def delete(self, merged: str) -> None:
         """Unless someone has added to it."""
         if self.tip() == merged:
-            self._push(f":{self._ref}")
+            self._push(f":{self._ref}", f"--force-with-lease={self._ref}:{merged}")
 
     @property
     def _ref(self) -> str:
         return f"refs/heads/{self.name}"
 
-    def _push(self, spec: str) -> None:
+    def _push(self, spec: str, *conditions: str) -> None:
         repo, remote, env = self.source
         flags = ("--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-        repo.run(*NO_HOOKS, "push", *flags, "--", remote, spec, env=env, timeout=TIMEOUT)
+        repo.run(*NO_HOOKS, "push", *flags, *conditions, "--", remote, spec, env=env, timeout=TIMEOUT)

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from reviewbot.core.change import SUBMODULE
 from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.remotes import TIMEOUT
 from reviewbot.git.repo import Repo
 from reviewbot.storage.files import locked, write_atomic
-
-FETCH_SECONDS = 1800
 
 
 def open_at(folder: Path) -> Repo | None:
@@ -24,13 +23,11 @@ def open_at(folder: Path) -> Repo | None:
 def fetch(folder: Path, url: str, commits: Sequence[str]) -> Repo:
     """Brings these commits, without their history, into a bare repository."""
     with locked(folder.with_name(f"{folder.name}.lock")):
-        repo = open_at(folder) or _create(folder)
+        repo = open_at(folder) or _create(folder, "sha256" if len(commits[0]) == 64 else "sha1")
         refs = (f"{commit}:refs/cases/{commit}" for commit in commits)
         # Git's other transports can start a program that the address names.
         env = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
-        repo.run(
-            "fetch", "--quiet", "--no-tags", "--depth=1", "--", url, *refs, env=env, timeout=FETCH_SECONDS
-        )
+        repo.run("fetch", "--quiet", "--no-tags", "--depth=1", "--", url, *refs, env=env, timeout=TIMEOUT)
     return repo
 
 
@@ -86,7 +83,7 @@ def _quoted(path: str) -> str:
     return '"' + "".join(f"\\{byte:03o}" for byte in path.encode()) + '"'
 
 
-def _create(folder: Path, hashes: str = "sha1") -> Repo:
+def _create(folder: Path, hashes: str) -> Repo:
     folder.mkdir(parents=True, exist_ok=True)
     repo = Repo(folder, folder, folder)
     repo.run("init", "--quiet", "--bare", "--template=", f"--object-format={hashes}")

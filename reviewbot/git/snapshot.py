@@ -3,6 +3,7 @@
 A snapshot stays in the cache folder, and the next review rewrites only the files that differ.
 """
 
+import errno
 import itertools
 import json
 import os
@@ -14,7 +15,6 @@ from pathlib import Path
 
 from reviewbot import __version__
 from reviewbot.core.change import SUBMODULE, SYMLINK
-from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.model import digest
 from reviewbot.git.objects import Entry, Tree
 from reviewbot.masking.masker import MASK, Masker
@@ -32,6 +32,10 @@ LEFT_OUT = re.compile(
     ) (/|$)"""
 )
 NOT_TEXT = "[A binary or very large file. reviewbot left its content out.]\n"
+# A snapshot that was written in another way is not reused.
+_FORMAT = f"{__version__}/2"
+# On a file system that folds letter case, a file and a folder of the tree can claim one name.
+_UNUSABLE_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 
 # For each path: the blob that was written, and the size and time that the file had then.
 Manifest = dict[str, list[str | int]]
@@ -76,7 +80,7 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
     known_before, manifest = _take_manifest(slot)
     wanted = {}
     for path, entry in tree.entries.items():
-        if is_secret_file(path):
+        if masker.withholds(path):
             masker.learn_file(tree.text(path) or "", path)
         elif not LEFT_OUT.search(path) and entry.mode != SUBMODULE:
             wanted[path] = entry
@@ -84,8 +88,10 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
     fresh = [path for path, entry in wanted.items() if entry.regular and path not in kept]
     start = masker.known
     for path in fresh:
-        text = tree.text(path)
-        _write(root, path, NOT_TEXT if text is None else masker.mask(text, path), wanted[path], kept)
+        text, entry = tree.text(path), wanted[path]
+        # The blob's name tells one such file from another after a writer has moved them.
+        shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path)
+        _write(root, path, shown, entry, kept)
     # A value that one file showed to be a secret may stand unmarked in another that was written earlier.
     known = digest(sorted(masker.known))
     if masker.known and known != known_before:
@@ -98,7 +104,7 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
             if (masked := masker.mask_known(text)) != text:
                 _write(root, path, masked, wanted[path], kept)
     _link(root, {path: tree.blobs.read(e.blob) for path, e in wanted.items() if e.mode == SYMLINK})
-    (slot / "manifest.json").write_text(json.dumps([__version__, known, kept]))
+    (slot / "manifest.json").write_text(json.dumps([_FORMAT, known, kept]))
 
 
 def _take_manifest(slot: Path) -> tuple[str, Manifest]:
@@ -109,7 +115,7 @@ def _take_manifest(slot: Path) -> tuple[str, Manifest]:
     except (OSError, ValueError):
         return "", {}
     path.unlink()
-    return (known, manifest) if version == __version__ else ("", {})
+    return (known, manifest) if version == _FORMAT else ("", {})
 
 
 def _sweep(
@@ -138,8 +144,7 @@ def _stamp(entry: Entry, stat: os.stat_result) -> list[str | int]:
 def _write(root: Path, path: str, text: str, entry: Entry, kept: Manifest) -> None:
     file = root / path
     kept.pop(path, None)
-    # On a file system that folds letter case, a file and a folder of the tree can claim one name.
-    with suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
+    try:
         try:
             file.write_bytes(text.encode())
         except FileNotFoundError:
@@ -148,6 +153,9 @@ def _write(root: Path, path: str, text: str, entry: Entry, kept: Manifest) -> No
         # A masked file is read afresh each time, which is how the masker learns its secrets again.
         if MASK not in text:
             kept[path] = _stamp(entry, file.stat())
+    except OSError as error:
+        if error.errno not in _UNUSABLE_NAME:
+            raise
 
 
 def _link(root: Path, links: dict[str, bytes]) -> None:

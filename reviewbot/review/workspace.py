@@ -9,6 +9,7 @@ from reviewbot.config.load import Config, load
 from reviewbot.config.trusted import LIBRARY, SETTINGS, TrustedFiles
 from reviewbot.core.change import FileChange
 from reviewbot.core.filetypes import is_secret_file
+from reviewbot.git import history
 from reviewbot.git.diff import changed_files
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
@@ -26,12 +27,12 @@ class MaskedTree:
 
     def text(self, path: str) -> str | None:
         if path not in self._texts:
-            text = None if is_secret_file(path) else self.tree.text(path)
+            text = None if self._masker.withholds(path) else self.tree.text(path)
             self._texts[path] = text and self._masker.mask(text, path)
         return self._texts[path]
 
     def files_with(self, words: Collection[str]) -> list[str]:
-        return [path for path in self.tree.files_with(words) if not is_secret_file(path)]
+        return [path for path in self.tree.files_with(words) if not self._masker.withholds(path)]
 
 
 @dataclass
@@ -73,7 +74,12 @@ class Workspace:
     @cached_property
     def files(self) -> list[FileChange]:
         target = self.target
-        return changed_files(self.repo, self.blobs, target.base, target.head, target.paths)
+        files = changed_files(self.repo, self.blobs, target.base, target.head, target.paths)
+        names = {file.old_path: file.path for file in files}
+        if target.paths:  # Agents can read the rest of the tree too.
+            names |= history.renames(self.repo, target.base, target.head)
+        self.masker.renamed |= {new for old, new in names.items() if is_secret_file(old)}
+        return files
 
     def settings_notes(self) -> list[str]:
         """Says so where the change alters how it would be reviewed."""

@@ -9,7 +9,6 @@ from pydantic import Field
 
 from reviewbot.config.load import read_user_file
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.model import Model
 from reviewbot.core.settings import Settings
 from reviewbot.core.text import printable, show_path
@@ -104,7 +103,7 @@ class Check:
         tree, files = Tree(self.repo, Blobs(self.repo), worktree.head), {}
         with snapshot(tree, self._masker) as folder:
             for path in (path for path, entry in tree.entries.items() if entry.regular):
-                if is_secret_file(path):
+                if self._masker.withholds(path):
                     files[path] = b""
                     continue
                 try:

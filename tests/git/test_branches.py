@@ -38,3 +38,19 @@ def test_a_scratch_branch_that_cannot_be_deleted_is_not_built_on(project, repo):
         scratch_branch(repo, "reviewbot/fixing/all"),
     ):
         pass
+
+
+def test_a_mode_change_is_an_edit_and_a_symlink_hides_no_ignored_file(project, repo):
+    (project.root / "link").symlink_to("cart.py")
+    project.git("add", "link")
+    worktree = branches.Worktree.open(repo, "reviewbot/x", project.commit({".gitignore": "*.pyc\n"}))
+    assert worktree.ignored(["link/a.py", "b.pyc"]) == {"b.pyc"}
+    (worktree.path / "cart.py").chmod(0o755)
+    assert worktree.edits() == ["cart.py"]
+
+
+def test_a_git_that_gives_no_answer_is_named_and_ended(repo):
+    os.mkfifo(pipe := repo.scratch / "pipe")
+    with pytest.raises(IncompleteError, match="git hash-object gave no answer") as kept:
+        repo.run("-c", "a.b=c", "hash-object", str(pipe), timeout=0.1)
+    assert kept.traceback[-1].locals["process"].poll() is not None

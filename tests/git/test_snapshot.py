@@ -3,7 +3,9 @@ import pytest
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
+from reviewbot.git.target import Target
 from reviewbot.masking.masker import MASK, Masker
+from reviewbot.review.workspace import Workspace
 from tests.support.secrets import GITHUB, PASSWORD
 
 
@@ -74,3 +76,22 @@ def test_a_home_that_cannot_be_written_does_not_stop_a_review(project, take):
     (project.home / "cache").write_text("")  # Unlike a mode, a file in the way also stops root.
     with take() as folder:
         assert contents(folder) == {"a.py": "one = 1\n"}
+
+
+def test_a_name_that_is_too_long_here_does_not_stop_a_review(project, take):
+    blob = project.git("hash-object", "-w", "--stdin", stdin="x")
+    tree = project.git("mktree", stdin=f"100644 blob {blob}\t{'n' * 300}\n100644 blob {blob}\tok\n")
+    with take(tree) as folder:
+        assert contents(folder) == {"ok": "x"}
+
+
+@pytest.mark.parametrize("paths", [(), ("a.py",)])
+def test_a_renamed_secret_file_is_still_one(project, scanner, monkeypatch, paths):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.home / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(project.home))
+    project.change({".env": "PIN=7391\n"}, {".env": None, "env.bak": "PIN=7391\n", "a.py": "a = 1\n"})
+    target = Target("main", "feature", "main", "", paths=paths)
+    workspace = Workspace.open(Repo.discover(project.root), target, Masker(scanner, {}), {})
+    assert workspace.files and workspace.head.text("env.bak") is None
+    with snapshot(workspace.head.tree, workspace.masker) as folder:
+        assert list(contents(folder)) == ["a.py"]
