@@ -6,7 +6,7 @@ from pydantic import Field
 
 from reviewbot.core.change import Status
 from reviewbot.core.errors import ExitCode
-from reviewbot.core.findings import Finding, Lenient
+from reviewbot.core.findings import Finding, Lenient, Severity
 from reviewbot.core.model import Model
 
 Verdict = Literal["pass", "blocked", "incomplete"]
@@ -58,9 +58,16 @@ class Metadata(Model):
     branch: str | None = None
     base: str
     head: str
+    # The commit whose settings applied.
+    trusted: str | None = None
     files_changed: int
     variant: str = "unified"
     language: str = "en"
+    # The settings that decided what blocks.
+    strict: bool | None = None
+    block_on: Severity | None = None
+    # The static rules and the secret scan read all that they should have, whatever became of the models.
+    rules_complete: bool | None = None
     agents_run: list[str]
     deep_focus_detected: list[str]
     deep_focus: list[Focus] = Field(default_factory=list)
