@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -43,11 +44,11 @@ class OwnDismissals:
             kept[:] = [*(it for it in kept if it.fingerprint != finding.fingerprint), dismissed]
         return dismissed
 
-    def remove(self, fingerprint: str) -> bool:
+    def remove(self, fingerprint: str) -> Finding | None:
         with self._editing() as kept:
-            count = len(kept)
+            gone = next((it for it in kept if it.fingerprint == fingerprint), None)
             kept[:] = [it for it in kept if it.fingerprint != fingerprint]
-            return len(kept) < count
+            return gone
 
     @contextmanager
     def _editing(self) -> Iterator[list[Finding]]:
@@ -57,34 +58,56 @@ class OwnDismissals:
             write_atomic(self._path, _File(entries=kept).model_dump_json(indent=2, exclude_none=True))
 
 
+class Known(NamedTuple):
+    # The user's dismissals, with those in the backlog that they have not committed.
+    own: list[Finding]
+    # The base commit's dismissals, and the backlog's items in the changed files.
+    team: list[Finding]
+    notes: list[str]
+
+
 def informed(workspace: Workspace, request: Request) -> Request:
     """The request, with the dismissals and backlog items that bear on the change."""
+    own, team, notes = known(workspace)
+    return replace(request, known=[*request.known, *own, *team], notes=[*request.notes, *notes])
+
+
+def known(workspace: Workspace) -> Known:
     notes = []
     try:
-        listed = _trusted_entries(workspace)
-        if untrusted := _dismissed_by_the_change(workspace, listed):
+        base, edited = _trusted_entries(workspace)
+        if untrusted := _dismissed_by_the_change(workspace, base + edited):
             notes.append(
                 f"This change dismisses {', '.join(untrusted)} in the backlog. That counts once it is merged,"
                 " or with --trust-settings."
             )
     except ReviewbotError as error:
-        listed = []
+        base, edited = [], []
         notes.append(f"The backlog's dismissals were not applied: {error}.")
     paths = {path for file in workspace.files for path in (file.old_path, file.path)}
-    relevant = (it for it in listed if entries.status(it) == "dismissed" or entries.text(it, "file") in paths)
-    known = [*OwnDismissals(workspace.repo).read(), *map(entries.as_finding, relevant)]
-    return replace(request, known=[*request.known, *known], notes=[*request.notes, *notes])
+    own = [entries.as_finding(it) for it in edited if _is_dismissed(it)]
+    team = [it for it in base if _is_dismissed(it)]
+    team += [it for it in base + edited if not _is_dismissed(it) and entries.text(it, "file") in paths]
+    found = Known(OwnDismissals(workspace.repo).read() + own, list(map(entries.as_finding, team)), notes)
+    # People type these, and the reviewers of that file are told them.
+    for finding in (*found.own, *found.team):
+        if finding.dismissal and finding.file in paths:
+            finding.title = workspace.masker.mask(finding.title)
+            finding.dismissal.reason = workspace.masker.mask(finding.dismissal.reason)
+    return found
 
 
-def _trusted_entries(workspace: Workspace) -> list[Entry]:
-    """The base commit's entries, with those that the user has edited since their last commit on top."""
+def _is_dismissed(entry: Entry) -> bool:
+    return entries.status(entry) == "dismissed"
+
+
+def _trusted_entries(workspace: Workspace) -> tuple[list[Entry], list[Entry]]:
+    """The base commit's entries that still stand, and those that the user has edited and not committed."""
     trusted = workspace.trusted
-    base: list[Entry] = parse_document(trusted.base.read(_TEAM_FILE), f"{_TEAM_FILE} at the base commit")[
-        "entries"
-    ]
+    base = parse_document(trusted.base.read(_TEAM_FILE), f"{_TEAM_FILE} at the base commit")["entries"]
     edit = trusted.edits.get(_TEAM_FILE)
     if edit is None:
-        return base
+        return base, []
     committed, now = (parse_document(data, _TEAM_FILE)["entries"] for data in edit)
     before = {entries.identity(it): entries.status(it) for it in committed}
     # By status alone: a count that reviewbot raised does not make the branch's dismissal the user's.
@@ -92,18 +115,16 @@ def _trusted_entries(workspace: Workspace) -> list[Entry]:
         entries.identity(it): it for it in now if before.get(entries.identity(it)) != entries.status(it)
     }
     replaced = edited.keys() | (before.keys() - set(map(entries.identity, now)))
-    return [*(it for it in base if entries.identity(it) not in replaced), *edited.values()]
+    return [it for it in base if entries.identity(it) not in replaced], list(edited.values())
 
 
 def _dismissed_by_the_change(workspace: Workspace, trusted: list[Entry]) -> list[str]:
     if not any(file.path == _TEAM_FILE for file in workspace.files):
         return []
-    accepted = {entries.identity(it) for it in trusted if entries.status(it) == "dismissed"}
+    accepted = {entries.identity(it) for it in trusted if _is_dismissed(it)}
     try:
         proposed = parse_document(workspace.head.tree.read(_TEAM_FILE), _TEAM_FILE)["entries"]
     except ReviewbotError:
         return []
-    new = (
-        it for it in proposed if entries.status(it) == "dismissed" and entries.identity(it) not in accepted
-    )
+    new = (it for it in proposed if _is_dismissed(it) and entries.identity(it) not in accepted)
     return [entries.text(it, "id") for it in new][:10]

@@ -78,16 +78,18 @@ def identity(entry: Entry) -> str:
     return digest(key or [text(entry, name) for name in ("file", "symbol", "title")])[:16]
 
 
+def label(entry: Entry) -> tuple[str, str]:
+    """Two entries with one label are versions of one item."""
+    return text(entry, "id"), identity(entry)
+
+
 def as_finding(entry: Entry) -> Finding:
     finding = loose_finding({key: entry.get(key) for key in _COPIED})
     finding.fingerprint = identity(entry)
     if status(entry) == "dismissed":
-        given = (
-            entry.get("dismissal")
-            if isinstance(entry.get("dismissal"), dict)
-            else {"reason": entry.get("dismissal")}
-        )
-        finding.dismissal = Dismissal(date=text(given or {}, "date"), reason=text(given or {}, "reason"))
+        given = entry.get("dismissal")
+        given = given if isinstance(given, dict) else {"reason": given}
+        finding.dismissal = Dismissal(date=text(given, "date"), reason=text(given, "reason"))
     return finding
 
 
@@ -104,6 +106,31 @@ def new_entry(finding: Finding, name: str, review: str | None, day: str) -> Entr
         "note": None,
         "original_id": finding.id or None,
     }
+
+
+def move(entry: Entry, **place: str | None) -> None:
+    """An entry without a `dedup_key` is known by its place, so it gets one before it leaves that."""
+    was = identity(entry)
+    entry |= place
+    if identity(entry) != was:
+        entry["dedup_key"] = was
+
+
+def describe(entry: Entry, finding: Finding) -> None:
+    """Gives the entry the finding's place and code, and its severity if that is worse."""
+    code = {"quote": finding.quote, "symbol": finding.symbol, "side": finding.side} if finding.quote else {}
+    move(entry, file=finding.file, lines=finding.lines or entry.get("lines"), **code)
+    if not as_finding(entry).severity.at_least(finding.severity):
+        entry["severity"] = finding.severity.value
+
+
+def resolved_on(entry: Entry) -> str:
+    resolution = entry.get("resolution")
+    return text(resolution, "date")[:10] if isinstance(resolution, dict) else ""
+
+
+def was_reopened(entry: Entry, resolution: object) -> bool:
+    return {"resolution": resolution} in _listed(entry.get("history"))
 
 
 def reopen(entry: Entry) -> None:

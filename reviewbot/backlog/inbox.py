@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reviewbot.backlog.record import Recorded, Sighting, record_all
 from reviewbot.backlog.store import Store
+from reviewbot.core.errors import ReviewbotError
 from reviewbot.git.repo import Repo
 from reviewbot.storage.files import read_stored, write_atomic
 
@@ -23,10 +24,16 @@ def deliver(repo: Repo) -> Recorded:
     waiting = sorted(_folder(repo).glob("*.json"))
     if not waiting:
         return Recorded([], [], [])
-    with Store(repo).editing() as backlog:
-        recorded = record_all(
-            backlog, [seen for path in waiting if (seen := read_stored(path, Sighting))], repo
-        )
+    read, errors = {}, []
     for path in waiting:
+        try:
+            read[path] = read_stored(path, Sighting)
+        except ReviewbotError as error:
+            errors.append(error)
+    with Store(repo).editing() as backlog:
+        recorded = record_all(backlog, list(filter(None, read.values())), repo)
+    for path in read:
         path.unlink(missing_ok=True)
+    if errors:
+        raise errors[0]
     return recorded

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from reviewbot.backlog import entry as entries
+from reviewbot.backlog.combine import combined
 from reviewbot.backlog.entry import Entry
-from reviewbot.backlog.store import ACTIVE, PAGE, RESOLVED, Backlog, Document, Store, parse_document
+from reviewbot.backlog.store import ACTIVE, PAGE, RESOLVED, Backlog, Document, Store, joined, parse_document
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import decode
@@ -18,27 +18,23 @@ from reviewbot.output.formats import json_text
 from reviewbot.storage.files import write_atomic
 
 _CONFLICT = re.compile(r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?")
-# Where both sides changed an entry's status, the one that says most about it wins.
-_STATUS_ORDER = ("stale", "open", "dismissed", "resolved")
-_ABSENT = object()
-
-
-def conflict_sides(text: str) -> tuple[str, str] | None:
-    """Our and their version of a file with conflict markers."""
-    return (_CONFLICT.sub(r"\1", text), _CONFLICT.sub(r"\2", text)) if _CONFLICT.search(text) else None
 
 
 def merge(base: Document, ours: Document, theirs: Document, others: Sequence[Entry] = ()) -> Document:
-    """Our ids stay. `others` are the entries of the backlog's other file, whose ids are taken too."""
+    """Our ids stay. `others` are the entries of both our files, whose ids are taken too."""
     was, left, right = (_keyed(document["entries"]) for document in (base, ours, theirs))
     merged = []
     for key in {**left, **right}:
         if key in left and key in right:
-            merged.append(_merge_entry(was.get(key, {}), left[key], right[key]))
-        elif key not in was:  # Otherwise one side moved it to the other file, or deleted it.
-            merged.append(dict(left.get(key) or right[key]))
+            merged.append(combined(was.get(key, {}), left[key], right[key]))
+        # What one side moved to the other file, or deleted, stays only if the other side changed it.
+        elif (only := left[key] if key in left else right[key]) != was.get(key):
+            merged.append(dict(only))
+    same = set(map(entries.label, merged))
+    taken = {name for name, _ in set(map(entries.label, others)) - same}
+    taken -= {entries.text(it, "id") for it in left.values()}
     backlog = Backlog(merged)
-    backlog.renumber_clashes(floor=Backlog([*others, *was.values(), *right.values()]).next_number())
+    backlog.renumber_clashes(Backlog([*others, *was.values(), *right.values()]).next_number(), taken)
     return {**theirs, **ours, "entries": backlog.entries}
 
 
@@ -50,44 +46,6 @@ def _keyed(listed: Sequence[Entry]) -> dict[tuple[str, int], Entry]:
         seen[identity := entries.identity(entry)] += 1
         keyed[identity, seen[identity]] = entry
     return keyed
-
-
-def _merge_entry(base: Entry, ours: Entry, theirs: Entry) -> Entry:
-    merged = {}
-    for key in {**ours, **theirs}:
-        was, left, right = (side.get(key, _ABSENT) for side in (base, ours, theirs))
-        if left == right or right == was:
-            value = left
-        elif left == was or left in (None, _ABSENT):
-            value = right
-        else:
-            value = left if right in (None, _ABSENT) else _settle(key, left, right, ours, theirs)
-        if value is not _ABSENT:
-            merged[key] = value
-    if entries.reviews(ours) != entries.reviews(theirs):
-        unseen = [review for review in entries.reviews(theirs) if review not in entries.reviews(ours)]
-        merged["occurrence_count"] = max(entries.occurrences(ours) + len(unseen), entries.occurrences(theirs))
-    return merged
-
-
-def _settle(key: str, left: Any, right: Any, ours: Entry, theirs: Entry) -> Any:
-    """Both sides changed one key."""
-    if isinstance(left, list) and isinstance(right, list):
-        return left + [item for item in right if item not in left]
-    match key:
-        case "first_seen":
-            return min(left, right, key=str)
-        case "last_seen":
-            return max(left, right, key=str)
-        case "occurrence_count":
-            return max(map(entries.occurrences, (ours, theirs)))
-        case "severity":
-            return entries.by_urgency([ours, theirs])[0][key]
-        case "status":
-            return max(left, right, key=lambda it: _STATUS_ORDER.index(it) if it in _STATUS_ORDER else 0)
-        case "note":
-            return f"{left}\n{right}"
-    return left
 
 
 def _read(path: Path | None) -> Document:
@@ -110,21 +68,26 @@ def merge_into(backlog: Backlog, theirs: Path) -> None:
 
 def settle_conflicts(repo: Repo) -> list[str]:
     """Rewrites the backlog's files that have conflict markers, and returns their names."""
-    store, settled = Store(repo), []
+    store = Store(repo)
     with store.turn():
-        for name in (ACTIVE, RESOLVED):
-            path, shown = store.path(name), f"{BACKLOG}/{name}"
-            if path.exists() and (sides := conflict_sides(decode(path.read_bytes()))):
-                # git's own three versions are whole, while the marked text may mix lines of two entries.
-                staged = [
-                    repo.run("cat-file", "blob", f":{stage}:{shown}", ok=(0, 128)) for stage in (1, 2, 3)
-                ]
-                versions = staged if all(staged[1:]) else [b"", *(side.encode() for side in sides)]
-                base, ours, theirs = (
-                    parse_document(data or None, f"one side of {shown}") for data in versions
-                )
-                write_atomic(path, json_text(merge(base, ours, theirs)))
-                settled.append(name)
-    if store.path(PAGE).exists() or settled:
-        store.write_page(store.read())
-    return settled
+        conflicts = {name: found for name in (ACTIVE, RESOLVED) if (found := _versions(repo, name))}
+        # Our side of each file, until that file is joined.
+        files = {it: conflicts[it][1] if it in conflicts else store.document(it) for it in (ACTIVE, RESOLVED)}
+        for name, (base, ours, theirs) in conflicts.items():
+            files[name] = merge(base, ours, theirs, [it for file in files.values() for it in file["entries"]])
+            write_atomic(store.path(name), json_text(files[name]))
+        if conflicts or store.path(PAGE).exists():
+            store.write_page(joined(files[ACTIVE], files[RESOLVED]))
+    return list(conflicts)
+
+
+def _versions(repo: Repo, name: str) -> list[Document]:
+    """The base, ours and theirs of a file with conflict markers. Empty for one without."""
+    path, shown = Store(repo).path(name), f"{BACKLOG}/{name}"
+    if not path.exists() or not _CONFLICT.search(text := decode(path.read_bytes())):
+        return []
+    # git's own three versions are whole, while the marked text may mix lines of two entries.
+    versions = [repo.run("cat-file", "blob", f":{stage}:{shown}", ok=(0, 128)) for stage in (1, 2, 3)]
+    if not all(versions[1:]):
+        versions = [b"", *(_CONFLICT.sub(side, text).encode() for side in (r"\1", r"\2"))]
+    return [parse_document(data or None, f"one side of {shown}") for data in versions]

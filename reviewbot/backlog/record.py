@@ -1,5 +1,6 @@
 """Enters a review's findings in the backlog, each defect once."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,11 +11,14 @@ from reviewbot.backlog import entry as entries
 from reviewbot.backlog.entry import Entry
 from reviewbot.backlog.store import Backlog
 from reviewbot.core.findings import Finding, Severity
-from reviewbot.core.model import Model
+from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Report
 from reviewbot.git.repo import Repo
 from reviewbot.git.worktree import working_text
 from reviewbot.review.identity import Memory, fingerprint
+
+_DATED = re.compile(r"\d{8}_\d{6}")
+_PATH_MARKS = re.compile(r"/|-review\.(?:json|md)$")
 
 
 class Sighting(Model):
@@ -26,6 +30,8 @@ class Sighting(Model):
     findings: list[Finding]
     renames: dict[str, str] = Field(default_factory=dict)
     note: str | None = None
+    # The fingerprints of the review's other findings. Those are other defects, however alike they read.
+    siblings: list[str] = Field(default_factory=list)
 
 
 class Recorded(NamedTuple):
@@ -45,11 +51,15 @@ def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = No
             if finding.scope == "followup" and finding.severity.at_least(Severity.MAJOR)
             if finding.anchored and not finding.dismissal
         ]
+    name = path.stem.removesuffix("-review")
+    if not _DATED.match(name):  # One review after another may be written to this path.
+        name += f"-{digest(report.metadata.date, report.metadata.head)[:8]}"
     return Sighting(
-        review=path.stem.removesuffix("-review") if path.stem != "review" else path.resolve().parent.name,
+        review=name,
         day=report.metadata.date[:10] or entries.today(),
         findings=list(findings),
         renames={file.old_path: file.path for file in report.files if file.old_path},
+        siblings=[finding.fingerprint for finding in report.findings],
     )
 
 
@@ -83,33 +93,37 @@ def _recognise(
     """Identities for findings whose fingerprint is new to the backlog: their defect may not be."""
     files = {finding.file for finding in findings} | seen.renames.keys()
     quotes = {finding.quote for finding in findings if finding.quote}
-    claimed = {finding.fingerprint for finding in seen.findings}
+    claimed = {*seen.siblings, *(finding.fingerprint for finding in seen.findings)}
     near = (
         it
         for it in backlog.entries
         if entries.text(it, "file") in files or entries.text(it, "quote") in quotes
     )
     known = [finding for finding in map(entries.as_finding, near) if finding.fingerprint not in claimed]
-    return [finding.fingerprint for finding in Memory(known, text_of, seen.renames).recognise(findings)]
+    listed = {finding.fingerprint for finding in known}
+    recognised = Memory(known, text_of, seen.renames).recognise(findings)
+    return [
+        twin.fingerprint if twin.fingerprint in listed else finding.fingerprint
+        for finding, twin in zip(findings, recognised, strict=True)
+    ]
 
 
 def _again(entry: Entry, finding: Finding, seen: Sighting) -> bool:
     """Counts a new occurrence, if this is one."""
-    counted = any(seen.review and seen.review in str(review) for review in entries.reviews(entry))
-    if finding.cached or counted:
+    # Other tools name a review by its path.
+    names = {name for review in entries.reviews(entry) for name in _PATH_MARKS.split(str(review))}
+    if finding.cached or seen.review in names:
         return False
     entry["occurrence_count"] = entries.occurrences(entry) + 1
     entry["source_reviews"] = [*entries.reviews(entry), *filter(None, [seen.review])]
     entry["first_seen"] = min(entries.text(entry, "first_seen") or seen.day, seen.day)
     if seen.day < entries.text(entry, "last_seen")[:10]:
         return True  # An old review says nothing of how things stand.
-    entry |= {"last_seen": seen.day, "file": finding.file, "lines": finding.lines or entry.get("lines")}
-    if entries.status(entry) == "dismissed":
-        return True  # Its severity and code are what the dismissal was about.
-    entry |= {"quote": finding.quote, "symbol": finding.symbol, "side": finding.side} if finding.quote else {}
-    if not entries.as_finding(entry).severity.at_least(finding.severity):
-        entry["severity"] = finding.severity.value
-    resolution = entry.get("resolution")
-    if seen.day >= entries.text(resolution if isinstance(resolution, dict) else {}, "date")[:10]:
+    entry["last_seen"] = seen.day
+    if entries.status(entry) == "dismissed":  # Its severity and code are what the dismissal was about.
+        entries.move(entry, file=finding.file, lines=finding.lines or entry.get("lines"))
+        return True
+    entries.describe(entry, finding)
+    if seen.day >= entries.resolved_on(entry):
         entries.reopen(entry)
     return True

@@ -44,7 +44,7 @@ class StaleCheck:
                 entry["status"] = "stale"
                 checked.stale.append(entry)
             elif place:
-                entry |= place
+                entries.move(entry, **place)
                 if entry["file"] != path:
                     checked.moved.append(entry)
                 if status == "stale":
@@ -71,18 +71,16 @@ class StaleCheck:
 
     def _find(self, entry: Entry, path: str | None) -> Entry | None:
         """The keys that say where the code is now."""
+        names = re.findall(r"\w+", entries.text(entry, "symbol").partition("(")[0])[-1:]
         pieces = entries.text(entry, "quote").split(MASK) if entry.get("side") != "old" else [""]
         if not (quote := max(pieces, key=len).strip()):
-            names = re.findall(r"\w+", entries.text(entry, "symbol").partition("(")[0])[-1:]
             there = path and all(re.search(rf"\b{name}\b", self._haystack(path).text) for name in names)
             return {"file": path} if there else None
         if path and (spans := self._haystack(path).exactly(quote)):
             was = entries.as_finding(entry).span.start
             return {"file": path, "lines": format_span(min(spans, key=lambda span: abs(span.start - was)))}
         # The function may have moved to another file. A short quote would be found anywhere.
-        name = entries.text(entry, "symbol").rpartition(".")[2] or max(
-            re.findall(r"\w+", quote), key=len, default=""
-        )
+        name = max(names or re.findall(r"\w+", quote), key=len, default="")
         candidates = self._now.files_with([name])[:_MOST_CANDIDATES] if name and len(quote) >= 20 else []
         found = [
             (it, span)

@@ -1,13 +1,14 @@
 """The backlog's files. Writers take turns, and a crash at any point loses no entry."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from reviewbot.backlog import entry as entries
+from reviewbot.backlog.combine import reunited
 from reviewbot.backlog.entry import Entry
 from reviewbot.backlog.page import markdown
 from reviewbot.config.trusted import BACKLOG
@@ -67,9 +68,9 @@ class Backlog:
     def next_number(self) -> int:
         return max(map(entries.number, self.entries), default=0) + 1
 
-    def renumber_clashes(self, floor: int = 0) -> None:
+    def renumber_clashes(self, floor: int = 0, reserved: Collection[str] = ()) -> None:
         """Of entries that share an id, the first keeps it."""
-        taken, free = set(), max(floor, self.next_number())
+        taken, free = set(reserved), max(floor, self.next_number())
         for entry in self.entries:
             if (old := entries.text(entry, "id")) in taken or not old:
                 entry["id"], free = entries.identifier(free), free + 1
@@ -91,7 +92,7 @@ class Store:
 
     def read(self) -> Backlog:
         with self.turn():
-            return _joined(self.document(ACTIVE), self.document(RESOLVED))
+            return joined(self.document(ACTIVE), self.document(RESOLVED))
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -103,7 +104,7 @@ class Store:
         """Writes on leaving, and only if something changed."""
         with self.turn():
             active, resolved = self.document(ACTIVE), self.document(RESOLVED)
-            backlog = _joined(active, resolved)
+            backlog = joined(active, resolved)
             before, was_resolved = json.dumps(backlog.entries), list(resolved["entries"])
             yield backlog
             if json.dumps(backlog.entries) != before:
@@ -136,16 +137,20 @@ class Store:
             write_atomic(path, data)
 
 
-def _joined(active: Document, resolved: Document) -> Backlog:
-    """After a crash in mid-move an entry is in both files, and counts once."""
-    listed = (
-        {(entries.text(it, "id"), entries.identity(it)) for it in active["entries"]}
-        if resolved["entries"]
-        else ()
-    )
-    done = [it for it in resolved["entries"] if (entries.text(it, "id"), entries.identity(it)) not in listed]
+def joined(active: Document, resolved: Document) -> Backlog:
+    """After a merge, or a crash in mid-move, an entry can be in both files. It counts once."""
+    done = resolved["entries"]
     for entry in done:
         entry["status"] = entry.get("status") or "resolved"
-    backlog = Backlog(active["entries"] + done)
+    twins = {entries.label(it): it for it in done}
+    rest = []
+    for entry in active["entries"]:
+        if twins and (twin := twins.pop(entries.label(entry), None)):
+            whole = reunited(entry, twin)
+            twin.clear()
+            twin |= whole
+        else:
+            rest.append(entry)
+    backlog = Backlog(rest + done)
     backlog.renumber_clashes()
     return backlog

@@ -30,6 +30,17 @@ class _Progress(Model):
     answers: dict[str, Answer] = Field(default_factory=dict)
 
 
+def take_back(repo: Repo, fingerprint: str) -> bool:
+    """Ends the user's dismissal, if there is one, and the copy of it that they put in the backlog."""
+    own = OwnDismissals(repo).remove(fingerprint)
+    if own and own.dismissal:
+        with Store(repo).editing() as backlog:
+            for entry in (it for it in backlog.entries if entries.identity(it) == fingerprint):
+                if (copy := entries.as_finding(entry).dismissal) and copy.reason == own.dismissal.reason:
+                    entries.reopen(entry)
+    return bool(own)
+
+
 class Triage:
     def __init__(self, repo: Repo, path: Path, config: Config) -> None:
         """`path` is a review.json."""
@@ -50,17 +61,20 @@ class Triage:
     def dismiss(self, finding: Finding, reason: str, *, team: bool = False) -> None:
         if team:
             with Store(self._repo).editing() as backlog:
-                entries.close(self._enter(backlog, finding), "dismissed", "dismissal", reason=reason)
+                entries.describe(entry := self._enter(backlog, finding), finding)
+                entries.close(entry, "dismissed", "dismissal", reason=reason)
         self._replace(OwnDismissals(self._repo).add(finding, reason))
 
     def undo(self, finding: Finding) -> None:
-        if not OwnDismissals(self._repo).remove(finding.fingerprint):
+        if not take_back(self._repo, finding.fingerprint):
             raise ReviewbotError(
                 f"you have not dismissed {finding.id}",
                 hint="a dismissal in the backlog ends with `reviewbot backlog reopen`",
             )
         restored = finding.model_copy(update={"dismissal": None})
-        self._replace(restored.model_copy(update={"blocking": blocks(restored, self._config.settings)}))
+        standard = self.report.metadata.model_dump(include={"strict", "block_on"}, exclude_none=True)
+        restored.blocking = blocks(restored, self._config.settings.model_copy(update=standard))
+        self._replace(restored)
 
     def defer(self, finding: Finding) -> Entry:
         with Store(self._repo).editing() as backlog:
@@ -84,7 +98,8 @@ class Triage:
         seen = sighting(self.report, self._path, [finding])
         recorded = record_all(backlog, [seen], self._repo)
         entry = next(entry for listed in recorded for entry in listed)
-        if entries.status(entry) in ("resolved", "stale"):
+        if entries.status(entry) != "open":
+            entries.describe(entry, finding)
             entries.reopen(entry)
         return entry
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from reviewbot.cli import backlog_add, backlog_github, console, options
 
@@ -45,6 +46,8 @@ def backlog(context: click.Context, /, **filters: Any) -> None:
     """
     if context.invoked_subcommand is None:
         context.invoke(list_items, **filters)
+    elif any(context.get_parameter_source(name) is ParameterSource.COMMANDLINE for name in filters):
+        raise click.UsageError(f"options go after the command: backlog {context.invoked_subcommand} ...")
 
 
 backlog.add_command(backlog_add.add)

@@ -1,5 +1,7 @@
 """`reviewbot dismiss`."""
 
+from contextlib import suppress
+
 import click
 
 from reviewbot.cli import console
@@ -31,8 +33,9 @@ def dismiss(
         raise click.UsageError('say why, with --reason "..."')
 
     from reviewbot.backlog.dismissals import OwnDismissals
-    from reviewbot.backlog.triage import Triage
+    from reviewbot.backlog.triage import Triage, take_back
     from reviewbot.cli import common
+    from reviewbot.core.errors import ReviewbotError
     from reviewbot.core.text import one_line
     from reviewbot.output.plain import table
     from reviewbot.review import store
@@ -47,7 +50,13 @@ def dismiss(
         console.show(table(rows) or "You have dismissed nothing.")
         return
     if undo and set(ids) <= {finding.fingerprint for finding in own.read()}:
-        console.show(f"Took back {sum(map(own.remove, ids))} of your dismissals.")
+        with suppress(ReviewbotError):  # A fingerprint needs no review.
+            triage = Triage(repo, store.find(repo, review), common.trusted_config(repo))
+            for finding in [it for it in triage.report.findings if it.fingerprint in ids]:
+                triage.undo(finding)
+        for fingerprint in ids:
+            take_back(repo, fingerprint)
+        console.show(f"Took back {len(set(ids))} of your dismissals.")
         return
     triage = Triage(repo, store.find(repo, review), common.trusted_config(repo))
     for finding in [triage.finding(name) for name in ids]:

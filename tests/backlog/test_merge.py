@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.backlog.merge import merge
+from reviewbot.backlog.store import joined
 
 FOLDER = ".harness/review-backlog"
 
@@ -41,6 +42,26 @@ def test_both_sides_edits_to_one_entry_are_kept():
     }
     (merged,) = merge(document(base), document(ours), document(theirs))["entries"]
     assert merged == theirs | {"occurrence_count": 3, "source_reviews": ["r0", "r1", "r2"], "note": "Mine"}
+
+
+@pytest.mark.parametrize(("last_seen", "status"), [("2027-01-01", "resolved"), ("2027-01-03", "open")])
+def test_an_entry_that_one_side_resolved_keeps_the_other_sides_changes(last_seen, status):
+    base = item(1, "a", last_seen="2027-01-01")
+    done = base | {"status": "resolved", "resolution": {"date": "2027-01-02", "approach": "Guarded"}}
+    active = merge(document(base), document(), document(base | {"last_seen": last_seen, "issue": "url"}))
+    [entry] = joined(active, document(done)).entries
+    assert (entry["status"], entry["issue"]) == (status, "url") and "Guarded" in str(entry)
+
+
+def test_a_reopened_entry_stays_open_beside_its_resolved_copy():
+    done = item(1, "a", status="resolved", resolution={"date": "2027-01-02"})
+    again = item(1, "a", history=[{"resolution": done["resolution"]}])
+    assert joined(document(again), document(done)).entries == [again]
+
+
+def test_their_id_gives_way_to_our_resolved_entry():
+    [entry] = merge(document(), document(), document(item(1, "theirs")), [item(1, "ours")])["entries"]
+    assert (entry["id"], entry["renumbered_from"]) == ("BL-002", "BL-001")
 
 
 SIDE = st.lists(st.sampled_from("cdefgh"), unique=True)
