@@ -19,14 +19,18 @@ def issue(name: str, named: str | None) -> None:
     from reviewbot.cli import common
     from reviewbot.github.backlog import open_issue
     from reviewbot.github.connect import connect
+    from reviewbot.storage.files import locked
 
     repo = common.here()
-    with common.editing_backlog(repo) as items:
-        entry, new = items.get(name), False
-        if not entry.get("issue"):
+    # A lock of its own, so that no review waits for the backlog while GitHub is slow.
+    with locked(repo.state / "backlog-issue.lock"):
+        entry, new = common.read_backlog(repo).get(name), False
+        if not (url := entry.get("issue")):
             client, _ = connect(repo, os.environ, named=named, say=console.say)
-            entry["issue"], new = open_issue(client, entry, common.checkout_config(repo), os.environ)
-    console.show(f"{entry['id']} {'is now' if new else 'is already'} {entry['issue']}")
+            url, new = open_issue(client, entry, common.trusted_config(repo), os.environ)
+            with common.editing_backlog(repo) as items:
+                items.get(name)["issue"] = url
+    console.show(f"{entry['id']} {'is now' if new else 'is already'} {url}")
 
 
 @click.command()
@@ -55,7 +59,7 @@ def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
     repo = common.here()
     client, _ = connect(repo, os.environ, named=named, say=console.say)
     chosen = numbers or recent(client, limit)
-    sightings = deferred(client, chosen, common.checkout_config(repo), os.environ)
+    sightings = deferred(client, chosen, common.trusted_config(repo), os.environ)
     with common.editing_backlog(repo) as items:
         added = record_all(items, sightings, repo).added
     for entry in added:

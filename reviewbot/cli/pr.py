@@ -58,6 +58,8 @@ def pr(
         raise click.UsageError(
             f"--no-post cannot be combined with {'--approve' if approve else '--merge-queue'}"
         )
+    if dry_run and merge_queue:
+        raise click.UsageError("--dry-run cannot be combined with --merge-queue")
     if trust_settings and post is not False and not dry_run:
         raise click.UsageError("--trust-settings needs --no-post: a pull request may not set its own gate")
     options.check_dry_run(dry_run, form)
@@ -98,7 +100,7 @@ def pr(
         api, clone, os.environ, wishes, scanner=scanner, watch=partial(watching, panes=panes), confirm=asks
     )
     common.print_report(
-        result.report, form, result.library, result.folder.file("review.md"), in_repo=bool(clone)
+        result.report, form, result.library, result.folder.file("review.md"), in_repo=result.in_clone
     )
     for warning in result.warnings:
         console.say(warning)

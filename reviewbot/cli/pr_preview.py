@@ -18,7 +18,7 @@ _EFFECTS = {
 def confirm(found: Collected, draft: Draft) -> set[str] | None:
     """The fingerprints to leave out, or None to post nothing."""
     _show(found, draft)
-    findings = {finding.id: finding.fingerprint for finding in (*draft.new, *draft.lesser)}
+    findings = {finding.id: finding.fingerprint for finding in draft.droppable}
     dropped: set[str] = set()
     while True:
         verdict = draft.without(dropped).report.verdict

@@ -38,10 +38,13 @@ KEYS = {
 
 def engine_for(config: Config, named: Sequence[str]) -> str:
     """The first that was named, or else the first of the user's own that a runner can have."""
-    own = (
-        ":".join(filter(None, (it.engine, it.model))) for it in config.settings.engine if it.engine in KEYS
-    )
-    engine = named[0] if named else next(own, "claude")
+    defined = config.settings.engines
+    own = [
+        ":".join(filter(None, (it.engine, it.model or getattr(defined.get(it.engine), "model", None))))
+        for it in config.settings.engine
+        if it.engine and it.engine in KEYS
+    ]
+    engine = [*named, *(it for it in own if it != "openai"), *own, "claude"][0]
     if engine.partition(":")[0] not in KEYS or engine == "openai":
         raise ReviewbotError(
             f"GitHub Actions cannot run the engine {engine!r}",
@@ -65,9 +68,9 @@ def set_up(repo: Repo, config: Config, engine: str) -> list[str]:
         if key.secret:
             said.append(f"  It needs the secret {key.secret}: `gh secret set {key.secret}`.")
             said.append(f"  {key.vendor} bills the key's owner for each review. No subscription covers it.")
-    if not config.settings.pr.gate_identity:
-        settings = inside(repo.root, SETTINGS)
-        section = parse_json(settings.read_bytes().strip() or b"{}", SETTINGS).get("pr") or {}
+    settings = inside(repo.root, SETTINGS)
+    section = parse_json(settings.read_bytes().strip() or b"{}", SETTINGS).get("pr") or {}
+    if not section.get("gate_identity"):
         update_settings(settings, {"pr": section | {"gate_identity": BOT}})
         said.append(f"  Only {BOT} now posts the status (pr.gate_identity).")
     return [*said, f"  To block merges, require the status check `{pulls.CONTEXT}` in the branch's rules."]

@@ -62,9 +62,9 @@ async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
         else:
             update = {"blocking": False, "severity_downgrade_reason": f"it does not block: {_COVERED}"}
             findings.append(finding.model_copy(update=update))
-    findings += _remembered(found, judges, settled | raised.keys())
-
     with_models = bool(runner.roster.choices)
+    findings += _remembered(found, follow_up, settled | raised.keys(), with_models=with_models)
+
     override = found.waivers.override(history, head) if report.incomplete or judges.shortfalls else None
     notes = (
         [one_line(f"{override.login} overrode this incomplete review: {override.text}")] if override else []
@@ -98,11 +98,23 @@ def _of_cases(cases: Sequence[Case], follow_up: FollowUp) -> tuple[list[Finding]
     return findings, dropped
 
 
-def _remembered(found: Collected, judges: Judges, present: set[str]) -> list[Finding]:
-    """Lesser findings from another machine, in files that no reviewer was sent here."""
-    covered = found.request.covered
-    kept = [it for it in found.history.state.lesser if it.fingerprint not in present and it.file in covered]
-    return [now.model_copy(update={"cached": True}) for it in kept if (now := judges.locator.follow(it))]
+def _remembered(
+    found: Collected, follow_up: FollowUp, present: set[str], *, with_models: bool
+) -> list[Finding]:
+    """Lesser findings of earlier runs that no model has looked for in this one, while their code stands."""
+    report = follow_up.report
+    missed = {file.path for file in report.files if report.incomplete and not file.reviewed}
+    kept = (
+        follow_up.judges.follow(it)
+        for it in found.history.state.lesser
+        if it.fingerprint not in present
+        if it.file in found.request.covered or (not it.rule and (not with_models or it.file in missed))
+    )
+    return [
+        it.model_copy(update={"cached": True})
+        for it in kept
+        if it and not follow_up.dismissal(it, found.others)
+    ]
 
 
 def _numbered(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding]:

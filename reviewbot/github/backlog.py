@@ -13,6 +13,8 @@ from reviewbot.core.text import one_line
 from reviewbot.github import history, markers, pulls
 from reviewbot.github.client import Client
 from reviewbot.github.comments import Writer
+from reviewbot.github.history import Case, Remark
+from reviewbot.github.issues import Tracker
 from reviewbot.github.pulls import Comment, Pull, PullApi
 from reviewbot.github.waivers import Waivers
 from reviewbot.masking.masker import Masker
@@ -28,10 +30,9 @@ def open_issue(client: Client, entry: Entry, config: Config, environ: Mapping[st
         raise ReviewbotError(
             f"{name} is {entries.status(entry)}", hint=f"run `reviewbot backlog reopen {name}` first"
         )
-    viewer, stamp = pulls.viewer(client), markers.Stamp(key=entries.identity(entry))
-    for item in islice(client.pages("issues", creator=viewer, state="all"), _OWN_ISSUES):
-        issue = pulls.parse(Comment, item)
-        if pulls.same_account(issue.user.login, viewer) and markers.read(issue.body, markers.Stamp) == stamp:
+    tracker, stamp = Tracker(client, pulls.viewer(client)), markers.Stamp(key=entries.identity(entry))
+    for issue in islice(tracker.own(), _OWN_ISSUES):
+        if tracker.marker(issue.user, issue.body, markers.Stamp) == stamp:
             return issue.html_url, False
     finding, masker = entries.as_finding(entry), Masker(Scanner(), client.login.among(environ))
     # A title is not Markdown, so a mention in it cannot be quoted.
@@ -55,17 +56,25 @@ def deferred(
     with ThreadPoolExecutor(4) as pool:
         talks = list(pool.map(lambda number: PullApi(client, number).talk(), numbers))
     for number, talk in zip(numbers, talks, strict=True):
-        for case in history.read(talk, viewer, settings.gate_identity).cases.values():
-            given = waivers.given(case) if case.note.open else None
-            if given.verb == "defer" if given else case.note.outcome == "deferred":
-                by, reason = (given.login, given.text) if given else (case.note.by, case.note.reason)
-                note = ": ".join(
-                    filter(
-                        None,
-                        [f"Deferred by {by} on pull request {number}", one_line(masker.mask(reason), 400)],
-                    )
+        cases = history.read(talk, viewer, settings.gate_identity).cases
+        days = {it.id: it.created_at[:10] for it in (*talk.comments, *talk.inline)}
+        for case in cases.values():
+            if deferral := _deferral(case, waivers):
+                who = f"Deferred by {deferral.login} on pull request {number}"
+                seen = Sighting(
+                    review=f"pull-request-{number}-deferred",
+                    day=days.get(deferral.id) or entries.today(),
+                    findings=[case.note.finding.model_copy(update={"scope": "followup"})],
+                    note=": ".join(filter(None, [who, one_line(masker.mask(deferral.text), 400)])),
+                    siblings=list(cases),
                 )
-                finding = case.note.finding.model_copy(update={"scope": "followup"})
-                review = f"pull-request-{number}-deferred"
-                sightings.append(Sighting(review=review, day=entries.today(), findings=[finding], note=note))
+                sightings.append(seen)
     return sightings
+
+
+def _deferral(case: Case, waivers: Waivers) -> Remark | None:
+    note = case.note
+    if note.outcome == "deferred":
+        return Remark(note.answers, note.by, "defer", note.reason)
+    given = waivers.given(case) if note.open else None
+    return given if given and given.verb == "defer" else None

@@ -13,7 +13,7 @@ from reviewbot.github import history, intent, pulls
 from reviewbot.github.checkout import check_out
 from reviewbot.github.client import start
 from reviewbot.github.convergence import Convergence
-from reviewbot.github.history import History
+from reviewbot.github.history import Case, History
 from reviewbot.github.pulls import Pull, PullApi, Talk
 from reviewbot.github.waivers import Waivers
 from reviewbot.masking.masker import Masker
@@ -66,7 +66,12 @@ class Collected:
         return Path.cwd() if repo.root == repo.git_dir else None
 
     def read_again(self, talk: Talk) -> None:
+        """A blocker whose comment was deleted meanwhile stays, because its file counted as covered."""
+        before = self.history
         self.history = history.read(talk, self.viewer, self.workspace.config.settings.pr.gate_identity)
+        for name, case in before.cases.items():
+            if case.note.open:
+                self.history.cases.setdefault(name, Case(case.note.model_copy(update={"answers": 0})))
 
 
 def collect(
@@ -79,8 +84,11 @@ def collect(
         raise ReviewbotError(
             f"pull request {pull.number} is {pull.closed}", hint="--no-post reviews it on this machine only"
         )
-    talking, stating = start(api.talk), start(intent.stated, client, pull)
+    talking, linking = start(api.talk), start(intent.linked_issues, client, pull)
+    activity = pull.activity
     pull, source, target = check_out(api, pull, clone)
+    if pull.activity != activity:
+        talking = start(api.talk)
     masker = Masker(scanner, client.login.among(environ))
     workspace = Workspace.open(
         source.repo, target, masker, environ, flags=options.flags, trust_settings=options.trust_settings
@@ -94,18 +102,17 @@ def collect(
     past = history.read(talking.result(), viewer, settings.gate_identity)
     convergence = Convergence(workspace, source, past.state.coverage if past.intact else None)
 
-    informed = dismissals.informed(workspace, Request(use_cache=options.use_cache, intent=stating.result()))
-    all_own = dismissals.OwnDismissals(source.repo).read()
+    all_own, team, notes = dismissals.known(workspace)
     paths = {path for file in workspace.files for path in (file.old_path, file.path)}
     paths |= {case.note.finding.file for case in past.cases.values()}
-    own, notes = [it for it in all_own if it.file in paths], list(informed.notes)
+    own = [it for it in all_own if it.file in paths]
     if own and not waivers.may(viewer):
         own = []
         notes.append(f"Your own dismissals were not applied: {viewer} may not waive findings here.")
-    team = [it for it in informed.known if it not in all_own]
     team += [note.known for note in past.published if waivers.may(note.by)]
-    request = replace(
-        informed,
+    request = Request(
+        use_cache=options.use_cache,
+        intent=intent.stated(pull, linking.result(), masker.mask),
         known=[*past.known, *own, *team],
         covered=convergence.paid_for if options.use_cache else (),
         notes=notes,

@@ -64,7 +64,7 @@ class Writer:
             for case, finding in draft.open
         ]
         closed = (self._closed(case) for case in draft.cases if not case.note.open)
-        altered = (it.path for it in report.files if it.path == SETTINGS or it.path.startswith(LIBRARY))
+        paths = (path for it in report.files for path in (it.path, it.old_path) if path)
         values = {
             "status": self.status(report),
             "head": report.metadata.head,
@@ -77,7 +77,7 @@ class Writer:
             "lesser_count": len(draft.lesser),
             "closed": sorted(closed, key=lambda it: (it["place"], it["key"])),
             "locks": [it.path[-150:] for it in report.files if (it.reason or "").startswith(LOCK_FILE)],
-            "alters_settings": any(altered),
+            "alters_settings": any(path == SETTINGS or path.startswith(LIBRARY) for path in paths),
             "rules_only": not report.metadata.tasks
             and not report.incomplete
             and any(it.reviewed for it in report.files),

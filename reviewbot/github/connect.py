@@ -29,13 +29,20 @@ def of_branch(client: Client, repo: Repo | None) -> int:
     tracked = repo.ask("config", f"branch.{repo.branch}.merge") or ""
     if tracked.startswith("refs/pull/") and tracked.split("/")[2].isdecimal():
         return int(tracked.split("/")[2])  # As `gh pr checkout` leaves a fork's branch.
-    # A branch that was cut from origin/main tracks main, and is still not main.
-    pushed = {history.short_name(tracked)} - {"", repo.branch, *history.USUAL_DEFAULTS}
-    forks = [it.owner for it in address.of_remotes(repo).values() if it.host == client.address.host]
-    owners = dict.fromkeys([*reversed(forks), client.address.owner])
-    for name, owner in product([repo.branch, *pushed], owners):
+    upstream = history.short_name(tracked)
+    forks = {
+        name: it.owner for name, it in address.of_remotes(repo).items() if it.host == client.address.host
+    }
+    pushed_to = repo.ask("config", f"branch.{repo.branch}.remote") if upstream == repo.branch else None
+    likeliest = [forks[name] for name in (pushed_to, "origin") if name in forks]
+    owners = dict.fromkeys([*likeliest, *reversed(forks.values()), client.address.owner])
+    others = {upstream} - {"", repo.branch, *history.USUAL_DEFAULTS}
+    # A branch tracks the one that it was cut from just as it tracks its own under another name.
+    pushes_there = others and repo.ask("config", "push.default") in ("upstream", "tracking")
+    for name, owner in product([repo.branch, *others], owners):
         for pull in client.pages("pulls", head=f"{owner}:{name}", state="open"):
-            if pull["head"]["ref"] == name:
+            head = pull["head"]
+            if head["ref"] == name and (name == repo.branch or pushes_there or head["sha"] == repo.head):
                 return int(pull["number"])
     raise ReviewbotError(
         f"the branch {repo.branch} has no open pull request in {client.address.full_name}",

@@ -69,9 +69,9 @@ class Convergence:
         if not doubtful or not self._before:
             return set()
         old = [it for it in doubtful if not self._is_on_new_lines(it)]
-        if not old or not self._later:
+        if not old or not (new := [*self._later.values(), *self._brought_by_the_base()]):
             return {it.fingerprint for it in old}
-        rulings = await judges.exposures(old, self._listing())
+        rulings = await judges.exposures(old, _listing(new))
         return {name for name, ruling in rulings.items() if not ruling.exposed}
 
     @cached_property
@@ -96,6 +96,16 @@ class Convergence:
         files = changed_files(workspace.repo, workspace.blobs, earlier.head, workspace.target.head, named)
         return {file.path: self._read(file) for file in files}
 
+    def _brought_by_the_base(self) -> Iterator[SourceFile]:
+        """Files with edits that are neither in the covered change nor in the new commits."""
+        for path, file in self._files.items():
+            later = self._later.get(path)
+            before = self._before.get(later.change.old_path if later else path)
+            if file != before:
+                now, shown = self._read(file), (later, before and self._read(before))
+                if _edits(now).difference(*(_edits(it) for it in shown if it)):
+                    yield now
+
     def _read(self, file: FileChange) -> SourceFile:
         if file.binary or is_secret_file(file.path) or is_secret_file(file.old_path):
             return SourceFile(file, "", "")
@@ -115,17 +125,18 @@ class Convergence:
         if not before or _content(before) not in self._seen:
             return True
         # A new base can bring lines into the change that no new commit touched.
-        covered = {(row.marker, row.text) for row in _edited(self._read(before))}
+        covered = _edits(self._read(before))
         marker = "+" if finding.side == "new" else "-"
-        rows = (it for it in _edited(self._read(now)) if it.marker == marker and it.number in finding.span)
+        rows = (
+            it for it in listing.rows(self._read(now)) if it.marker == marker and it.number in finding.span
+        )
         return any((row.marker, row.text) not in covered for row in rows)
 
-    def _listing(self) -> str:
-        files = sorted(
-            self._later.values(), key=lambda file: len(file.change.added) + len(file.change.removed)
-        )
-        text = "\n\n".join(listing.render(listing.heading(file), listing.rows(file)) for file in files)
-        return text if len(text) <= SHARD_BYTES else f"{text[:SHARD_BYTES]}\n[The rest is cut.]"
+
+def _listing(files: Sequence[SourceFile]) -> str:
+    files = sorted(files, key=lambda file: len(file.change.added) + len(file.change.removed))
+    text = "\n\n".join(listing.render(listing.heading(file), listing.rows(file)) for file in files)
+    return text if len(text) <= SHARD_BYTES else f"{text[:SHARD_BYTES]}\n[The rest is cut.]"
 
 
 def _always_blocks(finding: Finding) -> bool:
@@ -133,5 +144,5 @@ def _always_blocks(finding: Finding) -> bool:
     return finding.certain or (finding.severity is Severity.CRITICAL and finding.judgement == "confirmed")
 
 
-def _edited(file: SourceFile) -> Iterator[listing.Row]:
-    return (row for row in listing.rows(file) if row.marker in ("+", "-"))
+def _edits(file: SourceFile) -> set[tuple[str, str]]:
+    return {(row.marker, row.text) for row in listing.rows(file) if row.marker in ("+", "-")}

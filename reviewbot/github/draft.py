@@ -37,6 +37,12 @@ class Draft:
         return [it for it in self.report.findings if not it.blocking and not it.dismissal]
 
     @property
+    def droppable(self) -> list[Finding]:
+        """What the user may strike out of a preview. A blocker that was posted before stays."""
+        first = (finding for case, finding in self.open if case.fresh and case.note.outcome == "raised")
+        return [*first, *self.lesser]
+
+    @property
     def replies(self) -> list[Case]:
         return [case for case in self.cases if case.fresh and not case.is_unposted]
 
@@ -54,8 +60,8 @@ class Draft:
         return replace(self, override=None).revised(incomplete=[reason])
 
     def without(self, fingerprints: Collection[str]) -> "Draft":
-        """The user would not say these in their name. What is already on the pull request stays."""
-        gone = {it.fingerprint: it for it in (*self.new, *self.lesser) if it.fingerprint in fingerprints}
+        """The user would not say these in their name."""
+        gone = {it.fingerprint: it for it in self.droppable if it.fingerprint in fingerprints}
         dropped = [verdict.drop(it, "dropped in the preview") for it in gone.values()]
         return replace(
             self,

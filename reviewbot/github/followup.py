@@ -67,10 +67,9 @@ class FollowUp:
         cases = [self._waive(self._lapse(case)) for case in self.history.cases.values()]
         doubts = [case.note for case in cases if self._needs_check(case)]
         fixes = await self.judges.fixes([note.finding for note in doubts])
-        if not self.judges.runner.roster.choices and (undone := sum(not note.open for note in doubts)):
-            self.judges.shortfalls.append(
-                f"{plural(undone, 'closed finding')} may be back; that takes a model."
-            )
+        if unsure := sum(not it.open and it.finding.fingerprint not in fixes for it in doubts):
+            why = "no agent showed the fix" if self.judges.runner.roster.choices else "that takes a model"
+            self.judges.shortfalls.append(f"{plural(unsure, 'closed finding')} may be back; {why}.")
         for index, case in enumerate(cases):
             fix = fixes.get(case.fingerprint)
             if case.note.open and (self._rule_is_quiet(case) or (fix and fix.fixed)):
@@ -90,7 +89,7 @@ class FollowUp:
         now, posted = self.raised.get(case.fingerprint), case.note.finding
         if now and (now.blocking or now.dismissal):
             return now
-        return self.judges.locator.follow(posted) or posted
+        return self.judges.follow(posted) or posted
 
     def _noted(self, case: Case, outcome: Outcome, **details: object) -> Case:
         mask = self.judges.workspace.masker.mask
@@ -113,7 +112,7 @@ class FollowUp:
         now, note = self.raised.get(case.fingerprint), case.note
         if note.open or not now or not now.blocking:
             return case
-        back = _is_sure(now) if note.outcome == "fixed" else not self._dismissal(now, [note.known])
+        back = _is_sure(now) if note.outcome == "fixed" else not self.dismissal(now, [note.known])
         return self._noted(case, "reopened") if back else case
 
     def _waive(self, case: Case) -> Case:
@@ -123,11 +122,11 @@ class FollowUp:
             outcome: Outcome = "dismissed" if given.verb == "dismiss" else "deferred"
             return self._noted(case, outcome, by=given.login, reason=given.text, answers=case.remarks[-1].id)
         for by, rulings in ((self.viewer, self.own), ("", self.others)):
-            if (reason := self._dismissal(self.current(case), rulings)) is not None:
+            if (reason := self.dismissal(self.current(case), rulings)) is not None:
                 return self._noted(case, "dismissed", by=by, reason=reason, local=bool(by))
         return case
 
-    def _dismissal(self, finding: Finding, known: Sequence[Finding]) -> str | None:
+    def dismissal(self, finding: Finding, known: Sequence[Finding]) -> str | None:
         """The reason, if one of these dismissals covers the finding."""
         if not known:
             return None
@@ -139,7 +138,8 @@ class FollowUp:
         changed = {file.path for file in self.report.files}
         posted = [case.note.finding for case in self.history.cases.values()]
         cases = []
-        for finding in (it for it in self.own if it.file in changed and it.dismissal):
+        # `dismiss --team` leaves two copies of one dismissal.
+        for finding in {it.fingerprint: it for it in self.own if it.file in changed}.values():
             [seen] = _memory(posted, self.judges).recognise([finding])
             is_posted = not self.history.cases.keys().isdisjoint({seen.fingerprint, finding.fingerprint})
             if not is_posted and not self.judges.is_gone(finding):
@@ -171,8 +171,11 @@ class FollowUp:
         finding, report = case.note.finding, self.report
         rejected = (it for it in report.dropped if not it.is_secret)
         overruled = any(it.rule == finding.rule and it.file == finding.file for it in rejected)
-        quiet = case.fingerprint not in self.raised and not overruled and not report.incomplete
-        return finding.certain and quiet and case.note.commit != self.head
+        quiet = case.fingerprint not in self.raised and not overruled and report.metadata.rules_complete
+        if not finding.certain or not quiet:
+            return False
+        # With the same head, only a new base can have taken its code out of the change.
+        return case.note.commit != self.head or self.judges.locator.existed_at_base(finding)
 
     def _discussion(self, case: Case) -> list[dict[str, str]]:
         """The replies so far, with the last answer between those that it answered and the new ones."""
@@ -212,9 +215,11 @@ class FollowUp:
             )
         if not said and not ruling:
             return case
-        return self._noted(
-            case, "answered", reason="\n\n".join(said), answers=new[-1].id, commit=case.note.commit
-        )
+        outcome: Outcome = "answered"
+        if case.fresh:  # It was reopened in this run, and that has yet to be posted.
+            outcome, said = "reopened", [case.note.reason, *said]
+        reason = "\n\n".join(filter(None, said))
+        return self._noted(case, outcome, reason=reason, answers=new[-1].id, commit=case.note.commit)
 
 
 def _is_sure(finding: Finding) -> bool:

@@ -1,7 +1,7 @@
 """What a pull request's author says: what it is for, in which language, and why it was built so."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from reviewbot.github.client import Client, GitHubError
 from reviewbot.github.pulls import Comment, Pull
@@ -14,7 +14,8 @@ _TEMPLATE_HINTS = re.compile(r"(?s)<!--.*?-->")
 _NOT_PROSE = re.compile(r"(?s)```.*?```|`[^`\n]*`|https?://\S+")
 _CLOSING = r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+"
 _REPORT = re.compile(r"(?i)\W*developer(?:['’]s)? report")
-_SCRIPTS = {"ko": "[가-힣]", "ja": "[ぁ-ヿ]", "zh": "[一-鿿]", "uk": "[іїєґ]", "ru": "[а-яё]"}
+# The most letters win, and of equals the first: Japanese needs kana, and Ukrainian a letter of its own.
+_SCRIPTS = {"ko": "[가-힣]", "zh": "[一-鿿]", "ja": "[ぁ-ヿ一-鿿]", "ru": "[а-яё]", "uk": "[а-яёіїєґ]"}
 _WORDS = {
     "en": "the and of to is for with this that when it from not are be add fix",
     "de": "der die das und ist nicht für mit ein eine wird von zu bei auf wenn den",
@@ -25,20 +26,24 @@ _WORDS = {
 }
 
 
-def stated(client: Client, pull: Pull) -> str:
-    """The title, the description and the issues that it links."""
-    numbers = _linked(client, pull)
-    parts = [f"Title: {pull.title}", _TEMPLATE_HINTS.sub("", pull.body).strip()[:_DESCRIPTION]]
-    for number in numbers:
+def stated(pull: Pull, issues: Sequence[str], mask: Callable[[str], str]) -> str:
+    """Each part is masked before it is cut, as half a secret is not recognised."""
+    description = mask(_TEMPLATE_HINTS.sub("", pull.body).strip())[:_DESCRIPTION]
+    parts = [f"Title: {pull.title}", description, *(mask(it)[: _ISSUES // len(issues)] for it in issues)]
+    return "\n\n".join(filter(None, parts))
+
+
+def linked_issues(client: Client, pull: Pull) -> list[str]:
+    texts = []
+    for number in _linked(client, pull):
         try:
             issue = client.get(f"issues/{number}")
         except GitHubError as error:
             if not error.forbidden and error.status != 410:
                 raise
             continue
-        text = f"Linked issue {number}: {issue.get('title')}\n{issue.get('body') or ''}"
-        parts.append(text[: _ISSUES // len(numbers)])
-    return "\n\n".join(filter(None, parts))
+        texts.append(f"Linked issue {number}: {issue.get('title')}\n{issue.get('body') or ''}")
+    return texts
 
 
 def developer_report(pull: Pull, conversation: Sequence[Comment]) -> str:
@@ -58,7 +63,7 @@ def language(pull: Pull) -> str | None:
     text = _prose(pull).lower()
     # Identifiers and templates are English in any language, so a modest share of another script decides.
     if 5 * len(re.findall("|".join(_SCRIPTS.values()), text)) > len(re.findall("[a-z]", text)):
-        return next(code for code, letters in _SCRIPTS.items() if re.search(letters, text))
+        return max(_SCRIPTS, key=lambda code: len(re.findall(_SCRIPTS[code], text)))
     words = set(re.findall(r"[^\W\d_]+", text))
     counts = {code: len(words & set(common.split())) for code, common in _WORDS.items()}
     best = max(counts, key=lambda code: counts[code])

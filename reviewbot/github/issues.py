@@ -103,8 +103,12 @@ class Tracker:
 
     def milestone_named(self, word: str) -> Milestone:
         """By its number, title or address."""
-        known, number = self.milestones(), word.rstrip("/").rpartition("/milestone/")[2].lstrip("#")
-        for matches in (lambda it: str(it.number) == number, lambda it: it.title.lower() == word.lower()):
+        known, wanted = self.milestones(), word.lower()
+        for matches in (
+            lambda it: str(it.number) == wanted.lstrip("#"),
+            lambda it: it.title.lower() == wanted,
+            lambda it: "/milestone/" in wanted and it.html_url.lower().endswith(wanted.rstrip("/")),
+        ):
             if found := next(filter(matches, known), None):
                 return found
         titles = [one_line(it.title) for it in known[:20]]
@@ -154,8 +158,11 @@ class Tracker:
     def waits_for(self, issue: Issue, known: dict[int, Issue] | None = None) -> list[Issue]:
         """Its open dependencies: GitHub's own, and those in a line such as "Depends on #12"."""
         blockers = self.linked_blockers(issue) or []
+        # GitHub's own may be in other repositories, where a number means another issue.
+        here = f"/{self.client.address.full_name.lower()}/"
+        linked = {issue.number, *(it.number for it in blockers if here in it.html_url.lower())}
         for number in written_dependencies(issue.body)[: MAX_DEPENDENCIES * 2]:
-            if number not in (issue.number, *(it.number for it in blockers)):
+            if number not in linked:
                 blockers += filter(None, [(known or {}).get(number) or self.issue(number)])
         return [it for it in blockers if it.state == "open"]
 

@@ -55,7 +55,7 @@ class Rulings(Lenient, Generic[R]):
 
 @dataclass
 class Judges:
-    """Rulings come by fingerprint. A finding that got none is missing, and `shortfalls` says why."""
+    """Rulings come by fingerprint. A finding that got none is missing: see `shortfalls` and `unproved`."""
 
     workspace: Workspace
     runner: Runner
@@ -76,10 +76,9 @@ class Judges:
 
         cases = {name: self._told(it) for name, it in asked.items()}
         rulings = await self._ask("fix_check", Fix, cases, BATCH, holds)
-        for name, ruling in rulings.items():
-            if not holds(name, ruling):
-                ruling.fixed, self.unproved = False, True
-        return rulings
+        proved = {name: ruling for name, ruling in rulings.items() if holds(name, ruling)}
+        self.unproved |= len(proved) < len(rulings)
+        return proved
 
     async def rebuttals(
         self, disputes: Sequence[tuple[Finding, list[dict[str, str]]]], report: str
@@ -111,11 +110,20 @@ class Judges:
 
     def is_gone(self, finding: Finding) -> bool:
         if finding.quote:
-            return self.locator.follow(finding) is None
+            return self.follow(finding) is None
         return finding.file not in self.locator.changed
 
+    def follow(self, finding: Finding) -> Finding | None:
+        """Where its code stands now. The same text, in another function that already had it, is not that."""
+        locator = self.locator
+        now = locator.follow(finding)
+        if now and finding.quote and now.side == "new" and now.symbol != finding.symbol:
+            was_there = (now.symbol or "").rpartition(".")[2] in locator.haystack(now.file, "old").text
+            return None if was_there and locator.existed_at_base(now) else now
+        return now
+
     def _told(self, finding: Finding) -> dict[str, Any]:
-        now = self.locator.follow(finding)
+        now = self.follow(finding)
         shown = (now or finding).model_copy(update={"sources": [finding.fingerprint], "anchored": bool(now)})
         return case(shown, self.locator, recheck=False, earlier=[]) | {
             "recommendation": finding.recommendation

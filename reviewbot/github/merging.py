@@ -1,14 +1,16 @@
 """Opening a pull request, answering its findings, and merging it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import count
+from typing import Any, NamedTuple
 
 from reviewbot.core.model import digest
 from reviewbot.github import history, markers
 from reviewbot.github.client import Client
 from reviewbot.github.issues import Tracker, once
 from reviewbot.github.markers import Stamp
-from reviewbot.github.pulls import Comment, Pull, PullApi, parse
+from reviewbot.github.pulls import Pull, PullApi, Talk, parse
 
 _GREEN = ("success", "neutral", "skipped")
 
@@ -45,19 +47,30 @@ def create(client: Client, branch: str, base: str, title: str, body: str) -> Pul
 
 
 def checks(client: Client, commit: str) -> Checks:
-    """Commit statuses and check runs. Of each, only the latest counts."""
+    """The latest commit status of each context, and the check runs."""
     states: dict[str, str] = {}
     for status in client.pages(f"commits/{commit}/statuses"):
         states.setdefault(status["context"].lower(), status["state"])
-    found, page = list(states.items()), 0
-    while len(found) == len(states) + page * 100:
-        page += 1
-        runs = client.get(f"commits/{commit}/check-runs", per_page=100, page=page)["check_runs"]
-        found += [(it["name"], it["conclusion"] if it["status"] == "completed" else "pending") for it in runs]
+    runs = [
+        (it["name"], it["conclusion"] if it["status"] == "completed" else "pending")
+        for it in _check_runs(client, commit)
+    ]
+    # Every run of a workflow is listed, also one that was cancelled to make way for another. A failure
+    # always counts: its name does not say which workflow it is from.
+    ran = {name for name, state in runs if state not in ("cancelled", "skipped")}
+    found = [*states.items(), *(it for it in runs if it[1] != "cancelled" or it[0] not in ran)]
     return Checks(
         [name for name, state in found if state not in (*_GREEN, "pending")],
         [name for name, state in found if state == "pending"],
     )
+
+
+def _check_runs(client: Client, commit: str) -> Iterator[Any]:
+    for page in count(1):
+        runs = client.get(f"commits/{commit}/check-runs", per_page=100, page=page)["check_runs"]
+        yield from runs
+        if len(runs) < 100:
+            return
 
 
 @dataclass(frozen=True)
@@ -84,12 +97,9 @@ class OwnPull:
             return
         stamp = Stamp(key=digest(fingerprint, case.note.answers)[:16])
 
-        def among(comments: list[Comment]) -> bool | None:
+        def among(talk: Talk) -> bool | None:
+            comments = talk.inline if case.thread else talk.comments
             return any(tracker.marker(it.user, it.body, Stamp) == stamp for it in comments) or None
-
-        def posted() -> bool | None:
-            now = api.talk()
-            return among([*now.inline, *now.comments])
 
         def post() -> bool:
             if case.thread:
@@ -99,5 +109,5 @@ class OwnPull:
                 api.put_comment(markers.marked(f"/reviewbot reply {key}\n\n{text}", stamp))
             return True
 
-        if not among([*talk.inline, *talk.comments]):
-            once(posted, post)
+        if not among(talk):
+            once(lambda: among(api.talk()), post)

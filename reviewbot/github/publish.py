@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
 from typing import Any
 
 from reviewbot.core.model import digest
@@ -202,6 +201,8 @@ class Publisher:
         summary, *pages = self.writer.summary(draft, state)
         spare = markers.marked(self.writer.t("No longer in use."), markers.Page())
         # Later pages first: a finding is written to its new page before it leaves the old one.
-        for body, existing in reversed(list(zip_longest(pages, history.pages))):
-            self._api.put_comment(body or spare, existing)
+        for body in pages[len(history.pages) :]:
+            self._api.put_comment(body)
+        for index, existing in reversed(list(enumerate(history.pages))):
+            self._api.put_comment(pages[index] if index < len(pages) else spare, existing)
         return self._api.put_comment(summary, history.summary).html_url or self.found.pull.html_url

@@ -47,6 +47,7 @@ class Comment(Lenient):
     body: str = ""
     user: User = Field(default_factory=User)
     html_url: str = ""
+    created_at: str = ""
     in_reply_to_id: int | None = None
 
 

@@ -45,6 +45,8 @@ class Result:
     folder: ReviewFolder
     library: Library
     threads: list[OpenThread]
+    # Whether it is the clone's latest review, and not that of some other project.
+    in_clone: bool
     # The summary's address. None if the review was not posted, or only in part.
     url: str | None = None
     # Why posting failed. The report is then incomplete.
@@ -97,7 +99,10 @@ def _review_and_post(found: Collected, watch: Watch, confirm: Confirm | None) ->
             if (dropped := confirm(found, draft)) is None:
                 return _result(found, draft, folder)
             # The user may have taken their time.
-            draft, now = draft.without(dropped), _latest(found.api) if isinstance(now, Pull) else now
+            draft, before = draft.without(dropped), found.history
+            now = _caught_up(found, now) if isinstance(now, Pull) else now
+            if found.history.state != before.state or found.history.reviews != before.reviews:
+                now = GitHubError("another run has posted since the preview was made", hint="run it again")
         result = _post(publisher, draft, folder, now, patches)
     if result.report != kept:
         session.keep(found.workspace, folder, result.report)
@@ -126,12 +131,7 @@ async def _work(
         runner, folder = session.open_runner(workspace, roster, events, found.home)
         report = await session.conduct(workspace, runner, found.request)
         # Reviewers take minutes. In that time people reply, and other machines post.
-        now = _latest(found.api) if recheck else found.pull
-        if isinstance(now, Pull) and now.activity != found.pull.activity:
-            try:
-                found.read_again(found.api.talk())
-            except GitHubError as error:
-                now = error
+        now = _caught_up(found, found.pull) if recheck else found.pull
         asked = len(runner.records)
         draft = await assess(found, report, runner)
         if recheck and len(runner.records) > asked and isinstance(now, Pull):
@@ -145,6 +145,19 @@ def _latest(api: PullApi) -> Pull | GitHubError:
         return api.pull()
     except GitHubError as error:
         return error
+    except ReviewbotError as error:  # It is no longer found.
+        return GitHubError(str(error), hint=error.hint)
+
+
+def _caught_up(found: Collected, was: Pull) -> Pull | GitHubError:
+    """The same, with the conversation read again if anything has been posted."""
+    now = _latest(found.api)
+    if isinstance(now, Pull) and now.activity != was.activity:
+        try:
+            found.read_again(found.api.talk())
+        except GitHubError as error:
+            return error
+    return now
 
 
 def _post(
@@ -180,7 +193,7 @@ def _result(found: Collected, draft: Draft, folder: ReviewFolder) -> Result:
     threads = [
         OpenThread(it, case.note.reason if case.note.outcome == "answered" else "") for case, it in draft.open
     ]
-    return Result(draft.report, folder, found.workspace.config.library, threads)
+    return Result(draft.report, folder, found.workspace.config.library, threads, found.home is None)
 
 
 @contextmanager
@@ -194,7 +207,7 @@ def _pending(publisher: Publisher) -> Iterator[None]:
     publisher.announce()
     try:
         yield
-    except (ReviewbotError, OSError, KeyboardInterrupt):
+    except BaseException:
         publisher.give_up("error", t("The review was stopped."))
         raise
 

@@ -50,7 +50,7 @@ class Waivers:
                 continue
             word, rest, *_ = *given.text.split(maxsplit=1), "", ""
             applies, reason = history.state.head == head and comment.id > history.state.since, given.text
-            if _COMMIT.fullmatch(word):
+            if _COMMIT.fullmatch(word := word.strip("`:").lower()):
                 applies, reason = head.startswith(word) and (applies or len(word) >= _UNMISTAKABLE), rest
             if applies and reason and self.may(comment.user.login):
                 return Remark(comment.id, comment.user.login, given.verb, reason)

@@ -3,7 +3,8 @@ import shutil
 
 import yaml
 
-from reviewbot.github.actions import KEYS, WORKFLOW
+from reviewbot.config.load import load
+from reviewbot.github.actions import KEYS, WORKFLOW, engine_for
 from reviewbot.storage.library import Library
 from tests.github.shop import EMPTY
 from tests.support import github_schemas
@@ -15,6 +16,7 @@ TOOLS = ROOT / ".tools/actionlint/bin"
 
 def test_init_writes_a_workflow_with_least_privileges(project):
     project.write({".harness/code-review.json": {"pr": {"language": "ko"}}})
+    project.configure(pr={"gate_identity": "only-on-this-machine"})
     result = project.run("init", "--github", "--engine", "codex")
     assert result.code == 0 and "secret OPENAI_API_KEY" in result.out and "OpenAI bills" in result.out
     text = (project.root / WORKFLOW).read_text()
@@ -33,6 +35,10 @@ def test_init_writes_a_workflow_with_least_privileges(project):
     project.write({WORKFLOW: "# mine\n"})
     assert f"Kept {WORKFLOW}" in project.run("init", "--github").out
     assert (project.root / WORKFLOW).read_text() == "# mine\n"
+
+
+def test_the_workflow_gets_the_first_engine_that_it_can_run(project):
+    assert engine_for(load(None, project.env, {"engine": ["openai", "codex"]}), []) == "codex"
 
 
 def test_actionlint_accepts_the_workflow_and_the_action(project):
@@ -79,6 +85,7 @@ def test_the_actions_step_reviews_and_serves_a_merge_queue(project, github, pull
     github.statuses[pull.head].append(
         {"context": "reviewbot", "state": "success", "creator": {"login": "author"}}
     )
+    assert project.run("pr", "1", "--merge-queue", queued, "--dry-run").code == 2
     run(**queue)
     pull.reply(pull.threads[0], "/reviewbot defer")
     review()

@@ -28,6 +28,7 @@ def test_deferred_findings_are_imported_once_and_get_one_issue(project, github, 
 
     github.fail("POST .*/issues$", 502, stored=True)
     assert project.run("backlog", "issue", "BL-001").code == 3
+    github.issues[0]["body"] += "\n\nA line below the marker."
     assert "is already https://github.com/acme/shop/issues/2" in project.run("backlog", "issue", "1").out
     [issue] = github.issues
     assert "@octocat" not in issue["title"] and "Call average(" in issue["body"]

@@ -20,6 +20,12 @@ def test_a_deleted_fork_by_url_outside_any_clone(project, github, engine):
     assert not any(project.env["GH_TOKEN"].encode() in path.read_bytes() for path in written)
 
 
+def test_another_projects_clone_is_left_out(project, github, pull, review):
+    project.git("remote", "set-url", "origin", "https://github.com/acme/other.git")
+    project.env["GH_REPO"] = github.full_name
+    assert not review(flags={"engine": ["rules"]}, post=False).in_clone
+
+
 def test_git_offers_the_token_to_one_site(project):
     env = remotes.credentials("https://github.com", "t0ken") | {"GIT_TERMINAL_PROMPT": "0"}
     own, other = (

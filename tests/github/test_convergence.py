@@ -1,4 +1,5 @@
-from tests.github.shop import BASE, BROKEN, EMPTY, NAMELESS, NEGATIVE, says
+from tests.github.shop import BASE, BROKEN, CLAMP, EMPTY, NAMELESS, NEGATIVE, says
+from tests.support import secrets
 
 CRITICAL = NEGATIVE | {"severity": "critical", "criterion": "financial_or_legal"}
 
@@ -15,6 +16,7 @@ def test_covered_code_yields_only_a_confirmed_critical(project, pull, engine, re
     engine.finds(EMPTY, unsure, rulings={unsure["title"]: {"verdict": "uncertain"}}, replies=replies)
     result = review(at=elsewhere("--depth=1"))
     assert (result.verdict, pull.threads, len(late)) == ("pass", [], 2)
+    review(flags={"engine": ["rules"]})
     assert "2 lesser findings" in pull.summary
     assert all("earlier review covered" in it.severity_downgrade_reason for it in result.report.findings)
 
@@ -76,3 +78,24 @@ def test_a_new_base_brings_uncovered_code(project, github, pull, engine, review)
     engine.finds(EMPTY)
     assert review().verdict == "blocked"
     assert pull.statuses == ["pending", "success", "pending", "failure"]
+
+
+def test_what_a_new_base_brings_can_expose_other_files(project, github, pull, engine, review):
+    project.git("push", "-q", "origin", "HEAD:refs/heads/stack")
+    pull.base = "stack"
+    pull.push({"more.py": "x = 1\n"})
+    review()
+    pull.base = "main"
+    caller = EMPTY | {"file": "forms.py", "quote": CLAMP, "cause": "cart.py"}
+    engine.finds(caller, replies={"exposure": says({"exposed": True})})
+    assert review().verdict == "blocked" and "+ def average(prices):" in engine.prompt("exposure")
+
+
+def test_a_rules_finding_ends_when_a_new_base_takes_its_code(project, pull, review):
+    rules = {"engine": ["rules"]}
+    pull.push({"deploy.py": f'TOKEN = "{secrets.GITHUB}"\n'})
+    project.git("push", "-q", "origin", "HEAD:refs/heads/stack")
+    pull.push({"more.py": "x = 1\n"})
+    assert review(flags=rules).verdict == "blocked"
+    pull.base = "stack"
+    assert review(flags=rules).verdict == "pass"

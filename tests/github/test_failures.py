@@ -98,11 +98,15 @@ def test_what_another_machine_posts_meanwhile_is_not_posted_again(github, pull, 
     review(at=elsewhere())
     posted = pull.reviews, pull.inline, pull.comments
     pull.reviews, pull.inline, pull.comments = [], [], []
-    github.before(
-        "POST .*/statuses/",
-        lambda: vars(pull).update(zip(("reviews", "inline", "comments"), posted, strict=True)),
-    )
+
+    def arrive(*_):
+        pull.reviews, pull.inline, pull.comments = posted
+        return set()
+
+    github.before("POST .*/statuses/", arrive)
     assert review().verdict == "blocked" and github.writes() == []
+    pull.reviews, pull.inline, pull.comments = [], [], []
+    assert "since the preview" in str(review(post=None, confirm=arrive).error) and github.writes() == []
 
 
 def test_a_slow_run_does_not_overwrite_the_review_of_a_newer_head(

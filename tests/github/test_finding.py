@@ -8,6 +8,8 @@ from reviewbot.github import address, intent, login
 from reviewbot.github.address import Address
 from reviewbot.github.connect import connect, of_branch
 from reviewbot.github.pulls import Pull
+from reviewbot.masking.masker import Masker
+from tests.support import secrets
 
 SHOP = Address("github.com", "acme", "shop")
 CORP = Address("git.example.com", "acme", "shop")
@@ -74,6 +76,11 @@ def test_upstream_and_the_branchs_pull_request(project, github, pull):
     project.git("checkout", "-q", "-b", "other")
     with pytest.raises(ReviewbotError, match="other has no open pull request in acme/shop"):
         number()
+    project.git("config", "branch.other.merge", "refs/heads/feature")
+    assert number() == 1
+    project.commit({})  # Now it is stacked on that branch.
+    with pytest.raises(ReviewbotError, match="no open pull request"):
+        number()
     project.git("config", "branch.other.merge", "refs/pull/8/head")
     assert number() == 8
 
@@ -128,6 +135,8 @@ def described(title, body=""):
         ("fix(cart): 빈 장바구니 오류 수정", "ko"),
         ("注文の合計を修正する", "ja"),
         ("修复订单总额", "zh"),
+        ("Исправить отображение кнопки 확인 в форме заказа", "ru"),
+        ("Виправити суму замовлення і кошик", "uk"),
         ("Behebt den Fehler, wenn der Warenkorb leer ist", "de"),
         ("Corrige le total pour les paniers vides", "fr"),
         ("WIP `합계 계산 함수`", None),
@@ -137,11 +146,17 @@ def test_the_pull_requests_language(text, language):
     assert intent.language(described(text)) == language
 
 
+def test_the_intent_is_masked_before_it_is_cut(scanner):
+    long = "word " * 677 + secrets.GITHUB
+    stated = intent.stated(described("Title", long), [long[1200:]], Masker(scanner, {}).mask)
+    assert secrets.GITHUB[:12] not in stated and stated.count("REDACTED_SECRET") == 2
+
+
 def test_only_this_repositorys_issues_are_read(project, github):
     for title in ("Itself", "Mentioned", "Closed by URL"):
         github.add_issue(title, "Details.")
     client, _ = connect(None, project.env, named="acme/shop")
     body = "See #2. Fixes other/secret#2, closes https://github.com/acme/shop/issues/3 and fixes #404."
-    stated = intent.stated(client, described("Title", body))
-    assert "Closed by URL" in stated and "Mentioned" not in stated
-    assert "Mentioned" in intent.stated(client, described("Part of #2"))
+    [closed] = intent.linked_issues(client, described("Title", body))
+    assert "Closed by URL" in closed
+    assert "Mentioned" in intent.linked_issues(client, described("Part of #2"))[0]

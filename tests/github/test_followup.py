@@ -1,5 +1,6 @@
 import pytest
 
+from reviewbot.backlog.entry import new_entry
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.github import markers
 from tests.github.shop import (
@@ -53,10 +54,11 @@ def test_one_bug_is_fixed_another_is_added_and_the_first_returns(project, github
     old = pull.thread("divides by zero")
     assert pull.is_resolved(old) and GUARD in pull.replies(old)[0] and len(pull.threads) == 2
 
+    pull.reply(old, "Fixed, thanks.")
     pull.push({"cart.py": BROKEN.replace(".strip().title()", ".upper()")})
-    engine.finds(EMPTY, fresh)
+    engine.finds(EMPTY, fresh, replies={"reply_check": says({"accepted": False})})
     assert titles(review()) == ["average", "label"] and len(pull.threads) == 2
-    assert "blocks again" in pull.replies(old)[1] and not pull.is_resolved(old)
+    assert "blocks again" in pull.replies(old)[-1] and not pull.is_resolved(old)
 
 
 @pytest.mark.parametrize("mishap", ["incomplete", "summary lost"])
@@ -229,7 +231,7 @@ def test_an_override_excuses_one_head_and_no_blocker(github, pull, engine, revie
     head = pull.push({"more.py": "x = 1\n"})
     pull.comment(f"/reviewbot override {head[:7]} A later commit can be made to start like this.")
     assert review().verdict == "incomplete"
-    pull.comment(f"/reviewbot override {'0123456789' * 4} For a head that was force-pushed away.")
+    pull.comment(f"/reviewbot override `{'0123456789' * 4}`: For a head that was force-pushed away.")
     assert (review().verdict, pull.status) == ("incomplete", "error")
     pull.comment(f"/reviewbot override {head[:8]} Still down.")
     engine.finds(EMPTY, replies={"indirect": [{"exit": 1}]})
@@ -271,4 +273,52 @@ def test_a_secret_is_masked_cannot_be_rebutted_and_closes_by_its_rule(pull, engi
     pull.reply(thread, "It is only a test key.")
     assert "cannot be argued away" in review(flags=rules).threads[0].answer
     pull.push({"deploy.py": "TOKEN = None\n"})
+    engine.says(replies={"*": [{"exit": 1}]})
+    assert review().verdict == "incomplete" and pull.is_resolved(thread)
     assert review(flags=rules).verdict == "pass" and "Only the static rules ran" in pull.summary
+
+
+def test_a_miscopied_quote_does_not_reopen_a_fixed_finding(pull, engine, review):
+    engine.finds(EMPTY)
+    first = review()
+    pull.push({"cart.py": FIXED})
+    engine.says(replies=fixes(first, average=GUARD))
+    review()
+    pull.push({"cart.py": FIXED.replace(GUARD, "if not prices:")})
+    engine.says(replies=fixes(first, average="if prices is empty:"))
+    assert review().verdict == "incomplete" and pull.is_resolved(pull.threads[0])
+    engine.says(replies=fixes(first, average="if not prices:"))
+    assert review().verdict == "pass"
+
+
+def test_a_deleted_line_is_gone_although_another_function_has_its_like(
+    project, github, engine, review, elsewhere
+):
+    code = "def save(db):\n    db.commit()\n\n\ndef transfer(db):\n    db.debit()\n{}    db.credit()\n"
+    project.change({"bank.py": code.format("")}, {"bank.py": code.format("    db.commit()\n")})
+    pull = github.open_pull()
+    engine.finds(EMPTY | {"file": "bank.py", "quote": "db.commit()", "when": "+     db.commit()"})
+    first = review()
+    pull.push({"bank.py": code.format("    db.check()\n")})
+    engine.says(replies=fixes(first, average=None))
+    assert (first.threads[0].finding.symbol, review(at=elsewhere()).verdict) == ("transfer", "pass")
+
+
+def test_a_blocker_that_is_deleted_during_a_run_still_blocks(github, pull, engine, review):
+    engine.finds(EMPTY)
+    review()
+    pull.push({"more.py": "x = 1\n"})
+    github.before("POST .*/statuses/", pull.inline.clear)
+    engine.says(replies={"exposure": says({"exposed": False}), "fix_check": says({"fixed": False})})
+    assert review().verdict == "blocked" and "Blocking, with no thread" in pull.summary
+
+
+def test_an_uncommitted_backlog_dismissal_is_the_users_own(project, github, pull, engine, review):
+    engine.finds(EMPTY)
+    [thread] = review(post=False).threads
+    entry = new_entry(thread.finding, "BL-001", None, "2026-01-01")
+    entry |= {"status": "dismissed", "dismissal": f"Tried with {secrets.GITHUB}"}
+    project.write({".harness/review-backlog/backlog.json": {"entries": [entry]}})
+    assert review(post=False, flags={"pr": {"waivers": ["role:admin"]}}).verdict == "blocked"
+    assert review(post=False, use_cache=False).verdict == "pass"
+    assert "Tried with REDACTED_SECRET" in engine.prompt("direct")
