@@ -121,8 +121,8 @@ class Walker:
     def _fix(self, finding: Finding) -> Answer | None:
         from reviewbot.cli import fixing
 
-        # The key press is the user's word to start. A check command still needs its own approval.
-        result = fixing.Fixing(self.repo, self.triage.report, {}).run([finding], apply=True, yes=True)
+        session = fixing.Fixing(self.repo, self.triage.report, {})
+        result = session.run([finding], apply=True, yes=False, asked=True)
         if result:
             fixing.show_result(result)
         return "worked" if result and result.applied else None
@@ -137,10 +137,12 @@ class Walker:
         text = decode(data)
         change = replacement(finding, text)
         # New lines are written as UTF-8, which a file in another encoding can take only if they are ASCII.
-        if change and not _is_utf8(data) and (b"\0" in data or not "".join(change.lines).isascii()):
+        if change and (b"\0" in data or not (_is_utf8(data) or "".join(change.lines).isascii())):
             change = None
         key = _key({"a": "apply the change", "e": "open the editor", "b": "back"}) if change else "e"
         if key == "a" and change:
+            if path.read_bytes() != data:
+                raise ReviewbotError(f"{finding.file} was edited meanwhile", hint="press w again")
             write_atomic(path, applied(data, change), mode=path.stat().st_mode)
             console.show(f"Changed {finding.file}:{change.span.start}.")
         elif key == "e":
@@ -161,25 +163,21 @@ def _key(choices: dict[str, str]) -> str:
         console.show("")
         offers = [Text.assemble((key, "bold"), f" {label}") for key, label in choices.items()]
         terminal.console().print(Columns(offers, padding=(0, 3)))
-        while (key := os.read(keys or 0, 16).decode(errors="replace").lower()) not in choices:
-            if key in ("", "\x04"):
-                raise click.Abort
-    return key
+        while (typed := os.read(keys or 0, 16)) not in (b"", b"\x04"):
+            if (key := typed.decode(errors="replace").strip().lower()) in choices:
+                return key
+    raise click.Abort
 
 
 def _edit(path: Path, line: int) -> None:
-    editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi")
-    name = Path(editor[0]).name
-    place = (
-        [f"+{line}", str(path)]
-        if name in _PLUS_LINE
-        else ["-g", f"{path}:{line}"]
-        if name in _GO_TO
-        else [str(path)]
-    )
+    command = (os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip() or "vi"
     try:
+        editor = shlex.split(command)
+        name = Path(editor[0]).name
+        jump = [f"+{line}"] if name in _PLUS_LINE else []
+        place = ["-g", f"{path}:{line}"] if name in _GO_TO else [*jump, str(path)]
         subprocess.run([*editor, *place], check=True)
-    except (OSError, subprocess.CalledProcessError):
+    except (ValueError, OSError, subprocess.CalledProcessError):
         raise ReviewbotError(
-            f"the editor {editor[0]!r} failed", hint="set VISUAL or EDITOR to one that works"
+            f"the editor {command!r} failed", hint="set VISUAL or EDITOR to one that works"
         ) from None

@@ -1,5 +1,9 @@
 import pytest
 
+from reviewbot.cli import walker
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding
+from reviewbot.git.repo import Repo
 from tests.support.engine import BROKEN_CART, finding
 from tests.support.project import REVIEWBOT
 from tests.support.terminal import terminal
@@ -88,3 +92,16 @@ def test_show_prints_this_branchs_review_and_writes_a_page(reviewed):
     page = reviewed.run("show", "--html").out.strip()
     assert page.endswith("-review.html") and "First" in (reviewed.root / page).read_text()
     assert reviewed.git("status", "--porcelain") == "" and reviewed.run("show", "nothing-like-it").code == 2
+
+
+@pytest.mark.parametrize("trouble", ["edited meanwhile", "UTF-16"])
+def test_a_change_is_not_applied_where_it_would_damage_the_file(project, monkeypatch, trouble):
+    path = project.root / "cart.py"
+    path.write_bytes(BROKEN_CART.encode("utf-16-le" if trouble == "UTF-16" else "utf-8"))
+    expected = path.read_bytes() if trouble == "UTF-16" else f"{BROKEN_CART}SAVED = 1\n".encode()
+    monkeypatch.setattr(walker, "_key", lambda choices: path.write_bytes(expected) and "a")
+    monkeypatch.setenv("VISUAL", "/o'neil/edit")
+    with pytest.raises(ReviewbotError, match=r"meanwhile|the editor"):
+        found = Finding(**finding(recommendation_code=FIX, anchored=True))
+        walker.Walker(Repo.discover(project.root), None, None)._work(found)
+    assert path.read_bytes() == expected
