@@ -202,6 +202,13 @@ def test_without_a_sandbox_the_check_is_not_run_and_nothing_is_applied(shop):
     assert not (project.folder / "ran").exists()
 
 
+def test_saying_no_is_no_pass_and_the_branchs_own_settings_are_not_read(shop):
+    project = shop(EMPTY, files={".harness/code-review.json": {"blokc_on": "major"}})
+    with terminal(project, REVIEWBOT, "fix") as screen:
+        screen.press("n", "Enter")
+        screen.wait_for("exit=3")
+
+
 def test_walk_has_an_agent_fix_the_current_finding(shop):
     project = shop(EMPTY)
     with terminal(project, REVIEWBOT, "walk") as screen:
