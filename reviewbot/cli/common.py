@@ -15,7 +15,7 @@ from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.report import Preview, Report
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
-from reviewbot.output import formats
+from reviewbot.output import formats, joblog
 from reviewbot.storage.library import Library
 
 if TYPE_CHECKING:
@@ -119,7 +119,8 @@ def print_report(
             report, library, path=path, named=named if in_repo else named or path, in_repo=in_repo
         )
     else:
-        console.write(formats.render(report, form, library))
+        text = formats.render(report, form, library)
+        console.write(joblog.defused(text) if form == "markdown" else text)
 
 
 def print_json(value: object) -> None:

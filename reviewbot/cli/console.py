@@ -9,12 +9,13 @@ import click
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import printable
+from reviewbot.output.joblog import defused
 from reviewbot.output.plain import wrapped
 
 
 def say(message: str) -> None:
     with suppress(OSError):
-        click.echo(wrapped(printable(message), _columns(sys.stderr)), err=True)
+        click.echo(defused(wrapped(printable(message), _columns(sys.stderr))), err=True)
 
 
 def show(text: str) -> None:
@@ -23,7 +24,7 @@ def show(text: str) -> None:
 
 def show_whole(text: str) -> None:
     """For code, commands and documents, whose lines must stay as they are."""
-    write(f"{printable(text)}\n")
+    write(f"{defused(printable(text))}\n")
 
 
 def write(text: str) -> None:

@@ -134,6 +134,8 @@ async def _work(
         now = _caught_up(found, found.pull) if recheck else found.pull
         asked = len(runner.records)
         draft = await assess(found, report, runner)
+        if draft.report.verdict != report.verdict:
+            events.emit("skill_end", verdict=draft.report.verdict)
         if recheck and len(runner.records) > asked and isinstance(now, Pull):
             now = _latest(found.api)
         return draft, folder, now

@@ -30,8 +30,8 @@ def render(report: Report, format: str, library: Library) -> str:
 
 
 def json_text(value: object) -> str:
-    """Readable JSON. What could drive a terminal, or is not valid UTF-8, is escaped and so not lost."""
-    text = dump_json(value)
+    """Readable JSON. What could drive a terminal or a job's log, or is not UTF-8, is escaped, not lost."""
+    text = dump_json(value).replace("##[", "#\\u0023[")
     for character in set(text):
         if printable(character) != character:
             text = text.replace(character, f"\\u{ord(character):04x}")

@@ -13,6 +13,8 @@ from reviewbot.output import wording
 
 Json = dict[str, Any]
 
+FINGERPRINT = "reviewbot/v1"
+
 _HELP = "The alert's message gives the problem and, where known, its scenario, its fix and how to check it."
 
 
@@ -70,7 +72,7 @@ def _result(finding: Finding) -> Json:
         "message": _text(f"{one_line(finding.title)}\n\n{wording.message(finding)}"),
         "locations": [{"physicalLocation": place}],
         # GitHub reads only the first key, and other consumers expect a versioned one.
-        "partialFingerprints": {"primaryLocationLineHash": fingerprint, "reviewbot/v1": fingerprint},
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint, FINGERPRINT: fingerprint},
         "suppressions": [],
         "properties": finding.model_dump(
             mode="json", include={"id", "severity", "scope", "confidence", "blocking", "agents"}
@@ -85,10 +87,9 @@ def _result(finding: Finding) -> Json:
 def _uri(path: str) -> str:
     """Always relative, and inside the repository, whatever a reviewer wrote."""
     parts = [part for part in path.split("/") if part not in ("", ".", "..")]
-    # Bytes of a name that is not UTF-8 arrive as these surrogates; any others come from a model.
-    return (
-        quote(re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", "/".join(parts)), errors="surrogateescape") or "."
-    )
+    # In a name that is not UTF-8, the other bytes arrive spelled out, as `\xe9`.
+    uri = quote("/".join(parts), errors="replace")
+    return re.sub("%5Cx([89a-f][0-9a-f])", lambda byte: f"%{byte[1].upper()}", uri) or "."
 
 
 def _text(text: str) -> Json:

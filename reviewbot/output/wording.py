@@ -46,8 +46,9 @@ def headlines(report: Report, t: Phrases) -> list[Headline]:
 def _passed(report: Report, t: Phrases) -> str:
     if findings := open_findings(report):
         return t("{n} finding(s), none blocking.", n=len(findings))
-    reviewed = sum(file.reviewed for file in report.files)
-    if not report.files:
+    # The older kind of review.json only counts its files.
+    reviewed = sum(file.reviewed for file in report.files) if report.files else report.metadata.files_changed
+    if not report.files and not reviewed:
         return t("Nothing was reviewed: no file changed.")
     if not reviewed:
         return t("Nothing was reviewed: every changed file was skipped.")

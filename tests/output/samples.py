@@ -58,7 +58,7 @@ def report(findings=(), *, language="en", metadata=None, stats=None, **fields):
             "branch": "refunds",
             "base": "3f2a9c1d" * 5,
             "head": "b81e07aa" * 5,
-            "files_changed": 2,
+            "files_changed": len(fields.get("files", range(2))),
             "language": language,
             "agents_run": ["direct", "indirect"],
             "deep_focus_detected": [],

@@ -9,7 +9,8 @@ import pytest
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.report import Report
 from reviewbot.core.text import printable
-from reviewbot.output import formats
+from reviewbot.git.repo import path_name
+from reviewbot.output import formats, joblog
 from reviewbot.storage.library import Library
 from tests.output import samples
 
@@ -110,7 +111,7 @@ def test_a_finding_without_current_lines_points_at_no_other_code(sarif, fields):
     [
         ("a b/#1?%.py", "a%20b/%231%3F%25.py"),
         ("한.py", "%ED%95%9C.py"),
-        ("caf\udce9.py", "caf%E9.py"),
+        (path_name(b"caf\xe9.py"), "caf%E9.py"),
         ("c:x.py", "c%3Ax.py"),
         ("//host/../x.py", "host/x.py"),
         ("", "."),
@@ -143,3 +144,15 @@ def test_text_cannot_add_a_command_or_a_property():
 
 def test_a_clean_review_annotates_nothing():
     assert render(samples.report(), "github") == "Passed: No findings in 2 files.\n"
+
+
+def test_a_review_that_only_counts_its_files_does_not_say_that_none_changed():
+    report = samples.report().model_copy(update={"files": []})
+    assert render(report, "github") == "Passed: No findings in 2 files.\n"
+
+
+def test_json_and_documents_hold_no_command_for_a_jobs_log(monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    text = "a ###[error]b\n  ::stop-commands::c\n"
+    assert "##[" not in formats.json_text(text) and json.loads(formats.json_text(text)) == text
+    assert joblog.defused(text) == "a ###\u200b[error]b\n  :\u200b:stop-commands::c\n"

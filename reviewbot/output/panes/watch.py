@@ -64,6 +64,7 @@ class Panes:
     _done: int = 0
     _waiting: dict[str, Event] = field(default_factory=dict)
     _full: bool = False
+    _reporting: bool = True
 
     @property
     def opened(self) -> list[Pane]:
@@ -136,8 +137,12 @@ class Panes:
             return None
 
     def _report(self, role: str) -> None:
-        with suppress(PaneError):
-            self.multiplexer.report(f"{role} {self._done}/{self._queued}", self._done / max(1, self._queued))
+        status, share = f"{role} {self._done}/{self._queued}", self._done / max(1, self._queued)
+        try:
+            if self._reporting:
+                self.multiplexer.report(status, share)
+        except PaneError:
+            self._reporting = False  # One that hangs would hold up every agent, at each event.
 
     def close(self) -> None:
         # Programs end first, so that their owner can delete what they were writing to.
