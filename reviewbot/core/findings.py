@@ -149,6 +149,8 @@ class Finding(Claim):
     rule: str | None = None
     # A static rule that is near certain may block without a model's confirmation.
     certain: bool = False
+    # In a merge: only a rule that is not certain raised it, in the review that it comes from.
+    tentative: bool = Field(False, exclude=True)
     # The reason in an ignore comment that the change itself added; a model or a person must accept it.
     excuse: str | None = None
 

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from unidiff.patch import PatchSet
-
 from reviewbot.core.change import Edit, FileChange, Status
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_binary
@@ -24,6 +22,7 @@ _STATUS: dict[str, Status] = {
     "R": "renamed",
     "T": "type_changed",
 }
+_HUNK_HEADER = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _HUNKS = (
     "-U0",
     "--inter-hunk-context=0",
@@ -105,12 +104,10 @@ def _record(meta: bytes, paths: Iterator[bytes]) -> list[FileChange]:
 
 
 def _edits(section: bytes) -> Iterator[Edit]:
-    start = section.find(b"\n@@ ")
-    if start < 0:
-        return
-    # Only the line numbers are wanted here, and Latin-1 accepts any bytes.
-    for hunk in PatchSet("--- a/x\n+++ b/x" + section[start:].decode("latin-1"), metadata_only=True)[0]:
-        yield Edit(_span(hunk.source_start, hunk.source_length), _span(hunk.target_start, hunk.target_length))
+    # The headers have all that is wanted. Parsing each line as well takes seconds on a huge change.
+    for header in _HUNK_HEADER.finditer(section):
+        old, removed, new, added = map(int, header.groups(b"1"))
+        yield Edit(_span(old, removed), _span(new, added))
 
 
 def _span(start: int, length: int) -> range:

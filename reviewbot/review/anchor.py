@@ -7,6 +7,7 @@ from reviewbot.analysis.symbols import definition_at, symbol_at
 from reviewbot.core.change import Codebase, Side, SourceFile
 from reviewbot.core.findings import Finding, Snippet, format_span
 from reviewbot.core.text import show_path, squeeze
+from reviewbot.review.identity import last_name
 from reviewbot.review.listing import MAX_LINE
 from reviewbot.review.quotes import Haystack
 
@@ -34,12 +35,18 @@ class Locator:
     def resolve(self, written: str) -> str | None:
         """The real path behind what a model wrote: with a prefix, absolute, as it was before a rename."""
         for name in (written, written.strip().strip("`\"'").rstrip("0123456789-").removesuffix(":")):
+            if path := self._known(name):
+                return path
+            if len(endings := [path for path in self.changed if path.endswith(f"/{name}")]) == 1:
+                return endings[0]
             pieces = name.split("/")
-            for tail in ("/".join(pieces[start:]) for start in range(len(pieces))):
-                if tail in self._spelled or tail in self._paths:
-                    return self._spelled.get(tail, tail) if tail not in self._paths else tail
-        endings = [path for path in self.changed if path.endswith(f"/{written}")]
-        return endings[0] if len(endings) == 1 else None
+            for start in range(1, len(pieces)):
+                if path := self._known("/".join(pieces[start:])):
+                    return path
+        return None
+
+    def _known(self, name: str) -> str | None:
+        return name if name in self._paths else self._spelled.get(name)
 
     def haystack(self, path: str, side: Side = "new") -> Haystack:
         if (path, side) not in self._haystacks:
@@ -107,12 +114,8 @@ class Locator:
         ):
             return file is None or file.change.status != "added"
         # Lines that the change only moved or re-indented are old code too.
-        quote = finding.quote or ""
-        moved = [
-            self.haystack(finding.file, "old").exactly(quote),
-            self.haystack(finding.file).exactly(quote),
-        ]
-        return len(moved[0]) >= max(1, len(moved[1]))
+        old, new = self.haystack(finding.file, "old"), self.haystack(finding.file)
+        return old.count(finding.quote or "") >= max(1, new.count(finding.quote or ""))
 
     def _candidates(self, finding: Finding, path: str) -> list[Place]:
         new, old = self.haystack(path), self.haystack(path, "old")
@@ -128,11 +131,8 @@ class Locator:
         side: Side = "new" if new.lines else "old"
         count = len(self.haystack(path, side).lines)
         if span := finding.span:
-            return (
-                [Place(side, range(max(1, span.start), min(span.stop, count + 1)))]
-                if span[-1] >= 1 and span.start <= count
-                else []
-            )
+            within = range(max(1, span.start), min(span.stop, count + 1))
+            return [Place(side, within)] if within else []
         edits = self.changed[path].change.edits if path in self.changed else ()
         return [Place("new", edit.new[:1]) if edit.new else Place("old", edit.old[:1]) for edit in edits]
 
@@ -146,11 +146,11 @@ class Locator:
         haystack, span = self.haystack(path, place.side), place.span
         start = max(1, span.start - SNIPPET_MARGIN)
         around = haystack.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
-        symbol = (symbol_at(path, haystack.text, span.start) or "").rpartition(".")[2]
+        symbol = last_name(symbol_at(path, haystack.text, span.start))
         distance = abs(span.start - finding.span.start) if finding.span else 0
         touched = self._touched(path, place)
         return (
-            bool(symbol) and symbol == (finding.symbol or "").partition("(")[0].rpartition(".")[2],
+            bool(symbol) and symbol == last_name(finding.symbol),
             finding.snippet is not None and finding.snippet.lines == around,
             bool(finding.span) and distance == 0 and place.side == "new",
             touched,

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -33,6 +34,16 @@ class Cache:
                     "UPDATE answers SET used = ? WHERE key = ?", [(time.time(), k) for k in found]
                 )
         return found
+
+    def count(self, prefixes: Collection[str]) -> Counter[str]:
+        """How many keys start with each prefix."""
+        counts: Counter[str] = Counter()
+        if self.reads and self._path.exists():
+            with self._tolerant(), self._database() as database:
+                for prefix in prefixes:
+                    query = "SELECT count(*) FROM answers WHERE key BETWEEN ? AND ?"
+                    (counts[prefix],) = database.execute(query, (prefix, f"{prefix}~")).fetchone()
+        return counts
 
     def put(self, values: Mapping[str, BaseModel]) -> None:
         """Stores all or none. The answers that were used longest ago make room."""
@@ -69,5 +80,7 @@ class Cache:
         except (sqlite3.OperationalError, OSError) as error:
             self.warnings = [f"The cache could not be used ({error}), so calls may be repeated."]
         except sqlite3.DatabaseError:
-            self.clear()
-            self.warnings = ["The cache was damaged and has been emptied."]
+            self.warnings = ["The cache is damaged and cannot be deleted, so calls may be repeated."]
+            with suppress(OSError):
+                self.clear()
+                self.warnings = ["The cache was damaged and has been emptied."]

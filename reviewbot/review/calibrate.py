@@ -15,6 +15,11 @@ def is_concrete(text: str | None) -> bool:
     return not _EMPTY_PHRASE.fullmatch(text or "")
 
 
+def _has_scenario(finding: Finding) -> bool:
+    """A leaked secret needs none, and is never put before the comparator, which could supply one."""
+    return finding.is_secret or is_concrete(finding.reproduction)
+
+
 def calibrate(finding: Finding, *, existed_at_base: bool) -> Finding:
     """`finding.severity` is the worst that any of its reviewers gave."""
     severity, scope, changes = finding.severity, finding.scope, []
@@ -27,7 +32,7 @@ def calibrate(finding: Finding, *, existed_at_base: bool) -> Finding:
     if severity is Severity.CRITICAL and finding.criterion not in CRITERIA:
         severity = Severity.MAJOR
         changes.append("critical needs a criterion, so it is major")
-    if severity.at_least(Severity.MAJOR) and not is_concrete(finding.reproduction):
+    if severity.at_least(Severity.MAJOR) and not _has_scenario(finding):
         changes.append(f"{severity} needs a concrete reproduction, so it is minor")
         severity = Severity.MINOR
     if scope == "followup" and not existed_at_base:
@@ -53,9 +58,10 @@ def obstacle(finding: Finding, settings: ProjectSettings) -> str | None:
     """Why a finding that is severe enough still cannot block."""
     if not finding.anchored:
         return "its file or quote is not in the code"
-    if finding.agents == [RULES] and not finding.certain and finding.judgement != "confirmed":
+    tentative = finding.tentative or (finding.agents == [RULES] and not finding.certain)
+    if tentative and finding.judgement != "confirmed":
         return "its rule blocks only when a model confirms it"
-    if settings.strict and not is_concrete(finding.reproduction):
+    if settings.strict and not _has_scenario(finding):
         return "it has no concrete scenario"
     return None
 

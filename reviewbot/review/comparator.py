@@ -10,7 +10,7 @@ from pydantic import Field
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
-from reviewbot.core.report import Theme
+from reviewbot.core.report import Dropped, Theme
 from reviewbot.review.anchor import Locator, Place
 from reviewbot.review.cache import Cache
 from reviewbot.review.calibrate import is_concrete, is_severe
@@ -21,6 +21,7 @@ from reviewbot.review.identity import NO_MATCH, Memory
 from reviewbot.review.prompts import Prompts
 from reviewbot.review.replies import ComparatorReply, Ruling
 from reviewbot.review.similarity import terms
+from reviewbot.review.verdict import drop
 from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.runner import Runner, Task
 
@@ -46,6 +47,11 @@ class Judged(Model):
     duplicates: list[str] = Field(default_factory=list)
     themes: list[Theme] = Field(default_factory=list)
 
+    @property
+    def answered(self) -> bool:
+        """False where the reply had no verdict on it."""
+        return bool(self.ruling.id)
+
 
 @dataclass
 class Comparison:
@@ -54,6 +60,13 @@ class Comparison:
     # They name findings by source id.
     themes: list[Theme] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def dropped(self) -> list[Dropped]:
+        return [
+            drop(it, f"rejected by the comparator: {it.judgement_reason or 'the code contradicts it'}")
+            for it in self.rejected
+        ]
 
 
 @dataclass
@@ -75,10 +88,15 @@ class Comparator:
     _calls: list[asyncio.Task[dict[str, Judged]]] = field(default_factory=list, init=False)
 
     async def compare(self, findings: Sequence[Finding], carried: Collection[str] = ()) -> Comparison:
-        """`carried` are the source ids of findings that come from an earlier version of their file."""
+        """`carried` are the source ids of findings that only an earlier review raised."""
         keyed = self.start(findings, carried)
         for answers in await asyncio.gather(*self._calls):
-            self._judged |= answers
+            # Doubt ends a carried finding, so silence must not pass for doubt.
+            self._judged |= {
+                key: it
+                for key, it in answers.items()
+                if it.answered or (key in keyed and keyed[key].sources[0] not in carried)
+            }
         result = self._apply(keyed, self._judged)
         if self._calls:
             tally = Counter(str(finding.judgement) for finding in (*result.findings, *result.rejected))
@@ -99,8 +117,11 @@ class Comparator:
         dismissed = {
             key for key, it in zip(keyed, self.memory.recognise(findings), strict=True) if it.dismissal
         }
+        inherited = {key for key, finding in keyed.items() if finding.sources[0] in carried}
         self._judged |= {
-            key: it for key, it in remembered.items() if self._holds(it, keyed[key], key in dismissed)
+            key: it
+            for key, it in remembered.items()
+            if self._holds(it, keyed[key], key in dismissed) and (it.answered or key not in inherited)
         }
         # A secret cannot be refuted, so there is nothing to ask about it.
         settled = self._judged.keys() | self._asked
@@ -108,7 +129,7 @@ class Comparator:
         if len(asked) >= (EARLY_BATCH if more_to_come else 1):
             self.runner.events.emit("comparator_start", findings=len(asked))
             self._asked.update(asked)
-            again = {key for key in asked if key in remembered or keyed[key].sources[0] in carried}
+            again = inherited | remembered.keys()
             count = -(-len(asked) // BATCH)
             alone = count == 1 and not self._calls and not more_to_come
             for number in range(count):
@@ -133,7 +154,8 @@ class Comparator:
                 self.locator, judged.ruling.file, judged.ruling.quote, finding.file
             )
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
-        may_block = is_severe(finding, self.prompts.config.settings) and finding.scope == "fix_now"
+        fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
+        may_block = fix_now and is_severe(finding, self.prompts.config.settings)
         return judged.change == self.change or dismissed or not may_block
 
     async def _ask(

@@ -30,8 +30,8 @@ def file_reports(
             path=file.path,
             old_path=file.old_path if file.status == "renamed" else None,
             status=file.status,
-            additions=len(file.added),
-            deletions=len(file.removed),
+            additions=sum(len(edit.new) for edit in file.edits),
+            deletions=sum(len(edit.old) for edit in file.edits),
             reviewed=file.path not in left_out,
             reason=left_out.get(file.path) or remarks.get(file.path),
         )
@@ -81,9 +81,7 @@ def notes(material: Material, plan: Plan, records: Sequence[TaskRecord]) -> list
     moved: dict[tuple[str, str], list[str]] = {}
     for record in records:
         if record.fallback_from and not record.error:
-            cause = [attempt.error for attempt in record.attempts if attempt.engine == record.fallback_from][
-                -1
-            ]
+            cause = [it.error for it in record.attempts if it.error and it.engine == record.fallback_from][-1]
             moved.setdefault((record.engine, f"{record.fallback_from}: {cause}"), []).append(record.id)
     result = [f"{_some(ids)} fell back to {engine}. {cause}" for (engine, cause), ids in moved.items()]
     if cut := [part.file.path for part in plan.parts if part.cut_lines]:

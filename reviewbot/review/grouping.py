@@ -100,6 +100,7 @@ def merge(findings: Sequence[Finding]) -> Finding:
             "rule": ruled.rule,
             "cached": all(finding.cached or finding.rule for finding in ordered),
             "certain": any(finding.certain for finding in ordered),
+            "tentative": all(finding.tentative for finding in ordered),
         }
     )
 

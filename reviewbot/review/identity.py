@@ -137,8 +137,8 @@ class Memory:
                 )
 
     def _kinship(self, finding: Finding, known: Finding, alike: float) -> Kinship:
-        name = _last_name(known.symbol)
-        same_symbol = name == _last_name(finding.symbol) and (
+        name = last_name(known.symbol)
+        same_symbol = name == last_name(finding.symbol) and (
             not known.quote or known.symbol == finding.symbol
         )
         renamed = not same_symbol and any(
@@ -166,7 +166,7 @@ class Memory:
         return self._squeezed[path]
 
 
-def _last_name(symbol: str | None) -> str:
+def last_name(symbol: str | None) -> str:
     return (symbol or "").partition("(")[0].rpartition(".")[2]
 
 

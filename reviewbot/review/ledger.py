@@ -18,6 +18,8 @@ class Seen(Model):
     finding: Finding
     # The version of its file in which a reviewer last raised it.
     blob: str | None = None
+    # A digest of the base and the paths of that review.
+    extent: str | None = None
     open: bool = False
 
 
@@ -25,7 +27,7 @@ class BranchState(Model):
     version: int = 1
     branch: str = ""
     last_number: int = 0
-    # By fingerprint, the most recently seen last.
+    # By fingerprint, the most recently seen last. The oldest that are not open make room.
     seen: dict[str, Seen] = Field(default_factory=dict)
     # The path of the branch's latest review.json.
     latest: str | None = None
@@ -42,10 +44,10 @@ class BranchState(Model):
             numbered.append(finding.model_copy(update={"id": name}))
         return numbered
 
-    def remember(self, finding: Finding, blob: str | None) -> None:
+    def remember(self, finding: Finding, blob: str | None, extent: str | None = None) -> None:
         self.seen.pop(finding.fingerprint, None)
         kept = finding.model_copy(update={"dismissal": None, "members": []})
-        self.seen[finding.fingerprint] = Seen(finding=kept, blob=blob, open=finding.blocking)
+        self.seen[finding.fingerprint] = Seen(finding=kept, blob=blob, extent=extent, open=finding.blocking)
 
 
 class Ledger:
@@ -62,7 +64,8 @@ class Ledger:
         with locked(self._path.with_suffix(".lock")):
             state = self.read()
             yield state
-            state.seen = dict(list(state.seen.items())[-KEPT_FINDINGS:])
+            for fingerprint in sorted(state.seen, key=lambda it: state.seen[it].open)[:-KEPT_FINDINGS]:
+                del state.seen[fingerprint]
             write_atomic(self._path, state.model_dump_json(exclude_none=True))
 
 

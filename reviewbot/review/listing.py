@@ -1,6 +1,8 @@
 """A file's change as reviewers read it: numbered lines, with the code around them."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from reviewbot.core.change import SUBMODULE, SYMLINK, SourceFile
@@ -42,6 +44,16 @@ def rows(file: SourceFile, spans: Iterable[range] = ()) -> list[Row]:
             result.append(Row(number, "+" if number in file.change.added else "|", new[number - 1]))
         last = number
     return result
+
+
+def least_bytes(text: str, spans: Iterable[range]) -> int:
+    """What the rows of these lines take at least, without making them. The spans are in order."""
+    lengths, passed, total = map(len, io.BytesIO(text.encode())), 1, 0
+    for span in spans:
+        own = islice(lengths, span.start - passed, span.stop - passed)
+        total += sum(map(min, own, repeat(MAX_LINE))) + len(span) * len(f"{span.start} + ")
+        passed = span.stop
+    return total
 
 
 def plain_rows(start: int, lines: Sequence[str]) -> list[Row]:

@@ -1,5 +1,6 @@
 """Reads the changed files: what to review, what to skip, and the secrets among them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from reviewbot.analysis import secrets
@@ -11,13 +12,15 @@ from reviewbot.masking.masker import Masker
 from reviewbot.review.skips import Skips
 from reviewbot.review.workspace import Workspace
 
+# Unmasked: old and new.
+Texts = dict[FileChange, tuple[str, str]]
+
 
 @dataclass
 class Material:
     """Every changed file is in exactly one of `texts`, `skipped` and `unreadable`."""
 
-    # Unmasked: old and new.
-    texts: dict[FileChange, tuple[str, str]] = field(default_factory=dict)
+    texts: Texts = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     # These should have been reviewed, so they make the review incomplete.
     unreadable: dict[str, str] = field(default_factory=dict)
@@ -31,17 +34,17 @@ class Material:
         }
 
 
-def read(workspace: Workspace) -> Material:
+def read(workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None) -> Material:
+    """`admit` can refuse the texts before the slow work on them starts."""
     material = Material()
     skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
+    too_large, leaks = f"over {MAX_FILE_BYTES // 10**6} MB", {}
     for file in workspace.files:
         old, new, whole = both_sides(workspace.blobs, file)
-        material.leaks += secrets.leaks(file, old, new, workspace.masker)
-        too_large = f"over {MAX_FILE_BYTES // 10**6} MB"
         reason = skips.reason(file, old, new)
-        if reason and is_secret_file(file.old_path) and not is_secret_file(file.path) and file.edits:
+        if is_secret_file(file.old_path) != is_secret_file(file.path) and file.edits:
             material.unreadable[file.path] = (
-                "it was a secret file, so it cannot be shown; rename it on its own"
+                "one of its names is a secret file's, so it cannot be shown; rename it on its own"
             )
         elif reason:
             material.skipped[file.path] = (
@@ -51,6 +54,12 @@ def read(workspace: Workspace) -> Material:
             material.unreadable[file.path] = f"{too_large}; add it to `ignore` if it needs no review"
         else:
             material.texts[file] = (old, new)
+            continue
+        leaks[file.path] = secrets.leaks(file, old, new, workspace.masker)
+    admit(material.texts)
+    for file, sides in material.texts.items():
+        leaks[file.path] = secrets.leaks(file, *sides, workspace.masker)
+    material.leaks = [leak for file in workspace.files for leak in leaks[file.path]]
     return material
 
 

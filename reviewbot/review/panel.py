@@ -16,6 +16,9 @@ from reviewbot.review.replies import ReviewerReply
 from reviewbot.review.shards import Part
 from reviewbot.runner.runner import Outcome, Runner, Task
 
+# Ends the id of a second look at files that were left unread.
+AGAIN = "-again"
+
 
 @dataclass
 class Panel:
@@ -35,7 +38,7 @@ class Panel:
         first = await self._ask(assignment.id, duty, assignment.parts)
         unread = [part for part in assignment.parts if part not in duty.results]
         if first.reply and unread:
-            await self._ask(f"{assignment.id}-again", duty, unread)
+            await self._ask(assignment.id + AGAIN, duty, unread)
 
     async def _ask(self, name: str, duty: Duty, parts: Sequence[Part]) -> Outcome[ReviewerReply]:
         paths = dict.fromkeys(part.file.path for part in parts)
@@ -61,7 +64,11 @@ class Panel:
             # A finding elsewhere may stem from any of these parts, so it lasts as long as one of them does.
             own = {n: f for n, f in findings.items() if f.file == part.file.path or f.file not in read_paths}
             done[part] = PartResult(
-                engine=record.engine, model=record.model, findings=own, positive_notes=reply.positive_notes
+                engine=record.engine,
+                model=record.model,
+                findings=own,
+                positive_notes=reply.positive_notes,
+                dismissed={it.fingerprint for it in self.memory.dismissed_in(part.file.path)},
             )
         duty.results |= done
         self.cache.put({duty.keys[part]: result for part, result in done.items()})

@@ -3,57 +3,51 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
 from reviewbot.analysis import secrets, static
+from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped, Metadata, Report, TaskRecord
 from reviewbot.core.settings import RULES
-from reviewbot.git.snapshot import snapshot
-from reviewbot.review import coverage, material, verdict
+from reviewbot.review import coverage, verdict
 from reviewbot.review.anchor import Locator, Place
 from reviewbot.review.calibrate import calibrate
 from reviewbot.review.comparator import EARLY_BATCH, ROLE, Comparator, Comparison
 from reviewbot.review.grouping import group
+from reviewbot.review.history import History
 from reviewbot.review.identity import Memory
-from reviewbot.review.ledger import BranchState, Ledger
+from reviewbot.review.ledger import Ledger
 from reviewbot.review.lenses import STATIC_PREFIX
 from reviewbot.review.panel import Panel, raised_by, validation_warnings
 from reviewbot.review.request import Request
 from reviewbot.review.setup import Setup, set_up
 from reviewbot.review.workspace import Workspace
-from reviewbot.runner.runner import Runner, refuse_nesting
+from reviewbot.runner.runner import Runner
 
 _HEAD_START = 0.25
 
 
 async def review(workspace: Workspace, runner: Runner, ledger: Ledger, request: Request) -> Report:
     started, roster = time.monotonic(), runner.roster
-    if roster.choices:
-        refuse_nesting(workspace.environ)
     runner.events.emit("skill_start", scope=workspace.target.scope, files=len(workspace.files))
-    read = material.read(workspace)
-    with ExitStack() as lent:
-        with_models = roster.choices and read.texts
-        workdir = lent.enter_context(snapshot(workspace.head.tree, workspace.masker)) if with_models else None
-        setup = set_up(workspace, read, roster, request)
-        setup.plan.check_size(workspace.config.settings.max_calls)
+    with set_up(workspace, roster, request) as setup:
+        workdir, extent = setup.workdir, digest(workspace.target.base, workspace.target.paths)
         for trigger in setup.triggers:
             runner.events.emit("deep_focus_detected", **trigger.focus.model_dump())
-        run = _Run(workspace, runner, request, read, setup, ledger.read())
+        run = _Run(workspace, runner, request, setup, History(ledger, ledger.read(), setup.locator, extent))
         comparison = await (run.with_models(workdir) if workdir else run.with_rules())
         shown, dropped = run.settle(comparison)
         if request.debate and workdir:
             shown, refuted = await request.debate(shown, runner, setup, workdir)
             dropped += refuted
-    gaps = coverage.gaps(read, setup.plan, roster)
+    gaps = coverage.gaps(setup.material, setup.plan, roster)
     reviewed = set(setup.locator.changed) - set(gaps) if workdir else set()
-    report = run.report(_enter(ledger, shown, setup, run.carried, reviewed), dropped, comparison, gaps)
+    report = run.report(run.history.enter(shown, reviewed), dropped, comparison, gaps)
     report.metadata.seconds = round(time.monotonic() - started, 2)
     runner.events.emit("skill_end", verdict=report.verdict)
     return report
@@ -64,18 +58,16 @@ class _Run:
     workspace: Workspace
     runner: Runner
     request: Request
-    read: material.Material
     setup: Setup
-    before: BranchState
+    history: History
     # These fill as the review goes on.
     checked: static.StaticResult = field(init=False)
     by_rules: list[Finding] = field(init=False)
     raised: list[Finding] = field(init=False)
-    carried: list[Finding] = field(default_factory=list)
 
     @cached_property
     def memory(self) -> Memory:
-        known = [*self.request.known, *(seen.finding for seen in self.before.seen.values())]
+        known = [*self.request.known, *(seen.finding for seen in self.history.before.seen.values())]
         return Memory(known, lambda path: self.setup.locator.haystack(path).text, self.setup.locator.renames)
 
     async def with_rules(self) -> Comparison:
@@ -87,7 +79,7 @@ class _Run:
         if any(name.endswith((".yml", ".yaml")) for name in library.project):
             static.list_rules(library)  # A mistake in the project's rules shows before any call is paid for.
         tools = (self.runner, setup.prompts, setup.locator, self.memory, setup.cache, workdir)
-        comparator = Comparator(*tools, change=digest(sorted(part.key for part in plan.parts)))
+        comparator = Comparator(*tools, change=self._change())
         reviewers = Panel(*tools).start(plan)
         try:
             if reviewers:  # The rules hold the interpreter's lock, so the first calls get out before them.
@@ -95,13 +87,22 @@ class _Run:
             await self._apply_rules()
             await self._verify_meanwhile(reviewers, comparator)
             findings = self._grouped()
-            if self.request.use_cache:
-                self.carried = _unmentioned_blockers(self.before, findings, setup.locator)
-            return await comparator.compare(findings + self.carried, [it.id for it in self.carried])
+            skipped, whole = setup.material.skipped, not self.request.covered
+            carried = self.history.carry(findings, skipped, whole=whole) if self.request.use_cache else []
+            return await comparator.compare(findings + carried, [it.id for it in carried])
         finally:
             comparator.cancel()
             for reviewer in reviewers:
                 reviewer.cancel()
+
+    def _change(self) -> str:
+        """A digest of all that could fix a finding. That includes a lock file, but not the backlog."""
+        unshown = [
+            (file.path, file.new_blob)
+            for file in self.workspace.files
+            if file.path not in self.setup.locator.changed and not file.path.startswith(f"{BACKLOG}/")
+        ]
+        return digest(sorted(part.key for part in self.setup.plan.parts), unshown)
 
     async def _apply_rules(self) -> None:
         config, settings = self.workspace.config, self.workspace.config.settings
@@ -112,8 +113,9 @@ class _Run:
             config.library,
             config.language,
             block_on=Severity.NIT if settings.strict else settings.block_on,
+            skipped=self.setup.material.skipped.keys() | self.setup.material.unreadable.keys(),
         )
-        leaks = secrets.findings(self.read.leaks, config.library, config.language)
+        leaks = secrets.findings(self.setup.material.leaks, config.library, config.language)
         self.by_rules = _by_rules([*leaks, *self.request.found, *self.checked.findings], self.setup.locator)
 
     async def _verify_meanwhile(self, reviewers: set[asyncio.Task[None]], comparator: Comparator) -> None:
@@ -127,7 +129,7 @@ class _Run:
                 it for duty in duties for part, it in duty.results.items() if part.file.path not in unfinished
             )
             count = sum(len(result.findings) for result in results)
-            if reviewers and count >= counted + EARLY_BATCH:
+            if reviewers and self.request.verify_early and count >= counted + EARLY_BATCH:
                 counted = count
                 comparator.start(
                     [it for it in self._grouped() if it.file not in unfinished], more_to_come=True
@@ -140,21 +142,13 @@ class _Run:
 
     def settle(self, comparison: Comparison) -> tuple[list[Finding], list[Dropped]]:
         """The findings to show, calibrated and recognised, and the rest with the reason."""
-        dropped = [
-            verdict.drop(
-                it, f"rejected by the comparator: {it.judgement_reason or 'the code contradicts it'}"
-            )
-            for it in comparison.rejected
-        ]
-        dropped += [
+        dropped = comparison.dropped + [
             verdict.drop(it, f"silenced in the code: {reason}") for it, reason in self.checked.silenced
         ]
         findings = []
         for finding in comparison.findings:
-            if finding.judgement == "uncertain" and any(finding.sources == it.sources for it in self.carried):
-                dropped.append(
-                    verdict.drop(finding, "its file was edited, and nobody found the problem again")
-                )
+            if finding.judgement == "uncertain" and self.history.is_only_carried(finding):
+                dropped.append(verdict.drop(finding, "it was reviewed again, and nobody found the problem"))
             else:
                 findings.append(
                     calibrate(finding, existed_at_base=self.setup.locator.existed_at_base(finding))
@@ -165,7 +159,7 @@ class _Run:
     def report(
         self, findings: list[Finding], dropped: list[Dropped], comparison: Comparison, gaps: dict[str, str]
     ) -> Report:
-        setup, plan, read, files = self.setup, self.setup.plan, self.read, self.workspace.files
+        setup, plan, read, files = self.setup, self.setup.plan, self.setup.material, self.workspace.files
         findings, themes = verdict.connect(findings, comparison.themes)
         records = coverage.cached_records(plan) + sorted(self.runner.records, key=lambda it: it.role == ROLE)
         incomplete = coverage.shortfalls(read, gaps, records, self.runner.roster) + self.checked.failures
@@ -196,8 +190,12 @@ class _Run:
             branch=target.branch,
             base=target.base,
             head=target.head,
+            trusted=target.trusted,
             files_changed=len(self.workspace.files),
             language=self.workspace.config.language,
+            strict=self.workspace.config.settings.strict,
+            block_on=self.workspace.config.settings.block_on,
+            rules_complete=not self.checked.failures and not self.setup.material.unreadable,
             agents_run=list(dict.fromkeys([*reviewers, *(record.role for record in records)])),
             deep_focus_detected=[trigger.focus.category for trigger in triggers],
             deep_focus=[trigger.focus for trigger in triggers],
@@ -215,36 +213,3 @@ def _by_rules(findings: Sequence[Finding], locator: Locator) -> list[Finding]:
             finding.model_copy(update={"agents": [RULES], "sources": [f"{STATIC_PREFIX}-{number:03}"]})
         )
     return placed
-
-
-def _unmentioned_blockers(before: BranchState, current: Sequence[Finding], locator: Locator) -> list[Finding]:
-    """Open blockers whose file was edited, whose lines remain, and which no reviewer raised anew."""
-    candidates = []
-    for seen in before.seen.values():
-        file = locator.changed.get(locator.renames.get(seen.finding.file, seen.finding.file))
-        edited = file and file.change.new_blob != seen.blob
-        if seen.open and edited and not seen.finding.rule and (finding := locator.follow(seen.finding)):
-            candidates.append(
-                finding.model_copy(update={"sources": [finding.id], "judgement": None, "cached": True})
-            )
-    memory = Memory(candidates, lambda path: locator.haystack(path).text)
-    again = {finding.fingerprint for finding in memory.recognise(current)} if candidates else set()
-    return [finding for finding in candidates if finding.fingerprint not in again]
-
-
-def _enter(
-    ledger: Ledger, findings: Sequence[Finding], setup: Setup, carried: Sequence[Finding], closing: set[str]
-) -> list[Finding]:
-    """Gives the findings their ids. Earlier blockers in the `closing` files are open no more."""
-    locator = setup.locator
-    with ledger.editing() as state:
-        for seen in state.seen.values():
-            seen.open = seen.open and locator.renames.get(seen.finding.file, seen.finding.file) not in closing
-        numbered = state.number(findings)
-        for finding in numbered:
-            file, earlier = locator.changed.get(finding.file), state.seen.get(finding.fingerprint)
-            only_carried = earlier and any(finding.sources == it.sources for it in carried)
-            state.remember(
-                finding, earlier.blob if earlier and only_carried else file.change.new_blob if file else None
-            )
-    return numbered

@@ -11,8 +11,11 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
 from reviewbot.review.cache import Cache
 from reviewbot.review.lenses import BASELINE, DEEP, Lens
+from reviewbot.review.listing import least_bytes
+from reviewbot.review.material import Texts
 from reviewbot.review.prompts import Prompts
-from reviewbot.review.shards import Part, pack
+from reviewbot.review.request import Request
+from reviewbot.review.shards import SHARD_BYTES, Part, pack
 from reviewbot.runner.roster import Roster, Seat
 
 
@@ -23,6 +26,16 @@ class PartResult(Model):
     model: str | None = None
     findings: dict[int, Finding] = Field(default_factory=dict)
     positive_notes: list[str] = Field(default_factory=list)
+    # The fingerprints that the reviewer was told not to raise. The answer lasts only as long as they do.
+    dismissed: set[str] = Field(default_factory=set)
+
+
+class TooManyCallsError(ReviewbotError):
+    def __init__(self, calls: str, max_calls: int) -> None:
+        super().__init__(
+            f"this review needs {calls} model calls, and max_calls is {max_calls:,}",
+            hint="name some paths or a shorter range, add to `ignore`, or raise max_calls",
+        )
 
 
 @dataclass
@@ -68,10 +81,30 @@ class Plan:
     def check_size(self, max_calls: int) -> None:
         calls = len(self.assignments) + 1  # And the comparator.
         if self.assignments and calls > max_calls:
-            raise ReviewbotError(
-                f"this review needs {calls:,} model calls, and max_calls is {max_calls:,}",
-                hint="name some paths or a shorter range, add to `ignore`, or raise max_calls",
-            )
+            raise TooManyCallsError(f"{calls:,}", max_calls)
+
+
+def check_bulk(texts: Texts, max_calls: int, cache: Cache, done_elsewhere: Collection[str]) -> None:
+    """Refuses, by the size of its edits alone, a change whose plan would be slow to make and then refused."""
+    # The usual change would fit even if every line of its files were sent, with its number.
+    whole = sum(len(text) + 10 * text.count("\n") for sides in texts.values() for text in sides)
+    if len(BASELINE) * whole <= max_calls * SHARD_BYTES:
+        return
+    sizes = {
+        _key_prefix(file.path): least_bytes(old, (edit.old for edit in file.edits))
+        + least_bytes(new, (edit.new for edit in file.edits))
+        for file, (old, new) in texts.items()
+        if file.path not in done_elsewhere
+    }
+    # Any answer about a file may save one call.
+    answers = cache.count(sizes)
+    unsent = sum(max(0, len(BASELINE) * size - answers[key] * SHARD_BYTES) for key, size in sizes.items())
+    if (calls := unsent // SHARD_BYTES) > max_calls:
+        raise TooManyCallsError(f"at least {calls:,}", max_calls)
+
+
+def _key_prefix(path: str) -> str:
+    return digest(path)[:12]
 
 
 def make_plan(
@@ -80,8 +113,9 @@ def make_plan(
     roster: Roster,
     prompts: Prompts,
     cache: Cache,
-    done_elsewhere: Collection[str] = (),
+    request: Request,
 ) -> Plan:
+    dismissed = {finding.fingerprint for finding in request.known if finding.dismissal}
     plan = Plan(list(pack(parts)))
     coverage = dict.fromkeys(BASELINE, parts)
     for trigger in triggers:
@@ -93,13 +127,14 @@ def make_plan(
             continue
         # Filed under the engine that was meant to answer, so that a fallback's work is not paid for again.
         edition = (lens.role, prompts.edition(lens), seats[0].identity)
-        keys = {part: digest(*edition, part.key) for part in covered}
-        known = cache.get(keys.values(), PartResult)
+        keys = {part: _key_prefix(part.file.path) + digest(*edition, part.key) for part in covered}
+        answers = cache.get(keys.values(), PartResult)
+        known = {key: answer for key, answer in answers.items() if answer.dismissed <= dismissed}
         for finding in (finding for result in known.values() for finding in result.findings.values()):
             finding.cached = True
         duty = Duty(lens, seats, keys, {part: known[key] for part, key in keys.items() if key in known})
         nothing = PartResult(engine=seats[0].engine.name, model=seats[0].model)
-        duty.results |= {part: nothing for part in duty.missing if part.file.path in done_elsewhere}
+        duty.results |= {part: nothing for part in duty.missing if part.file.path in request.covered}
         plan.duties.append(duty)
         shards = list(pack(duty.missing))
         for number, shard in enumerate(shards, 1):

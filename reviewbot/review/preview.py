@@ -3,7 +3,7 @@
 import asyncio
 
 from reviewbot.core.report import PlannedEngine, PlannedTask, Preview
-from reviewbot.review import comparator, coverage, material
+from reviewbot.review import comparator, coverage
 from reviewbot.review.request import Request
 from reviewbot.review.setup import set_up
 from reviewbot.review.workspace import Workspace
@@ -13,11 +13,13 @@ from reviewbot.runner.roster import Roster
 BYTES_PER_TOKEN = 3.5
 
 
+def tokens_in(prompt: str) -> int:
+    return round(len(prompt.encode()) / BYTES_PER_TOKEN)
+
+
 async def preview(workspace: Workspace, roster: Roster, request: Request) -> Preview:
-    read = material.read(workspace)
-    setup = set_up(workspace, read, roster, request)
-    plan, notes = setup.plan, setup.notes
-    plan.check_size(workspace.config.settings.max_calls)
+    with set_up(workspace, roster, request, dry=True) as setup:
+        read, plan, notes = setup.material, setup.plan, setup.notes
     tasks = [
         PlannedTask(
             id=assignment.id,
@@ -25,9 +27,7 @@ async def preview(workspace: Workspace, roster: Roster, request: Request) -> Pre
             engine=assignment.duty.seats[0].engine.name,
             model=assignment.duty.seats[0].model,
             files=list(dict.fromkeys(part.file.path for part in assignment.parts)),
-            estimated_tokens=round(
-                len(setup.prompts.reviewer(assignment.duty.lens, assignment.parts)) / BYTES_PER_TOKEN
-            ),
+            estimated_tokens=tokens_in(setup.prompts.reviewer(assignment.duty.lens, assignment.parts)),
         )
         for assignment in plan.assignments
     ]

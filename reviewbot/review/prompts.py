@@ -54,8 +54,10 @@ class Prompts:
 
     def edition(self, lens: Lens | None) -> str:
         """Changes whenever the instructions for this lens do. None stands for the comparator."""
-        blank = Prompts(self.config)
-        return digest(__version__, blank.reviewer(lens, []) if lens else blank.comparator([]))
+        blank = type(self)(self.config)
+        # A blank prompt has what the template includes, but none of its conditional parts.
+        source = self.config.library.text(f"templates/prompts/{'reviewer' if lens else 'comparator'}.md.j2")
+        return digest(__version__, source, blank.reviewer(lens, []) if lens else blank.comparator([]))
 
     def _render(self, name: str, **values: object) -> str:
         return self.config.library.render(

@@ -8,7 +8,8 @@ from functools import cached_property
 from reviewbot.core.text import printable, split_lines, squeeze
 
 _LISTING_PREFIX = re.compile(r"^\s*(?:\d+\s*[-+|:→\t]|[-+])")
-_ELLIPSIS = re.compile(r"^\W*(\.\.\.|…)\W*$|^\s*```\w*\s*$")
+# An ellipsis or a fence.
+_NOT_CODE = re.compile(r"^\W*(\.\.\.|…)\W*$|^\s*```\w*\s*$")
 _MAX_PLACES = 200
 # A quote with a line wrong still counts, if this share of it stands close together in the file.
 _ENOUGH = 0.6
@@ -43,6 +44,10 @@ class Haystack:
             start = self._joined.find(needle, start + len(needle))
         return list(dict.fromkeys(places))
 
+    def count(self, quote: str) -> int:
+        """How often the quote stands as whole lines."""
+        return sum(squeeze(self.at(span)) == squeeze(quote) for span in self.exactly(quote))
+
     def unmarked(self, quote: str) -> list[range]:
         """Like `exactly`, also where the quote kept the listing's numbers and markers."""
         return self.exactly(quote) or self.exactly("\n".join(_bare_lines(quote)))
@@ -51,21 +56,28 @@ class Haystack:
         """The places where most of the quote's lines stand in order, close together."""
         pieces = [piece for line in _bare_lines(quote)[:60] if len(piece := squeeze(line)) >= 4]
         found = [(len(piece), [place.start for place in self.exactly(piece)]) for piece in pieces]
-        total = sum(map(len, pieces))
-        places = []
-        for start in next((starts for _, starts in found if starts), []):
-            line, matched = start - 1, 0
-            for weight, starts in found:
-                if later := next((n for n in starts if line < n <= line + _REACH), None):
-                    line, matched = later, matched + weight
-            if matched >= _ENOUGH * total:
-                places.append(range(start, line + 1))
-        return places
+        needed = _ENOUGH * sum(map(len, pieces))
+        # The first lines may be the wrong ones, and yet stand somewhere else in the file.
+        for first, (_, starts) in enumerate(found):
+            runs = (_run(start, found[first:]) for start in starts)
+            if places := [span for span, matched in runs if matched >= needed]:
+                return places
+        return []
 
     def at(self, span: range) -> str:
         return "\n".join(self.lines[span.start - 1 : span.stop - 1])
 
 
+def _run(start: int, found: list[tuple[int, list[int]]]) -> tuple[range, int]:
+    """The lines over which the pieces follow one another from `start`, and the weight of those that do."""
+    line, matched = start - 1, 0
+    for weight, starts in found:
+        later = bisect_right(starts, line)
+        if later < len(starts) and starts[later] <= line + _REACH:
+            line, matched = starts[later], matched + weight
+    return range(start, line + 1), matched
+
+
 def _bare_lines(quote: str) -> list[str]:
-    lines = (line for line in quote.strip().strip("`").split("\n") if not _ELLIPSIS.match(line))
-    return [_LISTING_PREFIX.sub("", line) for line in lines]
+    code = "\n".join(line for line in quote.split("\n") if not _NOT_CODE.match(line))
+    return [_LISTING_PREFIX.sub("", line) for line in code.strip().strip("`").split("\n")]

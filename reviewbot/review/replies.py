@@ -18,19 +18,12 @@ def _notes(value: object) -> object:
 
 
 def _themes(value: object) -> object:
-    items = (
-        [{"title": item} if isinstance(item, str) else item for item in value]
-        if isinstance(value, list)
-        else []
-    )
+    listed = value if isinstance(value, list) else []
+    items = ({"title": item} if isinstance(item, str) else item for item in listed)
     return [
-        {
-            "title": item.get("name") or item.get("theme"),
-            "findings": item.get("ids") or item.get("finding_ids"),
-        }
-        | item
-        for item in items
-        if isinstance(item, dict) and item.keys() & {"title", "name", "theme"}
+        it | {"title": title, "findings": it.get("findings") or it.get("ids") or it.get("finding_ids")}
+        for it in items
+        if isinstance(it, dict) and (title := it.get("title") or it.get("name") or it.get("theme"))
     ]
 
 

@@ -30,4 +30,6 @@ class Request:
     # The author's description of the change.
     intent: str = ""
     notes: Sequence[str] = ()
+    # Verify finished files while others are being reviewed. The comparator's prompts then depend on timing.
+    verify_early: bool = True
     debate: Debate | None = None

@@ -2,22 +2,23 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from reviewbot.core.events import Events
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
-from reviewbot.review import material, receipts
+from reviewbot.review import receipts
 from reviewbot.review.ledger import Ledger, checked_out
 from reviewbot.review.pipeline import review
+from reviewbot.review.plan import TooManyCallsError
 from reviewbot.review.request import Request
 from reviewbot.review.setup import set_up
 from reviewbot.review.store import ReviewFolder, slug
 from reviewbot.review.workspace import Workspace
 from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner
+from reviewbot.runner.runner import Runner, refuse_nesting
 from reviewbot.storage.files import locked
 
 
@@ -41,6 +42,8 @@ def open_runner(
 
 
 async def conduct(workspace: Workspace, runner: Runner, request: Request) -> Report:
+    if runner.roster.choices:
+        refuse_nesting(workspace.environ)
     async with _turn(workspace, runner, request):
         report = await review(workspace, runner, _ledger(workspace), request)
     receipts.issue(workspace, request, passed=report.verdict == "pass" and not request.covered)
@@ -57,7 +60,9 @@ def keep(workspace: Workspace, folder: ReviewFolder, report: Report) -> None:
 
 def is_paid_for(workspace: Workspace, roster: Roster, request: Request) -> bool:
     """Whether every reviewer's answer is remembered."""
-    return not set_up(workspace, material.read(workspace), roster, request).plan.assignments
+    with suppress(TooManyCallsError), set_up(workspace, roster, request) as setup:
+        return not setup.plan.assignments
+    return False
 
 
 def _ledger(workspace: Workspace) -> Ledger:
@@ -68,6 +73,7 @@ def _ledger(workspace: Workspace) -> Ledger:
 async def _turn(workspace: Workspace, runner: Runner, request: Request) -> AsyncIterator[None]:
     """A second review of one change waits for the first, and then finds the answers in the cache."""
     change = digest([(file.path, file.old_blob, file.new_blob) for file in workspace.files])
+    # A short name bounds the number of lock files. Two changes that share one only wait for each other.
     lock = workspace.repo.state / "turns" / change[:3]
     with ExitStack() as held:
         waited = False

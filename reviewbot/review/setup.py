@@ -1,14 +1,18 @@
 """Everything that a review works out before its first model call. `--dry-run` stops here."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 from reviewbot.analysis import focus
 from reviewbot.core.change import SourceFile
+from reviewbot.git.snapshot import snapshot
 from reviewbot.review.anchor import Locator
 from reviewbot.review.cache import Cache
 from reviewbot.review.guidelines import Guidelines
-from reviewbot.review.material import Material, read
-from reviewbot.review.plan import Plan, make_plan
+from reviewbot.review.material import Material, Texts, read
+from reviewbot.review.plan import Plan, check_bulk, make_plan
 from reviewbot.review.prompts import Prompts
 from reviewbot.review.request import Request
 from reviewbot.review.shards import parts_of
@@ -18,6 +22,7 @@ from reviewbot.runner.roster import Roster
 
 @dataclass(frozen=True)
 class Setup:
+    material: Material
     files: list[SourceFile]
     triggers: list[focus.Trigger]
     plan: Plan
@@ -25,9 +30,35 @@ class Setup:
     locator: Locator
     cache: Cache
     notes: list[str]
+    workdir: Path | None
 
 
-def set_up(workspace: Workspace, material: Material, roster: Roster, request: Request) -> Setup:
+@contextmanager
+def set_up(workspace: Workspace, roster: Roster, request: Request, *, dry: bool = False) -> Iterator[Setup]:
+    """Refuses a review above `max_calls`. Lends a snapshot, unless it is `dry` or no agent would read it."""
+    cache, limit = Cache(workspace.repo.state, read=request.use_cache), workspace.config.settings.max_calls
+
+    def admit(texts: Texts) -> None:
+        if roster.choices:
+            check_bulk(texts, limit, cache, request.covered)
+
+    material = read(workspace, admit)
+    wanted = roster.choices and material.texts and not dry
+    # The snapshot comes first: it teaches the masker the whole tree's secrets, and keys rest on masked text.
+    with snapshot(workspace.head.tree, workspace.masker) if wanted else nullcontext() as workdir:
+        setup = _planned(workspace, material, roster, request, cache, workdir)
+        setup.plan.check_size(limit)
+        yield setup
+
+
+def _planned(
+    workspace: Workspace,
+    material: Material,
+    roster: Roster,
+    request: Request,
+    cache: Cache,
+    workdir: Path | None,
+) -> Setup:
     config, masker = workspace.config, workspace.masker
     by_path = material.masked(masker)
     files = list(by_path.values())
@@ -35,11 +66,10 @@ def set_up(workspace: Workspace, material: Material, roster: Roster, request: Re
     guidelines = Guidelines(workspace.trusted.base, masker)
     parts = [] if roster.rules_only else parts_of(files, workspace.head, config.library, guidelines)
     prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
-    cache = Cache(workspace.repo.state, read=request.use_cache)
-    plan = make_plan(parts, triggers, roster, prompts, cache, request.covered)
+    plan = make_plan(parts, triggers, roster, prompts, cache, request)
     locator = Locator(by_path, workspace.head, workspace.head.tree.entries)
     notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *roster.unmet_wishes()]
-    return Setup(files, triggers, plan, prompts, locator, cache, notes + guidelines.notes)
+    return Setup(material, files, triggers, plan, prompts, locator, cache, notes + guidelines.notes, workdir)
 
 
 def locator_of(workspace: Workspace) -> Locator:

@@ -21,6 +21,8 @@ from reviewbot.storage.library import Library
 
 REVIEWS = ".harness/reviews"
 _JSON = "-review.json"
+# In days. Much further back, years no longer have four digits to be compared by.
+_CENTURY = 36_500
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class ReviewFolder:
             with suppress(FileExistsError):
                 (path := reviews / f"{name}{suffix}").mkdir()
                 break
+        # A branch can commit the file above with other content. The innermost one has the last word.
+        (path / ".gitignore").write_text("*\n")
         return cls(path)
 
     def file(self, ending: str) -> Path:
@@ -90,7 +94,7 @@ def all_reviews(home: Path) -> list[Path]:
 
 def delete_older(home: Path, days: int) -> int:
     """Returns how many reviews went."""
-    limit = f"{datetime.now() - timedelta(days=days):%Y%m%d_%H%M%S}"
+    limit = f"{datetime.now() - timedelta(days=min(days, _CENTURY)):%Y%m%d_%H%M%S}"
     folders = (path for path in inside(home, REVIEWS).glob("*/") if re.match(r"\d{8}_\d{6}-", path.name))
     old = [path for path in folders if path.name[: len(limit)] <= limit and not path.is_symlink()]
     for path in old:

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Finding
+from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import digest, salvage
 from reviewbot.core.report import Metadata, Report, ReviewStats, Theme
 from reviewbot.core.settings import ProjectSettings
@@ -15,6 +17,24 @@ from reviewbot.storage.files import parse_json, parse_stored
 # Other tools' words for the four severities.
 _SEVERITIES = {"blocker": "critical", "high": "major", "error": "major", "low": "minor", "info": "nit"}
 _NO_METADATA = {"date": "", "scope": "", "base": "", "head": "", "files_changed": 0}
+
+
+class LooseReview(Lenient):
+    """A reviewer's reply, or a review.json of either kind."""
+
+    findings: list[Any]
+    format_version: int = 1
+    verdict: Any = None
+    incomplete: list[str] = Field(default_factory=list)
+    unreviewed: list[str] = Field(default_factory=list)
+
+    def gap(self, path: Path) -> str:
+        """Why its findings may not be all. A newer format, which may say so in other ways, is refused."""
+        if self.format_version > 1:
+            raise ReviewbotError(f"{path} comes from a newer reviewbot", hint="upgrade reviewbot")
+        unread = [f"it did not review {', '.join(self.unreviewed)}"] if self.unreviewed else []
+        said = "its verdict says so" if self.verdict == "incomplete" else ""
+        return " ".join(self.incomplete + unread) or said
 
 
 def load_report(path: Path) -> Report:
@@ -31,7 +51,7 @@ def load_report(path: Path) -> Report:
         )
     if "format_version" in values and "files" in values:
         return parse_stored(data, str(path), Report)
-    return _older(values)
+    return _older(values, salvage(LooseReview, values, {}).gap(path))
 
 
 def loose_finding(values: dict[str, Any]) -> Finding:
@@ -42,7 +62,7 @@ def loose_finding(values: dict[str, Any]) -> Finding:
     return salvage(Finding, values, defaults | {"anchored": True})
 
 
-def _older(values: dict[str, Any]) -> Report:
+def _older(values: dict[str, Any], gap: str) -> Report:
     findings = [loose_finding(item) for item in values["findings"] if isinstance(item, dict)]
     for number, finding in enumerate(findings, 1):
         finding.id = finding.id or f"CR-{number:03}"
@@ -50,9 +70,10 @@ def _older(values: dict[str, Any]) -> Report:
         finding.blocking = blocks(finding, ProjectSettings())
     metadata = values.get("metadata")
     themes = [{"title": it} if isinstance(it, str) else it for it in values.get("themes") or []]
-    ordered = verdict.worst_first(findings)
+    ordered, incomplete = verdict.worst_first(findings), [gap] if gap else []
     return Report(
-        verdict=verdict.verdict_of(ordered, []),
+        verdict=verdict.verdict_of(ordered, incomplete),
+        incomplete=incomplete,
         metadata=salvage(
             Metadata,
             metadata if isinstance(metadata, dict) else {},

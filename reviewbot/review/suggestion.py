@@ -1,8 +1,10 @@
 """A finding's proposed change as whole lines, where it applies cleanly."""
 
+import re
 import textwrap
 from typing import NamedTuple
 
+from reviewbot.analysis.symbols import symbol_at
 from reviewbot.core.findings import Finding
 from reviewbot.core.text import printable, split_lines, squeeze
 from reviewbot.masking.masker import MASK
@@ -26,14 +28,14 @@ def replacement(finding: Finding, text: str) -> Replacement | None:
         return None
     haystack = Haystack(text)
     spans = haystack.exactly(fix.before)
-    if len(spans) > 1:
+    if len(spans) > 1 or (spans and _is_look_alike(finding, fix.before, text, spans[0])):
         spans = [span for span in spans if span.start < finding.span.stop and finding.span.start < span.stop]
     if len(spans) != 1:
         return None
     current, before, after = haystack.at(spans[0]), fix.before.strip("\n"), fix.after.strip("\n")
     if squeeze(current) == squeeze(before):
         changed = _reindented(current, before, after)
-    elif current.count(before.strip()) == 1 and "\n" not in after.strip():
+    elif _holds_once(current, before.strip()) and "\n" not in after.strip():
         changed = current.replace(before.strip(), after.strip())
     else:
         return None
@@ -44,6 +46,21 @@ def replacement(finding: Finding, text: str) -> Replacement | None:
     )
 
 
+def _is_look_alike(finding: Finding, before: str, text: str, span: range) -> bool:
+    """The fix is for the finding's own code, perhaps fixed by now, and this is another definition's."""
+    quote, before = squeeze(finding.quote or ""), squeeze(before)
+    symbols = (symbol_at(finding.file, text, line) for line in span)
+    return bool(quote) and (before in quote or quote in before) and finding.symbol not in symbols
+
+
+def _holds_once(line: str, piece: str) -> bool:
+    """And not as a part of a longer name or number."""
+    left, *rest = line.split(piece)
+    return len(rest) == 1 and not any(
+        re.fullmatch(r"\w\w", pair) for pair in (left[-1:] + piece[0], piece[-1] + rest[0][:1])
+    )
+
+
 def _margin(text: str) -> str:
     return text[: len(text) - len(text.lstrip(" \t"))]
 
@@ -51,7 +68,7 @@ def _margin(text: str) -> str:
 def _reindented(current: str, before: str, after: str) -> str | None:
     """Models copy a block as it is, or shifted left, or with only its first line's indentation lost."""
     margin = _margin(current)
-    if _margin(before) == margin:
+    if _margin(before) == margin or not after:
         return after
     if margin.endswith(_margin(before)):
         shift = margin[: len(margin) - len(_margin(before))]
@@ -69,7 +86,9 @@ def applied(data: bytes, change: Replacement) -> bytes:
     """A file with the change made and every other byte kept: line ends, byte order mark, final newline."""
     lines = data.split(b"\n")
     first, last = lines[change.span.start - 1], lines[change.span[-1] - 1]
-    end = b"\r" if b"\r\n" in data else b""
+    # A file's last line may have no end of its own to go by.
+    model = lines[max(0, min(change.span.start, len(lines) - 1) - 1)]
+    end = b"\r" if model.endswith(b"\r") else b""
     new = [line.encode() + end for line in change.lines]
     if new and not last.endswith(b"\r"):
         new[-1] = new[-1].removesuffix(b"\r")

@@ -34,6 +34,7 @@ def rename(user, item):
     return None
 '''
 OTHERS = {"README.md": "Only admins reach delete.\n", "q.sql": "-- admins only\nGRANT DELETE TO admin;\n"}
+OTHERS |= {"empty.py": "", "requirements.txt": "requests==2\n", "notes.txt": "requests==2\n"}
 
 
 class Codebase:
@@ -76,6 +77,9 @@ def anchored(locator, **claim):
         ({"quote": "def rename", "file": "/cache/tree/app/items.py"}, ("new", "7", "rename")),
         ({"quote": "def rename", "file": "b/app/old.py"}, ("new", "7", "rename")),
         ({"quote": "def rename", "file": "items.py"}, ("new", "7", "rename")),
+        ({"quote": "def rename", "file": "`items.py:7`"}, ("new", "7", "rename")),
+        ({"quote": "```python\ndef ren\n```"}, ("new", "7", "rename")),
+        ({"file": "empty.py", "lines": "0-1"}, None),
         ({"lines": "L3-L4"}, ("new", "3-4", "delete")),
         ({"quote": "GRANT DELETE", "file": "q.sql"}, ("new", "2", None)),
         ({"quote": "item.destroy(force=True)", "lines": "3"}, None),
@@ -97,6 +101,8 @@ def test_a_finding_is_placed_by_its_quote(locator, claim, place):
         ("app/items.py", "safe: admins only", False),
         ("app/items.py", "Callers have checked the user.", False),
         ("q.sql", "-- admins only", False),
+        ("requirements.txt", "requests==2", True),
+        ("notes.txt", "requests==2", False),
         ("README.md", "Only admins reach delete.", False),
         ("app/items.py", "require_admin(user)", False),
         ("app/items.py", "):", False),
@@ -120,3 +126,27 @@ def test_a_finding_whose_line_numbers_fall_on_blank_lines_is_not_lost(locator):
     claim = Finding(title="t", severity="major", file="app/items.py", problem="p", lines="5-6")
     followed = locator.follow(locator.anchor(claim))
     assert (followed.anchored, followed.lines) == (True, "5-6")
+
+
+def one_line_changed(path, old, new, *others):
+    change = FileChange(
+        path, path, "modified", "100644", "100644", "a", "b", (Edit(range(1, 2), range(1, 2)),)
+    )
+    return Locator({path: SourceFile(change, old, new)}, Codebase(), {path, *others})
+
+
+def test_a_shortened_path_is_the_changed_file_that_it_ends():
+    locator = one_line_changed("src/app/utils.py", "a\n", "b\n", "utils.py")
+    assert [locator.resolve(it) for it in ("app/utils.py", "utils.py")] == ["src/app/utils.py", "utils.py"]
+
+
+@pytest.mark.parametrize(("old", "existed"), [("    item.remove()\n", True), ("# item.remove()\n", False)])
+def test_a_line_that_was_only_part_of_another_is_new_code(old, existed):
+    locator = one_line_changed("a.py", old, "item.remove()\n")
+    claim = Finding(title="t", severity="major", file="a.py", problem="p", lines="1")
+    assert locator.existed_at_base(locator.anchor(claim)) == existed
+
+
+def test_a_wrong_first_line_may_stand_elsewhere():
+    code = "first = load(path)\nsecond = parse(first)\n"
+    assert Haystack(f"{code}return None\n").roughly(f"return None\n{code}") == [range(1, 3)]

@@ -88,13 +88,43 @@ def test_a_blocker_is_not_lost_because_a_reviewer_misses_it_the_second_time(cart
     engine.finds(finding())
     cart.review()
     cart.commit({"cart.py": BROKEN_CART + "\n\nCURRENCY = 'EUR'\n"})
+    engine.says(replies={"comparator": [{"json": {"verdicts": []}}]})
+    assert cart.review().code == 1
     engine.says()
-    assert [it["id"] for it in cart.review().json["findings"]] == ["CR-001"]
+    assert [(it["id"], it["judgement"]) for it in cart.review().json["findings"]] == [("CR-001", "confirmed")]
     engine.forget()
     assert cart.review().code == 1 and engine.calls == []
     cart.commit({"cart.py": CART + "\n\nCURRENCY = 'EUR'\n"})
     engine.says(rulings={TITLE: {"verdict": "rejected", "file": "cart.py", "quote": "if not prices:"}})
     assert cart.review().code == 0
+
+
+def test_a_blocker_outlasts_a_miss_in_a_file_that_was_not_edited(cart, engine):
+    engine.finds(finding())
+    cart.review()
+    cart.write({".harness/rules/lenses/direct.md": "A new brief."})
+    engine.says()
+    assert cart.review().code == 1
+
+
+def test_a_fix_in_a_lock_file_reopens_a_blocker_that_was_called_a_follow_up(cart, engine):
+    raised = finding(quote="print(prices)", scope="followup")
+    engine.finds(raised)
+    assert cart.review().code == 1
+    cart.commit({"uv.lock": "printer = 1\n"})
+    engine.finds(raised, rulings={TITLE: {"verdict": "rejected", "file": "uv.lock", "quote": "printer = 1"}})
+    assert cart.review().code == 0
+
+
+def test_an_answer_that_obeyed_a_dismissal_lapses_with_it(cart, engine):
+    engine.finds(finding())
+    [found] = cart.review().json["findings"]
+    cart.run("dismiss", "CR-001", "--reason", "Never empty")
+    engine.says()
+    assert cart.review("--no-cache").code == 0
+    assert cart.run("dismiss", found["fingerprint"], "--undo").code == 0
+    engine.finds(finding())
+    assert cart.review().code == 1
 
 
 def test_after_a_failure_or_a_kill_only_what_is_missing_is_redone(cart, engine):

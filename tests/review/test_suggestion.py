@@ -51,3 +51,22 @@ def test_every_other_byte_is_kept():
     saved = "\ufeff" + TEXT.replace("\n", "\r\n").rstrip()
     assert result("def f(a):", "@cache\ndef f(a):", saved.encode()) == saved.replace("def", "@cache\r\ndef")
     assert result("return 1", "return 0", saved.encode(), lines="4") == saved[:-1] + "0"
+
+
+def test_a_block_that_lost_its_first_indentation_is_deleted_whole():
+    assert result("if a:\n        return 1", "") == "def f(a):\n    return 1\n"
+
+
+def test_new_lines_end_as_those_that_they_replace():
+    mixed = TEXT.replace("f(a):\n", "f(a):\r\n")
+    assert result("    if a:", "    g()\n    if a:", mixed.encode()) == mixed.replace(
+        "    if", "    g()\n    if"
+    )
+
+
+@pytest.mark.parametrize("other", ["    max_retries = 10\n", "\n\ndef g():\n    retries = 1\n"])
+def test_once_its_line_is_fixed_it_is_not_applied_to_a_look_alike(other):
+    fix = {"before": "retries = 1", "after": "retries = 3"}
+    proposed = Finding(**finding(lines="2", symbol="f", quote="retries = 1", recommendation_code=fix))
+    assert replacement(proposed, "\n\ndef f():\n    retries = 1\n").span == range(4, 5)
+    assert replacement(proposed, f"def f():\n    retries = 3\n{other}") is None

@@ -1,5 +1,6 @@
 """What imported findings are checked against: a repository's HEAD, or nothing."""
 
+import os
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -7,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from reviewbot.config.load import Config
 from reviewbot.core.events import Events
+from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.core.text import plural
@@ -43,7 +45,7 @@ class Hearsay:
     branch: str | None = None
 
     def __init__(self, findings: Sequence[Finding], masker: Masker, config: Config) -> None:
-        self.config, self._masker = config, masker
+        self.config, self.masker = config, masker
         self.cache = cache_folder() / "merges"
         # By these, a path from another machine is known as the file that a second tool names relatively.
         self.locator = Locator({}, _NoCode(), {it.file for it in findings if it.file[:1] not in ("", "/")})
@@ -65,7 +67,7 @@ class Hearsay:
     async def host(self, work: Work, roster: Roster, events: Events) -> tuple[Report, None]:
         """Nothing is saved."""
         with self.workdir() as logs:
-            return await work(Runner(roster, events, self._masker, logs)), None
+            return await work(Runner(roster, events, self.masker, logs)), None
 
 
 class Head:
@@ -77,18 +79,29 @@ class Head:
         self.head, self.branch, self.cache = repo.head or repo.empty_tree, repo.branch, repo.state
         target = Target(self.head, self.head, self.head, "merge", self.branch, title="merge")
         self.workspace = workspace = Workspace.open(repo, target, masker, environ, flags=flags)
-        self.config = workspace.config
+        self.config, self.masker = workspace.config, masker
         self.locator = Locator({}, workspace.head, workspace.head.tree.entries)
 
     def grouped(self, findings: Sequence[Finding], needed: float) -> list[Finding]:
         """Findings on a file that HEAD lacks are grouped by their stated lines, and then unanchored."""
         by_file = sorted(findings, key=lambda it: it.file)  # Only the latest few files stay parsed.
-        present = [self._anchored(it) if self.locator.resolve(it.file) else it for it in by_file]
-        return [it if self.locator.resolve(it.file) else self._anchored(it) for it in group(present, needed)]
+        present = [self._anchored(it) if self._has(it.file) else it for it in by_file]
+        return [it if self._has(it.file) else self._anchored(it) for it in group(present, needed)]
+
+    def _has(self, file: str) -> bool:
+        """A file that is not committed yet is not the one in HEAD whose path it ends with."""
+        path = self.locator.resolve(file)
+        if path and path != file and not file.startswith("/"):
+            return not os.path.lexists(self.workspace.repo.root / file)
+        return bool(path)
 
     def _anchored(self, finding: Finding) -> Finding:
         # HEAD cannot show removed code, nor what a secret file holds.
-        return finding if finding.side == "old" or finding.is_secret else self.locator.anchor(finding)
+        if finding.side == "old" or finding.is_secret:
+            return finding
+        if not self._has(finding.file):
+            return finding.model_copy(update={"anchored": False, "snippet": None})
+        return finding if is_secret_file(finding.file) else self.locator.anchor(finding)
 
     def notes(self, findings: Sequence[Finding]) -> list[str]:
         edited = {it.file for it in findings}.intersection(edited_paths(self.workspace.repo))
@@ -100,7 +113,7 @@ class Head:
         ]
 
     def workdir(self) -> AbstractContextManager[Path]:
-        return snapshot(self.workspace.head.tree, self.workspace.masker)
+        return snapshot(self.workspace.head.tree, self.masker)
 
     async def host(self, work: Work, roster: Roster, events: Events) -> tuple[Report, Path]:
         """Saves the report as the branch's latest review, and returns the path of review.md too."""

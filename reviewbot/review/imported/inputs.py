@@ -9,16 +9,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Claim, Finding, Lenient
-from reviewbot.core.model import M, explain
+from reviewbot.core.filetypes import is_secret_file
+from reviewbot.core.findings import Claim, Finding
+from reviewbot.core.model import M, digest, explain
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import decode, one_line
 from reviewbot.masking.masker import Masker
 from reviewbot.review.imported.sarif import Log
-from reviewbot.review.stored import loose_finding
+from reviewbot.review.stored import LooseReview, loose_finding
 from reviewbot.storage.files import parse_json
 
 _SHAPES = 'give {"findings": [{"title": "..."}]}, a list of such findings, a review.json or SARIF 2.1.0'
@@ -46,15 +47,15 @@ class Inputs:
             if name != Path(file).stem
         ]
 
-
-class _Reply(Lenient):
-    """A reviewer's reply, or a review.json of either kind."""
-
-    findings: list[Any]
-    format_version: int = 1
-    verdict: Any = None
-    incomplete: list[str] = Field(default_factory=list)
-    unreviewed: list[str] = Field(default_factory=list)
+    def mask_known(self, masker: Masker) -> None:
+        """Hides the values that the masker has come to know as secrets since the findings were read."""
+        if masker.known:
+            self.findings = [
+                Finding.model_validate(
+                    _each_text(it.model_dump(mode="json"), masker.mask_known) | {"tentative": it.tentative}
+                )
+                for it in self.findings
+            ]
 
 
 def read(paths: Sequence[Path], masker: Masker, root: Path) -> Inputs:
@@ -64,7 +65,7 @@ def read(paths: Sequence[Path], masker: Masker, root: Path) -> Inputs:
     clean = cache(lambda text: masker.mask(text.encode(errors="replace").decode()))
     taken: Counter[str] = Counter()
     for file, reviewer in inputs.reviewers.items():
-        items, gap = _document(Path(file))
+        items, gap = _document(Path(file), clean)
         if gap:
             inputs.incomplete.append(clean(f"{file} is incomplete: {gap}"))
         for position, item in enumerate(items, 1):
@@ -76,18 +77,17 @@ def read(paths: Sequence[Path], masker: Masker, root: Path) -> Inputs:
                 source = f"{wanted}#{taken[wanted.upper()]}"
             taken[source.upper()] = 1
             finding = loose_finding(values | {"agents": [reviewer], "sources": [source]})
+            # A file may have the static reviewer's name without being it.
+            finding.certain = reviewer == RULES and not finding.tentative
+            if finding.is_secret and not finding.fingerprint:
+                finding.fingerprint = digest(finding.place, finding.rule, finding.title)[:16]
             inputs.findings.append(finding)
             if source != wanted:
                 inputs.warnings.append(f"{wanted} names several findings, so the next one is {source}")
             severity = str(values.get("severity")).strip().lower()
             if finding.severity == "minor" and severity not in _LOWER_SEVERITIES:
                 inputs.warnings.append(f"{source} has the unknown severity {severity!r}, so it is minor")
-    # A value that a later finding showed to be a secret may stand unmarked in an earlier one.
-    if masker.known:
-        inputs.findings = [
-            Finding.model_validate(_each_text(it.model_dump(mode="json"), masker.mask_known))
-            for it in inputs.findings
-        ]
+    inputs.mask_known(masker)
     return inputs
 
 
@@ -104,23 +104,19 @@ def _names(paths: Sequence[Path]) -> dict[str, str]:
     return {str(path): next(name for name in choices(path) if uses[name] == 1) for path in paths}
 
 
-def _document(path: Path) -> tuple[list[Any], str]:
+def _document(path: Path, clean: Callable[[str], str]) -> tuple[list[Any], str]:
     """Its findings, and why they may not be all."""
     values = _json(path)
     if isinstance(values, list):
         return values, ""
     if isinstance(values, dict) and "findings" in values:
-        reply = _validated(_Reply, values, path)
-        if reply.format_version > 1:
-            raise ReviewbotError(f"{path} comes from a newer reviewbot", hint="upgrade reviewbot")
-        unread = [f"it did not review {', '.join(reply.unreviewed)}"] if reply.unreviewed else []
-        gap = " ".join(reply.incomplete + unread)
-        return reply.findings, gap or ("its verdict says so" if reply.verdict == "incomplete" else "")
+        reply = _validated(LooseReview, values, path)
+        return reply.findings, reply.gap(path)
     if isinstance(values, dict) and "runs" in values:
         if not str(version := values.get("version", "2.1.0")).startswith("2.1"):
             raise ReviewbotError(f"{path} is SARIF {version}", hint="have its tool write SARIF 2.1.0")
         log = _validated(Log, values, path)
-        return log.findings(), "its tool did not finish" if log.failed else ""
+        return log.findings(clean), "its tool did not finish" if log.failed else ""
     raise ReviewbotError(f'{path} holds neither "findings" nor SARIF\'s "runs"', hint=_SHAPES)
 
 
@@ -158,9 +154,10 @@ def _values(item: object, place: str, clean: Callable[[str], str], root: Path) -
     values["file"] = _relative(file, root) if isinstance(file, str) else ""
     if not values["file"]:
         values |= {"lines": None, "anchored": False}
-    if given.get("agents") == [RULES] and not given.get("certain") and given.get("judgement") != "confirmed":
-        # Its scenario is the rule's stock text, on which its own review did not block either.
-        values.pop("reproduction", None)
+    if is_secret_file(values["file"]):
+        values |= dict.fromkeys(("quote", "snippet", "recommendation_code"))
+    sure = given.get("certain") or given.get("judgement") == "confirmed"
+    values["tentative"] = given.get("agents") == [RULES] and not sure
     return values
 
 

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from reviewbot.core.errors import ReviewbotError
@@ -55,33 +56,33 @@ class Merger:
 
     async def run(self, events: Events) -> tuple[Report, Path | None]:
         """Also returns the path of review.md, where one is saved."""
-        if self._batches():
-            refuse_nesting(self.roster.environ)
-        return await self.grounds.host(self._merge, self.roster, events)
+        with ExitStack() as lent:
+            workdir = None
+            if self.roster.choices and any(not it.dismissal for it in self.inputs.findings):
+                refuse_nesting(self.roster.environ)
+                # This teaches the masker the tree's secrets, so it comes before any finding is placed.
+                workdir = lent.enter_context(self.grounds.workdir())
+                self.inputs.mask_known(self.grounds.masker)
+                self._batches()  # Too many are refused before anything is saved.
+            return await self.grounds.host(partial(self._merge, workdir), self.roster, events)
 
-    async def _merge(self, runner: Runner) -> Report:
+    async def _merge(self, workdir: Path | None, runner: Runner) -> Report:
         started, inputs, grounds = time.monotonic(), self.inputs, self.grounds
         runner.events.emit("skill_start", scope=self._scope, files=len(inputs.reviewers))
         cache = Cache(grounds.cache, read=self.request.use_cache)
         comparison = Comparison(self._groups)
-        if self._batches():
-            with grounds.workdir() as workdir:
-                comparison = await Comparator(
-                    *(runner, self._prompts, grounds.locator, self._memory, cache, workdir, grounds.head),
-                    verifies=bool(grounds.head),
-                    others_shown=OTHERS_SHOWN,
-                ).compare(self._groups)
+        if workdir:
+            comparison = await Comparator(
+                *(runner, self._prompts, grounds.locator, self._memory, cache, workdir, grounds.head),
+                verifies=bool(grounds.head),
+                others_shown=OTHERS_SHOWN,
+            ).compare(self._groups)
 
         # There is no base commit to contradict a reviewer who calls its code old.
         settled = [calibrate(it, existed_at_base=True) for it in comparison.findings]
         shown, dropped = verdict.decide(self._memory.recognise(settled), self.grounds.config.settings)
         shown, themes = verdict.connect(_numbered(shown), comparison.themes)
-        dropped += [
-            verdict.drop(
-                it, f"rejected by the comparator: {it.judgement_reason or 'the code contradicts it'}"
-            )
-            for it in comparison.rejected
-        ]
+        dropped += comparison.dropped
         dropped += [
             verdict.drop(it, f"set aside in its own file: {it.dismissal.reason or 'it was dismissed'}")
             for it in inputs.findings
@@ -131,7 +132,7 @@ class Merger:
                     engine=seat.engine.name,
                     model=seat.model,
                     files=sorted({it.file for it in batch} - {""}),
-                    estimated_tokens=round(len(prompt) / preview.BYTES_PER_TOKEN),
+                    estimated_tokens=preview.tokens_in(prompt),
                 )
             )
         grouping = f"Code makes {plural(len(self._groups), 'group')} of the findings."

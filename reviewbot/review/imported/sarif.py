@@ -1,6 +1,7 @@
 """Reads the part of SARIF 2.1.0 that makes a finding."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
 
@@ -9,6 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from reviewbot.core.findings import Lenient
 from reviewbot.core.text import one_line
+from reviewbot.output.sarif import FINGERPRINT
 
 _SEVERITIES = {"error": "major", "warning": "minor", "note": "nit", "none": "nit"}
 _MARKUP = re.compile(r"\\([\[\]\\])|\[([^\[\]]*)\]\(\d+\)|\{(\{\d+\})\}|\{(\d{1,4})\}")
@@ -93,6 +95,7 @@ class _Result(_Node):
     locations: list[_Location] = Field(default_factory=list)
     fixes: list[_Fix] = Field(default_factory=list)
     suppressions: list[_Suppression] = Field(default_factory=list)
+    partial_fingerprints: dict[str, Any] = Field(default_factory=dict)
     properties: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -113,26 +116,29 @@ class Log(_Node):
 
     @property
     def failed(self) -> bool:
-        return any(
+        return not self.runs or any(
             run.results is None or not all(it.execution_successful for it in run.invocations)
             for run in self.runs
         )
 
-    def findings(self) -> list[dict[str, Any]]:
+    def findings(self, mask: Callable[[str], str]) -> list[dict[str, Any]]:
         """In the keys of review.json. A result that its tool does not stand by has a `dismissal`."""
         found = []
         for run in self.runs:
             rules = {rule.id: rule for part in (*run.tool.extensions, run.tool.driver) for rule in part.rules}
-            found += [_finding(result, run, rules) for result in run.results or ()]
+            found += [_finding(result, run, rules, mask) for result in run.results or ()]
         return found
 
 
-def _finding(result: _Result, run: _Run, rules: dict[str, _Rule]) -> dict[str, Any]:
-    name, listed = result.rule_id or result.rule.id, run.tool.driver.rules
-    if not name and (index := max(result.rule_index, result.rule.index)) in range(len(listed)):
-        name = listed[index].id
-    rule = rules.get(name) or _Rule()
-    text = _text(result.message, rule) or name
+def _finding(
+    result: _Result, run: _Run, rules: dict[str, _Rule], mask: Callable[[str], str]
+) -> dict[str, Any]:
+    listed, index = run.tool.driver.rules, max(result.rule_index, result.rule.index)
+    indexed = listed[index] if index in range(len(listed)) else _Rule()
+    name = result.rule_id or result.rule.id or indexed.id
+    rule = rules.get(name) or indexed
+    level = result.level or (rule.default_configuration.level if result.kind == "fail" else "none")
+    text = mask(_text(result.message, rule) or name)  # The title's cut could leave half a secret.
     first, _, rest = text.partition("\n")
     title = one_line(first, _LONGEST_TITLE)
     place = result.locations[0].physical_location if result.locations else _Place()
@@ -143,14 +149,23 @@ def _finding(result: _Result, run: _Run, rules: dict[str, _Rule]) -> dict[str, A
         "id": result.properties.get("id"),
         "title": title,
         "problem": rest.strip() if title == one_line(first) else text,
-        "severity": _SEVERITIES.get((result.level or rule.default_configuration.level).lower()),
+        "severity": _SEVERITIES.get(level.lower()),
         "rule": name or None,
         "file": unquote(re.sub(r"(?i)^file:(//[^/]*)?", "", file.uri)),
         "lines": "-".join(str(n) for n in sorted({region.start_line, region.end_line}) if n > 0) or None,
         "quote": region.snippet.text or None,
         "recommendation": next((fix.description.text for fix in result.fixes), None) or None,
         "dismissal": {"reason": reason} if (reason := _withdrawn(result)) else None,
+        **_own(result),
     }
+
+
+def _own(result: _Result) -> dict[str, Any]:
+    """What reviewbot's own SARIF says besides."""
+    if not (fingerprint := result.partial_fingerprints.get(FINGERPRINT)):
+        return {}
+    told = result.properties
+    return {"fingerprint": fingerprint, "agents": told.get("agents"), "certain": told.get("blocking")}
 
 
 def _text(message: _Message, rule: _Rule) -> str:

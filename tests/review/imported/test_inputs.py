@@ -7,7 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding
+from reviewbot.core.settings import ProjectSettings
+from reviewbot.masking.masker import Masker
+from reviewbot.output.sarif import log
+from reviewbot.review.calibrate import blocks, calibrate
 from reviewbot.review.imported import inputs
+from reviewbot.review.stored import load_report
+from tests.output import samples
+from tests.support.engine import finding
+from tests.support.secrets import GITHUB
 
 
 class NoSecrets:
@@ -33,6 +42,11 @@ def read(tmp_path_factory):
 
 def sources(given):
     return [it.sources[0] for it in given.findings]
+
+
+def blocking(given, **settings):
+    calibrated = (calibrate(it, existed_at_base=True) for it in given.findings)
+    return [blocks(it, ProjectSettings(**settings)) for it in calibrated]
 
 
 def sarif(*results, **run):
@@ -78,9 +92,56 @@ def test_other_tools_keys_and_paths_are_understood_and_their_verdicts_are_not_ta
 
 
 def test_an_unconfirmed_static_finding_does_not_become_a_blocker(read):
-    item = {"title": "t", "agents": ["rules"], "rule": "r", "reproduction": "Stock text."}
+    item = {"title": "t", "file": "a.py", "agents": ["rules"], "rule": "r", "reproduction": "Stock text."}
     given = read([item, item | {"certain": True}, item | {"judgement": "confirmed"}])
-    assert [bool(it.reproduction) for it in given.findings] == [False, True, True]
+    assert blocking(given, block_on="minor") == [False, True, True]
+
+
+def test_a_file_named_rules_is_a_reviewer_like_any_other(read):
+    assert blocking(read([], **{"rules.json": [finding()]})) == [True]
+
+
+def test_secrets_in_our_own_sarif_still_block_and_keep_their_identity(read):
+    leak = Finding(**finding(rule="secret:file", agents=["rules"], anchored=True, blocking=True))
+    given = read(log(samples.report([leak.model_copy(update={"fingerprint": it}) for it in "ab"])))
+    assert [it.fingerprint for it in given.findings] == ["a", "b"]
+    assert blocking(given) == blocking(given, strict=True) == [True, True]
+
+
+def test_secrets_without_a_fingerprint_each_get_one(read):
+    given = read([finding(rule="secret:key", lines=line) for line in "12"])
+    assert len({it.fingerprint for it in given.findings} - {""}) == 2
+
+
+def test_nothing_is_quoted_from_a_secret_file(read):
+    fix = {"before": "horse"}
+    given = read([finding(file=".env", quote="horse", recommendation_code=fix)])
+    assert "horse" not in given.findings[0].model_dump_json()
+
+
+def test_a_title_is_masked_before_it_is_cut(scanner, tmp_path):
+    (path := tmp_path / "a.sarif").write_text(json.dumps(sarif({"message": {"text": "x " * 91 + GITHUB}})))
+    assert GITHUB[:12] not in inputs.read([path], Masker(scanner, {}), tmp_path).findings[0].title
+
+
+@pytest.mark.parametrize(
+    ("result", "severity"),
+    [({"ruleId": "CA1/md5", "ruleIndex": 0}, "major"), ({"ruleId": "CA1", "kind": "informational"}, "nit")],
+)
+def test_a_rules_level_holds_for_its_sub_rules_and_only_for_failures(read, result, severity):
+    tool = {"driver": {"rules": [{"id": "CA1", "defaultConfiguration": {"level": "error"}}]}}
+    assert read(sarif(result | {"message": {"text": "t"}}, tool=tool)).findings[0].severity == severity
+
+
+def test_a_stored_review_of_the_older_kind_can_be_incomplete(tmp_path):
+    (path := tmp_path / "a.json").write_text('{"findings": [], "incomplete": ["direct failed."]}')
+    assert load_report(path).verdict == "incomplete"
+
+
+def test_a_stored_review_of_a_newer_format_is_refused(tmp_path):
+    (path := tmp_path / "a.json").write_text('{"findings": [], "format_version": 2}')
+    with pytest.raises(ReviewbotError, match="newer"):
+        load_report(path)
 
 
 def test_sarif_may_give_everything_by_reference(read):
@@ -113,6 +174,7 @@ def test_sarif_results_that_their_tool_withdrew_are_marked(read):
     [
         sarif(invocations=[{"executionSuccessful": False}]),
         {"runs": [{"tool": {}}]},
+        {"runs": []},
         {"findings": [], "unreviewed": ["a.py"]},
         {"findings": [], "verdict": "incomplete"},
         {"findings": [], "verdict": "blocked", "incomplete": ["direct failed."]},

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.engine import finding
+from tests.support.secrets import PASSWORD
 
 LOGGED = [{"title": "Passwords are logged in plain text at login"}]
 LOGGED_TOO = {"findings": [{"id": "B7", "title": "The login logs passwords as plain text"}]}
@@ -135,3 +136,17 @@ def test_a_merge_that_no_model_compared_is_incomplete(merge, project, engine):
     project.configure(engine=[])
     alone = merge({"a.json": LOGGED})
     assert alone.code == 3 and "only code grouped the findings" in alone.json["incomplete"][0]
+
+
+def test_secret_files_and_uncommitted_ones_are_not_mistaken(merge, project, engine):
+    value = PASSWORD * 2
+    project.commit({".env": f"DB_PASS={value}\n", "main.py": f"connect('db', '{value}')\n"})
+    project.write({"new/main.py": "x = 1\n"})
+    stated = [finding(file=it, lines="1", quote=None) for it in ("main.py", ".env", "new/main.py")]
+    stated[0]["problem"] = f"It passes {value}."
+
+    result = merge({"a.json": stated}, inside=True)
+
+    assert value not in result.out + engine.prompt("comparator")
+    found = {it["file"]: it["blocking"] for it in result.json["findings"]}
+    assert found == {"main.py": True, ".env": True, "new/main.py": False}

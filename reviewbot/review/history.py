@@ -1,0 +1,66 @@
+"""A review's place among its branch's others: the blockers that it inherits, and what it leaves behind."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from reviewbot.core.findings import Finding
+from reviewbot.review.anchor import Locator
+from reviewbot.review.identity import Memory
+from reviewbot.review.ledger import BranchState, Ledger, Seen
+
+
+@dataclass
+class History:
+    ledger: Ledger
+    before: BranchState
+    locator: Locator
+    # See `Seen.extent`.
+    extent: str
+    carried: list[Finding] = field(default_factory=list)
+
+    def carry(self, current: Sequence[Finding], skipped: Collection[str], *, whole: bool) -> list[Finding]:
+        """Open blockers whose lines remain, and which no reviewer raised anew though one could have.
+
+        It is not `whole` where some of the change was reviewed elsewhere.
+        """
+        candidates = [
+            finding.model_copy(update={"sources": [finding.id], "judgement": None, "cached": True})
+            for seen in self.before.seen.values()
+            if seen.open and not seen.finding.rule and self._path(seen) not in skipped
+            if self._is_edited(seen) or (whole and seen.extent == self.extent)
+            if (finding := self.locator.follow(seen.finding))
+        ]
+        if candidates:
+            memory = Memory(candidates, lambda path: self.locator.haystack(path).text)
+            again = {finding.fingerprint for finding in memory.recognise(current)}
+            # These get their place, and with it their identity, only from the comparator.
+            unplaced = {finding.title for finding in current if not finding.anchored}
+            self.carried = [
+                it for it in candidates if it.fingerprint not in again and it.title not in unplaced
+            ]
+        return self.carried
+
+    def is_only_carried(self, finding: Finding) -> bool:
+        return any(finding.sources == it.sources for it in self.carried)
+
+    def enter(self, findings: Sequence[Finding], reviewed: Collection[str]) -> list[Finding]:
+        """Gives the findings their ids. Other blockers close if they were carried or their file reviewed."""
+        carried = {finding.fingerprint for finding in self.carried}
+        with self.ledger.editing() as state:
+            for fingerprint, seen in state.seen.items():
+                seen.open = seen.open and fingerprint not in carried and self._path(seen) not in reviewed
+            numbered = state.number(findings)
+            for finding in numbered:
+                if (earlier := state.seen.get(finding.fingerprint)) and self.is_only_carried(finding):
+                    state.remember(finding, earlier.blob, earlier.extent)
+                else:
+                    file = self.locator.changed.get(finding.file)
+                    state.remember(finding, file.change.new_blob if file else None, self.extent)
+        return numbered
+
+    def _path(self, seen: Seen) -> str:
+        return self.locator.renames.get(seen.finding.file, seen.finding.file)
+
+    def _is_edited(self, seen: Seen) -> bool:
+        file = self.locator.changed.get(self._path(seen))
+        return file is not None and file.change.new_blob != seen.blob
