@@ -8,6 +8,7 @@ from reviewbot.core.change import SourceFile
 from reviewbot.core.findings import AnyCase, Filled, Finding, Lenient, Severity
 from reviewbot.core.text import printable, show_path
 from reviewbot.review import lenses, material
+from reviewbot.review.anchor import Locator
 from reviewbot.review.workspace import Workspace
 from reviewbot.runner.runner import Runner, Task
 
@@ -36,9 +37,11 @@ async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Fi
     prompt = config.library.render("prompts/baseline.md.j2", diff=diff, language=config.language)
     seats = runner.roster.seats(lens.role, lens.tier, turn=lens.turn)
     reply = (await runner.run(Task(ROLE, ROLE, prompt, BaselineReply, seats, workdir))).reply
+    locator = Locator(files, workspace.head, workspace.head.tree.entries)
     return [
         Finding(
-            **comment.model_dump(exclude={"line"}),
+            **comment.model_dump(exclude={"file", "line"}),
+            file=locator.resolve(comment.file) or comment.file,
             lines=str(comment.line) if comment.line else None,
             blocking=comment.severity.at_least(config.settings.block_on),
         )

@@ -47,7 +47,7 @@ async def evaluate(
                 hint="`reviewbot doctor` says how to get one; `--engine rules` needs none",
             )
         judges = named if judge else roster
-        if roster.choices or judges.choices:
+        if (roster.choices or judges.choices) and not terms.dry:
             refuse_nesting(environ)
         calls = Calls(Cache(home(), read=terms.use_cache), dry=terms.dry)
         trial = Trial(

@@ -49,10 +49,13 @@ class Fates:
         self._read_rulings()
 
     def _read_reviews(self) -> None:
-        states = [
-            it for path in ledger.folder(self._repo).glob("*.json") if (it := read_stored(path, BranchState))
-        ]
-        states = [it for it in states if not it.branch.startswith(f"{GATE} ")]
+        states = []
+        for path in ledger.folder(self._repo).glob("*.json"):
+            try:
+                if (state := read_stored(path, BranchState)) and not state.branch.startswith(f"{GATE} "):
+                    states.append(state)
+            except ReviewbotError as error:
+                self.warnings.append(f"One branch's ledger was left out: {error}.")
         # A branch's latest review may be in another worktree.
         latest = {Path(it.latest): it for it in states if it.latest and Path(it.latest).is_file()}
         for path in sorted({*store.all_reviews(self._repo.root), *latest}, key=lambda it: it.parent.name):
@@ -90,7 +93,8 @@ class Fates:
         head = Tree(self._repo, self._blobs, review.head)
         for fingerprint, defect in self.defects.items():
             if defect.fate == "open" and branch in defect.seen and fingerprint not in standing:
-                if (defect.finding.file, defect.finding.rule) in silenced:
+                finding = defect.finding
+                if (finding.file, finding.rule) in silenced and _still_opens(finding, head):
                     defect.fate = "dismissed"
                 elif _shows_fixed(report, head, defect, defect.seen[branch]):
                     defect.fate = "fixed"
@@ -138,6 +142,12 @@ def _shows_fixed(report: Report, head: Tree, defect: Defect, earlier: Metadata |
     return (same_base and finding.scope == "fix_now") or _is_gone(finding, head, file.path)
 
 
+def _still_opens(finding: Finding, head: Tree) -> bool:
+    """An ignore comment leaves a finding's first line in place. The rule's other hits may have been fixed."""
+    opening = finding.model_copy(update={"quote": (finding.quote or "").partition("\n")[0]})
+    return not _is_gone(opening, head, finding.file)
+
+
 def _is_gone(finding: Finding, head: Tree, path: str) -> bool:
     try:
         text = head.text(path)
@@ -145,6 +155,6 @@ def _is_gone(finding: Finding, head: Tree, path: str) -> bool:
         return False  # Git has since discarded that version.
     quote = squeeze(finding.quote or "")
     if text is None or not quote or MASK in quote:
-        return text is None
+        return path not in head.entries
     # Where a removal was at fault, the defect is gone when the lines are back.
     return (quote in squeeze(text)) == (finding.side == "old")

@@ -52,5 +52,5 @@ def _planned(case: CaseResult, *, judged: bool) -> PlannedCase:
         calls=[task.id for _, task in due],
         further_calls=further,
         estimated_tokens=round(sum(task.prompt_bytes for _, task in due) / BYTES_PER_TOKEN),
-        problems=[] if due else case.problems,
+        problems=[problem for problem in case.problems if not problem.endswith(NOT_ASKED)],
     )

@@ -16,6 +16,7 @@ from reviewbot.git.blame import Logged, Origin, ordinary_commits, origins
 from reviewbot.git.diff import changed_files
 from reviewbot.git.objects import Blobs
 from reviewbot.git.repo import Repo
+from reviewbot.masking.masker import Masker
 from reviewbot.review.material import both_sides
 
 SEARCHED_COMMITS = 10_000
@@ -40,7 +41,7 @@ _CAUTION = (
 )
 
 
-def from_history(repo: Repo, count: int) -> Suite:
+def from_history(repo: Repo, count: int, masker: Masker) -> Suite:
     """The newest fixes first."""
     commits = ordinary_commits(repo, SEARCHED_COMMITS) if repo.head else []
     log = {it.commit: it for it in commits if not _HOUSEKEEPING.search(it.subject)}
@@ -50,7 +51,7 @@ def from_history(repo: Repo, count: int) -> Suite:
         if len(labels) < count and _FIX.search(fix.subject):
             # A commit that is too large to diff, or whose files this clone lacks, makes no case.
             with suppress(ReviewbotError):
-                if traced := _trace(repo, blobs, fix, log):
+                if traced := _trace(repo, blobs, fix, log, masker):
                     labels.setdefault(traced[0], []).append(traced[1])
     if not labels:
         raise ReviewbotError(
@@ -67,7 +68,9 @@ def from_history(repo: Repo, count: int) -> Suite:
     return Suite("History", cases, [*_CAUTION, *short])
 
 
-def _trace(repo: Repo, blobs: Blobs, fix: Logged, log: dict[str, Logged]) -> tuple[Logged, Label] | None:
+def _trace(
+    repo: Repo, blobs: Blobs, fix: Logged, log: dict[str, Logged], masker: Masker
+) -> tuple[Logged, Label] | None:
     """The commit that wrote most of the lines which a fix changed, and the defect as it stood there."""
     mended = [file for file in changed_files(repo, blobs, fix.parent, fix.commit) if _is_code(file)]
     if not _within(mended, LARGEST_FIX):
@@ -84,14 +87,19 @@ def _trace(repo: Repo, blobs: Blobs, fix: Logged, log: dict[str, Logged]) -> tup
         added = {file.path: file.added for file in change if _is_code(file)}
         own = [it for it in blamed if it.commit == commit and it.line in added.get(it.path, ())]
         if own and _within(change, LARGEST_CASE):
-            return culprit, _label(fix, files, own)
+            return culprit, _label(fix, files, own, masker)
     return None
 
 
-def _label(fix: Logged, files: Sequence[SourceFile], own: Sequence[Origin]) -> Label:
+def _label(fix: Logged, files: Sequence[SourceFile], own: Sequence[Origin], masker: Masker) -> Label:
     places = [[it for it in own if it.path == at.path and 0 <= it.line - at.line <= _ONE_PLACE] for at in own]
     densest: list[Origin] = max(places, key=len)
-    parts = [f"Commit {fix.commit[:12]} later fixed a defect here. Its message:", fix.message[:1500]]
+    # Masked while they are whole: a piece of a secret is not known for one.
+    files = [
+        SourceFile(it.change, masker.mask(it.old, it.path), masker.mask(it.new, it.path)) for it in files
+    ]
+    message = masker.mask(fix.message)[:1500]
+    parts = [f"Commit {fix.commit[:12]} later fixed a defect here. Its message:", message]
     for file in files:
         for edit in file.change.edits:
             old = "\n".join(file.old_lines[n - 1][:300] for n in edit.old)

@@ -1,6 +1,6 @@
 """Decides which findings are which labels: by an engine's judgement or by location, then one to one."""
 
-import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,9 +8,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from reviewbot.core.change import FileChange, Side
 from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import digest
-from reviewbot.core.text import printable
+from reviewbot.core.text import show_json
 from reviewbot.evaluation.cases import Label
 from reviewbot.evaluation.results import Entry, Missed
 from reviewbot.runner.runner import Runner, Task
@@ -54,13 +55,24 @@ class JudgeReply(Lenient):
     unfound: list[Unfound] = Field(default_factory=list)
 
 
-def by_location(findings: Sequence[Finding], labels: Sequence[Label]) -> Opinion:
-    def gap(finding: Finding, label: Label) -> int:
-        return max(finding.span.start - label.end_line, label.start_line - finding.span[-1], 0)
+def by_location(
+    findings: Sequence[Finding], labels: Sequence[Label], files: Sequence[FileChange] = ()
+) -> Opinion:
+    """Removed lines are also found where they are missing, as the baseline has no other way to name them."""
+    edits = {file.path: file.edits for file in files}
+
+    def lines(label: Label, side: Side) -> Sequence[int]:
+        if (label.side == "left") == (side == "old"):
+            return label.span
+        removals = (it for it in edits.get(label.path, ()) if not set(it.old).isdisjoint(label.span))
+        return [it.new.start for it in removals] if side == "new" else []
+
+    def gap(finding: Finding, label: Label) -> float:
+        own = lines(label, finding.side)
+        return max(finding.span.start - own[-1], own[0] - finding.span[-1], 0) if own else math.inf
 
     def likeness(finding: Finding) -> Likeness:
-        side = "left" if finding.side == "old" else "right"
-        beside = [it for it in labels if finding.span and (it.path, it.side) == (finding.file, side)]
+        beside = [it for it in labels if finding.span and it.path == finding.file]
         near = sorted(
             (it for it in beside if gap(finding, it) <= NEAR_LINES), key=lambda it: gap(finding, it)
         )
@@ -80,8 +92,8 @@ async def by_engine(
     known = {f"L{n}": label for n, label in enumerate(sorted(labels, key=lambda it: digest(it.text)), 1)}
     prompt = library.render(
         "prompts/judge.md.j2",
-        labels=_json([{"id": name, "place": it.place, "text": it.text} for name, it in known.items()]),
-        findings=_json([{"id": name, **_blind(it)} for name, (_, it) in asked.items()]),
+        labels=show_json([{"id": name, "place": it.place, "text": it.text} for name, it in known.items()]),
+        findings=show_json([{"id": name, **_blind(it)} for name, (_, it) in asked.items()]),
     )
 
     class Complete(JudgeReply):
@@ -147,7 +159,3 @@ def _blind(finding: Finding) -> dict[str, str]:
 
 def _key(finding: Finding) -> str:
     return digest(finding.place, finding.side, finding.title, finding.problem)
-
-
-def _json(value: object) -> str:
-    return printable(json.dumps(value, indent=1, ensure_ascii=False))

@@ -10,6 +10,7 @@ from reviewbot.core.events import Events
 from reviewbot.core.model import Model, digest
 from reviewbot.core.report import TaskRecord
 from reviewbot.review.cache import Cache
+from reviewbot.review.panel import AGAIN
 from reviewbot.review.workspace import Workspace
 from reviewbot.runner.gate import Gate
 from reviewbot.runner.replies import R, strict_schema
@@ -46,8 +47,11 @@ class RecallingRunner(Runner):
 
     async def run(self, task: Task[R]) -> Outcome[R]:
         calls, seat = self._calls, task.seats[0]
-        key = digest(task.id, task.prompt, strict_schema(task.reply), seat.identity, self._head)
-        if known := calls.cache.get([key], _Call).get(key):
+        asked = digest(task.id, task.prompt, strict_schema(task.reply), self._head)
+        # A fallback's answer is not the first engine's: it counts only for the same choice of engines.
+        own, shared = digest(asked, seat.identity), digest(asked, [it.identity for it in task.seats])
+        remembered = calls.cache.get([own, shared], _Call)
+        if known := remembered.get(own) or remembered.get(shared):
             calls.recalled += 1
             self.records.append(known.record)
             return Outcome(task.reply.model_validate(known.reply), known.record)
@@ -65,5 +69,8 @@ class RecallingRunner(Runner):
         outcome = await super().run(task)
         calls.made += outcome.record.calls
         if outcome.reply is not None:
-            calls.cache.put({key: _Call(reply=outcome.reply.model_dump(mode="json"), record=outcome.record)})
+            call = _Call(reply=outcome.reply.model_dump(mode="json"), record=outcome.record)
+            # Files that are unread after a second look are a failure, and none is remembered.
+            if not (task.id.endswith(AGAIN) and call.reply.get("unreviewed")):
+                calls.cache.put({shared if outcome.record.fallback_from else own: call})
         return outcome

@@ -97,7 +97,8 @@ class Trial:
             asyncio.create_task(baseline.review(workspace, theirs, workdir)) if self.with_baseline else None
         )
         try:
-            report = await pipeline.review(workspace, ours, Ledger(workspace.repo, "case"), Request())
+            request = Request(verify_early=False)  # Or a repeat would have other prompts, and pay again.
+            report = await pipeline.review(workspace, ours, Ledger(workspace.repo, "case"), request)
             entry = result.contestants[REVIEWBOT] = _entry(report.findings, ours.records)
             entry.dropped = report.dropped
             entry.seconds = entry.seconds if entry.tasks else report.metadata.seconds
@@ -125,7 +126,7 @@ class Trial:
                 result.problems.append(f"The judge failed. {result.judge.error}")
                 return
         else:
-            opinion = matching.by_location(findings, labels)
+            opinion = matching.by_location(findings, labels, workspace.files)
         for entry in result.contestants.values():
             matching.mark(entry, labels, opinion)
 

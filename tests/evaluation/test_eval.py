@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.engine import BROKEN_CART, CART, finding, until
+from tests.support.engine import BROKEN_CART, CART, Engine, finding, until
 from tests.support.project import REVIEWBOT
 
 DEFECT = {"path": "cart.py", "start_line": 7, "text": "An empty cart divides by zero."}
@@ -69,10 +69,22 @@ def test_both_contestants_are_judged_blind_and_nothing_is_paid_twice(cart, engin
     assert [it.name for it in (cart.home / ".cache/reviewbot").rglob("*") if it.is_file()] == ["cache.sqlite"]
 
 
+def test_a_fallback_is_not_remembered_as_the_first_engine_and_the_baselines_paths_are_resolved(cart, engine):
+    command = ("eval", cases(cart, {"id": "one"}), "--judge", "location", "--format", "json")
+    engine.says(replies={"*": [{"text": "", "exit": 1}]})
+    baseline = [{"json": {"findings": [PRINT | {"file": "b/cart.py"}]}}]
+    Engine(cart, "second", choose=False).says(replies={"baseline": baseline})
+
+    result = cart.run(*command, "--engine", "scripted", "--engine", "second").json
+    alone = cart.run(*command, "--dry-run").json
+
+    assert (result["scores"]["baseline"]["counts"]["found"], alone["calls_recalled"]) == (1, 0)
+
+
 def test_a_dry_run_counts_calls_and_an_unfinished_case_is_not_clean(cart, engine):
     path = cases(cart, {"id": "clean", "defects": []})
 
-    plan = cart.run("eval", path, "--dry-run")
+    plan = cart.run("eval", path, "--dry-run", env={"REVIEWBOT_ROLE": "worker"})
 
     assert plan.code == 0 and not engine.calls
     assert "direct, indirect" in plan.out and "baseline, (comparator), (judge)" in plan.out

@@ -3,7 +3,9 @@ import pytest
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.evaluation.history import from_history
 from reviewbot.git.repo import Repo
+from reviewbot.masking.masker import Masker
 from tests.support.engine import finding
+from tests.support.secrets import KEY_LINES, PRIVATE_KEY
 
 TOTAL = "def total(prices):\n    return sum(prices)\n"
 AVERAGE = "\n\ndef average(prices):\n    return total(prices) / len(prices)\n"
@@ -11,7 +13,7 @@ MENDED = AVERAGE.replace("len(prices)", "max(1, len(prices))")
 TOKEN = "ghp_" + "Zx8Qw3Er7Ty1Ui5Op9As2Df6Gh0Jk4Lm8Nb3"
 
 
-def test_a_fix_leads_to_the_commit_that_wrote_its_lines(project):
+def test_a_fix_leads_to_the_commit_that_wrote_its_lines(project, scanner):
     project.commit({"cart.py": TOTAL})
     culprit = project.commit({"cart.py": TOTAL + AVERAGE, "tests/test_a.py": "a = 1\n", "a.md": "a\n"})
     moved = "import os\n" + (TOTAL + AVERAGE).replace("    ", "\t")
@@ -24,7 +26,7 @@ def test_a_fix_leads_to_the_commit_that_wrote_its_lines(project):
     project.commit({f"part{n}.py": "size = 1\n" for n in range(21)})
     project.commit({"part0.py": "size = 2\n"}, "Fix the size")
 
-    suite = from_history(Repo.discover(project.root), 5)
+    suite = from_history(Repo.discover(project.root), 5, Masker(scanner, {}))
 
     [case] = suite.cases
     [label] = case.labels
@@ -33,9 +35,17 @@ def test_a_fix_leads_to_the_commit_that_wrote_its_lines(project):
     assert "lower bound" in suite.notes[0] and suite.notes[-1] == "The history gave only 1 case."
 
 
-def test_a_history_without_fixes_is_refused(project):
+def test_a_label_holds_no_piece_of_a_secret(project, scanner):
+    project.commit({"cart.py": TOTAL})
+    project.commit({"key.py": f'KEY = """{PRIVATE_KEY}"""\n'})
+    project.commit({"key.py": f'KEY = """{PRIVATE_KEY}"""\n'.replace("7Rz1", "8Rz1")}, "Fix the key")
+    [case] = from_history(Repo.discover(project.root), 5, Masker(scanner, {})).cases
+    assert KEY_LINES[1][4:] not in case.labels[0].text
+
+
+def test_a_history_without_fixes_is_refused(project, scanner):
     with pytest.raises(ReviewbotError, match="no fix in 0 commits"):
-        from_history(Repo.discover(project.root), 5)
+        from_history(Repo.discover(project.root), 5, Masker(scanner, {}))
 
 
 def test_reviewers_see_nothing_of_the_future(project, engine):

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reviewbot.core.change import Edit, FileChange
 from reviewbot.core.findings import Finding
 from reviewbot.evaluation import scores
 from reviewbot.evaluation.cases import Label, numbered
@@ -42,6 +43,21 @@ def test_each_kind_of_label_counts_as_it_should():
     expected |= {"false_block_rate": 1 / 2, "tokens_per_case": 0, "seconds_per_case": 0}
     assert values == pytest.approx(expected, abs=1e-4)
     assert score.figures["recall"].low is None
+
+
+def test_removed_lines_are_also_found_where_they_are_missing():
+    edits = (Edit(range(1, 1), range(1, 21)), Edit(range(5, 7), range(25, 25)))
+    file = FileChange("a.py", "a.py", "modified", "100644", "100644", "a", "b", edits)
+    labels = numbered([Label(path="a.py", side="left", start_line=5, text="The guard is gone.")])
+    places = [("old", "5"), ("new", "25"), ("new", "5")]
+    findings = [
+        Finding(title="T", severity="major", file="a.py", problem="", side=s, lines=n) for s, n in places
+    ]
+    assert [it.labels for it in by_location(findings, labels, [file]).findings.values()] == [
+        ["D1"],
+        ["D1"],
+        [],
+    ]
 
 
 LINES = st.lists(st.integers(1, 20), max_size=4)

@@ -12,6 +12,7 @@ from tests.support.engine import BROKEN_CART, CART, finding
 STRAY = finding(title="Prices are printed", problem="Noise on standard output.", quote="print(prices)")
 SEEN = Finding(**finding(), fingerprint="a" * 16, agents=["direct"])
 RULED = SEEN.model_copy(update={"rule": "py-zero", "agents": ["rules"]})
+SILENCED = verdict.drop(RULED, "silenced in the code: never empty")
 
 
 def fates(count):
@@ -37,10 +38,10 @@ def test_findings_are_followed_from_review_to_fix_or_dismissal(cart, engine):
 
     # The branch's ledger outlives the review that found the defect.
     shutil.rmtree(min((cart.root / ".harness/reviews").glob("*/")))
-    cart.write({".harness/reviews/x/x-review.json": "{"})
+    cart.write({".harness/reviews/x/x-review.json": "{", ".git/reviewbot/branches/x.json": "{"})
     result = cart.run("stats")
     assert "2 findings, 1 saved review: 1 fixed, 1 dismissed, 0 open" in result.out
-    assert "One review was left out" in result.err
+    assert "One review was left out" in result.err and "ledger was left out" in result.err
 
 
 def save(project, number, *, findings=(), dropped=(), incomplete=(), reviewed=True, **metadata):
@@ -73,7 +74,9 @@ def save(project, number, *, findings=(), dropped=(), incomplete=(), reviewed=Tr
         (SEEN, {"agents_run": ["rules"]}, "open"),
         (RULED, {"agents_run": ["rules"]}, "fixed"),
         (SEEN, {"dropped": [verdict.drop(SEEN, "below severity_threshold (critical)")]}, "open"),
-        (RULED, {"dropped": [verdict.drop(RULED, "silenced in the code: never empty")]}, "dismissed"),
+        (RULED, {"dropped": [SILENCED]}, "dismissed"),
+        (RULED.model_copy(update={"quote": "1 / 0"}), {"dropped": [SILENCED]}, "fixed"),
+        (RULED.model_copy(update={"file": "keys.bin"}), {"reviewed": None}, "open"),
         (SEEN, {"base": "rebased"}, "open"),
         (SEEN, {"base": "rebased", "head": "0" * 40}, "open"),
         (SEEN.model_copy(update={"scope": "followup"}), {}, "open"),
@@ -82,7 +85,7 @@ def save(project, number, *, findings=(), dropped=(), incomplete=(), reviewed=Tr
     ],
 )
 def test_only_a_review_that_would_have_seen_it_shows_a_fix(project, first, later, fate):
-    project.commit({"cart.py": CART})
+    project.commit({"cart.py": CART, "keys.bin": b"\0"})
     save(project, 1, findings=[first])
     save(project, 2, **{"head": "main"} | later)
 
