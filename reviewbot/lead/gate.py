@@ -114,12 +114,7 @@ class Gate:
         placed = [self._on_document(it) if it.judgement == "confirmed" else it for it in comparison.findings]
         settled = [calibrate(it, existed_at_base=False) for it in memory.recognise(placed)]
         shown, dropped = verdict.decide([*flaws, *settled], workspace.config.settings)
-        dropped += [
-            verdict.drop(
-                it, f"rejected by the comparator: {it.judgement_reason or 'the code contradicts it'}"
-            )
-            for it in comparison.rejected
-        ]
+        dropped += comparison.dropped
         with ledger.editing() as state:
             shown = state.number(shown)
             for finding in shown:

@@ -185,7 +185,7 @@ def test_an_engine_that_is_reserved_for_one_role_doubts_no_other():
 
 
 def test_a_secret_is_masked_before_a_post_is_cut(scanner):
-    assert GITHUB[:12] not in Posts(Library(), Masker(scanner, {})).text("milestone", 30, requirement=GITHUB)
+    assert GITHUB[4:16] not in Posts(Library(), Masker(scanner, {})).text("milestone", 20, requirement=GITHUB)
 
 
 def test_a_fence_finds_its_paths_and_cannot_be_reopened():

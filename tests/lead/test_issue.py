@@ -169,6 +169,11 @@ def test_nothing_is_pushed_until_the_projects_check_passes(project, github, agen
     assert failing.code == 1 and "3 tries" in failing.err and "No limit" in failing.err
     assert agents.roles.count("developer") == 3 and github.git("branch", "--list", BRANCH) == ""
 
+    (worktree(project) / "billing.py").write_text("RATE = 0\n")
+    project.git("commit", "-qam", "Mine", cwd=worktree(project))
+    assert "changes billing.py, outside the fence" in lead(project, *check, "--retry").err
+    project.git("revert", "--no-edit", "HEAD", cwd=worktree(project))
+
     workflow = {".github/workflows/ci.yml": "on: push\n"}
     agents.says(rules=usual(rule("developer", files={"cards.py": f"LIMIT = 5\n{CARDS}", **workflow})))
     agents.forget()

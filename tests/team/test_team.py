@@ -185,10 +185,10 @@ def test_a_crash_or_a_hang_stops_only_what_depends_on_it(project, agents):
 def test_a_failed_attempts_wait_is_forgotten_and_doing_nothing_is_a_failure(project, agents):
     agents.says(agents={"a": [{"send": [{"wait": "never"}], "exit": 1}], "idle": [{"say": ""}]})
     project.configure(engines={"spare": {"type": "command", "command": ["touch", "a"]}})
-    plan = f"a:{'x' * 35} {GITHUB},idle:Work"
+    plan = f"a:{'x' * 48} {GITHUB},idle:Work"
     result = team(project, "fanout", "--agents", plan, "--yes", "--engine", "scripted", "--engine", "spare")
     assert states(result) == {"a": "done", "idle": "failed"}
-    assert GITHUB[:12] not in project.git("log", "--format=%s", result.json["branch"])
+    assert GITHUB[4:16] not in project.git("log", "--format=%s", result.json["branch"])
     assert "idle did not finish" in project.run("team", "wait", "idle", "ready", "--timeout", "0").err
 
 
