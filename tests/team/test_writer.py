@@ -1,7 +1,7 @@
 """The writer and the check, in this process."""
 
 import asyncio
-import base64
+import codecs
 import os
 import socket
 import sys
@@ -105,8 +105,11 @@ def test_moved_binary_files_keep_their_bytes_and_no_placeholder_is_committed(pro
     project.commit({f"old/{name}": data for name, data in images.items()})
     assert agent("mv old new").commit
     assert {it.name: it.read_bytes() for it in (open_worktree(repo).path / "new").iterdir()} == images
-    assert agent("cp new/a.png copy.png").refused
-    assert agent("mv new/a.png c.png; mv new/b.png d.png").refused
+    assert agent("cd new; mv a.png x; mv b.png a.png; mv x b.png; cp b.png copy.png").commit
+    assert agent("cd new; mv copy.png a.png; cp b.png ../a.txt; rm b.png").commit
+    folder = open_worktree(repo).path
+    assert {(folder / name).read_bytes() for name in ("new/a.png", "a.txt")} == {images["a.png"]}
+    assert agent("mv new/a.png c.png; echo more >> c.png").refused
 
 
 def test_a_writer_edits_gitignore_and_no_later_reviewer_sees_it(project, repo, agent, scanner):
@@ -181,8 +184,8 @@ def test_a_check_sees_the_toolchain_and_an_editable_install_leads_to_the_new_cod
 def test_no_output_comes_from_a_check_that_saw_a_secret(project, repo, check):
     files = {"app.py": f'token = "{GITHUB}"\n', ".mcp.json": {"password": PASSWORD}, ".env": "PIN=4711\n"}
     project.commit(files)
-    result = check(f"cat {' '.join(files)} | base64; false")
-    shown = base64.b64decode(result.output).decode()
+    result = check(f"cat {' '.join(files)} | tr a-zA-Z n-za-mN-ZA-M; false")
+    shown = codecs.decode(result.output, "rot13")
     assert result.status == "failed" and shown.count("REDACTED_SECRET") == 2 and "4711" not in shown
     assert check("grep -q 4711 .env").status == "passed"
     withheld = check("! grep 4711 .env")
