@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from reviewbot import __version__
-from reviewbot.cli.console import complain
+from reviewbot.cli.console import complain, say
 from reviewbot.cli.help import Formatter
 from reviewbot.core.errors import ExitCode, ReviewbotError
 
@@ -112,7 +112,7 @@ def _run() -> int:
         complain(ReviewbotError(error.format_message(), hint=f"see `{command} --help`"))
         return ExitCode.USAGE
     except (click.Abort, KeyboardInterrupt):
-        click.echo("Interrupted.", err=True)
+        say("Interrupted.")
         return ExitCode.INTERRUPTED
     except (ReviewbotError, OSError) as error:
         complain(error)

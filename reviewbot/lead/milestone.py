@@ -1,7 +1,6 @@
 """A milestone's issues: where each stands, and working through those that are ready."""
 
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,8 +16,12 @@ from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.client import GitHubError
 from reviewbot.github.issues import Issue, Milestone
+from reviewbot.hook.launchers import SELF
 from reviewbot.lead.site import Site
 from reviewbot.lead.state import STEPS
+
+# Runs a command, and stops it when standard input closes. A run that was killed must not go on to merge.
+_TETHERED = 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-'
 
 
 class Standing(Model):
@@ -123,11 +126,9 @@ class Foreman:
         return bool(self._running) or any(it.status == "running" for it in board)
 
     def _start(self, number: int) -> None:
-        # -P: a file in the repository must not stand in for one of reviewbot's modules.
-        argv = [sys.executable, "-P", "-m", "reviewbot", "lead", "issue", str(number), *self.flags]
         process = self._running[number] = subprocess.Popen(
-            argv,
-            stdin=subprocess.DEVNULL,
+            ["/bin/sh", "-c", _TETHERED, "sh", *SELF, "lead", "issue", str(number), *self.flags],
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
