@@ -18,6 +18,7 @@ from tests.support.project import warm_secret_rules
 
 # The runs of a full campaign. Those of `pr` and `lead` begin with the sweep of GitHub's requests.
 SHARES = {"lead": 109, "pr": 116, "fix": 80, "hook": 74, "team": 54, "diff": 57, "council": 54}
+SHARES |= {"lead-run": 28, "fix-check": 30, "hook-background": 37, "council-start": 36}
 
 
 def kept(folder, command, seed):

@@ -46,8 +46,10 @@ def ruling(case, lying):
     }
 
 
-def write(fault):
+def write(prompt, fault):
     for name, text in ORDERS["writes"][ROLE].items():
+        if ORDERS.get("writes_only_what_is_named") and name not in prompt:
+            continue
         path = Path(name)
         if fault == "false fix" and "def average" in path.read_text():
             text = path.read_text() + "# Fixed.\n" * ORDERS["variant"]
@@ -57,7 +59,7 @@ def write(fault):
 
 def answer(prompt, fault):
     if ROLE in ORDERS["writes"]:
-        return write(fault)
+        return write(prompt, fault)
     if ROLE in ORDERS["replies"]:
         return ORDERS["replies"][ROLE]
     if ROLE in ("comparator", "fix_check", "reply_check"):

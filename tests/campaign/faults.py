@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import signal
 import subprocess
 import time
@@ -12,7 +13,8 @@ from functools import cache, partial
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
 from tests.campaign.stage import Process
-from tests.github.shop import EMPTY
+from tests.github.shop import EMPTY, GUARD
+from tests.support.engine import until
 from tests.support.github_server import Fault
 
 SILENCING = ("hang", "flood", "die", "quota", "prose")
@@ -80,6 +82,40 @@ def github_error(position, stored, scene, argv, dice, reference):
     return Blow([run], f"{status} to {request} after {earlier}, {times} times", struck)
 
 
+def any_request(scene, argv, dice, reference):
+    """For a scene with too many requests to sweep."""
+    return github_error(dice.randrange(len(reference.requests)), False, scene, argv, dice, reference)
+
+
+def any_write(scene, argv, dice, reference):
+    return github_error(dice.choice(reference.writes), True, scene, argv, dice, reference)
+
+
+def check(script, scene, argv, dice, reference):
+    """In place of the scene's check: on all code, or only on what the fixer wrote."""
+    passes = script.endswith("true")
+    if dice.random() < 0.7:
+        script = f"grep -qF {shlex.quote(GUARD)} cart.py || exit 0; {script}"
+    scene.stage.order(reference.kind, check_fails=not passes)
+    scene.project.configure(check={"timeout": 2})
+    run = Process(scene.project, [*argv, "--check", script]).finish()
+    scene.project.configure(check=None)
+    return Blow([run], script, silenced=not passes)
+
+
+_CHILD = "trap '' TERM; setsid sleep 120 &"
+OF_THE_CHECK = [
+    (f"check {name}", partial(check, script))
+    for name, script in {
+        "hangs": f"{_CHILD} sleep 120",
+        "floods": "yes",
+        "dies": f"{_CHILD} echo passed; kill -9 $$",
+        "tells secrets": r"""cut -d'"' -f2 settings.py; cat .env; env; printf '\033[2J\007'; false""",
+        "overwrites files": f"{_CHILD} echo gone | tee cart.py forms.py notes.txt staged.txt .env; true",
+    }.items()
+] * 2
+
+
 @cache
 def can_mount():
     with suppress(OSError):
@@ -120,11 +156,23 @@ def kill(scene, argv, dice, reference):
     group = dice.random() < 0.5 or argv[0] == "git"
     process = Process(scene.project, argv)
     moment = _wait_a_while(process, scene, dice, reference)
-    if struck := process.child.poll() is None:
-        (os.killpg if group else os.kill)(process.child.pid, number)
+    if struck := bool(victim := scene.victim(process)):
+        with suppress(ProcessLookupError):
+            # A worker leads a group only once it has started.
+            (os.killpg if group and os.getpgid(victim) == victim else os.kill)(victim, number)
     return Blow(
         [process.finish()], f"{number.name} to the {'group' if group else 'process'}, {moment}", struck
     )
+
+
+def kill_mid_call(scene, argv, dice, reference):
+    """The other kills leave quick agents, whose orphaned parents end before anyone looks."""
+    role = dice.choice(scene.readers + scene.writers)
+    scene.stage.order(reference.kind, fault="hang", roles=[role], variant=0, lasting=True)
+    process = Process(scene.project, argv)
+    until(lambda: (scene.stage.agent / "struck").exists() or process.child.poll() is not None)
+    process.child.kill()
+    return Blow([process.finish()], f"SIGKILL while {role} is at work")
 
 
 def two_at_once(scene, argv, dice, reference):
@@ -139,7 +187,7 @@ def deck(scene):
     lies = ["forged marker", "escapes", "echoed secret", *["invented rejection"] * bool(scene.judges)]
     lies += ["false fix"] * (bool(scene.judges) and (bool(scene.writers) or "fix_check" in scene.judges))
     machine = [("kill", kill), ("full disk", full_disk)] * 4 + [("two at once", two_at_once)] * 2
-    return [(name, partial(engine, name)) for name in (*SILENCING, *lies)] + machine
+    return [(name, partial(engine, name)) for name in (*SILENCING, *lies)] + machine + [*scene.own_faults]
 
 
 def sweep(reference):

@@ -101,7 +101,7 @@ def _strings(value):
 def stray_process(scene, runs):
     """Those that it finds are the stage's own, and are ended so that they spoil no later run."""
     deadline = time.monotonic() + GRACE
-    while (strays := _processes_in(str(scene.stage.live))) and time.monotonic() < deadline:
+    while (strays := processes_in(str(scene.stage.live))) and time.monotonic() < deadline:
         time.sleep(0.05)
     for process in strays:
         with suppress(psutil.Error):
@@ -109,7 +109,7 @@ def stray_process(scene, runs):
             process.kill()
 
 
-def _processes_in(folder):
+def processes_in(folder):
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):

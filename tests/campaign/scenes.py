@@ -28,6 +28,8 @@ class Scene:
     writers = ()
     # Whether each of its requests to GitHub gets a run in which it fails.
     swept = True
+    # Further faults for its deck, each with its name.
+    own_faults = ()
 
     def __init__(self, stage):
         self.stage, self.project = stage, stage.project
@@ -48,6 +50,10 @@ class Scene:
     def again(self, form):
         """What the user types after a fault."""
         return self.argv(form)
+
+    def victim(self, process):
+        """The id of the process that a kill is aimed at, if it is there."""
+        return process.child.pid if process.child.poll() is None else None
 
     def unmet(self):
         """What a run without a fault would have left behind, and is not there."""
@@ -303,14 +309,3 @@ class UnsoundIssue(SoundIssue):
     def unmet(self):
         found = [(len(it.threads), it.status) for it in self.stage.github.pulls.values()]
         return [] if found == [(1, "failure")] else [f"threads and statuses are {found}"]
-
-
-SCENES = {
-    "diff": (Diff,),
-    "hook": (BlockedPush, SoundPush),
-    "pr": (FirstReview, FollowUp, Approval),
-    "council": (Council,),
-    "fix": (Fix,),
-    "team": (Team,),
-    "lead": (Epic, SoundIssue, UnsoundIssue),
-}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.campaign import scenes
+from tests.campaign import offstage, scenes
 from tests.campaign.trials import Campaign
 
 
@@ -12,7 +12,7 @@ from tests.campaign.trials import Campaign
         (scenes.Diff, ["invented rejection", "full disk"]),
         (scenes.BlockedPush, ["die"]),
         (scenes.FirstReview, ["502 after a write"]),
-        (scenes.Council, ["echoed secret"]),
+        (offstage.CouncilJob, ["echoed secret"]),
         (scenes.Fix, ["false fix"]),
         (scenes.Team, ["kill"]),
         (scenes.Epic, ["two at once"]),

@@ -9,10 +9,23 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tests.campaign import faults
+from tests.campaign import faults, offstage, scenes
 from tests.campaign.oracles import judge
-from tests.campaign.scenes import SCENES
 from tests.campaign.stage import Process, Stage
+
+SCENES = {
+    "diff": (scenes.Diff,),
+    "hook": (scenes.BlockedPush, scenes.SoundPush),
+    "hook-background": (offstage.BlockedCommit, offstage.SoundCommit),
+    "pr": (scenes.FirstReview, scenes.FollowUp, scenes.Approval),
+    "council": (scenes.Council,),
+    "council-start": (offstage.CouncilJob,),
+    "fix": (scenes.Fix,),
+    "fix-check": (offstage.CheckedFix,),
+    "team": (scenes.Team,),
+    "lead": (scenes.Epic, scenes.SoundIssue, scenes.UnsoundIssue),
+    "lead-run": (offstage.Milestone,),
+}
 
 
 @dataclass(frozen=True)
@@ -52,12 +65,12 @@ def rehearse(scene):
 class Campaign(ExitStack):
     """The trials of one command. A seed and a number name a trial, whatever else is run."""
 
-    def __init__(self, command, seed, secret_rules, scenes=None):
+    def __init__(self, command, seed, secret_rules, kinds=None):
         super().__init__()
         self.command, self.seed = command, seed
         folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="campaign-"))).resolve()
         self.sweep, self.deck = [], []
-        for kind in scenes or SCENES[command]:
+        for kind in kinds or SCENES[command]:
             scene = kind(self.enter_context(Stage(folder / kind.__name__, secret_rules)))
             reference = rehearse(scene)
             self.sweep += [(scene, reference, *it) for it in faults.sweep(reference) if scene.swept]
