@@ -19,7 +19,7 @@ def check_conflicts(files: Sequence[SourceFile], catalog: Catalog) -> Iterator[M
             continue
         rule = catalog.coded(ANY, "conflict-markers")
         if rule and rule.covers(file.path):
-            for lines in _conflicts(file.new_lines):
+            for lines in conflicts(file.new_lines):
                 if file.change.added.isdisjoint((lines[0], lines[-1])):
                     continue
                 text = "\n".join(file.new_lines[lines.start - 1 : lines.stop - 1])
@@ -28,7 +28,7 @@ def check_conflicts(files: Sequence[SourceFile], catalog: Catalog) -> Iterator[M
                 )
 
 
-def _conflicts(lines: list[str]) -> Iterator[range]:
+def conflicts(lines: list[str]) -> Iterator[range]:
     start, divided = 0, False
     for number, line in enumerate(lines, 1):
         # Prompts for coding models use the same markers for search-and-replace blocks.
@@ -45,7 +45,7 @@ def _may_be_quoted(file: SourceFile, lines: range) -> bool:
     """Manuals, tests and multi-line strings show conflicts on purpose."""
     if is_test(file.path) or not (language_of(file.path) or file.path.endswith((".json", ".toml", ".sql"))):
         return True
-    if any(_conflicts(file.old_lines)):
+    if any(conflicts(file.old_lines)):
         return True
     if (source := Source(file.path, file.new)).dialect:
         return not source.code[lines.start].startswith(_START)
