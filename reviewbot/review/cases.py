@@ -14,6 +14,7 @@ _TOLD = {
     "title",
     "severity",
     "scope",
+    "axis",
     "problem",
     "why",
     "reproduction",

@@ -105,9 +105,12 @@ class Comparator:
         return result
 
     def start(
-        self, findings: Sequence[Finding], carried: Collection[str] = (), *, more_to_come: bool = False
+        self, findings: Sequence[Finding], carried: Collection[str] = (), *, early: int = 0
     ) -> dict[str, Finding]:
-        """Asks about those that have no ruling and have not been asked about. Returns all, by cache key."""
+        """Asks about those that have no ruling and have not been asked about. Returns all, by cache key.
+
+        While more are to come, `early` is how many of them make a call worth it.
+        """
         edition = (self.prompts.edition(None), seats(self.runner.roster)[0].identity)
         keyed: dict[str, Finding] = {}
         for finding in findings:
@@ -126,12 +129,12 @@ class Comparator:
         # A secret cannot be refuted, so there is nothing to ask about it.
         settled = self._judged.keys() | self._asked
         asked = [key for key, finding in keyed.items() if key not in settled and not finding.is_secret]
-        if len(asked) >= (EARLY_BATCH if more_to_come else 1):
+        if asked and len(asked) >= early:
             self.runner.events.emit("comparator_start", findings=len(asked))
             self._asked.update(asked)
             again = inherited | remembered.keys()
             count = -(-len(asked) // BATCH)
-            alone = count == 1 and not self._calls and not more_to_come
+            alone = count == 1 and not self._calls and not early
             for number in range(count):
                 batch = asked[len(asked) * number // count : len(asked) * (number + 1) // count]
                 name = ROLE if alone else f"{ROLE}-{len(self._calls) + 1}"

@@ -121,6 +121,9 @@ class _Run:
     async def _verify_meanwhile(self, reviewers: set[asyncio.Task[None]], comparator: Comparator) -> None:
         """Waits for the reviewers. Findings in files that they have finished go to the comparator already."""
         duties, counted = self.setup.plan.duties, 0
+        # In a usual review this would be a second call for what one can do.
+        if reviewers and self.request.verify_early and len(self.setup.plan.assignments) > len(duties):
+            comparator.start(group(self.by_rules), early=1)
         while reviewers:
             done, reviewers = await asyncio.wait(reviewers, return_when=asyncio.FIRST_COMPLETED)
             await asyncio.gather(*done)
@@ -132,7 +135,7 @@ class _Run:
             if reviewers and self.request.verify_early and count >= counted + EARLY_BATCH:
                 counted = count
                 comparator.start(
-                    [it for it in self._grouped() if it.file not in unfinished], more_to_come=True
+                    [it for it in self._grouped() if it.file not in unfinished], early=EARLY_BATCH
                 )
 
     def _grouped(self) -> list[Finding]:
