@@ -20,6 +20,10 @@ def select(
     categories: Collection[str] | None,
     path: str | None,
 ) -> list[Entry]:
+    def has_status(status: str) -> bool:
+        """A mistyped status closes nothing, so its item is listed with the open ones."""
+        return "all" in statuses or (status if status in entries.STATUSES else "open") in statuses
+
     def in_place(file: str) -> bool:
         return (
             path in (None, ".")
@@ -30,7 +34,7 @@ def select(
     return entries.by_urgency(
         entry
         for entry in listed
-        if "all" in statuses or entries.status(entry) in statuses
+        if has_status(entries.status(entry))
         if not severities or entries.severity(entry) in severities
         if not categories or entries.text(entry, "category").lower() in categories
         if in_place(entries.text(entry, "file"))

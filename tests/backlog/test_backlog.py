@@ -271,3 +271,8 @@ def test_padded_words_and_a_count_with_a_point_read_as_clean_ones():
     padded = {"status": " Open ", "severity": "major ", "occurrence_count": 2.0}
     assert select([padded], ["open"], ["major"], None, None) == [padded]
     assert occurrences(padded) == 2
+
+
+def test_a_mistyped_status_does_not_hide_an_item():
+    items = [{"id": "BL-001", "status": "opne"}, {"id": "BL-002", "status": "stale"}]
+    assert select(items, ["open"], None, None, None) == items[:1]
