@@ -3,15 +3,16 @@
 import re
 from functools import lru_cache
 
+from reviewbot.core.filetypes import is_workflow
+
 _TEST = re.compile(
     r"(?i:(^|/)((\w+[-_])?(tests?|e2e|mocks?|fixtures?|cypress|test[-_]?(utils?|helpers?|suite|data))"
-    r"|((unit|integration|functional|e2e)[-_])?(testing|specs?)|_+(tests?\w*|(specs?|mocks?|fixtures?)_*))/)"
+    r"|((unit|integration|functional|e2e)[-_])?(testing|specs?)|__tests\w*|_+(test|spec|mock|fixture)s?_*)/)"
     r"|(^|/)(test_[^/]*|tests?|conftest|test_?utils?)\.\w+$"
     r"|[._-](tests?|unittest|spec|e2e|cy|test-d)\.\w+$"
-    r"|[a-z0-9](Tests?|TestCase|IT)\.(java|kt|scala|cs|php|swift|cc|cpp)$|(^|/)src/[a-z]\w*Test/"
+    r"|[a-z0-9](Tests?|TestCase|IT)\.(java|kt|scala|cs|php|swift|cc|cpp)$"
+    r"|(^|/)src/[a-z]\w*Test/(java|kotlin|scala|groovy|resources)/"
 )
-# A workflow that runs the tests is no test: it runs with the repository's secrets.
-_AUTOMATION = re.compile(r"\.github/(workflows|actions)/.*\.ya?ml$")
 _FIXTURE = re.compile(
     r"(^|/)(_*fixtures?_*|test[-_]?data|__snapshots__)/|\{\{|\{%"
     r"|(^|/)(tests?|testing|specs?|docs?)/(.*/)?(\w*[-_]|test|data)?"
@@ -28,7 +29,7 @@ _UNSHIPPED = re.compile(
 
 @lru_cache(maxsize=256)
 def is_test(path: str) -> bool:
-    return bool(_TEST.search(path)) and not _AUTOMATION.match(path)
+    return bool(_TEST.search(path)) and not is_workflow(path)
 
 
 @lru_cache(maxsize=256)

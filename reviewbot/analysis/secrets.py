@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from reviewbot.core.change import FileChange
+from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_illustration, is_secret_file
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
@@ -19,6 +20,11 @@ _SETTING = re.compile(r"""\s*(?:export\s+)?([\w.-]+)\s*=\s*(["']?([^"'\s]*))""")
 _CREDENTIAL = r"(?i)(pass(word|wd|phrase)?|pwd|secret|token|key|credential|auth|dsn)"
 # A number or duration, a host, file or e-mail address, or a URL that carries no login or token.
 _ORDINARY = re.compile(r"\d{1,10}[a-z]{0,2}|[\w./~@-]+\.[a-z]{2,8}|\w+://[^@?/]*(/[^@?/]{0,19})*")
+# The end of a name such as PASSWORD_MIN_LENGTH, which is about a password and does not hold one.
+_ABOUT = re.compile(
+    r"(?i)(ttl|timeout|expiry|_age|days|hours|minutes|seconds|length|_len|size|rounds|attempts"
+    r"|file|path|_dir|url|uri|host|_port)$"
+)
 _PLAIN_WORDS = re.compile(r"(([A-Z]?[a-z]{1,15}|[A-Z]{1,15})\d{0,3}([_,-]|$))++")
 # A switch, or a variable. Single quotes keep a `$` literal.
 _NO_VALUE = re.compile(r"""(?i)["']?((true|false|none|null|enabled|disabled)$|\$[{(])|"?\$[a-z_]""")
@@ -98,9 +104,10 @@ def _may_be_credential(line: str) -> bool:
         return False
     if re.search(rf"{_CREDENTIAL}_?(\d*|prod|production|staging|dev)$", name):
         return True
-    # Of TOKEN_TTL or SECRET_KEY_BASE, only the value tells. People do choose words as passwords.
-    is_label = _PLAIN_WORDS.fullmatch(value) and not re.search(r"(?i)pass|pwd|secret", name)
-    return not (is_label or _ORDINARY.fullmatch(value))
+    if re.search(r"(?i)pass|pwd|secret", name):  # People do choose words and numbers as passwords.
+        return not (_ABOUT.search(name) and _ORDINARY.fullmatch(value))
+    # Of TOKEN_TTL or API_KEY_LIVE, only the value tells.
+    return not (_PLAIN_WORDS.fullmatch(value) or _ORDINARY.fullmatch(value))
 
 
 def findings(found: Iterable[Leak], library: Library, language: str) -> list[Finding]:
@@ -137,5 +144,5 @@ def _words(library: Library, language: str, kind: str) -> dict[str, str]:
         catalogue = library.documents(_TEXTS)[0]
         own = (catalogue.get(language) or catalogue["en"])[kind]
         return {key: str(own.get(key) or text) for key, text in words.items()}
-    except (LookupError, AttributeError, TypeError):
+    except (LookupError, AttributeError, TypeError, ReviewbotError):
         return words

@@ -17,6 +17,7 @@ _SECRET_FILE = re.compile(
     r"""(?ix) ^\.env($|[._-]) | \.env$ | ^id_(rsa|dsa|ecdsa|ed25519)$ | \.(p12|pfx|jks|keystore|ppk|kdbx)$
     | ^\.(netrc|pgpass|pypirc|htpasswd|git-credentials)$ | \.tfstate(\.backup)?$"""
 )
+_WORKFLOW = re.compile(r"\.github/(workflows|actions)/.*\.ya?ml$")
 _NOT_PRODUCTION = re.compile(
     r"""(?x) (?i:
       (^|/)_*(t|\w*[-_]tests?|tests?|specs?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|playground|docs?)_*/
@@ -41,6 +42,11 @@ def is_secret_file(path: str) -> bool:
     return bool(_SECRET_FILE.search(name)) and not _EXAMPLE.search(name) and not is_source(path)
 
 
+def is_workflow(path: str) -> bool:
+    """One that runs the tests is no test: it runs with the repository's secrets."""
+    return bool(_WORKFLOW.match(path))
+
+
 def is_illustration(path: str) -> bool:
     """Tests, examples and documentation, where credentials are usually made up."""
-    return bool(_NOT_PRODUCTION.search(path) or _EXAMPLE.search(basename(path)))
+    return bool(_NOT_PRODUCTION.search(path) or _EXAMPLE.search(basename(path))) and not is_workflow(path)

@@ -31,6 +31,8 @@ def leaks():
         "KEYCLOAK_URL=http://localhost:8080",
         "AUTH_URL=https://login.invalid/oauth2",
         "KEY_FILE=./certs/server.pem",
+        "PASSWORD_MIN_LENGTH=12",
+        "DB_PASSWORD_FILE=/run/db.txt",
         "DB_PASSWORD=$OTHER",
         'DB_PASSWORD="${OTHER}"',
     ],
@@ -48,12 +50,19 @@ def test_an_ordinary_setting_does_not_make_a_secret_file_block(leaks, line):
         ("DB_PASS_PROD", "19840229"),
         ("SECRET_KEY_BASE", PASSWORD),
         ("DB_PASSWORD_ADMIN", "swordfish"),
+        ("DB_PASSWORD_ADMIN", "19840229"),
+        ("DB_PASSWORD_ADMIN", "Summer2024.blue"),
         ("apiKeys", PASSWORD),
         ("AUTH_URL", "https://me:swordfish" + "@localhost"),
     ],
 )
 def test_a_credential_makes_a_secret_file_block(leaks, name, value):
     assert [it.severity for it in leaks(".env", f"{name}={value}\n")] == ["major"]
+
+
+def test_a_workflow_that_runs_tests_is_no_example(leaks):
+    found = leaks(".github/workflows/e2e-test.yml", f"db_password: {PASSWORD}\n")
+    assert [it.severity for it in found] == ["major"]
 
 
 def test_a_rename_that_puts_an_example_to_use_exposes_it(leaks):
@@ -70,7 +79,8 @@ def test_a_rename_that_puts_an_example_to_use_exposes_it(leaks):
 
 
 @pytest.mark.parametrize(
-    ("text", "start"), [("de: {file: {title: Eine Datei}}", "Eine"), ("", "A file"), ("de: [1]", "A file")]
+    ("text", "start"),
+    [("de: {file: {title: Eine Datei}}", "Eine"), ("", "A file"), ("de: [1]", "A file"), ("de: [", "A file")],
 )
 def test_a_projects_words_may_be_incomplete(leaks, text, start):
     library = Library({"templates/findings/secrets.yaml": text})

@@ -8,13 +8,17 @@ from itertools import zip_longest
 
 from reviewbot.analysis.context.dialects import Kind, dialect_of
 from reviewbot.analysis.context.imports import Import, imports_of
-from reviewbot.analysis.paths import is_test
 from reviewbot.core.text import split_lines, squeeze
 
 # Longer lines are data or minified code.
 MAX_LINE = 400
 MAX_DECORATORS = 12
 
+# Narrower than `paths.is_test`: other code is never shown a test's definitions, and `ab_tests/` may ship.
+_TEST = re.compile(
+    r"(?i:(^|/)_*(tests?|specs?|e2e|mocks?)_*/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$"
+    r"|[._-](test|tests|spec|unittest)\.\w+$)|[a-z](Tests?|IT|Test/.*)\.\w+$"
+)
 # Lines that carry a block on although they are indented no deeper than its first line.
 _CONTINUES = re.compile(r"[)\]{}>]|(where|rescue|ensure|end)\b")
 # Preprocessor lines and labels stand outside the indentation.
@@ -78,7 +82,9 @@ class Declaration:
     @property
     def is_impl(self) -> bool:
         """In Rust, a block that adds to a type and does not define it."""
-        return self.source.language == "rust" and self.header.lstrip().startswith(("impl ", "impl<"))
+        return self.source.language == "rust" and self.header.lstrip().startswith(
+            ("impl ", "impl<", "unsafe impl")
+        )
 
     @property
     def is_prototype(self) -> bool:
@@ -108,7 +114,7 @@ class Source:
 
     @cached_property
     def is_test(self) -> bool:
-        return is_test(self.path)
+        return _TEST.search(self.path) is not None
 
     @cached_property
     def lines(self) -> list[str]:

@@ -92,7 +92,7 @@ def _without_added_suppressions(file: SourceFile) -> str:
 
 def _before(file: SourceFile) -> str:
     """The old version, showing what its removed comments hid: those problems are not new."""
-    return _disarmed(file.old, file.change.removed)
+    return "" if is_fixture(file.change.old_path) else _disarmed(file.old, file.change.removed)
 
 
 def _disarmed(text: str, numbers: Iterable[int]) -> str:

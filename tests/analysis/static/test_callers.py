@@ -144,6 +144,20 @@ def test_constructors_and_methods(found):
     assert edited("flush(self", "flush(self, force") == ["py-call-no-longer-fits bank.py:6!"]
 
 
+def test_prose_is_no_assignment(found):
+    old = {"bank.py": ACCOUNT, "notes.py": '"""Tests for Account.flush, the same as self.flush()."""\n'}
+    assert found(old, {"bank.py": ACCOUNT.replace("def flush", "def save")}) == [
+        "py-removed-but-used bank.py:6!"
+    ]
+
+
+def test_a_subclass_with_several_bases_inherits_the_constructor(found):
+    child = "from abc import ABC\nfrom bank import Account\nclass Child(Account, ABC): pass\n"
+    old = {"bank.py": ACCOUNT, "child.py": child, "app.py": "from child import Child\nChild('a')\n"}
+    new = {"bank.py": ACCOUNT.replace("(self, owner)", "(self, owner, bank)")}
+    assert found(old, new) == ["py-call-no-longer-fits app.py:2!"]
+
+
 def test_a_method_may_move_to_a_base_class(found):
     without = ACCOUNT.replace("def flush", "def other").replace("Account:", "Account(Base):")
     for base in ("from orm import Base\n", "class Base:\n    def flush(self): pass\n"):

@@ -207,6 +207,7 @@ def test_a_rename_alone_can_put_a_rule_in_force(found):
     assert renamed("b.py", "a.py", UNVERIFIED) == []
     assert renamed("a.js.off", "a.js", BAD) == ["js-nan-comparison a.js:1!"]
     assert renamed("fixtures/a.py", "a.py", "x = '%d %d' % (1,)\n") != []
+    assert renamed("fixtures/a.py", "a.py", "print(missing)\n") != []
 
 
 def test_a_match_that_lost_its_condition_is_reported_for_confirmation(found):
@@ -226,6 +227,8 @@ def test_a_match_that_lost_its_condition_is_reported_for_confirmation(found):
         ("a.py", "import builtins\ngetattr(builtins, 'log', 0)\nlog(builtins.log == 1)\n", "py-undefined-name a.py:3!"),
         ("a.py", "x = 1\r\ny = 2\r\nprint(z)\r\n", "py-undefined-name a.py:3!"),
         ("tests/profiles/factories.py", "prnt(1)\n", "py-undefined-name tests/profiles/factories.py:1!"),
+        ("_testimonials/a.py", UNVERIFIED, "py-tls-unverified _testimonials/a.py:2!"),
+        ("src/abTest/a.py", UNVERIFIED, "py-tls-unverified src/abTest/a.py:2!"),
         ("ab_testing/a.py", UNVERIFIED, "py-tls-unverified ab_testing/a.py:2!"),
     ],
 )  # fmt: skip

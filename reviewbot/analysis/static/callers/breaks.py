@@ -78,7 +78,7 @@ class Uses:
                 if bound.name in self._words and bound.name != name and module.path.endswith(INIT):
                     yield name
             elif (
-                text_of(bound, "superclasses").strip("()").rpartition(".")[2] in self._words
+                self._words.intersection(re.findall(r"(\w+)\s*[,)]", text_of(bound, "superclasses")))
                 and "def __init__" not in bound.text()
             ):
                 yield name

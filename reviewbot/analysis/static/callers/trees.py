@@ -52,7 +52,8 @@ class Trees:
     def is_assigned(self, name: str) -> bool:
         """Whether any code stores to an attribute of this name."""
         plain, unpacked = rf"\.{name}\s*(:.*)?=[^=]", rf"\.{name}(\)?, [(*]?[\w.]+)*,?\)? = "
-        return self._count(rf"{plain}|{unpacked}|\b(as|for) \w+\.{name}\b", name) > 0
+        bound = rf"^[ \t]*(async )?(for|with .* as) \w+\.{name}\b.*:"
+        return self._count(rf"(?m){plain}|{unpacked}|{bound}", name) > 0
 
     def definitions(self, name: str) -> int:
         """How often a class, or another indented block, defines the name."""
