@@ -150,7 +150,7 @@ class Finding(Claim):
     # A static rule that is near certain may block without a model's confirmation.
     certain: bool = False
     # In a merge: only a rule that is not certain raised it, in the review that it comes from.
-    tentative: bool = Field(False, exclude=True)
+    tentative: bool = False
     # The reason in an ignore comment that the change itself added; a model or a person must accept it.
     excuse: str | None = None
 

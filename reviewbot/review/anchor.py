@@ -115,7 +115,8 @@ class Locator:
             return file is None or file.change.status != "added"
         # Lines that the change only moved or re-indented are old code too.
         old, new = self.haystack(finding.file, "old"), self.haystack(finding.file)
-        return old.count(finding.quote or "") >= max(1, new.count(finding.quote or ""))
+        code = new.at(finding.span) if finding.anchored else finding.quote or ""  # A long quote was cut.
+        return old.count(code) >= max(1, new.count(code))
 
     def _candidates(self, finding: Finding, path: str) -> list[Place]:
         new, old = self.haystack(path), self.haystack(path, "old")

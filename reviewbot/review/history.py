@@ -17,6 +17,8 @@ class History:
     # See `Seen.extent`.
     extent: str
     carried: list[Finding] = field(default_factory=list)
+    # Raised anew under their title but without a place, which only the comparator can give.
+    _waiting: list[Finding] = field(default_factory=list, init=False)
 
     def carry(self, current: Sequence[Finding], skipped: Collection[str], *, whole: bool) -> list[Finding]:
         """Open blockers whose lines remain, and which no reviewer raised anew though one could have.
@@ -33,22 +35,30 @@ class History:
         if candidates:
             memory = Memory(candidates, lambda path: self.locator.haystack(path).text)
             again = {finding.fingerprint for finding in memory.recognise(current)}
-            # These get their place, and with it their identity, only from the comparator.
-            unplaced = {finding.title for finding in current if not finding.anchored}
-            self.carried = [
-                it for it in candidates if it.fingerprint not in again and it.title not in unplaced
-            ]
+            unplaced = _unplaced_titles(current)
+            for it in candidates:
+                if it.fingerprint not in again:
+                    (self._waiting if it.title in unplaced else self.carried).append(it)
         return self.carried
 
+    def restore(self, compared: Sequence[Finding]) -> list[Finding]:
+        """Open blockers whose namesakes the comparator neither placed nor refuted."""
+        unplaced = _unplaced_titles(compared)
+        restored = [it for it in self._waiting if it.title in unplaced]
+        self.carried += restored
+        return restored
+
     def is_only_carried(self, finding: Finding) -> bool:
-        return any(finding.sources == it.sources for it in self.carried)
+        return bool(finding.sources) and set(finding.sources) <= {it.id for it in self.carried}
 
     def enter(self, findings: Sequence[Finding], reviewed: Collection[str]) -> list[Finding]:
         """Gives the findings their ids. Other blockers close if they were carried or their file reviewed."""
         carried = {finding.fingerprint for finding in self.carried}
         with self.ledger.editing() as state:
             for fingerprint, seen in state.seen.items():
-                seen.open = seen.open and fingerprint not in carried and self._path(seen) not in reviewed
+                # What an overlapping review recorded meanwhile had no chance to be carried.
+                if seen.open and seen == self.before.seen.get(fingerprint):
+                    seen.open = fingerprint not in carried and self._path(seen) not in reviewed
             numbered = state.number(findings)
             for finding in numbered:
                 if (earlier := state.seen.get(finding.fingerprint)) and self.is_only_carried(finding):
@@ -64,3 +74,7 @@ class History:
     def _is_edited(self, seen: Seen) -> bool:
         file = self.locator.changed.get(self._path(seen))
         return file is not None and file.change.new_blob != seen.blob
+
+
+def _unplaced_titles(findings: Sequence[Finding]) -> set[str]:
+    return {finding.title for finding in findings if not finding.anchored}

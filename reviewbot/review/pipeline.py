@@ -89,7 +89,9 @@ class _Run:
             findings = self._grouped()
             skipped, whole = setup.material.skipped, not self.request.covered
             carried = self.history.carry(findings, skipped, whole=whole) if self.request.use_cache else []
-            return await comparator.compare(findings + carried, [it.id for it in carried])
+            comparison = await comparator.compare(findings + carried, [it.id for it in carried])
+            comparison.findings += self.history.restore(comparison.findings)
+            return comparison
         finally:
             comparator.cancel()
             for reviewer in reviewers:

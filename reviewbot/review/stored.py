@@ -51,7 +51,10 @@ def load_report(path: Path) -> Report:
         )
     if "format_version" in values and "files" in values:
         return parse_stored(data, str(path), Report)
-    return _older(values, salvage(LooseReview, values, {}).gap(path))
+    gap = salvage(LooseReview, values, {}).gap(path)
+    if not gap and (values.get("incomplete") or values.get("unreviewed")):
+        gap = "it says that work was left undone"
+    return _older(values, gap)
 
 
 def loose_finding(values: dict[str, Any]) -> Finding:

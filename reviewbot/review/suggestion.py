@@ -57,7 +57,8 @@ def _holds_once(line: str, piece: str) -> bool:
     """And not as a part of a longer name or number."""
     left, *rest = line.split(piece)
     return len(rest) == 1 and not any(
-        re.fullmatch(r"\w\w", pair) for pair in (left[-1:] + piece[0], piece[-1] + rest[0][:1])
+        re.search(r"\w\0\w|\d\0\.\d|\d\.\0\d", f"{before[-2:]}\0{after[:2]}")
+        for before, after in ((left, piece), (piece, rest[0]))
     )
 
 

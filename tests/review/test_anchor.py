@@ -35,6 +35,7 @@ def rename(user, item):
 '''
 OTHERS = {"README.md": "Only admins reach delete.\n", "q.sql": "-- admins only\nGRANT DELETE TO admin;\n"}
 OTHERS |= {"empty.py": "", "requirements.txt": "requests==2\n", "notes.txt": "requests==2\n"}
+OTHERS |= {"docs/requirements/login.txt": "requests==2\n"}
 
 
 class Codebase:
@@ -102,6 +103,7 @@ def test_a_finding_is_placed_by_its_quote(locator, claim, place):
         ("app/items.py", "Callers have checked the user.", False),
         ("q.sql", "-- admins only", False),
         ("requirements.txt", "requests==2", True),
+        ("docs/requirements/login.txt", "requests==2", False),
         ("notes.txt", "requests==2", False),
         ("README.md", "Only admins reach delete.", False),
         ("app/items.py", "require_admin(user)", False),
@@ -145,6 +147,13 @@ def test_a_line_that_was_only_part_of_another_is_new_code(old, existed):
     locator = one_line_changed("a.py", old, "item.remove()\n")
     claim = Finding(title="t", severity="major", file="a.py", problem="p", lines="1")
     assert locator.existed_at_base(locator.anchor(claim)) == existed
+
+
+def test_a_moved_line_is_old_code_even_where_its_quote_was_cut():
+    line = f"x = {list(range(3000))}\n"
+    locator = one_line_changed("a.py", f"    {line}", line)
+    claim = Finding(title="t", severity="major", file="a.py", problem="p", lines="1")
+    assert locator.existed_at_base(locator.anchor(claim))
 
 
 def test_a_wrong_first_line_may_stand_elsewhere():

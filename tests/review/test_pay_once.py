@@ -99,6 +99,16 @@ def test_a_blocker_is_not_lost_because_a_reviewer_misses_it_the_second_time(cart
     assert cart.review().code == 0
 
 
+def test_a_blocker_outlasts_a_namesake_that_gets_no_place(cart, engine):
+    engine.finds(finding())
+    cart.review()
+    cart.commit({"cart.py": BROKEN_CART + "\n\nCURRENCY = 'EUR'\n"})
+    unplaced = finding(quote="no_such(code)", when="CURRENCY")
+    engine.finds(unplaced, replies={"comparator": [{"json": {"verdicts": []}}]})
+    found = {it["id"]: it["blocking"] for it in cart.review().json["findings"]}
+    assert found == {"CR-001": True, "CR-002": False}
+
+
 def test_a_blocker_outlasts_a_miss_in_a_file_that_was_not_edited(cart, engine):
     engine.finds(finding())
     cart.review()

@@ -47,6 +47,11 @@ def test_it_is_not_offered_where_it_is_unsure_or_unsafe(before, after):
     assert result(before, after) is None
 
 
+def test_a_part_of_a_decimal_number_is_not_replaced():
+    proposed = Finding(**finding(recommendation_code={"before": "wait = 1", "after": "wait = 1.5"}))
+    assert replacement(proposed, "wait = 1.5\n") is None
+
+
 def test_every_other_byte_is_kept():
     saved = "\ufeff" + TEXT.replace("\n", "\r\n").rstrip()
     assert result("def f(a):", "@cache\ndef f(a):", saved.encode()) == saved.replace("def", "@cache\r\ndef")

@@ -101,7 +101,9 @@ class Head:
             return finding
         if not self._has(finding.file):
             return finding.model_copy(update={"anchored": False, "snippet": None})
-        return finding if is_secret_file(finding.file) else self.locator.anchor(finding)
+        if is_secret_file(finding.file):
+            return finding.model_copy(update={"file": self.locator.resolve(finding.file)})
+        return self.locator.anchor(finding)
 
     def notes(self, findings: Sequence[Finding]) -> list[str]:
         edited = {it.file for it in findings}.intersection(edited_paths(self.workspace.repo))

@@ -41,7 +41,8 @@ class _Prompts(Prompts):
     company: str = ""
 
     def edition(self, lens: Lens | None) -> str:
-        return digest(super().edition(lens), self.comparator([]), self.company)
+        source = self.config.library.text("templates/prompts/merge.md.j2")
+        return digest(super().edition(lens), source, self.comparator([]), self.company)
 
     def _render(self, name: str, **values: object) -> str:
         return super()._render("merge", has_code=self.has_code, **values)
@@ -101,6 +102,7 @@ class Merger:
                 branch=grounds.branch,
                 base=grounds.head,
                 head=grounds.head,
+                trusted=grounds.head or None,
                 files_changed=0,
                 language=self.grounds.config.language,
                 agents_run=list(dict.fromkeys([*reviewers, *(record.role for record in records)])),

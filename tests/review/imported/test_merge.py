@@ -142,7 +142,7 @@ def test_secret_files_and_uncommitted_ones_are_not_mistaken(merge, project, engi
     value = PASSWORD * 2
     project.commit({".env": f"DB_PASS={value}\n", "main.py": f"connect('db', '{value}')\n"})
     project.write({"new/main.py": "x = 1\n"})
-    stated = [finding(file=it, lines="1", quote=None) for it in ("main.py", ".env", "new/main.py")]
+    stated = [finding(file=it, lines="1", quote=None) for it in ("main.py", "/ci/.env", "new/main.py")]
     stated[0]["problem"] = f"It passes {value}."
 
     result = merge({"a.json": stated}, inside=True)
