@@ -41,6 +41,11 @@ def subject(repo: Repo, commit: str) -> str:
     return repo.text("cat-file", "commit", commit).partition("\n\n")[2].partition("\n")[0]
 
 
+def deleted(repo: Repo, base: str, head: str) -> list[str]:
+    """With the old paths of renames."""
+    return path_list(repo.run("diff-tree", "-r", "-z", "--name-only", "--diff-filter=D", base, head, "--"))
+
+
 def renames(repo: Repo, base: str, head: str) -> dict[str, str]:
     """New paths by old path."""
     listing = repo.run(

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from reviewbot.core.change import FileChange, SourceFile
-from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
@@ -80,6 +79,7 @@ class Convergence:
         workspace, earlier = self._workspace, self._earlier
         if not earlier or not self._source.recover(earlier.base, earlier.head):
             return {}
+        workspace.follow_secret_files(earlier.base, earlier.head)
         return {
             it.path: it for it in changed_files(workspace.repo, workspace.blobs, earlier.base, earlier.head)
         }
@@ -107,11 +107,11 @@ class Convergence:
                     yield now
 
     def _read(self, file: FileChange) -> SourceFile:
-        if file.binary or is_secret_file(file.path) or is_secret_file(file.old_path):
+        masker = self._workspace.masker
+        if file.binary or masker.withholds(file.path) or masker.withholds(file.old_path):
             return SourceFile(file, "", "")
         old, new, _ = both_sides(self._workspace.blobs, file)
-        mask = self._workspace.masker.mask
-        return SourceFile(file, mask(old, file.old_path), mask(new, file.path))
+        return SourceFile(file, masker.mask(old, file.old_path), masker.mask(new, file.path))
 
     def _is_on_new_lines(self, finding: Finding) -> bool:
         if finding.file in self._same:

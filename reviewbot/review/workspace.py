@@ -45,6 +45,10 @@ class Workspace:
     masker: Masker
     environ: Mapping[str, str]
 
+    def __post_init__(self) -> None:
+        """From the start, the masker withholds a secret file under the name that the change gives it."""
+        self._secret_names = self.follow_secret_files(self.target.base, self.target.head)
+
     @classmethod
     def open(
         cls,
@@ -73,13 +77,22 @@ class Workspace:
 
     @cached_property
     def files(self) -> list[FileChange]:
-        target = self.target
+        target, names = self.target, self._secret_names
         files = changed_files(self.repo, self.blobs, target.base, target.head, target.paths)
-        names = {file.old_path: file.path for file in files}
-        if target.paths:  # Agents can read the rest of the tree too.
-            names |= history.renames(self.repo, target.base, target.head)
-        self.masker.renamed |= {new for old, new in names.items() if is_secret_file(old)}
+        # git sees a rename only where the paths cover both names.
+        if outside := [names[it.path] for it in files if it.status == "added" and it.path in names]:
+            return changed_files(self.repo, self.blobs, target.base, target.head, [*target.paths, *outside])
         return files
+
+    def follow_secret_files(self, base: str, head: str) -> dict[str, str]:
+        """Withholds the secret files that were renamed. Returns their old names by their new ones."""
+        # Pairing renames is slow on a large change.
+        if base == head or not any(map(is_secret_file, history.deleted(self.repo, base, head))):
+            return {}
+        renames = history.renames(self.repo, base, head)
+        names = {new: old for old, new in renames.items() if is_secret_file(old)}
+        self.masker.renamed |= frozenset(names)
+        return names
 
     def settings_notes(self) -> list[str]:
         """Says so where the change alters how it would be reviewed."""

@@ -1,10 +1,13 @@
 import pytest
 
+from reviewbot.git.diff import changed_files
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
+from reviewbot.github.convergence import Convergence
 from reviewbot.masking.masker import MASK, Masker
+from reviewbot.review import material
 from reviewbot.review.workspace import Workspace
 from tests.support.secrets import GITHUB, PASSWORD
 
@@ -85,13 +88,19 @@ def test_a_name_that_is_too_long_here_does_not_stop_a_review(project, take):
         assert contents(folder) == {"ok": "x"}
 
 
-@pytest.mark.parametrize("paths", [(), ("a.py",)])
+@pytest.mark.parametrize("paths", [(), ("a.py",), ("env.bak",)])
 def test_a_renamed_secret_file_is_still_one(project, scanner, monkeypatch, paths):
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.home / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(project.home))
     project.change({".env": "PIN=7391\n"}, {".env": None, "env.bak": "PIN=7391\n", "a.py": "a = 1\n"})
     target = Target("main", "feature", "main", "", paths=paths)
     workspace = Workspace.open(Repo.discover(project.root), target, Masker(scanner, {}), {})
-    assert workspace.files and workspace.head.text("env.bak") is None
+    assert workspace.head.text("env.bak") is None
     with snapshot(workspace.head.tree, workspace.masker) as folder:
         assert list(contents(folder)) == ["a.py"]
+    read = material.read(workspace)
+    assert "7391" not in str(read.texts) and not read.unreadable
+    assert read.skipped == ({} if paths == ("a.py",) else {"env.bak": "secret file"})
+    project.commit({"env.bak": "PIN=7391\nMODE=1\n"})
+    [edit] = changed_files(workspace.repo, workspace.blobs, "HEAD^", "HEAD")
+    assert Convergence(workspace, None, None)._read(edit).new == ""
