@@ -7,7 +7,7 @@ from posixpath import splitext
 from reviewbot.core.filetypes import is_source
 
 _NAME = r"""(?ix)
-    (?P<name> (?<![a-z])pass | (?-i:Pass) | pass(?:word|wd|phrase) | pwd | secret | credentials?
+    (?P<name> (?<![a-z])pass | (?P<suffix>(?-i:Pass)) | pass(?:word|wd|phrase) | pwd | secret | credentials?
       | (?<!publickey)(?<!tik)(?<!page)token
       | (?:api|access|private|secret|signing|encryption|master|auth|license|account)[_.-]?key )
 """
@@ -69,22 +69,18 @@ def looks_random(value: str) -> bool:
     return len(_LETTER_BY_DIGIT.findall(value)) >= 3 and looks_generated(value)
 
 
-def _may_be_variable(value: str) -> bool:
-    return bool(re.fullmatch(r"[\w.?]+[,;)}]*", value)) and not looks_random(value)
-
-
 def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
     """The start and end of each credential in a line, and whether it is evidently a real one."""
     bare = splitext(path)[1].lower() in _SETTINGS or not is_source(path)
-    # Text from no file, such as a reply, may quote a program, and the quote must still match it.
-    unquoted = (it for it in _BARE.finditer(line) if path or not _may_be_variable(it["value"]))
     embedded = (match for match in _EMBEDDED.finditer(line) if looks_random(match["value"]))
-    for match in [*_QUOTED.finditer(line), *(unquoted if bare else ()), *embedded]:
+    for match in [*_QUOTED.finditer(line), *(_BARE.finditer(line) if bare else ()), *embedded]:
         value, name = match["value"], match["name"].lower()
         if is_placeholder(value) or not value.isascii():
             continue
         # People choose words as passwords. A token or key that reads as words is the name of something.
         chosen = name.startswith(("pass", "pwd")) or "secret" in name
+        if match["suffix"]:  # Only the value tells dbPass from renderPass.
+            chosen = looks_random(value)
         start, end = match.span("value")
         if _REFERENCE.search(value):
             # A generated secret can start with a slash or hold `$(` by chance.

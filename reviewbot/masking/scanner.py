@@ -63,15 +63,20 @@ class Scanner:
         found = [s for match in others if match.visible or paired for s in _secrets(match, data)]
         found += _assigned(marks, data, path)
         secrets: list[Secret] = []
-        covered = 0
+        outer = 0
         for secret in sorted(found, key=lambda s: (s.start, -s.end, not s.branded, not s.evident)):
-            if secret.end > covered:
-                covered = secret.end
+            if not secrets or secret.end > secrets[outer].end:
+                outer = len(secrets)
                 secrets.append(secret)
-            elif secret.branded and secret.evident and not (secrets[-1].branded and secrets[-1].evident):
-                # All of the wider value is hidden, and the token in it is what gets reported.
-                secrets[-1:] = replace(secrets[-1], evident=False, branded=False), secret
+            elif _is_token(secret) and not (_is_token(secrets[-1]) and secret.start < secrets[-1].end):
+                # All of the wider value is hidden, and the tokens in it are what gets reported.
+                secrets[outer] = replace(secrets[outer], evident=False, branded=False)
+                secrets.append(secret)
         return secrets
+
+
+def _is_token(secret: Secret) -> bool:
+    return secret.branded and secret.evident
 
 
 def _secrets(match: "kingfisher_sdk.Finding", data: bytes) -> Iterator[Secret]:

@@ -15,6 +15,9 @@ R = TypeVar("R", bound=BaseModel)
 
 _OBJECT_START = re.compile(r'\{\s*"(\w*)')
 _KEPT = ("type", "enum")
+_CODE = ("quote", "recommendation_code")
+# Stands for the file of a quote that names none.
+_A_PROGRAM = "code.py"
 
 
 class Prose(Model):
@@ -49,10 +52,11 @@ def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
     return simplify(schema)
 
 
-def read_reply(text: str, model: type[R], clean: Callable[[str], str]) -> R:
+def read_reply(text: str, model: type[R], clean: Callable[[str, str], str]) -> R:
     """The one JSON object of this shape in `text`, with `clean` applied to each string in it.
 
-    It may stand in a fence or among sentences. Nothing is repaired or guessed.
+    `clean` also gets the file that a piece of code is from: a quote must read as the masked file does.
+    The object may stand in a fence or among sentences. Nothing is repaired or guessed.
     """
     if issubclass(model, Prose):
         return model.model_validate({"text": _cleaned(text.strip(), clean)})
@@ -85,11 +89,12 @@ def read_reply(text: str, model: type[R], clean: Callable[[str], str]) -> R:
         raise InvalidReplyError("the JSON is nested too deeply") from None
 
 
-def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
+def _cleaned(value: Any, clean: Callable[[str, str], str], path: str = "") -> Any:
     if isinstance(value, str):
-        return clean(value.encode(errors="replace").decode())  # JSON can spell half a surrogate pair.
+        return clean(value.encode(errors="replace").decode(), path)  # JSON can spell half a surrogate pair.
     if isinstance(value, list):
-        return [_cleaned(item, clean) for item in value]
+        return [_cleaned(item, clean, path) for item in value]
     if isinstance(value, dict):
-        return {key: _cleaned(item, clean) for key, item in value.items()}
+        file = str(value.get("file") or _A_PROGRAM)
+        return {key: _cleaned(item, clean, file if key in _CODE else path) for key, item in value.items()}
     return value

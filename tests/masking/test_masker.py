@@ -1,4 +1,5 @@
 import base64
+import json
 
 import pytest
 from hypothesis import given
@@ -7,6 +8,8 @@ from hypothesis import strategies as st
 from reviewbot.core.text import decode
 from reviewbot.masking.assignments import assigned_values
 from reviewbot.masking.masker import MASK, Masker
+from reviewbot.review.replies import ComparatorReply
+from reviewbot.runner.replies import read_reply
 from tests.support.secrets import AWS_ID, AWS_KEY, GITHUB, KEY_LINES, PASSWORD, PRIVATE_KEY, STRIPE
 
 ENCODED = base64.b64encode(f"the token is {GITHUB} ok".encode()).decode()
@@ -28,6 +31,7 @@ ENCODED = base64.b64encode(f"the token is {GITHUB} ok".encode()).decode()
         ("a.go", 'apiKey := "{}"', AWS_KEY),
         ("a.json", '{{"client_secret": "{}", "n": 1}}', PASSWORD),
         ("a.yml", "  password: {}  # prod", PASSWORD),
+        ("", "DB_PASSWORD={}", "Summer2024"),
         ("Dockerfile", "ENV DB_PASSWORD={}", PASSWORD),
         ("a.py", "url = 'postgres://app:{}@db.internal:5432/app'", PASSWORD),
         ("a.py", "headers = {{'Authorization': 'Bearer {}'}}", AWS_KEY),
@@ -50,8 +54,7 @@ def test_a_secret_is_found_and_only_its_value_is_hidden(scanner, path, template,
     [
         ("a.py", "password = request.form['password']"),
         ("a.py", "password = hashed_password_2"),
-        ("", "user.password = plaintext"),
-        ("", "password=hashed_password_2,"),
+        ("a.js", 'const renderPass = "shadow_map2";'),
         ("a.py", 'PASSWORD = "password"'),
         ("a.py", "connect(password=sha256_of_b64, token=b64url2hex(raw))"),
         ("a.py", 'token = "access_token"'),
@@ -173,3 +176,18 @@ def test_a_vendors_token_is_reported_from_within_a_wider_value(scanner, prefix):
     masker, text = Masker(scanner, {}), f'token = "{prefix}{GITHUB}:x"\n'
     assert [(it.value, it.branded) for it in masker.find(text, "a.py") if it.evident] == [(GITHUB, True)]
     assert masker.mask(text, "a.py") == f'token = "{MASK}"\n'
+
+
+def test_each_token_within_one_value_is_reported(scanner):
+    found = scanner.find(f'token = "{GITHUB},{STRIPE}"\n'.encode(), "a.py")
+    assert [it.value for it in found if it.evident] == [GITHUB, STRIPE]
+
+
+@pytest.mark.parametrize(("file", "shown"), [("a.py", "plaintext"), (None, "plaintext"), ("a.ini", MASK)])
+def test_a_replys_quote_is_masked_as_its_file_is_and_its_prose_strictly(scanner, file, shown):
+    line = "user.password = {}".format
+    given = {"id": "1", "file": file, "quote": line("plaintext"), "reason": line("plaintext")}
+    [ruling] = read_reply(
+        json.dumps({"verdicts": [given]}), ComparatorReply, Masker(scanner, {}).mask
+    ).verdicts
+    assert (ruling.quote, ruling.reason) == (line(shown), line(MASK))

@@ -15,7 +15,7 @@ REPLY = json.dumps(
 
 
 def read(text):
-    return read_reply(text, ReviewerReply, str)
+    return read_reply(text, ReviewerReply, lambda text, path: text)
 
 
 @pytest.mark.parametrize(
