@@ -57,12 +57,17 @@ class SourceFile:
 
     @cached_property
     def old_lines(self) -> list[str]:
-        # To git, a file that holds only a byte order mark has one line.
-        return split_lines(self.old) or [""] * len(self.change.removed)
+        return _lines(self.old, self.change.removed)
 
     @cached_property
     def new_lines(self) -> list[str]:
-        return split_lines(self.new) or [""] * len(self.change.added)
+        return _lines(self.new, self.change.added)
+
+
+def _lines(text: str, changed: frozenset[int]) -> list[str]:
+    """git counts a last line that decoding leaves empty: a byte order mark, or half a UTF-16 line end."""
+    lines = split_lines(text)
+    return [*lines, ""] if len(lines) + 1 in changed and len(lines) + 2 not in changed else lines
 
 
 class Codebase(Protocol):

@@ -1,5 +1,6 @@
 """Bytes to text, and text that is safe to show."""
 
+import codecs
 import json
 import re
 
@@ -21,6 +22,8 @@ def decode(data: bytes) -> str:
 
 def guess_encoding(data: bytes) -> str:
     """For bytes that are not UTF-8. It takes a mark to get UTF-16, which reads ASCII as ideographs."""
+    if data.startswith(codecs.BOM_UTF8):
+        return "utf-8-sig"
     import chardet  # Slow to load, and few files need it.
 
     if not (data.startswith(_WIDE_MARKS) and b"\0" in data):

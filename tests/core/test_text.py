@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from reviewbot.core.change import Edit, FileChange, SourceFile
 from reviewbot.core.text import decode, printable, show_json
 
 
@@ -35,3 +36,14 @@ def test_what_comes_before_code_does_not_hide_it(start):
 
 def test_appended_utf_16_is_read_and_a_lone_zero_stays():
     assert decode(b"A='\0'\n" * 50 + "B=2\r\n".encode("utf-16-le")) == "A='\0'\n" * 50 + "B=2\n"
+
+
+def test_a_stray_byte_does_not_bring_the_mark_into_the_text():
+    assert decode(b"\xef\xbb\xbfimport os\n# caf\xe9\n").startswith("import os\n")
+
+
+def test_a_last_line_that_only_git_counts_is_there_and_a_withheld_file_has_none():
+    change = FileChange("a", "a", "added", None, "100644", None, "b", (Edit(range(1, 1), range(1, 4)),))
+    text = decode(b"A=1\n" + "B=2\r\n".encode("utf-16-le"))
+    assert SourceFile(change, "", text).new_lines == ["A=1", "B=2", ""]
+    assert SourceFile(change, "", "").new_lines == []
