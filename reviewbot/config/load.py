@@ -101,8 +101,9 @@ def _replay(base: Json, before: Json, after: Json) -> Json:
         old, own = before.get(key, {}), base.get(key, {})
         if all(isinstance(side, dict) for side in (own, old, value)):
             # A model that was chosen for one engine is no use to another.
-            same_engine = value.get("engine") in (None, own.get("engine"), old.get("engine"))
-            result[key] = _replay(own if same_engine else {}, old, value)
+            if value.get("engine") not in (None, own.get("engine"), old.get("engine")):
+                own = {name: it for name, it in own.items() if name != "model"}
+            result[key] = _replay(own, old, value)
         elif isinstance(old, list) and isinstance(value, list) and own != old:
             staying = (
                 [item for item in own if item in value or item not in old] if isinstance(own, list) else []

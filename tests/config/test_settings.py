@@ -158,6 +158,10 @@ def test_a_model_does_not_follow_a_role_to_another_engine(project, settings):
     project.commit({SETTINGS: {"roles": {"direct": {"engine": "codex"}, "deep": {"model": "haiku"}}}})
     roles = settings().settings.roles.values()
     assert [(it.engine, it.model) for it in roles] == [("codex", None), ("claude", "haiku")]
+    project.configure(council={"chair": {"model": "opus", "effort": "high"}})
+    project.commit({SETTINGS: {"council": {"chair": {"engine": "codex"}}}})
+    chair = settings().settings.council.chair
+    assert (chair.engine, chair.model, chair.effort) == ("codex", None, "high")
 
 
 def test_an_edit_keeps_its_order_and_is_not_blamed_for_a_committed_slip(project, settings):
