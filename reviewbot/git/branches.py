@@ -91,12 +91,13 @@ class Worktree:
         flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
         lines = path_list(self._git("status", *flags))
         tree = Tree(inside, Blobs(inside), "HEAD")
+        has_modes = bool(lines) and inside.ask("config", "--bool", "core.fileMode") != "false"
 
         def differs(path: str) -> bool:
             """Line end attributes can make a file look modified from the moment that it is checked out."""
             runs = path in tree.entries and tree.entries[path].mode == EXECUTABLE
             same_text = decode(tree.read(path) or b"") == working_text(inside, path)
-            return not same_text or runs != os.access(self.path / path, os.X_OK)
+            return not same_text or (has_modes and runs != os.access(self.path / path, os.X_OK))
 
         return [line[3:] for line in lines if line[:2] != " M" or differs(line[3:])]
 

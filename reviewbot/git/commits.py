@@ -117,7 +117,12 @@ def is_undone(repo: Repo, commit: str, tip: str) -> bool:
     try:
         return bool(changes(repo, tip, _merged_tree(repo, f"{commit}^", tip, commit)))
     except ConflictError:
-        return bool(repo.text("rev-list", f"--grep=This reverts commit {commit}", tip, f"^{commit}", "--"))
+        return _is_reverted(repo, commit, tip)
+
+
+def _is_reverted(repo: Repo, commit: str, tip: str) -> bool:
+    reverts = repo.text("rev-list", f"--grep=This reverts commit {commit}", tip, f"^{commit}", "--")
+    return any(not _is_reverted(repo, revert, tip) for revert in reverts.split())
 
 
 def _merged_tree(repo: Repo, base: str, ours: str, theirs: str) -> str:

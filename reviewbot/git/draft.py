@@ -62,7 +62,7 @@ class Draft:
             self._shown[path] = file.stamp
             if status.st_ctime_ns < now:
                 self._settled[path] = status.st_ino, status.st_ctime_ns
-            if file.data.startswith(NOT_TEXT.encode()) and tree.text(path) is None:
+            if file.data.startswith(NOT_TEXT.encode()) and path in tree.entries and tree.text(path) is None:
                 self._stand_ins[file.data] = tree.entries[path]
             if file.mode == SYMLINK or MASK.encode() in file.data or file.data in self._stand_ins:
                 self._own[path] = file

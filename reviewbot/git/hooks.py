@@ -130,8 +130,10 @@ class HookFiles:
         return self._repo.state / f"launch-{hook}"
 
     def _name(self, folder: Path) -> str:
-        moves_along = folder.is_relative_to(self._repo.root) or folder.is_relative_to(self._repo.common_dir)
-        return os.path.relpath(folder, self._repo.common_dir) if moves_along else str(folder)
+        repo = self._repo
+        in_clone = repo.git_dir == repo.common_dir and folder.is_relative_to(repo.root)
+        moves_along = in_clone or folder.is_relative_to(repo.common_dir)
+        return os.path.relpath(folder, repo.common_dir) if moves_along else str(folder)
 
     def _path(self, name: str) -> Path:
         return Path(os.path.normpath(self._repo.common_dir / name))

@@ -108,7 +108,7 @@ class Tree:
         return [path.removeprefix(f"{self.revision}:") for path in path_list(found)]
 
     def with_attribute(self, attribute: str, paths: Collection[str]) -> set[str]:
-        """The paths for which this tree's own `.gitattributes` files, or the clone's, set an attribute."""
+        """The paths that have an attribute. The clone's own file counts only where the tree uses it too."""
         files = (path for path in self.entries if path.rpartition("/")[2] == ".gitattributes")
         if not any(attribute in (self.text(path) or "") for path in files):
             return set()

@@ -57,9 +57,12 @@ class Repo:
             git_dir, common_dir = _locate(start, "--git-dir", "--git-common-dir")
             pointer = git_dir / "gitdir"
             dot_git = git_dir / os.fsdecode(pointer.read_bytes()).strip() if pointer.is_file() else git_dir
+            repo = cls(dot_git.parent.resolve(), git_dir, common_dir)
             if dot_git.name != ".git" or not dot_git.exists():
                 raise
-            return cls(dot_git.parent.resolve(), git_dir, common_dir)
+            if dot_git == git_dir and repo.ask("config", "--bool", "core.bare") == "true":
+                raise
+            return repo
 
     @property
     def state(self) -> Path:
