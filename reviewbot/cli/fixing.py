@@ -95,6 +95,7 @@ class Fixing:
         workspace, events = self._workspace, Events()
         logs = self._repo.state / "fixes" / f"{datetime.now():%Y%m%d_%H%M%S}"
         known = dismissals.informed(workspace, Request(known=self._report.findings)).known
+        reviewed = self._repo.commit(self._report.metadata.head)
 
         async def work(roster: Roster) -> FixResult:
             require_model(roster)
@@ -103,7 +104,7 @@ class Fixing:
             console.say(f"Fixing on {writer_seats(roster, ROLE)[0].engine.name}.")
             runner = Runner(roster, events, workspace.masker, logs)
             with progress(events):
-                fixer = Fixer(workspace, runner, self._check, known, self._use_cache)
+                fixer = Fixer(workspace, runner, self._check, known, self._use_cache, reviewed)
                 return await fix.fix_on_branch(fixer, plan.start, plan.findings)
 
         result = common.with_engines(workspace.config, work)

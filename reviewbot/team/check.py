@@ -34,7 +34,7 @@ class Checked(Model):
     # Why it failed, or was not run.
     reason: str = ""
     exit_code: int | None = None
-    # The end of a failed check's output, from a run that saw no secret.
+    # The end of a failed check's output, from a run with the tracked text files masked.
     output: str = ""
     seconds: float = 0
 
@@ -95,6 +95,8 @@ class Check:
         if told.status == "passed":
             reason = "it passes with the repository's secrets masked, so its output is withheld"
             return Checked(command=self.command, status="failed", reason=reason)
+        if told.exit_code != real.exit_code:
+            told.exit_code = None  # Masking may be what keeps it from starting.
         told.reason += ", when run again with the repository's secrets masked"
         return told
 

@@ -37,7 +37,8 @@ def _merge(team: Team) -> list[Conflict]:
     repo, state, clashes = team.repo, team.read(), []
     # git may have pruned a result that was deleted and then rebased away.
     earlier = state.result and repo.commit(state.result)
-    head = before = branches.tip(repo, team.branch(RESULT)) or earlier or state.base
+    tip = branches.tip(repo, team.branch(RESULT))
+    head = before = tip or earlier or state.base
     for role in dict.fromkeys(step.role for step in state.plan.steps()):
         work = team.work_of(state, role) or head
         try:
@@ -46,7 +47,8 @@ def _merge(team: Team) -> list[Conflict]:
             clashes.append((work, Conflict(role=role, branch=team.branch(role), files=error.paths)))
     # A later agent's branch may hold the user's resolution.
     conflicts = [conflict for work, conflict in clashes if not commits.contains(repo, head, work)]
-    if head != before or (conflicts and not Worktree(repo, team.branch(RESULT)).exists):
+    lost = earlier and not tip and not commits.contains(repo, repo.commit("HEAD") or state.base, head)
+    if head != before or lost or (conflicts and not Worktree(repo, team.branch(RESULT)).exists):
         Worktree.open(repo, team.branch(RESULT), head).move(head)
     return conflicts
 

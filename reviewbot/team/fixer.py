@@ -75,7 +75,11 @@ class Fixer:
     # The review's other findings and the dismissed ones, which are not held against a fix.
     known: Sequence[Finding] = ()
     use_cache: bool = True
+    # The reviewed commit. What was fixed before it, and reported all the same, is still open.
+    reviewed: str | None = None
     _asked: Counter[str] = field(default_factory=Counter)
+    # The ids that this run has confirmed.
+    _confirmed: set[str] = field(default_factory=set)
 
     async def mend(self, worktree: Worktree, finding: Finding) -> Fix:
         """Adds one commit to the worktree's branch, or leaves the branch as it was."""
@@ -85,12 +89,12 @@ class Fixer:
         blob = here.head.tree.entries.get(finding.file)
         key = digest(ROLE, finding.fingerprint, finding.title, finding.problem, blob)
         # The patch lasts as long as its file. Its confirmation may rest on any other.
-        exact = digest(key, worktree.repo.text("rev-parse", f"{self.workspace.target.head}^{{tree}}"))
+        exact = digest(key, worktree.repo.text("rev-parse", f"{parent}^{{tree}}"))
         cache = Cache(worktree.repo.state, read=self.use_cache or finding.id in self._asked)
         kept, setback = cache.get([exact, key], Fix), ""
         if (earlier := kept.get(exact) or kept.get(key)) and self._reuse(worktree, earlier):
             fix = fix.model_copy(update={"summary": earlier.summary, "left_out": earlier.left_out})
-            confirmed = exact in kept and earlier.status == "fixed"
+            confirmed = (exact in kept or finding.id in self._confirmed) and earlier.status == "fixed"
             setback = await self._judge(worktree, parent, finding, fix, confirmed=confirmed)
         unjudged = fix.incomplete
         while fix.status != "fixed" and not unjudged and fix.tries < TRIES:
@@ -104,6 +108,7 @@ class Fixer:
             fix.commit = worktree.head
         cache.put({exact: fix, key: fix})
         if fix.status == "fixed":
+            self._confirmed.add(finding.id)
             fix.files = commits.changed_paths(worktree.repo, parent, worktree.head)
         else:
             fix.commit = None
@@ -162,7 +167,7 @@ class Fixer:
         if not confirmed:
             change = between(self.workspace, parent, worktree.head)
             # What an earlier fix removed is held against this one, if it is back.
-            gone = fixed_in(worktree.repo, self.workspace.target.base, parent, self.known)
+            gone = fixed_in(worktree.repo, self.reviewed or self.workspace.target.base, parent, self.known)
             known = [it for it in self.known if it.dismissal or it.fingerprint not in gone]
             name = self._name(finding)
             verdict = await confirm(change, self.runner, name, finding, known, use_cache=self.use_cache)

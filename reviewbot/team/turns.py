@@ -157,7 +157,7 @@ class Turn:
                 {
                     "role": step.role,
                     "critic": bool(step.judges),
-                    "said": _latest(done.summary),
+                    "said": quoted(done.summary, _SHOWN_SUMMARY) if step.judges else _latest(done.summary),
                     "files": done.files,
                 }
                 for step in plan.steps()

@@ -118,7 +118,11 @@ async def write(runner: Runner, worktree: Worktree, job: Job) -> Written:
         if written.files:
             message = printable(masker.mask(job.message)).replace(MASK, "…")
             written.commit = commits.commit(repo, tree, [parent], message)
-            worktree.merge(written.commit, "Merge what was committed while the agent worked")
+            try:
+                worktree.merge(written.commit, "Merge what was committed while the agent worked")
+            except commits.ConflictError as error:
+                error.hint = f"to keep the agent's work, run `git merge {written.commit}` in {worktree.path}"
+                raise
 
     if edits.tree:
         await asyncio.to_thread(land, edits.tree)

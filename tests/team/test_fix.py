@@ -134,8 +134,14 @@ def test_a_branchs_own_settings_do_not_judge_its_fixes(project, agents):
     report.metadata.base = project.git("rev-parse", "HEAD~")  # As in the review of a second push.
     repo, main = Repo.discover(project.root), project.git("rev-parse", "main")
     assert target_of(repo, report).trusted == report.metadata.trusted == main
-    report.metadata.trusted = None
-    assert target_of(repo, report).trusted == main
+    for recorded, used in ((None, main), ("1" * 40, main), (repo.empty_tree, repo.empty_tree)):
+        report.metadata.trusted = recorded
+        assert target_of(repo, report).trusted == used
+    branch = repo.branch
+    project.git("checkout", "-q", "main")
+    project.commit({".harness/code-review.json": {"blok_on": "major"}})
+    project.git("checkout", "-q", branch)
+    assert project.run("fix", "--trust-settings", "--dry-run").code == 0
 
 
 def test_moved_code_is_found_again_and_a_silent_reviewer_confirms_nothing(shop, agents):

@@ -71,6 +71,8 @@ def test_a_planners_pipeline_is_saved_confirmed_run_and_cleaned_up(project, agen
     assert project.git("branch", "--list", "reviewbot/*") == result.json["branch"]
     assert "\n" not in project.git("worktree", "list") and project.git("status", "--short") == status
     assert "`b.py`: added by b" in Path(result.json["report"]).read_text()
+    project.git("branch", "-D", result.json["branch"])
+    assert files(project, team(project, "collect")) == ["a.py", "b.py", "notes.txt"]
 
 
 def test_fanout_names_overlaps_and_leaves_a_conflict_with_both_sides(project, agents):
