@@ -11,7 +11,7 @@ from reviewbot.git import commits
 from reviewbot.git.repo import Repo, path_name
 
 _VERB = re.compile(r"(?i)^(?:(?:do not|don['\u2019]t|must not|never) +)?(?:touch|edit|modify|change) +")
-_REASON = re.compile(r" +\([^()]*\)|(?: +\(|: | +[-–—] ).*")
+_REASON = re.compile(r" +\([^()]*\)(?=,| and | or )|(?: +\(|: | +[-–—] ).*")
 _AND = re.compile(r",(?![^{]*}) *(?:and |or )?| and | or ")
 _FILLER = re.compile(
     r"""(?i)^(?:(?:anything|everything|(?:any |all )?files?) (?:in|under) )?(?:the )?"""

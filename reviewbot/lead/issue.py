@@ -43,7 +43,9 @@ def carry(
             (folder.path / PLAN).unlink(missing_ok=True)
             work.state = IssueState(number=number)
         state = work.state
-        state.stopped, state.mergeable = "", False
+        was_stopped, state.stopped, state.mergeable = state.stopped, "", False
+        if was_stopped and not state.done:
+            work.save()  # Not every end of the first step is saved.
         if retry:
             state.plan.revisions, state.responses, state.build.limit = 0, 0, state.build.tries + ROUNDS
         early, landing = _Steps(work), Landing(work, confirm)
@@ -68,6 +70,8 @@ def carry(
 def _reopened_after(work: Work) -> Pull | None:
     """The issue's pull request, if the lead or a person merged it and the issue has been reopened."""
     tracker, state = work.crew.site.tracker, work.state
+    if state.began_reopened and state.done < len(STEPS):
+        return None  # It counts as reopened until the last step closes it.
     if not (state.pull and (issue := tracker.issue(state.number)) and issue.is_reopened):
         return None
     pull = merging.OwnPull(tracker, state.pull).read()
@@ -100,7 +104,7 @@ class _Steps:
         mask = self.work.crew.workspace.masker.mask
         text = markers.without(issue.body)
         state.title, state.body = mask(issue.title), mask(text.replace("\r\n", "\n"))
-        state.base, state.start = site.default_branch, site.tip
+        state.base, state.start, state.began_reopened = site.default_branch, site.tip, issue.is_reopened
         if marker := site.tracker.marker(issue.user, issue.body, ItemMarker):
             state.fence = marker.item.scope
         if not self._resumes(issue):

@@ -193,6 +193,7 @@ class Landing:
         deadline, pause, said = time.monotonic() + settings.checks_timeout, 0.5, ""
         while not ((pull := self._read()).merged_at or self._has_moved(pull) or pull.mergeable is False):
             checks = merging.checks(site.client, state.passed)
+            state.quiet = "" if checks.pending or checks.failed else state.quiet
             if checks.failed:
                 raise StoppedError(
                     f"checks failed on {state.passed[:12]}: {one_line(', '.join(checks.failed), 200)}",
@@ -206,7 +207,6 @@ class Landing:
                 time.sleep(settings.checks_quiet)
                 state.quiet = state.passed
                 continue
-            state.quiet = "" if checks.pending else state.quiet
             awaited = one_line(", ".join(checks.pending), 200) or "GitHub's test merge"
             if time.monotonic() >= deadline:
                 raise IncompleteError(

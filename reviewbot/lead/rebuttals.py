@@ -12,6 +12,7 @@ from reviewbot.lead.documents import is_yaml_name, parse_data, read_text
 TO_ALL = "*"
 
 _HEADING = re.compile(r"(?im)^[#*\[ \t]*(CR-\d+)\b[\]*:. \t]*")
+_EMPTY: tuple[object, ...] = (None, "", [], {})
 _FORM = "open each answer with its finding's id, as in `## CR-001`; `reviewbot guide` shows the form"
 
 
@@ -69,5 +70,6 @@ def _joined(written: Iterable[tuple[object, object]]) -> dict[str, str]:
 
 def _as_text(answer: object) -> str:
     if isinstance(answer, Mapping):
-        return "\n\n".join(f"{key}: {value}" for key, value in answer.items() if key != "id" and value)
-    return str(answer or "")
+        given = {key: it for key, it in answer.items() if key != "id" and it not in _EMPTY}
+        return "\n\n".join(f"{key}: {value}" for key, value in given.items())
+    return "" if answer in _EMPTY else str(answer)

@@ -112,6 +112,8 @@ class IssueState(Model):
     pull: int = 0
     # The pull request that was merged before the issue was reopened.
     superseded: int = 0
+    # The issue had been reopened already when this work began.
+    began_reopened: bool = False
     url: str = ""
     responses: int = 0
     response: Response | None = None

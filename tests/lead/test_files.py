@@ -193,6 +193,7 @@ def test_a_fence_finds_its_paths_and_cannot_be_reopened():
     found = fence.patterns([*entries, "Anything outside cart.py"])
     assert {"billing/", "tax", "db/schema.sql", ".env"} <= set(found)
     assert {"!billing/rates.py", "cart.py"}.isdisjoint(found)
+    assert "views.py" not in fence.patterns(["Do not touch schema.sql (generated); edit a.py or views.py."])
 
 
 def test_what_is_posted_or_rendered_stays_text(scanner):
