@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Dropped
@@ -54,9 +56,13 @@ async def debate(
     if not tried:
         return list(findings), []
     config = setup.prompts.config
-    async with engines(for_council(config, config.settings.timeout), runner.roster.environ) as roster:
+    async with AsyncExitStack() as held:
         # The review's own runner, with its records and limits, but with the council's engines.
-        (seated := copy(runner)).roster = roster
+        seated = copy(runner)
+        with suppress(ReviewbotError):  # The review's engines then stand in, and the notes say for whom.
+            council = for_council(config, config.settings.timeout)
+            roster = await held.enter_async_context(engines(council, runner.roster.environ))
+            seated.roster = roster if roster.choices else runner.roster
         heard = await _Floor(seated, setup, workdir, tried).hold()
     if unheard := [it.title for name, it in tried.items() if name not in heard]:
         setup.notes.append(f"The debate gave no verdict on these, so they stay: {'; '.join(unheard)}")

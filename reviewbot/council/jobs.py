@@ -79,16 +79,18 @@ class Job:
     def _make_folder(self) -> None:
         if not (ignore := self.folder.with_name(".gitignore")).exists():
             write_atomic(ignore, "*\n")
-        self.folder.mkdir(exist_ok=True)
+        # A branch can bring an empty one in the place of that.
+        write_atomic(self.folder / ".gitignore", "*\n")
 
     def begin(self, target: Target | None) -> None:
         """Before a sitting: the last one's result or error no longer says how the job ended."""
         self._make_folder()
         self.save(Record(home=self.home, order=self.record.order.model_copy(update={"target": target})))
         if self.result.exists():
-            aside = self.result.rename(self._earlier(len(self.earlier) + 1))
+            aside = self._earlier(len(self.earlier) + 1)
             with suppress(FileNotFoundError):
                 self.result.with_suffix(".md").rename(aside.with_suffix(".md"))
+            self.result.rename(aside)  # Last, so that the next sitting finishes a move that was cut short.
 
     def _earlier(self, number: int) -> Path:
         return self.folder / f"scorecard-{number}.json"

@@ -91,7 +91,8 @@ def _repository(cwd: Path) -> Repo | None:
 def _target(order: Order, repo: Repo, pulled: Target | None) -> Target:
     """What the council was first shown, while git has it. git never has uncommitted work."""
     first, head = order.target, repo.head or repo.empty_tree
-    kept = first if first and all(repo.ask("cat-file", "-t", it) for it in (first.base, first.head)) else None
+    needed = (first.base, first.head, first.trusted) if first else ()
+    kept = first if all(repo.ask("cat-file", "-t", it) for it in needed) else None
     try:
         now = pulled or (
             select(repo, [order.diff], None, order.cwd) if order.diff else Target(head, head, head, "")
@@ -194,12 +195,14 @@ class Brief:
         """Its path as the agents know it, and its text."""
         typed, workspace = self.matter.order.cwd / name, self.matter.workspace
         path, root = typed.resolve(), workspace.repo.root.resolve() if workspace else None
-        if root and Path(os.path.normpath(typed)).is_relative_to(root) and not path.is_relative_to(root):
+        above = (it.resolve() for it in Path(os.path.normpath(typed)).parents)
+        if root and not path.is_relative_to(root) and any(it.is_relative_to(root) for it in above):
             raise ReviewbotError(
                 f"{name} leads out of the repository through a symlink",
                 hint=f"if you mean to attach {show_path(str(path))}, name that",
             )
-        if is_secret_file(name) or is_secret_file(path.name):
+        known = (path.relative_to(root) if root and path.is_relative_to(root) else Path(name)).as_posix()
+        if self.matter.masker.withholds(known) or is_secret_file(name) or is_secret_file(path.name):
             raise ReviewbotError(
                 f"{name} is a secret file, and no model sees those", hint="attach a copy without the values"
             )
@@ -208,8 +211,7 @@ class Brief:
         _refuse_above(path.stat().st_size, name)
         if is_binary(name, data := path.read_bytes()):
             raise ReviewbotError(f"{name} is a binary file", hint="attach it as text")
-        known = path.relative_to(root) if root and path.is_relative_to(root) else Path(name)
-        return known.as_posix(), decode(data)
+        return known, decode(data)
 
     def exists(self, cited: Cited) -> bool:
         if not cited.file or not cited.line:

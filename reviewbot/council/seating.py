@@ -71,6 +71,8 @@ def seat(roster: Roster, role: str = "opinion", earlier: Mapping[str, str] = {})
         name = _unique(wish.name or wish.engine or "member", [CHAIR, *(it.name for it in members)])
         colour = wish.color or _COLOURS[index % len(_COLOURS)]
         members.append(Speaker(name, label, [first, *spare] if first else spare, wish.emoji, colour))
+        if label in earlier and earlier[label] != wish.engine:
+            notes.append(f"{name} took over the seat of {earlier[label]}, with its points and scores.")
         if not first:
             sitting.append(spare[0].engine.name)
             _mark_absence(members[-1], wish.engine or "", roster, notes)
@@ -122,9 +124,11 @@ def _wishes(roster: Roster, head: str, default: Choice) -> list[Member]:
 def _labelled(wishes: list[Member], earlier: Mapping[str, str], head: str) -> dict[str, Member]:
     """A seat that has spoken stays, whatever the settings say by now, and keeps its engine if it can."""
     labels = ["AB"[index % 2] + (str(index // 2 + 1) if index > 1 else "") for index in range(len(wishes))]
-    free, kept = list(wishes), {}
+    placed = dict(zip(labels, wishes, strict=True))
+    kept = {label: wish for label, wish in placed.items() if wish.engine == earlier.get(label)}
+    free = [wish for label, wish in placed.items() if label not in kept]
     for label, engine in earlier.items():
-        if same := next((it for it in free if it.engine == engine), None):
+        if label not in kept and (same := next((it for it in free if it.engine == engine), None)):
             kept[label] = free.pop(free.index(same))
     return {
         label: kept.get(label) or (free.pop(0) if free else Member(engine=earlier.get(label, head)))

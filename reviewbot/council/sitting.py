@@ -113,7 +113,7 @@ class Sitting:
         prompt = self.brief.prompt(
             CHAIR,
             minutes=self._told(),
-            focus=self.minutes.rounds[-1] if self.minutes.rounds else [],
+            focus=list(dict.fromkeys(question for asked in self.minutes.rounds for question in asked)),
             gap=rules.GAP,
             contested=rules.contested(self.minutes, domain),
             open=self.open_questions,

@@ -99,6 +99,13 @@ def test_no_verdict_is_no_debate_and_any_of_a_findings_ids_will_do(here, scanner
     assert debated(here, scanner)[0] == []
 
 
+def test_a_mistyped_member_does_not_cost_the_review(here, scanner):
+    Engine(here, "mine", choose=False).says(replies={"*": REAL})
+    here.configure(roles={"direct": "mine"}, council={"members": ["codx"]})
+    kept, notes = debated(here, scanner)
+    assert kept == [] and any("codx fell back" in note for note in notes)
+
+
 def test_which_findings_are_debated():
     def doubted(**changes):
         return is_debatable(Finding(**finding() | {"blocking": True, "agents": ["direct"]} | changes))

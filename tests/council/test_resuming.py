@@ -65,6 +65,8 @@ def test_an_earlier_result_is_kept_and_never_stands_for_a_later_sitting(here, co
 
     shutil.rmtree(here.root / ".harness")
     assert sit(again=True).incomplete and not here.git("status", "--porcelain")
+    job.folder.with_name(".gitignore").write_text("")
+    assert job.id not in here.git("status", "--porcelain", "--untracked-files=all")
 
 
 def test_a_member_that_left_the_settings_keeps_its_seat_and_its_points(here, council, sit):
@@ -123,8 +125,10 @@ def test_an_attachment_is_cited_however_it_was_named(here, opened):
 def test_a_link_that_leaves_the_checkout_is_refused(here, opened):
     (here.home / "diary.md").write_text("Private.\n")
     (here.root / "design.md").symlink_to(here.home / "diary.md")
-    with pytest.raises(ReviewbotError, match="symlink"):
-        Brief(opened(files=["design.md"]))
+    (here.home / "alias").symlink_to(here.root)
+    for name in ("design.md", str(here.home / "alias/design.md")):
+        with pytest.raises(ReviewbotError, match="symlink"):
+            Brief(opened(files=[name]))
 
 
 def test_a_checkout_that_git_refuses_is_no_empty_folder(here, opened):

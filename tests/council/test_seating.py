@@ -63,6 +63,14 @@ def test_who_sits(usable, settings, expected):
     assert len(seating.notes) == sum("<" in name for name in expected)
 
 
+def test_a_resumed_council_keeps_each_model_in_its_seat_and_names_a_newcomer():
+    settings = Settings(council={"members": ["codex:m1", "codex:m2", "codex:m3"]})
+    roster = Roster(settings, {"PATH": "/nowhere"}, [(name, None) for name in ALL])
+    resumed = seat(roster, earlier=dict.fromkeys(["A", "A2", "B"], "codex"))
+    assert [it.seats[0].model for it in resumed.members] == ["m1", "m2", "m3"] and not resumed.notes
+    assert "took over the seat of gemini" in seat(roster, earlier={"A": "codex", "B": "gemini"}).notes[0]
+
+
 def test_auto_is_the_cli_that_called():
     assert names(seated(ALL, {"GEMINI_CLI": "1"}, council={"chair": "auto"}))[-1] == "gemini"
     assert names(seated(ALL, council={"chair": "auto"}))[-1] == "claude"
