@@ -1,6 +1,6 @@
 """`reviewbot dismiss`."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import click
 
@@ -50,12 +50,15 @@ def dismiss(
         console.show(table(rows) or "You have dismissed nothing.")
         return
     if undo and set(ids) <= {finding.fingerprint for finding in own.read()}:
-        with suppress(ReviewbotError):  # A fingerprint needs no review.
+        shown = {}
+        with nullcontext() if review else suppress(ReviewbotError):  # A fingerprint needs no review.
             triage = Triage(repo, store.find(repo, review), common.trusted_config(repo))
-            for finding in [it for it in triage.report.findings if it.fingerprint in ids]:
-                triage.undo(finding)
-        for fingerprint in ids:
-            take_back(repo, fingerprint)
+            shown = {it.fingerprint: it for it in triage.report.findings}
+        for fingerprint in dict.fromkeys(ids):
+            if fingerprint in shown:
+                triage.undo(shown[fingerprint])
+            else:
+                take_back(repo, fingerprint)
         console.show(f"Took back {len(set(ids))} of your dismissals.")
         return
     triage = Triage(repo, store.find(repo, review), common.trusted_config(repo))

@@ -95,6 +95,7 @@ def preview(plan: Plan | None, form: str) -> int:
 def start(pattern: str, task: str, plan: Plan | None, run: Run) -> int:
     repo = common.here()
     workspace = _workspace(repo, _base(repo), run.settings)
+    _require_engines(workspace, run)
     team = Team.reserve(repo, workspace.masker.mask(plan.task or " ".join(plan.roles) if plan else task))
     if plan is None:
         plan = _with_runner(team, workspace, lambda it: planner.make_plan(workspace, it, pattern, task))
@@ -106,7 +107,9 @@ def start(pattern: str, task: str, plan: Plan | None, run: Run) -> int:
 def carry_out(team: Team, run: Run) -> int:
     state = team.read()
     workspace = _workspace(team.repo, state.base, state.flags | run.settings)
+    _require_engines(workspace, run)
     with team.editing() as state:
+        state.flags |= run.settings
         state.cleanup = state.cleanup and not run.no_cleanup
         state.plan = state.plan if state.confirmed else team.saved_plan()
     if not state.confirmed:
@@ -183,14 +186,18 @@ def _workspace(repo: Repo, base: str, flags: dict[str, Any]) -> Workspace:
     return Workspace.open(repo, Target(base, base, base, "team"), _masker(), os.environ, flags=flags)
 
 
+def _require_engines(workspace: Workspace, run: Run) -> None:
+    """Before the flags are saved, so that a mistyped name does not fail every later `resume`."""
+    if run.engines:
+        require_model(common.roster(workspace.config))
+
+
 def _schedule(
     team: Team, workspace: Workspace, roles: Collection[str], run: Run, patience: float = 0
 ) -> None:
     sub_agents = run.sub_agents or team.read().sub_agents
 
     def work(runner: Runner) -> Awaitable[None]:
-        with team.editing() as state:
-            state.flags |= run.settings  # Only now that the engines are known to exist.
         return Scheduler(team, workspace, runner, roles, sub_agents, patience).run()
 
     _with_runner(team, workspace, work, panes=run.panes)
