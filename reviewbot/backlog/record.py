@@ -32,6 +32,8 @@ class Sighting(Model):
     note: str | None = None
     # The fingerprints of the review's other findings. Those are other defects, however alike they read.
     siblings: list[str] = Field(default_factory=list)
+    # The name that 0.1.0 gave the review, after its path alone, and the review's own date if it has one.
+    former: tuple[str, str] | None = None
 
 
 class Recorded(NamedTuple):
@@ -52,6 +54,7 @@ def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = No
             if finding.anchored and not finding.dismissal
         ]
     name = path.stem.removesuffix("-review")
+    former = name if path.stem != "review" else path.resolve().parent.name
     if not _DATED.match(name):  # One review after another may be written to this path.
         name += f"-{digest(report.metadata.date, report.metadata.head)[:8]}"
     return Sighting(
@@ -60,6 +63,7 @@ def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = No
         findings=list(findings),
         renames={file.old_path: file.path for file in report.files if file.old_path},
         siblings=[finding.fingerprint for finding in report.findings],
+        former=(former, report.metadata.date[:10]),
     )
 
 
@@ -113,6 +117,8 @@ def _again(entry: Entry, finding: Finding, seen: Sighting) -> bool:
     # Other tools name a review by its path.
     names = {name for review in entries.reviews(entry) for name in _PATH_MARKS.split(str(review))}
     if finding.cached or seen.review in names:
+        return False
+    if seen.former and seen.former[0] in names and seen.former[1] <= entries.text(entry, "last_seen"):
         return False
     entry["occurrence_count"] = entries.occurrences(entry) + 1
     entry["source_reviews"] = [*entries.reviews(entry), *filter(None, [seen.review])]

@@ -19,6 +19,7 @@ from reviewbot.git.target import Target
 from reviewbot.masking.masker import Masker
 from reviewbot.review import receipts
 from reviewbot.review.calibrate import blocks
+from reviewbot.review.former import as_known
 from reviewbot.review.identity import Memory
 from reviewbot.review.material import both_sides
 from reviewbot.review.request import Request
@@ -57,7 +58,9 @@ class Outgoing:
         leaks = [
             leak.in_commit(commit)
             for commit, file, old, new in self._written(workspace.blobs)
-            for leak in secrets.leaks(file, old, new, self.masker)
+            for leak in as_known(
+                secrets.leaks(file, old, new, self.masker), file, workspace.blobs, request.known
+            )
         ]
         config = workspace.config
         found = Memory(request.known, lambda path: "").recognise(

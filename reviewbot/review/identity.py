@@ -144,7 +144,8 @@ class Memory:
         renamed = not same_symbol and any(
             part not in self._text(finding.file) for part in (known.symbol or "").split(".")
         )
-        if known.quote and finding.quote and (same_symbol or renamed) and _shares_code(finding, known):
+        same_place = same_symbol or renamed or self._gained_name(finding, known)
+        if known.quote and finding.quote and same_place and _shares_code(finding, known):
             if _same_code(finding, known) and (_is_terse(finding) or _is_terse(known)):
                 return Kinship.SAME if alike >= 0.12 or finding.category == known.category else Kinship.NEAR
             return Kinship.SAME if alike >= _ONE_DEFECT else Kinship.NEAR
@@ -156,6 +157,15 @@ class Memory:
         elif same_symbol and (name or close) and alike >= 0.55 and not self._stands(known, finding.file):
             return Kinship.SAME  # Its lines were edited, and the defect is still there.
         return Kinship.NEAR if same_symbol and (name or close) and alike >= 0.1 else Kinship.NONE
+
+    def _gained_name(self, finding: Finding, known: Finding) -> bool:
+        """The very code, in a function that had no name then: 0.1.0 missed `module.exports = function f`."""
+        if known.symbol and not (finding.symbol or "").endswith(f".{known.symbol}"):
+            return False
+        text = self._text(finding.file)
+        return (bool(known.lines) and known.lines == finding.lines) or all(
+            text.count(squeeze(it.quote or "")) == 1 for it in (finding, known)
+        )
 
     def _stands(self, known: Finding, path: str) -> bool:
         return known.side == "old" or squeeze(known.quote or "") in self._text(path)

@@ -1,14 +1,16 @@
 """Reads the changed files: what to review, what to skip, and the secrets among them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from reviewbot.analysis import secrets
 from reviewbot.core.change import FileChange, SourceFile
 from reviewbot.core.filetypes import is_secret_file
+from reviewbot.core.findings import Finding
 from reviewbot.core.text import decode
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
 from reviewbot.masking.masker import Masker
+from reviewbot.review.former import as_known
 from reviewbot.review.skips import Skips
 from reviewbot.review.workspace import Workspace
 
@@ -34,7 +36,9 @@ class Material:
         }
 
 
-def read(workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None) -> Material:
+def read(
+    workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None, known: Sequence[Finding] = ()
+) -> Material:
     """`admit` can refuse the texts before the slow work on them starts."""
     material = Material()
     skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
@@ -59,7 +63,9 @@ def read(workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: No
     admit(material.texts)
     for file, sides in material.texts.items():
         leaks[file.path] = secrets.leaks(file, *sides, workspace.masker)
-    material.leaks = [leak for file in workspace.files for leak in leaks[file.path]]
+    material.leaks = [
+        leak for file in workspace.files for leak in as_known(leaks[file.path], file, workspace.blobs, known)
+    ]
     return material
 
 

@@ -134,3 +134,9 @@ def test_a_finding_keeps_its_id_and_a_new_one_gets_the_next(cart, engine):
     )
     ids = {it["title"]: it["id"] for it in cart.review().json["findings"] if not it["rule"]}
     assert ids == {"Runs input": "CR-002", OTHER["title"]: "CR-001"}
+
+
+def test_a_dismissal_outside_any_function_does_not_cover_a_copy_inside_one():
+    old = made(symbol=None, lines="1", fingerprint="old", dismissal=Dismissal(reason="Never empty"))
+    [copy] = Memory([old], lambda path: f"{LINE}\n{BROKEN_CART}").recognise([made()])
+    assert (copy.fingerprint == "old", copy.dismissal) == (False, None)
