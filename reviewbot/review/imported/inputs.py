@@ -51,9 +51,7 @@ class Inputs:
         """Hides the values that the masker has come to know as secrets since the findings were read."""
         if masker.known:
             self.findings = [
-                Finding.model_validate(
-                    _each_text(it.model_dump(mode="json"), masker.mask_known) | {"tentative": it.tentative}
-                )
+                Finding.model_validate(_each_text(it.model_dump(mode="json"), masker.mask_known))
                 for it in self.findings
             ]
 
@@ -62,7 +60,7 @@ def read(paths: Sequence[Path], masker: Masker, root: Path) -> Inputs:
     """Secrets in the findings are masked, and their absolute paths under `root` are made relative."""
     inputs = Inputs(_names(paths))
     # JSON can spell half a surrogate pair.
-    clean = cache(lambda text: masker.mask(text.encode(errors="replace").decode()))
+    clean = cache(lambda text, path="": masker.mask(text.encode(errors="replace").decode(), path))
     taken: Counter[str] = Counter()
     for file, reviewer in inputs.reviewers.items():
         items, gap = _document(Path(file), clean)
@@ -142,7 +140,7 @@ def _validated(model: type[M], values: object, path: Path) -> M:
         raise ReviewbotError(f"{path}: {explain(error)}", hint=f"correct it there, or {_SHAPES}") from None
 
 
-def _values(item: object, place: str, clean: Callable[[str], str], root: Path) -> dict[str, Any]:
+def _values(item: object, place: str, clean: Callable[..., str], root: Path) -> dict[str, Any]:
     if not isinstance(item, dict):
         raise ReviewbotError(f"{place} is not an object", hint='write it as {"title": "..."}')
     given = {str(key).lower(): value for key, value in item.items() if value is not None}
@@ -154,10 +152,12 @@ def _values(item: object, place: str, clean: Callable[[str], str], root: Path) -
     values["file"] = _relative(file, root) if isinstance(file, str) else ""
     if not values["file"]:
         values |= {"lines": None, "anchored": False}
+    if isinstance(quote := given.get("quote"), str):
+        values["quote"] = clean(quote, values["file"])  # It must read as the masked file does.
     if is_secret_file(values["file"]):
         values |= dict.fromkeys(("quote", "snippet", "recommendation_code"))
     sure = given.get("certain") or given.get("judgement") == "confirmed"
-    values["tentative"] = given.get("agents") == [RULES] and not sure
+    values["tentative"] = (given.get("agents") == [RULES] or given.get("tentative") is True) and not sure
     return values
 
 

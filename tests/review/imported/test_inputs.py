@@ -22,7 +22,7 @@ from tests.support.secrets import GITHUB
 class NoSecrets:
     known = frozenset()
 
-    def mask(self, text):
+    def mask(self, text, path=""):
         return text
 
 
@@ -95,6 +95,8 @@ def test_an_unconfirmed_static_finding_does_not_become_a_blocker(read):
     item = {"title": "t", "file": "a.py", "agents": ["rules"], "rule": "r", "reproduction": "Stock text."}
     given = read([item, item | {"certain": True}, item | {"judgement": "confirmed"}])
     assert blocking(given, block_on="minor") == [False, True, True]
+    again = read([it.model_dump(mode="json") for it in given.findings])
+    assert blocking(again, block_on="minor") == [False, True, True]
 
 
 def test_a_file_named_rules_is_a_reviewer_like_any_other(read):
