@@ -49,6 +49,8 @@ class Note(Marker):
     answers: int = 0
     by: str = ""
     reason: str = ""
+    # The reason for reopening it ends with the answer to a reply.
+    answered: bool = False
     # The poster's own dismissal, from their machine.
     local: bool = False
     # The code that a fix or a rebuttal rests on.
@@ -58,6 +60,10 @@ class Note(Marker):
     @property
     def open(self) -> bool:
         return self.outcome in ("raised", "answered", "reopened")
+
+    @property
+    def answer(self) -> str:
+        return self.reason if self.answered or self.outcome == "answered" else ""
 
     @property
     def known(self) -> Finding:
