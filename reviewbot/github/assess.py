@@ -113,7 +113,7 @@ def _remembered(
     return [
         it.model_copy(update={"cached": True})
         for it in kept
-        if it and not follow_up.dismissal(it, found.others)
+        if it and not follow_up.dismissal(it, [*found.own, *found.others])
     ]
 
 

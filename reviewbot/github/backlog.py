@@ -75,6 +75,8 @@ def deferred(
 def _deferral(case: Case, waivers: Waivers) -> Remark | None:
     note = case.note
     if note.outcome == "deferred":
-        return Remark(note.answers, note.by, "defer", note.reason)
+        commands = (it.id for it in case.remarks if (it.login, it.verb) == (note.by, "defer"))
+        latest = max((it for it in commands if it <= note.answers), default=note.answers)
+        return Remark(latest, note.by, "defer", note.reason)
     given = waivers.given(case) if note.open else None
     return given if given and given.verb == "defer" else None

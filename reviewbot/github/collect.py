@@ -66,12 +66,17 @@ class Collected:
         return Path.cwd() if repo.root == repo.git_dir else None
 
     def read_again(self, talk: Talk) -> None:
-        """A blocker whose comment was deleted meanwhile stays, because its file counted as covered."""
+        """A finding whose comment was deleted meanwhile stays, because its file counted as covered."""
         before = self.history
         self.history = history.read(talk, self.viewer, self.workspace.config.settings.pr.gate_identity)
+        if not self.history.state.head:
+            self.history.state.lesser = before.state.lesser
+        # Without its thread a case is answered in the conversation, where no old command may count again.
+        latest = max((it.id for it in before.conversation), default=0)
         for name, case in before.cases.items():
             if case.note.open:
-                self.history.cases.setdefault(name, Case(case.note.model_copy(update={"answers": 0})))
+                note = case.note.model_copy(update={"answers": latest}) if case.thread else case.note
+                self.history.cases.setdefault(name, Case(note))
 
 
 def collect(

@@ -124,7 +124,8 @@ class Writer:
     def _note(self, note: Note) -> dict[str, Any]:
         quote = note.quote and escape.block(note.quote, listing.language(note.file))
         return note.model_dump(include={"outcome", "commit", "by", "reason", "file", "local"}) | {
-            "quote": quote
+            "quote": quote,
+            "answer": note.answer,
         }
 
     def _closed(self, case: Case) -> dict[str, Any]:

@@ -34,7 +34,8 @@ def of_branch(client: Client, repo: Repo | None) -> int:
         name: it.owner for name, it in address.of_remotes(repo).items() if it.host == client.address.host
     }
     pushed_to = repo.ask("config", f"branch.{repo.branch}.remote") if upstream == repo.branch else None
-    likeliest = [forks[name] for name in (pushed_to, "origin") if name in forks]
+    own_fork = "origin" if forks.get("origin") != client.address.owner else None
+    likeliest = [forks[name] for name in (pushed_to, own_fork) if name in forks]
     owners = dict.fromkeys([*likeliest, *reversed(forks.values()), client.address.owner])
     others = {upstream} - {"", repo.branch, *history.USUAL_DEFAULTS}
     # A branch tracks the one that it was cut from just as it tracks its own under another name.

@@ -184,7 +184,7 @@ class FollowUp:
         texts = [(it.login, mask(it.text)[:_REPLY], it.id > note.answers) for it in replies]
         earlier = [{"from": login, "earlier_reply": text} for login, text, is_new in texts if not is_new]
         new = [{"from": login, "new_reply": text} for login, text, is_new in texts if is_new]
-        answer = [{"from": "reviewbot", "earlier_reply": note.reason}] if note.outcome == "answered" else []
+        answer = [{"from": "reviewbot", "earlier_reply": note.answer}] if note.answer else []
         return [*earlier, *answer, *new]
 
     def _answer(self, case: Case, ruling: Rebuttal | None) -> Case:
@@ -217,9 +217,11 @@ class FollowUp:
             return case
         outcome: Outcome = "answered"
         if case.fresh:  # It was reopened in this run, and that has yet to be posted.
-            outcome, said = "reopened", [case.note.reason, *said]
-        reason = "\n\n".join(filter(None, said))
-        return self._noted(case, outcome, reason=reason, answers=new[-1].id, commit=case.note.commit)
+            outcome, said = "reopened", [case.note.reason[: _REASON // 3], *said]
+        reason, commit = "\n\n".join(filter(None, said)), case.note.commit
+        return self._noted(
+            case, outcome, reason=reason, answered=case.fresh, answers=new[-1].id, commit=commit
+        )
 
 
 def _is_sure(finding: Finding) -> bool:

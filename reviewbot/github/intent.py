@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from string import ascii_letters, digits, punctuation
 
 from reviewbot.github.client import Client, GitHubError
 from reviewbot.github.pulls import Comment, Pull
@@ -28,9 +29,14 @@ _WORDS = {
 
 def stated(pull: Pull, issues: Sequence[str], mask: Callable[[str], str]) -> str:
     """Each part is masked before it is cut, as half a secret is not recognised."""
-    description = mask(_TEMPLATE_HINTS.sub("", pull.body).strip())[:_DESCRIPTION]
-    parts = [f"Title: {pull.title}", description, *(mask(it)[: _ISSUES // len(issues)] for it in issues)]
-    return "\n\n".join(filter(None, parts))
+    description = _cut(mask(_TEMPLATE_HINTS.sub("", pull.body).strip()), _DESCRIPTION)
+    linked = (_cut(mask(it), _ISSUES // len(issues)) for it in issues)
+    return "\n\n".join(filter(None, [f"Title: {pull.title}", description, *linked]))
+
+
+def _cut(text: str, limit: int) -> str:
+    """Between words: a secret that the masker only learns from the repository is masked later."""
+    return text if len(text) <= limit else text[:limit].rstrip(ascii_letters + digits + punctuation)
 
 
 def linked_issues(client: Client, pull: Pull) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+from reviewbot.analysis.symbols import symbol_at
 from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import digest
 from reviewbot.core.text import plural, show_json, squeeze
@@ -15,6 +16,7 @@ from reviewbot.review.anchor import Locator
 from reviewbot.review.cache import Cache
 from reviewbot.review.cases import case
 from reviewbot.review.evidence import evidence
+from reviewbot.review.identity import last_name
 from reviewbot.review.prompts import quoted
 from reviewbot.review.setup import locator_of
 from reviewbot.review.workspace import Workspace
@@ -117,9 +119,10 @@ class Judges:
         """Where its code stands now. The same text, in another function that already had it, is not that."""
         locator = self.locator
         now = locator.follow(finding)
-        if now and finding.quote and now.side == "new" and now.symbol != finding.symbol:
-            was_there = (now.symbol or "").rpartition(".")[2] in locator.haystack(now.file, "old").text
-            return None if was_there and locator.existed_at_base(now) else now
+        if now and finding.quote and now.side == "new" and last_name(now.symbol) != last_name(finding.symbol):
+            old = locator.haystack(now.file, "old")
+            had_it = {symbol_at(now.file, old.text, span.start) for span in old.exactly(finding.quote)}
+            return None if now.symbol in had_it and locator.existed_at_base(now) else now
         return now
 
     def _told(self, finding: Finding) -> dict[str, Any]:

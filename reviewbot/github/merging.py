@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from reviewbot.core.model import digest
 from reviewbot.github import history, markers
-from reviewbot.github.client import Client
+from reviewbot.github.client import Client, GitHubError
 from reviewbot.github.issues import Tracker, once
 from reviewbot.github.markers import Stamp
 from reviewbot.github.pulls import Pull, PullApi, Talk, parse
@@ -51,18 +51,38 @@ def checks(client: Client, commit: str) -> Checks:
     states: dict[str, str] = {}
     for status in client.pages(f"commits/{commit}/statuses"):
         states.setdefault(status["context"].lower(), status["state"])
-    runs = [
+    found = list(states.items()) + [
         (it["name"], it["conclusion"] if it["status"] == "completed" else "pending")
-        for it in _check_runs(client, commit)
+        for it in _not_replaced(client, commit, list(_check_runs(client, commit)))
     ]
-    # Every run of a workflow is listed, also one that was cancelled to make way for another. A failure
-    # always counts: its name does not say which workflow it is from.
-    ran = {name for name, state in runs if state not in ("cancelled", "skipped")}
-    found = [*states.items(), *(it for it in runs if it[1] != "cancelled" or it[0] not in ran)]
     return Checks(
         [name for name, state in found if state not in (*_GREEN, "pending")],
         [name for name, state in found if state == "pending"],
     )
+
+
+def _not_replaced(client: Client, commit: str, runs: list[Any]) -> list[Any]:
+    """Without those that were cancelled to make way for a later run of the same workflow's job."""
+    if all(it["conclusion"] != "cancelled" for it in runs):
+        return runs
+    try:
+        listed = client.get("actions/runs", head_sha=commit, per_page=100)["workflow_runs"]
+    except GitHubError as error:
+        if not error.forbidden:
+            raise
+        return runs
+    workflows = {it.get("check_suite_id"): it["workflow_id"] for it in listed}
+
+    def job(run: Any) -> tuple[str, int | None]:
+        return run["name"], workflows.get(_suite(run))
+
+    ran = (it for it in runs if _suite(it) in workflows and it["conclusion"] not in ("cancelled", "skipped"))
+    latest = {job(it): _suite(it) for it in sorted(ran, key=_suite)}
+    return [it for it in runs if it["conclusion"] != "cancelled" or latest.get(job(it), 0) <= _suite(it)]
+
+
+def _suite(run: Any) -> int:
+    return int((run.get("check_suite") or {}).get("id", 0))
 
 
 def _check_runs(client: Client, commit: str) -> Iterator[Any]:

@@ -94,16 +94,19 @@ def _review_and_post(found: Collected, watch: Watch, confirm: Confirm | None) ->
     publisher, patches = Publisher(found), start(found.api.patches)
     with nullcontext() if confirm else _pending(publisher):
         draft, folder, now = _review(found, watch, recheck=True)
-        kept = draft.report
+        kept, before = draft.report, found.history
         if confirm:
             if (dropped := confirm(found, draft)) is None:
                 return _result(found, draft, folder)
             # The user may have taken their time.
-            draft, before = draft.without(dropped), found.history
-            now = _caught_up(found, now) if isinstance(now, Pull) else now
-            if found.history.state != before.state or found.history.reviews != before.reviews:
-                now = GitHubError("another run has posted since the preview was made", hint="run it again")
-        result = _post(publisher, draft, folder, now, patches)
+            draft, now = draft.without(dropped), _caught_up(found) if isinstance(now, Pull) else now
+        if found.history.state != before.state or found.history.reviews != before.reviews:
+            # The commit status is that run's, and stays.
+            error = GitHubError("another run has posted since the preview was made", hint="run it again")
+            draft = draft.failed(f"The review was not posted: {error}")
+            result = replace(_result(found, draft, folder), error=error)
+        else:
+            result = _post(publisher, draft, folder, now, patches)
     if result.report != kept:
         session.keep(found.workspace, folder, result.report)
     return result
@@ -131,7 +134,7 @@ async def _work(
         runner, folder = session.open_runner(workspace, roster, events, found.home)
         report = await session.conduct(workspace, runner, found.request)
         # Reviewers take minutes. In that time people reply, and other machines post.
-        now = _caught_up(found, found.pull) if recheck else found.pull
+        now = _caught_up(found) if recheck else found.pull
         asked = len(runner.records)
         draft = await assess(found, report, runner)
         if draft.report.verdict != report.verdict:
@@ -151,10 +154,10 @@ def _latest(api: PullApi) -> Pull | GitHubError:
         return GitHubError(str(error), hint=error.hint)
 
 
-def _caught_up(found: Collected, was: Pull) -> Pull | GitHubError:
+def _caught_up(found: Collected) -> Pull | GitHubError:
     """The same, with the conversation read again if anything has been posted."""
     now = _latest(found.api)
-    if isinstance(now, Pull) and now.activity != was.activity:
+    if isinstance(now, Pull) and now.activity != found.pull.activity:
         try:
             found.read_again(found.api.talk())
         except GitHubError as error:
@@ -192,9 +195,7 @@ def _post(
 
 
 def _result(found: Collected, draft: Draft, folder: ReviewFolder) -> Result:
-    threads = [
-        OpenThread(it, case.note.reason if case.note.outcome == "answered" else "") for case, it in draft.open
-    ]
+    threads = [OpenThread(it, case.note.answer) for case, it in draft.open]
     return Result(draft.report, folder, found.workspace.config.library, threads, found.home is None)
 
 

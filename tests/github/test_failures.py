@@ -107,6 +107,7 @@ def test_what_another_machine_posts_meanwhile_is_not_posted_again(github, pull, 
     assert review().verdict == "blocked" and github.writes() == []
     pull.reviews, pull.inline, pull.comments = [], [], []
     assert "since the preview" in str(review(post=None, confirm=arrive).error) and github.writes() == []
+    assert "could not be posted" not in str(github.statuses[pull.head])
 
 
 def test_a_slow_run_does_not_overwrite_the_review_of_a_newer_head(

@@ -2,7 +2,11 @@ import pytest
 
 from reviewbot.backlog.entry import new_entry
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding
 from reviewbot.github import markers
+from reviewbot.github.judges import Judges
+from reviewbot.review.anchor import Locator
+from reviewbot.review.quotes import Haystack
 from tests.github.shop import (
     ACCEPTS,
     BASE,
@@ -56,8 +60,9 @@ def test_one_bug_is_fixed_another_is_added_and_the_first_returns(project, github
 
     pull.reply(old, "Fixed, thanks.")
     pull.push({"cart.py": BROKEN.replace(".strip().title()", ".upper()")})
-    engine.finds(EMPTY, fresh, replies={"reply_check": says({"accepted": False})})
-    assert titles(review()) == ["average", "label"] and len(pull.threads) == 2
+    engine.finds(EMPTY, fresh, replies={"reply_check": says({"accepted": False, "reason": "It is back."})})
+    assert titles(third := review()) == ["average", "label"] and len(pull.threads) == 2
+    assert any("It is back." in thread.answer for thread in third.threads)
     assert "blocks again" in pull.replies(old)[-1] and not pull.is_resolved(old)
 
 
@@ -322,3 +327,19 @@ def test_an_uncommitted_backlog_dismissal_is_the_users_own(project, github, pull
     assert review(post=False, flags={"pr": {"waivers": ["role:admin"]}}).verdict == "blocked"
     assert review(post=False, use_cache=False).verdict == "pass"
     assert "Tried with REDACTED_SECRET" in engine.prompt("direct")
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "gone"),
+    [("Cart", "Basket", False), ("load_user", "load", False), ("        commit()\n", "        pass\n", True)],
+)
+def test_a_line_is_followed_through_a_rename(was, now, gone):
+    old = "class Cart:\n    def load_user(self):\n        commit()\n\n    def save(self):\n        log()\n"
+    old += "\n\ndef other():\n    commit()\n" if gone else ""
+    texts = {"old": old, "new": old.replace(was, now)}
+    locator = Locator({}, None, ["a.py"])
+    locator.haystack = lambda path, side="new": Haystack(texts[side])
+    judges = Judges(None, None, None)
+    judges.locator = locator
+    place = {"file": "a.py", "quote": "commit()", "symbol": "Cart.load_user", "anchored": True}
+    assert judges.is_gone(Finding(**EMPTY | place)) == gone

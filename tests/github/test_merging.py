@@ -6,14 +6,23 @@ from reviewbot.github.merging import checks
 
 
 @pytest.mark.parametrize(
-    ("conclusions", "failed"),
+    ("conclusions", "workflows", "failed"),
     [
-        (["success", "cancelled", "success"], []),
-        (["cancelled", "skipped"], ["review"]),
-        (["success", "failure"], ["review"]),
+        (["success", "cancelled", "success"], [1, 1, 1], []),
+        (["cancelled", "success"], [1, 2], ["review"]),
+        (["cancelled", "success"], [], ["review"]),
+        (["success", "cancelled"], [1, 1], ["review"]),
+        (["cancelled", "skipped"], [1, 1], ["review"]),
+        (["failure", "success"], [1, 1], ["review"]),
     ],
 )
-def test_a_cancelled_check_counts_unless_another_ran_in_its_place(conclusions, failed):
-    runs = [{"name": "review", "status": "completed", "conclusion": it} for it in conclusions]
-    client = SimpleNamespace(pages=lambda path: [], get=lambda path, **query: {"check_runs": runs})
+def test_a_cancelled_check_counts_unless_another_ran_in_its_place(conclusions, workflows, failed):
+    answer = {
+        "check_runs": [
+            {"name": "review", "status": "completed", "conclusion": it, "check_suite": {"id": suite}}
+            for suite, it in enumerate(conclusions, 1)
+        ],
+        "workflow_runs": [{"check_suite_id": n, "workflow_id": it} for n, it in enumerate(workflows, 1)],
+    }
+    client = SimpleNamespace(pages=lambda path: [], get=lambda path, **query: answer)
     assert checks(client, "commit").failed == failed
