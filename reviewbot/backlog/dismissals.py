@@ -89,11 +89,12 @@ def known(workspace: Workspace) -> Known:
     team = [it for it in base if _is_dismissed(it)]
     team += [it for it in base + edited if not _is_dismissed(it) and entries.text(it, "file") in paths]
     found = Known(OwnDismissals(workspace.repo).read() + own, list(map(entries.as_finding, team)), notes)
-    # People type these, and the reviewers of that file are told them.
-    for finding in (*found.own, *found.team):
-        if finding.dismissal and finding.file in paths:
-            finding.title = workspace.masker.mask(finding.title)
-            finding.dismissal.reason = workspace.masker.mask(finding.dismissal.reason)
+    # People type these, and the agents that read that file are told them.
+    mask = workspace.masker.mask
+    for finding in (it for it in (*found.own, *found.team) if it.file in paths):
+        finding.title, finding.problem = mask(finding.title), mask(finding.problem)
+        if finding.dismissal:
+            finding.dismissal.reason = mask(finding.dismissal.reason)
     return found
 
 

@@ -1,6 +1,7 @@
 """Backlog appends wait in the git directory, so that hooks and background runs change no tracked file."""
 
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 
 from reviewbot.backlog.record import Recorded, Sighting, record_all
@@ -19,21 +20,19 @@ def post(repo: Repo, seen: Sighting) -> None:
         write_atomic(_folder(repo) / f"{seen.review}-{uuid.uuid4().hex[:8]}.json", seen.model_dump_json())
 
 
-def deliver(repo: Repo) -> Recorded:
+def deliver(repo: Repo, warn: Callable[[str], None] = lambda text: None) -> Recorded:
     """Moves what is waiting into the backlog. If that fails it goes on waiting, and twice does no harm."""
     waiting = sorted(_folder(repo).glob("*.json"))
     if not waiting:
         return Recorded([], [], [])
-    read, errors = {}, []
+    read = {}
     for path in waiting:
         try:
             read[path] = read_stored(path, Sighting)
         except ReviewbotError as error:
-            errors.append(error)
+            warn(f"some follow-ups could not be added to the backlog: {error}")
     with Store(repo).editing() as backlog:
         recorded = record_all(backlog, list(filter(None, read.values())), repo)
     for path in read:
         path.unlink(missing_ok=True)
-    if errors:
-        raise errors[0]
     return recorded

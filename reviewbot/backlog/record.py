@@ -56,7 +56,7 @@ def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = No
     name = path.stem.removesuffix("-review")
     former = name if path.stem != "review" else path.resolve().parent.name
     if not _DATED.match(name):  # One review after another may be written to this path.
-        name += f"-{digest(report.metadata.date, report.metadata.head)[:8]}"
+        name += f"-{digest(report.metadata.date or former, report.metadata.head)[:8]}"
     return Sighting(
         review=name,
         day=report.metadata.date[:10] or entries.today(),

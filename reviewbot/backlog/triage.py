@@ -32,13 +32,14 @@ class _Progress(Model):
 
 def take_back(repo: Repo, fingerprint: str) -> bool:
     """Ends the user's dismissal, if there is one, and the copy of it that they put in the backlog."""
-    own = OwnDismissals(repo).remove(fingerprint)
+    own = next((it for it in OwnDismissals(repo).read() if it.fingerprint == fingerprint), None)
     if own and own.dismissal:
         with Store(repo).editing() as backlog:
             for entry in (it for it in backlog.entries if entries.identity(it) == fingerprint):
                 if (copy := entries.as_finding(entry).dismissal) and copy.reason == own.dismissal.reason:
                     entries.reopen(entry)
-    return bool(own)
+    # Last, so that an undo which fails can be repeated.
+    return bool(OwnDismissals(repo).remove(fingerprint))
 
 
 class Triage:

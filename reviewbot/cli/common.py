@@ -78,7 +78,7 @@ def deliver_backlog(repo: Repo, seen: "Sighting | None" = None) -> None:
     try:
         if seen:
             inbox.post(repo, seen)
-        recorded = inbox.deliver(repo)
+        recorded = inbox.deliver(repo, lambda text: console.say(f"warning: {text}"))
     except (ReviewbotError, OSError) as error:
         console.say(f"warning: the backlog was not updated: {error}")
         return

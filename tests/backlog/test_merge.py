@@ -53,6 +53,11 @@ def test_an_entry_that_one_side_resolved_keeps_the_other_sides_changes(last_seen
     assert (entry["status"], entry["issue"]) == (status, "url") and "Guarded" in str(entry)
 
 
+def test_no_dismissal_stays_behind_an_entry_that_one_side_resolved():
+    base = item(1, "a")
+    assert not merge(document(base), document(), document(base | {"status": "dismissed"}))["entries"]
+
+
 def test_a_reopened_entry_stays_open_beside_its_resolved_copy():
     done = item(1, "a", status="resolved", resolution={"date": "2027-01-02"})
     again = item(1, "a", history=[{"resolution": done["resolution"]}])

@@ -82,13 +82,34 @@ def test_each_review_counts_once_whatever_its_file_is_called(repo, triage):
         report = triage(FIRST, date=f"2027-01-01T0{hour}:00").report
         record_all(backlog, [sighting(report, Path(f"{name}.json"))], repo)
     assert backlog.entries[0]["occurrence_count"] == 4
+    undated = triage(FIRST).report
+    assert len({sighting(undated, Path(it, "review.json")).review for it in ("one", "two")}) == 2
+
+
+@pytest.mark.parametrize("path", ["pr-12-review.json", "pr-12/review.json"])
+@pytest.mark.parametrize("date", ["", "2027-01-01T09:00"])
+def test_a_review_that_is_listed_by_its_bare_name_is_not_counted_again(repo, triage, path, date):
+    backlog = Backlog([entries.new_entry(Finding(**FIRST), "BL-001", "pr-12", "2027-01-01")])
+    assert record_all(backlog, [sighting(triage(FIRST, date=date).report, Path(path))], repo).known
+
+
+def test_an_undo_that_failed_can_be_repeated(repo, triage):
+    review = triage(FIRST)
+    review.dismiss(review.finding("1"), "Never empty", team=True)
+    whole = (path := Store(repo).path("backlog.json")).read_text()
+    path.write_text("{")
+    with pytest.raises(ReviewbotError):
+        review.undo(review.finding("1"))
+    path.write_text(whole)
+    review.undo(review.finding("1"))
+    assert listed(repo, "status") == [("open",)]
 
 
 def test_a_damaged_sighting_holds_up_no_other(repo, triage):
     inbox.post(repo, sighting(triage(FIRST).report, Path("review.json")))
     (damaged := repo.state / "backlog-inbox/a.json").write_text("{")
-    with pytest.raises(ReviewbotError):
-        inbox.deliver(repo)
+    warnings = []
+    assert inbox.deliver(repo, warnings.append).added and "a.json" in warnings[0]
     assert listed(repo, "id") == [("BL-001",)] and list(damaged.parent.iterdir()) == [damaged]
 
 
