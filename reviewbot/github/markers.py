@@ -162,11 +162,14 @@ def read_untrusted(body: str, model: type[K]) -> K | None:
         return None
 
 
-def compact(finding: Finding, mask: Callable[[str], str]) -> Finding:
+def compact(finding: Finding, mask: Callable[[str, str], str]) -> Finding:
     """Enough of a finding to recognise it, judge it and explain it on another machine."""
     values = finding.model_dump(include=_FACTS)
-    values |= {key: mask(text)[:limit] for key, limit in _PROSE.items() if (text := getattr(finding, key))}
-    return Finding(**{"problem": "", **values}, quote=excerpt(mask(finding.quote or "")) or None)
+    values |= {
+        key: mask(text, "")[:limit] for key, limit in _PROSE.items() if (text := getattr(finding, key))
+    }
+    quote = excerpt(mask(finding.quote or "", finding.file))
+    return Finding(**{"problem": "", **values}, quote=quote or None)
 
 
 def excerpt(code: str) -> str:

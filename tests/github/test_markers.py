@@ -11,7 +11,9 @@ WORDS = st.text(max_size=60)
 @given(WORDS, WORDS, WORDS)
 def test_a_marker_survives_any_text_and_githubs_line_ends(text, problem, quote):
     finding = Finding(title="T", severity="major", file="a.py", problem=problem, quote=quote, fingerprint="f")
-    note = markers.Note(outcome="raised", finding=markers.compact(finding, str), commit="c", reason=text)
+    note = markers.Note(
+        outcome="raised", finding=markers.compact(finding, lambda text, path: text), commit="c", reason=text
+    )
     body = markers.marked(f"{text}\n{markers.line(markers.Stamp(key='k'))}", note)
     assert markers.read(body.replace("\n", "\r\n") + "\r\n", markers.Note) == note
     assert markers.read(body, markers.Stamp) is None and markers.read(f"{body}\n.", markers.Note) is None
