@@ -176,7 +176,7 @@ class Claude(Agent):
                 schema = {key: value for key, value in request.schema.items() if key != "$schema"}
                 arguments += ["--json-schema", compact(schema)]
             return await self._converse(
-                _Transcript(request),
+                ClaudeTranscript(request),
                 arguments,
                 prompt=request.prompt,
                 env=self._environment(self._names, request.role) | _FIXED,
@@ -185,7 +185,7 @@ class Claude(Agent):
             )
 
 
-class _Transcript(Transcript):
+class ClaudeTranscript(Transcript):
     result: Json | None = None
     limit: Json | None = None
     error = ""

@@ -1,21 +1,19 @@
 """Codex, whose shell is confined to one folder by a permissions profile."""
 
 import asyncio
-import re
 import tomllib
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
 from pathlib import Path
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.text import decode, one_line
+from reviewbot.core.text import decode
 from reviewbot.engines import codex_sandbox as sandbox
 from reviewbot.engines import environment
-from reviewbot.engines.agent import UNCHECKED, Agent, Transcript, link, logged_out, read_settings, remote_host
-from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Launch, Request
+from reviewbot.engines.agent import UNCHECKED, Agent, link, logged_out, read_settings, remote_host
+from reviewbot.engines.base import Answer, Conversation, EngineError, Health, Launch, Request
+from reviewbot.engines.codex_events import LOG_IN, CodexTranscript
 from reviewbot.engines.common import Json, Route, as_count, as_object, as_text, brief, compact, parse_object
-from reviewbot.engines.process import Finished
 from reviewbot.engines.program import scratch_folder
 
 _FLAGS = ("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
@@ -53,12 +51,8 @@ _PROVIDER_KEYS = (
     "requires_openai_auth",
 )
 _LOGIN_FILE = "auth.json"
-_LOG_IN = "run `codex login`"
-_NO_LOGIN = Health(False, "codex is not logged in", _LOG_IN)
+_NO_LOGIN = Health(False, "codex is not logged in", LOG_IN)
 _STORED_KEY = Health(True, "the API key stored by `codex login`")
-_FIX_SANDBOX = (
-    "allow unprivileged user namespaces (in a container, bubblewrap must work), or use another engine"
-)
 
 
 class Codex(Agent):
@@ -83,7 +77,7 @@ class Codex(Agent):
         self._config = self._adopted_settings()
         login, trouble = await asyncio.gather(self._explained(self._login()), self._try_sandbox())
         if login.usable and trouble:
-            return Health(False, brief(f"codex's sandbox cannot run a command: {trouble}"), _FIX_SANDBOX)
+            return Health(False, brief(f"codex's sandbox cannot run a command: {trouble}"), sandbox.REMEDY)
         return login
 
     def _adopted_settings(self) -> Json:
@@ -224,7 +218,7 @@ class Codex(Agent):
                 (scratch / "schema.json").write_text(compact(request.schema))
                 arguments += ["--output-schema", str(scratch / "schema.json")]
             answer = await self._converse(
-                _Transcript(request),
+                CodexTranscript(request),
                 [*arguments, *ending],
                 prompt=request.prompt,
                 env=env,
@@ -246,72 +240,3 @@ def _own_share(answer: Answer, conversation: Conversation | None) -> Answer:
         max(0, answer.tokens_in - as_count(before.get("in"))),
         max(0, answer.tokens_out - as_count(before.get("out"))),
     )
-
-
-class _Transcript(Transcript):
-    text = ""
-    usage: Json | None = None
-    error = ""
-    sandbox_error = ""
-    ran_command = False
-
-    def add(self, event: Json) -> None:
-        match event:
-            case {"type": "item.started", "item": {"command": str(command)}}:
-                command = re.sub(r"(?s)^\S+ -l?c (['\"]?)(.*)\1$", r"\2", command)
-                self.request.activity(one_line(f"running {command}", 100))
-            case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
-                self.text = text
-            case {"type": "item.completed", "item": {"type": "command_execution"} as item}:
-                output = as_text(item.get("aggregated_output"))
-                if item.get("exit_code") != 0 and sandbox.BROKEN.match(output):
-                    self.sandbox_error = output
-                else:
-                    self.ran_command = True
-            case {"type": "error"}:
-                self.request.activity("retrying")
-            case {"type": "turn.completed"}:
-                self.usage = as_object(event.get("usage"))
-            case {"type": "turn.failed", "error": {"message": str(message)}}:
-                self.error = message
-
-    def answer(self, done: Finished) -> Answer:
-        if self.error or done.code or self.usage is None:
-            if "input_too_large" in done.stderr:
-                raise EngineError(Fault.TOO_LONG, "the prompt is longer than codex accepts")
-            raise _failure(self.error or f"codex gave no result; {done.summary}")
-        if self.sandbox_error and not self.ran_command:
-            reason = brief(f"codex's sandbox could run no command: {self.sandbox_error}")
-            raise EngineError(Fault.UNAVAILABLE, f"{reason}; {_FIX_SANDBOX}")
-        return Answer(
-            self.text, as_count(self.usage.get("input_tokens")), as_count(self.usage.get("output_tokens"))
-        )
-
-
-def _failure(said: str) -> EngineError:
-    message = brief(said)
-    if re.search(r"usage limit|quota exceeded|insufficient_quota|out of credits", said, re.IGNORECASE):
-        return EngineError(Fault.QUOTA, message, resets_at=reset_time(said, datetime.now()))
-    if re.search(r"ran out of room|context window", said):
-        return EngineError(Fault.TOO_LONG, message)
-    if re.search(r"status 40[13]|(log|sign) in again", said):
-        return EngineError(Fault.UNAVAILABLE, f"{message}; {_LOG_IN}, or check the API key")
-    if re.search(r"status 404|model_not_found|model is not supported", said):
-        return EngineError(
-            Fault.UNAVAILABLE, f"{message}; name another model, as in codex:MODEL", of_model=True
-        )
-    return EngineError(Fault.FAILED, message)
-
-
-def reset_time(said: str, now: datetime) -> datetime | None:
-    """From "try again at 8:18 AM" or "at Jan 5th, 2027 8:18 AM", in local time like `now`."""
-    match = re.search(r"again at (?:(\w{3} \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)", said)
-    if not match:
-        return None
-    day = f"{match[1]} {match[2]}" if match[1] else f"{now:%b %d %Y}"
-    try:
-        # The seconds are cut off, so the quota is back by the end of that minute.
-        when = datetime.strptime(f"{day} {match[3]}", "%b %d %Y %I:%M %p") + timedelta(minutes=1)
-    except ValueError:
-        return None
-    return when.astimezone()

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 PROFILE = "review"
+REMEDY = "allow unprivileged user namespaces (in a container, bubblewrap must work), or use another engine"
 # How bubblewrap and Seatbelt say that they could not start a command.
 BROKEN = re.compile(r"\A\s*(bwrap|sandbox-exec): ")
 _FAILED = re.compile(r"^\s*(bwrap|sandbox-exec): .*|^.*(landlock|seccomp).*", re.MULTILINE | re.IGNORECASE)

@@ -140,7 +140,7 @@ class Gemini(Agent):
             home = conversation.folder.resolve() / "gemini" if conversation else scratch
             launch = self._start(request, home, ["-o", "stream-json", *resume])
             return await self._converse(
-                _Transcript(request),
+                GeminiTranscript(request),
                 launch.argv,
                 prompt=prompt,
                 env=launch.env,
@@ -158,7 +158,7 @@ def _prompt(request: Request) -> str:
     )
 
 
-class _Transcript(Transcript):
+class GeminiTranscript(Transcript):
     result: Json | None = None
     error = ""
 

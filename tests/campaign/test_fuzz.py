@@ -13,8 +13,10 @@ from hypothesis import strategies as st
 
 from reviewbot.analysis.static.conflicts import conflicts
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.engines import claude, codex, gemini
 from reviewbot.engines.base import EngineError, Request
+from reviewbot.engines.claude import ClaudeTranscript
+from reviewbot.engines.codex_events import CodexTranscript
+from reviewbot.engines.gemini import GeminiTranscript
 from reviewbot.engines.process import Finished
 from reviewbot.git.push import Update, read_updates
 from reviewbot.github import address, markers
@@ -178,17 +180,17 @@ def test_agents_keep_the_commas_and_colons_of_their_tasks(tasks):
 USAGE = {"input_tokens": 5, "output_tokens": 1, "total_tokens": 6}
 READ = {"name": "Read", "input": {"file_path": "a"}}
 STREAMS = {
-    claude: [
+    ClaudeTranscript: [
         {"type": "assistant", "session_id": "s", "message": {"content": [READ]}},
         {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 9}},
         {"type": "result", "is_error": False, "result": "Done.", "usage": USAGE},
     ],
-    codex: [
+    CodexTranscript: [
         {"type": "item.started", "thread_id": "s", "item": {"command": "sh -c ls"}},
         {"type": "item.completed", "item": {"type": "agent_message", "text": "Done."}},
         {"type": "turn.completed", "usage": USAGE},
     ],
-    gemini: [
+    GeminiTranscript: [
         {"type": "tool_use", "session_id": "s", "tool_name": "read_file", "parameters": {"path": "a"}},
         {"type": "message", "role": "assistant", "content": "Done."},
         {"type": "result", "status": "success", "stats": USAGE},
@@ -201,7 +203,7 @@ STREAMS = {
 def test_a_stream_is_an_answer_only_if_it_ends_well(engine, data, code):
     text = "\n".join(map(json.dumps, data.draw(damaged(STREAMS[engine]))))
     text = text[: data.draw(st.none() | st.integers(0, len(text)))]
-    transcript = engine._Transcript(Request("direct", "", Path("/shop"), None, None, str, str))
+    transcript = engine(Request("direct", "", Path("/shop"), None, None, str, str))
     for line in text.split("\n"):
         transcript.take(line)
     try:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from reviewbot.engines import codex_sandbox
 from reviewbot.engines.base import Answer, Conversation, Fault
-from reviewbot.engines.codex import reset_time
+from reviewbot.engines.codex_events import reset_time
 from reviewbot.engines.registry import interactive
 from tests.support.cli_ask import REPLY, SCHEMA
 
