@@ -19,7 +19,7 @@ from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, Task
 from tests.support.model_server import Config, ModelServer, prompt_text
 
-NO_MASK = SimpleNamespace(mask=str)
+NO_MASK = SimpleNamespace(mask=lambda text, path=None: text)
 
 
 @pytest.fixture

@@ -160,9 +160,8 @@ def test_a_check_has_no_network_home_or_keys_unless_granted(project, repo, check
             "git": "rm .git",
         }
         command = "".join(f"{probe} >/dev/null 2>&1 && echo {name}\n" for name, probe in probes.items())
-        command += (
-            f'{sys.executable} -c "print(1)"; touch "$HOME/planted" litter 2>/dev/null; echo x >a.txt; false'
-        )
+        command += f'exec 2>/dev/null; {sys.executable} -c "print(1)"\n'
+        command += 'touch "$HOME/planted" litter; echo x >a.txt; false'
         assert check(command, {"MY_KEY": "k"}).output.split() == ["1"]
         granted = check(command, {"MY_KEY": "k"}, network=True, home=True, env="MY_KEY")
         assert granted.output.split() == ["network", "home", "key", "1"]

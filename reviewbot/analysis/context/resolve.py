@@ -6,6 +6,8 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import takewhile
+from operator import eq
 
 from reviewbot.analysis.context.imports import Import, affinity
 from reviewbot.analysis.context.names import is_common, is_distinctive
@@ -157,7 +159,7 @@ def is_ruled_out(use: Use, declaration: Declaration, candidates: Sequence[Declar
 @lru_cache(maxsize=4096)
 def nearness(path: str, other: str) -> int:
     """How many leading parts two paths share."""
-    return len(posixpath.commonprefix([path.split("/"), other.split("/")]))
+    return sum(takewhile(bool, map(eq, path.split("/"), other.split("/"))))
 
 
 def _score(use: Use, declaration: Declaration) -> int:
