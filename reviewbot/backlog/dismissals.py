@@ -93,6 +93,7 @@ def known(workspace: Workspace) -> Known:
     mask = workspace.masker.mask
     for finding in (it for it in (*found.own, *found.team) if it.file in paths):
         finding.title, finding.problem = mask(finding.title), mask(finding.problem)
+        finding.quote = finding.quote and mask(finding.quote, finding.file)
         if finding.dismissal:
             finding.dismissal.reason = mask(finding.dismissal.reason)
     return found

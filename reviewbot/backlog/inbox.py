@@ -20,7 +20,7 @@ def post(repo: Repo, seen: Sighting) -> None:
         write_atomic(_folder(repo) / f"{seen.review}-{uuid.uuid4().hex[:8]}.json", seen.model_dump_json())
 
 
-def deliver(repo: Repo, warn: Callable[[str], None] = lambda text: None) -> Recorded:
+def deliver(repo: Repo, warn: Callable[[str], None]) -> Recorded:
     """Moves what is waiting into the backlog. If that fails it goes on waiting, and twice does no harm."""
     waiting = sorted(_folder(repo).glob("*.json"))
     if not waiting:

@@ -13,6 +13,11 @@ from reviewbot.output import plain
 _PROSE = ("problem", "why", "impact", "reproduction", "recommendation", "verification", "note")
 
 
+def _standing(status: str) -> str:
+    """A mistyped status closes nothing, so its item goes with the open ones."""
+    return status if status in entries.STATUSES else "open"
+
+
 def select(
     listed: Sequence[Entry],
     statuses: Collection[str],
@@ -21,8 +26,7 @@ def select(
     path: str | None,
 ) -> list[Entry]:
     def has_status(status: str) -> bool:
-        """A mistyped status closes nothing, so its item is listed with the open ones."""
-        return "all" in statuses or (status if status in entries.STATUSES else "open") in statuses
+        return "all" in statuses or _standing(status) in statuses
 
     def in_place(file: str) -> bool:
         return (
@@ -89,7 +93,7 @@ def details(entry: Entry) -> str:
 
 def counts(listed: Sequence[Entry]) -> dict[str, Any]:
     """All but `total` and `by_status` count open items."""
-    still_open = entries.by_urgency(entry for entry in listed if entries.status(entry) == "open")
+    still_open = entries.by_urgency(entry for entry in listed if _standing(entries.status(entry)) == "open")
     return {
         "total": len(listed),
         "by_status": dict.fromkeys(entries.STATUSES, 0) | Counter(map(entries.status, listed)),

@@ -78,7 +78,10 @@ class Fixing:
         if apply:
             fix.apply(repo, result)
         try:
-            result.resolved = [] if dry_run else fix.resolve_backlog(repo, result.fixes)
+            if not dry_run:
+                result.resolved = fix.resolve_backlog(
+                    repo, result.fixes, lambda text: result.notes.append(f"Warning: {text}.")
+                )
         except (ReviewbotError, OSError) as error:
             result.notes.append(f"The backlog was not updated: {error}.")
         return result

@@ -109,7 +109,8 @@ def carry_out(team: Team, run: Run) -> int:
     workspace = _workspace(team.repo, state.base, state.flags | run.settings)
     _require_engines(workspace, run)
     with team.editing() as state:
-        state.flags |= run.settings
+        if not state.confirmed:
+            state.flags |= run.settings
         state.cleanup = state.cleanup and not run.no_cleanup
         state.plan = state.plan if state.confirmed else team.saved_plan()
     if not state.confirmed:
@@ -123,6 +124,8 @@ def carry_out(team: Team, run: Run) -> int:
     with claimed(team) as roles:
         if not roles:
             raise ReviewbotError(f"{team.id} is running", hint="watch it with `reviewbot team monitor`")
+        with team.editing() as saved:
+            saved.flags |= run.settings
         if any(state.state_of(role) != "done" for role in roles):
             _schedule(team, workspace, roles, run)
     result = collect(team, workspace.config.library, tidy=state.cleanup and not state.open)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,10 +59,13 @@ async def debate(
     async with AsyncExitStack() as held:
         # The review's own runner, with its records and limits, but with the council's engines.
         seated = copy(runner)
-        with suppress(ReviewbotError):  # The review's engines then stand in, and the notes say for whom.
+        try:
             council = for_council(config, config.settings.timeout)
             roster = await held.enter_async_context(engines(council, runner.roster.environ))
             seated.roster = roster if roster.choices else runner.roster
+        except ReviewbotError as error:
+            cause = "; ".join(filter(None, [str(error), error.hint]))
+            setup.notes.append(f"In the debate, the review's engines stood in for the council's: {cause}")
         heard = await _Floor(seated, setup, workdir, tried).hold()
     if unheard := [it.title for name, it in tried.items() if name not in heard]:
         setup.notes.append(f"The debate gave no verdict on these, so they stay: {'; '.join(unheard)}")

@@ -39,9 +39,12 @@ KEYS = {
 def engine_for(config: Config, named: Sequence[str]) -> str:
     """The first that was named, or else the first of the user's own that a runner can have."""
     # A custom endpoint's model is not one that the vendor has.
-    models = {name: it.model for name, it in config.settings.engines.items() if not it.base_url}
+    custom = {name for name, it in config.settings.engines.items() if it.base_url}
+    models = {name: it.model for name, it in config.settings.engines.items()}
     own = [
-        ":".join(filter(None, (it.engine, it.model or models.get(it.engine))))
+        it.engine
+        if it.engine in custom
+        else ":".join(filter(None, (it.engine, it.model or models.get(it.engine))))
         for it in config.settings.engine
         if it.engine and it.engine in KEYS
     ]

@@ -98,6 +98,10 @@ class Tracker:
         if (issue := self.issue(number)) and issue.state == "open":
             self.client.write("PATCH", f"issues/{number}", state="closed", state_reason="completed")
 
+    def reopened_since(self, number: int, moment: str) -> bool:
+        events = self.client.pages(f"issues/{number}/events")
+        return any(it.get("event") == "reopened" and it["created_at"] > moment for it in events)
+
     def milestones(self) -> list[Milestone]:
         return [parse(Milestone, it) for it in self.client.pages("milestones", state="all")]
 

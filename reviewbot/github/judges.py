@@ -16,7 +16,6 @@ from reviewbot.review.anchor import Locator
 from reviewbot.review.cache import Cache
 from reviewbot.review.cases import case
 from reviewbot.review.evidence import evidence
-from reviewbot.review.identity import last_name
 from reviewbot.review.prompts import quoted
 from reviewbot.review.setup import locator_of
 from reviewbot.review.workspace import Workspace
@@ -53,6 +52,13 @@ R = TypeVar("R", bound=Ruling)
 
 class Rulings(Lenient, Generic[R]):
     verdicts: list[R]
+
+
+def _same_function(stored: Finding, now: Finding) -> bool:
+    """0.1.0 stored some names without their prefix, and missed some altogether."""
+    if not stored.symbol:
+        return not now.symbol or stored.lines == now.lines
+    return f".{now.symbol or ''}".endswith(f".{stored.symbol}")
 
 
 @dataclass
@@ -119,7 +125,7 @@ class Judges:
         """Where its code stands now. The same text, in another function that already had it, is not that."""
         locator = self.locator
         now = locator.follow(finding)
-        if now and finding.quote and now.side == "new" and last_name(now.symbol) != last_name(finding.symbol):
+        if now and finding.quote and now.side == "new" and not _same_function(finding, now):
             old = locator.haystack(now.file, "old")
             had_it = {symbol_at(now.file, old.text, span.start) for span in old.exactly(finding.quote)}
             return None if now.symbol in had_it and locator.existed_at_base(now) else now

@@ -70,11 +70,12 @@ def carry(
 def _reopened_after(work: Work) -> Pull | None:
     """The issue's pull request, if the lead or a person merged it and the issue has been reopened."""
     tracker, state = work.crew.site.tracker, work.state
-    if state.began_reopened and state.done < len(STEPS):
-        return None  # It counts as reopened until the last step closes it.
     if not (state.pull and (issue := tracker.issue(state.number)) and issue.is_reopened):
         return None
     pull = merging.OwnPull(tracker, state.pull).read()
+    if pull.merged_at and state.began_reopened and state.done < len(STEPS):
+        # It counts as reopened until it is closed, so only the time tells of a second reopening.
+        return pull if tracker.reopened_since(state.number, pull.merged_at) else None
     return pull if pull.merged_at else None
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -188,13 +188,13 @@ def apply(repo: Repo, result: FixResult) -> None:
         result.applied, result.branch, result.head = True, None, became[result.head]
 
 
-def resolve_backlog(repo: Repo, fixes: Sequence[Fix]) -> list[str]:
+def resolve_backlog(repo: Repo, fixes: Sequence[Fix], warn: Callable[[str], None]) -> list[str]:
     """Resolves the open items whose fix is on the checked-out branch, and returns their ids."""
     head = repo.commit("HEAD") or ""
     done = {fix.fingerprint: fix for fix in fixes if fix.commit and commits.contains(repo, head, fix.commit)}
     resolved = []
     if done:
-        inbox.deliver(repo)
+        inbox.deliver(repo, warn)
         with Store(repo).editing() as backlog:
             for entry in backlog.entries:
                 if entries.status(entry) in ("open", "stale") and (fix := done.get(entries.identity(entry))):

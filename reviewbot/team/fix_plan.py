@@ -55,7 +55,8 @@ def target_of(repo: Repo, report: Report) -> Target:
     base = repo.commit(report.metadata.base) or head
     # The base may be one of the branch's own commits, as in the review of a push.
     trusted = report.metadata.trusted
-    if not (trusted and repo.ask("cat-file", "-t", trusted)):  # The review may come from another clone.
+    # The review may come from another clone.
+    if not (trusted and repo.ask("cat-file", "-t", "--end-of-options", trusted)):
         trusted = history.default_branch(repo, head, offline=True)
     trusted = (trusted and repo.commit(trusted)) or repo.empty_tree
     return Target(repo.ask("merge-base", base, head) or head, head, trusted, report.metadata.scope, branch)

@@ -78,7 +78,7 @@ class Fixer:
     # The reviewed commit. What was fixed before it, and reported all the same, is still open.
     reviewed: str | None = None
     _asked: Counter[str] = field(default_factory=Counter)
-    # The ids that this run has confirmed.
+    # The cache keys of the patches that this run has confirmed.
     _confirmed: set[str] = field(default_factory=set)
 
     async def mend(self, worktree: Worktree, finding: Finding) -> Fix:
@@ -94,7 +94,7 @@ class Fixer:
         kept, setback = cache.get([exact, key], Fix), ""
         if (earlier := kept.get(exact) or kept.get(key)) and self._reuse(worktree, earlier):
             fix = fix.model_copy(update={"summary": earlier.summary, "left_out": earlier.left_out})
-            confirmed = (exact in kept or finding.id in self._confirmed) and earlier.status == "fixed"
+            confirmed = (exact in kept or key in self._confirmed) and earlier.status == "fixed"
             setback = await self._judge(worktree, parent, finding, fix, confirmed=confirmed)
         unjudged = fix.incomplete
         while fix.status != "fixed" and not unjudged and fix.tries < TRIES:
@@ -108,7 +108,7 @@ class Fixer:
             fix.commit = worktree.head
         cache.put({exact: fix, key: fix})
         if fix.status == "fixed":
-            self._confirmed.add(finding.id)
+            self._confirmed.add(key)
             fix.files = commits.changed_paths(worktree.repo, parent, worktree.head)
         else:
             fix.commit = None

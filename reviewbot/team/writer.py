@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from reviewbot.core.errors import IncompleteError
 from reviewbot.core.model import Model
 from reviewbot.core.text import one_line, printable, show_path
 from reviewbot.git import commits
@@ -120,8 +121,9 @@ async def write(runner: Runner, worktree: Worktree, job: Job) -> Written:
             written.commit = commits.commit(repo, tree, [parent], message)
             try:
                 worktree.merge(written.commit, "Merge what was committed while the agent worked")
-            except commits.ConflictError as error:
-                error.hint = f"to keep the agent's work, run `git merge {written.commit}` in {worktree.path}"
+            except IncompleteError as error:
+                keep = f"to keep the agent's work, run `git merge {written.commit}` in {worktree.path}"
+                error.hint = "; ".join(filter(None, [error.hint, keep]))
                 raise
 
     if edits.tree:

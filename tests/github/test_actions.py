@@ -41,6 +41,7 @@ def test_the_workflow_gets_the_first_engine_that_it_can_run(project):
     assert engine_for(load(None, project.env, {"engine": ["openai", "codex"]}), []) == "codex"
     local = {"engines": {"openai": {"base_url": "http://localhost:11434/v1", "model": "llama3"}}}
     assert engine_for(load(None, project.env, {"engine": ["openai", "codex"], **local}), []) == "codex"
+    assert engine_for(load(None, project.env, {"engine": ["openai:llama3", "codex"], **local}), []) == "codex"
 
 
 def test_actionlint_accepts_the_workflow_and_the_action(project):

@@ -343,3 +343,17 @@ def test_a_line_is_followed_through_a_rename(was, now, gone):
     judges.locator = locator
     place = {"file": "a.py", "quote": "commit()", "symbol": "Cart.load_user", "anchored": True}
     assert judges.is_gone(Finding(**EMPTY | place)) == gone
+
+
+@pytest.mark.parametrize(
+    ("symbol", "lines", "gone"),
+    [("Cart.save", "7", True), ("save", "7", False), (None, "3", False), (None, "7", True)],
+)
+def test_a_line_is_followed_to_a_fuller_name_but_not_to_another_class(symbol, lines, gone):
+    text = "class Order:\n    def save(self):\n        commit()\n"
+    text += "class Cart:\n    def save(self):\n        log()\n"
+    judges = Judges(None, None, None)
+    judges.locator = Locator({}, None, ["a.py"])
+    judges.locator.haystack = lambda path, side="new": Haystack(text)
+    place = {"file": "a.py", "quote": "commit()", "symbol": symbol, "lines": lines, "anchored": True}
+    assert judges.is_gone(Finding(**EMPTY | place)) == gone
