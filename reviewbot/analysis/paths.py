@@ -7,7 +7,7 @@ from reviewbot.core.filetypes import is_workflow
 
 _TEST = re.compile(
     r"(?i:(^|/)((\w+[-_])?(tests?|e2e|mocks?|fixtures?|cypress|test[-_]?(utils?|helpers?|suite|data))"
-    r"|((unit|integration|functional|e2e)[-_])?(testing|specs?)|__tests\w*|_+(test|spec|mock|fixture)s?_*)/)"
+    r"|((unit|integration|functional|e2e)[-_])?(testing|specs?)|__test(s\w*|\w*__)|_+(test|spec|mock|fixture)s?_*)/)"
     r"|(^|/)(test_[^/]*|tests?|conftest|test_?utils?)\.\w+$"
     r"|[._-](tests?|unittest|spec|e2e|cy|test-d)\.\w+$"
     r"|[a-z0-9](Tests?|TestCase|IT)\.(java|kt|scala|cs|php|swift|cc|cpp)$"

@@ -17,7 +17,7 @@ _SECRET_FILE = re.compile(
     r"""(?ix) ^\.env($|[._-]) | \.env$ | ^id_(rsa|dsa|ecdsa|ed25519)$ | \.(p12|pfx|jks|keystore|ppk|kdbx)$
     | ^\.(netrc|pgpass|pypirc|htpasswd|git-credentials)$ | \.tfstate(\.backup)?$"""
 )
-_WORKFLOW = re.compile(r"\.github/(workflows|actions)/.*\.ya?ml$")
+_WORKFLOW = re.compile(r"\.github/(workflows/[^/]*|actions/(.*/)?action)\.ya?ml$")
 _NOT_PRODUCTION = re.compile(
     r"""(?x) (?i:
       (^|/)_*(t|\w*[-_]tests?|tests?|specs?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|playground|docs?)_*/

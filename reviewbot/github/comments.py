@@ -115,7 +115,7 @@ class Writer:
             "problem": self._safe(finding.problem),
             "explanation": [(label, self._safe(text)) for label, text in wording.explanation(finding, t)],
             "fix": self._safe(finding.recommendation),
-            "diff": escape.block(self._safe(diff), "diff")
+            "diff": escape.block(self._safe(diff, path=finding.file), "diff")
             if 0 < len(change) <= _LINES and len(diff) <= _FIELD
             else "",
             "check": self._safe(wording.check(finding, t)),
@@ -131,8 +131,8 @@ class Writer:
     def _closed(self, case: Case) -> dict[str, Any]:
         return self._finding(case.note.finding) | {"note": self._note(case.note)}
 
-    def _safe(self, text: str | None, limit: int = _FIELD) -> str:
-        text = self._masker.mask(text) if text else ""
+    def _safe(self, text: str | None, limit: int = _FIELD, path: str = "") -> str:
+        text = self._masker.mask(text, path) if text else ""
         return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 

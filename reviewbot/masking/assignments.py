@@ -28,6 +28,11 @@ _EMBEDDED = re.compile(
 _ANY_KEY = re.compile(
     r"""(?i)[a-z]_?key["']?\s*(?::=|[:=])\s*["'`]?(?P<value>[\w+/-]{20,}=*)(?=["'`]|\s*$)"""
 )
+# Tells dbPass from renderPass.
+_HAS_PASSWORD = re.compile(
+    r"(?i)(db|database|sql|pg|postgres|mongo|redis|smtp|imap|mail|ftp|ssh|ldap|proxy|wifi"
+    r"|admin|user|root|login|auth|account|key|keystore|truststore)$"
+)
 _LETTER_BY_DIGIT = re.compile(r"(?i)[a-z](?=\d)|\d(?=[a-z])")
 # Files in which a value needs no quotes. In a program, a bare word is a variable.
 _SETTINGS = {".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties", ".sh", ".bash", ".txt", ".md", ""}
@@ -79,8 +84,9 @@ def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
             continue
         # People choose words as passwords. A token or key that reads as words is the name of something.
         chosen = name.startswith(("pass", "pwd")) or "secret" in name
-        if match["suffix"]:  # Only the value tells dbPass from renderPass.
-            chosen = looks_random(value)
+        if match["suffix"]:
+            before = line[max(0, match.start() - 10) : match.start()]
+            chosen = bool(_HAS_PASSWORD.search(before)) or looks_random(value)
         start, end = match.span("value")
         if _REFERENCE.search(value):
             # A generated secret can start with a slash or hold `$(` by chance.

@@ -9,7 +9,10 @@ from reviewbot.core.text import squeeze
 from reviewbot.review.anchor import Locator, Place
 from reviewbot.review.quotes import Haystack
 
-_MANIFEST = r"requirements/|(.*/)?((dev|test)[-_])?(requirements|constraints|cmakelists)[^/]*$"
+_MANIFEST = (
+    r"(?!(.*/)?docs?/)(.*/)?requirements/"
+    r"|(.*/)?((dev|test|prod|docs?|lint|ci|build)[-_])?(requirements|constraints|cmakelists)[^/]*$"
+)
 _PROSE = re.compile(rf"(?i)\.(md|mdx|rst|adoc)$|^(?!{_MANIFEST}).*\.txt$")
 _COMMENT = re.compile(r"(?ms)/\*.*?\*/|<!--.*?-->|(?:^|(?<=\s))(?:#|//|--\s|;)[^\n]*")
 _LEAST_CODE = 5

@@ -43,7 +43,8 @@ class History:
 
     def restore(self, compared: Sequence[Finding]) -> list[Finding]:
         """Open blockers whose namesakes the comparator neither placed nor refuted."""
-        unplaced = _unplaced_titles(compared)
+        joined = {member.title for it in compared if not it.anchored for member in it.members}
+        unplaced = _unplaced_titles(compared) | joined
         restored = [it for it in self._waiting if it.title in unplaced]
         self.carried += restored
         return restored

@@ -162,10 +162,11 @@ class Memory:
         """The very code, in a function that had no name then: 0.1.0 missed `module.exports = function f`."""
         if known.symbol and not (finding.symbol or "").endswith(f".{known.symbol}"):
             return False
-        text = self._text(finding.file)
-        return (bool(known.lines) and known.lines == finding.lines) or all(
-            text.count(squeeze(it.quote or "")) == 1 for it in (finding, known)
-        )
+        if known.lines and known.lines == finding.lines:
+            return True
+        text, quotes = self._text(finding.file), [squeeze(it.quote or "") for it in (finding, known)]
+        overlap = max(map(text.find, quotes)) < min(text.find(it) + len(it) for it in quotes)
+        return overlap and all(text.count(it) == 1 for it in quotes)
 
     def _stands(self, known: Finding, path: str) -> bool:
         return known.side == "old" or squeeze(known.quote or "") in self._text(path)

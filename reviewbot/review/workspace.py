@@ -79,6 +79,10 @@ class Workspace:
     def files(self) -> list[FileChange]:
         target, names = self.target, self._secret_names
         files = changed_files(self.repo, self.blobs, target.base, target.head, target.paths)
+        # In a very large change, git may pair these and give up on the whole tree.
+        self.masker.renamed |= {
+            it.path for it in files if it.old_path != it.path and is_secret_file(it.old_path)
+        }
         # git sees a rename only where the paths cover both names.
         if outside := [names[it.path] for it in files if it.status == "added" and it.path in names]:
             return changed_files(self.repo, self.blobs, target.base, target.head, [*target.paths, *outside])

@@ -27,6 +27,8 @@ ENCODED = base64.b64encode(f"the token is {GITHUB} ok".encode()).decode()
         ("a.py", 'os.environ.get("DB_PASSWORD", "{}")', PASSWORD),
         ("a.py", 'config["password"] = "{}"', PASSWORD),
         ("a.js", 'const dbPass = "{}";', PASSWORD),
+        ("a.js", 'const dbPass = "{}";', "Welcome123"),
+        ("a.js", 'const smtpPass = "{}";', "Summer2024"),
         ("a.go", 'Password:           "{}",', PASSWORD),
         ("a.go", 'apiKey := "{}"', AWS_KEY),
         ("a.json", '{{"client_secret": "{}", "n": 1}}', PASSWORD),

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.core.findings import Finding
-from reviewbot.review.grouping import group
+from reviewbot.review.grouping import group, merge
+from reviewbot.review.history import History
 from reviewbot.review.text_groups import EVIDENT
 from reviewbot.review.text_terms import count_terms
 
@@ -134,3 +135,13 @@ def test_order_does_not_matter_and_nothing_is_lost(findings, chance):
     assert merged == group(chance.sample(findings, len(findings)))
     assert sorted(s for it in merged for s in it.sources) == sorted(it.sources[0] for it in findings)
     assert sorted(title for own in titles(merged) for title in own) == sorted(it.title for it in findings)
+
+
+def test_a_waiting_blocker_is_restored_when_its_namesake_is_joined_under_another_title():
+    blocker, history = at("a", NULL[0], "3"), History(None, None, None, "")
+    history._waiting.append(blocker)
+    namesake = said("a", NULL[0], anchored=False)
+    assert history.restore([merge([namesake, at("b", NULL[1], "3")])]) == []
+    joined = merge([namesake, said("b", NULL[1], problem="At greater length.", anchored=False)])
+    assert joined.title != blocker.title
+    assert history.restore([joined]) == [blocker]

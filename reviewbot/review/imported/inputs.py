@@ -152,8 +152,8 @@ def _values(item: object, place: str, clean: Callable[..., str], root: Path) -> 
     values["file"] = _relative(file, root) if isinstance(file, str) else ""
     if not values["file"]:
         values |= {"lines": None, "anchored": False}
-    if isinstance(quote := given.get("quote"), str):
-        values["quote"] = clean(quote, values["file"])  # It must read as the masked file does.
+    for key in given.keys() & {"quote", "recommendation_code"}:  # They must read as the masked file does.
+        values[key] = _each_text(given[key], lambda text: clean(text, values["file"]))
     if is_secret_file(values["file"]):
         values |= dict.fromkeys(("quote", "snippet", "recommendation_code"))
     sure = given.get("certain") or given.get("judgement") == "confirmed"

@@ -102,7 +102,6 @@ class Merger:
                 branch=grounds.branch,
                 base=grounds.head,
                 head=grounds.head,
-                trusted=grounds.head or None,
                 files_changed=0,
                 language=self.grounds.config.language,
                 agents_run=list(dict.fromkeys([*reviewers, *(record.role for record in records)])),

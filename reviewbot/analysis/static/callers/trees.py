@@ -53,7 +53,8 @@ class Trees:
         """Whether any code stores to an attribute of this name."""
         plain, unpacked = rf"\.{name}\s*(:.*)?=[^=]", rf"\.{name}(\)?, [(*]?[\w.]+)*,?\)? = "
         bound = rf"^[ \t]*(async )?(for|with .* as) \w+\.{name}\b.*:"
-        return self._count(rf"(?m){plain}|{unpacked}|{bound}", name) > 0
+        continued = rf"^[ \t]*([\w.]+(\(.*\))?|\)) as \w+\.{name}\b"
+        return self._count(rf"(?m){plain}|{unpacked}|{bound}|{continued}", name) > 0
 
     def definitions(self, name: str) -> int:
         """How often a class, or another indented block, defines the name."""
