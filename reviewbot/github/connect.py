@@ -5,6 +5,7 @@ from itertools import product
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git import history
+from reviewbot.git.commits import contains
 from reviewbot.git.repo import Repo
 from reviewbot.github import address, login
 from reviewbot.github.client import Client
@@ -40,11 +41,22 @@ def of_branch(client: Client, repo: Repo | None) -> int:
     others = {upstream} - {"", repo.branch, *history.USUAL_DEFAULTS}
     # A branch tracks the one that it was cut from just as it tracks its own under another name.
     pushes_there = others and repo.ask("config", "push.default") in ("upstream", "tracking")
+    namesakes = []
     for name, owner in product([repo.branch, *others], owners):
         for pull in client.pages("pulls", head=f"{owner}:{name}", state="open"):
             head = pull["head"]
             if head["ref"] == name and (name == repo.branch or pushes_there or head["sha"] == repo.head):
-                return int(pull["number"])
+                # Someone else may have a branch of this name, but not with these commits.
+                if owner in likeliest or (repo.commit(head["sha"]) and contains(repo, "HEAD", head["sha"])):
+                    return int(pull["number"])
+                namesakes.append(int(pull["number"]))
+    if len(namesakes) > 1:
+        raise ReviewbotError(
+            f"several open pull requests are from a branch named {repo.branch}",
+            hint=f"give the number: {' or '.join(map(str, namesakes))}",
+        )
+    if namesakes:
+        return namesakes[0]
     raise ReviewbotError(
         f"the branch {repo.branch} has no open pull request in {client.address.full_name}",
         hint="open one, or give a number; `reviewbot diff` reviews a branch without one",

@@ -1,5 +1,7 @@
 """Which repository, pull request, token and language are meant."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from reviewbot.core.errors import ReviewbotError
@@ -83,6 +85,24 @@ def test_upstream_and_the_branchs_pull_request(project, github, pull):
         number()
     project.git("config", "branch.other.merge", "refs/pull/8/head")
     assert number() == 8
+
+
+def test_a_colleagues_branch_of_the_same_name_is_not_taken(project):
+    project.change({"a": "1"}, {"a": "2"})
+    project.git("remote", "add", "origin", "git@github.com:acme/shop.git")
+    project.git("remote", "add", "colleague", "git@github.com:colleague/shop.git")
+    repo = Repo.discover(project.root)
+    opened = {"acme": (1, repo.head), "colleague": (2, "f" * 40)}
+
+    def pages(path, head, state):
+        owner, _, name = head.partition(":")
+        return [{"number": opened[owner][0], "head": {"ref": name, "sha": opened[owner][1]}}]
+
+    client = SimpleNamespace(address=SHOP, pages=pages)
+    assert of_branch(client, repo) == 1
+    opened["acme"] = (1, "e" * 40)
+    with pytest.raises(ReviewbotError, match="several open pull requests"):
+        of_branch(client, repo)
 
 
 TOKENS = {"GH_TOKEN": "gh", "GITHUB_TOKEN": "actions", "GH_ENTERPRISE_TOKEN": "corp"}
