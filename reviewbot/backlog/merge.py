@@ -28,10 +28,7 @@ def merge(base: Document, ours: Document, theirs: Document, others: Sequence[Ent
         if key in left and key in right:
             merged.append(combined(was.get(key, {}), left[key], right[key]))
         # What one side moved to the other file, or deleted, stays only if the other side changed it.
-        # A dismissal does not: reviews read this file alone, and would apply it to a resolved item.
-        elif (only := left[key] if key in left else right[key]) != was.get(key) and (
-            key not in was or entries.status(only) != "dismissed"
-        ):
+        elif (only := left[key] if key in left else right[key]) != was.get(key):
             merged.append(dict(only))
     same = set(map(entries.label, merged))
     taken = {name for name, _ in set(map(entries.label, others)) - same}

@@ -53,9 +53,10 @@ def test_an_entry_that_one_side_resolved_keeps_the_other_sides_changes(last_seen
     assert (entry["status"], entry["issue"]) == (status, "url") and "Guarded" in str(entry)
 
 
-def test_no_dismissal_stays_behind_an_entry_that_one_side_resolved():
+def test_a_dismissal_outlasts_the_other_side_s_removal_of_its_entry():
     base = item(1, "a")
-    assert not merge(document(base), document(), document(base | {"status": "dismissed"}))["entries"]
+    dismissed = base | {"status": "dismissed", "dismissal": {"reason": "Intended"}}
+    assert merge(document(base), document(), document(dismissed))["entries"] == [dismissed]
 
 
 def test_a_reopened_entry_stays_open_beside_its_resolved_copy():
