@@ -124,7 +124,8 @@ class _Run:
         """Waits for the reviewers. Findings in files that they have finished go to the comparator already."""
         duties, counted = self.setup.plan.duties, 0
         # In a usual review this would be a second call for what one can do.
-        if reviewers and self.request.verify_early and len(self.setup.plan.assignments) > len(duties):
+        calls, limit = len(self.setup.plan.assignments), self.workspace.config.settings.max_calls
+        if reviewers and self.request.verify_early and len(duties) < calls <= limit - 2:
             comparator.start(group(self.by_rules), early=1)
         while reviewers:
             done, reviewers = await asyncio.wait(reviewers, return_when=asyncio.FIRST_COMPLETED)

@@ -141,8 +141,8 @@ def _finding(
     text = mask(_text(result.message, rule) or name)  # The title's cut could leave half a secret.
     first, _, rest = text.partition("\n")
     title = one_line(first, _LONGEST_TITLE)
-    if title != one_line(first) and " " in title:  # The cut word may prove to be a secret later.
-        title = title.rpartition(" ")[0] + "…"
+    if title != one_line(first):  # The cut word may prove to be a secret later.
+        title = (title.rpartition(" ")[0] or one_line(name, _LONGEST_TITLE)) + "…"
     place = result.locations[0].physical_location if result.locations else _Place()
     file, region = place.artifact_location, place.region
     if not file.uri and file.index in range(len(run.artifacts)):
