@@ -12,7 +12,10 @@ _SOURCE = frozenset(
 )
 _TEXT_STARTS = (b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _BUILD_FILES = re.compile(r"(?i)^(gnu)?makefile$|dockerfile|^(jenkins|gem|rake|just|vagrant)file$")
-_EXAMPLE = re.compile(r"(?i)(^|[._-])(example|sample|template|tpl|dist|defaults?|schema)\b")
+# `.env.defaults` is a template, while `config/default.json` is what production runs on.
+_EXAMPLE = re.compile(
+    r"(?i)(^|[._-])(example|sample|template|tpl|dist|schema)\b|\.env[._-]defaults?\b|defaults?\.env$"
+)
 _SECRET_FILE = re.compile(
     r"""(?ix) ^\.env($|[._-]) | \.env$ | ^id_(rsa|dsa|ecdsa|ed25519)$ | \.(p12|pfx|jks|keystore|ppk|kdbx)$
     | ^\.(netrc|pgpass|pypirc|htpasswd|git-credentials)$ | \.tfstate(\.backup)?$"""

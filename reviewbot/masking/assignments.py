@@ -80,7 +80,7 @@ def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
     embedded = (match for match in _EMBEDDED.finditer(line) if looks_random(match["value"]))
     for match in [*_QUOTED.finditer(line), *(_BARE.finditer(line) if bare else ()), *embedded]:
         value, name = match["value"], match["name"].lower()
-        if is_placeholder(value) or not value.isascii():
+        if is_placeholder(value):
             continue
         # People choose words as passwords. A token or key that reads as words is the name of something.
         chosen = name.startswith(("pass", "pwd")) or "secret" in name
@@ -88,7 +88,11 @@ def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
             before = line[max(0, match.start() - 10) : match.start()]
             chosen = bool(_HAS_PASSWORD.search(before)) or looks_random(value)
         start, end = match.span("value")
-        if _REFERENCE.search(value):
+        if not value.isascii():
+            # Mostly a translated label. One with a digit among Latin letters is a password.
+            if chosen and _LETTER_BY_DIGIT.search(value):
+                yield start, end, False
+        elif _REFERENCE.search(value):
             # A generated secret can start with a slash or hold `$(` by chance.
             if "://" not in value and looks_random(value):
                 yield start, end, False

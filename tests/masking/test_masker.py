@@ -193,3 +193,9 @@ def test_a_replys_quote_is_masked_as_its_file_is_and_its_prose_strictly(scanner,
         json.dumps({"verdicts": [given]}), ComparatorReply, Masker(scanner, {}).mask
     ).verdicts
     assert (ruling.quote, ruling.reason) == (line(shown), line(MASK))
+
+
+def test_an_accented_password_is_hidden_and_a_translated_label_is_not(scanner):
+    labels = '"password": "Contraseña",\n"password": "비밀번호(8자이상)",\n'
+    masked = Masker(scanner, {}).mask(f'{labels}"password": "Grünkohl2024"\n', "a.json")
+    assert masked.startswith(labels) and "Grünkohl" not in masked

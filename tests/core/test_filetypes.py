@@ -1,0 +1,7 @@
+from reviewbot.core.filetypes import is_illustration, is_secret_file
+
+
+def test_default_settings_are_production_unless_they_are_a_template_of_the_environment():
+    assert not any(map(is_illustration, ["config/default.json", "settings/defaults.py"]))
+    for path in (".env.defaults", "docker/default.env"):
+        assert is_illustration(path) and not is_secret_file(path)
