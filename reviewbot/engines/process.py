@@ -7,10 +7,12 @@ import string
 import tempfile
 import uuid
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import DEVNULL
+from subprocess import DEVNULL, Popen
+from threading import Thread
 
 from reviewbot.core.text import decode
 from reviewbot.engines.base import EngineError, Fault
@@ -106,14 +108,22 @@ class _Output:
             self._line.clear()
 
 
+def _exit_of(child: Popen[bytes]) -> asyncio.Future[int]:
+    """asyncio's own subprocesses hang for ever when Ctrl-C cancels every task while one is starting."""
+    ended: Future[int] = Future()
+    ended.set_running_or_notify_cancel()
+    Thread(target=lambda: ended.set_result(child.wait()), daemon=True).start()
+    return asyncio.wrap_future(ended)
+
+
 @asynccontextmanager
 async def _watcher(mark: str, scratch: Path | None) -> AsyncIterator[int]:
     """Yields the pipe that takes the process group's id. On leaving, everything marked is dead."""
     theirs, ours = os.pipe()
     watcher = None
     try:
-        watcher = await asyncio.create_subprocess_exec(
-            *("/bin/sh", "-c", _WATCHER, "reviewbot-watcher", mark, scratch or ""),
+        watcher = Popen(  # noqa: ASYNC220 - see `_exit_of`
+            ["/bin/sh", "-c", _WATCHER, "reviewbot-watcher", mark, scratch or ""],
             stdin=theirs,
             stdout=DEVNULL,
             stderr=DEVNULL,
@@ -127,16 +137,14 @@ async def _watcher(mark: str, scratch: Path | None) -> AsyncIterator[int]:
         os.close(theirs)
         if watcher:
             with suppress(TimeoutError):
-                await asyncio.wait_for(watcher.wait(), 2)
+                await asyncio.wait_for(_exit_of(watcher), 2)
 
 
-async def _follow(
-    child: asyncio.subprocess.Process, outputs: Sequence[_Output], log: Callable[[str], None]
-) -> None:
+async def _follow(child: Popen[bytes], outputs: Sequence[_Output], log: Callable[[str], None]) -> None:
     """Read until the child exits. Its descendants may hold the pipes for ever."""
     loop = asyncio.get_running_loop()
     stirred = asyncio.Event()
-    exited = asyncio.ensure_future(child.wait())
+    exited = _exit_of(child)
     exited.add_done_callback(lambda _: stirred.set())
     pipes = [output.source for output in outputs if not output.to_file]
     for pipe in pipes:
@@ -157,7 +165,8 @@ async def _follow(
         if child.returncode is None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
-            await asyncio.wait([exited], timeout=2)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(exited, 2)
 
 
 async def run(
@@ -194,8 +203,8 @@ async def run(
         err = _Output(stack, log, keep=True, to_file=False)
         async with _watcher(mark, scratch) as lifeline:
             try:
-                child = await asyncio.create_subprocess_exec(
-                    *argv,
+                child = Popen(  # noqa: ASYNC220 - see `_exit_of`
+                    argv,
                     stdin=prompt,
                     stdout=out.sink,
                     stderr=err.sink,
@@ -218,4 +227,4 @@ async def run(
             while output.read():
                 pass
             output.flush()
-    return Finished(await child.wait(), decode(bytes(out.kept)), err.kept[-8192:].decode(errors="replace"))
+    return Finished(child.returncode, decode(bytes(out.kept)), err.kept[-8192:].decode(errors="replace"))

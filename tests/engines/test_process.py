@@ -113,6 +113,20 @@ def test_nothing_outlives_reviewbot(machine, stop):
     eventually(lambda: not scratch.exists())
 
 
+@pytest.mark.parametrize("steps", range(1, 5))
+def test_ctrl_c_while_a_program_starts_does_not_hang(tmp_path, steps):
+    async def interrupted():
+        call = asyncio.create_task(process.run(["/bin/sleep", "60"], cwd=tmp_path, env={}))
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        for task in asyncio.all_tasks() - {asyncio.current_task()}:  # As asyncio.run does.
+            task.cancel()
+        await asyncio.wait([call], timeout=10)
+        assert call.cancelled()
+
+    asyncio.run(interrupted())
+
+
 def test_one_call_ending_leaves_the_others_running(machine):
     slow, quick = (
         machine.shell("while [ ! -e go ]; do sleep 0.01; done; echo slow"),
