@@ -1,5 +1,7 @@
 """A finished review, as `review.json` stores it."""
 
+from collections.abc import Iterable
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
@@ -186,3 +188,12 @@ class Preview(Model):
     cached_files: int
     estimated_tokens: int
     notes: list[str]
+
+
+def timestamp() -> str:
+    """Now, as a report's `date` gives it."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def failures(records: Iterable[TaskRecord]) -> list[str]:
+    return [f"{record.id} failed. {record.error}" for record in records if record.error]

@@ -8,6 +8,7 @@ from typing import Any
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
+from reviewbot.core.report import failures
 from reviewbot.council import documents, rules, scorecard
 from reviewbot.council.jobs import RESULT, Job
 from reviewbot.council.matter import Brief, Matter
@@ -122,7 +123,7 @@ def _sitter(speaker: Speaker, matter: Matter, minutes: Minutes) -> Sitter:
 def _card(job: Job, sitting: Sitting, seconds: float) -> Scorecard:
     brief, minutes, ruled, records = sitting.brief, sitting.minutes, sitting.ruled, sitting.records
     matter, seating, t = brief.matter, sitting.seating, sitting.t
-    incomplete = [*(f"{it.id} failed. {it.error}" for it in records if it.error), *brief.gaps]
+    incomplete = [*failures(records), *brief.gaps]
     engines = {it.seats[0].engine.name for it in seating.everyone}
     notes = [*seating.notes, *brief.notes]
     notes += [

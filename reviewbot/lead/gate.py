@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,16 @@ from typing import Any
 from reviewbot.core.change import Edit, FileChange, SourceFile
 from reviewbot.core.findings import Dismissal, Finding
 from reviewbot.core.model import digest
-from reviewbot.core.report import GATE, FileReport, Metadata, PlannedTask, Preview, Report
+from reviewbot.core.report import (
+    GATE,
+    FileReport,
+    Metadata,
+    PlannedTask,
+    Preview,
+    Report,
+    failures,
+    timestamp,
+)
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import one_line, printable, split_lines
 from reviewbot.git.overlay import with_file
@@ -124,7 +132,7 @@ class Gate:
         shown = [it for it in shown if not it.dismissal]
 
         records, reviewers = runner.records, [RULES, *([self._role] if roster.choices else [])]
-        self._incomplete += [f"{it.id} failed. {it.error}" for it in records if it.error]
+        self._incomplete += failures(records)
         self._notes += [
             f"{it.id} fell back to {it.engine}." for it in records if it.fallback_from and not it.error
         ]
@@ -133,7 +141,7 @@ class Gate:
             incomplete=self._incomplete,
             notes=self._notes + roster.unmet_wishes(),
             metadata=Metadata(
-                date=datetime.now().astimezone().isoformat(timespec="seconds"),
+                date=timestamp(),
                 scope=workspace.target.scope,
                 branch=workspace.target.branch,
                 base=workspace.target.base,

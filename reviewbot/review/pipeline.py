@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from reviewbot.analysis import secrets, static
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
-from reviewbot.core.report import Dropped, Metadata, Report, TaskRecord
+from reviewbot.core.report import Dropped, Metadata, Report, TaskRecord, timestamp
 from reviewbot.core.settings import RULES
 from reviewbot.review import coverage, verdict
 from reviewbot.review.anchor import Locator, Place
@@ -190,7 +189,7 @@ class _Run:
     def _metadata(self, reviewers: list[str], records: list[TaskRecord]) -> Metadata:
         target, triggers = self.workspace.target, self.setup.triggers
         return Metadata(
-            date=datetime.now().astimezone().isoformat(timespec="seconds"),
+            date=timestamp(),
             pr=target.pr,
             scope=target.scope,
             branch=target.branch,

@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
-from reviewbot.core.report import FileReport, Metadata, PlannedTask, Preview, Report
+from reviewbot.core.report import FileReport, Metadata, PlannedTask, Preview, Report, failures, timestamp
 from reviewbot.core.text import plural
 from reviewbot.review import comparator, coverage, preview, verdict
 from reviewbot.review.cache import Cache
@@ -91,13 +90,13 @@ class Merger:
         ]
         records, reviewers = runner.records, list(inputs.reviewers.values())
         incomplete = inputs.incomplete + self._no_model()
-        incomplete += [f"{record.id} failed. {record.error}" for record in records if record.error]
+        incomplete += failures(records)
         report = Report(
             verdict=verdict.verdict_of(shown, incomplete),
             incomplete=incomplete,
             notes=self._notes(),
             metadata=Metadata(
-                date=datetime.now().astimezone().isoformat(timespec="seconds"),
+                date=timestamp(),
                 scope=self._scope,
                 branch=grounds.branch,
                 base=grounds.head,
