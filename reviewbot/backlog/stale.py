@@ -8,11 +8,11 @@ from reviewbot.backlog import entry as entries
 from reviewbot.backlog.entry import Entry
 from reviewbot.backlog.store import Backlog
 from reviewbot.core.findings import format_span
+from reviewbot.core.text import MASK
 from reviewbot.git import history
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.worktree import working_text, working_tree
-from reviewbot.masking.masker import MASK
 from reviewbot.review.quotes import Haystack
 
 _MOST_RENAMES = 20

@@ -18,8 +18,11 @@ _EXAMPLE = re.compile(
 )
 _SECRET_FILE = re.compile(
     r"""(?ix) ^\.env($|[._-]) | \.env$ | ^id_(rsa|dsa|ecdsa|ed25519)$ | \.(p12|pfx|jks|keystore|ppk|kdbx)$
-    | ^\.(netrc|pgpass|pypirc|htpasswd|git-credentials)$ | \.tfstate(\.backup)?$"""
+    | ^\.(netrc|pgpass|pypirc|htpasswd|git-credentials|vault[._-]?pass(word)?|vault-token)$
+    | \.tfstate(\.backup)?$"""
 )
+# The keys that decrypt a Rails application's credentials.
+_RAILS_KEY = re.compile(r"(?i)(^|/)(master|config/credentials/[^/]+)\.key$")
 _WORKFLOW = re.compile(r"\.github/(workflows/[^/]*|actions/(.*/)?action)\.ya?ml$")
 _NOT_PRODUCTION = re.compile(
     r"""(?x) (?i:
@@ -42,7 +45,8 @@ def is_binary(path: str, data: bytes) -> bool:
 def is_secret_file(path: str) -> bool:
     """A file that exists to hold credentials. No model sees any of it."""
     name = basename(path)
-    return bool(_SECRET_FILE.search(name)) and not _EXAMPLE.search(name) and not is_source(path)
+    named = _SECRET_FILE.search(name) or _RAILS_KEY.search(path)
+    return bool(named) and not _EXAMPLE.search(name) and not is_source(path)
 
 
 def is_workflow(path: str) -> bool:

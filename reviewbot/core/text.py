@@ -5,6 +5,9 @@ import json
 import re
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# What stands in for a secret: this word, then a tag that tells one hidden value from another.
+MASK = "REDACTED_SECRET"
+PLACEHOLDER = re.compile(rf"{MASK}_[0-9a-f]{{8}}")
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _FOREIGN_WORD = re.compile(rb"[@-\x7f]{0,20}+[\x80-\xff][0-9@-\xff]*")
 # What UTF-16 without its mark leaves between letters, also where it was appended to other text.
@@ -60,8 +63,8 @@ def show_path(path: str) -> str:
 
 
 def squeeze(code: str) -> str:
-    """Code without white space, for comparing it however it was indented or wrapped."""
-    return "".join(code.split())
+    """Code in a form for comparison: without white space, or the placeholders' tags, which vary by user."""
+    return "".join((PLACEHOLDER.sub(MASK, code) if MASK in code else code).split())
 
 
 def plural(count: int, noun: str) -> str:

@@ -12,10 +12,9 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Dropped
-from reviewbot.core.text import show_json
+from reviewbot.core.text import MASK, show_json
 from reviewbot.council import domains
 from reviewbot.council.seating import CHAIR, Speaker, for_council, seat
-from reviewbot.masking.masker import MASK
 from reviewbot.review import verdict
 from reviewbot.review.anchor import Place
 from reviewbot.review.cases import case

@@ -11,7 +11,7 @@ from pathlib import Path
 from reviewbot.config.load import Config, load
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_binary, is_secret_file
-from reviewbot.core.text import decode, plural, show_path, split_lines
+from reviewbot.core.text import MASK, decode, plural, show_path, split_lines
 from reviewbot.council import domains
 from reviewbot.council.jobs import Order
 from reviewbot.council.replies import Cited
@@ -19,7 +19,7 @@ from reviewbot.council.seating import for_council
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target, select
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review import listing, material
 from reviewbot.review.anchor import Locator

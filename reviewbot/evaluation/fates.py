@@ -11,10 +11,9 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import GATE, Metadata, Report
 from reviewbot.core.settings import RULES
-from reviewbot.core.text import squeeze
+from reviewbot.core.text import MASK, squeeze
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import GitError, Repo
-from reviewbot.masking.masker import MASK
 from reviewbot.review import ledger, store
 from reviewbot.review.ledger import BranchState
 from reviewbot.review.stored import load_report

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from reviewbot.core.change import SYMLINK
 from reviewbot.core.filetypes import is_binary
-from reviewbot.core.text import decode, printable, show_path
+from reviewbot.core.text import MASK, decode, printable, show_path
 from reviewbot.git import commits
 from reviewbot.git.objects import EXECUTABLE, MAX_FILE_BYTES, PLAIN, Entry, Tree
 from reviewbot.git.repo import path_name
 from reviewbot.git.snapshot import LEFT_OUT, NOT_TEXT, snapshot
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.masker import Masker
 from reviewbot.masking.restore import RefusedError, Rewrite, restore
 
 # Where reviewbot and an agent leave files for each other. No snapshot has this folder.

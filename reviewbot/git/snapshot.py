@@ -16,8 +16,9 @@ from pathlib import Path
 from reviewbot import __version__
 from reviewbot.core.change import SUBMODULE, SYMLINK
 from reviewbot.core.model import digest
+from reviewbot.core.text import MASK
 from reviewbot.git.objects import Entry, Tree
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.masker import Masker
 from reviewbot.storage.files import locked
 from reviewbot.storage.places import cache_folder
 

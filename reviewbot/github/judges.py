@@ -9,9 +9,8 @@ from typing import Any, Generic, TypeVar
 from reviewbot.analysis.symbols import symbol_at
 from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import digest
-from reviewbot.core.text import plural, show_json, squeeze
+from reviewbot.core.text import MASK, plural, show_json, squeeze
 from reviewbot.git.snapshot import snapshot
-from reviewbot.masking.masker import MASK
 from reviewbot.review.anchor import Locator
 from reviewbot.review.cache import Cache
 from reviewbot.review.cases import case

@@ -11,7 +11,7 @@ from reviewbot.core.errors import IncompleteError
 from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
-from reviewbot.core.text import one_line, plural, show_json
+from reviewbot.core.text import MASK, one_line, plural, show_json
 from reviewbot.git.objects import Tree
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
@@ -23,7 +23,7 @@ from reviewbot.lead.posts import Posts
 from reviewbot.lead.rebuttals import Rebuttal, finding_id
 from reviewbot.lead.site import Site
 from reviewbot.lead.state import ROUNDS, Debate, Folder, StoppedError
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.guidelines import Guidelines
 from reviewbot.review.prompts import quoted

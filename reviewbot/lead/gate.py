@@ -22,7 +22,7 @@ from reviewbot.core.report import (
     timestamp,
 )
 from reviewbot.core.settings import RULES
-from reviewbot.core.text import one_line, printable, split_lines
+from reviewbot.core.text import MASK, one_line, printable, split_lines
 from reviewbot.git.overlay import with_file
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
@@ -32,7 +32,7 @@ from reviewbot.github.judges import Judges
 from reviewbot.lead import roles
 from reviewbot.lead.documents import Document
 from reviewbot.lead.rebuttals import TO_ALL
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.masker import Masker
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review import coverage, preview, verdict
 from reviewbot.review.anchor import Locator, Place

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 
 from reviewbot.core.filetypes import is_secret_file
+from reviewbot.core.text import MASK
 from reviewbot.masking.assignments import looks_generated, looks_random
 from reviewbot.masking.scanner import Scanner, Secret
-
-MASK = "REDACTED_SECRET"
 
 # In a key of many lines only the key material goes, so that the quotes and code around it still parse.
 _KEY_MATERIAL = re.compile(rb"[A-Za-z0-9+/=]{20,}|^([ \t]*)[A-Za-z0-9+/=]+$", re.MULTILINE)

@@ -11,8 +11,8 @@ from functools import cached_property
 from itertools import takewhile
 from operator import eq
 
-from reviewbot.core.text import decode, guess_encoding, show_path, split_lines
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.core.text import MASK, decode, guess_encoding, show_path, split_lines
+from reviewbot.masking.masker import Masker
 
 _CONTEXT = 30
 _MARKS = {

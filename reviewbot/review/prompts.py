@@ -8,8 +8,7 @@ from reviewbot import __version__
 from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
-from reviewbot.core.text import one_line, printable, show_json, show_path
-from reviewbot.masking.masker import MASK
+from reviewbot.core.text import MASK, one_line, printable, show_json, show_path
 from reviewbot.review.lenses import Lens
 from reviewbot.review.shards import Part
 

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from reviewbot.analysis.symbols import symbol_at
 from reviewbot.core.findings import Finding
-from reviewbot.core.text import printable, split_lines, squeeze
-from reviewbot.masking.masker import MASK
+from reviewbot.core.text import MASK, printable, split_lines, squeeze
 from reviewbot.review.quotes import Haystack
 
 

@@ -11,7 +11,7 @@ from reviewbot.config.load import read_user_file
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.model import Model
 from reviewbot.core.settings import Settings
-from reviewbot.core.text import printable, show_path
+from reviewbot.core.text import MASK, printable, show_path
 from reviewbot.engines import process
 from reviewbot.engines.base import EngineError
 from reviewbot.engines.program import scratch_folder
@@ -19,7 +19,7 @@ from reviewbot.git.branches import Worktree
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.masker import Masker
 from reviewbot.storage.files import locked, read_stored, write_atomic
 from reviewbot.team.sandbox import Sandbox
 

@@ -10,11 +10,10 @@ from pydantic import Field
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
-from reviewbot.core.text import one_line, show_json
+from reviewbot.core.text import MASK, one_line, show_json
 from reviewbot.git import commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.repo import Repo
-from reviewbot.masking.masker import MASK
 from reviewbot.review.cache import Cache
 from reviewbot.review.guidelines import Guidelines
 from reviewbot.review.prompts import quoted

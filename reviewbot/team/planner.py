@@ -7,7 +7,7 @@ from pydantic import Field, ValidationError, model_validator
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.findings import Lenient
 from reviewbot.core.model import explain
-from reviewbot.masking.masker import MASK
+from reviewbot.core.text import MASK
 from reviewbot.review.workspace import Workspace
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.team.plan import MAX_AGENTS, Plan

@@ -4,11 +4,10 @@ import asyncio
 from dataclasses import dataclass
 
 from reviewbot.core.findings import Lenient
-from reviewbot.core.text import one_line
+from reviewbot.core.text import MASK, one_line
 from reviewbot.git import branches, commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.draft import EXCHANGE
-from reviewbot.masking.masker import MASK
 from reviewbot.review.guidelines import Guidelines
 from reviewbot.review.prompts import quoted
 from reviewbot.review.setup import locator_of

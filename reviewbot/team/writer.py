@@ -10,13 +10,13 @@ from pydantic import Field
 
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.model import Model
-from reviewbot.core.text import one_line, printable, show_path
+from reviewbot.core.text import MASK, one_line, printable, show_path
 from reviewbot.git import commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.draft import Draft, draft
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.masker import Masker
 from reviewbot.masking.restore import RefusedError
 from reviewbot.runner.replies import Prose
 from reviewbot.runner.roster import Roster, Seat

@@ -1,12 +1,13 @@
 import pytest
 
+from reviewbot.core.text import MASK
 from reviewbot.git.diff import changed_files
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.github.convergence import Convergence
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.masker import Masker
 from reviewbot.review import material
 from reviewbot.review.workspace import Workspace
 from tests.support.secrets import GITHUB, PASSWORD

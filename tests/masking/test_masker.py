@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbot.core.text import decode
+from reviewbot.core.text import MASK, decode
 from reviewbot.masking.assignments import assigned_values
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.masking.masker import Masker
 from reviewbot.review.replies import ComparatorReply
 from reviewbot.runner.replies import read_reply
 from tests.support.secrets import AWS_ID, AWS_KEY, GITHUB, KEY_LINES, PASSWORD, PRIVATE_KEY, STRIPE

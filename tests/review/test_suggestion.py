@@ -1,7 +1,7 @@
 import pytest
 
 from reviewbot.core.findings import Finding
-from reviewbot.masking.masker import MASK
+from reviewbot.core.text import MASK
 from reviewbot.review.suggestion import applied, replacement
 from tests.support.engine import finding
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbot.core.text import decode
-from reviewbot.masking.masker import MASK, Masker
+from reviewbot.core.text import MASK, decode
+from reviewbot.masking.masker import Masker
 from reviewbot.masking.restore import RefusedError, Rewrite, restore
 from tests.support.secrets import GITHUB, PASSWORD, PRIVATE_KEY, STRIPE
 

@@ -8,7 +8,7 @@ from reviewbot.analysis.paths import is_test
 from reviewbot.analysis.static.ruff import SYNTAX_ERROR, Diagnostic
 from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
 from reviewbot.core.change import Codebase, SourceFile
-from reviewbot.masking.masker import MASK
+from reviewbot.core.text import MASK
 
 UNDEFINED_NAME = "F821"
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from reviewbot.analysis.static.novelty import old_line
 from reviewbot.core.findings import Severity
-from reviewbot.masking.masker import MASK
+from reviewbot.core.text import MASK
 from tests.analysis.sources import source
 from tests.analysis.static.changes import review
 
