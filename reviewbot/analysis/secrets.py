@@ -1,7 +1,7 @@
 """Findings for the secrets that a change adds."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from reviewbot.core.change import FileChange
@@ -10,22 +10,19 @@ from reviewbot.core.filetypes import is_illustration, is_secret_file
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
 from reviewbot.core.text import split_lines
-from reviewbot.masking.assignments import is_placeholder
+from reviewbot.masking.lookalikes import is_harmless, is_placeholder
 from reviewbot.masking.masker import Masker
-from reviewbot.masking.scanner import Secret
+from reviewbot.masking.names import Holds, held_by
+from reviewbot.masking.secret import GUESS, Certainty, Secret
+from reviewbot.masking.shapes import Shape, shape_of
+from reviewbot.masking.vendors import PRIVATE_KEY
 from reviewbot.storage.library import Library
 
 _TEXTS = "templates/findings/secrets.yaml"
 _SETTING = re.compile(r"""\s*(?:export\s+)?([\w.-]+)\s*=\s*(["']?([^"'\s]*))""")
-_CREDENTIAL = r"(?i)(pass(word|wd|phrase)?|pwd|secret|token|key|credential|auth|dsn)"
-# A number or duration, a host, file or e-mail address, or a URL that carries no login or token.
-_ORDINARY = re.compile(r"\d{1,10}[a-z]{0,2}|[\w./~@-]+\.[a-z]{2,8}|\w+://[^@?/]*(/[^@?/]{0,19})*")
-# The end of a name such as PASSWORD_MIN_LENGTH, which is about a password and does not hold one.
-_ABOUT = re.compile(
-    r"(?i)(ttl|timeout|expiry|_age|days|hours|minutes|seconds|length|_len|size|rounds|attempts"
-    r"|file|path|_dir|url|uri|host|_port)$"
-)
-_PLAIN_WORDS = re.compile(r"(([A-Z]?[a-z]{1,15}|[A-Z]{1,15})\d{0,3}([_,-]|$))++")
+_PUBLIC_NAME = re.compile(r"(?i)public|publishable|anon|site_?key")
+# A description gives a value's length only as one of these lower bounds.
+_LENGTHS = (0, 4, 8, 16, 32, 64)
 # A switch, or a variable. Single quotes keep a `$` literal.
 _NO_VALUE = re.compile(r"""(?i)["']?((true|false|none|null|enabled|disabled)$|\$[{(])|"?\$[a-z_]""")
 
@@ -40,6 +37,11 @@ class Leak:
     # Rests on the value, so that dismissing a made-up secret does not excuse the real one that replaces it.
     fingerprint: str
     commit: str | None = None
+    # A weak guess blocks only if the comparator confirms it.
+    is_weak: bool = False
+    # The key of the words that describe a guessed value to the comparator, and roughly how long the value is.
+    shape: str = ""
+    length: int = 0
 
     def in_commit(self, commit: str) -> "Leak":
         return replace(self, commit=commit)
@@ -55,31 +57,44 @@ class Leak:
 
 def leaks(file: FileChange, old: str, new: str, masker: Masker) -> list[Leak]:
     """What the change adds to one file, given its unmasked texts. The masker learns both sides."""
-    if is_secret_file(file.old_path):
+    if masker.withholds(file.old_path):
         masker.learn_file(old, file.old_path)
-    masker.find(old, file.old_path)
-    if is_secret_file(file.path):
+    before = {secret.value for secret in masker.find(old, file.old_path)}
+    if masker.withholds(file.path):
         masker.learn_file(new, file.path)
+    if is_secret_file(file.path):
         return _file_leak(file, old, new, masker)
-    found = []
-    for secret in masker.find(new, file.path):
-        severity = _severity(secret, file.path)
+    found, is_example, was_example = [], is_illustration(file.path), is_illustration(file.old_path)
+    for line, secret in _by_line(masker.find(new, file.path), new):
+        severity = _severity(secret, is_example)
         # A rename can put to use what an example was allowed to hold.
-        promoted = not is_illustration(file.path) and severity is not _severity(secret, file.old_path)
-        if severity and (promoted or secret.value not in old):
-            line = None if file.binary else secret.line
-            found.append(Leak(file.path, line, secret.kind, severity, digest(secret.value)[:16]))
+        promoted = not is_example and severity is not _severity(secret, was_example)
+        if severity and (promoted or secret.value not in before):
+            found.append(_leak(secret, file.path, None if file.binary else line, severity))
     return found
 
 
-def _severity(secret: Secret, path: str) -> Severity | None:
+def _by_line(secrets: list[Secret], text: str) -> Iterator[tuple[int, Secret]]:
+    line, position = 1, 0
+    for secret in secrets:
+        line, position = line + text.count("\n", position, secret.start), secret.start
+        yield line, secret
+
+
+def _leak(secret: Secret, path: str, line: int | None, severity: Severity) -> Leak:
+    leak = Leak(path, line, secret.kind, severity, digest(secret.value)[:16])
+    if secret.kind != GUESS:
+        return leak
+    shape = "passphrase" if " " in secret.value else shape_of(secret.value)
+    length = max(step for step in _LENGTHS if step <= len(secret.value))
+    return replace(leak, is_weak=secret.certainty is Certainty.WEAK, shape=shape, length=length)
+
+
+def _severity(secret: Secret, is_example: bool) -> Severity | None:
     """A test's or an example's password is made up. A vendor's token is real wherever it stands."""
-    made_up = is_illustration(path)
-    if not secret.evident or (made_up and not secret.branded):
-        return None
-    if made_up and secret.kind == "private-key":
-        return Severity.MINOR
-    return Severity.CRITICAL if secret.branded else Severity.MAJOR
+    if secret.certainty is Certainty.CERTAIN:
+        return Severity.MINOR if is_example and secret.kind == PRIVATE_KEY else Severity.CRITICAL
+    return None if is_example or secret.certainty is Certainty.DOUBTFUL else Severity.MAJOR
 
 
 def _file_leak(file: FileChange, old: str, new: str, masker: Masker) -> list[Leak]:
@@ -88,26 +103,32 @@ def _file_leak(file: FileChange, old: str, new: str, masker: Masker) -> list[Lea
     added = {n: line for n, line in enumerate(split_lines(new), 1) if line.strip() and line not in before}
     if not added:
         return []
-    secrets = [secret for secret in masker.find(new, file.path) if secret.evident and secret.line in added]
-    exposed = [n for n, line in added.items() if _may_be_credential(line)] + [s.line for s in secrets]
-    real = any(secret.branded for secret in secrets) or (exposed and not is_illustration(file.path))
+    secrets = [
+        (number, secret.certainty)
+        for number, secret in _by_line(masker.find(new, file.path), new)
+        if number in added and secret.certainty >= Certainty.STRONG
+    ]
+    exposed = [n for n, line in added.items() if _may_be_credential(line)] + [n for n, _ in secrets]
+    has_token = any(certainty is Certainty.CERTAIN for _, certainty in secrets)
+    real = has_token or (exposed and not is_illustration(file.path))
     line = None if file.binary else min(exposed or added)
     fingerprint = digest(file.path, list(added.values()))[:16]
     return [Leak(file.path, line, "file", Severity.MAJOR if real else Severity.MINOR, fingerprint)]
 
 
 def _may_be_credential(line: str) -> bool:
+    """In a file of credentials, any value under a credential's name counts, even a plain word."""
     if not (setting := _SETTING.match(line)):
         return not line.lstrip().startswith("#")
     name, written, value = setting.groups()
-    if not re.search(_CREDENTIAL, name) or _NO_VALUE.match(written) or is_placeholder(value):
+    if _NO_VALUE.match(written) or is_placeholder(value) or is_harmless(line, *setting.span(3)):
         return False
-    if re.search(rf"{_CREDENTIAL}_?(\d*|prod|production|staging|dev)$", name):
-        return True
-    if re.search(r"(?i)pass|pwd|secret", name):  # People do choose words and numbers as passwords.
-        return not (_ABOUT.search(name) and _ORDINARY.fullmatch(value))
-    # Of TOKEN_TTL or API_KEY_LIVE, only the value tells.
-    return not (_PLAIN_WORDS.fullmatch(value) or _ORDINARY.fullmatch(value))
+    holds = held_by(name)
+    if holds is Holds.ANYTHING:
+        return not _PUBLIC_NAME.search(name) and shape_of(value) in (Shape.RANDOM, Shape.MIXED)
+    if holds is Holds.TOKEN:
+        return name.lower().endswith("token") or shape_of(value) not in (Shape.WORDS, Shape.NUMBER)
+    return holds is not None
 
 
 def findings(found: Iterable[Leak], library: Library, language: str) -> list[Finding]:
@@ -119,9 +140,14 @@ def findings(found: Iterable[Leak], library: Library, language: str) -> list[Fin
 
 
 def _finding(same: list[Leak], library: Library, language: str) -> Finding:
-    leak = min(same, key=lambda leak: leak.severity.rank)
-    places = ", ".join(dict.fromkeys(it.place for it in same[:10]))
+    leak = min(same, key=lambda leak: (leak.severity.rank, leak.is_weak))
+    places = ", ".join(dict.fromkeys(other.place for other in same[:10]))
     words = _words(library, language, "file" if leak.kind == "file" else "value")
+    if leak.shape:
+        shapes = _words(library, language, "shapes")
+        words = words | {
+            "why": f"{shapes[leak.shape]} {shapes['length']}".replace("{length}", str(leak.length))
+        }
     return Finding(
         **{key: text.replace("{kind}", leak.kind).replace("{places}", places) for key, text in words.items()},
         severity=leak.severity,
@@ -130,7 +156,7 @@ def _finding(same: list[Leak], library: Library, language: str) -> Finding:
         file=leak.path,
         lines=str(leak.line) if leak.line else None,
         rule=f"secret:{leak.kind}",
-        certain=True,
+        certain=not leak.is_weak,
         anchored=True,
         fingerprint=leak.fingerprint,
     )

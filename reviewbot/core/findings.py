@@ -169,6 +169,11 @@ class Finding(Claim):
     def is_secret(self) -> bool:
         return (self.rule or "").startswith("secret:")
 
+    @property
+    def is_refutable(self) -> bool:
+        """Whether the comparator may rule on it. Of secrets, it may judge only a guess whose line it can see."""
+        return not self.is_secret or (self.rule == "secret:credential" and bool(self.quote))
+
 
 def format_span(span: range) -> str:
     return str(span.start) if len(span) == 1 else f"{span.start}-{span[-1]}"

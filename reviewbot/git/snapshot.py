@@ -12,13 +12,15 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from reviewbot import __version__
 from reviewbot.core.change import SUBMODULE, SYMLINK
 from reviewbot.core.model import digest
-from reviewbot.core.text import MASK
 from reviewbot.git.objects import Entry, Tree
+from reviewbot.masking.known import KnownValues
 from reviewbot.masking.masker import Masker
+from reviewbot.masking.secret import Certainty
 from reviewbot.storage.files import locked
 from reviewbot.storage.places import cache_folder
 
@@ -34,12 +36,20 @@ LEFT_OUT = re.compile(
 )
 NOT_TEXT = "[A binary or very large file. reviewbot left its content out.]\n"
 # A snapshot that was written in another way is not reused.
-_FORMAT = f"{__version__}/2"
+_FORMAT = f"{__version__}/3"
 # On a file system that folds letter case, a file and a folder of the tree can claim one name.
 _UNUSABLE_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 
-# For each path: the blob that was written, and the size and time that the file had then.
-Manifest = dict[str, list[str | int]]
+
+class _Written(NamedTuple):
+    # The blob that was written, and the size and time that the file had then.
+    stamp: str
+    # Where the real text has the secrets that it made known, so that it need not be scanned again.
+    # None if nothing in the file is hidden.
+    secrets: list[tuple[int, int]] | None
+
+
+Manifest = dict[str, _Written]
 
 
 @contextmanager
@@ -78,7 +88,7 @@ def prune(keep: int) -> int:
 def _update(slot: Path, tree: Tree, masker: Masker) -> None:
     root = slot / "tree"
     root.mkdir(parents=True, exist_ok=True)
-    known_before, manifest = _take_manifest(slot)
+    hidden_before, manifest = _take_manifest(slot)
     wanted = {}
     for path, entry in tree.entries.items():
         if masker.withholds(path):
@@ -86,42 +96,55 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
         elif not LEFT_OUT.search(path) and entry.mode != SUBMODULE:
             wanted[path] = entry
     kept = dict(_sweep(str(root), "", wanted, manifest))
-    fresh = [path for path, entry in wanted.items() if entry.regular and path not in kept]
-    start = masker.known
-    for path in fresh:
-        text, entry = tree.text(path), wanted[path]
-        # The blob's name tells one such file from another after a writer has moved them.
-        shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path)
-        _write(root, path, shown, entry, kept)
-    # A value that one file showed to be a secret may stand unmarked in another that was written earlier.
-    known = digest(sorted(masker.known))
-    if masker.known and known != known_before:
-        recheck = [path for path, entry in wanted.items() if entry.regular]
-    else:
-        recheck = fresh if masker.known != start else []
-    for path in recheck:
-        with suppress(OSError):
-            text = (root / path).read_bytes().decode()
-            if (masked := masker.mask_known(text)) != text:
-                _write(root, path, masked, wanted[path], kept)
+    regular = [path for path, entry in wanted.items() if entry.regular]
+    # A value that one file shows to be a secret may stand unmarked in another, so all are learned first.
+    for path in regular:
+        if path not in kept:
+            masker.find(tree.text(path) or "", path)
+        elif spans := kept[path].secrets:
+            text = tree.text(path) or ""
+            masker.known.update(text[start:end] for start, end in spans)
+    hidden = {masker.placeholders.of(value): value for value in masker.known}
+    for path in _outdated(root, kept, hidden, hidden_before):
+        del kept[path]
+    for path in regular:
+        if path not in kept and (written := _write(root, path, tree, masker)):
+            kept[path] = written
     _link(root, {path: tree.blobs.read(e.blob) for path, e in wanted.items() if e.mode == SYMLINK})
-    (slot / "manifest.json").write_text(json.dumps([_FORMAT, known, kept]))
+    (slot / "manifest.json").write_text(json.dumps([_FORMAT, list(hidden), kept]))
 
 
-def _take_manifest(slot: Path) -> tuple[str, Manifest]:
-    """Reads and removes it, so that an update that is cut short leaves nothing to be trusted."""
+def _outdated(root: Path, kept: Manifest, hidden: dict[str, str], before: set[str]) -> list[str]:
+    """The files that hold a value which has become known since, or that may hide one which no longer is."""
+    new = KnownValues(value for placeholder, value in hidden.items() if placeholder not in before)
+    forgotten = not before <= hidden.keys()
+    return [
+        path
+        for path, written in kept.items()
+        if (forgotten and written.secrets is not None)
+        or (new and any(new.spans((root / path).read_bytes().decode())))
+    ]
+
+
+def _take_manifest(slot: Path) -> tuple[set[str], Manifest]:
+    """The placeholders of the values that were known, and the files.
+
+    The manifest is removed, so that an update that is cut short leaves nothing to be trusted.
+    """
     path = slot / "manifest.json"
     try:
-        version, known, manifest = json.loads(path.read_bytes())
+        version, hidden, files = json.loads(path.read_bytes())
     except (OSError, ValueError):
-        return "", {}
+        return set(), {}
     path.unlink()
-    return (known, manifest) if version == _FORMAT else ("", {})
+    if version != _FORMAT:
+        return set(), {}
+    return set(hidden), {name: _Written(*record) for name, record in files.items()}
 
 
 def _sweep(
     folder: str, prefix: str, wanted: dict[str, Entry], manifest: Manifest
-) -> Iterator[tuple[str, list[str | int]]]:
+) -> Iterator[tuple[str, _Written]]:
     """Yields the files that are still as they should be, and deletes everything else."""
     with os.scandir(folder) as listing:
         items = list(listing)
@@ -132,31 +155,39 @@ def _sweep(
             if not inner:
                 os.rmdir(item.path)  # noqa: PTH106
             yield from inner
-        elif path in wanted and manifest.get(path) == _stamp(wanted[path], item.stat(follow_symlinks=False)):
+        elif path in wanted and path in manifest and manifest[path].stamp == _stamp(wanted[path], item):
             yield path, manifest[path]
         else:
             os.unlink(item.path)  # noqa: PTH108
 
 
-def _stamp(entry: Entry, stat: os.stat_result) -> list[str | int]:
-    return [entry.mode + entry.blob, stat.st_size, stat.st_ctime_ns]
+def _stamp(entry: Entry, file: os.DirEntry[str] | Path) -> str:
+    status = file.stat(follow_symlinks=False)
+    return f"{entry.mode} {entry.blob} {status.st_size} {status.st_ctime_ns}"
 
 
-def _write(root: Path, path: str, text: str, entry: Entry, kept: Manifest) -> None:
-    file = root / path
-    kept.pop(path, None)
+def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None:
+    """None where the file system has no room for the name."""
+    file, text, entry = root / path, tree.text(path), tree.entries[path]
+    # The blob's name tells one such file from another after a writer has moved them.
+    shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path)
     try:
         try:
-            file.write_bytes(text.encode())
+            file.write_bytes(shown.encode())
         except FileNotFoundError:
             file.parent.mkdir(parents=True)
-            file.write_bytes(text.encode())
-        # A masked file is read afresh each time, which is how the masker learns its secrets again.
-        if MASK not in text:
-            kept[path] = _stamp(entry, file.stat())
+            file.write_bytes(shown.encode())
     except OSError as error:
         if error.errno not in _UNUSABLE_NAME:
             raise
+        return None
+    if text is None or shown == text:
+        return _Written(_stamp(entry, file), None)
+    secrets = masker.find(text, path)
+    sure = (
+        secret for secret in secrets if secret.certainty >= Certainty.STRONG and secret.value in masker.known
+    )
+    return _Written(_stamp(entry, file), [(secret.start, secret.end) for secret in sure])
 
 
 def _link(root: Path, links: dict[str, bytes]) -> None:

@@ -1,107 +1,225 @@
-"""Credentials with no recognisable form, known only by the name that they are assigned to."""
+"""Follows each credential-like name in a text to the literals that are given to it."""
 
 import re
 from collections.abc import Iterator
-from posixpath import splitext
+from dataclasses import dataclass
+from posixpath import basename, splitext
 
-from reviewbot.core.filetypes import is_source
+from reviewbot.masking.expressions import LONGEST, LOOKUP, STRING, Literal, content, literals, open_quote
+from reviewbot.masking.names import KEYWORDS, Holds, held_by
 
-_NAME = r"""(?ix)
-    (?P<name> (?<![a-z])pass | (?P<suffix>(?-i:Pass)) | pass(?:word|wd|phrase) | pwd | secret | credentials?
-      | (?<!publickey)(?<!tik)(?<!page)token
-      | (?:api|access|private|secret|signing|encryption|master|auth|license|account)[_.-]?key )
-"""
-_QUOTED = re.compile(
-    _NAME
-    + r"""(?: \\?["'\]]{0,2} \s* (?: :=|=>|:\s?&?[a-z]{3,9}\s?=|[:=] )
-            | (?-i:(?<=[A-Z]))["'], )  # getenv("DB_PASSWORD", "fallback")
-          \s* (?:\(\n\s*)? [bru]? (?P<quote>\\?["'`]) (?P<value>[^\s"'`]{6,}?) (?P=quote)"""
+_NAME_END = re.compile(rf"(?:{KEYWORDS})[\w.-]{{0,80}}+(?![\w./;-])", re.ASCII)
+_NAME_START = re.compile(r"[\w.-]*", re.ASCII)
+_CLOSING = r"""(?P<closing> \\*["'`] )? (?: [ ]?[\])] | !(?!=) )*"""
+_TYPE = r"""
+    \??: [ ]* [\w&'.<>\[\]|?* ]{1,40}? | [ ]+ (?:As[ ])? [\w\[\]*.]{2,20} (?:\(\w+\))? [ ] | \[\w*\] (?:[ ]PROGMEM)?
+    | [ ]* \{[ ]*get;[^{}\n]{0,30}\}"""
+_TYPED = re.compile(rf"(?x) (?:{_TYPE}) [ \t]* :?= (?![=>])")
+_OPERATOR = re.compile(
+    rf"""(?x) {_CLOSING} [ \t]* (?:
+          (?P<assigns> (?:\|\||\?\??|:)?= (?![=>~]) | => | :(?!:) | <- | (?<="[ ])to[ ] )
+        | (?P<flows> [=!]==? | -eq[ ] | \s*(?:\|\||\?\?|\?:) | or\b | \|[ ]*default[ (] | (?=\.(?:unwrap_or|or[A-Z_]|getOr))
+                   | (?=\{{[ ]*["']) | \([^()\n]{{0,40}}\) [^\n(){{}}]{{0,30}}? (?: [{{:]\s*return[ ] | =>? (?=[ ]?["']) ) )
+        | (?P<comma>,) | (?P<call>\() | (?P<tag>/?>|</\w+>) )?"""
 )
-_BARE = re.compile(_NAME + r"""["']? [ \t]* [:=] [ \t]* (?P<value>[^\s"'`]{6,}) \s* (?:\s\#.*|\\)? $""")
-# In a connection string, a URL, a command, XML, SQL or a Kubernetes variable. Only a random value counts.
-_EMBEDDED = re.compile(
-    _NAME
-    + r"""(?: = | > | [ ]' | ["']?\n\s*value:[ ]*["']? )
-          (?P<value>[\w+/!@\#%*^-]{8,}=*) (?= [\s;&"'`] | </ | $ )"""
+# The value of a name that stands apart, as in a Kubernetes variable, a Terraform block or an XML element.
+_VALUE_KEY = re.compile(
+    r"""(?ix) (?: (?!\b(?:name|key|variable)["']?[ ]?[:= ]["' ]|\n\s*-[ ]|\n\n\S|/>) (?>"[^"\n]{0,200}"(?!:)|^\s*\{|[^{}();]) ){0,300}?
+    ["']? (?: \b(?:env|parameter)?(?:value|default(?:_?value)?|secret_string) ["']? [ ]* (?:=>|[:=]) | (?P<tag><(?:value|string)>) )"""
 )
-# Such as STRIPE_KEY. It may as well be a public key or a cache key, so it is hidden and not reported.
-_ANY_KEY = re.compile(
-    r"""(?i)[a-z]_?key["']?\s*(?::=|[:=])\s*["'`]?(?P<value>[\w+/-]{20,}=*)(?=["'`]|\s*$)"""
+_ELEMENT_TEXT = re.compile(r"\s*(?:<!\[CDATA\[(.{1,500}?)\]\]>|([^<\s][^<\n]{0,500}?))\s*</")
+_NAME_IS_A_VALUE = re.compile(
+    r"""(?i)(?:name|key|id|variable|env|envconfig)["']?\s*[:=>\s]\s*["']?$|\(["']$"""
 )
-# Tells dbPass from renderPass.
-_HAS_PASSWORD = re.compile(
-    r"(?i)(db|database|sql|pg|postgres|mongo|redis|smtp|imap|mail|ftp|ssh|ldap|proxy|wifi"
-    r"|admin|user|root|login|auth|account|key|keystore|truststore)$"
+_CALLED_WITH = re.compile(r"""(\w*)(?:<\w+>)?[({ ]\s*(?:&?[\w.]+,\s*)?["':]$""")
+_READS = re.compile(
+    r"(?i)(.*\.)?_?(get|read|fetch|find|load|delete|remove|prompt|ask|require|generate|create|parse|access)"
 )
-_LETTER_BY_DIGIT = re.compile(r"(?i)[a-z](?=\d)|\d(?=[a-z])")
-# Files in which a value needs no quotes. In a program, a bare word is a variable.
-_SETTINGS = {".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties", ".sh", ".bash", ".txt", ".md", ""}
+_DEFINES = re.compile(r"(?im)(?:\bENV|define|\bset(?:env|x)?(?:[ ]-\w+)?|header)[ (]\s*$")
+_COMPARED_LITERAL = re.compile(r"""["']([^"'\n]+)["'](?:\.[eE]quals\w*\(|[ ]?[=!]==?[ ]?)\$?$""")
 
-_PLACEHOLDER = re.compile(
-    r"(?i)example|sample|dummy|fake|placeholder|change.?(me|it|this)|your|redacted|replace|x{4}|\*{3}|\.{3}"
-    r"|-my-|abcdefghijklmn"
+_REST_OF_LINE = re.compile(
+    rf"[ \t]*(?:&\w+[ ]|!!str[ ])?(\S[^\n]{{0,{LONGEST}}}?)(?:[ \t]+\#.*|[ \t]+\\|[ \t]*)$", re.M
 )
-_REFERENCE = re.compile(
-    r"""(?x) ^[$%<{(\[!*&@~/\\^] | ^\.{1,2}/ | \$[{(] | \{\w*\} | \{\{ | %[(s] | :// | ^arn: | ^ENC[(\[]
-    | ^[\w.:]+[(\[].*[)\]][,;]?$ | ^[A-Za-z_]\w*(\.[A-Za-z_$@][\w-]*)+$ | ^[\d.,:^~<>=-]+$
-    | ^[A-Z][A-Z\d]{0,11}(_[A-Z\d]{1,12})+$"""
+_BLOCK = re.compile(r"[ \t]*[|>][-+]?[ \t]*(?=\n)")
+_BLOCK_LINE = re.compile(r"\n([ \t]+)(-[ ]+)?(?=\S)")
+_SHELL_WORD = re.compile(
+    rf"(?:\$\([^()\n]*\)|\$?\{{\{{.*?\}}\}}|(?![;|&]+(?:[a-z]+)?(?:\s|$))\S){{1,{LONGEST}}}"
 )
-_WORDS = re.compile(
-    r"^[_.:/#-]*\d?(?:(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d{0,3}(?:[_.:/-]+|$)|[A-Z]?[a-z]{2,})++$"
+_EMBEDDED_WORD = re.compile(
+    rf"""(?:[$#]?\{{[^{{}}\n]*\}}\}}?|(?![;&,](?:[A-Za-z][\w ]*=|["'`\s]|$)|\\[nr"]|</)[^\s"'`]){{1,{LONGEST}}}"""
 )
-_NAMES_ITSELF = re.compile(
-    r"(?i)^(.*[_.:/-])?(pass(word|wd)?|pwd|secret|token|key|credentials?)s?([_.:/-].*)?$"
-)
+_CONNECTION_FIELD = re.compile(r"[\w!@#*-]+(?: [\w!@#*-]+)+(?=;[A-Z][\w ]*=)")
+_CONFIGURATION = {
+    ".yml",
+    ".yaml",
+    ".ini",
+    ".cfg",
+    ".conf",
+    ".cnf",
+    ".properties",
+    ".env",
+    ".config",
+    ".service",
+}
+_SHELL = {".sh", ".bash", ".zsh", ".bat", ".cmd", ".mk"}
+_PROSE = {".md", ".txt", ".rst", ".adoc", ".mdx", ".log", ".out", ".http", ".patch", ".diff"}
+_TEMPLATE_ENDINGS = re.compile(r"(\.(j2|tpl|tmpl|erb|template|example|sample|dist|in))+$")
+_LOOK_BACK = 80
+# Further along a line, as in minified code, counting quotes no longer tells what is a string.
+_LONG_LINE = 300
 
 
-def is_placeholder(value: str) -> bool:
-    return bool(_PLACEHOLDER.search(value)) or len(set(value)) < 4
+def assigned(text: str, lowered: str, path: str) -> Iterator[tuple[Holds, Literal]]:
+    """Each literal, with what its name holds. `lowered` is the text in lower case."""
+    reader = _Reader.of(text, path)
+    for match in _NAME_END.finditer(lowered):
+        reversed_start = text[max(0, match.start() - _LOOK_BACK) : match.start()][::-1]
+        start = match.start() - len(_NAME_START.match(reversed_start)[0])  # type: ignore[index]
+        # A method that gives a default is no part of the name.
+        name = re.split(r"(?=\.(?:unwrap_or|or[A-Z_]|getOr))", text[start : match.end()])[0]
+        if holds := held_by(name):
+            for literal in reader.given_to(name, start, holds):
+                if literal.direct or holds is not Holds.ANYTHING:
+                    yield holds, literal
 
 
-def looks_generated(value: str) -> bool:
-    """Unlike any word or identifier, so that wherever it turns up it is the secret."""
-    mixed = any(c.isdigit() for c in value) and any(c.isalpha() for c in value)
-    return (
-        len(value) >= 8
-        and mixed
-        and value.isascii()
-        and not _WORDS.match(value)
-        and not is_placeholder(value)
-    )
+@dataclass
+class _Reader:
+    text: str
+    # Whether a value needs no quotes. In a program, a bare word is a variable.
+    bare_words: bool
+    # Whether a bare value runs to the end of its line, spaces included.
+    bare_lines: bool
 
+    @classmethod
+    def of(cls, text: str, path: str) -> "_Reader":
+        name = _TEMPLATE_ENDINGS.sub("", basename(path).lower())
+        ending = splitext(name)[1]
+        words = not ending or ending in _CONFIGURATION | _SHELL | _PROSE or "dockerfile" in name
+        return cls(text, words, ending in _CONFIGURATION or name == ".env")
 
-def looks_random(value: str) -> bool:
-    return len(_LETTER_BY_DIGIT.findall(value)) >= 3 and looks_generated(value)
+    def given_to(self, name: str, start: int, holds: Holds) -> Iterator[Literal]:
+        text, end = self.text, start + len(name)
+        before = text[max(0, start - _LOOK_BACK) : start]
+        operator = _OPERATOR.match(text, end)
+        assert operator  # Each of its parts is optional.
+        is_quoted = bool(operator["closing"])
+        line_start = text.rfind("\n", max(0, start - _LONG_LINE), start) + 1
+        quote = "" if is_quoted or start - line_start > _LONG_LINE else open_quote(text[line_start:start])
+        at, limit = operator.end(), self._end_of_string(end, quote)
+        if not self.bare_words and (typed := _TYPED.match(text, end, limit)):
+            yield from literals(text, typed.end(), limit)
+        elif operator["assigns"]:
+            yield from self._value(at, limit, before, in_string=bool(quote), is_quoted=is_quoted)
+        elif operator["flows"] is not None:
+            yield from literals(text, at, limit)
+        elif operator["call"]:
+            yield from self._arguments(at, limit, sets=not _READS.match(name))
+        elif operator["comma"] and holds is not Holds.ANYTHING:
+            call = _CALLED_WITH.search(before)
+            is_pair = call and ")" not in operator[0] and (LOOKUP.search(call[1]) or "{" in call[0])
+            pairs = bool(is_pair) or name.startswith("--")
+            for literal in literals(text, at, limit, arguments=True):
+                if literal.position == 0:
+                    yield literal._replace(direct=pairs and literal.direct)
+        elif operator["tag"] and (element := _ELEMENT_TEXT.match(text, at)):
+            if before.endswith("<") or (is_quoted and _NAME_IS_A_VALUE.search(before)):
+                yield Literal(*element.span(element.lastindex or 0), direct=True)
+        elif text[at - 1] in " \t" and (not is_quoted or STRING.match(text, at)):
+            yield from self._after_space(name, at, limit, before, in_string=bool(quote))
+        if holds is not Holds.ANYTHING or is_quoted:
+            if _NAME_IS_A_VALUE.search(before[-24:]) or before.endswith("<") or self._opens_mapping(end):
+                yield from self._value_apart(operator.end() if is_quoted else end)
+            if compared := before.endswith(("(", " ", "=", "$")) and _COMPARED_LITERAL.search(before):
+                offset = start - len(before)
+                yield Literal(offset + compared.start(1), offset + compared.end(1), direct=True)
 
+    def _end_of_string(self, start: int, quote: str) -> int:
+        """Where the string that a name stands in ends, as the code after it gives the name nothing."""
+        limit = min(len(self.text), start + 2 * LONGEST)
+        closing = quote and re.compile(rf"(?<!\\){quote}|\n").search(self.text, start, limit)
+        return closing.start() if closing else limit
 
-def assigned_values(line: str, path: str) -> Iterator[tuple[int, int, bool]]:
-    """The start and end of each credential in a line, and whether it is evidently a real one."""
-    bare = splitext(path)[1].lower() in _SETTINGS or not is_source(path)
-    embedded = (match for match in _EMBEDDED.finditer(line) if looks_random(match["value"]))
-    for match in [*_QUOTED.finditer(line), *(_BARE.finditer(line) if bare else ()), *embedded]:
-        value, name = match["value"], match["name"].lower()
-        if is_placeholder(value):
-            continue
-        # People choose words as passwords. A token or key that reads as words is the name of something.
-        chosen = name.startswith(("pass", "pwd")) or "secret" in name
-        if match["suffix"]:
-            before = line[max(0, match.start() - 10) : match.start()]
-            chosen = bool(_HAS_PASSWORD.search(before)) or looks_random(value)
-        start, end = match.span("value")
-        if not value.isascii():
-            # Mostly a translated label. One with a digit among Latin letters is a password.
-            if chosen and _LETTER_BY_DIGIT.search(value):
-                yield start, end, False
-        elif _REFERENCE.search(value):
-            # A generated secret can start with a slash or hold `$(` by chance.
-            if "://" not in value and looks_random(value):
-                yield start, end, False
-        elif looks_generated(value):
-            yield start, end, chosen or len(value) >= 16
-        elif chosen and any(c.isdigit() for c in value):
-            yield start, end, len(value) >= 10
-        elif chosen and not _NAMES_ITSELF.match(value):
-            yield start, end, False
-    for match in _ANY_KEY.finditer(line):
-        if looks_random(match["value"]):
-            yield match.start("value"), match.end("value"), False
+    def _value(
+        self, at: int, limit: int, before: str, *, in_string: bool, is_quoted: bool
+    ) -> Iterator[Literal]:
+        text = self.text
+        first = at + len(text[at : at + 80]) - len(text[at : at + 80].lstrip(" \t"))
+        if before.endswith("${") and (closing := text.find("}", at, limit)) > 0:
+            yield Literal(at + text.startswith("-", at), closing, direct=text[at] != "?")
+        elif STRING.match(text, first, limit) or not (self.bare_words or in_string):
+            # In configuration, the next line is another setting.
+            yield from literals(
+                text, at, text.find("\n", at, limit) + 1 or limit if self.bare_words else limit
+            )
+            if first == at and not is_quoted and (word := _EMBEDDED_WORD.match(text, at, limit)):
+                # A comment or a string of many lines may hold a setting.
+                if re.fullmatch(r"[\w+/!@#%*^-]{8,}=*", word[0]):
+                    yield Literal(*word.span(), direct=False)
+        elif self.bare_lines and not in_string and not before.rpartition("\n")[2].strip(" \t-\"'#;"):
+            yield from self._setting(at, len(before.rpartition("\n")[2]))
+        elif text.startswith(("[", "("), first) and STRING.match(text, first + 1):
+            yield from literals(text, at, limit)
+        elif first == at and (field := _CONNECTION_FIELD.match(text, at, limit)):
+            yield Literal(*field.span(), direct=True)
+        elif first > at or not (in_string and text[at - 1] == ":"):
+            starts_word = not in_string and text[first - 1] == "=" and before[-1:] not in (";", "?", "&")
+            if word := (_SHELL_WORD if starts_word else _EMBEDDED_WORD).match(text, first, limit):
+                # After a space, more words on the line make it a sentence.
+                ends = not text[word.end() : min(limit, word.end() + 80)].partition("\n")[0].strip(" ,;}\\")
+                yield Literal(*word.span(), direct=first == at or ends)
+
+    def _setting(self, at: int, indentation: int) -> Iterator[Literal]:
+        """The rest of a line of configuration, or the block or list of YAML below it."""
+        text, block = self.text, _BLOCK.match(self.text, at)
+        if not block and (rest := _REST_OF_LINE.match(text, at)):
+            is_list = rest[1].startswith("[") and STRING.match(rest[1], 1)
+            yield from literals(text, at, rest.end()) if is_list else [Literal(*rest.span(1), direct=True)]
+            return
+        at = block.end() if block else at
+        while (line := _BLOCK_LINE.match(text, at)) and len(line[1]) > indentation - bool(line[2]):
+            rest = _REST_OF_LINE.match(text, line.end())
+            if not rest or re.match(r"[\w.-]+(:\s|:$|[ ]?=[^=])", rest[1]):
+                return
+            string = STRING.fullmatch(text, *rest.span(1))
+            yield Literal(*(content(string) if string else rest.span(1)), direct=not line[2])
+            at = rest.end()
+
+    def _arguments(self, at: int, limit: int, *, sets: bool) -> Iterator[Literal]:
+        """A setter's value comes last, after the user or the name that it is for."""
+        found = list(literals(self.text, at, limit, arguments=True))
+        for literal in found:
+            yield literal._replace(direct=sets and literal.direct and literal.position == found[-1].position)
+
+    def _after_space(
+        self, name: str, at: int, limit: int, before: str, *, in_string: bool
+    ) -> Iterator[Literal]:
+        """A flag, a macro, a Dockerfile's variable, a directive, SQL, or a sentence."""
+        text = self.text
+        at += 3 * text.startswith("is ", at)
+        if string := STRING.match(text, at, limit):
+            # Backticks after a space quote code in a comment.
+            yield Literal(*content(string), direct=not string[0].endswith("`"))
+        elif self.bare_words or in_string or name.startswith("--"):
+            is_directive = self.bare_lines and not before.rpartition("\n")[2].strip()
+            direct = name.startswith("-") or bool(_DEFINES.search(before)) or is_directive
+            if (word := (_EMBEDDED_WORD if in_string else _SHELL_WORD).match(text, at, limit)) and not (
+                re.fullmatch(r"-[a-z-]+|[<>|\\]+|\}.*", word[0])
+            ):
+                is_sentence = is_directive and text[word.end() : word.end() + 1] == " "
+                yield Literal(*word.span(), direct=direct and not is_sentence)
+
+    def _opens_mapping(self, end: int) -> bool:
+        return self.bare_lines and self.text.startswith(":\n", end)
+
+    def _value_apart(self, at: int) -> Iterator[Literal]:
+        text = self.text
+        if not (key := _VALUE_KEY.match(text[at : at + 600])):
+            return
+        at += key.end()
+        if key["tag"]:
+            if element := _ELEMENT_TEXT.match(text, at):
+                yield Literal(*element.span(element.lastindex or 0), direct=True)
+        else:
+            yield from self._value(at, at + 2 * LONGEST, "", in_string=False, is_quoted=True)

@@ -1,4 +1,4 @@
-# The words of the secret scanner's findings. {kind} and {places} are filled in.
+# The words of the secret scanner's findings. {kind}, {places} and {length} are filled in.
 en:
   value:
     title: "A secret is committed ({kind})"
@@ -16,6 +16,14 @@ en:
     recommendation: Remove it from the commits, add it to .gitignore, and revoke what it held. Commit a copy without values, such as .env.example.
     verification: "`git log --all -- FILE` lists no commit."
     reasoning: Credentials that others can read are an exposure.
+  # A credential that is known only by its name is described, so that the comparator can judge it unseen.
+  shapes:
+    random: The hidden value reads as random characters.
+    mixed: The hidden value reads as words with digits or symbols.
+    words: The hidden value reads as a word or an identifier.
+    passphrase: The hidden value is several words with spaces between them.
+    number: The hidden value is a number.
+    length: It has at least {length} characters.
 ko:
   value:
     title: "비밀 값이 커밋되었습니다 ({kind})"
@@ -33,3 +41,10 @@ ko:
     recommendation: 커밋에서 파일을 제거하고 .gitignore에 추가한 뒤 담겨 있던 값을 폐기하세요. .env.example처럼 값이 없는 사본을 커밋하세요.
     verification: "`git log --all -- FILE`에 커밋이 나오지 않는지 확인합니다."
     reasoning: 다른 사람이 읽을 수 있는 자격 증명은 노출에 해당합니다.
+  shapes:
+    random: 가려진 값은 무작위 문자열로 보입니다.
+    mixed: 가려진 값은 숫자나 기호가 섞인 단어로 보입니다.
+    words: 가려진 값은 단어나 식별자로 보입니다.
+    passphrase: 가려진 값은 공백으로 구분된 여러 단어입니다.
+    number: 가려진 값은 숫자입니다.
+    length: "길이는 {length}자 이상입니다."

@@ -1,0 +1,58 @@
+"""Values that are known as secrets, and the search for them in text that does not mark them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from reviewbot.masking.shapes import Shape, shape_of
+
+SHORTEST = 8
+# Up to this many values, looking for each in turn is quicker than reading the text word by word.
+_FEW = 40
+_WORD_WITH_DIGIT = re.compile(rf"(?<!\S)(?=\S{{{SHORTEST}}})[^\s\d]*+\d\S*+")
+_CODE_OR_PATH = re.compile(r"\s|\w\(.*\)|^[/~.](?![A-Za-z0-9+/]{31,}=*$)")
+
+
+def is_distinct(value: str) -> bool:
+    """Whether it is the secret wherever it turns up. Hiding a word or a call everywhere would blind reviewers."""
+    if not _WORD_WITH_DIGIT.fullmatch(value) or _CODE_OR_PATH.search(value):
+        return False
+    shape = shape_of(value)
+    return shape is Shape.RANDOM or (
+        shape is Shape.MIXED and not re.fullmatch(r"[a-z]+([_.-]?[a-z]*\d{0,3})*+", value)
+    )
+
+
+class KnownValues:
+    """A set of distinct values. The time to search a text does not grow with their number."""
+
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self._values: set[str] = set()
+        # Tokens share their prefixes, so their ends tell them apart.
+        self._lengths_by_end: dict[str, tuple[int, ...]] = {}
+        self.update(values)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(tuple(self._values))  # Another thread may add one meanwhile.
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __contains__(self, value: str) -> bool:
+        return value in self._values
+
+    def update(self, values: Iterable[str]) -> None:
+        for value in values:
+            if len(value) not in (lengths := self._lengths_by_end.get(value[-SHORTEST:], ())):
+                self._lengths_by_end[value[-SHORTEST:]] = (*lengths, len(value))
+            self._values.add(value)
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        """The start and end of each occurrence."""
+        if len(self._values) <= _FEW and not any(value in text for value in self):
+            return
+        lengths_by_end = self._lengths_by_end
+        for word in _WORD_WITH_DIGIT.finditer(text):
+            for end in range(word.start() + SHORTEST, word.end() + 1):
+                for length in lengths_by_end.get(text[end - SHORTEST : end], ()):
+                    if text[max(0, end - length) : end] in self._values:
+                        yield end - length, end

@@ -1,0 +1,95 @@
+"""What the name of a variable, key, header or flag says about the value that it holds."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+
+class Holds(Enum):
+    # People choose passwords, so even a plain word is one.
+    PASSWORD = auto()
+    # An API key or a signing secret. Plain words may be the name of one.
+    KEY = auto()
+    # Lexers, themes and currencies have tokens too, so plain words are none.
+    TOKEN = auto()
+    # A name such as `key` or `salt`, whose value is hidden only if it looks generated.
+    ANYTHING = auto()
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Every credential-like name holds one of these, in lower case.
+KEYWORDS = (
+    r"p(?:ass|wd?|sk|epper|in\b)|s(?:ecret|alt|enha|ig\b|eed)|token|ke(?:y|nnwort)|cred|auth|bearer|mnemonic"
+)
+
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PASSWORD_OWNERS = (
+    "db|database|sql|mysql|pg|postgres|mongo|redis|rabbit|rabbitmq|mq|mqtt|amqp|smtp|imap|mail|email|s?ftp|ssh|ldap"
+    "|bind|proxy|wifi|vpn|admin|user|root|login|auth|account|key|store|keystore|truststore|cert|require|master"
+)
+_KEY_KINDS = (
+    "api|access|private|priv|secret|signing|sign|encryption|encrypt|crypto?|cipher|master|licen[sc]e|subscription"
+    "|consumer|hmac|aes|jwt|webhook"
+)
+# These also name the keys of dictionaries, as `SESSION_KEY = "user"` does.
+_KEY_OWNERS = "auth|account|app|application|client|server|service|session|shared|admin|functions"
+# Each pattern is matched against the end of a name's words, joined by spaces. The first match counts.
+_ENDINGS = [
+    (Holds.PASSWORD, r"pass ?(word|wort|wd|phrase|code)|kennwort|senha|mnemonic|seed phrase|\bp(wd?|sk)"),
+    (
+        Holds.PASSWORD,
+        rf"(^|\b({_PASSWORD_OWNERS}) ?)(pass|pwd?)|\b(requirepass|masterauth|(admin|sim|card) pin)",
+    ),
+    (Holds.KEY, rf"secret|\bpepper|\b({_KEY_KINDS}) ?key|apikey|\bauthorization"),
+    (Holds.KEY, r"\b(api|access|auth|admin|bot|bearer|secret|private|service|vault|webhook) ?token"),
+    (Holds.TOKEN, rf"tokens?|passwords|secrets|\b({_KEY_KINDS}) ?keys|\b({_KEY_OWNERS}) ?keys?"),
+    (Holds.TOKEN, r"\b(cred(ential)?s?|bearer|pass|auth)"),
+    (Holds.ANYTHING, r"keys?|\b(salt|sig|seed|pin)"),
+]
+_HOLDS = [(holds, re.compile(f"(?:{pattern})$")) for holds, pattern in _ENDINGS]
+# After the telling word, these say which credential it is or how it is written.
+_QUALIFIERS = words(
+    """a admin b backup base bytes char chars clear current data default dev development encoded equals fallback
+    for hex input legacy live local main master new next old override plain plaintext prev previous primary prod
+    production qa raw read readonly replica ro root rw sandbox secondary set stage staging str string test text
+    uat user v val value with write"""
+)
+# At the end of a name, these make it a fact about a credential, such as its lifetime or where it is kept.
+_PROPERTIES = words(
+    """address age alg algo algorithm alias arn attempts attr attribute backend chars checksum claim class code col
+    color column command cookie count days description digest dir domain duration endpoint env error event expiry
+    field file filename fingerprint format hash hasher header help hint host hours icon index issuer kind label len
+    length limit location manager max message method min minutes mode msg name names param path pattern placeholder policy
+    port prefix prompt property provider re ref regex regexp rounds route rule rules scheme scope seconds selector
+    sha size source subject suffix symbol table template timeout title ttl type uri url username var variable
+    version view window"""
+)
+# Before the telling word, these make the name that of a message, a switch or something that is no secret.
+_OTHER_SUBJECTS = words(
+    """allow anon cancel cancellation change col column continuation csrf cursor design empty encrypted enter err
+    error existing expired field forgot forgotten has hashed hide idempotency incorrect invalid is label lbl missing
+    msg page pagination pub public publishable pull sealed search show site tls toggle use weak wrong xsrf"""
+)
+
+
+@lru_cache(maxsize=50_000)
+def held_by(name: str) -> Holds | None:
+    """What a name such as `DB_PASSWORD_PROD` or `x-api-key` holds. None if it is no credential."""
+    parts = [word.lower() for word in _WORD.findall(name)]
+    for count in range(len(parts), 0, -1):
+        head, tail = " ".join(parts[:count]), parts[count:]
+        if holds := next((holds for holds, ending in _HOLDS if ending.search(head)), None):
+            break
+    else:
+        return None
+    if tail and tail[-1] in _PROPERTIES:
+        return None
+    if not _OTHER_SUBJECTS.isdisjoint(parts[max(0, count - 3) : count]) or tail[-1:] == ["id"]:
+        return Holds.ANYTHING
+    if holds is Holds.ANYTHING or _QUALIFIERS.issuperset(tail) or tail[0] == "for":
+        return holds
+    # `PASSWORD_BILLING` may hold one, but `password_mismatch` holds a message.
+    return Holds.ANYTHING if holds is Holds.TOKEN else Holds.TOKEN

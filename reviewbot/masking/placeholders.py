@@ -1,0 +1,31 @@
+"""What stands in for a secret. Equal values get equal placeholders, so that an edit to one stays visible."""
+
+import hashlib
+import os
+from functools import cached_property
+
+from reviewbot.core.text import MASK
+from reviewbot.storage.files import locked, write_atomic
+from reviewbot.storage.places import state_folder
+
+_KEY_BYTES = 32
+
+
+class Placeholders:
+    """The tag is a keyed hash, so that whoever reads a prompt or a report cannot test guesses against it."""
+
+    def of(self, value: str) -> str:
+        tag = hashlib.blake2b(value.encode(errors="replace"), key=self._key, digest_size=4)
+        return f"{MASK}_{tag.hexdigest()}"
+
+    @cached_property
+    def _key(self) -> bytes:
+        """It is kept between runs because remembered answers rest on the masked text."""
+        path, fresh = state_folder() / "placeholder.key", os.urandom(_KEY_BYTES)
+        try:
+            with locked(path.with_suffix(".lock")):
+                if not path.exists() or path.stat().st_size != _KEY_BYTES:
+                    write_atomic(path, fresh, mode=0o600)
+                return path.read_bytes()
+        except OSError:  # With a read-only home, files that hold secrets are reviewed again each time.
+            return fresh
