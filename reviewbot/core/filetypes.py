@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from fnmatch import translate
+from functools import cache
 from posixpath import basename, splitext
 
 _SOURCE = frozenset(
@@ -10,6 +12,16 @@ _SOURCE = frozenset(
     .proto .ps1 .py .pyi .pyw .r .rake .rb .rs .scala .sh .sql .svelte .swift .tf .toml .ts .tsx .txt .vue
     .xml .yaml .yml .zig .zsh""".split()  # noqa: SIM905
 )
+_ASSET = frozenset(
+    """.7z .a .aac .aar .ai .aif .aiff .apk .arrow .avi .avif .blend .bmp .bz2 .ckpt .class .db .dds .dll .dmg
+    .doc .docx .dylib .eot .exe .exr .fbx .feather .flac .gguf .gif .glb .gz .h5 .hdf5 .hdr .heic .icns .ico
+    .iso .jar .joblib .jpeg .jpg .lib .m4a .m4v .mkv .mo .mov .mp3 .mp4 .mpg .npy .npz .o .ogg .onnx .otf
+    .parquet .pb .pdf .pickle .pkl .png .ppt .pptx .psd .pth .pyc .rar .safetensors .so .sqlite .sqlite3 .tar
+    .tflite .tga .tgz .tif .tiff .ttf .uasset .umap .war .wasm .wav .webm .webp .whl .woff .woff2 .xcf .xls
+    .xlsx .xz .zip .zst .bin .pt""".split()  # noqa: SIM905
+)
+_DATA = frozenset(".csv .geojson .har .json .jsonl .log .ndjson .snap .svg .topojson .tsv .txt".split())  # noqa: SIM905
+_NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
 _TEXT_STARTS = (b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _BUILD_FILES = re.compile(r"(?i)^(gnu)?makefile$|dockerfile|^(jenkins|gem|rake|just|vagrant)file$")
 # `.env.defaults` is a template, while `config/default.json` is what production runs on.
@@ -37,9 +49,39 @@ def is_source(path: str) -> bool:
     return splitext(path)[1].lower() in _SOURCE or bool(_BUILD_FILES.search(basename(path)))
 
 
+def is_asset(path: str) -> bool:
+    """Its name is that of a binary format: an image, an archive, a model, a compiled program."""
+    return splitext(path)[1].lower() in _ASSET
+
+
+def is_data(path: str) -> bool:
+    """Text that is usually read by a program, and not run."""
+    return splitext(path)[1].lower() in _DATA and basename(path) != "CMakeLists.txt"
+
+
 def is_binary(path: str, data: bytes) -> bool:
     """As git judges it, except that a NUL byte in a comment cannot hide a program, and UTF-16 is text."""
-    return b"\0" in data[:8000] and not data.startswith(_TEXT_STARTS) and not is_source(path)
+    if b"\0" not in data[:8000] or data.startswith(_TEXT_STARTS) or is_source(path):
+        return False
+    if is_asset(path):
+        # An archive or a database may hold much text too, but has far more NUL bytes than a program needs.
+        return data.count(0, 0, 8000) * 20 > len(data[:8000]) or not _is_mostly_text(data)
+    return not (_is_mostly_text(data) or _language_names().match(basename(path)))
+
+
+def _is_mostly_text(data: bytes) -> bool:
+    sample = data[:64_000].replace(b"\0", b"").decode(errors="replace")
+    return len(sample.split()) > 1 and len(_NOT_TEXT.findall(sample)) * 20 < len(sample)
+
+
+@cache
+def _language_names() -> re.Pattern[str]:
+    """Matches the file names of every language that Pygments knows."""
+    from pygments.lexers import get_all_lexers
+
+    patterns = {pattern for _, _, names, _ in get_all_lexers(plugins=False) for pattern in names}
+    # A manual page's ending is also a shared library's version.
+    return re.compile("|".join(map(translate, sorted(patterns - {"*.[1-9]"}))))
 
 
 def is_secret_file(path: str) -> bool:

@@ -1,39 +1,23 @@
 """Bytes to text, and text that is safe to show."""
 
-import codecs
 import json
 import re
+
+from reviewbot.core.encoding import guess_encoding as guess_encoding
+from reviewbot.core.encoding import to_text
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # What stands in for a secret: this word, then a tag that tells one hidden value from another.
 MASK = "REDACTED_SECRET"
 PLACEHOLDER = re.compile(rf"{MASK}_[0-9a-f]{{8}}")
-_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
-_FOREIGN_WORD = re.compile(rb"[@-\x7f]{0,20}+[\x80-\xff][0-9@-\xff]*")
 # What UTF-16 without its mark leaves between letters, also where it was appended to other text.
 _PADDING = re.compile(r"(?s)\0(?=.?\0)|(?<=\0.)\0")
 
 
 def decode(data: bytes) -> str:
     """Text without a byte order mark, with LF line ends."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode(guess_encoding(data), "replace")
+    text = to_text(data)
     return (_PADDING.sub("", text) if "\0" in text else text).replace("\r\n", "\n")
-
-
-def guess_encoding(data: bytes) -> str:
-    """For bytes that are not UTF-8. It takes a mark to get UTF-16, which reads ASCII as ideographs."""
-    if data.startswith(codecs.BOM_UTF8):
-        return "utf-8-sig"
-    import chardet  # Slow to load, and few files need it.
-
-    if not (data.startswith(_WIDE_MARKS) and b"\0" in data):
-        # Given the code around these words too, chardet calls nearly every file English.
-        data = b" " + b" ".join(_FOREIGN_WORD.findall(data))
-    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)
-    return guess["encoding"] if guess["encoding"] and guess["confidence"] >= 0.01 else "cp1252"
 
 
 def split_lines(text: str) -> list[str]:
