@@ -1,5 +1,6 @@
 """Which files and lines differ between two trees."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from dataclasses import replace
 from reviewbot.core.change import Edit, FileChange, Status
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_binary
+from reviewbot.core.stand_ins import tool_behind
 from reviewbot.core.text import decode
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
 from reviewbot.git.repo import Repo, failure, path_name
@@ -23,6 +25,8 @@ _STATUS: dict[str, Status] = {
     "T": "type_changed",
 }
 _HUNK_HEADER = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+# Git compared no lines, or those of a Git LFS pointer.
+_NOT_THE_CONTENT = re.compile(rb"\n(?:Binary files .* differ\n|[-+]oid sha256:)")
 _HUNKS = (
     "-U0",
     "--inter-hunk-context=0",
@@ -53,7 +57,7 @@ def changed_files(
     for file in files:
         # git prints a change of type as a deletion and an addition.
         own = [next(sections) for _ in range(2 if file.status == "type_changed" else 1)]
-        if any(re.search(rb"(?m)^Binary files .* differ$", section) for section in own):
+        if any(map(_NOT_THE_CONTENT.search, own)):
             changes.append(_second_opinion(repo, blobs, file))
         else:
             changes.append(replace(file, edits=tuple(edit for section in own for edit in _edits(section))))
@@ -78,8 +82,20 @@ def files_by_commit(repo: Repo, commits: Sequence[str]) -> Iterator[tuple[str, l
 
 
 def is_binary_change(blobs: Blobs, file: FileChange) -> bool:
-    old, new = blobs.content(file.old_mode, file.old_blob), blobs.content(file.new_mode, file.new_blob)
-    return is_binary(file.path, new if file.new_blob else old) and (not old or is_binary(file.old_path, old))
+    old, new = blobs.sides(file)
+    return is_binary(file.path, new if file.new_blob else old) and (
+        not old or is_binary(file.old_path, old) or bool(tool_behind(old))
+    )
+
+
+def edits_between(repo: Repo, old: str, new: str) -> tuple[Edit, ...]:
+    """The edits that git finds between two texts."""
+    (repo.scratch / "old").write_bytes(old.encode())
+    (repo.scratch / "new").write_bytes(new.encode())
+    # Away from the repository and from all attributes, no filter can run on the two files.
+    env = {"GIT_DIR": os.devnull, "GIT_WORK_TREE": str(repo.scratch), "GIT_ATTR_NOSYSTEM": "1"}
+    ask = ("-C", str(repo.scratch), "-c", "core.attributesFile=/dev/null", "diff", "--no-index", "--text")
+    return tuple(_edits(repo.run(*ask, *_HUNKS, "--", "old", "new", env=env, ok=(0, 1))))
 
 
 def _records(raw: bytes) -> Iterator[FileChange]:
@@ -119,14 +135,13 @@ def _joined(file: FileChange) -> FileChange:
 
 
 def _second_opinion(repo: Repo, blobs: Blobs, file: FileChange) -> FileChange:
-    """git also says "binary" of UTF-16, of source with a NUL byte, and on the word of `.gitattributes`."""
+    """git also says "binary" of UTF-16, of source with a NUL byte, and on the word of `.gitattributes`.
+
+    Of a file in Git LFS, it compares only the pointers.
+    """
     if is_binary_change(blobs, file):
         return replace(file, binary=True)
-    old, new = blobs.content(file.old_mode, file.old_blob), blobs.content(file.new_mode, file.new_blob)
+    old, new = blobs.sides(file)
     if max(len(old), len(new)) > MAX_FILE_BYTES:
         return file
-    sides = (repo.scratch / "old", repo.scratch / "new")
-    for path, data in zip(sides, (old, new), strict=True):
-        path.write_bytes(decode(data).encode())
-    patch = repo.run("diff", "--no-index", "--text", *_HUNKS, "--", *map(str, sides), ok=(0, 1))
-    return replace(file, edits=tuple(_edits(patch)))
+    return replace(file, edits=edits_between(repo, decode(old), decode(new)))

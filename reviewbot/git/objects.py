@@ -7,12 +7,17 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from reviewbot.core.change import SUBMODULE, SYMLINK
-from reviewbot.core.filetypes import is_binary
+from reviewbot.core.change import SUBMODULE, SYMLINK, FileChange
+from reviewbot.core.filetypes import is_asset, is_binary
+from reviewbot.core.reading import Reading, reading_of
+from reviewbot.core.stand_ins import lfs_object, tool_behind
 from reviewbot.core.text import decode
+from reviewbot.git.lfs import LfsStore
 from reviewbot.git.repo import GitError, Repo, path_list, path_name
 
 MAX_FILE_BYTES = 20_000_000
+# Git LFS often holds gigabytes. Beyond the edits under review, agents get only its small files.
+_MAX_LFS_TEXT_BYTES = 1_000_000
 PLAIN, EXECUTABLE = "100644", "100755"
 _SPECIAL = re.compile(r"[.\[\\()*+?{|^$]")
 
@@ -32,6 +37,7 @@ class Blobs:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._lock = threading.Lock()
+        self._lfs = LfsStore(repo)
 
     @cached_property
     def _process(self) -> Any:
@@ -61,6 +67,17 @@ class Blobs:
             return b""
         return f"Subproject commit {blob}\n".encode() if mode == SUBMODULE else self.read(blob)
 
+    def resolved(self, path: str, data: bytes, limit: int = MAX_FILE_BYTES) -> bytes:
+        """With a Git LFS pointer replaced by its content, where the clone has it and it may be text."""
+        return data if is_asset(path) else self._lfs.resolve(data, limit)
+
+    def sides(self, file: FileChange) -> tuple[bytes, bytes]:
+        """The old and the new content of a changed file."""
+        return (
+            self.resolved(file.old_path, self.content(file.old_mode, file.old_blob)),
+            self.resolved(file.path, self.content(file.new_mode, file.new_blob)),
+        )
+
 
 class Tree:
     """The files of a commit or tree."""
@@ -84,10 +101,24 @@ class Tree:
         entry = self.entries.get(path)
         return self.blobs.read(entry.blob) if entry and entry.regular else None
 
+    def reading(self, path: str) -> Reading | None:
+        """None unless the path is a text file within the size limit, whose real content is at hand."""
+        if (stored := self.read(path)) is None:
+            return None
+        limit = _MAX_LFS_TEXT_BYTES if lfs_object(stored) else MAX_FILE_BYTES
+        data = self.blobs.resolved(path, stored, limit)
+        if len(data) > limit or is_binary(path, data) or tool_behind(data):
+            return None
+        return reading_of(path, decode(data))
+
     def text(self, path: str) -> str | None:
-        """None unless the path is a text file within the size limit."""
-        data = self.read(path)
-        return None if data is None or len(data) > MAX_FILE_BYTES or is_binary(path, data) else decode(data)
+        """The file as agents read it, which for a notebook is not how it is stored."""
+        reading = self.reading(path)
+        return reading.text if reading else None
+
+    def may_be_fetched(self, path: str) -> bool:
+        """Whether `git lfs fetch` could give the path a text, although its blob stays the same."""
+        return not is_asset(path) and bool(lfs_object(self.read(path) or b""))
 
     def files_with(self, words: Collection[str]) -> list[str]:
         if not words:

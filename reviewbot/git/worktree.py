@@ -1,13 +1,22 @@
 """Uncommitted work, read without touching the index, the files or the object store."""
 
+import os
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
+from reviewbot.core.change import SUBMODULE
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.reading import reading_of
 from reviewbot.core.text import decode
 from reviewbot.git.objects import PRIVATE_INDEX
 from reviewbot.git.repo import GitError, Repo, path_list
 from reviewbot.storage.files import inside
+
+# In a sparse checkout, git would otherwise pass over the files that stand outside its patterns.
+_WHOLE_INDEX = (*PRIVATE_INDEX, "-c", "core.sparseCheckout=false", "-c", "index.sparse=false")
+# A commit id made of this digit alone stands for work inside a submodule that no commit holds.
+_UNCOMMITTED_DIGIT = "f"
 
 
 def staged_tree(repo: Repo) -> str:
@@ -21,11 +30,59 @@ def staged_tree(repo: Repo) -> str:
 def working_tree(repo: Repo) -> str:
     """A tree of the files as they are now, with those that are untracked and not ignored."""
     env = _private_index(repo)
+    before = _unusual_entries(repo, env)
+    _reveal_hidden_files(repo, before, env)
     try:
-        repo.run(*PRIVATE_INDEX, "-c", "core.safecrlf=false", "add", "--all", env=env)
+        repo.run(*_WHOLE_INDEX, "-c", "core.safecrlf=false", "add", "--all", env=env)
     except GitError as error:
         raise ReviewbotError(str(error), hint="add that path to .gitignore, or use --staged") from None
-    return repo.text(*PRIVATE_INDEX, "write-tree", env=env)
+    _mark_uncommitted_work(repo, before, env)
+    return repo.text(*_WHOLE_INDEX, "write-tree", env=env)
+
+
+def is_uncommitted_work(commit: str | None) -> bool:
+    """Whether `working_tree` gave a submodule this id because its files are in none of its commits."""
+    return set(commit or "") == {_UNCOMMITTED_DIGIT}
+
+
+class _IndexEntry(NamedTuple):
+    # `S` for skip-worktree, and a small letter for assume-unchanged.
+    tag: str
+    mode: str
+    object_id: str
+
+
+def _unusual_entries(repo: Repo, env: dict[str, str]) -> dict[bytes, _IndexEntry]:
+    """Only the submodules and the entries with a flag, as there may be very many others."""
+    records = repo.run(*_WHOLE_INDEX, "ls-files", "-z", "-v", "--stage", env=env).split(b"\0")[:-1]
+    fields = (record.split(b"\t", 1) for record in records if not record.startswith((b"H 10", b"H 12")))
+    return {path: _IndexEntry(*meta.decode().split()[:3]) for meta, path in fields}
+
+
+def _reveal_hidden_files(repo: Repo, before: dict[bytes, _IndexEntry], env: dict[str, str]) -> None:
+    """Makes git look at the files that it was told not to. One that a sparse checkout left out is kept."""
+    assumed = [path for path, entry in before.items() if entry.tag.islower()]
+    skipped = (path for path, entry in before.items() if entry.tag in "Ss")
+    present = [path for path in skipped if os.path.lexists(repo.root / os.fsdecode(path))]
+    for flag, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", present)):
+        if paths:
+            repo.run(*_WHOLE_INDEX, "update-index", flag, "-z", "--stdin", stdin=b"\0".join(paths), env=env)
+
+
+def _mark_uncommitted_work(repo: Repo, before: dict[bytes, _IndexEntry], env: dict[str, str]) -> None:
+    """Makes each edited submodule, and each untracked repository, differ from every commit of its own."""
+    links = {path: entry for path, entry in _unusual_entries(repo, env).items() if entry.mode == SUBMODULE}
+    if not links:
+        return
+    flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+    status = repo.run(*_WHOLE_INDEX, "status", *flags, "--", *map(os.fsdecode, links), env=env)
+    edited = {record[3:] for record in status.split(b"\0") if record[1:2] == b"M"}
+    records = b"".join(
+        f"{SUBMODULE} {_UNCOMMITTED_DIGIT * len(entry.object_id)}\t".encode() + path + b"\0"
+        for path, entry in links.items()
+        if path in edited or path not in before
+    )
+    repo.run(*_WHOLE_INDEX, "update-index", "-z", "--index-info", stdin=records, env=env)
 
 
 def edited_paths(repo: Repo, *under: str, ignored: bool = False) -> list[str]:
@@ -55,7 +112,12 @@ def _private_index(repo: Repo) -> dict[str, str]:
 
 
 def working_text(repo: Repo, path: str) -> str:
-    """A file as it is on disk. Empty unless it is a file inside the repository."""
+    """A file on disk, as agents would read it."""
+    return reading_of(path, text_on_disk(repo, path)).text
+
+
+def text_on_disk(repo: Repo, path: str) -> str:
+    """Empty unless it is a file inside the repository."""
     try:
         return decode(inside(repo.root, path).read_bytes())
     except (OSError, ValueError, ReviewbotError):
