@@ -15,6 +15,7 @@ from reviewbot.core.change import SYMLINK
 from reviewbot.core.filetypes import is_binary
 from reviewbot.core.text import MASK, decode, printable, show_path
 from reviewbot.git import commits
+from reviewbot.git.as_stored import as_shown, as_stored
 from reviewbot.git.objects import EXECUTABLE, MAX_FILE_BYTES, PLAIN, Entry, Tree
 from reviewbot.git.repo import path_name
 from reviewbot.git.snapshot import LEFT_OUT, NOT_TEXT, snapshot
@@ -166,7 +167,8 @@ class Draft:
                 edited = data.decode("utf-8-sig").replace("\r\n", "\n")
             except UnicodeDecodeError:
                 raise RefusedError(f"{show_path(path)} is no longer UTF-8 text") from None
-            return Rewrite(path, self._tree.read(path) or b"", shown.data.decode(), edited)
+            real = self._tree.blobs.resolved(path, self._tree.read(path) or b"")
+            return Rewrite(path, as_shown(path, real), shown.data.decode(), edited)
         if MASK.encode() in data or (not is_binary(path, data) and MASK in decode(data)):
             return Rewrite(path, b"", "", decode(data))
         return None
@@ -184,7 +186,8 @@ class Draft:
             return Entry(mode, was.blob)
         if stood_for := self._stand_ins.get(file.data):
             return stood_for
-        return Entry(mode, commits.store(self._tree.repo, file.data if real is None else real))
+        stored = as_stored(path, self._tree.read(path) or b"", file.data if real is None else real)
+        return Entry(mode, commits.store(self._tree.repo, stored))
 
     def _source(self, path: str, file: _File) -> Entry | None:
         """The real file that a new one is a renamed copy of, so that it keeps its bytes and its mode."""
