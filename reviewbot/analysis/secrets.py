@@ -40,6 +40,8 @@ class Leak:
     # Rests on the value, so that dismissing a made-up secret does not excuse the real one that replaces it.
     fingerprint: str
     commit: str | None = None
+    # The line as git counts it, where `line` counts a notebook's cells or lines that end in CR.
+    file_line: int | None = None
 
     def in_commit(self, commit: str) -> "Leak":
         return replace(self, commit=commit)
@@ -48,7 +50,7 @@ class Leak:
     def place(self) -> str:
         return (
             self.path
-            + (f":{self.line}" if self.line else "")
+            + (f":{self.file_line or self.line}" if self.line else "")
             + (f" ({self.commit[:12]})" if self.commit else "")
         )
 
