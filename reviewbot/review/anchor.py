@@ -4,20 +4,39 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from reviewbot.analysis.symbols import definition_at, symbol_at
+from reviewbot.core import notebook
 from reviewbot.core.change import Codebase, Side, SourceFile
 from reviewbot.core.findings import Finding, Snippet, format_span
 from reviewbot.core.text import show_path, squeeze
 from reviewbot.review.identity import last_name
-from reviewbot.review.listing import MAX_LINE
-from reviewbot.review.quotes import Haystack
+from reviewbot.review.long_lines import MAX_LINE
+from reviewbot.review.quotes import Haystack, stretch_of
 
 SNIPPET_MARGIN = 3
 MAX_ANCHORED_LINES = 60
+# A shorter quote from a long line is given this much of the line on each side, to tell it from its likes.
+_LEAST_QUOTE = 40
 
 
 class Place(NamedTuple):
     side: Side
     span: range
+
+
+def window_on(line: str, quote: str | None) -> range:
+    """As much of a line as is shown with a finding: from just before its quote, if the line is long."""
+    found = stretch_of(line, quote) if quote and len(line) > MAX_LINE else None
+    start = max(0, found.start - _LEAST_QUOTE) if found else 0
+    return range(start, min(len(line), start + MAX_LINE))
+
+
+def _quote(code: str, claimed: str | None) -> str:
+    """The whole lines. Where one is very long, the stretch that was quoted."""
+    is_long = any(len(line) > MAX_LINE for line in code.split("\n"))
+    if not (found := stretch_of(code, claimed) if claimed and is_long else None):
+        return code[: MAX_LINE * 4]
+    margin = _LEAST_QUOTE if len(found) < _LEAST_QUOTE else 0
+    return code[max(0, found.start - margin) : found.stop + margin][: MAX_LINE * 4]
 
 
 class Locator:
@@ -72,9 +91,8 @@ class Locator:
         if not finding.anchored or not finding.quote:
             return self.anchor(finding)
         path = self.renames.get(finding.file, finding.file)
-        places = [
-            Place(finding.side, span) for span in self.haystack(path, finding.side).exactly(finding.quote)
-        ]
+        spans = self.haystack(path, finding.side).exactly(self._as_read(path, finding.quote))
+        places = [Place(finding.side, span) for span in spans]
         places = [place for place in places if place.side == "new" or self._touched(path, place)]
         if not places:
             return None
@@ -83,8 +101,9 @@ class Locator:
     def at(self, finding: Finding, path: str, place: Place) -> Finding:
         haystack, span = self.haystack(path, place.side), place.span[:MAX_ANCHORED_LINES]
         start = max(1, span.start - SNIPPET_MARGIN)
-        lines = [line[:MAX_LINE] for line in haystack.lines[start - 1 : span[-1] + SNIPPET_MARGIN]]
-        quote = haystack.at(span)[: MAX_LINE * 4]
+        quote = _quote(haystack.at(span), finding.quote)
+        around = haystack.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
+        lines = [line[window.start : window.stop] for line in around for window in [window_on(line, quote)]]
         return finding.model_copy(
             update={
                 "file": path,
@@ -121,7 +140,7 @@ class Locator:
     def _candidates(self, finding: Finding, path: str) -> list[Place]:
         new, old = self.haystack(path), self.haystack(path, "old")
         before = finding.recommendation_code.before if finding.recommendation_code else ""
-        if quote := (finding.quote or "").strip() or before.strip():
+        if quote := self._as_read(path, (finding.quote or "").strip() or before.strip()):
             for search in (Haystack.unmarked, Haystack.roughly):
                 gone = [Place("old", span) for span in search(old, quote)] if path in self.changed else []
                 places = [Place("new", span) for span in search(new, quote)]
@@ -136,6 +155,12 @@ class Locator:
             return [Place(side, within)] if within else []
         edits = self.changed[path].change.edits if path in self.changed else ()
         return [Place("new", edit.new[:1]) if edit.new else Place("old", edit.old[:1]) for edit in edits]
+
+    def _as_read(self, path: str, quote: str) -> str:
+        """The quote, or the code in it if it quotes a notebook's JSON."""
+        if not notebook.is_notebook(path) or self.haystack(path).exactly(quote):
+            return quote
+        return notebook.as_code(quote)
 
     def _touched(self, path: str, place: Place) -> bool:
         if path not in self.changed:

@@ -1,12 +1,12 @@
 """Accounts for the work: every changed file, every planned task, and whatever was left undone."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from reviewbot.core.change import SUBMODULE, FileChange
+from reviewbot.core.change import FileChange
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import FileReport, LensStats, ReviewStats, TaskRecord
 from reviewbot.core.text import plural
-from reviewbot.review.listing import MAX_LINE
 from reviewbot.review.material import Material
 from reviewbot.review.plan import Plan
 from reviewbot.runner.roster import Roster
@@ -18,12 +18,10 @@ def file_reports(
     files: Sequence[FileChange], material: Material, plan: Plan, gaps: dict[str, str]
 ) -> list[FileReport]:
     """`gaps` says, by path, why a file that should have been reviewed was not."""
-    remarks = {file.path: "only its commit id was reviewed" for file in files if file.new_mode == SUBMODULE}
-    remarks |= {
-        part.file.path: f"{plural(part.cut_lines, 'line')} cut at {MAX_LINE:,} characters"
-        for part in plan.parts
-        if part.cut_lines
-    }
+    remarks = dict(material.remarks)
+    for path, count in _cut_lines(plan).items():
+        cut = f"{plural(count, 'long line')} cut, to the edited stretches or the start"
+        remarks[path] = f"{remarks[path]}; {cut}" if path in remarks else cut
     left_out = gaps | material.unreadable | material.skipped
     return [
         FileReport(
@@ -37,6 +35,12 @@ def file_reports(
         )
         for file in files
     ]
+
+
+def _cut_lines(plan: Plan) -> Counter[str]:
+    """How many changed lines of each file were not shown whole."""
+    lines = {(part.file.path, line) for part in plan.parts for line in part.cut_lines}
+    return Counter(sorted(path for path, _ in lines))
 
 
 def gaps(material: Material, plan: Plan, roster: Roster) -> dict[str, str]:
@@ -84,10 +88,8 @@ def notes(material: Material, plan: Plan, records: Sequence[TaskRecord]) -> list
             cause = [it.error for it in record.attempts if it.error and it.engine == record.fallback_from][-1]
             moved.setdefault((record.engine, f"{record.fallback_from}: {cause}"), []).append(record.id)
     result = [f"{_some(ids)} fell back to {engine}. {cause}" for (engine, cause), ids in moved.items()]
-    if cut := [part.file.path for part in plan.parts if part.cut_lines]:
-        result.append(
-            f"Lines over {MAX_LINE:,} characters were cut in prompts: {_some(list(dict.fromkeys(cut)))}."
-        )
+    if cut := _cut_lines(plan):
+        result.append(f"Long lines were cut in prompts: {_some(list(cut))}.")
     if not material.texts and not material.unreadable:
         cause = (
             f"all {plural(len(material.skipped), 'changed file')} skipped"

@@ -2,14 +2,18 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, repeat
+from itertools import islice, repeat, zip_longest
 from typing import NamedTuple
 
 from reviewbot.core.change import SUBMODULE, SYMLINK, SourceFile
 from reviewbot.core.text import printable, show_path
+from reviewbot.review import long_lines
+from reviewbot.review.long_lines import MAX_LINE
 
 CONTEXT_LINES = 3
-MAX_LINE = 2_000
+# A longer stretch of a line takes several rows. They overlap, so that any short quote stands whole in one.
+_ROW_LENGTH = 8_000
+_OVERLAP = 200
 
 
 class Row(NamedTuple):
@@ -17,12 +21,18 @@ class Row(NamedTuple):
     # "+", "-", "|", or empty for a gap.
     marker: str
     text: str
+    # How many characters of the line stand before and after `text`.
+    before: int = 0
+    after: int = 0
+    # Some of this line is in none of its rows.
+    cut: bool = False
 
     def __str__(self) -> str:
         if not self.marker:
             return "..."
-        cut = f" [cut: {len(self.text) - MAX_LINE:,} more characters]" if len(self.text) > MAX_LINE else ""
-        return f"{self.number} {self.marker} {self.text[:MAX_LINE]}{cut}"
+        start = f"[from character {self.before + 1:,}] " if self.before else ""
+        end = f" [{'cut: ' if self.cut else ''}{self.after:,} more characters]" if self.after else ""
+        return f"{self.number} {self.marker} {start}{self.text}{end}"
 
 
 GAP = Row(0, "", "")
@@ -34,16 +44,60 @@ def rows(file: SourceFile, spans: Iterable[range] = ()) -> list[Row]:
     margins = (range(edit.new.start - CONTEXT_LINES, edit.new.stop + CONTEXT_LINES) for edit in edits)
     shown = {number for span in (*margins, *spans) for number in span if 1 <= number <= len(new)}
     removed_before = {edit.new.start: edit.old for edit in edits}
+    stretches = _stretches(file)
     result: list[Row] = []
     last = None
     for number in sorted(shown | removed_before.keys()):
         if last is not None and number > last + 1:
             result.append(GAP)
-        result += [Row(n, "-", old[n - 1]) for n in removed_before.get(number, ()) if n <= len(old)]
-        if number in shown:
-            result.append(Row(number, "+" if number in file.change.added else "|", new[number - 1]))
+        for gone in (n for n in removed_before.get(number, ()) if n <= len(old)):
+            result += line_rows(gone, "-", old[gone - 1], stretches.get(("-", gone)))
+        if number in shown and number in file.change.added:
+            result += line_rows(number, "+", new[number - 1], stretches.get(("+", number)))
+        elif number in shown:
+            result += plain_rows(number, [new[number - 1]])
         last = number
     return result
+
+
+def _stretches(file: SourceFile) -> dict[tuple[str, int], list[range]]:
+    """What to show of each changed line that may be too long to be sent whole, by marker and number."""
+    limit, found = long_lines.whole_up_to(file.path), {}
+
+    def long(lines: list[str], span: range) -> list[tuple[int, str]]:
+        numbered = enumerate(lines[span.start - 1 : span.stop - 1], span.start)
+        return [(number, line) for number, line in numbered if len(line) > limit]
+
+    for edit in file.change.edits:
+        for old, new in zip_longest(long(file.old_lines, edit.old), long(file.new_lines, edit.new)):
+            for marker, own, other in (("-", old, new), ("+", new, old)):
+                if own:
+                    found[marker, own[0]] = long_lines.stretches(
+                        file.path, own[1], other[1] if other else None
+                    )
+    return found
+
+
+def line_rows(number: int, marker: str, line: str, stretches: Sequence[range] | None = None) -> list[Row]:
+    """The rows that show these stretches of a line, or all of it."""
+    if stretches is None and len(line) <= _ROW_LENGTH:
+        return [Row(number, marker, line)]
+    stretches = stretches or [range(len(line))]
+    cut = sum(map(len, stretches)) < len(line)
+    pieces = (
+        stretch[start : start + _ROW_LENGTH]
+        for stretch in stretches
+        for start in range(0, max(1, len(stretch) - _OVERLAP), _ROW_LENGTH - _OVERLAP)
+    )
+    return [
+        Row(number, marker, line[piece.start : piece.stop], piece.start, len(line) - piece.stop, cut)
+        for piece in pieces
+    ]
+
+
+def cut_lines(body: Iterable[Row]) -> frozenset[tuple[str, int]]:
+    """The changed lines that are not shown whole, by marker and number."""
+    return frozenset((row.marker, row.number) for row in body if row.cut and row.marker != "|")
 
 
 def least_bytes(text: str, spans: Iterable[range]) -> int:
@@ -57,7 +111,16 @@ def least_bytes(text: str, spans: Iterable[range]) -> int:
 
 
 def plain_rows(start: int, lines: Sequence[str]) -> list[Row]:
-    return [Row(number, "|", line) for number, line in enumerate(lines, start)]
+    """Unchanged lines, of which only the start is shown if they are long."""
+    return [
+        Row(number, "|", line[:MAX_LINE], after=max(0, len(line) - MAX_LINE), cut=len(line) > MAX_LINE)
+        for number, line in enumerate(lines, start)
+    ]
+
+
+def whole_rows(lines: Sequence[str]) -> list[Row]:
+    """A whole file, with nothing cut."""
+    return [row for number, line in enumerate(lines, 1) for row in line_rows(number, "|", line)]
 
 
 def render(heading: str, body: Iterable[Row]) -> str:

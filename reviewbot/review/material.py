@@ -1,15 +1,17 @@
 """Reads the changed files: what to review, what to skip, and the secrets among them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reviewbot.analysis import secrets
-from reviewbot.core.change import FileChange, SourceFile
+from reviewbot.core.change import FileChange, Side, SourceFile
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.findings import Finding
+from reviewbot.core.reading import Reading
 from reviewbot.core.text import decode
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
 from reviewbot.masking.masker import Masker
+from reviewbot.review.content import TOO_LARGE, Content, content_of
 from reviewbot.review.former import as_known
 from reviewbot.review.skips import Skips
 from reviewbot.review.workspace import Workspace
@@ -27,6 +29,10 @@ class Material:
     # These should have been reviewed, so they make the review incomplete.
     unreadable: dict[str, str] = field(default_factory=dict)
     leaks: list[secrets.Leak] = field(default_factory=list)
+    # What reviewers are not shown of the files in `texts`.
+    remarks: dict[str, str] = field(default_factory=dict)
+    # The readings whose lines are not the ones that git counts.
+    renumbered: dict[tuple[str, Side], Reading] = field(default_factory=dict)
 
     def masked(self, masker: Masker) -> dict[str, SourceFile]:
         """Call this once the masker has seen all that it will, so that it hides the same everywhere."""
@@ -42,35 +48,53 @@ def read(
     """`admit` can refuse the texts before the slow work on them starts."""
     material = Material()
     skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
-    too_large, leaks = f"over {MAX_FILE_BYTES // 10**6} MB", {}
+    leaks, shown = {}, []
     for file in workspace.files:
-        old, new, whole = both_sides(workspace.blobs, file)
-        reason = skips.reason(file, old, new)
+        content = content_of(workspace.repo, workspace.blobs, file)
+        sides: dict[Side, Reading] = {"old": content.old, "new": content.new}
+        material.renumbered |= {(file.path, side): text for side, text in sides.items() if text.file_lines}
+        reason = _skip_reason(content, skips)
         if is_secret_file(file.old_path) != is_secret_file(file.path) and file.edits:
             material.unreadable[file.path] = (
                 "one of its names is a secret file's, so it cannot be shown; rename it on its own"
             )
         elif reason:
-            material.skipped[file.path] = (
-                reason if whole else f"{reason}; scanned in part, as it is {too_large}"
-            )
-        elif not whole:
-            material.unreadable[file.path] = f"{too_large}; add it to `ignore` if it needs no review"
+            material.skipped[file.path] = reason
+        elif content.unreadable:
+            material.unreadable[file.path] = content.unreadable
         else:
-            material.texts[file] = (old, new)
+            material.texts[content.change] = (content.old.text, content.new.text)
+            material.remarks |= {file.path: content.remark} if content.remark else {}
+            shown.append(content)
             continue
-        leaks[file.path] = secrets.leaks(file, old, new, workspace.masker)
+        leaks[file.path] = _leaks(content, workspace.masker)
     admit(material.texts)
-    for file, sides in material.texts.items():
-        leaks[file.path] = secrets.leaks(file, *sides, workspace.masker)
+    leaks |= {content.change.path: _leaks(content, workspace.masker) for content in shown}
     material.leaks = [
         leak for file in workspace.files for leak in as_known(leaks[file.path], file, workspace.blobs, known)
     ]
     return material
 
 
+def _skip_reason(content: Content, skips: Skips) -> str | None:
+    file = content.change
+    # Ciphertext looks binary, whatever it holds.
+    judged = replace(file, binary=False) if content.encrypted_or_absent else file
+    reason = skips.reason(judged, content.old.text, content.new.text) or content.skipped
+    return f"{reason}; scanned in part, as it is {TOO_LARGE}" if reason and not content.whole else reason
+
+
+def _leaks(content: Content, masker: Masker) -> list[secrets.Leak]:
+    old, new = (reading.text + reading.unshown for reading in (content.old, content.new))
+    found = secrets.leaks(content.change, old, new, masker)
+    return [replace(leak, file_line=leak.line and content.new.file_line(leak.line)) for leak in found]
+
+
 def both_sides(blobs: Blobs, file: FileChange) -> tuple[str, str, bool]:
-    """The old and new text, and whether they are whole. A binary file is read for the text inside it."""
-    sides = blobs.content(file.old_mode, file.old_blob), blobs.content(file.new_mode, file.new_blob)
+    """The old and new text in git's own lines, and whether they are whole.
+
+    A binary file is read for the text inside it.
+    """
+    sides = blobs.sides(file)
     old, new = (data.decode("latin-1") if file.binary else decode(data) for data in sides)
     return old, new, max(map(len, sides)) <= MAX_FILE_BYTES

@@ -8,12 +8,15 @@ from functools import cached_property
 from reviewbot.core.text import printable, split_lines, squeeze
 
 _LISTING_PREFIX = re.compile(r"^\s*(?:\d+\s*[-+|:→\t]|[-+])")
+# What a listing says at either end of a stretch of a long line.
+_STRETCH_NOTE = re.compile(r"\[from character [\d,]+\] | \[(?:cut: )?[\d,]+ more characters\]")
 # An ellipsis or a fence.
 _NOT_CODE = re.compile(r"^\W*(\.\.\.|…)\W*$|^\s*```\w*\s*$")
 _MAX_PLACES = 200
 # A quote with a line wrong still counts, if this share of it stands close together in the file.
 _ENOUGH = 0.6
 _REACH = 40
+_MAX_SOUGHT = 1_000
 
 
 class Haystack:
@@ -68,6 +71,15 @@ class Haystack:
         return "\n".join(self.lines[span.start - 1 : span.stop - 1])
 
 
+def stretch_of(text: str, quote: str) -> range | None:
+    """Where a quote, or else one of its lines, stands among the characters of a text, white space aside."""
+    for piece in (quote, *sorted(_bare_lines(quote), key=len, reverse=True)[:5]):
+        pattern = r"\s*".join(map(re.escape, "".join(piece.split())[:_MAX_SOUGHT]))
+        if pattern and (match := re.search(pattern, text)):
+            return range(*match.span())
+    return None
+
+
 def _run(start: int, found: list[tuple[int, list[int]]]) -> tuple[range, int]:
     """The lines over which the pieces follow one another from `start`, and the weight of those that do."""
     line, matched = start - 1, 0
@@ -79,5 +91,5 @@ def _run(start: int, found: list[tuple[int, list[int]]]) -> tuple[range, int]:
 
 
 def _bare_lines(quote: str) -> list[str]:
-    code = "\n".join(line for line in quote.split("\n") if not _NOT_CODE.match(line))
+    code = "\n".join(line for line in _STRETCH_NOTE.sub("", quote).split("\n") if not _NOT_CODE.match(line))
     return [_LISTING_PREFIX.sub("", line) for line in code.strip().strip("`").split("\n")]

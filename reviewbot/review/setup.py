@@ -10,6 +10,7 @@ from reviewbot.core.change import SourceFile
 from reviewbot.git.snapshot import snapshot
 from reviewbot.review.anchor import Locator
 from reviewbot.review.cache import Cache
+from reviewbot.review.file_lines import FileLines
 from reviewbot.review.guidelines import Guidelines
 from reviewbot.review.material import Material, Texts, read
 from reviewbot.review.plan import Plan, check_bulk, make_plan
@@ -31,6 +32,7 @@ class Setup:
     cache: Cache
     notes: list[str]
     workdir: Path | None
+    file_lines: FileLines
 
 
 @contextmanager
@@ -69,7 +71,9 @@ def _planned(
     plan = make_plan(parts, triggers, roster, prompts, cache, request)
     locator = Locator(by_path, workspace.head, workspace.head.tree.entries)
     notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *roster.unmet_wishes()]
-    return Setup(material, files, triggers, plan, prompts, locator, cache, notes + guidelines.notes, workdir)
+    notes += guidelines.notes
+    file_lines = FileLines(workspace.head.tree, material)
+    return Setup(material, files, triggers, plan, prompts, locator, cache, notes, workdir, file_lines)
 
 
 def locator_of(workspace: Workspace) -> Locator:

@@ -32,7 +32,7 @@ class Part:
     guidelines: tuple[Guideline, ...]
     # Of its content without line numbers, so that a rebase which only moves it keeps the key.
     key: str
-    cut_lines: int
+    cut_lines: frozenset[tuple[str, int]]
 
 
 def parts_of(
@@ -74,8 +74,7 @@ def _part(
         [it.text for it in lists],
         [it.text for it in guidelines],
     )
-    cut_lines = sum(row.marker != "|" and len(row.text) > listing.MAX_LINE for row in rows)
-    return Part(file, text, len(text.encode()), related, lists, guidelines, key, cut_lines)
+    return Part(file, text, len(text.encode()), related, lists, guidelines, key, listing.cut_lines(rows))
 
 
 def _related_order(files: Sequence[SourceFile]) -> list[SourceFile]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reviewbot.analysis.symbols import symbol_at
 from reviewbot.core.findings import Finding
+from reviewbot.core.notebook import is_notebook
 from reviewbot.core.text import MASK, printable, split_lines, squeeze
 from reviewbot.review.quotes import Haystack
 
@@ -16,10 +17,14 @@ class Replacement(NamedTuple):
 
 
 def replacement(finding: Finding, text: str) -> Replacement | None:
-    """None where the place in `text` is not certain, or a mask or control character would be written."""
+    """None where the place in `text` is not certain, or a mask or control character would be written.
+
+    A notebook gets none: the proposal is code, and the file's lines are JSON.
+    """
     fix = finding.recommendation_code
     if (
         fix is None
+        or is_notebook(finding.file)
         or not fix.before.strip()
         or MASK in fix.before + fix.after
         or printable(fix.after) != fix.after
@@ -40,7 +45,7 @@ def replacement(finding: Finding, text: str) -> Replacement | None:
         return None
     return (
         None
-        if changed in (None, current) or MASK in current
+        if changed in (None, current) or MASK in current or "\r" in current
         else Replacement(spans[0], split_lines(changed or ""))
     )
 
