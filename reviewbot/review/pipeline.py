@@ -117,7 +117,8 @@ class _Run:
             skipped=self.setup.material.skipped.keys() | self.setup.material.unreadable.keys(),
         )
         leaks = secrets.findings(self.setup.material.leaks, config.library, config.language)
-        self.by_rules = _by_rules([*leaks, *self.request.found, *self.checked.findings], self.setup.locator)
+        found = map(self.setup.file_lines.in_reading, self.request.found)
+        self.by_rules = _by_rules([*leaks, *found, *self.checked.findings], self.setup.locator)
 
     async def _verify_meanwhile(self, reviewers: set[asyncio.Task[None]], comparator: Comparator) -> None:
         """Waits for the reviewers. Findings in files that they have finished go to the comparator already."""
@@ -165,6 +166,8 @@ class _Run:
         self, findings: list[Finding], dropped: list[Dropped], comparison: Comparison, gaps: dict[str, str]
     ) -> Report:
         setup, plan, read, files = self.setup, self.setup.plan, self.setup.material, self.workspace.files
+        findings = [setup.file_lines.in_file(finding) for finding in findings]
+        dropped = [setup.file_lines.in_file(finding) for finding in dropped]
         findings, themes = verdict.connect(findings, comparison.themes)
         records = coverage.cached_records(plan) + sorted(self.runner.records, key=lambda it: it.role == ROLE)
         incomplete = coverage.shortfalls(read, gaps, records, self.runner.roster) + self.checked.failures
