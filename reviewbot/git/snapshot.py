@@ -34,7 +34,7 @@ LEFT_OUT = re.compile(
 )
 NOT_TEXT = "[A binary or very large file. reviewbot left its content out.]\n"
 # A snapshot that was written in another way is not reused.
-_FORMAT = f"{__version__}/2"
+_FORMAT = f"{__version__}/3"
 # On a file system that folds letter case, a file and a folder of the tree can claim one name.
 _UNUSABLE_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 
@@ -93,6 +93,8 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
         # The blob's name tells one such file from another after a writer has moved them.
         shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path)
         _write(root, path, shown, entry, kept)
+        if text is None and tree.may_be_fetched(path):
+            kept.pop(path, None)
     # A value that one file showed to be a secret may stand unmarked in another that was written earlier.
     known = digest(sorted(masker.known))
     if masker.known and known != known_before:
