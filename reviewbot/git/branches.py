@@ -13,7 +13,7 @@ from reviewbot.core.text import decode, show_path
 from reviewbot.git import commits
 from reviewbot.git.objects import EXECUTABLE, PRIVATE_INDEX, Blobs, Tree
 from reviewbot.git.repo import GitError, Repo, path_list
-from reviewbot.git.worktree import edited_paths, working_text
+from reviewbot.git.worktree import edited_paths, text_on_disk
 from reviewbot.storage.files import locked
 from reviewbot.storage.places import state_folder
 
@@ -96,7 +96,7 @@ class Worktree:
         def differs(path: str) -> bool:
             """Line end attributes can make a file look modified from the moment that it is checked out."""
             runs = path in tree.entries and tree.entries[path].mode == EXECUTABLE
-            same_text = decode(tree.read(path) or b"") == working_text(inside, path)
+            same_text = decode(tree.read(path) or b"") == text_on_disk(inside, path)
             return not same_text or (has_modes and runs != os.access(self.path / path, os.X_OK))
 
         return [line[3:] for line in lines if line[:2] != " M" or differs(line[3:])]
