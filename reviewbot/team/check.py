@@ -10,8 +10,9 @@ from pydantic import Field
 from reviewbot.config.load import read_user_file
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.model import Model
+from reviewbot.core.notebook import is_notebook
 from reviewbot.core.settings import Settings
-from reviewbot.core.text import MASK, printable, show_path
+from reviewbot.core.text import MASK, decode, printable, show_path
 from reviewbot.engines import process
 from reviewbot.engines.base import EngineError
 from reviewbot.engines.program import scratch_folder
@@ -112,6 +113,8 @@ class Check:
                     data = (folder / path).read_bytes()
                 except OSError:  # Agent configuration is in no snapshot, and may hold a token too.
                     data = self._masker.mask(tree.text(path) or "", path).encode()
+                if is_notebook(path):  # The snapshot holds only its cells.
+                    data = self._masker.mask(decode(tree.read(path) or b""), path).encode()
                 if MASK.encode() in data and data != tree.read(path):
                     files[path] = data
         return files
