@@ -11,6 +11,8 @@ from pathlib import Path
 from reviewbot.config.load import Config, load
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_binary, is_secret_file
+from reviewbot.core.reading import reading_of
+from reviewbot.core.stand_ins import tool_behind
 from reviewbot.core.text import MASK, decode, plural, show_path, split_lines
 from reviewbot.council import domains
 from reviewbot.council.jobs import Order
@@ -161,13 +163,13 @@ class Brief:
             path, text = self._read_file(name)
             self._attached[path] = split_lines(masker.mask(text, path))
         for path, lines in self._attached.items():
-            self._files.append(self._render(show_path(path), listing.plain_rows(1, lines)))
+            self._files.append(self._render(show_path(path), listing.whole_rows(lines)))
         self.question = masker.mask(matter.order.question.strip())
         _refuse_above(sum(len(text.encode()) for text in (*self._files, *self._listings)), "the material")
 
     def _render(self, heading: str, rows: list[listing.Row]) -> str:
-        if cut := sum(len(row.text) > listing.MAX_LINE for row in rows):
-            self.notes.append(f"{heading}: {plural(cut, 'line')} cut at {listing.MAX_LINE:,} characters.")
+        if cut := len(listing.cut_lines(rows)):
+            self.notes.append(f"{heading}: {plural(cut, 'long line')} cut.")
         return listing.render(heading, rows)
 
     def _read_change(self, workspace: Workspace) -> None:
@@ -184,6 +186,7 @@ class Brief:
             self._listings = [self._render(listing.heading(it), listing.rows(it)) for it in changed.values()]
             self.gaps += [f"{path} was not shown: {why}" for path, why in read.unreadable.items()]
             self.notes += [f"{path} was not shown: {why}." for path, why in read.skipped.items()]
+            self.notes += [f"{path}: {remark}." for path, remark in read.remarks.items()]
             self.notes += workspace.settings_notes()
             if read.leaks:
                 self.notes.append(
@@ -211,7 +214,12 @@ class Brief:
         _refuse_above(path.stat().st_size, name)
         if is_binary(name, data := path.read_bytes()):
             raise ReviewbotError(f"{name} is a binary file", hint="attach it as text")
-        return known, decode(data)
+        if tool := tool_behind(data):
+            raise ReviewbotError(
+                f"{name} holds only what {tool} wrote in place of its content",
+                hint="attach the content itself",
+            )
+        return known, reading_of(name, decode(data)).text
 
     def exists(self, cited: Cited) -> bool:
         if not cited.file or not cited.line:
