@@ -19,6 +19,7 @@ from reviewbot.git.worktree import edited_paths
 from reviewbot.masking.masker import Masker
 from reviewbot.review import session
 from reviewbot.review.anchor import Locator
+from reviewbot.review.file_lines import FileLines
 from reviewbot.review.grouping import group
 from reviewbot.review.workspace import Workspace
 from reviewbot.runner.roster import Roster
@@ -81,10 +82,12 @@ class Head:
         self.workspace = workspace = Workspace.open(repo, target, masker, environ, flags=flags)
         self.config, self.masker = workspace.config, masker
         self.locator = Locator({}, workspace.head, workspace.head.tree.entries)
+        self._file_lines = FileLines(workspace.head.tree)
 
     def grouped(self, findings: Sequence[Finding], needed: float) -> list[Finding]:
         """Findings on a file that HEAD lacks are grouped by their stated lines, and then unanchored."""
         by_file = sorted(findings, key=lambda it: it.file)  # Only the latest few files stay parsed.
+        by_file = [self._file_lines.in_reading(finding) for finding in by_file]
         present = [self._anchored(it) if self._has(it.file) else it for it in by_file]
         return [it if self._has(it.file) else self._anchored(it) for it in group(present, needed)]
 
@@ -120,5 +123,8 @@ class Head:
     async def host(self, work: Work, roster: Roster, events: Events) -> tuple[Report, Path]:
         """Saves the report as the branch's latest review, and returns the path of review.md too."""
         runner, folder = session.open_runner(self.workspace, roster, events)
-        session.keep(self.workspace, folder, report := await work(runner))
+        report = await work(runner)
+        report.findings = [self._file_lines.in_file(finding) for finding in report.findings]
+        report.dropped = [self._file_lines.in_file(finding) for finding in report.dropped]
+        session.keep(self.workspace, folder, report)
         return report, folder.file("review.md")
