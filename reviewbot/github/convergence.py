@@ -12,6 +12,7 @@ from reviewbot.git.remotes import Source
 from reviewbot.github.judges import Judges
 from reviewbot.github.markers import Coverage
 from reviewbot.review import listing
+from reviewbot.review.content import content_of
 from reviewbot.review.material import both_sides
 from reviewbot.review.shards import SHARD_BYTES
 from reviewbot.review.workspace import Workspace
@@ -70,7 +71,7 @@ class Convergence:
         old = [it for it in doubtful if not self._is_on_new_lines(it)]
         if not old or not (new := [*self._later.values(), *self._brought_by_the_base()]):
             return {it.fingerprint for it in old}
-        rulings = await judges.exposures(old, _listing(new))
+        rulings = await judges.exposures(old, _listing([self._as_reviewed(file) for file in new]))
         return {name for name, ruling in rulings.items() if not ruling.exposed}
 
     @cached_property
@@ -112,6 +113,15 @@ class Convergence:
             return SourceFile(file, "", "")
         old, new, _ = both_sides(self._workspace.blobs, file)
         return SourceFile(file, masker.mask(old, file.old_path), masker.mask(new, file.path))
+
+    def _as_reviewed(self, file: SourceFile) -> SourceFile:
+        """A notebook as its cells, and a file whose lines end in CR as its lines."""
+        workspace, mask = self._workspace, self._workspace.masker.mask
+        content = content_of(workspace.repo, workspace.blobs, file.change)
+        if not (file.old or file.new) or not (content.old.file_lines or content.new.file_lines):
+            return file
+        old, new = mask(content.old.text, file.change.old_path), mask(content.new.text, file.path)
+        return SourceFile(content.change, old, new)
 
     def _is_on_new_lines(self, finding: Finding) -> bool:
         if finding.file in self._same:

@@ -15,6 +15,7 @@ from reviewbot.review.anchor import Locator
 from reviewbot.review.cache import Cache
 from reviewbot.review.cases import case
 from reviewbot.review.evidence import evidence
+from reviewbot.review.file_lines import FileLines
 from reviewbot.review.prompts import quoted
 from reviewbot.review.setup import locator_of
 from reviewbot.review.workspace import Workspace
@@ -121,6 +122,11 @@ class Judges:
         return finding.file not in self.locator.changed
 
     def follow(self, finding: Finding) -> Finding | None:
+        """Where its code stands now, on the lines that GitHub counts."""
+        now = self._located(finding)
+        return now and FileLines(self.workspace.head.tree).in_file(now)
+
+    def _located(self, finding: Finding) -> Finding | None:
         """Where its code stands now. The same text, in another function that already had it, is not that."""
         locator = self.locator
         now = locator.follow(finding)
@@ -131,7 +137,7 @@ class Judges:
         return now
 
     def _told(self, finding: Finding) -> dict[str, Any]:
-        now = self.follow(finding)
+        now = self._located(finding)
         shown = (now or finding).model_copy(update={"sources": [finding.fingerprint], "anchored": bool(now)})
         return case(shown, self.locator, recheck=False, earlier=[]) | {
             "recommendation": finding.recommendation
