@@ -69,7 +69,8 @@ def test_a_review_accounts_for_every_awkward_change_under_any_git_configuration(
     assert result.code == 0
     got = {it["path"]: (it["status"], it["additions"], it["reviewed"]) for it in result.json["files"]}
     assert got == {
-        it["path"]: (it["status"], len(it["added_lines"]), not it["binary"]) for it in expected["files"]
+        it["path"]: (it["status"], len(it["added_lines"]), not it["binary"] and it["case"] != "submodule")
+        for it in expected["files"]
     }
     for role in ("direct", "indirect"):
         prompt = engine.prompt(role)
