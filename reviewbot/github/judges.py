@@ -118,7 +118,7 @@ class Judges:
 
     def is_gone(self, finding: Finding) -> bool:
         if finding.quote:
-            return self.follow(finding) is None
+            return self._located(finding) is None
         return finding.file not in self.locator.changed
 
     def follow(self, finding: Finding) -> Finding | None:
