@@ -42,6 +42,8 @@ class Leak:
     # The key of the words that describe a guessed value to the comparator, and roughly how long the value is.
     shape: str = ""
     length: int = 0
+    # The line as git counts it, where `line` counts a notebook's cells or lines that end in CR.
+    file_line: int | None = None
 
     def in_commit(self, commit: str) -> "Leak":
         return replace(self, commit=commit)
@@ -50,7 +52,7 @@ class Leak:
     def place(self) -> str:
         return (
             self.path
-            + (f":{self.line}" if self.line else "")
+            + (f":{self.file_line or self.line}" if self.line else "")
             + (f" ({self.commit[:12]})" if self.commit else "")
         )
 

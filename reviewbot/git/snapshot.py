@@ -167,7 +167,7 @@ def _stamp(entry: Entry, file: os.DirEntry[str] | Path) -> str:
 
 
 def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None:
-    """None where the file system has no room for the name."""
+    """None for a file that the next review must write again."""
     file, text, entry = root / path, tree.text(path), tree.entries[path]
     # The blob's name tells one such file from another after a writer has moved them.
     shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path)
@@ -180,6 +180,8 @@ def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None
     except OSError as error:
         if error.errno not in _UNUSABLE_NAME:
             raise
+        return None
+    if text is None and tree.may_be_fetched(path):
         return None
     if text is None or shown == text:
         return _Written(_stamp(entry, file), None)
