@@ -39,5 +39,5 @@ def scanner(secret_rules):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KF_RULE_CACHE_DIR", str(secret_rules))
         loaded = Scanner()
-        loaded.find(b"")
+        loaded.find("")
     return loaded

@@ -88,7 +88,12 @@ def is_secret_file(path: str) -> bool:
     """A file that exists to hold credentials. No model sees any of it."""
     name = basename(path)
     named = _SECRET_FILE.search(name) or _RAILS_KEY.search(path)
-    return bool(named) and not _EXAMPLE.search(name) and not is_source(path)
+    return bool(named) and not is_example(path) and not is_source(path)
+
+
+def is_example(path: str) -> bool:
+    """A file such as `.env.example`, which shows what another should hold."""
+    return bool(_EXAMPLE.search(basename(path)))
 
 
 def is_workflow(path: str) -> bool:
@@ -98,4 +103,4 @@ def is_workflow(path: str) -> bool:
 
 def is_illustration(path: str) -> bool:
     """Tests, examples and documentation, where credentials are usually made up."""
-    return bool(_NOT_PRODUCTION.search(path) or _EXAMPLE.search(basename(path))) and not is_workflow(path)
+    return bool(_NOT_PRODUCTION.search(path) or is_example(path)) and not is_workflow(path)

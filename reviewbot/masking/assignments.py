@@ -17,10 +17,10 @@ _TYPE = r"""
 _TYPED = re.compile(rf"(?x) (?:{_TYPE}) [ \t]* :?= (?![=>])")
 _OPERATOR = re.compile(
     rf"""(?x) {_CLOSING} [ \t]* (?:
-          (?P<assigns> (?:\|\||\?\??|:)?= (?![=>~]) | => | :(?!:) | <- | (?<="[ ])to[ ] )
+          (?P<assigns> (?:\|\||\?\??|:)?= (?![=>~]) | => | :(?!:) | <- | (?i:to)[ ](?=["']) )
         | (?P<flows> [=!]==? | -eq[ ] | \s*(?:\|\||\?\?|\?:) | or\b | \|[ ]*default[ (] | (?=\.(?:unwrap_or|or[A-Z_]|getOr))
                    | (?=\{{[ ]*["']) | \([^()\n]{{0,40}}\) [^\n(){{}}]{{0,30}}? (?: [{{:]\s*return[ ] | =>? (?=[ ]?["']) ) )
-        | (?P<comma>,) | (?P<call>\() | (?P<tag>/?>|</\w+>) )?"""
+        | (?P<comma>,) | (?P<call>\() | (?P<tag>(?:(?!value=)[\w:]+="[^"\n]{{0,40}}"[ ]?){{0,3}}>) )?"""
 )
 # The value of a name that stands apart, as in a Kubernetes variable, a Terraform block or an XML element.
 _VALUE_KEY = re.compile(
@@ -29,7 +29,7 @@ _VALUE_KEY = re.compile(
 )
 _ELEMENT_TEXT = re.compile(r"\s*(?:<!\[CDATA\[(.{1,500}?)\]\]>|([^<\s][^<\n]{0,500}?))\s*</")
 _NAME_IS_A_VALUE = re.compile(
-    r"""(?i)(?:name|key|id|variable|env|envconfig)["']?\s*[:=>\s]\s*["']?$|\(["']$"""
+    r"""(?i)(?:name|key|id|variable|env|envconfig)["']?\s*[:=>\s]\s*["']?(?:[\w.-]*[/:])*$|\(["']$|"[ ]"$"""
 )
 _CALLED_WITH = re.compile(r"""(\w*)(?:<\w+>)?[({ ]\s*(?:&?[\w.]+,\s*)?["':]$""")
 _READS = re.compile(
@@ -129,8 +129,8 @@ class _Reader:
         elif text[at - 1] in " \t" and (not is_quoted or STRING.match(text, at)):
             yield from self._after_space(name, at, limit, before, in_string=bool(quote))
         if holds is not Holds.ANYTHING or is_quoted:
-            if _NAME_IS_A_VALUE.search(before[-24:]) or before.endswith("<") or self._opens_mapping(end):
-                yield from self._value_apart(operator.end() if is_quoted else end)
+            if _NAME_IS_A_VALUE.search(before[-48:]) or before.endswith("<") or self._opens_mapping(end):
+                yield from self._value_apart(operator.end("closing") if is_quoted else end)
             if compared := before.endswith(("(", " ", "=", "$")) and _COMPARED_LITERAL.search(before):
                 offset = start - len(before)
                 yield Literal(offset + compared.start(1), offset + compared.end(1), direct=True)

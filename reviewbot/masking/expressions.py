@@ -30,7 +30,7 @@ _CONTINUED = re.compile(r"\s*(\|\||\?|:\s|\+|\.[A-Za-z]|or\b)")
 _CONNECTIVES = {"or", "and", "if", "else", "as"}
 # Calls that return their argument, or an encoding or a hash of it.
 _WRAPPER = re.compile(
-    r"(?i)_?(bytes?|bytearray|c?str|w?string|text|t|some|from|of|new|const|valueof|ptr|to_?ptr|stringptr|secret(str|string)?"
+    r"(?i)_?(bytes?|bytearray|c?str|cfstr|(?!get)\w*string(literal|with\w+)?|from_?\w+|text|t|some|from|of|new|const|valueof|ptr|to_?ptr|stringptr|secret(str|string)?"
     r"|secure\w*|sensitive|(en|de)code\w*|b64\w+|atob|btoa|\w*base64\w*|get_?bytes|\w*hash\w*|md5|sha\d*|b?crypt|trim"
     r"|(unwrap_)?or_?(else\w*|default)?|getorelse|default\w*|coalesce|listof|arrayof|aslist|vec!)"
 )

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from reviewbot.core.filetypes import is_illustration
 from reviewbot.masking import lookalikes
 from reviewbot.masking.assignments import assigned
 from reviewbot.masking.expressions import Literal
 from reviewbot.masking.names import Holds
-from reviewbot.masking.positions import positioned
+from reviewbot.masking.positions import positioned, suspect_arguments
 from reviewbot.masking.secret import GUESS, Certainty, Secret
 from reviewbot.masking.shapes import Shape, has_symbol, shape_of
 
 _TRANSLATIONS = re.compile(
-    r"(?i)(^|/)(locales?|i18n|l10n|langs?|languages?|translations?|localization|values(-[\w-]+)?|\w+\.lproj)/"
+    r"(?i)(^|/)(locales?|i18n|l10n|langs?|languages?|translations?|localization|values-[\w-]+|\w+\.lproj)/"
     r"|\.(pot?|resx|arb|xlf|xliff|ftl|strings)$|(^|/)messages(_\w+)?\.properties$"
 )
 _SCHEME = re.compile(r"(?i)(bearer|basic|token|bot|api-?key)[ ]+(?=\S+$)")
@@ -36,7 +37,9 @@ def guessed(text: str, path: str) -> Iterator[Secret]:
     # This is the one letter whose lower case is longer, which would move every later index.
     lowered = text.replace("İ", "i").lower()
     is_translation = bool(_TRANSLATIONS.search(path))
-    for holds, literal in chain(assigned(text, lowered, path), positioned(text, lowered)):
+    # Tests are full of made-up ids, which would be hidden for nothing.
+    arguments = () if is_illustration(path) else suspect_arguments(text)
+    for holds, literal in chain(assigned(text, lowered, path), positioned(text, lowered), arguments):
         direct = literal.direct and not is_translation
         for start, end in _candidates(text, literal):
             value = text[start:end]
@@ -62,7 +65,7 @@ def _candidates(text: str, literal: Literal) -> Iterator[tuple[int, int]]:
 def _certainty(value: str, holds: Holds) -> Certainty | None:
     if holds is Holds.ANYTHING:
         return _indirect(value, holds)
-    shape, is_chosen = shape_of(value), holds is not Holds.TOKEN
+    shape, is_chosen = shape_of(value), holds in (Holds.PASSWORD, Holds.KEY)
     if shape is Shape.NUMBER:
         if not value.isdigit() or (holds is not Holds.PASSWORD and len(value) < _PASSWORD_LENGTH):
             return None
@@ -80,7 +83,7 @@ def _certainty(value: str, holds: Holds) -> Certainty | None:
     ):
         return Certainty.WEAK if is_chosen else Certainty.DOUBTFUL
     needed = _PASSWORD_LENGTH if is_chosen else _KEY_LENGTH
-    return Certainty.STRONG if len(value) >= needed else Certainty.WEAK
+    return Certainty.STRONG if len(value) >= needed and holds is not Holds.UNCLEAR else Certainty.WEAK
 
 
 def _indirect(value: str, holds: Holds) -> Certainty | None:

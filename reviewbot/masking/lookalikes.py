@@ -16,7 +16,7 @@ _FORMAT_FIELD = re.compile(
     r"""(?x) \{(?P<a>[A-Za-z_$][\w.$>\[\]'"()-]{2,}(?:[:!]\w+)?)\} | %\((?P<b>\w+)\)[sdr] | %(?P<c>[A-Z_][A-Z0-9_]{2,}|[a-z_][a-z.]+[\w.():]*)%
     | (?<![A-Za-z0-9]) \$ (?:env:)? (?P<d>[A-Z][A-Z0-9_]{2,}|(?:[a-z_]|(?:[A-Z][a-z]+){2})[A-Za-z_]*) \b (?:(?:->|\.)[A-Za-z_]+)*
     | <(?P<e>[\w .-]{3,})> | @(?P<f>[a-z.]{3,}|[A-Z_]{3,})@ | __(?P<g>[A-Z_]{3,})__
-    | \{[0-9a-z]{0,2}\} | %[0-9.]*[sdv](?![A-Za-z0-9]) | \\[nrt] | (?<![A-Za-z0-9])\$[0-9](?![A-Za-z0-9])"""
+    | \{[0-9a-z]{0,2}\} | %[0-9.*]*[sdv](?![A-Za-z0-9]) | \\[nrt] | (?<![A-Za-z0-9])\$[0-9](?![A-Za-z0-9])"""
 )
 _SEPARATORS = re.compile(r"[_.:/@-]+")
 _PUNCTUATION = re.compile(r"[\s_.:/=,;@&?!|'\"()-]+")
@@ -24,7 +24,7 @@ _CODE = re.compile(
     r"""(?x)
       # A checksum, a version, a duration, a size or a colour.
       sha\d+[-:].{40,} | (npm|workspace):.* | [a-z/@-]+@[~^]?\d+\.\d[\w.-]* | (\\u?[0-9a-f]{4})+ | [~^<>=]+[ ]?\d+\.[\dx][\w.-]* | \d+(\.\d+){2}[\w.-]*
-    | \d{1,6}[ ]?(ms|[smhd]|px|r?em|[kmg]i?b) | \#[0-9a-fA-F]{6}
+    | \d{1,8}[ ]?(ms|[smhd]|px|r?em|[kmg]i?b) | \#[0-9a-fA-F]{6}
       # A URL or an address in a secret store; an option; a tag of YAML.
     | [a-z][a-z+.-]+://.* | (arn|vault|ssm|env|file|classpath|ref\+\w+|secretsmanager|urn|projects)[:/][\w/].* | --[a-z][a-z-]+(=.*)?
     | ![A-Z][a-z]+[A-Za-z]*[ ].* | ![a-z_]+[ ].* | @Microsoft\.KeyVault\(.* | -----(BEGIN|END)[A-Z -]*
@@ -38,13 +38,13 @@ _CODE = re.compile(
 _WORDED_CODE = re.compile(
     r"""(?x) (~|\.{1,2}|[A-Z]:)?([/\\]+([\w.:*-]*|\{\w+\}|<[\w:]+>))++ | [\w.-]+(/[\w.-]+)+/? | [\w-]+\.(pem|key|txt|json|ya?ml|p12|jks|crt|html)
     | [a-z_]+(:[\w,./-]+)?([|,][a-z_]+([:=][^|\s]+)?)+ | [a-z_][a-z_]+(\.[A-Za-z_]\w*)+ | [a-z_/]{3,}\#[a-z_]{3,} | [A-Za-z_][\w.:]{2,}[(\[].*[)\]][,;]?
-    | [\#.][a-z][a-z_-]+ | <[a-z].*> | \[[\w ,.-]*\]
-    | [A-Z][A-Z0-9]+(_[A-Z0-9]+)+ | [*&:!][a-z_][a-z_./-]* | @[a-z]+[/_][a-z_./-]+"""
+    | [\#.][a-z][a-z_-]+ | <\|?[a-z].*> | \[[\w ,.-]*\] | \[[a-z]\w+\(.*\]
+    | [A-Z][A-Z0-9]+(_[A-Z0-9]+)+ | [*&:!][a-z_][a-z_./-]* | @[a-z]+[/_][\w./-]+"""
 )
 _KEYWORD = re.compile(
     r"""(?ix) true|false|null|none|nil|undefined|yes|off|auto|default|enabled|disabled|required|optional|nullable|always
     |never|string|str|text|number|integer|object|function|boolean|bytes|hidden|include|omit|same-origin|inherit|read|write
-    |basic|bearer|digest|plain|bcrypt|unset|empty|todo|tbd|n/a|masked|filtered|latin-?1|ascii|hex
+    |basic|bearer|digest|plain|bcrypt|unset|empty|todo|tbd|n/a|masked|hashed|encrypted|filtered|latin-?1|ascii|hex
     |(sha|md|utf|base|hs|rs|es|aes|argon|pbkdf|oauth)-?\d+[a-z]{0,3}"""
 )
 _PLACEHOLDER = re.compile(

@@ -12,6 +12,8 @@ class Holds(Enum):
     KEY = auto()
     # Lexers, themes and currencies have tokens too, so plain words are none.
     TOKEN = auto()
+    # More words follow the telling one. `PASSWORD_BILLING` may hold one, but `password_mismatch` holds a message.
+    UNCLEAR = auto()
     # A name such as `key` or `salt`, whose value is hidden only if it looks generated.
     ANYTHING = auto()
 
@@ -30,6 +32,9 @@ _PASSWORD_OWNERS = (
     "db|database|sql|mysql|pg|postgres|mongo|redis|rabbit|rabbitmq|mq|mqtt|amqp|smtp|imap|mail|email|s?ftp|ssh|ldap"
     "|bind|proxy|wifi|vpn|admin|user|root|login|auth|account|key|store|keystore|truststore|cert|require|master"
 )
+_OTHER_PASSES = (
+    "render|shadow|depth|light|first|second|last|next|single|multi|low|high|band|tests?|all|to|did|can|should"
+)
 _KEY_KINDS = (
     "api|access|private|priv|secret|signing|sign|encryption|encrypt|crypto?|cipher|master|licen[sc]e|subscription"
     "|consumer|hmac|aes|jwt|webhook"
@@ -44,6 +49,8 @@ _ENDINGS = [
         rf"(^|\b({_PASSWORD_OWNERS}) ?)(pass|pwd?)|\b(requirepass|masterauth|(admin|sim|card) pin)",
     ),
     (Holds.KEY, rf"secret|\bpepper|\b({_KEY_KINDS}) ?key|apikey|\bauthorization"),
+    (Holds.TOKEN, rf"\b({_OTHER_PASSES}) pass"),
+    (Holds.KEY, r" pass"),
     (Holds.KEY, r"\b(api|access|auth|admin|bot|bearer|secret|private|service|vault|webhook) ?token"),
     (Holds.TOKEN, rf"tokens?|passwords|secrets|\b({_KEY_KINDS}) ?keys|\b({_KEY_OWNERS}) ?keys?"),
     (Holds.TOKEN, r"\b(cred(ential)?s?|bearer|pass|auth)"),
@@ -59,19 +66,20 @@ _QUALIFIERS = words(
 )
 # At the end of a name, these make it a fact about a credential, such as its lifetime or where it is kept.
 _PROPERTIES = words(
-    """address age alg algo algorithm alias arn attempts attr attribute backend chars checksum claim class code col
+    """address age alg algo algorithm alias alphabet arn attempts attr attribute backend charset checksum claim class code col
     color column command cookie count days description digest dir domain duration endpoint env error event expiry
     field file filename fingerprint format hash hasher header help hint host hours icon index issuer kind label len
-    length limit location manager max message method min minutes mode msg name names param path pattern placeholder policy
+    length limit location manager max message method min minutes mode msg name names param path pattern period placeholder policy
     port prefix prompt property provider re ref regex regexp rounds route rule rules scheme scope seconds selector
-    sha size source subject suffix symbol table template timeout title ttl type uri url username var variable
+    sha size source stdin subject suffix symbol table template thumbprint timeout title ttl type uri url username var variable
     version view window"""
 )
+_PUBLIC = words("anon pub public publishable site sitekey")
 # Before the telling word, these make the name that of a message, a switch or something that is no secret.
 _OTHER_SUBJECTS = words(
-    """allow anon cancel cancellation change col column continuation csrf cursor design empty encrypted enter err
+    """allow cancel cancellation change col column continuation csrf cursor design empty encrypted enter err
     error existing expired field forgot forgotten has hashed hide idempotency incorrect invalid is label lbl missing
-    msg page pagination pub public publishable pull sealed search show site tls toggle use weak wrong xsrf"""
+    msg page pagination public pull sealed search show tls toggle use weak wrong xsrf"""
 )
 
 
@@ -87,9 +95,11 @@ def held_by(name: str) -> Holds | None:
         return None
     if tail and tail[-1] in _PROPERTIES:
         return None
-    if not _OTHER_SUBJECTS.isdisjoint(parts[max(0, count - 3) : count]) or tail[-1:] == ["id"]:
+    subjects = parts[max(0, count - 3) : count]
+    if holds in (Holds.TOKEN, Holds.ANYTHING) and not _PUBLIC.isdisjoint(subjects):
+        return None
+    if not _OTHER_SUBJECTS.isdisjoint(subjects) or tail[-1:] == ["id"]:
         return Holds.ANYTHING
     if holds is Holds.ANYTHING or _QUALIFIERS.issuperset(tail) or tail[0] == "for":
         return holds
-    # `PASSWORD_BILLING` may hold one, but `password_mismatch` holds a message.
-    return Holds.ANYTHING if holds is Holds.TOKEN else Holds.TOKEN
+    return Holds.ANYTHING if holds is Holds.TOKEN else Holds.UNCLEAR

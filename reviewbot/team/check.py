@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -12,14 +13,14 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.model import Model
 from reviewbot.core.notebook import is_notebook
 from reviewbot.core.settings import Settings
-from reviewbot.core.text import MASK, decode, printable, show_path
+from reviewbot.core.text import MASK, printable, show_path
 from reviewbot.engines import process
 from reviewbot.engines.base import EngineError
 from reviewbot.engines.program import scratch_folder
 from reviewbot.git.branches import Worktree
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
-from reviewbot.git.snapshot import snapshot
+from reviewbot.git.snapshot import NOT_TEXT, snapshot
 from reviewbot.masking.masker import Masker
 from reviewbot.storage.files import locked, read_stored, write_atomic
 from reviewbot.team.sandbox import Sandbox
@@ -109,15 +110,22 @@ class Check:
                 if self._masker.withholds(path):
                     files[path] = b""
                     continue
-                try:
-                    data = (folder / path).read_bytes()
-                except OSError:  # Agent configuration is in no snapshot, and may hold a token too.
-                    data = self._masker.mask(tree.text(path) or "", path).encode()
-                if is_notebook(path):  # The snapshot holds only its cells.
-                    data = self._masker.mask(decode(tree.read(path) or b""), path).encode()
-                if MASK.encode() in data and data != tree.read(path):
-                    files[path] = data
+                shown = (folder / path).read_bytes() if (folder / path).is_file() else None
+                # The snapshot lacks agent configuration, binary and very large files, and a notebook's outputs.
+                if shown is None or shown.startswith(NOT_TEXT.encode()) or is_notebook(path):
+                    shown = self._masked_bytes(worktree.path / path, path)
+                if MASK.encode() in shown and shown != tree.read(path):
+                    files[path] = shown
         return files
+
+    def _masked_bytes(self, file: Path, path: str) -> bytes:
+        """The file with its secrets masked and every other byte kept. Nothing if it holds none."""
+        text = file.read_bytes().decode("latin-1") if file.is_file() else ""
+        masked = self._masker.mask(text, path)
+        # A secret that was stored as UTF-16 shows only without the zero bytes.
+        if "\0" in masked and self._masker.hidden_values(narrow := masked.replace("\0", ""), path):
+            masked = self._masker.mask(narrow, path)
+        return masked.encode("latin-1") if masked != text else b""
 
     async def _run(self, worktree: Worktree, stand_ins: Mapping[str, bytes]) -> Checked:
         started, output, code = time.monotonic(), list[str](), None

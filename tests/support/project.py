@@ -14,7 +14,7 @@ REVIEWBOT = Path(sys.executable).with_name("reviewbot")
 def warm_secret_rules(folder):
     import kingfisher_sdk
 
-    from reviewbot.masking.scanner import OWN_RULES
+    from reviewbot.masking.vendors import OWN_RULES
 
     folder.chmod(0o700)
     kingfisher_sdk.Rules([OWN_RULES], cache_dir=folder)

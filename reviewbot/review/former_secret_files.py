@@ -1,0 +1,68 @@
+"""Finds the files that were secret files, such as `.env`, until some commit renamed them."""
+
+from pydantic import Field
+
+from reviewbot.core.filetypes import is_example, is_secret_file
+from reviewbot.core.model import Model
+from reviewbot.core.text import decode, split_lines
+from reviewbot.git import deletions, history
+from reviewbot.git.objects import Tree
+from reviewbot.review.cache import Cache
+
+# A clone's first review looks this many commits back. Later ones add the commits that are new.
+DEPTH = 2_000
+_KEPT_TIPS = 20
+_CACHE_KEY = "renamed secret files"
+
+
+class Rename(Model):
+    commit: str
+    old_path: str
+    old_blob: str
+    new_path: str
+    new_blob: str
+
+
+class _Scan(Model):
+    # The commits whose history has been read.
+    tips: list[str] = Field(default_factory=list)
+    renames: list[Rename] = Field(default_factory=list)
+
+
+def former_secret_files(tree: Tree, commit: str) -> dict[str, str]:
+    """The old names, by path, of the files in `tree` that still hold a line of the secret file that they were.
+
+    `commit` is the tree's own, or the one that it is based on.
+    """
+    found = {}
+    for rename in _renames(tree, commit):
+        entries = tree.entries.items()
+        paths = [path for path, entry in entries if path == rename.new_path or entry.blob == rename.new_blob]
+        # Whoever turns a secret file into `.env.example` means it to be read.
+        paths = [path for path in paths if not is_example(path) and not is_secret_file(path)]
+        if paths and tree.repo.ask("merge-base", rename.commit, commit) == rename.commit:
+            lines = _settings(tree.blobs.read(rename.old_blob))
+            found |= {path: rename.old_path for path in paths if lines & _settings(tree.read(path) or b"")}
+    return found
+
+
+def _settings(data: bytes) -> set[str]:
+    """The lines that may hold a value."""
+    lines = (line.strip() for line in split_lines(decode(data)))
+    return {line for line in lines if len(line) > 3 and not line.startswith("#") and not line.endswith("=")}
+
+
+def _renames(tree: Tree, commit: str) -> list[Rename]:
+    repo, cache = tree.repo, Cache(tree.repo.state)
+    scan = cache.get([_CACHE_KEY], _Scan).get(_CACHE_KEY, _Scan())
+    if commit in scan.tips:
+        return scan.renames
+    for deletion in deletions.since(repo, commit, scan.tips, DEPTH):
+        if is_secret_file(deletion.path):
+            moved = history.renames(repo, f"{deletion.commit}^", deletion.commit).get(deletion.path)
+            if moved and (blob := repo.ask("rev-parse", f"{deletion.commit}:{moved}")):
+                old = {"old_path": deletion.path, "old_blob": deletion.blob}
+                scan.renames.append(Rename(commit=deletion.commit, **old, new_path=moved, new_blob=blob))
+    scan.tips = [*scan.tips[-_KEPT_TIPS:], commit]
+    cache.put({_CACHE_KEY: scan})
+    return scan.renames
