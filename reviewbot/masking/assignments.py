@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from posixpath import basename, splitext
 
 from reviewbot.masking.expressions import LONGEST, LOOKUP, STRING, Literal, content, literals, open_quote
+from reviewbot.masking.formats import Format, format_of
 from reviewbot.masking.names import KEYWORDS, Holds, held_by
 
 _NAME_END = re.compile(rf"(?:{KEYWORDS})[\w.-]{{0,80}}+(?![\w./;-])", re.ASCII)
@@ -19,18 +19,19 @@ _OPERATOR = re.compile(
     rf"""(?x) {_CLOSING} [ \t]* (?:
           (?P<assigns> (?:\|\||\?\??|:)?= (?![=>~]) | => | :(?!:) | <- | (?i:to)[ ](?=["']) )
         | (?P<flows> [=!]==? | -eq[ ] | \s*(?:\|\||\?\?|\?:) | or\b | \|[ ]*default[ (] | (?=\.(?:unwrap_or|or[A-Z_]|getOr))
-                   | (?=\{{[ ]*["']) | \([^()\n]{{0,40}}\) [^\n(){{}}]{{0,30}}? (?: [{{:]\s*return[ ] | =>? (?=[ ]?["']) ) )
+                   | (?=\{{[ ]*["']) | \([^()\n]{{0,40}}\) [^\n(){{}}]{{0,30}}? (?: [{{:]\s*return[ ] | \{{(?=\s*(?:String::|")) | =>? (?=[ ]?["']) ) )
         | (?P<comma>,) | (?P<call>\() | (?P<tag>(?:(?!value=)[\w:]+="[^"\n]{{0,40}}"[ ]?){{0,3}}>) )?"""
 )
 # The value of a name that stands apart, as in a Kubernetes variable, a Terraform block or an XML element.
 _VALUE_KEY = re.compile(
     r"""(?ix) (?: (?!\b(?:name|key|variable)["']?[ ]?[:= ]["' ]|\n\s*-[ ]|\n\n\S|/>) (?>"[^"\n]{0,200}"(?!:)|^\s*\{|[^{}();]) ){0,300}?
-    ["']? (?: \b(?:env|parameter)?(?:value|default(?:_?value)?|secret_string) ["']? [ ]* (?:=>|[:=]) | (?P<tag><(?:value|string)>) )"""
+    ["']? (?: \b(?:env|parameter|plaintext_)?(?:value|default(?:_?value)?|secret_string) ["']? [ ]* (?:=>|[:=]) | (?P<tag><(?:value|string)>) )"""
 )
 _ELEMENT_TEXT = re.compile(r"\s*(?:<!\[CDATA\[(.{1,500}?)\]\]>|([^<\s][^<\n]{0,500}?))\s*</")
 _NAME_IS_A_VALUE = re.compile(
-    r"""(?i)(?:name|key|id|variable|env|envconfig)["']?\s*[:=>\s]\s*["']?(?:[\w.-]*[/:])*$|\(["']$|"[ ]"$"""
+    r"""(?i)(?:name|key|id|type|variable|env|envconfig)["']?\s*[:=>\s]\s*["']?(?:[\w.-]*[/:])*$|\(["']$|"[ ]"$"""
 )
+_IN_TAG = re.compile(r"<(\w+:)?$")
 _CALLED_WITH = re.compile(r"""(\w*)(?:<\w+>)?[({ ]\s*(?:&?[\w.]+,\s*)?["':]$""")
 _READS = re.compile(
     r"(?i)(.*\.)?_?(get|read|fetch|find|load|delete|remove|prompt|ask|require|generate|create|parse|access)"
@@ -41,6 +42,7 @@ _COMPARED_LITERAL = re.compile(r"""["']([^"'\n]+)["'](?:\.[eE]quals\w*\(|[ ]?[=!
 _REST_OF_LINE = re.compile(
     rf"[ \t]*(?:&\w+[ ]|!!str[ ])?(\S[^\n]{{0,{LONGEST}}}?)(?:[ \t]+\#.*|[ \t]+\\|[ \t]*)$", re.M
 )
+_CONTINUATION = re.compile(r"\\\n[ \t]*")
 _BLOCK = re.compile(r"[ \t]*[|>][-+]?[ \t]*(?=\n)")
 _BLOCK_LINE = re.compile(r"\n([ \t]+)(-[ ]+)?(?=\S)")
 _SHELL_WORD = re.compile(
@@ -50,21 +52,6 @@ _EMBEDDED_WORD = re.compile(
     rf"""(?:[$#]?\{{[^{{}}\n]*\}}\}}?|(?![;&,](?:[A-Za-z][\w ]*=|["'`\s]|$)|\\[nr"]|</)[^\s"'`]){{1,{LONGEST}}}"""
 )
 _CONNECTION_FIELD = re.compile(r"[\w!@#*-]+(?: [\w!@#*-]+)+(?=;[A-Z][\w ]*=)")
-_CONFIGURATION = {
-    ".yml",
-    ".yaml",
-    ".ini",
-    ".cfg",
-    ".conf",
-    ".cnf",
-    ".properties",
-    ".env",
-    ".config",
-    ".service",
-}
-_SHELL = {".sh", ".bash", ".zsh", ".bat", ".cmd", ".mk"}
-_PROSE = {".md", ".txt", ".rst", ".adoc", ".mdx", ".log", ".out", ".http", ".patch", ".diff"}
-_TEMPLATE_ENDINGS = re.compile(r"(\.(j2|tpl|tmpl|erb|template|example|sample|dist|in))+$")
 _LOOK_BACK = 80
 # Further along a line, as in minified code, counting quotes no longer tells what is a string.
 _LONG_LINE = 300
@@ -72,13 +59,14 @@ _LONG_LINE = 300
 
 def assigned(text: str, lowered: str, path: str) -> Iterator[tuple[Holds, Literal]]:
     """Each literal, with what its name holds. `lowered` is the text in lower case."""
-    reader = _Reader.of(text, path)
+    form = format_of(path)
+    reader = _Reader(text, form is not Format.PROGRAM, form is Format.CONFIGURATION)
     for match in _NAME_END.finditer(lowered):
         reversed_start = text[max(0, match.start() - _LOOK_BACK) : match.start()][::-1]
         start = match.start() - len(_NAME_START.match(reversed_start)[0])  # type: ignore[index]
         # A method that gives a default is no part of the name.
         name = re.split(r"(?=\.(?:unwrap_or|or[A-Z_]|getOr))", text[start : match.end()])[0]
-        if holds := held_by(name):
+        if (holds := held_by(name)) and not text.endswith("checksum/", 0, start):
             for literal in reader.given_to(name, start, holds):
                 if literal.direct or holds is not Holds.ANYTHING:
                     yield holds, literal
@@ -91,13 +79,6 @@ class _Reader:
     bare_words: bool
     # Whether a bare value runs to the end of its line, spaces included.
     bare_lines: bool
-
-    @classmethod
-    def of(cls, text: str, path: str) -> "_Reader":
-        name = _TEMPLATE_ENDINGS.sub("", basename(path).lower())
-        ending = splitext(name)[1]
-        words = not ending or ending in _CONFIGURATION | _SHELL | _PROSE or "dockerfile" in name
-        return cls(text, words, ending in _CONFIGURATION or name == ".env")
 
     def given_to(self, name: str, start: int, holds: Holds) -> Iterator[Literal]:
         text, end = self.text, start + len(name)
@@ -124,7 +105,7 @@ class _Reader:
                 if literal.position == 0:
                     yield literal._replace(direct=pairs and literal.direct)
         elif operator["tag"] and (element := _ELEMENT_TEXT.match(text, at)):
-            if before.endswith("<") or (is_quoted and _NAME_IS_A_VALUE.search(before)):
+            if _IN_TAG.search(before) or (is_quoted and _NAME_IS_A_VALUE.search(before)):
                 yield Literal(*element.span(element.lastindex or 0), direct=True)
         elif text[at - 1] in " \t" and (not is_quoted or STRING.match(text, at)):
             yield from self._after_space(name, at, limit, before, in_string=bool(quote))
@@ -198,9 +179,11 @@ class _Reader:
         """A flag, a macro, a Dockerfile's variable, a directive, SQL, or a sentence."""
         text = self.text
         at += 3 * text.startswith("is ", at)
+        if continued := _CONTINUATION.match(text, at):
+            at = continued.end()
         if string := STRING.match(text, at, limit):
-            # Backticks after a space quote code in a comment.
-            yield Literal(*content(string), direct=not string[0].endswith("`"))
+            # In a comment, backticks quote code, and "pass" is a verb.
+            yield Literal(*content(string), direct=not string[0].endswith("`") and name != "pass")
         elif self.bare_words or in_string or name.startswith("--"):
             is_directive = self.bare_lines and not before.rpartition("\n")[2].strip()
             direct = name.startswith("-") or bool(_DEFINES.search(before)) or is_directive

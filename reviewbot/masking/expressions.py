@@ -18,6 +18,7 @@ _STRING = rf"""
     | " (?P<c>(?: \\. | [$\#]\{{[^{{}}"\n]*+(?:"[^"\n]*+"[^{{}}"\n]*+)++\}} | \$\([^()"\n]*+(?:"[^"\n]*+"[^()"\n]*+)++\)
               | [^"\\\n] ){{0,{LONGEST}}}+) "
     | ' (?P<d>(?: \\. | '' | [^'\\\n] ){{0,{LONGEST}}}+) '
+    | %[qQ]\( (?P<f>[^()\n]*) \)
     | (?P<quote>["'`]) (?P<e>[^\n]{{0,{LONGEST}}}?) (?P=quote)
 """
 STRING = re.compile(rf"(?x) (?:[bruf]{{1,2}}\#?|u8|[LN@$])? (?:{_STRING})")
@@ -70,7 +71,7 @@ class _Bracket:
 
 def content(string: re.Match[str]) -> tuple[int, int]:
     """The span between the quotes of a match of `STRING`."""
-    return next(string.span(group) for group in "abcde" if string[group] is not None)
+    return next(string.span(group) for group in "abcdef" if string[group] is not None)
 
 
 def literals(text: str, start: int, end: int, *, arguments: bool = False) -> Iterator[Literal]:

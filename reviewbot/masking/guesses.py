@@ -4,19 +4,16 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from reviewbot.core.filetypes import is_illustration
 from reviewbot.masking import lookalikes
 from reviewbot.masking.assignments import assigned
 from reviewbot.masking.expressions import Literal
+from reviewbot.masking.formats import is_translation
 from reviewbot.masking.names import Holds
-from reviewbot.masking.positions import positioned, suspect_arguments
+from reviewbot.masking.nearby import nearby
+from reviewbot.masking.positions import positioned
 from reviewbot.masking.secret import GUESS, Certainty, Secret
-from reviewbot.masking.shapes import Shape, has_symbol, shape_of
+from reviewbot.masking.shapes import Shape, has_symbol, reads_as_words, shape_of
 
-_TRANSLATIONS = re.compile(
-    r"(?i)(^|/)(locales?|i18n|l10n|langs?|languages?|translations?|localization|values-[\w-]+|\w+\.lproj)/"
-    r"|\.(pot?|resx|arb|xlf|xliff|ftl|strings)$|(^|/)messages(_\w+)?\.properties$"
-)
 _SCHEME = re.compile(r"(?i)(bearer|basic|token|bot|api-?key)[ ]+(?=\S+$)")
 # The default inside an interpolation, as the shell, Spring, Jinja, Helm and GitHub write it.
 _DEFAULT = re.compile(r"""\$\{[\w.-]+:[-=]?+([^{}?$]+)\}|(?:\bdefault[( ]\s*|\|\|[ ]*)["']([^"'\n]+)["']""")
@@ -29,6 +26,15 @@ _LOCAL_HOST = re.compile(r"@(tcp\()?(localhost|127\.0\.0\.1)")
 _IDENTIFIER = re.compile(r"[a-z0-9]+([_.:/-][a-z0-9]+)+")
 _LOWER_CASE = re.compile(r"[a-z0-9_.:/-]+")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_TOKEN = re.compile(r"[\w+/=.:~|!#$%&*@^-]{16,}")
+# Words with these between them are more often a path, a selector or a template than a password.
+_STRUCTURE = re.compile(r"[][{}<>=/\\|]|\(.*\)|[a-z]-\w+ [a-z]+-")
+# A word, with a number or a symbol after it or in place of a letter.
+_CHOSEN_PASSWORD = re.compile(
+    r"(?=.*[A-Za-z]{3})(?:[A-Za-z][\w-]*?[a-z][_.-]?\d{2,4}[!#$*?]*|(?=.*[a-z])(?=.*[A-Z\d])\w[\w-]*[!#$&*@]+[\w!#$*-]*"
+    r"|[A-Z][a-z]*[0134][a-z]{2,}[\w-]*)"
+)
+_SHORT = 6
 _PASSWORD_LENGTH = 8
 _KEY_LENGTH = 16
 
@@ -36,11 +42,11 @@ _KEY_LENGTH = 16
 def guessed(text: str, path: str) -> Iterator[Secret]:
     # This is the one letter whose lower case is longer, which would move every later index.
     lowered = text.replace("İ", "i").lower()
-    is_translation = bool(_TRANSLATIONS.search(path))
-    # Tests are full of made-up ids, which would be hidden for nothing.
-    arguments = () if is_illustration(path) else suspect_arguments(text)
-    for holds, literal in chain(assigned(text, lowered, path), positioned(text, lowered), arguments):
-        direct = literal.direct and not is_translation
+    holds_labels = is_translation(path)
+    for holds, literal in chain(
+        assigned(text, lowered, path), positioned(text, lowered), nearby(text, lowered, path)
+    ):
+        direct = literal.direct and not holds_labels
         for start, end in _candidates(text, literal):
             value = text[start:end]
             certainty = _certainty(value, holds) if direct else _indirect(value, holds)
@@ -63,27 +69,45 @@ def _candidates(text: str, literal: Literal) -> Iterator[tuple[int, int]]:
 
 
 def _certainty(value: str, holds: Holds) -> Certainty | None:
+    """For a value that a name is given outright."""
     if holds is Holds.ANYTHING:
         return _indirect(value, holds)
     shape, is_chosen = shape_of(value), holds in (Holds.PASSWORD, Holds.KEY)
     if shape is Shape.NUMBER:
         if not value.isdigit() or (holds is not Holds.PASSWORD and len(value) < _PASSWORD_LENGTH):
             return None
-        return Certainty.WEAK if holds is Holds.PASSWORD and len(value) >= 6 else Certainty.DOUBTFUL
+        return Certainty.WEAK if holds is Holds.PASSWORD and len(value) >= _SHORT else Certainty.DOUBTFUL
+    if shape is Shape.RANDOM:
+        return _of_random(value, holds)
     if not is_chosen and (shape is Shape.WORDS or " " in value or len(value) < _PASSWORD_LENGTH):
         return None
-    if len(value) < 6 or (shape is not Shape.RANDOM and _THROWAWAY.search(value)):
+    if (
+        len(value) < _SHORT
+        or _THROWAWAY.search(value)
+        or (_STRUCTURE.search(value) and reads_as_words(value))
+    ):
         return Certainty.DOUBTFUL
     if shape is Shape.WORDS:
         return Certainty.WEAK if holds is Holds.PASSWORD else Certainty.DOUBTFUL
+    if " " in value or _LOWER_CASE.fullmatch(value) or len(value) < _PASSWORD_LENGTH:
+        return Certainty.WEAK if is_chosen else Certainty.DOUBTFUL
+    return Certainty.STRONG if is_chosen else Certainty.WEAK
+
+
+def _of_random(value: str, holds: Holds) -> Certainty | None:
+    is_chosen = holds in (Holds.PASSWORD, Holds.KEY)
+    if len(value) < _PASSWORD_LENGTH:
+        return (Certainty.WEAK if len(value) >= _SHORT else Certainty.DOUBTFUL) if is_chosen else None
     if _UUID.fullmatch(value):  # Most are the ids of things.
         return Certainty.STRONG if holds is Holds.KEY else Certainty.WEAK
-    if " " in value or (
-        shape is Shape.MIXED and _LOWER_CASE.fullmatch(value) and len(value) < 2 * _KEY_LENGTH
-    ):
-        return Certainty.WEAK if is_chosen else Certainty.DOUBTFUL
-    needed = _PASSWORD_LENGTH if is_chosen else _KEY_LENGTH
-    return Certainty.STRONG if len(value) >= needed and holds is not Holds.UNCLEAR else Certainty.WEAK
+    is_strong = (is_chosen and " " not in value) or (holds is Holds.TOKEN and _TOKEN.fullmatch(value))
+    return (
+        Certainty.STRONG
+        if is_strong
+        else Certainty.WEAK
+        if is_chosen or _TOKEN.match(value)
+        else Certainty.DOUBTFUL
+    )
 
 
 def _indirect(value: str, holds: Holds) -> Certainty | None:
@@ -91,8 +115,15 @@ def _indirect(value: str, holds: Holds) -> Certainty | None:
     if len(value) < _PASSWORD_LENGTH or " " in value or not value.isascii():
         return None
     shape, has_digit = shape_of(value), any(map(str.isdigit, value))
-    if shape in (Shape.WORDS, Shape.NUMBER):
+    if shape is Shape.NUMBER or (
+        shape is Shape.WORDS and (value.islower() or holds is not Holds.NOTHING_KNOWN)
+    ):
         return None
+    if holds is Holds.NOTHING_KNOWN:
+        is_generated = (
+            shape is Shape.RANDOM and has_digit and _TOKEN.fullmatch(value) and not _UUID.fullmatch(value)
+        )
+        return Certainty.DOUBTFUL if is_generated or _CHOSEN_PASSWORD.fullmatch(value) else None
     is_generated = shape is Shape.RANDOM and len(value) >= (_KEY_LENGTH if holds is Holds.ANYTHING else 12)
     is_chosen = has_digit and (
         has_symbol(value) or (holds is Holds.PASSWORD and not _IDENTIFIER.fullmatch(value))

@@ -10,7 +10,7 @@ from reviewbot.masking.shapes import Shape, reads_as_words, shape_of
 # Forms that a random password does not take by chance, once what they enclose reads as words.
 _INTERPOLATION = re.compile(
     r"""(?x) \$?\{\{.*?\}\} | \{%.*?%\} | [$\#%]\{ (?:[^{}]|\{[^{}]*\})* \} | \$\( (?:[^()]|\([^()]*\))* \)
-    | <%.*?%> | <\?.*?\?> | \\\([^()]*\) | `[^`]*\s[^`]*`"""
+    | \{[A-Z]\w+[ ][^{}]*\} | \$__\w+\{.*?\} | \[\[[\w .]+\]\] | <%.*?%> | <\?.*?\?> | \\\([^()]*\) | `[^`]*\s[^`]*`"""
 )
 _FORMAT_FIELD = re.compile(
     r"""(?x) \{(?P<a>[A-Za-z_$][\w.$>\[\]'"()-]{2,}(?:[:!]\w+)?)\} | %\((?P<b>\w+)\)[sdr] | %(?P<c>[A-Z_][A-Z0-9_]{2,}|[a-z_][a-z.]+[\w.():]*)%
@@ -23,15 +23,15 @@ _PUNCTUATION = re.compile(r"[\s_.:/=,;@&?!|'\"()-]+")
 _CODE = re.compile(
     r"""(?x)
       # A checksum, a version, a duration, a size or a colour.
-      sha\d+[-:].{40,} | (npm|workspace):.* | [a-z/@-]+@[~^]?\d+\.\d[\w.-]* | (\\u?[0-9a-f]{4})+ | [~^<>=]+[ ]?\d+\.[\dx][\w.-]* | \d+(\.\d+){2}[\w.-]*
+      sha\d+[-:/].{40,} | \d{4}-\d\d-\d\d.* | (npm|workspace):.* | [a-z/@-]+@[~^]?\d+\.\d[\w.-]* | (\\u?[0-9a-f]{4})+ | [~^<>=]+[ ]?\d+\.[\dx][\w.-]* | \d+(\.\d+){2}[\w.-]*
     | \d{1,8}[ ]?(ms|[smhd]|px|r?em|[kmg]i?b) | \#[0-9a-fA-F]{6}
       # A URL or an address in a secret store; an option; a tag of YAML.
     | [a-z][a-z+.-]+://.* | (arn|vault|ssm|env|file|classpath|ref\+\w+|secretsmanager|urn|projects)[:/][\w/].* | --[a-z][a-z-]+(=.*)?
     | ![A-Z][a-z]+[A-Za-z]*[ ].* | ![a-z_]+[ ].* | @Microsoft\.KeyVault\(.* | -----(BEGIN|END)[A-Z -]*
       # A regular expression.
-    | .*( \[\^?(a-[zf]|A-[ZF]|0-9|\\[wds]) | \(\?([=!:]\.\*|P?<\w+>|i\)) | [.\])]\{\d+,\d*\} | \\[wdsS][+*{].*[\\$)] ).*
+    | .*( \[\^[^\]]*\\[sw][^\]]*\] | \[\^?(a-[zf]|A-[ZF]|0-9|\\[wds]) | \(\?([=!:]\.\*|P?<\w+>|i\)) | [.\])]\{\d+,\d*\} | \\[wdsS][+*{].*[\\$)] ).*
       # The code between two strings, which has quotes on both sides as a string does.
-    | \s*[+.,%)]\s.*\s[+.,(]\s* | "?\+[a-z]+(\.\w+)*\+"? | \.\$[a-z]+\."""
+    | ["']?\s*[+.,%)]\s.*\s[+.,(]\s*["']? | "?\+[a-z]+(\.\w+)*\+"? | \.\$[a-z]+\."""
 )
 # These are code only if they also read as words: a path, a validation rule, an attribute, a call, a selector,
 # markup, a list, the name of an environment variable, and an alias, a symbol or a parameter.
@@ -39,7 +39,7 @@ _WORDED_CODE = re.compile(
     r"""(?x) (~|\.{1,2}|[A-Z]:)?([/\\]+([\w.:*-]*|\{\w+\}|<[\w:]+>))++ | [\w.-]+(/[\w.-]+)+/? | [\w-]+\.(pem|key|txt|json|ya?ml|p12|jks|crt|html)
     | [a-z_]+(:[\w,./-]+)?([|,][a-z_]+([:=][^|\s]+)?)+ | [a-z_][a-z_]+(\.[A-Za-z_]\w*)+ | [a-z_/]{3,}\#[a-z_]{3,} | [A-Za-z_][\w.:]{2,}[(\[].*[)\]][,;]?
     | [\#.][a-z][a-z_-]+ | <\|?[a-z].*> | \[[\w ,.-]*\] | \[[a-z]\w+\(.*\]
-    | [A-Z][A-Z0-9]+(_[A-Z0-9]+)+ | [*&:!][a-z_][a-z_./-]* | @[a-z]+[/_][\w./-]+"""
+    | [A-Z][A-Z0-9]+(_[A-Z0-9]+)+ | ([*&:!]|&&)[a-z_][a-z_./-]* | @[a-z]+[/_-][\w./-]+"""
 )
 _KEYWORD = re.compile(
     r"""(?ix) true|false|null|none|nil|undefined|yes|off|auto|default|enabled|disabled|required|optional|nullable|always
@@ -63,7 +63,7 @@ _MESSAGE = re.compile(
 )
 _CIPHERTEXT = re.compile(
     r"""(?x) ENC[(\[] | \{(cipher|bcrypt|S?SHA\d*|AES|xor)\} | \$ANSIBLE_VAULT | vault:v\d+: | AQ[IE]CAH | U2FsdGVkX1 | (encrypted|enc|kms):
-    | Ag[A-Za-z0-9+/]{120} | \$(2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*)\$ | (pbkdf2\w*|argon2|scrypt|sha\d+)[$:-]"""
+    | \{[A-Za-z0-9+/]{40,}=*\}$ | !\[[A-Za-z0-9+/]{20,}=*\]$ | Ag[A-Za-z0-9+/]{120} | \$(2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*)\$ | (pbkdf2\w*|argon2|scrypt|sha\d+)[$:-]"""
 )
 _PUBLIC = re.compile(
     r"""(?x) pk[_.](live|test|ey) | phc_ | sb_publishable_ | pub[0-9a-f]{32}$ | 0x[0-9a-fA-F]{40}$ | ssh-(rsa|ed25519) | MIIBIjAN

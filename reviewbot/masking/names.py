@@ -16,6 +16,8 @@ class Holds(Enum):
     UNCLEAR = auto()
     # A name such as `key` or `salt`, whose value is hidden only if it looks generated.
     ANYTHING = auto()
+    # The value has no name, and only stands near a word about logins or encryption.
+    NOTHING_KNOWN = auto()
 
 
 def words(text: str) -> frozenset[str]:
@@ -50,7 +52,7 @@ _ENDINGS = [
     ),
     (Holds.KEY, rf"secret|\bpepper|\b({_KEY_KINDS}) ?key|apikey|\bauthorization"),
     (Holds.TOKEN, rf"\b({_OTHER_PASSES}) pass"),
-    (Holds.KEY, r" pass"),
+    (Holds.PASSWORD, r" pass"),
     (Holds.KEY, r"\b(api|access|auth|admin|bot|bearer|secret|private|service|vault|webhook) ?token"),
     (Holds.TOKEN, rf"tokens?|passwords|secrets|\b({_KEY_KINDS}) ?keys|\b({_KEY_OWNERS}) ?keys?"),
     (Holds.TOKEN, r"\b(cred(ential)?s?|bearer|pass|auth)"),
@@ -59,19 +61,19 @@ _ENDINGS = [
 _HOLDS = [(holds, re.compile(f"(?:{pattern})$")) for holds, pattern in _ENDINGS]
 # After the telling word, these say which credential it is or how it is written.
 _QUALIFIERS = words(
-    """a admin b backup base bytes char chars clear current data default dev development encoded equals fallback
-    for hex input legacy live local main master new next old override plain plaintext prev previous primary prod
+    """a admin b backup base bytes clear current data default dev development encoded equals fallback
+    for hex legacy live local main master new next old override plain plaintext prev previous primary prod
     production qa raw read readonly replica ro root rw sandbox secondary set stage staging str string test text
     uat user v val value with write"""
 )
 # At the end of a name, these make it a fact about a credential, such as its lifetime or where it is kept.
 _PROPERTIES = words(
-    """address age alg algo algorithm alias alphabet arn attempts attr attribute backend charset checksum claim class code col
-    color column command cookie count days description digest dir domain duration endpoint env error event expiry
-    field file filename fingerprint format hash hasher header help hint host hours icon index issuer kind label len
+    """address age alg algo algorithm alias alphabet arn attempts attr attribute backend chars charset checksum claim class code col
+    color column cmd command cookie count date days description digest dir domain duration endpoint env error event expiry
+    field file filename fingerprint format hash hasher header help hint host hours icon index input issuer kind label len
     length limit location manager max message method min minutes mode msg name names param path pattern period placeholder policy
     port prefix prompt property provider re ref regex regexp rounds route rule rules scheme scope seconds selector
-    sha size source stdin subject suffix symbol table template thumbprint timeout title ttl type uri url username var variable
+    sha size source stdin subject suffix symbol table template thumbprint timeout title ttl type uri url username uuid var variable
     version view window"""
 )
 _PUBLIC = words("anon pub public publishable site sitekey")

@@ -36,23 +36,16 @@ _PATTERNS = [(word, re.compile(pattern, re.MULTILINE)) for word, pattern in _FOR
 # The ends of calls' names, by the position of the password or key among their arguments.
 _CALLEES = {
     0: r"fernet|hmac\.new|keyspec|securitykey|keyfor|hmac\d+|hmacsha\d+|newcipher|hashpw|bcrypt\.hash\w*|from_secret"
-    r"|new_from_slice|cookiestore|cookieparser|serializer",
+    r"|new_from_slice|derivebytes|pbkdf\w*|scrypt\w*|cookiestore|cookieparser|serializer",
     1: r"login|authenticate|basic_?auth\w*|digest_?auth|auth=|credentials?(?:provider)?(?:\.basic|\.create)?"
     r"|authentication(?:token)?|userpassword|wifi\.begin|simple_bind(?:_s)?|jwt(?:\.|::)(?:sign|verify|encode|decode)|createhmac"
-    r"|createcipheriv|createdecipheriv|hmac\.(?:hex)?digest|(?<!openssl_)(?:en|de)crypt|certificate2|store\.load",
+    r"|createcipheriv|createdecipheriv|hmac\.(?:hex)?digest|(?<!openssl_)(?:en|de)crypt|pkcs12\w*|certificate2|store\.load",
     2: r"getconnection|\bpdo|mysqli?(?:_connect)?|sequelize|plainauth|hash_hmac|openssl_(?:en|de)crypt|ftp_login|\.connect",
     3: r"real_connect",
 }
 # Only a call that has a string among its first arguments is worth a look at its name.
 _CALL_WITH_STRING = re.compile(r"""\((?=[^"'`;]{0,120}["'])""")
 _SHORTEST_ARGUMENT = 7
-_ARGUMENT = re.compile(
-    r"""["'](?:(?<=[(,].)|(?<=[(, ][ bL].))(?=[^\s"']{0,99}\d)([^\s"']{8,100})["'](?=[ ]?[,).\n])"""
-)
-_SENSITIVE = re.compile(
-    r"(?i)auth(?!or)|log[io]n|conn|crypt|cipher|hmac|cert|pfx|pkcs|store|sign(?<!ssign)(?<!esign)|ssl|ssh|ftp|smtp|imap|ldap|admin"
-    r"|user|client|provider|account|unlock|protect|session|basic|redis|sql|mongo|mqtt"
-)
 _SECRET_DATA = re.compile(
     r"(?m)^kind:[ ]Secret\s*$(?:\n(?!---).*){0,40}?\n(?:stringData|data):((?:\n[ ]+.*)+)"
 )
@@ -77,14 +70,6 @@ def positioned(text: str, lowered: str) -> Iterator[tuple[Holds, Literal]]:
     for data in _SECRET_DATA.finditer(text) if "kind: Secret" in text else ():
         for entry in _ENTRY.finditer(text, *data.span(1)):
             yield Holds.TOKEN, _unquoted(text, *entry.span(1))
-
-
-def suspect_arguments(text: str) -> Iterator[tuple[Holds, Literal]]:
-    """Arguments with a digit in them, on a line about logins or encryption. No list knows every such call."""
-    for argument in _ARGUMENT.finditer(text):
-        line = text[max(0, argument.start() - 120) : argument.start()].rpartition("\n")[2]
-        if _SENSITIVE.search(line):
-            yield Holds.PASSWORD, Literal(*argument.span(1), direct=False)
 
 
 @lru_cache(maxsize=20_000)

@@ -1,0 +1,39 @@
+"""How a kind of file writes its values."""
+
+import re
+from enum import Enum, auto
+from posixpath import basename, splitext
+
+
+class Format(Enum):
+    # A value is in quotes, and a bare word is a variable.
+    PROGRAM = auto()
+    # A bare value runs to the end of its line.
+    CONFIGURATION = auto()
+    # A bare value ends at a space. Text that comes from no file is read in this way too.
+    SHELL = auto()
+    PROSE = auto()
+
+
+_ENDINGS = {
+    Format.CONFIGURATION: ".yml .yaml .ini .cfg .conf .cnf .properties .env .config .service .nmconnection .neon",
+    Format.SHELL: ".sh .bash .zsh .bat .cmd .mk .http",
+    Format.PROSE: ".md .mdx .txt .rst .adoc .log .out .patch .diff",
+}
+_BY_ENDING = {ending: form for form, endings in _ENDINGS.items() for ending in endings.split()}
+_TEMPLATE_ENDINGS = re.compile(r"(\.(j2|tpl|tmpl|erb|template|example|sample|dist|in))+$")
+_TRANSLATIONS = re.compile(
+    r"(?i)(^|/)(locales?|i18n|l10n|langs?|languages?|translations?|localization|values-[\w-]+|\w+\.lproj)/"
+    r"|\.(pot?|resx|arb|xlf|xliff|ftl|strings)$|(^|/)messages(_\w+)?\.properties$"
+)
+
+
+def format_of(path: str) -> Format:
+    name = _TEMPLATE_ENDINGS.sub("", basename(path).lower())
+    ending = splitext(f"x{name}" if name == ".env" else name)[1]
+    return Format.SHELL if not ending or "dockerfile" in name else _BY_ENDING.get(ending, Format.PROGRAM)
+
+
+def is_translation(path: str) -> bool:
+    """A file of labels, in which `password` names the word for one."""
+    return bool(_TRANSLATIONS.search(path))
