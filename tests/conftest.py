@@ -15,6 +15,14 @@ def secret_rules(request):
     return warm_secret_rules(request.config.cache.mkdir("secret-rules"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _private_state(tmp_path_factory):
+    """Code that runs inside the tests' own process must not write to the developer's home folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture
 def project(tmp_path, secret_rules):
     """An empty repository on `main`, with a home folder of its own."""

@@ -10,7 +10,7 @@ from reviewbot.github.convergence import Convergence
 from reviewbot.masking.masker import Masker
 from reviewbot.review import material
 from reviewbot.review.workspace import Workspace
-from tests.support.secrets import GITHUB, PASSWORD
+from tests.support.secrets import GITHUB, PASSWORD, untagged
 
 
 @pytest.fixture
@@ -46,8 +46,8 @@ def test_it_holds_the_commit_masked_and_without_what_configures_an_agent(project
     with take() as folder:
         assert not folder.is_relative_to(project.root)
         assert sorted(path.name for path in folder.iterdir()) == ["NOTES", "a.py", "dot", "inner"]
-        assert (folder / "inner").read_text() == f"one = 1\ntoken = '{MASK}'\nthree = 3\n"
-        assert (folder / "NOTES").read_text() == f"log in with {MASK}\n"
+        assert untagged((folder / "inner").read_text()) == f"one = 1\ntoken = '{MASK}'\nthree = 3\n"
+        assert untagged((folder / "NOTES").read_text()) == f"log in with {MASK}\n"
 
 
 def test_a_reused_snapshot_equals_a_fresh_one_whatever_was_done_to_it(project, take):
@@ -61,7 +61,7 @@ def test_a_reused_snapshot_equals_a_fresh_one_whatever_was_done_to_it(project, t
     project.commit({"edited.py": "2\n", "gone/x.py": None, "z.py": f"password = '{PASSWORD}'\n"})
     with take() as again, take() as fresh:
         assert again == folder != fresh
-        assert contents(again) == contents(fresh) and contents(again)["n"] == MASK
+        assert contents(again) == contents(fresh) and untagged(contents(again)["n"]) == MASK
         assert (again / "same.py").stat().st_ctime_ns == untouched and not (again / "gone").exists()
 
 

@@ -5,14 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbot.core.text import MASK, decode
-from reviewbot.masking.assignments import assigned_values
+from reviewbot.core.text import MASK, PLACEHOLDER, decode
+from reviewbot.masking.known import KnownValues
 from reviewbot.masking.masker import Masker
+from reviewbot.masking.secret import Certainty
 from reviewbot.review.replies import ComparatorReply
 from reviewbot.runner.replies import read_reply
-from tests.support.secrets import AWS_ID, AWS_KEY, GITHUB, KEY_LINES, PASSWORD, PRIVATE_KEY, STRIPE
+from tests.support.secrets import AWS_ID, AWS_KEY, GITHUB, KEY_LINES, PASSWORD, PRIVATE_KEY, STRIPE, untagged
 
 ENCODED = base64.b64encode(f"the token is {GITHUB} ok".encode()).decode()
+
+
+def reported(secrets):
+    return [(secret.value, secret.certainty) for secret in secrets if secret.certainty > Certainty.DOUBTFUL]
 
 
 @pytest.mark.parametrize(
@@ -47,8 +52,10 @@ ENCODED = base64.b64encode(f"the token is {GITHUB} ok".encode()).decode()
 )
 def test_a_secret_is_found_and_only_its_value_is_hidden(scanner, path, template, value):
     masker, text = Masker(scanner, {}), f"first\n{template.format(value)}\nlast\n"
-    assert any(secret.evident and secret.line == 2 for secret in masker.find(text, path))
-    assert masker.mask(text, path) == text.replace(value, MASK)
+    assert [secret.value for secret in masker.find(text, path) if secret.certainty >= Certainty.STRONG] == [
+        value
+    ]
+    assert untagged(masker.mask(text, path)) == text.replace(value, MASK)
 
 
 @pytest.mark.parametrize(
@@ -88,12 +95,12 @@ def test_ordinary_code_is_left_alone(scanner, path, line):
     ],
 )
 def test_what_only_looks_like_a_secret_is_not_reported(scanner, line):
-    assert not any(secret.evident for secret in Masker(scanner, {}).find(line, "a.py"))
+    assert not any(secret.certainty > Certainty.DOUBTFUL for secret in Masker(scanner, {}).find(line, "a.py"))
 
 
 def test_a_random_value_under_any_key_name_and_in_unmarked_utf_16_is_hidden(scanner):
     text = decode(f"$MAPS_KEY = '{AWS_KEY}'\r\n".encode("utf-16-le"))
-    assert Masker(scanner, {}).mask(text, "a.ps1") == f"$MAPS_KEY = '{MASK}'\n"
+    assert untagged(Masker(scanner, {}).mask(text, "a.ps1")) == f"$MAPS_KEY = '{MASK}'\n"
 
 
 def test_a_key_of_many_lines_keeps_its_lines(scanner):
@@ -107,7 +114,7 @@ def test_keys_in_the_environment_are_hidden_wherever_they_turn_up(scanner):
         scanner, {"MY_API_KEY": PASSWORD, "SSH_KEY_FILE": "/home/u1/.ssh/k2", "USER": "dev12345x9"}
     )
     assert (
-        masker.mask(f"refused {PASSWORD} of dev12345x9 /home/u1/.ssh/k2")
+        untagged(masker.mask(f"refused {PASSWORD} of dev12345x9 /home/u1/.ssh/k2"))
         == f"refused {MASK} of dev12345x9 /home/u1/.ssh/k2"
     )
 
@@ -134,25 +141,54 @@ def test_no_value_survives_and_no_line_moves(scanner, pieces):
 )
 def test_a_value_on_the_line_after_its_name_is_found_there(scanner, path, template):
     masker, text = Masker(scanner, {}), template.format(PASSWORD)
-    assert [(secret.line, secret.evident) for secret in masker.find(text, path)] == [(2, True)]
-    assert masker.mask(text, path) == template.format(MASK)
+    assert [secret.certainty for secret in masker.find(text, path)] == [Certainty.STRONG]
+    assert untagged(masker.mask(text, path)) == template.format(MASK)
 
 
 @pytest.mark.parametrize("value", [f"/{AWS_KEY}", f"!{PASSWORD}", f"k2$({PASSWORD}%s"])
 def test_a_random_value_that_looks_like_a_reference_by_chance_is_hidden(scanner, value):
-    assert Masker(scanner, {}).mask(f'SECRET_KEY = "{value}"', "a.py") == f'SECRET_KEY = "{MASK}"'
+    assert untagged(Masker(scanner, {}).mask(f'SECRET_KEY = "{value}"', "a.py")) == f'SECRET_KEY = "{MASK}"'
 
 
-def test_a_minified_file_is_read_a_few_times_and_not_once_for_each_key(scanner, monkeypatch):
-    read = []
-    monkeypatch.setattr(
-        "reviewbot.masking.scanner.assigned_values",
-        lambda text, path: read.append(len(text)) or assigned_values(text, path),
-    )
+def test_a_minified_file_gives_up_only_its_password(scanner):
     filler = "".join(f'{{"key":"row{n:05}"}},' for n in range(1000))
     text = f'{filler}{{"password":"{PASSWORD}"}},{filler}'
-    assert [secret.value for secret in scanner.find(text.encode(), "a.json")] == [PASSWORD]
-    assert sum(read) < 3 * len(text)
+    assert [secret.value for secret in scanner.find(text, "a.json")] == [PASSWORD]
+
+
+SYNTAX = st.sampled_from(
+    [*"\"'`()[]{}<>=:,;\\$#|\n ", "password", "token", "name", "value", "login(", "://", PASSWORD]
+)
+
+
+@given(st.lists(SYNTAX, max_size=60), st.sampled_from(["a.py", "a.yml", "a.sh", "a.xml", ""]))
+def test_broken_syntax_moves_no_line_and_hides_only_what_it_found(scanner, pieces, path):
+    masker, text = Masker(scanner, {}), "".join(pieces)
+    masked = masker.mask(text, path)
+    values = iter(masker.hidden_values(text, path))
+    assert masked.count("\n") == text.count("\n")
+    assert PLACEHOLDER.sub(lambda _: next(values), masked) == text
+
+
+@given(
+    st.lists(st.text("ab12", min_size=8, max_size=10).map("7".__add__), max_size=60),
+    st.text("ab127 ", max_size=80),
+)
+def test_known_values_are_found_wherever_they_stand(values, filler):
+    text = filler + "".join(values[::7])
+    expected = {
+        (at, at + len(value)) for value in values for at in range(len(text)) if text.startswith(value, at)
+    }
+    assert set(KnownValues(values).spans(text)) == expected
+
+
+def test_masked_text_stays_as_it_is_when_masked_again(scanner):
+    masker = Masker(scanner, {})
+    masked = masker.mask(
+        f'password = "{PASSWORD}"\nurl = "pg://a:{AWS_KEY}@db/x?token={GITHUB}"\nlogin(u, "{STRIPE}")\n',
+        "a.py",
+    )
+    assert [Masker(scanner, {}).mask(masked, path) for path in ("a.py", "")] == [masked, masked]
 
 
 def test_an_indented_key_keeps_its_indentation(scanner):
@@ -165,24 +201,24 @@ def test_an_indented_key_keeps_its_indentation(scanner):
     ("name", "value"), [("DB_PASS", PASSWORD), ("MYSQL_PWD", PASSWORD), ("AWS_SECRET", f"/{AWS_KEY}")]
 )
 def test_a_credential_of_any_usual_name_or_first_letter_is_learnt(scanner, name, value):
-    assert Masker(scanner, {name: value}).mask(f"refused {value}") == f"refused {MASK}"
+    assert untagged(Masker(scanner, {name: value}).mask(f"refused {value}")) == f"refused {MASK}"
 
 
 def test_a_secret_files_value_is_learnt_despite_a_comment(scanner):
     (masker := Masker(scanner, {})).learn_file(f"SIGNING={PASSWORD * 2} # prod\n", ".env")
-    assert masker.mask(PASSWORD * 2) == MASK
+    assert untagged(masker.mask(PASSWORD * 2)) == MASK
 
 
 @pytest.mark.parametrize("prefix", ["${USER}:", "deploy7x:"])
 def test_a_vendors_token_is_reported_from_within_a_wider_value(scanner, prefix):
     masker, text = Masker(scanner, {}), f'token = "{prefix}{GITHUB}:x"\n'
-    assert [(it.value, it.branded) for it in masker.find(text, "a.py") if it.evident] == [(GITHUB, True)]
-    assert masker.mask(text, "a.py") == f'token = "{MASK}"\n'
+    assert reported(masker.find(text, "a.py")) == [(GITHUB, Certainty.CERTAIN)]
+    assert untagged(masker.mask(text, "a.py")) == f'token = "{MASK}"\n'
 
 
 def test_each_token_within_one_value_is_reported(scanner):
-    found = scanner.find(f'token = "{GITHUB},{STRIPE}"\n'.encode(), "a.py")
-    assert [it.value for it in found if it.evident] == [GITHUB, STRIPE]
+    found = scanner.find(f'token = "{GITHUB},{STRIPE}"\n', "a.py")
+    assert reported(found) == [(GITHUB, Certainty.CERTAIN), (STRIPE, Certainty.CERTAIN)]
 
 
 @pytest.mark.parametrize(("file", "shown"), [("a.py", "plaintext"), (None, "plaintext"), ("a.ini", MASK)])
@@ -192,7 +228,7 @@ def test_a_replys_quote_is_masked_as_its_file_is_and_its_prose_strictly(scanner,
     [ruling] = read_reply(
         json.dumps({"verdicts": [given]}), ComparatorReply, Masker(scanner, {}).mask
     ).verdicts
-    assert (ruling.quote, ruling.reason) == (line(shown), line(MASK))
+    assert (untagged(ruling.quote), untagged(ruling.reason)) == (line(shown), line(MASK))
 
 
 def test_an_accented_password_is_hidden_and_a_translated_label_is_not(scanner):

@@ -38,6 +38,7 @@ def edit(scanner):
         (f'f(a="{GITHUB}", b="{STRIPE}")\n', f'f(\n    b="{STRIPE}",\n    a="{GITHUB}",\n)\n'),
         (TWINS[0] + TWINS[1], TWINS[1] + TWINS[0]),
         (TWINS[0] + TWINS[1], TWINS[1]),
+        (f'[\n"{GITHUB}",\n"{STRIPE}",\n]\n', f'[\n"{STRIPE}",\n]\n'),
         (TWINS[0] + TWINS[1], (TWINS[0] + TWINS[1]).replace("():", "(name):")),
         (f'x = 1\ny = 2\nKEY = """\n{PRIVATE_KEY}"""\n', f'KEY = """\n{PRIVATE_KEY}"""\nx = 1\ny = 2\n'),
         (f'MASK = "{MASK}"\nx = 1', f'MASK = "{MASK}"\nx = 1\ny = 2'),
@@ -57,9 +58,11 @@ def test_a_secret_follows_its_line_to_another_file(edit):
     [
         ("x = 1\n", f'x = "{MASK}"\n', "not certain"),
         (f'token = "{GITHUB}"\n', f'token = "{GITHUB}"\nprint("{MASK}")\n', "not certain"),
-        (f'[\n"{GITHUB}",\n"{STRIPE}",\n]\n', f'[\n"{STRIPE}",\n]\n', "not certain"),
-        (f'password = "{PASSWORD}"\n', f'print("{MASK}")\n', "no longer be recognised"),
-        (f'PASSWORD = (\n  "{PASSWORD}"\n)\n', f'LOGIN = (\n  "{MASK}"\n)\n', "no longer be recognised"),
+        (f'token = "{GITHUB}"\n', f'token = "{GITHUB}"\nprint("{GITHUB}")\n', "not certain"),
+        (f'token = "{GITHUB}"\n', f'token = "{STRIPE}"\n', "not certain"),
+        (f'password = "{PASSWORD}"\n', f'password = "{MASK}"\n', "not certain"),
+        (f'password = "{PASSWORD}"\n', f'print("{PASSWORD}")\n', "no longer be recognised"),
+        (f'PASSWORD = (\n  "{PASSWORD}"\n)\n', f'NAME = (\n  "{PASSWORD}"\n)\n', "no longer be recognised"),
         ("# café, déjà vu, très élégant\n".encode("cp1252"), "# 한글\n", "cannot hold"),
     ],
 )

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.engine import until
 from tests.support.project import REVIEWBOT, ROOT
-from tests.support.secrets import GITHUB
+from tests.support.secrets import GITHUB, untagged
 from tests.support.terminal import terminal
 
 LINES = "".join(f"line {number}\n" for number in range(12))
@@ -159,7 +159,7 @@ def test_peers_talk_while_they_run_and_those_that_wait_on_each_other_end(project
     assert "waits for 'y-ready'" in result.json["agents"][3]["error"] and "a" in seen_by(agents, "c")
     assert "nobody is called" in result.json["agents"][2]["left_out"][0]
     [ping] = project.run("team", "read", "b", "--format", "json").json
-    assert (ping["sender"], ping["text"]) == ("a", "ping REDACTED_SECRET")
+    assert (ping["sender"], untagged(ping["text"])) == ("a", "ping REDACTED_SECRET")
     project.run("team", "signal", "y-ready")
     resumed = team(project, "resume")
     assert (resumed.code, files(project, resumed)) == (0, ["a", "c", "notes.txt", "x", "y"])

@@ -16,7 +16,7 @@ from reviewbot.engines.base import Health
 from reviewbot.git import branches
 from reviewbot.git.branches import Worktree
 from reviewbot.git.draft import draft
-from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.objects import MAX_FILE_BYTES, Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
 from reviewbot.runner.roster import Roster
@@ -189,6 +189,15 @@ def test_no_output_comes_from_a_check_that_saw_a_secret(project, repo, check):
     assert check("grep -q 4711 .env").status == "passed"
     withheld = check("! grep 4711 .env")
     assert (withheld.status, withheld.output) == ("failed", "") and not open_worktree(repo).edits()
+
+
+def test_binary_and_very_large_files_are_masked_in_the_rerun_too(project, repo, check):
+    line = f'token = "{GITHUB}"\n'
+    files = {"a.db": b"\0\1" + line.encode(), "wide.db": b"\1" + line.encode("utf-16-le")}
+    project.commit(files | {"dump.sql": "\n" * MAX_FILE_BYTES + f"\n\n{line}"})
+    result = check("tail -qc 200 a.db wide.db dump.sql | tr -d '\\0\\n' | tr a-zA-Z n-za-mN-ZA-M; false")
+    shown = codecs.decode(result.output, "rot13")
+    assert shown.count("REDACTED_SECRET") == 3 and GITHUB not in shown
 
 
 def test_a_grant_that_holds_the_checkout_does_not_hide_the_new_code(project, agent, check):
