@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from reviewbot.core.change import Side
+from reviewbot.core.lines import format_span as format_span
+from reviewbot.core.lines import lines_of, read_span
 from reviewbot.core.model import Model
 
 CATEGORIES = ("correctness", "security", "reliability", "performance", "maintainability")
@@ -44,12 +46,6 @@ def _fold(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _lines(value: object) -> object:
-    if isinstance(value, list):
-        return "-".join(map(str, value))
-    return str(value) if isinstance(value, int) else value
-
-
 AnyCase = BeforeValidator(_fold)
 Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -82,7 +78,7 @@ class Claim(Lenient):
     problem: str
     category: Annotated[str | None, AnyCase] = choices(CATEGORIES)
     scope: Annotated[Scope, AnyCase] = "fix_now"
-    lines: Annotated[str | None, BeforeValidator(_lines)] = None
+    lines: str | None = None
     symbol: str | None = None
     quote: str | None = None
     why: str | None = None
@@ -94,6 +90,11 @@ class Claim(Lenient):
     reasoning: str | None = None
     criterion: Annotated[str | None, AnyCase] = choices(CRITERIA)
     axis: Annotated[str | None, AnyCase] = choices(AXES)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_lines(cls, data: object) -> object:
+        return data | {"lines": lines_of(data)} if isinstance(data, dict) else data
 
 
 class Snippet(Model):
@@ -157,9 +158,7 @@ class Finding(Claim):
     @property
     def span(self) -> range:
         """The line numbers that `lines` names; empty when it names none."""
-        digits = "".join(c if c.isdecimal() else " " for c in self.lines or "").split()
-        numbers = [int(number) for number in digits[:2] if len(number) < 10]
-        return range(min(numbers), max(numbers) + 1) if numbers else range(0)
+        return read_span(self.lines)
 
     @property
     def place(self) -> str:
@@ -168,7 +167,3 @@ class Finding(Claim):
     @property
     def is_secret(self) -> bool:
         return (self.rule or "").startswith("secret:")
-
-
-def format_span(span: range) -> str:
-    return str(span.start) if len(span) == 1 else f"{span.start}-{span[-1]}"

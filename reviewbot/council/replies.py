@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from reviewbot.core.findings import AnyCase, Filled, Lenient, choices
+from reviewbot.core.lines import read_line
 from reviewbot.review.calibrate import is_concrete
 
 
@@ -13,11 +14,6 @@ def _score(value: object) -> object:
     if isinstance(value, str) and (written := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:/\s*100|%)?\s*", value)):
         value = float(written[1])
     return round(value) if isinstance(value, float) and abs(value) < 1000 else value
-
-
-def _line(value: object) -> object:
-    first = re.search(r"\d{1,9}", str(value))
-    return int(first[0]) if first else None
 
 
 def _listed(key: str) -> BeforeValidator:
@@ -44,7 +40,7 @@ Score = Annotated[int, BeforeValidator(_score), Field(ge=0, le=100)]
 
 class Cited(Lenient):
     file: str | None = None
-    line: Annotated[int | None, BeforeValidator(_line)] = None
+    line: Annotated[int | None, BeforeValidator(read_line)] = None
 
     @property
     def place(self) -> str:
