@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from reviewbot.core.findings import Dismissal, Finding, Severity
+from reviewbot.core.lines import lines_of
 from reviewbot.core.model import digest
 from reviewbot.review.stored import loose_finding
 
@@ -51,7 +52,7 @@ def _listed(value: object) -> list[Any]:
 
 
 def place(entry: Entry) -> str:
-    return ":".join(filter(None, (text(entry, "file"), text(entry, "lines"))))
+    return ":".join(filter(None, (text(entry, "file"), lines_of(entry))))
 
 
 def number(entry: Entry) -> int:
@@ -84,7 +85,7 @@ def label(entry: Entry) -> tuple[str, str]:
 
 
 def as_finding(entry: Entry) -> Finding:
-    finding = loose_finding({key: entry.get(key) for key in _COPIED})
+    finding = loose_finding({key: entry.get(key) for key in _COPIED} | {"lines": lines_of(entry)})
     finding.fingerprint = identity(entry)
     if status(entry) == "dismissed":
         given = entry.get("dismissal")

@@ -4,8 +4,11 @@ import difflib
 from pathlib import Path
 from typing import Annotated
 
+from pydantic import BeforeValidator
+
 from reviewbot.core.change import SourceFile
 from reviewbot.core.findings import AnyCase, Filled, Finding, Lenient, Severity
+from reviewbot.core.lines import read_line
 from reviewbot.core.text import printable, show_path
 from reviewbot.review import lenses, material
 from reviewbot.review.anchor import Locator
@@ -17,7 +20,7 @@ ROLE = "baseline"
 
 class Comment(Lenient):
     file: str
-    line: int | None = None
+    line: Annotated[int | None, BeforeValidator(read_line)] = None
     severity: Annotated[Severity, AnyCase]
     title: Filled
     problem: str
