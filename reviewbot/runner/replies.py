@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from reviewbot.core import answers
 from reviewbot.core.model import Model, explain
 
 R = TypeVar("R", bound=BaseModel)
@@ -56,13 +57,17 @@ def read_reply(text: str, model: type[R], clean: Callable[[str, str], str]) -> R
     """The one JSON object of this shape in `text`, with `clean` applied to each string in it.
 
     `clean` also gets the file that a piece of code is from: a quote must read as the masked file does.
-    The object may stand in a fence or among sentences. Nothing is repaired or guessed.
+    The object may stand in a fence or among sentences. Nothing is repaired or guessed, and a reply
+    that says it failed, or has results where they would go unread, is refused.
     """
     if issubclass(model, Prose):
         return model.model_validate({"text": _cleaned(text.strip(), clean)})
     required = [name for name, field in model.model_fields.items() if field.is_required()]
-    decoder = json.JSONDecoder(strict=False)
+    repeated = answers.RepeatedKeys()
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=repeated)
     found: list[dict[str, Any]] = []
+    # The other objects in the text. None stands for one that is malformed.
+    others: list[dict[str, Any] | None] = []
     end, rest = 0, text
     for start in itertools.islice((m for m in _OBJECT_START.finditer(text) if m.start() >= end), 500):
         try:
@@ -70,23 +75,49 @@ def read_reply(text: str, model: type[R], clean: Callable[[str, str], str]) -> R
         except (ValueError, RecursionError) as error:
             if start[1] in model.model_fields:
                 raise InvalidReplyError(f"the JSON is malformed or cut short: {error}") from None
+            others.append(None)
         else:
             if value.keys() & required:
                 rest = rest.replace(text[start.start() : end], "")
                 if value not in found:
                     found.append(value)
+            else:
+                others.append(value)
     if not found:
         problem = "the reply is empty" if not text.strip() else "the reply holds no JSON object"
         raise InvalidReplyError(f"{problem}; it needs one with {' and '.join(map(repr, required))}")
     # An empty example among the sentences must not stand in for an answer that could not be read.
     if len(found) > 1 or any(re.search(rf"""["']{name}["']\s*:\s*\[""", rest) for name in required):
         raise InvalidReplyError("the reply holds several different answers; give one JSON object")
+    if doubt := repeated.problem or _doubt(found[0], model, others, rest):
+        raise InvalidReplyError(f"the reply is not a whole answer: {doubt}")
     try:
         return model.model_validate(_cleaned(found[0], clean))
     except ValidationError as error:
         raise InvalidReplyError(explain(error)) from None
     except RecursionError:
         raise InvalidReplyError("the JSON is nested too deeply") from None
+
+
+def _doubt(
+    answer: dict[str, Any], model: type[BaseModel], others: list[dict[str, Any] | None], around: str
+) -> str | None:
+    """Why the answer may not be all there is. `others` and `around` are the objects and text beside it."""
+    lists = [key for key in answers.RESULT_KEYS if key in model.model_fields]
+    empty = any(answer.get(key) == [] for key in lists)
+    if doubt := answers.doubt(answer, model.model_fields, empty=empty):
+        return doubt
+    if lists and any(other and answers.is_result(other) for other in others):
+        return "it has results outside its JSON object"
+    if "verdicts" in lists and isinstance(answer.get("verdicts"), list):
+        rulings = [ruling for ruling in answer["verdicts"] if isinstance(ruling, dict)]
+        if any(answers.doubt(ruling, (), empty=False) for ruling in rulings):
+            return "one of its verdicts says that the work failed"
+    if not empty:
+        return None
+    if any(other is None or answers.doubt(other, lists, empty=True) for other in others):
+        return "other JSON beside it is malformed, or says that the work failed"
+    return "it says that the work was not done" if answers.gives_up(around) else None
 
 
 def _cleaned(value: Any, clean: Callable[[str, str], str], path: str = "") -> Any:

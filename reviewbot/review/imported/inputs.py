@@ -11,22 +11,24 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from reviewbot.core import answers
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.findings import Claim, Finding
+from reviewbot.core.lines import lines_of
 from reviewbot.core.model import M, digest, explain
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import decode, one_line
 from reviewbot.masking.masker import Masker
 from reviewbot.review.imported.sarif import Log
-from reviewbot.review.stored import LooseReview, loose_finding
-from reviewbot.storage.files import parse_json
+from reviewbot.review.stored import LooseReview, loose_finding, parse_findings
 
 _SHAPES = 'give {"findings": [{"title": "..."}]}, a list of such findings, a review.json or SARIF 2.1.0'
 _FENCE = re.compile(r"(?ms)^```(?:json)?[ \t]*\n(.*?)^```[ \t]*$")
+_MORE_FINDINGS = re.compile(r'"(title|severity)"\s*:')
 # What an earlier review knew of a finding. Its sources, judgement and verdict are made anew.
 _KEPT = {*Claim.model_fields, "id", "anchored", "side", "snippet", "rule", "fingerprint", "dismissal"}
-_ALIASES = {"path": "file", "line": "lines", "description": "problem", "body": "problem"}
+_ALIASES = {"path": "file", "description": "problem", "body": "problem"}
 _LOWER_SEVERITIES = ("none", "minor", "medium", "moderate", "low", "warning")
 
 
@@ -104,7 +106,17 @@ def _names(paths: Sequence[Path]) -> dict[str, str]:
 
 def _document(path: Path, clean: Callable[[str], str]) -> tuple[list[Any], str]:
     """Its findings, and why they may not be all."""
-    values = _json(path)
+    text, around = _text(path)
+    values, lost = parse_findings(text.encode(), str(path))
+    findings, gap = _findings(values, path, clean)
+    if not findings and answers.gives_up(around):
+        gap = gap or "the text around its JSON says that the work was not done"
+    if _MORE_FINDINGS.search(around):
+        gap = gap or "it has findings outside its code fence, where they are not read"
+    return findings, gap or lost
+
+
+def _findings(values: Any, path: Path, clean: Callable[[str], str]) -> tuple[list[Any], str]:
     if isinstance(values, list):
         return values, ""
     if isinstance(values, dict) and "findings" in values:
@@ -114,11 +126,12 @@ def _document(path: Path, clean: Callable[[str], str]) -> tuple[list[Any], str]:
         if not str(version := values.get("version", "2.1.0")).startswith("2.1"):
             raise ReviewbotError(f"{path} is SARIF {version}", hint="have its tool write SARIF 2.1.0")
         log = _validated(Log, values, path)
-        return log.findings(clean), "its tool did not finish" if log.failed else ""
+        return log.findings(clean), log.gap or ""
     raise ReviewbotError(f'{path} holds neither "findings" nor SARIF\'s "runs"', hint=_SHAPES)
 
 
-def _json(path: Path) -> Any:
+def _text(path: Path) -> tuple[str, str]:
+    """The JSON in a file, and the sentences around it."""
     try:
         text = decode(path.read_bytes())
     except OSError as error:
@@ -129,8 +142,11 @@ def _json(path: Path) -> Any:
         raise ReviewbotError(f"{path} is empty", hint="run its tool again; for no findings, it must hold []")
     if len(fences := list(_FENCE.finditer(text))) == 1:
         # A model's reply, saved as it came. The line breaks keep the line numbers of errors true.
-        text = "\n" * text.count("\n", 0, fences[0].start(1)) + fences[0][1]
-    return parse_json(text.encode(), str(path))
+        fence = fences[0]
+        return "\n" * text.count("\n", 0, fence.start(1)) + fence[1], text[: fence.start()] + text[
+            fence.end() :
+        ]
+    return text, ""
 
 
 def _validated(model: type[M], values: object, path: Path) -> M:
@@ -145,6 +161,7 @@ def _values(item: object, place: str, clean: Callable[..., str], root: Path) -> 
         raise ReviewbotError(f"{place} is not an object", hint='write it as {"title": "..."}')
     given = {str(key).lower(): value for key, value in item.items() if value is not None}
     given = {_ALIASES[key]: value for key, value in given.items() if key in _ALIASES} | given
+    given["lines"] = lines_of(given)
     if not isinstance(given.get("title"), str) or not given["title"].strip():
         raise ReviewbotError(f"{place} has no title", hint='give it one, as text: {"title": "..."}')
     values = {key: _each_text(value, clean) for key, value in given.items() if key in _KEPT}

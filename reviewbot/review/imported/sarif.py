@@ -8,13 +8,21 @@ from urllib.parse import unquote
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from reviewbot.core import answers
 from reviewbot.core.findings import Lenient
+from reviewbot.core.lines import lines_of
 from reviewbot.core.text import one_line
 from reviewbot.output.sarif import FINGERPRINT
 
 _SEVERITIES = {"error": "major", "warning": "minor", "note": "nit", "none": "nit"}
 _MARKUP = re.compile(r"\\([\[\]\\])|\[([^\[\]]*)\]\(\d+\)|\{(\{\d+\})\}|\{(\d{1,4})\}")
 _LONGEST_TITLE = 200
+_UNFINISHED = "its tool did not finish"
+# Parts of the standard that describe rules, code or the tool, and say nothing of how the run went.
+_DESCRIPTIVE = (
+    "taxonomies", "translations", "policies", "conversion", "properties", "threadFlowLocations", "graphs",
+    "webRequests", "webResponses", "logicalLocations", "originalUriBaseIds", "automationDetails",
+)  # fmt: skip
 
 
 class _Node(Lenient):
@@ -57,8 +65,8 @@ class _Reference(_Node):
 
 
 class _Region(_Node):
-    start_line: int = 0
-    end_line: int = 0
+    start_line: Any = None
+    end_line: Any = None
     snippet: _Message = Field(default_factory=_Message)
 
 
@@ -99,27 +107,56 @@ class _Result(_Node):
     properties: dict[str, Any] = Field(default_factory=dict)
 
 
+class _Notification(_Node):
+    level: str = "warning"
+
+
 class _Invocation(_Node):
     execution_successful: bool = True
+    exit_signal_name: str = ""
+    process_start_failure_message: str = ""
+    tool_execution_notifications: list[_Notification] = Field(default_factory=list)
+    tool_configuration_notifications: list[_Notification] = Field(default_factory=list)
+
+    @property
+    def failed(self) -> bool:
+        """In SARIF, a notification at the level `error` means that the analysis is incomplete."""
+        notifications = (*self.tool_execution_notifications, *self.tool_configuration_notifications)
+        stopped = self.exit_signal_name or self.process_start_failure_message or not self.execution_successful
+        return bool(stopped) or any(notification.level.lower() == "error" for notification in notifications)
 
 
 class _Run(_Node):
+    model_config = ConfigDict(extra="allow")
+
     tool: _Tool = Field(default_factory=_Tool)
     artifacts: list[_Artifact] = Field(default_factory=list)
     invocations: list[_Invocation] = Field(default_factory=list)
     # An empty list means that the tool found nothing, and None that it did not look.
     results: list[_Result] | None = None
+    external_property_file_references: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def gap(self) -> str | None:
+        if self.results is None or any(invocation.failed for invocation in self.invocations):
+            return _UNFINISHED
+        if self.external_property_file_references.get("results"):
+            return "it keeps results in other files, which are not read"
+        return _doubt(self, empty=not self.results)
 
 
 class Log(_Node):
-    runs: list[_Run]
+    model_config = ConfigDict(extra="allow")
+
+    runs: list[_Run] = Field(default_factory=list)
 
     @property
-    def failed(self) -> bool:
-        return not self.runs or any(
-            run.results is None or not all(it.execution_successful for it in run.invocations)
-            for run in self.runs
-        )
+    def gap(self) -> str | None:
+        """Why its findings may not be all."""
+        if not self.runs:
+            return _UNFINISHED
+        gaps = (run.gap for run in self.runs)
+        return next(filter(None, gaps), None) or _doubt(self, empty=not any(run.results for run in self.runs))
 
     def findings(self, mask: Callable[[str], str]) -> list[dict[str, Any]]:
         """In the keys of review.json. A result that its tool does not stand by has a `dismissal`."""
@@ -128,6 +165,11 @@ class Log(_Node):
             rules = {rule.id: rule for part in (*run.tool.extensions, run.tool.driver) for rule in part.rules}
             found += [_finding(result, run, rules, mask) for result in run.results or ()]
         return found
+
+
+def _doubt(node: _Node, *, empty: bool) -> str | None:
+    """What the keys that SARIF does not define say against a log or a run."""
+    return answers.doubt(node.model_extra or {}, ("findings", *_DESCRIPTIVE), empty=empty)
 
 
 def _finding(
@@ -154,7 +196,7 @@ def _finding(
         "severity": _SEVERITIES.get(level.lower()),
         "rule": name or None,
         "file": unquote(re.sub(r"(?i)^file:(//[^/]*)?", "", file.uri)),
-        "lines": "-".join(str(n) for n in sorted({region.start_line, region.end_line}) if n > 0) or None,
+        "lines": lines_of({"start_line": region.start_line, "end_line": region.end_line}),
         "quote": region.snippet.text or None,
         "recommendation": next((fix.description.text for fix in result.fixes), None) or None,
         "dismissal": {"reason": reason} if (reason := _withdrawn(result)) else None,
