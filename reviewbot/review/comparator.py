@@ -13,7 +13,7 @@ from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Dropped, Theme
 from reviewbot.review.anchor import Locator, Place
 from reviewbot.review.cache import Cache
-from reviewbot.review.calibrate import is_concrete, is_severe
+from reviewbot.review.calibrate import blocks, is_concrete, is_severe
 from reviewbot.review.cases import case
 from reviewbot.review.evidence import evidence
 from reviewbot.review.grouping import members_of, merge
@@ -22,6 +22,7 @@ from reviewbot.review.prompts import Prompts
 from reviewbot.review.replies import ComparatorReply, Ruling
 from reviewbot.review.similarity import terms
 from reviewbot.review.verdict import drop
+from reviewbot.runner.replies import InvalidReplyError
 from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.runner import Runner, Task
 
@@ -31,6 +32,8 @@ BATCH = 25
 # Enough findings to be worth a call of their own while reviewers are still at work.
 EARLY_BATCH = 12
 _SETTLED_SHOWN = 60
+# What an unfinished reviewer may still need: its call, a retry, a second look and a batch for its findings.
+_CALLS_PER_REVIEWER = 4
 
 
 def seats(roster: Roster) -> list[Seat]:
@@ -105,11 +108,17 @@ class Comparator:
         return result
 
     def start(
-        self, findings: Sequence[Finding], carried: Collection[str] = (), *, early: int = 0
+        self,
+        findings: Sequence[Finding],
+        carried: Collection[str] = (),
+        *,
+        early: int = 0,
+        reviewers: int = 0,
     ) -> dict[str, Finding]:
         """Asks about those that have no ruling and have not been asked about. Returns all, by cache key.
 
-        While more are to come, `early` is how many of them make a call worth it.
+        While more are to come, `early` is how many of them make a call worth it, and `reviewers`
+        is how many are still at work.
         """
         edition = (self.prompts.edition(None), seats(self.runner.roster)[0].identity)
         keyed: dict[str, Finding] = {}
@@ -129,17 +138,22 @@ class Comparator:
         # A secret cannot be refuted, so there is nothing to ask about it.
         settled = self._judged.keys() | self._asked
         asked = [key for key, finding in keyed.items() if key not in settled and not finding.is_secret]
-        if asked and len(asked) >= early:
+        count = -(-len(asked) // BATCH)
+        if asked and (not early or (len(asked) >= early and self._has_room(count, reviewers))):
             self.runner.events.emit("comparator_start", findings=len(asked))
             self._asked.update(asked)
             again = inherited | remembered.keys()
-            count = -(-len(asked) // BATCH)
             alone = count == 1 and not self._calls and not early
             for number in range(count):
                 batch = asked[len(asked) * number // count : len(asked) * (number + 1) // count]
                 name = ROLE if alone else f"{ROLE}-{len(self._calls) + 1}"
                 self._calls.append(asyncio.create_task(self._ask(name, batch, keyed, again)))
         return keyed
+
+    def _has_room(self, calls: int, reviewers: int) -> bool:
+        """Early calls only save time, so they must leave enough for the work that has to follow."""
+        running = sum(not call.done() for call in self._calls)
+        return self.runner.budget.can_spare(calls + running + reviewers * _CALLS_PER_REVIEWER)
 
     def cancel(self) -> None:
         for call in self._calls:
@@ -161,6 +175,14 @@ class Comparator:
         may_block = fix_now and is_severe(finding, self.prompts.config.settings)
         return judged.change == self.change or dismissed or not may_block
 
+    def _awaits_verdict(self, finding: Finding) -> bool:
+        """Whether it blocks only once it is confirmed, as an uncertain rule's finding does."""
+        settings, confirmed = (
+            self.prompts.config.settings,
+            finding.model_copy(update={"judgement": "confirmed"}),
+        )
+        return self.verifies and blocks(confirmed, settings) and not blocks(finding, settings)
+
     async def _ask(
         self, name: str, batch: list[str], keyed: dict[str, Finding], again: set[str]
     ) -> dict[str, Judged]:
@@ -173,15 +195,28 @@ class Comparator:
             key=lambda f: (f.file not in files, len(terms(f.title) - words) / (len(terms(f.title)) or 1)),
         )
         prompt = self.runner.masker.mask_known(self.prompts.comparator(cases, others[: self.others_shown]))
-        task = Task(name, ROLE, prompt, ComparatorReply, seats(self.runner.roster), self.workdir)
-        reply = (await self.runner.run(task)).reply
-        if reply is None:
-            return {}
         key_of = {source.upper(): key for key, finding in keyed.items() for source in finding.sources}
 
         def keys(ids: list[str]) -> list[str]:
             return [key_of[source] for it in ids if (source := it.strip().upper()) in key_of]
 
+        def check(reply: ComparatorReply) -> None:
+            """Where doubt would let the change pass, a missing verdict must not be taken for doubt."""
+            named = set(keys([ruling.id for ruling in reply.verdicts]))
+            ruled = set(
+                keys([ruling.id for ruling in reply.verdicts if "verdict" in ruling.model_fields_set])
+            )
+            if missing := [
+                keyed[key].sources[0]
+                for key in batch
+                if key not in ruled and (self._awaits_verdict(keyed[key]) or (key in again and key in named))
+            ]:
+                raise InvalidReplyError(f"the reply has no `verdict` for {', '.join(missing)}")
+
+        task = Task(name, ROLE, prompt, ComparatorReply, seats(self.runner.roster), self.workdir, check=check)
+        reply = (await self.runner.run(task)).reply
+        if reply is None:
+            return {}
         answers = {}
         for key in batch:
             rulings = [ruling for ruling in reply.verdicts if keys([ruling.id]) == [key]]

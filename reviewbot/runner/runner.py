@@ -14,6 +14,7 @@ from reviewbot.core.text import one_line
 from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Request
 from reviewbot.masking.masker import Masker
 from reviewbot.runner import allowance
+from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.gate import Gate
 from reviewbot.runner.logs import task_log
 from reviewbot.runner.replies import InvalidReplyError, Prose, R, read_reply, strict_schema
@@ -42,6 +43,8 @@ class Task(Generic[R]):
     follow_up: str | None = None
     # Called before each call, so that a writer never starts from a failed attempt's edits.
     prepare: Callable[[], None] | None = None
+    # Raises `InvalidReplyError` for a reply that has the right shape and still does not do the task.
+    check: Callable[[R], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,11 @@ def refuse_nesting(environ: Mapping[str, str]) -> None:
 
 
 class Runner:
-    def __init__(self, roster: Roster, events: Events, masker: Masker, logs: Path) -> None:
+    def __init__(
+        self, roster: Roster, events: Events, masker: Masker, logs: Path, *, limited: bool = True
+    ) -> None:
+        """A `limited` runner makes at most `max_calls` calls, counting retries and fallbacks."""
+        self.budget = CallBudget(roster.settings.max_calls if limited else None)
         self.roster = roster
         self.events = events
         # Every task that has ended, in that order.
@@ -78,6 +85,8 @@ class Runner:
         reply = None
         for seat in task.seats:
             if (reply := await self._try(task, seat, attempts)) is not None:
+                break
+            if not self.budget.left and attempts[-1].error == self.budget.refusal:
                 break
         record = _record(task, attempts)
         self.records.append(record)
@@ -123,13 +132,18 @@ class Runner:
                     return reply
 
     def _obstacle(self, seat: Seat, gate: Gate) -> str | None:
-        """Why no call may be made now. None also books the call against the day's budget."""
+        """Why no call may be made now. None also books the call against `max_calls` and the day's budget."""
         name = seat.engine.name
         if error := gate.closed or gate.unknown_models.get(seat.model):
             return self._describe(error)
         if not seat.engine.installed():
             return "it is not installed"
-        return allowance.book(name, self.roster.tuning(name).daily_calls, self.roster.account(name))
+        if not self.budget.left:
+            return self.budget.refusal
+        reason = allowance.book(name, self.roster.tuning(name).daily_calls, self.roster.account(name))
+        if reason is None:
+            self.budget.made += 1
+        return reason
 
     async def _call(self, task: Task[R], seat: Seat, prompt: str, attempts: list[Attempt]) -> R:
         if task.prepare:
@@ -143,6 +157,8 @@ class Runner:
             attempt.tokens_in, attempt.tokens_out = answer.tokens_in, answer.tokens_out
             try:
                 reply = read_reply(answer.text, task.reply, self.masker.mask)
+                if task.check:
+                    task.check(reply)
             except InvalidReplyError as error:
                 raise EngineError(Fault.INVALID, str(error)) from None
         except EngineError as error:
