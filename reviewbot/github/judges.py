@@ -156,9 +156,8 @@ class Judges:
         known = self.cache.get(keys.values(), model)
         rulings = {name: known[key] for name, key in keys.items() if key in known}
         wanted = [name for name in cases if name not in rulings]
-        room = max(0, workspace.config.settings.max_calls - len(self.runner.records))
-        batches = [wanted[start : start + size] for start in range(0, len(wanted), size)][:room]
-        errors = {"max_calls is reached"} if len(wanted) > room * size else set()
+        batches = [wanted[start : start + size] for start in range(0, len(wanted), size)]
+        errors: set[str] = set()
 
         async def ask(task: Task[Rulings[R]], batch: list[str]) -> None:
             outcome = await self.runner.run(task)

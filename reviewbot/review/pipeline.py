@@ -123,9 +123,8 @@ class _Run:
         """Waits for the reviewers. Findings in files that they have finished go to the comparator already."""
         duties, counted = self.setup.plan.duties, 0
         # In a usual review this would be a second call for what one can do.
-        calls, limit = len(self.setup.plan.assignments), self.workspace.config.settings.max_calls
-        if reviewers and self.request.verify_early and len(duties) < calls <= limit - 2:
-            comparator.start(group(self.by_rules), early=1)
+        if reviewers and self.request.verify_early and len(duties) < len(self.setup.plan.assignments):
+            comparator.start(group(self.by_rules), early=1, reviewers=len(reviewers))
         while reviewers:
             done, reviewers = await asyncio.wait(reviewers, return_when=asyncio.FIRST_COMPLETED)
             await asyncio.gather(*done)
@@ -136,9 +135,8 @@ class _Run:
             count = sum(len(result.findings) for result in results)
             if reviewers and self.request.verify_early and count >= counted + EARLY_BATCH:
                 counted = count
-                comparator.start(
-                    [it for it in self._grouped() if it.file not in unfinished], early=EARLY_BATCH
-                )
+                finished = [finding for finding in self._grouped() if finding.file not in unfinished]
+                comparator.start(finished, early=EARLY_BATCH, reviewers=len(reviewers))
 
     def _grouped(self) -> list[Finding]:
         by_models = (it for duty in self.setup.plan.duties for it in raised_by(duty, self.setup.locator))

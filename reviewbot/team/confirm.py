@@ -38,6 +38,7 @@ class Prefixed(Runner):
     def __init__(self, runner: Runner, prefix: str) -> None:
         self.roster, self.masker, self.events, self.records = runner.roster, runner.masker, Events(), []
         self._runner, self._prefix = runner, prefix
+        self.budget = runner.budget
 
     async def run(self, task: Task[R]) -> Outcome[R]:
         outcome = await self._runner.run(replace(task, id=f"{self._prefix}-{task.id}"))
