@@ -75,6 +75,7 @@ def _run(
     from reviewbot.core.report import Report
     from reviewbot.git import remotes
     from reviewbot.git.repo import path_name
+    from reviewbot.git.trust import trusted_commit
     from reviewbot.lead import documents, pages, plans, rebuttals, split
     from reviewbot.lead.gate import Gate, open_workspace
     from reviewbot.masking.masker import Masker
@@ -90,7 +91,8 @@ def _run(
     answers = rebuttals.read(rebuttal) if rebuttal else {}
     repo = clone or remotes.bare(cache_folder() / "gates")
     commit, flags = repo.head or repo.empty_tree, options.as_settings(engines, timeout)
-    workspace, placed = open_workspace(repo, commit, document, Masker(scanner, os.environ), os.environ, flags)
+    masker, trusted = Masker(scanner, os.environ), trusted_commit(repo, repo.head)
+    workspace, placed = open_workspace(repo, commit, document, masker, os.environ, flags, trusted)
     name, library, events = path_name(os.fsencode(real)), workspace.config.library, Events()
     trial = Gate(workspace, placed, document, name, author, rebuttals=answers, use_cache=not no_cache)
     if dry_run:

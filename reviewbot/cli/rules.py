@@ -1,8 +1,10 @@
 """`reviewbot rules`."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from textwrap import indent
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,12 +13,16 @@ from reviewbot.core.errors import ExitCode
 from reviewbot.core.text import one_line, plural
 from reviewbot.output.plain import table
 
+if TYPE_CHECKING:
+    from reviewbot.storage.library import Library
+
 
 @click.group()
 def rules() -> None:
     """List and test the static rules and checklists.
 
-    These are the built-in ones, and the project's own in .harness/rules as they are checked out.
+    These are the built-in ones, and the project's own in .harness/rules. `list` shows those that reviews
+    use: the default branch's, with your uncommitted edits. `test` checks them as they are checked out.
 
     \b
       reviewbot rules list
@@ -35,7 +41,7 @@ def list_(form: str) -> None:
     from reviewbot.analysis import checklists, static
     from reviewbot.cli import common
 
-    library = common.checkout_config(common.maybe_here()).library
+    library = _in_force()
     found, lists = static.list_rules(library), checklists.load(library)
     if form == "json":
         common.print_json({"rules": list(map(asdict, found)), "checklists": list(map(asdict, lists))})
@@ -86,6 +92,23 @@ def test(form: str) -> int:
             f" {plural(len(lists), 'checklist')} read."
         )
     return ExitCode.BLOCKED if failures else ExitCode.PASS
+
+
+def _in_force() -> "Library":
+    """Also says which of the checked-out files reviews do not use."""
+    from reviewbot.cli import common
+    from reviewbot.config.load import load
+    from reviewbot.config.notes import unused_configuration
+    from reviewbot.config.trusted import TrustedFiles
+    from reviewbot.git.objects import Tree
+
+    if (repo := common.maybe_here()) is None:
+        return load(None, os.environ).library
+    files = TrustedFiles.of_default_branch(repo)
+    config, head = load(files, os.environ), Tree(repo, files.base.blobs, repo.head or repo.empty_tree)
+    for note in unused_configuration(files, config, head):
+        console.say(note)
+    return config.library
 
 
 def _own(origin: str) -> str:

@@ -7,8 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reviewbot.config.trusted import LIBRARY, SETTINGS, TrustedFiles
+from reviewbot.config import stricter
+from reviewbot.config.trusted import LIBRARY, SETTINGS, Edited, TrustedFiles
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Severity
 from reviewbot.core.model import explain
 from reviewbot.core.settings import ProjectSettings, Settings
 from reviewbot.core.text import decode
@@ -27,22 +29,54 @@ class Config:
     language: str
     # Engines that the user's own file assigns to roles. That chooses them; a repository's `roles` do not.
     own_role_engines: tuple[str, ...]
+    # The proposed edits that were not applied, each as a file's path, with the keys for the settings.
+    held_back: tuple[str, ...] = ()
 
 
 def load(files: TrustedFiles | None, environ: Mapping[str, str], flags: Json | None = None) -> Config:
     """`files` is None outside a repository. `flags` holds the settings given on the command line."""
     user = read_user_file()
     own = _validated(Settings, user, str(user_settings()))
-    layered = _overlay(user, _project(files)) if files else user
-    if chosen := re.findall(r"[^,\s]+", environ.get("REVIEWBOT_ENGINE", "")):
-        layered = _overlay(layered, {"engine": chosen})
-    settings = _validated(Settings, _overlay(layered, flags or {}), "the command line or REVIEWBOT_ENGINE")
-    project = files.under(LIBRARY) if files else {}
-    library = Library({path.removeprefix(".harness/"): decode(data) for path, data in project.items()})
+
+    def layered(project: Json) -> Settings:
+        values = _overlay(user, project)
+        if chosen := re.findall(r"[^,\s]+", environ.get("REVIEWBOT_ENGINE", "")):
+            values = _overlay(values, {"engine": chosen})
+        result: Settings = _validated(
+            Settings, _overlay(values, flags or {}), "the command line or REVIEWBOT_ENGINE"
+        )
+        return result
+
+    settings, held_back = layered(_project(files, files.edits.get(SETTINGS)) if files else {}), []
+    if files and (edit := files.proposed.get(SETTINGS)):
+        allowed, refused = stricter.sort_settings(settings, layered(_project(files, edit)))
+        settings = settings.model_copy(update=allowed)
+        held_back += [f"{SETTINGS} ({', '.join(refused)})"] if refused else []
+    library, unused = _library(files, settings) if files else (Library(), [])
     locale = next(filter(None, map(environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
     language = re.match(r"[a-z]{2,3}(?![a-z])", settings.language or locale)
     role_engines = tuple(choice.engine for choice in own.roles.values() if choice.engine)
-    return Config(settings, library, language[0] if language else "en", role_engines)
+    return Config(settings, library, language[0] if language else "en", role_engines, (*held_back, *unused))
+
+
+def _library(files: TrustedFiles, settings: Settings) -> tuple[Library, list[str]]:
+    """Also returns the paths of the proposed rules and templates that were left out."""
+    trusted = {path.removeprefix(".harness/"): decode(data) for path, data in files.under(LIBRARY).items()}
+    added, unused = {}, []
+    for path, edit in sorted(files.proposed.items()):
+        name, text = path.removeprefix(".harness/"), None if edit.now is None else decode(edit.now)
+        if not path.startswith(LIBRARY) or text == trusted.get(name):
+            continue
+        # A lesser finding on the same code makes a critical one major, which would then no longer block.
+        if (
+            text
+            and settings.block_on is not Severity.CRITICAL
+            and stricter.only_adds_rules(name, text, trusted)
+        ):
+            added[name] = text
+        else:
+            unused.append(path)
+    return Library(trusted | added), unused
 
 
 def read_user_file() -> Json:
@@ -50,9 +84,9 @@ def read_user_file() -> Json:
     return _parse(path.read_bytes() if path.exists() else None, str(path))
 
 
-def _project(files: TrustedFiles) -> Json:
+def _project(files: TrustedFiles, edit: Edited | None) -> Json:
     data, name = files.base.read(SETTINGS), f"{SETTINGS} at the base commit"
-    if (edit := files.edits.get(SETTINGS)) is None:
+    if edit is None:
         values = _parse(data, name)
     elif edit.now is None or edit.committed == data:
         values, name = _parse(edit.now, SETTINGS), SETTINGS

@@ -4,18 +4,24 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from reviewbot.core.text import decode
-from reviewbot.git import history
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
+from reviewbot.git.target import Target
+from reviewbot.git.trust import is_committed_elsewhere, trusted_commit
 from reviewbot.git.worktree import edited_paths
 from reviewbot.storage.files import inside
 
 SETTINGS = ".harness/code-review.json"
 BACKLOG = ".harness/review-backlog"
 LIBRARY = (".harness/rules/", ".harness/templates/")
+
+
+def is_configuration(path: str) -> bool:
+    return path == SETTINGS or path.startswith(LIBRARY)
 
 
 class Edited(NamedTuple):
@@ -26,24 +32,95 @@ class Edited(NamedTuple):
 
 
 class TrustedFiles:
-    """`.harness/` at the base commit, and the user's uncommitted edits, which go on top of it."""
+    """`.harness/` at the trusted commit, and the user's uncommitted edits, which go on top of it.
 
-    def __init__(self, base: Tree, suspect: Callable[[str], bool] = lambda path: False) -> None:
-        """An edit to a `suspect` path is ignored: it may be someone else's file, checked out."""
+    A squash merge, `git apply` or a reset leaves someone's commits looking like the user's edits. So an edit
+    that is part of the reviewed change, or that repeats an untrusted commit, is only `proposed`: it applies
+    where it cannot loosen the review.
+    """
+
+    def __init__(
+        self,
+        base: Tree,
+        suspect: Callable[[str], bool] = lambda path: False,
+        *,
+        under_review: Callable[[str], bool] | None = None,
+        applies_change: bool = False,
+    ) -> None:
+        """An edit to a `suspect` path is ignored: it may be someone else's file, checked out.
+
+        Without `under_review`, which tells the paths whose edits are being reviewed, no edit is `proposed`.
+        `applies_change` says that `base` is the reviewed change itself, on the user's word.
+        """
         self.base = base
+        self.applies_change = applies_change
         self._suspect = suspect
+        self._under_review = under_review
 
     @classmethod
     def of_default_branch(cls, repo: Repo) -> "TrustedFiles":
         """For work on a branch's review that has no base commit at hand."""
-        default = repo.head and history.default_branch(repo, repo.head, offline=True)
-        return cls(Tree(repo, Blobs(repo), default or repo.empty_tree))
+        trusted = trusted_commit(repo, repo.head, offline=True)
+        return cls(Tree(repo, Blobs(repo), trusted), under_review=lambda path: False)
+
+    @classmethod
+    def for_review(cls, target: Target, head: Tree, *, trust_settings: bool = False) -> "TrustedFiles":
+        repo = head.repo
+        base, trusted, committed = (
+            Tree(repo, head.blobs, revision)
+            for revision in (target.base, target.trusted, repo.head or repo.empty_tree)
+        )
+
+        def in_pull_request(path: str) -> bool:
+            return bool(target.pr) and base.entries.get(path) != head.entries.get(path)
+
+        def under_review(path: str) -> bool:
+            if not target.uncommitted:
+                return False
+            if committed.entries.get(path) != head.entries.get(path):
+                return True
+            # A change can keep a new file out of its own tree by having git ignore it.
+            lists = [str(folder / ".gitignore") for folder in PurePosixPath(path).parents]
+            return path not in head.entries and (
+                any(trusted.entries.get(name) != head.entries.get(name) for name in lists)
+                or any(name not in head.entries and (repo.root / name).exists() for name in lists)
+            )
+
+        if trust_settings:
+            return cls(head, in_pull_request, applies_change=True)
+        return cls(trusted, in_pull_request, under_review=under_review)
 
     @cached_property
     def edits(self) -> dict[str, Edited]:
+        """The user's own edits. The backlog's are among them even when `proposed`, for their open items."""
+        return {
+            path: edit
+            for path, edit in self._uncommitted.items()
+            if path not in self.proposed or not is_configuration(path)
+        }
+
+    @cached_property
+    def proposed(self) -> dict[str, Edited]:
+        """The edits that may be someone else's."""
+        if (under_review := self._under_review) is None:
+            return {}
+        return {
+            path: edit
+            for path, edit in self._uncommitted.items()
+            if under_review(path) or self._repeats_a_commit(path, edit)
+        }
+
+    def _repeats_a_commit(self, path: str, edit: Edited) -> bool:
+        base = self.base
+        if edit.now is None or edit.now == base.read(path):
+            return False
+        return is_committed_elsewhere(base.repo, path, edit.now, base.revision)
+
+    @cached_property
+    def _uncommitted(self) -> dict[str, Edited]:
         repo = self.base.repo
         places = [place for place in (SETTINGS, BACKLOG, *LIBRARY) if (repo.root / place).exists()]
-        places += [path for path in self.base.entries if path == SETTINGS or path.startswith(LIBRARY)]
+        places += [path for path in self.base.entries if is_configuration(path)]
         if not places or repo.root == repo.git_dir:
             return {}
         head = Tree(repo, self.base.blobs, repo.head or repo.empty_tree)

@@ -18,7 +18,7 @@ from reviewbot.council.replies import Cited
 from reviewbot.council.seating import for_council
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
-from reviewbot.git.target import Target, select
+from reviewbot.git.target import Target, at_commit, select
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review import listing, material
@@ -95,7 +95,7 @@ def _target(order: Order, repo: Repo, pulled: Target | None) -> Target:
     kept = first if all(repo.ask("cat-file", "-t", it) for it in needed) else None
     try:
         now = pulled or (
-            select(repo, [order.diff], None, order.cwd) if order.diff else Target(head, head, head, "")
+            select(repo, [order.diff], None, order.cwd) if order.diff else at_commit(repo, head, "")
         )
     except ReviewbotError:
         if kept:
@@ -173,6 +173,7 @@ class Brief:
     def _read_change(self, workspace: Workspace) -> None:
         changed, order = {}, self.matter.order
         self.notes += workspace.target.notes
+        self.notes += workspace.settings_notes()
         if order.diff or workspace.target.pr:
             read, self.scope = material.read(workspace), workspace.target.scope
             changed = read.masked(workspace.masker)
@@ -184,7 +185,6 @@ class Brief:
             self._listings = [self._render(listing.heading(it), listing.rows(it)) for it in changed.values()]
             self.gaps += [f"{path} was not shown: {why}" for path, why in read.unreadable.items()]
             self.notes += [f"{path} was not shown: {why}." for path, why in read.skipped.items()]
-            self.notes += workspace.settings_notes()
             if read.leaks:
                 self.notes.append(
                     "The change seems to add a secret. It was masked; `reviewbot diff` shows where."

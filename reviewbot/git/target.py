@@ -11,6 +11,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import plural
 from reviewbot.git import history, worktree
 from reviewbot.git.repo import Repo
+from reviewbot.git.trust import trusted_commit
 
 Mode = Literal["staged", "uncommitted", "all"]
 
@@ -30,6 +31,14 @@ class Target:
     title: str | None = None
     pr: int | None = None
     notes: tuple[str, ...] = ()
+    # Whether `head` was made from the index or the working tree.
+    uncommitted: bool = False
+
+
+def at_commit(repo: Repo, commit: str, scope: str) -> Target:
+    """For work on a commit of the checked-out branch that has no change to review."""
+    head = None if commit == repo.empty_tree else commit
+    return Target(commit, commit, trusted_commit(repo, head), scope)
 
 
 def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path) -> Target:
@@ -44,12 +53,12 @@ def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path) -> Ta
     elif mode:
         base = repo.head or repo.empty_tree
         head = worktree.staged_tree(repo) if mode == "staged" else worktree.working_tree(repo)
-        target = Target(base, head, base, f"{mode} changes", repo.branch)
+        trusted = trusted_commit(repo, repo.head)
+        target = Target(base, head, trusted, f"{mode} changes", repo.branch, uncommitted=True)
     elif paths:
         target = _branch(repo)
-        target = replace(
-            target, head=worktree.working_tree(repo), scope=f"{target.scope} and uncommitted changes"
-        )
+        scope = f"{target.scope} and uncommitted changes"
+        target = replace(target, head=worktree.working_tree(repo), scope=scope, uncommitted=True)
     else:
         target = _branch(repo)
     if target.head == repo.head and not revision:
@@ -110,7 +119,13 @@ def _range(repo: Repo, text: str) -> Target:
         else []
     )
     notes += _left_out(repo) if head == repo.head else []
-    return Target(base, head, tip, text, history.branch_named(repo, right), notes=tuple(notes))
+    trusted = trusted_commit(repo, head, before=base, named=left, branch=_line_of_work(repo, right))
+    return Target(base, head, trusted, text, history.branch_named(repo, right), notes=tuple(notes))
+
+
+def _line_of_work(repo: Repo, name: str) -> str | None:
+    """The branch that a name such as `feature~2` starts from."""
+    return history.branch_named(repo, re.split(r"[~^]", name)[0])
 
 
 def _commit(repo: Repo, name: str) -> Target:
@@ -120,7 +135,8 @@ def _commit(repo: Repo, name: str) -> Target:
     notes = []
     if branch == name:
         notes = [f"Only the last commit of {name} was reviewed. For the whole branch, write BASE..{name}."]
-    return Target(base, head, base, f"commit {head[:12]}", branch, notes=tuple(notes))
+    trusted = trusted_commit(repo, head, before=base, branch=_line_of_work(repo, name))
+    return Target(base, head, trusted, f"commit {head[:12]}", branch, notes=tuple(notes))
 
 
 def _branch(repo: Repo) -> Target:
@@ -135,7 +151,8 @@ def _branch(repo: Repo) -> Target:
     default, name = history.short_name(ref), repo.branch or "HEAD"
     tip = _resolve(repo, ref)
     base = history.merge_base(repo, tip, repo.head, f"{default} and {name}")
-    return Target(base, repo.head, tip, f"{default}..{name}", repo.branch)
+    trusted = trusted_commit(repo, repo.head, named=ref, branch=repo.branch)
+    return Target(base, repo.head, trusted, f"{default}..{name}", repo.branch)
 
 
 def _left_out(repo: Repo) -> list[str]:

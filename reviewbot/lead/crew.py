@@ -124,7 +124,13 @@ class Crew:
         while True:
             document = read()
             workspace, path = open_workspace(
-                self.site.repo, commit, document, self.workspace.masker, self.site.environ, self.flags
+                self.site.repo,
+                commit,
+                document,
+                self.workspace.masker,
+                self.site.environ,
+                self.flags,
+                self.site.tip,
             )
             name, kind = str(folder.path), document.kind
             gate = Gate(

@@ -72,11 +72,15 @@ def open_workspace(
     masker: Masker,
     environ: Mapping[str, str],
     flags: dict[str, Any],
+    trusted: str | None = None,
 ) -> tuple[Workspace, str]:
-    """The commit with the document in it, and the document's path there."""
+    """The commit with the document in it, and the document's path there.
+
+    `trusted` is the commit whose settings apply, where that is another.
+    """
     aside, tree, path = with_file(repo, commit, document.path, document.text)
     scope = f"{document.kind} gate on {path}"
-    target = Target(commit, tree, commit, scope, repo.branch, title=f"{document.kind} gate")
+    target = Target(commit, tree, trusted or commit, scope, repo.branch, title=f"{document.kind} gate")
     return Workspace.open(aside, target, masker, environ, flags=flags | {"strict": True}), path
 
 
@@ -139,7 +143,7 @@ class Gate:
         report = Report(
             verdict=verdict.verdict_of(shown, self._incomplete),
             incomplete=self._incomplete,
-            notes=self._notes + roster.unmet_wishes(),
+            notes=self._notes + workspace.settings_notes() + roster.unmet_wishes(),
             metadata=Metadata(
                 date=timestamp(),
                 scope=workspace.target.scope,

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +15,7 @@ from reviewbot.core.report import Report
 from reviewbot.core.text import plural
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
-from reviewbot.git.target import Target
+from reviewbot.git.target import at_commit
 from reviewbot.git.worktree import edited_paths
 from reviewbot.masking.masker import Masker
 from reviewbot.review import session
@@ -77,7 +78,7 @@ class Head:
         self, repo: Repo, masker: Masker, environ: Mapping[str, str], flags: dict[str, object]
     ) -> None:
         self.head, self.branch, self.cache = repo.head or repo.empty_tree, repo.branch, repo.state
-        target = Target(self.head, self.head, self.head, "merge", self.branch, title="merge")
+        target = replace(at_commit(repo, self.head, "merge"), branch=self.branch, title="merge")
         self.workspace = workspace = Workspace.open(repo, target, masker, environ, flags=flags)
         self.config, self.masker = workspace.config, masker
         self.locator = Locator({}, workspace.head, workspace.head.tree.entries)
@@ -107,11 +108,13 @@ class Head:
 
     def notes(self, findings: Sequence[Finding]) -> list[str]:
         edited = {it.file for it in findings}.intersection(edited_paths(self.workspace.repo))
+        notes = self.workspace.settings_notes()
         if not edited:
-            return []
+            return notes
         return [
+            *notes,
             f"Findings were placed in HEAD, which lacks your edits to {plural(len(edited), 'file')} that they"
-            f" name, such as {min(edited)}. Commit first if the tools read those edits."
+            f" name, such as {min(edited)}. Commit first if the tools read those edits.",
         ]
 
     def workdir(self) -> AbstractContextManager[Path]:
