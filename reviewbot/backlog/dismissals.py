@@ -116,6 +116,8 @@ def _trusted_entries(workspace: Workspace) -> tuple[list[Entry], list[Entry]]:
     edited = {
         entries.identity(it): it for it in now if before.get(entries.identity(it)) != entries.status(it)
     }
+    if _TEAM_FILE in trusted.proposed:  # The edit may be someone else's, so it can dismiss nothing.
+        edited = {key: entry for key, entry in edited.items() if not _is_dismissed(entry)}
     replaced = edited.keys() | (before.keys() - set(map(entries.identity, now)))
     return [it for it in base if entries.identity(it) not in replaced], list(edited.values())
 

@@ -86,5 +86,5 @@ def _print(job: "Job", card: "Scorecard", form: str) -> int:
     else:
         from reviewbot.council import screen
 
-        screen.print_card(card, common.checkout_config(common.maybe_here()).library, os.path.relpath(page))
+        screen.print_card(card, common.trusted_config(common.maybe_here()).library, os.path.relpath(page))
     return card.exit_code

@@ -183,7 +183,7 @@ def collect(name: str | None, form: str) -> int:
     from reviewbot.team.collect import collect
 
     found = teaming.find(name)
-    result = collect(found, common.checkout_config(found.repo).library)
+    result = collect(found, common.trusted_config(found.repo).library)
     team_view.show_result(result, form)
     return result.exit_code
 

@@ -15,7 +15,7 @@ from reviewbot.core.events import Events
 from reviewbot.core.settings import nearest
 from reviewbot.core.text import plural
 from reviewbot.git.repo import Repo
-from reviewbot.git.target import Target
+from reviewbot.git.target import at_commit
 from reviewbot.git.worktree import edited_paths
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
@@ -108,6 +108,8 @@ def carry_out(team: Team, run: Run) -> int:
     state = team.read()
     workspace = _workspace(team.repo, state.base, state.flags | run.settings)
     _require_engines(workspace, run)
+    for note in workspace.settings_notes():
+        console.say(note)
     with team.editing() as state:
         if not state.confirmed:
             state.flags |= run.settings
@@ -186,7 +188,7 @@ def _masker() -> Masker:
 
 
 def _workspace(repo: Repo, base: str, flags: dict[str, Any]) -> Workspace:
-    return Workspace.open(repo, Target(base, base, base, "team"), _masker(), os.environ, flags=flags)
+    return Workspace.open(repo, at_commit(repo, base, "team"), _masker(), os.environ, flags=flags)
 
 
 def _require_engines(workspace: Workspace, run: Run) -> None:
@@ -220,6 +222,7 @@ def _with_runner(
                 view = watch.panes(events, team.logs, os.environ, console.say, above=(), agent_of=role_of)
                 shown.enter_context(view)
             shown.enter_context(progress(events))
-            return await work(Runner(roster, events, workspace.masker, team.logs))
+            # A team is no review: its plan bounds its turns, and `max_calls` does not.
+            return await work(Runner(roster, events, workspace.masker, team.logs, limited=False))
 
     return common.with_engines(workspace.config, run)

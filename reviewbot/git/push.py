@@ -9,6 +9,7 @@ from reviewbot.git import commits, history
 from reviewbot.git.diff import files_by_commit
 from reviewbot.git.repo import GitError, Repo
 from reviewbot.git.target import Target
+from reviewbot.git.trust import trusted_commit
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def target_of(repo: Repo, push: Push) -> Target:
             files = (file for _, (file, *_) in files_by_commit(repo, push.commits))
             paths = tuple({path for file in files for path in (file.old_path, file.path)})
             base = base if paths else push.head
-    trusted = push.default or (push.known[0] if push.known else repo.empty_tree)
+    trusted = push.default or trusted_commit(repo, push.head, before=base, branch=push.branch or push.name)
     return Target(base, push.head, trusted, f"push to {push.name}", push.branch, paths)
 
 

@@ -88,7 +88,9 @@ def pushes_of(
     repo: Repo, remote: str, updates: Sequence[Update], masker: Masker, environ: Mapping[str, str]
 ) -> list[Outgoing]:
     settings = load(TrustedFiles.of_default_branch(repo), environ).settings
-    return [
-        Outgoing(repo, push, masker, environ)
-        for push in outgoing(repo, remote, updates, settings.hook.branches)
-    ]
+    pushes = outgoing(repo, remote, updates, settings.hook.branches)
+    # Without a remote default branch, those settings may be the pushed commits' own.
+    if excused := next((push for push in pushes if not push.gated and not push.default), None):
+        workspace, _ = Outgoing(repo, excused, masker, environ).pushed
+        pushes = outgoing(repo, remote, updates, workspace.config.settings.hook.branches)
+    return [Outgoing(repo, push, masker, environ) for push in pushes]

@@ -9,6 +9,7 @@ from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.change import FileChange
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_secret_file
+from reviewbot.core.text import decode
 from reviewbot.git.objects import Tree
 
 LOCK_FILE = "lock file"
@@ -37,6 +38,7 @@ class Skips:
 
     def __init__(self, files: Sequence[FileChange], ignore: Sequence[str], trusted: Tree) -> None:
         self._marked = trusted.with_attribute("linguist-generated", [p for f in files for p in _names(f)])
+        self._trusted = trusted
         self._ignored: set[str] = set()
         if ignore:
             from pathspec import GitIgnoreSpec
@@ -67,6 +69,8 @@ class Skips:
             return None
         by_name = names <= self._marked or all(map(_GENERATED_NAME.search, names))
         by_header = _has_header(old) and (file.status == "deleted" or _has_header(new))
+        # The old side may be the branch's own work, so the trusted commit must have the header too.
+        by_header = by_header and _has_header(decode(self._trusted.read(file.old_path) or b""))
         return "generated" if by_name or by_header else None
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from reviewbot.config.load import Config, load
-from reviewbot.config.trusted import LIBRARY, SETTINGS, TrustedFiles
+from reviewbot.config.notes import unused_configuration
+from reviewbot.config.trusted import TrustedFiles
 from reviewbot.core.change import FileChange
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.git import history
@@ -62,11 +63,7 @@ class Workspace:
     ) -> "Workspace":
         blobs = Blobs(repo)
         head = Tree(repo, blobs, target.head)
-        base = Tree(repo, blobs, target.base)
-        trusted = TrustedFiles(
-            head if trust_settings else Tree(repo, blobs, target.trusted),
-            lambda path: bool(target.pr) and base.entries.get(path) != head.entries.get(path),
-        )
+        trusted = TrustedFiles.for_review(target, head, trust_settings=trust_settings)
         return cls(
             repo, target, load(trusted, environ, flags), trusted, MaskedTree(head, masker), masker, environ
         )
@@ -101,14 +98,4 @@ class Workspace:
     def settings_notes(self) -> list[str]:
         """Says so where the change alters how it would be reviewed."""
         paths = {path for file in self.files for path in (file.old_path, file.path)}
-        altered = sorted(path for path in paths if path == SETTINGS or path.startswith(LIBRARY))
-        applied = self.trusted.under([SETTINGS, *LIBRARY]) if altered else {}
-        ignored = [path for path in altered if applied.get(path) != self.head.tree.read(path)]
-        if ignored:
-            return [
-                f"This change alters {', '.join(ignored)}. The base commit's version was used;"
-                " --trust-settings applies the new one."
-            ]
-        if altered and self.target.base != self.repo.empty_tree:
-            return [f"This change alters {', '.join(altered)}, and the new version was used."]
-        return []
+        return unused_configuration(self.trusted, self.config, self.head.tree, paths)

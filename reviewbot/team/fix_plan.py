@@ -9,6 +9,7 @@ from reviewbot.core.report import Report
 from reviewbot.git import branches, commits, history
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
+from reviewbot.git.trust import trusted_commit
 from reviewbot.git.worktree import edited_paths
 from reviewbot.review.anchor import Locator
 from reviewbot.review.setup import locator_of
@@ -57,7 +58,7 @@ def target_of(repo: Repo, report: Report) -> Target:
     trusted = report.metadata.trusted
     # The review may come from another clone.
     if not (trusted and repo.ask("cat-file", "-t", "--end-of-options", trusted)):
-        trusted = history.default_branch(repo, head, offline=True)
+        trusted = trusted_commit(repo, head, branch=branch)
     trusted = (trusted and repo.commit(trusted)) or repo.empty_tree
     return Target(repo.ask("merge-base", base, head) or head, head, trusted, report.metadata.scope, branch)
 
