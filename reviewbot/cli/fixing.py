@@ -64,6 +64,7 @@ class Fixing:
         if apply and branch != repo.branch:
             raise ReviewbotError(f"the review is of {branch}", hint="check it out, or leave out --apply")
         plan = make_plan(self._workspace, self._report, findings)
+        plan.notes += self._workspace.settings_notes()
         result = FixResult(base=plan.start, fixes=list(map(Fix.of, plan.findings)))
         if plan.findings or dry_run:
             tell(self._describe(plan))

@@ -38,9 +38,7 @@ def _named_branch(repo: Repo, name: str, head: str, branch: str | None) -> str |
 
 
 def _default_tip(repo: Repo, head: str, offline: bool) -> str | None:
-    ref = history.default_branch(repo, head, offline=True)
-    if ref is None and not offline:
-        ref = history.default_branch(repo, head)
+    ref = history.default_branch(repo, head, offline=offline)
     return repo.commit(ref) if ref else None
 
 

@@ -82,6 +82,14 @@ def test_with_no_default_branch_only_what_all_branches_share_is_trusted(branch):
     assert result.code == 1 and "No target branch is known" in notes(result)
 
 
+def test_the_remote_settles_which_usual_name_is_the_default(branch):
+    branch.git("branch", "develop", "HEAD~1")
+    add_remote(branch)
+    branch.git("push", "-q", "origin", "main", "develop")
+    branch.git("symbolic-ref", "HEAD", "refs/heads/develop", cwd=branch.folder / "remote.git")
+    assert branch.review("HEAD").json["metadata"]["trusted"] == branch.git("rev-parse", "develop")
+
+
 def test_a_generated_header_counts_only_from_the_target_branch(project, engine):
     engine.finds(finding())
     project.change({"cart.py": CART, "api.py": HEADER}, {"cart.py": HEADER + CART})

@@ -56,3 +56,15 @@ def test_early_comparator_calls_leave_room_for_the_last(project, engine):
     result = project.review()
     assert (result.code, result.json["incomplete"]) == (0, []) and 6 < len(engine.calls) <= limit
     assert {found["judgement"] for found in result.json["findings"]} == {"confirmed"}
+
+
+def test_a_pull_requests_judges_count(cart, engine):
+    engine.finds(finding())
+    with GitHub(cart) as github:
+        pull = github.open_pull()
+        assert cart.run("pr", "1", "--post").code == 1
+        pull.reply(pull.thread("divides by zero"), "The cart is never empty here.")
+        cart.configure(max_calls=1)
+        engine.finds(finding(), replies={"reply_check": ["Not JSON."]}).forget()
+        result = cart.run("pr", "1", "--post", "--format", "json")
+    assert (result.code, engine.roles) == (1, ["reply_check"]) and names_the_remedy(result)
