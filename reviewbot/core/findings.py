@@ -103,6 +103,16 @@ class Snippet(Model):
     lines: list[str]
 
 
+class Occurrence(Model):
+    """Which copy of its quote a finding is on, among those in its function."""
+
+    number: int | None = None
+    copies: int | None = None
+    # Short digests of the masked lines on each side of it, the nearest first.
+    before: str = ""
+    after: str = ""
+
+
 class Member(Model):
     """One reviewer's own words, kept when findings are merged."""
 
@@ -136,6 +146,7 @@ class Finding(Claim):
     anchored: bool = False
     side: Side = "new"
     snippet: Snippet | None = None
+    occurrence: Occurrence | None = None
     members: list[Member] = Field(default_factory=list)
     judgement: Judgement | None = None
     judgement_reason: str | None = None

@@ -23,7 +23,7 @@ Outcome = Literal["raised", "answered", "reopened", "fixed", "rebutted", "dismis
 _MARKER = re.compile(r"<!-- reviewbot:v(\d{1,4}):([a-z]+) ([A-Za-z0-9+/=]+) -->")
 _LARGEST = 5_000_000
 _FACTS = {"fingerprint", "file", "lines", "side", "severity", "scope", "rule", "certain", "anchored"}
-_FACTS |= {"confidence"}
+_FACTS |= {"confidence", "occurrence"}
 _PROSE = {"title": 200, "category": 40, "symbol": 200, "problem": 800}
 _PROSE |= dict.fromkeys(("reproduction", "recommendation", "verification"), 500)
 _QUOTE = 1_500
