@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-from pydantic import Field
-
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.entry import Entry
 from reviewbot.backlog.store import ACTIVE, parse_document
@@ -24,7 +22,7 @@ _TEAM_FILE = f"{BACKLOG}/{ACTIVE}"
 
 class _File(Model):
     version: int = 1
-    entries: list[Finding] = Field(default_factory=list)
+    entries: list[Finding]
 
 
 class OwnDismissals:
@@ -34,7 +32,7 @@ class OwnDismissals:
         self._path = repo.state / "dismissals.json"
 
     def read(self) -> list[Finding]:
-        return (read_stored(self._path, _File) or _File()).entries
+        return (read_stored(self._path, _File) or _File(entries=[])).entries
 
     def add(self, finding: Finding, reason: str) -> Finding:
         """Returns the finding as dismissed."""

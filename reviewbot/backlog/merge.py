@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from reviewbot.backlog import entry as entries
@@ -14,6 +13,7 @@ from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import decode
 from reviewbot.git.repo import Repo
+from reviewbot.git.sparse import make_committable
 from reviewbot.output.formats import json_text
 from reviewbot.storage.files import write_atomic
 
@@ -48,22 +48,34 @@ def _keyed(listed: Sequence[Entry]) -> dict[tuple[str, int], Entry]:
     return keyed
 
 
-def _read(path: Path | None) -> Document:
-    """git hands over an empty file where there is no common ancestor."""
+def _read(path: Path) -> Document:
+    return parse_document(path.read_bytes(), str(path))
+
+
+def _read_base(path: Path | None) -> Document:
+    """git hands over an empty file where there is no common ancestor. An empty side is a damaged one."""
     return parse_document((path.read_bytes() or None) if path else None, str(path))
+
+
+def _own_entries(store: Store, name: str) -> list[Entry]:
+    """In the middle of a merge the file on disk may have conflict markers, and git's version has none."""
+    try:
+        document = store.document(name)
+    except ReviewbotError:
+        document = store.tracked_document(name)
+    return list(document["entries"])
 
 
 def merge_files(base: Path | None, ours: Path, theirs: Path, repo: Repo | None) -> None:
     """Writes the result over `ours`."""
-    taken: list[Entry] = []
-    for name in (ACTIVE, RESOLVED):
-        with suppress(ReviewbotError):
-            taken += Store(repo).document(name)["entries"] if repo else []
-    write_atomic(ours, json_text(merge(_read(base), _read(ours), _read(theirs), taken)))
+    taken = (
+        [entry for name in (ACTIVE, RESOLVED) for entry in _own_entries(Store(repo), name)] if repo else []
+    )
+    write_atomic(ours, json_text(merge(_read_base(base), _read(ours), _read(theirs), taken)))
 
 
 def merge_into(backlog: Backlog, theirs: Path) -> None:
-    backlog.entries[:] = merge(_read(None), {"entries": backlog.entries}, _read(theirs))["entries"]
+    backlog.entries[:] = merge(_read_base(None), {"entries": backlog.entries}, _read(theirs))["entries"]
 
 
 def settle_conflicts(repo: Repo) -> list[str]:
@@ -73,6 +85,8 @@ def settle_conflicts(repo: Repo) -> list[str]:
         conflicts = {name: found for name in (ACTIVE, RESOLVED) if (found := _versions(repo, name))}
         # Our side of each file, until that file is joined.
         files = {it: conflicts[it][1] if it in conflicts else store.document(it) for it in (ACTIVE, RESOLVED)}
+        if conflicts:
+            make_committable(repo, BACKLOG)
         for name, (base, ours, theirs) in conflicts.items():
             files[name] = merge(base, ours, theirs, [it for file in files.values() for it in file["entries"]])
             write_atomic(store.path(name), json_text(files[name]))

@@ -14,8 +14,9 @@ from reviewbot.backlog.page import markdown
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git.repo import Repo
+from reviewbot.git.sparse import make_committable, tracked_content
 from reviewbot.output.formats import json_text
-from reviewbot.storage.files import inside, locked, parse_json, write_atomic
+from reviewbot.storage.files import inside, locked, parse_json, read_if_present, write_atomic
 
 ACTIVE, RESOLVED, PAGE = "backlog.json", "resolved.json", "backlog.md"
 
@@ -26,7 +27,7 @@ def parse_document(data: bytes | None, name: str) -> Document:
     if data is None:
         return {"version": 1, "entries": []}
     try:
-        document = parse_json(data, name)
+        document = parse_json(data, name, unique_keys=True)
     except ReviewbotError as error:
         if "conflict" in str(error):
             error.hint = "run `reviewbot backlog merge` to join both sides; the file has not been changed"
@@ -87,8 +88,12 @@ class Store:
         return inside(self._repo.root, f"{BACKLOG}/{name}")
 
     def document(self, name: str) -> Document:
-        path = self.path(name)
-        return parse_document(path.read_bytes() if path.exists() else None, f"{BACKLOG}/{name}")
+        """A file that is tracked but not on disk, as in a sparse checkout, is read from git."""
+        data = read_if_present(self.path(name))
+        return self.tracked_document(name) if data is None else parse_document(data, f"{BACKLOG}/{name}")
+
+    def tracked_document(self, name: str) -> Document:
+        return parse_document(tracked_content(self._repo, f"{BACKLOG}/{name}"), f"{BACKLOG}/{name}")
 
     def read(self) -> Backlog:
         with self.turn():
@@ -113,6 +118,7 @@ class Store:
     def _write(
         self, backlog: Backlog, active: Document, resolved: Document, was_resolved: list[Entry]
     ) -> None:
+        make_committable(self._repo, BACKLOG)
         for leftover in self.path(ACTIVE).parent.glob(".*.tmp"):
             leftover.unlink()
         done = [entry for entry in backlog.entries if entries.status(entry) == "resolved"]

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
-
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.dismissals import OwnDismissals
 from reviewbot.backlog.entry import Entry
@@ -27,7 +25,7 @@ Answer = Literal["worked", "dismissed", "deferred", "skipped"]
 class _Progress(Model):
     version: int = 1
     # By finding id.
-    answers: dict[str, Answer] = Field(default_factory=dict)
+    answers: dict[str, Answer]
 
 
 def take_back(repo: Repo, fingerprint: str) -> bool:
@@ -83,7 +81,7 @@ class Triage:
 
     def answers(self) -> dict[str, Answer]:
         """A dismissal counts as an answer, wherever it was made."""
-        given = (read_stored(self._progress, _Progress) or _Progress()).answers
+        given = (read_stored(self._progress, _Progress) or _Progress(answers={})).answers
         return given | {finding.id: "dismissed" for finding in self.report.findings if finding.dismissal}
 
     def answer(self, finding: Finding, answer: Answer) -> None:

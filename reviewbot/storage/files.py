@@ -7,6 +7,7 @@ import re
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from reviewbot.core.model import M, explain
 from reviewbot.core.text import decode
 
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
+LFS_POINTER = "version https://git-lfs."
 
 
 def inside(root: Path, relative: str | Path) -> Path:
@@ -67,11 +69,19 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
         yield
 
 
-def parse_json(data: bytes, name: str) -> Any:
-    """`name` says where the data came from, for the error."""
+def parse_json(data: bytes, name: str, *, unique_keys: bool = False) -> Any:
+    """`name` says where the data came from, for the error.
+
+    With `unique_keys`, a list or an object is never dropped in favour of a later value of its key.
+    """
     text = decode(data)
+    if text.startswith(LFS_POINTER):
+        raise ReviewbotError(
+            f"{name} is a Git LFS pointer, not the file itself",
+            hint="run `git lfs pull`, or stop tracking it with Git LFS; it has not been changed",
+        )
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=partial(_without_loss, name) if unique_keys else None)
     except json.JSONDecodeError as error:
         if conflict := _CONFLICT.search(text):
             line = text.count("\n", 0, conflict.start()) + 1
@@ -88,9 +98,19 @@ def parse_json(data: bytes, name: str) -> Any:
         ) from None
 
 
+def _without_loss(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values = dict(pairs)
+    for key, value in pairs if len(values) < len(pairs) else ():
+        if isinstance(value, list | dict) and value != values[key]:
+            raise ReviewbotError(
+                f"{name} has the key {key!r} twice", hint="join the two; the file has not been changed"
+            )
+    return values
+
+
 def parse_stored(data: bytes, name: str, model: type[M]) -> M:
     """One of reviewbot's own files, all of which are at format version 1."""
-    values = parse_json(data, name)
+    values = parse_json(data, name, unique_keys=True)
     version = values.get("version", values.get("format_version")) if isinstance(values, dict) else None
     if isinstance(version, int) and version > 1:
         raise ReviewbotError(
@@ -107,10 +127,22 @@ def parse_stored(data: bytes, name: str, model: type[M]) -> M:
 
 def read_stored(path: Path, model: type[M]) -> M | None:
     """None if there is no such file."""
+    data = read_if_present(path)
+    return None if data is None else parse_stored(data, str(path), model)
+
+
+def read_if_present(path: Path) -> bytes | None:
+    """None only if there is no such file. One that cannot be read, or a broken symlink, is an error."""
     try:
-        return parse_stored(path.read_bytes(), str(path), model)
-    except FileNotFoundError:
-        return None
+        return path.read_bytes()
+    except OSError as error:
+        links = filter(os.path.islink, (path, path.parent))
+        is_broken_link = not all(map(os.path.exists, links))
+        if isinstance(error, FileNotFoundError) and not is_broken_link:
+            return None
+        raise ReviewbotError(
+            f"cannot read {path}: {error.strerror}", hint="make it readable, or restore it"
+        ) from None
 
 
 def dump_json(value: object) -> str:
