@@ -16,7 +16,7 @@ _RANKS = {severity.value: severity.rank for severity in Severity}
 _FINGERPRINT = re.compile(r"[0-9a-f]{16}")
 _COPIED = (
     "severity", "category", "scope", "file", "symbol", "lines", "title", "problem", "why", "impact",
-    "recommendation", "axis", "quote", "side", "reproduction", "verification", "rule",
+    "recommendation", "axis", "quote", "side", "reproduction", "verification", "rule", "occurrence",
 )  # fmt: skip
 
 
@@ -120,6 +120,8 @@ def describe(entry: Entry, finding: Finding) -> None:
     """Gives the entry the finding's place and code, and its severity if that is worse."""
     code = {"quote": finding.quote, "symbol": finding.symbol, "side": finding.side} if finding.quote else {}
     move(entry, file=finding.file, lines=finding.lines or entry.get("lines"), **code)
+    if finding.occurrence:
+        entry["occurrence"] = finding.occurrence.model_dump()
     if not as_finding(entry).severity.at_least(finding.severity):
         entry["severity"] = finding.severity.value
 

@@ -1,7 +1,7 @@
 """Enters a review's findings in the backlog, each defect once."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +14,10 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Report
 from reviewbot.git.repo import Repo
-from reviewbot.git.worktree import working_text
-from reviewbot.review.identity import Memory, fingerprint
+from reviewbot.git.sparse import checkout_text
+from reviewbot.review.identity import NO_MATCH, Memory, fingerprint
+from reviewbot.review.matching import is_same_account
+from reviewbot.review.moves import Moves
 
 _DATED = re.compile(r"\d{8}_\d{6}")
 _PATH_MARKS = re.compile(r"/|-review\.(?:json|md)$")
@@ -32,6 +34,8 @@ class Sighting(Model):
     note: str | None = None
     # The fingerprints of the review's other findings. Those are other defects, however alike they read.
     siblings: list[str] = Field(default_factory=list)
+    # The fingerprints of findings that the comparator told apart from the earlier ones which it was shown.
+    distinct: list[str] = Field(default_factory=list)
     # The name that 0.1.0 gave the review, after its path alone, and the review's own date if it has one.
     former: tuple[str, str] | None = None
 
@@ -63,6 +67,7 @@ def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = No
         findings=list(findings),
         renames={file.old_path: file.path for file in report.files if file.old_path},
         siblings=[finding.fingerprint for finding in report.findings],
+        distinct=[finding.fingerprint for finding in findings if finding.same_as == NO_MATCH],
         former=(former, report.metadata.date[:10]),
     )
 
@@ -70,14 +75,16 @@ def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = No
 def record_all(backlog: Backlog, sightings: Sequence[Sighting], repo: Repo) -> Recorded:
     result, number = Recorded([], [], []), backlog.next_number()
     by_identity = {entries.identity(entry): entry for entry in reversed(backlog.entries)}
+    moves = Moves(repo)
     for seen in sightings:
-        strangers = [finding for finding in seen.findings if finding.fingerprint not in by_identity]
+        findings = [_uncrossed(finding, by_identity.get(finding.fingerprint)) for finding in seen.findings]
+        strangers = [finding for finding in findings if finding.fingerprint not in by_identity]
         if strangers and seen.review:
-            keys = _recognise(strangers, backlog, seen, lambda path: working_text(repo, path))
+            keys = _recognise(strangers, backlog, seen.model_copy(update={"findings": findings}), repo, moves)
         else:  # What a person writes is kept, however much it reads like another item.
-            keys = list(map(fingerprint, strangers))
+            keys = list(map(_key_by_hand, strangers))
         recognised = dict(zip(map(id, strangers), keys, strict=True))
-        for finding in seen.findings:
+        for finding in findings:
             key = recognised.get(id(finding), finding.fingerprint)
             if entry := by_identity.get(key):
                 (result.repeated if _again(entry, finding, seen) else result.known).append(entry)
@@ -91,8 +98,25 @@ def record_all(backlog: Backlog, sightings: Sequence[Sighting], repo: Repo) -> R
     return result
 
 
+def _uncrossed(finding: Finding, namesake: Entry | None) -> Finding:
+    """Release 0.2.0 could give a finding the fingerprint that another clone gave to another defect.
+
+    A later release's finding, which has an `occurrence`, was compared with the backlog by its own review.
+    """
+    if not namesake or finding.is_secret or finding.occurrence or not finding.quote:
+        return finding
+    if is_same_account(finding, entries.as_finding(namesake)):
+        return finding
+    return finding.model_copy(update={"fingerprint": fingerprint(finding)})
+
+
+def _key_by_hand(finding: Finding) -> str:
+    """A person's item is known by its place and title, as it has been since the first release."""
+    return digest(finding.file, finding.symbol, finding.title)[:16]
+
+
 def _recognise(
-    findings: list[Finding], backlog: Backlog, seen: Sighting, text_of: Callable[[str], str]
+    findings: list[Finding], backlog: Backlog, seen: Sighting, repo: Repo, moves: Moves
 ) -> list[str]:
     """Identities for findings whose fingerprint is new to the backlog: their defect may not be."""
     files = {finding.file for finding in findings} | seen.renames.keys()
@@ -105,7 +129,13 @@ def _recognise(
     )
     known = [finding for finding in map(entries.as_finding, near) if finding.fingerprint not in claimed]
     listed = {finding.fingerprint for finding in known}
-    recognised = Memory(known, text_of, seen.renames).recognise(findings)
+    findings = [
+        finding.model_copy(update={"same_as": NO_MATCH if finding.fingerprint in seen.distinct else None})
+        for finding in findings
+    ]
+    recognised = Memory(known, lambda path: checkout_text(repo, path) or "", seen.renames, moves).recognise(
+        findings
+    )
     return [
         twin.fingerprint if twin.fingerprint in listed else finding.fingerprint
         for finding, twin in zip(findings, recognised, strict=True)

@@ -1,5 +1,6 @@
 """Checks that each item's code still exists, and follows it where it moved."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -8,15 +9,18 @@ from reviewbot.backlog import entry as entries
 from reviewbot.backlog.entry import Entry
 from reviewbot.backlog.store import Backlog
 from reviewbot.core.findings import format_span
-from reviewbot.core.text import MASK
+from reviewbot.core.text import MASK, PLACEHOLDER
 from reviewbot.git import history
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
-from reviewbot.git.worktree import working_text, working_tree
-from reviewbot.review.quotes import Haystack
+from reviewbot.git.sparse import checkout_text
+from reviewbot.git.worktree import working_tree
+from reviewbot.review.moves import Moves
+from reviewbot.review.occurrences import Source
 
 _MOST_RENAMES = 20
 _MOST_CANDIDATES = 50
+_SHORTEST_MOVED_QUOTE = 20
 
 
 @dataclass
@@ -30,7 +34,8 @@ class Checked:
 class StaleCheck:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._haystack = lru_cache(maxsize=256)(lambda path: Haystack(working_text(repo, path)))
+        self._moves = Moves(repo)
+        self._source = lru_cache(maxsize=256)(self._read)
         self._follow = lru_cache(maxsize=None)(self._renamed)
 
     def run(self, backlog: Backlog) -> Checked:
@@ -39,7 +44,11 @@ class StaleCheck:
             status, path = entries.status(entry), entries.text(entry, "file")
             if status == "resolved" or not path or "\0" in path:
                 continue
-            place = self._find(entry, self._follow(path))
+            now = self._follow(path)
+            source = self._source(now) if now else None
+            if now and not source:
+                continue  # A file that cannot be read does not show that the code is gone.
+            place = self._find(entry, source)
             if place is None and status == "open":
                 entry["status"] = "stale"
                 checked.stale.append(entry)
@@ -60,32 +69,40 @@ class StaleCheck:
     def _uncommitted_renames(self) -> dict[str, str]:
         return history.renames(self._repo, self._repo.head or self._repo.empty_tree, self._now.revision)
 
+    def _read(self, path: str) -> Source | None:
+        text = checkout_text(self._repo, path)
+        return None if text is None else Source(path, text)
+
     def _renamed(self, path: str) -> str | None:
         for _ in range(_MOST_RENAMES):
-            if (self._repo.root / path).exists():
+            if os.path.lexists(self._repo.root / path) or checkout_text(self._repo, path) != "":
                 return path
             if not (later := self._uncommitted_renames.get(path) or history.renamed_to(self._repo, path)):
                 break
             path = later
         return None
 
-    def _find(self, entry: Entry, path: str | None) -> Entry | None:
+    def _find(self, entry: Entry, source: Source | None) -> Entry | None:
         """The keys that say where the code is now."""
+        known = entries.as_finding(entry)
         names = re.findall(r"\w+", entries.text(entry, "symbol").partition("(")[0])[-1:]
-        pieces = entries.text(entry, "quote").split(MASK) if entry.get("side") != "old" else [""]
+        pieces = PLACEHOLDER.sub(MASK, known.quote or "").split(MASK) if known.side != "old" else [""]
         if not (quote := max(pieces, key=len).strip()):
-            there = path and all(re.search(rf"\b{name}\b", self._haystack(path).text) for name in names)
-            return {"file": path} if there else None
-        if path and (spans := self._haystack(path).exactly(quote)):
-            was = entries.as_finding(entry).span.start
-            return {"file": path, "lines": format_span(min(spans, key=lambda span: abs(span.start - was)))}
+            if source and all(re.search(rf"\b{name}\b", source.haystack.text) for name in names):
+                return {"file": source.path}
+            return None
+        if source and (spans := source.spans_in(known.symbol, quote) or source.spans(quote)):
+            nearest = min(spans, key=lambda span: abs(span.start - known.span.start))
+            return {"file": source.path, "lines": format_span(source.original(known, spans) or nearest)}
         # The function may have moved to another file. A short quote would be found anywhere.
         name = max(names or re.findall(r"\w+", quote), key=len, default="")
-        candidates = self._now.files_with([name])[:_MOST_CANDIDATES] if name and len(quote) >= 20 else []
+        searchable = name and len(quote) >= _SHORTEST_MOVED_QUOTE
+        paths = self._now.files_with([name])[:_MOST_CANDIDATES] if searchable else []
         found = [
-            (it, span)
-            for it in candidates
-            if not it.startswith(".harness/")
-            for span in self._haystack(it).exactly(quote)
+            {"file": path, "lines": format_span(span)}
+            for path in paths
+            if not path.startswith(".harness/") and (other := self._source(path))
+            for span in other.spans(quote)
+            if self._moves.find(known, other, span)
         ]
-        return {"file": found[0][0], "lines": format_span(found[0][1])} if len(found) == 1 else None
+        return found[0] if len(found) == 1 else None

@@ -1,9 +1,11 @@
 """Branches, merge bases and parents."""
 
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.text import decode
 from reviewbot.git.repo import GitError, Repo, path_list
 
 USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+_RECENT = 20
 _DEEPEN = "this clone is shallow: run `git fetch --unshallow`"
 
 
@@ -55,11 +57,30 @@ def renames(repo: Repo, base: str, head: str) -> dict[str, str]:
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
-def renamed_to(repo: Repo, path: str) -> str | None:
+def renamed_to(repo: Repo, path: str, tip: str = "HEAD") -> str | None:
     """Where the last commit that touched a path moved it, if it did."""
-    commit = repo.ask("rev-list", "-1", "HEAD", "--", path)
+    commit = repo.ask("rev-list", "-1", "--full-history", "--no-merges", tip, "--", path)
     parent = commit and repo.commit(f"{commit}^")
-    return renames(repo, parent, commit).get(path) if commit and parent else None
+    if not commit or not parent or path not in deleted(repo, parent, commit):
+        return None
+    return renames(repo, parent, commit).get(path)
+
+
+def commits_of(repo: Repo, path: str, *revisions: str) -> list[str]:
+    """The latest commits that touched a path, newest first. `revisions` are as for `git rev-list`."""
+    flags = (f"--max-count={_RECENT}", "--full-history", "--no-merges")
+    return (repo.ask("rev-list", *flags, *revisions, "--", path) or "").split()
+
+
+def former_tips(repo: Repo, branch: str) -> list[str]:
+    """The commits that a local branch was at lately, with those that an amend or a rebase replaced."""
+    flags = (f"--max-count={_RECENT}", "--walk-reflogs")
+    return (repo.ask("rev-list", *flags, f"refs/heads/{branch}", "--") or "").split()
+
+
+def text_at(repo: Repo, revision: str, path: str) -> str:
+    """A file as a commit has it. Empty if the commit lacks it, or git cannot read it."""
+    return decode(repo.run("cat-file", "blob", f"{revision}:{path}", ok=(0, 128)))
 
 
 def default_branch(repo: Repo, head: str, *, offline: bool = False) -> str | None:

@@ -7,6 +7,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.review.anchor import Locator
 from reviewbot.review.identity import Memory
 from reviewbot.review.ledger import BranchState, Ledger, Seen
+from reviewbot.review.similarity import same_words
 
 
 @dataclass
@@ -19,6 +20,8 @@ class History:
     carried: list[Finding] = field(default_factory=list)
     # Raised anew under their title but without a place, which only the comparator can give.
     _waiting: list[Finding] = field(default_factory=list, init=False)
+    # Those that a new finding seems to repeat, by that finding's source id. The comparator may disagree.
+    _repeated: dict[str, Finding] = field(default_factory=dict, init=False)
 
     def carry(self, current: Sequence[Finding], skipped: Collection[str], *, whole: bool) -> list[Finding]:
         """Open blockers whose lines remain, and which no reviewer raised anew though one could have.
@@ -33,21 +36,39 @@ class History:
             if (finding := self.locator.follow(seen.finding))
         ]
         if candidates:
-            memory = Memory(candidates, lambda path: self.locator.haystack(path).text)
-            again = {finding.fingerprint for finding in memory.recognise(current)}
+            known = [*candidates, *(seen.finding for seen in self.before.seen.values())]
+            memory = Memory(known, lambda path: self.locator.haystack(path).text)
+            again = {finding.fingerprint: finding for finding in memory.recognise(current)}
             unplaced = _unplaced_titles(current)
-            for it in candidates:
-                if it.fingerprint not in again:
-                    (self._waiting if it.title in unplaced else self.carried).append(it)
+            for candidate in candidates:
+                if not (repeat := again.get(candidate.fingerprint)):
+                    (self._waiting if candidate.title in unplaced else self.carried).append(candidate)
+                elif not same_words(repeat, candidate):
+                    self._repeated[repeat.sources[0]] = candidate
         return self.carried
 
     def restore(self, compared: Sequence[Finding]) -> list[Finding]:
-        """Open blockers whose namesakes the comparator neither placed nor refuted."""
+        """Open blockers whose lookalikes the comparator left unplaced, or called other defects."""
         joined = {member.title for it in compared if not it.anchored for member in it.members}
         unplaced = _unplaced_titles(compared) | joined
         restored = [it for it in self._waiting if it.title in unplaced]
+        restored += [
+            blocker
+            for finding in compared
+            for blocker in filter(None, map(self._repeated.get, finding.sources))
+            if finding.same_as not in (None, blocker.fingerprint)
+        ]
         self.carried += restored
         return restored
+
+    def without_repeats(self, compared: Sequence[Finding]) -> list[Finding]:
+        """A carried blocker gives way to the new finding that the comparator calls the same defect."""
+        raised_anew = {finding.same_as for finding in compared if not self.is_only_carried(finding)}
+        return [
+            finding
+            for finding in compared
+            if not (self.is_only_carried(finding) and finding.fingerprint in raised_anew)
+        ]
 
     def is_only_carried(self, finding: Finding) -> bool:
         return bool(finding.sources) and set(finding.sources) <= {it.id for it in self.carried}

@@ -1,40 +1,39 @@
-"""Recognises a finding again, through rewording, moved lines, renames and rebases."""
+"""Gives a finding an earlier one's fingerprint and dismissal, on evidence that they are one defect."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from enum import IntEnum
+from typing import NamedTuple
 
-from reviewbot.core.findings import Finding
+from reviewbot.core.findings import Dismissal, Finding, format_span
 from reviewbot.core.model import digest
 from reviewbot.core.text import squeeze
-from reviewbot.review.similarity import likeness, terms
+from reviewbot.review.matching import Match, Matcher, is_same_account
+from reviewbot.review.moves import Moves
+from reviewbot.review.occurrences import last_name, same_code
+from reviewbot.review.similarity import likeness
+
+__all__ = ["NO_MATCH", "Memory", "fingerprint", "last_name"]
 
 # The comparator's answer that a finding is none of the earlier ones.
 NO_MATCH = "none"
-_DISTINCTIVE = 12
-_NEAR_LINES = 10
-# Two full accounts of one defect nearly always read this alike, and those of its neighbours seldom do.
-_ONE_DEFECT = 0.27
-_FULL_ACCOUNT = 16
-
-
-class Kinship(IntEnum):
-    NONE = 0
-    # On the same code, but perhaps another defect. The comparator decides.
-    NEAR = 1
-    SAME = 2
+_MOST_DOUBTS = 5
 
 
 def fingerprint(finding: Finding, *extra: object) -> str:
-    code = squeeze(finding.quote or "") if finding.anchored and finding.quote else finding.title
-    return digest(finding.file, finding.symbol, code, *extra)[:16]
+    """For a defect that is seen for the first time.
+
+    It takes in the finding's words, so that two clones never give one fingerprint to two defects on one line.
+    """
+    code = squeeze(finding.quote or "") if finding.anchored else ""
+    words = (finding.title, finding.rule or finding.problem)
+    occurrence = finding.occurrence
+    copy = occurrence.model_dump() if occurrence and (occurrence.copies or 1) > 1 else None
+    return digest(finding.file, finding.symbol, finding.side, code, words, copy, *extra)[:16]
 
 
-def _candidates(finding: Finding, position: int) -> Iterator[str]:
-    """Two defects can share their lines. The later one also takes its title into its fingerprint."""
-    yield fingerprint(finding)
-    yield fingerprint(finding, finding.title)
-    yield from (fingerprint(finding, finding.title, number) for number in itertools.count(position))
+class _Candidate(NamedTuple):
+    match: Match
+    known: Finding
 
 
 class Memory:
@@ -45,152 +44,159 @@ class Memory:
         known: Iterable[Finding],
         text_of: Callable[[str], str],
         renames: Mapping[str, str] | None = None,
+        moves: Moves | None = None,
+        on_branch: Sequence[Finding] = (),
     ) -> None:
-        """`text_of` gives a file as it is now, empty if it is gone."""
-        self._text_of = text_of
-        self._squeezed: dict[str, str] = {}
+        """`text_of` gives a file as it is now. `on_branch` are the findings of this branch's own reviews.
+
+        Release 0.2.0 could give one fingerprint to two defects in two clones. So the first finding under
+        a fingerprint defines it, and a later one counts under it only if it reads as the same defect.
+        """
+        self._matcher = Matcher(text_of, renames or {}, moves)
         self._by_file: dict[str, list[Finding]] = {}
         self._by_code: dict[str, list[Finding]] = {}
         self._by_fingerprint: dict[str, list[Finding]] = {}
+        # Dismissals whose fingerprint may stand for another defect. Each covers only what it matches itself.
+        self._unnamed_dismissals: list[Finding] = []
         for finding in known:
-            if renames and finding.file in renames:
-                finding = finding.model_copy(update={"file": renames[finding.file]})
-            self._by_file.setdefault(finding.file, []).append(finding)
-            self._by_code.setdefault(squeeze(finding.quote or ""), []).append(finding)
-            self._by_fingerprint.setdefault(finding.fingerprint, []).append(finding)
-        self._by_code.pop("", None)
+            self._add(finding)
+        self._shared = set(self._by_fingerprint)
+        self._on_branch = {finding.fingerprint for finding in on_branch if self._add(finding)}
+
+    def _add(self, finding: Finding) -> bool:
+        namesakes = self._by_fingerprint.setdefault(finding.fingerprint, [])
+        if namesakes and not finding.is_secret and not is_same_account(finding, namesakes[0]):
+            if finding.dismissal:
+                self._unnamed_dismissals.append(finding)
+            return False
+        namesakes.append(finding)
+        self._by_file.setdefault(self._matcher.path(finding), []).append(finding)
+        if code := squeeze(finding.quote or ""):
+            self._by_code.setdefault(code, []).append(finding)
+        return True
 
     def dismissed_in(self, path: str) -> list[Finding]:
-        return [
-            known for known in self._by_file.get(path, ()) if known.dismissal and self._stands(known, path)
-        ]
+        """The dismissals that reviewers of a file may be told, with the lines that they have now.
+
+        One whose code stands twice in the file is left out, because a reviewer might skip both places.
+        """
+        told = []
+        for known in self._by_file.get(path, ()):
+            if not known.dismissal:
+                continue
+            if known.side == "old" or not known.quote:
+                told.append(known)
+                continue
+            source = self._matcher.source(path)
+            if len(spans := source.spans(known.quote)) == 1:
+                place = {"file": path, "lines": format_span(spans[0]), "symbol": source.symbol(spans[0])}
+                here = known.model_copy(update=place)
+                if self._matcher.match(here, known) >= Match.LIKELY:
+                    told.append(here)
+        return told
 
     def doubts(self, finding: Finding) -> list[Finding]:
-        """The earlier findings that it may or may not be."""
-        kin = list(self._kin(finding))
-        if any(known.title == finding.title and kinship is Kinship.SAME for kinship, _, known in kin):
+        """The earlier findings that this one may or may not be, for the comparator to rule on."""
+        candidates = sorted(self._candidates(finding), key=lambda found: _closeness(finding, found))[::-1]
+        identical = {known.fingerprint for match, known in candidates if match is Match.IDENTICAL}
+        if identical & self._shared:
             return []
-        return list(
-            {known.fingerprint: known for _, _, known in sorted(kin, key=lambda k: -k[1])[:5]}.values()
-        )
+        doubts: dict[str, Finding] = {}
+        for _, known in candidates:
+            # This branch's reviews have already told it from the other findings that they know.
+            if not identical or known.fingerprint not in self._on_branch:
+                doubts.setdefault(known.fingerprint, known)
+        return list(doubts.values())[:_MOST_DOUBTS]
 
     def recognise(self, findings: Sequence[Finding]) -> list[Finding]:
         """Each with a fingerprint of its own, which is an earlier one's where it is that defect again."""
+        findings = list(map(self._with_occurrence, findings))
         pairs = [
-            (closeness, index, known.fingerprint)
+            (self._preference(finding, found), _closeness(finding, found), -index, found.known.fingerprint)
             for index, finding in enumerate(findings)
-            for kinship, closeness, known in self._kin(finding)
-            if finding.same_as == known.fingerprint
-            or (kinship is Kinship.SAME and (not finding.same_as or known.title == finding.title))
+            for found in self._candidates(finding)
+            if _is_accepted(finding, found)
         ]
-        prints = {index: finding.fingerprint for index, finding in enumerate(findings) if finding.is_secret}
-        taken = set(prints.values())
-        for _, index, known_print in sorted(pairs, reverse=True):
-            if index not in prints and known_print not in taken:
-                prints[index] = known_print
-                taken.add(known_print)
+        given = {index: finding.fingerprint for index, finding in enumerate(findings) if finding.is_secret}
+        taken = set(given.values())
+        for *_, negated_index, earlier in sorted(pairs, reverse=True):
+            if -negated_index not in given and earlier not in taken:
+                given[-negated_index] = earlier
+                taken.add(earlier)
         for index, finding in enumerate(findings):
-            if index not in prints:
-                free = (
-                    it
-                    for it in _candidates(finding, index)
-                    if it not in taken and it not in self._by_fingerprint
-                )
-                taken.add(prints.setdefault(index, next(free)))
-        return [self._with_identity(finding, prints[index]) for index, finding in enumerate(findings)]
+            if index not in given:
+                names = _new_fingerprints(finding)
+                given[index] = next(n for n in names if n not in taken and n not in self._by_fingerprint)
+                taken.add(given[index])
+        return [
+            finding.model_copy(
+                update={"fingerprint": given[index], "dismissal": self._dismissal(finding, given[index])}
+            )
+            for index, finding in enumerate(findings)
+        ]
 
-    def _with_identity(self, finding: Finding, own: str) -> Finding:
-        covering = (
-            known.dismissal
-            for known in self._by_fingerprint.get(own, ())
-            if known.dismissal and known.severity.at_least(finding.severity) and self._covers(known, finding)
-        )
-        return finding.model_copy(update={"fingerprint": own, "dismissal": next(covering, None)})
+    def _with_occurrence(self, finding: Finding) -> Finding:
+        if finding.is_secret or not finding.anchored or not finding.quote:
+            return finding
+        occurrence = self._matcher.source(finding.file).occurrence(finding)
+        return finding.model_copy(update={"occurrence": occurrence})
 
-    def _covers(self, known: Finding, finding: Finding) -> bool:
-        """A dismissal lapses with the code that it was about."""
-        if finding.is_secret or not known.quote:
-            return True
-        return _shares_code(known, finding) if known.side == "old" else self._stands(known, finding.file)
-
-    def _kin(self, finding: Finding) -> Iterator[tuple[Kinship, float, Finding]]:
+    def _candidates(self, finding: Finding) -> Iterator[_Candidate]:
         if finding.is_secret:
             return
-        moved = (
-            known
-            for known in self._by_code.get(squeeze(finding.quote or ""), ())
-            if known.file != finding.file and not self._stands(known, known.file)
-        )
-        for known in (*self._by_file.get(finding.file, ()), *moved):
-            if known.is_secret or (known.rule and finding.rule and known.rule != finding.rule):
+        same_text = self._by_code.get(squeeze(finding.quote or ""), ())
+        elsewhere = (known for known in same_text if self._matcher.path(known) != finding.file)
+        for known in (*self._by_file.get(finding.file, ()), *elsewhere):
+            if not (match := self._matcher.match(finding, known)):
                 continue
-            alike = likeness(finding, known)
-            if kinship := self._kinship(finding, known, alike):
-                same_context = (
-                    finding.snippet and known.snippet and finding.snippet.lines == known.snippet.lines
-                )
-                distance = abs(finding.span.start - known.span.start)
-                yield (
-                    kinship,
-                    alike + _same_code(finding, known) + bool(same_context) / 10 - distance / 1e6,
-                    known,
-                )
+            # The fingerprint was made from these very words, though the finding has been reworded since.
+            reworded = match < Match.IDENTICAL and not is_same_account(finding, known)
+            if reworded and known.fingerprint == fingerprint(self._with_occurrence(finding)):
+                match = Match.IDENTICAL
+            yield _Candidate(match, known)
 
-    def _kinship(self, finding: Finding, known: Finding, alike: float) -> Kinship:
-        name = last_name(known.symbol)
-        same_symbol = name == last_name(finding.symbol) and (
-            not known.quote or known.symbol == finding.symbol
+    def _preference(self, finding: Finding, found: _Candidate) -> tuple[bool, bool, bool]:
+        """A fingerprint that others know replaces the one which this branch gave to the same defect."""
+        name, identical = found.known.fingerprint, found.match is Match.IDENTICAL
+        shared = name in self._shared
+        return (
+            identical and shared,
+            shared and name not in self._on_branch,
+            identical or finding.same_as == name,
         )
-        renamed = not same_symbol and any(
-            part not in self._text(finding.file) for part in (known.symbol or "").split(".")
+
+    def _dismissal(self, finding: Finding, own: str) -> Dismissal | None:
+        """A dismissal lapses when its code changes, or the finding's severity rises."""
+        matched = (
+            known
+            for known in self._unnamed_dismissals
+            if (match := self._matcher.match(finding, known)) is Match.IDENTICAL
+            or (match is Match.LIKELY and finding.same_as in (None, known.fingerprint))
         )
-        same_place = same_symbol or renamed or self._gained_name(finding, known)
-        if known.quote and finding.quote and same_place and _shares_code(finding, known):
-            if _same_code(finding, known) and (_is_terse(finding) or _is_terse(known)):
-                return Kinship.SAME if alike >= 0.12 or finding.category == known.category else Kinship.NEAR
-            return Kinship.SAME if alike >= _ONE_DEFECT else Kinship.NEAR
-        close = abs(finding.span.start - known.span.start) <= _NEAR_LINES
-        if not known.quote:
-            # Written by hand or by another tool: there is only its place and its words to go by.
-            if alike >= (0.4 if (same_symbol and name) or close else 0.8):
-                return Kinship.SAME
-        elif same_symbol and (name or close) and alike >= 0.55 and not self._stands(known, finding.file):
-            return Kinship.SAME  # Its lines were edited, and the defect is still there.
-        return Kinship.NEAR if same_symbol and (name or close) and alike >= 0.1 else Kinship.NONE
-
-    def _gained_name(self, finding: Finding, known: Finding) -> bool:
-        """The very code, in a function that had no name then: 0.1.0 missed `module.exports = function f`."""
-        if known.symbol and not (finding.symbol or "").endswith(f".{known.symbol}"):
-            return False
-        if known.lines and known.lines == finding.lines:
-            return True
-        text, quotes = self._text(finding.file), [squeeze(it.quote or "") for it in (finding, known)]
-        overlap = max(map(text.find, quotes)) < min(text.find(it) + len(it) for it in quotes)
-        return overlap and all(text.count(it) == 1 for it in quotes)
-
-    def _stands(self, known: Finding, path: str) -> bool:
-        return known.side == "old" or squeeze(known.quote or "") in self._text(path)
-
-    def _text(self, path: str) -> str:
-        if path not in self._squeezed:
-            self._squeezed[path] = squeeze(self._text_of(path))
-        return self._squeezed[path]
+        for known in itertools.chain(self._by_fingerprint.get(own, ()), matched):
+            if not known.dismissal or not known.severity.at_least(finding.severity):
+                continue
+            if finding.is_secret or self._matcher.has_code_of(finding, known):
+                return known.dismissal
+        return None
 
 
-def last_name(symbol: str | None) -> str:
-    return (symbol or "").partition("(")[0].rpartition(".")[2]
+def _is_accepted(finding: Finding, found: _Candidate) -> bool:
+    match, known = found
+    if match is Match.IDENTICAL or finding.same_as == known.fingerprint:
+        return True
+    # A review has given it this very dismissal already, on the evidence that the review had.
+    if finding.dismissal and (finding.fingerprint, finding.dismissal) == (known.fingerprint, known.dismissal):
+        return True
+    return match is Match.LIKELY and not finding.same_as
 
 
-def _is_terse(finding: Finding) -> bool:
-    """So few words that another account of the same defect may share none."""
-    return len(terms(f"{finding.title} {finding.problem}")) < _FULL_ACCOUNT
+def _closeness(finding: Finding, found: _Candidate) -> tuple[Match, bool, float, int]:
+    match, known = found
+    distance = abs(finding.span.start - known.span.start)
+    return match, same_code(finding, known), likeness(finding, known), -distance
 
 
-def _same_code(a: Finding, b: Finding) -> bool:
-    return bool(a.quote) and squeeze(a.quote or "") == squeeze(b.quote or "")
-
-
-def _shares_code(a: Finding, b: Finding) -> bool:
-    left, right = ({squeeze(line) for line in (f.quote or "").split("\n")} - {""} for f in (a, b))
-    shared = left & right
-    return _same_code(a, b) or shared in (left, right) or any(len(line) >= _DISTINCTIVE for line in shared)
+def _new_fingerprints(finding: Finding) -> Iterator[str]:
+    yield fingerprint(finding)
+    yield from (fingerprint(finding, finding.lines, number) for number in itertools.count())

@@ -34,6 +34,7 @@ class BranchState(Model):
 
     def number(self, findings: Sequence[Finding]) -> list[Finding]:
         """Each with the id that it has had on this branch, or the next free one."""
+        self._follow_new_fingerprints(findings)
         numbered = []
         for finding in findings:
             if earlier := self.seen.get(finding.fingerprint):
@@ -44,10 +45,34 @@ class BranchState(Model):
             numbered.append(finding.model_copy(update={"id": name}))
         return numbered
 
+    def _follow_new_fingerprints(self, findings: Sequence[Finding]) -> None:
+        """A finding keeps its id when it takes the fingerprint that a pull request or the backlog has."""
+        unchanged = {(finding.fingerprint, _account(finding)) for finding in findings}
+        former = {
+            account: name
+            for name, seen in self.seen.items()
+            if not seen.finding.is_secret and (name, account := _account(seen.finding)) not in unchanged
+        }
+        for finding in findings:
+            if finding.fingerprint not in self.seen and (name := former.pop(_account(finding), None)):
+                seen = self.seen[finding.fingerprint] = self.seen.pop(name)
+                seen.finding.fingerprint = finding.fingerprint
+
     def remember(self, finding: Finding, blob: str | None, extent: str | None = None) -> None:
         self.seen.pop(finding.fingerprint, None)
         kept = finding.model_copy(update={"dismissal": None, "members": []})
         self.seen[finding.fingerprint] = Seen(finding=kept, blob=blob, extent=extent, open=finding.blocking)
+
+
+class _StoredState(BranchState):
+    """A file without these keys is damaged. Reading it as empty would reuse ids and forget blockers."""
+
+    last_number: int = Field(...)
+    seen: dict[str, Seen] = Field(...)
+
+
+def _account(finding: Finding) -> tuple[str | None, ...]:
+    return finding.file, finding.symbol, finding.lines, finding.quote, finding.title, finding.problem
 
 
 class Ledger:
@@ -57,7 +82,7 @@ class Ledger:
         self._path = folder(repo) / f"{digest(branch)[:16]}.json"
 
     def read(self) -> BranchState:
-        return read_stored(self._path, BranchState) or BranchState(branch=self._branch)
+        return read_stored(self._path, _StoredState) or BranchState(branch=self._branch)
 
     @contextmanager
     def editing(self) -> Iterator[BranchState]:

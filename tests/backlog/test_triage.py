@@ -113,7 +113,10 @@ def test_a_damaged_sighting_holds_up_no_other(repo, triage):
     assert listed(repo, "id") == [("BL-001",)] and list(damaged.parent.iterdir()) == [damaged]
 
 
-def test_an_item_without_a_key_keeps_its_identity_when_its_function_moves(repo):
+def test_an_item_without_a_key_keeps_its_identity_when_its_function_moves(project):
+    project.commit({"old.py": BROKEN_CART})
+    project.commit({"old.py": "import cart\n", "cart.py": BROKEN_CART})
+    repo = Repo.discover(project.root)
     entry = {"title": "Empty", "file": "old.py", "symbol": "average(prices, 0.5)", "quote": FIRST["quote"]}
     before = entries.identity(entry)
     StaleCheck(repo).run(Backlog([entry]))

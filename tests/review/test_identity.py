@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from reviewbot.core.findings import Dismissal, Finding
 from reviewbot.review.identity import Memory
@@ -25,7 +27,8 @@ def recognised(*now, files=None, renames=None):
 @pytest.mark.parametrize(
     ("now", "options"),
     [
-        (REWORDED, {}),
+        (REWORDED | {"same_as": "old"}, {}),
+        ({"title": REWORDED["title"]}, {}),
         ({"lines": "57", "severity": "minor"}, {}),
         ({"quote": f"    print(prices)\n{LINE}", "title": "Empty cart: division by zero"}, {}),
         (
@@ -36,8 +39,6 @@ def recognised(*now, files=None, renames=None):
             {"file": "shop/basket.py"},
             {"files": {"shop/basket.py": BROKEN_CART}, "renames": {"cart.py": "shop/basket.py"}},
         ),
-        ({"file": "maths.py"}, {"files": {"maths.py": BROKEN_CART, "cart.py": "import maths"}}),
-        ({"symbol": "mean"}, {"files": {"cart.py": BROKEN_CART.replace("average", "mean")}}),
         (OTHER | {"same_as": "old"}, {}),
     ],
 )
@@ -54,6 +55,13 @@ def test_a_reworded_moved_or_renamed_finding_is_the_same_and_stays_dismissed(now
         ({"symbol": "total"}, {}),
         ({"file": "copy.py"}, {"files": {"cart.py": BROKEN_CART, "copy.py": BROKEN_CART}}),
         (REWORDED | {"same_as": "none"}, {}),
+        (REWORDED, {}),
+        ({"title": "Empty cart: division by zero", "same_as": "none"}, {}),
+        ({"problem": "The mean of cents becomes a float.", "same_as": "none"}, {}),
+        ({"problem": "The mean of cents becomes a float."}, {}),
+        # Without git's word, an empty old place shows no move.
+        ({"file": "maths.py"}, {"files": {"maths.py": BROKEN_CART, "cart.py": "import maths"}}),
+        ({"symbol": "mean"}, {"files": {"cart.py": BROKEN_CART.replace("average", "mean")}}),
     ],
 )
 def test_a_dismissal_does_not_cover_the_neighbours(now, options):
@@ -111,11 +119,15 @@ def test_a_dismissal_holds_on_other_branches_and_reaches_later_reviewers(cart, e
     cart.git("checkout", "-q", "-b", "other")
     assert cart.run("show").code == 2
     cart.commit({"cart.py": None, "basket.py": f"import os\n\n{BROKEN_CART}"})
-    engine.finds(finding(file="basket.py", **REWORDED)).forget()
+    engine.finds(
+        finding(file="basket.py", **REWORDED), rulings={REWORDED["title"]: {"same_as": True}}
+    ).forget()
     result = cart.review()
     (again,) = result.json["findings"]
     assert (result.code, again["dismissal"]["reason"]) == (0, "Checkout refuses empty carts")
-    assert "Checkout refuses empty carts" in engine.prompt("direct")
+    assert "basket.py:9: average divides by zero on an empty cart. Reason: Checkout refuses" in engine.prompt(
+        "direct"
+    )
 
     assert again["fingerprint"] in cart.run("dismiss", "--list").out
     assert "now: blocked" in cart.run("dismiss", again["id"], "--undo").out
@@ -140,3 +152,62 @@ def test_a_dismissal_outside_any_function_does_not_cover_a_copy_inside_one():
     old = made(symbol=None, lines="1", fingerprint="old", dismissal=Dismissal(reason="Never empty"))
     [copy] = Memory([old], lambda path: f"{LINE}\n{BROKEN_CART}").recognise([made()])
     assert (copy.fingerprint == "old", copy.dismissal) == (False, None)
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "covered"),
+    [
+        ('login("REDACTED_SECRET", verify=False)', 'login("min:8", verify=False)', True),
+        ('login("min:8", verify=False)', 'login("REDACTED_SECRET_0123abcd", verify=False)', True),
+        ("WINDOW=REDACTED_SECRET", "WINDOW=86400", True),
+        ('login("REDACTED_SECRET", verify=False)', 'login("a" + name + "b", verify=False)', False),
+        ('login("REDACTED_SECRET", verify=False)', 'logout("min:8", verify=False)', False),
+    ],
+)
+def test_a_dismissal_survives_a_change_of_the_masking_rules(then, now, covered):
+    old = made(quote=then, symbol=None, lines="1", fingerprint="old", dismissal=Dismissal())
+    [found] = Memory([old], lambda path: now).recognise([made(quote=now, symbol=None, lines="1")])
+    assert bool(found.dismissal) is covered
+
+
+DEFECTS = [{}, OTHER, {"problem": "A generator has no length."}, {"title": "Slow", "problem": "Two passes."}]
+
+
+def laid_out(functions, copies, padding):
+    """A file with that many copies of LINE in each function, and each copy's place."""
+    lines, places = [f"import module{number}" for number in range(padding)], {}
+    for name in functions:
+        lines.append(f"def {name}(prices):")
+        for copy in copies:
+            lines += [f"    before_{name}_{copy}()", LINE, f"    after_{name}_{copy}()"]
+            places[name, copy] = {"symbol": name, "lines": str(len(lines) - 1)}
+    return "\n".join(lines), places
+
+
+layouts = st.tuples(
+    st.lists(st.sampled_from(["average", "mean", "median"]), min_size=1, unique=True),
+    st.lists(st.integers(0, 2), min_size=1, unique=True).map(sorted),
+    st.integers(0, 9),
+)
+
+
+@given(layouts, layouts, st.randoms())
+def test_a_dismissal_reaches_its_own_defect_and_no_other_whatever_else_changes(then, now, random):
+    text, places = laid_out(*then)
+    place, defect = random.choice(sorted(places)), random.randrange(len(DEFECTS))
+    [old] = Memory([], lambda path: text).recognise([made(**places[place], **DEFECTS[defect])])
+    old.dismissal = Dismissal(reason="Agreed")
+
+    later, places = laid_out(*now)
+    keys = [(spot, number) for spot in places for number in range(len(DEFECTS)) if random.random() < 0.6]
+    random.shuffle(keys)
+    raised = [made(**places[spot], **DEFECTS[number]) for spot, number in keys]
+    found = dict(zip(keys, Memory([old], lambda path: later).recognise(raised), strict=True))
+    assert len({finding.fingerprint for finding in found.values()}) == len(found)
+    inherited = {key for key, new in found.items() if new.dismissal or new.fingerprint == old.fingerprint}
+    assert {(name, number) for (name, _), number in inherited} <= {(place[0], defect)}
+    # A function's only copy among other lines cannot be told from a line that moved.
+    if place in places or len(then[1]) > 1:
+        assert inherited <= {(place, defect)}
+    if (place, defect) in found and set(then[1]) <= set(now[1]):
+        assert found[place, defect].dismissal

@@ -78,11 +78,15 @@ def test_dismissals_apply_ids_hold_and_an_import_counts_once(release, project, e
     engine.finds(*change["said"])
     result = project.review()
     seen = stored(release, "ledger.json")["seen"]
-    assert {it["fingerprint"]: it["id"] for it in result.json["findings"]} == {
-        fingerprint: it["finding"]["id"] for fingerprint, it in seen.items()
+    # The unreleased 0.1.0 gave the function in hook.js no name, so its finding there is a new one.
+    lost = {"hook.js"} if release.name == "0.1.0" else set()
+    kept = [finding for finding in result.json["findings"] if finding["file"] not in lost]
+    assert {finding["fingerprint"]: finding["id"] for finding in kept} == {
+        name: entry["finding"]["id"] for name, entry in seen.items() if entry["finding"]["file"] not in lost
     }
-    dismissed = sorted(it["file"] for it in result.json["findings"] if it["dismissal"])
-    assert (result.code, dismissed) == (0, ["app.jks", "cart.py", "hook.js", "use.py"])
+    dismissed = {finding["file"] for finding in result.json["findings"] if finding["dismissal"]}
+    assert dismissed == {"app.jks", "cart.py", "hook.js", "use.py"} - lost
+    assert {finding["file"] for finding in result.json["findings"] if finding["blocking"]} <= lost
 
     project.git("init", "-q", "--bare", "../remote.git")
     project.run("hook", "install")
