@@ -14,6 +14,7 @@ from reviewbot.github.waivers import VERBS, Waivers
 from reviewbot.output.phrases import Phrases
 from reviewbot.review.evidence import evidence
 from reviewbot.review.identity import NO_MATCH, Memory
+from reviewbot.review.moves import Moves
 
 _REASON, _REPLY, _REPLIES = 1_500, 6_000, 10
 
@@ -41,7 +42,8 @@ def matched(report: Report, history: History, judges: Judges) -> list[Finding]:
 
 
 def _memory(known: Sequence[Finding], judges: Judges) -> Memory:
-    return Memory(known, lambda path: judges.locator.haystack(path).text, judges.locator.renames)
+    moves = Moves(judges.workspace.repo, judges.workspace.target)
+    return Memory(known, lambda path: judges.locator.haystack(path).text, judges.locator.renames, moves)
 
 
 @dataclass
@@ -130,7 +132,7 @@ class FollowUp:
         """The reason, if one of these dismissals covers the finding."""
         if not known:
             return None
-        [seen] = _memory(known, self.judges).recognise([finding.model_copy(update={"same_as": None})])
+        [seen] = _memory(known, self.judges).recognise([finding])
         return (seen.dismissal.reason or self.t("No reason was given.")) if seen.dismissal else None
 
     def _unpublished(self) -> list[Case]:

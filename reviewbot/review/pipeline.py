@@ -22,6 +22,7 @@ from reviewbot.review.history import History
 from reviewbot.review.identity import Memory
 from reviewbot.review.ledger import Ledger
 from reviewbot.review.lenses import STATIC_PREFIX
+from reviewbot.review.moves import Moves
 from reviewbot.review.panel import Panel, raised_by, validation_warnings
 from reviewbot.review.request import Request
 from reviewbot.review.setup import Setup, set_up
@@ -66,8 +67,10 @@ class _Run:
 
     @cached_property
     def memory(self) -> Memory:
-        known = [*self.request.known, *(seen.finding for seen in self.history.before.seen.values())]
-        return Memory(known, lambda path: self.setup.locator.haystack(path).text, self.setup.locator.renames)
+        locator, moves = self.setup.locator, Moves(self.workspace.repo, self.workspace.target)
+        on_branch = [seen.finding for seen in self.history.before.seen.values()]
+        known = self.request.known
+        return Memory(known, lambda path: locator.haystack(path).text, locator.renames, moves, on_branch)
 
     async def with_rules(self) -> Comparison:
         await self._apply_rules()
@@ -151,7 +154,7 @@ class _Run:
             verdict.drop(it, f"silenced in the code: {reason}") for it, reason in self.checked.silenced
         ]
         findings = []
-        for finding in comparison.findings:
+        for finding in self.history.without_repeats(comparison.findings):
             if finding.judgement == "uncertain" and self.history.is_only_carried(finding):
                 dropped.append(verdict.drop(finding, "it was reviewed again, and nobody found the problem"))
             else:

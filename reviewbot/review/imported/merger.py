@@ -22,6 +22,7 @@ from reviewbot.review.identity import Memory
 from reviewbot.review.imported.grounds import Head, Hearsay
 from reviewbot.review.imported.inputs import Inputs
 from reviewbot.review.lenses import Lens
+from reviewbot.review.moves import Moves
 from reviewbot.review.plan import Plan
 from reviewbot.review.prompts import Prompts
 from reviewbot.review.request import Request
@@ -177,7 +178,8 @@ class Merger:
 
     @cached_property
     def _memory(self) -> Memory:
-        return Memory(self.request.known, lambda path: self.grounds.locator.haystack(path).text)
+        moves = Moves(self.grounds.workspace.repo) if isinstance(self.grounds, Head) else None
+        return Memory(self.request.known, lambda path: self.grounds.locator.haystack(path).text, moves=moves)
 
     @property
     def _scope(self) -> str:
