@@ -46,6 +46,8 @@ class Judged(Model):
     evidence: str | None = None
     duplicates: list[str] = Field(default_factory=list)
     themes: list[Theme] = Field(default_factory=list)
+    # The fingerprints of the earlier findings that `same_as` chose among.
+    earlier: list[str] = Field(default_factory=list)
 
     @property
     def answered(self) -> bool:
@@ -156,6 +158,8 @@ class Comparator:
             return judged.evidence == evidence(
                 self.locator, judged.ruling.file, judged.ruling.quote, finding.file
             )
+        if any(known.fingerprint not in judged.earlier for known in self.memory.doubts(finding)):
+            return False
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
         fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
         may_block = fix_now and is_severe(finding, self.prompts.config.settings)
@@ -196,6 +200,7 @@ class Comparator:
             answers[key] = Judged(
                 ruling=ruling,
                 change=self.change,
+                earlier=[known.fingerprint for known in doubts[key]],
                 evidence=evidence(self.locator, ruling.file, ruling.quote, keyed[key].file)
                 if rejected
                 else None,
