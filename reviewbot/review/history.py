@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from reviewbot.core.findings import Finding
-from reviewbot.review.anchor import Locator
+from reviewbot.review.anchor import Locator, Place
 from reviewbot.review.identity import Memory
 from reviewbot.review.ledger import BranchState, Ledger, Seen
+from reviewbot.review.occurrences import Source
 from reviewbot.review.similarity import same_words
 
 
@@ -33,7 +34,7 @@ class History:
             for seen in self.before.seen.values()
             if seen.open and not seen.finding.rule and self._path(seen) not in skipped
             if self._is_edited(seen) or (whole and seen.extent == self.extent)
-            if (finding := self.locator.follow(seen.finding))
+            if (finding := self._follow(seen.finding))
         ]
         if candidates:
             known = [*candidates, *(seen.finding for seen in self.before.seen.values())]
@@ -89,6 +90,16 @@ class History:
                     file = self.locator.changed.get(finding.file)
                     state.remember(finding, file.change.new_blob if file else None, self.extent)
         return numbered
+
+    def _follow(self, blocker: Finding) -> Finding | None:
+        """The blocker where its code stands now. Among copies of that code, it stays on its own."""
+        if not (now := self.locator.follow(blocker)):
+            return None
+        source = Source(now.file, self.locator.haystack(now.file).text)
+        copies = source.copies(now, blocker.quote) if now.side == "new" else []
+        if copies[1:] and (original := source.original(blocker, copies)):
+            now = self.locator.at(now, now.file, Place("new", original))
+        return now.model_copy(update={"occurrence": None})
 
     def _path(self, seen: Seen) -> str:
         return self.locator.renames.get(seen.finding.file, seen.finding.file)

@@ -72,7 +72,8 @@ class _StoredState(BranchState):
 
 
 def _account(finding: Finding) -> tuple[str | None, ...]:
-    return finding.file, finding.symbol, finding.lines, finding.quote, finding.title, finding.problem
+    around = "\n".join(finding.snippet.lines) if finding.snippet else None
+    return finding.file, finding.symbol, finding.lines, finding.quote, around, finding.title, finding.problem
 
 
 class Ledger:

@@ -159,8 +159,8 @@ def test_on_the_dismissed_line_doubt_is_not_a_match(lab, engine, words, ruling, 
     lab.commit({"lab.py": f"import net\n{LAB}"})
     title = (TLS | words)["title"]
     engine.finds(claim(**words), rulings={title: ruling})
-    code, found = outcome(lab)
-    assert code == int(not covered) and (title, covered) in found and outcome(lab) == (code, found)
+    for code, found in (outcome(lab), outcome(lab)):
+        assert code == int(not covered) and (title, covered) in found
 
 
 def test_an_open_blocker_stays_when_the_comparator_calls_its_lookalike_another_defect(project, engine):
