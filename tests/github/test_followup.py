@@ -31,7 +31,8 @@ def test_moved_lines_and_new_words_post_nothing_twice(project, pull, engine, rev
     engine.finds(EMPTY)
     review()
     pull.push({"cart.py": "import math\n\n\n\n\n" + BROKEN})
-    engine.finds(EMPTY | {"title": "Unguarded len() in the mean", "problem": "With no items this crashes."})
+    reworded = EMPTY | {"title": "Unguarded len() in the mean", "problem": "With no items this crashes."}
+    engine.finds(reworded, rulings={reworded["title"]: {"same_as": True}})
     [thread] = review(at=elsewhere()).threads
     assert (thread.finding.lines, len(pull.inline), len(pull.reviews)) == ("11", 1, 1)
 
