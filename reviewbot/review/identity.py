@@ -108,6 +108,12 @@ class Memory:
                 doubts.setdefault(known.fingerprint, known)
         return list(doubts.values())[:_MOST_DOUBTS]
 
+    def new_doubts(self, finding: Finding) -> set[str]:
+        """The fingerprints of those among its doubts that this branch's reviews have not met."""
+        if self._shared <= self._on_branch:
+            return set()
+        return {known.fingerprint for known in self.doubts(finding)} - self._on_branch
+
     def recognise(self, findings: Sequence[Finding]) -> list[Finding]:
         """Each with a fingerprint of its own, which is an earlier one's where it is that defect again."""
         findings = list(map(self._with_occurrence, findings))
