@@ -158,7 +158,7 @@ class Comparator:
             return judged.evidence == evidence(
                 self.locator, judged.ruling.file, judged.ruling.quote, finding.file
             )
-        if any(known.fingerprint not in judged.earlier for known in self.memory.doubts(finding)):
+        if self.memory.new_doubts(finding).difference(judged.earlier):
             return False
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
         fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
