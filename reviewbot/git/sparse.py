@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from reviewbot.core.change import SUBMODULE, SYMLINK
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.reading import reading_of
 from reviewbot.core.text import decode
 from reviewbot.git.repo import Repo, path_list
 from reviewbot.storage.files import LFS_POINTER, add_lines, inside, read_if_present, write_atomic
@@ -29,7 +30,7 @@ def tracked_content(repo: Repo, path: str) -> bytes | None:
 
 
 def checkout_text(repo: Repo, path: str) -> str | None:
-    """A file on disk, or the index's version where the checkout leaves it out.
+    """A file as agents would read it, from the index where the checkout leaves it out.
 
     It is empty if there is no such file, and None if there may be one that cannot be read.
     """
@@ -42,7 +43,7 @@ def checkout_text(repo: Repo, path: str) -> str | None:
     except (ValueError, ReviewbotError):
         return None
     text = decode(data or b"")
-    return None if text.startswith(LFS_POINTER) else text
+    return None if text.startswith(LFS_POINTER) else reading_of(path, text).text
 
 
 def _is_checked_out(place: Path, mode: str) -> bool:

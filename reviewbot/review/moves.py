@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reviewbot.analysis.symbols import definition_at
 from reviewbot.core.findings import Finding
+from reviewbot.core.reading import reading_of
 from reviewbot.core.text import MASK, squeeze
 from reviewbot.git import history
 from reviewbot.git.repo import GitError, Repo
@@ -59,7 +60,7 @@ class Moves:
 
     @cached_property
     def _base(self) -> str | None:
-        return self._target and self._repo.commit(self._target.base)
+        return self._repo.commit(self._target.base) if self._target else None
 
     @cached_property
     def _former_tips(self) -> list[str]:
@@ -88,7 +89,7 @@ class Moves:
         return paths
 
     def _read(self, revision: str, path: str) -> Source:
-        return Source(path, history.text_at(self._repo, revision, path))
+        return Source(path, reading_of(path, history.text_at(self._repo, revision, path)).text)
 
 
 def _is_path(path: str) -> bool:
