@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from reviewbot.core.change import SUBMODULE
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.reading import reading_of
 from reviewbot.core.text import decode
 from reviewbot.git.objects import PRIVATE_INDEX
 from reviewbot.git.repo import GitError, Repo, path_list
@@ -109,11 +108,6 @@ def _private_index(repo: Repo) -> dict[str, str]:
         shutil.copy2(real, index)  # With its time, by which git knows which entries it cannot trust.
     write_objects_aside(repo)
     return {"GIT_INDEX_FILE": str(index)}
-
-
-def working_text(repo: Repo, path: str) -> str:
-    """A file on disk, as agents would read it."""
-    return reading_of(path, text_on_disk(repo, path)).text
 
 
 def text_on_disk(repo: Repo, path: str) -> str:
