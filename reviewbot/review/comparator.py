@@ -49,6 +49,8 @@ class Judged(Model):
     evidence: str | None = None
     duplicates: list[str] = Field(default_factory=list)
     themes: list[Theme] = Field(default_factory=list)
+    # The fingerprints of the earlier findings that `same_as` chose among.
+    earlier: list[str] = Field(default_factory=list)
 
     @property
     def answered(self) -> bool:
@@ -170,6 +172,8 @@ class Comparator:
             return judged.evidence == evidence(
                 self.locator, judged.ruling.file, judged.ruling.quote, finding.file
             )
+        if self.memory.new_doubts(finding).difference(judged.earlier):
+            return False
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
         fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
         may_block = fix_now and is_severe(finding, self.prompts.config.settings)
@@ -231,6 +235,7 @@ class Comparator:
             answers[key] = Judged(
                 ruling=ruling,
                 change=self.change,
+                earlier=[known.fingerprint for known in doubts[key]],
                 evidence=evidence(self.locator, ruling.file, ruling.quote, keyed[key].file)
                 if rejected
                 else None,
