@@ -9,7 +9,7 @@ inputs:
     description: claude, codex, gemini, openai or rules, with an optional :MODEL.
     required: true
   api-key:
-    description: The engine's API key. Its owner pays for each review.
+    description: The engine's API key. Its owner pays for each review. Comments are signed with a key derived from it.
     default: ""
   pull-request:
     description: The number of the pull request. By default, the event's.
@@ -77,6 +77,8 @@ runs:
       run: |
         export PATH="$PWD/venv/bin:$PWD/node_modules/.bin:$PATH"
         if [ -n "$API_KEY" ]; then
+          # Other workflows post as the same account, so reviewbot signs its comments with a key derived from this.
+          export REVIEWBOT_SIGNING_SECRET="$API_KEY"
           case "${ENGINE%%:*}" in
             claude) export ANTHROPIC_API_KEY="$API_KEY" ;;
             codex) export CODEX_API_KEY="$API_KEY" ;;

@@ -93,7 +93,7 @@ def _action() -> str:
 
 
 def carry_status(api: PullApi, commit: str) -> bool:
-    """Gives a merge queue's commit the status that this account gave the pull request's head, if any."""
+    """Gives a merge queue's commit the status that this account gave the pull request at its head, if any."""
     if not re.fullmatch("[0-9a-f]{40,64}", commit):
         raise ReviewbotError(f"{commit!r} is not a full commit id", hint="give the merge group's head_sha")
     client, pull = api.client, api.pull()
@@ -103,6 +103,8 @@ def carry_status(api: PullApi, commit: str) -> bool:
         for status in client.pages(f"commits/{pull.head.sha}/statuses")  # The newest comes first.
         if status["context"] == pulls.CONTEXT
         and pulls.same_account((status.get("creator") or {}).get("login", ""), viewer)
+        # Another pull request with the same head may have another base, and so another verdict.
+        and (status.get("target_url") or "").partition("#")[0].endswith(f"/pull/{pull.number}")
     )
     if latest := next(own, None):
         description = f"As pull request {pull.number} at {pull.head.sha[:12]}."

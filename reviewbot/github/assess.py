@@ -6,10 +6,10 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import Dropped, Report
 from reviewbot.core.text import one_line
 from reviewbot.github import intent, markers
+from reviewbot.github.cases import Case
 from reviewbot.github.collect import Collected
 from reviewbot.github.draft import Draft
 from reviewbot.github.followup import FollowUp, matched
-from reviewbot.github.history import Case
 from reviewbot.github.judges import Judges
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review import verdict
@@ -26,6 +26,8 @@ async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
     workspace, history, head = found.workspace, found.history, report.metadata.head
     config, earlier_tasks = workspace.config, len(runner.records)
     judges = Judges(workspace, runner, Cache(workspace.repo.state, read=found.request.use_cache))
+    # Another machine may have posted a different defect under one of these fingerprints meanwhile.
+    report = report.model_copy(update={"findings": list(map(found.namesakes.apart, report.findings))})
     raised = {finding.fingerprint: finding for finding in matched(report, history, judges)}
     follow_up = FollowUp(
         history,
@@ -71,6 +73,11 @@ async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
     )
     if unchecked := found.waivers.unchecked:
         notes.append(f"The token may not look up access, so no waiver by {', '.join(unchecked)} counts.")
+    if with_models and not found.trust.keeps_state:
+        notes.append(
+            "This run has no secret to sign with, so the next one reads every file again. "
+            "Give the action an `api-key`."
+        )
     if not with_models and any(case.note.open and not case.fresh for case in cases):
         notes.append("Without a model, replies and fixes were not checked.")
     return Draft(
@@ -94,7 +101,7 @@ def _of_cases(cases: Sequence[Case], follow_up: FollowUp) -> tuple[list[Finding]
         elif note.outcome == "fixed":
             dropped.append(verdict.drop(finding, f"fixed in {note.commit[:12]}"))
         else:
-            findings.append(finding.model_copy(update={"blocking": False, "dismissal": note.known.dismissal}))
+            findings.append(finding.model_copy(update={"blocking": False, "dismissal": note.dismissal}))
     return findings, dropped
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 
 from reviewbot.backlog import entry as entries
@@ -11,11 +12,12 @@ from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import one_line
 from reviewbot.github import history, markers, pulls
+from reviewbot.github.cases import Case, Remark
 from reviewbot.github.client import Client
 from reviewbot.github.comments import Writer
-from reviewbot.github.history import Case, Remark
 from reviewbot.github.issues import Tracker
 from reviewbot.github.pulls import Comment, Pull, PullApi
+from reviewbot.github.trust import Trust
 from reviewbot.github.waivers import Waivers
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
@@ -52,11 +54,14 @@ def deferred(
 ) -> list[Sighting]:
     """Also those that no run has answered yet, as when the pull request was merged straight after."""
     settings, masker, sightings = config.settings.pr, Masker(Scanner(), client.login.among(environ)), []
-    viewer, waivers = pulls.viewer(client), Waivers(client, settings.waivers)
+    trust = Trust.of(client, pulls.viewer(client), environ, settings.gate_identity)
+    waivers = Waivers(client, settings.waivers)
     with ThreadPoolExecutor(4) as pool:
         talks = list(pool.map(lambda number: PullApi(client, number).talk(), numbers))
     for number, talk in zip(numbers, talks, strict=True):
-        cases = history.read(talk, viewer, settings.gate_identity).cases
+        past = history.read(talk, replace(trust, number=number))
+        waivers.confirm(past, masker.mask)
+        cases = past.cases
         days = {it.id: it.created_at[:10] for it in (*talk.comments, *talk.inline)}
         for case in cases.values():
             if deferral := _deferral(case, waivers):

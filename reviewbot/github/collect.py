@@ -10,14 +10,18 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.git.repo import Repo
 from reviewbot.github import history, intent, pulls
+from reviewbot.github.cases import Case
 from reviewbot.github.checkout import check_out
 from reviewbot.github.client import start
 from reviewbot.github.convergence import Convergence
-from reviewbot.github.history import Case, History
+from reviewbot.github.history import History
+from reviewbot.github.namesakes import Namesakes
 from reviewbot.github.pulls import Pull, PullApi, Talk
+from reviewbot.github.trust import Trust
 from reviewbot.github.waivers import Waivers
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
+from reviewbot.review.cache import Cache
 from reviewbot.review.request import Debate, Request
 from reviewbot.review.workspace import Workspace
 
@@ -40,7 +44,7 @@ class Collected:
     api: PullApi
     options: Options
     pull: Pull
-    viewer: str
+    trust: Trust
     workspace: Workspace
     history: History
     waivers: Waivers
@@ -49,6 +53,14 @@ class Collected:
     # The user's own dismissals, if they may waive, and the team's.
     own: list[Finding]
     others: list[Finding]
+
+    @property
+    def viewer(self) -> str:
+        return self.trust.viewer
+
+    @property
+    def namesakes(self) -> Namesakes:
+        return Namesakes(self.history.cases, Cache(self.workspace.repo.state))
 
     @property
     def is_own(self) -> bool:
@@ -68,7 +80,8 @@ class Collected:
     def read_again(self, talk: Talk) -> None:
         """A finding whose comment was deleted meanwhile stays, because its file counted as covered."""
         before = self.history
-        self.history = history.read(talk, self.viewer, self.workspace.config.settings.pr.gate_identity)
+        self.history = history.read(talk, self.trust)
+        self.waivers.confirm(self.history, self.workspace.masker.mask)
         if not self.history.state.head:
             self.history.state.lesser = before.state.lesser
         # Without its thread a case is answered in the conversation, where no old command may count again.
@@ -76,7 +89,9 @@ class Collected:
         for name, case in before.cases.items():
             if case.note.open:
                 note = case.note.model_copy(update={"answers": latest}) if case.thread else case.note
-                self.history.cases.setdefault(name, Case(note))
+                now = self.history.cases.get(name)
+                if not now or (case.believed and not now.believed):
+                    self.history.cases[name] = Case(note, believed=case.believed)
 
 
 def collect(
@@ -104,7 +119,9 @@ def collect(
     workspace.config = replace(config, language=language.replace("_", "-").partition("-")[0])
 
     viewer, waivers = asking.result(), Waivers(client, settings.waivers)
-    past = history.read(talking.result(), viewer, settings.gate_identity)
+    trust = replace(Trust.of(client, viewer, environ, settings.gate_identity), number=pull.number)
+    past = history.read(talking.result(), trust)
+    waivers.confirm(past, masker.mask)
     convergence = Convergence(workspace, source, past.state.coverage if past.intact else None)
 
     all_own, team, notes = dismissals.known(workspace)
@@ -115,6 +132,8 @@ def collect(
         own = []
         notes.append(f"Your own dismissals were not applied: {viewer} may not waive findings here.")
     team += [note.known for note in past.published if waivers.may(note.by)]
+    namesakes = Namesakes(past.cases, Cache(workspace.repo.state))
+    own, team = list(map(namesakes.apart, own)), list(map(namesakes.apart, team))
     request = Request(
         use_cache=options.use_cache,
         intent=intent.stated(pull, linking.result(), masker.mask),
@@ -124,4 +143,4 @@ def collect(
         debate=options.debate,
     )
     others = [it for it in team if it.dismissal]
-    return Collected(api, options, pull, viewer, workspace, past, waivers, convergence, request, own, others)
+    return Collected(api, options, pull, trust, workspace, past, waivers, convergence, request, own, others)

@@ -8,8 +8,9 @@ from reviewbot.config.trusted import LIBRARY, SETTINGS
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.github import markers
+from reviewbot.github.cases import Case
 from reviewbot.github.draft import Draft
-from reviewbot.github.history import KEY_LENGTH, Case
+from reviewbot.github.history import KEY_LENGTH
 from reviewbot.github.markers import Marker, Note, Page, State
 from reviewbot.masking.masker import Masker
 from reviewbot.output import escape, listing, wording
@@ -42,10 +43,10 @@ class Writer:
     def reply(self, note: Note) -> str:
         return self._marked("reply", note, note=self._note(note))
 
-    def review(self, draft: Draft, key: str, *, listed: int, refused: str = "") -> str:
+    def review(self, draft: Draft, stamp: markers.Stamp, *, listed: int, refused: str = "") -> str:
         """`listed` new blockers are only in the summary. `refused` is the event that GitHub forbids."""
         values = {"listed": listed, "refused": refused, "status": self.status(draft.report)}
-        return self._marked("review", markers.Stamp(key=key), head=draft.report.metadata.head, **values)
+        return self._marked("review", stamp, head=draft.report.metadata.head, **values)
 
     def issue(self, finding: Finding, name: str, stamp: markers.Stamp) -> str:
         return self._marked("issue", stamp, f=self._finding(finding), name=name)
@@ -55,8 +56,11 @@ class Writer:
             return self.t("The review is incomplete, and was overridden for this commit.")
         return " ".join(f"{it.word}: {it.sentence}" for it in wording.headlines(report, self.t))
 
-    def summary(self, draft: Draft, state: State) -> list[str]:
-        """The summary, and then any further comments that its state needs."""
+    def summary(self, draft: Draft, state: State, *, keeps_state: bool) -> list[str]:
+        """The summary, and then any further comments that its state needs.
+
+        Where the next run will not believe that state, an override has to name its commit.
+        """
         first, *more = _paged(state)
         report, mask = draft.report, self._masker.mask
         blockers = [
@@ -71,6 +75,7 @@ class Writer:
             "incomplete": [mask(reason)[:500] for reason in report.incomplete[:_REASONS]],
             "override": draft.override
             and {"by": draft.override.login, "reason": mask(draft.override.text)[:500]},
+            "override_names": "" if keeps_state else f"{report.metadata.head[:12]} ",
             "threads": [it for it in blockers if it["inline"]],
             "listed": [it for it in blockers if not it["inline"]],
             "lesser": [] if self._strict else list(map(self._finding, state.lesser)),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Report
-from reviewbot.github.history import Case, Remark
+from reviewbot.github.cases import Case, Remark
 from reviewbot.github.markers import Coverage
 from reviewbot.review import verdict
 

@@ -7,15 +7,16 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.core.text import plural
 from reviewbot.github import markers
-from reviewbot.github.history import Case, History
+from reviewbot.github.cases import Case
+from reviewbot.github.history import History
 from reviewbot.github.judges import Judges, Rebuttal, Ruling
-from reviewbot.github.markers import Outcome
+from reviewbot.github.markers import MAX_REASON, Outcome
 from reviewbot.github.waivers import VERBS, Waivers
 from reviewbot.output.phrases import Phrases
 from reviewbot.review.evidence import evidence
 from reviewbot.review.identity import NO_MATCH, Memory
 
-_REASON, _REPLY, _REPLIES = 1_500, 6_000, 10
+_REPLY, _REPLIES = 6_000, 10
 
 
 def matched(report: Report, history: History, judges: Judges) -> list[Finding]:
@@ -65,9 +66,9 @@ class FollowUp:
 
     async def settle(self) -> list[Case]:
         cases = [self._waive(self._lapse(case)) for case in self.history.cases.values()]
-        doubts = [case.note for case in cases if self._needs_check(case)]
-        fixes = await self.judges.fixes([note.finding for note in doubts])
-        if unsure := sum(not it.open and it.finding.fingerprint not in fixes for it in doubts):
+        doubts = [case for case in cases if self._needs_check(case)]
+        fixes = await self.judges.fixes(list(map(self._to_judge, doubts)))
+        if unsure := sum(not case.note.open and case.fingerprint not in fixes for case in doubts):
             why = "no agent showed the fix" if self.judges.runner.roster.choices else "that takes a model"
             self.judges.shortfalls.append(f"{plural(unsure, 'closed finding')} may be back; {why}.")
         for index, case in enumerate(cases):
@@ -78,11 +79,13 @@ class FollowUp:
                 cases[index] = self._waive(self._ruled(case, "reopened", fix))
         disputed = [case for case in cases if case.note.open and case.is_disputed]
         disputes = [
-            (it.note.finding, self._discussion(it)) for it in disputed if not it.note.finding.is_secret
+            (self._to_judge(case), self._discussion(case))
+            for case in disputed
+            if not self._to_judge(case).is_secret
         ]
         rebuttals = await self.judges.rebuttals(disputes, self.developer_report)
         cases = [self._answer(case, rebuttals.get(case.fingerprint)) for case in cases]
-        return cases + self._unpublished()
+        return [*map(_without_repeat, cases), *self._unpublished()]
 
     def current(self, case: Case) -> Finding:
         """As the review put it, if it did, and otherwise as it was posted, on the lines that it has now."""
@@ -91,10 +94,18 @@ class FollowUp:
             return now
         return self.judges.follow(posted) or posted
 
+    def _is_raised(self, case: Case) -> bool:
+        return self.current(case) is self.raised.get(case.fingerprint)
+
+    def _to_judge(self, case: Case) -> Finding:
+        """Words that anyone may have posted give way to the review's own."""
+        return self.current(case) if case.note.unverified and self._is_raised(case) else case.note.finding
+
     def _noted(self, case: Case, outcome: Outcome, **details: object) -> Case:
         mask = self.judges.workspace.masker.mask
         values = {"commit": self.head, "answers": case.note.answers, **details}
-        values["reason"] = mask(str(values.get("reason", "")))[:_REASON]
+        values["unverified"] = case.note.unverified and not self._is_raised(case)
+        values["reason"] = mask(str(values.get("reason", "")))[:MAX_REASON]
         note = markers.Note.model_validate(
             {"outcome": outcome, "finding": markers.compact(self.current(case), mask), **values}
         )
@@ -112,7 +123,10 @@ class FollowUp:
         now, note = self.raised.get(case.fingerprint), case.note
         if note.open or not now or not now.blocking:
             return case
-        back = _is_sure(now) if note.outcome == "fixed" else not self.dismissal(now, [note.known])
+        if note.outcome == "fixed":
+            back = _is_sure(now) or note.unverified
+        else:
+            back = not self.dismissal(now, [note.known])
         return self._noted(case, "reopened") if back else case
 
     def _waive(self, case: Case) -> Case:
@@ -201,7 +215,7 @@ class FollowUp:
             said = [*([] if ruling.accepted else [ruling.reason]), *missing]
         elif not case.is_disputed:
             said = []
-        elif case.note.finding.is_secret:
+        elif self._to_judge(case).is_secret:
             said = [t("A secret cannot be argued away. Remove and revoke it, or have it dismissed.")]
         else:
             return case
@@ -217,11 +231,21 @@ class FollowUp:
             return case
         outcome: Outcome = "answered"
         if case.fresh:  # It was reopened in this run, and that has yet to be posted.
-            outcome, said = "reopened", [case.note.reason[: _REASON // 3], *said]
+            outcome, said = "reopened", [case.note.reason[: MAX_REASON // 3], *said]
         reason, commit = "\n\n".join(filter(None, said)), case.note.commit
         return self._noted(
             case, outcome, reason=reason, answered=case.fresh, answers=new[-1].id, commit=commit
         )
+
+
+def _without_repeat(case: Case) -> Case:
+    """A claim that turned out to be true has been posted already.
+
+    A person's waiver that the claim did not account for is still answered, so that it can lapse.
+    """
+    note = case.note
+    is_true = case.claim and case.claim.outcome == note.outcome
+    return replace(case, fresh=False) if is_true and not note.is_waived_in_person else case
 
 
 def _is_sure(finding: Finding) -> bool:

@@ -14,7 +14,7 @@ from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.client import Client, GitHubError
 from reviewbot.github.markers import K, Stamp
-from reviewbot.github.pulls import Comment, User, parse, same_account
+from reviewbot.github.pulls import Comment, User, is_app, parse, same_account
 
 T = TypeVar("T")
 
@@ -66,8 +66,10 @@ class Tracker:
     viewer: str
 
     def marker(self, author: User, body: str, model: type[K]) -> K | None:
-        """Anyone can paste a marker, so only the viewer's own count."""
-        return markers.read(markers.latest(body), model) if same_account(author.login, self.viewer) else None
+        """Anyone can paste a marker, so only the viewer's own count. See `Trust` for what it may grant."""
+        if not same_account(author.login, self.viewer):
+            return None
+        return (markers.read_untrusted if is_app(author.login) else markers.read)(markers.latest(body), model)
 
     def issue(self, number: int) -> Issue | None:
         try:

@@ -2,6 +2,7 @@
 
 A marker is `<!-- reviewbot:v1:KIND DATA -->`, where DATA is JSON, compressed and in base64. It counts
 only in that place and from a trusted author: anyone can paste one, and quoted code can hold one.
+Its signature, if it has one, is the line above, which older releases pass over. See `trust.py`.
 """
 
 import base64
@@ -17,10 +18,12 @@ from reviewbot.core.findings import Dismissal, Finding, Severity
 from reviewbot.core.model import Model
 
 VERSION = 1
+MAX_REASON = 1_500
 
 Outcome = Literal["raised", "answered", "reopened", "fixed", "rebutted", "dismissed", "deferred"]
 
 _MARKER = re.compile(r"<!-- reviewbot:v(\d{1,4}):([a-z]+) ([A-Za-z0-9+/=]+) -->")
+_SIGNATURE = re.compile(r"<!-- reviewbot:signed ([0-9a-f]{32}) -->\s*")
 _LARGEST = 5_000_000
 _FACTS = {"fingerprint", "file", "lines", "side", "severity", "scope", "rule", "certain", "anchored"}
 _FACTS |= {"confidence"}
@@ -56,10 +59,20 @@ class Note(Marker):
     # The code that a fix or a rebuttal rests on.
     file: str = ""
     quote: str = ""
+    # The finding's words were taken from a marker that was not believed, and no review has replaced them.
+    unverified: bool = False
+    # In a summary: the ids of a thread's first comment and of the latest note there that this one replaces.
+    thread: int = 0
+    until: int = 0
 
     @property
     def open(self) -> bool:
         return self.outcome in ("raised", "answered", "reopened")
+
+    @property
+    def is_waived_in_person(self) -> bool:
+        """Whether someone gave a command about this very finding."""
+        return self.outcome in ("dismissed", "deferred") and bool(self.by) and not self.local
 
     @property
     def answer(self) -> str:
@@ -68,11 +81,15 @@ class Note(Marker):
     @property
     def known(self) -> Finding:
         """The finding as a review should remember it. What is waived or rebutted is not raised again."""
-        if self.open or self.outcome == "fixed":
+        if self.open or self.outcome == "fixed" or (self.unverified and not self.is_waived_in_person):
             return self.finding
+        return self.finding.model_copy(update={"dismissal": self.dismissal})
+
+    @property
+    def dismissal(self) -> Dismissal:
+        """How a report says that it was waived or rebutted."""
         who = f" by {self.by}" if self.by else ""
-        reason = ": ".join(filter(None, [f"{self.outcome.capitalize()}{who}", self.reason]))
-        return self.finding.model_copy(update={"dismissal": Dismissal(reason=reason)})
+        return Dismissal(reason=": ".join(filter(None, [f"{self.outcome.capitalize()}{who}", self.reason])))
 
 
 class Coverage(Model):
@@ -101,6 +118,8 @@ class State(Page):
 
     kind = "summary"
 
+    # It rises with every edit, so that a copy of an earlier summary cannot pass for the latest.
+    serial: int = 0
     head: str = ""
     # The id of the conversation's latest comment when this head was first reported.
     since: int = 0
@@ -118,6 +137,8 @@ class Stamp(Marker):
     kind = "stamp"
 
     key: str
+    # In a review that blocks: the number of the summary that goes with it. Earlier ones are out of date.
+    serial: int = 0
 
 
 def marked(text: str, marker: Marker) -> str:
@@ -127,6 +148,16 @@ def marked(text: str, marker: Marker) -> str:
 def line(marker: Marker) -> str:
     data = zlib.compress(marker.model_dump_json(exclude_defaults=True).encode(), 9)
     return f"<!-- reviewbot:v{VERSION}:{marker.kind} {base64.b64encode(data).decode()} -->"
+
+
+def with_signature(body: str, signature: str) -> str:
+    text, _, marker = body.rpartition("\n")
+    return f"{text}\n<!-- reviewbot:signed {signature} -->\n{marker}"
+
+
+def split_signatures(body: str) -> tuple[str, list[str]]:
+    """The body without its signatures, and those."""
+    return _SIGNATURE.sub("", body), _SIGNATURE.findall(body)
 
 
 def is_marked(body: str) -> bool:
@@ -139,7 +170,7 @@ def latest(body: str) -> str:
 
 
 def without(body: str) -> str:
-    return _MARKER.sub("", body).strip()
+    return _MARKER.sub("", _SIGNATURE.sub("", body)).strip()
 
 
 def read(body: str, model: type[K]) -> K | None:

@@ -1,7 +1,7 @@
 """Opening a pull request, answering its findings, and merging it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from reviewbot.github.client import Client, GitHubError
 from reviewbot.github.issues import Tracker, once
 from reviewbot.github.markers import Stamp
 from reviewbot.github.pulls import Pull, PullApi, Talk, parse
+from reviewbot.github.trust import Trust
 
 _GREEN = ("success", "neutral", "skipped")
 
@@ -109,10 +110,10 @@ class OwnPull:
             lambda: self.tracker.client.write("PUT", f"pulls/{self.number}/merge", **values),
         )
 
-    def rebut(self, fingerprint: str, text: str, gate: str | None) -> None:
+    def rebut(self, fingerprint: str, text: str, trust: Trust) -> None:
         """Once for each time that the reviewer has spoken. The command that opens it rules out any other."""
         api, tracker = PullApi(self.tracker.client, self.number), self.tracker
-        case = history.read(talk := api.talk(), tracker.viewer, gate).cases.get(fingerprint)
+        case = history.read(talk := api.talk(), replace(trust, number=self.number)).cases.get(fingerprint)
         if not case or not case.note.open:
             return
         stamp = Stamp(key=digest(fingerprint, case.note.answers)[:16])

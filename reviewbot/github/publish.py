@@ -1,5 +1,6 @@
 """Posts a draft. Whatever fails part-way, the next run finds what arrived and adds only the rest."""
 
+import time
 from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -32,6 +33,9 @@ class Publisher:
         self.warnings: list[str] = []
         self._api, self._head = found.api, found.workspace.target.head
         self._pending: list[Future[None]] = []
+        self._signed = found.trust.signed
+        # The summary's number, if a review of this run has announced one.
+        self._announced = 0
 
     def publish(self, draft: Draft, patches: Mapping[str, str]) -> str:
         """Returns the summary's address. What lets the pull request merge comes last."""
@@ -69,7 +73,7 @@ class Publisher:
     def _is_outsider(self) -> bool:
         """A contributor can comment on a repository that they cannot push to."""
         viewer = self.found.viewer
-        return not viewer.endswith("[bot]") and pulls.role_of(self._api.client, viewer) not in pulls.WRITERS
+        return not pulls.is_app(viewer) and pulls.role_of(self._api.client, viewer) not in pulls.WRITERS
 
     def _block(self, draft: Draft, patches: Mapping[str, str]) -> Draft:
         """Posts the review. Returns the draft, with the findings that got a thread marked so."""
@@ -77,7 +81,11 @@ class Publisher:
         stands = self.found.is_own or bool(self._requests())
         # A head that is pushed again has its old key, though that request has been withdrawn since.
         back = not stands and any(case.note.outcome == "reopened" for case in draft.cases if case.fresh)
-        said = not back and any(key == posted for _, posted in self.found.history.reviews)
+        # A mere comment with this key may be a copy, and must not take the place of a request.
+        said = not back and any(
+            key == posted and (stands or review.state != "COMMENTED" or self.found.trust.believes(review))
+            for review, posted in self.found.history.reviews
+        )
         inline = self._inline(draft, patches)
         if not inline and (said or (stands and not draft.new)):
             return draft
@@ -99,7 +107,7 @@ class Publisher:
             if case.is_unposted and len(comments) < MAX_INLINE:
                 text = self.found.workspace.head.text(finding.file) or ""
                 if anchor := place(finding, patches.get(finding.file, ""), text):
-                    body = self.writer.thread(finding, case.note, anchor.suggestion)
+                    body = self._signed(self.writer.thread(finding, case.note, anchor.suggestion))
                     comments |= {case.fingerprint: anchor.fields() | {"body": body}} if fits(body) else {}
         return comments
 
@@ -107,10 +115,13 @@ class Publisher:
         """Whether GitHub allowed that event. If not, the review is a comment."""
         listed = len(draft.new) - len(inline)
         events: list[Event] = ["COMMENT"] if self.found.is_own else [wish, "COMMENT"]
+        if wish == "REQUEST_CHANGES":
+            self._announced = self._next_serial()
+        stamp = markers.Stamp(key=key, serial=self._announced)
         for event in events:
-            body = self.writer.review(draft, key, listed=listed, refused=wish if event != wish else "")
+            body = self.writer.review(draft, stamp, listed=listed, refused=wish if event != wish else "")
             try:
-                self._api.review(self._head, event, body, list(inline.values()))
+                self._api.review(self._head, event, self._signed(body), list(inline.values()))
             except GitHubError as error:
                 if event != "COMMENT" and error.says(*_NOT_THIS_EVENT):
                     continue
@@ -127,11 +138,8 @@ class Publisher:
     def _arrived(self, key: str) -> bool:
         before = {review.id for review, _ in self.found.history.reviews}
         own = (it for it in self._api.reviews() if pulls.same_account(it.user.login, self.found.viewer))
-        return any(
-            markers.read(it.body, markers.Stamp) == markers.Stamp(key=key)
-            for it in own
-            if it.id not in before
-        )
+        stamps = (markers.read_untrusted(it.body, markers.Stamp) for it in own if it.id not in before)
+        return any(stamp and stamp.key == key for stamp in stamps)
 
     def _requests(self) -> list[pulls.Review]:
         """reviewbot's own requests for changes that still stand. A later verdict ends those before it."""
@@ -159,19 +167,20 @@ class Publisher:
             )
             key = digest(standing[-1].id, "withdrawn")[:16]
             if all(key != posted for _, posted in reviews):
-                body = self.writer.review(draft, key, listed=0, refused="DISMISS")
-                self._api.review(self._head, "COMMENT", body, [])
+                body = self.writer.review(draft, markers.Stamp(key=key), listed=0, refused="DISMISS")
+                self._api.review(self._head, "COMMENT", self._signed(body), [])
 
     def _reply(self, draft: Draft) -> None:
         """The reply is the record. Resolving only tidies, and not every token may."""
         for case in draft.replies:
             if case.thread:
-                self._api.reply(case.thread, self.writer.reply(case.note))
+                self._api.reply(case.thread, self._signed(self.writer.reply(case.note), case.after))
         wanted = {}
         for case in draft.cases:
             # Also where an earlier run stopped between the two, but not once someone has spoken since.
             closed = not case.note.open and (case.fresh or not case.unanswered)
-            if case.thread and (closed or (case.fresh and case.note.outcome == "reopened")):
+            reopened = (case.fresh and case.note.outcome == "reopened") or (case.note.open and case.claim)
+            if case.thread and (closed or reopened):
                 wanted[case.thread.id] = closed
         try:
             for first, thread in (self._api.threads() if wanted else {}).items():
@@ -183,23 +192,37 @@ class Publisher:
                 raise
             self.warnings.append("The token may not resolve threads, so replies record how they ended.")
 
+    def _next_serial(self) -> int:
+        """It follows the clock, so that it also exceeds that of a summary which has been overwritten."""
+        if not self.found.trust.keeps_state:
+            return 0
+        return max(self.found.history.serial + 1, self._announced, time.time_ns() // 1_000_000)
+
     def _summarise(self, draft: Draft) -> str:
         history, mask = self.found.history, self.found.workspace.masker.mask
         before = history.state
         latest = max((comment.id for comment in history.conversation), default=0)
         struck, shown = {**before.dropped, **draft.dropped}, {it.fingerprint for it in draft.report.findings}
+        keeps_state = self.found.trust.keeps_state
+        stand_ins = [note for case in draft.cases if keeps_state and (note := case.stand_in)]
+        # What could not be believed is not signed now.
+        reported = before.head == self._head and (history.current or not keeps_state)
         state = markers.State(
-            notes=[case.note for case in draft.cases if case.in_summary],
+            serial=max(history.serial, self._announced),
+            notes=[*(case.note for case in draft.cases if case.in_summary), *stand_ins],
             lesser=[markers.compact(finding, mask) for finding in draft.lesser[:MAX_LESSER]],
             head=self._head,
-            since=before.since if before.head == self._head else latest,
+            since=before.since if reported else latest,
             checked=self._head if draft.checked or before.checked == self._head else "",
             coverage=draft.coverage or (before.coverage if history.intact else None),
             blocking=sorted(case.fingerprint for case, _ in draft.open),
             dropped={name: struck[name] for name in sorted(struck) if name not in shown},
         )
-        summary, *pages = self.writer.summary(draft, state)
-        spare = markers.marked(self.writer.t("No longer in use."), markers.Page())
+        summary, *pages = map(self._signed, self.writer.summary(draft, state, keeps_state=keeps_state))
+        if not history.summary or history.summary.body.split() != summary.split():
+            state.serial = self._next_serial()
+            summary, *pages = map(self._signed, self.writer.summary(draft, state, keeps_state=keeps_state))
+        spare = self._signed(markers.marked(self.writer.t("No longer in use."), markers.Page()))
         # Later pages first: a finding is written to its new page before it leaves the old one.
         for body in pages[len(history.pages) :]:
             self._api.put_comment(body)

@@ -100,6 +100,10 @@ def same_account(login: str, name: str) -> bool:
     return login.lower() in (name.lower(), f"{name.lower()}[bot]")
 
 
+def is_app(login: str) -> bool:
+    return login.lower().endswith("[bot]")
+
+
 def viewer(client: Client) -> str:
     """The token's account. Apps and Actions may not ask REST for it."""
     return str(client.graphql("query{viewer{login}}")["viewer"]["login"])

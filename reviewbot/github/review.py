@@ -21,6 +21,7 @@ from reviewbot.github.publish import STATES, Publisher
 from reviewbot.github.pulls import Pull, PullApi
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review import session
+from reviewbot.review.ledger import Ledger
 from reviewbot.review.store import ReviewFolder
 from reviewbot.runner.roster import engines
 from reviewbot.storage.files import locked
@@ -132,7 +133,9 @@ async def _work(
     workspace = found.workspace
     async with engines(workspace.config, workspace.environ) as roster:
         runner, folder = session.open_runner(workspace, roster, events, found.home)
+        found.namesakes.rename_in(Ledger(workspace.repo, workspace.target.branch or workspace.target.head))
         report = await session.conduct(workspace, runner, found.request)
+        found.namesakes.remember(report.findings)
         # Reviewers take minutes. In that time people reply, and other machines post.
         now = _caught_up(found) if recheck else found.pull
         asked = len(runner.records)
@@ -204,7 +207,8 @@ def _pending(publisher: Publisher) -> Iterator[None]:
     """A new head's or base's status is pending while the work lasts, and no longer if the work breaks off."""
     found, t = publisher.found, publisher.writer.t
     state, target = found.history.state, found.workspace.target
-    if state.head == target.head and (not state.coverage or state.coverage.base == target.base):
+    reported = found.history.current and state.head == target.head
+    if reported and (not state.coverage or state.coverage.base == target.base):
         yield
         return
     publisher.announce()

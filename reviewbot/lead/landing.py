@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle
 from typing import Any
@@ -121,7 +121,8 @@ class Landing:
             work.save()
         for fingerprint, answer in response.rebuttals.items():
             text = crew.posts.text("rebuttal", 1_800, parts=answer.parts)
-            self._pull.rebut(fingerprint, text, crew.workspace.config.settings.pr.gate_identity)
+            gate = crew.workspace.config.settings.pr.gate_identity
+            self._pull.rebut(fingerprint, text, replace(crew.site.trust, gate=gate))
         work.state.response = None
         work.save()
 

@@ -7,6 +7,7 @@ from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.comments import fits
 from reviewbot.github.markers import Marker
+from reviewbot.github.trust import Trust
 from reviewbot.lead.split import Item, Scope
 from reviewbot.masking.masker import Masker
 from reviewbot.output import escape
@@ -44,6 +45,7 @@ class WorkMarker(Marker):
 class Posts:
     library: Library
     masker: Masker
+    trust: Trust | None = None
 
     def title(self, text: str) -> str:
         """For a title or a commit's subject, which cannot quote anything."""
@@ -66,4 +68,4 @@ class Posts:
         limit = _FIELD
         while not fits(body := markers.marked(self.text(name, limit, **values), marker)) and limit > 100:
             limit //= 2
-        return body
+        return self.trust.signed_description(body) if self.trust else body
