@@ -76,7 +76,7 @@ class Crew:
 
     @cached_property
     def posts(self) -> Posts:
-        return Posts(self.workspace.config.library, self.workspace.masker)
+        return Posts(self.workspace.config.library, self.workspace.masker, self.site.trust)
 
     def run(self, folder: Folder, name: str, work: Callable[[Runner], Coroutine[Any, Any, T]]) -> T:
         """Each piece of work has its own logs."""

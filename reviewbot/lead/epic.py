@@ -61,8 +61,14 @@ class Epic:
 
     def _on_github(self) -> dict[str, tuple[Issue, ItemMarker]]:
         """Also an issue that was since moved to another milestone."""
-        tracker = self.crew.site.tracker
-        marked = ((it, tracker.marker(it.user, it.body, ItemMarker)) for it in tracker.own())
+        tracker, trust = self.crew.site.tracker, self.crew.site.trust
+        # Text that a workflow repeats can hold a marker, but cannot put its issue in a milestone.
+        own = (
+            issue
+            for issue in tracker.own()
+            if issue.milestone or trust.believes_description(issue.user.login, issue.body)
+        )
+        marked = ((issue, tracker.marker(issue.user, issue.body, ItemMarker)) for issue in own)
         return {mark.item.id: (it, mark) for it, mark in marked if mark and mark.epic == self._stamp.key}
 
     def _agree(self, *, retry: bool) -> tuple[Split, str]:

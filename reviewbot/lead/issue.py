@@ -106,7 +106,8 @@ class _Steps:
         text = markers.without(issue.body)
         state.title, state.body = mask(issue.title), mask(text.replace("\r\n", "\n"))
         state.base, state.start, state.began_reopened = site.default_branch, site.tip, issue.is_reopened
-        if marker := site.tracker.marker(issue.user, issue.body, ItemMarker):
+        marker = site.tracker.marker(issue.user, issue.body, ItemMarker)
+        if marker and site.trust.believes_description(issue.user.login, issue.body):
             state.fence = marker.item.scope
         if not self._resumes(issue):
             self._refuse_rejected_work()
@@ -152,7 +153,8 @@ class _Steps:
         """The state was lost, or is on another machine. The pull request holds what is still needed."""
         site, state = self.work.crew.site, self.work.state
         marker = site.tracker.marker(pull.user, pull.body, WorkMarker)
-        if not marker or marker.issue != state.number:
+        believed = site.trust.believes_description(pull.user.login, pull.body)
+        if not marker or not believed or marker.issue != state.number:
             raise StoppedError(
                 f"{pull.html_url} comes from {state.branch}, and your lead did not open it",
                 hint="leave the issue to its author, or close that pull request",

@@ -15,6 +15,7 @@ from reviewbot.github import address, merging, pulls
 from reviewbot.github.client import Client
 from reviewbot.github.connect import connect
 from reviewbot.github.issues import Tracker
+from reviewbot.github.trust import Trust
 from reviewbot.lead.state import Folder, IssueState
 from reviewbot.storage.files import read_stored
 
@@ -35,6 +36,10 @@ class Site:
     @cached_property
     def tracker(self) -> Tracker:
         return Tracker(self.client, pulls.viewer(self.client))
+
+    @cached_property
+    def trust(self) -> Trust:
+        return Trust.of(self.client, self.tracker.viewer, self.environ)
 
     @cached_property
     def default_branch(self) -> str:
