@@ -22,7 +22,9 @@ KEY_STORE = {"app.jks": b"\xfe\xed\xfe\xed" + bytes(range(256))}
 BACKLOG = ".harness/review-backlog/backlog.json"
 
 pytestmark = pytest.mark.parametrize(
-    "release", sorted((ROOT / "fixtures/stored").glob("*/")), ids=lambda folder: folder.name
+    "release",
+    sorted(path.parent for path in ROOT.glob("fixtures/stored/*/change.json")),
+    ids=lambda folder: folder.name,
 )
 
 
