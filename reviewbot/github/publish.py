@@ -58,6 +58,14 @@ class Publisher:
         """In the background. A token that may not do this is reported when the verdict is posted."""
         self._pending.append(start(self._status, "pending", self.writer.t("Reviewing.")))
 
+    def has_failing_status(self) -> bool:
+        """False also where GitHub does not say."""
+        with suppress(GitHubError):
+            statuses = self._api.client.pages(f"commits/{self._head}/statuses")  # The newest comes first.
+            states = (status["state"] for status in statuses if status["context"] == pulls.CONTEXT)
+            return next(states, None) in ("failure", "error")
+        return False
+
     def give_up(self, state: str, description: str) -> None:
         """Leaves no status pending or passing, if GitHub can be reached at all."""
         wait(self._pending)

@@ -207,7 +207,8 @@ def _pending(publisher: Publisher) -> Iterator[None]:
     """A new head's or base's status is pending while the work lasts, and no longer if the work breaks off."""
     found, t = publisher.found, publisher.writer.t
     state, target = found.history.state, found.workspace.target
-    reported = found.history.current and state.head == target.head
+    # A summary that is not believed cannot keep a passing status in place during the work.
+    reported = state.head == target.head and (found.history.current or publisher.has_failing_status())
     if reported and (not state.coverage or state.coverage.base == target.base):
         yield
         return
