@@ -24,6 +24,8 @@ GUARD = "if len(prices) == 0:"
 FIXED = BROKEN.replace("    return total(", f"    {GUARD}\n        return 0\n    return total(")
 CLAMP = "percent = max(0, min(100, percent))"
 BASE = {"cart.py": CART, "forms.py": f"def clean(percent):\n    {CLAMP}\n    return percent\n"}
+# Made-up API keys.
+SECRET, OTHER_SECRET = "made-up-4Tq8Zr2Lm9Xw5Bk7Vn3H", "made-up-6Jd1Yp0Gs8Cf4Nu2Re7K"
 
 EMPTY = finding(quote="return total(prices) / len(prices)", recommendation="Return 0 for an empty cart.")
 NEGATIVE = finding(

@@ -6,7 +6,7 @@ import yaml
 from reviewbot.config.load import load
 from reviewbot.github.actions import KEYS, WORKFLOW, engine_for
 from reviewbot.storage.library import Library
-from tests.github.shop import EMPTY
+from tests.github.shop import EMPTY, SECRET
 from tests.support import github_schemas
 from tests.support.project import REVIEWBOT, ROOT
 
@@ -83,12 +83,17 @@ def test_the_actions_step_reviews_and_serves_a_merge_queue(project, github, pull
     github.fail("POST .*/statuses/", 403)
     assert run(NUMBER="1").code == 1
 
+    assert "reviewbot:signed" not in pull.summary
+    assert run(NUMBER="1", API_KEY=SECRET).code == 0 and "reviewbot:signed" in pull.summary
+
     queued = project.git("rev-parse", "main")
     queue = {"QUEUE_REF": f"refs/heads/gh-readonly-queue/main/pr-1-{queued}", "QUEUE_SHA": queued}
     github.statuses[pull.head].append(
         {"context": "reviewbot", "state": "success", "creator": {"login": "author"}}
     )
     assert project.run("pr", "1", "--merge-queue", queued, "--dry-run").code == 2
+    other = {"creator": {"login": "github-actions[bot]"}, "target_url": f"{pull.url}1#issuecomment-1"}
+    github.statuses[pull.head].append({"context": "reviewbot", "state": "success", **other})
     run(**queue)
     pull.reply(pull.threads[0], "/reviewbot defer")
     review()
