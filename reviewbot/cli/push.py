@@ -1,6 +1,7 @@
 """What the user sees and decides while `git push` waits on the hook."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from reviewbot.cli import common, console
@@ -29,10 +30,11 @@ def gate_push(remote: str, refs: str, scanner: Scanner) -> int:
         common.here(), remote, read_updates(refs, os.environ), Masker(scanner, os.environ), os.environ
     )
     excuses = [_excuse(push) for push in pushes]
-    if sum(map(_stopped_by_secrets, pushes)):
+    if leaking := [push for push in pushes if _stopped_by_secrets(push)]:
+        places = dict.fromkeys(place for push in leaking for place in _places_of_secrets(push))
         console.say(
-            "reviewbot: push stopped. Take the secret out of the commits themselves (`git commit --amend` or"
-            " `git rebase -i`), or if it is not real, dismiss it with `reviewbot dismiss`."
+            f"reviewbot: push stopped. Take the secret out of {' or '.join(places)}, or if it is not real,"
+            " dismiss it with `reviewbot dismiss`."
         )
         return ExitCode.BLOCKED
     for push, excuse in zip(pushes, excuses, strict=True):
@@ -47,11 +49,23 @@ def gate_push(remote: str, refs: str, scanner: Scanner) -> int:
 
 def _excuse(push: Outgoing) -> str | None:
     """Why it needs no review now."""
+    if push.push.notes or not push.push.commits:
+        return "no new code to review; no secret found"
     if skipping():
         return "not reviewed (REVIEWBOT_SKIP); no secret found"
     if not push.push.gated:
         return "not reviewed (not in hook.branches); no secret found"
     return "already reviewed, and it passed" if push.has_passed() else None
+
+
+def _places_of_secrets(push: Outgoing) -> Iterator[str]:
+    """Where a secret of this push can be, each with the way to remove one from there."""
+    if push.push.notes:
+        yield "the history of the notes (an edit is not enough; move their ref back with `git update-ref`)"
+    elif push.push.commits:
+        yield "the commits themselves (`git commit --amend` or `git rebase -i`)"
+    if push.push.objects:
+        yield "the tag (`git tag --force --annotate`)"
 
 
 def _stopped_by_secrets(push: Outgoing) -> bool:

@@ -1,11 +1,11 @@
 """What a push sends that the remote does not have."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.git import commits, history
+from reviewbot.git import commits, history, tags
 from reviewbot.git.diff import files_by_commit
 from reviewbot.git.repo import GitError, Repo
 from reviewbot.git.target import Target
@@ -24,6 +24,10 @@ class Update:
     def name(self) -> str:
         return self.remote_ref.split("/", 2)[-1]
 
+    @property
+    def is_notes(self) -> bool:
+        return self.remote_ref.startswith("refs/notes/") and not self.local_ref.startswith("refs/heads/")
+
 
 @dataclass(frozen=True)
 class Push:
@@ -39,6 +43,10 @@ class Push:
     default: str | None
     # Whether it goes to the models.
     gated: bool
+    # Whether the commits hold git notes, and not code.
+    notes: bool = False
+    # What is pushed besides commits: annotated tags, nested ones too, and a blob that a tag names.
+    objects: list[str] = field(default_factory=list)
 
 
 def read_updates(text: str, environ: Mapping[str, str]) -> list[Update]:
@@ -58,7 +66,7 @@ def read_updates(text: str, environ: Mapping[str, str]) -> list[Update]:
 def outgoing(
     repo: Repo, remote: str, updates: Iterable[Update], branches: Sequence[str] | None = None
 ) -> list[Push]:
-    """One for each commit that is pushed with new history. Deletions and tags of known commits have none.
+    """One for each pushed commit with new history, and one without commits for any other annotated tag.
 
     `branches` are patterns for the gated branches. What went to any other has not passed the gate.
     """
@@ -72,23 +80,35 @@ def outgoing(
     held = _held_by(repo, remote)
     held += [(it.name, it.remote) for it in updates if it.remote.strip("0") and repo.commit(it.remote)]
     pushes: dict[str, Push] = {}
-    for update in updates:
-        head = repo.commit(update.local) if update.local.strip("0") else None
-        if head is None or head in pushes:
+    for update in (update for update in updates if update.local.strip("0")):
+        objects, head = tags.unwrap(repo, update.local), repo.commit(update.local)
+        if head in pushes:
+            pushes[head] = replace(pushes[head], objects=[*pushes[head].objects, *objects])
             continue
         # Another remote's default branch is not the pusher's work either, as in a fork.
-        ref = history.default_branch(repo, head, offline=True) or ""
-        default = repo.commit(ref) if ref.startswith("refs/remotes/") else None
-        gated = is_gated(update.name)
+        ref = (tip := head or repo.head) and history.default_branch(repo, tip, offline=True)
+        default = repo.commit(ref) if ref and ref.startswith("refs/remotes/") else None
+        gated = is_gated(update.name) and not update.is_notes
         excluded = filter(None, [default, *(commit for name, commit in held if is_gated(name) or not gated)])
-        wanted = "".join(f"{line}\n" for line in (head, *(f"^{commit}" for commit in excluded)))
-        listing = repo.run("rev-list", "--boundary", "--stdin", stdin=wanted.encode()).decode().split()
-        if new := [line for line in listing if not line.startswith("-")]:
-            edge = [line[1:] for line in listing if line.startswith("-")]
-            known = repo.text("merge-base", "--independent", *edge).split() if edge[1:] else edge
+        new, known = _beyond(repo, head, excluded) if head else ([], [])
+        if head and new:
             local = history.branch_named(repo, update.local_ref)
-            pushes[head] = Push(update.name, local, head, new, known, default, gated)
+            pushes[head] = Push(
+                update.name, local, head, new, known, default, gated, update.is_notes, objects
+            )
+        elif objects:
+            tip = tip or repo.empty_tree
+            pushes[update.local] = Push(update.name, None, tip, [], [tip], default, False, objects=objects)
     return list(pushes.values())
+
+
+def _beyond(repo: Repo, head: str, excluded: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The commits that only `head` has, and its newest ancestors that the excluded commits have too."""
+    wanted = "".join(f"{line}\n" for line in (head, *(f"^{commit}" for commit in excluded)))
+    listing = repo.run("rev-list", "--boundary", "--stdin", stdin=wanted.encode()).decode().split()
+    edge = [line[1:] for line in listing if line.startswith("-")]
+    known = repo.text("merge-base", "--independent", *edge).split() if edge[1:] else edge
+    return [line for line in listing if not line.startswith("-")], known
 
 
 def _held_by(repo: Repo, remote: str) -> list[tuple[str, str]]:

@@ -10,6 +10,7 @@ from reviewbot.config.load import load
 from reviewbot.config.trusted import TrustedFiles
 from reviewbot.core.change import FileChange
 from reviewbot.core.findings import Finding
+from reviewbot.git import tags
 from reviewbot.git.blame import messages
 from reviewbot.git.diff import files_by_commit, is_binary_change
 from reviewbot.git.objects import Blobs
@@ -25,8 +26,10 @@ from reviewbot.review.material import both_sides
 from reviewbot.review.request import Request
 from reviewbot.review.workspace import Workspace
 
-# As a binary file, it has no lines for a finding to point at.
-_MESSAGE = FileChange("commit message", "commit message", "added", None, None, None, None, binary=True)
+
+def _no_file(name: str) -> FileChange:
+    """Stands for text that is in no file. Like a binary file, it has no lines for a finding to point at."""
+    return FileChange(name, name, "added", None, None, None, None, binary=True)
 
 
 @dataclass
@@ -69,15 +72,19 @@ class Outgoing:
         return [finding for finding in found if blocks(finding, config.settings)]
 
     def _written(self, blobs: Blobs) -> Iterator[tuple[str, FileChange, str, str]]:
-        """The files and messages of the commits, each with what any parent had and its new text."""
-        commits = self.push.commits[::-1]
+        """The pushed files, notes and messages, each with what any parent had and its new text."""
+        for name in dict.fromkeys(self.push.objects):
+            carried = tags.read(self.repo, name)
+            yield name, _no_file("tag message" if carried.is_message else "tagged blob"), "", carried.text
+        if not (commits := self.push.commits[::-1]):
+            return
         for commit, against in files_by_commit(self.repo, commits):
             if against[0].new_blob:
                 files = [replace(file, binary=is_binary_change(blobs, file)) for file in against]
                 olds, news, _ = zip(*(both_sides(blobs, file) for file in files), strict=True)
-                yield commit, files[0], "\n".join(olds), news[0]
+                yield commit, _no_file("git note") if self.push.notes else files[0], "\n".join(olds), news[0]
         for commit, message in messages(self.repo, commits).items():
-            yield commit, _MESSAGE, "", message
+            yield commit, _no_file("commit message"), "", message
 
     def _open(self, target: Target) -> tuple[Workspace, Request]:
         workspace = Workspace.open(self.repo, target, self.masker, self.environ)
