@@ -24,7 +24,7 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
       reviewbot show 20270102 --format json
     """
     from reviewbot.cli import common
-    from reviewbot.review import store
+    from reviewbot.review import staleness, store
     from reviewbot.review.stored import load_report
     from reviewbot.storage.files import write_atomic
 
@@ -33,6 +33,10 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
     repo = common.maybe_here() if review and Path(review).exists() else common.here()
     path = store.find(repo, review)
     report, library = load_report(path), common.trusted_config(repo).library
+    warning = repo and staleness.warning(repo, report.metadata, named=review is not None)
+    if warning and (html or form != "text"):
+        report = report.model_copy(update={"notes": [warning, *report.notes]})
+        console.say(f"warning: {warning}")
     if html:
         from reviewbot.output.html import render
 
@@ -43,3 +47,5 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
         common.print_report(
             report, form, library, saved if saved.exists() else None, named=review, in_repo=bool(repo)
         )
+        if warning and form == "text":  # It follows the verdict, also into a pager or a file.
+            console.show(f"\nwarning: {warning}")

@@ -11,6 +11,7 @@ from reviewbot.git.push import Update
 from reviewbot.git.repo import Repo
 from reviewbot.hook.gate import pushes_of
 from reviewbot.masking.masker import Masker
+from reviewbot.review import running
 from reviewbot.storage.holder import holding, is_held, stop_holder
 
 
@@ -35,7 +36,7 @@ def after_commit(repo: Repo, masker: Masker, environ: Mapping[str, str], debounc
     branch = repo.branch
     if branch is None or _rewriting(repo):
         return
-    with holding(_job(repo, branch), supersede=True):
+    with holding(_job(repo, branch), supersede=True), running.announced(repo, branch, repo.head or ""):
         time.sleep(debounce)
         if _rewriting(repo):
             return

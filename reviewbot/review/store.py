@@ -14,6 +14,7 @@ from reviewbot.core.report import Report
 from reviewbot.git import history
 from reviewbot.git.repo import Repo
 from reviewbot.output import formats
+from reviewbot.review import running
 from reviewbot.review.ledger import checked_out
 from reviewbot.review.workspace import Workspace
 from reviewbot.storage.files import inside, write_atomic
@@ -69,6 +70,10 @@ def find(repo: Repo | None, name: str | None) -> Path:
     if name is None:
         if repo and (latest := checked_out(repo).read().latest) and Path(latest).is_file():
             return Path(latest)
+        if repo and running.heads(repo, repo.branch, repo.head):
+            raise ReviewbotError(
+                "this branch has no review yet, but one is running", hint="try again when it has finished"
+            )
         raise ReviewbotError(
             "this branch has no review yet", hint=f"run `reviewbot diff`, or name a review in {REVIEWS}"
         )
