@@ -45,15 +45,14 @@ def fix(
       reviewbot fix CR-001 CR-003 --apply
     """
     from reviewbot.backlog.triage import Triage
-    from reviewbot.cli import common, fixing
-    from reviewbot.review import store
+    from reviewbot.cli import common, fixing, saved_review
     from reviewbot.team.fix_plan import wanted
 
     repo = common.here()
     review, ids = (words[0], words[1:]) if words and not _ID.fullmatch(words[0]) else (None, words)
     flags = options.as_settings(engines, timeout) | writing.check_settings(check, no_check, grants)
     # It only looks findings up. Which of the project's settings count is for `Fixing` to say.
-    triage = Triage(repo, store.find(repo, review), common.trusted_config(None))
+    triage = Triage(repo, saved_review.find(repo, review), common.trusted_config(None))
     named = {finding.id: finding for finding in map(triage.finding, ids)}
     session = fixing.Fixing(repo, triage.report, flags, trust_settings=trust_settings, use_cache=not no_cache)
     findings = list(named.values()) or wanted(triage.report)

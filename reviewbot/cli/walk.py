@@ -34,13 +34,12 @@ def walk(
       reviewbot walk --filter critical,major --category security
     """
     from reviewbot.backlog.triage import Triage
-    from reviewbot.cli import common, walker
+    from reviewbot.cli import common, saved_review, walker
     from reviewbot.core.errors import ReviewbotError
-    from reviewbot.review import store
 
     repo = common.here()
     config = common.trusted_config(repo)
-    triage = Triage(repo, store.find(repo, review), config)
+    triage = Triage(repo, saved_review.find(repo, review), config)
     common.deliver_backlog(repo)
     chosen = [
         finding for finding in triage.report.findings if walker.is_wanted(finding, kinds or [], categories)

@@ -8,7 +8,7 @@ from pathlib import Path
 from reviewbot.core.events import Events
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
-from reviewbot.review import receipts
+from reviewbot.review import receipts, running
 from reviewbot.review.ledger import Ledger, checked_out
 from reviewbot.review.pipeline import review
 from reviewbot.review.plan import TooManyCallsError
@@ -45,7 +45,8 @@ async def conduct(workspace: Workspace, runner: Runner, request: Request) -> Rep
     if runner.roster.choices:
         refuse_nesting(workspace.environ)
     async with _turn(workspace, runner, request):
-        report = await review(workspace, runner, _ledger(workspace), request)
+        with running.announced(workspace.repo, workspace.target.branch, workspace.target.head):
+            report = await review(workspace, runner, _ledger(workspace), request)
     receipts.issue(workspace, request, passed=report.verdict == "pass" and not request.covered)
     return report
 
