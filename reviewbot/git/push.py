@@ -66,7 +66,7 @@ def read_updates(text: str, environ: Mapping[str, str]) -> list[Update]:
 def outgoing(
     repo: Repo, remote: str, updates: Iterable[Update], branches: Sequence[str] | None = None
 ) -> list[Push]:
-    """One for each pushed commit with new history, and one without commits for any other annotated tag.
+    """One for each pushed commit with new history, and one without commits for the other annotated tags.
 
     `branches` are patterns for the gated branches. What went to any other has not passed the gate.
     """
@@ -80,6 +80,7 @@ def outgoing(
     held = _held_by(repo, remote)
     held += [(it.name, it.remote) for it in updates if it.remote.strip("0") and repo.commit(it.remote)]
     pushes: dict[str, Push] = {}
+    only_tags: list[Push] = []
     for update in (update for update in updates if update.local.strip("0")):
         objects, head = tags.unwrap(repo, update.local), repo.commit(update.local)
         if head in pushes:
@@ -98,8 +99,11 @@ def outgoing(
             )
         elif objects:
             tip = tip or repo.empty_tree
-            pushes[update.local] = Push(update.name, None, tip, [], [tip], default, False, objects=objects)
-    return list(pushes.values())
+            only_tags.append(Push(update.name, None, tip, [], [tip], default, False, objects=objects))
+    if only_tags[1:]:  # `git push --tags` can send hundreds, and the settings need to be read only once.
+        objects = [name for push in only_tags for name in push.objects]
+        only_tags = [replace(only_tags[0], name=f"{len(only_tags)} tags", objects=objects)]
+    return [*pushes.values(), *only_tags]
 
 
 def _beyond(repo: Repo, head: str, excluded: Iterable[str]) -> tuple[list[str], list[str]]:
