@@ -21,12 +21,16 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Pinned outside tools for the tests that use them: the three real CLIs, GitHub's schemas and actionlint.
+# Pinned outside tools for the tests that use them: the three real CLIs, GitHub's schemas, actionlint,
+# the hook managers, Git LFS and Jujutsu.
 tools:
 	mkdir -p .tools
-	cp -R .ci/clis .ci/schemas .tools/
+	cp -R .ci/clis .ci/schemas .ci/hook-managers .tools/
 	$(NPM) .tools/clis
 	node .tools/clis/node_modules/@anthropic-ai/claude-code/install.cjs
 	$(NPM) .tools/schemas
 	test -x .tools/actionlint/bin/actionlint || \
 		micromamba create -q -y -p .tools/actionlint -c conda-forge actionlint=1.7.12 shellcheck
+	$(NPM) .tools/hook-managers
+	test -x .tools/hook-tools/bin/jj || micromamba create -q -y -p .tools/hook-tools -c conda-forge \
+		jujutsu=0.40.0 pre-commit=4.7.0 git-lfs=3.7.1 ruby=4.0.6

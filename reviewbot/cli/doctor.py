@@ -1,5 +1,7 @@
 """`reviewbot doctor`."""
 
+from pathlib import Path
+
 import click
 
 from reviewbot.cli import console, options
@@ -19,12 +21,15 @@ def doctor(engines: tuple[str, ...], form: str) -> int:
     """
     from reviewbot.cli import common
     from reviewbot.core.errors import ExitCode
+    from reviewbot.git.hook_managers import jujutsu_warning
     from reviewbot.output.plain import table
     from reviewbot.review.diagnosis import diagnose
 
     repo = common.maybe_here()
     config = common.checkout_config(repo, options.as_settings(engines))
     found = common.with_engines(config, lambda roster: diagnose(roster, repo))
+    if warning := jujutsu_warning(Path.cwd()):
+        found.facts["jujutsu"] = warning
     if form == "json":
         common.print_json(found)
     else:

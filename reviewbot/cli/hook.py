@@ -3,10 +3,22 @@
 import os
 import sys
 from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from reviewbot.cli import console, options
+
+if TYPE_CHECKING:
+    from reviewbot.git.repo import Repo
+
+_STILL_THREATENED = {
+    "lefthook": "reviewbot cannot add to lefthook-local.yml here: it is tracked, a symlink, or has an"
+    " `extends` that is no plain list. Change that, and install again.",
+    "overcommit": "Unset your core.hooksPath, and install again.",
+}
+_INSTALL_AGAIN = "Run `reviewbot hook install` again."
 
 
 @click.group()
@@ -34,7 +46,7 @@ def install(background: bool, engines: tuple[str, ...]) -> None:
     from reviewbot.git.hooks import HookFiles
     from reviewbot.hook.launchers import launcher
 
-    repo = common.here()
+    repo = _repository()
     environ = dict(os.environ) | ({"REVIEWBOT_ENGINE": ",".join(engines)} if engines else {})
     roster = common.roster(common.checkout_config(repo, options.as_settings(engines)))
     names = ["pre-push", *(["post-commit"] if background else [])]
@@ -43,8 +55,14 @@ def install(background: bool, engines: tuple[str, ...]) -> None:
     console.show(f"Installed {' and '.join(names)} in {files.folder()}.")
     if record.scope:
         console.show(
-            "Your hooks folder belongs to the project, so core.hooksPath now names one that forwards to it."
+            "Your hooks folder belongs to the project or to another tool, so core.hooksPath now names one"
+            " that forwards to it."
         )
+    threats = files.threats()
+    if record.lefthook and not threats:
+        console.show("lefthook-local.yml makes lefthook run reviewbot too, once it has rewritten its hooks.")
+    for warning in _warnings(threats, _STILL_THREATENED):
+        console.say(f"warning: {warning}")
     if roster.choices or roster.rules_only:
         console.show(
             f"Pushes are reviewed with: {', '.join(dict(roster.choices)) or 'the static rules alone'}."
@@ -85,27 +103,59 @@ def status(form: str) -> None:
     from reviewbot.hook import background
     from reviewbot.review.ledger import checked_out
 
-    repo = common.here()
+    repo = _repository()
     files = HookFiles(repo)
+    warnings = _warnings(files.threats(), {})
     facts = {
         "installed": files.is_active("pre-push"),
         "background": files.is_active("post-commit"),
         "folder": str(files.folder()),
         "running": bool(repo.branch and background.is_running(repo, repo.branch)),
         "latest_review": checked_out(repo).read().latest,
+        "warnings": warnings,
     }
     if form == "json":
         common.print_json(facts)
-    elif facts["installed"]:
+        return
+    if facts["installed"]:
         console.show(f"The pre-push hook is installed in {facts['folder']}.")
         console.show(f"Reviews after each commit: {'on' if facts['background'] else 'off'}.")
         if facts["running"]:
             console.show("A review of this branch is running in the background.")
     elif files.installation():
-        console.show("The hook is not active: another tool replaced it or changed core.hooksPath.")
-        console.show("Run `reviewbot hook install` again.")
+        console.show(
+            "The hook is not active: another tool replaced it, can skip it, or changed core.hooksPath."
+        )
+        console.show(_INSTALL_AGAIN)
     else:
         console.show("The hook is not installed. Run `reviewbot hook install`.")
+    for warning in warnings:
+        console.show(f"warning: {warning}")
+
+
+def _repository() -> "Repo":
+    from reviewbot.cli import common
+    from reviewbot.core.errors import ReviewbotError
+    from reviewbot.git.hook_managers import jujutsu_warning
+
+    try:
+        return common.here()
+    except ReviewbotError:
+        if warning := jujutsu_warning(Path.cwd()):
+            raise ReviewbotError("git sees no working tree here", hint=warning) from None
+        raise
+
+
+def _warnings(threats: list[str], remedies: dict[str, str]) -> list[str]:
+    """The ways in which a push can still leave without a review."""
+    from reviewbot.git.hook_managers import jujutsu_warning
+
+    found = [
+        f"When {tool} next installs its hooks, this one may stop working."
+        f" {remedies.get(tool, _INSTALL_AGAIN)}"
+        for tool in threats
+    ]
+    return [*found, *filter(None, [jujutsu_warning(Path.cwd())])]
 
 
 @hook.command(hidden=True)
