@@ -81,6 +81,7 @@ def main():
         print(json.dumps(result, indent=2))
     table(results, "command")
     table(results, "fault")
+    table(results, "checkout")
     sys.exit(bool(failed))
 
 

@@ -108,6 +108,8 @@ def main():
     files = [path.read_text(errors="replace") for path in Path().rglob("*") if path.is_file()]
     seen = "\n".join([prompt, *sys.argv, *os.environ.values(), *files])
     (FOLDER / f"{time.time_ns()}.{ROLE}.call").write_text(seen)
+    if ROLE in ("direct", "indirect") or ROLE.endswith("_deep"):
+        (FOLDER / f"{time.time_ns()}.{ROLE}.prompt").write_text(prompt)
     fault, variant = strike(), ORDERS.get("variant")
     reply = answer(prompt, fault)
     if fault and "poison" in ORDERS:

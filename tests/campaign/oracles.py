@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import psutil
 
+from tests.campaign.delivery import Prompts, changed_lines
 from tests.campaign.stage import BACKLOG_ITEM
 
 # Seconds that a process gets to notice that its parent is dead.
@@ -15,10 +16,15 @@ GRACE = 10
 
 
 def backlog_titles(project):
-    titles = []
+    """A file that a sparse checkout leaves out counts as git has it."""
+    listing = project.call("git", "ls-files", "-t", "--", ".harness/review-backlog/*.json").out.splitlines()
+    texts = {line[2:]: project.git("show", f":{line[2:]}") for line in listing if line.startswith("S ")}
     for path in project.root.glob(".harness/review-backlog/*.json"):
+        texts[str(path.relative_to(project.root))] = path.read_bytes()
+    titles = []
+    for text in texts.values():
         with suppress(ValueError):
-            titles += [entry["title"] for entry in json.loads(path.read_bytes())["entries"]]
+            titles += [entry["title"] for entry in json.loads(text)["entries"]]
     return titles
 
 
@@ -30,6 +36,22 @@ def false_pass(scene, runs, *, silenced=False):
             yield "the exit code is 0"
         else:
             yield from (f"the exit code is 0, but {it}" for it in scene.unmet())
+
+
+def never_sent(scene, runs):
+    """A file that a report calls reviewed, with no reason given, had all its changed lines in a prompt."""
+    project, prompts = scene.project, Prompts(scene.stage.prompts)
+    for report in scene.reports():
+        trees = report["metadata"]["base"], report["metadata"]["head"]
+        for file in (file for file in report["files"] if file["reviewed"] and not file.get("reason")):
+            path = file["path"]
+            try:
+                lines = list(changed_lines(project, project.root, *trees, file.get("old_path") or path, path))
+            except LookupError as error:
+                yield f"{path} cannot be checked: {error}"
+                continue
+            if unsent := [number for number, line in lines if not prompts.hold(number, line)]:
+                yield f"{path} is reported as reviewed, but no reviewer got its lines {unsent[:10]}"
 
 
 def lost_data(scene, runs):
@@ -139,7 +161,7 @@ def no_recovery(scene, runs):
 
 def judge(scene, runs, *, clean, silenced=False):
     """What is wrong, by oracle. Processes come first, so that the others look at a machine at rest."""
-    oracles = [stray_process, lost_data, duplicate_post, leaked_secret, raw_escape, crash]
+    oracles = [stray_process, never_sent, lost_data, duplicate_post, leaked_secret, raw_escape, crash]
     found = {it.__name__: list(it(scene, runs)) for it in oracles + [no_recovery] * clean}
     found["false_pass"] = list(false_pass(scene, runs, silenced=silenced))
     return {name: problems for name, problems in found.items() if problems}

@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.campaign.checkouts import CHECKOUTS
 from tests.github.shop import BASE, CART, GUARD, NAMELESS
 from tests.support import secrets
 from tests.support.github_lead import LeadGitHub
@@ -65,7 +66,7 @@ class Process:
 class Stage(ExitStack):
     """On `feature`, with a secret at the base, a finished review, a dismissal and a backlog item."""
 
-    def __init__(self, folder, secret_rules):
+    def __init__(self, folder, secret_rules, checkout="full"):
         super().__init__()
         self.live, self.saved = folder / "live", folder / "saved"
         self.live.mkdir(parents=True)
@@ -75,10 +76,15 @@ class Stage(ExitStack):
         self.script = {"guard": GUARD, "findings": {"direct": [NAMELESS]}, "writes": {}, "replies": {}}
         self.order()
         project.env["DEPLOY_TOKEN"] = DEPLOY_TOKEN
-        project.change(BASE | {"settings.py": f'TOKEN = "{secrets.GITHUB}"\n'}, {"cart.py": LABELLED})
+        self.checkout = CHECKOUTS[checkout](project)
+        project.commit(BASE | {"settings.py": f'TOKEN = "{secrets.GITHUB}"\n'} | self.checkout.base(), "Base")
+        self.prepare("backlog", "add", "--title", BACKLOG_ITEM, "--file", "cart.py")
+        self.checkout.before_the_branch()
+        project.git("checkout", "-q", "-b", "feature")
+        project.commit({"cart.py": LABELLED} | self.checkout.change())
+        self.checkout.before_the_first_review()
         self.prepare("diff", expect=1)
         self.prepare("dismiss", "CR-001", "--reason", "Every product has a name")
-        self.prepare("backlog", "add", "--title", BACKLOG_ITEM, "--file", "cart.py")
 
     def prepare(self, *words, expect=0):
         run = Process(self.project, [REVIEWBOT, *words]).finish()
@@ -100,19 +106,24 @@ class Stage(ExitStack):
         return sorted(self.agent.glob("*.call"))
 
     @property
+    def prompts(self):
+        """What reviewers were asked, in this run and in all before it."""
+        return [path.read_text() for path in self.agent.glob("*.prompt")]
+
+    @property
     def secrets(self):
         return [secrets.GITHUB, secrets.STRIPE, DEPLOY_TOKEN, *(self.github.accounts if self.github else ())]
 
     def save(self):
         project = self.project
-        project.write(UNCOMMITTED)
+        project.write(uncommitted := UNCOMMITTED | self.checkout.after_the_last_commit())
         project.git("add", "staged.txt")
         self.order()
         for call in self.calls:
             call.unlink()
         finished = [*project.root.glob(".harness/reviews/*/*-review.*")]
         [dismissals] = project.root.glob(".git/reviewbot/dismiss*.json")
-        paths = [*finished, dismissals, *(project.root / name for name in UNCOMMITTED)]
+        paths = [*finished, dismissals, *(project.root / name for name in uncommitted)]
         self.precious = {path: path.read_bytes() for path in paths}
         self.head = project.git("rev-parse", "HEAD")
         shutil.copytree(self.live, self.saved, symlinks=True)

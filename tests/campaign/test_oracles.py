@@ -1,12 +1,14 @@
 """A campaign that finds nothing means something only if each oracle can object."""
 
+import json
 import subprocess
 
 import pytest
 
 from tests.campaign import oracles
-from tests.campaign.scenes import FirstReview
+from tests.campaign.scenes import Diff, FirstReview
 from tests.campaign.stage import Run, Stage
+from tests.github.shop import CLAMP
 from tests.support import secrets
 
 BLOCKED = Run(1, "Blocked.")
@@ -36,6 +38,62 @@ def test_a_false_pass(scene):
     assert objections(scene, Run(0, "")) == {"false_pass": 1}
     scene.pull.add_review("reviewer", "APPROVED")
     assert objections(scene) == {"false_pass": 1}
+
+
+LONG = " ".join(f"w{number}" for number in range(1_000))
+NOTEBOOK = json.dumps({"cells": [{"source": ["a = 1\n", 'df["price"]'], "outputs": ["Not code"]}]})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "whole", "lacking"),
+    [
+        ("new.py", "a = 1\nb = 2\n", "1 + a = 1\n2 + b = 2", "1 + a = 1\nProse about b = 2"),
+        ("forms.py", "", "1 - def clean(percent):\n2 - {CLAMP}\n3 - return percent", "3 - return percent"),
+        ("new.py", "a = 1\rb = 2\r", "1 + a = 1\n2 + b = 2", "1 + a = 1"),
+        ("new.py", "key = 'x7'\n", "1 + key = 'REDACTED_SECRET_0123abcd'", "9 + REDACTED_SECRET_0123abcd"),
+        ("new.py", LONG, f"1 + {LONG[:2050]}\n1 + {LONG[2050:]}", f"1 + {LONG[:-1]} [cut]"),
+        (
+            "new.py",
+            f"{LONG} key='x7' end",
+            f"1 + {LONG[:2200]} [more]\n1 + [from 2,001] {LONG[2000:]} key='REDACTED_SECRET_0123abcd' end",
+            f"1 + {LONG[:2200]} [more]\n1 + [from 2,401] {LONG[2400:]} key='REDACTED_SECRET_0123abcd' end",
+        ),
+        ("new.ipynb", NOTEBOOK, '4 + a = 1\n5 + df["price"]', f"1 + {NOTEBOOK}"),
+    ],
+    ids=["added", "removed", "CR", "masked", "wrapped", "wrapped and masked", "notebook"],
+)
+def test_a_file_that_is_reported_as_reviewed_but_was_never_sent(scene, name, text, whole, lacking):
+    project, prompt = scene.project, scene.stage.agent / "1.direct.prompt"
+    project.write({name: text})
+    project.git("add", name)
+    trees = {"base": "HEAD", "head": project.git("write-tree")}
+
+    def report(**file):
+        files = [{"path": name, "reviewed": True} | file]
+        project.write({".harness/reviews/x/x-review.json": {"metadata": trees, "files": files}})
+        return list(oracles.never_sent(scene, []))
+
+    prompt.write_text(lacking)
+    assert len(report()) == objections(scene)["never_sent"] == 1
+    assert report(reason="1 line cut") == report(reviewed=False) == []
+    prompt.write_text(whole.replace("{CLAMP}", CLAMP))
+    assert report() == []
+
+
+@pytest.mark.parametrize("checkout", ["sparse", "partial", "submodule"])
+def test_each_checkout_has_its_form_and_is_sound_before_a_run(tmp_path, secret_rules, checkout):
+    with Stage(tmp_path, secret_rules, checkout) as stage:
+        scene, project = Diff(stage), stage.project
+        stage.restore()
+        missing = "\n?" in project.git("rev-list", "--objects", "--all", "--missing=print")
+        assert missing == (checkout == "partial")
+        assert (project.root / "lib").exists() == (checkout != "sparse")
+        assert objections(scene) == {}
+        if checkout == "submodule":
+            files = [{"path": "taxes", "reviewed": True}]
+            report = {"verdict": "blocked", "metadata": {"base": "main", "head": "HEAD"}, "files": files}
+            project.write({".harness/reviews/x/x-review.json": report})
+            assert objections(scene) == {"never_sent": 1}
 
 
 def test_lost_data(scene):

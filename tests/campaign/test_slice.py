@@ -23,7 +23,7 @@ def test_nothing_is_passed_lost_or_leaked_and_the_rerun_recovers(secret_rules, s
     with Campaign("slice", 1, secret_rules, [scene]) as campaign:
         names = [name for _, _, name, _ in campaign.sweep + campaign.deck]
         for fault in faults:
-            result = campaign.trial(names.index(fault))
+            result = campaign.trial(names.index(fault), "full")
             assert not result["problems"], result
             # Whether the others strike depends on timing or on the file system.
             assert result["struck"] or fault in ("kill", "two at once", "full disk")

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tests.campaign import faults, offstage, scenes
+from tests.campaign.checkouts import CHECKOUTS
 from tests.campaign.oracles import judge
 from tests.campaign.stage import Process, Stage
 
@@ -26,6 +27,8 @@ SCENES = {
     "lead": (scenes.Epic, scenes.SoundIssue, scenes.UnsoundIssue),
     "lead-run": (offstage.Milestone,),
 }
+# Half of the trials have a full checkout.
+_DRAWN = ["full", "full", *CHECKOUTS]
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,9 @@ class Reference:
     # Patterns for its requests to GitHub, sorted, and which of them write.
     requests: list[str]
     writes: list[int]
+    # What the oracles say of it, and its output.
+    problems: dict
+    output: str
     kind: str = "command"
 
     @property
@@ -56,10 +62,10 @@ def rehearse(scene):
     run = Process(scene.project, scene.argv("text")).finish()
     moments = [started, *(it.stat().st_mtime for it in stage.calls), time.time()]
     problems = judge(scene, [run], clean=True)
-    assert not problems, f"{type(scene).__name__} fails without a fault: {problems}\n{run.output}"
     calls = sorted(stage.github.calls, key=_pattern) if stage.github else []
     gaps = [max(0, later - earlier) for earlier, later in itertools.pairwise(moments)]
-    return Reference(gaps, list(map(_pattern, calls)), [at for at, call in enumerate(calls) if call.writes])
+    writes = [at for at, call in enumerate(calls) if call.writes]
+    return Reference(gaps, list(map(_pattern, calls)), writes, problems, run.output)
 
 
 class Campaign(ExitStack):
@@ -68,27 +74,38 @@ class Campaign(ExitStack):
     def __init__(self, command, seed, secret_rules, kinds=None):
         super().__init__()
         self.command, self.seed = command, seed
-        folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="campaign-"))).resolve()
+        self._folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="campaign-"))).resolve()
+        self._secret_rules, self._built = secret_rules, {}
         self.sweep, self.deck = [], []
         for kind in kinds or SCENES[command]:
-            scene = kind(self.enter_context(Stage(folder / kind.__name__, secret_rules)))
-            reference = rehearse(scene)
+            scene, reference = self._rehearsed(kind, "full")
+            assert not reference.problems, f"{kind.__name__} fails without a fault: {reference}"
             self.sweep += [(scene, reference, *it) for it in faults.sweep(reference) if scene.swept]
             self.deck += [(scene, reference, *it) for it in faults.deck(scene)]
         random.Random(f"{seed} {command}").shuffle(self.deck)
 
-    def trial(self, number):
-        """The first ones sweep GitHub's requests. The rest go round the deck."""
+    def _rehearsed(self, kind, checkout):
+        """The scene in that form of checkout, and its reference. Each is built when it is first drawn."""
+        if (kind, checkout) not in self._built:
+            stage = Stage(self._folder / f"{kind.__name__}-{checkout}", self._secret_rules, checkout)
+            scene = kind(self.enter_context(stage))
+            self._built[kind, checkout] = scene, rehearse(scene)
+        return self._built[kind, checkout]
+
+    def trial(self, number, checkout=None):
+        """The first ones sweep GitHub's requests. The rest go round the deck, and each draws a checkout."""
         beyond = number - len(self.sweep)
-        scene, reference, name, fault = (
-            self.sweep[number] if beyond < 0 else self.deck[beyond % len(self.deck)]
-        )
+        scene, _, name, fault = self.sweep[number] if beyond < 0 else self.deck[beyond % len(self.deck)]
+        drawn = random.Random(f"{self.seed} {self.command} {number} checkout").choice(_DRAWN)
+        checkout = checkout or ("full" if beyond < 0 else drawn)
+        scene, reference = self._rehearsed(type(scene), checkout)
         dice = random.Random(f"{self.seed} {self.command} {number}")
         form, kind = dice.choice(["text", "json"]), dice.choice(["command", "command", "claude"])
         scene.stage.restore()
         scene.stage.order(kind)
         blow = fault(scene, scene.argv(form), dice, replace(reference, kind=kind))
-        problems = {"faulty run": judge(scene, blow.runs, clean=False, silenced=blow.silenced)}
+        problems = {"run without a fault": reference.problems}
+        problems["faulty run"] = judge(scene, blow.runs, clean=False, silenced=blow.silenced)
         scene.stage.order("claude" if name == "quota" else kind)
         rerun = Process(scene.project, scene.again(form)).finish()
         problems["rerun"] = judge(scene, [rerun], clean=True)
@@ -98,6 +115,7 @@ class Campaign(ExitStack):
             "seed": self.seed,
             "number": number,
             "scene": type(scene).__name__,
+            "checkout": checkout,
             "fault": name,
             "detail": f"{blow.detail}; {kind}, {form}",
             "struck": blow.struck,
