@@ -93,3 +93,37 @@ def test_a_hook_that_another_tool_wrote_over_ours_is_reported_and_kept(gated):
     assert "not active" in gated.run("hook", "status").out
     gated.run("hook", "uninstall")
     assert hook.read_text() == "#!/bin/sh\n"
+
+
+# As version 0.2.0 wrote it.
+RELEASED_SHIM = """\
+#!/bin/sh
+# Written by `reviewbot hook install`; `reviewbot hook uninstall` puts back what was here.
+# for: COMMON
+earlier="$(dirname "$0")"/../hooks.before-reviewbot/pre-push
+launcher="$(git rev-parse --git-common-dir)/reviewbot/launch-pre-push"
+input=$(cat; echo .)
+input=${input%.}
+status=0
+if [ -x "$earlier" ]; then
+    printf %s "$input" | "$earlier" "$@"
+    status=$?
+fi
+if [ -x "$launcher" ] && { [ $status = 0 ] || [ pre-push != pre-push ]; }; then
+    printf %s "$input" | "$launcher" "$@" || exit
+fi
+exit $status
+"""
+
+
+def test_a_hook_of_the_second_release_still_gates_and_uninstalls(clone):
+    clone.commit({"cart.py": BROKEN_CART})
+    (hook := clone.root / ".git/hooks/pre-push").write_text("#!/bin/sh\n")
+    before = state(clone)
+    clone.run("hook", "install")
+    hook.write_text(RELEASED_SHIM.replace("COMMON", str(clone.root / ".git")))
+    record = {"version": 1, "folder": "hooks", "hooks": ["pre-push"], "made": [], "excluded": ""}
+    clone.write({".git/reviewbot/hooks.json": record | {"scope": None, "hooks_path": None}})
+    assert clone.run("hook", "status", "--format", "json").json["installed"] and "CR-001" in clone.push().err
+    clone.run("hook", "uninstall")
+    assert state(clone) == before
