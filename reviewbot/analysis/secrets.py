@@ -159,6 +159,7 @@ def _finding(same: list[Leak], library: Library, language: str) -> Finding:
         lines=str(leak.line) if leak.line else None,
         rule=f"secret:{leak.kind}",
         certain=not leak.is_weak,
+        tentative=leak.is_weak,
         anchored=True,
         fingerprint=leak.fingerprint,
     )

@@ -161,7 +161,7 @@ class Finding(Claim):
     rule: str | None = None
     # A static rule that is near certain may block without a model's confirmation.
     certain: bool = False
-    # In a merge: only a rule that is not certain raised it, in the review that it comes from.
+    # It blocks only if a model confirms it: a weak guess at a secret or, in a merge, an uncertain rule's finding.
     tentative: bool = False
     # The reason in an ignore comment that the change itself added; a model or a person must accept it.
     excuse: str | None = None
@@ -180,6 +180,11 @@ class Finding(Claim):
         return (self.rule or "").startswith("secret:")
 
     @property
+    def is_guessed_secret(self) -> bool:
+        """Whether it is known only by the name beside it, unlike a vendor's token."""
+        return self.rule == "secret:credential"
+
+    @property
     def is_refutable(self) -> bool:
         """Whether the comparator may rule on it. Of secrets, it may judge only a guess whose line it can see."""
-        return not self.is_secret or (self.rule == "secret:credential" and bool(self.quote))
+        return not self.is_secret or (self.is_guessed_secret and bool(self.quote))

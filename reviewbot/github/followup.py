@@ -188,7 +188,7 @@ class FollowUp:
         rejected = (it for it in report.dropped if not it.is_secret)
         overruled = any(it.rule == finding.rule and it.file == finding.file for it in rejected)
         quiet = case.fingerprint not in self.raised and not overruled and report.metadata.rules_complete
-        if not finding.certain or not quiet:
+        if not (finding.certain or finding.is_secret) or not quiet:
             return False
         # With the same head, only a new base can have taken its code out of the change.
         return case.note.commit != self.head or self.judges.locator.existed_at_base(finding)

@@ -22,7 +22,7 @@ from reviewbot.review import receipts
 from reviewbot.review.calibrate import blocks
 from reviewbot.review.former import as_known
 from reviewbot.review.identity import Memory
-from reviewbot.review.material import both_sides
+from reviewbot.review.material import both_sides, read
 from reviewbot.review.request import Request
 from reviewbot.review.workspace import Workspace
 
@@ -69,7 +69,14 @@ class Outgoing:
         found = Memory(request.known, lambda path: "").recognise(
             secrets.findings(leaks, config.library, config.language)
         )
-        return [finding for finding in found if blocks(finding, config.settings)]
+        blocking = [finding for finding in found if blocks(finding, config.settings)]
+        if any(finding.is_guessed_secret for finding in blocking) and self.has_passed():
+            # The review could only pass if the comparator refuted the guesses that it saw.
+            refuted = {leak.fingerprint for leak in read(workspace).leaks}
+            return [
+                found for found in blocking if not (found.is_guessed_secret and found.fingerprint in refuted)
+            ]
+        return blocking
 
     def _written(self, blobs: Blobs) -> Iterator[tuple[str, FileChange, str, str]]:
         """The pushed files, notes and messages, each with what any parent had and its new text."""

@@ -137,9 +137,8 @@ class Comparator:
             for key, it in remembered.items()
             if self._holds(it, keyed[key], key in dismissed) and (it.answered or key not in inherited)
         }
-        # A secret cannot be refuted, so there is nothing to ask about it.
         settled = self._judged.keys() | self._asked
-        asked = [key for key, finding in keyed.items() if key not in settled and not finding.is_secret]
+        asked = [key for key, finding in keyed.items() if key not in settled and finding.is_refutable]
         count = -(-len(asked) // BATCH)
         if asked and (not early or (len(asked) >= early and self._has_room(count, reviewers))):
             self.runner.events.emit("comparator_start", findings=len(asked))

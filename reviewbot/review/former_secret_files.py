@@ -1,5 +1,7 @@
 """Finds the files that were secret files, such as `.env`, until some commit renamed them."""
 
+from collections.abc import Sequence
+
 from pydantic import Field
 
 from reviewbot.core.filetypes import is_example, is_secret_file
@@ -7,6 +9,7 @@ from reviewbot.core.model import Model
 from reviewbot.core.text import decode, split_lines
 from reviewbot.git import deletions, history
 from reviewbot.git.objects import Tree
+from reviewbot.git.repo import Repo
 from reviewbot.review.cache import Cache
 
 # A clone's first review looks this many commits back. Later ones add the commits that are new.
@@ -29,13 +32,18 @@ class _Scan(Model):
     renames: list[Rename] = Field(default_factory=list)
 
 
-def former_secret_files(tree: Tree, commit: str) -> dict[str, str]:
-    """The old names, by path, of the files in `tree` that still hold a line of the secret file that they were.
+def former_secret_files(trees: Sequence[Tree], commit: str) -> list[dict[str, str]]:
+    """For each tree: the old names of the files that still hold a line of the secret file that they were.
 
-    `commit` is the tree's own, or the one that it is based on.
+    Only the renames in the history of `commit` count.
     """
+    renames = _renames(trees[0].repo, commit)
+    return [_renamed_in(tree, renames, commit) for tree in trees]
+
+
+def _renamed_in(tree: Tree, renames: list[Rename], commit: str) -> dict[str, str]:
     found = {}
-    for rename in _renames(tree, commit):
+    for rename in renames:
         entries = tree.entries.items()
         paths = [path for path, entry in entries if path == rename.new_path or entry.blob == rename.new_blob]
         # Whoever turns a secret file into `.env.example` means it to be read.
@@ -52,8 +60,8 @@ def _settings(data: bytes) -> set[str]:
     return {line for line in lines if len(line) > 3 and not line.startswith("#") and not line.endswith("=")}
 
 
-def _renames(tree: Tree, commit: str) -> list[Rename]:
-    repo, cache = tree.repo, Cache(tree.repo.state)
+def _renames(repo: Repo, commit: str) -> list[Rename]:
+    cache = Cache(repo.state)
     scan = cache.get([_CACHE_KEY], _Scan).get(_CACHE_KEY, _Scan())
     if commit in scan.tips:
         return scan.renames

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from reviewbot.analysis import secrets
-from reviewbot.core.change import FileChange, Side, SourceFile
+from reviewbot.core.change import Edit, FileChange, Side, SourceFile
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.findings import Finding
 from reviewbot.core.reading import Reading
-from reviewbot.core.text import decode
+from reviewbot.core.text import decode, split_lines
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
 from reviewbot.masking.masker import Masker
 from reviewbot.review.content import TOO_LARGE, Content, content_of
@@ -50,7 +50,7 @@ def read(
     skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
     leaks, shown = {}, []
     for file in workspace.files:
-        content = content_of(workspace.repo, workspace.blobs, file)
+        content = content_of(workspace.repo, workspace.blobs, _without_secret_past(workspace, file))
         sides: dict[Side, Reading] = {"old": content.old, "new": content.new}
         material.renumbered |= {(file.path, side): text for side, text in sides.items() if text.file_lines}
         reason = _skip_reason(content, skips)
@@ -60,6 +60,12 @@ def read(
             )
         elif reason:
             material.skipped[file.path] = reason
+        elif (old_name := workspace.former_at_head.get(file.path)) and file.edits:
+            material.unreadable[file.path] = (
+                f"it still holds lines of the secret file {old_name}; remove them, or add it to `ignore`"
+            )
+        elif old_name or (file.old_path in workspace.former_at_base and not file.new_blob):
+            material.skipped[file.path] = "secret file"
         elif content.unreadable:
             material.unreadable[file.path] = content.unreadable
         else:
@@ -74,6 +80,20 @@ def read(
         leak for file in workspace.files for leak in as_known(leaks[file.path], file, workspace.blobs, known)
     ]
     return material
+
+
+def _without_secret_past(workspace: Workspace, file: FileChange) -> FileChange:
+    """A file that has just lost the last lines of a secret file is shown as new, since a diff would show them."""
+    if (
+        file.old_path not in workspace.former_at_base
+        or file.path in workspace.former_at_head
+        or not file.new_blob
+    ):
+        return file
+    lines = range(1, len(split_lines(decode(workspace.blobs.read(file.new_blob)))) + 1)
+    return FileChange(
+        file.path, file.path, "added", None, file.new_mode, None, file.new_blob, (Edit(range(1, 1), lines),)
+    )
 
 
 def _skip_reason(content: Content, skips: Skips) -> str | None:

@@ -16,6 +16,7 @@ from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
 from reviewbot.masking.masker import Masker
+from reviewbot.review.former_secret_files import former_secret_files
 
 
 class MaskedTree:
@@ -47,8 +48,13 @@ class Workspace:
     environ: Mapping[str, str]
 
     def __post_init__(self) -> None:
-        """From the start, the masker withholds a secret file under the name that the change gives it."""
+        """From the start, the masker withholds a secret file under whatever name it has now."""
         self._secret_names = self.follow_secret_files(self.target.base, self.target.head)
+        commit = self.repo.commit(self.target.head) or self.repo.head
+        trees = (Tree(self.repo, self.blobs, self.target.base), self.head.tree)
+        # The old names of the files that were secret files, at the base and at the head.
+        self.former_at_base, self.former_at_head = former_secret_files(trees, commit) if commit else ({}, {})
+        self.masker.renamed |= frozenset(self.former_at_head)
 
     @classmethod
     def open(

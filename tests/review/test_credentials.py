@@ -196,9 +196,9 @@ def test_a_secret_file_stays_withheld_after_a_rename(project, engine, renamed_on
     project.commit({"production.txt": "REGION=only in the env file\nPORT=1\n"})
     result = project.review("HEAD")
     assert result.code == 3 and ".env" in result.json["incomplete"][0]
-    project.commit({"production.txt": "PORT=1\n", "a.py": "a = 3\n"})
     project.commit({"production.txt": "PORT=2\n"})
     assert project.review("HEAD").code == 0 and "PORT=2" in engine.prompt("direct")
+    assert "only in the env file" not in seen(engine)
 
 
 def test_an_untouched_file_of_secrets_is_not_masked_again_and_its_values_stay_known(project, engine):
