@@ -20,6 +20,7 @@ from reviewbot.storage.library import Library
 
 _TEXTS = "templates/findings/secrets.yaml"
 _SETTING = re.compile(r"""\s*(?:export\s+)?([\w.-]+)\s*=\s*(["']?([^"'\s]*))""")
+_URL_WITH_LOGIN = re.compile(r"\w+://[^/@]*:[^/@]+@")
 _PUBLIC_NAME = re.compile(r"(?i)public|publishable|anon|site_?key")
 # A description gives a value's length only as one of these lower bounds.
 _LENGTHS = (0, 4, 8, 16, 32, 64)
@@ -125,6 +126,8 @@ def _may_be_credential(line: str) -> bool:
     name, written, value = setting.groups()
     if _NO_VALUE.match(written) or is_placeholder(value) or is_harmless(line, *setting.span(3)):
         return False
+    if _URL_WITH_LOGIN.match(value) and re.search(r"(?i)auth|dsn|key|token|secret", name):
+        return True
     holds = held_by(name)
     if holds is Holds.ANYTHING:
         return not _PUBLIC_NAME.search(name) and shape_of(value) in (Shape.RANDOM, Shape.MIXED)

@@ -10,7 +10,7 @@ from reviewbot.masking.names import KEYWORDS, Holds, held_by
 
 _NAME_END = re.compile(rf"(?:{KEYWORDS})[\w.-]{{0,80}}+(?![\w./;-])", re.ASCII)
 _NAME_START = re.compile(r"[\w.-]*", re.ASCII)
-_CLOSING = r"""(?P<closing> \\*["'`] )? (?: [ ]?[\])] | !(?!=) )*"""
+_CLOSING = r"""(?P<closing> \\*["'`] )? (?: [ ]?[\])] | !(?!=) | (?<=\])\[["':]\w+["']?\](?=[ ]=[ ]) )*"""
 _TYPE = r"""
     \??: [ ]* [\w&'.<>\[\]|?* ]{1,40}? | [ ]+ (?:As[ ])? [\w\[\]*.]{2,20} (?:\(\w+\))? [ ] | \[\w*\] (?:[ ]PROGMEM)?
     | [ ]* \{[ ]*get;[^{}\n]{0,30}\}"""
@@ -25,7 +25,7 @@ _OPERATOR = re.compile(
 # The value of a name that stands apart, as in a Kubernetes variable, a Terraform block or an XML element.
 _VALUE_KEY = re.compile(
     r"""(?ix) (?: (?!\b(?:name|key|variable)["']?[ ]?[:= ]["' ]|\n\s*-[ ]|\n\n\S|/>) (?>"[^"\n]{0,200}"(?!:)|^\s*\{|[^{}();]) ){0,300}?
-    ["']? (?: \b(?:env|parameter|plaintext_)?(?:value|default(?:_?value)?|secret_string) ["']? [ ]* (?:=>|[:=]) | (?P<tag><(?:value|string)>) )"""
+    ["']? (?: \b(?:env|parameter|plaintext_)?(?:value|default(?:_?value)?|secret_string) ["']? [ ]* (?:=>|[:=]) | (?P<tag><(?:[\w-]*value|string)>) )"""
 )
 _ELEMENT_TEXT = re.compile(r"\s*(?:<!\[CDATA\[(.{1,500}?)\]\]>|([^<\s][^<\n]{0,500}?))\s*</")
 _NAME_IS_A_VALUE = re.compile(
@@ -107,7 +107,7 @@ class _Reader:
         elif operator["tag"] and (element := _ELEMENT_TEXT.match(text, at)):
             if _IN_TAG.search(before) or (is_quoted and _NAME_IS_A_VALUE.search(before)):
                 yield Literal(*element.span(element.lastindex or 0), direct=True)
-        elif text[at - 1] in " \t" and (not is_quoted or STRING.match(text, at)):
+        elif text[at - 1] in " \t" and (not is_quoted or (name.startswith("-") and STRING.match(text, at))):
             yield from self._after_space(name, at, limit, before, in_string=bool(quote))
         if holds is not Holds.ANYTHING or is_quoted:
             if _NAME_IS_A_VALUE.search(before[-48:]) or before.endswith("<") or self._opens_mapping(end):

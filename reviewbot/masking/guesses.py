@@ -24,6 +24,7 @@ _THROWAWAY = re.compile(
 )
 _LOCAL_HOST = re.compile(r"@(tcp\()?(localhost|127\.0\.0\.1)")
 _IDENTIFIER = re.compile(r"[a-z0-9]+([_.:/-][a-z0-9]+)+")
+_NUMBERED_NAME = re.compile(r"[a-z]+([_.-][a-z]+)+\d?")
 _LOWER_CASE = re.compile(r"[a-z0-9_.:/-]+")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TOKEN = re.compile(r"[\w+/=.:~|!#$%&*@^-]{16,}")
@@ -32,7 +33,7 @@ _STRUCTURE = re.compile(r"[][{}<>=/\\|]|\(.*\)|[a-z]-\w+ [a-z]+-")
 # A word, with a number or a symbol after it or in place of a letter.
 _CHOSEN_PASSWORD = re.compile(
     r"(?=.*[A-Za-z]{3})(?:[A-Za-z][\w-]*?[a-z][_.-]?\d{2,4}[!#$*?]*|(?=.*[a-z])(?=.*[A-Z\d])\w[\w-]*[!#$&*@]+[\w!#$*-]*"
-    r"|[A-Z][a-z]*[0134][a-z]{2,}[\w-]*)"
+    r"|[A-Za-z]+[a-z][.-]?[A-Z][a-z]{2,}\d|[A-Z][a-z]*[0134][a-z]{2,}[\w-]*)"
 )
 _SHORT = 6
 _PASSWORD_LENGTH = 8
@@ -79,7 +80,8 @@ def _certainty(value: str, holds: Holds) -> Certainty | None:
         return Certainty.WEAK if holds is Holds.PASSWORD and len(value) >= _SHORT else Certainty.DOUBTFUL
     if shape is Shape.RANDOM:
         return _of_random(value, holds)
-    if not is_chosen and (shape is Shape.WORDS or " " in value or len(value) < _PASSWORD_LENGTH):
+    is_name = shape is Shape.WORDS or " " in value or _NUMBERED_NAME.fullmatch(value)
+    if not is_chosen and (is_name or len(value) < _PASSWORD_LENGTH):
         return None
     if (
         len(value) < _SHORT
@@ -120,9 +122,7 @@ def _indirect(value: str, holds: Holds) -> Certainty | None:
     ):
         return None
     if holds is Holds.NOTHING_KNOWN:
-        is_generated = (
-            shape is Shape.RANDOM and has_digit and _TOKEN.fullmatch(value) and not _UUID.fullmatch(value)
-        )
+        is_generated = shape is Shape.RANDOM and has_digit and _TOKEN.fullmatch(value)
         return Certainty.DOUBTFUL if is_generated or _CHOSEN_PASSWORD.fullmatch(value) else None
     is_generated = shape is Shape.RANDOM and len(value) >= (_KEY_LENGTH if holds is Holds.ANYTHING else 12)
     is_chosen = has_digit and (

@@ -10,7 +10,7 @@ from reviewbot.masking.shapes import Shape, reads_as_words, shape_of
 # Forms that a random password does not take by chance, once what they enclose reads as words.
 _INTERPOLATION = re.compile(
     r"""(?x) \$?\{\{.*?\}\} | \{%.*?%\} | [$\#%]\{ (?:[^{}]|\{[^{}]*\})* \} | \$\( (?:[^()]|\([^()]*\))* \)
-    | \{[A-Z]\w+[ ][^{}]*\} | \$__\w+\{.*?\} | \[\[[\w .]+\]\] | <%.*?%> | <\?.*?\?> | \\\([^()]*\) | `[^`]*\s[^`]*`"""
+    | \{[A-Z]\w+[ ][^{}]*\} | \$__\w+\{.*?\} | \[\[[\w .:-]+\]\] | \(\([\w./-]+\)\) | <%.*?%> | <\?.*?\?> | \\\([^()]*\) | `[^`]*\s[^`]*`"""
 )
 _FORMAT_FIELD = re.compile(
     r"""(?x) \{(?P<a>[A-Za-z_$][\w.$>\[\]'"()-]{2,}(?:[:!]\w+)?)\} | %\((?P<b>\w+)\)[sdr] | %(?P<c>[A-Z_][A-Z0-9_]{2,}|[a-z_][a-z.]+[\w.():]*)%
@@ -25,6 +25,8 @@ _CODE = re.compile(
       # A checksum, a version, a duration, a size or a colour.
       sha\d+[-:/].{40,} | \d{4}-\d\d-\d\d.* | (npm|workspace):.* | [a-z/@-]+@[~^]?\d+\.\d[\w.-]* | (\\u?[0-9a-f]{4})+ | [~^<>=]+[ ]?\d+\.[\dx][\w.-]* | \d+(\.\d+){2}[\w.-]*
     | \d{1,8}[ ]?(ms|[smhd]|px|r?em|[kmg]i?b) | \#[0-9a-fA-F]{6}
+      # The symbols that a password may be made from.
+    | [^\w\s]{8,}_?[^\w\s]*
       # A URL or an address in a secret store; an option; a tag of YAML.
     | [a-z][a-z+.-]+://.* | (arn|vault|ssm|env|file|classpath|ref\+\w+|secretsmanager|urn|projects)[:/][\w/].* | --[a-z][a-z-]+(=.*)?
     | ![A-Z][a-z]+[A-Za-z]*[ ].* | ![a-z_]+[ ].* | @Microsoft\.KeyVault\(.* | -----(BEGIN|END)[A-Z -]*
@@ -51,12 +53,17 @@ _PLACEHOLDER = re.compile(
     r"(?i)example|sample|dummy|fake|placeholder|change.?(me|it|this)|your|redacted|replace|insert|\bhere\b|x{4}|\*{3}|\.{3}"
     r"|-my-|abcdefghij|0?123456789|not.?(a|so|real)|(do.?not|don.?t).?use"
 )
+# A whole word for a credential, in the languages that labels are most often written in.
 _CREDENTIAL_WORD = re.compile(
-    r"(?i)pass(word|wd|wort|phrase|code|e\b)|(\b|_)(pwd?|pass|creds|auth)(\b|_)|secret|token|key|credential|authoriz"
-    r"|kennwort|geheimnis|senha|contrase|wachtwoord|losenord|salasana|adgangskode|passord|parola|heslo|clave|sandi"
+    r"""(?x) (?: (?<![A-Za-z]) | (?<=[a-z])(?=[A-Z]) ) (?i:
+        (?: new|old|api|access|auth|client|user|db )?
+        (?: pass(?:word|wd|wort|phrase|code|e|ord)? | pwd? | cred(?:ential)? | auth(?:orization)? | secret | token | key
+          | kennwort | geheimnis | senha | contrasena | wachtwoord | losenord | salasana | adgangskode | parola | heslo
+          | haslo | clave | sandi ) s?
+    ) (?![a-z])"""
 )
 # With one of these, words that include "secret" or "password" are somebody's choice and not a name.
-_CHOSEN = re.compile(r"(?i)(^|[\W_])(my|our|top|very)|super|ultra")
+_CHOSEN = re.compile(r"(?i)(^|[\W_])(my|our|top|very)|super|ultra|(?-i:^[A-Z][a-z].*\d\d$)")
 _MESSAGE = re.compile(
     r"(?i)\b(required|invalid|must|should|enter|please|missing|error|cannot|failed|incorrect|wrong|expired|characters"
     r"|provided?|match|empty|blank|least|too (short|long|weak)|not (found|set|valid)|used (to|for))\b|[.:?…]\s*$"

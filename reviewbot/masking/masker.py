@@ -13,7 +13,7 @@ Span = tuple[int, int]
 
 # In a key of many lines only the key material goes, so that the quotes and code around it still parse.
 _KEY_MATERIAL = re.compile(r"([A-Za-z0-9+/=]{20,})|^[ \t]*([A-Za-z0-9+/=]+)$", re.MULTILINE)
-_SETTING = re.compile(r"""(?m)^(?:[^#=:\n]*[=:][ \t]*)?["']?([^\s"'():]{16,})["']?(?:[ \t]+#.*|[ \t]*)$""")
+_SETTING = re.compile(r"""(?m)^(?:[^#=:\n]*[=:][ \t]*)?+["']?([^\s"'():]{16,})["']?(?:[ \t]+#.*|[ \t]*)$""")
 _CREDENTIAL_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|CREDENTIAL|PASS(W|PHRASE)|(?<![A-Z])PASS|_PWD")
 
 

@@ -14,12 +14,12 @@ _STRING = re.compile(
 )
 _BARE_WORD = re.compile(r"(?<=[ =:/])(?=[\w!#%*+^-]{0,99}\d)([\w!#%*+^-]{8,100}={0,2})(?=[\s@;]|$)")
 _SENSITIVE = re.compile(
-    r"pass|pwd|secret|token|api.?key|cred|auth(?!or)|log[io]n|conn|crypt|cipher|hmac|cert|pfx|pkcs|keystore|signing|ssl"
+    r"pass|pwd|secret|token|api.?key|cred|auth(?!or)|log[io]n|conn|crypt|cipher|hmac|cert|pfx|pkcs|keystore|sign(?:ing|ed)|otp|ssl"
     r"|ssh|scp|ftp|smtp|imap|ldap|admin|user|client|provider|account|principal|unlock|basic|redis|sql|mongo|mqtt"
 )
 # Beside these words, a generated value is a name or a checksum.
 _IDENTIFYING = re.compile(
-    r"(id|guid|uuid|hash|sha\d*|digest|integrity|checksum|commit|rev|ref|version|image|name|path|url|src|href|class"
+    r"(id|guid|uuid|hash|sha\d*|digest|integrity|checksum|commit|rev|revision|ref|version|image|name|path|url|src|href|class"
     r"|type|host|region|date|public\w*|thumbprint|fingerprint|color)s?[^\w,]{1,6}$"
 )
 _LOCK_FILE = re.compile(r"lock(\.\w+)?$|\.(sum|svg|css|scss|map)$|\.min\.")

@@ -36,11 +36,11 @@ _PATTERNS = [(word, re.compile(pattern, re.MULTILINE)) for word, pattern in _FOR
 # The ends of calls' names, by the position of the password or key among their arguments.
 _CALLEES = {
     0: r"fernet|hmac\.new|keyspec|securitykey|keyfor|hmac\d+|hmacsha\d+|newcipher|hashpw|bcrypt\.hash\w*|from_secret"
-    r"|new_from_slice|derivebytes|pbkdf\w*|scrypt\w*|cookiestore|cookieparser|serializer",
-    1: r"login|authenticate|basic_?auth\w*|digest_?auth|auth=|credentials?(?:provider)?(?:\.basic|\.create)?"
+    r"|new_from_slice|derivebytes|pbkdf\w*|scrypt\w*|signedstring|totp|cookiestore|cookieparser|serializer",
+    1: r"login(?:async)?|authenticate(?:async)?|basic_?auth\w*|digest_?auth|auth=|credentials?(?:provider)?(?:\.basic|\.create)?"
     r"|authentication(?:token)?|userpassword|wifi\.begin|simple_bind(?:_s)?|jwt(?:\.|::)(?:sign|verify|encode|decode)|createhmac"
     r"|createcipheriv|createdecipheriv|hmac\.(?:hex)?digest|(?<!openssl_)(?:en|de)crypt|pkcs12\w*|certificate2|store\.load",
-    2: r"getconnection|\bpdo|mysqli?(?:_connect)?|sequelize|plainauth|hash_hmac|openssl_(?:en|de)crypt|ftp_login|\.connect",
+    2: r"getconnection|\bpdo|mysqli?(?:_connect)?|sequelize|plainauth|hash_hmac|openssl_(?:en|de)crypt|ftp_login|ldap_bind|\.connect",
     3: r"real_connect",
 }
 # Only a call that has a string among its first arguments is worth a look at its name.

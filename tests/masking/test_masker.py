@@ -209,11 +209,11 @@ def test_a_secret_files_value_is_learnt_despite_a_comment(scanner):
     assert untagged(masker.mask(PASSWORD * 2)) == MASK
 
 
-@pytest.mark.parametrize("prefix", ["${USER}:", "deploy7x:"])
-def test_a_vendors_token_is_reported_from_within_a_wider_value(scanner, prefix):
+@pytest.mark.parametrize(("prefix", "shown"), [("${USER}:", "${USER}"), ("deploy7x:", "")])
+def test_a_vendors_token_is_reported_from_within_a_wider_value(scanner, prefix, shown):
     masker, text = Masker(scanner, {}), f'token = "{prefix}{GITHUB}:x"\n'
     assert reported(masker.find(text, "a.py")) == [(GITHUB, Certainty.CERTAIN)]
-    assert untagged(masker.mask(text, "a.py")) == f'token = "{MASK}"\n'
+    assert untagged(masker.mask(text, "a.py")) == f'token = "{shown}{MASK}"\n'
 
 
 def test_each_token_within_one_value_is_reported(scanner):
