@@ -65,9 +65,12 @@ class Source:
             # A copy has been removed, and it may be the very one that the finding was about.
             unchanged = [span for span in copies if around[span] == (then.before, then.after)]
             return unchanged[0] if len(unchanged) == 1 else None
-        scores = {span: shared_neighbours(then, *around[span]) for span in copies}
-        highest = max(scores.values())
-        best = [span for span in copies if scores[span] == highest]
+        # The original may have been replaced by a new copy, so one of several must keep a nearest neighbour.
+        is_choice = len(copies) > 1 and (then.before or then.after)
+        eligible = [span for span in copies if not is_choice or _keeps_nearest(then, *around[span])]
+        scores = {span: shared_neighbours(then, *around[span]) for span in eligible}
+        highest = max(scores.values(), default=0)
+        best = [span for span in eligible if scores[span] == highest]
         if len(best) == 1:
             return best[0]
         if then.copies is None:
@@ -92,6 +95,11 @@ def shared_neighbours(then: Occurrence, before: str, after: str) -> int:
     for old, new in ((then.before.split(), before.split()), (then.after.split(), after.split())):
         score += len(set(old) & set(new)) + sum(a == b for a, b in zip(old, new, strict=False))
     return score
+
+
+def _keeps_nearest(then: Occurrence, before: str, after: str) -> bool:
+    sides = ((then.before, before), (then.after, after))
+    return any(old and old[:_DIGEST_LENGTH] == new[:_DIGEST_LENGTH] for old, new in sides)
 
 
 def _neighbours(lines: Sequence[str], span: range) -> tuple[str, str]:
