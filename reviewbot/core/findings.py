@@ -161,7 +161,7 @@ class Finding(Claim):
     rule: str | None = None
     # A static rule that is near certain may block without a model's confirmation.
     certain: bool = False
-    # It blocks only if a model confirms it: a weak guess at a secret or, in a merge, an uncertain rule's finding.
+    # It blocks only if a model confirms it: a weakly guessed secret, or a merged finding of an uncertain rule.
     tentative: bool = False
     # The reason in an ignore comment that the change itself added; a model or a person must accept it.
     excuse: str | None = None
@@ -186,5 +186,5 @@ class Finding(Claim):
 
     @property
     def is_refutable(self) -> bool:
-        """Whether the comparator may rule on it. Of secrets, it may judge only a guess whose line it can see."""
+        """Whether the comparator may rule on it. Of secrets, it judges only guesses on lines that it sees."""
         return not self.is_secret or (self.is_guessed_secret and bool(self.quote))

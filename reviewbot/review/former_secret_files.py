@@ -42,7 +42,7 @@ def former_secret_files(trees: Sequence[Tree], commit: str) -> list[dict[str, st
 
 
 def _renamed_in(tree: Tree, renames: list[Rename], commit: str) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for rename in renames:
         entries = tree.entries.items()
         paths = [path for path, entry in entries if path == rename.new_path or entry.blob == rename.new_blob]

@@ -83,7 +83,7 @@ def read(
 
 
 def _without_secret_past(workspace: Workspace, file: FileChange) -> FileChange:
-    """A file that has just lost the last lines of a secret file is shown as new, since a diff would show them."""
+    """A file that loses its last lines from a secret file is shown as new, as a diff would show them."""
     if (
         file.old_path not in workspace.former_at_base
         or file.path in workspace.former_at_head

@@ -111,7 +111,7 @@ class Check:
                     files[path] = b""
                     continue
                 shown = (folder / path).read_bytes() if (folder / path).is_file() else None
-                # The snapshot lacks agent configuration, binary and very large files, and a notebook's outputs.
+                # The snapshot lacks agent configuration, binary and large files, and notebooks' outputs.
                 if shown is None or shown.startswith(NOT_TEXT.encode()) or is_notebook(path):
                     shown = self._masked_bytes(worktree.path / path, path)
                 if MASK.encode() in shown and shown != tree.read(path):
