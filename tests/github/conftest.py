@@ -30,7 +30,7 @@ def pull(project, github):
 def scanner(secret_rules):
     with mock.patch.dict(os.environ, KF_RULE_CACHE_DIR=str(secret_rules)):
         scanner = Scanner()
-        scanner.find(b"")
+        scanner.find("")
     return scanner
 
 
