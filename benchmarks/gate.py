@@ -12,7 +12,7 @@ from functools import partial
 import yaml
 
 from benchmarks.support import median_seconds, scratch_project
-from reviewbot.lead import split
+from reviewbot.lead.documents import split
 from tests.lead.shop import item
 from tests.support.engine import CART
 from tests.support.project import REVIEWBOT

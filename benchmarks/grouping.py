@@ -20,9 +20,9 @@ from pathlib import Path
 from statistics import quantiles
 
 from reviewbot.core.findings import Finding
-from reviewbot.review.grouping import group
-from reviewbot.review.similarity import terms
-from reviewbot.review.text_groups import EVIDENT, LIKELY
+from reviewbot.review.match.grouping import group
+from reviewbot.review.match.similarity import terms
+from reviewbot.review.match.text_groups import EVIDENT, LIKELY
 
 TOOLS = ("augment", "qodo-v2", "bugbot", "devin", "greptile", "propel", "baz", "claude", "copilot", "gemini")
 THRESHOLDS = [round(0.08 + 0.02 * step, 2) for step in range(12)]

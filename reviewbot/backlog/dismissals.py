@@ -14,8 +14,8 @@ from reviewbot.core.findings import Dismissal, Finding
 from reviewbot.core.model import Model
 from reviewbot.git.repo import Repo
 from reviewbot.review.request import Request
-from reviewbot.review.workspace import Workspace
 from reviewbot.storage.files import locked, read_stored, write_atomic
+from reviewbot.workspace.workspace import Workspace
 
 _TEAM_FILE = f"{BACKLOG}/{ACTIVE}"
 

@@ -15,9 +15,9 @@ from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Report
 from reviewbot.git.repo import Repo
 from reviewbot.git.sparse import checkout_text
-from reviewbot.review.identity import NO_MATCH, Memory, fingerprint
-from reviewbot.review.matching import is_same_account
-from reviewbot.review.moves import Moves
+from reviewbot.review.match.identity import NO_MATCH, Memory, fingerprint
+from reviewbot.review.match.matching import is_same_account
+from reviewbot.review.match.moves import Moves
 
 _DATED = re.compile(r"\d{8}_\d{6}")
 _PATH_MARKS = re.compile(r"/|-review\.(?:json|md)$")

@@ -10,13 +10,13 @@ from reviewbot.backlog.entry import Entry
 from reviewbot.backlog.store import Backlog
 from reviewbot.core.findings import format_span
 from reviewbot.core.text import MASK, PLACEHOLDER
-from reviewbot.git import history
+from reviewbot.git import ancestry
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.sparse import checkout_text
-from reviewbot.git.worktree import working_tree
-from reviewbot.review.moves import Moves
-from reviewbot.review.occurrences import Source
+from reviewbot.git.uncommitted import working_tree
+from reviewbot.review.match.moves import Moves
+from reviewbot.review.match.occurrences import Source
 
 _MOST_RENAMES = 20
 _MOST_CANDIDATES = 50
@@ -67,7 +67,7 @@ class StaleCheck:
 
     @cached_property
     def _uncommitted_renames(self) -> dict[str, str]:
-        return history.renames(self._repo, self._repo.head or self._repo.empty_tree, self._now.revision)
+        return ancestry.renames(self._repo, self._repo.head or self._repo.empty_tree, self._now.revision)
 
     def _read(self, path: str) -> Source | None:
         text = checkout_text(self._repo, path)
@@ -77,7 +77,7 @@ class StaleCheck:
         for _ in range(_MOST_RENAMES):
             if os.path.lexists(self._repo.root / path) or checkout_text(self._repo, path) != "":
                 return path
-            if not (later := self._uncommitted_renames.get(path) or history.renamed_to(self._repo, path)):
+            if not (later := self._uncommitted_renames.get(path) or ancestry.renamed_to(self._repo, path)):
                 break
             path = later
         return None

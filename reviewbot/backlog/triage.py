@@ -13,10 +13,10 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model
 from reviewbot.git.repo import Repo
-from reviewbot.review import verdict
-from reviewbot.review.calibrate import blocks
-from reviewbot.review.store import ReviewFolder
-from reviewbot.review.stored import load_report
+from reviewbot.review.result import verdict
+from reviewbot.review.result.calibrate import blocks
+from reviewbot.review.state.report_reader import load_report
+from reviewbot.review.state.saved_reviews import ReviewFolder
 from reviewbot.storage.files import read_stored, write_atomic
 
 Answer = Literal["worked", "dismissed", "deferred", "skipped"]

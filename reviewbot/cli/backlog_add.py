@@ -37,7 +37,7 @@ def add(
     from reviewbot.backlog.record import Sighting, sighting
     from reviewbot.cli import common
     from reviewbot.core.findings import Finding
-    from reviewbot.review.stored import load_report
+    from reviewbot.review.state.report_reader import load_report
 
     if review_json and not title:
         _record([sighting(load_report(review_json), review_json)])
@@ -59,8 +59,8 @@ def import_all() -> int:
     from reviewbot.backlog.record import sighting
     from reviewbot.cli import common
     from reviewbot.core.errors import ExitCode, ReviewbotError
-    from reviewbot.review.store import all_reviews
-    from reviewbot.review.stored import load_report
+    from reviewbot.review.state.report_reader import load_report
+    from reviewbot.review.state.saved_reviews import all_reviews
 
     seen, code = [], ExitCode.PASS
     for path in all_reviews(common.here().root):

@@ -17,8 +17,8 @@ def issue(name: str, named: str | None) -> None:
       reviewbot backlog issue BL-007
     """
     from reviewbot.cli import common
+    from reviewbot.github.api.connect import connect
     from reviewbot.github.backlog import open_issue
-    from reviewbot.github.connect import connect
     from reviewbot.storage.files import locked
 
     repo = common.here()
@@ -53,8 +53,8 @@ def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
     from reviewbot.backlog.record import record_all
     from reviewbot.cli import common
     from reviewbot.core.text import one_line, plural
+    from reviewbot.github.api.connect import connect
     from reviewbot.github.backlog import deferred, recent
-    from reviewbot.github.connect import connect
 
     repo = common.here()
     client, _ = connect(repo, os.environ, named=named, say=console.say)

@@ -29,9 +29,9 @@ def clean(cache: bool, quotas: bool, days: int | None) -> None:
     from reviewbot.cli import common
     from reviewbot.core.text import plural
     from reviewbot.git.snapshot import prune
-    from reviewbot.review import store
-    from reviewbot.review.cache import Cache
-    from reviewbot.runner.allowance import forget_quotas
+    from reviewbot.review.state import saved_reviews
+    from reviewbot.runner.quota import forget_quotas
+    from reviewbot.storage.cache import Cache
     from reviewbot.storage.places import cache_folder
 
     repo = common.maybe_here() if days is None else common.here()
@@ -45,7 +45,7 @@ def clean(cache: bool, quotas: bool, days: int | None) -> None:
                 shutil.rmtree(folder, ignore_errors=True)
         console.show("Emptied the cache.")
     if repo and days is not None:
-        console.show(f"Deleted {plural(store.delete_older(repo.root, days), 'review')}.")
+        console.show(f"Deleted {plural(saved_reviews.delete_older(repo.root, days), 'review')}.")
     if quotas:
         forget_quotas()
         console.show("Every engine will be tried again.")

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from reviewbot.backlog.record import Sighting
     from reviewbot.backlog.store import Backlog
     from reviewbot.review.request import Request
-    from reviewbot.review.workspace import Workspace
     from reviewbot.runner.roster import Roster
+    from reviewbot.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -141,6 +141,6 @@ def print_plan(plan: Preview, form: str) -> int:
 
 
 def print_preview(workspace: "Workspace", request: "Request", form: str) -> int:
-    from reviewbot.review.preview import preview
+    from reviewbot.review.prepare.preview import preview
 
     return print_plan(with_engines(workspace.config, lambda it: preview(workspace, it, request)), form)

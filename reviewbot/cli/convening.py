@@ -8,7 +8,7 @@ from reviewbot.cli import console
 
 if TYPE_CHECKING:
     from reviewbot.council.jobs import Job, Order
-    from reviewbot.council.matter import Matter
+    from reviewbot.council.question import Matter
     from reviewbot.council.scorecard import Scorecard
 
 
@@ -36,7 +36,7 @@ def open_matter(order: "Order", *, fetch: bool = True) -> "Matter":
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.council.matter import Matter
+    from reviewbot.council.question import Matter
 
     return Matter.open(order, scanner, os.environ, fetch=fetch)
 

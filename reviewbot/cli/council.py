@@ -110,7 +110,7 @@ def start(form: str, **asked: Any) -> None:
     from reviewbot.cli import common
     from reviewbot.council import session
     from reviewbot.hook.launchers import SELF
-    from reviewbot.storage.holder import start_holder
+    from reviewbot.storage.process_lock import start_holder
 
     order = convening.order_of(**asked)
     # Mistakes show now, except those that only GitHub can tell.

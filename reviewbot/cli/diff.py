@@ -61,7 +61,7 @@ def diff(
     from reviewbot.masking.masker import Masker
     from reviewbot.review import session
     from reviewbot.review.request import Request
-    from reviewbot.review.workspace import Workspace
+    from reviewbot.workspace.workspace import Workspace
 
     repo = common.here()
     mode: Mode | None = "staged" if staged else "uncommitted" if uncommitted else "all" if whole else None

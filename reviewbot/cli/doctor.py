@@ -21,7 +21,7 @@ def doctor(engines: tuple[str, ...], form: str) -> int:
     """
     from reviewbot.cli import common
     from reviewbot.core.errors import ExitCode
-    from reviewbot.git.hook_managers import jujutsu_warning
+    from reviewbot.git.hooks.managers import jujutsu_warning
     from reviewbot.output.plain import table
     from reviewbot.review.diagnosis import diagnose
 

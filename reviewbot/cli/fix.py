@@ -46,7 +46,7 @@ def fix(
     """
     from reviewbot.backlog.triage import Triage
     from reviewbot.cli import common, fixing, saved_review
-    from reviewbot.team.fix_plan import wanted
+    from reviewbot.fix.plan import wanted
 
     repo = common.here()
     review, ids = (words[0], words[1:]) if words and not _ID.fullmatch(words[0]) else (None, words)

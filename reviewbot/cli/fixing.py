@@ -13,22 +13,22 @@ from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.core.text import one_line, plural
+from reviewbot.fix import batch
+from reviewbot.fix.batch import FixResult
+from reviewbot.fix.fixer import ROLE, Fix, Fixer
+from reviewbot.fix.plan import FixPlan, make_plan, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.output.plain import table
 from reviewbot.output.progress import progress
 from reviewbot.review.request import Request
-from reviewbot.review.workspace import Workspace
 from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner
-from reviewbot.team import fix
-from reviewbot.team.check import Check
-from reviewbot.team.fix import FixResult
-from reviewbot.team.fix_plan import FixPlan, make_plan, target_of
-from reviewbot.team.fixer import ROLE, Fix, Fixer
-from reviewbot.team.writer import require_model, writer_seats
+from reviewbot.workspace.workspace import Workspace
+from reviewbot.writing.check import Check
+from reviewbot.writing.writer import require_model, writer_seats
 
 
 class Fixing:
@@ -77,10 +77,10 @@ class Fixing:
         result.fixes = sorted([*result.fixes, *plan.skipped], key=lambda it: order.index(it.id))
         result.notes += plan.notes
         if apply:
-            fix.apply(repo, result)
+            batch.apply(repo, result)
         try:
             if not dry_run:
-                result.resolved = fix.resolve_backlog(
+                result.resolved = batch.resolve_backlog(
                     repo, result.fixes, lambda text: result.notes.append(f"Warning: {text}.")
                 )
         except (ReviewbotError, OSError) as error:
@@ -109,7 +109,7 @@ class Fixing:
             runner = Runner(roster, events, workspace.masker, logs)
             with progress(events):
                 fixer = Fixer(workspace, runner, self._check, known, self._use_cache, reviewed)
-                return await fix.fix_on_branch(fixer, plan.start, plan.findings)
+                return await batch.fix_on_branch(fixer, plan.start, plan.findings)
 
         result = common.with_engines(workspace.config, work)
         result.logs = str(logs)

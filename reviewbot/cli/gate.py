@@ -76,8 +76,9 @@ def _run(
     from reviewbot.git import remotes
     from reviewbot.git.repo import path_name
     from reviewbot.git.trust import trusted_commit
-    from reviewbot.lead import documents, pages, plans, rebuttals, split
-    from reviewbot.lead.gate import Gate, open_workspace
+    from reviewbot.lead.documents import pages, plans, rebuttals, split
+    from reviewbot.lead.documents.document import read_text
+    from reviewbot.lead.documents.gate import Gate, open_workspace
     from reviewbot.masking.masker import Masker
     from reviewbot.output.progress import progress
     from reviewbot.review import session
@@ -87,7 +88,7 @@ def _run(
     clone, real = common.maybe_here(), file.resolve()
     path = real.relative_to(clone.root) if clone and real.is_relative_to(clone.root) else f"/{file.name}"
     read = plans.document if kind == "plan" else split.document
-    document = read(documents.read_text(file), str(file), path_name(os.fsencode(path)))
+    document = read(read_text(file), str(file), path_name(os.fsencode(path)))
     answers = rebuttals.read(rebuttal) if rebuttal else {}
     repo = clone or remotes.bare(cache_folder() / "gates")
     commit, flags = repo.head or repo.empty_tree, options.as_settings(engines, timeout)

@@ -24,7 +24,7 @@ def guide(file: Path | None, check: bool) -> int:
     from reviewbot.cli.lead import lead
     from reviewbot.core.errors import ExitCode
     from reviewbot.core.text import decode
-    from reviewbot.lead import pages
+    from reviewbot.lead.documents import pages
     from reviewbot.lead.guide import TITLE, Command, render
     from reviewbot.storage.files import write_atomic
     from reviewbot.storage.library import Library

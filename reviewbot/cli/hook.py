@@ -43,7 +43,7 @@ def install(background: bool, engines: tuple[str, ...]) -> None:
       reviewbot hook install --background --engine codex
     """
     from reviewbot.cli import common
-    from reviewbot.git.hooks import HookFiles
+    from reviewbot.git.hooks.files import HookFiles
     from reviewbot.hook.launchers import launcher
 
     repo = _repository()
@@ -81,7 +81,7 @@ def uninstall() -> None:
       reviewbot hook uninstall
     """
     from reviewbot.cli import common
-    from reviewbot.git.hooks import HookFiles
+    from reviewbot.git.hooks.files import HookFiles
     from reviewbot.hook import background
 
     repo = common.here()
@@ -99,9 +99,9 @@ def status(form: str) -> None:
       reviewbot hook status --format json
     """
     from reviewbot.cli import common
-    from reviewbot.git.hooks import HookFiles
+    from reviewbot.git.hooks.files import HookFiles
     from reviewbot.hook import background
-    from reviewbot.review.ledger import checked_out
+    from reviewbot.review.state.ledger import checked_out
 
     repo = _repository()
     files = HookFiles(repo)
@@ -136,7 +136,7 @@ def status(form: str) -> None:
 def _repository() -> "Repo":
     from reviewbot.cli import common
     from reviewbot.core.errors import ReviewbotError
-    from reviewbot.git.hook_managers import jujutsu_warning
+    from reviewbot.git.hooks.managers import jujutsu_warning
 
     try:
         return common.here()
@@ -148,7 +148,7 @@ def _repository() -> "Repo":
 
 def _warnings(threats: list[str], remedies: dict[str, str]) -> list[str]:
     """The ways in which a push can still leave without a review."""
-    from reviewbot.git.hook_managers import jujutsu_warning
+    from reviewbot.git.hooks.managers import jujutsu_warning
 
     found = [
         f"When {tool} next installs its hooks, this one may stop working."

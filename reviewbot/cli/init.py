@@ -31,7 +31,7 @@ def init(engines: tuple[str, ...], language: str | None, github: bool, skills: b
     from reviewbot.cli import common
     from reviewbot.config.trusted import SETTINGS
     from reviewbot.config.write import update_settings
-    from reviewbot.council import legacy
+    from reviewbot.council import yaml_import
     from reviewbot.github import actions
     from reviewbot.hook.launchers import SELF
     from reviewbot.storage.files import add_lines, inside
@@ -44,7 +44,7 @@ def init(engines: tuple[str, ...], language: str | None, github: bool, skills: b
     hosted = actions.engine_for(config, engines) if github else None
     path = inside(repo.root, SETTINGS)
     # Council settings that are there already stay as they are.
-    if "council" not in config.settings.model_fields_set and (imported := legacy.read(repo.root)):
+    if "council" not in config.settings.model_fields_set and (imported := yaml_import.read(repo.root)):
         project["council"] = imported.settings
         console.show("\n".join([f"Imported {imported.name}.", *imported.notes]))
     changed = update_settings(path, project if path.exists() else _STARTER | project)

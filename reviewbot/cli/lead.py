@@ -15,12 +15,12 @@ from reviewbot.core.text import one_line, plural
 from reviewbot.output.plain import table
 
 if TYPE_CHECKING:
-    from reviewbot.lead.crew import Crew
-    from reviewbot.lead.milestone import Standing
-    from reviewbot.lead.site import Site
-    from reviewbot.lead.split import Split
+    from reviewbot.lead.agents import Crew
+    from reviewbot.lead.documents.split import Split
+    from reviewbot.lead.epic.milestone import Standing
+    from reviewbot.lead.repository import Site
     from reviewbot.lead.state import IssueState
-    from reviewbot.team.check import Check
+    from reviewbot.writing.check import Check
 
 _MERGE = click.option(
     "--merge", is_flag=True, help="Merge without asking, once the gate and the checks pass."
@@ -58,9 +58,9 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
       reviewbot lead epic "Customers can pay with gift cards"
       reviewbot lead epic requirement.md --yes
     """
-    from reviewbot.lead.documents import read_text
-    from reviewbot.lead.epic import Epic, graph
-    from reviewbot.lead.milestone import standings
+    from reviewbot.lead.documents.document import read_text
+    from reviewbot.lead.epic.create import Epic, graph
+    from reviewbot.lead.epic.milestone import standings
 
     # os.path, because a sentence can be too long for a file's name.
     if os.path.isfile(requirement) or re.fullmatch(r"(?i)\S+\.(md|txt|json|ya?ml)", requirement):  # noqa: PTH113
@@ -116,7 +116,7 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
       reviewbot lead run 3
       reviewbot lead run "Gift cards" --merge --parallel 2
     """
-    from reviewbot.lead.milestone import Foreman
+    from reviewbot.lead.epic.milestone import Foreman
 
     def offer(number: int) -> int:
         try:
@@ -147,7 +147,7 @@ def status(word: str | None, named: str | None, form: str) -> int:
       reviewbot lead status
       reviewbot lead status 3 --format json
     """
-    from reviewbot.lead.milestone import everything, standings
+    from reviewbot.lead.epic.milestone import everything, standings
 
     site = _site(named)
     _show(standings(site, site.tracker.milestone_named(word)) if word else everything(site), form)
@@ -155,7 +155,7 @@ def status(word: str | None, named: str | None, form: str) -> int:
 
 
 def _carry(number: int, given: dict[str, Any]) -> int:
-    from reviewbot.lead.issue import carry
+    from reviewbot.lead.issue.steps import carry
 
     def confirm(state: "IssueState") -> bool:
         question = f"Merge {state.url} ({one_line(state.title, 60)}) at {state.passed[:12]}?"
@@ -169,7 +169,7 @@ def _carry(number: int, given: dict[str, Any]) -> int:
 
 def _site(named: str | None) -> "Site":
     from reviewbot.cli import common
-    from reviewbot.lead.site import Site
+    from reviewbot.lead.repository import Site
 
     return Site.open(common.here(), os.environ, named, console.say)
 
@@ -182,7 +182,7 @@ def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
     scanner = Scanner()  # Its rules load while the rest is imported.
 
     from reviewbot.cli import common
-    from reviewbot.lead.crew import Crew
+    from reviewbot.lead.agents import Crew
     from reviewbot.lead.state import StoppedError
     from reviewbot.output.progress import progress
     from reviewbot.runner.runner import refuse_nesting
@@ -202,7 +202,7 @@ def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
 
 
 def _check(crew: "Crew", given: dict[str, Any]) -> "Check | None":
-    from reviewbot.team.check import Check
+    from reviewbot.writing.check import Check
 
     workspace = crew.workspace
     check = Check.of(workspace.repo, workspace.config.settings, workspace.masker, os.environ)
@@ -221,7 +221,7 @@ def _words(given: dict[str, Any]) -> Iterator[str]:
 
 def _show(board: list["Standing"], form: str) -> None:
     from reviewbot.cli import common
-    from reviewbot.lead.milestone import rows
+    from reviewbot.lead.epic.milestone import rows
 
     if form == "json":
         common.print_json({"version": 1, "issues": [it.model_dump() for it in board]})

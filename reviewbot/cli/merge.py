@@ -44,7 +44,7 @@ def merge(
     from reviewbot.output.merged import with_sources
     from reviewbot.output.progress import progress
     from reviewbot.review.imported import inputs
-    from reviewbot.review.imported.grounds import Head, Hearsay
+    from reviewbot.review.imported.code_source import Head, Hearsay
     from reviewbot.review.imported.merger import Merger
     from reviewbot.review.request import Request
 

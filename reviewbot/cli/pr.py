@@ -69,8 +69,8 @@ def pr(
 
     from reviewbot.cli import common
     from reviewbot.core.errors import ExitCode
-    from reviewbot.github.connect import connect, of_branch
-    from reviewbot.github.pulls import PullApi
+    from reviewbot.github.api.connect import connect, of_branch
+    from reviewbot.github.api.pulls import PullApi
 
     clone = common.maybe_here()
     client, number = connect(clone, os.environ, word, named, console.say)
@@ -83,10 +83,10 @@ def pr(
         console.show(f"Pull request {api.number} {'has passed' if passed else 'has not passed'}.")
         return ExitCode.PASS if passed else ExitCode.BLOCKED
 
-    from reviewbot.cli.pr_preview import confirm
+    from reviewbot.cli.views.pr_preview import confirm
     from reviewbot.cli.watching import debate_step, watching
-    from reviewbot.github.collect import Options, collect
-    from reviewbot.github.review import review_pull
+    from reviewbot.github.pr.collect import Options, collect
+    from reviewbot.github.pr.run import review_pull
 
     flags = options.as_settings(engines, timeout, strict)
     wishes = Options(

@@ -9,7 +9,7 @@ from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.events import Event, Events
 from reviewbot.core.settings import HookSettings
 from reviewbot.git.push import read_updates
-from reviewbot.hook.gate import Outgoing, pushes_of
+from reviewbot.hook.outgoing import Outgoing, pushes_of
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.storage.library import Library
@@ -72,7 +72,7 @@ def _stopped_by_secrets(push: Outgoing) -> bool:
     if found := push.blocking_secrets():
         import asyncio
 
-        from reviewbot.hook.work import report_secrets
+        from reviewbot.hook.review import report_secrets
 
         _print(asyncio.run(report_secrets(push, found)), push.pushed[0].config.library)
     return bool(found)
@@ -121,7 +121,7 @@ def _outcome(result: Event, library: Library, settings: HookSettings) -> ExitCod
 
 def _print(path: Path, library: Library, *, quiet: bool = False) -> ExitCode:
     """`quiet` leaves out a report that is only incomplete."""
-    from reviewbot.review.stored import load_report
+    from reviewbot.review.state.report_reader import load_report
 
     report = load_report(path)
     if not (quiet and report.verdict == "incomplete"):

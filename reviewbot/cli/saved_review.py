@@ -4,12 +4,12 @@ from pathlib import Path
 
 from reviewbot.cli import console
 from reviewbot.git.repo import Repo
-from reviewbot.review import staleness, store
-from reviewbot.review.stored import load_report
+from reviewbot.review.state import saved_reviews, staleness
+from reviewbot.review.state.report_reader import load_report
 
 
 def find(repo: Repo, name: str | None) -> Path:
-    path = store.find(repo, name)
+    path = saved_reviews.find(repo, name)
     if warning := staleness.warning(repo, load_report(path).metadata, named=name is not None):
         console.say(f"warning: {warning}")
     return path

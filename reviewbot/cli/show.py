@@ -24,14 +24,14 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
       reviewbot show 20270102 --format json
     """
     from reviewbot.cli import common
-    from reviewbot.review import staleness, store
-    from reviewbot.review.stored import load_report
+    from reviewbot.review.state import saved_reviews, staleness
+    from reviewbot.review.state.report_reader import load_report
     from reviewbot.storage.files import write_atomic
 
     if output and not html:
         raise click.UsageError("--output goes with --html; redirect other formats with >")
     repo = common.maybe_here() if review and Path(review).exists() else common.here()
-    path = store.find(repo, review)
+    path = saved_reviews.find(repo, review)
     report, library = load_report(path), common.trusted_config(repo).library
     warning = repo and staleness.warning(repo, report.metadata, named=review is not None)
     if warning and (html or form != "text"):

@@ -148,7 +148,8 @@ def list_teams(form: str) -> None:
     \b
       reviewbot team list --format json
     """
-    from reviewbot.cli import common, team_view
+    from reviewbot.cli import common
+    from reviewbot.cli.views import team_view
     from reviewbot.team.result import survey
     from reviewbot.team.state import Team
 
@@ -165,7 +166,8 @@ def monitor(name: str | None, watch: bool, form: str) -> None:
     \b
       reviewbot team monitor --watch
     """
-    from reviewbot.cli import team_view, teaming
+    from reviewbot.cli import teaming
+    from reviewbot.cli.views import team_view
 
     team_view.monitor(teaming.find(name), form, watch=watch)
 
@@ -179,7 +181,8 @@ def collect(name: str | None, form: str) -> int:
     \b
       reviewbot team collect
     """
-    from reviewbot.cli import common, team_view, teaming
+    from reviewbot.cli import common, teaming
+    from reviewbot.cli.views import team_view
     from reviewbot.team.collect import collect
 
     found = teaming.find(name)
@@ -247,7 +250,8 @@ def read(role: str, outbox: bool, after: int, name: str | None, form: str) -> No
       reviewbot team read
       reviewbot team read api --outbox
     """
-    from reviewbot.cli import team_view, teaming
+    from reviewbot.cli import teaming
+    from reviewbot.cli.views import team_view
 
     found = teaming.find(name)
     messages = (found.mail.outbox if outbox else found.mail.inbox)(teaming.member(found, role, "user"))
@@ -275,6 +279,6 @@ def wait(names: tuple[str, ...], timeout: float, name: str | None) -> None:
       reviewbot team wait api --timeout 600
     """
     from reviewbot.cli import teaming
-    from reviewbot.team.by_hand import wait_for
+    from reviewbot.team.manual import wait_for
 
     wait_for(teaming.find(name), [word.lower() for word in names], timeout)

@@ -9,23 +9,23 @@ from typing import IO, Any, TypeVar
 
 import click
 
-from reviewbot.cli import common, console, options, team_view
+from reviewbot.cli import common, console, options
+from reviewbot.cli.views import team_view
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.settings import nearest
 from reviewbot.core.text import plural
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import at_commit
-from reviewbot.git.worktree import edited_paths
+from reviewbot.git.uncommitted import edited_paths
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.output.progress import progress
-from reviewbot.review.workspace import Workspace
 from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, refuse_nesting
 from reviewbot.storage.files import parse_json
-from reviewbot.team import by_hand, planner
+from reviewbot.team import manual, planner
 from reviewbot.team.collect import collect
 from reviewbot.team.mail import MAX_TEXT
 from reviewbot.team.plan import EVERYONE, USER, Plan, parse_agents, parse_stages, validated
@@ -33,7 +33,8 @@ from reviewbot.team.result import survey
 from reviewbot.team.scheduler import Scheduler, claimed
 from reviewbot.team.state import Team, TeamState
 from reviewbot.team.turns import role_of
-from reviewbot.team.writer import require_model
+from reviewbot.workspace.workspace import Workspace
+from reviewbot.writing.writer import require_model
 
 T = TypeVar("T")
 
@@ -140,7 +141,7 @@ def spawn(agent: Mapping[str, object], run: Run) -> None:
     require_model(common.roster(common.checkout_config(repo, run.settings)))
     arguments = [f"--engine={name}" for name in run.engines] + ["--sub-agents"] * run.sub_agents
     arguments += [f"--timeout={run.timeout}"] if run.timeout else []
-    result = survey(by_hand.spawn(repo, _base(repo), agent, run.settings, arguments))
+    result = survey(manual.spawn(repo, _base(repo), agent, run.settings, arguments))
     if run.form == "json":
         common.print_json(result)
     else:

@@ -34,7 +34,8 @@ def walk(
       reviewbot walk --filter critical,major --category security
     """
     from reviewbot.backlog.triage import Triage
-    from reviewbot.cli import common, saved_review, walker
+    from reviewbot.cli import common, saved_review
+    from reviewbot.cli.views import walk
     from reviewbot.core.errors import ReviewbotError
 
     repo = common.here()
@@ -42,18 +43,18 @@ def walk(
     triage = Triage(repo, saved_review.find(repo, review), config)
     common.deliver_backlog(repo)
     chosen = [
-        finding for finding in triage.report.findings if walker.is_wanted(finding, kinds or [], categories)
+        finding for finding in triage.report.findings if walk.is_wanted(finding, kinds or [], categories)
     ]
     if reset:
         triage.reset()
         console.say("The answers were forgotten.")
     if status or (reset and not console.interactive()):
-        walker.print_status(triage, chosen)
+        walk.print_status(triage, chosen)
         return 0
     if not console.interactive():
         raise ReviewbotError(
             "walk needs a terminal",
             hint='read with `reviewbot show`, and answer with `reviewbot dismiss ID --reason "..."`',
         )
-    walker.Walker(repo, triage, config).walk(chosen, include_deferred=include_deferred)
+    walk.Walker(repo, triage, config).walk(chosen, include_deferred=include_deferred)
     return 0

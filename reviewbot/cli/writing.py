@@ -10,7 +10,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import one_line
 
 if TYPE_CHECKING:
-    from reviewbot.team.check import Check, Checked
+    from reviewbot.writing.check import Check, Checked
 
 check_options = options.together(
     click.option(
@@ -48,7 +48,7 @@ def check_settings(check: str | None, no_check: bool, grants: Sequence[str]) -> 
 def approve_check(check: "Check | None", *, typed: bool, yes: bool) -> None:
     import sys
 
-    from reviewbot.team.check import seek_approval
+    from reviewbot.writing.check import seek_approval
 
     if check:
         seek_approval(check, typed=typed, yes=yes, ask=console.ask if sys.stdin.isatty() else None)
@@ -66,7 +66,7 @@ def planned_check(check: "Check | None") -> str:
 
 
 def show_check(checked: "Checked | None") -> None:
-    from reviewbot.team.check import GRANT_HINT
+    from reviewbot.writing.check import GRANT_HINT
 
     if checked is None:
         return

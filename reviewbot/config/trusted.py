@@ -12,7 +12,7 @@ from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
 from reviewbot.git.trust import is_committed_elsewhere, trusted_commit
-from reviewbot.git.worktree import edited_paths
+from reviewbot.git.uncommitted import edited_paths
 from reviewbot.storage.files import inside
 
 SETTINGS = ".harness/code-review.json"

@@ -161,7 +161,7 @@ class Finding(Claim):
     rule: str | None = None
     # A static rule that is near certain may block without a model's confirmation.
     certain: bool = False
-    # It blocks only if a model confirms it: a weakly guessed secret, or a merged finding of an uncertain rule.
+    # It blocks only if a model confirms it: a weakly guessed secret, or an uncertain rule in a merge.
     tentative: bool = False
     # The reason in an ignore comment that the change itself added; a model or a person must accept it.
     excuse: str | None = None

@@ -14,14 +14,14 @@ from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Dropped
 from reviewbot.core.text import MASK, show_json
 from reviewbot.council import domains
-from reviewbot.council.seating import CHAIR, Speaker, for_council, seat
-from reviewbot.review import verdict
-from reviewbot.review.anchor import Place
-from reviewbot.review.cases import case
-from reviewbot.review.comparator import BATCH
-from reviewbot.review.evidence import evidence
+from reviewbot.council.members import CHAIR, Speaker, for_council, seat
+from reviewbot.review.judge.cases import case
+from reviewbot.review.judge.comparator import BATCH
+from reviewbot.review.locate.anchor import Place
+from reviewbot.review.locate.evidence import evidence
+from reviewbot.review.prepare.setup import Setup
 from reviewbot.review.replies import Ruling
-from reviewbot.review.setup import Setup
+from reviewbot.review.result import verdict
 from reviewbot.runner.roster import engines
 from reviewbot.runner.runner import Runner, Task
 

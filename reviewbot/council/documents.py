@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from reviewbot.config.load import Config
 from reviewbot.core.text import one_line
-from reviewbot.council.minutes import Minutes, Turn
 from reviewbot.council.replies import Recommendation
 from reviewbot.council.scorecard import Scorecard, Sitter
+from reviewbot.council.transcript import Minutes, Turn
 from reviewbot.output import escape, wording
 from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.storage.library import Library

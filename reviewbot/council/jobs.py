@@ -21,8 +21,8 @@ from reviewbot.core.model import Model
 from reviewbot.git.target import Target
 from reviewbot.output.board import Board
 from reviewbot.storage.files import inside, read_stored, write_atomic
-from reviewbot.storage.holder import holding, is_held, stop_holder
 from reviewbot.storage.places import state_folder
+from reviewbot.storage.process_lock import holding, is_held, stop_holder
 
 COUNCILS = ".harness/council"
 RESULT = "final-scorecard"

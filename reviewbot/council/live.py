@@ -8,7 +8,7 @@ import re
 import uuid
 from dataclasses import replace
 
-from reviewbot.council.sitting import Sitting
+from reviewbot.council.rounds import Sitting
 from reviewbot.engines.base import Answer, Conversation, Engine, EngineError, Fault, Health, Request, Tier
 from reviewbot.engines.common import prompt_with_schema
 from reviewbot.engines.registry import interactive

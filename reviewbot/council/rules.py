@@ -7,10 +7,10 @@ from typing import Literal
 from reviewbot.core.model import Model
 from reviewbot.core.text import one_line, squeeze
 from reviewbot.council.domains import Domain
-from reviewbot.council.minutes import Exists, Minutes
 from reviewbot.council.replies import Point, Ruling
+from reviewbot.council.transcript import Exists, Minutes
 from reviewbot.output.phrases import Phrases
-from reviewbot.review.calibrate import is_concrete
+from reviewbot.review.result.calibrate import is_concrete
 
 GAP = 15
 EXTRA_ROUNDS = 2

@@ -8,8 +8,8 @@ from reviewbot.core.errors import ExitCode
 from reviewbot.core.model import Model
 from reviewbot.core.report import TaskRecord
 from reviewbot.council import rules
-from reviewbot.council.minutes import Minutes
 from reviewbot.council.replies import Conclusion, Dispute, Issue, Recommendation
+from reviewbot.council.transcript import Minutes
 from reviewbot.output.phrases import Phrases
 
 Consensus = Literal["strong", "moderate", "divergent"]

@@ -15,9 +15,9 @@ from reviewbot.core.events import Event, Events
 from reviewbot.core.text import one_line, plural, printable
 from reviewbot.council import documents
 from reviewbot.council.documents import Part
+from reviewbot.council.members import Seating, Speaker
+from reviewbot.council.rounds import speaker_of
 from reviewbot.council.scorecard import Scorecard, Sitter
-from reviewbot.council.seating import Seating, Speaker
-from reviewbot.council.sitting import speaker_of
 from reviewbot.output import layout, wording
 from reviewbot.output.board import Board
 from reviewbot.output.layout import AMBER, BLANK, Row, Screen, View, sentence

@@ -11,19 +11,19 @@ from reviewbot.core.events import Events
 from reviewbot.core.report import failures
 from reviewbot.council import documents, rules, scorecard
 from reviewbot.council.jobs import RESULT, Job
-from reviewbot.council.matter import Brief, Matter
-from reviewbot.council.minutes import Minutes, Turn
+from reviewbot.council.members import CHAIR, Seating, Speaker, seat
+from reviewbot.council.question import Brief, Matter
+from reviewbot.council.rounds import Sitting, task_id
 from reviewbot.council.scorecard import Scorecard, Sitter
-from reviewbot.council.seating import CHAIR, Seating, Speaker, seat
-from reviewbot.council.sitting import Sitting, task_id
+from reviewbot.council.transcript import Minutes, Turn
 from reviewbot.engines.program import scratch_folder
 from reviewbot.output import wording
 from reviewbot.output.formats import json_text
-from reviewbot.review.cache import Cache
-from reviewbot.review.preview import BYTES_PER_TOKEN
+from reviewbot.review.prepare.preview import BYTES_PER_TOKEN
 from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, refuse_nesting
+from reviewbot.storage.cache import Cache
 from reviewbot.storage.files import read_stored, write_atomic
 from reviewbot.storage.places import cache_folder
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from reviewbot.council.rounds import Sitting, speaker_of
 from reviewbot.council.screen import side_by_side
 from reviewbot.council.session import Watch
-from reviewbot.council.sitting import Sitting, speaker_of
 
 
 def watcher(say: Callable[[str], None], *, panes: bool, live: bool) -> Watch:

@@ -10,10 +10,10 @@ from reviewbot.core.change import SourceFile
 from reviewbot.core.findings import AnyCase, Filled, Finding, Lenient, Severity
 from reviewbot.core.lines import read_line
 from reviewbot.core.text import printable, show_path
-from reviewbot.review import lenses, material
-from reviewbot.review.anchor import Locator
-from reviewbot.review.workspace import Workspace
+from reviewbot.review.locate.anchor import Locator
+from reviewbot.review.prepare import changed_files, lenses
 from reviewbot.runner.runner import Runner, Task
+from reviewbot.workspace.workspace import Workspace
 
 ROLE = "baseline"
 
@@ -32,7 +32,7 @@ class BaselineReply(Lenient):
 
 async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Finding]:
     """A failure shows in the runner's records."""
-    files = material.read(workspace).masked(workspace.masker)
+    files = changed_files.read(workspace).masked(workspace.masker)
     if not files:
         return []
     config, lens = workspace.config, lenses.BASELINE[0]

@@ -15,9 +15,9 @@ from reviewbot.evaluation.stage import Sources, home
 from reviewbot.evaluation.trial import Trial
 from reviewbot.masking.scanner import Scanner
 from reviewbot.output import wording
-from reviewbot.review.cache import Cache
 from reviewbot.runner.roster import Seat, engines
 from reviewbot.runner.runner import refuse_nesting
+from reviewbot.storage.cache import Cache
 
 
 @dataclass(frozen=True)

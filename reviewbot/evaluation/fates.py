@@ -14,9 +14,9 @@ from reviewbot.core.settings import RULES
 from reviewbot.core.text import MASK, squeeze
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import GitError, Repo
-from reviewbot.review import ledger, store
-from reviewbot.review.ledger import BranchState
-from reviewbot.review.stored import load_report
+from reviewbot.review.state import ledger, saved_reviews
+from reviewbot.review.state.ledger import BranchState
+from reviewbot.review.state.report_reader import load_report
 from reviewbot.storage.files import read_stored
 
 Fate = Literal["fixed", "dismissed", "open"]
@@ -57,7 +57,9 @@ class Fates:
                 self.warnings.append(f"One branch's ledger was left out: {error}.")
         # A branch's latest review may be in another worktree.
         latest = {Path(it.latest): it for it in states if it.latest and Path(it.latest).is_file()}
-        for path in sorted({*store.all_reviews(self._repo.root), *latest}, key=lambda it: it.parent.name):
+        for path in sorted(
+            {*saved_reviews.all_reviews(self._repo.root), *latest}, key=lambda it: it.parent.name
+        ):
             try:
                 report = load_report(path)
             except ReviewbotError as error:

@@ -11,13 +11,13 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_illustration
 from reviewbot.core.text import plural
 from reviewbot.evaluation.cases import Case, Commits, Label, Suite, numbered
-from reviewbot.git import history
+from reviewbot.git import ancestry
 from reviewbot.git.blame import Logged, Origin, ordinary_commits, origins
 from reviewbot.git.diff import changed_files
 from reviewbot.git.objects import Blobs
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
-from reviewbot.review.material import both_sides
+from reviewbot.review.prepare.changed_files import both_sides
 
 SEARCHED_COMMITS = 10_000
 # Files and lines. A larger fix does more than mend one defect, and a larger commit is bulk work.
@@ -57,7 +57,7 @@ def from_history(repo: Repo, count: int, masker: Masker) -> Suite:
         raise ReviewbotError(
             f"no fix in {plural(len(commits), 'commit')} leads back to a commit that can be replayed",
             hint="this clone is shallow: run `git fetch --unshallow`"
-            if history.is_shallow(repo)
+            if ancestry.is_shallow(repo)
             else 'it takes small commits with "fix" or "bug" in the subject; or try the built-in suite',
         )
     cases = [

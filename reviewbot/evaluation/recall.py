@@ -9,13 +9,13 @@ from typing import Any
 from reviewbot.core.events import Events
 from reviewbot.core.model import Model, digest
 from reviewbot.core.report import TaskRecord
-from reviewbot.review.cache import Cache
-from reviewbot.review.panel import AGAIN
-from reviewbot.review.workspace import Workspace
-from reviewbot.runner.gate import Gate
+from reviewbot.review.reviewers import AGAIN
 from reviewbot.runner.replies import R, strict_schema
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Outcome, Runner, Task
+from reviewbot.runner.throttle import Gate
+from reviewbot.storage.cache import Cache
+from reviewbot.workspace.workspace import Workspace
 
 NOT_ASKED = "not asked"
 

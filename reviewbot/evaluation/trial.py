@@ -24,11 +24,11 @@ from reviewbot.git.target import Target
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review import pipeline
-from reviewbot.review.ledger import Ledger
-from reviewbot.review.preview import BYTES_PER_TOKEN
+from reviewbot.review.prepare.preview import BYTES_PER_TOKEN
 from reviewbot.review.request import Request
-from reviewbot.review.workspace import MaskedTree, Workspace
+from reviewbot.review.state.ledger import Ledger
 from reviewbot.runner.roster import Roster
+from reviewbot.workspace.workspace import MaskedTree, Workspace
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from reviewbot.core.text import decode, show_path
 from reviewbot.git import commits
 from reviewbot.git.objects import EXECUTABLE, PRIVATE_INDEX, Blobs, Tree
 from reviewbot.git.repo import GitError, Repo, path_list
-from reviewbot.git.worktree import edited_paths, text_on_disk
+from reviewbot.git.uncommitted import edited_paths, text_on_disk
 from reviewbot.storage.files import locked
 from reviewbot.storage.places import state_folder
 

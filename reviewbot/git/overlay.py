@@ -8,7 +8,7 @@ from reviewbot.git import commits
 from reviewbot.git.objects import PLAIN, Entry
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import LEFT_OUT
-from reviewbot.git.worktree import write_objects_aside
+from reviewbot.git.uncommitted import write_objects_aside
 
 _SPARE = "under-review"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.git import commits, history, tags
+from reviewbot.git import ancestry, commits, tags
 from reviewbot.git.diff import files_by_commit
 from reviewbot.git.repo import GitError, Repo
 from reviewbot.git.target import Target
@@ -88,13 +88,13 @@ def outgoing(
             pushes[head] = replace(pushes[head], objects=[*pushes[head].objects, *objects])
             continue
         # Another remote's default branch is not the pusher's work either, as in a fork.
-        ref = (tip := head or repo.head) and history.default_branch(repo, tip, offline=True)
+        ref = (tip := head or repo.head) and ancestry.default_branch(repo, tip, offline=True)
         default = repo.commit(ref) if ref and ref.startswith("refs/remotes/") else None
         gated = is_gated(update.name) and not update.is_notes
         excluded = filter(None, [default, *(commit for name, commit in held if is_gated(name) or not gated)])
         new, known = _beyond(repo, head, excluded) if head else ([], [])
         if head and new:
-            local = history.branch_named(repo, update.local_ref)
+            local = ancestry.branch_named(repo, update.local_ref)
             pushes[head] = Push(
                 update.name, local, head, new, known, default, gated, update.is_notes, objects
             )

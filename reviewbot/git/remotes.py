@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from reviewbot.git import history
+from reviewbot.git import ancestry
 from reviewbot.git.repo import GitError, Repo
 from reviewbot.storage.files import locked
 
@@ -114,7 +114,7 @@ class Source(NamedTuple):
     def _is_cut_short(self, base: str, head: str) -> bool:
         """A shallow edge on either side may hide the merge base, even where git finds an older one."""
         edges = ("rev-list", "--max-parents=0", "-1", f"{base}...{head}", "--")
-        return history.is_shallow(self.repo) and bool(self.repo.text(*edges))
+        return ancestry.is_shallow(self.repo) and bool(self.repo.text(*edges))
 
     def _fetch(self, flags: list[str], *specs: str) -> None:
         args = ("fetch", *_QUIET, "--no-prune", "--refmap=", *flags, "--", self.remote, *specs)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import plural
-from reviewbot.git import history, worktree
+from reviewbot.git import ancestry, uncommitted
 from reviewbot.git.repo import Repo
 from reviewbot.git.trust import trusted_commit
 
@@ -52,13 +52,13 @@ def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path) -> Ta
         target = _range(repo, revision) if ".." in revision else _commit(repo, revision)
     elif mode:
         base = repo.head or repo.empty_tree
-        head = worktree.staged_tree(repo) if mode == "staged" else worktree.working_tree(repo)
+        head = uncommitted.staged_tree(repo) if mode == "staged" else uncommitted.working_tree(repo)
         trusted = trusted_commit(repo, repo.head)
         target = Target(base, head, trusted, f"{mode} changes", repo.branch, uncommitted=True)
     elif paths:
         target = _branch(repo)
         scope = f"{target.scope} and uncommitted changes"
-        target = replace(target, head=worktree.working_tree(repo), scope=scope, uncommitted=True)
+        target = replace(target, head=uncommitted.working_tree(repo), scope=scope, uncommitted=True)
     else:
         target = _branch(repo)
     if target.head == repo.head and not revision:
@@ -112,7 +112,7 @@ def _resolve(repo: Repo, name: str) -> str:
 def _range(repo: Repo, text: str) -> Target:
     left, right = (name or "HEAD" for name in re.split(r"\.\.\.?", text, maxsplit=1))
     tip, head = _resolve(repo, left), _resolve(repo, right)
-    base = history.merge_base(repo, tip, head, f"{left} and {right}")
+    base = ancestry.merge_base(repo, tip, head, f"{left} and {right}")
     notes = (
         [f"{right} has no commits beyond {left}. Did you mean {right}..{left}?"]
         if base == head != tip
@@ -120,18 +120,18 @@ def _range(repo: Repo, text: str) -> Target:
     )
     notes += _left_out(repo) if head == repo.head else []
     trusted = trusted_commit(repo, head, before=base, named=left, branch=_line_of_work(repo, right))
-    return Target(base, head, trusted, text, history.branch_named(repo, right), notes=tuple(notes))
+    return Target(base, head, trusted, text, ancestry.branch_named(repo, right), notes=tuple(notes))
 
 
 def _line_of_work(repo: Repo, name: str) -> str | None:
     """The branch that a name such as `feature~2` starts from."""
-    return history.branch_named(repo, re.split(r"[~^]", name)[0])
+    return ancestry.branch_named(repo, re.split(r"[~^]", name)[0])
 
 
 def _commit(repo: Repo, name: str) -> Target:
     head = _resolve(repo, name)
-    base = history.first_parent(repo, head) or repo.empty_tree
-    branch = history.branch_named(repo, name)
+    base = ancestry.first_parent(repo, head) or repo.empty_tree
+    branch = ancestry.branch_named(repo, name)
     notes = []
     if branch == name:
         notes = [f"Only the last commit of {name} was reviewed. For the whole branch, write BASE..{name}."]
@@ -142,21 +142,21 @@ def _commit(repo: Repo, name: str) -> Target:
 def _branch(repo: Repo) -> Target:
     if repo.head is None:
         raise ReviewbotError("this branch has no commits yet", hint="use --uncommitted or --staged")
-    ref = history.default_branch(repo, repo.head)
+    ref = ancestry.default_branch(repo, repo.head)
     if ref is None:
         raise ReviewbotError(
             "cannot tell which branch is the default",
             hint="name a range such as BASE..HEAD, or run `git remote set-head origin --auto`",
         )
-    default, name = history.short_name(ref), repo.branch or "HEAD"
+    default, name = ancestry.short_name(ref), repo.branch or "HEAD"
     tip = _resolve(repo, ref)
-    base = history.merge_base(repo, tip, repo.head, f"{default} and {name}")
+    base = ancestry.merge_base(repo, tip, repo.head, f"{default} and {name}")
     trusted = trusted_commit(repo, repo.head, named=ref, branch=repo.branch)
     return Target(base, repo.head, trusted, f"{default}..{name}", repo.branch)
 
 
 def _left_out(repo: Repo) -> list[str]:
-    count = sum(not path.startswith(".harness/") for path in worktree.edited_paths(repo))
+    count = sum(not path.startswith(".harness/") for path in uncommitted.edited_paths(repo))
     if not count:
         return []
     return [f"Uncommitted work in {plural(count, 'file')} was left out; --uncommitted reviews it."]

@@ -1,6 +1,6 @@
 """Decides which commit's settings, rules, guidelines and dismissals apply to a change."""
 
-from reviewbot.git import history
+from reviewbot.git import ancestry
 from reviewbot.git.repo import Repo
 
 
@@ -31,14 +31,14 @@ def trusted_commit(
 def _named_branch(repo: Repo, name: str, head: str, branch: str | None) -> str | None:
     """`HEAD~1`, a tag and a hash name no branch. `origin/feature` is no target for `feature`."""
     # An upstream such as `@{u}` may be the branch's own copy under another name.
-    target = None if "@{" in name else history.branch_named(repo, name)
+    target = None if "@{" in name else ancestry.branch_named(repo, name)
     if target is None or _without_remote(repo, target) == _own_name(repo, head, branch):
         return None
     return repo.commit(name)
 
 
 def _default_tip(repo: Repo, head: str, offline: bool) -> str | None:
-    ref = history.default_branch(repo, head, offline=offline)
+    ref = ancestry.default_branch(repo, head, offline=offline)
     return repo.commit(ref) if ref else None
 
 
@@ -50,7 +50,7 @@ def _shared_commit(repo: Repo, head: str, branch: str | None) -> str | None:
     others = {
         commit
         for ref, commit in zip(words[::2], words[1::2], strict=True)
-        if _strip_remote(history.short_name(ref), remotes) != own
+        if _strip_remote(ancestry.short_name(ref), remotes) != own
     }
     if others:
         return repo.ask("merge-base", "--octopus", head, *others)

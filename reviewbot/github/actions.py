@@ -12,8 +12,8 @@ from reviewbot.config.trusted import SETTINGS
 from reviewbot.config.write import update_settings
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git.repo import Repo
-from reviewbot.github import address, pulls
-from reviewbot.github.pulls import PullApi
+from reviewbot.github.api import address, pulls
+from reviewbot.github.api.pulls import PullApi
 from reviewbot.storage.files import inside, parse_json, write_atomic
 
 WORKFLOW = ".github/workflows/reviewbot.yml"

@@ -11,14 +11,16 @@ from reviewbot.backlog.record import Sighting
 from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import one_line
-from reviewbot.github import history, markers, pulls
-from reviewbot.github.cases import Case, Remark
-from reviewbot.github.client import Client
-from reviewbot.github.comments import Writer
-from reviewbot.github.issues import Tracker
-from reviewbot.github.pulls import Comment, Pull, PullApi
-from reviewbot.github.trust import Trust
-from reviewbot.github.waivers import Waivers
+from reviewbot.github import markers
+from reviewbot.github.api import pulls
+from reviewbot.github.api.client import Client
+from reviewbot.github.api.issues import Tracker
+from reviewbot.github.api.pulls import Comment, Pull, PullApi
+from reviewbot.github.pr import timeline
+from reviewbot.github.pr.cases import Case, Remark
+from reviewbot.github.pr.comments import Writer
+from reviewbot.github.pr.waivers import Waivers
+from reviewbot.github.signatures import Trust
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 
@@ -59,7 +61,7 @@ def deferred(
     with ThreadPoolExecutor(4) as pool:
         talks = list(pool.map(lambda number: PullApi(client, number).talk(), numbers))
     for number, talk in zip(numbers, talks, strict=True):
-        past = history.read(talk, replace(trust, number=number))
+        past = timeline.read(talk, replace(trust, number=number))
         waivers.confirm(past, masker.mask)
         cases = past.cases
         days = {it.id: it.created_at[:10] for it in (*talk.comments, *talk.inline)}

@@ -9,10 +9,10 @@ from reviewbot.core.events import Events
 from reviewbot.core.model import digest
 from reviewbot.git.push import Update
 from reviewbot.git.repo import Repo
-from reviewbot.hook.gate import pushes_of
+from reviewbot.hook.outgoing import pushes_of
 from reviewbot.masking.masker import Masker
-from reviewbot.review import running
-from reviewbot.storage.holder import holding, is_held, stop_holder
+from reviewbot.review.state import running
+from reviewbot.storage.process_lock import holding, is_held, stop_holder
 
 
 def _job(repo: Repo, branch: str) -> Path:
@@ -45,6 +45,6 @@ def after_commit(repo: Repo, masker: Masker, environ: Mapping[str, str], debounc
         for candidate in pushes_of(repo, remote, [Update(ref, ref, ref, "0")], masker, environ):
             # With nothing on a remote yet, all of history would be reviewed unasked.
             if candidate.push.known and candidate.push.gated and not candidate.has_passed():
-                from reviewbot.hook.work import review_push
+                from reviewbot.hook.review import review_push
 
                 asyncio.run(review_push(candidate, Events()))

@@ -16,8 +16,8 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Event, Events
 from reviewbot.git.push import Push
 from reviewbot.git.repo import Repo
-from reviewbot.hook.gate import Outgoing
-from reviewbot.hook.work import review_push
+from reviewbot.hook.outgoing import Outgoing
+from reviewbot.hook.review import review_push
 from reviewbot.masking.masker import Masker
 
 

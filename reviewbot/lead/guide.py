@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reviewbot.core.settings import LeadSettings
-from reviewbot.lead import plans, split
+from reviewbot.lead.documents import plans, split
+from reviewbot.lead.issue.work import MAX_FILED
 from reviewbot.lead.roles import ROLES
 from reviewbot.lead.state import ROUNDS, STEPS
-from reviewbot.lead.work import MAX_FILED
 from reviewbot.output import escape
 from reviewbot.storage.files import dump_json
 from reviewbot.storage.library import Library

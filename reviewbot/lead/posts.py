@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from reviewbot.core.text import one_line
 from reviewbot.github import markers
-from reviewbot.github.comments import fits
 from reviewbot.github.markers import Marker
-from reviewbot.github.trust import Trust
-from reviewbot.lead.split import Item, Scope
+from reviewbot.github.pr.comments import fits
+from reviewbot.github.signatures import Trust
+from reviewbot.lead.documents.split import Item, Scope
 from reviewbot.masking.masker import Masker
 from reviewbot.output import escape
 from reviewbot.output.joblog import BREAK

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from reviewbot.core.findings import AnyCase, Filled, Lenient
-from reviewbot.lead.rebuttals import Rebuttal
-from reviewbot.lead.split import Item, Scope, Texts, misplaced
+from reviewbot.lead.documents.rebuttals import Rebuttal
+from reviewbot.lead.documents.split import Item, Scope, Texts, misplaced
 
 
 def _keyed(key: str) -> BeforeValidator:

@@ -12,11 +12,11 @@ from reviewbot.core.errors import ExitCode, IncompleteError, ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model
 from reviewbot.core.report import Report
+from reviewbot.lead.documents.split import Scope
 from reviewbot.lead.replies import Answer, DeveloperReport
-from reviewbot.lead.split import Scope
 from reviewbot.storage.files import write_atomic
-from reviewbot.storage.holder import holding, is_held
-from reviewbot.team.check import Checked
+from reviewbot.storage.process_lock import holding, is_held
+from reviewbot.writing.check import Checked
 
 ROUNDS = 3
 

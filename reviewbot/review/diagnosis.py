@@ -5,10 +5,10 @@ import asyncio
 from reviewbot.config.trusted import SETTINGS
 from reviewbot.core.model import Model
 from reviewbot.core.settings import RULES
-from reviewbot.git.hooks import HookFiles
+from reviewbot.git.hooks.files import HookFiles
 from reviewbot.git.repo import Repo
-from reviewbot.review import comparator
-from reviewbot.review.lenses import BASELINE, DEEP
+from reviewbot.review.judge import comparator
+from reviewbot.review.prepare.lenses import BASELINE, DEEP
 from reviewbot.runner.roster import BUILT_IN, Roster
 from reviewbot.storage.places import user_settings
 

@@ -13,21 +13,21 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped, Metadata, Report, TaskRecord, timestamp
 from reviewbot.core.settings import RULES
-from reviewbot.review import coverage, verdict
-from reviewbot.review.anchor import Locator, Place
-from reviewbot.review.calibrate import calibrate
-from reviewbot.review.comparator import EARLY_BATCH, ROLE, Comparator, Comparison
-from reviewbot.review.grouping import group
-from reviewbot.review.history import History
-from reviewbot.review.identity import Memory
-from reviewbot.review.ledger import Ledger
-from reviewbot.review.lenses import STATIC_PREFIX
-from reviewbot.review.moves import Moves
-from reviewbot.review.panel import Panel, raised_by, validation_warnings
+from reviewbot.review.judge.comparator import EARLY_BATCH, ROLE, Comparator, Comparison
+from reviewbot.review.locate.anchor import Locator, Place
+from reviewbot.review.match.grouping import group
+from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.moves import Moves
+from reviewbot.review.prepare.lenses import STATIC_PREFIX
+from reviewbot.review.prepare.setup import Setup, set_up
 from reviewbot.review.request import Request
-from reviewbot.review.setup import Setup, set_up
-from reviewbot.review.workspace import Workspace
+from reviewbot.review.result import coverage, verdict
+from reviewbot.review.result.calibrate import calibrate
+from reviewbot.review.reviewers import Panel, raised_by, validation_warnings
+from reviewbot.review.state.ledger import Ledger
+from reviewbot.review.state.open_blockers import History
 from reviewbot.runner.runner import Runner
+from reviewbot.workspace.workspace import Workspace
 
 _HEAD_START = 0.25
 

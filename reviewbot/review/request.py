@@ -9,7 +9,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import Dropped
 
 if TYPE_CHECKING:
-    from reviewbot.review.setup import Setup
+    from reviewbot.review.prepare.setup import Setup
     from reviewbot.runner.runner import Runner
 
 # Takes the decided findings and the snapshot. Returns the findings that stay, and those that it refuted.

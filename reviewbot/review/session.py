@@ -8,18 +8,18 @@ from pathlib import Path
 from reviewbot.core.events import Events
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
-from reviewbot.review import receipts, running
-from reviewbot.review.ledger import Ledger, checked_out
 from reviewbot.review.pipeline import review
-from reviewbot.review.plan import TooManyCallsError
+from reviewbot.review.prepare.plan import TooManyCallsError
+from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.request import Request
-from reviewbot.review.setup import set_up
-from reviewbot.review.store import ReviewFolder, slug
-from reviewbot.review.workspace import Workspace
+from reviewbot.review.state import receipts, running
+from reviewbot.review.state.ledger import Ledger, checked_out
+from reviewbot.review.state.saved_reviews import ReviewFolder, slug
 from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, refuse_nesting
 from reviewbot.storage.files import locked
+from reviewbot.workspace.workspace import Workspace
 
 
 async def run(

@@ -13,7 +13,7 @@ from reviewbot.core.settings import CLI_ENGINES, RULES, Choice, EngineSettings, 
 from reviewbot.engines.base import Engine, Health, Tier
 from reviewbot.engines.common import Configured
 from reviewbot.engines.registry import create
-from reviewbot.runner import allowance
+from reviewbot.runner import quota
 from reviewbot.storage.places import user_settings
 
 BUILT_IN = (*CLI_ENGINES, "openai")
@@ -86,7 +86,7 @@ class Roster:
     async def health(self, name: str) -> Health:
         """The engine's own health, unless its quota or the day's budget is spent."""
         health = await self.engine(name).health()
-        spent = health.usable and allowance.spent(name, self.tuning(name).daily_calls, self.account(name))
+        spent = health.usable and quota.spent(name, self.tuning(name).daily_calls, self.account(name))
         return (
             Health(False, spent, "wait, or run `reviewbot clean --quotas` if that is out of date")
             if spent

@@ -13,12 +13,12 @@ from reviewbot.core.report import Attempt, TaskRecord
 from reviewbot.core.text import one_line
 from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Request
 from reviewbot.masking.masker import Masker
-from reviewbot.runner import allowance
+from reviewbot.runner import quota
 from reviewbot.runner.budget import CallBudget
-from reviewbot.runner.gate import Gate
 from reviewbot.runner.logs import task_log
 from reviewbot.runner.replies import InvalidReplyError, Prose, R, read_reply, strict_schema
 from reviewbot.runner.roster import Roster, Seat
+from reviewbot.runner.throttle import Gate
 
 DEADLINE = 1200.0
 SILENCE = 300.0
@@ -123,7 +123,7 @@ class Runner:
                         continue  # The engine may have lost the conversation. A fresh one needs none.
                     gate.failed(error, alone=alone, model=seat.model)
                     if error.fault is Fault.QUOTA:
-                        allowance.rest(name, error.resets_at, self.roster.account(name))
+                        quota.rest(name, error.resets_at, self.roster.account(name))
                     refusals += 1
                     if error.fault is not Fault.BUSY or refusals > BUSY_RETRIES or gate.closed:
                         return None
@@ -140,7 +140,7 @@ class Runner:
             return "it is not installed"
         if not self.budget.left:
             return self.budget.refusal
-        reason = allowance.book(name, self.roster.tuning(name).daily_calls, self.roster.account(name))
+        reason = quota.book(name, self.roster.tuning(name).daily_calls, self.roster.account(name))
         if reason is None:
             self.budget.made += 1
         return reason
@@ -212,7 +212,7 @@ class Runner:
     def _describe(self, error: EngineError) -> str:
         text = one_line(self.masker.mask(str(error)), 400)
         lasting = error.resets_at and error.fault is Fault.QUOTA
-        return f"{text} (resets {allowance.clock(error.resets_at)})" if lasting and error.resets_at else text
+        return f"{text} (resets {quota.clock(error.resets_at)})" if lasting and error.resets_at else text
 
 
 _CORRECTION = """

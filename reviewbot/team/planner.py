@@ -8,10 +8,10 @@ from reviewbot.core.errors import IncompleteError
 from reviewbot.core.findings import Lenient
 from reviewbot.core.model import explain
 from reviewbot.core.text import MASK
-from reviewbot.review.workspace import Workspace
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.team.plan import MAX_AGENTS, Plan
-from reviewbot.team.writer import masked_copy
+from reviewbot.workspace.workspace import Workspace
+from reviewbot.writing.writer import masked_copy
 
 ROLE = "planner"
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Event
 from reviewbot.core.text import one_line
-from reviewbot.review.workspace import Workspace
 from reviewbot.runner.runner import Runner
-from reviewbot.storage.holder import holding
+from reviewbot.storage.process_lock import holding
 from reviewbot.team.plan import Step
 from reviewbot.team.state import STOPPED, Progress, State, Team, TeamState
 from reviewbot.team.turns import Turn, role_of
+from reviewbot.workspace.workspace import Workspace
 
 POLL_SECONDS = 0.2
 # In one run, so that two agents cannot wake each other for ever.

@@ -15,7 +15,7 @@ from reviewbot.core.model import Model
 from reviewbot.git import branches
 from reviewbot.git.repo import Repo
 from reviewbot.storage.files import locked, parse_json, parse_stored, write_atomic
-from reviewbot.storage.holder import is_held
+from reviewbot.storage.process_lock import is_held
 from reviewbot.team.mail import Mail
 from reviewbot.team.plan import Plan, validated
 

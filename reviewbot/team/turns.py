@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 from reviewbot.core.findings import Lenient
 from reviewbot.core.text import MASK, one_line
+from reviewbot.fix.confirm import between
 from reviewbot.git import branches, commits
 from reviewbot.git.branches import Worktree
-from reviewbot.git.draft import EXCHANGE
-from reviewbot.review.guidelines import Guidelines
-from reviewbot.review.prompts import quoted
-from reviewbot.review.setup import locator_of
-from reviewbot.review.shards import parts_of
-from reviewbot.review.workspace import Workspace
+from reviewbot.git.masked_copy import EXCHANGE
+from reviewbot.review.prepare.guidelines import Guidelines
+from reviewbot.review.prepare.prompts import quoted
+from reviewbot.review.prepare.setup import locator_of
+from reviewbot.review.prepare.shards import parts_of
 from reviewbot.runner.runner import Runner, Task
-from reviewbot.team.confirm import between
-from reviewbot.team.courier import Courier
+from reviewbot.team.mail_delivery import Courier
 from reviewbot.team.plan import ITERATIONS, Step
 from reviewbot.team.state import Progress, Team, TeamState
-from reviewbot.team.writer import Job, masked_copy, write, writer_seats
+from reviewbot.workspace.workspace import Workspace
+from reviewbot.writing.writer import Job, masked_copy, write, writer_seats
 
 WORKER, CRITIC = "worker", "critic"
 _SHOWN_DIFF = 80_000

@@ -14,7 +14,7 @@ from reviewbot.config.load import load
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.git.repo import Repo
-from reviewbot.review.identity import fingerprint
+from reviewbot.review.match.identity import fingerprint
 from tests.support.engine import BROKEN_CART, finding
 
 FIRST = finding(scope="followup", symbol="average", anchored=True)

@@ -19,8 +19,9 @@ from reviewbot.engines.codex_events import CodexTranscript
 from reviewbot.engines.gemini import GeminiTranscript
 from reviewbot.engines.process import Finished
 from reviewbot.git.push import Update, read_updates
-from reviewbot.github import address, markers
-from reviewbot.lead import plans, rebuttals, split
+from reviewbot.github import markers
+from reviewbot.github.api import address
+from reviewbot.lead.documents import plans, rebuttals, split
 from reviewbot.review.imported import inputs
 from reviewbot.team.plan import parse_agents, parse_stages, validated
 from tests.review.imported.test_inputs import NoSecrets

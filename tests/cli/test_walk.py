@@ -1,6 +1,6 @@
 import pytest
 
-from reviewbot.cli import walker
+from reviewbot.cli.views import walk
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.git.repo import Repo
@@ -99,9 +99,9 @@ def test_a_change_is_not_applied_where_it_would_damage_the_file(project, monkeyp
     path = project.root / "cart.py"
     path.write_bytes(BROKEN_CART.encode("utf-16-le" if trouble == "UTF-16" else "utf-8"))
     expected = path.read_bytes() if trouble == "UTF-16" else f"{BROKEN_CART}SAVED = 1\n".encode()
-    monkeypatch.setattr(walker, "_key", lambda choices: path.write_bytes(expected) and "a")
+    monkeypatch.setattr(walk, "_key", lambda choices: path.write_bytes(expected) and "a")
     monkeypatch.setenv("VISUAL", "/o'neil/edit")
     with pytest.raises(ReviewbotError, match=r"meanwhile|the editor"):
         found = Finding(**finding(recommendation_code=FIX, anchored=True))
-        walker.Walker(Repo.discover(project.root), None, None)._work(found)
+        walk.Walker(Repo.discover(project.root), None, None)._work(found)
     assert path.read_bytes() == expected

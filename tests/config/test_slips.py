@@ -6,7 +6,7 @@ from reviewbot.core.change import FileChange
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
-from reviewbot.review.skips import Skips
+from reviewbot.review.prepare.skips import Skips
 from reviewbot.storage.files import parse_json
 from reviewbot.storage.library import Library, parse_yaml
 

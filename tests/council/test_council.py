@@ -6,7 +6,7 @@ import pytest
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.council.jobs import Order
-from reviewbot.council.matter import Brief, Matter
+from reviewbot.council.question import Brief, Matter
 from tests.council.scripts import conclusion, opinion, script
 from tests.support.engine import BROKEN_CART, CART
 from tests.support.github import GitHub

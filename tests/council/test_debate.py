@@ -7,11 +7,11 @@ from reviewbot.council.debate import debate, is_debatable
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import select
 from reviewbot.masking.masker import Masker
+from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.request import Request
-from reviewbot.review.setup import set_up
-from reviewbot.review.workspace import Workspace
 from reviewbot.runner.roster import engines
 from reviewbot.runner.runner import Runner
+from reviewbot.workspace.workspace import Workspace
 from tests.support.engine import BROKEN_CART, CART, Engine, finding
 from tests.support.github import GitHub
 

@@ -9,9 +9,9 @@ from reviewbot.cli import common, convening
 from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.council import jobs, session
 from reviewbot.council.jobs import Order
-from reviewbot.council.matter import Brief, Matter
+from reviewbot.council.question import Brief, Matter
 from reviewbot.council.replies import Cited
-from reviewbot.council.sitting import Sitting
+from reviewbot.council.rounds import Sitting
 from tests.council.scripts import opinion, script
 from tests.support.engine import CART, Engine
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.council import domains, rules, scorecard
-from reviewbot.council.minutes import Minutes, Turn
 from reviewbot.council.replies import Conclusion, Ruling
+from reviewbot.council.transcript import Minutes, Turn
 from reviewbot.output.phrases import Phrases
 from reviewbot.storage.library import Library
 

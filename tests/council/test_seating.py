@@ -4,8 +4,8 @@ import pytest
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.settings import ProjectSettings, Settings
-from reviewbot.council import legacy
-from reviewbot.council.seating import seat
+from reviewbot.council import yaml_import
+from reviewbot.council.members import seat
 from reviewbot.runner.roster import Roster
 from tests.council.scripts import script
 from tests.support.engine import Engine
@@ -101,7 +101,7 @@ def test_only_the_users_own_members_choose_an_engine(project):
 
 
 def test_init_imports_the_old_settings_once_and_no_command(project):
-    project.write({legacy.NAME: LEGACY})
+    project.write({yaml_import.NAME: LEGACY})
     result, path = project.run("init"), project.root / ".harness/code-review.json"
     assert json.loads(path.read_text())["council"] == {
         "members": [
@@ -122,6 +122,6 @@ def test_init_imports_the_old_settings_once_and_no_command(project):
     "text", ["", "a: [", "council: {members: 3}", "council: {settings: {timeout: soon}}"]
 )
 def test_a_broken_old_file_is_named(tmp_path, text):
-    (tmp_path / legacy.NAME).write_text(text)
-    with pytest.raises(ReviewbotError, match=legacy.NAME):
-        legacy.read(tmp_path)
+    (tmp_path / yaml_import.NAME).write_text(text)
+    with pytest.raises(ReviewbotError, match=yaml_import.NAME):
+        yaml_import.read(tmp_path)

@@ -6,7 +6,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import FileReport, Metadata, Report, ReviewStats
 from reviewbot.evaluation.stats import gather
 from reviewbot.git.repo import Repo
-from reviewbot.review import verdict
+from reviewbot.review.result import verdict
 from tests.support.engine import BROKEN_CART, CART, finding
 
 STRAY = finding(title="Prices are printed", problem="Noise on standard output.", quote="print(prices)")

@@ -5,9 +5,9 @@ from unittest import mock
 import pytest
 
 from reviewbot.core.errors import IncompleteError
+from reviewbot.fix.batch import scratch_branch
 from reviewbot.git import branches
 from reviewbot.git.repo import Repo
-from reviewbot.team.fix import scratch_branch
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
-from reviewbot.github.convergence import Convergence
+from reviewbot.github.pr.convergence import Convergence
 from reviewbot.masking.masker import Masker
-from reviewbot.review import material
-from reviewbot.review.workspace import Workspace
+from reviewbot.review.prepare.changed_files import read as read_files
+from reviewbot.workspace.workspace import Workspace
 from tests.support.secrets import GITHUB, PASSWORD, untagged
 
 
@@ -99,7 +99,7 @@ def test_a_renamed_secret_file_is_still_one(project, scanner, monkeypatch, paths
     assert workspace.head.text("env.bak") is None
     with snapshot(workspace.head.tree, workspace.masker) as folder:
         assert list(contents(folder)) == ["a.py"]
-    read = material.read(workspace)
+    read = read_files(workspace)
     assert "7391" not in str(read.texts) and not read.unreadable
     assert read.skipped == ({} if paths == ("a.py",) else {"env.bak": "secret file"})
     project.commit({"env.bak": "PIN=7391\nMODE=1\n"})

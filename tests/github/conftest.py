@@ -4,10 +4,10 @@ from unittest import mock
 import pytest
 
 from reviewbot.git.repo import Repo
-from reviewbot.github.collect import Options
-from reviewbot.github.connect import connect
-from reviewbot.github.pulls import PullApi
-from reviewbot.github.review import review_pull
+from reviewbot.github.api.connect import connect
+from reviewbot.github.api.pulls import PullApi
+from reviewbot.github.pr.collect import Options
+from reviewbot.github.pr.run import review_pull
 from reviewbot.masking.scanner import Scanner
 from tests.github.shop import BASE, BROKEN
 from tests.support.github import GitHub

@@ -4,10 +4,10 @@ import pytest
 import requests
 import responses
 
-from reviewbot.github.address import Address
-from reviewbot.github.client import WRITES_A_MINUTE, Client, GitHubError
-from reviewbot.github.login import Login
-from reviewbot.github.pulls import PullApi
+from reviewbot.github.api.address import Address
+from reviewbot.github.api.client import WRITES_A_MINUTE, Client, GitHubError
+from reviewbot.github.api.login import Login
+from reviewbot.github.api.pulls import PullApi
 
 API = "https://api.github.com:443"
 REPO = f"{API}/repos/acme/shop"

@@ -6,10 +6,11 @@ import pytest
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git.repo import Repo
-from reviewbot.github import address, intent, login
-from reviewbot.github.address import Address
-from reviewbot.github.connect import connect, of_branch
-from reviewbot.github.pulls import Pull
+from reviewbot.github.api import address, login
+from reviewbot.github.api.address import Address
+from reviewbot.github.api.connect import connect, of_branch
+from reviewbot.github.api.pulls import Pull
+from reviewbot.github.pr import intent
 from reviewbot.masking.masker import Masker
 from tests.support import secrets
 

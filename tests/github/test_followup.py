@@ -4,9 +4,9 @@ from reviewbot.backlog.entry import new_entry
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
-from reviewbot.github.judges import Judges
-from reviewbot.review.anchor import Locator
-from reviewbot.review.quotes import Haystack
+from reviewbot.github.pr.judges import Judges
+from reviewbot.review.locate.anchor import Locator
+from reviewbot.review.locate.quotes import Haystack
 from tests.github.shop import (
     ACCEPTS,
     BASE,

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.github.address import Address
-from reviewbot.github.issues import Issue, Tracker
+from reviewbot.github.api.address import Address
+from reviewbot.github.api.issues import Issue, Tracker
 
 
 def tracker(listed, single=None):

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
-from reviewbot.github.history import command
+from reviewbot.github.pr.timeline import command
 
 WORDS = st.text(max_size=60)
 

@@ -5,10 +5,10 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from reviewbot.github import markers
-from reviewbot.github.history import command
+from reviewbot.github.api.pulls import Comment, User
 from reviewbot.github.markers import Stamp
-from reviewbot.github.pulls import Comment, User
-from reviewbot.github.trust import Trust
+from reviewbot.github.pr.timeline import command
+from reviewbot.github.signatures import Trust
 from tests.github.shop import SECRET
 
 BOT = "github-actions[bot]"

@@ -5,12 +5,12 @@ from unittest import mock
 
 import pytest
 
-from reviewbot.git.hooks import HookFiles
+from reviewbot.git.hooks.files import HookFiles
 from reviewbot.git.push import Update
 from reviewbot.git.repo import Repo
-from reviewbot.hook.gate import pushes_of
+from reviewbot.hook.outgoing import pushes_of
 from reviewbot.masking.masker import Masker
-from reviewbot.review import material
+from reviewbot.review.prepare import changed_files
 from tests.support.secrets import GITHUB, STRIPE
 
 STOP = dict.fromkeys(["pre-push"], "#!/bin/sh\necho gated >&2\nexit 1\n")
@@ -59,7 +59,7 @@ def test_a_secret_in_a_commit_message_is_found(clone, outgoing):
 def test_a_key_store_has_the_identity_that_a_review_gives_it(clone, outgoing):
     clone.commit({"debug.keystore": bytes(range(256))})
     push = outgoing()
-    assert push.blocking_secrets()[0].fingerprint == material.read(push.pushed[0]).leaks[0].fingerprint
+    assert push.blocking_secrets()[0].fingerprint == changed_files.read(push.pushed[0]).leaks[0].fingerprint
 
 
 @pytest.mark.parametrize("folder", [".git/hooks", "tools/hooks"])

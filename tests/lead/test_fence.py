@@ -5,7 +5,7 @@ import unicodedata
 import pytest
 
 from reviewbot.git.repo import Repo, path_name
-from reviewbot.lead import fence
+from reviewbot.lead.issue import fence
 
 
 def crossed(project, base, *must_not):

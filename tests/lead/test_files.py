@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.settings import Settings
-from reviewbot.lead import fence, pages, plans, rebuttals, roles, split
-from reviewbot.lead.documents import read_text
+from reviewbot.lead import roles
+from reviewbot.lead.documents import pages, plans, rebuttals, split
+from reviewbot.lead.documents.document import read_text
+from reviewbot.lead.issue import fence
 from reviewbot.lead.posts import Posts
 from reviewbot.lead.replies import FenceReply, SplitReply
 from reviewbot.masking.masker import Masker

@@ -2,9 +2,9 @@ from types import SimpleNamespace as Stub
 
 import pytest
 
-from reviewbot.github import merging
-from reviewbot.github.issues import Tracker
-from reviewbot.lead.issue import _reopened_after
+from reviewbot.github.api import merging
+from reviewbot.github.api.issues import Tracker
+from reviewbot.lead.issue.steps import _reopened_after
 from reviewbot.lead.state import IssueState
 
 

@@ -1,8 +1,8 @@
 """A lead that runs in a workflow shares its account with every other workflow."""
 
 from reviewbot.github import markers
+from reviewbot.lead.documents.split import Item, Scope
 from reviewbot.lead.posts import ItemMarker
-from reviewbot.lead.split import Item, Scope
 from tests.github.shop import SECRET
 from tests.lead.shop import lose_state, state, usual
 

@@ -3,9 +3,9 @@
 import pytest
 
 from reviewbot.github import markers
-from reviewbot.github.issues import Tracker, written_dependencies
+from reviewbot.github.api.issues import Tracker, written_dependencies
+from reviewbot.github.api.pulls import User
 from reviewbot.github.markers import Stamp
-from reviewbot.github.pulls import User
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ _FORKS.set_forkserver_preload(
             f"reviewbot.cli.{name}"
             for name in ("main", "common", "gate", "lead", "diff", "fixing", "teaming")
         ),
-        *(f"reviewbot.lead.{name}" for name in ("issue", "epic", "milestone")),
+        *(f"reviewbot.lead.{name}" for name in ("issue.steps", "epic.create", "epic.milestone")),
         *(f"reviewbot.output.{name}" for name in ("terminal", "progress")),
     ]
 )

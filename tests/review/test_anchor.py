@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from reviewbot.core.change import Edit, FileChange, SourceFile
 from reviewbot.core.findings import Finding
-from reviewbot.review.anchor import Locator
-from reviewbot.review.evidence import evidence
-from reviewbot.review.quotes import Haystack
+from reviewbot.review.locate.anchor import Locator
+from reviewbot.review.locate.evidence import evidence
+from reviewbot.review.locate.quotes import Haystack
 
 OLD = """\
 def delete(user, item):

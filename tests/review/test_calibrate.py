@@ -2,9 +2,9 @@ import pytest
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.settings import ProjectSettings
-from reviewbot.review.calibrate import calibrate
-from reviewbot.review.grouping import merge
-from reviewbot.review.verdict import decide
+from reviewbot.review.match.grouping import merge
+from reviewbot.review.result.calibrate import calibrate
+from reviewbot.review.result.verdict import decide
 from tests.support.engine import finding
 
 CRITICAL = {"severity": "critical", "criterion": "data_loss"}

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.core.findings import Finding
-from reviewbot.review.grouping import group, merge
-from reviewbot.review.history import History
-from reviewbot.review.text_groups import EVIDENT
-from reviewbot.review.text_terms import count_terms
+from reviewbot.review.match.grouping import group, merge
+from reviewbot.review.match.text_groups import EVIDENT
+from reviewbot.review.match.text_terms import count_terms
+from reviewbot.review.state.open_blockers import History
 
 _numbers = itertools.count(1)
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.core.findings import Dismissal, Finding
-from reviewbot.review.identity import Memory
+from reviewbot.review.match.identity import Memory
 from tests.support.engine import BROKEN_CART, finding
 
 LINE = "    return total(prices) / len(prices)"

@@ -2,7 +2,7 @@ import sqlite3
 import subprocess
 
 from reviewbot.core.findings import CodeFix
-from reviewbot.review.cache import Cache
+from reviewbot.storage.cache import Cache
 from tests.support.engine import BROKEN_CART, CART, Engine, finding, until
 from tests.support.project import REVIEWBOT
 

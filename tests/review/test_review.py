@@ -6,7 +6,7 @@ import sys
 import threading
 
 from reviewbot.config.trusted import SETTINGS
-from reviewbot.review.shards import SHARD_BYTES
+from reviewbot.review.prepare.shards import SHARD_BYTES
 from tests.support.engine import BROKEN_CART, CART, Engine, finding
 from tests.support.model_server import Config, ModelServer, prompt_text
 from tests.support.project import ROOT

@@ -11,12 +11,12 @@ import pytest
 from reviewbot.core.events import Events
 from reviewbot.core.settings import Settings
 from reviewbot.engines.base import EngineError, Fault
-from reviewbot.runner import allowance
-from reviewbot.runner.gate import Gate
+from reviewbot.runner import quota
 from reviewbot.runner.logs import LONGEST_KEY, task_log
 from reviewbot.runner.replies import Prose
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, Task
+from reviewbot.runner.throttle import Gate
 from tests.support.model_server import Config, ModelServer, prompt_text
 
 NO_MASK = SimpleNamespace(mask=lambda text, path=None: text)
@@ -67,7 +67,7 @@ def test_a_spent_quota_holds_for_its_own_server_only(roster, tmp_path):
         urls = [f"{server.url}/v1", f"{server.url}/v1", f"{server.url}/other/v1"]
         outcomes = [run(roster("openai", OPENAI_BASE_URL=url), tmp_path)[0].outcome for url in urls]
     assert outcomes == ["quota", "skipped", "ok"]
-    assert allowance.spent("openai", None, roster(OPENAI_BASE_URL=urls[0]).account("openai"))
+    assert quota.spent("openai", None, roster(OPENAI_BASE_URL=urls[0]).account("openai"))
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_a_waiting_call_honours_a_later_and_longer_pause(monkeypatch):
         async with gate.admit():
             return clock[0] - started
 
-    monkeypatch.setattr("reviewbot.runner.gate.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr("reviewbot.runner.throttle.time", SimpleNamespace(monotonic=lambda: clock[0]))
     monkeypatch.setattr(asyncio, "sleep", sleep)
     refuse(5)
     assert asyncio.run(enter()) > 20

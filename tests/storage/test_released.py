@@ -13,8 +13,8 @@ import pytest
 from reviewbot.core.settings import ProjectSettings
 from reviewbot.github import markers
 from reviewbot.lead.state import IssueState
-from reviewbot.review.ledger import BranchState
-from reviewbot.review.stored import load_report
+from reviewbot.review.state.ledger import BranchState
+from reviewbot.review.state.report_reader import load_report
 from reviewbot.storage.files import read_stored
 from tests.support.project import ROOT
 

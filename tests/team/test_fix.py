@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from reviewbot.core.report import Report
+from reviewbot.fix.plan import target_of
 from reviewbot.git.repo import Repo
-from reviewbot.team.fix_plan import target_of
 from tests.support.engine import BROKEN_CART, CART, finding
 from tests.support.project import REVIEWBOT, ROOT
 from tests.support.secrets import PASSWORD

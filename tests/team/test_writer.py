@@ -15,15 +15,15 @@ from reviewbot.core.settings import Settings
 from reviewbot.engines.base import Health
 from reviewbot.git import branches
 from reviewbot.git.branches import Worktree
-from reviewbot.git.draft import draft
+from reviewbot.git.masked_copy import draft
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner
-from reviewbot.team import toolchain
-from reviewbot.team.check import Check, approve
-from reviewbot.team.writer import Job, require_model, write, writer_seats
+from reviewbot.writing import toolchain
+from reviewbot.writing.check import Check, approve
+from reviewbot.writing.writer import Job, require_model, write, writer_seats
 from tests.support.secrets import GITHUB, PASSWORD
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewbot.core.text import one_line, printable
-from reviewbot.storage.holder import is_held
+from reviewbot.storage.process_lock import is_held
 
 # Held by reviewbot, beside the orders.
 OWNER = "owner.lock"

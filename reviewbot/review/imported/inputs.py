@@ -21,7 +21,7 @@ from reviewbot.core.settings import RULES
 from reviewbot.core.text import decode, one_line
 from reviewbot.masking.masker import Masker
 from reviewbot.review.imported.sarif import Log
-from reviewbot.review.stored import LooseReview, loose_finding, parse_findings
+from reviewbot.review.state.report_reader import LooseReview, loose_finding, parse_findings
 
 _SHAPES = 'give {"findings": [{"title": "..."}]}, a list of such findings, a review.json or SARIF 2.1.0'
 _FENCE = re.compile(r"(?ms)^```(?:json)?[ \t]*\n(.*?)^```[ \t]*$")

@@ -13,22 +13,24 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.report import FileReport, Metadata, PlannedTask, Preview, Report, failures, timestamp
 from reviewbot.core.text import plural
-from reviewbot.review import comparator, coverage, preview, verdict
-from reviewbot.review.cache import Cache
-from reviewbot.review.calibrate import calibrate
-from reviewbot.review.cases import case
-from reviewbot.review.comparator import Comparator, Comparison
-from reviewbot.review.identity import Memory
-from reviewbot.review.imported.grounds import Head, Hearsay
+from reviewbot.review.imported.code_source import Head, Hearsay
 from reviewbot.review.imported.inputs import Inputs
-from reviewbot.review.lenses import Lens
-from reviewbot.review.moves import Moves
-from reviewbot.review.plan import Plan
-from reviewbot.review.prompts import Prompts
+from reviewbot.review.judge import comparator
+from reviewbot.review.judge.cases import case
+from reviewbot.review.judge.comparator import Comparator, Comparison
+from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.moves import Moves
+from reviewbot.review.match.text_groups import EVIDENT, LIKELY
+from reviewbot.review.prepare import preview
+from reviewbot.review.prepare.lenses import Lens
+from reviewbot.review.prepare.plan import Plan
+from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.request import Request
-from reviewbot.review.text_groups import EVIDENT, LIKELY
+from reviewbot.review.result import coverage, verdict
+from reviewbot.review.result.calibrate import calibrate
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, refuse_nesting
+from reviewbot.storage.cache import Cache
 
 # At one line each. Findings without a file give no hint of which others a batch needs to see.
 OTHERS_SHOWN = 300

@@ -11,9 +11,9 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.settings import ProjectSettings
 from reviewbot.masking.masker import Masker
 from reviewbot.output.sarif import log
-from reviewbot.review.calibrate import blocks, calibrate
 from reviewbot.review.imported import inputs
-from reviewbot.review.stored import load_report
+from reviewbot.review.result.calibrate import blocks, calibrate
+from reviewbot.review.state.report_reader import load_report
 from tests.output import samples
 from tests.support.engine import finding
 from tests.support.secrets import GITHUB

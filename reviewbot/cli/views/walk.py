@@ -1,0 +1,183 @@
+"""The conversation of `reviewbot walk`."""
+
+import os
+import shlex
+import subprocess
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+from rich.columns import Columns
+from rich.rule import Rule
+from rich.text import Text
+
+from reviewbot.backlog.triage import Answer, Triage
+from reviewbot.cli import console
+from reviewbot.config.load import Config
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.text import decode, plural
+from reviewbot.git.repo import Repo
+from reviewbot.output import terminal
+from reviewbot.output.keyboard import keyboard
+from reviewbot.output.phrases import phrases_for
+from reviewbot.output.plain import table
+from reviewbot.review.locate.quotes import Haystack
+from reviewbot.review.locate.suggestion import applied, replacement
+from reviewbot.storage.files import inside, write_atomic
+
+_CHOICES = {
+    "w": "work on it",
+    "f": "have an agent fix it",
+    "p": "pass (dismiss)",
+    "d": "defer to the backlog",
+    "s": "skip",
+    "q": "quit",
+}
+_PLUS_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "joe"}
+_GO_TO = {"code", "code-insiders", "codium", "cursor"}
+
+
+def is_wanted(finding: Finding, kinds: Collection[str], categories: Collection[str] | None) -> bool:
+    severities, scopes = set(kinds) & set(Severity), set(kinds) & {"fix_now", "followup"}
+    return (
+        (not severities or finding.severity in severities)
+        and (not scopes or finding.scope in scopes)
+        and (finding.blocking or "blocking" not in kinds)
+        and (not categories or finding.category in categories)
+    )
+
+
+def print_status(triage: Triage, findings: Sequence[Finding]) -> None:
+    answers = triage.answers()
+    rows = [(it.id, answers.get(it.id, "open"), it.severity, it.title) for it in findings]
+    console.show(f"{table(rows)}\n{_tally(triage, findings)}".lstrip())
+
+
+def _tally(triage: Triage, findings: Sequence[Finding]) -> str:
+    answers = triage.answers()
+    counts = Counter(str(answers.get(finding.id, "open")) for finding in findings)
+    detail = ", ".join(f"{count} {answer}" for answer, count in counts.items())
+    return plural(len(findings), "finding") + (f": {detail}." if detail else ".")
+
+
+@dataclass
+class Walker:
+    repo: Repo
+    triage: Triage
+    config: Config
+
+    def walk(self, findings: Sequence[Finding], *, include_deferred: bool) -> None:
+        answers = self.triage.answers()
+        # What was skipped comes round again, after what has not been seen.
+        turns = (None, "skipped", "deferred") if include_deferred else (None, "skipped")
+        queue = [finding for turn in turns for finding in findings if answers.get(finding.id) == turn]
+        phrases = phrases_for(self.triage.report.metadata.language, self.config.library)
+        screen = terminal.console()
+        for number, finding in enumerate(queue, 1):
+            screen.print()
+            screen.print(Rule(Text(f"{number} of {len(queue)}"), align="left", style="dim"))
+            screen.print(terminal.finding_view(finding, phrases))
+            if (answer := self._ask(finding)) is None:
+                break
+            self.triage.answer(finding, answer)
+        console.show(f"\n{_tally(self.triage, findings)}")
+        if "worked" in self.triage.answers().values():
+            console.show("Commit your edits, and `reviewbot diff` checks only what they touch.")
+
+    def _ask(self, finding: Finding) -> Answer | None:
+        """None quits."""
+        actions = {"w": self._work, "f": self._fix, "p": self._pass, "d": self._defer}
+        while True:
+            key = _key(_CHOICES)
+            try:
+                if key in "sq":
+                    return "skipped" if key == "s" else None
+                if answer := actions[key](finding):
+                    return answer
+            except (ReviewbotError, OSError) as error:
+                console.complain(error)
+
+    def _pass(self, finding: Finding) -> Answer | None:
+        reason = click.prompt(
+            "Why is it not a problem? (Enter goes back)", default="", show_default=False
+        ).strip()
+        if not reason:
+            return None
+        self.triage.dismiss(finding, reason)
+        console.show(f"Dismissed {finding.id}.")
+        return "dismissed"
+
+    def _defer(self, finding: Finding) -> Answer:
+        name = self.triage.defer(finding)["id"]
+        console.show(
+            f"Deferred as {name}."
+            + (" It blocks until it is fixed or dismissed." if finding.blocking else "")
+        )
+        return "deferred"
+
+    def _fix(self, finding: Finding) -> Answer | None:
+        from reviewbot.cli import fixing
+
+        session = fixing.Fixing(self.repo, self.triage.report, {})
+        result = session.run([finding], apply=True, yes=False, asked=True)
+        if result:
+            fixing.show_result(result)
+        return "worked" if result and result.applied else None
+
+    def _work(self, finding: Finding) -> Answer | None:
+        path = inside(self.repo.root, finding.file).resolve()
+        if not path.is_file() or ".git" in map(str.lower, path.relative_to(self.repo.root).parts):
+            raise ReviewbotError(
+                f"{finding.file} is not in your working tree", hint="check out the reviewed branch"
+            )
+        data = path.read_bytes()
+        text = decode(data)
+        change = replacement(finding, text)
+        # New lines are written as UTF-8, which a file in another encoding can take only if they are ASCII.
+        if change and (b"\0" in data or not (_is_utf8(data) or "".join(change.lines).isascii())):
+            change = None
+        key = _key({"a": "apply the change", "e": "open the editor", "b": "back"}) if change else "e"
+        if key == "a" and change:
+            if path.read_bytes() != data:
+                raise ReviewbotError(f"{finding.file} was edited meanwhile", hint="press w again")
+            write_atomic(path, applied(data, change), mode=path.stat().st_mode)
+            console.show(f"Changed {finding.file}:{change.span.start}.")
+        elif key == "e":
+            if finding.recommendation_code and not change:
+                console.show("The proposed change does not apply cleanly, so the editor opens.")
+            spans = Haystack(text).exactly(finding.quote or "") or [finding.span]
+            _edit(path, min(spans, key=lambda span: abs(span.start - finding.span.start)).start or 1)
+        return None if key == "b" else "worked"
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.decode(errors="replace").encode() == data
+
+
+def _key(choices: dict[str, str]) -> str:
+    # Listening before the question shows, so that a quick answer is not thrown away.
+    with keyboard() as keys:
+        console.show("")
+        offers = [Text.assemble((key, "bold"), f" {label}") for key, label in choices.items()]
+        terminal.console().print(Columns(offers, padding=(0, 3)))
+        while (typed := os.read(keys or 0, 16)) not in (b"", b"\x04"):
+            if (key := typed.decode(errors="replace").strip().lower()) in choices:
+                return key
+    raise click.Abort
+
+
+def _edit(path: Path, line: int) -> None:
+    command = (os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip() or "vi"
+    try:
+        editor = shlex.split(command)
+        name = Path(editor[0]).name
+        jump = [f"+{line}"] if name in _PLUS_LINE else []
+        place = ["-g", f"{path}:{line}"] if name in _GO_TO else [*jump, str(path)]
+        subprocess.run([*editor, *place], check=True)
+    except (ValueError, OSError, subprocess.CalledProcessError):
+        raise ReviewbotError(
+            f"the editor {command!r} failed", hint="set VISUAL or EDITOR to one that works"
+        ) from None

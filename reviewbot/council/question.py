@@ -1,0 +1,255 @@
+"""What a council is asked, and all that its agents are shown: masked, and within limits."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from reviewbot.config.load import Config, load
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.filetypes import is_binary, is_secret_file
+from reviewbot.core.reading import reading_of
+from reviewbot.core.stand_ins import tool_behind
+from reviewbot.core.text import MASK, decode, plural, show_path, split_lines
+from reviewbot.council import domains
+from reviewbot.council.jobs import Order
+from reviewbot.council.members import for_council
+from reviewbot.council.replies import Cited
+from reviewbot.git.repo import Repo
+from reviewbot.git.snapshot import snapshot
+from reviewbot.git.target import Target, at_commit, select
+from reviewbot.masking.masker import Masker
+from reviewbot.masking.scanner import Scanner
+from reviewbot.review.locate.anchor import Locator
+from reviewbot.review.prepare import changed_files, listing
+from reviewbot.review.prepare.prompts import quoted
+from reviewbot.workspace.workspace import Workspace
+
+MAX_QUESTION = 20_000
+# Every member and the chair read all of it, so it must fit one model's context beside the debate.
+MAX_BYTES = 400_000
+
+
+@dataclass
+class Matter:
+    order: Order
+    config: Config
+    masker: Masker
+    domain: domains.Domain
+    # None outside a repository.
+    workspace: Workspace | None
+    environ: Mapping[str, str]
+    intent: str
+
+    @classmethod
+    def open(
+        cls, order: Order, scanner: Scanner, environ: Mapping[str, str], *, fetch: bool = True
+    ) -> "Matter":
+        """Without `fetch`, a pull request is left out."""
+        repo = _repository(order.cwd)
+        _check(order, repo)
+        flags, intent = {"engine": list(order.engines)} if order.engines else {}, ""
+        workspace, masker, pulled = None, Masker(scanner, environ), None
+        if order.pr and fetch:
+            found, intent = _pull_request(order.pr, repo, scanner, environ, flags)
+            repo, masker, pulled = found.repo, found.masker, replace(found.target, title=None)
+        if repo:
+            workspace = Workspace.open(repo, _target(order, repo, pulled), masker, environ, flags=flags)
+            if pulled or not order.pr:
+                order = order.model_copy(update={"target": order.target or workspace.target})
+        config = for_council(workspace.config if workspace else load(None, environ, flags), order.timeout)
+        domain = domains.choose(order.question, order.domain, config.library)
+        return cls(order, config, masker, domain, workspace, environ, intent)
+
+    @cached_property
+    def tree(self) -> str | None:
+        """Names the files that agents can read, and not the commit."""
+        workspace = self.workspace
+        return workspace.repo.text("rev-parse", f"{workspace.target.head}^{{tree}}") if workspace else None
+
+    @contextmanager
+    def workdir(self) -> Iterator[Path]:
+        if self.workspace:
+            with snapshot(self.workspace.head.tree, self.masker) as folder:
+                yield folder
+        else:
+            with tempfile.TemporaryDirectory(prefix="reviewbot-empty-") as empty:
+                yield Path(empty).resolve()
+
+
+def _repository(cwd: Path) -> Repo | None:
+    try:
+        return Repo.discover(cwd)
+    except ReviewbotError:
+        # A checkout that git refuses, as it does another user's, must not pass for an empty folder.
+        if any((it / ".git").is_file() or (it / ".git/HEAD").is_file() for it in (cwd, *cwd.parents)):
+            raise
+        return None
+
+
+def _target(order: Order, repo: Repo, pulled: Target | None) -> Target:
+    """What the council was first shown, while git has it. git never has uncommitted work."""
+    first, head = order.target, repo.head or repo.empty_tree
+    needed = (first.base, first.head, first.trusted) if first else ()
+    kept = first if all(repo.ask("cat-file", "-t", it) for it in needed) else None
+    try:
+        now = pulled or (
+            select(repo, [order.diff], None, order.cwd) if order.diff else at_commit(repo, head, "")
+        )
+    except ReviewbotError:
+        if kept:
+            return kept  # Its branch may be gone.
+        raise
+    if not first or (first.base, first.head) == (now.base, now.head):
+        return now
+    read = f"as it was then, at {kept.head[:12]}" if kept else "as it is now, because git had no copy"
+    note, target = f"The code has changed since the question was put. It was read {read}.", kept or now
+    return replace(target, notes=(*target.notes, note))
+
+
+def _check(order: Order, repo: Repo | None) -> None:
+    if not order.question.strip():
+        raise ReviewbotError("the question is empty", hint='ask one: reviewbot council "Should we ...?"')
+    if len(order.question) > MAX_QUESTION:
+        raise ReviewbotError(
+            f"the question has {len(order.question):,} characters, and the limit is {MAX_QUESTION:,}",
+            hint="put the background in a file, and attach it with --file",
+        )
+    for flag, value in (("--diff", order.diff), ("--pr", order.pr)):
+        if value is not None and not value.strip():
+            raise ReviewbotError(f"{flag} is empty", hint=f"name the change, or leave out {flag}")
+    if order.diff and order.pr:
+        raise ReviewbotError("--diff cannot be combined with --pr", hint="use one or the other")
+    if order.diff and not repo:
+        raise ReviewbotError("--diff needs a git repository", hint="run it in one, or attach a --file")
+
+
+def _pull_request(
+    word: str, clone: Repo | None, scanner: Scanner, environ: Mapping[str, str], flags: dict[str, list[str]]
+) -> tuple[Workspace, str]:
+    from reviewbot.github.api.connect import connect, of_branch
+    from reviewbot.github.api.pulls import PullApi
+    from reviewbot.github.pr.collect import Options, collect
+
+    client, number = connect(clone, environ, word)
+    api = PullApi(client, number or of_branch(client, clone))
+    found = collect(api, clone, environ, scanner, Options(post=False, flags=flags))
+    return found.workspace, found.request.intent
+
+
+@dataclass
+class Brief:
+    """Read it once the snapshot is made: the masker then knows the repository's secrets."""
+
+    matter: Matter
+    question: str = ""
+    scope: str | None = None
+    notes: list[str] = field(default_factory=list)
+    # What should have been shown and could not be.
+    gaps: list[str] = field(default_factory=list)
+    _attached: dict[str, list[str]] = field(default_factory=dict)
+    _listings: list[str] = field(default_factory=list)
+    _files: list[str] = field(default_factory=list)
+    _locator: Locator | None = None
+
+    def __post_init__(self) -> None:
+        matter, masker = self.matter, self.matter.masker
+        if matter.workspace:
+            self._read_change(matter.workspace)
+        for name in matter.order.files:
+            path, text = self._read_file(name)
+            self._attached[path] = split_lines(masker.mask(text, path))
+        for path, lines in self._attached.items():
+            self._files.append(self._render(show_path(path), listing.whole_rows(lines)))
+        self.question = masker.mask(matter.order.question.strip())
+        _refuse_above(sum(len(text.encode()) for text in (*self._files, *self._listings)), "the material")
+
+    def _render(self, heading: str, rows: list[listing.Row]) -> str:
+        if cut := len(listing.cut_lines(rows)):
+            self.notes.append(f"{heading}: {plural(cut, 'long line')} cut.")
+        return listing.render(heading, rows)
+
+    def _read_change(self, workspace: Workspace) -> None:
+        changed, order = {}, self.matter.order
+        self.notes += workspace.target.notes
+        self.notes += workspace.settings_notes()
+        if order.diff or workspace.target.pr:
+            read, self.scope = changed_files.read(workspace), workspace.target.scope
+            changed = read.masked(workspace.masker)
+            if not changed:
+                raise ReviewbotError(
+                    f"{self.scope} has no change that can be shown",
+                    hint="`reviewbot diff --dry-run` lists a range's files, and why any is skipped",
+                )
+            self._listings = [self._render(listing.heading(it), listing.rows(it)) for it in changed.values()]
+            self.gaps += [f"{path} was not shown: {why}" for path, why in read.unreadable.items()]
+            self.notes += [f"{path} was not shown: {why}." for path, why in read.skipped.items()]
+            self.notes += [f"{path}: {remark}." for path, remark in read.remarks.items()]
+            if read.leaks:
+                self.notes.append(
+                    "The change seems to add a secret. It was masked; `reviewbot diff` shows where."
+                )
+        self._locator = Locator(changed, workspace.head, workspace.head.tree.entries)
+
+    def _read_file(self, name: str) -> tuple[str, str]:
+        """Its path as the agents know it, and its text."""
+        typed, workspace = self.matter.order.cwd / name, self.matter.workspace
+        path, root = typed.resolve(), workspace.repo.root.resolve() if workspace else None
+        above = (it.resolve() for it in Path(os.path.normpath(typed)).parents)
+        if root and not path.is_relative_to(root) and any(it.is_relative_to(root) for it in above):
+            raise ReviewbotError(
+                f"{name} leads out of the repository through a symlink",
+                hint=f"if you mean to attach {show_path(str(path))}, name that",
+            )
+        known = (path.relative_to(root) if root and path.is_relative_to(root) else Path(name)).as_posix()
+        if self.matter.masker.withholds(known) or is_secret_file(name) or is_secret_file(path.name):
+            raise ReviewbotError(
+                f"{name} is a secret file, and no model sees those", hint="attach a copy without the values"
+            )
+        if not path.is_file():
+            raise ReviewbotError(f"{name} is not a file", hint="give --file the path of a text file")
+        _refuse_above(path.stat().st_size, name)
+        if is_binary(name, data := path.read_bytes()):
+            raise ReviewbotError(f"{name} is a binary file", hint="attach it as text")
+        if tool := tool_behind(data):
+            raise ReviewbotError(
+                f"{name} holds only what {tool} wrote in place of its content",
+                hint="attach the content itself",
+            )
+        return known, reading_of(name, decode(data)).text
+
+    def exists(self, cited: Cited) -> bool:
+        if not cited.file or not cited.line:
+            return False
+        path = Path(cited.file).as_posix()
+        if path not in self._attached and self._locator and (found := self._locator.resolve(cited.file)):
+            return cited.line <= len(self._attached.get(found) or self._locator.haystack(found).lines)
+        return cited.line <= len(self._attached.get(path, ()))
+
+    def prompt(self, role: str, **values: object) -> str:
+        matter = self.matter
+        return matter.masker.mask_known(
+            matter.config.library.render(
+                f"prompts/council-{role}.md.j2",
+                mask=MASK,
+                language=matter.config.language,
+                domain=matter.domain.model_dump(),
+                has_repository=bool(matter.workspace),
+                question=quoted(self.question, 2 * MAX_QUESTION),
+                intent=quoted(matter.masker.mask(matter.intent)),
+                files=self._files,
+                listings=self._listings,
+                **values,
+            )
+        )
+
+
+def _refuse_above(size: int, what: str) -> None:
+    if size > MAX_BYTES:
+        raise ReviewbotError(
+            f"{what} has {size:,} bytes, and a council takes at most {MAX_BYTES:,}",
+            hint="attach less, or name a smaller range; `reviewbot diff` reviews a large change in parts",
+        )

@@ -1,0 +1,199 @@
+"""The three stages: opinions, rebuttals for as long as the rules ask, and the chair."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from reviewbot.core.model import digest
+from reviewbot.core.report import TaskRecord
+from reviewbot.core.text import one_line, show_json
+from reviewbot.council import rules
+from reviewbot.council.members import CHAIR, Seating, Speaker
+from reviewbot.council.question import Brief
+from reviewbot.council.replies import Conclusion, ConclusionWithTradeoffs, Opinion, Rebuttal
+from reviewbot.council.transcript import Minutes, Turn
+from reviewbot.engines.base import Conversation
+from reviewbot.output.phrases import Phrases, phrases_for
+from reviewbot.review.result.calibrate import is_concrete
+from reviewbot.runner.replies import R
+from reviewbot.runner.runner import Runner, Task
+from reviewbot.storage.cache import Cache
+
+
+def task_id(name: str, round: int) -> str:
+    return f"{CHAIR}-{round}" if name == CHAIR else f"{name}-rebuttal-{round}" if round else f"{name}-opinion"
+
+
+def speaker_of(task: str) -> str:
+    if task.endswith("-opinion"):
+        return task.removesuffix("-opinion")
+    name, rebuttal, _ = task.rpartition("-rebuttal-")
+    return name if rebuttal else CHAIR
+
+
+@dataclass
+class Sitting:
+    runner: Runner
+    brief: Brief
+    seating: Seating
+    minutes: Minutes
+    workdir: Path
+    # For the conversations.
+    scratch: Path
+    # None where answers are not to be remembered.
+    cache: Cache | None
+    # Keeps a turn as soon as it is made.
+    keep: Callable[[Speaker, Turn], None]
+    ruled: Conclusion | None = None
+    records: list[TaskRecord] = field(default_factory=list)
+    _failed: set[str] = field(default_factory=set)
+    _conversations: dict[str, Conversation] = field(default_factory=dict)
+
+    @cached_property
+    def t(self) -> Phrases:
+        config = self.brief.matter.config
+        return phrases_for(config.language, config.library)
+
+    @property
+    def open_questions(self) -> list[str]:
+        asked = self.ruled.next_question if self.ruled else None
+        by_rule = [it.question for it in rules.still_open(self.minutes, self.t)]
+        return by_rule + ([one_line(asked, 1000)] if asked and is_concrete(asked) else [])
+
+    async def hold(self, focus: str | None = None) -> None:
+        """Goes on from the minutes. `focus` is the user's own question for the next round."""
+        if silent := [it for it in self.seating.members if not self.minutes.of(it.label)]:
+            self.runner.events.emit("council_stage", text="Opinions")
+            await asyncio.gather(*map(self._opine, silent))
+            if self.minutes.rounds:
+                self._conversations.clear()  # They have missed rounds, which a follow-up would leave out.
+        if not self.minutes.turns:
+            return
+        if focus or len(self.minutes.scores) > 1:
+            await self._round([focus] if focus else self.open_questions if self.minutes.rounds else [])
+        while True:
+            # The chair is only paid for once the rules ask for no further round.
+            if not (self.open_questions and self._may_continue):
+                await self._conclude()
+                if not (self.open_questions and self._may_continue):
+                    return
+            await self._round(self.open_questions)
+
+    @property
+    def _may_continue(self) -> bool:
+        return not self._failed and len(self.minutes.rounds) <= rules.EXTRA_ROUNDS
+
+    async def _opine(self, member: Speaker) -> None:
+        prompt = self.brief.prompt("opinion", **self._part(member))
+        if opinion := await self._ask(member, "opinion", 0, prompt, Opinion):
+            self._minute(member, 0, Rebuttal.model_validate(opinion.model_dump()))
+
+    async def _round(self, focus: list[str]) -> None:
+        self.ruled = None
+        self.minutes.rounds.append(focus)
+        number = len(self.minutes.rounds)
+        self.runner.events.emit("council_stage", text=f"Rebuttals, round {number}")
+        # Told before anyone answers, so that a quick member does not sway a slow one.
+        everything, news = self._told(), self._told(since=number - 1)
+
+        async def rebut(member: Speaker) -> None:
+            values = {**self._part(member), "round": number, "focus": focus}
+            prompt = self.brief.prompt("rebuttal", resumed=False, minutes=everything, **values)
+            follow_up = self.brief.prompt("rebuttal", resumed=True, minutes=news, **values)
+            if said := await self._ask(member, "rebuttal", number, prompt, Rebuttal, follow_up):
+                self._minute(member, number, said)
+
+        await asyncio.gather(*(rebut(it) for it in self.seating.members if it.label not in self._failed))
+
+    async def _conclude(self) -> None:
+        self.runner.events.emit("council_stage", text="The chair concludes")
+        domain = self.brief.matter.domain
+        prompt = self.brief.prompt(
+            CHAIR,
+            minutes=self._told(),
+            focus=list(dict.fromkeys(question for asked in self.minutes.rounds for question in asked)),
+            gap=rules.GAP,
+            contested=rules.contested(self.minutes, domain),
+            open=self.open_questions,
+            may_continue=self._may_continue,
+        )
+        reply = ConclusionWithTradeoffs if domain.tradeoffs else Conclusion
+        self.ruled = await self._ask(self.seating.chair, CHAIR, len(self.minutes.rounds), prompt, reply)
+
+    def _part(self, member: Speaker) -> dict[str, object]:
+        return {"label": member.label, "perspective": self.brief.matter.domain.perspective(member.label)}
+
+    def _told(self, since: int = 0) -> str:
+        return show_json(self.minutes.told(self.brief.exists, since))
+
+    def _minute(self, member: Speaker, round: int, said: Rebuttal) -> None:
+        seat = member.seats[0]
+        turn = Turn(
+            label=member.label,
+            round=round,
+            engine=seat.engine.name,
+            model=seat.model,
+            fallback_from=member.fallback_from,
+            said=said,
+        )
+        self.minutes.turns.append(turn)
+        # In a fixed order, so that the next prompt does not depend on who was quicker.
+        self.minutes.turns.sort(key=lambda it: (it.round, it.label))
+        self.keep(member, turn)
+        score = self.minutes.scores[member.label]
+        self.runner.events.emit(
+            "council_said", task=task_id(member.name, round), score=score, text=said.summary
+        )
+
+    async def _ask(
+        self,
+        speaker: Speaker,
+        role: str,
+        round: int,
+        prompt: str,
+        reply: type[R],
+        follow_up: str | None = None,
+    ) -> R | None:
+        name, key = task_id(speaker.name, round), self._key(speaker, prompt)
+        if self.cache and (known := self.cache.get([key], reply)):
+            seat = speaker.seats[0]
+            self.records.append(
+                TaskRecord(id=name, role=role, engine=seat.engine.name, model=seat.model, outcome="cached")
+            )
+            self._conversations.pop(speaker.label, None)  # It has missed this turn.
+            return known[key]
+        conversation = None if role == CHAIR else self._conversation(speaker, name)
+        task = Task(
+            name,
+            role,
+            prompt,
+            reply,
+            speaker.seats,
+            self.workdir,
+            conversation=conversation,
+            follow_up=follow_up,
+        )
+        outcome = await self.runner.run(task)
+        self.records.append(record := outcome.record)
+        if outcome.reply is None:
+            self._failed.add(speaker.label)
+            return None
+        if record.fallback_from:
+            # The stand-in keeps the seat, so that nobody waits twice for a silent engine.
+            speaker.fallback_from = speaker.fallback_from or record.fallback_from
+            speaker.seats.sort(key=lambda it: (it.engine.name, it.model) != (record.engine, record.model))
+            self._conversations.pop(speaker.label, None)
+        if self.cache:
+            self.cache.put({self._key(speaker, prompt): outcome.reply})
+        return outcome.reply
+
+    def _conversation(self, speaker: Speaker, task: str) -> Conversation:
+        if speaker.label not in self._conversations:
+            (folder := self.scratch / task).mkdir()
+            self._conversations[speaker.label] = Conversation(folder)
+        return self._conversations[speaker.label]
+
+    def _key(self, speaker: Speaker, prompt: str) -> str:
+        return digest("council", speaker.seats[0].identity, self.brief.matter.tree, prompt)

@@ -1,0 +1,1 @@
+"""Repairs a review's findings, one commit for each."""

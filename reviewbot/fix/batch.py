@@ -1,0 +1,204 @@
+"""Fixes a review's findings, independent files at once, and gathers one commit for each on a branch."""
+
+import asyncio
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic import Field
+
+from reviewbot.backlog import entry as entries
+from reviewbot.backlog import inbox
+from reviewbot.backlog.store import Store
+from reviewbot.core.errors import ExitCode, IncompleteError, ReviewbotError
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import Model
+from reviewbot.core.text import one_line
+from reviewbot.fix.fixer import Fix, Fixer
+from reviewbot.git import branches, commits
+from reviewbot.git.branches import Worktree
+from reviewbot.git.repo import Repo
+from reviewbot.storage.process_lock import holding
+from reviewbot.writing.check import GRANT_HINT, NOT_FOUND, Checked
+
+RESULTS, SCRATCH = "reviewbot/fix", "reviewbot/fixing"
+
+
+class FixResult(Model):
+    version: int = 1
+    base: str
+    # Holds the fixes, until they are applied.
+    branch: str | None = None
+    head: str | None = None
+    applied: bool = False
+    # Why `--apply` did not happen.
+    not_applied: str | None = None
+    fixes: list[Fix]
+    # Of all the fixes together. None where there is no check, or nothing to check.
+    check: Checked | None = None
+    # The ids of the backlog items that were resolved.
+    resolved: list[str] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
+    logs: str | None = None
+
+    @property
+    def exit_code(self) -> ExitCode:
+        left = [
+            fix
+            for fix in self.fixes
+            if fix.status == "failed" or (fix.status == "skipped" and not fix.commit)
+        ]
+        if any(not fix.incomplete for fix in left):
+            return ExitCode.BLOCKED
+        unchecked = self.check and self.check.status != "passed"
+        return ExitCode.INCOMPLETE if left or unchecked or self.not_applied else ExitCode.PASS
+
+
+async def fix_all(
+    fixer: Fixer, worktree: Worktree, findings: Sequence[Finding]
+) -> tuple[list[Fix], Checked | None]:
+    """Adds a commit to the worktree's branch for each finding that is fixed, and checks them together.
+
+    Other files are worked on in branches named after this one, which are gone when it returns.
+    """
+    start, check = worktree.head, fixer.check
+    before = await check.run(worktree) if check else None
+    if before and before.exit_code == NOT_FOUND:
+        raise ReviewbotError(f"the check cannot start: {one_line(before.output)[-300:]}", hint=GRANT_HINT)
+    # A check that fails already may need every fix before it passes, so it cannot judge them one by one.
+    broken = bool(before and before.status == "failed")
+    fixer = replace(fixer, check=None) if broken and len(findings) > 1 else fixer
+    apart = await _apart(fixer, worktree, findings)
+    fixes = [await _joined(fixer, worktree, finding, fix) for finding, fix in apart]
+    checked = await check.run(worktree) if check and worktree.head != start else None
+    if checked and checked.status == "failed" and fixer.check:
+        # Each passed alone. Taking them in turn finds the one that does not fit, and gives it another try.
+        worktree.move(start)
+        fixes = [await _again(fixer, worktree, it, fix) for (it, _), fix in zip(apart, fixes, strict=True)]
+        checked = await fixer.check.run(worktree) if worktree.head != start else None
+    for fix in fixes:
+        if checked and checked.status == "failed" and fix.status == "fixed":
+            fix.status, fix.reason = "failed", f"the check fails with all the fixes ({checked.reason})"
+        if broken and fix.reason.startswith("the check"):
+            fix.reason += "; it failed before, too"
+    return fixes, checked or (before if broken else None)
+
+
+async def _apart(fixer: Fixer, home: Worktree, findings: Sequence[Finding]) -> list[tuple[Finding, Fix]]:
+    start, room = home.head, asyncio.Semaphore(fixer.workspace.config.settings.fix.parallel)
+    done: dict[int, Fix] = {}
+
+    async def one_file(number: int, path: str) -> None:
+        async with room:
+            with scratch_branch(home.repo, f"{home.branch}-{number}") as branch:
+                worktree = await asyncio.to_thread(Worktree.open, home.repo, branch, start)
+                for index, finding in enumerate(findings):
+                    if finding.file == path:
+                        done[index] = await fixer.mend(worktree, finding)
+
+    await asyncio.gather(
+        *itertools.starmap(one_file, enumerate(dict.fromkeys(it.file for it in findings), 1))
+    )
+    return [(finding, done[index]) for index, finding in enumerate(findings)]
+
+
+async def _joined(fixer: Fixer, worktree: Worktree, finding: Finding, fix: Fix) -> Fix:
+    try:
+        if fix.commit:
+            fix.commit = commits.pick(worktree.repo, fix.commit, worktree.head)
+            worktree.move(fix.commit)
+    except commits.ConflictError:
+        return await _again(fixer, worktree, finding, fix)  # Two fixers went into a third file.
+    return fix
+
+
+async def _again(fixer: Fixer, worktree: Worktree, finding: Finding, fix: Fix) -> Fix:
+    if fix.status != "fixed":
+        return fix
+    again = await fixer.mend(worktree, finding)
+    again.tries += fix.tries
+    return again
+
+
+@contextmanager
+def scratch_branch(repo: Repo, branch: str) -> Iterator[str]:
+    """A name whose branch and worktree are removed before, where a killed run left them, and after."""
+    _discard(repo, branch)
+    if branches.tip(repo, branch):
+        raise IncompleteError(
+            f"git would not delete {branch}, which an earlier run left",
+            hint=f"`git branch -D {branch}` says why",
+        )
+    try:
+        yield branch
+    finally:
+        _discard(repo, branch)
+
+
+def _discard(repo: Repo, branch: str) -> None:
+    Worktree(repo, branch).remove()
+    branches.delete(repo, branch)
+
+
+async def fix_on_branch(fixer: Fixer, start: str, findings: Sequence[Finding]) -> FixResult:
+    """The fixes end on a new branch under `reviewbot/fix`."""
+    repo = fixer.workspace.repo
+    with ExitStack() as held:
+        try:
+            held.enter_context(holding(repo.state / "fix.lock"))
+        except BlockingIOError:
+            raise IncompleteError("another `reviewbot fix` is running here", hint="wait for it") from None
+        for branch in branches.named(repo, SCRATCH):
+            _discard(repo, branch)
+        worktree = Worktree.open(repo, held.enter_context(scratch_branch(repo, f"{SCRATCH}/all")), start)
+        fixes, checked = await fix_all(fixer, worktree, findings)
+        result = FixResult(base=start, fixes=fixes, check=checked)
+        if (head := worktree.head) != start:
+            result.head, result.branch = head, _branch_at(repo, head)
+        return result
+
+
+def _branch_at(repo: Repo, head: str) -> str:
+    existing = branches.named(repo, RESULTS)
+    name = next((name for name, tip in existing.items() if tip == head), None)
+    if name is None:
+        branches.create(repo, name := f"{RESULTS}/{datetime.now():%Y%m%d}-{head[:8]}", head)
+    return name
+
+
+def apply(repo: Repo, result: FixResult) -> None:
+    """Brings the fixes onto the branch that was checked out at the start, or says in `result` why not."""
+    if not result.head or not result.branch:
+        return
+    if result.check and result.check.status != "passed":
+        result.not_applied = "the check did not pass; with --no-check they are applied without it"
+    elif Repo(repo.root, repo.git_dir, repo.common_dir).branch != repo.branch:
+        result.not_applied = "another branch was checked out meanwhile"
+    else:
+        try:
+            became = branches.apply(repo, result.base, result.head)
+        except IncompleteError as error:
+            result.not_applied = f"{error}; {error.hint or 'merge the branch yourself'}"
+            return
+        for fix in result.fixes:
+            fix.commit = became.get(fix.commit or "", fix.commit)
+        branches.delete(repo, result.branch)
+        result.applied, result.branch, result.head = True, None, became[result.head]
+
+
+def resolve_backlog(repo: Repo, fixes: Sequence[Fix], warn: Callable[[str], None]) -> list[str]:
+    """Resolves the open items whose fix is on the checked-out branch, and returns their ids."""
+    head = repo.commit("HEAD") or ""
+    done = {fix.fingerprint: fix for fix in fixes if fix.commit and commits.contains(repo, head, fix.commit)}
+    resolved = []
+    if done:
+        inbox.deliver(repo, warn)
+        with Store(repo).editing() as backlog:
+            for entry in backlog.entries:
+                if entries.status(entry) in ("open", "stale") and (fix := done.get(entries.identity(entry))):
+                    approach = one_line(fix.summary, 300) or "reviewbot fix"
+                    entries.close(entry, "resolved", "resolution", commit=fix.commit, approach=approach)
+                    resolved.append(entries.text(entry, "id"))
+    return resolved

@@ -1,0 +1,110 @@
+"""Has fresh agents judge a fix: a review of its commit, and the comparator's word on the finding."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from reviewbot.core.events import Events
+from reviewbot.core.findings import Finding
+from reviewbot.git.objects import Tree
+from reviewbot.git.target import Target
+from reviewbot.review import pipeline
+from reviewbot.review.judge.comparator import Comparator
+from reviewbot.review.match.identity import Memory
+from reviewbot.review.prepare.prompts import Prompts, brief
+from reviewbot.review.prepare.setup import locator_of
+from reviewbot.review.request import Request
+from reviewbot.review.state.ledger import BranchState, Ledger
+from reviewbot.runner.replies import R
+from reviewbot.runner.runner import Outcome, Runner, Task
+from reviewbot.storage.cache import Cache
+from reviewbot.workspace.workspace import MaskedTree, Workspace
+from reviewbot.writing.writer import masked_copy
+
+
+@dataclass
+class Confirmation:
+    """With both lists empty, the finding is gone and nothing new is broken."""
+
+    objections: list[str] = field(default_factory=list)
+    # Why it could not be judged.
+    gaps: list[str] = field(default_factory=list)
+
+
+class Prefixed(Runner):
+    """Lets several reviews share a runner and its limits, each with task names and records of its own."""
+
+    def __init__(self, runner: Runner, prefix: str) -> None:
+        self.roster, self.masker, self.events, self.records = runner.roster, runner.masker, Events(), []
+        self._runner, self._prefix = runner, prefix
+        self.budget = runner.budget
+
+    async def run(self, task: Task[R]) -> Outcome[R]:
+        outcome = await self._runner.run(replace(task, id=f"{self._prefix}-{task.id}"))
+        self.records.append(outcome.record)
+        return outcome
+
+
+class _NoLedger(Ledger):
+    """An attempt at a fix is no part of any branch's history."""
+
+    def read(self) -> BranchState:
+        return BranchState()
+
+    @contextmanager
+    def editing(self) -> Iterator[BranchState]:
+        yield BranchState()
+
+
+def between(workspace: Workspace, base: str, head: str) -> Workspace:
+    """Another change in the same repository, under the same settings."""
+    tree = MaskedTree(Tree(workspace.repo, workspace.blobs, head), workspace.masker)
+    return replace(workspace, target=Target(base, head, workspace.target.trusted, head[:12]), head=tree)
+
+
+async def confirm(
+    change: Workspace,
+    runner: Runner,
+    name: str,
+    finding: Finding,
+    known: Sequence[Finding],
+    *,
+    use_cache: bool,
+) -> Confirmation:
+    """`change` is the fix alone. `known` findings were there before it, and are not held against it."""
+    request = Request(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
+    report, result = await asyncio.gather(
+        pipeline.review(change, Prefixed(runner, name), _NoLedger(change.repo, name), request),
+        _recheck(change, Prefixed(runner, f"{name}-recheck"), finding),
+    )
+    older = {it.fingerprint for it in known} - {finding.fingerprint}
+    result.objections += [
+        f"a reviewer of the fix found {brief(it)}. {it.problem} {it.reproduction or ''}".strip()
+        for it in report.findings
+        if it.blocking and it.fingerprint not in older
+    ]
+    result.gaps += report.incomplete
+    return result
+
+
+async def _recheck(change: Workspace, runner: Runner, finding: Finding) -> Confirmation:
+    """Gone means what refuted means in a review: the comparator quotes code that exists."""
+    locator, head = locator_of(change), change.target.head
+    source = finding.id or "CR-001"
+    placed = locator.anchor(finding).model_copy(update={"sources": [source], "judgement": None})
+    prompts = Prompts(change.config, [file.path for file in change.files])
+    memory = Memory([], lambda path: locator.haystack(path).text)
+    async with masked_copy(change.repo, head, change.masker) as copy:
+        cache = Cache(change.repo.state, read=False)
+        comparator = Comparator(runner, prompts, locator, memory, cache, copy.folder, head)
+        comparison = await comparator.compare([placed], [source])
+    if comparison.rejected:
+        return Confirmation()
+    if failures := [record.error for record in runner.records if record.error]:
+        return Confirmation(gaps=failures)
+    judged = comparison.findings[0]
+    verdict = (
+        "the finding is still there" if judged.judgement == "confirmed" else "nothing shows that it is gone"
+    )
+    return Confirmation([f"{verdict}: {judged.judgement_reason}" if judged.judgement_reason else verdict])

@@ -1,0 +1,185 @@
+"""Repairs one finding: an agent writes, the check runs, and fresh agents confirm. Two tries."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import Field
+
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import Model, digest
+from reviewbot.core.text import MASK, one_line, show_json
+from reviewbot.fix.confirm import between, confirm
+from reviewbot.git import commits
+from reviewbot.git.branches import Worktree
+from reviewbot.git.repo import Repo
+from reviewbot.review.prepare.guidelines import Guidelines
+from reviewbot.review.prepare.prompts import quoted
+from reviewbot.review.prepare.setup import locator_of
+from reviewbot.runner.runner import Runner
+from reviewbot.storage.cache import Cache
+from reviewbot.workspace.workspace import Workspace
+from reviewbot.writing.check import Check
+from reviewbot.writing.writer import Job, write, writer_seats
+
+ROLE = "fixer"
+TRIES = 2
+# Carries the finding's fingerprint through merges and rebases.
+TRAILER = "Reviewbot-Fixes"
+_TOLD = {
+    "title", "file", "lines", "symbol", "quote", "problem", "why", "impact", "reproduction", "verification",
+    "recommendation", "recommendation_code",
+}  # fmt: skip
+
+
+class Fix(Model):
+    """What became of one finding."""
+
+    id: str
+    fingerprint: str
+    title: str
+    place: str
+    status: Literal["planned", "fixed", "failed", "skipped"] = "planned"
+    reason: str = ""
+    # The work could not be done or judged, as against being judged and found wanting.
+    incomplete: bool = False
+    commit: str | None = None
+    files: list[str] = Field(default_factory=list)
+    # The fixer's own words.
+    summary: str = ""
+    left_out: list[str] = Field(default_factory=list)
+    # Agents that were asked to write it. 0 where an earlier run's fix was used.
+    tries: int = 0
+
+    @classmethod
+    def of(cls, finding: Finding, **values: object) -> "Fix":
+        own = finding.model_dump(include={"id", "fingerprint", "title"})
+        return cls.model_validate({**own, "place": finding.place, **values})
+
+
+def fixed_in(repo: Repo, base: str, tip: str, findings: Collection[Finding]) -> dict[str, str]:
+    """By fingerprint, the commit after `base` that fixed a finding, unless it was undone since."""
+    marked, wanted = commits.by_trailer(repo, TRAILER, base, tip), {it.fingerprint for it in findings}
+    return {key: it for key, it in marked.items() if key in wanted and not commits.is_undone(repo, it, tip)}
+
+
+@dataclass
+class Fixer:
+    # From the review's base to the commit that the fixes start from.
+    workspace: Workspace
+    runner: Runner
+    check: Check | None = None
+    # The review's other findings and the dismissed ones, which are not held against a fix.
+    known: Sequence[Finding] = ()
+    use_cache: bool = True
+    # The reviewed commit. What was fixed before it, and reported all the same, is still open.
+    reviewed: str | None = None
+    _asked: Counter[str] = field(default_factory=Counter)
+    # The cache keys of the patches that this run has confirmed.
+    _confirmed: set[str] = field(default_factory=set)
+
+    async def mend(self, worktree: Worktree, finding: Finding) -> Fix:
+        """Adds one commit to the worktree's branch, or leaves the branch as it was."""
+        parent, fix = worktree.head, Fix.of(finding, status="failed")
+        here = between(self.workspace, parent, parent)
+        finding = locator_of(here).follow(finding) or finding  # Earlier fixes may have shifted it.
+        blob = here.head.tree.entries.get(finding.file)
+        key = digest(ROLE, finding.fingerprint, finding.title, finding.problem, blob)
+        # The patch lasts as long as its file. Its confirmation may rest on any other.
+        exact = digest(key, worktree.repo.text("rev-parse", f"{parent}^{{tree}}"))
+        cache = Cache(worktree.repo.state, read=self.use_cache or finding.id in self._asked)
+        kept, setback = cache.get([exact, key], Fix), ""
+        if (earlier := kept.get(exact) or kept.get(key)) and self._reuse(worktree, earlier):
+            fix = fix.model_copy(update={"summary": earlier.summary, "left_out": earlier.left_out})
+            confirmed = (exact in kept or key in self._confirmed) and earlier.status == "fixed"
+            setback = await self._judge(worktree, parent, finding, fix, confirmed=confirmed)
+        unjudged = fix.incomplete
+        while fix.status != "fixed" and not unjudged and fix.tries < TRIES:
+            fix.tries += 1
+            if await self._write(worktree, parent, finding, fix, setback):
+                setback = await self._judge(worktree, parent, finding, fix, confirmed=False)
+                unjudged = fix.incomplete
+            else:
+                setback = setback if worktree.head != parent else fix.reason
+        if fix.status == "fixed" or unjudged:
+            fix.commit = worktree.head
+        cache.put({exact: fix, key: fix})
+        if fix.status == "fixed":
+            self._confirmed.add(key)
+            fix.files = commits.changed_paths(worktree.repo, parent, worktree.head)
+        else:
+            fix.commit = None
+            worktree.move(parent)
+        return fix
+
+    def _reuse(self, worktree: Worktree, earlier: Fix) -> bool:
+        if earlier.commit and worktree.repo.commit(earlier.commit):
+            with suppress(commits.ConflictError):
+                worktree.move(commits.pick(worktree.repo, earlier.commit, worktree.head))
+                return True
+        return False
+
+    async def _write(self, worktree: Worktree, parent: str, finding: Finding, fix: Fix, setback: str) -> bool:
+        """A second try works on top of the first, and the two become one commit."""
+        workspace, repo, retouch = self.workspace, worktree.repo, worktree.head != parent
+        told = finding.model_dump(mode="json", include=_TOLD, exclude_none=True)
+        prompt = workspace.config.library.render(
+            "prompts/fixer.md.j2",
+            mask=MASK,
+            language=workspace.config.language,
+            guidelines=Guidelines(workspace.trusted.base, workspace.masker).covering(finding.file),
+            finding=show_json(told),
+            removed=finding.side == "old",
+            setback=quoted(setback, 8_000),
+            retouch=retouch,
+        )
+        message = f"Fix: {one_line(finding.title, 100)}\n\n{one_line(finding.problem, 600)}"
+        message += f"\n\n{TRAILER}: {finding.fingerprint}"
+        self._asked[finding.id] += 1
+        job = Job(self._name(finding), ROLE, prompt, message, writer_seats(self.runner.roster, ROLE))
+        written = await write(self.runner, worktree, job)
+        fix.summary = written.summary or fix.summary
+        fix.left_out = list(dict.fromkeys([*(fix.left_out if retouch else ()), *written.left_out]))
+        fix.incomplete = bool(written.error) and not written.refused and not retouch
+        if written.commit and retouch:
+            worktree.move(commits.squashed(repo, written.commit, parent))
+        if written.commit and commits.changes(repo, parent, worktree.head):
+            return True
+        if not retouch or written.commit:
+            said = one_line("; ".join([*written.left_out, written.summary]), 300).strip("; ")
+            fix.reason = written.error or f"the fixer changed nothing{said and ': '}{said}"
+            worktree.move(parent)
+        elif written.error:
+            fix.reason += f"; then {written.error}"
+        return False
+
+    async def _judge(
+        self, worktree: Worktree, parent: str, finding: Finding, fix: Fix, *, confirmed: bool
+    ) -> str:
+        """Sets the outcome in `fix`, and returns what to tell the fixer of a failure."""
+        checked = await self.check.run(worktree) if self.check else None
+        if checked and checked.status == "failed":
+            fix.reason = f"the check failed ({checked.reason}): {one_line(checked.output)[-200:]}".strip(": ")
+            return f"The check `{checked.command}` failed ({checked.reason}):\n{checked.output}"
+        if not confirmed:
+            change = between(self.workspace, parent, worktree.head)
+            # What an earlier fix removed is held against this one, if it is back.
+            gone = fixed_in(worktree.repo, self.reviewed or self.workspace.target.base, parent, self.known)
+            known = [it for it in self.known if it.dismissal or it.fingerprint not in gone]
+            name = self._name(finding)
+            verdict = await confirm(change, self.runner, name, finding, known, use_cache=self.use_cache)
+            if verdict.objections or verdict.gaps:
+                fix.incomplete = not verdict.objections
+                fix.reason = one_line(
+                    "; ".join(verdict.objections) or f"not confirmed: {verdict.gaps[0]}", 600
+                )
+                return "\n".join(verdict.objections)
+        fix.status, fix.reason = "fixed", ""
+        return ""
+
+    def _name(self, finding: Finding) -> str:
+        """Ids can come from other tools' files, and this one names a log."""
+        name = "".join(c if c.isalnum() else "-" for c in finding.id or finding.fingerprint)[:40]
+        return f"{name}.{count}" if (count := self._asked[finding.id]) > 1 else name

@@ -1,0 +1,109 @@
+"""Chooses the findings to fix, and finds their places in the code as it is now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.report import Report
+from reviewbot.fix.fixer import Fix, fixed_in
+from reviewbot.git import ancestry, branches, commits
+from reviewbot.git.repo import Repo
+from reviewbot.git.target import Target
+from reviewbot.git.trust import trusted_commit
+from reviewbot.git.uncommitted import edited_paths
+from reviewbot.review.locate.anchor import Locator
+from reviewbot.review.prepare.setup import locator_of
+from reviewbot.workspace.workspace import Workspace
+
+_DISTINCTIVE = 20
+# The fixer, two reviewers and the comparator.
+_LEAST_CALLS = 4
+
+
+@dataclass
+class FixPlan:
+    # The commit that the fixes start from.
+    start: str
+    findings: list[Finding] = field(default_factory=list)
+    skipped: list[Fix] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def calls(self) -> int:
+        return len(self.findings) * _LEAST_CALLS
+
+
+def wanted(report: Report) -> list[Finding]:
+    return [
+        finding
+        for finding in report.findings
+        if finding.scope == "fix_now" and finding.severity is not Severity.NIT and not finding.dismissal
+    ]
+
+
+def target_of(repo: Repo, report: Report) -> Target:
+    """From the review's base to HEAD, or to the reviewed branch where that is another line of work."""
+    head, branch = repo.commit("HEAD"), report.metadata.branch
+    if head is None:
+        raise ReviewbotError("this branch has no commits yet", hint="commit your work; fixes go on top of it")
+    reviewed = repo.commit(report.metadata.head)
+    elsewhere = branch and branch != repo.branch and not (reviewed and commits.contains(repo, head, reviewed))
+    if branch and elsewhere and (tip := branches.tip(repo, branch) or reviewed):
+        head = tip
+    else:
+        branch = repo.branch
+    base = repo.commit(report.metadata.base) or head
+    # The base may be one of the branch's own commits, as in the review of a push.
+    trusted = report.metadata.trusted
+    # The review may come from another clone.
+    if not (trusted and repo.ask("cat-file", "-t", "--end-of-options", trusted)):
+        trusted = trusted_commit(repo, head, branch=branch)
+    trusted = (trusted and repo.commit(trusted)) or repo.empty_tree
+    return Target(repo.ask("merge-base", base, head) or head, head, trusted, report.metadata.scope, branch)
+
+
+def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding]) -> FixPlan:
+    repo, start = workspace.repo, workspace.target.head
+    reviewed = repo.commit(report.metadata.head)
+    renames = ancestry.renames(repo, reviewed, start) if reviewed else {}
+    applied = fixed_in(repo, reviewed or workspace.target.base, start, findings)
+    plan, locator, edited = FixPlan(start), locator_of(workspace), set(edited_paths(repo))
+    for finding in findings:
+        moved = finding.model_copy(update={"file": renames.get(finding.file, finding.file)})
+        if commit := applied.get(finding.fingerprint):
+            plan.skipped.append(
+                Fix.of(finding, status="skipped", reason="it is fixed already", commit=commit)
+            )
+        elif finding.is_secret:
+            reason = "no commit can take a secret back: revoke it, and remove it from the commits"
+            plan.skipped.append(Fix.of(finding, status="skipped", reason=reason))
+        elif placed := relocate(moved, locator):
+            plan.findings.append(placed)
+        else:
+            reason = (
+                "its code is in no commit; commit it first"
+                if moved.file in edited
+                else "its code cannot be found any more; review again"
+            )
+            plan.skipped.append(Fix.of(finding, status="skipped", reason=reason, incomplete=True))
+    if plan.calls > (limit := workspace.config.settings.max_calls):
+        raise ReviewbotError(
+            f"these fixes need at least {plan.calls:,} model calls, and max_calls is {limit:,}",
+            hint="name some findings by id, or raise max_calls",
+        )
+    if busy := sorted(edited & {finding.file for finding in plan.findings}):
+        plan.notes.append(f"The fixes start from the last commit, without your edits to {', '.join(busy)}.")
+    return plan
+
+
+def relocate(finding: Finding, locator: Locator) -> Finding | None:
+    """By its exact code, then by most of it, then in the one other file that has it."""
+    for found in (locator.follow(finding), locator.anchor(finding)):
+        if found and found.anchored and (found.side == finding.side or not finding.anchored):
+            return found
+    quote = finding.quote or ""
+    if finding.side == "old" or len(quote.strip()) < _DISTINCTIVE:
+        return None
+    holders = [path for path in locator.changed if locator.haystack(path).exactly(quote)]
+    return locator.follow(finding.model_copy(update={"file": holders[0]})) if len(holders) == 1 else None

@@ -1,0 +1,1 @@
+"""Installs reviewbot's git hooks beside the user's own and those of hook managers."""

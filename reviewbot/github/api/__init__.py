@@ -1,0 +1,1 @@
+"""Requests to GitHub, and the values that it answers with."""

@@ -1,0 +1,185 @@
+"""Issues, milestones and dependencies. What is created carries a marker, and is created once."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import Field
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Lenient
+from reviewbot.core.settings import nearest
+from reviewbot.core.text import one_line
+from reviewbot.github import markers
+from reviewbot.github.api.client import Client, GitHubError
+from reviewbot.github.api.pulls import Comment, User, is_app, parse, same_account
+from reviewbot.github.markers import K, Stamp
+
+T = TypeVar("T")
+
+MAX_DEPENDENCIES = 50
+
+# "Depends on #1 (why) and #2", or those words above a list.
+_WAITS = re.compile(
+    r"(?im)^[ \t#*_>-]*(?:depends on|blocked by)[*_:\s]*?"
+    r"(?:((?:\n *[-*+] (?:\[.\] )?#\d.*)+)|(#\d(?:#?\d|[,& \t]|and|\([^()\n]*\))*))"
+)
+
+
+class Milestone(Lenient):
+    number: int
+    title: str
+    state: str = "open"
+    description: str = ""
+    creator: User = Field(default_factory=User)
+    html_url: str = ""
+
+
+class Issue(Comment):
+    number: int
+    title: str = ""
+    state: str = "open"
+    state_reason: str = ""
+    milestone: Milestone | None = None
+    # Present where it is a pull request, which GitHub lists among the issues.
+    pull_request: dict[str, Any] | None = None
+
+    @property
+    def is_reopened(self) -> bool:
+        return (self.state, self.state_reason) == ("open", "reopened")
+
+
+def once(find: Callable[[], T | None], create: Callable[[], T]) -> T:
+    """For a thing that `find` has just missed. GitHub may store it, and then fail to say so."""
+    try:
+        return create()
+    except GitHubError as error:
+        if 0 < error.status < 500 or (found := find()) is None:
+            raise
+        return found
+
+
+@dataclass(frozen=True)
+class Tracker:
+    client: Client
+    viewer: str
+
+    def marker(self, author: User, body: str, model: type[K]) -> K | None:
+        """Anyone can paste a marker, so only the viewer's own count. See `Trust` for what it may grant."""
+        if not same_account(author.login, self.viewer):
+            return None
+        return (markers.read_untrusted if is_app(author.login) else markers.read)(markers.latest(body), model)
+
+    def issue(self, number: int) -> Issue | None:
+        try:
+            return parse(Issue, self.client.get(f"issues/{number}"))
+        except GitHubError as error:
+            if error.status not in (404, 410):
+                raise
+            return None
+
+    def issues(self, **query: str | int) -> Iterator[Issue]:
+        listed = (parse(Issue, it) for it in self.client.pages("issues", state="all", **query))
+        return (issue for issue in listed if issue.pull_request is None)
+
+    def own(self, **query: str | int) -> Iterator[Issue]:
+        return self.issues(creator=self.viewer, **query)
+
+    def create(
+        self, title: str, body: str, find: Callable[[], Issue | None], milestone: int | None = None
+    ) -> Issue:
+        def post() -> Issue:
+            return parse(
+                Issue, self.client.write("POST", "issues", title=title, body=body, milestone=milestone)
+            )
+
+        return once(find, post)
+
+    def close(self, number: int) -> None:
+        if (issue := self.issue(number)) and issue.state == "open":
+            self.client.write("PATCH", f"issues/{number}", state="closed", state_reason="completed")
+
+    def reopened_since(self, number: int, moment: str) -> bool:
+        events = self.client.pages(f"issues/{number}/events")
+        return any(it.get("event") == "reopened" and it["created_at"] > moment for it in events)
+
+    def milestones(self) -> list[Milestone]:
+        return [parse(Milestone, it) for it in self.client.pages("milestones", state="all")]
+
+    def milestone_named(self, word: str) -> Milestone:
+        """By its number, title or address."""
+        known, wanted = self.milestones(), word.lower()
+        for matches in (
+            lambda it: str(it.number) == wanted.lstrip("#"),
+            lambda it: it.title.lower() == wanted,
+            lambda it: "/milestone/" in wanted and it.html_url.lower().endswith(wanted.rstrip("/")),
+        ):
+            if found := next(filter(matches, known), None):
+                return found
+        titles = [one_line(it.title) for it in known[:20]]
+        raise ReviewbotError(
+            f"{self.client.address.full_name} has no milestone {word!r}",
+            hint=nearest(word, titles) if titles else "`reviewbot lead epic` creates one",
+        )
+
+    def own_milestone(self, stamp: Stamp) -> Milestone | None:
+        return next(
+            (it for it in self.milestones() if self.marker(it.creator, it.description, Stamp) == stamp), None
+        )
+
+    def create_milestone(self, title: str, description: str, stamp: Stamp) -> Milestone:
+        if any(it.title.lower() == title.lower() for it in self.milestones()):
+            title = f"{title} ({stamp.key[:6]})"  # GitHub allows a title once.
+        values = {"title": title, "description": markers.marked(description, stamp)}
+        return once(
+            lambda: self.own_milestone(stamp),
+            lambda: parse(Milestone, self.client.write("POST", "milestones", **values)),
+        )
+
+    def linked_blockers(self, issue: Issue) -> list[Issue] | None:
+        """None on a server that has no dependencies."""
+        try:
+            return [parse(Issue, it) for it in self.client.pages(_dependencies(issue))]
+        except GitHubError as error:
+            if error.status not in (404, 410):
+                raise
+            return None
+
+    def link(self, issue: Issue, blockers: list[Issue]) -> None:
+        def linked(blocker: Issue) -> Issue | None:
+            return next((it for it in self.linked_blockers(issue) or () if it.id == blocker.id), None)
+
+        def add(blocker: Issue) -> None:
+            once(
+                lambda: linked(blocker),
+                lambda: self.client.write("POST", _dependencies(issue), issue_id=blocker.id),
+            )
+
+        if blockers and (present := self.linked_blockers(issue)) is not None:
+            for blocker in blockers[:MAX_DEPENDENCIES]:
+                if blocker.id not in {it.id for it in present}:
+                    add(blocker)
+
+    def waits_for(self, issue: Issue, known: dict[int, Issue] | None = None) -> list[Issue]:
+        """Its open dependencies: GitHub's own, and those in a line such as "Depends on #12"."""
+        blockers = self.linked_blockers(issue) or []
+        # GitHub's own may be in other repositories, where a number means another issue.
+        here = f"/{self.client.address.full_name.lower()}/"
+        linked = {issue.number, *(it.number for it in blockers if here in it.html_url.lower())}
+        for number in written_dependencies(issue.body)[: MAX_DEPENDENCIES * 2]:
+            if number not in linked:
+                blockers += filter(None, [(known or {}).get(number) or self.issue(number)])
+        return [it for it in blockers if it.state == "open"]
+
+
+def written_dependencies(body: str) -> list[int]:
+    numbers = []
+    for listed, line in _WAITS.findall(body):
+        numbers += re.findall(r"\n.*?#(\d{1,9})", listed)
+        numbers += re.findall(r"#(\d{1,9})", re.sub(r"\(.*?\)", "", line))
+    return list(dict.fromkeys(map(int, numbers)))
+
+
+def _dependencies(issue: Issue) -> str:
+    return f"issues/{issue.number}/dependencies/blocked_by"

@@ -1,0 +1,135 @@
+"""Opening a pull request, answering its findings, and merging it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any, NamedTuple
+
+from reviewbot.core.model import digest
+from reviewbot.github import markers
+from reviewbot.github.api.client import Client, GitHubError
+from reviewbot.github.api.issues import Tracker, once
+from reviewbot.github.api.pulls import Pull, PullApi, Talk, parse
+from reviewbot.github.markers import Stamp
+from reviewbot.github.pr import timeline
+from reviewbot.github.signatures import Trust
+
+_GREEN = ("success", "neutral", "skipped")
+
+
+class MergeablePull(Pull):
+    # None while GitHub works it out.
+    mergeable: bool | None = None
+    mergeable_state: str = ""
+    draft: bool = False
+
+
+class Checks(NamedTuple):
+    """Their names."""
+
+    failed: list[str]
+    pending: list[str]
+
+
+def default_branch(client: Client) -> str:
+    return str(client.get("")["default_branch"])
+
+
+def of_branch(client: Client, branch: str) -> list[Pull]:
+    """Those from this repository's own branch, open or not, the newest first."""
+    listed = client.pages("pulls", head=f"{client.address.owner}:{branch}", state="all")
+    return [pull for item in listed if (pull := parse(Pull, item)).head.ref == branch]
+
+
+def create(client: Client, branch: str, base: str, title: str, body: str) -> Pull:
+    return once(
+        lambda: next((it for it in of_branch(client, branch) if not it.closed), None),
+        lambda: parse(Pull, client.write("POST", "pulls", head=branch, base=base, title=title, body=body)),
+    )
+
+
+def checks(client: Client, commit: str) -> Checks:
+    """The latest commit status of each context, and the check runs."""
+    states: dict[str, str] = {}
+    for status in client.pages(f"commits/{commit}/statuses"):
+        states.setdefault(status["context"].lower(), status["state"])
+    found = list(states.items()) + [
+        (it["name"], it["conclusion"] if it["status"] == "completed" else "pending")
+        for it in _not_replaced(client, commit, list(_check_runs(client, commit)))
+    ]
+    return Checks(
+        [name for name, state in found if state not in (*_GREEN, "pending")],
+        [name for name, state in found if state == "pending"],
+    )
+
+
+def _not_replaced(client: Client, commit: str, runs: list[Any]) -> list[Any]:
+    """Without those that were cancelled to make way for a later run of the same workflow's job."""
+    if all(it["conclusion"] != "cancelled" for it in runs):
+        return runs
+    try:
+        listed = client.get("actions/runs", head_sha=commit, per_page=100)["workflow_runs"]
+    except GitHubError as error:
+        if not error.forbidden:
+            raise
+        return runs
+    workflows = {it.get("check_suite_id"): it["workflow_id"] for it in listed}
+
+    def job(run: Any) -> tuple[str, int | None]:
+        return run["name"], workflows.get(_suite(run))
+
+    ran = (it for it in runs if _suite(it) in workflows and it["conclusion"] not in ("cancelled", "skipped"))
+    latest = {job(it): _suite(it) for it in sorted(ran, key=_suite)}
+    return [it for it in runs if it["conclusion"] != "cancelled" or latest.get(job(it), 0) <= _suite(it)]
+
+
+def _suite(run: Any) -> int:
+    return int((run.get("check_suite") or {}).get("id", 0))
+
+
+def _check_runs(client: Client, commit: str) -> Iterator[Any]:
+    for page in count(1):
+        runs = client.get(f"commits/{commit}/check-runs", per_page=100, page=page)["check_runs"]
+        yield from runs
+        if len(runs) < 100:
+            return
+
+
+@dataclass(frozen=True)
+class OwnPull:
+    tracker: Tracker
+    number: int
+
+    def read(self) -> MergeablePull:
+        return parse(MergeablePull, self.tracker.client.get(f"pulls/{self.number}"))
+
+    def merge(self, commit: str, method: str, title: str, message: str) -> None:
+        """GitHub answers 409 unless `commit` is still the head."""
+        values = {"sha": commit, "merge_method": method, "commit_title": title, "commit_message": message}
+        once(
+            lambda: self.read().merged_at,
+            lambda: self.tracker.client.write("PUT", f"pulls/{self.number}/merge", **values),
+        )
+
+    def rebut(self, fingerprint: str, text: str, trust: Trust) -> None:
+        """Once for each time that the reviewer has spoken. The command that opens it rules out any other."""
+        api, tracker = PullApi(self.tracker.client, self.number), self.tracker
+        case = timeline.read(talk := api.talk(), replace(trust, number=self.number)).cases.get(fingerprint)
+        if not case or not case.note.open:
+            return
+        stamp = Stamp(key=digest(fingerprint, case.note.answers)[:16])
+
+        def among(talk: Talk) -> bool | None:
+            comments = talk.inline if case.thread else talk.comments
+            return any(tracker.marker(it.user, it.body, Stamp) == stamp for it in comments) or None
+
+        def post() -> bool:
+            if case.thread:
+                api.reply(case.thread, markers.marked(f"/reviewbot reply\n\n{text}", stamp))
+            else:
+                key = fingerprint[: timeline.KEY_LENGTH]
+                api.put_comment(markers.marked(f"/reviewbot reply {key}\n\n{text}", stamp))
+            return True
+
+        if not among(talk):
+            once(lambda: among(api.talk()), post)

@@ -1,0 +1,81 @@
+"""Brings a pull request's commits to this machine, and names the two trees to compare."""
+
+import time
+
+from reviewbot.core.errors import IncompleteError
+from reviewbot.core.model import digest
+from reviewbot.git import ancestry, remotes
+from reviewbot.git.remotes import Source
+from reviewbot.git.repo import GitError, Repo
+from reviewbot.git.target import Target
+from reviewbot.github.api import address
+from reviewbot.github.api.pulls import Pull, PullApi
+from reviewbot.storage.places import cache_folder
+
+ATTEMPTS = 3
+
+
+def check_out(api: PullApi, pull: Pull, clone: Repo | None) -> tuple[Pull, Source, Target]:
+    """Also returns the pull request, which is read again if it was pushed to in the meantime."""
+    place = api.client.address
+    known = address.of_remotes(clone) if clone else {}
+    names = {name: it for name, it in known.items() if it.host == place.host}
+    called = (place.full_name, api.client.first_name)
+    ours = next((name for name, it in names.items() if any(map(it.is_named, called))), None)
+    forked = any(it.is_named(pull.head.repo.full_name) for it in names.values())
+    source = _source(api, pull, clone, ours, forked)
+    for attempt in range(1, ATTEMPTS + 1):
+        tip, head = _fetch(source, pull)
+        if head == pull.head.sha:
+            break
+        if attempt == ATTEMPTS:
+            raise IncompleteError(
+                f"GitHub says that the head is {pull.head.sha[:12]}, but git fetched {head[:12]}",
+                hint="a push is still on its way, or the remote is a mirror that lags; run it again",
+            )
+        time.sleep(attempt - 1)
+        pull = api.pull()
+    repo, ref = source.repo, pull.head.ref
+    # A stranger's branch may have the name of one of the user's own.
+    own = (forked or place.is_named(pull.head.repo.full_name)) and ref != pull.base.ref
+    target = Target(
+        base=ancestry.merge_base(repo, tip, head, f"{pull.base.ref} and the pull request"),
+        head=head,
+        trusted=tip,
+        scope=f"{place.full_name}#{pull.number}",
+        branch=ref if own and repo.commit(f"refs/heads/{ref}") else f"pull request {pull.number}",
+        title=pull.title,
+        pr=pull.number,
+    )
+    return pull, source, target
+
+
+def _source(api: PullApi, pull: Pull, clone: Repo | None, remote: str | None, forked: bool) -> Source:
+    """The user's clone, unless it is of some other project."""
+    place, login = api.client.address, api.client.login
+    env = remotes.credentials(login.site, login.token)
+    url = pull.base.repo.clone_url or f"https://{place.host}/{place.full_name}.git"
+    if clone and remote:
+        return Source(clone, remote, env)
+    if clone:
+        mirrors = (Source(clone, it.name, env) for it in remotes.listed(clone) if it.on_disk)
+        if mirror := next((it for it in mirrors if it.has(_ref(pull), pull.head.sha)), None):
+            return mirror
+        if forked:
+            return Source(clone, url, env)
+    name = digest(login.api, place.full_name.lower())[:16]
+    return Source(remotes.bare(cache_folder() / "repositories" / name), url, env)
+
+
+def _fetch(source: Source, pull: Pull) -> tuple[str, str]:
+    # A closed pull request's base branch may be gone, or may hold the head already.
+    base = pull.base.sha if pull.closed else f"refs/heads/{pull.base.ref}"
+    try:
+        return source.fetch(base, _ref(pull))
+    except GitError as error:
+        error.hint = "check that git, or the token, may read the repository's contents"
+        raise
+
+
+def _ref(pull: Pull) -> str:
+    return f"refs/pull/{pull.number}/head"

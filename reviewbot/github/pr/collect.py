@@ -1,0 +1,147 @@
+"""Gathers all that the review of a pull request needs, with GitHub's answers and git's fetch overlapping."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from reviewbot.backlog import dismissals
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.findings import Finding
+from reviewbot.git.repo import Repo
+from reviewbot.github.api import pulls
+from reviewbot.github.api.client import start
+from reviewbot.github.api.pulls import Pull, PullApi, Talk
+from reviewbot.github.pr import intent, timeline
+from reviewbot.github.pr.cases import Case
+from reviewbot.github.pr.checkout import check_out
+from reviewbot.github.pr.convergence import Convergence
+from reviewbot.github.pr.namesakes import Namesakes
+from reviewbot.github.pr.timeline import History
+from reviewbot.github.pr.waivers import Waivers
+from reviewbot.github.signatures import Trust
+from reviewbot.masking.masker import Masker
+from reviewbot.masking.scanner import Scanner
+from reviewbot.review.request import Debate, Request
+from reviewbot.storage.cache import Cache
+from reviewbot.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Options:
+    # None posts at once on the user's own pull request, and on anyone else's once they confirm.
+    post: bool | None = None
+    approve: bool = False
+    use_cache: bool = True
+    # Applies the pull request's own settings. Such a review is never posted.
+    trust_settings: bool = False
+    # Settings that were given as flags, such as {"strict": True}.
+    flags: dict[str, Any] = field(default_factory=dict)
+    debate: Debate | None = None
+
+
+@dataclass
+class Collected:
+    api: PullApi
+    options: Options
+    pull: Pull
+    trust: Trust
+    workspace: Workspace
+    history: History
+    waivers: Waivers
+    convergence: Convergence
+    request: Request
+    # The user's own dismissals, if they may waive, and the team's.
+    own: list[Finding]
+    others: list[Finding]
+
+    @property
+    def viewer(self) -> str:
+        return self.trust.viewer
+
+    @property
+    def namesakes(self) -> Namesakes:
+        return Namesakes(self.history.cases, Cache(self.workspace.repo.state))
+
+    @property
+    def is_own(self) -> bool:
+        return pulls.same_account(self.pull.user.login, self.viewer)
+
+    @property
+    def is_gate(self) -> bool:
+        gate = self.workspace.config.settings.pr.gate_identity
+        return not gate or pulls.same_account(self.viewer, gate) or pulls.same_account(gate, self.viewer)
+
+    @property
+    def home(self) -> Path | None:
+        """Where the report goes, unless that is the clone."""
+        repo = self.workspace.repo
+        return Path.cwd() if repo.root == repo.git_dir else None
+
+    def read_again(self, talk: Talk) -> None:
+        """A finding whose comment was deleted meanwhile stays, because its file counted as covered."""
+        before = self.history
+        self.history = timeline.read(talk, self.trust)
+        self.waivers.confirm(self.history, self.workspace.masker.mask)
+        if not self.history.state.head:
+            self.history.state.lesser = before.state.lesser
+        # Without its thread a case is answered in the conversation, where no old command may count again.
+        latest = max((it.id for it in before.conversation), default=0)
+        for name, case in before.cases.items():
+            if case.note.open:
+                note = case.note.model_copy(update={"answers": latest}) if case.thread else case.note
+                now = self.history.cases.get(name)
+                if not now or (case.believed and not now.believed):
+                    self.history.cases[name] = Case(note, believed=case.believed)
+
+
+def collect(
+    api: PullApi, clone: Repo | None, environ: Mapping[str, str], scanner: Scanner, options: Options
+) -> Collected:
+    client = api.client
+    asking = start(pulls.viewer, client)
+    pull = api.pull()
+    if pull.closed and options.post is not False:
+        raise ReviewbotError(
+            f"pull request {pull.number} is {pull.closed}", hint="--no-post reviews it on this machine only"
+        )
+    talking, linking = start(api.talk), start(intent.linked_issues, client, pull)
+    activity = pull.activity
+    pull, source, target = check_out(api, pull, clone)
+    if pull.activity != activity:
+        talking = start(api.talk)
+    masker = Masker(scanner, client.login.among(environ))
+    workspace = Workspace.open(
+        source.repo, target, masker, environ, flags=options.flags, trust_settings=options.trust_settings
+    )
+    config = workspace.config
+    settings = config.settings.pr
+    language = settings.language or intent.language(pull) or config.settings.language or "en"
+    workspace.config = replace(config, language=language.replace("_", "-").partition("-")[0])
+
+    viewer, waivers = asking.result(), Waivers(client, settings.waivers)
+    trust = replace(Trust.of(client, viewer, environ, settings.gate_identity), number=pull.number)
+    past = timeline.read(talking.result(), trust)
+    waivers.confirm(past, masker.mask)
+    convergence = Convergence(workspace, source, past.state.coverage if past.intact else None)
+
+    all_own, team, notes = dismissals.known(workspace)
+    paths = {path for file in workspace.files for path in (file.old_path, file.path)}
+    paths |= {case.note.finding.file for case in past.cases.values()}
+    own = [it for it in all_own if it.file in paths]
+    if own and not waivers.may(viewer):
+        own = []
+        notes.append(f"Your own dismissals were not applied: {viewer} may not waive findings here.")
+    team += [note.known for note in past.published if waivers.may(note.by)]
+    namesakes = Namesakes(past.cases, Cache(workspace.repo.state))
+    own, team = list(map(namesakes.apart, own)), list(map(namesakes.apart, team))
+    request = Request(
+        use_cache=options.use_cache,
+        intent=intent.stated(pull, linking.result(), masker.mask),
+        known=[*past.known, *own, *team],
+        covered=convergence.paid_for if options.use_cache else (),
+        notes=notes,
+        debate=options.debate,
+    )
+    others = [it for it in team if it.dismissal]
+    return Collected(api, options, pull, trust, workspace, past, waivers, convergence, request, own, others)

@@ -1,0 +1,158 @@
+"""Keeps a review from finding ever more in code that it has already covered."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from reviewbot.core.change import FileChange, SourceFile
+from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.model import digest
+from reviewbot.core.report import Report
+from reviewbot.git.diff import changed_files
+from reviewbot.git.remotes import Source
+from reviewbot.github.markers import Coverage
+from reviewbot.github.pr.judges import Judges
+from reviewbot.review.prepare import listing
+from reviewbot.review.prepare.changed_files import both_sides
+from reviewbot.review.prepare.content import content_of
+from reviewbot.review.prepare.shards import SHARD_BYTES
+from reviewbot.workspace.workspace import Workspace
+
+# So many fit in a marker. Further files are never covered.
+MAX_FILES = 1_000
+
+
+def _coverage(workspace: Workspace, files: Sequence[FileChange]) -> Coverage:
+    settings, target = workspace.config.settings, workspace.target
+    standard = settings.model_dump(mode="json", include={"strict", "block_on", "ignore", "deep_focus"})
+    rules = {
+        name: text for name, text in workspace.config.library.project.items() if name.startswith("rules/")
+    }
+    models = [
+        (it.engine, it.model, getattr(settings.engines.get(it.engine or ""), "model", None))
+        for it in settings.engine
+    ]
+    return Coverage(
+        base=target.base,
+        head=target.head,
+        standard=digest(standard, rules)[:16],
+        engines=digest(models)[:16],
+        files=[_content(file) for file in files[:MAX_FILES]],
+    )
+
+
+def _content(file: FileChange) -> str:
+    return digest(file.old_path, file.path, file.old_blob, file.new_blob, file.old_mode, file.new_mode)[:16]
+
+
+class Convergence:
+    def __init__(self, workspace: Workspace, source: Source, recorded: Coverage | None) -> None:
+        self._terms = _coverage(workspace, ())
+        # A review that was held to another standard covers nothing.
+        self._earlier = recorded if recorded and recorded.standard == self._terms.standard else None
+        self._workspace, self._source = workspace, source
+        self._files = {file.path: file for file in workspace.files}
+        self._seen = set(self._earlier.files if self._earlier else ())
+        self._same = {path for path, file in self._files.items() if _content(file) in self._seen}
+
+    @property
+    def paid_for(self) -> set[str]:
+        """The paths that need no model, unless the user now asks for other engines."""
+        return self._same if self._earlier and self._earlier.engines == self._terms.engines else set()
+
+    def covered_by(self, report: Report) -> Coverage:
+        """The record of a complete model review. It omits skipped files, which may be renamed to code."""
+        return _coverage(self._workspace, [self._files[it.path] for it in report.files if it.reviewed])
+
+    async def too_late(self, blockers: Sequence[Finding], judges: Judges) -> set[str]:
+        """The fingerprints of those that are in covered code, and that the new commits did not expose."""
+        doubtful = [it for it in blockers if not _always_blocks(it)]
+        if not doubtful or not self._before:
+            return set()
+        old = [it for it in doubtful if not self._is_on_new_lines(it)]
+        if not old or not (new := [*self._later.values(), *self._brought_by_the_base()]):
+            return {it.fingerprint for it in old}
+        rulings = await judges.exposures(old, _listing([self._as_reviewed(file) for file in new]))
+        return {name for name, ruling in rulings.items() if not ruling.exposed}
+
+    @cached_property
+    def _before(self) -> dict[str, FileChange]:
+        """The covered change. Empty where its commits are gone, as nothing then shows what is new."""
+        workspace, earlier = self._workspace, self._earlier
+        if not earlier or not self._source.recover(earlier.base, earlier.head):
+            return {}
+        workspace.follow_secret_files(earlier.base, earlier.head)
+        return {
+            it.path: it for it in changed_files(workspace.repo, workspace.blobs, earlier.base, earlier.head)
+        }
+
+    @cached_property
+    def _later(self) -> dict[str, SourceFile]:
+        """What the new commits did, without what a rebase brought to other files."""
+        workspace, earlier = self._workspace, self._earlier
+        differing = set(self._files.values()) ^ set(self._before.values())
+        paths = sorted({path for file in differing for path in (file.old_path, file.path)})
+        if not earlier or not paths:
+            return {}
+        named = paths if len(paths) <= MAX_FILES else []
+        files = changed_files(workspace.repo, workspace.blobs, earlier.head, workspace.target.head, named)
+        return {file.path: self._read(file) for file in files}
+
+    def _brought_by_the_base(self) -> Iterator[SourceFile]:
+        """Files with edits that are neither in the covered change nor in the new commits."""
+        for path, file in self._files.items():
+            later = self._later.get(path)
+            before = self._before.get(later.change.old_path if later else path)
+            if file != before:
+                now, shown = self._read(file), (later, before and self._read(before))
+                if _edits(now).difference(*(_edits(it) for it in shown if it)):
+                    yield now
+
+    def _read(self, file: FileChange) -> SourceFile:
+        masker = self._workspace.masker
+        if file.binary or masker.withholds(file.path) or masker.withholds(file.old_path):
+            return SourceFile(file, "", "")
+        old, new, _ = both_sides(self._workspace.blobs, file)
+        return SourceFile(file, masker.mask(old, file.old_path), masker.mask(new, file.path))
+
+    def _as_reviewed(self, file: SourceFile) -> SourceFile:
+        """A notebook as its cells, and a file whose lines end in CR as its lines."""
+        workspace, mask = self._workspace, self._workspace.masker.mask
+        content = content_of(workspace.repo, workspace.blobs, file.change)
+        if not (file.old or file.new) or not (content.old.file_lines or content.new.file_lines):
+            return file
+        old, new = mask(content.old.text, file.change.old_path), mask(content.new.text, file.path)
+        return SourceFile(content.change, old, new)
+
+    def _is_on_new_lines(self, finding: Finding) -> bool:
+        if finding.file in self._same:
+            return False
+        later, now = self._later.get(finding.file), self._files.get(finding.file)
+        if later and finding.side == "new" and (not finding.span or later.change.added & set(finding.span)):
+            return True
+        if now is None:
+            return False
+        before = self._before.get(later.change.old_path if later else finding.file)
+        if not before or _content(before) not in self._seen:
+            return True
+        # A new base can bring lines into the change that no new commit touched.
+        covered = _edits(self._read(before))
+        marker = "+" if finding.side == "new" else "-"
+        rows = (
+            it for it in listing.rows(self._read(now)) if it.marker == marker and it.number in finding.span
+        )
+        return any((row.marker, row.text) not in covered for row in rows)
+
+
+def _listing(files: Sequence[SourceFile]) -> str:
+    files = sorted(files, key=lambda file: len(file.change.added) + len(file.change.removed))
+    text = "\n\n".join(listing.render(listing.heading(file), listing.rows(file)) for file in files)
+    return text if len(text) <= SHARD_BYTES else f"{text[:SHARD_BYTES]}\n[The rest is cut.]"
+
+
+def _always_blocks(finding: Finding) -> bool:
+    """A rule that is certain does not find more on each run, as a model does."""
+    return finding.certain or (finding.severity is Severity.CRITICAL and finding.judgement == "confirmed")
+
+
+def _edits(file: SourceFile) -> set[tuple[str, str]]:
+    return {(row.marker, row.text) for row in listing.rows(file) if row.marker in ("+", "-")}

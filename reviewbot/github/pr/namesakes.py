@@ -1,0 +1,63 @@
+"""Keeps different defects apart when two machines have given them the same fingerprint."""
+
+from collections.abc import Iterable, Mapping
+
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import Model, digest
+from reviewbot.github.pr.cases import Case
+from reviewbot.review.match.identity import Memory
+from reviewbot.review.state.ledger import Ledger
+from reviewbot.storage.cache import Cache
+
+
+def reads_alike(posted: Finding, other: Finding) -> bool:
+    """Whether the words of two findings with one fingerprint show that they are one defect."""
+    if posted.title == other.title or (posted.is_secret and other.is_secret):
+        return True
+    memory = Memory([posted], lambda path: other.quote or "")
+    [seen] = memory.recognise([other.model_copy(update={"same_as": None})])
+    return seen.fingerprint == posted.fingerprint
+
+
+def renamed(finding: Finding) -> Finding:
+    """The finding under another fingerprint, which is the same on every run."""
+    name = digest(finding.fingerprint, finding.title, finding.file, finding.quote)[:16]
+    return finding.model_copy(update={"fingerprint": name})
+
+
+class _Match(Model):
+    """A review took two accounts for one defect. The cache's key says which."""
+
+
+class Namesakes:
+    """The pull request's findings keep their fingerprints, and this machine's give way."""
+
+    def __init__(self, cases: Mapping[str, Case], cache: Cache) -> None:
+        self._posted = {name: case.note.finding for name, case in cases.items()}
+        self._cache = cache
+
+    def apart(self, finding: Finding) -> Finding:
+        """The finding, renamed if its fingerprint is that of another defect on the pull request."""
+        posted = self._posted.get(finding.fingerprint)
+        if not posted or reads_alike(posted, finding) or self._cache.get([self._key(finding)], _Match):
+            return finding
+        return renamed(finding)
+
+    def rename_in(self, ledger: Ledger) -> None:
+        """Call it before the review, which takes fingerprints from the ledger. Each finding keeps its id."""
+        if self._posted.keys().isdisjoint(ledger.read().seen):
+            return
+        with ledger.editing() as state:
+            for seen in state.seen.values():
+                seen.finding = self.apart(seen.finding)
+            state.seen = {seen.finding.fingerprint: seen for seen in state.seen.values()}
+
+    def remember(self, findings: Iterable[Finding]) -> None:
+        """Notes which of a review's findings it took for posted ones, as their words may not show that."""
+        matches = (finding for finding in findings if finding.fingerprint in self._posted)
+        self._cache.put({self._key(finding): _Match() for finding in matches})
+
+    def _key(self, finding: Finding) -> str:
+        return digest(
+            "one defect", finding.fingerprint, finding.title, self._posted[finding.fingerprint].title
+        )

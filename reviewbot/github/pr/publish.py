@@ -1,0 +1,240 @@
+"""Posts a draft. Whatever fails part-way, the next run finds what arrived and adds only the rest."""
+
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from reviewbot.core.model import digest
+from reviewbot.github import markers
+from reviewbot.github.api import pulls
+from reviewbot.github.api.client import GitHubError, start
+from reviewbot.github.api.pulls import Event
+from reviewbot.github.pr.collect import Collected
+from reviewbot.github.pr.comments import Writer, fits
+from reviewbot.github.pr.draft import Draft
+from reviewbot.github.pr.placement import place
+
+# GitHub has answered 502 to 32.
+MAX_INLINE = 25
+MAX_LESSER = 50
+
+STATES = {"pass": "success", "blocked": "failure", "incomplete": "error"}
+
+_NOT_THIS_EVENT = ("your own pull request", "not permitted to approve")
+
+
+class Publisher:
+    def __init__(self, found: Collected) -> None:
+        self.found = found
+        self.writer = Writer(found.workspace.config, found.workspace.masker)
+        # What the user should know, though nothing failed.
+        self.warnings: list[str] = []
+        self._api, self._head = found.api, found.workspace.target.head
+        self._pending: list[Future[None]] = []
+        self._signed = found.trust.signed
+        # The summary's number, if a review of this run has announced one.
+        self._announced = 0
+
+    def publish(self, draft: Draft, patches: Mapping[str, str]) -> str:
+        """Returns the summary's address. What lets the pull request merge comes last."""
+        if draft.open:
+            draft = self._block(draft, patches)
+        self._reply(draft)
+        url = self._summarise(draft)
+        if draft.report.verdict == "pass":
+            self._release(draft)
+        wait(self._pending)
+        try:
+            self._status(STATES[draft.report.verdict], self.writer.status(draft.report), url)
+        except GitHubError as error:
+            if not error.forbidden or not self._is_outsider():
+                raise
+            self.warnings.append("The commit status was not set: that needs write access to the repository.")
+        return url
+
+    def announce(self) -> None:
+        """In the background. A token that may not do this is reported when the verdict is posted."""
+        self._pending.append(start(self._status, "pending", self.writer.t("Reviewing.")))
+
+    def has_failing_status(self) -> bool:
+        """False also where GitHub does not say."""
+        with suppress(GitHubError):
+            statuses = self._api.client.pages(f"commits/{self._head}/statuses")  # The newest comes first.
+            states = (status["state"] for status in statuses if status["context"] == pulls.CONTEXT)
+            return next(states, None) in ("failure", "error")
+        return False
+
+    def give_up(self, state: str, description: str) -> None:
+        """Leaves no status pending or passing, if GitHub can be reached at all."""
+        wait(self._pending)
+        with suppress(GitHubError):
+            self._status(state, description)
+
+    def _status(self, state: str, description: str, url: str = "") -> None:
+        if self.found.is_gate:
+            pulls.set_status(
+                self._api.client, self._head, state, description, url or self.found.pull.html_url
+            )
+
+    def _is_outsider(self) -> bool:
+        """A contributor can comment on a repository that they cannot push to."""
+        viewer = self.found.viewer
+        return not pulls.is_app(viewer) and pulls.role_of(self._api.client, viewer) not in pulls.WRITERS
+
+    def _block(self, draft: Draft, patches: Mapping[str, str]) -> Draft:
+        """Posts the review. Returns the draft, with the findings that got a thread marked so."""
+        key = digest(self._head, sorted(case.fingerprint for case, _ in draft.open))[:16]
+        stands = self.found.is_own or bool(self._requests())
+        # A head that is pushed again has its old key, though that request has been withdrawn since.
+        back = not stands and any(case.note.outcome == "reopened" for case in draft.cases if case.fresh)
+        # A mere comment with this key may be a copy, and must not take the place of a request.
+        said = not back and any(
+            key == posted and (stands or review.state != "COMMENTED" or self.found.trust.believes(review))
+            for review, posted in self.found.history.reviews
+        )
+        inline = self._inline(draft, patches)
+        if not inline and (said or (stands and not draft.new)):
+            return draft
+        try:
+            self._submit(draft, "REQUEST_CHANGES", key, inline)
+        except GitHubError as error:
+            if error.status != 422 or not inline or error.says("pending review", "commitoid"):
+                raise
+            # GitHub does not say which comment it refused. They all block from the summary instead.
+            self.warnings.append(f"The findings are in the summary, not inline. {error}")
+            inline = {}
+            if not said and not self._arrived(key):
+                self._submit(draft, "REQUEST_CHANGES", key, inline)
+        return replace(draft, cases=[replace(it, placed=it.fingerprint in inline) for it in draft.cases])
+
+    def _inline(self, draft: Draft, patches: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+        comments: dict[str, dict[str, Any]] = {}
+        for case, finding in draft.open:
+            if case.is_unposted and len(comments) < MAX_INLINE:
+                text = self.found.workspace.head.text(finding.file) or ""
+                if anchor := place(finding, patches.get(finding.file, ""), text):
+                    body = self._signed(self.writer.thread(finding, case.note, anchor.suggestion))
+                    comments |= {case.fingerprint: anchor.fields() | {"body": body}} if fits(body) else {}
+        return comments
+
+    def _submit(self, draft: Draft, wish: Event, key: str, inline: Mapping[str, dict[str, Any]]) -> bool:
+        """Whether GitHub allowed that event. If not, the review is a comment."""
+        listed = len(draft.new) - len(inline)
+        events: list[Event] = ["COMMENT"] if self.found.is_own else [wish, "COMMENT"]
+        if wish == "REQUEST_CHANGES":
+            self._announced = self._next_serial()
+        stamp = markers.Stamp(key=key, serial=self._announced)
+        for event in events:
+            body = self.writer.review(draft, stamp, listed=listed, refused=wish if event != wish else "")
+            try:
+                self._api.review(self._head, event, self._signed(body), list(inline.values()))
+            except GitHubError as error:
+                if event != "COMMENT" and error.says(*_NOT_THIS_EVENT):
+                    continue
+                if error.says("pending review"):
+                    error.hint = "submit or discard your own pending review on GitHub, then run it again"
+                if error.says("commitoid"):
+                    error.hint = "the branch was force-pushed during the review; run it again"
+                # GitHub may store a review, and then fail to say so.
+                if 0 < error.status < 500 or not self._arrived(key):
+                    raise
+            return event == wish
+        return False
+
+    def _arrived(self, key: str) -> bool:
+        before = {review.id for review, _ in self.found.history.reviews}
+        own = (it for it in self._api.reviews() if pulls.same_account(it.user.login, self.found.viewer))
+        stamps = (markers.read_untrusted(it.body, markers.Stamp) for it in own if it.id not in before)
+        return any(stamp and stamp.key == key for stamp in stamps)
+
+    def _requests(self) -> list[pulls.Review]:
+        """reviewbot's own requests for changes that still stand. A later verdict ends those before it."""
+        standing: list[pulls.Review] = []
+        for review, _ in self.found.history.reviews:
+            if review.state != "COMMENTED":
+                standing = [*standing, review] if review.state == "CHANGES_REQUESTED" else []
+        return standing
+
+    def _release(self, draft: Draft) -> None:
+        reviews, key = self.found.history.reviews, digest(self._head, "approved")[:16]
+        standing, done = self._requests(), [review for review, posted in reviews if posted == key]
+        again = standing and done and done[-1].state == "APPROVED"
+        wanted = self.found.options.approve and not draft.report.incomplete and (not done or again)
+        if wanted and self._submit(draft, "APPROVE", key, {}):
+            return
+        try:
+            for review in standing:
+                self._api.withdraw(review, self.writer.t("Nothing blocks any more."))
+        except GitHubError as error:
+            if not error.forbidden and error.status != 422:
+                raise
+            self.warnings.append(
+                "GitHub would not withdraw the request for changes; an admin can dismiss it."
+            )
+            key = digest(standing[-1].id, "withdrawn")[:16]
+            if all(key != posted for _, posted in reviews):
+                body = self.writer.review(draft, markers.Stamp(key=key), listed=0, refused="DISMISS")
+                self._api.review(self._head, "COMMENT", self._signed(body), [])
+
+    def _reply(self, draft: Draft) -> None:
+        """The reply is the record. Resolving only tidies, and not every token may."""
+        for case in draft.replies:
+            if case.thread:
+                self._api.reply(case.thread, self._signed(self.writer.reply(case.note), case.after))
+        wanted = {}
+        for case in draft.cases:
+            # Also where an earlier run stopped between the two, but not once someone has spoken since.
+            closed = not case.note.open and (case.fresh or not case.unanswered)
+            reopened = (case.fresh and case.note.outcome == "reopened") or (case.note.open and case.claim)
+            if case.thread and (closed or reopened):
+                wanted[case.thread.id] = closed
+        try:
+            for first, thread in (self._api.threads() if wanted else {}).items():
+                allowed = thread.resolved or thread.can_resolve
+                if allowed and wanted.get(first, thread.resolved) != thread.resolved:
+                    self._api.mark(thread, resolved=wanted[first])
+        except GitHubError as error:
+            if not error.forbidden and error.status != 422:
+                raise
+            self.warnings.append("The token may not resolve threads, so replies record how they ended.")
+
+    def _next_serial(self) -> int:
+        """It follows the clock, so that it also exceeds that of a summary which has been overwritten."""
+        if not self.found.trust.keeps_state:
+            return 0
+        return max(self.found.history.serial + 1, self._announced, time.time_ns() // 1_000_000)
+
+    def _summarise(self, draft: Draft) -> str:
+        history, mask = self.found.history, self.found.workspace.masker.mask
+        before = history.state
+        latest = max((comment.id for comment in history.conversation), default=0)
+        struck, shown = {**before.dropped, **draft.dropped}, {it.fingerprint for it in draft.report.findings}
+        keeps_state = self.found.trust.keeps_state
+        stand_ins = [note for case in draft.cases if keeps_state and (note := case.stand_in)]
+        # What could not be believed is not signed now.
+        reported = before.head == self._head and (history.current or not keeps_state)
+        state = markers.State(
+            serial=max(history.serial, self._announced),
+            notes=[*(case.note for case in draft.cases if case.in_summary), *stand_ins],
+            lesser=[markers.compact(finding, mask) for finding in draft.lesser[:MAX_LESSER]],
+            head=self._head,
+            since=before.since if reported else latest,
+            checked=self._head if draft.checked or before.checked == self._head else "",
+            coverage=draft.coverage or (before.coverage if history.intact else None),
+            blocking=sorted(case.fingerprint for case, _ in draft.open),
+            dropped={name: struck[name] for name in sorted(struck) if name not in shown},
+        )
+        summary, *pages = map(self._signed, self.writer.summary(draft, state, keeps_state=keeps_state))
+        if not history.summary or history.summary.body.split() != summary.split():
+            state.serial = self._next_serial()
+            summary, *pages = map(self._signed, self.writer.summary(draft, state, keeps_state=keeps_state))
+        spare = self._signed(markers.marked(self.writer.t("No longer in use."), markers.Page()))
+        # Later pages first: a finding is written to its new page before it leaves the old one.
+        for body in pages[len(history.pages) :]:
+            self._api.put_comment(body)
+        for index, existing in reversed(list(enumerate(history.pages))):
+            self._api.put_comment(pages[index] if index < len(pages) else spare, existing)
+        return self._api.put_comment(summary, history.summary).html_url or self.found.pull.html_url

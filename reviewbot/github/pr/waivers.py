@@ -1,0 +1,82 @@
+"""Who may waive a finding or override an outage, and whether they have."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from reviewbot.github.api import pulls
+from reviewbot.github.api.client import Client
+from reviewbot.github.api.pulls import WRITERS
+from reviewbot.github.markers import MAX_REASON
+from reviewbot.github.pr.cases import Case, Remark
+from reviewbot.github.pr.timeline import VERB_OF, History, command
+
+VERBS = ("dismiss", "defer")
+
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+# A commit can be made to start with fewer digits of another.
+_UNMISTAKABLE = 12
+
+
+class Waivers:
+    def __init__(self, client: Client, allowed: Sequence[str] | None) -> None:
+        """`allowed` is `pr.waivers`: logins and `role:` entries, which narrow write access."""
+        self._client = client
+        self._allowed = allowed
+        self._roles: dict[str, str | None] = {}
+
+    @property
+    def unchecked(self) -> list[str]:
+        """Those whose access the token was not allowed to look up."""
+        return [login for login, role in self._roles.items() if role is None]
+
+    def may(self, login: str) -> bool:
+        """An app is not a person, and may only be repeating what someone else wrote."""
+        if pulls.is_app(login):
+            return False
+        if login not in self._roles:
+            self._roles[login] = pulls.role_of(self._client, login)
+        if (role := self._roles[login]) not in WRITERS:
+            return False
+        held = [f"role:{it}" for it in WRITERS[: WRITERS.index(role) + 1]]
+        return self._allowed is None or any(
+            entry in held or pulls.same_account(login, entry.removeprefix("@")) for entry in self._allowed
+        )
+
+    def given(self, case: Case) -> Remark | None:
+        """The latest waiver that counts. A dismissal needs its reason."""
+        commands = (it for it in reversed(case.unanswered) if it.verb in VERBS)
+        return next((it for it in commands if (it.text or it.verb == "defer") and self.may(it.login)), None)
+
+    def confirm(self, history: History, mask: Callable[[str], str]) -> None:
+        """Closes each case whose claimed waiver is borne out by the person's own comment.
+
+        The waiver is for the finding as it was posted, so it lapses as any other does.
+        """
+        for name, case in history.cases.items():
+            claim = case.claim
+            if not claim or (verb := VERB_OF.get(claim.outcome)) not in VERBS:
+                continue
+            earlier = [
+                remark for remark in case.remarks if remark.id <= claim.answers and remark.verb == verb
+            ]
+            if given := self.given(replace(case, remarks=earlier)):
+                answers = max(remark.id for remark in case.remarks if remark.id <= claim.answers)
+                waiver = {"outcome": claim.outcome, "by": given.login, "answers": answers, "answered": False}
+                note = case.note.model_copy(update=waiver | {"reason": mask(given.text)[:MAX_REASON]})
+                history.cases[name] = replace(case, note=note, claim=None)
+
+    def override(self, history: History, head: str) -> Remark | None:
+        """It holds for the commit that it names, or else for the head that had been reported by then."""
+        for comment in reversed(history.conversation):
+            given = command(comment.body)
+            if not given or given.verb != "override":
+                continue
+            word, rest, *_ = *given.text.split(maxsplit=1), "", ""
+            reported = history.current and history.state.head == head
+            applies, reason = reported and comment.id > history.state.since, given.text
+            if _COMMIT.fullmatch(word := word.strip("`:").lower()):
+                applies, reason = head.startswith(word) and (applies or len(word) >= _UNMISTAKABLE), rest
+            if applies and reason and self.may(comment.user.login):
+                return Remark(comment.id, comment.user.login, given.verb, reason)
+        return None

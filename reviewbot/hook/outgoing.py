@@ -1,0 +1,110 @@
+"""What can be decided about a push at once, without a model: secrets, and work that has already passed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from reviewbot.analysis import secrets
+from reviewbot.backlog.dismissals import informed
+from reviewbot.config.load import load
+from reviewbot.config.trusted import TrustedFiles
+from reviewbot.core.change import FileChange
+from reviewbot.core.findings import Finding
+from reviewbot.git import tags
+from reviewbot.git.blame import messages
+from reviewbot.git.diff import files_by_commit, is_binary_change
+from reviewbot.git.objects import Blobs
+from reviewbot.git.push import Push, Update, branch_target, outgoing, target_of
+from reviewbot.git.repo import Repo
+from reviewbot.git.target import Target
+from reviewbot.masking.masker import Masker
+from reviewbot.review.former import as_known
+from reviewbot.review.match.identity import Memory
+from reviewbot.review.prepare.changed_files import both_sides, read
+from reviewbot.review.request import Request
+from reviewbot.review.result.calibrate import blocks
+from reviewbot.review.state import receipts
+from reviewbot.workspace.workspace import Workspace
+
+
+def _no_file(name: str) -> FileChange:
+    """Stands for text that is in no file. Like a binary file, it has no lines for a finding to point at."""
+    return FileChange(name, name, "added", None, None, None, None, binary=True)
+
+
+@dataclass
+class Outgoing:
+    repo: Repo
+    push: Push
+    masker: Masker
+    environ: Mapping[str, str]
+
+    @cached_property
+    def pushed(self) -> tuple[Workspace, Request]:
+        """The commits that are being pushed."""
+        return self._open(target_of(self.repo, self.push))
+
+    @cached_property
+    def whole_branch(self) -> tuple[Workspace, Request] | None:
+        """All of the branch, where part of it is on the remote already."""
+        target = branch_target(self.repo, self.push)
+        return self._open(target) if target and target.base != self.pushed[0].target.base else None
+
+    def has_passed(self) -> bool:
+        return receipts.has_passed(*self.pushed) or bool(
+            self.whole_branch and receipts.has_passed(*self.whole_branch)
+        )
+
+    def blocking_secrets(self) -> list[Finding]:
+        """Commit by commit, because a secret that a later commit removes is pushed all the same."""
+        workspace, request = self.pushed
+        leaks = [
+            leak.in_commit(commit)
+            for commit, file, old, new in self._written(workspace.blobs)
+            for leak in as_known(
+                secrets.leaks(file, old, new, self.masker), file, workspace.blobs, request.known
+            )
+        ]
+        config = workspace.config
+        found = Memory(request.known, lambda path: "").recognise(
+            secrets.findings(leaks, config.library, config.language)
+        )
+        blocking = [finding for finding in found if blocks(finding, config.settings)]
+        if any(finding.is_guessed_secret for finding in blocking) and self.has_passed():
+            # The review could only pass if the comparator refuted the guesses that it saw.
+            refuted = {leak.fingerprint for leak in read(workspace).leaks}
+            return [
+                found for found in blocking if not (found.is_guessed_secret and found.fingerprint in refuted)
+            ]
+        return blocking
+
+    def _written(self, blobs: Blobs) -> Iterator[tuple[str, FileChange, str, str]]:
+        """The pushed files, notes and messages, each with what any parent had and its new text."""
+        for name in dict.fromkeys(self.push.objects):
+            carried = tags.read(self.repo, name)
+            yield name, _no_file("tag message" if carried.is_message else "tagged blob"), "", carried.text
+        if not (commits := self.push.commits[::-1]):
+            return
+        for commit, against in files_by_commit(self.repo, commits):
+            if against[0].new_blob:
+                files = [replace(file, binary=is_binary_change(blobs, file)) for file in against]
+                olds, news, _ = zip(*(both_sides(blobs, file) for file in files), strict=True)
+                yield commit, _no_file("git note") if self.push.notes else files[0], "\n".join(olds), news[0]
+        for commit, message in messages(self.repo, commits).items():
+            yield commit, _no_file("commit message"), "", message
+
+    def _open(self, target: Target) -> tuple[Workspace, Request]:
+        workspace = Workspace.open(self.repo, target, self.masker, self.environ)
+        return workspace, informed(workspace, Request())
+
+
+def pushes_of(
+    repo: Repo, remote: str, updates: Sequence[Update], masker: Masker, environ: Mapping[str, str]
+) -> list[Outgoing]:
+    settings = load(TrustedFiles.of_default_branch(repo), environ).settings
+    pushes = outgoing(repo, remote, updates, settings.hook.branches)
+    # Without a remote default branch, those settings may be the pushed commits' own.
+    if excused := next((push for push in pushes if not push.gated and not push.default), None):
+        workspace, _ = Outgoing(repo, excused, masker, environ).pushed
+        pushes = outgoing(repo, remote, updates, workspace.config.settings.hook.branches)
+    return [Outgoing(repo, push, masker, environ) for push in pushes]

@@ -1,0 +1,55 @@
+"""Reviews what is being pushed. This is the slow part, which a worker process does."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from reviewbot.backlog import inbox, record
+from reviewbot.core.events import Events
+from reviewbot.core.findings import Finding
+from reviewbot.core.report import Report
+from reviewbot.hook.outgoing import Outgoing
+from reviewbot.review import session
+from reviewbot.review.request import Request
+from reviewbot.runner.roster import Roster, engines
+from reviewbot.workspace.workspace import Workspace
+
+
+async def review_push(outgoing: Outgoing, events: Events) -> Path:
+    """Returns the path of the review.json that decides."""
+    async with engines(outgoing.pushed[0].config, outgoing.environ) as roster:
+        # If `diff` has paid for the whole branch, a pass of that covers these commits too.
+        whole = outgoing.whole_branch
+        if whole and roster.choices and session.is_paid_for(whole[0], roster, whole[1]):
+            report, path = await _review(*whole, roster, events)
+            if report.verdict == "pass" or _blocked_by_the_push(report, whole[0], outgoing.pushed[0]):
+                return path
+        return (await _review(*outgoing.pushed, roster, events))[1]
+
+
+async def report_secrets(outgoing: Outgoing, found: Sequence[Finding]) -> Path:
+    """A report of these findings alone, so that they have ids to be dismissed by."""
+    workspace, request = outgoing.pushed
+    nothing = replace(workspace, target=replace(workspace.target, base=workspace.target.head))
+    roster = Roster(workspace.config.settings, outgoing.environ, rules_only=True)
+    note = "Only secrets were looked for. The review follows once they are gone."
+    return (await _review(nothing, replace(request, found=found, notes=[note]), roster, Events()))[1]
+
+
+async def _review(
+    workspace: Workspace, request: Request, roster: Roster, events: Events
+) -> tuple[Report, Path]:
+    report, folder = await session.run(workspace, roster, Events(events.forward), request)
+    inbox.post(workspace.repo, record.sighting(report, folder.file("review.json")))
+    return report, folder.file("review.json")
+
+
+def _blocked_by_the_push(report: Report, branch: Workspace, pushed: Workspace) -> bool:
+    """Whether every blocker of the branch is on a pushed line, or in a file that only this push changes."""
+    added = {file.path: file.added for file in pushed.files}
+    only_here = {file.path for file in set(pushed.files) & set(branch.files)}
+    return report.verdict == "blocked" and all(
+        it.file in only_here or (it.side == "new" and added.get(it.file, frozenset()) & set(it.span))
+        for it in report.findings
+        if it.blocking
+    )

@@ -1,0 +1,177 @@
+"""The agents of one issue or epic. The lead's steps wait for them one at a time."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from reviewbot.core.errors import IncompleteError
+from reviewbot.core.events import Events
+from reviewbot.core.findings import Finding
+from reviewbot.core.report import Report
+from reviewbot.core.text import MASK, one_line, plural, show_json
+from reviewbot.git.objects import Tree
+from reviewbot.git.snapshot import snapshot
+from reviewbot.git.target import Target
+from reviewbot.github.pr.run import Watch
+from reviewbot.lead import roles
+from reviewbot.lead.documents import pages
+from reviewbot.lead.documents.document import Document
+from reviewbot.lead.documents.gate import Gate, open_workspace
+from reviewbot.lead.documents.rebuttals import Rebuttal, finding_id
+from reviewbot.lead.posts import Posts
+from reviewbot.lead.repository import Site
+from reviewbot.lead.state import ROUNDS, Debate, Folder, StoppedError
+from reviewbot.masking.masker import Masker
+from reviewbot.masking.scanner import Scanner
+from reviewbot.review.prepare.guidelines import Guidelines
+from reviewbot.review.prepare.prompts import quoted
+from reviewbot.runner.logs import trace_writer
+from reviewbot.runner.replies import R
+from reviewbot.runner.roster import Roster
+from reviewbot.runner.runner import Runner, Task
+from reviewbot.workspace.workspace import Workspace
+from reviewbot.writing.writer import require_model
+
+T = TypeVar("T")
+
+RETRY = f"or pass --retry for {ROUNDS} more rounds"
+
+_TOLD = {"id", "title", "file", "lines", "quote", "problem", "reproduction", "recommendation", "verification"}
+
+
+@dataclass
+class Crew:
+    site: Site
+    scanner: Scanner
+    # Settings that were given as flags.
+    flags: dict[str, Any]
+    watch: Watch
+    use_cache: bool = True
+    _loop: asyncio.Runner = field(default_factory=asyncio.Runner)
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        with self._loop:
+            try:
+                yield
+            finally:
+                if "roster" in vars(self):
+                    self.wait(self.roster.close())
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        """Gives the settings and guidelines, which are the default branch's."""
+        site = self.site
+        masker = Masker(self.scanner, site.client.login.among(site.environ))
+        target = Target(site.tip, site.tip, site.tip, "lead")
+        return Workspace.open(site.repo, target, masker, site.environ, flags=self.flags)
+
+    @cached_property
+    def roster(self) -> Roster:
+        roster = self.wait(Roster.choose(self.workspace.config, self.site.environ))
+        require_model(roster)
+        return roster
+
+    @cached_property
+    def posts(self) -> Posts:
+        return Posts(self.workspace.config.library, self.workspace.masker, self.site.trust)
+
+    def run(self, folder: Folder, name: str, work: Callable[[Runner], Coroutine[Any, Any, T]]) -> T:
+        """Each piece of work has its own logs."""
+        logs = folder.path / "logs"
+        logs /= f"{len(list(logs.glob('*/'))) + 1:02}-{name}"
+        logs.mkdir(parents=True, exist_ok=True)
+        events = Events(trace_writer(logs / "trace.jsonl"))
+        runner = Runner(self.roster, events, self.workspace.masker, logs)
+        with self.watch(events):
+            return self.wait(work(runner))
+
+    def wait(self, work: Coroutine[Any, Any, T]) -> T:
+        return self._loop.run(work)
+
+    def prompt(self, role: str, **values: object) -> str:
+        workspace, config = self.workspace, self.workspace.config
+        guidelines = Guidelines(workspace.trusted.base, workspace.masker).covering("")
+        return config.library.render(
+            f"prompts/lead-{role}.md.j2",
+            **{"mask": MASK, "language": config.language, "guidelines": guidelines, **values},
+            quoted=lambda text: quoted(text, 200_000),
+        )
+
+    def ask(self, folder: Folder, role: str, reply: type[R], commit: str, **values: object) -> tuple[R, str]:
+        """An agent that reads `commit`. Also returns its engine."""
+        workspace, masker = self.workspace, self.workspace.masker
+        with snapshot(Tree(workspace.repo, workspace.blobs, commit), masker) as workdir:
+            prompt = masker.mask(self.prompt(role, **values))
+            task = Task(role, role, prompt, reply, roles.seats(self.roster, role), workdir)
+            outcome = self.run(folder, role, lambda runner: runner.run(task))
+        if outcome.reply is None:
+            raise IncompleteError(f"the {role} failed. {outcome.record.error}", hint="run it again to go on")
+        return outcome.reply, outcome.record.engine
+
+    def convince(
+        self,
+        folder: Folder,
+        debate: Debate,
+        commit: str,
+        task: str,
+        read: Callable[[], Document],
+        revise: Callable[[Report], None],
+    ) -> Document:
+        """Returns the document, revised until its gate passes. `revise` calls `record`, and saves."""
+        while True:
+            document = read()
+            workspace, path = open_workspace(
+                self.site.repo,
+                commit,
+                document,
+                self.workspace.masker,
+                self.site.environ,
+                self.flags,
+                self.site.tip,
+            )
+            name, kind = str(folder.path), document.kind
+            gate = Gate(
+                workspace, path, document, name, debate.author, task, debate.rebuttals, self.use_cache
+            )
+            report = self.run(folder, f"{kind}-gate", gate.run)
+            remedy = f"edit {folder.path / document.path.lstrip('/')} and run it again, {RETRY}"
+            if self.passes(folder, f"{kind} gate", report, debate.revisions, remedy):
+                return document
+            revise(report)
+
+    def passes(self, folder: Folder, gate: str, report: Report, revisions: int, remedy: str) -> bool:
+        """Keeps a gate's verdict. False means that there is another round; without one it raises."""
+        name = gate.replace(" ", "-")
+        saved = folder.path / f"{name}-{len(list(folder.path.glob(f'{name}-*.md'))) + 1}.md"
+        pages.save_verdict(saved, report, self.workspace.config.library)
+        blocking = plural(report.summary.blocking, "finding")
+        if report.verdict == "pass":
+            self.site.say(f"The {gate} passed.")
+        elif report.incomplete:
+            reason = one_line(" ".join(report.incomplete), 600)
+            raise IncompleteError(f"the {gate} is incomplete. {reason}", hint="run it again to go on")
+        elif revisions + 1 >= ROUNDS:
+            message = f"the {gate} still has {blocking} after {ROUNDS} rounds"
+            raise StoppedError(message, hint=remedy, dispute=report, saved=saved)
+        else:
+            self.site.say(f"The {gate} has {blocking} in round {revisions + 1} of {ROUNDS}: {saved}")
+        return report.verdict == "pass"
+
+
+def record(debate: Debate, author: str, rebuttals: Sequence[Rebuttal], answered: Report | None) -> None:
+    """A rebuttal that held stays, as the next reviewer may raise its finding again."""
+    debate.author = author
+    if answered:
+        debate.revisions += 1
+        open_ids = {finding.id for finding in answered.findings}
+        debate.rebuttals = {name: it for name, it in debate.rebuttals.items() if name not in open_ids}
+        debate.rebuttals |= {name: it.text for it in rebuttals if (name := finding_id(it.id)) in open_ids}
+
+
+def told(findings: Sequence[Finding]) -> str:
+    cases = [finding.model_dump(include=_TOLD, exclude_none=True) for finding in findings]
+    return show_json(cases) if cases else ""

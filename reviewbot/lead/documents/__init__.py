@@ -1,0 +1,1 @@
+"""Plans and decompositions, and the gates that review them."""

@@ -1,0 +1,1 @@
+"""One issue, from its plan to its merged pull request."""

@@ -1,0 +1,206 @@
+"""One issue's state, worktree and developer: what its steps share."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from reviewbot.core.errors import IncompleteError
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import digest
+from reviewbot.core.text import one_line, show_path
+from reviewbot.git import ancestry, branches, commits
+from reviewbot.git.branches import Worktree
+from reviewbot.git.repo import GitError, path_name
+from reviewbot.github.api.issues import Issue
+from reviewbot.github.markers import Stamp
+from reviewbot.lead import roles
+from reviewbot.lead.agents import RETRY, Crew, told
+from reviewbot.lead.documents.document import read_text
+from reviewbot.lead.issue import fence
+from reviewbot.lead.replies import Problem
+from reviewbot.lead.state import Build, Folder, IssueState, StoppedError
+from reviewbot.writing.check import GRANT_HINT, Check
+from reviewbot.writing.writer import Job, write
+
+PLAN = "plan.md"
+# An issue's text could otherwise have an agent fill the tracker.
+MAX_FILED = 5
+_SEARCHED = 1_000
+_UNCHANGED = "Nothing was changed."
+
+
+@dataclass
+class Work:
+    crew: Crew
+    folder: Folder
+    state: IssueState
+    check: Check | None
+
+    def save(self) -> None:
+        self.folder.save(self.state)
+
+    @cached_property
+    def worktree(self) -> Worktree:
+        return Worktree.open(self.crew.site.repo, self.state.branch, self.state.start)
+
+    @property
+    def must_not(self) -> list[str]:
+        return [*self.state.fence.must_not, *self.crew.workspace.config.settings.lead.protected]
+
+    @property
+    def brief(self) -> dict[str, object]:
+        """What every agent is told of the issue."""
+        state, plan = self.state, self.folder.path / PLAN
+        return {
+            "issue": f"{state.title}\n\n{state.body}",
+            "fence": state.fence.model_dump() | {"must_not": self.must_not},
+            "plan": read_text(plan) if plan.exists() else "",
+        }
+
+    def fork_point(self) -> str:
+        """The diff from here is the pull request's."""
+        tip = self.crew.site.branch(self.state.base).fetch()
+        return ancestry.merge_base(
+            self.crew.site.repo, tip, self.worktree.head, "the base and the issue's branch"
+        )
+
+    def build(self, findings: Sequence[Finding] = ()) -> None:
+        """Has the issue built, or these findings fixed, until the fence holds and the check passes."""
+        progress = self.state.build
+        while True:
+            base = self._inside_fence()
+            setback = progress.setback or (self._shortfall(base) if progress.tries else "")
+            if progress.tries and not setback:
+                break
+            if progress.tries >= progress.limit:
+                progress.setback = ""  # The next run judges the branch as the user leaves it.
+                raise StoppedError(
+                    f"the developer has had {progress.tries} tries. {setback}",
+                    hint=f"commit a fix in {self.worktree.path} and run it again, {RETRY}",
+                )
+            self._write(findings, setback)
+        self.state.build = Build()
+
+    def _write(self, findings: Sequence[Finding], setback: str) -> None:
+        crew, state, worktree, parent = self.crew, self.state, self.worktree, self.worktree.head
+        if setback:
+            crew.site.say(f"Trying again. {one_line(setback, 200)}")
+        subject = "Answer the review" if findings else crew.posts.title(state.title)
+        message = f"{subject}\n\nFor issue #{state.number}."
+        prompt = crew.prompt("developer", **self.brief, findings=told(findings), setback=setback)
+        refused: list[str] = []
+
+        def sift(tree: str) -> str:
+            tree, refused[:] = fence.trim(worktree.repo, parent, tree, self.must_not)
+            return tree
+
+        job = Job("developer", "developer", prompt, message, roles.seats(crew.roster, "developer"), sift=sift)
+        written = crew.run(self.folder, "developer", lambda runner: write(runner, worktree, job))
+        if written.error and not written.refused:
+            raise IncompleteError(f"the developer failed. {written.error}", hint="run it again to go on")
+        state.build.tries += 1
+        idle = findings and not written.commit and state.build.tries == 1
+        state.build.setback = written.error or (_UNCHANGED if idle else "")
+        # Of either it is told once. If it insists, the check and the reviewers judge what is left.
+        if set(refused) - set(state.refused):
+            state.build.setback = f"The edits to {_paths(refused)} are outside the fence, and were undone."
+        state.developer, state.refused = written.engine, sorted({*state.refused, *refused})
+        state.summaries.append("\n".join([written.summary, *(f"Left out: {it}" for it in written.left_out)]))
+        self.save()
+
+    def _shortfall(self, base: str) -> str:
+        changed = commits.changes(self.crew.site.repo, base, self.worktree.head)
+        return self._failing_check() if changed else _UNCHANGED
+
+    def _inside_fence(self) -> str:
+        """Returns the fork point. The developer's edits are trimmed, so a trespass is a person's."""
+        base = self.fork_point()
+        if beyond := fence.crossed(self.crew.site.repo, base, self.worktree.head, self.must_not):
+            raise StoppedError(
+                f"the branch changes {_paths(list(map(path_name, beyond)))}, outside the fence",
+                hint=f"revert that in {self.worktree.path}, commit, and run it again",
+            )
+        return base
+
+    def _failing_check(self) -> str:
+        if (check := self.check) is None:
+            self.state.checked = None
+            return ""
+        self.state.checked = checked = self.crew.wait(check.run(self.worktree))
+        if checked.status == "not_run":
+            raise IncompleteError(
+                f"the check was not run: {checked.reason}", hint="mend that, or pass --no-check"
+            )
+        if checked.status == "passed":
+            return ""
+        return f"The check `{checked.command}` failed ({checked.reason}); {GRANT_HINT}.\n{checked.output}"
+
+    def push(self) -> None:
+        """Takes in what others have pushed to the branch, so that no commit is ever overwritten."""
+        remote = self.crew.site.branch(self.state.branch)
+        if (theirs := remote.tip()) and theirs != self.worktree.head:
+            self.take_in(remote.fetch(), "the commits that were pushed to the branch")
+        self._inside_fence()
+        if failure := self._failing_check():
+            raise StoppedError(failure, hint=f"commit a fix in {self.worktree.path}, and run it again")
+        if theirs != self.worktree.head:
+            remote.push(self.worktree.head)
+
+    def take_in(self, commit: str, what: str) -> None:
+        try:
+            self.worktree.merge(commit, f"Merge {what}")
+        except commits.ConflictError as error:
+            raise StoppedError(
+                f"there is a merge conflict with {what}, in {_paths(error.paths)}",
+                hint=f"run `git merge {commit[:12]}` in {self.worktree.path}, commit, and run it again",
+            ) from None
+
+    def tidy(self, merged: str) -> None:
+        """Removes the worktree and both branches, but keeps whatever is not in the commit that was merged."""
+        site, state = self.crew.site, self.state
+        with suppress(GitError):  # GitHub may be deleting it too.
+            site.branch(state.branch).delete(merged)
+        worktree, tip = Worktree(site.repo, state.branch), branches.tip(site.repo, state.branch)
+        if worktree.edits() or (tip and tip != state.passed and not commits.contains(site.repo, merged, tip)):
+            site.say(f"{worktree.path} holds work that was not merged, so it stays.")
+        else:
+            worktree.remove()
+            branches.delete(site.repo, state.branch)
+
+    def file(self, problems: Sequence[Problem]) -> None:
+        """Each becomes an issue, once. It is known by its file, since its words may differ next time."""
+        for position, problem in enumerate(problems):
+            rank = sum(it.file == problem.file for it in problems[:position])
+            # A reopened issue has a new report, whose problems are its own.
+            self.file_as(digest(problem.file, rank, *filter(None, [self.state.superseded])), problem)
+
+    def file_as(self, name: str, problem: Problem) -> None:
+        state, posts, tracker = self.state, self.crew.posts, self.crew.site.tracker
+        stamp = Stamp(key=digest("outside", state.number, name)[:16])
+
+        def find() -> Issue | None:
+            return next(
+                (
+                    it
+                    for it in islice(tracker.own(), _SEARCHED)
+                    if tracker.marker(it.user, it.body, Stamp) == stamp
+                ),
+                None,
+            )
+
+        if stamp.key in state.filed:
+            return
+        if len(state.filed) >= MAX_FILED:
+            self.crew.site.say(f"Not filed, as {MAX_FILED} issues were: {one_line(problem.title, 200)}")
+            return
+        body = posts.marked("outside", stamp, problem=problem.model_dump(), number=state.number)
+        issue = find() or tracker.create(posts.title(problem.title), body, find)
+        state.filed[stamp.key] = issue.number
+        self.save()
+        self.crew.site.say(f"Outside the fence, so it is now #{issue.number}: {one_line(issue.title)}")
+
+
+def _paths(paths: Sequence[str]) -> str:
+    return ", ".join(map(show_path, paths[:10])) + (f" and {len(paths) - 10} more" if paths[10:] else "")

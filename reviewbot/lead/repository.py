@@ -1,0 +1,84 @@
+"""The clone and its repository on GitHub."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.git import remotes
+from reviewbot.git.publish import RemoteBranch
+from reviewbot.git.remotes import Source
+from reviewbot.git.repo import Repo
+from reviewbot.github.api import address, merging, pulls
+from reviewbot.github.api.client import Client
+from reviewbot.github.api.connect import connect
+from reviewbot.github.api.issues import Tracker
+from reviewbot.github.signatures import Trust
+from reviewbot.lead.state import Folder, IssueState
+from reviewbot.storage.files import read_stored
+
+
+@dataclass
+class Site:
+    repo: Repo
+    client: Client
+    environ: Mapping[str, str]
+    say: Callable[[str], None]
+
+    @classmethod
+    def open(
+        cls, repo: Repo, environ: Mapping[str, str], named: str | None, say: Callable[[str], None]
+    ) -> "Site":
+        return cls(repo, connect(repo, environ, None, named, say)[0], environ, say)
+
+    @cached_property
+    def tracker(self) -> Tracker:
+        return Tracker(self.client, pulls.viewer(self.client))
+
+    @cached_property
+    def trust(self) -> Trust:
+        return Trust.of(self.client, self.tracker.viewer, self.environ)
+
+    @cached_property
+    def default_branch(self) -> str:
+        return merging.default_branch(self.client)
+
+    @cached_property
+    def tip(self) -> str:
+        """The default branch as it was when this run began."""
+        return self.branch(self.default_branch).fetch()
+
+    def branch(self, name: str) -> RemoteBranch:
+        return RemoteBranch(self._source, name)
+
+    def folder(self, name: str) -> Folder:
+        return Folder(self._home / name)
+
+    def issue_folder(self, number: int) -> Folder:
+        return self.folder(f"issue-{number}")
+
+    def state(self, number: int) -> IssueState:
+        return read_stored(self.issue_folder(number).state, IssueState) or IssueState(number=number)
+
+    def begun(self) -> list[int]:
+        """The issues that have state in this clone."""
+        names = (re.fullmatch(r"issue-(\d+)", it.parent.name) for it in self._home.glob("*/state.json"))
+        return sorted(int(name[1]) for name in names if name)
+
+    @property
+    def _home(self) -> Path:
+        return self.repo.state / "lead" / self.client.address.full_name.lower()
+
+    @cached_property
+    def _source(self) -> Source:
+        place, login = self.client.address, self.client.login
+        known = address.of_remotes(self.repo)
+        ours = [name for name, it in known.items() if it.host == place.host and it.is_named(place.full_name)]
+        mirrors = [it.name for it in remotes.listed(self.repo) if it.on_disk and it.name not in known]
+        if not ours and not mirrors:
+            raise ReviewbotError(
+                f"this clone has no remote for {place.full_name}", hint="run it in a clone of that repository"
+            )
+        return Source(self.repo, [*ours, *mirrors][0], remotes.credentials(login.site, login.token))

@@ -1,0 +1,133 @@
+"""What imported findings are checked against: a repository's HEAD, or nothing."""
+
+import os
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from reviewbot.config.load import Config
+from reviewbot.core.events import Events
+from reviewbot.core.filetypes import is_secret_file
+from reviewbot.core.findings import Finding
+from reviewbot.core.report import Report
+from reviewbot.core.text import plural
+from reviewbot.git.repo import Repo
+from reviewbot.git.snapshot import snapshot
+from reviewbot.git.target import at_commit
+from reviewbot.git.uncommitted import edited_paths
+from reviewbot.masking.masker import Masker
+from reviewbot.review import session
+from reviewbot.review.locate.anchor import Locator
+from reviewbot.review.locate.file_lines import FileLines
+from reviewbot.review.match.grouping import group
+from reviewbot.runner.roster import Roster
+from reviewbot.runner.runner import Runner
+from reviewbot.storage.places import cache_folder
+from reviewbot.workspace.workspace import Workspace
+
+Work = Callable[[Runner], Awaitable[Report]]
+
+
+class _NoCode:
+    """A `Codebase`."""
+
+    def text(self, path: str) -> None:
+        return None
+
+    def files_with(self, words: Collection[str]) -> list[str]:
+        return []
+
+
+class Hearsay:
+    """With no commit to read, each finding's place is taken at its word."""
+
+    head = ""
+    branch: str | None = None
+
+    def __init__(self, findings: Sequence[Finding], masker: Masker, config: Config) -> None:
+        self.config, self.masker = config, masker
+        self.cache = cache_folder() / "merges"
+        # By these, a path from another machine is known as the file that a second tool names relatively.
+        self.locator = Locator({}, _NoCode(), {it.file for it in findings if it.file[:1] not in ("", "/")})
+
+    def grouped(self, findings: Sequence[Finding], needed: float) -> list[Finding]:
+        resolve = self.locator.resolve
+        return group([it.model_copy(update={"file": resolve(it.file) or it.file}) for it in findings], needed)
+
+    def notes(self, findings: Sequence[Finding]) -> list[str]:
+        return (
+            ["There is no commit to read here, so no finding was checked against code."] if findings else []
+        )
+
+    @contextmanager
+    def workdir(self) -> Iterator[Path]:
+        with TemporaryDirectory(prefix="reviewbot-") as empty:
+            yield Path(empty).resolve()
+
+    async def host(self, work: Work, roster: Roster, events: Events) -> tuple[Report, None]:
+        """Nothing is saved."""
+        with self.workdir() as logs:
+            return await work(Runner(roster, events, self.masker, logs)), None
+
+
+class Head:
+    """The checked-out commit, opened as a review with no change."""
+
+    def __init__(
+        self, repo: Repo, masker: Masker, environ: Mapping[str, str], flags: dict[str, object]
+    ) -> None:
+        self.head, self.branch, self.cache = repo.head or repo.empty_tree, repo.branch, repo.state
+        target = replace(at_commit(repo, self.head, "merge"), branch=self.branch, title="merge")
+        self.workspace = workspace = Workspace.open(repo, target, masker, environ, flags=flags)
+        self.config, self.masker = workspace.config, masker
+        self.locator = Locator({}, workspace.head, workspace.head.tree.entries)
+        self._file_lines = FileLines(workspace.head.tree)
+
+    def grouped(self, findings: Sequence[Finding], needed: float) -> list[Finding]:
+        """Findings on a file that HEAD lacks are grouped by their stated lines, and then unanchored."""
+        by_file = sorted(findings, key=lambda it: it.file)  # Only the latest few files stay parsed.
+        by_file = [self._file_lines.in_reading(finding) for finding in by_file]
+        present = [self._anchored(it) if self._has(it.file) else it for it in by_file]
+        return [it if self._has(it.file) else self._anchored(it) for it in group(present, needed)]
+
+    def _has(self, file: str) -> bool:
+        """A file that is not committed yet is not the one in HEAD whose path it ends with."""
+        path = self.locator.resolve(file)
+        if path and path != file and not file.startswith("/"):
+            return not os.path.lexists(self.workspace.repo.root / file)
+        return bool(path)
+
+    def _anchored(self, finding: Finding) -> Finding:
+        # HEAD cannot show removed code, nor what a secret file holds.
+        if finding.side == "old" or finding.is_secret:
+            return finding
+        if not self._has(finding.file):
+            return finding.model_copy(update={"anchored": False, "snippet": None})
+        if is_secret_file(finding.file):
+            return finding.model_copy(update={"file": self.locator.resolve(finding.file)})
+        return self.locator.anchor(finding)
+
+    def notes(self, findings: Sequence[Finding]) -> list[str]:
+        edited = {it.file for it in findings}.intersection(edited_paths(self.workspace.repo))
+        notes = self.workspace.settings_notes()
+        if not edited:
+            return notes
+        return [
+            *notes,
+            f"Findings were placed in HEAD, which lacks your edits to {plural(len(edited), 'file')} that they"
+            f" name, such as {min(edited)}. Commit first if the tools read those edits.",
+        ]
+
+    def workdir(self) -> AbstractContextManager[Path]:
+        return snapshot(self.workspace.head.tree, self.masker)
+
+    async def host(self, work: Work, roster: Roster, events: Events) -> tuple[Report, Path]:
+        """Saves the report as the branch's latest review, and returns the path of review.md too."""
+        runner, folder = session.open_runner(self.workspace, roster, events)
+        report = await work(runner)
+        report.findings = [self._file_lines.in_file(finding) for finding in report.findings]
+        report.dropped = [self._file_lines.in_file(finding) for finding in report.dropped]
+        session.keep(self.workspace, folder, report)
+        return report, folder.file("review.md")

@@ -1,0 +1,1 @@
+"""Has agents rule on findings, and checks the code that they quote."""

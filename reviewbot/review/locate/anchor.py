@@ -1,0 +1,185 @@
+"""Places a finding in the code by its quote. A reviewer's line numbers only choose among the places."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from reviewbot.analysis.symbols import definition_at, symbol_at
+from reviewbot.core import notebook
+from reviewbot.core.change import Codebase, Side, SourceFile
+from reviewbot.core.findings import Finding, Snippet, format_span
+from reviewbot.core.text import show_path, squeeze
+from reviewbot.review.locate.quotes import Haystack, stretch_of
+from reviewbot.review.match.identity import last_name
+from reviewbot.review.prepare.long_lines import MAX_LINE
+
+SNIPPET_MARGIN = 3
+MAX_ANCHORED_LINES = 60
+# A shorter quote from a long line is given this much of the line on each side, to tell it from its likes.
+_LEAST_QUOTE = 40
+
+
+class Place(NamedTuple):
+    side: Side
+    span: range
+
+
+def window_on(line: str, quote: str | None) -> range:
+    """As much of a line as is shown with a finding: from just before its quote, if the line is long."""
+    found = stretch_of(line, quote) if quote and len(line) > MAX_LINE else None
+    start = max(0, found.start - _LEAST_QUOTE) if found else 0
+    return range(start, min(len(line), start + MAX_LINE))
+
+
+def _quote(code: str, claimed: str | None) -> str:
+    """The whole lines. Where one is very long, the stretch that was quoted."""
+    is_long = any(len(line) > MAX_LINE for line in code.split("\n"))
+    if not (found := stretch_of(code, claimed) if claimed and is_long else None):
+        return code[: MAX_LINE * 4]
+    margin = _LEAST_QUOTE if len(found) < _LEAST_QUOTE else 0
+    return code[max(0, found.start - margin) : found.stop + margin][: MAX_LINE * 4]
+
+
+class Locator:
+    def __init__(self, changed: Mapping[str, SourceFile], codebase: Codebase, paths: Collection[str]) -> None:
+        """`paths` are all the paths of the reviewed tree."""
+        self.changed = changed
+        self.codebase = codebase
+        self.renames = {
+            file.change.old_path: path for path, file in changed.items() if file.change.old_path != path
+        }
+        self._paths = paths
+        self._spelled = self.renames | {show_path(path): path for path in changed}
+        self._haystacks: dict[tuple[str, Side], Haystack] = {}
+
+    def resolve(self, written: str) -> str | None:
+        """The real path behind what a model wrote: with a prefix, absolute, as it was before a rename."""
+        for name in (written, written.strip().strip("`\"'").rstrip("0123456789-").removesuffix(":")):
+            if path := self._known(name):
+                return path
+            if len(endings := [path for path in self.changed if path.endswith(f"/{name}")]) == 1:
+                return endings[0]
+            pieces = name.split("/")
+            for start in range(1, len(pieces)):
+                if path := self._known("/".join(pieces[start:])):
+                    return path
+        return None
+
+    def _known(self, name: str) -> str | None:
+        return name if name in self._paths else self._spelled.get(name)
+
+    def haystack(self, path: str, side: Side = "new") -> Haystack:
+        if (path, side) not in self._haystacks:
+            file = self.changed.get(path)
+            text = (file.new if side == "new" else file.old) if file else self.codebase.text(path)
+            self._haystacks[path, side] = Haystack(text or "")
+        return self._haystacks[path, side]
+
+    def anchor(self, finding: Finding) -> Finding:
+        """With its real file, lines, quote, symbol and snippet, or else with `anchored` false."""
+        path = self.resolve(finding.file)
+        places = self._candidates(finding, path) if path else []
+        if not path or not places:
+            whole_file = path in self.changed and not finding.quote and not finding.span
+            return finding.model_copy(
+                update={"file": path or finding.file, "anchored": whole_file, "snippet": None}
+            )
+        best = max(places, key=lambda place: self._fit(finding, path, place)) if places[1:] else places[0]
+        return self.at(finding, path, best)
+
+    def follow(self, finding: Finding) -> Finding | None:
+        """An earlier run's finding where its code stands now. None if that code is gone."""
+        if not finding.anchored or not finding.quote:
+            return self.anchor(finding)
+        path = self.renames.get(finding.file, finding.file)
+        spans = self.haystack(path, finding.side).exactly(self._as_read(path, finding.quote))
+        places = [Place(finding.side, span) for span in spans]
+        places = [place for place in places if place.side == "new" or self._touched(path, place)]
+        if not places:
+            return None
+        return self.at(finding, path, max(places, key=lambda place: self._fit(finding, path, place)))
+
+    def at(self, finding: Finding, path: str, place: Place) -> Finding:
+        haystack, span = self.haystack(path, place.side), place.span[:MAX_ANCHORED_LINES]
+        start = max(1, span.start - SNIPPET_MARGIN)
+        quote = _quote(haystack.at(span), finding.quote)
+        around = haystack.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
+        lines = [line[window.start : window.stop] for line in around for window in [window_on(line, quote)]]
+        return finding.model_copy(
+            update={
+                "file": path,
+                "side": place.side,
+                "lines": format_span(span),
+                "quote": quote if quote.strip() else None,
+                "symbol": symbol_at(path, haystack.text, span.start),
+                "snippet": Snippet(start=start, lines=lines),
+                "anchored": True,
+            }
+        )
+
+    def surroundings(self, path: str, place: Place) -> str:
+        """The code that a judgement of this place rests on: its definition, or the lines near it."""
+        haystack, span = self.haystack(path, place.side), place.span
+        near = range(max(1, span.start - 10), span.stop + 10)
+        return squeeze(
+            haystack.at(definition_at(path, haystack.text, span.start) or near) + haystack.at(span)
+        )
+
+    def existed_at_base(self, finding: Finding) -> bool:
+        file = self.changed.get(finding.file)
+        if (
+            file is None
+            or finding.side == "old"
+            or not self._touched(finding.file, Place("new", finding.span))
+        ):
+            return file is None or file.change.status != "added"
+        # Lines that the change only moved or re-indented are old code too.
+        old, new = self.haystack(finding.file, "old"), self.haystack(finding.file)
+        code = new.at(finding.span) if finding.anchored else finding.quote or ""  # A long quote was cut.
+        return old.count(code) >= max(1, new.count(code))
+
+    def _candidates(self, finding: Finding, path: str) -> list[Place]:
+        new, old = self.haystack(path), self.haystack(path, "old")
+        before = finding.recommendation_code.before if finding.recommendation_code else ""
+        if quote := self._as_read(path, (finding.quote or "").strip() or before.strip()):
+            for search in (Haystack.unmarked, Haystack.roughly):
+                gone = [Place("old", span) for span in search(old, quote)] if path in self.changed else []
+                places = [Place("new", span) for span in search(new, quote)]
+                if places := places + [place for place in gone if self._touched(path, place)]:
+                    return places
+            if finding.quote:
+                return []
+        side: Side = "new" if new.lines else "old"
+        count = len(self.haystack(path, side).lines)
+        if span := finding.span:
+            within = range(max(1, span.start), min(span.stop, count + 1))
+            return [Place(side, within)] if within else []
+        edits = self.changed[path].change.edits if path in self.changed else ()
+        return [Place("new", edit.new[:1]) if edit.new else Place("old", edit.old[:1]) for edit in edits]
+
+    def _as_read(self, path: str, quote: str) -> str:
+        """The quote, or the code in it if it quotes a notebook's JSON."""
+        if not notebook.is_notebook(path) or self.haystack(path).exactly(quote):
+            return quote
+        return notebook.as_code(quote)
+
+    def _touched(self, path: str, place: Place) -> bool:
+        if path not in self.changed:
+            return False
+        change = self.changed[path].change
+        return not (change.added if place.side == "new" else change.removed).isdisjoint(place.span)
+
+    def _fit(self, finding: Finding, path: str, place: Place) -> tuple[bool, bool, bool, bool, int, bool]:
+        haystack, span = self.haystack(path, place.side), place.span
+        start = max(1, span.start - SNIPPET_MARGIN)
+        around = haystack.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
+        symbol = last_name(symbol_at(path, haystack.text, span.start))
+        distance = abs(span.start - finding.span.start) if finding.span else 0
+        touched = self._touched(path, place)
+        return (
+            bool(symbol) and symbol == last_name(finding.symbol),
+            finding.snippet is not None and finding.snippet.lines == around,
+            bool(finding.span) and distance == 0 and place.side == "new",
+            touched,
+            -distance,
+            place.side == "new",
+        )

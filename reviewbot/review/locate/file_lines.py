@@ -1,0 +1,60 @@
+"""Moves findings from the lines that agents read to the lines that git and GitHub count.
+
+The two differ in notebooks, and in files whose lines end in CR.
+"""
+
+from functools import cache
+from typing import TypeVar
+
+from reviewbot.core.findings import Finding, Snippet, format_span
+from reviewbot.core.reading import Reading
+from reviewbot.git.objects import Tree
+from reviewbot.review.prepare.changed_files import Material
+
+AnyFinding = TypeVar("AnyFinding", bound=Finding)
+
+
+class FileLines:
+    def __init__(self, head: Tree, material: Material | None = None) -> None:
+        self._renumbered = material.renumbered if material else {}
+        self._changed = {file.path for file in material.texts} if material else set()
+        self._reading_at_head = cache(head.reading)
+
+    def in_file(self, finding: AnyFinding) -> AnyFinding:
+        """A finding that was placed in a reading, on the lines of the file."""
+        if not finding.anchored or not (reading := self._reading(finding)):
+            return finding
+        lines = _spanning([reading.file_line(number) for number in finding.span])
+        return finding.model_copy(update={"lines": lines, "snippet": _snippet(finding, reading)})
+
+    def in_reading(self, finding: Finding) -> Finding:
+        """A finding that names lines of the file, on the lines that agents read."""
+        reading = self._reading(finding)
+        numbers = reading.lines_at(finding.span) if reading else []
+        return finding.model_copy(update={"lines": _spanning(numbers)}) if numbers else finding
+
+    def _reading(self, finding: Finding) -> Reading | None:
+        """None where the finding has no lines to move."""
+        if not finding.span:
+            return None
+        reading = self._renumbered.get((finding.file, finding.side))
+        if reading is None and finding.file not in self._changed and finding.side == "new":
+            reading = self._reading_at_head(finding.file)
+        return reading if reading and reading.file_lines else None
+
+
+def _spanning(numbers: list[int]) -> str | None:
+    return format_span(range(min(numbers), max(numbers) + 1))
+
+
+def _snippet(finding: Finding, reading: Reading) -> Snippet | None:
+    """The finding's own lines, with those around them that the file numbers in the same sequence."""
+    if not finding.snippet:
+        return None
+    shift = reading.file_line(finding.span.start) - finding.span.start
+    kept = {
+        number: line
+        for number, line in enumerate(finding.snippet.lines, finding.snippet.start)
+        if number in finding.span or reading.file_line(number) == number + shift
+    }
+    return Snippet(start=min(kept) + shift, lines=list(kept.values())) if kept else None

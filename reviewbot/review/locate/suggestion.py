@@ -1,0 +1,102 @@
+"""A finding's proposed change as whole lines, where it applies cleanly."""
+
+import re
+import textwrap
+from typing import NamedTuple
+
+from reviewbot.analysis.symbols import symbol_at
+from reviewbot.core.findings import Finding
+from reviewbot.core.notebook import is_notebook
+from reviewbot.core.text import MASK, printable, split_lines, squeeze
+from reviewbot.review.locate.quotes import Haystack
+
+
+class Replacement(NamedTuple):
+    span: range
+    lines: list[str]
+
+
+def replacement(finding: Finding, text: str) -> Replacement | None:
+    """None where the place in `text` is not certain, or a mask or control character would be written.
+
+    A notebook gets none: the proposal is code, and the file's lines are JSON.
+    """
+    fix = finding.recommendation_code
+    if (
+        fix is None
+        or is_notebook(finding.file)
+        or not fix.before.strip()
+        or MASK in fix.before + fix.after
+        or printable(fix.after) != fix.after
+    ):
+        return None
+    haystack = Haystack(text)
+    spans = haystack.exactly(fix.before)
+    if len(spans) > 1 or (spans and _is_look_alike(finding, fix.before, text, spans[0])):
+        spans = [span for span in spans if span.start < finding.span.stop and finding.span.start < span.stop]
+    if len(spans) != 1:
+        return None
+    current, before, after = haystack.at(spans[0]), fix.before.strip("\n"), fix.after.strip("\n")
+    if squeeze(current) == squeeze(before):
+        changed = _reindented(current, before, after)
+    elif _holds_once(current, before.strip()) and "\n" not in after.strip():
+        changed = current.replace(before.strip(), after.strip())
+    else:
+        return None
+    return (
+        None
+        if changed in (None, current) or MASK in current or "\r" in current
+        else Replacement(spans[0], split_lines(changed or ""))
+    )
+
+
+def _is_look_alike(finding: Finding, before: str, text: str, span: range) -> bool:
+    """The fix is for the finding's own code, perhaps fixed by now, and this is another definition's."""
+    quote, before = squeeze(finding.quote or ""), squeeze(before)
+    symbols = (symbol_at(finding.file, text, line) for line in span)
+    return bool(quote) and (before in quote or quote in before) and finding.symbol not in symbols
+
+
+def _holds_once(line: str, piece: str) -> bool:
+    """And not as a part of a longer name or number."""
+    left, *rest = line.split(piece)
+    return len(rest) == 1 and not any(
+        re.search(r"\w\0\w|\d\0\.\d|\d\.\0\d", f"{before[-2:]}\0{after[:2]}")
+        for before, after in ((left, piece), (piece, rest[0]))
+    )
+
+
+def _margin(text: str) -> str:
+    return text[: len(text) - len(text.lstrip(" \t"))]
+
+
+def _reindented(current: str, before: str, after: str) -> str | None:
+    """Models copy a block as it is, or shifted left, or with only its first line's indentation lost."""
+    margin = _margin(current)
+    if _margin(before) == margin or not after:
+        return after
+    if margin.endswith(_margin(before)):
+        shift = margin[: len(margin) - len(_margin(before))]
+        if "\n" in before and margin + before.lstrip() == current:
+            return shift + after
+        # After a one-line `before`, deeper lines could be meant either way.
+        further = [line for line in after.split("\n")[1:] if line.strip()]
+        ambiguous = "\n" not in before and further and all(line.startswith(margin) for line in further)
+        if textwrap.indent(before, shift) == current and not ambiguous:
+            return textwrap.indent(after, shift)
+    return None
+
+
+def applied(data: bytes, change: Replacement) -> bytes:
+    """A file with the change made and every other byte kept: line ends, byte order mark, final newline."""
+    lines = data.split(b"\n")
+    first, last = lines[change.span.start - 1], lines[change.span[-1] - 1]
+    # A file's last line may have no end of its own to go by.
+    model = lines[max(0, min(change.span.start, len(lines) - 1) - 1)]
+    end = b"\r" if model.endswith(b"\r") else b""
+    new = [line.encode() + end for line in change.lines]
+    if new and not last.endswith(b"\r"):
+        new[-1] = new[-1].removesuffix(b"\r")
+    lines[change.span.start - 1 : change.span[-1]] = new
+    mark = b"\xef\xbb\xbf" if change.span.start == 1 and first.startswith(b"\xef\xbb\xbf") else b""
+    return mark + b"\n".join(lines)

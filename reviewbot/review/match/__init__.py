@@ -1,0 +1,1 @@
+"""Decides which findings are the same defect, within a review and across reviews."""

@@ -1,0 +1,119 @@
+"""Joins findings that are evidently one defect. Joining two defects hides one, so doubt keeps them apart."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from reviewbot.core.findings import Finding, Member, Severity
+from reviewbot.review.match.similarity import likeness
+from reviewbot.review.match.text_groups import LIKELY, clusters, lacks_place
+
+# How alike two findings must read, the less their places agree.
+_SAME_LINES, _OVERLAPPING, _NEARBY = 0.2, 0.3, 0.8
+_FROM_ONE_REVIEWER = 0.9
+_NEAR_LINES = 3
+# Each finding is compared with this many that follow it in its file, so that thousands stay quick.
+_REACH = 40
+
+_DETAILS = (
+    "category", "why", "impact", "reproduction", "verification", "recommendation", "recommendation_code",
+    "reasoning", "criterion", "axis", "excuse", "judgement", "judgement_reason", "same_as",
+)  # fmt: skip
+
+
+def group(findings: Sequence[Finding], needed: float = LIKELY) -> list[Finding]:
+    """By place, then by words for those that have none. The result does not depend on the input's order.
+
+    `needed` is how alike findings must read where only their words can join them.
+    """
+    by_file: dict[str, list[Finding]] = {}
+    for finding in sorted(findings, key=lambda f: (f.file, f.span.start, f.sources)):
+        if not lacks_place(finding):
+            by_file.setdefault(finding.file, []).append(finding)
+    placed = [merge(cluster) for same_file in by_file.values() for cluster in _clusters(same_file)]
+    if unplaced := list(filter(lacks_place, findings)):
+        return list(map(merge, clusters(placed + unplaced, needed)))
+    return placed
+
+
+def _clusters(findings: list[Finding]) -> list[list[Finding]]:
+    """Best pairs first, and only where every member matches every other: no chains."""
+    spans = [finding.span for finding in findings]
+
+    @cache
+    def margin(i: int, j: int) -> float:
+        return margin(j, i) if j < i else _margin(findings[i], findings[j], spans[i], spans[j])
+
+    pairs = ((i, j) for i in range(len(findings)) for j in range(i + 1, min(i + 1 + _REACH, len(findings))))
+    cluster_of = {index: [index] for index in range(len(findings))}
+    for i, j in sorted((pair for pair in pairs if margin(*pair) >= 0), key=lambda pair: -margin(*pair)):
+        left, right = cluster_of[i], cluster_of[j]
+        if left is not right and all(margin(a, b) >= 0 for a in left[:_REACH] for b in right[:_REACH]):
+            left += right
+            cluster_of |= dict.fromkeys(right, left)
+    distinct = {id(members): members for members in cluster_of.values()}
+    return [[findings[index] for index in members] for members in distinct.values()]
+
+
+def _margin(a: Finding, b: Finding, a_span: range, b_span: range) -> float:
+    """By how much the pair is alike enough. Negative if it is not."""
+    if (a.rule and b.rule and a.agents == b.agents) or a.side != b.side:
+        return -1
+    gap = max(a_span.start, b_span.start) - min(a_span.stop, b_span.stop)
+    if not (a.anchored and b.anchored and a_span and b_span):
+        needed = _NEARBY
+    elif gap < 0:
+        needed = _SAME_LINES if a_span == b_span and a.category == b.category else _OVERLAPPING
+    elif gap < _NEAR_LINES and a.agents != b.agents and a.symbol == b.symbol:
+        needed = _NEARBY
+    else:
+        return -1
+    return likeness(a, b) - (_FROM_ONE_REVIEWER if a.agents == b.agents else needed)
+
+
+def members_of(finding: Finding) -> list[Member]:
+    own = Member(
+        source=finding.sources[0], title=finding.title, problem=finding.problem, severity=finding.severity
+    )
+    return finding.members or [own]
+
+
+def merge(findings: Sequence[Finding]) -> Finding:
+    """One finding with the most specific text, every source, and each member's own words."""
+    if len(findings) == 1:
+        return findings[0]
+    ordered = sorted(findings, key=_specificity, reverse=True)
+    lead = ordered[0]
+    members = [member for finding in ordered for member in members_of(finding)]
+    ruled = next((finding for finding in ordered if finding.rule), lead)
+    details = {key: next(filter(None, (getattr(f, key) for f in ordered)), None) for key in _DETAILS}
+    if any(finding.judgement == "confirmed" for finding in ordered):
+        confirmed = next(finding for finding in ordered if finding.judgement == "confirmed")
+        details |= {"judgement": "confirmed", "judgement_reason": confirmed.judgement_reason}
+    return lead.model_copy(
+        update={
+            **details,
+            "severity": min((member.severity for member in members), key=lambda severity: severity.rank),
+            "scope": "fix_now" if any(finding.scope == "fix_now" for finding in ordered) else "followup",
+            "agents": sorted({agent for finding in ordered for agent in finding.agents}),
+            "sources": list(dict.fromkeys(source for finding in ordered for source in finding.sources)),
+            "members": members,
+            "rule": ruled.rule,
+            "cached": all(finding.cached or finding.rule for finding in ordered),
+            "certain": any(finding.certain for finding in ordered),
+            "tentative": all(finding.tentative for finding in ordered),
+        }
+    )
+
+
+def _specificity(finding: Finding) -> tuple[bool, bool, bool, bool, bool, int, list[str]]:
+    """A secret leads, as its identity must survive. Then a model's account beats a rule's stock text."""
+    text = (finding.problem, finding.why, finding.impact, finding.reproduction, finding.verification)
+    return (
+        finding.is_secret,
+        finding.anchored,
+        finding.rule is None,
+        bool(finding.reproduction),
+        finding.severity.at_least(Severity.MAJOR),
+        sum(len(piece or "") for piece in text),
+        finding.sources,
+    )

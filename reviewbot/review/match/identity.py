@@ -1,0 +1,208 @@
+"""Gives a finding an earlier one's fingerprint and dismissal, on evidence that they are one defect."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from reviewbot.core.findings import Dismissal, Finding, format_span
+from reviewbot.core.model import digest
+from reviewbot.core.text import squeeze
+from reviewbot.review.match.matching import Match, Matcher, is_same_account
+from reviewbot.review.match.moves import Moves
+from reviewbot.review.match.occurrences import last_name, same_code
+from reviewbot.review.match.similarity import likeness
+
+__all__ = ["NO_MATCH", "Memory", "fingerprint", "last_name"]
+
+# The comparator's answer that a finding is none of the earlier ones.
+NO_MATCH = "none"
+_MOST_DOUBTS = 5
+
+
+def fingerprint(finding: Finding, *extra: object) -> str:
+    """For a defect that is seen for the first time.
+
+    It takes in the finding's words, so that two clones never give one fingerprint to two defects on one line.
+    """
+    code = squeeze(finding.quote or "") if finding.anchored else ""
+    words = (finding.title, finding.rule or finding.problem)
+    occurrence = finding.occurrence
+    copy = occurrence.model_dump() if occurrence and (occurrence.copies or 1) > 1 else None
+    return digest(finding.file, finding.symbol, finding.side, code, words, copy, *extra)[:16]
+
+
+class _Candidate(NamedTuple):
+    match: Match
+    known: Finding
+
+
+class Memory:
+    """Findings from before: earlier runs, the backlog, a pull request. Some carry a `dismissal`."""
+
+    def __init__(
+        self,
+        known: Iterable[Finding],
+        text_of: Callable[[str], str],
+        renames: Mapping[str, str] | None = None,
+        moves: Moves | None = None,
+        on_branch: Sequence[Finding] = (),
+    ) -> None:
+        """`text_of` gives a file as it is now. `on_branch` are the findings of this branch's own reviews.
+
+        Release 0.2.0 could give one fingerprint to two defects in two clones. So the first finding under
+        a fingerprint defines it, and a later one counts under it only if it reads as the same defect.
+        """
+        self._matcher = Matcher(text_of, renames or {}, moves)
+        self._by_file: dict[str, list[Finding]] = {}
+        self._by_code: dict[str, list[Finding]] = {}
+        self._by_fingerprint: dict[str, list[Finding]] = {}
+        # Dismissals whose fingerprint may stand for another defect. Each covers only what it matches itself.
+        self._unnamed_dismissals: list[Finding] = []
+        for finding in known:
+            self._add(finding)
+        self._shared = set(self._by_fingerprint)
+        self._on_branch = {finding.fingerprint for finding in on_branch if self._add(finding)}
+
+    def _add(self, finding: Finding) -> bool:
+        namesakes = self._by_fingerprint.setdefault(finding.fingerprint, [])
+        if namesakes and not finding.is_secret and not is_same_account(finding, namesakes[0]):
+            if finding.dismissal:
+                self._unnamed_dismissals.append(finding)
+            return False
+        namesakes.append(finding)
+        self._by_file.setdefault(self._matcher.path(finding), []).append(finding)
+        if code := squeeze(finding.quote or ""):
+            self._by_code.setdefault(code, []).append(finding)
+        return True
+
+    def dismissed_in(self, path: str) -> list[Finding]:
+        """The dismissals that reviewers of a file may be told, with the lines that they have now.
+
+        One whose code stands twice in the file is left out, because a reviewer might skip both places.
+        """
+        told = []
+        for known in self._by_file.get(path, ()):
+            if not known.dismissal:
+                continue
+            if known.side == "old" or not known.quote:
+                told.append(known)
+                continue
+            source = self._matcher.source(path)
+            if len(spans := source.spans(known.quote)) == 1:
+                place = {"file": path, "lines": format_span(spans[0]), "symbol": source.symbol(spans[0])}
+                here = known.model_copy(update=place)
+                if self._matcher.match(here, known) >= Match.LIKELY:
+                    told.append(here)
+        return told
+
+    def doubts(self, finding: Finding) -> list[Finding]:
+        """The earlier findings that this one may or may not be, for the comparator to rule on."""
+        candidates = sorted(self._candidates(finding), key=lambda found: _closeness(finding, found))[::-1]
+        identical = {known.fingerprint for match, known in candidates if match is Match.IDENTICAL}
+        if identical & self._shared:
+            return []
+        doubts: dict[str, Finding] = {}
+        for _, known in candidates:
+            # This branch's reviews have already told it from the other findings that they know.
+            if not identical or known.fingerprint not in self._on_branch:
+                doubts.setdefault(known.fingerprint, known)
+        return list(doubts.values())[:_MOST_DOUBTS]
+
+    def new_doubts(self, finding: Finding) -> set[str]:
+        """The fingerprints of those among its doubts that this branch's reviews have not met."""
+        if self._shared <= self._on_branch:
+            return set()
+        return {known.fingerprint for known in self.doubts(finding)} - self._on_branch
+
+    def recognise(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Each with a fingerprint of its own, which is an earlier one's where it is that defect again."""
+        findings = list(map(self._with_occurrence, findings))
+        pairs = [
+            (self._preference(finding, found), _closeness(finding, found), -index, found.known.fingerprint)
+            for index, finding in enumerate(findings)
+            for found in self._candidates(finding)
+            if _is_accepted(finding, found)
+        ]
+        given = {index: finding.fingerprint for index, finding in enumerate(findings) if finding.is_secret}
+        taken = set(given.values())
+        for *_, negated_index, earlier in sorted(pairs, reverse=True):
+            if -negated_index not in given and earlier not in taken:
+                given[-negated_index] = earlier
+                taken.add(earlier)
+        for index, finding in enumerate(findings):
+            if index not in given:
+                names = _new_fingerprints(finding)
+                given[index] = next(n for n in names if n not in taken and n not in self._by_fingerprint)
+                taken.add(given[index])
+        return [
+            finding.model_copy(
+                update={"fingerprint": given[index], "dismissal": self._dismissal(finding, given[index])}
+            )
+            for index, finding in enumerate(findings)
+        ]
+
+    def _with_occurrence(self, finding: Finding) -> Finding:
+        if finding.is_secret or not finding.anchored or not finding.quote:
+            return finding
+        occurrence = self._matcher.source(finding.file).occurrence(finding)
+        return finding.model_copy(update={"occurrence": occurrence})
+
+    def _candidates(self, finding: Finding) -> Iterator[_Candidate]:
+        if finding.is_secret:
+            return
+        same_text = self._by_code.get(squeeze(finding.quote or ""), ())
+        elsewhere = (known for known in same_text if self._matcher.path(known) != finding.file)
+        for known in (*self._by_file.get(finding.file, ()), *elsewhere):
+            if not (match := self._matcher.match(finding, known)):
+                continue
+            # The fingerprint was made from these very words, though the finding has been reworded since.
+            reworded = match < Match.IDENTICAL and not is_same_account(finding, known)
+            if reworded and known.fingerprint == fingerprint(self._with_occurrence(finding)):
+                match = Match.IDENTICAL
+            yield _Candidate(match, known)
+
+    def _preference(self, finding: Finding, found: _Candidate) -> tuple[bool, bool, bool]:
+        """A fingerprint that others know replaces the one which this branch gave to the same defect."""
+        name, identical = found.known.fingerprint, found.match is Match.IDENTICAL
+        shared = name in self._shared
+        return (
+            identical and shared,
+            shared and name not in self._on_branch,
+            identical or finding.same_as == name,
+        )
+
+    def _dismissal(self, finding: Finding, own: str) -> Dismissal | None:
+        """A dismissal lapses when its code changes, or the finding's severity rises."""
+        matched = (
+            known
+            for known in self._unnamed_dismissals
+            if (match := self._matcher.match(finding, known)) is Match.IDENTICAL
+            or (match is Match.LIKELY and finding.same_as in (None, known.fingerprint))
+        )
+        for known in itertools.chain(self._by_fingerprint.get(own, ()), matched):
+            if not known.dismissal or not known.severity.at_least(finding.severity):
+                continue
+            if finding.is_secret or self._matcher.has_code_of(finding, known):
+                return known.dismissal
+        return None
+
+
+def _is_accepted(finding: Finding, found: _Candidate) -> bool:
+    match, known = found
+    if match is Match.IDENTICAL or finding.same_as == known.fingerprint:
+        return True
+    # A review has given it this very dismissal already, on the evidence that the review had.
+    if finding.dismissal and (finding.fingerprint, finding.dismissal) == (known.fingerprint, known.dismissal):
+        return True
+    return match is Match.LIKELY and not finding.same_as
+
+
+def _closeness(finding: Finding, found: _Candidate) -> tuple[Match, bool, float, int]:
+    match, known = found
+    distance = abs(finding.span.start - known.span.start)
+    return match, same_code(finding, known), likeness(finding, known), -distance
+
+
+def _new_fingerprints(finding: Finding) -> Iterator[str]:
+    yield fingerprint(finding)
+    yield from (fingerprint(finding, finding.lines, number) for number in itertools.count())

@@ -1,0 +1,170 @@
+"""Weighs the evidence that a finding is an earlier one again. Both its place and its words must agree."""
+
+from collections.abc import Callable, Mapping
+from enum import IntEnum
+
+from reviewbot.analysis.symbols import outline
+from reviewbot.core.findings import Finding
+from reviewbot.core.settings import RULES
+from reviewbot.review.match.moves import Moves
+from reviewbot.review.match.occurrences import (
+    Source,
+    differs_only_by_masking,
+    last_name,
+    same_code,
+    shared_neighbours,
+    shares_code,
+    stored_occurrence,
+)
+from reviewbot.review.match.similarity import likeness, problems_agree, reads_as_one_defect, same_words
+
+_NEAR_LINES = 10
+# How alike two findings in one function must read for the comparator to be asked about them.
+_WORTH_ASKING = 0.1
+# How alike they must read to be one, where the earlier finding's lines have been edited since.
+_AFTER_AN_EDIT = 0.55
+# How alike they must read to be one, where the earlier finding quotes no code.
+_UNQUOTED_NEARBY, _UNQUOTED_ELSEWHERE = 0.4, 0.8
+
+
+class Match(IntEnum):
+    NONE = 0
+    # It may be another defect, so it counts only if the comparator says that it is the same.
+    POSSIBLE = 1
+    # It counts unless the comparator says that it is another defect.
+    LIKELY = 2
+    # The same words about the same code in the same place, which leaves nothing to ask the comparator.
+    IDENTICAL = 3
+
+
+class Matcher:
+    def __init__(
+        self, text_of: Callable[[str], str], renames: Mapping[str, str], moves: Moves | None
+    ) -> None:
+        self._text_of, self._renames, self._moves = text_of, renames, moves
+        self._sources: dict[str, Source] = {}
+
+    def source(self, path: str) -> Source:
+        if path not in self._sources:
+            self._sources[path] = Source(path, self._text_of(path))
+        return self._sources[path]
+
+    def path(self, known: Finding) -> str:
+        """The name that the change gives the known finding's file."""
+        return self._renames.get(known.file, known.file)
+
+    def match(self, finding: Finding, known: Finding) -> Match:
+        if known.is_secret or (known.rule and finding.rule and known.rule != finding.rule):
+            return Match.NONE
+        known = self._masked_alike(known, finding)
+        if shares_code(finding, known):
+            place = self._place(finding, known)
+            return place and min(place, _words(finding, known))
+        return self._on_other_lines(finding, known) if self.path(known) == finding.file else Match.NONE
+
+    def has_code_of(self, finding: Finding, known: Finding) -> bool:
+        """Whether the code that the known finding quotes is unchanged, and is this finding's code."""
+        if not known.quote:
+            return True
+        known = self._masked_alike(known, finding)
+        if known.side == "old":
+            return shares_code(known, finding)
+        source = self.source(finding.file)
+        if not shares_code(known, finding):
+            return bool(source.spans_in(finding.symbol, known.quote)) and known.symbol == finding.symbol
+        return bool(source.copies(finding, known.quote))
+
+    def _masked_alike(self, known: Finding, finding: Finding) -> Finding:
+        """The known finding, with its quote as today's masking rules show it."""
+        if (
+            known.quote
+            and finding.quote
+            and differs_only_by_masking(known.quote, finding.quote)
+            and not self.source(self.path(known)).spans(known.quote)
+        ):
+            return known.model_copy(update={"quote": finding.quote})
+        return known
+
+    def _place(self, finding: Finding, known: Finding) -> Match:
+        """Whether two findings that quote the same text are about the same piece of code."""
+        if known.symbol != finding.symbol or self.path(known) != finding.file:
+            arrival = self._arrival(finding, known)
+        else:
+            arrival = Match.IDENTICAL if known.file == finding.file else Match.LIKELY
+        if known.side != finding.side:
+            return min(arrival, Match.POSSIBLE)
+        return arrival and min(arrival, self._copy(finding, known))
+
+    def _arrival(self, finding: Finding, known: Finding) -> Match:
+        """Whether git shows that the code came to this file and function from the known finding's."""
+        source = self.source(finding.file)
+        span = source.span_of(finding)
+        if not self._moves or not span or self.source(self.path(known)).spans_in(known.symbol, known.quote):
+            return Match.NONE
+        if known.symbol == finding.symbol and finding.file in self._moves.later_paths(known.file):
+            return Match.LIKELY
+        if not (move := self._moves.find(known, source, span)):
+            return Match.NONE
+        if move.renamed_function:
+            return Match.LIKELY
+        if last_name(known.symbol) != last_name(finding.symbol):
+            return Match.POSSIBLE
+        return Match.LIKELY if finding.symbol or self._keeps_a_neighbour(finding, known) else Match.POSSIBLE
+
+    def _copy(self, finding: Finding, known: Finding) -> Match:
+        """Whether the finding is on the copy of the code that the known finding was on."""
+        source = self.source(finding.file)
+        span, copies = source.span_of(finding), source.copies(finding, known.quote)
+        if span and copies:
+            if not (original := source.original(known, copies)):
+                return Match.POSSIBLE
+            if original.start >= span.stop or span.start >= original.stop:
+                return Match.NONE
+        # Only the neighbours can place code that was removed, or whose file shows no functions.
+        if self._keeps_a_neighbour(finding, known):
+            return Match.IDENTICAL
+        has_functions = finding.symbol or outline(finding.file, source.haystack.text)
+        return Match.IDENTICAL if finding.side == "new" and has_functions else Match.POSSIBLE
+
+    def _keeps_a_neighbour(self, finding: Finding, known: Finding) -> bool:
+        """True also where the known finding had none, or quotes other lines and so has other neighbours."""
+        then = stored_occurrence(known)
+        if not then or not (then.before or then.after) or not same_code(finding, known):
+            return True
+        now = self.source(finding.file).occurrence(finding)
+        return shared_neighbours(then, now.before, now.after) > 0
+
+    def _on_other_lines(self, finding: Finding, known: Finding) -> Match:
+        """Two findings in one file that have no quoted code in common."""
+        name = last_name(known.symbol)
+        same_symbol = known.symbol == finding.symbol if known.quote else name == last_name(finding.symbol)
+        close = abs(finding.span.start - known.span.start) <= _NEAR_LINES
+        together = same_symbol and bool(name or close)
+        if not together and (known.quote or (name and finding.symbol)):
+            return Match.NONE
+        alike = likeness(finding, known)
+        if not known.quote:
+            # A person or another tool wrote it, so there are only its place and its words to go by.
+            if not finding.quote and same_symbol and close and same_words(finding, known):
+                return Match.IDENTICAL
+            likely = alike >= (_UNQUOTED_NEARBY if together or close else _UNQUOTED_ELSEWHERE)
+        else:
+            stands = known.side == "old" or self.source(finding.file).spans_in(known.symbol, known.quote)
+            likely = alike >= _AFTER_AN_EDIT and not stands
+        if likely:
+            return Match.LIKELY if problems_agree(finding, known) else Match.POSSIBLE
+        return Match.POSSIBLE if together and alike >= _WORTH_ASKING else Match.NONE
+
+
+def is_same_account(a: Finding, b: Finding) -> bool:
+    """Whether the words alone show that two findings on the same code are one defect."""
+    return _words(a, b) >= Match.LIKELY
+
+
+def _words(finding: Finding, known: Finding) -> Match:
+    if same_words(finding, known):
+        return Match.IDENTICAL
+    # A static rule finds one kind of defect, whatever words a model or another release gave it.
+    if finding.rule and finding.rule == known.rule and RULES in (*finding.agents, *known.agents):
+        return Match.IDENTICAL if finding.title == known.title else Match.LIKELY
+    return Match.LIKELY if reads_as_one_defect(finding, known) else Match.POSSIBLE

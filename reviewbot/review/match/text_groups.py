@@ -1,0 +1,84 @@
+"""Groups findings by their words, where no lines say which belong together."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import digest
+from reviewbot.review.match.text_links import links
+
+# How alike two groups must read. benchmarks/grouping.py measures both.
+LIKELY = 0.15
+# For when a model will join the rest: it cannot part what code has joined.
+EVIDENT = 0.35
+
+
+def lacks_place(finding: Finding) -> bool:
+    """It names no lines. One whose quote was not found does name a place, if a wrong one."""
+    return not finding.span and (finding.anchored or not finding.quote)
+
+
+@dataclass
+class _Group:
+    members: list[int]
+    reviewers: frozenset[str]
+    file: str
+    # It holds a finding whose place has had its say, or a secret. Words cannot join two of those.
+    settled: bool
+    # For each other group, the sum of the likenesses between its members and these.
+    links: dict[int, float] = field(default_factory=dict)
+
+    def admits(self, other: "_Group") -> bool:
+        elsewhere = self.file and other.file and self.file != other.file
+        return not elsewhere and not (self.settled and other.settled)
+
+    def affinity(self, other: "_Group", total: float) -> float:
+        """The mean likeness, so that no chain forms, less the share of reviewers who are in both groups.
+
+        A reviewer seldom reports one defect twice. So where the same reviewers wrote both groups, these are
+        two defects, however much vocabulary they share.
+        """
+        apart = len(self.reviewers ^ other.reviewers) / (len(self.reviewers | other.reviewers) or 1)
+        return apart * total / (len(self.members) * len(other.members))
+
+
+def clusters(findings: Sequence[Finding], needed: float) -> list[list[Finding]]:
+    """Joins the likest two groups until none are alike enough. The input's order does not matter."""
+    # The digest mixes the reviewers of equal texts, of which each may meet only its neighbours.
+    ordered = sorted(findings, key=lambda it: (_text(it), digest(it.sources)))
+    groups = {
+        index: _Group([index], frozenset(it.agents), it.file, it.is_secret or not lacks_place(it))
+        for index, it in enumerate(ordered)
+    }
+    queue: list[tuple[float, int, int]] = []
+
+    def link(a: int, b: int, total: float) -> None:
+        groups[a].links[b] = groups[b].links[a] = total
+        if groups[a].admits(groups[b]) and (affinity := groups[a].affinity(groups[b], total)) >= needed:
+            heapq.heappush(queue, (-affinity, a, b))
+
+    for pair, likeness in links(list(map(_text, ordered))).items():
+        link(*pair, likeness)
+    name = len(ordered)
+    while queue:
+        _, a, b = heapq.heappop(queue)
+        if a in groups and b in groups:
+            left, right = groups.pop(a), groups.pop(b)
+            groups[name] = _Group(
+                left.members + right.members,
+                left.reviewers | right.reviewers,
+                left.file or right.file,
+                left.settled or right.settled,
+            )
+            for other in left.links | right.links:
+                if other in groups:
+                    link(other, name, left.links.get(other, 0) + right.links.get(other, 0))
+            name += 1
+    return [[ordered[index] for index in group.members] for group in groups.values()]
+
+
+def _text(finding: Finding) -> str:
+    """Some tools make a title of the problem's first words."""
+    repeated = finding.title.rstrip(".…") in finding.problem
+    return finding.problem if repeated else f"{finding.title}\n{finding.problem}"

@@ -1,0 +1,1 @@
+"""Everything before the first model call: the changed files, the shards and the plan."""

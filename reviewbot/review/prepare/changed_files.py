@@ -1,0 +1,120 @@
+"""Reads the changed files: what to review, what to skip, and the secrets among them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from reviewbot.analysis import secrets
+from reviewbot.core.change import Edit, FileChange, Side, SourceFile
+from reviewbot.core.filetypes import is_secret_file
+from reviewbot.core.findings import Finding
+from reviewbot.core.reading import Reading
+from reviewbot.core.text import decode, split_lines
+from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
+from reviewbot.masking.masker import Masker
+from reviewbot.review.former import as_known
+from reviewbot.review.prepare.content import TOO_LARGE, Content, content_of
+from reviewbot.review.prepare.skips import Skips
+from reviewbot.workspace.workspace import Workspace
+
+# Unmasked: old and new.
+Texts = dict[FileChange, tuple[str, str]]
+
+
+@dataclass
+class Material:
+    """Every changed file is in exactly one of `texts`, `skipped` and `unreadable`."""
+
+    texts: Texts = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    # These should have been reviewed, so they make the review incomplete.
+    unreadable: dict[str, str] = field(default_factory=dict)
+    leaks: list[secrets.Leak] = field(default_factory=list)
+    # What reviewers are not shown of the files in `texts`.
+    remarks: dict[str, str] = field(default_factory=dict)
+    # The readings whose lines are not the ones that git counts.
+    renumbered: dict[tuple[str, Side], Reading] = field(default_factory=dict)
+
+    def masked(self, masker: Masker) -> dict[str, SourceFile]:
+        """Call this once the masker has seen all that it will, so that it hides the same everywhere."""
+        return {
+            file.path: SourceFile(file, masker.mask(old, file.old_path), masker.mask(new, file.path))
+            for file, (old, new) in self.texts.items()
+        }
+
+
+def read(
+    workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None, known: Sequence[Finding] = ()
+) -> Material:
+    """`admit` can refuse the texts before the slow work on them starts."""
+    material = Material()
+    skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
+    leaks, shown = {}, []
+    for file in workspace.files:
+        content = content_of(workspace.repo, workspace.blobs, _without_secret_past(workspace, file))
+        sides: dict[Side, Reading] = {"old": content.old, "new": content.new}
+        material.renumbered |= {(file.path, side): text for side, text in sides.items() if text.file_lines}
+        reason = _skip_reason(content, skips)
+        if is_secret_file(file.old_path) != is_secret_file(file.path) and file.edits:
+            material.unreadable[file.path] = (
+                "one of its names is a secret file's, so it cannot be shown; rename it on its own"
+            )
+        elif reason:
+            material.skipped[file.path] = reason
+        elif (old_name := workspace.former_at_head.get(file.path)) and file.edits:
+            material.unreadable[file.path] = (
+                f"it still holds lines of the secret file {old_name}; remove them, or add it to `ignore`"
+            )
+        elif old_name or (file.old_path in workspace.former_at_base and not file.new_blob):
+            material.skipped[file.path] = "secret file"
+        elif content.unreadable:
+            material.unreadable[file.path] = content.unreadable
+        else:
+            material.texts[content.change] = (content.old.text, content.new.text)
+            material.remarks |= {file.path: content.remark} if content.remark else {}
+            shown.append(content)
+            continue
+        leaks[file.path] = _leaks(content, workspace.masker)
+    admit(material.texts)
+    leaks |= {content.change.path: _leaks(content, workspace.masker) for content in shown}
+    material.leaks = [
+        leak for file in workspace.files for leak in as_known(leaks[file.path], file, workspace.blobs, known)
+    ]
+    return material
+
+
+def _without_secret_past(workspace: Workspace, file: FileChange) -> FileChange:
+    """A file that loses its last lines from a secret file is shown as new, as a diff would show them."""
+    if (
+        file.old_path not in workspace.former_at_base
+        or file.path in workspace.former_at_head
+        or not file.new_blob
+    ):
+        return file
+    lines = range(1, len(split_lines(decode(workspace.blobs.read(file.new_blob)))) + 1)
+    return FileChange(
+        file.path, file.path, "added", None, file.new_mode, None, file.new_blob, (Edit(range(1, 1), lines),)
+    )
+
+
+def _skip_reason(content: Content, skips: Skips) -> str | None:
+    file = content.change
+    # Ciphertext looks binary, whatever it holds.
+    judged = replace(file, binary=False) if content.encrypted_or_absent else file
+    reason = skips.reason(judged, content.old.text, content.new.text) or content.skipped
+    return f"{reason}; scanned in part, as it is {TOO_LARGE}" if reason and not content.whole else reason
+
+
+def _leaks(content: Content, masker: Masker) -> list[secrets.Leak]:
+    old, new = (reading.text + reading.unshown for reading in (content.old, content.new))
+    found = secrets.leaks(content.change, old, new, masker)
+    return [replace(leak, file_line=leak.line and content.new.file_line(leak.line)) for leak in found]
+
+
+def both_sides(blobs: Blobs, file: FileChange) -> tuple[str, str, bool]:
+    """The old and new text in git's own lines, and whether they are whole.
+
+    A binary file is read for the text inside it.
+    """
+    sides = blobs.sides(file)
+    old, new = (data.decode("latin-1") if file.binary else decode(data) for data in sides)
+    return old, new, max(map(len, sides)) <= MAX_FILE_BYTES

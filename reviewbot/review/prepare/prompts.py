@@ -1,0 +1,80 @@
+"""Fills the prompt templates."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reviewbot import __version__
+from reviewbot.config.load import Config
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import digest
+from reviewbot.core.text import MASK, one_line, printable, show_json, show_path
+from reviewbot.review.prepare.lenses import Lens
+from reviewbot.review.prepare.shards import Part
+
+_LISTED_PATHS = 60
+
+
+@dataclass(frozen=True)
+class Prompts:
+    config: Config
+    # All the paths of the change.
+    changed: Sequence[str] = ()
+    # What the author says the change is for, masked.
+    intent: str = ""
+
+    def reviewer(self, lens: Lens, parts: Sequence[Part], dismissed: Iterable[Finding] = ()) -> str:
+        shown = {part.file.path for part in parts}
+        return self._render(
+            "reviewer",
+            brief=self.config.library.text(f"rules/lenses/{lens.name}.md").strip(),
+            severity_guide=self.config.library.text("rules/severity.md").strip(),
+            strict=self.config.settings.strict,
+            guidelines=list(dict.fromkeys(it for part in parts for it in part.guidelines)),
+            checklists=list(dict.fromkeys(it for part in parts for it in part.checklists)),
+            intent=quoted(self.intent),
+            dismissed=[
+                f"{brief(it)}. Reason: {one_line(it.dismissal.reason, 400)}"
+                for it in dismissed
+                if it.dismissal
+            ],
+            elsewhere=_paths([path for path in self.changed if path not in shown]),
+            listings=[part.text for part in parts],
+            excerpts=list(dict.fromkeys(text for part in parts for text in part.related)),
+        )
+
+    def comparator(self, cases: Sequence[dict[str, Any]], settled: Sequence[Finding] = ()) -> str:
+        return self._render(
+            "comparator",
+            changed=_paths(self.changed),
+            findings=show_json(cases),
+            settled=[f"{finding.sources[0]} {brief(finding)}" for finding in settled],
+        )
+
+    def edition(self, lens: Lens | None) -> str:
+        """Changes whenever the instructions for this lens do. None stands for the comparator."""
+        blank = type(self)(self.config)
+        # A blank prompt has what the template includes, but none of its conditional parts.
+        source = self.config.library.text(f"templates/prompts/{'reviewer' if lens else 'comparator'}.md.j2")
+        return digest(__version__, source, blank.reviewer(lens, []) if lens else blank.comparator([]))
+
+    def _render(self, name: str, **values: object) -> str:
+        return self.config.library.render(
+            f"prompts/{name}.md.j2", mask=MASK, language=self.config.language, **values
+        )
+
+
+def brief(finding: Finding) -> str:
+    return one_line(f"{finding.place}: {finding.title}", 300)
+
+
+def quoted(text: str, limit: int = 6_000) -> str:
+    """Untrusted prose, marked on every line so that none of it passes for the prompt's own."""
+    return (
+        "\n".join(f"> {line}" for line in printable(text.strip()[:limit]).split("\n")) if text.strip() else ""
+    )
+
+
+def _paths(paths: Collection[str]) -> str:
+    listed = ", ".join(map(show_path, list(paths)[:_LISTED_PATHS]))
+    return listed + (f" and {len(paths) - _LISTED_PATHS} more" if len(paths) > _LISTED_PATHS else "")

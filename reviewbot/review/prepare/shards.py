@@ -1,0 +1,116 @@
+"""Cuts a change into parts that are remembered one by one, and packs parts into prompts."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from posixpath import basename, dirname
+
+from reviewbot.analysis import checklists, context
+from reviewbot.core.change import Codebase, SourceFile
+from reviewbot.core.model import digest
+from reviewbot.core.text import show_path
+from reviewbot.review.prepare import listing
+from reviewbot.review.prepare.guidelines import Guideline, Guidelines
+from reviewbot.storage.library import Library
+
+SHARD_BYTES = 80_000
+# For related code from other files, on top of that.
+EXCERPT_BYTES = 40_000
+_HEADING_ROOM = 2_000
+_TEST_AFFIX = re.compile(r"(?i)^test_|[._-]?(tests?|spec)$")
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One file's change, or a slice of a large one, with all that reviewers are given for it."""
+
+    file: SourceFile
+    text: str
+    size: int
+    related: list[str]
+    checklists: tuple[checklists.Checklist, ...]
+    guidelines: tuple[Guideline, ...]
+    # Of its content without line numbers, so that a rebase which only moves it keeps the key.
+    key: str
+    cut_lines: frozenset[tuple[str, int]]
+
+
+def parts_of(
+    files: Sequence[SourceFile], codebase: Codebase, library: Library, guidelines: Guidelines
+) -> list[Part]:
+    """In an order that keeps related files together."""
+    contexts = context.gather(files, codebase)
+    parts = []
+    for file in _related_order(files):
+        around = contexts.get(file.path)
+        body = listing.rows(file, around.spans if around else ())
+        pieces = list(listing.slices(body, SHARD_BYTES - _HEADING_ROOM))
+        lists = tuple(checklists.for_file(file, library))
+        for number, piece in enumerate(pieces, 1):
+            heading = listing.heading(file) + (f", part {number} of {len(pieces)}" if len(pieces) > 1 else "")
+            excerpts = around.excerpts if around and number == 1 else ()
+            parts.append(_part(file, heading, piece, excerpts, lists, guidelines.covering(file.path)))
+    return parts
+
+
+def _part(
+    file: SourceFile,
+    heading: str,
+    rows: list[listing.Row],
+    excerpts: tuple[context.Excerpt, ...],
+    lists: tuple[checklists.Checklist, ...],
+    guidelines: tuple[Guideline, ...],
+) -> Part:
+    """The rows are not kept, as they take several times the memory of their text."""
+    text = listing.render(heading, rows)
+    related = [
+        listing.render(f"{show_path(it.path)} ({it.why})", listing.plain_rows(it.start, it.lines))
+        for it in excerpts
+    ]
+    key = digest(
+        heading,
+        [row.marker + row.text for row in rows],
+        [(it.path, it.why, it.lines) for it in excerpts],
+        [it.text for it in lists],
+        [it.text for it in guidelines],
+    )
+    return Part(file, text, len(text.encode()), related, lists, guidelines, key, listing.cut_lines(rows))
+
+
+def _related_order(files: Sequence[SourceFile]) -> list[SourceFile]:
+    """By folder, with a test right after the file that it tests."""
+
+    def stem(path: str) -> str:
+        return basename(path).rpartition(".")[0] or basename(path)
+
+    subjects = {stem(file.path): file.path for file in files if not _TEST_AFFIX.search(stem(file.path))}
+
+    def position(file: SourceFile) -> tuple[str, str, bool, str]:
+        is_test = bool(_TEST_AFFIX.search(stem(file.path)))
+        path = subjects.get(_TEST_AFFIX.sub("", stem(file.path)), file.path) if is_test else file.path
+        return dirname(path), path, is_test, file.path
+
+    return sorted(files, key=position)
+
+
+@dataclass
+class _Shard:
+    parts: list[Part]
+    size: int = 0
+    related: int = 0
+
+
+def pack(parts: Iterable[Part]) -> Iterator[list[Part]]:
+    """Each part joins the latest shard with room, so neighbours stay together and gaps still fill."""
+    shards: list[_Shard] = []
+    for part in parts:
+        related = sum(map(len, part.related))
+        roomy = (s for s in reversed(shards) if s.size + part.size <= SHARD_BYTES)
+        total = SHARD_BYTES + EXCERPT_BYTES - part.size - related
+        shard = next((s for s in roomy if s.size + s.related <= total), None)
+        if shard is None:
+            shards.append(shard := _Shard([]))
+        shard.parts.append(part)
+        shard.size += part.size
+        shard.related += related
+    return (shard.parts for shard in shards)

@@ -1,0 +1,1 @@
+"""Turns judged findings into a verdict and a report."""

@@ -1,0 +1,94 @@
+"""From judged findings to a verdict: what blocks, what is shown, and the totals."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.report import Dropped, Report, Summary, Theme, Verdict
+from reviewbot.core.settings import ProjectSettings
+from reviewbot.review.result.calibrate import blocks, obstacle
+
+_CONFIDENCE = {"high": 0, "medium": 1, "review": 2}
+
+
+def drop(finding: Finding, reason: str) -> Dropped:
+    return Dropped(**{**dict(finding), "blocking": False}, reason=reason)
+
+
+def worst_first(findings: Sequence[Finding]) -> list[Finding]:
+    def rank(it: Finding) -> tuple[object, ...]:
+        urgency = (not it.blocking, bool(it.dismissal), it.severity.rank, it.scope != "fix_now")
+        return (*urgency, _CONFIDENCE[it.confidence], it.file, it.span.start, it.title)
+
+    return sorted(findings, key=rank)
+
+
+def decide(findings: Sequence[Finding], settings: ProjectSettings) -> tuple[list[Finding], list[Dropped]]:
+    """The findings to show, worst first, and the rest. No display setting hides a blocker."""
+    shown, dropped, nits = [], [], 0
+    for finding in worst_first([it.model_copy(update={"blocking": blocks(it, settings)}) for it in findings]):
+        reason = None
+        if finding.blocking or finding.dismissal:
+            pass
+        elif settings.strict and finding.scope == "fix_now":
+            reason = f"strict: {obstacle(finding, settings)}"
+        elif not finding.severity.at_least(settings.severity_threshold):
+            reason = f"below severity_threshold ({settings.severity_threshold})"
+        elif finding.severity is Severity.NIT and settings.max_nits is not None:
+            nits += 1
+            reason = f"beyond max_nits ({settings.max_nits})" if nits > settings.max_nits else None
+        if reason:
+            dropped.append(drop(finding, reason))
+        else:
+            shown.append(finding)
+    return shown, dropped
+
+
+def connect(findings: Sequence[Finding], themes: Sequence[Theme]) -> tuple[list[Finding], list[Theme]]:
+    """Themes by finding id in place of source id, and findings that know their relatives."""
+    id_of = {source: finding.id for finding in findings for source in finding.sources}
+    named = []
+    for theme in themes:
+        ids = sorted({id_of[source] for source in theme.findings if source in id_of})
+        if ids or (findings and not theme.findings):
+            named.append(theme.model_copy(update={"findings": ids}))
+    neighbours: dict[tuple[str, str], list[str]] = {}
+    for finding in findings:
+        if finding.symbol:
+            neighbours.setdefault((finding.file, finding.symbol), []).append(finding.id)
+
+    def related(finding: Finding) -> list[str]:
+        by_theme = (name for theme in named if finding.id in theme.findings for name in theme.findings[:11])
+        return sorted(
+            {*by_theme, *neighbours.get((finding.file, finding.symbol or ""), [])[:11]} - {finding.id}
+        )[:10]
+
+    return [finding.model_copy(update={"related": related(finding)}) for finding in findings], named
+
+
+def verdict_of(findings: Sequence[Finding], incomplete: Sequence[str]) -> Verdict:
+    if any(finding.blocking for finding in findings):
+        return "blocked"
+    return "incomplete" if incomplete else "pass"
+
+
+def summarise(findings: Sequence[Finding]) -> Summary:
+    counts = Counter(word for finding in findings for word in (finding.severity.value, finding.scope))
+    agreed = sum(len(finding.agents) > 1 for finding in findings)
+    return Summary(
+        total=len(findings),
+        **{
+            word: counts[word] for word in (*(severity.value for severity in Severity), "fix_now", "followup")
+        },
+        blocking=sum(finding.blocking for finding in findings),
+        dismissed=sum(bool(finding.dismissal) for finding in findings),
+        consensus_rate=round(agreed / len(findings), 2) if findings else 0,
+        top_priorities=[finding.id for finding in findings if not finding.dismissal][:3],
+    )
+
+
+def revised(report: Report, findings: Sequence[Finding], incomplete: Sequence[str] = ()) -> Report:
+    """The report with these findings and further reasons to be incomplete, and the verdict that follows."""
+    ordered, reasons = worst_first(findings), [*report.incomplete, *incomplete]
+    update = {"findings": ordered, "incomplete": reasons, "summary": summarise(ordered)}
+    return report.model_copy(update={**update, "verdict": verdict_of(ordered, reasons)})

@@ -1,0 +1,1 @@
+"""What is kept between reviews: ids, open blockers, receipts and saved reports."""

@@ -1,0 +1,35 @@
+"""Which reviews are under way. Each holds a lock, so one that was killed is not taken to be running."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from reviewbot.git.repo import Repo
+from reviewbot.storage.files import locked
+from reviewbot.storage.process_lock import is_held
+
+
+@contextmanager
+def announced(repo: Repo, branch: str | None, head: str) -> Iterator[None]:
+    """While this lasts, other processes can see that `head` of `branch` is being reviewed."""
+    path = repo.state / "running" / uuid.uuid4().hex
+    with ExitStack() as held:
+        with suppress(OSError):  # A full disk is for the review itself to report.
+            held.enter_context(locked(path))
+            held.callback(path.unlink, missing_ok=True)
+            path.write_bytes(f"{head} {branch or ''}".encode())
+        yield
+
+
+def heads(repo: Repo, branch: str | None, tip: str | None) -> list[str]:
+    """The commits or trees that are being reviewed for this branch, or that are its tip."""
+    found = []
+    for path in (repo.state / "running").glob("*"):
+        with suppress(OSError):  # Its review may end at any moment.
+            # A file is written only once it is locked, so an empty one may be about to start.
+            head, _, name = path.read_bytes().decode(errors="replace").partition(" ")
+            if head and not is_held(path):
+                path.unlink()
+            elif head and (name == branch or head == tip):
+                found.append(head)
+    return sorted(set(found))

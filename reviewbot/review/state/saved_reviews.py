@@ -1,0 +1,107 @@
+"""Where reviews are kept: `.harness/reviews/<TS>-<slug>/`."""
+
+import itertools
+import posixpath
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.report import Report
+from reviewbot.git import ancestry
+from reviewbot.git.repo import Repo
+from reviewbot.output import formats
+from reviewbot.review.state import running
+from reviewbot.review.state.ledger import checked_out
+from reviewbot.storage.files import inside, write_atomic
+from reviewbot.storage.library import Library
+from reviewbot.workspace.workspace import Workspace
+
+REVIEWS = ".harness/reviews"
+_JSON = "-review.json"
+# In days. Much further back, years no longer have four digits to be compared by.
+_CENTURY = 36_500
+
+
+@dataclass(frozen=True)
+class ReviewFolder:
+    path: Path
+
+    @classmethod
+    def create(cls, home: Path, slug: str) -> "ReviewFolder":
+        reviews = inside(home, REVIEWS)
+        if not (reviews / ".gitignore").exists():
+            write_atomic(reviews / ".gitignore", "*\n")
+        name = f"{datetime.now():%Y%m%d_%H%M%S}-{slug}"
+        for suffix in itertools.chain([""], (f"-{number}" for number in itertools.count(2))):
+            with suppress(FileExistsError):
+                (path := reviews / f"{name}{suffix}").mkdir()
+                break
+        # A branch can commit the file above with other content. The innermost one has the last word.
+        (path / ".gitignore").write_text("*\n")
+        return cls(path)
+
+    def file(self, ending: str) -> Path:
+        return self.path / f"{self.path.name}-{ending}"
+
+    def save(self, report: Report, library: Library) -> None:
+        write_atomic(self.file("review.json"), formats.render(report, "json", library))
+        write_atomic(self.file("review.md"), formats.render(report, "markdown", library))
+
+
+def slug(workspace: Workspace) -> str:
+    """From the pull request's title, the branch, the files' common folder or the commit's subject."""
+    target, repo = workspace.target, workspace.repo
+    branch = target.branch if target.branch not in ancestry.USUAL_DEFAULTS else None
+    folders = [posixpath.dirname(file.path) for file in workspace.files]
+    common = posixpath.commonpath(folders) if folders else None
+    name = (
+        target.title or branch or common or (repo.commit(target.head) and ancestry.subject(repo, target.head))
+    )
+    words = re.findall(r"[^\W_]+", workspace.masker.mask(name or "").lower())
+    return "-".join(words)[:40].strip("-") or "review"
+
+
+def find(repo: Repo | None, name: str | None) -> Path:
+    """The review.json that a path or part of a folder's name means; by default this branch's latest."""
+    if name is None:
+        if repo and (latest := checked_out(repo).read().latest) and Path(latest).is_file():
+            return Path(latest)
+        if repo and running.heads(repo, repo.branch, repo.head):
+            raise ReviewbotError(
+                "this branch has no review yet, but one is running", hint="try again when it has finished"
+            )
+        raise ReviewbotError(
+            "this branch has no review yet", hint=f"run `reviewbot diff`, or name a review in {REVIEWS}"
+        )
+    given = Path(name)
+    if given.is_file():
+        return given.with_suffix(".json") if given.name.endswith("-review.md") else given
+    if given.is_dir() and (own := sorted(given.glob(f"*{_JSON}"))):
+        return own[-1]
+    saved = all_reviews(repo.root if repo else Path.cwd())
+    if matches := [it for it in saved if it.parent.name == name] or [
+        it for it in saved if name in it.parent.name
+    ]:
+        return matches[-1]
+    raise ReviewbotError(
+        f"there is no review named {name!r}", hint=f"give a folder in {REVIEWS}, or a review.json"
+    )
+
+
+def all_reviews(home: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted(inside(home, REVIEWS).rglob(f"*{_JSON}"), key=lambda path: path.parent.name)
+
+
+def delete_older(home: Path, days: int) -> int:
+    """Returns how many reviews went."""
+    limit = f"{datetime.now() - timedelta(days=min(days, _CENTURY)):%Y%m%d_%H%M%S}"
+    folders = (path for path in inside(home, REVIEWS).glob("*/") if re.match(r"\d{8}_\d{6}-", path.name))
+    old = [path for path in folders if path.name[: len(limit)] <= limit and not path.is_symlink()]
+    for path in old:
+        shutil.rmtree(path)
+    return len(old)

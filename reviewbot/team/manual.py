@@ -1,0 +1,61 @@
+"""Agents that the user starts one at a time, each in a background process of its own."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from reviewbot.core.errors import IncompleteError
+from reviewbot.git import commits
+from reviewbot.git.repo import Repo
+from reviewbot.hook.launchers import SELF
+from reviewbot.storage.files import locked
+from reviewbot.storage.process_lock import start_holder
+from reviewbot.team.plan import validated
+from reviewbot.team.scheduler import POLL_SECONDS
+from reviewbot.team.state import STOPPED, Team, TeamState
+
+
+def spawn(
+    repo: Repo, base: str, agent: Mapping[str, object], flags: Mapping[str, object], arguments: Sequence[str]
+) -> Team:
+    """Adds it to the open team, or to a new one at `base`. `arguments` give `flags` to its process."""
+    with locked(repo.state / "spawn.lock"):
+        team = next((it for it in reversed(Team.all(repo)) if _takes_more(it, base)), None)
+        plan = validated({"agents": [*(team.read().plan.agents if team else ()), agent]}, "the agent")
+        if team is None:
+            team = Team.reserve(repo, "by hand")
+            team.save(TeamState(base=base, plan=plan, confirmed=True, open=True))
+        with team.editing() as state:
+            state.plan, role = plan, plan.roles[-1]
+            state.flags |= flags
+            state.step(role).head = base
+            team.save(state)
+            start_holder(team.lock(role), [*SELF, "team", "work", *arguments, "--", team.id, role])
+    return team
+
+
+def _takes_more(team: Team, base: str) -> bool:
+    state = team.read()
+    at_work = any(map(team.is_alive, state.plan.roles))
+    return state.open and (state.base == base or (at_work and commits.contains(team.repo, base, state.base)))
+
+
+def wait_for(team: Team, names: Sequence[str], seconds: float) -> None:
+    """Returns once each role is done and each signal is raised; with no names, once every agent is done."""
+    deadline = time.monotonic() + seconds
+    while True:
+        alive = set(filter(team.is_alive, team.read().plan.roles))
+        state, raised = team.read(), {message.signal for message in team.mail.all()}
+        states = {role: state.state_of(role) for role in state.plan.roles}
+        left = [it for it in names or states if (states[it] != "done" if it in states else it not in raised)]
+        if not left:
+            return
+        roles = [it for it in left if it in states]
+        if roles and all(it not in alive or states[it] in STOPPED for it in roles):
+            raise IncompleteError(
+                f"{', '.join(roles)} did not finish", hint="see `reviewbot team monitor`, then `team resume`"
+            )
+        if time.monotonic() >= deadline:
+            raise IncompleteError(
+                f"still waiting for {', '.join(left)} after {seconds:g} s", hint="--timeout allows more"
+            )
+        time.sleep(POLL_SECONDS)

@@ -1,0 +1,107 @@
+"""A repository opened for the review of one change."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from reviewbot.config.load import Config, load
+from reviewbot.config.notes import unused_configuration
+from reviewbot.config.trusted import TrustedFiles
+from reviewbot.core.change import FileChange
+from reviewbot.core.filetypes import is_secret_file
+from reviewbot.git import ancestry
+from reviewbot.git.diff import changed_files
+from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.repo import Repo
+from reviewbot.git.target import Target
+from reviewbot.masking.masker import Masker
+from reviewbot.workspace.former_secret_files import former_secret_files
+
+
+class MaskedTree:
+    """A `Codebase`."""
+
+    def __init__(self, tree: Tree, masker: Masker) -> None:
+        self.tree = tree
+        self._masker = masker
+        self._texts: dict[str, str | None] = {}
+
+    def text(self, path: str) -> str | None:
+        if path not in self._texts:
+            text = None if self._masker.withholds(path) else self.tree.text(path)
+            self._texts[path] = text and self._masker.mask(text, path)
+        return self._texts[path]
+
+    def files_with(self, words: Collection[str]) -> list[str]:
+        return [path for path in self.tree.files_with(words) if not self._masker.withholds(path)]
+
+
+@dataclass
+class Workspace:
+    repo: Repo
+    target: Target
+    config: Config
+    trusted: TrustedFiles
+    head: MaskedTree
+    masker: Masker
+    environ: Mapping[str, str]
+
+    def __post_init__(self) -> None:
+        """From the start, the masker withholds a secret file under whatever name it has now."""
+        self._secret_names = self.follow_secret_files(self.target.base, self.target.head)
+        commit = self.repo.commit(self.target.head) or self.repo.head
+        trees = (Tree(self.repo, self.blobs, self.target.base), self.head.tree)
+        # The old names of the files that were secret files, at the base and at the head.
+        self.former_at_base, self.former_at_head = former_secret_files(trees, commit) if commit else ({}, {})
+        self.masker.renamed |= frozenset(self.former_at_head)
+
+    @classmethod
+    def open(
+        cls,
+        repo: Repo,
+        target: Target,
+        masker: Masker,
+        environ: Mapping[str, str],
+        *,
+        flags: dict[str, Any] | None = None,
+        trust_settings: bool = False,
+    ) -> "Workspace":
+        blobs = Blobs(repo)
+        head = Tree(repo, blobs, target.head)
+        trusted = TrustedFiles.for_review(target, head, trust_settings=trust_settings)
+        return cls(
+            repo, target, load(trusted, environ, flags), trusted, MaskedTree(head, masker), masker, environ
+        )
+
+    @property
+    def blobs(self) -> Blobs:
+        return self.head.tree.blobs
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        target, names = self.target, self._secret_names
+        files = changed_files(self.repo, self.blobs, target.base, target.head, target.paths)
+        # In a very large change, git may pair these and give up on the whole tree.
+        self.masker.renamed |= {
+            it.path for it in files if it.old_path != it.path and is_secret_file(it.old_path)
+        }
+        # git sees a rename only where the paths cover both names.
+        if outside := [names[it.path] for it in files if it.status == "added" and it.path in names]:
+            return changed_files(self.repo, self.blobs, target.base, target.head, [*target.paths, *outside])
+        return files
+
+    def follow_secret_files(self, base: str, head: str) -> dict[str, str]:
+        """Withholds the secret files that were renamed. Returns their old names by their new ones."""
+        # Pairing renames is slow on a large change.
+        if base == head or not any(map(is_secret_file, ancestry.deleted(self.repo, base, head))):
+            return {}
+        renames = ancestry.renames(self.repo, base, head)
+        names = {new: old for old, new in renames.items() if is_secret_file(old)}
+        self.masker.renamed |= frozenset(names)
+        return names
+
+    def settings_notes(self) -> list[str]:
+        """Says so where the change alters how it would be reviewed."""
+        paths = {path for file in self.files for path in (file.old_path, file.path)}
+        return unused_configuration(self.trusted, self.config, self.head.tree, paths)

@@ -1,0 +1,1 @@
+"""Agents that change code, and the sandboxed check of what they wrote."""

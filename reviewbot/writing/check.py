@@ -1,0 +1,173 @@
+"""The project's check command. It runs code that an agent wrote, so only once approved, and sandboxed."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from reviewbot.config.load import read_user_file
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.model import Model
+from reviewbot.core.notebook import is_notebook
+from reviewbot.core.settings import Settings
+from reviewbot.core.text import MASK, printable, show_path
+from reviewbot.engines import process
+from reviewbot.engines.base import EngineError
+from reviewbot.engines.program import scratch_folder
+from reviewbot.git.branches import Worktree
+from reviewbot.git.objects import Blobs, Tree
+from reviewbot.git.repo import Repo
+from reviewbot.git.snapshot import NOT_TEXT, snapshot
+from reviewbot.masking.masker import Masker
+from reviewbot.storage.files import locked, read_stored, write_atomic
+from reviewbot.writing.sandbox import Sandbox
+
+KEPT_OUTPUT = 6_000
+NOT_FOUND = 127
+GRANT_HINT = "the sandbox hides the network and your home folder; give it what it needs with --grant"
+
+
+class Checked(Model):
+    command: str
+    status: Literal["passed", "failed", "not_run"]
+    # Why it failed, or was not run.
+    reason: str = ""
+    exit_code: int | None = None
+    # The end of a failed check's output, from a run with the tracked text files masked.
+    output: str = ""
+    seconds: float = 0
+
+
+class _Approved(Model):
+    version: int = 1
+    commands: list[str] = Field(default_factory=list)
+
+
+def is_approved(repo: Repo, command: str) -> bool:
+    return command in (read_stored(repo.state / "checks.json", _Approved) or _Approved()).commands
+
+
+def approve(repo: Repo, command: str) -> None:
+    path = repo.state / "checks.json"
+    with locked(path.with_suffix(".lock")):
+        commands = (read_stored(path, _Approved) or _Approved()).commands
+        write_atomic(path, _Approved(commands=sorted({*commands, command})).model_dump_json(indent=2))
+
+
+class Check:
+    """One at a time, and once for each tree."""
+
+    def __init__(
+        self, repo: Repo, command: str, settings: Settings, masker: Masker, environ: Mapping[str, str]
+    ) -> None:
+        self.command = command
+        self.sandbox = Sandbox(repo, settings.sandbox, environ)
+        self.repo = repo
+        self._seconds = settings.check.timeout
+        self._masker = masker
+        self._turn = asyncio.Lock()
+        self._results: dict[str, Checked] = {}
+
+    @classmethod
+    def of(cls, repo: Repo, settings: Settings, masker: Masker, environ: Mapping[str, str]) -> "Check | None":
+        """None where no check is set."""
+        command = settings.check.command
+        return cls(repo, command, settings, masker, environ) if command else None
+
+    async def run(self, worktree: Worktree) -> Checked:
+        """On the branch's last commit. Whatever it writes there is undone."""
+        unapproved = None if is_approved(self.repo, self.command) else "you have not approved it"
+        if reason := unapproved or self.sandbox.obstacle:
+            return Checked(command=self.command, status="not_run", reason=reason)
+        tree = self.repo.text("rev-parse", f"{worktree.head}^{{tree}}")
+        async with self._turn:
+            if tree not in self._results:
+                self._results[tree] = await self._judge(worktree)
+        return self._results[tree]
+
+    async def _judge(self, worktree: Worktree) -> Checked:
+        """The real files decide. Code can encode a secret that it prints, so a run without any says why."""
+        real = await self._run(worktree, {})
+        if real.status == "passed" or not (masked := await asyncio.to_thread(self._masked_files, worktree)):
+            return real
+        told = await self._run(worktree, masked)
+        if told.status == "passed":
+            reason = "it passes with the repository's secrets masked, so its output is withheld"
+            return Checked(command=self.command, status="failed", reason=reason)
+        if told.exit_code != real.exit_code:
+            told.exit_code = None  # Masking may be what keeps it from starting.
+        told.reason += ", when run again with the repository's secrets masked"
+        return told
+
+    def _masked_files(self, worktree: Worktree) -> dict[str, bytes]:
+        """What stands in for each tracked file that holds a secret."""
+        tree, files = Tree(self.repo, Blobs(self.repo), worktree.head), {}
+        with snapshot(tree, self._masker) as folder:
+            for path in (path for path, entry in tree.entries.items() if entry.regular):
+                if self._masker.withholds(path):
+                    files[path] = b""
+                    continue
+                shown = (folder / path).read_bytes() if (folder / path).is_file() else None
+                # The snapshot lacks agent configuration, binary and large files, and notebooks' outputs.
+                if shown is None or shown.startswith(NOT_TEXT.encode()) or is_notebook(path):
+                    shown = self._masked_bytes(worktree.path / path, path)
+                if MASK.encode() in shown and shown != tree.read(path):
+                    files[path] = shown
+        return files
+
+    def _masked_bytes(self, file: Path, path: str) -> bytes:
+        """The file with its secrets masked and every other byte kept. Nothing if it holds none."""
+        text = file.read_bytes().decode("latin-1") if file.is_file() else ""
+        masked = self._masker.mask(text, path)
+        # A secret that was stored as UTF-16 shows only without the zero bytes.
+        if "\0" in masked and self._masker.hidden_values(narrow := masked.replace("\0", ""), path):
+            masked = self._masker.mask(narrow, path)
+        return masked.encode("latin-1") if masked != text else b""
+
+    async def _run(self, worktree: Worktree, stand_ins: Mapping[str, bytes]) -> Checked:
+        started, output, code = time.monotonic(), list[str](), None
+        with worktree.disposable(), scratch_folder() as scratch:
+            for path, data in stand_ins.items():
+                # Where letter case is folded, a symlink may have taken the name.
+                if (file := worktree.path / path).resolve() == file:
+                    file.write_bytes(data)
+            argv, env = self.sandbox.confine(self.command, worktree.path, scratch)
+            try:
+                async with asyncio.timeout(self._seconds):
+                    done = await process.run(
+                        argv, cwd=worktree.path, env=env, on_line=output.append, scratch=scratch
+                    )
+                # The command's errors join its output, so these are the sandbox's own.
+                output.append(done.stderr)
+                code, reason = done.code, f"exit status {done.code}"
+            except TimeoutError:
+                reason = f"no end in {self._seconds:g} s; check.timeout allows more"
+            except EngineError as error:
+                reason = str(error)
+        result = Checked(command=self.command, status="passed", exit_code=code)
+        result.seconds = round(time.monotonic() - started, 2)
+        if code != 0:
+            result.status, result.reason = "failed", reason
+            result.output = printable(self._masker.mask("\n".join(output)).strip()[-KEPT_OUTPUT:])
+        return result
+
+
+def seek_approval(check: Check, *, typed: bool, yes: bool, ask: Callable[[str], bool] | None) -> None:
+    """Typing a command approves it. `yes` approves one from the user's own file, not a repository's."""
+    repo, command = check.repo, check.command
+    if is_approved(repo, command):
+        return
+    own = (read_user_file().get("check") or {}).get("command") == command
+    question = (
+        f"The check is: {show_path(command)}\n"
+        "It will run code that an agent wrote, in a sandbox. Approve it for this repository?"
+    )
+    if not (typed or (yes and own) or (ask and ask(question))):
+        raise ReviewbotError(
+            f"you have not approved the check command: {show_path(command)}",
+            hint="read it, then approve it once by passing it with --check; or pass --no-check",
+        )
+    approve(repo, command)

@@ -1,0 +1,140 @@
+"""Confines a command to a worktree: bubblewrap on Linux, Seatbelt on macOS."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from reviewbot.core.settings import SandboxSettings
+from reviewbot.core.text import one_line
+from reviewbot.engines import environment
+from reviewbot.git.repo import Repo
+from reviewbot.writing import toolchain
+
+_SEATBELT = "/usr/bin/sandbox-exec"
+# Not /run, /var or /tmp, which hold the sockets of services that would act for the check.
+_LINUX = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/snap")
+_MACOS = (
+    "/usr", "/bin", "/sbin", "/opt", "/nix/store", "/System/Library", "/System/Volumes/Preboot", "/Library",
+    "/Applications", "/private/etc", "/private/var/db", "/private/var/select", "/dev",
+)  # fmt: skip
+_ISOLATE = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_TOOL_VARIABLES = ("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "JAVA_HOME", "GOROOT", "GOPATH")
+
+
+@dataclass
+class Sandbox:
+    repo: Repo
+    grants: SandboxSettings
+    environ: Mapping[str, str]
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why nothing can be confined on this machine."""
+        if sys.platform == "darwin":
+            probe = [_SEATBELT, "-p", "(version 1)(allow default)"]
+        elif self._bwrap:
+            probe = [self._bwrap, *_ISOLATE, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
+        else:
+            return "bubblewrap is not installed; install your system's bubblewrap package"
+        try:
+            done = subprocess.run([*probe, "/bin/sh", "-c", ":"], capture_output=True, env={}, timeout=20)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return f"the sandbox does not start: {error}"
+        reason = one_line(done.stderr.decode(errors="replace"), 200)
+        return f"the sandbox does not start: {reason}" if done.returncode else None
+
+    def confine(self, command: str, worktree: Path, scratch: Path) -> tuple[list[str], dict[str, str]]:
+        """The arguments and environment that run a shell command there. `scratch` is its temporary folder."""
+        env = environment.allowed(self.environ, (*_TOOL_VARIABLES, *self.grants.env))
+        installed = toolchain.installed_in(self.repo)
+        readable = toolchain.outside(self.repo, installed, command, env["PATH"], self._home)
+        readable += self._paths((*self.grants.read, *(["~"] if self.grants.home else [])))
+        lent = [
+            path
+            for path in installed
+            if not os.path.lexists(worktree / path)
+            and (worktree / path).parent.is_dir()
+            and (worktree / path).resolve() == worktree / path
+        ]
+        if sys.platform == "darwin":
+            for path in lent:
+                (worktree / path).symlink_to(self.repo.root / path)
+            argv = self.seatbelt(worktree, scratch, readable + [self.repo.root / path for path in lent])
+            temporary = str(scratch)
+        else:
+            argv, temporary = self._bubblewrap(worktree, scratch, readable, lent), "/tmp"
+        env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), temporary) | {"HOME": str(self._home)}
+        return [*argv, "/bin/sh", "-c", f"exec 2>&1\n{command}"], env | {"REVIEWBOT_ROLE": "check"}
+
+    def _bubblewrap(self, worktree: Path, scratch: Path, readable: list[Path], lent: list[str]) -> list[str]:
+        root = self.repo.root
+        system = [*map(Path, _LINUX), *([Path("/etc/resolv.conf").resolve()] if self.grants.network else [])]
+        mounts: list[tuple[object, ...]] = [("--ro-bind-try", path, path) for path in system]
+        mounts += [("--proc", "/proc"), ("--dev", "/dev"), ("--bind", scratch, "/tmp")]
+        if self._home != Path("/"):
+            mounts.append(("--tmpfs", self._home))
+        shown = [path for path in system if not self._home.is_relative_to(path)]
+        for path in sorted(readable):
+            if not any(map(path.is_relative_to, [*shown, root])):
+                mounts.append(("--ro-bind-try", path, path))
+                shown.append(path)
+        writable = self._paths(self.grants.write)
+        # A later mount covers an earlier one, and a grant may hold the checkout.
+        mounts += [("--bind-try", path, path) for path in writable if root not in path.parents]
+        # The worktree takes the checkout's place, so that an editable install leads to the new code.
+        mounts += [("--bind", worktree, root), ("--ro-bind", worktree / ".git", root / ".git")]
+        own = [*(root / path for path in lent), *(it for it in readable if root in it.parents)]
+        mounts += [("--ro-bind-try", path, path) for path in own]
+        mounts += [("--bind-try", path, path) for path in writable if root in path.parents]
+        network = ["--share-net"] if self.grants.network else []
+        words = (str(word) for mount in mounts for word in mount)
+        return [self._bwrap or "bwrap", *_ISOLATE, *network, *words, "--chdir", str(root), "--"]
+
+    def seatbelt(self, worktree: Path, scratch: Path, readable: list[Path]) -> list[str]:
+        """Paths go in as parameters, so that none is read as part of the profile."""
+        writable = [worktree, scratch, *self._paths(self.grants.write)]
+        paths = [*writable, *map(Path, _MACOS), *readable, worktree / ".git"]
+        places = [f'(subpath (param "P{number}"))' for number in range(len(paths))]
+        own = " ".join(places[: len(writable)])
+        rules = [
+            "(version 1)",
+            "(deny default)",
+            "(allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem ipc-posix-shm)",
+            "(allow signal process-info* (target same-sandbox))",
+            '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
+            f'(allow file-read* file-map-executable (literal "/") {" ".join(places)})',
+            f'(allow file-write* (literal "/dev/null") (subpath "/dev/fd") {own})',
+            f"(deny file-write* {places[-1]})",
+        ]
+        if self.grants.network:
+            services = ("com.apple.trustd.agent", "com.apple.SystemConfiguration.DNSConfiguration")
+            rules += [
+                '(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))',
+                "(allow network-bind network-inbound (local ip))",
+                "(allow system-socket)",
+                *(f'(allow mach-lookup (global-name "{name}"))' for name in services),
+            ]
+        values = (f"-DP{number}={path.resolve()}" for number, path in enumerate(paths))
+        return [_SEATBELT, "-p", "\n".join(rules), *values, "--"]
+
+    def _paths(self, names: tuple[str, ...]) -> list[Path]:
+        """A relative path is taken from the repository's root."""
+        return [
+            Path(
+                os.path.normpath(self._home / name[2:] if name[:2] in ("~", "~/") else self.repo.root / name)
+            )
+            for name in names
+        ]
+
+    @cached_property
+    def _home(self) -> Path:
+        return Path(self.environ.get("HOME") or Path.home())
+
+    @cached_property
+    def _bwrap(self) -> str | None:
+        return shutil.which("bwrap", path=environment.search_path(self.environ))
