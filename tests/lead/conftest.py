@@ -1,9 +1,9 @@
 import pytest
 
 from tests.lead.shop import scripted
-from tests.lead.warm import WarmProject
 from tests.support.engine import CART
 from tests.support.github_lead import LeadGitHub
+from tests.support.warm import WarmProject
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from tests.lead.warm import WarmProject
 from tests.support.engine import Engine
 from tests.support.project import ROOT
+from tests.support.warm import WarmProject
 
 
 @pytest.fixture
