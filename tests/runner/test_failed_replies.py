@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.council.replies import Opinion
-from reviewbot.github.pr.judges import Exposure, Rulings
+from reviewbot.review.judge.blockers import Exposure, Rulings
 from reviewbot.review.replies import ComparatorReply, ReviewerReply
 from reviewbot.runner.replies import InvalidReplyError, read_reply
 from tests.support.engine import CART, finding

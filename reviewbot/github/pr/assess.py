@@ -11,8 +11,8 @@ from reviewbot.github.pr.cases import Case
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.draft import Draft
 from reviewbot.github.pr.followup import FollowUp, matched
-from reviewbot.github.pr.judges import Judges
 from reviewbot.output.phrases import phrases_for
+from reviewbot.review.judge.blockers import Judges
 from reviewbot.review.result import verdict
 from reviewbot.review.state.ledger import Ledger
 from reviewbot.runner.runner import Runner

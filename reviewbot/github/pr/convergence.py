@@ -10,7 +10,7 @@ from reviewbot.core.report import Report
 from reviewbot.git.diff import changed_files
 from reviewbot.git.remotes import Source
 from reviewbot.github.markers import Coverage
-from reviewbot.github.pr.judges import Judges
+from reviewbot.review.judge.blockers import Judges
 from reviewbot.review.prepare import listing
 from reviewbot.review.prepare.changed_files import both_sides
 from reviewbot.review.prepare.content import content_of

@@ -9,10 +9,10 @@ from reviewbot.core.text import plural
 from reviewbot.github import markers
 from reviewbot.github.markers import MAX_REASON, Outcome
 from reviewbot.github.pr.cases import Case
-from reviewbot.github.pr.judges import Judges, Rebuttal, Ruling
 from reviewbot.github.pr.timeline import History
 from reviewbot.github.pr.waivers import VERBS, Waivers
 from reviewbot.output.phrases import Phrases
+from reviewbot.review.judge.blockers import Judges, Rebuttal, Ruling
 from reviewbot.review.locate.evidence import evidence
 from reviewbot.review.match.identity import NO_MATCH, Memory
 from reviewbot.review.match.moves import Moves

@@ -28,12 +28,12 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.github.pr.followup import missing_parts
-from reviewbot.github.pr.judges import Judges
 from reviewbot.lead import roles
 from reviewbot.lead.documents.document import Document
 from reviewbot.lead.documents.rebuttals import TO_ALL
 from reviewbot.masking.masker import Masker
 from reviewbot.output.phrases import phrases_for
+from reviewbot.review.judge.blockers import Judges
 from reviewbot.review.judge.comparator import Comparator, Comparison, Judged
 from reviewbot.review.locate.anchor import Locator, Place
 from reviewbot.review.match.identity import Memory

@@ -4,7 +4,7 @@ from reviewbot.backlog.entry import new_entry
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
-from reviewbot.github.pr.judges import Judges
+from reviewbot.review.judge.blockers import Judges
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.quotes import Haystack
 from tests.github.shop import (
