@@ -1,42 +1,28 @@
-"""`--debate`: a single-source or disputed blocker faces the council before the verdict."""
+"""`--debate`: the council examines each single-source or disputed blocker before the verdict."""
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
-from copy import copy
+from contextlib import AsyncExitStack, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Finding, Lenient
-from reviewbot.core.model import Model, digest
+from reviewbot.core.findings import Finding
+from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped
-from reviewbot.core.text import MASK, show_json
 from reviewbot.council import domains
 from reviewbot.council.members import CHAIR, Speaker, for_council, seat
-from reviewbot.review.judge.cases import case
-from reviewbot.review.judge.comparator import BATCH
-from reviewbot.review.locate.anchor import Place
-from reviewbot.review.locate.evidence import evidence
+from reviewbot.review.judge.batch import BatchItem, BatchJudge, CheckedRuling, JudgeTemplate
+from reviewbot.review.judge.cases import case, surroundings
 from reviewbot.review.prepare.setup import Setup
 from reviewbot.review.replies import Ruling
 from reviewbot.review.result import verdict
-from reviewbot.runner.roster import engines
-from reviewbot.runner.runner import Runner, Task
+from reviewbot.runner.roster import Roster, engines
+from reviewbot.runner.runner import Runner
 
 # These parts of a case hold ids or line numbers, which change while the code does not.
-_NUMBERED = ("id", "also_reported_as", "lines", "code")
-
-
-class Rulings(Lenient):
-    verdicts: list[Ruling]
-
-
-class Heard(Model):
-    ruling: Ruling
-    # Set for a rejection that counts: a digest of the code that it rests on.
-    evidence: str | None = None
+_NOT_IN_CACHE_KEY = ("id", "also_reported_as", "lines", "code")
 
 
 def is_debatable(finding: Finding) -> bool:
@@ -47,117 +33,100 @@ def is_debatable(finding: Finding) -> bool:
 async def debate(
     findings: Sequence[Finding], runner: Runner, setup: Setup, workdir: Path
 ) -> tuple[list[Finding], list[Dropped]]:
-    """A finding falls only if a member refutes it and the chair agrees, each quoting code that exists.
+    """Drops a finding only if a member refutes it and the chair agrees, each quoting code that exists.
 
     A task that fails stays in the runner's records, and so makes the review incomplete.
     """
-    tried = {it.sources[0]: it for it in findings if is_debatable(it)}
-    if not tried:
+    debated = {finding.sources[0]: finding for finding in findings if is_debatable(finding)}
+    if not debated:
         return list(findings), []
-    config = setup.prompts.config
-    async with AsyncExitStack() as held:
-        # The review's own runner, with its records and limits, but with the council's engines.
-        seated = copy(runner)
+    config, roster = setup.prompts.config, runner.roster
+    async with AsyncExitStack() as stack:
         try:
-            council = for_council(config, config.settings.timeout)
-            roster = await held.enter_async_context(engines(council, runner.roster.environ))
-            seated.roster = roster if roster.choices else runner.roster
+            council_config = for_council(config, config.settings.timeout)
+            council_roster = await stack.enter_async_context(engines(council_config, roster.environ))
+            roster = council_roster if council_roster.choices else roster
         except ReviewbotError as error:
             cause = "; ".join(filter(None, [str(error), error.hint]))
             setup.notes.append(f"In the debate, the review's engines stood in for the council's: {cause}")
-        heard = await _Floor(seated, setup, workdir, tried).hold()
-    if unheard := [it.title for name, it in tried.items() if name not in heard]:
-        setup.notes.append(f"The debate gave no verdict on these, so they stay: {'; '.join(unheard)}")
+        rulings = await _Debate(runner, roster, setup, workdir, debated).run()
+    if unanswered := [finding.title for source, finding in debated.items() if source not in rulings]:
+        setup.notes.append(f"The debate gave no verdict on these, so they stay: {'; '.join(unanswered)}")
     kept, dropped = [], []
     for finding in findings:
-        if not (last := heard.get(finding.sources[0])):
+        if not (final := rulings.get(finding.sources[0])):
             kept.append(finding)
-        elif last.evidence:
-            why = last.ruling.reason or last.ruling.quote
+        elif final.evidence:
+            why = final.ruling.reason or final.ruling.quote
             dropped.append(verdict.drop(finding, f"refuted in debate: {why}"))
         else:
-            word = last.ruling.reason if last.ruling.verdict != "rejected" else ""
-            reason = " ".join(filter(None, [finding.judgement_reason, "It stood in debate.", word]))
+            why = "" if final.is_unproved else final.ruling.reason
+            reason = " ".join(filter(None, [finding.judgement_reason, "It stood in debate.", why]))
             kept.append(finding.model_copy(update={"judgement_reason": reason}))
     return kept, dropped
 
 
 @dataclass
-class _Floor:
+class _Debate:
+    """Runs the council's engines on the review's runner. Findings, cases and rulings are by source id."""
+
     runner: Runner
+    roster: Roster
     setup: Setup
     workdir: Path
-    # By source id.
-    tried: dict[str, Finding]
+    findings: dict[str, Finding]
 
-    async def hold(self) -> dict[str, Heard]:
-        """The last word on each finding: the chair's where a member refuted it. Some may have none."""
-        setup, seating = self.setup, seat(self.runner.roster, "rebuttal")
+    async def run(self) -> dict[str, CheckedRuling[Ruling]]:
+        """Returns the final ruling on each finding that got one: the chair's, if a member refuted it."""
+        setup, seating = self.setup, seat(self.roster, "rebuttal")
         setup.notes.extend(f"In the debate, {note}" for note in seating.notes)
         domain = domains.choose("", "code-review", setup.prompts.config.library)
         cases = {
-            name: case(it, setup.locator, recheck=False, earlier=[]) | {"comparator": it.judgement_reason}
-            for name, it in self.tried.items()
+            source: case(finding, setup.locator) | {"comparator": finding.judgement_reason}
+            for source, finding in self.findings.items()
         }
-        answers = await asyncio.gather(
-            *(self._ask(it, "rebuttal", domain.perspective(it.label), cases) for it in seating.members)
+        by_member = await asyncio.gather(
+            *(
+                self._ask(member, "rebuttal", domain.perspective(member.label), cases)
+                for member in seating.members
+            )
         )
-        unrefuted, challenged = {}, {}
-        for name, told in cases.items():
-            said = [it[name] for it in answers if name in it]
-            if any(it.evidence for it in said):
-                rebuttals = [it.ruling.model_dump(exclude_none=True, exclude={"id"}) for it in said]
-                challenged[name] = told | {"rebuttals": rebuttals}
-            elif said:
-                unrefuted[name] = Heard(ruling=Ruling(id=name))
+        unrefuted: dict[str, CheckedRuling[Ruling]] = {}
+        challenged = {}
+        for source, shown in cases.items():
+            answers = [rulings[source] for rulings in by_member if source in rulings]
+            if any(answer.evidence for answer in answers):
+                rebuttals = [
+                    answer.ruling.model_dump(exclude_none=True, exclude={"id"}) for answer in answers
+                ]
+                challenged[source] = shown | {"rebuttals": rebuttals}
+            elif answers:
+                unrefuted[source] = CheckedRuling(ruling=Ruling(id=source))
         return unrefuted | await self._ask(seating.chair, CHAIR, None, challenged)
-
-    def _weighed(self, name: str, ruling: Ruling) -> Heard:
-        if ruling.verdict != "rejected":
-            return Heard(ruling=ruling)
-        found = evidence(self.setup.locator, ruling.file, ruling.quote, self.tried[name].file)
-        return Heard(ruling=ruling, evidence=found)
-
-    def _key(self, asking: str, name: str, told: dict[str, Any]) -> str:
-        finding, locator = self.tried[name], self.setup.locator
-        placed = finding.anchored and finding.span
-        code = locator.surroundings(finding.file, Place(finding.side, finding.span)) if placed else None
-        return digest(asking, code, {key: value for key, value in told.items() if key not in _NUMBERED})
-
-    def _prompt(self, perspective: str | None, cases: list[dict[str, Any]]) -> str:
-        config = self.setup.prompts.config
-        findings = show_json(cases)
-        values = {"mask": MASK, "language": config.language, "perspective": perspective, "findings": findings}
-        return self.runner.masker.mask_known(config.library.render("prompts/council-debate.md.j2", **values))
 
     async def _ask(
         self, speaker: Speaker, role: str, perspective: str | None, cases: dict[str, dict[str, Any]]
-    ) -> dict[str, Heard]:
-        # The refutation of a blocker may be in any file, so any edit to the change reopens the question.
-        change = sorted(part.key for part in self.setup.plan.parts)
-        asking = digest(
-            "debate", speaker.label, speaker.seats[0].identity, self._prompt(perspective, []), change
+    ) -> dict[str, CheckedRuling[Ruling]]:
+        setup = self.setup
+        judge = BatchJudge(
+            runner=self.runner,
+            cache=setup.cache,
+            locator=setup.locator,
+            role=role,
+            seats=speaker.seats,
+            template=JudgeTemplate(setup.prompts.config, "council-debate", {"perspective": perspective}),
+            ruling_type=Ruling,
+            timeout=self.roster.settings.timeout,
         )
-        keys = {name: self._key(asking, name, told) for name, told in cases.items()}
-        known = self.setup.cache.get(keys.values(), Heard)
-        heard = {
-            name: it
-            for name, key in keys.items()
-            if (it := known.get(key)) and it == self._weighed(name, it.ruling)
-        }
-        wanted = [name for name in cases if name not in heard]
-
-        async def ask(number: int, batch: list[str]) -> None:
-            prompt = self._prompt(perspective, [cases[name] for name in batch])
-            task = Task(f"debate-{speaker.name}-{number}", role, prompt, Rulings, speaker.seats, self.workdir)
-            reply = (await self.runner.run(task)).reply or Rulings(verdicts=[])
-            for name in batch:
-                ids = {source.upper() for source in self.tried[name].sources}
-                if given := [it for it in reply.verdicts if it.id.strip().upper() in ids]:
-                    # Answered under two of its ids, it is rejected only if both say so.
-                    heard[name] = self._weighed(name, min(given, key=lambda it: it.verdict == "rejected"))
-            self.setup.cache.put({keys[name]: heard[name] for name in batch if name in heard})
-
-        starts = range(0, len(wanted), BATCH)
-        await asyncio.gather(*(ask(n, wanted[start : start + BATCH]) for n, start in enumerate(starts, 1)))
-        return heard
+        # The refutation of a blocker may be in any file, so any edit to the change reopens the question.
+        change = sorted(part.key for part in setup.plan.parts)
+        shared_key = digest(
+            "debate", speaker.label, speaker.seats[0].identity, judge.template.render(), change
+        )
+        items = []
+        for source, shown in cases.items():
+            finding = self.findings[source]
+            stable = {name: value for name, value in shown.items() if name not in _NOT_IN_CACHE_KEY}
+            key = digest(shared_key, surroundings(finding, setup.locator), stable)
+            items.append(BatchItem(key, finding, shown, finding.sources))
+        return await judge.rule(f"debate-{speaker.name}", items, nullcontext(self.workdir))

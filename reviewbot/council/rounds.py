@@ -16,8 +16,10 @@ from reviewbot.council.replies import Conclusion, ConclusionWithTradeoffs, Opini
 from reviewbot.council.transcript import Minutes, Turn
 from reviewbot.engines.base import Conversation
 from reviewbot.output.phrases import Phrases, phrases_for
+from reviewbot.review.judge.cached_call import CACHED, cached_call
 from reviewbot.review.result.calibrate import is_concrete
 from reviewbot.runner.replies import R
+from reviewbot.runner.roster import Seat
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
 
@@ -156,14 +158,7 @@ class Sitting:
         reply: type[R],
         follow_up: str | None = None,
     ) -> R | None:
-        name, key = task_id(speaker.name, round), self._key(speaker, prompt)
-        if self.cache and (known := self.cache.get([key], reply)):
-            seat = speaker.seats[0]
-            self.records.append(
-                TaskRecord(id=name, role=role, engine=seat.engine.name, model=seat.model, outcome="cached")
-            )
-            self._conversations.pop(speaker.label, None)  # It has missed this turn.
-            return known[key]
+        name = task_id(speaker.name, round)
         conversation = None if role == CHAIR else self._conversation(speaker, name)
         task = Task(
             name,
@@ -175,8 +170,10 @@ class Sitting:
             conversation=conversation,
             follow_up=follow_up,
         )
-        outcome = await self.runner.run(task)
+        outcome = await cached_call(self.runner, self.cache, task, lambda seat: self._key(seat, prompt))
         self.records.append(record := outcome.record)
+        if record.outcome == CACHED:
+            self._conversations.pop(speaker.label, None)  # It has missed this turn.
         if outcome.reply is None:
             self._failed.add(speaker.label)
             return None
@@ -185,8 +182,6 @@ class Sitting:
             speaker.fallback_from = speaker.fallback_from or record.fallback_from
             speaker.seats.sort(key=lambda it: (it.engine.name, it.model) != (record.engine, record.model))
             self._conversations.pop(speaker.label, None)
-        if self.cache:
-            self.cache.put({self._key(speaker, prompt): outcome.reply})
         return outcome.reply
 
     def _conversation(self, speaker: Speaker, task: str) -> Conversation:
@@ -195,5 +190,5 @@ class Sitting:
             self._conversations[speaker.label] = Conversation(folder)
         return self._conversations[speaker.label]
 
-    def _key(self, speaker: Speaker, prompt: str) -> str:
-        return digest("council", speaker.seats[0].identity, self.brief.matter.tree, prompt)
+    def _key(self, seat: Seat, prompt: str) -> str:
+        return digest("council", seat.identity, self.brief.matter.tree, prompt)

@@ -10,9 +10,9 @@ from reviewbot.core.findings import Finding
 from reviewbot.git.objects import Tree
 from reviewbot.git.target import Target
 from reviewbot.review import pipeline
-from reviewbot.review.judge.comparator import Comparator
+from reviewbot.review.judge.comparator import Comparator, comparator_template
 from reviewbot.review.match.identity import Memory
-from reviewbot.review.prepare.prompts import Prompts, brief
+from reviewbot.review.prepare.prompts import brief
 from reviewbot.review.prepare.setup import locator_of
 from reviewbot.review.request import Request
 from reviewbot.review.state.ledger import BranchState, Ledger
@@ -93,11 +93,11 @@ async def _recheck(change: Workspace, runner: Runner, finding: Finding) -> Confi
     locator, head = locator_of(change), change.target.head
     source = finding.id or "CR-001"
     placed = locator.anchor(finding).model_copy(update={"sources": [source], "judgement": None})
-    prompts = Prompts(change.config, [file.path for file in change.files])
+    template = comparator_template(change.config, [file.path for file in change.files])
     memory = Memory([], lambda path: locator.haystack(path).text)
     async with masked_copy(change.repo, head, change.masker) as copy:
         cache = Cache(change.repo.state, read=False)
-        comparator = Comparator(runner, prompts, locator, memory, cache, copy.folder, head)
+        comparator = Comparator(runner, template, locator, memory, cache, copy.folder, head)
         comparison = await comparator.compare([placed], [source])
     if comparison.rejected:
         return Confirmation()

@@ -13,7 +13,7 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped, Metadata, Report, TaskRecord, timestamp
 from reviewbot.core.settings import RULES
-from reviewbot.review.judge.comparator import EARLY_BATCH, ROLE, Comparator, Comparison
+from reviewbot.review.judge.comparator import EARLY_BATCH, ROLE, Comparator, Comparison, comparator_template
 from reviewbot.review.locate.anchor import Locator, Place
 from reviewbot.review.match.grouping import group
 from reviewbot.review.match.identity import Memory
@@ -80,9 +80,10 @@ class _Run:
         setup, plan, library = self.setup, self.setup.plan, self.workspace.config.library
         if any(name.endswith((".yml", ".yaml")) for name in library.project):
             static.list_rules(library)  # A mistake in the project's rules shows before any call is paid for.
-        tools = (self.runner, setup.prompts, setup.locator, self.memory, setup.cache, workdir)
-        comparator = Comparator(*tools, change=self._change())
-        reviewers = Panel(*tools).start(plan)
+        tools = (setup.locator, self.memory, setup.cache, workdir)
+        template = comparator_template(self.workspace.config, setup.prompts.changed)
+        comparator = Comparator(self.runner, template, *tools, change=self._change())
+        reviewers = Panel(self.runner, setup.prompts, *tools).start(plan)
         try:
             if reviewers:  # The rules hold the interpreter's lock, so the first calls get out before them.
                 await asyncio.wait(reviewers, timeout=_HEAD_START, return_when=asyncio.FIRST_COMPLETED)

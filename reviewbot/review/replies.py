@@ -1,6 +1,6 @@
-"""What reviewers and the comparator answer."""
+"""What reviewers and judges answer."""
 
-from typing import Annotated
+from typing import Annotated, Generic, TypeVar
 
 from pydantic import BeforeValidator, Field
 
@@ -49,6 +49,8 @@ class ReviewerReply(Lenient):
 
 
 class Ruling(Lenient):
+    """Says whether a finding is true. Every kind of ruling `clears` its finding if it would end it."""
+
     id: str
     verdict: Annotated[Judgement, AnyCase] = "uncertain"
     reason: str = ""
@@ -57,8 +59,61 @@ class Ruling(Lenient):
     reproduction: str | None = None
     same_as: str | None = None
 
+    @property
+    def clears(self) -> bool:
+        return self.verdict == "rejected"
 
-class ComparatorReply(Lenient):
-    verdicts: list[Ruling]
+
+class BlockerRuling(Lenient):
+    """A ruling on a finding that an earlier review raised."""
+
+    id: str
+    reason: str = ""
+    file: str | None = None
+    quote: str | None = None
+
+    @property
+    def clears(self) -> bool:
+        raise NotImplementedError
+
+
+class FixRuling(BlockerRuling):
+    fixed: bool
+
+    @property
+    def clears(self) -> bool:
+        return self.fixed
+
+
+class RebuttalRuling(BlockerRuling):
+    accepted: bool
+    restates_concern: bool = False
+    disproves_with_code: bool = False
+    weighs_alternative: bool = False
+
+    @property
+    def clears(self) -> bool:
+        return self.accepted
+
+
+class ExposureRuling(BlockerRuling):
+    exposed: bool
+
+    @property
+    def clears(self) -> bool:
+        return not self.exposed
+
+
+AnyRuling = Ruling | BlockerRuling
+R = TypeVar("R", bound=AnyRuling)
+
+
+class Rulings(Lenient, Generic[R]):
+    """A judge's reply to one batch."""
+
+    verdicts: list[R]
+
+
+class ComparatorReply(Rulings[Ruling]):
     duplicates: list[list[str]] = Field(default_factory=list)
     themes: Annotated[list[Theme], BeforeValidator(_themes)] = Field(default_factory=list)

@@ -45,6 +45,8 @@ class Task(Generic[R]):
     prepare: Callable[[], None] | None = None
     # Raises `InvalidReplyError` for a reply that has the right shape and still does not do the task.
     check: Callable[[R], None] | None = None
+    # These seconds replace the `timeout` setting for this task.
+    timeout: float | None = None
 
 
 @dataclass(frozen=True)
@@ -173,7 +175,7 @@ class Runner:
 
     async def _ask(self, task: Task[R], seat: Seat, prompt: str) -> Answer:
         loop = asyncio.get_running_loop()
-        chosen = self.roster.settings.timeout
+        chosen = task.timeout or self.roster.settings.timeout
         deadline, silence = loop.time() + (chosen or DEADLINE), chosen or SILENCE
         timeout = asyncio.timeout(silence)
 

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.council.replies import Opinion
-from reviewbot.review.judge.blockers import Exposure, Rulings
-from reviewbot.review.replies import ComparatorReply, ReviewerReply
+from reviewbot.review.replies import ComparatorReply, ExposureRuling, ReviewerReply, Rulings
 from reviewbot.runner.replies import InvalidReplyError, read_reply
 from tests.support.engine import CART, finding
 
@@ -73,8 +72,8 @@ def test_an_empty_answer_that_is_contradicted_is_refused(extra, model, key):
         ('{"note": "cut", "partial": {"findings": []}', ReviewerReply),
         ({"findings": [finding()], "truncated": True}, ReviewerReply),
         ({"findings": [finding(severity="nit")], "critical": [finding()]}, ReviewerReply),
-        ({"verdicts": [{"id": "a", "exposed": False, "error": "no diff"}]}, Rulings[Exposure]),
-        ('{"verdicts": [{"id": "a", "exposed": true, "exposed": false}]}', Rulings[Exposure]),
+        ({"verdicts": [{"id": "a", "exposed": False, "error": "no diff"}]}, Rulings[ExposureRuling]),
+        ('{"verdicts": [{"id": "a", "exposed": true, "exposed": false}]}', Rulings[ExposureRuling]),
         ({"summary": "Fine.", "score": 90, "status": "failed"}, Opinion),
     ],
 )

@@ -12,7 +12,7 @@ from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.draft import Draft
 from reviewbot.github.pr.followup import FollowUp, matched
 from reviewbot.output.phrases import phrases_for
-from reviewbot.review.judge.blockers import Judges
+from reviewbot.review.judge.blockers import BlockerJudge
 from reviewbot.review.result import verdict
 from reviewbot.review.state.ledger import Ledger
 from reviewbot.runner.runner import Runner
@@ -26,7 +26,7 @@ async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
     """`report` is the review of the change, which knows nothing yet of threads and waivers."""
     workspace, history, head = found.workspace, found.history, report.metadata.head
     config, earlier_tasks = workspace.config, len(runner.records)
-    judges = Judges(workspace, runner, Cache(workspace.repo.state, read=found.request.use_cache))
+    judges = BlockerJudge(workspace, runner, Cache(workspace.repo.state, read=found.request.use_cache))
     # Another machine may have posted a different defect under one of these fingerprints meanwhile.
     report = report.model_copy(update={"findings": list(map(found.namesakes.apart, report.findings))})
     raised = {finding.fingerprint: finding for finding in matched(report, history, judges)}

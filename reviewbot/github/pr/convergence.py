@@ -10,7 +10,7 @@ from reviewbot.core.report import Report
 from reviewbot.git.diff import changed_files
 from reviewbot.git.remotes import Source
 from reviewbot.github.markers import Coverage
-from reviewbot.review.judge.blockers import Judges
+from reviewbot.review.judge.blockers import BlockerJudge
 from reviewbot.review.prepare import listing
 from reviewbot.review.prepare.changed_files import both_sides
 from reviewbot.review.prepare.content import content_of
@@ -63,7 +63,7 @@ class Convergence:
         """The record of a complete model review. It omits skipped files, which may be renamed to code."""
         return _coverage(self._workspace, [self._files[it.path] for it in report.files if it.reviewed])
 
-    async def too_late(self, blockers: Sequence[Finding], judges: Judges) -> set[str]:
+    async def too_late(self, blockers: Sequence[Finding], judges: BlockerJudge) -> set[str]:
         """The fingerprints of those that are in covered code, and that the new commits did not expose."""
         doubtful = [it for it in blockers if not _always_blocks(it)]
         if not doubtful or not self._before:

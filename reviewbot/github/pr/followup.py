@@ -12,15 +12,17 @@ from reviewbot.github.pr.cases import Case
 from reviewbot.github.pr.timeline import History
 from reviewbot.github.pr.waivers import VERBS, Waivers
 from reviewbot.output.phrases import Phrases
-from reviewbot.review.judge.blockers import Judges, Rebuttal, Ruling
+from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
 from reviewbot.review.locate.evidence import evidence
 from reviewbot.review.match.identity import NO_MATCH, Memory
 from reviewbot.review.match.moves import Moves
+from reviewbot.review.replies import BlockerRuling, RebuttalRuling
+from reviewbot.review.state.open_blockers import is_gone
 
 _REPLY, _REPLIES = 6_000, 10
 
 
-def matched(report: Report, history: History, judges: Judges) -> list[Finding]:
+def matched(report: Report, history: History, judges: BlockerJudge) -> list[Finding]:
     """The report's findings, each with the fingerprint of its case on the pull request, if it has one.
 
     This machine may know a defect under another fingerprint, from before someone else posted it.
@@ -42,7 +44,7 @@ def matched(report: Report, history: History, judges: Judges) -> list[Finding]:
     ]
 
 
-def _memory(known: Sequence[Finding], judges: Judges) -> Memory:
+def _memory(known: Sequence[Finding], judges: BlockerJudge) -> Memory:
     moves = Moves(judges.workspace.repo, judges.workspace.target)
     return Memory(known, lambda path: judges.locator.haystack(path).text, judges.locator.renames, moves)
 
@@ -58,7 +60,7 @@ class FollowUp:
     others: Sequence[Finding]
     viewer: str
     developer_report: str
-    judges: Judges
+    judges: BlockerJudge
     waivers: Waivers
     t: Phrases
 
@@ -113,7 +115,7 @@ class FollowUp:
         )
         return replace(case, note=note, fresh=True)
 
-    def _ruled(self, case: Case, outcome: Outcome, ruling: Ruling | None, **details: object) -> Case:
+    def _ruled(self, case: Case, outcome: Outcome, ruling: BlockerRuling | None, **details: object) -> Case:
         if ruling:
             details["reason"] = ruling.reason
         if ruling and ruling.quote and outcome != "reopened":
@@ -158,7 +160,7 @@ class FollowUp:
         for finding in {it.fingerprint: it for it in self.own if it.file in changed}.values():
             [seen] = _memory(posted, self.judges).recognise([finding])
             is_posted = not self.history.cases.keys().isdisjoint({seen.fingerprint, finding.fingerprint})
-            if not is_posted and not self.judges.is_gone(finding):
+            if not is_posted and not is_gone(self.judges.locator, finding):
                 case = Case(markers.Note(outcome="raised", finding=finding, commit=self.head))
                 cases.append(self._waive(case))
         return [case for case in cases if not case.note.open]
@@ -179,7 +181,7 @@ class FollowUp:
         if note.quote:
             undone = not evidence(self.judges.locator, note.file, note.quote, note.finding.file)
         else:
-            undone = not note.finding.certain and not self.judges.is_gone(note.finding)
+            undone = not note.finding.certain and not is_gone(self.judges.locator, note.finding)
         return undone or bool(note.outcome == "fixed" and now and now.blocking)
 
     def _rule_is_quiet(self, case: Case) -> bool:
@@ -203,7 +205,7 @@ class FollowUp:
         answer = [{"from": "reviewbot", "earlier_reply": note.answer}] if note.answer else []
         return [*earlier, *answer, *new]
 
-    def _answer(self, case: Case, ruling: Rebuttal | None) -> Case:
+    def _answer(self, case: Case, ruling: RebuttalRuling | None) -> Case:
         """One answer to all that is new in a thread. A reply that no agent has read waits for one."""
         t, new = self.t, case.unanswered
         unverified = any(it.login in self.waivers.unchecked for it in new if it.verb in VERBS)
@@ -253,13 +255,3 @@ def _without_repeat(case: Case) -> Case:
 def _is_sure(finding: Finding) -> bool:
     """Found in this very code, not remembered from an earlier version of it."""
     return finding.blocking and (finding.certain or (finding.judgement == "confirmed" and not finding.cached))
-
-
-def missing_parts(ruling: Rebuttal, t: Phrases, *, strict: bool) -> list[str]:
-    unproved = (ruling.accepted and not ruling.quote) or (strict and not ruling.disproves_with_code)
-    parts = {
-        t("Restate the concern in your own words."): strict and not ruling.restates_concern,
-        t("Point to the code that rules out the scenario."): unproved,
-        t("Say why the alternative is worse."): strict and not ruling.weighs_alternative,
-    }
-    return [text for text, lacking in parts.items() if lacking]

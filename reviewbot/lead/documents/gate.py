@@ -27,20 +27,21 @@ from reviewbot.git.overlay import with_file
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
-from reviewbot.github.pr.followup import missing_parts
 from reviewbot.lead import roles
 from reviewbot.lead.documents.document import Document
 from reviewbot.lead.documents.rebuttals import TO_ALL
 from reviewbot.masking.masker import Masker
 from reviewbot.output.phrases import phrases_for
-from reviewbot.review.judge.blockers import Judges
-from reviewbot.review.judge.comparator import Comparator, Comparison, Judged
+from reviewbot.review.judge.batch import EvidenceRule, code_outside_change, quoted_code
+from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
+from reviewbot.review.judge.cached_call import cached_call
+from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_template
 from reviewbot.review.locate.anchor import Locator, Place
 from reviewbot.review.match.identity import Memory
 from reviewbot.review.prepare import preview
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.plan import Plan
-from reviewbot.review.prepare.prompts import Prompts, quoted
+from reviewbot.review.prepare.prompts import quoted
 from reviewbot.review.replies import ReviewerReply
 from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.calibrate import calibrate
@@ -51,19 +52,6 @@ from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
 
 _REBUTTAL = 12_000
-
-
-class _Prompts(Prompts):
-    def _render(self, name: str, **values: object) -> str:
-        return super()._render("gate-comparator", **values)
-
-
-class _PlanComparator(Comparator):
-    def _ruled(self, finding: Finding, judged: Judged, warnings: list[str]) -> Finding:
-        """The plan is on trial, so only code can speak for it."""
-        if self.locator.resolve(judged.ruling.file or finding.file) in self.locator.changed:
-            judged = judged.model_copy(update={"evidence": None})
-        return super()._ruled(finding, judged, warnings)
 
 
 def open_workspace(
@@ -115,9 +103,9 @@ class Gate:
             flaws = self._flaws()
             if roster.choices:
                 raised = await self._review(runner, workdir)
-                prompts, tree = _Prompts(workspace.config, [self.path]), workspace.target.head
-                judge = _PlanComparator if self.document.kind == "plan" else Comparator
-                comparator = judge(runner, prompts, self._locator, memory, self._cache, workdir, tree)
+                template = comparator_template(workspace.config, [self.path], "gate-comparator")
+                tools = (self._locator, memory, self._cache, workdir, workspace.target.head)
+                comparator = Comparator(runner, template, *tools, evidence_rule=self._evidence_rule)
                 comparison = await comparator.compare(raised)
             elif not roster.rules_only:
                 self._incomplete.append(
@@ -207,21 +195,17 @@ class Gate:
         return placed
 
     async def _review(self, runner: Runner, workdir: Path) -> list[Finding]:
-        key = self._key(runner.roster)
-        if not (reply := self._cache.get([key], ReviewerReply).get(key)):
-            prompt, seats = (
-                runner.masker.mask_known(self._prompt),
-                roles.seats(runner.roster, self._role, self.author),
+        key, seats = self._key(runner.roster), roles.seats(runner.roster, self._role, self.author)
+        task = Task(
+            self._role, self._role, runner.masker.mask_known(self._prompt), ReviewerReply, seats, workdir
+        )
+        outcome = await cached_call(
+            runner, self._cache, task, lambda seat: key, is_complete=lambda reply: not reply.unreviewed
+        )
+        if (reply := outcome.reply) and reply.unreviewed:
+            self._incomplete.append(
+                f"The reviewer could not read {one_line(', '.join(reply.unreviewed), 200)}."
             )
-            reply = (
-                await runner.run(Task(self._role, self._role, prompt, ReviewerReply, seats, workdir))
-            ).reply
-            if reply and reply.unreviewed:
-                self._incomplete.append(
-                    f"The reviewer could not read {one_line(', '.join(reply.unreviewed), 200)}."
-                )
-            elif reply:
-                self._cache.put({key: reply})
         findings = []
         for number, claim in enumerate(reply.findings if reply else (), 1):
             finding = Finding(**dict(claim), agents=[self._role], sources=[f"GR-{number:03}"])
@@ -247,14 +231,11 @@ class Gate:
             for it in findings
             if not it.certain and (said := self.rebuttals.get(it.id, self.rebuttals.get(TO_ALL)))
         ]
-        judges = Judges(self.workspace, runner, self._cache)
-        judges.locator = self._locator
-        rulings = await judges.rebuttals(disputes, "")
+        judges = BlockerJudge(self.workspace, runner, self._cache, self._locator)
+        rulings = await judges.rebuttals(disputes, evidence_rule=self._evidence_rule)
         self._incomplete += judges.shortfalls
         for finding, _ in disputes:
             if ruling := rulings.get(finding.fingerprint):
-                if self.document.kind == "plan" and ruling.file == self.path:
-                    ruling.quote = None  # The plan is on trial, so only code can speak for it.
                 lacks = missing_parts(ruling, phrases_for(config.language, config.library), strict=True)
                 if ruling.accepted and not lacks:
                     finding.dismissal = Dismissal(reason=ruling.reason)
@@ -262,6 +243,10 @@ class Gate:
                     why = one_line(" ".join([*([] if ruling.accepted else [ruling.reason]), *lacks]))
                     self._notes.append(f"The rebuttal of {finding.id} was not accepted. {why}")
         return list(findings)
+
+    @property
+    def _evidence_rule(self) -> EvidenceRule:
+        return code_outside_change if self.document.kind == "plan" else quoted_code
 
     @property
     def _role(self) -> str:

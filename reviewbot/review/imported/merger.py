@@ -16,15 +16,14 @@ from reviewbot.core.text import plural
 from reviewbot.review.imported.code_source import Head, Hearsay
 from reviewbot.review.imported.inputs import Inputs
 from reviewbot.review.judge import comparator
+from reviewbot.review.judge.batch import BATCH_SIZE, JudgeTemplate
 from reviewbot.review.judge.cases import case
-from reviewbot.review.judge.comparator import Comparator, Comparison
+from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_prompt, comparator_template
 from reviewbot.review.match.identity import Memory
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.match.text_groups import EVIDENT, LIKELY
 from reviewbot.review.prepare import preview
-from reviewbot.review.prepare.lenses import Lens
 from reviewbot.review.prepare.plan import Plan
-from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.request import Request
 from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.calibrate import calibrate
@@ -34,20 +33,6 @@ from reviewbot.storage.cache import Cache
 
 # At one line each. Findings without a file give no hint of which others a batch needs to see.
 OTHERS_SHOWN = 300
-
-
-@dataclass(frozen=True)
-class _Prompts(Prompts):
-    has_code: bool = False
-    # A digest of all the findings. Which are duplicates is known only of those that were merged together.
-    company: str = ""
-
-    def edition(self, lens: Lens | None) -> str:
-        source = self.config.library.text("templates/prompts/merge.md.j2")
-        return digest(super().edition(lens), source, self.comparator([]), self.company)
-
-    def _render(self, name: str, **values: object) -> str:
-        return super()._render("merge", has_code=self.has_code, **values)
 
 
 @dataclass
@@ -76,9 +61,10 @@ class Merger:
         comparison = Comparison(self._groups)
         if workdir:
             comparison = await Comparator(
-                *(runner, self._prompts, grounds.locator, self._memory, cache, workdir, grounds.head),
+                *(runner, self._template, grounds.locator, self._memory, cache, workdir, grounds.head),
                 verifies=bool(grounds.head),
                 others_shown=OTHERS_SHOWN,
+                edition=self._edition(),
             ).compare(self._groups)
 
         # There is no base commit to contradict a reviewer who calls its code old.
@@ -126,7 +112,7 @@ class Merger:
         tasks = []
         for number, batch in enumerate(self._batches(), 1):
             cases = [case(it, self.grounds.locator, recheck=False, earlier=()) for it in batch]
-            prompt = self._prompts.comparator(cases, self._groups[len(batch) :][:OTHERS_SHOWN])
+            prompt = comparator_prompt(self._template, cases, self._groups[len(batch) :][:OTHERS_SHOWN])
             seat = comparator.seats(self.roster)[0]
             tasks.append(
                 PlannedTask(
@@ -163,9 +149,7 @@ class Merger:
     def _batches(self) -> list[list[Finding]]:
         """As many as the comparator will make calls, at most."""
         asked = self._groups if self.roster.choices else []
-        batches = [
-            asked[start : start + comparator.BATCH] for start in range(0, len(asked), comparator.BATCH)
-        ]
+        batches = [asked[start : start + BATCH_SIZE] for start in range(0, len(asked), BATCH_SIZE)]
         if len(batches) > (limit := self.grounds.config.settings.max_calls):
             raise ReviewbotError(
                 f"this merge needs {len(batches):,} model calls, and max_calls is {limit:,}",
@@ -174,9 +158,16 @@ class Merger:
         return batches
 
     @cached_property
-    def _prompts(self) -> Prompts:
-        company = digest(sorted((it.file, it.title, it.problem) for it in self.inputs.findings))
-        return _Prompts(self.grounds.config, has_code=bool(self.grounds.head), company=company)
+    def _template(self) -> JudgeTemplate:
+        return comparator_template(self.grounds.config, name="merge", has_code=bool(self.grounds.head))
+
+    def _edition(self) -> str:
+        """Covers all the findings, since duplicates are known only among those that were merged together."""
+        config = self.grounds.config
+        findings = digest(sorted((it.file, it.title, it.problem) for it in self.inputs.findings))
+        base = comparator.edition_of(comparator_template(config, name="merge", has_code=False))
+        source = config.library.text("templates/prompts/merge.md.j2")
+        return digest(base, source, self._template.render(), findings)
 
     @cached_property
     def _memory(self) -> Memory:

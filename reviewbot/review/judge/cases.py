@@ -6,7 +6,7 @@ from typing import Any
 
 from reviewbot.core.change import Side
 from reviewbot.core.findings import Finding
-from reviewbot.review.locate.anchor import Locator, window_on
+from reviewbot.review.locate.anchor import Locator, Place, window_on
 from reviewbot.review.prepare import listing
 from reviewbot.review.prepare.long_lines import MAX_LINE
 
@@ -27,7 +27,9 @@ _TOLD = {
 _MARGIN = 12
 
 
-def case(finding: Finding, locator: Locator, *, recheck: bool, earlier: Sequence[Finding]) -> dict[str, Any]:
+def case(
+    finding: Finding, locator: Locator, *, recheck: bool = False, earlier: Sequence[Finding] = ()
+) -> dict[str, Any]:
     told = finding.model_dump(mode="json", include=_TOLD, exclude_none=True)
     extras = {
         "also_reported_as": [f"{member.source}: {member.title}" for member in finding.members[1:]],
@@ -46,6 +48,12 @@ def case(finding: Finding, locator: Locator, *, recheck: bool, earlier: Sequence
         **located,
         **{key: value for key, value in extras.items() if value},
     }
+
+
+def surroundings(finding: Finding, locator: Locator) -> str | None:
+    """Returns the code around a finding, for a cache key that must change when that code does."""
+    placed = finding.anchored and finding.span
+    return locator.surroundings(finding.file, Place(finding.side, finding.span)) if placed else None
 
 
 def _code(finding: Finding, locator: Locator) -> list[str]:

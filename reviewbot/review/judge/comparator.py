@@ -4,20 +4,33 @@ import asyncio
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
+from reviewbot import __version__
+from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding
-from reviewbot.core.model import Model, digest
+from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped, Theme
-from reviewbot.review.judge.cases import case
-from reviewbot.review.locate.anchor import Locator, Place
-from reviewbot.review.locate.evidence import evidence
+from reviewbot.review.judge.batch import (
+    BATCH_SIZE,
+    BatchItem,
+    BatchJudge,
+    CheckedRuling,
+    EvidenceRule,
+    JudgeTemplate,
+    judge_seats,
+    quoted_code,
+)
+from reviewbot.review.judge.cases import case, surroundings
+from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.grouping import members_of, merge
 from reviewbot.review.match.identity import NO_MATCH, Memory
 from reviewbot.review.match.similarity import terms
-from reviewbot.review.prepare.prompts import Prompts
+from reviewbot.review.prepare.prompts import brief, listed_paths
 from reviewbot.review.replies import ComparatorReply, Ruling
 from reviewbot.review.result.calibrate import blocks, is_concrete, is_severe
 from reviewbot.review.result.verdict import drop
@@ -27,8 +40,6 @@ from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
 
 ROLE = "comparator"
-# More findings than this in one prompt get less than a careful look each.
-BATCH = 25
 # Enough findings to be worth a call of their own while reviewers are still at work.
 EARLY_BATCH = 12
 _SETTLED_SHOWN = 60
@@ -37,16 +48,34 @@ _CALLS_PER_REVIEWER = 4
 
 
 def seats(roster: Roster) -> list[Seat]:
-    return roster.seats(ROLE, "strong", prefer="claude")
+    return judge_seats(roster, ROLE)
 
 
-class Judged(Model):
+def comparator_template(
+    config: Config, changed: Sequence[str] = (), name: str = ROLE, **values: object
+) -> JudgeTemplate:
+    """`changed` are the paths of the change. `name` may be a template that includes the comparator's."""
+    return JudgeTemplate(config, name, {"changed": listed_paths(changed), "settled": [], **values})
+
+
+def comparator_prompt(
+    template: JudgeTemplate, cases: Sequence[dict[str, Any]], others: Sequence[Finding]
+) -> str:
+    """`others` are findings outside the batch, which are listed so that duplicates can be found."""
+    return template.render(cases, settled=[f"{other.sources[0]} {brief(other)}" for other in others])
+
+
+def edition_of(template: JudgeTemplate) -> str:
+    """Returns a digest that changes whenever the comparator's instructions do."""
+    # A blank prompt has what the template includes, but none of its conditional parts.
+    source = template.config.library.text(f"templates/prompts/{ROLE}.md.j2")
+    return digest(__version__, source, template.render(changed=""))
+
+
+class Judged(CheckedRuling[Ruling]):
     """A ruling, and what it rested on. Other findings are named by their cache keys."""
 
-    ruling: Ruling
     change: str
-    # Set for a rejection that counts.
-    evidence: str | None = None
     duplicates: list[str] = Field(default_factory=list)
     themes: list[Theme] = Field(default_factory=list)
     # The fingerprints of the earlier findings that `same_as` chose among.
@@ -77,7 +106,7 @@ class Comparison:
 @dataclass
 class Comparator:
     runner: Runner
-    prompts: Prompts
+    template: JudgeTemplate
     locator: Locator
     memory: Memory
     cache: Cache
@@ -88,6 +117,9 @@ class Comparator:
     verifies: bool = True
     # How many findings outside its batch each call sees, to find duplicates among them.
     others_shown: int = _SETTLED_SHOWN
+    evidence_rule: EvidenceRule = quoted_code
+    # Cached rulings are shared among runs of one edition. The default is `edition_of(template)`.
+    edition: str = ""
     _judged: dict[str, Judged] = field(default_factory=dict, init=False)
     _asked: set[str] = field(default_factory=set, init=False)
     _calls: list[asyncio.Task[dict[str, Judged]]] = field(default_factory=list, init=False)
@@ -122,7 +154,7 @@ class Comparator:
         While more are to come, `early` is how many of them make a call worth it, and `reviewers`
         is how many are still at work.
         """
-        edition = (self.prompts.edition(None), seats(self.runner.roster)[0].identity)
+        edition = (self.edition or edition_of(self.template), self._judge.seats[0].identity)
         keyed: dict[str, Finding] = {}
         for finding in findings:
             key = self._key(finding, edition)
@@ -139,7 +171,7 @@ class Comparator:
         }
         settled = self._judged.keys() | self._asked
         asked = [key for key, finding in keyed.items() if key not in settled and finding.is_refutable]
-        count = -(-len(asked) // BATCH)
+        count = -(-len(asked) // BATCH_SIZE)
         if asked and (not early or (len(asked) >= early and self._has_room(count, reviewers))):
             self.runner.events.emit("comparator_start", findings=len(asked))
             self._asked.update(asked)
@@ -160,28 +192,38 @@ class Comparator:
         for call in self._calls:
             call.cancel()
 
+    @cached_property
+    def _judge(self) -> BatchJudge[Ruling]:
+        return BatchJudge(
+            runner=self.runner,
+            cache=self.cache,
+            locator=self.locator,
+            role=ROLE,
+            seats=seats(self.runner.roster),
+            template=self.template,
+            ruling_type=Ruling,
+            evidence_rule=self.evidence_rule,
+        )
+
     def _key(self, finding: Finding, edition: tuple[str, str]) -> str:
-        placed = finding.anchored and finding.span
-        code = self.locator.surroundings(finding.file, Place(finding.side, finding.span)) if placed else None
+        code = surroundings(finding, self.locator)
         claims = sorted((member.title, member.problem) for member in members_of(finding))
         return digest(ROLE, edition, finding.file, finding.quote, code, claims, finding.excuse)
 
     def _holds(self, judged: Judged, finding: Finding, dismissed: bool) -> bool:
         if judged.evidence:
-            return judged.evidence == evidence(
-                self.locator, judged.ruling.file, judged.ruling.quote, finding.file
-            )
+            return judged.evidence == self._judge.check(judged.ruling, finding).evidence
         if self.memory.new_doubts(finding).difference(judged.earlier):
             return False
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
         fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
-        may_block = fix_now and is_severe(finding, self.prompts.config.settings)
+        may_block = fix_now and is_severe(finding, self.template.config.settings)
         return judged.change == self.change or dismissed or not may_block
 
     def _awaits_verdict(self, finding: Finding) -> bool:
         """Whether it blocks only once it is confirmed, as an uncertain rule's finding does."""
         settings, confirmed = (
-            self.prompts.config.settings,
+            self.template.config.settings,
             finding.model_copy(update={"judgement": "confirmed"}),
         )
         return self.verifies and blocks(confirmed, settings) and not blocks(finding, settings)
@@ -189,55 +231,33 @@ class Comparator:
     async def _ask(
         self, name: str, batch: list[str], keyed: dict[str, Finding], again: set[str]
     ) -> dict[str, Judged]:
-        doubts = {key: self.memory.doubts(keyed[key]) for key in batch}
-        cases = [case(keyed[key], self.locator, recheck=key in again, earlier=doubts[key]) for key in batch]
-        files = {keyed[key].file for key in batch}
-        words = {word for key in batch for word in terms(keyed[key].title)}
-        others = sorted(
-            (f for key, f in keyed.items() if key not in doubts),
-            key=lambda f: (f.file not in files, len(terms(f.title) - words) / (len(terms(f.title)) or 1)),
-        )
-        prompt = self.runner.masker.mask_known(self.prompts.comparator(cases, others[: self.others_shown]))
+        """Asks about one batch, and caches each ruling with the duplicates and themes that concern it."""
+        earlier = {key: self.memory.doubts(keyed[key]) for key in batch}
+        items = []
+        for key in batch:
+            shown = case(keyed[key], self.locator, recheck=key in again, earlier=earlier[key])
+            items.append(BatchItem(key, keyed[key], shown, keyed[key].sources))
+        prompt = comparator_prompt(self.template, [item.case for item in items], self._others(batch, keyed))
+        check = partial(self._require_verdicts, items, again)
+        task = Task(name, ROLE, prompt, ComparatorReply, self._judge.seats, self.workdir, check=check)
+        reply, rulings = await self._judge.ask(task, items)
+        if reply is None:
+            return {}
         key_of = {source.upper(): key for key, finding in keyed.items() for source in finding.sources}
 
         def keys(ids: list[str]) -> list[str]:
-            return [key_of[source] for it in ids if (source := it.strip().upper()) in key_of]
+            return [key_of[source] for written in ids if (source := written.strip().upper()) in key_of]
 
-        def check(reply: ComparatorReply) -> None:
-            """Where doubt would let the change pass, a missing verdict must not be taken for doubt."""
-            named = set(keys([ruling.id for ruling in reply.verdicts]))
-            ruled = set(
-                keys([ruling.id for ruling in reply.verdicts if "verdict" in ruling.model_fields_set])
-            )
-            if missing := [
-                keyed[key].sources[0]
-                for key in batch
-                if key not in ruled and (self._awaits_verdict(keyed[key]) or (key in again and key in named))
-            ]:
-                raise InvalidReplyError(f"the reply has no `verdict` for {', '.join(missing)}")
-
-        task = Task(name, ROLE, prompt, ComparatorReply, seats(self.runner.roster), self.workdir, check=check)
-        reply = (await self.runner.run(task)).reply
-        if reply is None:
-            return {}
         answers = {}
         for key in batch:
-            rulings = [ruling for ruling in reply.verdicts if keys([ruling.id]) == [key]]
-            # Asked about one finding under two of its ids, it must reject both to reject it.
-            ruling = min(rulings, key=lambda it: it.verdict == "rejected", default=Ruling(id=""))
-            if not doubts[key] or ruling.same_as not in (
-                NO_MATCH,
-                *(known.fingerprint for known in doubts[key]),
-            ):
-                ruling.same_as = None
-            rejected = ruling.verdict == "rejected"
+            checked = rulings.get(keyed[key].sources[0]) or CheckedRuling(ruling=Ruling(id=""))
+            offered = [known.fingerprint for known in earlier[key]]
+            if not offered or checked.ruling.same_as not in (NO_MATCH, *offered):
+                checked.ruling.same_as = None
             answers[key] = Judged(
-                ruling=ruling,
+                **dict(checked),
                 change=self.change,
-                earlier=[known.fingerprint for known in doubts[key]],
-                evidence=evidence(self.locator, ruling.file, ruling.quote, keyed[key].file)
-                if rejected
-                else None,
+                earlier=offered,
                 duplicates=[other for ids in reply.duplicates if key in keys(ids) for other in keys(ids)],
                 themes=[
                     theme.model_copy(update={"findings": keys(theme.findings)})
@@ -247,6 +267,31 @@ class Comparator:
             )
         self.cache.put(answers)
         return answers
+
+    def _others(self, batch: list[str], keyed: dict[str, Finding]) -> list[Finding]:
+        """Picks the findings outside the batch that are most likely to duplicate one inside it."""
+        files = {keyed[key].file for key in batch}
+        words = {word for key in batch for word in terms(keyed[key].title)}
+
+        def distance(other: Finding) -> tuple[bool, float]:
+            title = terms(other.title)
+            return other.file not in files, len(title - words) / (len(title) or 1)
+
+        others = (finding for key, finding in keyed.items() if key not in batch)
+        return sorted(others, key=distance)[: self.others_shown]
+
+    def _require_verdicts(self, items: list[BatchItem], again: set[str], reply: ComparatorReply) -> None:
+        """Refuses a reply that omits a verdict where the default, `uncertain`, would let the change pass."""
+        missing = []
+        for item in items:
+            given = item.rulings_in(reply)
+            has_verdict = any("verdict" in ruling.model_fields_set for ruling in given)
+            if not has_verdict and (
+                self._awaits_verdict(item.finding) or (given and item.cache_key in again)
+            ):
+                missing.append(item.ids[0])
+        if missing:
+            raise InvalidReplyError(f"the reply has no `verdict` for {', '.join(missing)}")
 
     def _apply(self, keyed: dict[str, Finding], judged: dict[str, Judged]) -> Comparison:
         result = Comparison([])

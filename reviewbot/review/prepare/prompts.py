@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from reviewbot import __version__
 from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
-from reviewbot.core.text import MASK, one_line, printable, show_json, show_path
+from reviewbot.core.text import MASK, one_line, printable, show_path
 from reviewbot.review.prepare.lenses import Lens
 from reviewbot.review.prepare.shards import Part
 
@@ -38,25 +37,16 @@ class Prompts:
                 for it in dismissed
                 if it.dismissal
             ],
-            elsewhere=_paths([path for path in self.changed if path not in shown]),
+            elsewhere=listed_paths([path for path in self.changed if path not in shown]),
             listings=[part.text for part in parts],
             excerpts=list(dict.fromkeys(text for part in parts for text in part.related)),
         )
 
-    def comparator(self, cases: Sequence[dict[str, Any]], settled: Sequence[Finding] = ()) -> str:
-        return self._render(
-            "comparator",
-            changed=_paths(self.changed),
-            findings=show_json(cases),
-            settled=[f"{finding.sources[0]} {brief(finding)}" for finding in settled],
-        )
-
-    def edition(self, lens: Lens | None) -> str:
-        """Changes whenever the instructions for this lens do. None stands for the comparator."""
-        blank = type(self)(self.config)
+    def edition(self, lens: Lens) -> str:
+        """Changes whenever the instructions for this lens do."""
         # A blank prompt has what the template includes, but none of its conditional parts.
-        source = self.config.library.text(f"templates/prompts/{'reviewer' if lens else 'comparator'}.md.j2")
-        return digest(__version__, source, blank.reviewer(lens, []) if lens else blank.comparator([]))
+        source = self.config.library.text("templates/prompts/reviewer.md.j2")
+        return digest(__version__, source, Prompts(self.config).reviewer(lens, []))
 
     def _render(self, name: str, **values: object) -> str:
         return self.config.library.render(
@@ -75,6 +65,6 @@ def quoted(text: str, limit: int = 6_000) -> str:
     )
 
 
-def _paths(paths: Collection[str]) -> str:
+def listed_paths(paths: Collection[str]) -> str:
     listed = ", ".join(map(show_path, list(paths)[:_LISTED_PATHS]))
     return listed + (f" and {len(paths) - _LISTED_PATHS} more" if len(paths) > _LISTED_PATHS else "")

@@ -3,12 +3,35 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from reviewbot.analysis.symbols import symbol_at
 from reviewbot.core.findings import Finding
 from reviewbot.review.locate.anchor import Locator, Place
 from reviewbot.review.match.identity import Memory
 from reviewbot.review.match.occurrences import Source
 from reviewbot.review.match.similarity import same_words
 from reviewbot.review.state.ledger import BranchState, Ledger, Seen
+
+
+def locate(locator: Locator, finding: Finding) -> Finding | None:
+    """Returns the finding where its code is now. A copy that another function already had does not count."""
+    now = locator.follow(finding)
+    if now and finding.quote and now.side == "new" and not _same_function(finding, now):
+        old = locator.haystack(now.file, "old")
+        had_it = {symbol_at(now.file, old.text, span.start) for span in old.exactly(finding.quote)}
+        return None if now.symbol in had_it and locator.existed_at_base(now) else now
+    return now
+
+
+def is_gone(locator: Locator, finding: Finding) -> bool:
+    """Whether the finding's code was removed. A finding without a quote lasts while its file is changed."""
+    return locate(locator, finding) is None if finding.quote else finding.file not in locator.changed
+
+
+def _same_function(stored: Finding, now: Finding) -> bool:
+    """A stored name may lack its class, or be missing altogether."""
+    if not stored.symbol:
+        return not now.symbol or stored.lines == now.lines
+    return f".{now.symbol or ''}".endswith(f".{stored.symbol}")
 
 
 @dataclass

@@ -4,9 +4,9 @@ from reviewbot.backlog.entry import new_entry
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
-from reviewbot.review.judge.blockers import Judges
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.quotes import Haystack
+from reviewbot.review.state.open_blockers import is_gone
 from tests.github.shop import (
     ACCEPTS,
     BASE,
@@ -340,10 +340,8 @@ def test_a_line_is_followed_through_a_rename(was, now, gone):
     texts = {"old": old, "new": old.replace(was, now)}
     locator = Locator({}, None, ["a.py"])
     locator.haystack = lambda path, side="new": Haystack(texts[side])
-    judges = Judges(None, None, None)
-    judges.locator = locator
     place = {"file": "a.py", "quote": "commit()", "symbol": "Cart.load_user", "anchored": True}
-    assert judges.is_gone(Finding(**EMPTY | place)) == gone
+    assert is_gone(locator, Finding(**EMPTY | place)) == gone
 
 
 @pytest.mark.parametrize(
@@ -353,8 +351,7 @@ def test_a_line_is_followed_through_a_rename(was, now, gone):
 def test_a_line_is_followed_to_a_fuller_name_but_not_to_another_class(symbol, lines, gone):
     text = "class Order:\n    def save(self):\n        commit()\n"
     text += "class Cart:\n    def save(self):\n        log()\n"
-    judges = Judges(None, None, None)
-    judges.locator = Locator({}, None, ["a.py"])
-    judges.locator.haystack = lambda path, side="new": Haystack(text)
+    locator = Locator({}, None, ["a.py"])
+    locator.haystack = lambda path, side="new": Haystack(text)
     place = {"file": "a.py", "quote": "commit()", "symbol": symbol, "lines": lines, "anchored": True}
-    assert judges.is_gone(Finding(**EMPTY | place)) == gone
+    assert is_gone(locator, Finding(**EMPTY | place)) == gone
