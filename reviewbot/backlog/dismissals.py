@@ -1,7 +1,5 @@
 """What people have ruled on: the user's own dismissals, and the team's in the committed backlog."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ from reviewbot.core.findings import Dismissal, Finding
 from reviewbot.core.model import Model
 from reviewbot.git.repo import Repo
 from reviewbot.review.request import Request
-from reviewbot.storage.files import locked, read_stored, write_atomic
+from reviewbot.storage.json_file import JsonFile
 from reviewbot.workspace.workspace import Workspace
 
 _TEAM_FILE = f"{BACKLOG}/{ACTIVE}"
@@ -29,31 +27,29 @@ class OwnDismissals:
     """Kept in the git directory, so that they hold on every branch and in every worktree."""
 
     def __init__(self, repo: Repo) -> None:
-        self._path = repo.state / "dismissals.json"
+        self._file = JsonFile(
+            repo.state / "dismissals.json", _File, lambda: _File(entries=[]), exclude_none=True
+        )
 
     def read(self) -> list[Finding]:
-        return (read_stored(self._path, _File) or _File(entries=[])).entries
+        return self._file.read().entries
 
     def add(self, finding: Finding, reason: str) -> Finding:
         """Returns the finding as dismissed."""
         dismissal = Dismissal(date=entries.today(), reason=reason)
         dismissed = finding.model_copy(update={"dismissal": dismissal, "blocking": False})
-        with self._editing() as kept:
-            kept[:] = [*(it for it in kept if it.fingerprint != finding.fingerprint), dismissed]
+        with self._file.editing() as stored:
+            stored.entries = [
+                *(it for it in stored.entries if it.fingerprint != finding.fingerprint),
+                dismissed,
+            ]
         return dismissed
 
     def remove(self, fingerprint: str) -> Finding | None:
-        with self._editing() as kept:
-            gone = next((it for it in kept if it.fingerprint == fingerprint), None)
-            kept[:] = [it for it in kept if it.fingerprint != fingerprint]
+        with self._file.editing() as stored:
+            gone = next((it for it in stored.entries if it.fingerprint == fingerprint), None)
+            stored.entries = [it for it in stored.entries if it.fingerprint != fingerprint]
             return gone
-
-    @contextmanager
-    def _editing(self) -> Iterator[list[Finding]]:
-        with locked(self._path.with_suffix(".lock")):
-            kept = self.read()
-            yield kept
-            write_atomic(self._path, _File(entries=kept).model_dump_json(indent=2, exclude_none=True))
 
 
 class Known(NamedTuple):

@@ -17,7 +17,7 @@ from reviewbot.review.result import verdict
 from reviewbot.review.result.calibrate import blocks
 from reviewbot.review.state.report_reader import load_report
 from reviewbot.review.state.saved_reviews import ReviewFolder
-from reviewbot.storage.files import read_stored, write_atomic
+from reviewbot.storage.json_file import JsonFile
 
 Answer = Literal["worked", "dismissed", "deferred", "skipped"]
 
@@ -45,7 +45,8 @@ class Triage:
         """`path` is a review.json."""
         self.report = load_report(path)
         self._repo, self._path, self._config = repo, path, config
-        self._progress = path.with_name(f"{path.stem.removesuffix('-review')}-walk.json")
+        walk = path.with_name(f"{path.stem.removesuffix('-review')}-walk.json")
+        self._progress = JsonFile(walk, _Progress, lambda: _Progress(answers={}))
 
     def finding(self, name: str) -> Finding:
         """`CR-001`, `cr-1` and `1` all name one finding."""
@@ -81,17 +82,17 @@ class Triage:
 
     def answers(self) -> dict[str, Answer]:
         """A dismissal counts as an answer, wherever it was made."""
-        given = (read_stored(self._progress, _Progress) or _Progress(answers={})).answers
+        given = self._progress.read().answers
         return given | {finding.id: "dismissed" for finding in self.report.findings if finding.dismissal}
 
     def answer(self, finding: Finding, answer: Answer) -> None:
         given = {name: it for name, it in self.answers().items() if it != "dismissed"}
         if answer != "dismissed":
             given[finding.id] = answer
-        write_atomic(self._progress, _Progress(answers=given).model_dump_json(indent=2))
+        self._progress.write(_Progress(answers=given))
 
     def reset(self) -> None:
-        self._progress.unlink(missing_ok=True)
+        self._progress.path.unlink(missing_ok=True)
 
     def _enter(self, backlog: Backlog, finding: Finding) -> Entry:
         seen = sighting(self.report, self._path, [finding])
@@ -107,9 +108,5 @@ class Triage:
         self.report = verdict.revised(self.report, findings)
         folder = ReviewFolder(self._path.parent)
         # Only a report that reviewbot wrote is rewritten. An older one would lose its own keys.
-        if (
-            self._path == folder.file("review.json")
-            and folder.file("trace.jsonl").exists()
-            and self.report.metadata.head
-        ):
+        if self._path == folder.file("review.json") and folder.trace.exists() and self.report.metadata.head:
             folder.save(self.report, self._config.library)

@@ -20,6 +20,7 @@ def issue(name: str, named: str | None) -> None:
     from reviewbot.github.api.connect import connect
     from reviewbot.github.backlog import open_issue
     from reviewbot.storage.files import locked
+    from reviewbot.workspace.project import Project
 
     repo = common.here()
     # A lock of its own, so that no review waits for the backlog while GitHub is slow.
@@ -27,7 +28,7 @@ def issue(name: str, named: str | None) -> None:
         entry, new = common.read_backlog(repo).get(name), False
         if not (url := entry.get("issue")):
             client, _ = connect(repo, os.environ, named=named, say=console.say)
-            url, new = open_issue(client, entry, common.trusted_config(repo), os.environ)
+            url, new = open_issue(client, entry, Project.open(repo, os.environ, token=client.login.token))
             with common.editing_backlog(repo) as items:
                 items.get(name)["issue"] = url
     console.show(f"{entry['id']} {'is now' if new else 'is already'} {url}")
@@ -55,11 +56,12 @@ def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
     from reviewbot.core.text import one_line, plural
     from reviewbot.github.api.connect import connect
     from reviewbot.github.backlog import deferred, recent
+    from reviewbot.workspace.project import Project
 
     repo = common.here()
     client, _ = connect(repo, os.environ, named=named, say=console.say)
     chosen = numbers or recent(client, limit)
-    sightings = deferred(client, chosen, common.trusted_config(repo), os.environ)
+    sightings = deferred(client, chosen, Project.open(repo, os.environ, token=client.login.token))
     with common.editing_backlog(repo) as items:
         added = record_all(items, sightings, repo).added
     for entry in added:

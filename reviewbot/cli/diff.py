@@ -58,18 +58,16 @@ def diff(
     from reviewbot.cli.watching import debate_step, watching
     from reviewbot.core.events import Events
     from reviewbot.git.target import Mode, select
-    from reviewbot.masking.masker import Masker
     from reviewbot.review import session
     from reviewbot.review.request import Request
-    from reviewbot.workspace.workspace import Workspace
+    from reviewbot.workspace.project import Project
 
     repo = common.here()
     mode: Mode | None = "staged" if staged else "uncommitted" if uncommitted else "all" if whole else None
     target = select(repo, words, mode, Path.cwd())
     flags = options.as_settings(engines, timeout, strict)
-    workspace = Workspace.open(
-        repo, target, Masker(scanner, os.environ), os.environ, flags=flags, trust_settings=trust_settings
-    )
+    project = Project.open(repo, os.environ, flags, scanner=scanner)
+    workspace = project.workspace(target, trust_settings=trust_settings)
     request = dismissals.informed(workspace, Request(use_cache=not no_cache, debate=debate_step(debate)))
     if dry_run:
         return common.print_preview(workspace, request, form)

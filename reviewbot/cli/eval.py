@@ -77,13 +77,12 @@ def eval(
     from reviewbot.evaluation.evaluate import Terms, evaluate
     from reviewbot.evaluation.forecast import forecast
     from reviewbot.evaluation.stage import Sources
-    from reviewbot.masking.masker import Masker
-    from reviewbot.masking.scanner import Scanner
+    from reviewbot.workspace.project import Project
 
     repo, flags = common.maybe_here(), options.as_settings(engines, timeout)
     config = common.checkout_config(repo, flags)
     if count:
-        suite = history.from_history(repo or common.here(), count, Masker(Scanner(), os.environ))
+        suite = history.from_history(Project.open(repo or common.here(), os.environ), count)
     elif source:
         carries_code = source.is_dir() or source.suffix.lower() in seeded.SUFFIXES
         suite = cases.Suite(str(source), (seeded.read_seeded if carries_code else cases.read_jsonl)(source))

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import datetime
 from typing import Any
 
 from reviewbot.backlog import dismissals
@@ -18,15 +17,13 @@ from reviewbot.fix.batch import FixResult
 from reviewbot.fix.fixer import ROLE, Fix, Fixer
 from reviewbot.fix.plan import FixPlan, make_plan, target_of
 from reviewbot.git.repo import Repo
-from reviewbot.masking.masker import Masker
-from reviewbot.masking.scanner import Scanner
 from reviewbot.output.plain import table
 from reviewbot.output.progress import progress
 from reviewbot.review.request import Request
-from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner
-from reviewbot.workspace.workspace import Workspace
+from reviewbot.runner.runner import open_run
+from reviewbot.storage.run_folder import RunFolder
+from reviewbot.workspace.project import Project
 from reviewbot.writing.check import Check
 from reviewbot.writing.writer import require_model, writer_seats
 
@@ -41,13 +38,11 @@ class Fixing:
         trust_settings: bool = False,
         use_cache: bool = True,
     ) -> None:
-        masker, target = Masker(Scanner(), os.environ), target_of(repo, report)
-        self._workspace = Workspace.open(
-            repo, target, masker, os.environ, flags=flags, trust_settings=trust_settings
-        )
+        project = Project.open(repo, os.environ, flags)
+        self._workspace = project.workspace(target_of(repo, report), trust_settings=trust_settings)
         self._repo, self._report, self._use_cache = repo, report, use_cache
         self._typed = "check" in flags
-        self._check = Check.of(repo, self._workspace.config.settings, masker, os.environ)
+        self._check = Check.of(repo, self._workspace.config.settings, project.masker, os.environ)
 
     def run(
         self,
@@ -97,23 +92,21 @@ class Fixing:
 
     def _fix(self, plan: FixPlan) -> FixResult:
         workspace, events = self._workspace, Events()
-        logs = self._repo.state / "fixes" / f"{datetime.now():%Y%m%d_%H%M%S}"
         known = dismissals.informed(workspace, Request(known=self._report.findings)).known
         reviewed = self._repo.commit(self._report.metadata.head)
 
         async def work(roster: Roster) -> FixResult:
             require_model(roster)
-            logs.mkdir(parents=True, exist_ok=True)
-            events.listen(trace_writer(logs / "trace.jsonl"))
+            folder = RunFolder.create(self._repo.state / "fixes", logs_only=True)
             console.say(f"Fixing on {writer_seats(roster, ROLE)[0].engine.name}.")
-            runner = Runner(roster, events, workspace.masker, logs)
+            runner = open_run(folder, roster, workspace.masker, events)
             with progress(events):
                 fixer = Fixer(workspace, runner, self._check, known, self._use_cache, reviewed)
-                return await batch.fix_on_branch(fixer, plan.start, plan.findings)
+                result = await batch.fix_on_branch(fixer, plan.start, plan.findings)
+            result.logs = str(folder.logs)
+            return result
 
-        result = common.with_engines(workspace.config, work)
-        result.logs = str(logs)
-        return result
+        return common.with_engines(workspace.config, work)
 
 
 def show_result(result: FixResult) -> None:

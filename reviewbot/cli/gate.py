@@ -79,11 +79,11 @@ def _run(
     from reviewbot.lead.documents import pages, plans, rebuttals, split
     from reviewbot.lead.documents.document import read_text
     from reviewbot.lead.documents.gate import Gate, open_workspace
-    from reviewbot.masking.masker import Masker
     from reviewbot.output.progress import progress
     from reviewbot.review import session
     from reviewbot.runner.roster import Roster
     from reviewbot.storage.places import cache_folder
+    from reviewbot.workspace.project import Project
 
     clone, real = common.maybe_here(), file.resolve()
     path = real.relative_to(clone.root) if clone and real.is_relative_to(clone.root) else f"/{file.name}"
@@ -92,8 +92,8 @@ def _run(
     answers = rebuttals.read(rebuttal) if rebuttal else {}
     repo = clone or remotes.bare(cache_folder() / "gates")
     commit, flags = repo.head or repo.empty_tree, options.as_settings(engines, timeout)
-    masker, trusted = Masker(scanner, os.environ), trusted_commit(repo, repo.head)
-    workspace, placed = open_workspace(repo, commit, document, masker, os.environ, flags, trusted)
+    project = Project.open(repo, os.environ, flags, scanner=scanner)
+    workspace, placed = open_workspace(project, commit, document, trusted_commit(repo, repo.head))
     name, library, events = path_name(os.fsencode(real)), workspace.config.library, Events()
     trial = Gate(workspace, placed, document, name, author, rebuttals=answers, use_cache=not no_cache)
     if dry_run:

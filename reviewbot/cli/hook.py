@@ -183,9 +183,9 @@ def work() -> None:
 
     from reviewbot.cli import common
     from reviewbot.hook.worker import serve
-    from reviewbot.masking.masker import Masker
+    from reviewbot.workspace.project import Project
 
-    serve(common.here(), Masker(scanner, os.environ), os.environ)
+    serve(Project.open(common.here(), os.environ, scanner=scanner))
 
 
 @hook.command("after-commit", hidden=True)
@@ -197,10 +197,9 @@ def after_commit() -> None:
     from reviewbot.cli import common
     from reviewbot.cli.push import skipping
     from reviewbot.hook import background
-    from reviewbot.masking.masker import Masker
-    from reviewbot.masking.scanner import Scanner
+    from reviewbot.workspace.project import Project
 
     if not skipping():
         repo = common.here()
         debounce = common.trusted_config(repo).settings.hook.debounce
-        background.after_commit(repo, Masker(Scanner(), os.environ), os.environ, debounce)
+        background.after_commit(Project.open(repo, os.environ), debounce)

@@ -75,7 +75,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
 
     with _crew(given) as crew:
         place = crew.site.client.address.full_name
-        text = crew.workspace.masker.mask(requirement.strip())
+        text = crew.project.masker.mask(requirement.strip())
         if not (milestone := Epic(crew, text).run(confirm, retry=given["retry"])):
             console.say("Nothing was created.")
             return ExitCode.INCOMPLETE
@@ -129,7 +129,7 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
         milestone = crew.site.tracker.milestone_named(word)
         console.say(writing.planned_check(_check(crew, given)))
         console.say(f"Engines: {', '.join(name for name, _ in crew.roster.choices)}")
-        parallel = parallel or crew.workspace.config.settings.lead.parallel
+        parallel = parallel or crew.project.config.settings.lead.parallel
     asks = offer if console.interactive() else None
     board, code = Foreman(crew.site, milestone, list(_words(given)), parallel, asks).run()
     _show(board, "text")
@@ -197,14 +197,14 @@ def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
             yield crew
         except StoppedError as stop:
             if stop.dispute:
-                common.print_report(stop.dispute, "text", crew.workspace.config.library, stop.saved)
+                common.print_report(stop.dispute, "text", crew.project.config.library, stop.saved)
             raise
 
 
 def _check(crew: "Crew", given: dict[str, Any]) -> "Check | None":
     from reviewbot.writing.check import Check
 
-    workspace = crew.workspace
+    workspace = crew.project
     check = Check.of(workspace.repo, workspace.config.settings, workspace.masker, os.environ)
     writing.approve_check(check, typed=given["check"] is not None, yes=True)
     return check

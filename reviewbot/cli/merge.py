@@ -40,23 +40,23 @@ def merge(
     from reviewbot.backlog import dismissals
     from reviewbot.cli import common
     from reviewbot.core.events import Events
-    from reviewbot.masking.masker import Masker
     from reviewbot.output.merged import with_sources
     from reviewbot.output.progress import progress
     from reviewbot.review.imported import inputs
     from reviewbot.review.imported.code_source import Head, Hearsay
     from reviewbot.review.imported.merger import Merger
     from reviewbot.review.request import Request
+    from reviewbot.workspace.project import Project
 
-    repo, masker = common.maybe_here(), Masker(scanner, os.environ)
-    given = inputs.read(files, masker, repo.root if repo else Path.cwd())
-    flags, request = options.as_settings(engines, timeout), Request(use_cache=not no_cache)
+    repo, flags = common.maybe_here(), options.as_settings(engines, timeout)
+    project, request = Project.open(repo, os.environ, flags, scanner=scanner), Request(use_cache=not no_cache)
+    given = inputs.read(files, project.masker, repo.root if repo else Path.cwd())
     grounds: Head | Hearsay
     if repo and repo.head:
-        grounds = Head(repo, masker, os.environ, flags)
+        grounds = Head(project)
         request = dismissals.informed(grounds.workspace, request)
     else:
-        grounds = Hearsay(given.findings, masker, common.checkout_config(repo, flags))
+        grounds = Hearsay(given.findings, project.masker, common.checkout_config(repo, flags))
     config = grounds.config
     if dry_run:
         plan = common.with_engines(config, lambda roster: Merger(given, grounds, roster, request).preview())

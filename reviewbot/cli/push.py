@@ -10,9 +10,9 @@ from reviewbot.core.events import Event, Events
 from reviewbot.core.settings import HookSettings
 from reviewbot.git.push import read_updates
 from reviewbot.hook.outgoing import Outgoing, pushes_of
-from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.storage.library import Library
+from reviewbot.workspace.project import Project
 
 _SKIP = "`REVIEWBOT_SKIP=1 git push` pushes without the models; secrets still block."
 _WAY_ON = {
@@ -27,7 +27,7 @@ def skipping() -> bool:
 
 def gate_push(remote: str, refs: str, scanner: Scanner) -> int:
     pushes = pushes_of(
-        common.here(), remote, read_updates(refs, os.environ), Masker(scanner, os.environ), os.environ
+        Project.open(common.here(), os.environ, scanner=scanner), remote, read_updates(refs, os.environ)
     )
     excuses = [_excuse(push) for push in pushes]
     if leaking := [push for push in pushes if _stopped_by_secrets(push)]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import IO, Any, TypeVar
 
@@ -16,15 +16,12 @@ from reviewbot.core.events import Events
 from reviewbot.core.settings import nearest
 from reviewbot.core.text import plural
 from reviewbot.git.repo import Repo
-from reviewbot.git.target import at_commit
 from reviewbot.git.uncommitted import edited_paths
-from reviewbot.masking.masker import Masker
-from reviewbot.masking.scanner import Scanner
 from reviewbot.output.progress import progress
-from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner, refuse_nesting
+from reviewbot.runner.runner import Runner, open_run, refuse_nesting
 from reviewbot.storage.files import parse_json
+from reviewbot.storage.run_folder import RunFolder
 from reviewbot.team import manual, planner
 from reviewbot.team.collect import collect
 from reviewbot.team.mail import MAX_TEXT
@@ -33,6 +30,7 @@ from reviewbot.team.result import survey
 from reviewbot.team.scheduler import Scheduler, claimed
 from reviewbot.team.state import Team, TeamState
 from reviewbot.team.turns import role_of
+from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 from reviewbot.writing.writer import require_model
 
@@ -95,7 +93,7 @@ def preview(plan: Plan | None, form: str) -> int:
 
 def start(pattern: str, task: str, plan: Plan | None, run: Run) -> int:
     repo = common.here()
-    workspace = _workspace(repo, _base(repo), run.settings)
+    workspace = _workspace(_base(repo), run.settings)
     _require_engines(workspace, run)
     team = Team.reserve(repo, workspace.masker.mask(plan.task or " ".join(plan.roles) if plan else task))
     if plan is None:
@@ -107,7 +105,7 @@ def start(pattern: str, task: str, plan: Plan | None, run: Run) -> int:
 
 def carry_out(team: Team, run: Run) -> int:
     state = team.read()
-    workspace = _workspace(team.repo, state.base, state.flags | run.settings)
+    workspace = _workspace(state.base, state.flags | run.settings)
     _require_engines(workspace, run)
     for note in workspace.settings_notes():
         console.say(note)
@@ -151,7 +149,7 @@ def spawn(agent: Mapping[str, object], run: Run) -> None:
 def work_alone(team: Team, role: str, run: Run) -> None:
     """Nobody reads this process's output, so what stops it is saved as the agent's error."""
     try:
-        workspace = _workspace(team.repo, team.read().base, run.settings)
+        workspace = _workspace(team.read().base, run.settings)
         _schedule(team, workspace, [role], run, patience=workspace.config.settings.team.patience)
     except (ReviewbotError, OSError) as error:
         with team.editing() as state:
@@ -184,12 +182,12 @@ def _base(repo: Repo) -> str:
 
 
 @cache
-def _masker() -> Masker:
-    return Masker(Scanner(), os.environ)
+def _project() -> Project:
+    return Project.open(common.here(), os.environ)
 
 
-def _workspace(repo: Repo, base: str, flags: dict[str, Any]) -> Workspace:
-    return Workspace.open(repo, at_commit(repo, base, "team"), _masker(), os.environ, flags=flags)
+def _workspace(base: str, flags: dict[str, Any]) -> Workspace:
+    return replace(_project(), flags=flags).workspace_at(base, "team")
 
 
 def _require_engines(workspace: Workspace, run: Run) -> None:
@@ -212,10 +210,12 @@ def _schedule(
 def _with_runner(
     team: Team, workspace: Workspace, work: Callable[[Runner], Awaitable[T]], *, panes: bool = False
 ) -> T:
-    events = Events(trace_writer(team.folder / "trace.jsonl"))
+    events = Events()
 
     async def run(roster: Roster) -> T:
         require_model(roster)
+        # A team is no review: its plan bounds its turns, and `max_calls` does not.
+        runner = open_run(RunFolder(team.folder), roster, workspace.masker, events, limited=False)
         with ExitStack() as shown:
             if panes:
                 from reviewbot.output.panes import watch
@@ -223,7 +223,6 @@ def _with_runner(
                 view = watch.panes(events, team.logs, os.environ, console.say, above=(), agent_of=role_of)
                 shown.enter_context(view)
             shown.enter_context(progress(events))
-            # A team is no review: its plan bounds its turns, and `max_calls` does not.
-            return await work(Runner(roster, events, workspace.masker, team.logs, limited=False))
+            return await work(runner)
 
     return common.with_engines(workspace.config, run)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,16 +55,14 @@ async def debate(
         return list(findings), []
     config = setup.prompts.config
     async with AsyncExitStack() as held:
-        # The review's own runner, with its records and limits, but with the council's engines.
-        seated = copy(runner)
         try:
             council = for_council(config, config.settings.timeout)
             roster = await held.enter_async_context(engines(council, runner.roster.environ))
-            seated.roster = roster if roster.choices else runner.roster
+            runner = runner.with_roster(roster) if roster.choices else runner
         except ReviewbotError as error:
             cause = "; ".join(filter(None, [str(error), error.hint]))
             setup.notes.append(f"In the debate, the review's engines stood in for the council's: {cause}")
-        heard = await _Floor(seated, setup, workdir, tried).hold()
+        heard = await _Floor(runner, setup, workdir, tried).hold()
     if unheard := [it.title for name, it in tried.items() if name not in heard]:
         setup.notes.append(f"The debate gave no verdict on these, so they stay: {'; '.join(unheard)}")
     kept, dropped = [], []
@@ -128,7 +125,7 @@ class _Floor:
         config = self.setup.prompts.config
         findings = show_json(cases)
         values = {"mask": MASK, "language": config.language, "perspective": perspective, "findings": findings}
-        return self.runner.masker.mask_known(config.library.render("prompts/council-debate.md.j2", **values))
+        return config.library.render("prompts/council-debate.md.j2", **values)
 
     async def _ask(
         self, speaker: Speaker, role: str, perspective: str | None, cases: dict[str, dict[str, Any]]
@@ -149,7 +146,15 @@ class _Floor:
 
         async def ask(number: int, batch: list[str]) -> None:
             prompt = self._prompt(perspective, [cases[name] for name in batch])
-            task = Task(f"debate-{speaker.name}-{number}", role, prompt, Rulings, speaker.seats, self.workdir)
+            task = Task(
+                f"debate-{speaker.name}-{number}",
+                role,
+                prompt,
+                Rulings,
+                speaker.seats,
+                self.workdir,
+                premasked=True,
+            )
             reply = (await self.runner.run(task)).reply or Rulings(verdicts=[])
             for name in batch:
                 ids = {source.upper() for source in self.tried[name].sources}

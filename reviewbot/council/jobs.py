@@ -4,14 +4,12 @@ What it was asked, its minutes and its lock go in the user's state folder, where
 """
 
 import json
-import re
 import shutil
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, Literal
@@ -23,6 +21,7 @@ from reviewbot.output.board import Board
 from reviewbot.storage.files import inside, read_stored, write_atomic
 from reviewbot.storage.places import state_folder
 from reviewbot.storage.process_lock import holding, is_held, stop_holder
+from reviewbot.storage.run_folder import RunFolder, slugify
 
 COUNCILS = ".harness/council"
 RESULT = "final-scorecard"
@@ -70,21 +69,16 @@ class Job:
     def create(cls, home: Path, order: Order) -> "Job":
         """The question must be masked already."""
         clear_orphans(home, ORPHAN_SECONDS)
-        slug = "-".join(re.findall(r"[^\W_]+", order.question.lower()))[:30].strip("-") or "council"
-        job = cls(f"{datetime.now():%Y%m%d_%H%M%S}-{slug}-{uuid.uuid4().hex[:4]}", home)
-        job._make_folder()
+        slug = f"{slugify(order.question, 30) or 'council'}-{uuid.uuid4().hex[:4]}"
+        folder = RunFolder.create(inside(home, COUNCILS), slug)
+        folder.hide_from_git()
+        job = cls(folder.path.name, home)
         job.save(Record(home=home, order=order))
         return job
 
-    def _make_folder(self) -> None:
-        if not (ignore := self.folder.with_name(".gitignore")).exists():
-            write_atomic(ignore, "*\n")
-        # A branch can bring an empty one in the place of that.
-        write_atomic(self.folder / ".gitignore", "*\n")
-
     def begin(self, target: Target | None) -> None:
         """Before a sitting: the last one's result or error no longer says how the job ended."""
-        self._make_folder()
+        RunFolder(self.folder).hide_from_git()
         self.save(Record(home=self.home, order=self.record.order.model_copy(update={"target": target})))
         if self.result.exists():
             aside = self._earlier(len(self.earlier) + 1)
@@ -167,7 +161,7 @@ class Job:
             shutil.rmtree(folder, ignore_errors=True)
 
     def status(self) -> dict[str, Any]:
-        board, stage, trace = Board(), None, self.folder / "trace.jsonl"
+        board, stage, trace = Board(), None, RunFolder(self.folder).trace
         # The last piece is empty, or a line that is still being written.
         for line in trace.read_bytes().split(b"\n")[:-1] if trace.exists() else ():
             board.update(event := json.loads(line))

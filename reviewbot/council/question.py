@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from reviewbot.config.load import Config, load
+from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_binary, is_secret_file
 from reviewbot.core.reading import reading_of
@@ -26,6 +26,7 @@ from reviewbot.masking.scanner import Scanner
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.prepare import changed_files, listing
 from reviewbot.review.prepare.prompts import quoted
+from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
 MAX_QUESTION = 20_000
@@ -52,17 +53,18 @@ class Matter:
         repo = _repository(order.cwd)
         _check(order, repo)
         flags, intent = {"engine": list(order.engines)} if order.engines else {}, ""
-        workspace, masker, pulled = None, Masker(scanner, environ), None
+        project, workspace, pulled = Project.open(repo, environ, flags, scanner=scanner), None, None
         if order.pr and fetch:
             found, intent = _pull_request(order.pr, repo, scanner, environ, flags)
-            repo, masker, pulled = found.repo, found.masker, replace(found.target, title=None)
-        if repo:
-            workspace = Workspace.open(repo, _target(order, repo, pulled), masker, environ, flags=flags)
+            project = replace(project, clone=found.repo, masker=found.masker)
+            pulled = replace(found.target, title=None)
+        if project.clone:
+            workspace = project.workspace(_target(order, project.repo, pulled))
             if pulled or not order.pr:
                 order = order.model_copy(update={"target": order.target or workspace.target})
-        config = for_council(workspace.config if workspace else load(None, environ, flags), order.timeout)
+        config = for_council((workspace or project).config, order.timeout)
         domain = domains.choose(order.question, order.domain, config.library)
-        return cls(order, config, masker, domain, workspace, environ, intent)
+        return cls(order, config, project.masker, domain, workspace, environ, intent)
 
     @cached_property
     def tree(self) -> str | None:
@@ -231,19 +233,17 @@ class Brief:
 
     def prompt(self, role: str, **values: object) -> str:
         matter = self.matter
-        return matter.masker.mask_known(
-            matter.config.library.render(
-                f"prompts/council-{role}.md.j2",
-                mask=MASK,
-                language=matter.config.language,
-                domain=matter.domain.model_dump(),
-                has_repository=bool(matter.workspace),
-                question=quoted(self.question, 2 * MAX_QUESTION),
-                intent=quoted(matter.masker.mask(matter.intent)),
-                files=self._files,
-                listings=self._listings,
-                **values,
-            )
+        return matter.config.library.render(
+            f"prompts/council-{role}.md.j2",
+            mask=MASK,
+            language=matter.config.language,
+            domain=matter.domain.model_dump(),
+            has_repository=bool(matter.workspace),
+            question=quoted(self.question, 2 * MAX_QUESTION),
+            intent=quoted(matter.masker.mask(matter.intent)),
+            files=self._files,
+            listings=self._listings,
+            **values,
         )
 
 

@@ -174,6 +174,7 @@ class Sitting:
             self.workdir,
             conversation=conversation,
             follow_up=follow_up,
+            premasked=True,
         )
         outcome = await self.runner.run(task)
         self.records.append(record := outcome.record)

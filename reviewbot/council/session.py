@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.events import Events
 from reviewbot.core.report import failures
 from reviewbot.council import documents, rules, scorecard
 from reviewbot.council.jobs import RESULT, Job
@@ -20,12 +19,13 @@ from reviewbot.engines.program import scratch_folder
 from reviewbot.output import wording
 from reviewbot.output.formats import json_text
 from reviewbot.review.prepare.preview import BYTES_PER_TOKEN
-from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner, refuse_nesting
+from reviewbot.runner.runner import open_run, refuse_nesting
 from reviewbot.storage.cache import Cache
-from reviewbot.storage.files import read_stored, write_atomic
+from reviewbot.storage.files import write_atomic
+from reviewbot.storage.json_file import JsonFile
 from reviewbot.storage.places import cache_folder
+from reviewbot.storage.run_folder import RunFolder
 
 # Shows a sitting for as long as it lasts.
 Watch = Callable[[Sitting, Path], AbstractContextManager[object]]
@@ -77,28 +77,30 @@ async def convene(
 ) -> Scorecard:
     """The caller holds the job. One that has minutes goes on from them, with one more round."""
     started, library = time.monotonic(), matter.config.library
-    kept, logs = job.private / "minutes.json", job.folder / "logs"
-    minutes = read_stored(kept, Minutes) or Minutes()
+    kept, run_folder = (
+        JsonFile(job.private / "minutes.json", Minutes, Minutes, indent=None),
+        RunFolder(job.folder),
+    )
+    minutes = kept.read()
     seating = _seat(roster, minutes)
-    events = Events(trace_writer(job.folder / "trace.jsonl"))
-    runner = Runner(roster, events, matter.masker, logs)
+    runner = open_run(run_folder, roster, matter.masker)
     state = matter.workspace.repo.state if matter.workspace else cache_folder() / "council"
 
     def keep(member: Speaker, turn: Turn) -> None:
         page = documents.turn(turn, member.name, minutes, matter.config)
         write_atomic(job.folder / f"{task_id(member.name, turn.round)}.md", page)
-        write_atomic(kept, minutes.model_dump_json())
+        kept.write(minutes)
 
     with matter.workdir() as workdir, scratch_folder() as scratch:
         cache = Cache(state, read=matter.order.use_cache and not minutes.turns)
         sitting = Sitting(runner, Brief(matter), seating, minutes, workdir, scratch, cache, keep)
         job.begin(matter.order.target)
-        with watch(sitting, logs) if watch else nullcontext():
+        with watch(sitting, runner.logs) if watch else nullcontext():
             await sitting.hold(focus and matter.masker.mask(focus))
             card = _card(job, sitting, time.monotonic() - started)
             write_atomic(job.folder / f"{RESULT}.md", documents.markdown(card, library))
             write_atomic(job.result, json_text(card.model_dump(mode="json")))
-            events.emit(
+            runner.events.emit(
                 "skill_end", verdict=f"{card.grade}, {card.consensus}" if not card.incomplete else card.status
             )
     return card

@@ -39,7 +39,7 @@ async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Fi
     diff = "\n".join(map(_unified, files.values()))
     prompt = config.library.render("prompts/baseline.md.j2", diff=diff, language=config.language)
     seats = runner.roster.seats(lens.role, lens.tier, turn=lens.turn)
-    reply = (await runner.run(Task(ROLE, ROLE, prompt, BaselineReply, seats, workdir))).reply
+    reply = (await runner.run(Task(ROLE, ROLE, prompt, BaselineReply, seats, workdir, premasked=True))).reply
     locator = Locator(files, workspace.head, workspace.head.tree.entries)
     return [
         Finding(

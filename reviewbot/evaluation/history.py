@@ -18,6 +18,7 @@ from reviewbot.git.objects import Blobs
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
 from reviewbot.review.prepare.changed_files import both_sides
+from reviewbot.workspace.project import Project
 
 SEARCHED_COMMITS = 10_000
 # Files and lines. A larger fix does more than mend one defect, and a larger commit is bulk work.
@@ -41,8 +42,9 @@ _CAUTION = (
 )
 
 
-def from_history(repo: Repo, count: int, masker: Masker) -> Suite:
+def from_history(project: Project, count: int) -> Suite:
     """The newest fixes first."""
+    repo, masker = project.repo, project.masker
     commits = ordinary_commits(repo, SEARCHED_COMMITS) if repo.head else []
     log = {it.commit: it for it in commits if not _HOUSEKEEPING.search(it.subject)}
     blobs = Blobs(repo)

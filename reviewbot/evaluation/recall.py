@@ -10,6 +10,7 @@ from reviewbot.core.events import Events
 from reviewbot.core.model import Model, digest
 from reviewbot.core.report import TaskRecord
 from reviewbot.review.reviewers import AGAIN
+from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.replies import R, strict_schema
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Outcome, Runner, Task
@@ -39,13 +40,13 @@ class Calls:
 
 class RecallingRunner(Runner):
     def __init__(self, roster: Roster, workspace: Workspace, calls: Calls) -> None:
-        super().__init__(roster, Events(), workspace.masker, workspace.repo.state / "logs")
-        # An engine's limit on calls at once holds over all cases.
-        self._gates = calls.gates
+        logs, budget = workspace.repo.state / "logs", CallBudget(roster.settings.max_calls)
+        # The throttles are shared, because an engine's limit on calls at once holds over all cases.
+        super().__init__(roster, Events(), workspace.masker, logs, budget, calls.gates)
         self._calls = calls
         self._head = workspace.target.head
 
-    async def run(self, task: Task[R]) -> Outcome[R]:
+    async def _run_masked(self, task: Task[R]) -> Outcome[R]:
         calls, seat = self._calls, task.seats[0]
         asked = digest(task.id, task.prompt, strict_schema(task.reply), self._head)
         # A fallback's answer is not the first engine's: it counts only for the same choice of engines.
@@ -66,7 +67,7 @@ class RecallingRunner(Runner):
             )
             self.records.append(record)
             return Outcome(None, record)
-        outcome = await super().run(task)
+        outcome = await super()._run_masked(task)
         calls.made += outcome.record.calls
         if outcome.reply is not None:
             call = _Call(reply=outcome.reply.model_dump(mode="json"), record=outcome.record)

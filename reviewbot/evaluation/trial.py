@@ -17,17 +17,16 @@ from reviewbot.evaluation.cases import Case, Commits
 from reviewbot.evaluation.recall import Calls, RecallingRunner
 from reviewbot.evaluation.results import BASELINE, REVIEWBOT, CaseResult, Entry, Marked
 from reviewbot.evaluation.stage import Sources, staged
-from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
-from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review import pipeline
 from reviewbot.review.prepare.preview import BYTES_PER_TOKEN
 from reviewbot.review.request import Request
 from reviewbot.review.state.ledger import Ledger
 from reviewbot.runner.roster import Roster
+from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import MaskedTree, Workspace
 
 
@@ -85,9 +84,9 @@ class Trial:
 
     def _open(self, repo: Repo, target: Target) -> Workspace:
         # A masker learns as it goes. A shared one would make a case's prompts depend on the other cases.
-        masker, blobs = Masker(self.scanner, self.environ), Blobs(repo)
-        trusted = TrustedFiles(Tree(repo, blobs, target.base))
-        head = MaskedTree(Tree(repo, blobs, target.head), masker)
+        project = Project.open(repo, self.environ, scanner=self.scanner)
+        trusted, masker = TrustedFiles(project.tree(target.base)), project.masker
+        head = MaskedTree(project.tree(target.head), masker)
         return Workspace(repo, target, self.configure(trusted), trusted, head, masker, self.environ)
 
     async def _review(self, workspace: Workspace, workdir: Path, result: CaseResult) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.git.objects import Tree
 from reviewbot.git.target import Target
@@ -16,8 +15,7 @@ from reviewbot.review.prepare.prompts import Prompts, brief
 from reviewbot.review.prepare.setup import locator_of
 from reviewbot.review.request import Request
 from reviewbot.review.state.ledger import BranchState, Ledger
-from reviewbot.runner.replies import R
-from reviewbot.runner.runner import Outcome, Runner, Task
+from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import MaskedTree, Workspace
 from reviewbot.writing.writer import masked_copy
@@ -30,20 +28,6 @@ class Confirmation:
     objections: list[str] = field(default_factory=list)
     # Why it could not be judged.
     gaps: list[str] = field(default_factory=list)
-
-
-class Prefixed(Runner):
-    """Lets several reviews share a runner and its limits, each with task names and records of its own."""
-
-    def __init__(self, runner: Runner, prefix: str) -> None:
-        self.roster, self.masker, self.events, self.records = runner.roster, runner.masker, Events(), []
-        self._runner, self._prefix = runner, prefix
-        self.budget = runner.budget
-
-    async def run(self, task: Task[R]) -> Outcome[R]:
-        outcome = await self._runner.run(replace(task, id=f"{self._prefix}-{task.id}"))
-        self.records.append(outcome.record)
-        return outcome
 
 
 class _NoLedger(Ledger):
@@ -75,8 +59,8 @@ async def confirm(
     """`change` is the fix alone. `known` findings were there before it, and are not held against it."""
     request = Request(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
     report, result = await asyncio.gather(
-        pipeline.review(change, Prefixed(runner, name), _NoLedger(change.repo, name), request),
-        _recheck(change, Prefixed(runner, f"{name}-recheck"), finding),
+        pipeline.review(change, runner.scoped(name), _NoLedger(change.repo, name), request),
+        _recheck(change, runner.scoped(f"{name}-recheck"), finding),
     )
     older = {it.fingerprint for it in known} - {finding.fingerprint}
     result.objections += [

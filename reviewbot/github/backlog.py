@@ -1,6 +1,6 @@
 """The backlog's two ties to GitHub: issues for its items, and findings deferred on pull requests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
@@ -8,7 +8,6 @@ from itertools import islice
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.entry import Entry
 from reviewbot.backlog.record import Sighting
-from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import one_line
 from reviewbot.github import markers
@@ -21,13 +20,12 @@ from reviewbot.github.pr.cases import Case, Remark
 from reviewbot.github.pr.comments import Writer
 from reviewbot.github.pr.waivers import Waivers
 from reviewbot.github.signatures import Trust
-from reviewbot.masking.masker import Masker
-from reviewbot.masking.scanner import Scanner
+from reviewbot.workspace.project import Project
 
 _OWN_ISSUES = 1_000
 
 
-def open_issue(client: Client, entry: Entry, config: Config, environ: Mapping[str, str]) -> tuple[str, bool]:
+def open_issue(client: Client, entry: Entry, project: Project) -> tuple[str, bool]:
     """The address of the item's issue, and whether it is new. An issue from another clone counts too."""
     if entries.status(entry) != "open":
         name = entry["id"]
@@ -38,10 +36,10 @@ def open_issue(client: Client, entry: Entry, config: Config, environ: Mapping[st
     for issue in islice(tracker.own(), _OWN_ISSUES):
         if tracker.marker(issue.user, issue.body, markers.Stamp) == stamp:
             return issue.html_url, False
-    finding, masker = entries.as_finding(entry), Masker(Scanner(), client.login.among(environ))
+    finding, masker = entries.as_finding(entry), project.masker
     # A title is not Markdown, so a mention in it cannot be quoted.
     title = one_line(masker.mask(finding.title), 200).replace("@", "@\u200b")
-    body = Writer(config, masker).issue(finding, entries.text(entry, "id"), stamp)
+    body = Writer(project.config, masker).issue(finding, entries.text(entry, "id"), stamp)
     return pulls.parse(Comment, client.write("POST", "issues", title=title, body=body)).html_url, True
 
 
@@ -51,12 +49,10 @@ def recent(client: Client, limit: int) -> list[int]:
     return [pull.number for item in listed if (pull := pulls.parse(Pull, item)).closed != "closed"]
 
 
-def deferred(
-    client: Client, numbers: Sequence[int], config: Config, environ: Mapping[str, str]
-) -> list[Sighting]:
+def deferred(client: Client, numbers: Sequence[int], project: Project) -> list[Sighting]:
     """Also those that no run has answered yet, as when the pull request was merged straight after."""
-    settings, masker, sightings = config.settings.pr, Masker(Scanner(), client.login.among(environ)), []
-    trust = Trust.of(client, pulls.viewer(client), environ, settings.gate_identity)
+    settings, masker, sightings = project.config.settings.pr, project.masker, []
+    trust = Trust.of(client, pulls.viewer(client), project.environ, settings.gate_identity)
     waivers = Waivers(client, settings.waivers)
     with ThreadPoolExecutor(4) as pool:
         talks = list(pool.map(lambda number: PullApi(client, number).talk(), numbers))

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
 from pathlib import Path
 
 from reviewbot.core.events import Events
@@ -10,9 +9,9 @@ from reviewbot.core.model import digest
 from reviewbot.git.push import Update
 from reviewbot.git.repo import Repo
 from reviewbot.hook.outgoing import pushes_of
-from reviewbot.masking.masker import Masker
 from reviewbot.review.state import running
 from reviewbot.storage.process_lock import holding, is_held, stop_holder
+from reviewbot.workspace.project import Project
 
 
 def _job(repo: Repo, branch: str) -> Path:
@@ -32,7 +31,8 @@ def _rewriting(repo: Repo) -> bool:
     return any((repo.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply", "sequencer"))
 
 
-def after_commit(repo: Repo, masker: Masker, environ: Mapping[str, str], debounce: float) -> None:
+def after_commit(project: Project, debounce: float) -> None:
+    repo = project.repo
     branch = repo.branch
     if branch is None or _rewriting(repo):
         return
@@ -42,7 +42,7 @@ def after_commit(repo: Repo, masker: Masker, environ: Mapping[str, str], debounc
             return
         ref = f"refs/heads/{branch}"
         remote = repo.text("for-each-ref", "--format=%(push:remotename)", ref) or "origin"
-        for candidate in pushes_of(repo, remote, [Update(ref, ref, ref, "0")], masker, environ):
+        for candidate in pushes_of(project, remote, [Update(ref, ref, ref, "0")]):
             # With nothing on a remote yet, all of history would be reviewed unasked.
             if candidate.push.known and candidate.push.gated and not candidate.has_passed():
                 from reviewbot.hook.review import review_push

@@ -1,13 +1,11 @@
 """What can be decided about a push at once, without a model: secrets, and work that has already passed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reviewbot.analysis import secrets
 from reviewbot.backlog.dismissals import informed
-from reviewbot.config.load import load
-from reviewbot.config.trusted import TrustedFiles
 from reviewbot.core.change import FileChange
 from reviewbot.core.findings import Finding
 from reviewbot.git import tags
@@ -17,13 +15,13 @@ from reviewbot.git.objects import Blobs
 from reviewbot.git.push import Push, Update, branch_target, outgoing, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
-from reviewbot.masking.masker import Masker
 from reviewbot.review.former import as_known
 from reviewbot.review.match.identity import Memory
 from reviewbot.review.prepare.changed_files import both_sides, read
 from reviewbot.review.request import Request
 from reviewbot.review.result.calibrate import blocks
 from reviewbot.review.state import receipts
+from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
 
@@ -34,10 +32,12 @@ def _no_file(name: str) -> FileChange:
 
 @dataclass
 class Outgoing:
-    repo: Repo
+    project: Project
     push: Push
-    masker: Masker
-    environ: Mapping[str, str]
+
+    @property
+    def repo(self) -> Repo:
+        return self.project.repo
 
     @cached_property
     def pushed(self) -> tuple[Workspace, Request]:
@@ -62,7 +62,7 @@ class Outgoing:
             leak.in_commit(commit)
             for commit, file, old, new in self._written(workspace.blobs)
             for leak in as_known(
-                secrets.leaks(file, old, new, self.masker), file, workspace.blobs, request.known
+                secrets.leaks(file, old, new, self.project.masker), file, workspace.blobs, request.known
             )
         ]
         config = workspace.config
@@ -94,17 +94,15 @@ class Outgoing:
             yield commit, _no_file("commit message"), "", message
 
     def _open(self, target: Target) -> tuple[Workspace, Request]:
-        workspace = Workspace.open(self.repo, target, self.masker, self.environ)
+        workspace = self.project.workspace(target)
         return workspace, informed(workspace, Request())
 
 
-def pushes_of(
-    repo: Repo, remote: str, updates: Sequence[Update], masker: Masker, environ: Mapping[str, str]
-) -> list[Outgoing]:
-    settings = load(TrustedFiles.of_default_branch(repo), environ).settings
+def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[Outgoing]:
+    repo, settings = project.repo, project.config.settings
     pushes = outgoing(repo, remote, updates, settings.hook.branches)
     # Without a remote default branch, those settings may be the pushed commits' own.
     if excused := next((push for push in pushes if not push.gated and not push.default), None):
-        workspace, _ = Outgoing(repo, excused, masker, environ).pushed
+        workspace, _ = Outgoing(project, excused).pushed
         pushes = outgoing(repo, remote, updates, workspace.config.settings.hook.branches)
-    return [Outgoing(repo, push, masker, environ) for push in pushes]
+    return [Outgoing(project, push) for push in pushes]

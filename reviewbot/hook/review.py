@@ -17,7 +17,7 @@ from reviewbot.workspace.workspace import Workspace
 
 async def review_push(outgoing: Outgoing, events: Events) -> Path:
     """Returns the path of the review.json that decides."""
-    async with engines(outgoing.pushed[0].config, outgoing.environ) as roster:
+    async with engines(outgoing.pushed[0].config, outgoing.project.environ) as roster:
         # If `diff` has paid for the whole branch, a pass of that covers these commits too.
         whole = outgoing.whole_branch
         if whole and roster.choices and session.is_paid_for(whole[0], roster, whole[1]):
@@ -31,7 +31,7 @@ async def report_secrets(outgoing: Outgoing, found: Sequence[Finding]) -> Path:
     """A report of these findings alone, so that they have ids to be dismissed by."""
     workspace, request = outgoing.pushed
     nothing = replace(workspace, target=replace(workspace.target, base=workspace.target.head))
-    roster = Roster(workspace.config.settings, outgoing.environ, rules_only=True)
+    roster = Roster(workspace.config.settings, outgoing.project.environ, rules_only=True)
     note = "Only secrets were looked for. The review follows once they are gone."
     return (await _review(nothing, replace(request, found=found, notes=[note]), roster, Events()))[1]
 

@@ -9,25 +9,23 @@ import json
 import os
 import signal
 import threading
-from collections.abc import Mapping
 from contextlib import suppress
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Event, Events
 from reviewbot.git.push import Push
-from reviewbot.git.repo import Repo
 from reviewbot.hook.outgoing import Outgoing
 from reviewbot.hook.review import review_push
-from reviewbot.masking.masker import Masker
+from reviewbot.workspace.project import Project
 
 
-def serve(repo: Repo, masker: Masker, environ: Mapping[str, str]) -> None:
+def serve(project: Project) -> None:
     pushes = [Push(**values) for values in json.loads(_first_line())]
     threading.Thread(target=_stop_with_the_hook, daemon=True).start()
     events = Events(_send)
     for push in pushes:
         try:
-            path = asyncio.run(review_push(Outgoing(repo, push, masker, environ), events))
+            path = asyncio.run(review_push(Outgoing(project, push), events))
         except (ReviewbotError, OSError) as error:
             events.emit("push_failed", name=push.name, error=str(error), hint=getattr(error, "hint", ""))
         else:

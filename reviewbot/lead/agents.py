@@ -8,13 +8,10 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from reviewbot.core.errors import IncompleteError
-from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.core.text import MASK, one_line, plural, show_json
-from reviewbot.git.objects import Tree
 from reviewbot.git.snapshot import snapshot
-from reviewbot.git.target import Target
 from reviewbot.github.pr.run import Watch
 from reviewbot.lead import roles
 from reviewbot.lead.documents import pages
@@ -24,15 +21,14 @@ from reviewbot.lead.documents.rebuttals import Rebuttal, finding_id
 from reviewbot.lead.posts import Posts
 from reviewbot.lead.repository import Site
 from reviewbot.lead.state import ROUNDS, Debate, Folder, StoppedError
-from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.prompts import quoted
-from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.replies import R
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner, Task
-from reviewbot.workspace.workspace import Workspace
+from reviewbot.runner.runner import Runner, Task, open_run
+from reviewbot.storage.run_folder import RunFolder
+from reviewbot.workspace.project import Project
 from reviewbot.writing.writer import require_model
 
 T = TypeVar("T")
@@ -62,39 +58,35 @@ class Crew:
                     self.wait(self.roster.close())
 
     @cached_property
-    def workspace(self) -> Workspace:
+    def project(self) -> Project:
         """Gives the settings and guidelines, which are the default branch's."""
-        site = self.site
-        masker = Masker(self.scanner, site.client.login.among(site.environ))
-        target = Target(site.tip, site.tip, site.tip, "lead")
-        return Workspace.open(site.repo, target, masker, site.environ, flags=self.flags)
+        site, token = self.site, self.site.client.login.token
+        return Project.open(site.repo, site.environ, self.flags, scanner=self.scanner, token=token).based_on(
+            site.tip
+        )
 
     @cached_property
     def roster(self) -> Roster:
-        roster = self.wait(Roster.choose(self.workspace.config, self.site.environ))
+        roster = self.wait(Roster.choose(self.project.config, self.site.environ))
         require_model(roster)
         return roster
 
     @cached_property
     def posts(self) -> Posts:
-        return Posts(self.workspace.config.library, self.workspace.masker, self.site.trust)
+        return Posts(self.project.config.library, self.project.masker, self.site.trust)
 
     def run(self, folder: Folder, name: str, work: Callable[[Runner], Coroutine[Any, Any, T]]) -> T:
         """Each piece of work has its own logs."""
-        logs = folder.path / "logs"
-        logs /= f"{len(list(logs.glob('*/'))) + 1:02}-{name}"
-        logs.mkdir(parents=True, exist_ok=True)
-        events = Events(trace_writer(logs / "trace.jsonl"))
-        runner = Runner(self.roster, events, self.workspace.masker, logs)
-        with self.watch(events):
+        runner = open_run(RunFolder.numbered(folder.path / "logs", name), self.roster, self.project.masker)
+        with self.watch(runner.events):
             return self.wait(work(runner))
 
     def wait(self, work: Coroutine[Any, Any, T]) -> T:
         return self._loop.run(work)
 
     def prompt(self, role: str, **values: object) -> str:
-        workspace, config = self.workspace, self.workspace.config
-        guidelines = Guidelines(workspace.trusted.base, workspace.masker).covering("")
+        project, config = self.project, self.project.config
+        guidelines = Guidelines(project.trusted.base, project.masker).covering("")
         return config.library.render(
             f"prompts/lead-{role}.md.j2",
             **{"mask": MASK, "language": config.language, "guidelines": guidelines, **values},
@@ -103,9 +95,8 @@ class Crew:
 
     def ask(self, folder: Folder, role: str, reply: type[R], commit: str, **values: object) -> tuple[R, str]:
         """An agent that reads `commit`. Also returns its engine."""
-        workspace, masker = self.workspace, self.workspace.masker
-        with snapshot(Tree(workspace.repo, workspace.blobs, commit), masker) as workdir:
-            prompt = masker.mask(self.prompt(role, **values))
+        with snapshot(self.project.tree(commit), self.project.masker) as workdir:
+            prompt = self.prompt(role, **values)
             task = Task(role, role, prompt, reply, roles.seats(self.roster, role), workdir)
             outcome = self.run(folder, role, lambda runner: runner.run(task))
         if outcome.reply is None:
@@ -124,15 +115,7 @@ class Crew:
         """Returns the document, revised until its gate passes. `revise` calls `record`, and saves."""
         while True:
             document = read()
-            workspace, path = open_workspace(
-                self.site.repo,
-                commit,
-                document,
-                self.workspace.masker,
-                self.site.environ,
-                self.flags,
-                self.site.tip,
-            )
+            workspace, path = open_workspace(self.project, commit, document, self.site.tip)
             name, kind = str(folder.path), document.kind
             gate = Gate(
                 workspace, path, document, name, debate.author, task, debate.rebuttals, self.use_cache
@@ -147,7 +130,7 @@ class Crew:
         """Keeps a gate's verdict. False means that there is another round; without one it raises."""
         name = gate.replace(" ", "-")
         saved = folder.path / f"{name}-{len(list(folder.path.glob(f'{name}-*.md'))) + 1}.md"
-        pages.save_verdict(saved, report, self.workspace.config.library)
+        pages.save_verdict(saved, report, self.project.config.library)
         blocking = plural(report.summary.blocking, "finding")
         if report.verdict == "pass":
             self.site.say(f"The {gate} passed.")

@@ -43,9 +43,9 @@ class Panel:
     async def _ask(self, name: str, duty: Duty, parts: Sequence[Part]) -> Outcome[ReviewerReply]:
         paths = dict.fromkeys(part.file.path for part in parts)
         dismissed = [finding for path in paths for finding in self.memory.dismissed_in(path)]
-        prompt = self.runner.masker.mask_known(self.prompts.reviewer(duty.lens, parts, dismissed))
+        prompt = self.prompts.reviewer(duty.lens, parts, dismissed)
         outcome = await self.runner.run(
-            Task(name, duty.lens.role, prompt, ReviewerReply, duty.seats, self.workdir)
+            Task(name, duty.lens.role, prompt, ReviewerReply, duty.seats, self.workdir, premasked=True)
         )
         if outcome.reply:
             self._file(duty, parts, outcome.reply, outcome.record)

@@ -15,9 +15,8 @@ from reviewbot.review.request import Request
 from reviewbot.review.state import receipts, running
 from reviewbot.review.state.ledger import Ledger, checked_out
 from reviewbot.review.state.saved_reviews import ReviewFolder, slug
-from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner, refuse_nesting
+from reviewbot.runner.runner import Runner, open_run, refuse_nesting
 from reviewbot.storage.files import locked
 from reviewbot.workspace.workspace import Workspace
 
@@ -35,10 +34,8 @@ def open_runner(
     workspace: Workspace, roster: Roster, events: Events, home: Path | None = None
 ) -> tuple[Runner, ReviewFolder]:
     """The review's folder goes under `home`, or else under the repository's root."""
-    folder = ReviewFolder.create(home or workspace.repo.root, slug(workspace))
-    events.emit("logs_opened", path=str(folder.path / "logs"))
-    events.listen(trace_writer(folder.file("trace.jsonl")))
-    return Runner(roster, events, workspace.masker, folder.path / "logs"), folder
+    folder = ReviewFolder.under(home or workspace.repo.root, slug(workspace))
+    return open_run(folder, roster, workspace.masker, events), folder
 
 
 async def conduct(workspace: Workspace, runner: Runner, request: Request) -> Report:

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, Field
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.model import Model
-from reviewbot.storage.files import locked, read_stored, write_atomic
+from reviewbot.storage.json_file import JsonFile
 from reviewbot.storage.places import state_folder
 
 # How long an engine rests when it does not say when its quota returns.
@@ -31,16 +31,14 @@ class _State(Model):
     engines: dict[str, _Use] = Field(default_factory=dict)
 
 
-def _read() -> _State:
-    return read_stored(state_folder() / "engines.json", _State) or _State()
+def _file() -> JsonFile[_State]:
+    return JsonFile(state_folder() / "engines.json", _State, _State, indent=None)
 
 
 @contextmanager
 def _editing(engine: str) -> Iterator[_Use]:
-    with locked(state_folder() / "engines.lock"):
-        state = _read()
+    with _file().editing() as state:
         yield state.engines.setdefault(engine, _Use())
-        write_atomic(state_folder() / "engines.json", state.model_dump_json())
 
 
 def _uncounted(error: Exception) -> str:
@@ -50,7 +48,7 @@ def _uncounted(error: Exception) -> str:
 def spent(engine: str, daily_calls: int | None, account: str = "") -> str | None:
     """Why the engine may not be asked now, if its quota or its budget is the reason."""
     try:
-        until = _read().engines.get(engine, _Use()).resets.get(account)
+        until = _file().read().engines.get(engine, _Use()).resets.get(account)
     except (OSError, ReviewbotError) as error:
         # A forgotten quota costs one refused call. A forgotten budget costs money.
         return None if daily_calls is None else _uncounted(error)
@@ -68,13 +66,13 @@ def rest(engine: str, until: datetime | None, account: str = "") -> None:
 
 
 def forget_quotas() -> None:
-    for engine in _read().engines:
+    for engine in _file().read().engines:
         with _editing(engine) as use:
             use.resets.clear()
 
 
 def calls_today(engine: str) -> int:
-    use = _read().engines.get(engine, _Use())
+    use = _file().read().engines.get(engine, _Use())
     return use.calls if use.day == date.today() else 0
 
 

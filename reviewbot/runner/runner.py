@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Generic
 
@@ -15,10 +15,11 @@ from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Req
 from reviewbot.masking.masker import Masker
 from reviewbot.runner import quota
 from reviewbot.runner.budget import CallBudget
-from reviewbot.runner.logs import task_log
+from reviewbot.runner.logs import task_log, trace_writer
 from reviewbot.runner.replies import InvalidReplyError, Prose, R, read_reply, strict_schema
 from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.throttle import Gate
+from reviewbot.storage.run_folder import RunFolder
 
 DEADLINE = 1200.0
 SILENCE = 300.0
@@ -45,6 +46,10 @@ class Task(Generic[R]):
     prepare: Callable[[], None] | None = None
     # Raises `InvalidReplyError` for a reply that has the right shape and still does not do the task.
     check: Callable[[R], None] | None = None
+    # The runner scans the prompt and the follow-up for secrets. Set this only if every part of them has been
+    # masked already, code as its file: a second scan, which knows no file's syntax, would alter such code,
+    # and quotes of it would no longer be found. Values known to be secrets are hidden either way.
+    premasked: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,25 +67,44 @@ def refuse_nesting(environ: Mapping[str, str]) -> None:
         )
 
 
+@dataclass(repr=False)
 class Runner:
-    def __init__(
-        self, roster: Roster, events: Events, masker: Masker, logs: Path, *, limited: bool = True
-    ) -> None:
-        """A `limited` runner makes at most `max_calls` calls, counting retries and fallbacks."""
-        self.budget = CallBudget(roster.settings.max_calls if limited else None)
-        self.roster = roster
-        self.events = events
-        # Every task that has ended, in that order.
-        self.records: list[TaskRecord] = []
-        self.masker = masker
-        self._logs = logs
-        self._gates: dict[str, Gate] = {}
+    """Makes every model call of a run. It masks what is sent and what comes back, and counts the calls."""
+
+    roster: Roster
+    events: Events
+    masker: Masker
+    logs: Path
+    budget: CallBudget
+    # By engine name.
+    throttles: dict[str, Gate] = field(default_factory=dict)
+    # Every task that has ended, in that order.
+    records: list[TaskRecord] = field(default_factory=list)
+    task_prefix: str = ""
+
+    def with_roster(self, roster: Roster) -> "Runner":
+        """The same run, with its records and limits, on other engines."""
+        return replace(self, roster=roster)
+
+    def scoped(self, name: str) -> "Runner":
+        """A runner for one of several reviews in this run. It shares the limits, but has its own records.
+
+        Its task ids start with `name`, and of its events only those about tasks reach this run's listeners.
+        """
+        events = Events(lambda event: self.events.forward(event) if "task" in event else None)
+        return replace(self, events=events, records=[], task_prefix=f"{self.task_prefix}{name}-")
 
     async def run(self, task: Task[R]) -> Outcome[R]:
+        mask = self.masker.mask_known if task.premasked else self.masker.mask
+        prompt, follow_up = mask(task.prompt), task.follow_up and mask(task.follow_up)
+        masked = replace(task, id=self.task_prefix + task.id, prompt=prompt, follow_up=follow_up)
+        return await self._run_masked(masked)
+
+    async def _run_masked(self, task: Task[R]) -> Outcome[R]:
         refuse_nesting(self.roster.environ)
         self.events.emit("agent_queued", task=task.id, role=task.role)
-        self._logs.mkdir(parents=True, exist_ok=True)
-        (self._logs / f"{task.id}.prompt.md").write_bytes(task.prompt.encode())
+        self.logs.mkdir(parents=True, exist_ok=True)
+        (self.logs / f"{task.id}.prompt.md").write_bytes(task.prompt.encode())
         attempts: list[Attempt] = []
         reply = None
         for seat in task.seats:
@@ -98,7 +122,7 @@ class Runner:
     async def _try(self, task: Task[R], seat: Seat, attempts: list[Attempt]) -> R | None:
         """Ask one engine, and ask again while that may help."""
         name = seat.engine.name
-        gate = self._gates.setdefault(name, Gate(seat.engine.concurrency))
+        gate = self.throttles.setdefault(name, Gate(seat.engine.concurrency))
         correction, refusals = "", 0
         while True:
             async with gate.admit() as alone:
@@ -199,7 +223,7 @@ class Runner:
             conversation=task.conversation if seat is task.seats[0] else None,
         )
         with task_log(
-            self._logs / f"{task.id}.log", f"{task.role} on {seat.engine.name}", self.masker
+            self.logs / f"{task.id}.log", f"{task.role} on {seat.engine.name}", self.masker
         ) as write:
             try:
                 async with timeout:
@@ -213,6 +237,22 @@ class Runner:
         text = one_line(self.masker.mask(str(error)), 400)
         lasting = error.resets_at and error.fault is Fault.QUOTA
         return f"{text} (resets {quota.clock(error.resets_at)})" if lasting and error.resets_at else text
+
+
+def open_run(
+    folder: RunFolder, roster: Roster, masker: Masker, events: Events | None = None, *, limited: bool = True
+) -> Runner:
+    """Starts a run whose logs and trace go to `folder`.
+
+    A `limited` run makes at most `max_calls` calls, counting retries and fallbacks.
+    """
+    events = events or Events()
+    folder.path.mkdir(parents=True, exist_ok=True)
+    events.emit("logs_opened", path=str(folder.logs))
+    events.listen(trace_writer(folder.trace))
+    return Runner(
+        roster, events, masker, folder.logs, CallBudget(roster.settings.max_calls if limited else None)
+    )
 
 
 _CORRECTION = """

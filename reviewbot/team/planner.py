@@ -56,7 +56,7 @@ async def make_plan(workspace: Workspace, runner: Runner, pattern: str, task: st
     )
     seats = runner.roster.seats(ROLE, "strong", prefer="claude")
     async with masked_copy(workspace.repo, workspace.target.head, runner.masker) as copy:
-        outcome = await runner.run(Task(ROLE, ROLE, runner.masker.mask(prompt), Reply, seats, copy.folder))
+        outcome = await runner.run(Task(ROLE, ROLE, prompt, Reply, seats, copy.folder))
     if outcome.reply is None:
         raise IncompleteError(
             f"the planner gave no plan. {outcome.record.error}", hint="try again, or give --agents or --plan"

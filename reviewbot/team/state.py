@@ -1,10 +1,6 @@
 """A team's folder in the git directory: its plan, and how far each step has come."""
 
-import itertools
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import datetime
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,8 +10,10 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.model import Model
 from reviewbot.git import branches
 from reviewbot.git.repo import Repo
-from reviewbot.storage.files import locked, parse_json, parse_stored, write_atomic
+from reviewbot.storage.files import parse_json, write_atomic
+from reviewbot.storage.json_file import JsonFile
 from reviewbot.storage.process_lock import is_held
+from reviewbot.storage.run_folder import RunFolder, slugify
 from reviewbot.team.mail import Mail
 from reviewbot.team.plan import Plan, validated
 
@@ -73,20 +71,15 @@ class Team:
         self.repo = repo
         self.id = name
         self.folder = repo.state / "teams" / name
-        self.logs = self.folder / "logs"
+        self.logs = RunFolder(self.folder).logs
         self.mail = Mail(self.folder / "mail")
-        self._path = self.folder / "team.json"
+        self._file = JsonFile(self.folder / "team.json", TeamState)
 
     @classmethod
     def reserve(cls, repo: Repo, task: str) -> "Team":
         """A new, empty folder. The team exists once it is saved."""
-        words = "-".join(re.findall(r"[^\W_]+", task.lower())[:4])[:30].strip("-")
-        name = f"{datetime.now():%Y%m%d_%H%M%S}-{words or 'team'}"
-        for suffix in itertools.chain([""], (f"-{number}" for number in itertools.count(2))):
-            with suppress(FileExistsError):
-                (team := cls(repo, name + suffix)).folder.mkdir(parents=True)
-                break
-        return team
+        folder = RunFolder.create(repo.state / "teams", slugify(task, 30, max_words=4) or "team")
+        return cls(repo, folder.path.name)
 
     @classmethod
     def all(cls, repo: Repo) -> list["Team"]:
@@ -105,23 +98,19 @@ class Team:
         raise ReviewbotError("this repository has no team yet", hint='start one: reviewbot team auto "TASK"')
 
     def save(self, state: TeamState) -> None:
-        write_atomic(self._path, state.model_dump_json(indent=2))
+        self._file.write(state)
         write_atomic(self.folder / "plan.json", state.plan.model_dump_json(indent=2))
 
     def read(self) -> TeamState:
-        return parse_stored(self._path.read_bytes(), str(self._path), TeamState)
+        return self._file.read()
 
     def saved_plan(self) -> Plan:
         """As the user has left it, who may edit it until the team starts."""
         path = self.folder / "plan.json"
         return validated(parse_json(path.read_bytes(), str(path)), str(path))
 
-    @contextmanager
-    def editing(self) -> Iterator[TeamState]:
-        with locked(self.folder / "team.lock"):
-            state = self.read()
-            yield state
-            write_atomic(self._path, state.model_dump_json(indent=2))
+    def editing(self) -> AbstractContextManager[TeamState]:
+        return self._file.editing()
 
     def branch(self, role: str) -> str:
         return f"reviewbot/team/{self.id}/{role}"

@@ -122,9 +122,7 @@ class Turn:
                 cut=len(listing) > _SHOWN_DIFF,
                 last=self.step.iteration == ITERATIONS,
             )
-            task = Task(
-                self._name(), self.step.role, change.masker.mask(prompt), Critique, seats, copy.folder
-            )
+            task = Task(self._name(), self.step.role, prompt, Critique, seats, copy.folder)
             outcome = await self.runner.run(task)
         progress = self.progress
         progress.state, progress.engine, progress.error = (

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from reviewbot.config.load import Config, load
+from reviewbot.config.load import Config
 from reviewbot.config.notes import unused_configuration
 from reviewbot.config.trusted import TrustedFiles
 from reviewbot.core.change import FileChange
@@ -55,24 +54,6 @@ class Workspace:
         # The old names of the files that were secret files, at the base and at the head.
         self.former_at_base, self.former_at_head = former_secret_files(trees, commit) if commit else ({}, {})
         self.masker.renamed |= frozenset(self.former_at_head)
-
-    @classmethod
-    def open(
-        cls,
-        repo: Repo,
-        target: Target,
-        masker: Masker,
-        environ: Mapping[str, str],
-        *,
-        flags: dict[str, Any] | None = None,
-        trust_settings: bool = False,
-    ) -> "Workspace":
-        blobs = Blobs(repo)
-        head = Tree(repo, blobs, target.head)
-        trusted = TrustedFiles.for_review(target, head, trust_settings=trust_settings)
-        return cls(
-            repo, target, load(trusted, environ, flags), trusted, MaskedTree(head, masker), masker, environ
-        )
 
     @property
     def blobs(self) -> Blobs:

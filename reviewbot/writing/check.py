@@ -22,7 +22,7 @@ from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import NOT_TEXT, snapshot
 from reviewbot.masking.masker import Masker
-from reviewbot.storage.files import locked, read_stored, write_atomic
+from reviewbot.storage.json_file import JsonFile
 from reviewbot.writing.sandbox import Sandbox
 
 KEPT_OUTPUT = 6_000
@@ -46,15 +46,17 @@ class _Approved(Model):
     commands: list[str] = Field(default_factory=list)
 
 
+def _approvals(repo: Repo) -> JsonFile[_Approved]:
+    return JsonFile(repo.state / "checks.json", _Approved, _Approved)
+
+
 def is_approved(repo: Repo, command: str) -> bool:
-    return command in (read_stored(repo.state / "checks.json", _Approved) or _Approved()).commands
+    return command in _approvals(repo).read().commands
 
 
 def approve(repo: Repo, command: str) -> None:
-    path = repo.state / "checks.json"
-    with locked(path.with_suffix(".lock")):
-        commands = (read_stored(path, _Approved) or _Approved()).commands
-        write_atomic(path, _Approved(commands=sorted({*commands, command})).model_dump_json(indent=2))
+    with _approvals(repo).editing() as approved:
+        approved.commands = sorted({*approved.commands, command})
 
 
 class Check:

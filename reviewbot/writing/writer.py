@@ -91,9 +91,8 @@ async def write(runner: Runner, worktree: Worktree, job: Job) -> Written:
                 job.start_over(copy.folder)
                 copy.reset()
 
-        prompt = masker.mask(job.prompt)
         task = Task(
-            job.id, job.role, prompt, Prose, job.seats, copy.folder, True, job.sub_agents, prepare=prepare
+            job.id, job.role, job.prompt, Prose, job.seats, copy.folder, True, job.sub_agents, prepare=prepare
         )
         async with job.beside(copy.folder):
             # The agent works in the copy, so it need not wait for the checkout.

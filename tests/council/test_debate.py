@@ -1,17 +1,16 @@
 import asyncio
 import os
 
-from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.council.debate import debate, is_debatable
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import select
-from reviewbot.masking.masker import Masker
 from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.request import Request
 from reviewbot.runner.roster import engines
-from reviewbot.runner.runner import Runner
-from reviewbot.workspace.workspace import Workspace
+from reviewbot.runner.runner import open_run
+from reviewbot.storage.run_folder import RunFolder
+from reviewbot.workspace.project import Project
 from tests.support.engine import BROKEN_CART, CART, Engine, finding
 from tests.support.github import GitHub
 
@@ -55,11 +54,11 @@ def debated(project, scanner):
     """The debate alone, on one merged blocker. Returns what stays, and the notes."""
     repo = Repo.discover(project.root)
     target = select(repo, [], None, project.root)
-    workspace = Workspace.open(repo, target, Masker(scanner, os.environ), os.environ)
+    workspace = Project.open(repo, os.environ, scanner=scanner).workspace(target)
 
     async def run():
         async with engines(workspace.config, os.environ) as roster:
-            runner = Runner(roster, Events(), workspace.masker, project.folder / "logs")
+            runner = open_run(RunFolder(project.folder), roster, workspace.masker)
             with set_up(workspace, roster, Request()) as setup:
                 blocker = setup.locator.anchor(
                     Finding(**finding(blocking=True, sources=["DR-001", "DR-002"]))

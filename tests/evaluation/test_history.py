@@ -3,7 +3,7 @@ import pytest
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.evaluation.history import from_history
 from reviewbot.git.repo import Repo
-from reviewbot.masking.masker import Masker
+from reviewbot.workspace.project import Project
 from tests.support.engine import finding
 from tests.support.secrets import KEY_LINES, PRIVATE_KEY
 
@@ -26,7 +26,7 @@ def test_a_fix_leads_to_the_commit_that_wrote_its_lines(project, scanner):
     project.commit({f"part{n}.py": "size = 1\n" for n in range(21)})
     project.commit({"part0.py": "size = 2\n"}, "Fix the size")
 
-    suite = from_history(Repo.discover(project.root), 5, Masker(scanner, {}))
+    suite = from_history(Project.open(Repo.discover(project.root), {}, scanner=scanner), 5)
 
     [case] = suite.cases
     [label] = case.labels
@@ -39,13 +39,13 @@ def test_a_label_holds_no_piece_of_a_secret(project, scanner):
     project.commit({"cart.py": TOTAL})
     project.commit({"key.py": f'KEY = """{PRIVATE_KEY}"""\n'})
     project.commit({"key.py": f'KEY = """{PRIVATE_KEY}"""\n'.replace("7Rz1", "8Rz1")}, "Fix the key")
-    [case] = from_history(Repo.discover(project.root), 5, Masker(scanner, {})).cases
+    [case] = from_history(Project.open(Repo.discover(project.root), {}, scanner=scanner), 5).cases
     assert KEY_LINES[1][4:] not in case.labels[0].text
 
 
 def test_a_history_without_fixes_is_refused(project, scanner):
     with pytest.raises(ReviewbotError, match="no fix in 0 commits"):
-        from_history(Repo.discover(project.root), 5, Masker(scanner, {}))
+        from_history(Project.open(Repo.discover(project.root), {}, scanner=scanner), 5)
 
 
 def test_reviewers_see_nothing_of_the_future(project, engine):

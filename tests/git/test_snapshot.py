@@ -9,7 +9,7 @@ from reviewbot.git.target import Target
 from reviewbot.github.pr.convergence import Convergence
 from reviewbot.masking.masker import Masker
 from reviewbot.review.prepare.changed_files import read as read_files
-from reviewbot.workspace.workspace import Workspace
+from reviewbot.workspace.project import Project
 from tests.support.secrets import GITHUB, PASSWORD, untagged
 
 
@@ -95,7 +95,7 @@ def test_a_renamed_secret_file_is_still_one(project, scanner, monkeypatch, paths
     monkeypatch.setenv("XDG_CONFIG_HOME", str(project.home))
     project.change({".env": "PIN=7391\n"}, {".env": None, "env.bak": "PIN=7391\n", "a.py": "a = 1\n"})
     target = Target("main", "feature", "main", "", paths=paths)
-    workspace = Workspace.open(Repo.discover(project.root), target, Masker(scanner, {}), {})
+    workspace = Project.open(Repo.discover(project.root), {}, scanner=scanner).workspace(target)
     assert workspace.head.text("env.bak") is None
     with snapshot(workspace.head.tree, workspace.masker) as folder:
         assert list(contents(folder)) == ["a.py"]

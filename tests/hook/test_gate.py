@@ -9,8 +9,8 @@ from reviewbot.git.hooks.files import HookFiles
 from reviewbot.git.push import Update
 from reviewbot.git.repo import Repo
 from reviewbot.hook.outgoing import pushes_of
-from reviewbot.masking.masker import Masker
 from reviewbot.review.prepare import changed_files
+from reviewbot.workspace.project import Project
 from tests.support.secrets import GITHUB, STRIPE
 
 STOP = dict.fromkeys(["pre-push"], "#!/bin/sh\necho gated >&2\nexit 1\n")
@@ -26,7 +26,7 @@ def own_home(project):
 def outgoing(clone, scanner):
     def pending():
         update = Update("refs/heads/feature", "feature", "refs/heads/feature", "0")
-        return pushes_of(Repo.discover(clone.root), "origin", [update], Masker(scanner, {}), {})[0]
+        return pushes_of(Project.open(Repo.discover(clone.root), {}, scanner=scanner), "origin", [update])[0]
 
     return pending
 

@@ -8,15 +8,15 @@ from unittest import mock
 
 import pytest
 
-from reviewbot.core.events import Events
 from reviewbot.core.settings import Settings
 from reviewbot.engines.base import EngineError, Fault
 from reviewbot.runner import quota
 from reviewbot.runner.logs import LONGEST_KEY, task_log
 from reviewbot.runner.replies import Prose
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner, Task
+from reviewbot.runner.runner import Task, open_run
 from reviewbot.runner.throttle import Gate
+from reviewbot.storage.run_folder import RunFolder
 from tests.support.model_server import Config, ModelServer, prompt_text
 
 NO_MASK = SimpleNamespace(mask=lambda text, path=None: text)
@@ -36,7 +36,7 @@ def roster(tmp_path, monkeypatch):
 
 def run(roster, folder, times=1):
     async def tasks():
-        runner = Runner(roster, Events(), NO_MASK, folder / "logs")
+        runner = open_run(RunFolder(folder), roster, NO_MASK)
         task = Task("t", "writer", "Say hello.", Prose, roster.seats("writer", "strong"), folder)
         try:
             return [(await runner.run(task)).record for _ in range(times)]

@@ -10,7 +10,6 @@ import venv
 import pytest
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.events import Events
 from reviewbot.core.settings import Settings
 from reviewbot.engines.base import Health
 from reviewbot.git import branches
@@ -20,7 +19,8 @@ from reviewbot.git.objects import MAX_FILE_BYTES, Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner
+from reviewbot.runner.runner import open_run
+from reviewbot.storage.run_folder import RunFolder
 from reviewbot.writing import toolchain
 from reviewbot.writing.check import Check, approve
 from reviewbot.writing.writer import Job, require_model, write, writer_seats
@@ -51,7 +51,7 @@ def agent(project, repo, scanner):
             for number, script in enumerate(scripts)
         }
         roster = Roster(Settings(engines=engines), project.env, [(name, None) for name in engines])
-        runner = Runner(roster, Events(), Masker(scanner, {}), project.folder / "logs")
+        runner = open_run(RunFolder(project.folder), roster, Masker(scanner, {}))
         job = Job("job", "worker", "Work.", "Work", writer_seats(roster, "worker"))
         return asyncio.run(write(runner, open_worktree(repo), job))
 

@@ -26,10 +26,6 @@ class Login:
         """Where git may present the token."""
         return f"{urlsplit(self.api).scheme}://{web_host(self.api)}"
 
-    def among(self, environ: Mapping[str, str]) -> dict[str, str]:
-        """For a masker, which learns the environment's tokens but would not know gh's."""
-        return {**environ, "REVIEWBOT_GITHUB_TOKEN": self.token}
-
 
 def find(host: str, environ: Mapping[str, str]) -> Login:
     named = environ.get("GITHUB_API_URL", "").strip().rstrip("/")

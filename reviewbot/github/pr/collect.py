@@ -20,10 +20,10 @@ from reviewbot.github.pr.namesakes import Namesakes
 from reviewbot.github.pr.timeline import History
 from reviewbot.github.pr.waivers import Waivers
 from reviewbot.github.signatures import Trust
-from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.request import Debate, Request
 from reviewbot.storage.cache import Cache
+from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
 
@@ -110,10 +110,8 @@ def collect(
     pull, source, target = check_out(api, pull, clone)
     if pull.activity != activity:
         talking = start(api.talk)
-    masker = Masker(scanner, client.login.among(environ))
-    workspace = Workspace.open(
-        source.repo, target, masker, environ, flags=options.flags, trust_settings=options.trust_settings
-    )
+    project = Project.open(source.repo, environ, options.flags, scanner=scanner, token=client.login.token)
+    workspace, masker = project.workspace(target, trust_settings=options.trust_settings), project.masker
     config = workspace.config
     settings = config.settings.pr
     language = settings.language or intent.language(pull) or config.settings.language or "en"

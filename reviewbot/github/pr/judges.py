@@ -184,7 +184,12 @@ class Judges:
                 work = []
                 for number, batch in enumerate(batches, 1):
                     prompt = self._prompt(role, [cases[name] for name in batch], context)
-                    work.append(ask(Task(f"{role}-{number}", role, prompt, reply, seats, workdir), batch))
+                    work.append(
+                        ask(
+                            Task(f"{role}-{number}", role, prompt, reply, seats, workdir, premasked=True),
+                            batch,
+                        )
+                    )
                 await asyncio.gather(*work)
         if errors:
             left = plural(len(cases) - len(rulings), "finding")
@@ -193,7 +198,7 @@ class Judges:
 
     def _prompt(self, role: str, cases: list[dict[str, Any]], context: Mapping[str, str]) -> str:
         config = self.workspace.config
-        prompt = config.library.render(
+        return config.library.render(
             f"prompts/{role}.md.j2",
             mask=MASK,
             language=config.language,
@@ -201,4 +206,3 @@ class Judges:
             findings=show_json(cases),
             **context,
         )
-        return self.workspace.masker.mask_known(prompt)

@@ -3,10 +3,9 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from reviewbot.core.change import Edit, FileChange, SourceFile
 from reviewbot.core.findings import Dismissal, Finding
@@ -24,7 +23,6 @@ from reviewbot.core.report import (
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import MASK, one_line, printable, split_lines
 from reviewbot.git.overlay import with_file
-from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.github.pr.followup import missing_parts
@@ -32,7 +30,6 @@ from reviewbot.github.pr.judges import Judges
 from reviewbot.lead import roles
 from reviewbot.lead.documents.document import Document
 from reviewbot.lead.documents.rebuttals import TO_ALL
-from reviewbot.masking.masker import Masker
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review.judge.comparator import Comparator, Comparison, Judged
 from reviewbot.review.locate.anchor import Locator, Place
@@ -48,6 +45,7 @@ from reviewbot.review.state.ledger import Ledger
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
+from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
 _REBUTTAL = 12_000
@@ -67,22 +65,18 @@ class _PlanComparator(Comparator):
 
 
 def open_workspace(
-    repo: Repo,
-    commit: str,
-    document: Document,
-    masker: Masker,
-    environ: Mapping[str, str],
-    flags: dict[str, Any],
-    trusted: str | None = None,
+    project: Project, commit: str, document: Document, trusted: str | None = None
 ) -> tuple[Workspace, str]:
     """The commit with the document in it, and the document's path there.
 
     `trusted` is the commit whose settings apply, where that is another.
     """
-    aside, tree, path = with_file(repo, commit, document.path, document.text)
+    aside, tree, path = with_file(project.repo, commit, document.path, document.text)
     scope = f"{document.kind} gate on {path}"
-    target = Target(commit, tree, trusted or commit, scope, repo.branch, title=f"{document.kind} gate")
-    return Workspace.open(aside, target, masker, environ, flags=flags | {"strict": True}), path
+    target = Target(
+        commit, tree, trusted or commit, scope, project.repo.branch, title=f"{document.kind} gate"
+    )
+    return replace(project, clone=aside, flags=project.flags | {"strict": True}).workspace(target), path
 
 
 @dataclass
@@ -209,13 +203,9 @@ class Gate:
     async def _review(self, runner: Runner, workdir: Path) -> list[Finding]:
         key = self._key(runner.roster)
         if not (reply := self._cache.get([key], ReviewerReply).get(key)):
-            prompt, seats = (
-                runner.masker.mask_known(self._prompt),
-                roles.seats(runner.roster, self._role, self.author),
-            )
-            reply = (
-                await runner.run(Task(self._role, self._role, prompt, ReviewerReply, seats, workdir))
-            ).reply
+            seats = roles.seats(runner.roster, self._role, self.author)
+            task = Task(self._role, self._role, self._prompt, ReviewerReply, seats, workdir, premasked=True)
+            reply = (await runner.run(task)).reply
             if reply and reply.unreviewed:
                 self._incomplete.append(
                     f"The reviewer could not read {one_line(', '.join(reply.unreviewed), 200)}."

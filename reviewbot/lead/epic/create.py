@@ -103,7 +103,7 @@ class Epic:
         passed = crew.convince(folder, state.debate, crew.site.tip, "", read, write).text
         agreed = split.parse(passed, str(draft))
         text = crew.posts.text("epic", split=agreed.model_dump(), graph=graph(agreed), title=_title(agreed))
-        pages.save(draft.with_suffix(".md"), text, _title(agreed), crew.workspace.config.library)
+        pages.save(draft.with_suffix(".md"), text, _title(agreed), crew.project.config.library)
         return agreed, passed
 
     def _with_made(self, drafted: list[Item]) -> list[Item]:
@@ -144,7 +144,7 @@ class Epic:
 
     def _compact(self, item: Item) -> Item:
         """Masked, as a marker is no hiding place."""
-        mask = self.crew.workspace.masker.mask
+        mask = self.crew.project.masker.mask
         scope = {key: list(map(mask, texts)) for key, texts in item.scope.model_dump().items()}
         return Item.model_validate(
             {**item.model_dump(), "title": mask(item.title), "body": "", "scope": scope}

@@ -122,7 +122,7 @@ class Landing:
             work.save()
         for fingerprint, answer in response.rebuttals.items():
             text = crew.posts.text("rebuttal", 1_800, parts=answer.parts)
-            gate = crew.workspace.config.settings.pr.gate_identity
+            gate = crew.project.config.settings.pr.gate_identity
             self._pull.rebut(fingerprint, text, replace(crew.site.trust, gate=gate))
         work.state.response = None
         work.save()
@@ -173,7 +173,7 @@ class Landing:
     def _merge(self) -> bool:
         work, state = self.work, self.work.state
         title = f"{work.crew.posts.title(state.title)} (#{state.pull})"
-        method = work.crew.workspace.config.settings.lead.merge_method
+        method = work.crew.project.config.settings.lead.merge_method
         try:
             self._pull.merge(state.passed, method, title, f"Closes #{state.number}.")
         except GitHubError as error:
@@ -191,7 +191,7 @@ class Landing:
     def _settled(self) -> MergeablePull:
         """Waits until the passed commit's checks are green and no other begins, or until that is moot."""
         site, state = self.work.crew.site, self.work.state
-        settings = self.work.crew.workspace.config.settings.lead
+        settings = self.work.crew.project.config.settings.lead
         deadline, pause, said = time.monotonic() + settings.checks_timeout, 0.5, ""
         while not ((pull := self._read()).merged_at or self._has_moved(pull) or pull.mergeable is False):
             checks = merging.checks(site.client, state.passed)

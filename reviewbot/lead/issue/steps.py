@@ -103,7 +103,7 @@ class _Steps:
         if blockers := site.tracker.waits_for(issue):
             names = ", ".join(f"#{it.number} ({one_line(it.title, 60)})" for it in blockers)
             raise _WaitingError(f"issue {state.number} waits for {names}", hint="finish or close that first")
-        mask = self.work.crew.workspace.masker.mask
+        mask = self.work.crew.project.masker.mask
         text = markers.without(issue.body)
         state.title, state.body = mask(issue.title), mask(text.replace("\r\n", "\n"))
         state.base, state.start, state.began_reopened = site.default_branch, site.tip, issue.is_reopened
@@ -200,7 +200,7 @@ class _Steps:
             return plans.document(text, PLAN, f"/{PLAN}")
 
         fence = {"fence": work.brief["fence"], "inline": one_line, "code": one_line}
-        scope = work.crew.workspace.config.library.render("reports/lead-fence.md.j2", **fence)
+        scope = work.crew.project.config.library.render("reports/lead-fence.md.j2", **fence)
         task = f"{state.title}\n\n{scope}{state.body}"
         work.crew.convince(work.folder, state.plan, state.start, task, read, self.plan)
 
@@ -231,4 +231,4 @@ class _Steps:
     def _save(self, name: str, markdown: str, kind: str) -> None:
         work = self.work
         title = f"{kind} for issue {work.state.number}: {one_line(work.state.title)}"
-        pages.save(work.folder.path / name, markdown, title, work.crew.workspace.config.library)
+        pages.save(work.folder.path / name, markdown, title, work.crew.project.config.library)

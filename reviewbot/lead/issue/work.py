@@ -47,7 +47,7 @@ class Work:
 
     @property
     def must_not(self) -> list[str]:
-        return [*self.state.fence.must_not, *self.crew.workspace.config.settings.lead.protected]
+        return [*self.state.fence.must_not, *self.crew.project.config.settings.lead.protected]
 
     @property
     def brief(self) -> dict[str, object]:

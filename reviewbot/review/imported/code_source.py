@@ -1,9 +1,8 @@
 """What imported findings are checked against: a repository's HEAD, or nothing."""
 
 import os
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,9 +12,7 @@ from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.core.text import plural
-from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
-from reviewbot.git.target import at_commit
 from reviewbot.git.uncommitted import edited_paths
 from reviewbot.masking.masker import Masker
 from reviewbot.review import session
@@ -23,9 +20,10 @@ from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.match.grouping import group
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner
+from reviewbot.runner.runner import Runner, open_run
 from reviewbot.storage.places import cache_folder
-from reviewbot.workspace.workspace import Workspace
+from reviewbot.storage.run_folder import RunFolder
+from reviewbot.workspace.project import Project
 
 Work = Callable[[Runner], Awaitable[Report]]
 
@@ -69,18 +67,18 @@ class Hearsay:
     async def host(self, work: Work, roster: Roster, events: Events) -> tuple[Report, None]:
         """Nothing is saved."""
         with self.workdir() as logs:
-            return await work(Runner(roster, events, self.masker, logs)), None
+            return await work(open_run(RunFolder(logs), roster, self.masker, events)), None
 
 
 class Head:
     """The checked-out commit, opened as a review with no change."""
 
-    def __init__(
-        self, repo: Repo, masker: Masker, environ: Mapping[str, str], flags: dict[str, object]
-    ) -> None:
+    def __init__(self, project: Project) -> None:
+        repo, masker = project.repo, project.masker
         self.head, self.branch, self.cache = repo.head or repo.empty_tree, repo.branch, repo.state
-        target = replace(at_commit(repo, self.head, "merge"), branch=self.branch, title="merge")
-        self.workspace = workspace = Workspace.open(repo, target, masker, environ, flags=flags)
+        self.workspace = workspace = project.workspace_at(
+            self.head, "merge", branch=self.branch, title="merge"
+        )
         self.config, self.masker = workspace.config, masker
         self.locator = Locator({}, workspace.head, workspace.head.tree.entries)
         self._file_lines = FileLines(workspace.head.tree)

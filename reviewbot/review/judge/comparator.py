@@ -197,7 +197,7 @@ class Comparator:
             (f for key, f in keyed.items() if key not in doubts),
             key=lambda f: (f.file not in files, len(terms(f.title) - words) / (len(terms(f.title)) or 1)),
         )
-        prompt = self.runner.masker.mask_known(self.prompts.comparator(cases, others[: self.others_shown]))
+        prompt = self.prompts.comparator(cases, others[: self.others_shown])
         key_of = {source.upper(): key for key, finding in keyed.items() for source in finding.sources}
 
         def keys(ids: list[str]) -> list[str]:
@@ -216,7 +216,16 @@ class Comparator:
             ]:
                 raise InvalidReplyError(f"the reply has no `verdict` for {', '.join(missing)}")
 
-        task = Task(name, ROLE, prompt, ComparatorReply, seats(self.runner.roster), self.workdir, check=check)
+        task = Task(
+            name,
+            ROLE,
+            prompt,
+            ComparatorReply,
+            seats(self.runner.roster),
+            self.workdir,
+            check=check,
+            premasked=True,
+        )
         reply = (await self.runner.run(task)).reply
         if reply is None:
             return {}

@@ -9,7 +9,7 @@ from pydantic import Field
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
 from reviewbot.git.repo import Repo
-from reviewbot.storage.files import locked, read_stored, write_atomic
+from reviewbot.storage.json_file import JsonFile
 
 KEPT_FINDINGS = 1_000
 
@@ -79,20 +79,20 @@ def _account(finding: Finding) -> tuple[str | None, ...]:
 class Ledger:
     def __init__(self, repo: Repo, branch: str) -> None:
         """`branch` may also name a commit or a pull request."""
-        self._branch = branch
-        self._path = folder(repo) / f"{digest(branch)[:16]}.json"
+        path = folder(repo) / f"{digest(branch)[:16]}.json"
+        self._file = JsonFile[BranchState](
+            path, _StoredState, lambda: BranchState(branch=branch), indent=None, exclude_none=True
+        )
 
     def read(self) -> BranchState:
-        return read_stored(self._path, _StoredState) or BranchState(branch=self._branch)
+        return self._file.read()
 
     @contextmanager
     def editing(self) -> Iterator[BranchState]:
-        with locked(self._path.with_suffix(".lock")):
-            state = self.read()
+        with self._file.editing() as state:
             yield state
             for fingerprint in sorted(state.seen, key=lambda it: state.seen[it].open)[:-KEPT_FINDINGS]:
                 del state.seen[fingerprint]
-            write_atomic(self._path, state.model_dump_json(exclude_none=True))
 
 
 def folder(repo: Repo) -> Path:

@@ -1,11 +1,8 @@
 """Where reviews are kept: `.harness/reviews/<TS>-<slug>/`."""
 
-import itertools
 import posixpath
 import re
 import shutil
-from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -18,6 +15,7 @@ from reviewbot.review.state import running
 from reviewbot.review.state.ledger import checked_out
 from reviewbot.storage.files import inside, write_atomic
 from reviewbot.storage.library import Library
+from reviewbot.storage.run_folder import TIMESTAMP, RunFolder, slugify
 from reviewbot.workspace.workspace import Workspace
 
 REVIEWS = ".harness/reviews"
@@ -26,23 +24,18 @@ _JSON = "-review.json"
 _CENTURY = 36_500
 
 
-@dataclass(frozen=True)
-class ReviewFolder:
-    path: Path
+class ReviewFolder(RunFolder):
+    """The folder of one review. The names of its files start with its own."""
 
     @classmethod
-    def create(cls, home: Path, slug: str) -> "ReviewFolder":
-        reviews = inside(home, REVIEWS)
-        if not (reviews / ".gitignore").exists():
-            write_atomic(reviews / ".gitignore", "*\n")
-        name = f"{datetime.now():%Y%m%d_%H%M%S}-{slug}"
-        for suffix in itertools.chain([""], (f"-{number}" for number in itertools.count(2))):
-            with suppress(FileExistsError):
-                (path := reviews / f"{name}{suffix}").mkdir()
-                break
-        # A branch can commit the file above with other content. The innermost one has the last word.
-        (path / ".gitignore").write_text("*\n")
-        return cls(path)
+    def under(cls, home: Path, slug: str) -> "ReviewFolder":
+        folder = cls.create(inside(home, REVIEWS), slug)
+        folder.hide_from_git()
+        return folder
+
+    @property
+    def trace(self) -> Path:
+        return self.file("trace.jsonl")
 
     def file(self, ending: str) -> Path:
         return self.path / f"{self.path.name}-{ending}"
@@ -61,8 +54,7 @@ def slug(workspace: Workspace) -> str:
     name = (
         target.title or branch or common or (repo.commit(target.head) and ancestry.subject(repo, target.head))
     )
-    words = re.findall(r"[^\W_]+", workspace.masker.mask(name or "").lower())
-    return "-".join(words)[:40].strip("-") or "review"
+    return slugify(workspace.masker.mask(name or ""), 40) or "review"
 
 
 def find(repo: Repo | None, name: str | None) -> Path:
@@ -99,7 +91,7 @@ def all_reviews(home: Path) -> list[Path]:
 
 def delete_older(home: Path, days: int) -> int:
     """Returns how many reviews went."""
-    limit = f"{datetime.now() - timedelta(days=min(days, _CENTURY)):%Y%m%d_%H%M%S}"
+    limit = f"{datetime.now() - timedelta(days=min(days, _CENTURY)):{TIMESTAMP}}"
     folders = (path for path in inside(home, REVIEWS).glob("*/") if re.match(r"\d{8}_\d{6}-", path.name))
     old = [path for path in folders if path.name[: len(limit)] <= limit and not path.is_symlink()]
     for path in old:

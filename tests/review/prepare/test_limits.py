@@ -41,7 +41,7 @@ def test_a_long_line_counts_only_as_far_as_it_is_shown():
 
 def test_reports_stay_out_of_git_whatever_ignore_file_a_branch_commits(project):
     project.commit({f"{saved_reviews.REVIEWS}/.gitignore": ""})
-    saved_reviews.ReviewFolder.create(project.root, "cart").file("review.md").write_text("A report.")
+    saved_reviews.ReviewFolder.under(project.root, "cart").file("review.md").write_text("A report.")
     assert project.git("status", "--porcelain") == ""
 
 
