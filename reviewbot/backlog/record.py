@@ -15,7 +15,7 @@ from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Report
 from reviewbot.git.repo import Repo
 from reviewbot.git.sparse import checkout_text
-from reviewbot.review.match.identity import NO_MATCH, Memory, fingerprint
+from reviewbot.review.match.identity import NO_MATCH, KnownFindings, fingerprint
 from reviewbot.review.match.matching import is_same_account
 from reviewbot.review.match.moves import Moves
 
@@ -133,9 +133,9 @@ def _recognise(
         finding.model_copy(update={"same_as": NO_MATCH if finding.fingerprint in seen.distinct else None})
         for finding in findings
     ]
-    recognised = Memory(known, lambda path: checkout_text(repo, path) or "", seen.renames, moves).recognise(
-        findings
-    )
+    recognised = KnownFindings(
+        known, lambda path: checkout_text(repo, path) or "", seen.renames, moves
+    ).recognise(findings)
     return [
         twin.fingerprint if twin.fingerprint in listed else finding.fingerprint
         for finding, twin in zip(findings, recognised, strict=True)

@@ -16,7 +16,7 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.sparse import checkout_text
 from reviewbot.git.uncommitted import working_tree
 from reviewbot.review.match.moves import Moves
-from reviewbot.review.match.occurrences import Source
+from reviewbot.review.match.occurrences import FileVersion
 
 _MOST_RENAMES = 20
 _MOST_CANDIDATES = 50
@@ -69,9 +69,9 @@ class StaleCheck:
     def _uncommitted_renames(self) -> dict[str, str]:
         return ancestry.renames(self._repo, self._repo.head or self._repo.empty_tree, self._now.revision)
 
-    def _read(self, path: str) -> Source | None:
+    def _read(self, path: str) -> FileVersion | None:
         text = checkout_text(self._repo, path)
-        return None if text is None else Source(path, text)
+        return None if text is None else FileVersion(path, text)
 
     def _renamed(self, path: str) -> str | None:
         for _ in range(_MOST_RENAMES):
@@ -82,13 +82,13 @@ class StaleCheck:
             path = later
         return None
 
-    def _find(self, entry: Entry, source: Source | None) -> Entry | None:
+    def _find(self, entry: Entry, source: FileVersion | None) -> Entry | None:
         """The keys that say where the code is now."""
         known = entries.as_finding(entry)
         names = re.findall(r"\w+", entries.text(entry, "symbol").partition("(")[0])[-1:]
         pieces = PLACEHOLDER.sub(MASK, known.quote or "").split(MASK) if known.side != "old" else [""]
         if not (quote := max(pieces, key=len).strip()):
-            if source and all(re.search(rf"\b{name}\b", source.haystack.text) for name in names):
+            if source and all(re.search(rf"\b{name}\b", source.finder.text) for name in names):
                 return {"file": source.path}
             return None
         if source and (spans := source.spans_in(known.symbol, quote) or source.spans(quote)):

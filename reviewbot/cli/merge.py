@@ -44,19 +44,19 @@ def merge(
     from reviewbot.output.merged import with_sources
     from reviewbot.output.progress import progress
     from reviewbot.review.imported import inputs
-    from reviewbot.review.imported.code_source import Head, Hearsay
+    from reviewbot.review.imported.code_source import HeadCommit, NoRepository
     from reviewbot.review.imported.merger import Merger
     from reviewbot.review.request import Request
 
     repo, masker = common.maybe_here(), Masker(scanner, os.environ)
     given = inputs.read(files, masker, repo.root if repo else Path.cwd())
     flags, request = options.as_settings(engines, timeout), Request(use_cache=not no_cache)
-    grounds: Head | Hearsay
+    grounds: HeadCommit | NoRepository
     if repo and repo.head:
-        grounds = Head(repo, masker, os.environ, flags)
+        grounds = HeadCommit(repo, masker, os.environ, flags)
         request = dismissals.informed(grounds.workspace, request)
     else:
-        grounds = Hearsay(given.findings, masker, common.checkout_config(repo, flags))
+        grounds = NoRepository(given.findings, masker, common.checkout_config(repo, flags))
     config = grounds.config
     if dry_run:
         plan = common.with_engines(config, lambda roster: Merger(given, grounds, roster, request).preview())

@@ -226,7 +226,7 @@ class Brief:
             return False
         path = Path(cited.file).as_posix()
         if path not in self._attached and self._locator and (found := self._locator.resolve(cited.file)):
-            return cited.line <= len(self._attached.get(found) or self._locator.haystack(found).lines)
+            return cited.line <= len(self._attached.get(found) or self._locator.finder(found).lines)
         return cited.line <= len(self._attached.get(path, ()))
 
     def prompt(self, role: str, **values: object) -> str:

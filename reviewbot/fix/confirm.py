@@ -11,7 +11,7 @@ from reviewbot.git.objects import Tree
 from reviewbot.git.target import Target
 from reviewbot.review import pipeline
 from reviewbot.review.judge.comparator import Comparator
-from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.prompts import Prompts, brief
 from reviewbot.review.prepare.setup import locator_of
 from reviewbot.review.request import Request
@@ -94,7 +94,7 @@ async def _recheck(change: Workspace, runner: Runner, finding: Finding) -> Confi
     source = finding.id or "CR-001"
     placed = locator.anchor(finding).model_copy(update={"sources": [source], "judgement": None})
     prompts = Prompts(change.config, [file.path for file in change.files])
-    memory = Memory([], lambda path: locator.haystack(path).text)
+    memory = KnownFindings([], locator.text)
     async with masked_copy(change.repo, head, change.masker) as copy:
         cache = Cache(change.repo.state, read=False)
         comparator = Comparator(runner, prompts, locator, memory, cache, copy.folder, head)

@@ -105,5 +105,5 @@ def relocate(finding: Finding, locator: Locator) -> Finding | None:
     quote = finding.quote or ""
     if finding.side == "old" or len(quote.strip()) < _DISTINCTIVE:
         return None
-    holders = [path for path in locator.changed if locator.haystack(path).exactly(quote)]
+    holders = [path for path in locator.changed if locator.finder(path).exactly(quote)]
     return locator.follow(finding.model_copy(update={"file": holders[0]})) if len(holders) == 1 else None

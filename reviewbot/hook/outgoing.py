@@ -19,7 +19,7 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
 from reviewbot.masking.masker import Masker
 from reviewbot.review.former import as_known
-from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.changed_files import both_sides, read
 from reviewbot.review.request import Request
 from reviewbot.review.result.calibrate import blocks
@@ -66,7 +66,7 @@ class Outgoing:
             )
         ]
         config = workspace.config
-        found = Memory(request.known, lambda path: "").recognise(
+        found = KnownFindings(request.known, lambda path: "").recognise(
             secrets.findings(leaks, config.library, config.language)
         )
         blocking = [finding for finding in found if blocks(finding, config.settings)]

@@ -16,7 +16,7 @@ from reviewbot.core.settings import RULES
 from reviewbot.review.judge.comparator import EARLY_BATCH, ROLE, Comparator, Comparison
 from reviewbot.review.locate.anchor import Locator, Place
 from reviewbot.review.match.grouping import group
-from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.prepare.lenses import STATIC_PREFIX
 from reviewbot.review.prepare.setup import Setup, set_up
@@ -66,11 +66,11 @@ class _Run:
     raised: list[Finding] = field(init=False)
 
     @cached_property
-    def memory(self) -> Memory:
+    def memory(self) -> KnownFindings:
         locator, moves = self.setup.locator, Moves(self.workspace.repo, self.workspace.target)
         on_branch = [seen.finding for seen in self.history.before.seen.values()]
         known = self.request.known
-        return Memory(known, lambda path: locator.haystack(path).text, locator.renames, moves, on_branch)
+        return KnownFindings(known, locator.text, locator.renames, moves, on_branch)
 
     async def with_rules(self) -> Comparison:
         await self._apply_rules()

@@ -8,8 +8,8 @@ from pathlib import Path
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import TaskRecord
 from reviewbot.review.locate.anchor import Locator
-from reviewbot.review.match.identity import Memory
-from reviewbot.review.prepare.plan import Assignment, Duty, PartResult, Plan
+from reviewbot.review.match.identity import KnownFindings
+from reviewbot.review.prepare.plan import Assignment, ReviewerWork, PartResult, ReviewPlan
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import Part
 from reviewbot.review.replies import ReviewerReply
@@ -25,11 +25,11 @@ class Panel:
     runner: Runner
     prompts: Prompts
     locator: Locator
-    memory: Memory
+    memory: KnownFindings
     cache: Cache
     workdir: Path
 
-    def start(self, plan: Plan) -> set[asyncio.Task[None]]:
+    def start(self, plan: ReviewPlan) -> set[asyncio.Task[None]]:
         """The tasks fill the results of the plan's duties. What stays missing was not reviewed."""
         return {asyncio.create_task(self._carry_out(assignment)) for assignment in plan.assignments}
 
@@ -40,7 +40,7 @@ class Panel:
         if first.reply and unread:
             await self._ask(assignment.id + AGAIN, duty, unread)
 
-    async def _ask(self, name: str, duty: Duty, parts: Sequence[Part]) -> Outcome[ReviewerReply]:
+    async def _ask(self, name: str, duty: ReviewerWork, parts: Sequence[Part]) -> Outcome[ReviewerReply]:
         paths = dict.fromkeys(part.file.path for part in parts)
         dismissed = [finding for path in paths for finding in self.memory.dismissed_in(path)]
         prompt = self.runner.masker.mask_known(self.prompts.reviewer(duty.lens, parts, dismissed))
@@ -51,7 +51,9 @@ class Panel:
             self._file(duty, parts, outcome.reply, outcome.record)
         return outcome
 
-    def _file(self, duty: Duty, parts: Sequence[Part], reply: ReviewerReply, record: TaskRecord) -> None:
+    def _file(
+        self, duty: ReviewerWork, parts: Sequence[Part], reply: ReviewerReply, record: TaskRecord
+    ) -> None:
         """Sorts a reply by part, and stores each part at once, so that an interrupted run loses nothing."""
         findings = dict(enumerate(self.locator.anchor(Finding(**dict(claim))) for claim in reply.findings))
         named = [self.locator.resolve(path) for path in reply.unreviewed]
@@ -76,7 +78,7 @@ class Panel:
             duty.strays += findings.items()
 
 
-def raised_by(duty: Duty, locator: Locator) -> list[Finding]:
+def raised_by(duty: ReviewerWork, locator: Locator) -> list[Finding]:
     """A lens's findings where their code stands now, with source ids."""
     results = (duty.results[part] for part in duty.keys if part in duty.results)
     unique: dict[tuple[object, ...], tuple[int, Finding]] = {}

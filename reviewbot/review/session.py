@@ -26,7 +26,7 @@ async def run(
     workspace: Workspace, roster: Roster, events: Events, request: Request
 ) -> tuple[Report, ReviewFolder]:
     runner, folder = open_runner(workspace, roster, events)
-    report = await conduct(workspace, runner, request)
+    report = await run_review(workspace, runner, request)
     keep(workspace, folder, report)
     return report, folder
 
@@ -41,7 +41,7 @@ def open_runner(
     return Runner(roster, events, workspace.masker, folder.path / "logs"), folder
 
 
-async def conduct(workspace: Workspace, runner: Runner, request: Request) -> Report:
+async def run_review(workspace: Workspace, runner: Runner, request: Request) -> Report:
     if runner.roster.choices:
         refuse_nesting(workspace.environ)
     async with _turn(workspace, runner, request):

@@ -24,7 +24,7 @@ from reviewbot.output import terminal
 from reviewbot.output.keyboard import keyboard
 from reviewbot.output.phrases import phrases_for
 from reviewbot.output.plain import table
-from reviewbot.review.locate.quotes import Haystack
+from reviewbot.review.locate.quotes import QuoteFinder
 from reviewbot.review.locate.suggestion import applied, replacement
 from reviewbot.storage.files import inside, write_atomic
 
@@ -148,7 +148,7 @@ class Walker:
         elif key == "e":
             if finding.recommendation_code and not change:
                 console.show("The proposed change does not apply cleanly, so the editor opens.")
-            spans = Haystack(text).exactly(finding.quote or "") or [finding.span]
+            spans = QuoteFinder(text).exactly(finding.quote or "") or [finding.span]
             _edit(path, min(spans, key=lambda span: abs(span.start - finding.span.start)).start or 1)
         return None if key == "b" else "worked"
 

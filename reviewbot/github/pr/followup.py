@@ -14,7 +14,7 @@ from reviewbot.github.pr.timeline import History
 from reviewbot.github.pr.waivers import VERBS, Waivers
 from reviewbot.output.phrases import Phrases
 from reviewbot.review.locate.evidence import evidence
-from reviewbot.review.match.identity import NO_MATCH, Memory
+from reviewbot.review.match.identity import NO_MATCH, KnownFindings
 from reviewbot.review.match.moves import Moves
 
 _REPLY, _REPLIES = 6_000, 10
@@ -42,9 +42,9 @@ def matched(report: Report, history: History, judges: Judges) -> list[Finding]:
     ]
 
 
-def _memory(known: Sequence[Finding], judges: Judges) -> Memory:
+def _memory(known: Sequence[Finding], judges: Judges) -> KnownFindings:
     moves = Moves(judges.workspace.repo, judges.workspace.target)
-    return Memory(known, lambda path: judges.locator.haystack(path).text, judges.locator.renames, moves)
+    return KnownFindings(known, judges.locator.text, judges.locator.renames, moves)
 
 
 @dataclass

@@ -131,7 +131,7 @@ class Judges:
         locator = self.locator
         now = locator.follow(finding)
         if now and finding.quote and now.side == "new" and not _same_function(finding, now):
-            old = locator.haystack(now.file, "old")
+            old = locator.finder(now.file, "old")
             had_it = {symbol_at(now.file, old.text, span.start) for span in old.exactly(finding.quote)}
             return None if now.symbol in had_it and locator.existed_at_base(now) else now
         return now

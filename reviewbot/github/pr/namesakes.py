@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
 from reviewbot.github.pr.cases import Case
-from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.state.ledger import Ledger
 from reviewbot.storage.cache import Cache
 
@@ -14,7 +14,7 @@ def reads_alike(posted: Finding, other: Finding) -> bool:
     """Whether the words of two findings with one fingerprint show that they are one defect."""
     if posted.title == other.title or (posted.is_secret and other.is_secret):
         return True
-    memory = Memory([posted], lambda path: other.quote or "")
+    memory = KnownFindings([posted], lambda path: other.quote or "")
     [seen] = memory.recognise([other.model_copy(update={"same_as": None})])
     return seen.fingerprint == posted.fingerprint
 

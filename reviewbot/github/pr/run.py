@@ -134,7 +134,7 @@ async def _work(
     async with engines(workspace.config, workspace.environ) as roster:
         runner, folder = session.open_runner(workspace, roster, events, found.home)
         found.namesakes.rename_in(Ledger(workspace.repo, workspace.target.branch or workspace.target.head))
-        report = await session.conduct(workspace, runner, found.request)
+        report = await session.run_review(workspace, runner, found.request)
         found.namesakes.remember(report.findings)
         # Reviewers take minutes. In that time people reply, and other machines post.
         now = _caught_up(found) if recheck else found.pull

@@ -36,10 +36,10 @@ from reviewbot.masking.masker import Masker
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review.judge.comparator import Comparator, Comparison, Judged
 from reviewbot.review.locate.anchor import Locator, Place
-from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare import preview
 from reviewbot.review.prepare.guidelines import Guidelines
-from reviewbot.review.prepare.plan import Plan
+from reviewbot.review.prepare.plan import ReviewPlan
 from reviewbot.review.prepare.prompts import Prompts, quoted
 from reviewbot.review.replies import ReviewerReply
 from reviewbot.review.result import coverage, verdict
@@ -109,7 +109,7 @@ class Gate:
         known = [seen.finding for seen in ledger.read().seen.values()]
         raised, comparison = list[Finding](), Comparison([])
         # Code's own findings are the same again only by their title.
-        memory = Memory([it for it in known if not it.rule], lambda path: self._locator.haystack(path).text)
+        memory = KnownFindings([it for it in known if not it.rule], self._locator.text)
         # First, for it teaches the masker the repository's secrets, which the document may repeat.
         with snapshot(workspace.head.tree, workspace.masker) as workdir:
             flaws = self._flaws()
@@ -164,7 +164,7 @@ class Gate:
             findings=shown,
             files=[self._file(reviewed=not self._incomplete)],
             dropped=dropped,
-            review_stats=coverage.stats(reviewers, [*flaws, *raised], shown, Plan(), records),
+            review_stats=coverage.stats(reviewers, [*flaws, *raised], shown, ReviewPlan(), records),
             validation_warnings=comparison.warnings + self._cache.warnings,
         )
         runner.events.emit("skill_end", verdict=report.verdict)

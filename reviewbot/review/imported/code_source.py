@@ -40,7 +40,7 @@ class _NoCode:
         return []
 
 
-class Hearsay:
+class NoRepository:
     """With no commit to read, each finding's place is taken at its word."""
 
     head = ""
@@ -72,7 +72,7 @@ class Hearsay:
             return await work(Runner(roster, events, self.masker, logs)), None
 
 
-class Head:
+class HeadCommit:
     """The checked-out commit, opened as a review with no change."""
 
     def __init__(

@@ -13,17 +13,17 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.report import FileReport, Metadata, PlannedTask, Preview, Report, failures, timestamp
 from reviewbot.core.text import plural
-from reviewbot.review.imported.code_source import Head, Hearsay
+from reviewbot.review.imported.code_source import HeadCommit, NoRepository
 from reviewbot.review.imported.inputs import Inputs
 from reviewbot.review.judge import comparator
 from reviewbot.review.judge.cases import case
 from reviewbot.review.judge.comparator import Comparator, Comparison
-from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.match.text_groups import EVIDENT, LIKELY
 from reviewbot.review.prepare import preview
 from reviewbot.review.prepare.lenses import Lens
-from reviewbot.review.prepare.plan import Plan
+from reviewbot.review.prepare.plan import ReviewPlan
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.request import Request
 from reviewbot.review.result import coverage, verdict
@@ -53,7 +53,7 @@ class _Prompts(Prompts):
 @dataclass
 class Merger:
     inputs: Inputs
-    grounds: Head | Hearsay
+    grounds: HeadCommit | NoRepository
     roster: Roster
     request: Request
 
@@ -116,7 +116,7 @@ class Merger:
             findings=shown,
             files=self._files(),
             dropped=dropped,
-            review_stats=coverage.stats(reviewers, inputs.findings, shown, Plan(), records),
+            review_stats=coverage.stats(reviewers, inputs.findings, shown, ReviewPlan(), records),
             validation_warnings=inputs.warnings + comparison.warnings + cache.warnings,
         )
         runner.events.emit("skill_end", verdict=report.verdict)
@@ -179,9 +179,9 @@ class Merger:
         return _Prompts(self.grounds.config, has_code=bool(self.grounds.head), company=company)
 
     @cached_property
-    def _memory(self) -> Memory:
-        moves = Moves(self.grounds.workspace.repo) if isinstance(self.grounds, Head) else None
-        return Memory(self.request.known, lambda path: self.grounds.locator.haystack(path).text, moves=moves)
+    def _memory(self) -> KnownFindings:
+        moves = Moves(self.grounds.workspace.repo) if isinstance(self.grounds, HeadCommit) else None
+        return KnownFindings(self.request.known, self.grounds.locator.text, moves=moves)
 
     @property
     def _scope(self) -> str:

@@ -56,7 +56,7 @@ def _code(finding: Finding, locator: Locator) -> list[str]:
     file = locator.changed.get(finding.file)
     window = range(max(1, span.start - _MARGIN), span.stop + _MARGIN)
     if file is None:
-        lines = locator.haystack(finding.file).lines[window.start - 1 : window.stop - 1]
+        lines = locator.finder(finding.file).lines[window.start - 1 : window.stop - 1]
         return _shown(listing.plain_rows(window.start, lines), finding, locator)
     rows = listing.rows(file, [window] if finding.side == "new" else [])
     rows = [next(same) for _, same in groupby(rows, key=lambda row: (row.number, row.marker))]
@@ -71,7 +71,7 @@ def _shown(rows: Sequence[listing.Row], finding: Finding, locator: Locator) -> l
     shown, last = [], range(0)
     for row in reversed(rows):  # An added line is needed before the removed one above it.
         side: Side = "old" if row.marker == "-" else "new"
-        line = locator.haystack(finding.file, side).lines[row.number - 1] if row.marker else ""
+        line = locator.finder(finding.file, side).lines[row.number - 1] if row.marker else ""
         if len(line) <= MAX_LINE:
             shown.append(str(row))
             continue

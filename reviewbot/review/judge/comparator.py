@@ -15,7 +15,7 @@ from reviewbot.review.judge.cases import case
 from reviewbot.review.locate.anchor import Locator, Place
 from reviewbot.review.locate.evidence import evidence
 from reviewbot.review.match.grouping import members_of, merge
-from reviewbot.review.match.identity import NO_MATCH, Memory
+from reviewbot.review.match.identity import NO_MATCH, KnownFindings
 from reviewbot.review.match.similarity import terms
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.replies import ComparatorReply, Ruling
@@ -79,7 +79,7 @@ class Comparator:
     runner: Runner
     prompts: Prompts
     locator: Locator
-    memory: Memory
+    memory: KnownFindings
     cache: Cache
     workdir: Path
     # A digest of the whole change.
@@ -171,7 +171,7 @@ class Comparator:
             return judged.evidence == evidence(
                 self.locator, judged.ruling.file, judged.ruling.quote, finding.file
             )
-        if self.memory.new_doubts(finding).difference(judged.earlier):
+        if self.memory.new_possible_matches(finding).difference(judged.earlier):
             return False
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
         fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
@@ -189,7 +189,7 @@ class Comparator:
     async def _ask(
         self, name: str, batch: list[str], keyed: dict[str, Finding], again: set[str]
     ) -> dict[str, Judged]:
-        doubts = {key: self.memory.doubts(keyed[key]) for key in batch}
+        doubts = {key: self.memory.possible_matches(keyed[key]) for key in batch}
         cases = [case(keyed[key], self.locator, recheck=key in again, earlier=doubts[key]) for key in batch]
         files = {keyed[key].file for key in batch}
         words = {word for key in batch for word in terms(keyed[key].title)}

@@ -8,7 +8,7 @@ from reviewbot.core import notebook
 from reviewbot.core.change import Codebase, Side, SourceFile
 from reviewbot.core.findings import Finding, Snippet, format_span
 from reviewbot.core.text import show_path, squeeze
-from reviewbot.review.locate.quotes import Haystack, stretch_of
+from reviewbot.review.locate.quotes import QuoteFinder, stretch_of
 from reviewbot.review.match.identity import last_name
 from reviewbot.review.prepare.long_lines import MAX_LINE
 
@@ -49,7 +49,7 @@ class Locator:
         }
         self._paths = paths
         self._spelled = self.renames | {show_path(path): path for path in changed}
-        self._haystacks: dict[tuple[str, Side], Haystack] = {}
+        self._finders: dict[tuple[str, Side], QuoteFinder] = {}
 
     def resolve(self, written: str) -> str | None:
         """The real path behind what a model wrote: with a prefix, absolute, as it was before a rename."""
@@ -67,12 +67,16 @@ class Locator:
     def _known(self, name: str) -> str | None:
         return name if name in self._paths else self._spelled.get(name)
 
-    def haystack(self, path: str, side: Side = "new") -> Haystack:
-        if (path, side) not in self._haystacks:
+    def finder(self, path: str, side: Side = "new") -> QuoteFinder:
+        if (path, side) not in self._finders:
             file = self.changed.get(path)
             text = (file.new if side == "new" else file.old) if file else self.codebase.text(path)
-            self._haystacks[path, side] = Haystack(text or "")
-        return self._haystacks[path, side]
+            self._finders[path, side] = QuoteFinder(text or "")
+        return self._finders[path, side]
+
+    def text(self, path: str) -> str:
+        """The masked text of a file in the reviewed tree, or "" if there is none."""
+        return self.finder(path).text
 
     def anchor(self, finding: Finding) -> Finding:
         """With its real file, lines, quote, symbol and snippet, or else with `anchored` false."""
@@ -91,7 +95,7 @@ class Locator:
         if not finding.anchored or not finding.quote:
             return self.anchor(finding)
         path = self.renames.get(finding.file, finding.file)
-        spans = self.haystack(path, finding.side).exactly(self._as_read(path, finding.quote))
+        spans = self.finder(path, finding.side).exactly(self._as_read(path, finding.quote))
         places = [Place(finding.side, span) for span in spans]
         places = [place for place in places if place.side == "new" or self._touched(path, place)]
         if not places:
@@ -99,10 +103,10 @@ class Locator:
         return self.at(finding, path, max(places, key=lambda place: self._fit(finding, path, place)))
 
     def at(self, finding: Finding, path: str, place: Place) -> Finding:
-        haystack, span = self.haystack(path, place.side), place.span[:MAX_ANCHORED_LINES]
+        finder, span = self.finder(path, place.side), place.span[:MAX_ANCHORED_LINES]
         start = max(1, span.start - SNIPPET_MARGIN)
-        quote = _quote(haystack.at(span), finding.quote)
-        around = haystack.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
+        quote = _quote(finder.at(span), finding.quote)
+        around = finder.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
         lines = [line[window.start : window.stop] for line in around for window in [window_on(line, quote)]]
         return finding.model_copy(
             update={
@@ -110,7 +114,7 @@ class Locator:
                 "side": place.side,
                 "lines": format_span(span),
                 "quote": quote if quote.strip() else None,
-                "symbol": symbol_at(path, haystack.text, span.start),
+                "symbol": symbol_at(path, finder.text, span.start),
                 "snippet": Snippet(start=start, lines=lines),
                 "anchored": True,
             }
@@ -118,11 +122,9 @@ class Locator:
 
     def surroundings(self, path: str, place: Place) -> str:
         """The code that a judgement of this place rests on: its definition, or the lines near it."""
-        haystack, span = self.haystack(path, place.side), place.span
+        finder, span = self.finder(path, place.side), place.span
         near = range(max(1, span.start - 10), span.stop + 10)
-        return squeeze(
-            haystack.at(definition_at(path, haystack.text, span.start) or near) + haystack.at(span)
-        )
+        return squeeze(finder.at(definition_at(path, finder.text, span.start) or near) + finder.at(span))
 
     def existed_at_base(self, finding: Finding) -> bool:
         file = self.changed.get(finding.file)
@@ -133,15 +135,15 @@ class Locator:
         ):
             return file is None or file.change.status != "added"
         # Lines that the change only moved or re-indented are old code too.
-        old, new = self.haystack(finding.file, "old"), self.haystack(finding.file)
+        old, new = self.finder(finding.file, "old"), self.finder(finding.file)
         code = new.at(finding.span) if finding.anchored else finding.quote or ""  # A long quote was cut.
         return old.count(code) >= max(1, new.count(code))
 
     def _candidates(self, finding: Finding, path: str) -> list[Place]:
-        new, old = self.haystack(path), self.haystack(path, "old")
+        new, old = self.finder(path), self.finder(path, "old")
         before = finding.recommendation_code.before if finding.recommendation_code else ""
         if quote := self._as_read(path, (finding.quote or "").strip() or before.strip()):
-            for search in (Haystack.unmarked, Haystack.roughly):
+            for search in (QuoteFinder.unmarked, QuoteFinder.roughly):
                 gone = [Place("old", span) for span in search(old, quote)] if path in self.changed else []
                 places = [Place("new", span) for span in search(new, quote)]
                 if places := places + [place for place in gone if self._touched(path, place)]:
@@ -149,7 +151,7 @@ class Locator:
             if finding.quote:
                 return []
         side: Side = "new" if new.lines else "old"
-        count = len(self.haystack(path, side).lines)
+        count = len(self.finder(path, side).lines)
         if span := finding.span:
             within = range(max(1, span.start), min(span.stop, count + 1))
             return [Place(side, within)] if within else []
@@ -158,7 +160,7 @@ class Locator:
 
     def _as_read(self, path: str, quote: str) -> str:
         """The quote, or the code in it if it quotes a notebook's JSON."""
-        if not notebook.is_notebook(path) or self.haystack(path).exactly(quote):
+        if not notebook.is_notebook(path) or self.finder(path).exactly(quote):
             return quote
         return notebook.as_code(quote)
 
@@ -169,10 +171,10 @@ class Locator:
         return not (change.added if place.side == "new" else change.removed).isdisjoint(place.span)
 
     def _fit(self, finding: Finding, path: str, place: Place) -> tuple[bool, bool, bool, bool, int, bool]:
-        haystack, span = self.haystack(path, place.side), place.span
+        finder, span = self.finder(path, place.side), place.span
         start = max(1, span.start - SNIPPET_MARGIN)
-        around = haystack.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
-        symbol = last_name(symbol_at(path, haystack.text, span.start))
+        around = finder.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
+        symbol = last_name(symbol_at(path, finder.text, span.start))
         distance = abs(span.start - finding.span.start) if finding.span else 0
         touched = self._touched(path, place)
         return (

@@ -7,7 +7,7 @@ from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
 from reviewbot.core.model import digest
 from reviewbot.core.text import squeeze
 from reviewbot.review.locate.anchor import Locator, Place
-from reviewbot.review.locate.quotes import Haystack
+from reviewbot.review.locate.quotes import QuoteFinder
 
 _MANIFEST = (
     r"(?!(.*/)?docs?/)(.*/)?requirements/"
@@ -26,9 +26,9 @@ def evidence(locator: Locator, file: str | None, quote: str | None, accused: str
     path = locator.resolve(file or accused)
     if not path or not quote or (_PROSE.search(path) and path != accused):
         return None
-    haystack = locator.haystack(path)
-    for span in haystack.unmarked(quote) or haystack.roughly(quote):
-        code = haystack if _PROSE.search(path) else Haystack(_without_comments(path, haystack.text))
+    finder = locator.finder(path)
+    for span in finder.unmarked(quote) or finder.roughly(quote):
+        code = finder if _PROSE.search(path) else QuoteFinder(_without_comments(path, finder.text))
         lines = [squeeze(line) for line in code.at(span).split("\n")]
         wanted = squeeze(quote)
         # Whole lines of code in the quote, or a quote that is a piece of one.

@@ -9,13 +9,13 @@ from typing import TypeVar
 from reviewbot.core.findings import Finding, Snippet, format_span
 from reviewbot.core.reading import Reading
 from reviewbot.git.objects import Tree
-from reviewbot.review.prepare.changed_files import Material
+from reviewbot.review.prepare.changed_files import ChangedFiles
 
 AnyFinding = TypeVar("AnyFinding", bound=Finding)
 
 
 class FileLines:
-    def __init__(self, head: Tree, material: Material | None = None) -> None:
+    def __init__(self, head: Tree, material: ChangedFiles | None = None) -> None:
         self._renumbered = material.renumbered if material else {}
         self._changed = {file.path for file in material.texts} if material else set()
         self._reading_at_head = cache(head.reading)

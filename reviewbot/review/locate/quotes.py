@@ -19,7 +19,7 @@ _REACH = 40
 _MAX_SOUGHT = 1_000
 
 
-class Haystack:
+class QuoteFinder:
     def __init__(self, text: str) -> None:
         self.text = text
         self.lines = split_lines(text)

@@ -8,7 +8,7 @@ from reviewbot.analysis.symbols import symbol_at
 from reviewbot.core.findings import Finding
 from reviewbot.core.notebook import is_notebook
 from reviewbot.core.text import MASK, printable, split_lines, squeeze
-from reviewbot.review.locate.quotes import Haystack
+from reviewbot.review.locate.quotes import QuoteFinder
 
 
 class Replacement(NamedTuple):
@@ -30,13 +30,13 @@ def replacement(finding: Finding, text: str) -> Replacement | None:
         or printable(fix.after) != fix.after
     ):
         return None
-    haystack = Haystack(text)
-    spans = haystack.exactly(fix.before)
+    finder = QuoteFinder(text)
+    spans = finder.exactly(fix.before)
     if len(spans) > 1 or (spans and _is_look_alike(finding, fix.before, text, spans[0])):
         spans = [span for span in spans if span.start < finding.span.stop and finding.span.start < span.stop]
     if len(spans) != 1:
         return None
-    current, before, after = haystack.at(spans[0]), fix.before.strip("\n"), fix.after.strip("\n")
+    current, before, after = finder.at(spans[0]), fix.before.strip("\n"), fix.after.strip("\n")
     if squeeze(current) == squeeze(before):
         changed = _reindented(current, before, after)
     elif _holds_once(current, before.strip()) and "\n" not in after.strip():

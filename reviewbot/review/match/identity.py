@@ -36,7 +36,7 @@ class _Candidate(NamedTuple):
     known: Finding
 
 
-class Memory:
+class KnownFindings:
     """Findings from before: earlier runs, the backlog, a pull request. Some carry a `dismissal`."""
 
     def __init__(
@@ -95,7 +95,7 @@ class Memory:
                     told.append(here)
         return told
 
-    def doubts(self, finding: Finding) -> list[Finding]:
+    def possible_matches(self, finding: Finding) -> list[Finding]:
         """The earlier findings that this one may or may not be, for the comparator to rule on."""
         candidates = sorted(self._candidates(finding), key=lambda found: _closeness(finding, found))[::-1]
         identical = {known.fingerprint for match, known in candidates if match is Match.IDENTICAL}
@@ -108,11 +108,11 @@ class Memory:
                 doubts.setdefault(known.fingerprint, known)
         return list(doubts.values())[:_MOST_DOUBTS]
 
-    def new_doubts(self, finding: Finding) -> set[str]:
+    def new_possible_matches(self, finding: Finding) -> set[str]:
         """The fingerprints of those among its doubts that this branch's reviews have not met."""
         if self._shared <= self._on_branch:
             return set()
-        return {known.fingerprint for known in self.doubts(finding)} - self._on_branch
+        return {known.fingerprint for known in self.possible_matches(finding)} - self._on_branch
 
     def recognise(self, findings: Sequence[Finding]) -> list[Finding]:
         """Each with a fingerprint of its own, which is an earlier one's where it is that defect again."""

@@ -8,7 +8,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.settings import RULES
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.match.occurrences import (
-    Source,
+    FileVersion,
     differs_only_by_masking,
     last_name,
     same_code,
@@ -42,11 +42,11 @@ class Matcher:
         self, text_of: Callable[[str], str], renames: Mapping[str, str], moves: Moves | None
     ) -> None:
         self._text_of, self._renames, self._moves = text_of, renames, moves
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, FileVersion] = {}
 
-    def source(self, path: str) -> Source:
+    def source(self, path: str) -> FileVersion:
         if path not in self._sources:
-            self._sources[path] = Source(path, self._text_of(path))
+            self._sources[path] = FileVersion(path, self._text_of(path))
         return self._sources[path]
 
     def path(self, known: Finding) -> str:
@@ -123,7 +123,7 @@ class Matcher:
         # Only the neighbours can place code that was removed, or whose file shows no functions.
         if self._keeps_a_neighbour(finding, known):
             return Match.IDENTICAL
-        has_functions = finding.symbol or outline(finding.file, source.haystack.text)
+        has_functions = finding.symbol or outline(finding.file, source.finder.text)
         return Match.IDENTICAL if finding.side == "new" and has_functions else Match.POSSIBLE
 
     def _keeps_a_neighbour(self, finding: Finding, known: Finding) -> bool:

@@ -11,7 +11,7 @@ from reviewbot.core.text import MASK, squeeze
 from reviewbot.git import ancestry
 from reviewbot.git.repo import GitError, Repo
 from reviewbot.git.target import Target
-from reviewbot.review.match.occurrences import Source, last_name
+from reviewbot.review.match.occurrences import FileVersion, last_name
 
 _MOST_RENAMES = 20
 _KEPT_SOURCES = 64
@@ -34,7 +34,7 @@ class Moves:
         self._steps = lru_cache(maxsize=None)(self._list_steps)
         self.later_paths = lru_cache(maxsize=None)(self._list_later_paths)
 
-    def find(self, known: Finding, now: Source, span: range) -> Move | None:
+    def find(self, known: Finding, now: FileVersion, span: range) -> Move | None:
         """The step of this history that took the known finding's code away and put it at `span`."""
         # History is not masked, so a quote is looked for without its hidden values.
         quote = max(squeeze(known.quote or "").split(MASK), key=len)
@@ -88,8 +88,8 @@ class Moves:
                 paths.append(path := later)
         return paths
 
-    def _read(self, revision: str, path: str) -> Source:
-        return Source(path, reading_of(path, ancestry.text_at(self._repo, revision, path)).text)
+    def _read(self, revision: str, path: str) -> FileVersion:
+        return FileVersion(path, reading_of(path, ancestry.text_at(self._repo, revision, path)).text)
 
 
 def _is_path(path: str) -> bool:
@@ -97,7 +97,7 @@ def _is_path(path: str) -> bool:
     return bool(path) and "\0" not in path
 
 
-def _spans(source: Source, symbol: str | None, quote: str) -> list[range]:
+def _spans(source: FileVersion, symbol: str | None, quote: str) -> list[range]:
     """Another tool may write a symbol with its parameters, or without its class."""
     name = last_name(symbol)
     return source.spans_in(symbol, quote) or [
@@ -107,12 +107,12 @@ def _spans(source: Source, symbol: str | None, quote: str) -> list[range]:
     ]
 
 
-def _is_renamed(old: Source, old_span: range, new: Source, new_span: range) -> bool:
+def _is_renamed(old: FileVersion, old_span: range, new: FileVersion, new_span: range) -> bool:
     bodies = []
     for source, span in ((old, old_span), (new, new_span)):
-        lines = definition_at(source.path, source.haystack.text, span.start)
+        lines = definition_at(source.path, source.finder.text, span.start)
         if not lines:
             return False
-        text = source.haystack.at(lines).replace(last_name(source.symbol(span)), "")
+        text = source.finder.at(lines).replace(last_name(source.symbol(span)), "")
         bodies.append({squeeze(line) for line in text.split("\n")} - {""})
     return len(bodies[0] & bodies[1]) >= _RENAMED_FUNCTION * max(map(len, bodies))

@@ -7,7 +7,7 @@ from reviewbot.analysis.symbols import symbol_at
 from reviewbot.core.findings import Finding, Occurrence
 from reviewbot.core.model import digest
 from reviewbot.core.text import MASK, squeeze
-from reviewbot.review.locate.quotes import Haystack
+from reviewbot.review.locate.quotes import QuoteFinder
 
 # As many lines on each side as a snippet has, so that a stored snippet gives the same neighbours.
 _NEIGHBOUR_LINES = 3
@@ -16,11 +16,11 @@ _DIGEST_LENGTH = 4
 _DISTINCTIVE_LENGTH = 12
 
 
-class Source:
+class FileVersion:
     """One version of one file."""
 
     def __init__(self, path: str, text: str) -> None:
-        self.path, self.haystack = path, Haystack(text)
+        self.path, self.finder = path, QuoteFinder(text)
         self._spans: dict[str, list[range]] = {}
 
     def spans(self, quote: str | None) -> list[range]:
@@ -28,8 +28,8 @@ class Source:
         if not quote:
             return []
         if quote not in self._spans:
-            found, code = self.haystack.exactly(quote), squeeze(quote)
-            self._spans[quote] = [span for span in found if squeeze(self.haystack.at(span)) == code] or found
+            found, code = self.finder.exactly(quote), squeeze(quote)
+            self._spans[quote] = [span for span in found if squeeze(self.finder.at(span)) == code] or found
         return self._spans[quote]
 
     def spans_in(self, symbol: str | None, quote: str | None) -> list[range]:
@@ -37,7 +37,7 @@ class Source:
         return [span for span in self.spans(quote) if self.symbol(span) == symbol]
 
     def symbol(self, span: range) -> str | None:
-        return symbol_at(self.path, self.haystack.text, span.start)
+        return symbol_at(self.path, self.finder.text, span.start)
 
     def copies(self, finding: Finding, quote: str | None) -> list[range]:
         """Like `spans_in` for the finding's function, but a quote that stands once needs no parsing."""
@@ -54,13 +54,13 @@ class Source:
         if not (span := self.span_of(finding)):
             return stored_occurrence(finding) or Occurrence()
         copies = self.copies(finding, finding.quote)
-        before, after = _neighbours(self.haystack.lines, span)
+        before, after = _neighbours(self.finder.lines, span)
         return Occurrence(number=copies.index(span) + 1, copies=len(copies), before=before, after=after)
 
     def original(self, known: Finding, copies: Sequence[range]) -> range | None:
         """Which of these copies an earlier finding was about. None if that is in doubt."""
         then = stored_occurrence(known) or Occurrence()
-        around = {span: _neighbours(self.haystack.lines, span) for span in copies}
+        around = {span: _neighbours(self.finder.lines, span) for span in copies}
         if len(copies) < (then.copies or 1):
             # A copy has been removed, and it may be the very one that the finding was about.
             unchanged = [span for span in copies if around[span] == (then.before, then.after)]

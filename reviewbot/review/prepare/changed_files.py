@@ -21,7 +21,7 @@ Texts = dict[FileChange, tuple[str, str]]
 
 
 @dataclass
-class Material:
+class ChangedFiles:
     """Every changed file is in exactly one of `texts`, `skipped` and `unreadable`."""
 
     texts: Texts = field(default_factory=dict)
@@ -44,9 +44,9 @@ class Material:
 
 def read(
     workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None, known: Sequence[Finding] = ()
-) -> Material:
+) -> ChangedFiles:
     """`admit` can refuse the texts before the slow work on them starts."""
-    material = Material()
+    material = ChangedFiles()
     skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
     leaks, shown = {}, []
     for file in workspace.files:

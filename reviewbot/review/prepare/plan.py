@@ -39,7 +39,7 @@ class TooManyCallsError(ReviewbotError):
 
 
 @dataclass
-class Duty:
+class ReviewerWork:
     """One lens's work. `results` starts with what was remembered, and fills as reviewers answer."""
 
     lens: Lens
@@ -58,14 +58,14 @@ class Duty:
 @dataclass(frozen=True)
 class Assignment:
     id: str
-    duty: Duty
+    duty: ReviewerWork
     parts: list[Part]
 
 
 @dataclass
-class Plan:
+class ReviewPlan:
     shards: list[list[Part]] = field(default_factory=list)
-    duties: list[Duty] = field(default_factory=list)
+    duties: list[ReviewerWork] = field(default_factory=list)
     assignments: list[Assignment] = field(default_factory=list)
 
     @property
@@ -114,9 +114,9 @@ def make_plan(
     prompts: Prompts,
     cache: Cache,
     request: Request,
-) -> Plan:
+) -> ReviewPlan:
     dismissed = {finding.fingerprint for finding in request.known if finding.dismissal}
-    plan = Plan(list(pack(parts)))
+    plan = ReviewPlan(list(pack(parts)))
     coverage = dict.fromkeys(BASELINE, parts)
     for trigger in triggers:
         hit = (shard for shard in plan.shards if any(part.file.path in trigger.paths for part in shard))
@@ -132,7 +132,9 @@ def make_plan(
         known = {key: answer for key, answer in answers.items() if answer.dismissed <= dismissed}
         for finding in (finding for result in known.values() for finding in result.findings.values()):
             finding.cached = True
-        duty = Duty(lens, seats, keys, {part: known[key] for part, key in keys.items() if key in known})
+        duty = ReviewerWork(
+            lens, seats, keys, {part: known[key] for part, key in keys.items() if key in known}
+        )
         nothing = PartResult(engine=seats[0].engine.name, model=seats[0].model)
         duty.results |= {part: nothing for part in duty.missing if part.file.path in request.covered}
         plan.duties.append(duty)

@@ -10,9 +10,9 @@ from reviewbot.core.change import SourceFile
 from reviewbot.git.snapshot import snapshot
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
-from reviewbot.review.prepare.changed_files import Material, Texts, read
+from reviewbot.review.prepare.changed_files import ChangedFiles, Texts, read
 from reviewbot.review.prepare.guidelines import Guidelines
-from reviewbot.review.prepare.plan import Plan, check_bulk, make_plan
+from reviewbot.review.prepare.plan import ReviewPlan, check_bulk, make_plan
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import parts_of
 from reviewbot.review.request import Request
@@ -23,10 +23,10 @@ from reviewbot.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Setup:
-    material: Material
+    material: ChangedFiles
     files: list[SourceFile]
     triggers: list[focus.Trigger]
-    plan: Plan
+    plan: ReviewPlan
     prompts: Prompts
     locator: Locator
     cache: Cache
@@ -55,7 +55,7 @@ def set_up(workspace: Workspace, roster: Roster, request: Request, *, dry: bool 
 
 def _planned(
     workspace: Workspace,
-    material: Material,
+    material: ChangedFiles,
     roster: Roster,
     request: Request,
     cache: Cache,

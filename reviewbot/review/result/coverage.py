@@ -7,15 +7,15 @@ from reviewbot.core.change import FileChange
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import FileReport, LensStats, ReviewStats, TaskRecord
 from reviewbot.core.text import plural
-from reviewbot.review.prepare.changed_files import Material
-from reviewbot.review.prepare.plan import Plan
+from reviewbot.review.prepare.changed_files import ChangedFiles
+from reviewbot.review.prepare.plan import ReviewPlan
 from reviewbot.runner.roster import Roster
 
 NO_MODEL = "no usable model"
 
 
 def file_reports(
-    files: Sequence[FileChange], material: Material, plan: Plan, gaps: dict[str, str]
+    files: Sequence[FileChange], material: ChangedFiles, plan: ReviewPlan, gaps: dict[str, str]
 ) -> list[FileReport]:
     """`gaps` says, by path, why a file that should have been reviewed was not."""
     remarks = dict(material.remarks)
@@ -37,13 +37,13 @@ def file_reports(
     ]
 
 
-def _cut_lines(plan: Plan) -> Counter[str]:
+def _cut_lines(plan: ReviewPlan) -> Counter[str]:
     """How many changed lines of each file were not shown whole."""
     lines = {(part.file.path, line) for part in plan.parts for line in part.cut_lines}
     return Counter(sorted(path for path, _ in lines))
 
 
-def gaps(material: Material, plan: Plan, roster: Roster) -> dict[str, str]:
+def gaps(material: ChangedFiles, plan: ReviewPlan, roster: Roster) -> dict[str, str]:
     if not roster.choices:
         return {} if roster.rules_only else {file.path: NO_MODEL for file in material.texts}
     roles: dict[str, dict[str, None]] = {}
@@ -54,7 +54,7 @@ def gaps(material: Material, plan: Plan, roster: Roster) -> dict[str, str]:
 
 
 def shortfalls(
-    material: Material, gaps: dict[str, str], records: Sequence[TaskRecord], roster: Roster
+    material: ChangedFiles, gaps: dict[str, str], records: Sequence[TaskRecord], roster: Roster
 ) -> list[str]:
     """Why the review is incomplete, each cause once."""
     failed: dict[str, list[str]] = {}
@@ -81,7 +81,7 @@ def no_model(roster: Roster) -> str:
     )
 
 
-def notes(material: Material, plan: Plan, records: Sequence[TaskRecord]) -> list[str]:
+def notes(material: ChangedFiles, plan: ReviewPlan, records: Sequence[TaskRecord]) -> list[str]:
     moved: dict[tuple[str, str], list[str]] = {}
     for record in records:
         if record.fallback_from and not record.error:
@@ -100,7 +100,7 @@ def notes(material: Material, plan: Plan, records: Sequence[TaskRecord]) -> list
     return result
 
 
-def cached_records(plan: Plan) -> list[TaskRecord]:
+def cached_records(plan: ReviewPlan) -> list[TaskRecord]:
     """Stand-ins for the lenses that needed no call."""
     busy = {assignment.duty.lens for assignment in plan.assignments}
     return [
@@ -117,7 +117,7 @@ def stats(
     roles: Sequence[str],
     raised: Sequence[Finding],
     shown: Sequence[Finding],
-    plan: Plan,
+    plan: ReviewPlan,
     records: Sequence[TaskRecord],
 ) -> ReviewStats:
     started = [record for record in records if record.calls]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from reviewbot.core.findings import Finding
 from reviewbot.review.locate.anchor import Locator, Place
-from reviewbot.review.match.identity import Memory
-from reviewbot.review.match.occurrences import Source
+from reviewbot.review.match.identity import KnownFindings
+from reviewbot.review.match.occurrences import FileVersion
 from reviewbot.review.match.similarity import same_words
 from reviewbot.review.state.ledger import BranchState, Ledger, Seen
 
@@ -38,7 +38,7 @@ class History:
         ]
         if candidates:
             known = [*candidates, *(seen.finding for seen in self.before.seen.values())]
-            memory = Memory(known, lambda path: self.locator.haystack(path).text)
+            memory = KnownFindings(known, self.locator.text)
             again = {finding.fingerprint: finding for finding in memory.recognise(current)}
             unplaced = _unplaced_titles(current)
             for candidate in candidates:
@@ -95,7 +95,7 @@ class History:
         """The blocker where its code stands now. Among copies of that code, it stays on its own."""
         if not (now := self.locator.follow(blocker)):
             return None
-        source = Source(now.file, self.locator.haystack(now.file).text)
+        source = FileVersion(now.file, self.locator.text(now.file))
         copies = source.copies(now, blocker.quote) if now.side == "new" else []
         if copies[1:] and (original := source.original(blocker, copies)):
             now = self.locator.at(now, now.file, Place("new", original))

@@ -6,7 +6,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.github import markers
 from reviewbot.github.pr.judges import Judges
 from reviewbot.review.locate.anchor import Locator
-from reviewbot.review.locate.quotes import Haystack
+from reviewbot.review.locate.quotes import QuoteFinder
 from tests.github.shop import (
     ACCEPTS,
     BASE,
@@ -339,7 +339,7 @@ def test_a_line_is_followed_through_a_rename(was, now, gone):
     old += "\n\ndef other():\n    commit()\n" if gone else ""
     texts = {"old": old, "new": old.replace(was, now)}
     locator = Locator({}, None, ["a.py"])
-    locator.haystack = lambda path, side="new": Haystack(texts[side])
+    locator.finder = lambda path, side="new": QuoteFinder(texts[side])
     judges = Judges(None, None, None)
     judges.locator = locator
     place = {"file": "a.py", "quote": "commit()", "symbol": "Cart.load_user", "anchored": True}
@@ -355,6 +355,6 @@ def test_a_line_is_followed_to_a_fuller_name_but_not_to_another_class(symbol, li
     text += "class Cart:\n    def save(self):\n        log()\n"
     judges = Judges(None, None, None)
     judges.locator = Locator({}, None, ["a.py"])
-    judges.locator.haystack = lambda path, side="new": Haystack(text)
+    judges.locator.finder = lambda path, side="new": QuoteFinder(text)
     place = {"file": "a.py", "quote": "commit()", "symbol": symbol, "lines": lines, "anchored": True}
     assert judges.is_gone(Finding(**EMPTY | place)) == gone

@@ -6,7 +6,7 @@ from reviewbot.core.change import Edit, FileChange, SourceFile
 from reviewbot.core.findings import Finding
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.evidence import evidence
-from reviewbot.review.locate.quotes import Haystack
+from reviewbot.review.locate.quotes import QuoteFinder
 
 OLD = """\
 def delete(user, item):
@@ -121,7 +121,7 @@ def test_any_run_of_lines_is_found_again_however_it_is_indented(lines, data):
     first = data.draw(st.integers(0, len(lines) - 1))
     last = data.draw(st.integers(first, len(lines) - 1))
     quote = "\n".join(f"  {line}" for line in lines[first : last + 1])
-    assert Haystack("\n".join(lines)).exactly(quote) == [range(first + 1, last + 2)]
+    assert QuoteFinder("\n".join(lines)).exactly(quote) == [range(first + 1, last + 2)]
 
 
 def test_a_finding_whose_line_numbers_fall_on_blank_lines_is_not_lost(locator):
@@ -158,4 +158,4 @@ def test_a_moved_line_is_old_code_even_where_its_quote_was_cut():
 
 def test_a_wrong_first_line_may_stand_elsewhere():
     code = "first = load(path)\nsecond = parse(first)\n"
-    assert Haystack(f"{code}return None\n").roughly(f"return None\n{code}") == [range(1, 3)]
+    assert QuoteFinder(f"{code}return None\n").roughly(f"return None\n{code}") == [range(1, 3)]

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.core.findings import Dismissal, Finding
-from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.identity import KnownFindings
 from tests.support.engine import BROKEN_CART, finding
 
 LINE = "    return total(prices) / len(prices)"
@@ -19,7 +19,9 @@ def recognised(*now, files=None, renames=None):
     """For each finding: is it the dismissed one again, and is it still dismissed?"""
     old = made(fingerprint="old", dismissal=Dismissal(reason="Never empty"))
     files = files or {"cart.py": BROKEN_CART}
-    found = Memory([old], lambda path: files.get(path, ""), renames).recognise([made(**it) for it in now])
+    found = KnownFindings([old], lambda path: files.get(path, ""), renames).recognise(
+        [made(**it) for it in now]
+    )
     assert len({it.fingerprint for it in found}) == len(found)
     return [(it.fingerprint == "old", bool(it.dismissal)) for it in found]
 
@@ -97,7 +99,7 @@ def test_full_accounts_of_one_line_are_told_apart_without_the_comparator(title, 
         fingerprint="old",
         dismissal=Dismissal(reason="Never empty"),
     )
-    (found,) = Memory([old], lambda path: BROKEN_CART).recognise([made(title=title, problem=problem)])
+    (found,) = KnownFindings([old], lambda path: BROKEN_CART).recognise([made(title=title, problem=problem)])
     assert bool(found.dismissal) is covered
 
 
@@ -150,7 +152,7 @@ def test_a_finding_keeps_its_id_and_a_new_one_gets_the_next(cart, engine):
 
 def test_a_dismissal_outside_any_function_does_not_cover_a_copy_inside_one():
     old = made(symbol=None, lines="1", fingerprint="old", dismissal=Dismissal(reason="Never empty"))
-    [copy] = Memory([old], lambda path: f"{LINE}\n{BROKEN_CART}").recognise([made()])
+    [copy] = KnownFindings([old], lambda path: f"{LINE}\n{BROKEN_CART}").recognise([made()])
     assert (copy.fingerprint == "old", copy.dismissal) == (False, None)
 
 
@@ -166,7 +168,7 @@ def test_a_dismissal_outside_any_function_does_not_cover_a_copy_inside_one():
 )
 def test_a_dismissal_survives_a_change_of_the_masking_rules(then, now, covered):
     old = made(quote=then, symbol=None, lines="1", fingerprint="old", dismissal=Dismissal())
-    [found] = Memory([old], lambda path: now).recognise([made(quote=now, symbol=None, lines="1")])
+    [found] = KnownFindings([old], lambda path: now).recognise([made(quote=now, symbol=None, lines="1")])
     assert bool(found.dismissal) is covered
 
 
@@ -195,14 +197,14 @@ layouts = st.tuples(
 def test_a_dismissal_reaches_its_own_defect_and_no_other_whatever_else_changes(then, now, random):
     text, places = laid_out(*then)
     place, defect = random.choice(sorted(places)), random.randrange(len(DEFECTS))
-    [old] = Memory([], lambda path: text).recognise([made(**places[place], **DEFECTS[defect])])
+    [old] = KnownFindings([], lambda path: text).recognise([made(**places[place], **DEFECTS[defect])])
     old.dismissal = Dismissal(reason="Agreed")
 
     later, places = laid_out(*now)
     keys = [(spot, number) for spot in places for number in range(len(DEFECTS)) if random.random() < 0.6]
     random.shuffle(keys)
     raised = [made(**places[spot], **DEFECTS[number]) for spot, number in keys]
-    found = dict(zip(keys, Memory([old], lambda path: later).recognise(raised), strict=True))
+    found = dict(zip(keys, KnownFindings([old], lambda path: later).recognise(raised), strict=True))
     assert len({finding.fingerprint for finding in found.values()}) == len(found)
     inherited = {key for key, new in found.items() if new.dismissal or new.fingerprint == old.fingerprint}
     assert {(name, number) for (name, _), number in inherited} <= {(place[0], defect)}

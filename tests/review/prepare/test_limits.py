@@ -8,7 +8,7 @@ from reviewbot.core.report import Attempt, TaskRecord
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.review.prepare import listing, plan
-from reviewbot.review.prepare.changed_files import Material
+from reviewbot.review.prepare.changed_files import ChangedFiles
 from reviewbot.review.prepare.skips import Skips
 from reviewbot.review.replies import ComparatorReply
 from reviewbot.review.result import coverage
@@ -77,7 +77,9 @@ def test_a_fallback_to_another_model_names_its_cause():
     record = TaskRecord(
         id="direct", role="direct", engine="e", outcome="ok", fallback_from="e", attempts=attempts
     )
-    assert coverage.notes(Material(), plan.Plan(), [record])[0] == "direct fell back to e. e: no such model"
+    assert (
+        coverage.notes(ChangedFiles(), plan.Plan(), [record])[0] == "direct fell back to e. e: no such model"
+    )
 
 
 def test_a_theme_with_nulls_does_not_spoil_the_verdicts():
