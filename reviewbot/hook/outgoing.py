@@ -18,7 +18,6 @@ from reviewbot.git.push import Push, Update, branch_target, outgoing, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
 from reviewbot.masking.masker import Masker
-from reviewbot.review.former import as_known
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.changed_files import both_sides, read
 from reviewbot.review.request import Request
@@ -61,9 +60,7 @@ class Outgoing:
         leaks = [
             leak.in_commit(commit)
             for commit, file, old, new in self._written(workspace.blobs)
-            for leak in as_known(
-                secrets.leaks(file, old, new, self.masker), file, workspace.blobs, request.known
-            )
+            for leak in secrets.leaks(file, old, new, self.masker)
         ]
         config = workspace.config
         found = KnownFindings(request.known, lambda path: "").recognise(

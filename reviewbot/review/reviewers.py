@@ -9,7 +9,7 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import TaskRecord
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.plan import Assignment, ReviewerWork, PartResult, ReviewPlan
+from reviewbot.review.prepare.plan import Assignment, PartResult, ReviewerWork, ReviewPlan
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import Part
 from reviewbot.review.replies import ReviewerReply

@@ -1,17 +1,15 @@
 """Reads the changed files: what to review, what to skip, and the secrets among them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from reviewbot.analysis import secrets
 from reviewbot.core.change import Edit, FileChange, Side, SourceFile
 from reviewbot.core.filetypes import is_secret_file
-from reviewbot.core.findings import Finding
 from reviewbot.core.reading import Reading
 from reviewbot.core.text import decode, split_lines
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
 from reviewbot.masking.masker import Masker
-from reviewbot.review.former import as_known
 from reviewbot.review.prepare.content import TOO_LARGE, Content, content_of
 from reviewbot.review.prepare.skips import Skips
 from reviewbot.workspace.workspace import Workspace
@@ -42,9 +40,7 @@ class ChangedFiles:
         }
 
 
-def read(
-    workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None, known: Sequence[Finding] = ()
-) -> ChangedFiles:
+def read(workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None) -> ChangedFiles:
     """`admit` can refuse the texts before the slow work on them starts."""
     material = ChangedFiles()
     skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
@@ -76,9 +72,7 @@ def read(
         leaks[file.path] = _leaks(content, workspace.masker)
     admit(material.texts)
     leaks |= {content.change.path: _leaks(content, workspace.masker) for content in shown}
-    material.leaks = [
-        leak for file in workspace.files for leak in as_known(leaks[file.path], file, workspace.blobs, known)
-    ]
+    material.leaks = [leak for file in workspace.files for leak in leaks[file.path]]
     return material
 
 

@@ -44,7 +44,7 @@ def set_up(workspace: Workspace, roster: Roster, request: Request, *, dry: bool 
         if roster.choices:
             check_bulk(texts, limit, cache, request.covered)
 
-    material = read(workspace, admit, request.known)
+    material = read(workspace, admit)
     wanted = roster.choices and material.texts and not dry
     # The snapshot comes first: it teaches the masker the whole tree's secrets, and keys rest on masked text.
     with snapshot(workspace.head.tree, workspace.masker) if wanted else nullcontext() as workdir:
