@@ -9,7 +9,7 @@ from reviewbot.core.change import Codebase, Side, SourceFile
 from reviewbot.core.findings import Finding, Snippet, format_span
 from reviewbot.core.text import show_path, squeeze
 from reviewbot.review.locate.quotes import QuoteFinder, stretch_of
-from reviewbot.review.match.identity import last_name
+from reviewbot.review.match.occurrences import last_name
 from reviewbot.review.prepare.long_lines import MAX_LINE
 
 SNIPPET_MARGIN = 3

@@ -9,10 +9,8 @@ from reviewbot.core.model import digest
 from reviewbot.core.text import squeeze
 from reviewbot.review.match.matching import Match, Matcher, is_same_account
 from reviewbot.review.match.moves import Moves
-from reviewbot.review.match.occurrences import last_name, same_code
+from reviewbot.review.match.occurrences import same_code
 from reviewbot.review.match.similarity import likeness
-
-__all__ = ["NO_MATCH", "Memory", "fingerprint", "last_name"]
 
 # The comparator's answer that a finding is none of the earlier ones.
 NO_MATCH = "none"
