@@ -43,7 +43,7 @@ def merge(
     from reviewbot.output.merged import with_sources
     from reviewbot.output.progress import progress
     from reviewbot.review.imported import inputs
-    from reviewbot.review.imported.code_source import Head, Hearsay
+    from reviewbot.review.imported.code_source import HeadCommit, NoRepository
     from reviewbot.review.imported.merger import Merger
     from reviewbot.review.request import Request
     from reviewbot.workspace.project import Project
@@ -51,12 +51,12 @@ def merge(
     repo, flags = common.maybe_here(), options.as_settings(engines, timeout)
     project, request = Project.open(repo, os.environ, flags, scanner=scanner), Request(use_cache=not no_cache)
     given = inputs.read(files, project.masker, repo.root if repo else Path.cwd())
-    grounds: Head | Hearsay
+    grounds: HeadCommit | NoRepository
     if repo and repo.head:
-        grounds = Head(project)
+        grounds = HeadCommit(project)
         request = dismissals.informed(grounds.workspace, request)
     else:
-        grounds = Hearsay(given.findings, project.masker, common.checkout_config(repo, flags))
+        grounds = NoRepository(given.findings, project.masker, common.checkout_config(repo, flags))
     config = grounds.config
     if dry_run:
         plan = common.with_engines(config, lambda roster: Merger(given, grounds, roster, request).preview())

@@ -15,8 +15,7 @@ from reviewbot.git.objects import Blobs
 from reviewbot.git.push import Push, Update, branch_target, outgoing, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
-from reviewbot.review.former import as_known
-from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.changed_files import both_sides, read
 from reviewbot.review.request import Request
 from reviewbot.review.result.calibrate import blocks
@@ -61,12 +60,10 @@ class Outgoing:
         leaks = [
             leak.in_commit(commit)
             for commit, file, old, new in self._written(workspace.blobs)
-            for leak in as_known(
-                secrets.leaks(file, old, new, self.project.masker), file, workspace.blobs, request.known
-            )
+            for leak in secrets.leaks(file, old, new, self.project.masker)
         ]
         config = workspace.config
-        found = Memory(request.known, lambda path: "").recognise(
+        found = KnownFindings(request.known, lambda path: "").recognise(
             secrets.findings(leaks, config.library, config.language)
         )
         blocking = [finding for finding in found if blocks(finding, config.settings)]

@@ -38,7 +38,7 @@ class _NoCode:
         return []
 
 
-class Hearsay:
+class NoRepository:
     """With no commit to read, each finding's place is taken at its word."""
 
     head = ""
@@ -70,7 +70,7 @@ class Hearsay:
             return await work(open_run(RunFolder(logs), roster, self.masker, events)), None
 
 
-class Head:
+class HeadCommit:
     """The checked-out commit, opened as a review with no change."""
 
     def __init__(self, project: Project) -> None:
