@@ -3,12 +3,6 @@ import pytest
 from tests.lead.shop import scripted
 from tests.support.engine import CART
 from tests.support.github_lead import LeadGitHub
-from tests.support.warm import WarmProject
-
-
-@pytest.fixture
-def project(tmp_path, secret_rules):
-    return WarmProject(tmp_path, secret_rules)
 
 
 @pytest.fixture

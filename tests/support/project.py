@@ -1,14 +1,19 @@
 """A real repository, a private home folder, and reviewbot run in them as a user would run it."""
 
 import json
+import os
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tests.support import forked
+
 ROOT = Path(__file__).parents[2]
 REVIEWBOT = Path(sys.executable).with_name("reviewbot")
+_PATIENCE = 180
 
 
 def warm_secret_rules(folder):
@@ -56,14 +61,19 @@ class Project:
         }
         self.git("init", "-q", "--initial-branch=main")
 
+    def start(self, *args, cwd=None, env=None, streams=(os.devnull,) * 3):
+        """A running reviewbot, as a `multiprocessing` process."""
+        return forked.start(args, cwd or self.root, self.env | (env or {}), streams)
+
     def call(self, *argv, cwd=None, env=None, stdin=""):
+        """Runs any program to its end."""
         done = subprocess.run(
             [str(word) for word in argv],
             cwd=cwd or self.root,
             env=self.env | (env or {}),
             input=stdin.encode(),
             capture_output=True,
-            timeout=180,
+            timeout=_PATIENCE,
         )
         return Result(done.returncode, done.stdout.decode(), done.stderr.decode())
 
@@ -72,8 +82,16 @@ class Project:
         assert result.code == 0, result.err
         return result.out.strip()
 
-    def run(self, *args, **options):
-        result = self.call(REVIEWBOT, *args, **options)
+    def run(self, *args, stdin="", **options):
+        """Runs reviewbot to its end."""
+        with tempfile.TemporaryDirectory() as folder:
+            given, out, err = streams = [Path(folder, name) for name in ("in", "out", "err")]
+            for path in streams:
+                path.write_bytes(stdin.encode() if path == given else b"")
+            process = self.start(*args, streams=streams, **options)
+            process.join(_PATIENCE)
+            process.kill()
+            result = Result(process.exitcode, out.read_bytes().decode(), err.read_bytes().decode())
         assert "Traceback" not in result.err and "internal error" not in result.err, result.err
         return result
 

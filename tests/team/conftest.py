@@ -7,12 +7,6 @@ import pytest
 
 from tests.support.engine import Engine
 from tests.support.project import ROOT
-from tests.support.warm import WarmProject
-
-
-@pytest.fixture
-def project(tmp_path, secret_rules):
-    return WarmProject(tmp_path, secret_rules)
 
 
 @pytest.fixture

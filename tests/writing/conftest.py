@@ -1,1 +1,1 @@
-from tests.team.conftest import agents, bubblewrap, project  # noqa: F401
+from tests.team.conftest import agents, bubblewrap  # noqa: F401

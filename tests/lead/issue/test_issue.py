@@ -46,7 +46,7 @@ def test_a_kill_after_each_step_resumes_with_nothing_done_twice(project, github,
     done, asked, words = 0, 0, ("lead", "issue", "1", "--merge")
     while done < 8:
         os.mkfifo(pipe := project.folder / f"stderr-{done}")
-        process = project.start(*words, err=pipe)
+        process = project.start(*words, streams=(os.devnull, os.devnull, pipe))
         with pipe.open() as lines:
             assert any(line.startswith(f"Step {done + 2} of 9") for line in lines)
             process.kill()
