@@ -21,7 +21,7 @@ class Placeholders:
     @cached_property
     def _key(self) -> bytes:
         """It is kept between runs because remembered answers rest on the masked text."""
-        path, fresh = state_folder() / "placeholder.key", os.urandom(_KEY_BYTES)
+        path, fresh = state_folder() / "placeholder.key", os.urandom(_KEY_BYTES // 2).hex().encode()
         try:
             with locked(path.with_suffix(".lock")):
                 if not path.exists() or path.stat().st_size != _KEY_BYTES:

@@ -1,7 +1,7 @@
 """What each release stored still opens whole, and its dismissals still apply.
 
 A folder in fixtures/stored holds what that release wrote for the change in its `change.json`, to which
-the key store below was added and pushed. Only the clone's path was replaced. Never regenerate one.
+the key store below was added. Only the clone's path was replaced. Never regenerate one.
 """
 
 import base64
@@ -12,6 +12,7 @@ import pytest
 
 from reviewbot.core.settings import ProjectSettings
 from reviewbot.github import markers
+from reviewbot.lead.posts import WorkMarker
 from reviewbot.lead.state import IssueState
 from reviewbot.review.state.ledger import BranchState
 from reviewbot.review.state.report_reader import load_report
@@ -19,11 +20,11 @@ from reviewbot.storage.files import read_stored
 from tests.support.project import ROOT
 
 KEY_STORE = {"app.jks": b"\xfe\xed\xfe\xed" + bytes(range(256))}
-BACKLOG = ".harness/review-backlog/backlog.json"
+BACKLOG = ".harness/review-backlog"
 
 pytestmark = pytest.mark.parametrize(
     "release",
-    sorted(path.parent for path in ROOT.glob("fixtures/stored/*/change.json")),
+    sorted(ROOT.glob("fixtures/stored/*/")),
     ids=lambda folder: folder.name,
 )
 
@@ -52,7 +53,7 @@ def test_files_and_markers_open_whole(release):
         then = stored(release, name)
         assert limited_to(model.model_dump(mode="json", by_alias=True), then) == then
 
-    kinds = {it.kind: it for it in (markers.State, markers.Stamp, markers.Note)}
+    kinds = {marker.kind: marker for marker in (markers.State, markers.Stamp, markers.Note, WorkMarker)}
     for line in (release / "markers.txt").read_text().splitlines():
         kind, data = line.split(":")[2].split()[:2]
         then = json.loads(zlib.decompress(base64.b64decode(data)))
@@ -61,34 +62,31 @@ def test_files_and_markers_open_whole(release):
 
 def test_dismissals_apply_ids_hold_and_an_import_counts_once(release, project, engine):
     change = stored(release, "change.json")
-    team = {BACKLOG: "backlog.json", ".harness/code-review.json": "code-review.json"}
+    team = {f"{BACKLOG}/{name}": name for name in ("backlog.json", "resolved.json")}
+    team[".harness/code-review.json"] = "code-review.json"
     project.change(
         change["base"] | {path: stored(release, name) for path, name in team.items()},
         change["head"] | KEY_STORE,
     )
+    saved = f"../ci/{stored(release, 'backlog.json')['entries'][0]['source_reviews'][0]}-review.json"
     own = {
         ".git/reviewbot/dismissals.json": "dismissals.json",
         ".git/reviewbot/branches/71fd070189d9aefc.json": "ledger.json",
-        "../ci/review.json": "review.json",
+        saved: "review.json",
     }
     project.write({path: stored(release, name) for path, name in own.items()})
-    assert (
-        "0 added, 0 seen again, 1 already"
-        in project.run("backlog", "add", "--review-json", "../ci/review.json").out
-    )
+    assert "0 added, 0 seen again, 1 already" in project.run("backlog", "add", "--review-json", saved).out
 
     engine.finds(*change["said"])
     result = project.review()
     seen = stored(release, "ledger.json")["seen"]
-    # The unreleased 0.1.0 gave the function in hook.js no name, so its finding there is a new one.
-    lost = {"hook.js"} if release.name == "0.1.0" else set()
-    kept = [finding for finding in result.json["findings"] if finding["file"] not in lost]
-    assert {finding["fingerprint"]: finding["id"] for finding in kept} == {
-        name: entry["finding"]["id"] for name, entry in seen.items() if entry["finding"]["file"] not in lost
+    findings = result.json["findings"]
+    assert {finding["fingerprint"]: finding["id"] for finding in findings} == {
+        fingerprint: entry["finding"]["id"] for fingerprint, entry in seen.items()
     }
-    dismissed = {finding["file"] for finding in result.json["findings"] if finding["dismissal"]}
-    assert dismissed == {"app.jks", "cart.py", "hook.js", "use.py"} - lost
-    assert {finding["file"] for finding in result.json["findings"] if finding["blocking"]} <= lost
+    dismissed = {finding["file"] for finding in findings if finding["dismissal"]}
+    assert result.code == 0 and dismissed == {"app.jks", "cart.py", "db.py", "hook.js", "use.py"}
+    assert "Named it" in project.run("backlog", "show", "BL-002").out
 
     project.git("init", "-q", "--bare", "../remote.git")
     project.run("hook", "install")

@@ -1,6 +1,6 @@
 """Does once what every run of reviewbot does at its start. The tests' fork server imports this module.
 
-It imports the package, builds the validators, loads the secret rules, and parses the bundled templates and YAML.
+It imports the package, builds the validators, loads the secret rules and parses the bundled data.
 """
 
 import functools
