@@ -40,16 +40,16 @@ async def debate(
     debated = {finding.sources[0]: finding for finding in findings if is_debatable(finding)}
     if not debated:
         return list(findings), []
-    config, roster = setup.prompts.config, runner.roster
+    config = setup.prompts.config
     async with AsyncExitStack() as stack:
         try:
             council_config = for_council(config, config.settings.timeout)
-            council_roster = await stack.enter_async_context(engines(council_config, roster.environ))
-            roster = council_roster if council_roster.choices else roster
+            roster = await stack.enter_async_context(engines(council_config, runner.roster.environ))
+            runner = runner.with_roster(roster) if roster.choices else runner
         except ReviewbotError as error:
             cause = "; ".join(filter(None, [str(error), error.hint]))
             setup.notes.append(f"In the debate, the review's engines stood in for the council's: {cause}")
-        rulings = await _Debate(runner, roster, setup, workdir, debated).run()
+        rulings = await _Debate(runner, setup, workdir, debated).run()
     if unanswered := [finding.title for source, finding in debated.items() if source not in rulings]:
         setup.notes.append(f"The debate gave no verdict on these, so they stay: {'; '.join(unanswered)}")
     kept, dropped = [], []
@@ -68,17 +68,16 @@ async def debate(
 
 @dataclass
 class _Debate:
-    """Runs the council's engines on the review's runner. Findings, cases and rulings are by source id."""
+    """Asks the members and then the chair. Findings, cases and rulings are by source id."""
 
     runner: Runner
-    roster: Roster
     setup: Setup
     workdir: Path
     findings: dict[str, Finding]
 
     async def run(self) -> dict[str, CheckedRuling[Ruling]]:
         """Returns the final ruling on each finding that got one: the chair's, if a member refuted it."""
-        setup, seating = self.setup, seat(self.roster, "rebuttal")
+        setup, seating = self.setup, seat(self.runner.roster, "rebuttal")
         setup.notes.extend(f"In the debate, {note}" for note in seating.notes)
         domain = domains.choose("", "code-review", setup.prompts.config.library)
         cases = {
@@ -116,7 +115,6 @@ class _Debate:
             seats=speaker.seats,
             template=JudgeTemplate(setup.prompts.config, "council-debate", {"perspective": perspective}),
             ruling_type=Ruling,
-            timeout=self.roster.settings.timeout,
         )
         # The refutation of a blocker may be in any file, so any edit to the change reopens the question.
         change = sorted(part.key for part in setup.plan.parts)

@@ -169,6 +169,7 @@ class Sitting:
             self.workdir,
             conversation=conversation,
             follow_up=follow_up,
+            premasked=True,
         )
         outcome = await cached_call(self.runner, self.cache, task, lambda seat: self._key(seat, prompt))
         self.records.append(record := outcome.record)

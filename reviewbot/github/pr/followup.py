@@ -14,7 +14,7 @@ from reviewbot.github.pr.waivers import VERBS, Waivers
 from reviewbot.output.phrases import Phrases
 from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
 from reviewbot.review.locate.evidence import evidence
-from reviewbot.review.match.identity import NO_MATCH, Memory
+from reviewbot.review.match.identity import NO_MATCH, KnownFindings
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.replies import BlockerRuling, RebuttalRuling
 from reviewbot.review.state.open_blockers import is_gone
@@ -44,9 +44,9 @@ def matched(report: Report, history: History, judges: BlockerJudge) -> list[Find
     ]
 
 
-def _memory(known: Sequence[Finding], judges: BlockerJudge) -> Memory:
+def _memory(known: Sequence[Finding], judges: BlockerJudge) -> KnownFindings:
     moves = Moves(judges.workspace.repo, judges.workspace.target)
-    return Memory(known, lambda path: judges.locator.haystack(path).text, judges.locator.renames, moves)
+    return KnownFindings(known, judges.locator.text, judges.locator.renames, moves)
 
 
 @dataclass

@@ -3,10 +3,9 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from reviewbot.core.change import Edit, FileChange, SourceFile
 from reviewbot.core.findings import Dismissal, Finding
@@ -24,23 +23,21 @@ from reviewbot.core.report import (
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import MASK, one_line, printable, split_lines
 from reviewbot.git.overlay import with_file
-from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.lead import roles
 from reviewbot.lead.documents.document import Document
 from reviewbot.lead.documents.rebuttals import TO_ALL
-from reviewbot.masking.masker import Masker
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review.judge.batch import EvidenceRule, code_outside_change, quoted_code
 from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
 from reviewbot.review.judge.cached_call import cached_call
 from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_template
 from reviewbot.review.locate.anchor import Locator, Place
-from reviewbot.review.match.identity import Memory
+from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare import preview
 from reviewbot.review.prepare.guidelines import Guidelines
-from reviewbot.review.prepare.plan import Plan
+from reviewbot.review.prepare.plan import ReviewPlan
 from reviewbot.review.prepare.prompts import quoted
 from reviewbot.review.replies import ReviewerReply
 from reviewbot.review.result import coverage, verdict
@@ -49,28 +46,25 @@ from reviewbot.review.state.ledger import Ledger
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
+from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
 _REBUTTAL = 12_000
 
 
 def open_workspace(
-    repo: Repo,
-    commit: str,
-    document: Document,
-    masker: Masker,
-    environ: Mapping[str, str],
-    flags: dict[str, Any],
-    trusted: str | None = None,
+    project: Project, commit: str, document: Document, trusted: str | None = None
 ) -> tuple[Workspace, str]:
     """The commit with the document in it, and the document's path there.
 
     `trusted` is the commit whose settings apply, where that is another.
     """
-    aside, tree, path = with_file(repo, commit, document.path, document.text)
+    aside, tree, path = with_file(project.repo, commit, document.path, document.text)
     scope = f"{document.kind} gate on {path}"
-    target = Target(commit, tree, trusted or commit, scope, repo.branch, title=f"{document.kind} gate")
-    return Workspace.open(aside, target, masker, environ, flags=flags | {"strict": True}), path
+    target = Target(
+        commit, tree, trusted or commit, scope, project.repo.branch, title=f"{document.kind} gate"
+    )
+    return replace(project, clone=aside, flags=project.flags | {"strict": True}).workspace(target), path
 
 
 @dataclass
@@ -97,7 +91,7 @@ class Gate:
         known = [seen.finding for seen in ledger.read().seen.values()]
         raised, comparison = list[Finding](), Comparison([])
         # Code's own findings are the same again only by their title.
-        memory = Memory([it for it in known if not it.rule], lambda path: self._locator.haystack(path).text)
+        memory = KnownFindings([it for it in known if not it.rule], self._locator.text)
         # First, for it teaches the masker the repository's secrets, which the document may repeat.
         with snapshot(workspace.head.tree, workspace.masker) as workdir:
             flaws = self._flaws()
@@ -152,7 +146,7 @@ class Gate:
             findings=shown,
             files=[self._file(reviewed=not self._incomplete)],
             dropped=dropped,
-            review_stats=coverage.stats(reviewers, [*flaws, *raised], shown, Plan(), records),
+            review_stats=coverage.stats(reviewers, [*flaws, *raised], shown, ReviewPlan(), records),
             validation_warnings=comparison.warnings + self._cache.warnings,
         )
         runner.events.emit("skill_end", verdict=report.verdict)
@@ -197,7 +191,7 @@ class Gate:
     async def _review(self, runner: Runner, workdir: Path) -> list[Finding]:
         key, seats = self._key(runner.roster), roles.seats(runner.roster, self._role, self.author)
         task = Task(
-            self._role, self._role, runner.masker.mask_known(self._prompt), ReviewerReply, seats, workdir
+            self._role, self._role, self._prompt, ReviewerReply, seats, workdir, premasked=True
         )
         outcome = await cached_call(
             runner, self._cache, task, lambda seat: key, is_complete=lambda reply: not reply.unreviewed

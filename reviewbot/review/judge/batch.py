@@ -98,7 +98,6 @@ class BatchJudge(Generic[R]):
     ruling_type: type[R]
     evidence_rule: EvidenceRule = quoted_code
     batch_size: int = BATCH_SIZE
-    timeout: float | None = None
     # A cache key that covers the whole tree also fixes the evidence, so only the ruling is stored under it.
     keys_cover_tree: bool = False
     # When this is false, a ruling that lacks its evidence is asked for again in the next run.
@@ -117,7 +116,7 @@ class BatchJudge(Generic[R]):
         async def ask_and_store(task_id: str, batch: Sequence[BatchItem], folder: Path) -> None:
             reply_type = Rulings[self.ruling_type]  # type: ignore[name-defined]
             prompt = self.template.render([item.case for item in batch])
-            task = Task(task_id, self.role, prompt, reply_type, self.seats, folder, timeout=self.timeout)
+            task = Task(task_id, self.role, prompt, reply_type, self.seats, folder, premasked=True)
             _, answers = await self.ask(task, batch)
             self._store(batch, answers)
             rulings.update(answers)
@@ -135,7 +134,7 @@ class BatchJudge(Generic[R]):
         self, task: Task[Reply], batch: Sequence[BatchItem]
     ) -> tuple[Reply | None, dict[str, CheckedRuling[R]]]:
         """Makes one call, matches its rulings to the batch by id, and checks their evidence."""
-        outcome = await self.runner.run(replace(task, prompt=self.runner.masker.mask_known(task.prompt)))
+        outcome = await self.runner.run(task)
         answers = {}
         if reply := outcome.reply:
             is_lone = self.forgives_lone_id and len(batch) == len(reply.verdicts) == 1

@@ -28,7 +28,7 @@ from reviewbot.review.judge.batch import (
 from reviewbot.review.judge.cases import case, surroundings
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.grouping import members_of, merge
-from reviewbot.review.match.identity import NO_MATCH, Memory
+from reviewbot.review.match.identity import NO_MATCH, KnownFindings
 from reviewbot.review.match.similarity import terms
 from reviewbot.review.prepare.prompts import brief, listed_paths
 from reviewbot.review.replies import ComparatorReply, Ruling
@@ -108,7 +108,7 @@ class Comparator:
     runner: Runner
     template: JudgeTemplate
     locator: Locator
-    memory: Memory
+    memory: KnownFindings
     cache: Cache
     workdir: Path
     # A digest of the whole change.
@@ -213,7 +213,7 @@ class Comparator:
     def _holds(self, judged: Judged, finding: Finding, dismissed: bool) -> bool:
         if judged.evidence:
             return judged.evidence == self._judge.check(judged.ruling, finding).evidence
-        if self.memory.new_doubts(finding).difference(judged.earlier):
+        if self.memory.new_possible_matches(finding).difference(judged.earlier):
             return False
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
         fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
@@ -232,14 +232,14 @@ class Comparator:
         self, name: str, batch: list[str], keyed: dict[str, Finding], again: set[str]
     ) -> dict[str, Judged]:
         """Asks about one batch, and caches each ruling with the duplicates and themes that concern it."""
-        earlier = {key: self.memory.doubts(keyed[key]) for key in batch}
+        earlier = {key: self.memory.possible_matches(keyed[key]) for key in batch}
         items = []
         for key in batch:
             shown = case(keyed[key], self.locator, recheck=key in again, earlier=earlier[key])
             items.append(BatchItem(key, keyed[key], shown, keyed[key].sources))
         prompt = comparator_prompt(self.template, [item.case for item in items], self._others(batch, keyed))
         check = partial(self._require_verdicts, items, again)
-        task = Task(name, ROLE, prompt, ComparatorReply, self._judge.seats, self.workdir, check=check)
+        task = Task(name, ROLE, prompt, ComparatorReply, self._judge.seats, self.workdir, check=check, premasked=True)
         reply, rulings = await self._judge.ask(task, items)
         if reply is None:
             return {}

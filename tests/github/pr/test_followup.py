@@ -5,7 +5,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
 from reviewbot.review.locate.anchor import Locator
-from reviewbot.review.locate.quotes import Haystack
+from reviewbot.review.locate.quotes import QuoteFinder
 from reviewbot.review.state.open_blockers import is_gone
 from tests.github.shop import (
     ACCEPTS,
@@ -339,7 +339,7 @@ def test_a_line_is_followed_through_a_rename(was, now, gone):
     old += "\n\ndef other():\n    commit()\n" if gone else ""
     texts = {"old": old, "new": old.replace(was, now)}
     locator = Locator({}, None, ["a.py"])
-    locator.haystack = lambda path, side="new": Haystack(texts[side])
+    locator.finder = lambda path, side="new": QuoteFinder(texts[side])
     place = {"file": "a.py", "quote": "commit()", "symbol": "Cart.load_user", "anchored": True}
     assert is_gone(locator, Finding(**EMPTY | place)) == gone
 
@@ -352,6 +352,6 @@ def test_a_line_is_followed_to_a_fuller_name_but_not_to_another_class(symbol, li
     text = "class Order:\n    def save(self):\n        commit()\n"
     text += "class Cart:\n    def save(self):\n        log()\n"
     locator = Locator({}, None, ["a.py"])
-    locator.haystack = lambda path, side="new": Haystack(text)
+    locator.finder = lambda path, side="new": QuoteFinder(text)
     place = {"file": "a.py", "quote": "commit()", "symbol": symbol, "lines": lines, "anchored": True}
     assert is_gone(locator, Finding(**EMPTY | place)) == gone
