@@ -60,7 +60,7 @@ class Known(NamedTuple):
     notes: list[str]
 
 
-def informed(workspace: Workspace, request: Request) -> Request:
+def with_dismissals(workspace: Workspace, request: Request) -> Request:
     """The request, with the dismissals and backlog items that bear on the change."""
     own, team, notes = known(workspace)
     return replace(request, known=[*request.known, *own, *team], notes=[*request.notes, *notes])

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from reviewbot.cli import console
 
 if TYPE_CHECKING:
-    from reviewbot.council.jobs import Job, Order
-    from reviewbot.council.question import Matter
+    from reviewbot.council.jobs import CouncilJob, CouncilRequest
+    from reviewbot.council.question import CouncilSetup
     from reviewbot.council.scorecard import Scorecard
 
 
@@ -18,47 +18,53 @@ def home() -> Path:
     return repo.root if (repo := common.maybe_here()) else Path.cwd()
 
 
-def find(word: str | None) -> "Job":
+def find(word: str | None) -> "CouncilJob":
     from reviewbot.council import jobs
 
     return jobs.find(home(), word)
 
 
-def order_of(question: str, no_cache: bool, **rest: Any) -> "Order":
-    from reviewbot.council.jobs import Order
+def order_of(question: str, no_cache: bool, **rest: Any) -> "CouncilRequest":
+    from reviewbot.council.jobs import CouncilRequest
 
     typed = os.fsencode(question).decode(errors="replace")
-    return Order(question=typed, cwd=Path.cwd(), use_cache=not no_cache, **rest)
+    return CouncilRequest(question=typed, cwd=Path.cwd(), use_cache=not no_cache, **rest)
 
 
-def open_matter(order: "Order", *, fetch: bool = True) -> "Matter":
+def open_matter(order: "CouncilRequest", *, fetch: bool = True) -> "CouncilSetup":
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.council.question import Matter
+    from reviewbot.council.question import CouncilSetup
 
-    return Matter.open(order, scanner, os.environ, fetch=fetch)
+    return CouncilSetup.open(order, scanner, os.environ, fetch=fetch)
 
 
 def sit(
-    job: "Job | None", matter: "Matter", form: str, *, panes: bool, live: bool, focus: str | None = None
+    job: "CouncilJob | None",
+    matter: "CouncilSetup",
+    form: str,
+    *,
+    panes: bool,
+    live: bool,
+    focus: str | None = None,
 ) -> int:
     from reviewbot.cli import common
     from reviewbot.council import session
     from reviewbot.council.watching import watcher
     from reviewbot.runner.roster import Roster
 
-    async def hold(roster: Roster) -> tuple["Job", "Scorecard"]:
+    async def hold(roster: Roster) -> tuple["CouncilJob", "Scorecard"]:
         held = job or session.new_job(home(), matter, (await session.preview(matter, roster))["question"])
         with held.running():
             watch = watcher(console.say, panes=panes, live=live)
-            return held, await session.convene(held, matter, roster, watch, focus)
+            return held, await session.run_council(held, matter, roster, watch, focus)
 
     return _print(*common.with_engines(matter.config, hold), form)
 
 
-def results(job: "Job", form: str) -> int:
+def results(job: "CouncilJob", form: str) -> int:
     from reviewbot.core.errors import IncompleteError
     from reviewbot.council.scorecard import Scorecard
     from reviewbot.storage.files import read_stored
@@ -75,7 +81,7 @@ def results(job: "Job", form: str) -> int:
     )
 
 
-def _print(job: "Job", card: "Scorecard", form: str) -> int:
+def _print(job: "CouncilJob", card: "Scorecard", form: str) -> int:
     from reviewbot.cli import common
 
     page = job.result.with_suffix(".md")

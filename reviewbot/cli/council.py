@@ -136,7 +136,7 @@ def work(word: str) -> None:
     job = convening.find(word)
     try:
         matter = convening.open_matter(job.record.order)
-        common.with_engines(matter.config, lambda roster: session.convene(job, matter, roster))
+        common.with_engines(matter.config, lambda roster: session.run_council(job, matter, roster))
     except (ReviewbotError, OSError) as error:
         job.save(job.record.model_copy(update={"error": str(error), "hint": getattr(error, "hint", "")}))
         raise

@@ -68,7 +68,9 @@ def diff(
     flags = options.as_settings(engines, timeout, strict)
     project = Project.open(repo, os.environ, flags, scanner=scanner)
     workspace = project.workspace(target, trust_settings=trust_settings)
-    request = dismissals.informed(workspace, Request(use_cache=not no_cache, debate=debate_step(debate)))
+    request = dismissals.with_dismissals(
+        workspace, Request(use_cache=not no_cache, debate=debate_step(debate))
+    )
     if dry_run:
         return common.print_preview(workspace, request, form)
     events = Events()

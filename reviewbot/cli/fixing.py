@@ -92,7 +92,7 @@ class Fixing:
 
     def _fix(self, plan: FixPlan) -> FixResult:
         workspace, events = self._workspace, Events()
-        known = dismissals.informed(workspace, Request(known=self._report.findings)).known
+        known = dismissals.with_dismissals(workspace, Request(known=self._report.findings)).known
         reviewed = self._repo.commit(self._report.metadata.head)
 
         async def work(roster: Roster) -> FixResult:

@@ -25,17 +25,17 @@ def guide(file: Path | None, check: bool) -> int:
     from reviewbot.core.errors import ExitCode
     from reviewbot.core.text import decode
     from reviewbot.lead.documents import pages
-    from reviewbot.lead.guide import TITLE, Command, render
+    from reviewbot.lead.guide import TITLE, CommandHelp, render
     from reviewbot.storage.files import write_atomic
     from reviewbot.storage.library import Library
 
-    def described(group: click.Group, command: click.Command) -> Command:
+    def described(group: click.Group, command: click.Command) -> CommandHelp:
         context = click.Context(command)
         usage = " ".join(
             ["reviewbot", str(group.name), str(command.name), *command.collect_usage_pieces(context)[1:]]
         )
         flags = [it.get_help_record(context) for it in command.params if isinstance(it, click.Option)]
-        return Command(
+        return CommandHelp(
             usage, command.get_short_help_str(200), [(it[0], it[1].partition("  [")[0]) for it in flags if it]
         )
 

@@ -15,10 +15,10 @@ from reviewbot.core.text import one_line, plural
 from reviewbot.output.plain import table
 
 if TYPE_CHECKING:
-    from reviewbot.lead.agents import Crew
+    from reviewbot.lead.agents import Agents
     from reviewbot.lead.documents.split import Split
-    from reviewbot.lead.epic.milestone import Standing
-    from reviewbot.lead.repository import Site
+    from reviewbot.lead.epic.milestone import IssueStatus
+    from reviewbot.lead.repository import HostedRepository
     from reviewbot.lead.state import IssueState
     from reviewbot.writing.check import Check
 
@@ -60,7 +60,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
     """
     from reviewbot.lead.documents.document import read_text
     from reviewbot.lead.epic.create import Epic, graph
-    from reviewbot.lead.epic.milestone import standings
+    from reviewbot.lead.epic.milestone import statuses
 
     # os.path, because a sentence can be too long for a file's name.
     if os.path.isfile(requirement) or re.fullmatch(r"(?i)\S+\.(md|txt|json|ya?ml)", requirement):  # noqa: PTH113
@@ -79,7 +79,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
         if not (milestone := Epic(crew, text).run(confirm, retry=given["retry"])):
             console.say("Nothing was created.")
             return ExitCode.INCOMPLETE
-        _show(standings(crew.site, milestone), "text")
+        _show(statuses(crew.site, milestone), "text")
     console.show(f"\n{milestone.html_url}\nNext: reviewbot lead run {milestone.number}")
     return ExitCode.PASS
 
@@ -116,7 +116,7 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
       reviewbot lead run 3
       reviewbot lead run "Gift cards" --merge --parallel 2
     """
-    from reviewbot.lead.epic.milestone import Foreman
+    from reviewbot.lead.epic.milestone import MilestoneRunner
 
     def offer(number: int) -> int:
         try:
@@ -131,7 +131,7 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
         console.say(f"Engines: {', '.join(name for name, _ in crew.roster.choices)}")
         parallel = parallel or crew.project.config.settings.lead.parallel
     asks = offer if console.interactive() else None
-    board, code = Foreman(crew.site, milestone, list(_words(given)), parallel, asks).run()
+    board, code = MilestoneRunner(crew.site, milestone, list(_words(given)), parallel, asks).run()
     _show(board, "text")
     return code
 
@@ -147,42 +147,42 @@ def status(word: str | None, named: str | None, form: str) -> int:
       reviewbot lead status
       reviewbot lead status 3 --format json
     """
-    from reviewbot.lead.epic.milestone import everything, standings
+    from reviewbot.lead.epic.milestone import all_statuses, statuses
 
     site = _site(named)
-    _show(standings(site, site.tracker.milestone_named(word)) if word else everything(site), form)
+    _show(statuses(site, site.tracker.milestone_named(word)) if word else all_statuses(site), form)
     return ExitCode.PASS
 
 
 def _carry(number: int, given: dict[str, Any]) -> int:
-    from reviewbot.lead.issue.steps import carry
+    from reviewbot.lead.issue.steps import work_on_issue
 
     def confirm(state: "IssueState") -> bool:
         question = f"Merge {state.url} ({one_line(state.title, 60)}) at {state.passed[:12]}?"
         return given["merge"] or (console.interactive() and console.ask(question))
 
     with _crew(given) as crew:
-        state = carry(crew, number, _check(crew, given), confirm, retry=given["retry"])
+        state = work_on_issue(crew, number, _check(crew, given), confirm, retry=given["retry"])
     console.show(f"Issue {number} is merged: {state.url}")
     return ExitCode.PASS
 
 
-def _site(named: str | None) -> "Site":
+def _site(named: str | None) -> "HostedRepository":
     from reviewbot.cli import common
-    from reviewbot.lead.repository import Site
+    from reviewbot.lead.repository import HostedRepository
 
-    return Site.open(common.here(), os.environ, named, console.say)
+    return HostedRepository.open(common.here(), os.environ, named, console.say)
 
 
 @contextmanager
-def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
+def _crew(given: dict[str, Any]) -> Iterator["Agents"]:
     """Shows the open dispute where a gate stops the work."""
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
     from reviewbot.cli import common
-    from reviewbot.lead.agents import Crew
+    from reviewbot.lead.agents import Agents
     from reviewbot.lead.state import StoppedError
     from reviewbot.output.progress import progress
     from reviewbot.runner.runner import refuse_nesting
@@ -191,7 +191,7 @@ def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
     flags = options.as_settings(given["engines"], given["timeout"])
     if "check" in given:
         flags |= writing.check_settings(given["check"], given["no_check"], given["grants"])
-    crew = Crew(_site(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
+    crew = Agents(_site(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
     with crew.working():
         try:
             yield crew
@@ -201,7 +201,7 @@ def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
             raise
 
 
-def _check(crew: "Crew", given: dict[str, Any]) -> "Check | None":
+def _check(crew: "Agents", given: dict[str, Any]) -> "Check | None":
     from reviewbot.writing.check import Check
 
     workspace = crew.project
@@ -219,14 +219,14 @@ def _words(given: dict[str, Any]) -> Iterator[str]:
                 yield option.opts[0] if item is True else f"{option.opts[0]}={item}"
 
 
-def _show(board: list["Standing"], form: str) -> None:
+def _show(board: list["IssueStatus"], form: str) -> None:
     from reviewbot.cli import common
     from reviewbot.lead.epic.milestone import rows
 
     if form == "json":
         common.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
         return
-    groups: dict[str, list[Standing]] = {}
+    groups: dict[str, list[IssueStatus]] = {}
     for it in board:
         groups.setdefault(one_line(it.milestone or "No milestone"), []).append(it)
     tables = [f"{title}\n{table(rows(issues))}" for title, issues in groups.items()]

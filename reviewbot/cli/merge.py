@@ -54,7 +54,7 @@ def merge(
     grounds: HeadCommit | NoRepository
     if repo and repo.head:
         grounds = HeadCommit(project)
-        request = dismissals.informed(grounds.workspace, request)
+        request = dismissals.with_dismissals(grounds.workspace, request)
     else:
         grounds = NoRepository(given.findings, project.masker, common.checkout_config(repo, flags))
     config = grounds.config

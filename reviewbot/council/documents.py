@@ -5,14 +5,14 @@ from typing import NamedTuple
 from reviewbot.config.load import Config
 from reviewbot.core.text import one_line
 from reviewbot.council.replies import Recommendation
-from reviewbot.council.scorecard import Scorecard, Sitter
-from reviewbot.council.transcript import Minutes, Turn
+from reviewbot.council.scorecard import Participant, Scorecard
+from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.output import escape, wording
 from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.storage.library import Library
 
 
-class Part(NamedTuple):
+class PageSection(NamedTuple):
     heading: str
     # Each has its main line, and may have a detail.
     items: list[tuple[str, str]]
@@ -28,7 +28,7 @@ def headline(card: Scorecard, t: Phrases) -> str:
     return " · ".join([*facts, t("{n} round(s) of rebuttal", n=card.rounds)])
 
 
-def sitter(it: Sitter, t: Phrases) -> tuple[str, str]:
+def describe_participant(it: Participant, t: Phrases) -> tuple[str, str]:
     who = it.name if it.name == it.label else f"{it.label} {it.name}"
     facts = [wording.engine(it.engine, it.model)]
     if it.fallback_from:
@@ -40,24 +40,24 @@ def sitter(it: Sitter, t: Phrases) -> tuple[str, str]:
     return one_line(line), it.perspective or ""
 
 
-def _advice(recommendations: list[Recommendation], t: Phrases) -> Part:
+def _advice(recommendations: list[Recommendation], t: Phrases) -> PageSection:
     items = [
         (it.action, it.tradeoff and t("What is lost: {cost}", cost=it.tradeoff)) for it in recommendations
     ]
-    return Part(t("Recommendations"), items, numbered=True)
+    return PageSection(t("Recommendations"), items, numbered=True)
 
 
-def parts(card: Scorecard, t: Phrases) -> list[Part]:
+def sections(card: Scorecard, t: Phrases) -> list[PageSection]:
     """All that follows the conclusion."""
     found = [
-        Part(t("Agreements"), [(it, "") for it in card.agreements]),
-        Part(t("Disputes"), [(it.topic, it.resolution) for it in card.disputes]),
-        Part(t("Critical issues"), [(it.title, it.detail) for it in card.critical_issues]),
+        PageSection(t("Agreements"), [(it, "") for it in card.agreements]),
+        PageSection(t("Disputes"), [(it.topic, it.resolution) for it in card.disputes]),
+        PageSection(t("Critical issues"), [(it.title, it.detail) for it in card.critical_issues]),
         _advice(card.recommendations, t),
-        Part(t("Asked in further rounds"), [(it, "") for it in card.focused_questions]),
-        Part(t("Members"), [sitter(it, t) for it in (*card.members, card.chair)]),
-        Part(t("Notes"), [(it, "") for it in card.notes]),
-        Part(t("Incomplete"), [(it, "") for it in card.incomplete]),
+        PageSection(t("Asked in further rounds"), [(it, "") for it in card.focused_questions]),
+        PageSection(t("Members"), [describe_participant(it, t) for it in (*card.members, card.chair)]),
+        PageSection(t("Notes"), [(it, "") for it in card.notes]),
+        PageSection(t("Incomplete"), [(it, "") for it in card.incomplete]),
     ]
     return [part for part in found if part.items]
 
@@ -77,7 +77,7 @@ def markdown(card: Scorecard, library: Library) -> str:
         headline=headline(card, t),
         scores=[(it.name, f"{it.points:g}/{it.weight}", it.finding) for it in card.dimensions],
         conclusion=card.conclusion,
-        parts=parts(card, t),
+        parts=sections(card, t),
     )
 
 
@@ -85,25 +85,25 @@ def title(card: Scorecard, t: Phrases) -> str:
     return t("Council") + ": " + ", ".join(filter(None, [card.domain, card.scope]))
 
 
-def turn(it: Turn, name: str, minutes: Minutes, config: Config) -> str:
+def turn_page(it: MemberTurn, name: str, minutes: Transcript, config: Config) -> str:
     t, said = phrases_for(config.language, config.library), it.said
     points = [
         (" ".join(filter(None, [key, point.severity, point.place])) + f": {point.title}", point.detail)
         for key, point in minutes.points_of(it).items()
     ]
     found = [
-        Part(t("Responses"), [(f"{each.id}: {each.stance}", each.reason) for each in said.responses]),
-        Part(t("Findings"), points),
+        PageSection(t("Responses"), [(f"{each.id}: {each.stance}", each.reason) for each in said.responses]),
+        PageSection(t("Findings"), points),
         _advice(said.recommendations, t),
     ]
     score = minutes.scores[it.label]
-    who = Sitter(name=name, perspective=None, score=score, **it.model_dump(exclude={"round", "said"}))
+    who = Participant(name=name, perspective=None, score=score, **it.model_dump(exclude={"round", "said"}))
     return _render(
         config.library,
         t,
         title=t("Rebuttal {n}", n=it.round) if it.round else t("Opinion"),
         question=" ".join(minutes.rounds[it.round - 1]) if it.round else "",
-        headline=sitter(who, t)[0],
+        headline=describe_participant(who, t)[0],
         scores=[
             (mark.name, "" if mark.score is None else f"{mark.score}/100", f"{mark.finding} {mark.place}")
             for mark in said.dimensions

@@ -28,10 +28,10 @@ RESULT = "final-scorecard"
 ORPHAN_SECONDS = 3600
 _STOP_SECONDS = 15
 
-State = Literal["running", "done", "failed", "stopped"]
+JobState = Literal["running", "done", "failed", "stopped"]
 
 
-class Order(Model):
+class CouncilRequest(Model):
     """What the user asked for."""
 
     question: str
@@ -47,10 +47,10 @@ class Order(Model):
     target: Target | None = None
 
 
-class Record(Model):
+class JobRecord(Model):
     version: Literal[1] = 1
     home: Path
-    order: Order
+    order: CouncilRequest
     # Why a job in the background ended without a result.
     error: str | None = None
     hint: str = ""
@@ -61,25 +61,25 @@ def _all() -> Path:
 
 
 @dataclass(frozen=True)
-class Job:
+class CouncilJob:
     id: str
     home: Path
 
     @classmethod
-    def create(cls, home: Path, order: Order) -> "Job":
+    def create(cls, home: Path, order: CouncilRequest) -> "CouncilJob":
         """The question must be masked already."""
         clear_orphans(home, ORPHAN_SECONDS)
         slug = f"{slugify(order.question, 30) or 'council'}-{uuid.uuid4().hex[:4]}"
         folder = RunFolder.create(inside(home, COUNCILS), slug)
         folder.hide_from_git()
         job = cls(folder.path.name, home)
-        job.save(Record(home=home, order=order))
+        job.save(JobRecord(home=home, order=order))
         return job
 
     def begin(self, target: Target | None) -> None:
         """Before a sitting: the last one's result or error no longer says how the job ended."""
         RunFolder(self.folder).hide_from_git()
-        self.save(Record(home=self.home, order=self.record.order.model_copy(update={"target": target})))
+        self.save(JobRecord(home=self.home, order=self.record.order.model_copy(update={"target": target})))
         if self.result.exists():
             aside = self._earlier(len(self.earlier) + 1)
             with suppress(FileNotFoundError):
@@ -111,17 +111,17 @@ class Job:
         return self.folder / f"{RESULT}.json"
 
     @property
-    def record(self) -> Record:
-        if record := read_stored(self.private / "job.json", Record):
+    def record(self) -> JobRecord:
+        if record := read_stored(self.private / "job.json", JobRecord):
             return record
         raise ReviewbotError(f"the council {self.id} has been cleaned away", hint="start another")
 
-    def save(self, record: Record) -> None:
+    def save(self, record: JobRecord) -> None:
         self.private.mkdir(parents=True, exist_ok=True, mode=0o700)
         write_atomic(self.private / "job.json", record.model_dump_json())
 
     @property
-    def state(self) -> State:
+    def state(self) -> JobState:
         if is_held(self.lock):
             return "running"
         return "done" if self.result.exists() else "failed" if self.record.error else "stopped"
@@ -187,20 +187,20 @@ class Job:
         }
 
 
-def known(home: Path | None = None) -> list[Job]:
+def known(home: Path | None = None) -> list[CouncilJob]:
     """Oldest first: those of one folder, or all. A record that cannot be read is no job."""
     jobs = []
     for path in _all().glob("*/job.json"):
         try:
-            record, made = read_stored(path, Record), path.stat().st_mtime
+            record, made = read_stored(path, JobRecord), path.stat().st_mtime
         except (ReviewbotError, OSError):
             continue
         if record and home in (None, record.home):
-            jobs.append((path.parent.name[:15], made, Job(path.parent.name, record.home)))
+            jobs.append((path.parent.name[:15], made, CouncilJob(path.parent.name, record.home)))
     return [job for *_, job in sorted(jobs, key=lambda it: it[:2])]
 
 
-def find(home: Path, word: str | None) -> Job:
+def find(home: Path, word: str | None) -> CouncilJob:
     """By its id, its folder or a part of its id. Without a word, the latest here."""
     here, hint = known(home), "`reviewbot council status` lists them"
     if word is None:

@@ -8,7 +8,7 @@ import re
 import uuid
 from dataclasses import replace
 
-from reviewbot.council.rounds import Sitting
+from reviewbot.council.rounds import Discussion
 from reviewbot.engines.base import Answer, Conversation, Engine, EngineError, Fault, Health, Request, Tier
 from reviewbot.engines.common import prompt_with_schema
 from reviewbot.engines.registry import interactive
@@ -26,7 +26,7 @@ word END and the same code, joined by a hyphen.
 """
 
 
-def go_live(sitting: Sitting, panes: Panes) -> None:
+def go_live(sitting: Discussion, panes: Panes) -> None:
     sitting.cache = None  # What the user says in a pane is in no prompt.
     for member in sitting.seating.members:
         first = member.seats[0]

@@ -30,7 +30,7 @@ class Speaker:
 
 
 @dataclass
-class Seating:
+class Council:
     members: list[Speaker]
     chair: Speaker
     notes: list[str]
@@ -52,7 +52,7 @@ def for_council(config: Config, timeout: float | None) -> Config:
     )
 
 
-def seat(roster: Roster, role: str = "opinion", earlier: Mapping[str, str] = {}) -> Seating:
+def seat(roster: Roster, role: str = "opinion", earlier: Mapping[str, str] = {}) -> Council:
     """`roles.<role>` gives the engine and model of members that name none.
 
     `earlier` has, by label, the engines of those who have spoken in a council that is resumed.
@@ -76,7 +76,7 @@ def seat(roster: Roster, role: str = "opinion", earlier: Mapping[str, str] = {})
         if not first:
             sitting.append(spare[0].engine.name)
             _mark_absence(members[-1], wish.engine or "", roster, notes)
-    return Seating(members, chair, notes)
+    return Council(members, chair, notes)
 
 
 def _chair(roster: Roster, seats: list[Seat], notes: list[str]) -> Speaker:

@@ -15,7 +15,7 @@ from reviewbot.core.reading import reading_of
 from reviewbot.core.stand_ins import tool_behind
 from reviewbot.core.text import MASK, decode, plural, show_path, split_lines
 from reviewbot.council import domains
-from reviewbot.council.jobs import Order
+from reviewbot.council.jobs import CouncilRequest
 from reviewbot.council.members import for_council
 from reviewbot.council.replies import Cited
 from reviewbot.git.repo import Repo
@@ -35,8 +35,8 @@ MAX_BYTES = 400_000
 
 
 @dataclass
-class Matter:
-    order: Order
+class CouncilSetup:
+    order: CouncilRequest
     config: Config
     masker: Masker
     domain: domains.Domain
@@ -47,8 +47,8 @@ class Matter:
 
     @classmethod
     def open(
-        cls, order: Order, scanner: Scanner, environ: Mapping[str, str], *, fetch: bool = True
-    ) -> "Matter":
+        cls, order: CouncilRequest, scanner: Scanner, environ: Mapping[str, str], *, fetch: bool = True
+    ) -> "CouncilSetup":
         """Without `fetch`, a pull request is left out."""
         repo = _repository(order.cwd)
         _check(order, repo)
@@ -92,7 +92,7 @@ def _repository(cwd: Path) -> Repo | None:
         return None
 
 
-def _target(order: Order, repo: Repo, pulled: Target | None) -> Target:
+def _target(order: CouncilRequest, repo: Repo, pulled: Target | None) -> Target:
     """What the council was first shown, while git has it. git never has uncommitted work."""
     first, head = order.target, repo.head or repo.empty_tree
     needed = (first.base, first.head, first.trusted) if first else ()
@@ -112,7 +112,7 @@ def _target(order: Order, repo: Repo, pulled: Target | None) -> Target:
     return replace(target, notes=(*target.notes, note))
 
 
-def _check(order: Order, repo: Repo | None) -> None:
+def _check(order: CouncilRequest, repo: Repo | None) -> None:
     if not order.question.strip():
         raise ReviewbotError("the question is empty", hint='ask one: reviewbot council "Should we ...?"')
     if len(order.question) > MAX_QUESTION:
@@ -143,10 +143,10 @@ def _pull_request(
 
 
 @dataclass
-class Brief:
+class Briefing:
     """Read it once the snapshot is made: the masker then knows the repository's secrets."""
 
-    matter: Matter
+    matter: CouncilSetup
     question: str = ""
     scope: str | None = None
     notes: list[str] = field(default_factory=list)

@@ -47,7 +47,7 @@ class Cited(Lenient):
         return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
 
 
-class Mark(Cited):
+class DimensionScore(Cited):
     """One member's view of one dimension."""
 
     name: Annotated[str, AnyCase]
@@ -61,7 +61,7 @@ class Point(Cited):
     severity: Annotated[str | None, AnyCase] = choices(("critical", "major", "minor", "note"))
 
 
-class Response(Lenient):
+class PointResponse(Lenient):
     id: str
     stance: Annotated[str | None, AnyCase] = choices(("agree", "dispute", "withdraw"))
     reason: str = ""
@@ -75,22 +75,22 @@ class Recommendation(Lenient):
 
 class _Statement(Lenient):
     summary: Filled
-    dimensions: Annotated[list[Mark], BeforeValidator(_by_name)] = Field(default_factory=list)
+    dimensions: Annotated[list[DimensionScore], BeforeValidator(_by_name)] = Field(default_factory=list)
     points: Annotated[list[Point], _listed("title")] = Field(default_factory=list)
     recommendations: Annotated[list[Recommendation], _listed("action")] = Field(default_factory=list)
 
 
-class Opinion(_Statement):
+class OpinionReply(_Statement):
     score: Score
 
 
-class Rebuttal(_Statement):
+class RebuttalReply(_Statement):
     # None keeps the earlier one.
     score: Score | None = None
-    responses: list[Response] = Field(default_factory=list)
+    responses: list[PointResponse] = Field(default_factory=list)
 
 
-class Ruling(Lenient):
+class DimensionRuling(Lenient):
     """The chair's word on one dimension."""
 
     name: Annotated[str, AnyCase]
@@ -105,7 +105,7 @@ class Dispute(Lenient):
     ids: list[str] = Field(default_factory=list)
 
 
-class Issue(Lenient):
+class CriticalIssue(Lenient):
     title: str
     detail: str = ""
     ids: list[str] = Field(default_factory=list)
@@ -113,10 +113,10 @@ class Issue(Lenient):
 
 class Conclusion(Lenient):
     conclusion: Filled
-    dimensions: Annotated[list[Ruling], BeforeValidator(_by_name)] = Field(default_factory=list)
+    dimensions: Annotated[list[DimensionRuling], BeforeValidator(_by_name)] = Field(default_factory=list)
     agreements: list[str] = Field(default_factory=list)
     disputes: Annotated[list[Dispute], _listed("topic")] = Field(default_factory=list)
-    critical_issues: Annotated[list[Issue], _listed("title")] = Field(default_factory=list)
+    critical_issues: Annotated[list[CriticalIssue], _listed("title")] = Field(default_factory=list)
     recommendations: Annotated[list[Recommendation], _listed("action")] = Field(default_factory=list)
     next_question: str | None = None
 

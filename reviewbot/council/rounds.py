@@ -10,10 +10,10 @@ from reviewbot.core.model import digest
 from reviewbot.core.report import TaskRecord
 from reviewbot.core.text import one_line, show_json
 from reviewbot.council import rules
-from reviewbot.council.members import CHAIR, Seating, Speaker
-from reviewbot.council.question import Brief
-from reviewbot.council.replies import Conclusion, ConclusionWithTradeoffs, Opinion, Rebuttal
-from reviewbot.council.transcript import Minutes, Turn
+from reviewbot.council.members import CHAIR, Council, Speaker
+from reviewbot.council.question import Briefing
+from reviewbot.council.replies import Conclusion, ConclusionWithTradeoffs, OpinionReply, RebuttalReply
+from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.engines.base import Conversation
 from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.review.result.calibrate import is_concrete
@@ -34,18 +34,18 @@ def speaker_of(task: str) -> str:
 
 
 @dataclass
-class Sitting:
+class Discussion:
     runner: Runner
-    brief: Brief
-    seating: Seating
-    minutes: Minutes
+    brief: Briefing
+    seating: Council
+    minutes: Transcript
     workdir: Path
     # For the conversations.
     scratch: Path
     # None where answers are not to be remembered.
     cache: Cache | None
     # Keeps a turn as soon as it is made.
-    keep: Callable[[Speaker, Turn], None]
+    keep: Callable[[Speaker, MemberTurn], None]
     ruled: Conclusion | None = None
     records: list[TaskRecord] = field(default_factory=list)
     _failed: set[str] = field(default_factory=set)
@@ -87,8 +87,8 @@ class Sitting:
 
     async def _opine(self, member: Speaker) -> None:
         prompt = self.brief.prompt("opinion", **self._part(member))
-        if opinion := await self._ask(member, "opinion", 0, prompt, Opinion):
-            self._minute(member, 0, Rebuttal.model_validate(opinion.model_dump()))
+        if opinion := await self._ask(member, "opinion", 0, prompt, OpinionReply):
+            self._minute(member, 0, RebuttalReply.model_validate(opinion.model_dump()))
 
     async def _round(self, focus: list[str]) -> None:
         self.ruled = None
@@ -102,7 +102,7 @@ class Sitting:
             values = {**self._part(member), "round": number, "focus": focus}
             prompt = self.brief.prompt("rebuttal", resumed=False, minutes=everything, **values)
             follow_up = self.brief.prompt("rebuttal", resumed=True, minutes=news, **values)
-            if said := await self._ask(member, "rebuttal", number, prompt, Rebuttal, follow_up):
+            if said := await self._ask(member, "rebuttal", number, prompt, RebuttalReply, follow_up):
                 self._minute(member, number, said)
 
         await asyncio.gather(*(rebut(it) for it in self.seating.members if it.label not in self._failed))
@@ -128,9 +128,9 @@ class Sitting:
     def _told(self, since: int = 0) -> str:
         return show_json(self.minutes.told(self.brief.exists, since))
 
-    def _minute(self, member: Speaker, round: int, said: Rebuttal) -> None:
+    def _minute(self, member: Speaker, round: int, said: RebuttalReply) -> None:
         seat = member.seats[0]
-        turn = Turn(
+        turn = MemberTurn(
             label=member.label,
             round=round,
             engine=seat.engine.name,

@@ -7,8 +7,8 @@ from typing import Literal
 from reviewbot.core.model import Model
 from reviewbot.core.text import one_line, squeeze
 from reviewbot.council.domains import Domain
-from reviewbot.council.replies import Point, Ruling
-from reviewbot.council.transcript import Exists, Minutes
+from reviewbot.council.replies import DimensionRuling, Point
+from reviewbot.council.transcript import Exists, Transcript
 from reviewbot.output.phrases import Phrases
 from reviewbot.review.result.calibrate import is_concrete
 
@@ -18,7 +18,7 @@ _GRADES = ((90, "A"), (80, "B"), (70, "C"), (60, "D"), (0, "F"))
 
 
 @dataclass(frozen=True)
-class Open:
+class OpenQuestion:
     """A reason for another round, as the question that the round is asked."""
 
     question: str
@@ -48,15 +48,17 @@ def listed(scores: dict[str, int]) -> str:
     return ", ".join(f"{label} {score}" for label, score in scores.items())
 
 
-def criticals(minutes: Minutes) -> dict[str, Point]:
+def criticals(minutes: Transcript) -> dict[str, Point]:
     return {name: point for name, point in minutes.standing.items() if point.severity == "critical"}
 
 
-def still_open(minutes: Minutes, t: Phrases) -> list[Open]:
+def still_open(minutes: Transcript, t: Phrases) -> list[OpenQuestion]:
     found, critical = [], criticals(minutes)
     if apart(minutes.scores.values()):
         scores = listed(minutes.scores)
-        found.append(Open(t("The scores are far apart ({scores}). What evidence decides?", scores=scores)))
+        found.append(
+            OpenQuestion(t("The scores are far apart ({scores}). What evidence decides?", scores=scores))
+        )
     for name, point in minutes.standing.items():
         responses, title = minutes.responses(name), one_line(point.title, 300)
         # An id and a label both start with their side's letter.
@@ -68,7 +70,7 @@ def still_open(minutes: Minutes, t: Phrases) -> list[Open]:
             question = t("Only one side holds {id} to be critical. Is it: {title}", id=name, title=title)
         else:
             continue
-        found.append(Open(question, name))
+        found.append(OpenQuestion(question, name))
     return found
 
 
@@ -77,24 +79,26 @@ def _same(one: Point, other: Point) -> bool:
     return bool(same_place) or squeeze(one.title).lower() == squeeze(other.title).lower()
 
 
-def _scores(minutes: Minutes, dimension: str) -> dict[str, int]:
+def _scores(minutes: Transcript, dimension: str) -> dict[str, int]:
     return {label: mark.score or 0 for label, mark in minutes.marks(dimension).items()}
 
 
-def contested(minutes: Minutes, domain: Domain) -> list[str]:
+def contested(minutes: Transcript, domain: Domain) -> list[str]:
     """The dimensions that may not be averaged. While the overall scores are apart: any that differ."""
     overall = apart(minutes.scores.values())
     values = {name: set(_scores(minutes, name).values()) for name in domain.dimensions}
     return [name for name, scores in values.items() if apart(scores) or (overall and len(scores) > 1)]
 
 
-def settle(minutes: Minutes, domain: Domain, rulings: list[Ruling], exists: Exists) -> list[Dimension]:
+def settle(
+    minutes: Transcript, domain: Domain, rulings: list[DimensionRuling], exists: Exists
+) -> list[Dimension]:
     disputed, dimensions = contested(minutes, domain), []
     for name, weight in domain.dimensions.items():
         marks, scores = minutes.marks(name), _scores(minutes, name)
         cited = [label for label, mark in marks.items() if exists(mark)]
         doubled = [label for label in cited if domain.cited_b_counts_double and label.startswith("B")]
-        ruling = next((it for it in rulings if it.name == name), Ruling(name=name))
+        ruling = next((it for it in rulings if it.name == name), DimensionRuling(name=name))
         named = (ruling.follows or "").upper().removeprefix("MEMBER").strip()
         basis: Literal["mean", "chair", "rule"]
         if name not in disputed:

@@ -8,14 +8,14 @@ from reviewbot.core.errors import ExitCode
 from reviewbot.core.model import Model
 from reviewbot.core.report import TaskRecord
 from reviewbot.council import rules
-from reviewbot.council.replies import Conclusion, Dispute, Issue, Recommendation
-from reviewbot.council.transcript import Minutes
+from reviewbot.council.replies import Conclusion, CriticalIssue, Dispute, Recommendation
+from reviewbot.council.transcript import Transcript
 from reviewbot.output.phrases import Phrases
 
 Consensus = Literal["strong", "moderate", "divergent"]
 
 
-class Sitter(Model):
+class Participant(Model):
     name: str
     label: str
     perspective: str | None
@@ -46,14 +46,14 @@ class Scorecard(Model):
     conclusion: str = ""
     agreements: list[str] = Field(default_factory=list)
     disputes: list[Dispute] = Field(default_factory=list)
-    critical_issues: list[Issue] = Field(default_factory=list)
+    critical_issues: list[CriticalIssue] = Field(default_factory=list)
     recommendations: list[Recommendation] = Field(default_factory=list)
     # Rounds of rebuttal, and what those after the first were asked.
     rounds: int
     focused_questions: list[str]
     consensus: Consensus | None = None
-    members: list[Sitter]
-    chair: Sitter
+    members: list[Participant]
+    chair: Participant
     single_engine: bool
     notes: list[str]
     tasks: list[TaskRecord]
@@ -70,17 +70,21 @@ def _answered(ruled: Conclusion) -> set[str]:
     return {name.strip().upper() for ids in named for name in ids}
 
 
-def critical_issues(minutes: Minutes, ruled: Conclusion | None) -> list[Issue]:
+def critical_issues(minutes: Transcript, ruled: Conclusion | None) -> list[CriticalIssue]:
     """The chair's, and any that the chair passed over without a word."""
     issues, answered = (list(ruled.critical_issues), _answered(ruled)) if ruled else ([], set())
     for name, point in rules.criticals(minutes).items():
         if name not in answered and point.title.lower() not in (it.title.lower() for it in issues):
             place = f" ({point.place})" if point.place else ""
-            issues.append(Issue(title=point.title, detail=f"{point.detail}{place}".strip(), ids=[name]))
+            issues.append(
+                CriticalIssue(title=point.title, detail=f"{point.detail}{place}".strip(), ids=[name])
+            )
     return issues
 
 
-def disputes(minutes: Minutes, ruled: Conclusion, scored: list[rules.Dimension], t: Phrases) -> list[Dispute]:
+def disputes(
+    minutes: Transcript, ruled: Conclusion, scored: list[rules.Dimension], t: Phrases
+) -> list[Dispute]:
     """The chair's, the scores that were not averaged, and what the chair left open."""
     found = list(ruled.disputes)
     for it in scored:

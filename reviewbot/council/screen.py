@@ -14,10 +14,10 @@ from rich.text import Text
 from reviewbot.core.events import Event, Events
 from reviewbot.core.text import one_line, plural, printable
 from reviewbot.council import documents
-from reviewbot.council.documents import Part
-from reviewbot.council.members import Seating, Speaker
+from reviewbot.council.documents import PageSection
+from reviewbot.council.members import Council, Speaker
 from reviewbot.council.rounds import speaker_of
-from reviewbot.council.scorecard import Scorecard, Sitter
+from reviewbot.council.scorecard import Participant, Scorecard
 from reviewbot.output import layout, wording
 from reviewbot.output.board import Board
 from reviewbot.output.layout import AMBER, BLANK, Row, Screen, View, sentence
@@ -29,7 +29,7 @@ _NARROWEST, _TALLEST = 24, 14
 
 
 class Columns:
-    def __init__(self, seating: Seating) -> None:
+    def __init__(self, seating: Council) -> None:
         self._seating, self._board, self._stage = seating, Board(), ""
         self._said: dict[str, str] = {}
 
@@ -74,7 +74,7 @@ class Columns:
 
 
 @contextmanager
-def side_by_side(events: Events, seating: Seating) -> Iterator[None]:
+def side_by_side(events: Events, seating: Council) -> Iterator[None]:
     """Plain lines where standard error is no terminal."""
     if not can_redraw():
         with progress(events):
@@ -85,7 +85,7 @@ def side_by_side(events: Events, seating: Seating) -> Iterator[None]:
         yield
 
 
-def _rows(parts: Iterable[Part], screen: Screen) -> Iterator[Row]:
+def _rows(parts: Iterable[PageSection], screen: Screen) -> Iterator[Row]:
     for part in parts:
         yield from (BLANK, Row(Text(part.heading, "bold")))
         for number, (line, detail) in enumerate(part.items, 1):
@@ -115,7 +115,7 @@ class _CardView(View):
             yield from (BLANK, Row(Text(t("Conclusion"), "bold")))
             for line in printable(card.conclusion).split("\n"):
                 yield Row(sentence(line, screen), layout.indent(2))
-        yield from _rows(documents.parts(card, t), screen)
+        yield from _rows(documents.sections(card, t), screen)
         yield from (BLANK, Row(Text(one_line(self.path), "dim"), wrap="never"))
         yield Row(Text(documents.headline(card, t), f"bold {AMBER}" if card.incomplete else "bold"))
 
@@ -126,8 +126,14 @@ class _PlanView(View):
 
     def rows(self, screen: Screen) -> Iterator[Row]:
         plan = self.plan
-        sitters = [documents.sitter(Sitter(**it), Phrases()) for it in (*plan["members"], plan["chair"])]
-        parts = [Part("Members", sitters), Part("Notes", [(note, "") for note in plan["notes"]])]
+        sitters = [
+            documents.describe_participant(Participant(**it), Phrases())
+            for it in (*plan["members"], plan["chair"])
+        ]
+        parts = [
+            PageSection("Members", sitters),
+            PageSection("Notes", [(note, "") for note in plan["notes"]]),
+        ]
         yield Row(Text(f"Council: {one_line(plan['domain'])}", "bold"))
         yield from _rows((part for part in parts if part.items), screen)
         cost = f"{plan['calls']} calls and about {plural(plan['estimated_tokens'], 'token')} if they agree"

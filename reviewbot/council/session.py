@@ -9,12 +9,12 @@ from typing import Any
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.report import failures
 from reviewbot.council import documents, rules, scorecard
-from reviewbot.council.jobs import RESULT, Job
-from reviewbot.council.members import CHAIR, Seating, Speaker, seat
-from reviewbot.council.question import Brief, Matter
-from reviewbot.council.rounds import Sitting, task_id
-from reviewbot.council.scorecard import Scorecard, Sitter
-from reviewbot.council.transcript import Minutes, Turn
+from reviewbot.council.jobs import RESULT, CouncilJob
+from reviewbot.council.members import CHAIR, Council, Speaker, seat
+from reviewbot.council.question import Briefing, CouncilSetup
+from reviewbot.council.rounds import Discussion, task_id
+from reviewbot.council.scorecard import Participant, Scorecard
+from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.engines.program import scratch_folder
 from reviewbot.output import wording
 from reviewbot.output.formats import json_text
@@ -28,16 +28,16 @@ from reviewbot.storage.places import cache_folder
 from reviewbot.storage.run_folder import RunFolder
 
 # Shows a sitting for as long as it lasts.
-Watch = Callable[[Sitting, Path], AbstractContextManager[object]]
+Watch = Callable[[Discussion, Path], AbstractContextManager[object]]
 
 
-def _calls(seating: Seating) -> tuple[int, int]:
+def _calls(seating: Council) -> tuple[int, int]:
     """When all agree, and at the most, retries aside."""
     members = len(seating.members)
     return 2 * members + 1, 2 * members + 1 + rules.EXTRA_ROUNDS * (members + 1)
 
 
-def _seat(roster: Roster, minutes: Minutes) -> Seating:
+def _seat(roster: Roster, minutes: Transcript) -> Council:
     seating = seat(roster, earlier=minutes.engines)
     if (most := _calls(seating)[1]) > roster.settings.max_calls:
         raise ReviewbotError(
@@ -47,19 +47,19 @@ def _seat(roster: Roster, minutes: Minutes) -> Seating:
     return seating
 
 
-async def preview(matter: Matter, roster: Roster) -> dict[str, Any]:
+async def preview(matter: CouncilSetup, roster: Roster) -> dict[str, Any]:
     """Also refuses whatever the council itself would."""
-    seating = _seat(roster, Minutes())
+    seating = _seat(roster, Transcript())
     with matter.workdir():
-        brief = Brief(matter)
+        brief = Briefing(matter)
     fewest, most = _calls(seating)
     prompt = brief.prompt("opinion", label="A", perspective=matter.domain.a)
     return {
         "question": brief.question,
         "scope": brief.scope,
         "domain": matter.domain.name,
-        "members": [_sitter(it, matter, Minutes()).model_dump() for it in seating.members],
-        "chair": _sitter(seating.chair, matter, Minutes()).model_dump(),
+        "members": [_sitter(it, matter, Transcript()).model_dump() for it in seating.members],
+        "chair": _sitter(seating.chair, matter, Transcript()).model_dump(),
         "calls": fewest,
         "most_calls": most,
         "estimated_tokens": round(fewest * len(prompt.encode()) / BYTES_PER_TOKEN),
@@ -67,18 +67,22 @@ async def preview(matter: Matter, roster: Roster) -> dict[str, Any]:
     }
 
 
-def new_job(home: Path, matter: Matter, masked_question: str) -> Job:
+def new_job(home: Path, matter: CouncilSetup, masked_question: str) -> CouncilJob:
     refuse_nesting(matter.environ)
-    return Job.create(home, matter.order.model_copy(update={"question": masked_question}))
+    return CouncilJob.create(home, matter.order.model_copy(update={"question": masked_question}))
 
 
-async def convene(
-    job: Job, matter: Matter, roster: Roster, watch: Watch | None = None, focus: str | None = None
+async def run_council(
+    job: CouncilJob,
+    matter: CouncilSetup,
+    roster: Roster,
+    watch: Watch | None = None,
+    focus: str | None = None,
 ) -> Scorecard:
     """The caller holds the job. One that has minutes goes on from them, with one more round."""
     started, library = time.monotonic(), matter.config.library
     kept, run_folder = (
-        JsonFile(job.private / "minutes.json", Minutes, Minutes, indent=None),
+        JsonFile(job.private / "minutes.json", Transcript, Transcript, indent=None),
         RunFolder(job.folder),
     )
     minutes = kept.read()
@@ -86,14 +90,14 @@ async def convene(
     runner = open_run(run_folder, roster, matter.masker)
     state = matter.workspace.repo.state if matter.workspace else cache_folder() / "council"
 
-    def keep(member: Speaker, turn: Turn) -> None:
-        page = documents.turn(turn, member.name, minutes, matter.config)
+    def keep(member: Speaker, turn: MemberTurn) -> None:
+        page = documents.turn_page(turn, member.name, minutes, matter.config)
         write_atomic(job.folder / f"{task_id(member.name, turn.round)}.md", page)
         kept.write(minutes)
 
     with matter.workdir() as workdir, scratch_folder() as scratch:
         cache = Cache(state, read=matter.order.use_cache and not minutes.turns)
-        sitting = Sitting(runner, Brief(matter), seating, minutes, workdir, scratch, cache, keep)
+        sitting = Discussion(runner, Briefing(matter), seating, minutes, workdir, scratch, cache, keep)
         job.begin(matter.order.target)
         with watch(sitting, runner.logs) if watch else nullcontext():
             await sitting.hold(focus and matter.masker.mask(focus))
@@ -106,9 +110,9 @@ async def convene(
     return card
 
 
-def _sitter(speaker: Speaker, matter: Matter, minutes: Minutes) -> Sitter:
+def _sitter(speaker: Speaker, matter: CouncilSetup, minutes: Transcript) -> Participant:
     turns, first = minutes.of(speaker.label), speaker.seats[0]
-    return Sitter(
+    return Participant(
         name=speaker.name,
         label=speaker.label,
         perspective=None if speaker.label == CHAIR else matter.domain.perspective(speaker.label),
@@ -122,7 +126,7 @@ def _sitter(speaker: Speaker, matter: Matter, minutes: Minutes) -> Sitter:
     )
 
 
-def _card(job: Job, sitting: Sitting, seconds: float) -> Scorecard:
+def _card(job: CouncilJob, sitting: Discussion, seconds: float) -> Scorecard:
     brief, minutes, ruled, records = sitting.brief, sitting.minutes, sitting.ruled, sitting.records
     matter, seating, t = brief.matter, sitting.seating, sitting.t
     incomplete = [*failures(records), *brief.gaps]

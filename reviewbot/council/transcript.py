@@ -6,29 +6,29 @@ from typing import Any, Literal
 from pydantic import Field
 
 from reviewbot.core.model import Model
-from reviewbot.council.replies import Cited, Mark, Point, Rebuttal, Response
+from reviewbot.council.replies import Cited, DimensionScore, Point, PointResponse, RebuttalReply
 
 # Whether a citation's file and line exist.
 Exists = Callable[[Cited], bool]
 
 
-class Turn(Model):
+class MemberTurn(Model):
     label: str
     # 0 is the opinion.
     round: int
     engine: str
     model: str | None = None
     fallback_from: str | None = None
-    said: Rebuttal
+    said: RebuttalReply
 
 
-class Minutes(Model):
+class Transcript(Model):
     version: Literal[1] = 1
-    turns: list[Turn] = Field(default_factory=list)
+    turns: list[MemberTurn] = Field(default_factory=list)
     # For each rebuttal round, what it was asked to settle. The first is asked nothing in particular.
     rounds: list[list[str]] = Field(default_factory=list)
 
-    def of(self, label: str) -> list[Turn]:
+    def of(self, label: str) -> list[MemberTurn]:
         return [turn for turn in self.turns if turn.label == label]
 
     @property
@@ -40,12 +40,12 @@ class Minutes(Model):
         """By label, the engine that each seat was last meant for."""
         return {turn.label: turn.fallback_from or turn.engine for turn in self.turns}
 
-    def marks(self, dimension: str) -> dict[str, Mark]:
+    def marks(self, dimension: str) -> dict[str, DimensionScore]:
         """Each member's latest. A new overall score stands for the dimensions that came without one."""
-        marks: dict[str, Mark] = {}
+        marks: dict[str, DimensionScore] = {}
         overall: dict[str, int] = {}
         for turn in self.turns:
-            said, mark = turn.said, marks.get(turn.label, Mark(name=dimension))
+            said, mark = turn.said, marks.get(turn.label, DimensionScore(name=dimension))
             moved = said.score is not None and said.score != overall.get(turn.label)
             if said.score is not None and moved:
                 overall[turn.label] = said.score
@@ -56,7 +56,7 @@ class Minutes(Model):
             marks[turn.label] = mark
         return marks
 
-    def _numbered(self) -> list[tuple[Turn, dict[str, Point]]]:
+    def _numbered(self) -> list[tuple[MemberTurn, dict[str, Point]]]:
         counts: dict[str, int] = {}
         numbered = []
         for turn in self.turns:
@@ -66,10 +66,10 @@ class Minutes(Model):
             numbered.append((turn, points))
         return numbered
 
-    def points_of(self, turn: Turn) -> dict[str, Point]:
+    def points_of(self, turn: MemberTurn) -> dict[str, Point]:
         return next(points for it, points in self._numbered() if it is turn)
 
-    def responses(self, point: str) -> dict[str, Response]:
+    def responses(self, point: str) -> dict[str, PointResponse]:
         """Each member's latest word on a point."""
         return {
             turn.label: response

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from reviewbot.council.rounds import Sitting, speaker_of
+from reviewbot.council.rounds import Discussion, speaker_of
 from reviewbot.council.screen import side_by_side
 from reviewbot.council.session import Watch
 
 
 def watcher(say: Callable[[str], None], *, panes: bool, live: bool) -> Watch:
     @contextmanager
-    def watch(sitting: Sitting, logs: Path) -> Iterator[None]:
+    def watch(sitting: Discussion, logs: Path) -> Iterator[None]:
         runner = sitting.runner
         with ExitStack() as stack:
             if panes or live:

@@ -14,7 +14,7 @@ from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.replies import R, strict_schema
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Outcome, Runner, Task
-from reviewbot.runner.throttle import Gate
+from reviewbot.runner.throttle import Throttle
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
 
@@ -35,14 +35,14 @@ class Calls:
     dry: bool = False
     made: int = 0
     recalled: int = 0
-    gates: dict[str, Gate] = field(default_factory=dict)
+    throttles: dict[str, Throttle] = field(default_factory=dict)
 
 
 class RecallingRunner(Runner):
     def __init__(self, roster: Roster, workspace: Workspace, calls: Calls) -> None:
         logs, budget = workspace.repo.state / "logs", CallBudget(roster.settings.max_calls)
         # The throttles are shared, because an engine's limit on calls at once holds over all cases.
-        super().__init__(roster, Events(), workspace.masker, logs, budget, calls.gates)
+        super().__init__(roster, Events(), workspace.masker, logs, budget, calls.throttles)
         self._calls = calls
         self._head = workspace.target.head
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reviewbot.analysis import secrets
-from reviewbot.backlog.dismissals import informed
+from reviewbot.backlog.dismissals import with_dismissals
 from reviewbot.core.change import FileChange
 from reviewbot.core.findings import Finding
 from reviewbot.git import tags
@@ -92,7 +92,7 @@ class Outgoing:
 
     def _open(self, target: Target) -> tuple[Workspace, Request]:
         workspace = self.project.workspace(target)
-        return workspace, informed(workspace, Request())
+        return workspace, with_dismissals(workspace, Request())
 
 
 def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[Outgoing]:

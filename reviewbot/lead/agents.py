@@ -19,8 +19,8 @@ from reviewbot.lead.documents.document import Document
 from reviewbot.lead.documents.gate import Gate, open_workspace
 from reviewbot.lead.documents.rebuttals import Rebuttal, finding_id
 from reviewbot.lead.posts import Posts
-from reviewbot.lead.repository import Site
-from reviewbot.lead.state import ROUNDS, Debate, Folder, StoppedError
+from reviewbot.lead.repository import HostedRepository
+from reviewbot.lead.state import ROUNDS, GateProgress, StoppedError, WorkFolder
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.prompts import quoted
@@ -39,8 +39,8 @@ _TOLD = {"id", "title", "file", "lines", "quote", "problem", "reproduction", "re
 
 
 @dataclass
-class Crew:
-    site: Site
+class Agents:
+    site: HostedRepository
     scanner: Scanner
     # Settings that were given as flags.
     flags: dict[str, Any]
@@ -75,7 +75,7 @@ class Crew:
     def posts(self) -> Posts:
         return Posts(self.project.config.library, self.project.masker, self.site.trust)
 
-    def run(self, folder: Folder, name: str, work: Callable[[Runner], Coroutine[Any, Any, T]]) -> T:
+    def run(self, folder: WorkFolder, name: str, work: Callable[[Runner], Coroutine[Any, Any, T]]) -> T:
         """Each piece of work has its own logs."""
         runner = open_run(RunFolder.numbered(folder.path / "logs", name), self.roster, self.project.masker)
         with self.watch(runner.events):
@@ -93,7 +93,9 @@ class Crew:
             quoted=lambda text: quoted(text, 200_000),
         )
 
-    def ask(self, folder: Folder, role: str, reply: type[R], commit: str, **values: object) -> tuple[R, str]:
+    def ask(
+        self, folder: WorkFolder, role: str, reply: type[R], commit: str, **values: object
+    ) -> tuple[R, str]:
         """An agent that reads `commit`. Also returns its engine."""
         with snapshot(self.project.tree(commit), self.project.masker) as workdir:
             prompt = self.prompt(role, **values)
@@ -103,10 +105,10 @@ class Crew:
             raise IncompleteError(f"the {role} failed. {outcome.record.error}", hint="run it again to go on")
         return outcome.reply, outcome.record.engine
 
-    def convince(
+    def revise_until_passed(
         self,
-        folder: Folder,
-        debate: Debate,
+        folder: WorkFolder,
+        debate: GateProgress,
         commit: str,
         task: str,
         read: Callable[[], Document],
@@ -126,7 +128,7 @@ class Crew:
                 return document
             revise(report)
 
-    def passes(self, folder: Folder, gate: str, report: Report, revisions: int, remedy: str) -> bool:
+    def passes(self, folder: WorkFolder, gate: str, report: Report, revisions: int, remedy: str) -> bool:
         """Keeps a gate's verdict. False means that there is another round; without one it raises."""
         name = gate.replace(" ", "-")
         saved = folder.path / f"{name}-{len(list(folder.path.glob(f'{name}-*.md'))) + 1}.md"
@@ -145,7 +147,7 @@ class Crew:
         return report.verdict == "pass"
 
 
-def record(debate: Debate, author: str, rebuttals: Sequence[Rebuttal], answered: Report | None) -> None:
+def record(debate: GateProgress, author: str, rebuttals: Sequence[Rebuttal], answered: Report | None) -> None:
     """A rebuttal that held stays, as the next reviewer may raise its finding again."""
     debate.author = author
     if answered:
@@ -155,6 +157,6 @@ def record(debate: Debate, author: str, rebuttals: Sequence[Rebuttal], answered:
         debate.rebuttals |= {name: it.text for it in rebuttals if (name := finding_id(it.id)) in open_ids}
 
 
-def told(findings: Sequence[Finding]) -> str:
+def findings_json(findings: Sequence[Finding]) -> str:
     cases = [finding.model_dump(include=_TOLD, exclude_none=True) for finding in findings]
     return show_json(cases) if cases else ""

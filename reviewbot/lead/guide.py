@@ -15,14 +15,14 @@ from reviewbot.storage.library import Library
 TITLE = "From a requirement to a merged pull request"
 
 
-class Command(NamedTuple):
+class CommandHelp(NamedTuple):
     usage: str
     summary: str
     # Each flag, and what it does.
     flags: list[tuple[str, str]]
 
 
-def render(commands: Sequence[Command], library: Library) -> str:
+def render(commands: Sequence[CommandHelp], library: Library) -> str:
     flags: dict[tuple[str, str], list[str]] = {}
     for command in commands:
         name = " ".join(word for word in command.usage.split()[1:] if word.islower())

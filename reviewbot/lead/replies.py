@@ -41,12 +41,12 @@ class PlanReply(Lenient):
     rebuttals: list[Rebuttal] = Field(default_factory=list)
 
 
-class Choice(Lenient):
+class Decision(Lenient):
     what: Filled
     why: str = ""
 
 
-class Problem(Lenient):
+class OutsideProblem(Lenient):
     """Found on the way, and outside the fence."""
 
     title: Filled
@@ -56,14 +56,14 @@ class Problem(Lenient):
 
 class DeveloperReport(Lenient):
     summary: Filled
-    chosen: Annotated[list[Choice], _keyed("what")] = Field(default_factory=list)
-    rejected: Annotated[list[Choice], _keyed("what")] = Field(default_factory=list)
-    outside: Annotated[list[Problem], _keyed("title")] = Field(default_factory=list)
+    chosen: Annotated[list[Decision], _keyed("what")] = Field(default_factory=list)
+    rejected: Annotated[list[Decision], _keyed("what")] = Field(default_factory=list)
+    outside: Annotated[list[OutsideProblem], _keyed("title")] = Field(default_factory=list)
 
 
-class Answer(Rebuttal):
+class FindingAnswer(Rebuttal):
     action: Annotated[Literal["fix", "rebut"], AnyCase] = "fix"
 
 
-class Answers(Lenient):
-    answers: list[Answer]
+class ResponderReply(Lenient):
+    answers: list[FindingAnswer]

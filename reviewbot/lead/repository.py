@@ -16,12 +16,12 @@ from reviewbot.github.api.client import Client
 from reviewbot.github.api.connect import connect
 from reviewbot.github.api.issues import Tracker
 from reviewbot.github.signatures import Trust
-from reviewbot.lead.state import Folder, IssueState
+from reviewbot.lead.state import IssueState, WorkFolder
 from reviewbot.storage.files import read_stored
 
 
 @dataclass
-class Site:
+class HostedRepository:
     repo: Repo
     client: Client
     environ: Mapping[str, str]
@@ -30,7 +30,7 @@ class Site:
     @classmethod
     def open(
         cls, repo: Repo, environ: Mapping[str, str], named: str | None, say: Callable[[str], None]
-    ) -> "Site":
+    ) -> "HostedRepository":
         return cls(repo, connect(repo, environ, None, named, say)[0], environ, say)
 
     @cached_property
@@ -53,10 +53,10 @@ class Site:
     def branch(self, name: str) -> RemoteBranch:
         return RemoteBranch(self._source, name)
 
-    def folder(self, name: str) -> Folder:
-        return Folder(self._home / name)
+    def folder(self, name: str) -> WorkFolder:
+        return WorkFolder(self._home / name)
 
-    def issue_folder(self, number: int) -> Folder:
+    def issue_folder(self, number: int) -> WorkFolder:
         return self.folder(f"issue-{number}")
 
     def state(self, number: int) -> IssueState:

@@ -13,7 +13,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model
 from reviewbot.core.report import Report
 from reviewbot.lead.documents.split import Scope
-from reviewbot.lead.replies import Answer, DeveloperReport
+from reviewbot.lead.replies import DeveloperReport, FindingAnswer
 from reviewbot.storage.files import write_atomic
 from reviewbot.storage.process_lock import holding, is_held
 from reviewbot.writing.check import Checked
@@ -21,21 +21,23 @@ from reviewbot.writing.check import Checked
 ROUNDS = 3
 
 
-class Step(NamedTuple):
+class IssueStep(NamedTuple):
     name: str
     does: str
 
 
 STEPS = (
-    Step("read", "Read the issue, and check that all that it depends on is closed"),
-    Step("fence", "Set its fence: what it must do, must not touch, and in which order"),
-    Step("plan", "Write a plan that says what and why"),
-    Step("plan gate", "Revise or defend the plan until the plan gate passes"),
-    Step("implement", "Build it in the issue's own worktree, inside the fence, and run the project's check"),
-    Step("report", "Write the developer's report: what was chosen, what was rejected, and why"),
-    Step("pull request", "Open issues for problems outside the fence, push, and open the pull request"),
-    Step("pull request gate", "Fix or rebut each finding until `pr --strict` passes"),
-    Step("merge", "Merge the reviewed commit once its checks are green, close the issue, and clean up"),
+    IssueStep("read", "Read the issue, and check that all that it depends on is closed"),
+    IssueStep("fence", "Set its fence: what it must do, must not touch, and in which order"),
+    IssueStep("plan", "Write a plan that says what and why"),
+    IssueStep("plan gate", "Revise or defend the plan until the plan gate passes"),
+    IssueStep(
+        "implement", "Build it in the issue's own worktree, inside the fence, and run the project's check"
+    ),
+    IssueStep("report", "Write the developer's report: what was chosen, what was rejected, and why"),
+    IssueStep("pull request", "Open issues for problems outside the fence, push, and open the pull request"),
+    IssueStep("pull request gate", "Fix or rebut each finding until `pr --strict` passes"),
+    IssueStep("merge", "Merge the reviewed commit once its checks are green, close the issue, and clean up"),
 )
 
 
@@ -51,7 +53,7 @@ class StoppedError(ReviewbotError):
         self.dispute, self.saved = dispute, saved
 
 
-class Debate(Model):
+class GateProgress(Model):
     """A document's way through its gate."""
 
     # The engine that wrote it.
@@ -63,10 +65,10 @@ class Debate(Model):
 
 class EpicState(Model):
     version: int = 1
-    debate: Debate = Field(default_factory=Debate)
+    debate: GateProgress = Field(default_factory=GateProgress)
 
 
-class Build(Model):
+class BuildProgress(Model):
     """The developer's work on one task: the issue, or a round's fixes."""
 
     tries: int = 0
@@ -76,12 +78,12 @@ class Build(Model):
     setback: str = ""
 
 
-class Response(Model):
+class PendingResponse(Model):
     """What is yet to be done about a round's findings."""
 
     fixes: list[Finding] = Field(default_factory=list)
     # By fingerprint.
-    rebuttals: dict[str, Answer] = Field(default_factory=dict)
+    rebuttals: dict[str, FindingAnswer] = Field(default_factory=dict)
 
 
 class IssueState(Model):
@@ -99,8 +101,8 @@ class IssueState(Model):
     # The commit that the plan is about, and that the branch begins at.
     start: str = ""
     fence: Scope = Field(default_factory=Scope)
-    plan: Debate = Field(default_factory=Debate)
-    build: Build = Field(default_factory=Build)
+    plan: GateProgress = Field(default_factory=GateProgress)
+    build: BuildProgress = Field(default_factory=BuildProgress)
     # The engine that wrote the code, its own words, and the paths that it was refused.
     developer: str = ""
     summaries: list[str] = Field(default_factory=list)
@@ -116,7 +118,7 @@ class IssueState(Model):
     began_reopened: bool = False
     url: str = ""
     responses: int = 0
-    response: Response | None = None
+    response: PendingResponse | None = None
     # The commit that the pull request gate passed.
     passed: str = ""
     # The commit whose checks were all green, and on which the wait for late ones is over.
@@ -128,7 +130,7 @@ class IssueState(Model):
 
 
 @dataclass(frozen=True)
-class Folder:
+class WorkFolder:
     """The files of one issue or epic."""
 
     path: Path

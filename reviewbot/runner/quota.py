@@ -15,7 +15,7 @@ from reviewbot.storage.places import state_folder
 UNKNOWN_RESET = timedelta(minutes=30)
 
 
-def clock(moment: datetime) -> str:
+def local_time(moment: datetime) -> str:
     return moment.astimezone().strftime("%Y-%m-%d %H:%M %Z")
 
 
@@ -45,7 +45,7 @@ def _uncounted(error: Exception) -> str:
     return f"its daily_calls cannot be counted: {error}; repair or delete that file"
 
 
-def spent(engine: str, daily_calls: int | None, account: str = "") -> str | None:
+def why_spent(engine: str, daily_calls: int | None, account: str = "") -> str | None:
     """Why the engine may not be asked now, if its quota or its budget is the reason."""
     try:
         until = _file().read().engines.get(engine, _Use()).resets.get(account)
@@ -53,13 +53,13 @@ def spent(engine: str, daily_calls: int | None, account: str = "") -> str | None
         # A forgotten quota costs one refused call. A forgotten budget costs money.
         return None if daily_calls is None else _uncounted(error)
     if until and until > datetime.now().astimezone():
-        return f"its quota is spent until {clock(until)}"
+        return f"its quota is spent until {local_time(until)}"
     if daily_calls is not None and calls_today(engine) >= daily_calls:
         return f"its budget of {daily_calls} calls a day is spent (engines.{engine}.daily_calls)"
     return None
 
 
-def rest(engine: str, until: datetime | None, account: str = "") -> None:
+def mark_spent(engine: str, until: datetime | None, account: str = "") -> None:
     # Where it cannot be noted, the next run asks once more. This run must still fall back.
     with suppress(OSError, ReviewbotError), _editing(engine) as use:
         use.resets[account] = until or datetime.now().astimezone() + UNKNOWN_RESET
@@ -76,13 +76,13 @@ def calls_today(engine: str) -> int:
     return use.calls if use.day == date.today() else 0
 
 
-def book(engine: str, daily_calls: int | None, account: str = "") -> str | None:
+def reserve_call(engine: str, daily_calls: int | None, account: str = "") -> str | None:
     """Count one call against the day's budget, or say why it may not be made."""
     if daily_calls is None:
-        return spent(engine, None, account)
+        return why_spent(engine, None, account)
     try:
         with _editing(engine) as use:
-            if not (reason := spent(engine, daily_calls, account)):
+            if not (reason := why_spent(engine, daily_calls, account)):
                 use.day, use.calls = date.today(), calls_today(engine) + 1
     except (OSError, ReviewbotError) as error:
         return _uncounted(error)

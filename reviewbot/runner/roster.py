@@ -86,7 +86,7 @@ class Roster:
     async def health(self, name: str) -> Health:
         """The engine's own health, unless its quota or the day's budget is spent."""
         health = await self.engine(name).health()
-        spent = health.usable and quota.spent(name, self.tuning(name).daily_calls, self.account(name))
+        spent = health.usable and quota.why_spent(name, self.tuning(name).daily_calls, self.account(name))
         return (
             Health(False, spent, "wait, or run `reviewbot clean --quotas` if that is out of date")
             if spent

@@ -18,7 +18,7 @@ from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.logs import task_log, trace_writer
 from reviewbot.runner.replies import InvalidReplyError, Prose, R, read_reply, strict_schema
 from reviewbot.runner.roster import Roster, Seat
-from reviewbot.runner.throttle import Gate
+from reviewbot.runner.throttle import Throttle
 from reviewbot.storage.run_folder import RunFolder
 
 DEADLINE = 1200.0
@@ -77,7 +77,7 @@ class Runner:
     logs: Path
     budget: CallBudget
     # By engine name.
-    throttles: dict[str, Gate] = field(default_factory=dict)
+    throttles: dict[str, Throttle] = field(default_factory=dict)
     # Every task that has ended, in that order.
     records: list[TaskRecord] = field(default_factory=list)
     task_prefix: str = ""
@@ -122,11 +122,11 @@ class Runner:
     async def _try(self, task: Task[R], seat: Seat, attempts: list[Attempt]) -> R | None:
         """Ask one engine, and ask again while that may help."""
         name = seat.engine.name
-        gate = self.throttles.setdefault(name, Gate(seat.engine.concurrency))
+        throttle = self.throttles.setdefault(name, Throttle(seat.engine.concurrency))
         correction, refusals = "", 0
         while True:
-            async with gate.admit() as alone:
-                if reason := self._obstacle(seat, gate):
+            async with throttle.admit() as alone:
+                if reason := self._obstacle(seat, throttle):
                     attempts.append(Attempt(engine=name, model=seat.model, outcome=SKIPPED, error=reason))
                     self.events.emit(
                         "spawn_unavailable", task=task.id, role=task.role, engine=name, error=reason
@@ -145,26 +145,26 @@ class Runner:
                         continue
                     if resumed and error.fault is Fault.FAILED:
                         continue  # The engine may have lost the conversation. A fresh one needs none.
-                    gate.failed(error, alone=alone, model=seat.model)
+                    throttle.failed(error, alone=alone, model=seat.model)
                     if error.fault is Fault.QUOTA:
-                        quota.rest(name, error.resets_at, self.roster.account(name))
+                        quota.mark_spent(name, error.resets_at, self.roster.account(name))
                     refusals += 1
-                    if error.fault is not Fault.BUSY or refusals > BUSY_RETRIES or gate.closed:
+                    if error.fault is not Fault.BUSY or refusals > BUSY_RETRIES or throttle.closed:
                         return None
                 else:
-                    gate.answered()
+                    throttle.answered()
                     return reply
 
-    def _obstacle(self, seat: Seat, gate: Gate) -> str | None:
+    def _obstacle(self, seat: Seat, throttle: Throttle) -> str | None:
         """Why no call may be made now. None also books the call against `max_calls` and the day's budget."""
         name = seat.engine.name
-        if error := gate.closed or gate.unknown_models.get(seat.model):
+        if error := throttle.closed or throttle.unknown_models.get(seat.model):
             return self._describe(error)
         if not seat.engine.installed():
             return "it is not installed"
         if not self.budget.left:
             return self.budget.refusal
-        reason = quota.book(name, self.roster.tuning(name).daily_calls, self.roster.account(name))
+        reason = quota.reserve_call(name, self.roster.tuning(name).daily_calls, self.roster.account(name))
         if reason is None:
             self.budget.made += 1
         return reason
@@ -236,7 +236,7 @@ class Runner:
     def _describe(self, error: EngineError) -> str:
         text = one_line(self.masker.mask(str(error)), 400)
         lasting = error.resets_at and error.fault is Fault.QUOTA
-        return f"{text} (resets {quota.clock(error.resets_at)})" if lasting and error.resets_at else text
+        return f"{text} (resets {quota.local_time(error.resets_at)})" if lasting and error.resets_at else text
 
 
 def open_run(

@@ -14,7 +14,7 @@ LONE_REFUSALS = 2
 LONGEST_PAUSE = 60.0
 
 
-class Gate:
+class Throttle:
     def __init__(self, concurrency: int) -> None:
         # Why the engine takes no more calls in this run.
         self.closed: EngineError | None = None

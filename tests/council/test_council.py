@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.council.jobs import Order
-from reviewbot.council.question import Brief, Matter
+from reviewbot.council.jobs import CouncilRequest
+from reviewbot.council.question import Briefing, CouncilSetup
 from tests.council.scripts import conclusion, opinion, script
 from tests.support.engine import BROKEN_CART, CART
 from tests.support.github import GitHub
@@ -173,5 +173,7 @@ def test_bad_input_is_refused(tmp_path, monkeypatch, scanner, order, words):
         (tmp_path / name).write_text(text)
     (tmp_path / "link").symlink_to(".env")
     with pytest.raises(ReviewbotError, match=words) as refusal:
-        Brief(Matter.open(Order(**{"question": "Why?", "cwd": tmp_path} | order), scanner, {}))
+        Briefing(
+            CouncilSetup.open(CouncilRequest(**{"question": "Why?", "cwd": tmp_path} | order), scanner, {})
+        )
     assert refusal.value.hint

@@ -43,15 +43,15 @@ def test_wait_shows_the_result_and_start_refuses_a_mistake(project, council):
 
 def test_only_old_orphans_are_cleared_and_no_stranger_is_signalled(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    order = jobs.Order(question="Why?", cwd=tmp_path)
-    orphan, finished, running, young = (jobs.Job.create(tmp_path, order) for _ in range(4))
+    order = jobs.CouncilRequest(question="Why?", cwd=tmp_path)
+    orphan, finished, running, young = (jobs.CouncilJob.create(tmp_path, order) for _ in range(4))
     finished.result.write_text("{}")
     for job in (orphan, finished, running):
         os.utime(job.folder, (time.time() - 3700,) * 2)
     with subprocess.Popen(["sleep", "60"]) as stranger, running.running():
         orphan.lock.write_text(str(stranger.pid))
         orphan.stop()
-        new = jobs.Job.create(tmp_path, order)
+        new = jobs.CouncilJob.create(tmp_path, order)
         stranger.kill()
     assert stranger.returncode == -9
     assert set(jobs.known(tmp_path)) == {finished, running, young, new} and not orphan.folder.exists()

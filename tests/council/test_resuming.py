@@ -8,10 +8,10 @@ import pytest
 from reviewbot.cli import common, convening
 from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.council import jobs, session
-from reviewbot.council.jobs import Order
-from reviewbot.council.question import Brief, Matter
+from reviewbot.council.jobs import CouncilRequest
+from reviewbot.council.question import Briefing, CouncilSetup
 from reviewbot.council.replies import Cited
-from reviewbot.council.rounds import Sitting
+from reviewbot.council.rounds import Discussion
 from tests.council.scripts import opinion, script
 from tests.support.engine import CART, Engine
 
@@ -21,7 +21,7 @@ FAILS = {"text": "", "exit": 1}
 @pytest.fixture
 def opened(here, scanner):
     def open_matter(question="Why?", cwd=here.root, **order):
-        return Matter.open(Order(question=question, cwd=cwd, **order), scanner, os.environ)
+        return CouncilSetup.open(CouncilRequest(question=question, cwd=cwd, **order), scanner, os.environ)
 
     return open_matter
 
@@ -31,13 +31,13 @@ def sit(here, opened, scanner):
     """Holds a new council, or one more round of `sit.job`."""
 
     def hold(again=False, focus=None, **order):
-        matter = Matter.open(hold.job.record.order, scanner, os.environ) if again else opened(**order)
+        matter = CouncilSetup.open(hold.job.record.order, scanner, os.environ) if again else opened(**order)
 
         async def work(roster):
             if not again:
                 question = (await session.preview(matter, roster))["question"]
                 hold.job = session.new_job(here.root, matter, question)
-            return await session.convene(hold.job, matter, roster, focus=focus)
+            return await session.run_council(hold.job, matter, roster, focus=focus)
 
         return common.with_engines(matter.config, work)
 
@@ -52,7 +52,7 @@ def test_an_earlier_result_is_kept_and_never_stands_for_a_later_sitting(here, co
     job = sit.job
     job.save(job.record.model_copy(update={"error": "GitHub was down"}))
     with monkeypatch.context() as patch, pytest.raises(InterruptedError):
-        patch.setattr(Sitting, "_conclude", interrupted)
+        patch.setattr(Discussion, "_conclude", interrupted)
         sit(again=True)
     assert (job.state, job.status()["error"], jobs.clear_orphans(here.root, 0)) == ("stopped", None, 0)
     with pytest.raises(IncompleteError, match="it was stopped") as refusal:
@@ -100,11 +100,11 @@ def test_a_later_round_reads_the_code_of_the_first(here, council, sit):
 def test_uncommitted_work_is_read_anew_and_a_deleted_branch_is_not_missed(here, opened):
     here.write({"cart.py": CART + "FIRST = 1\n"})
     working, branch = (opened(diff=it).order.model_dump() for it in ("cart.py", "main..feature"))
-    assert not Brief(opened(**working)).notes
+    assert not Briefing(opened(**working)).notes
     here.write({"cart.py": CART + "LATER = 1\n"})
-    assert "as it is now" in Brief(opened(**working)).notes[0]
+    assert "as it is now" in Briefing(opened(**working)).notes[0]
     here.git("branch", "-m", "renamed")
-    assert Brief(opened(**branch)).scope == "main..feature"
+    assert Briefing(opened(**branch)).scope == "main..feature"
 
 
 def test_a_secret_that_only_the_tree_reveals_is_not_stored_and_an_amend_is_free(here, council, sit):
@@ -118,7 +118,7 @@ def test_a_secret_that_only_the_tree_reveals_is_not_stored_and_an_amend_is_free(
 
 def test_an_attachment_is_cited_however_it_was_named(here, opened):
     (here.home / "design.md").write_text("One line.\n")
-    brief = Brief(opened(cwd=here.home, files=["./design.md"]))
+    brief = Briefing(opened(cwd=here.home, files=["./design.md"]))
     assert all(brief.exists(Cited(file=it, line=1)) for it in ("design.md", "./design.md"))
 
 
@@ -128,7 +128,7 @@ def test_a_link_that_leaves_the_checkout_is_refused(here, opened):
     (here.home / "alias").symlink_to(here.root)
     for name in ("design.md", str(here.home / "alias/design.md")):
         with pytest.raises(ReviewbotError, match="symlink"):
-            Brief(opened(files=[name]))
+            Briefing(opened(files=[name]))
 
 
 def test_a_checkout_that_git_refuses_is_no_empty_folder(here, opened):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.council import domains, rules, scorecard
-from reviewbot.council.replies import Conclusion, Ruling
-from reviewbot.council.transcript import Minutes, Turn
+from reviewbot.council.replies import Conclusion, DimensionRuling
+from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.output.phrases import Phrases
 from reviewbot.storage.library import Library
 
@@ -17,8 +17,8 @@ LEAK = {"title": "Leak", "severity": "critical"}
 
 def minutes(*turns):
     """Each turn is a label and what it said."""
-    said = [Turn(label=label, round=0, engine="any", said={"summary": "."} | it) for label, it in turns]
-    return Minutes(turns=said)
+    said = [MemberTurn(label=label, round=0, engine="any", said={"summary": "."} | it) for label, it in turns]
+    return Transcript(turns=said)
 
 
 def answer(point, stance, **more):
@@ -93,7 +93,9 @@ def test_scores_that_are_apart_are_never_averaged(scores, follows):
     said = minutes(
         *((label, {"score": it}) for label, it in zip(["A", "B", "A2", "B2"], scores, strict=False))
     )
-    for it in rules.settle(said, CODE, [Ruling(name="style", follows=follows, evidence="Line 3.")], bool):
+    for it in rules.settle(
+        said, CODE, [DimensionRuling(name="style", follows=follows, evidence="Line 3.")], bool
+    ):
         assert (
             it.score in scores if max(scores) - min(scores) >= 15 else min(scores) <= it.score <= max(scores)
         )

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbot.council.replies import Opinion
+from reviewbot.council.replies import OpinionReply
 from reviewbot.github.pr.judges import Exposure, Rulings
 from reviewbot.review.replies import ComparatorReply, ReviewerReply
 from reviewbot.runner.replies import InvalidReplyError, read_reply
@@ -75,7 +75,7 @@ def test_an_empty_answer_that_is_contradicted_is_refused(extra, model, key):
         ({"findings": [finding(severity="nit")], "critical": [finding()]}, ReviewerReply),
         ({"verdicts": [{"id": "a", "exposed": False, "error": "no diff"}]}, Rulings[Exposure]),
         ('{"verdicts": [{"id": "a", "exposed": true, "exposed": false}]}', Rulings[Exposure]),
-        ({"summary": "Fine.", "score": 90, "status": "failed"}, Opinion),
+        ({"summary": "Fine.", "score": 90, "status": "failed"}, OpinionReply),
     ],
 )
 def test_other_failed_replies_are_refused(reply, model):

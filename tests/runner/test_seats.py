@@ -15,7 +15,7 @@ from reviewbot.runner.logs import LONGEST_KEY, task_log
 from reviewbot.runner.replies import Prose
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Task, open_run
-from reviewbot.runner.throttle import Gate
+from reviewbot.runner.throttle import Throttle
 from reviewbot.storage.run_folder import RunFolder
 from tests.support.model_server import Config, ModelServer, prompt_text
 
@@ -67,7 +67,7 @@ def test_a_spent_quota_holds_for_its_own_server_only(roster, tmp_path):
         urls = [f"{server.url}/v1", f"{server.url}/v1", f"{server.url}/other/v1"]
         outcomes = [run(roster("openai", OPENAI_BASE_URL=url), tmp_path)[0].outcome for url in urls]
     assert outcomes == ["quota", "skipped", "ok"]
-    assert quota.spent("openai", None, roster(OPENAI_BASE_URL=urls[0]).account("openai"))
+    assert quota.why_spent("openai", None, roster(OPENAI_BASE_URL=urls[0]).account("openai"))
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_an_engine_that_one_role_chose_takes_no_turns_and_stands_in_with_that_mo
 
 
 def test_a_waiting_call_honours_a_later_and_longer_pause(monkeypatch):
-    gate, clock = Gate(2), [time.monotonic()]
+    gate, clock = Throttle(2), [time.monotonic()]
     started = clock[0]
 
     def refuse(seconds):

@@ -12,13 +12,13 @@ from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.api.issues import Issue, Milestone
 from reviewbot.github.markers import Stamp
-from reviewbot.lead.agents import Crew, record, told
+from reviewbot.lead.agents import Agents, findings_json, record
 from reviewbot.lead.documents import pages, split
 from reviewbot.lead.documents.document import Document, read_text
 from reviewbot.lead.documents.split import Item, Split
 from reviewbot.lead.posts import ItemMarker
 from reviewbot.lead.replies import SplitReply
-from reviewbot.lead.state import EpicState, Folder
+from reviewbot.lead.state import EpicState, WorkFolder
 from reviewbot.storage.files import read_stored, write_atomic
 
 DRAFT = "issues.yaml"
@@ -26,7 +26,7 @@ DRAFT = "issues.yaml"
 
 @dataclass
 class Epic:
-    crew: Crew
+    crew: Agents
     requirement: str
     # What is on GitHub already, by id.
     _made: dict[str, tuple[Issue, ItemMarker]] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class Epic:
         return Stamp(key=digest("epic", self.requirement.split())[:16])
 
     @cached_property
-    def _folder(self) -> Folder:
+    def _folder(self) -> WorkFolder:
         return self.crew.site.folder(f"epic-{self._stamp.key[:8]}")
 
     def _on_github(self) -> dict[str, tuple[Issue, ItemMarker]]:
@@ -85,7 +85,7 @@ class Epic:
                 requirement=self.requirement,
                 fixed=[f"{name}: {one_line(mark.item.title)}" for name, (_, mark) in self._made.items()],
                 earlier=read_text(draft) if report else "",
-                findings=told(report.findings if report else []),
+                findings=findings_json(report.findings if report else []),
                 notes=report.notes if report else [],
             )
             items = self._with_made(reply.issues)
@@ -100,7 +100,7 @@ class Epic:
 
         if not draft.exists():
             write(None)
-        passed = crew.convince(folder, state.debate, crew.site.tip, "", read, write).text
+        passed = crew.revise_until_passed(folder, state.debate, crew.site.tip, "", read, write).text
         agreed = split.parse(passed, str(draft))
         text = crew.posts.text("epic", split=agreed.model_dump(), graph=graph(agreed), title=_title(agreed))
         pages.save(draft.with_suffix(".md"), text, _title(agreed), crew.project.config.library)

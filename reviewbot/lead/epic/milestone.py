@@ -17,14 +17,14 @@ from reviewbot.github import markers
 from reviewbot.github.api.client import GitHubError
 from reviewbot.github.api.issues import Issue, Milestone
 from reviewbot.hook.launchers import SELF
-from reviewbot.lead.repository import Site
+from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import STEPS
 
 # Runs a command, and stops it when standard input closes. A run that was killed must not go on to merge.
 _TETHERED = 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-'
 
 
-class Standing(Model):
+class IssueStatus(Model):
     number: int
     title: str
     status: Literal["done", "running", "stopped", "ready", "waiting"]
@@ -36,22 +36,22 @@ class Standing(Model):
     pull_request: str | None = None
 
 
-def standings(site: Site, milestone: Milestone) -> list[Standing]:
+def statuses(site: HostedRepository, milestone: Milestone) -> list[IssueStatus]:
     issues = {it.number: it for it in site.tracker.issues(milestone=milestone.number)}
     return [_standing(site, issues[number], issues) for number in sorted(issues)]
 
 
-def everything(site: Site) -> list[Standing]:
+def all_statuses(site: HostedRepository) -> list[IssueStatus]:
     """The open milestones that a lead made, and any other issue that this clone has begun."""
     ours = [it for it in site.tracker.milestones() if it.state == "open" and markers.latest(it.description)]
-    found = [standing for milestone in ours for standing in standings(site, milestone)]
+    found = [standing for milestone in ours for standing in statuses(site, milestone)]
     others = map(site.tracker.issue, sorted(set(site.begun()) - {it.number for it in found}))
     return found + [_standing(site, issue, {}) for issue in others if issue]
 
 
-def _standing(site: Site, issue: Issue, known: dict[int, Issue]) -> Standing:
+def _standing(site: HostedRepository, issue: Issue, known: dict[int, Issue]) -> IssueStatus:
     state = site.state(issue.number)
-    standing = Standing(number=issue.number, title=issue.title, status="ready", steps=state.done)
+    standing = IssueStatus(number=issue.number, title=issue.title, status="ready", steps=state.done)
     standing.milestone = issue.milestone.title if issue.milestone else None
     standing.pull_request = state.url or None
     step = f"step {state.done + 1}, {STEPS[state.done].name}" if state.done < len(STEPS) else ""
@@ -73,10 +73,10 @@ def _standing(site: Site, issue: Issue, known: dict[int, Issue]) -> Standing:
 
 
 @dataclass
-class Foreman:
+class MilestoneRunner:
     """Gives each issue a `reviewbot lead issue` process of its own, and one turn."""
 
-    site: Site
+    site: HostedRepository
     milestone: Milestone
     # The flags for those processes.
     flags: Sequence[str]
@@ -87,7 +87,7 @@ class Foreman:
     _running: dict[int, subprocess.Popen[bytes]] = field(default_factory=dict)
     _ended: SimpleQueue[int] = field(default_factory=SimpleQueue)
 
-    def run(self) -> tuple[list[Standing], ExitCode]:
+    def run(self) -> tuple[list[IssueStatus], ExitCode]:
         try:
             while self._is_under_way(board := self._board()):
                 self._await_one()
@@ -102,18 +102,18 @@ class Foreman:
         codes = {self._codes[number] for number in left if number in self._codes}
         return board, ExitCode.BLOCKED if ExitCode.BLOCKED in codes or not codes else ExitCode.INCOMPLETE
 
-    def _board(self) -> list[Standing]:
+    def _board(self) -> list[IssueStatus]:
         """Where GitHub fails to answer, the issues that are running go on."""
         while True:
             try:
-                return standings(self.site, self.milestone)
+                return statuses(self.site, self.milestone)
             except GitHubError as error:
                 if not self._running:
                     raise
                 self.site.say(f"No further issue starts until the next one ends: {error}")
                 self._await_one()
 
-    def _is_under_way(self, board: list[Standing]) -> bool:
+    def _is_under_way(self, board: list[IssueStatus]) -> bool:
         """Starts what can be started."""
         for it in board:
             # A merge closes its issue before the clean-up.
@@ -151,5 +151,5 @@ class Foreman:
                 self._codes[number] = self.offer(number)
 
 
-def rows(board: Sequence[Standing]) -> list[list[str]]:
+def rows(board: Sequence[IssueStatus]) -> list[list[str]]:
     return [[f"#{it.number}", it.status, one_line(it.title, 60), it.detail] for it in board]

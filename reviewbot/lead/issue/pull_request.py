@@ -19,11 +19,11 @@ from reviewbot.github.pr import intent
 from reviewbot.github.pr.collect import Options
 from reviewbot.github.pr.run import Result, review_pull
 from reviewbot.lead import roles
-from reviewbot.lead.agents import RETRY, told
+from reviewbot.lead.agents import RETRY, findings_json
 from reviewbot.lead.documents.rebuttals import finding_id
-from reviewbot.lead.issue.work import Work
-from reviewbot.lead.replies import Answers, Problem
-from reviewbot.lead.state import ROUNDS, IssueState, Response, StoppedError
+from reviewbot.lead.issue.work import IssueWork
+from reviewbot.lead.replies import OutsideProblem, ResponderReply
+from reviewbot.lead.state import ROUNDS, IssueState, PendingResponse, StoppedError
 
 # Whether to merge the commit that the state says has passed.
 Confirm = Callable[[IssueState], bool]
@@ -33,8 +33,8 @@ _LAGS = (0.5, 1, 2, 4, 8)
 
 
 @dataclass
-class Landing:
-    work: Work
+class PullRequestSteps:
+    work: IssueWork
     confirm: Confirm
 
     @cached_property
@@ -50,14 +50,14 @@ class Landing:
             result = self._review()
             if {result.head, self._read().head.sha} != {work.worktree.head}:
                 if (moves := moves + 1) == ROUNDS:
-                    raise _restless()
+                    raise _keeps_changing()
                 continue
             if result.error:
                 raise result.error
             for it in result.report.findings:
                 if it.scope == "followup" and not it.blocking and not it.dismissal and not it.is_secret:
                     body = "\n\n".join(filter(None, [it.problem, it.reproduction]))
-                    work.file_as(it.fingerprint, Problem(title=it.title, body=body, file=it.place))
+                    work.file_as(it.fingerprint, OutsideProblem(title=it.title, body=body, file=it.place))
             answers = [
                 f"The reply to {it.finding.id} was not accepted. {it.answer}"
                 for it in result.threads
@@ -102,10 +102,10 @@ class Landing:
         work, state = self.work, self.work.state
         findings = [it for it in result.report.findings if it.blocking]
         account = intent.developer_report(self._pull.read(), [])
-        values = work.brief | {"findings": told(findings), "notes": notes, "report": account}
-        reply, _ = work.crew.ask(work.folder, "responder", Answers, result.head, **values)
+        values = work.brief | {"findings": findings_json(findings), "notes": notes, "report": account}
+        reply, _ = work.crew.ask(work.folder, "responder", ResponderReply, result.head, **values)
         said = {finding_id(it.id): it for it in reply.answers if it.action == "rebut" and it.text}
-        state.response = Response(
+        state.response = PendingResponse(
             fixes=[it for it in findings if it.id not in said],
             rebuttals={it.fingerprint: said[it.id] for it in findings if it.id in said},
         )
@@ -131,7 +131,7 @@ class Landing:
         work, moves = self.work, 0
         while not self._merged():
             if (moves := moves + 1) > ROUNDS:
-                raise _restless()
+                raise _keeps_changing()
             work.crew.site.say("The branch or its base has moved, so the gate runs again.")
             self.gate()
             work.save()
@@ -233,7 +233,7 @@ class Landing:
         return pull
 
 
-def _restless() -> IncompleteError:
+def _keeps_changing() -> IncompleteError:
     return IncompleteError(
         "the pull request or its base keeps changing", hint="run it again when the pushes stop"
     )

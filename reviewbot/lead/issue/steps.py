@@ -12,12 +12,12 @@ from reviewbot.github import markers
 from reviewbot.github.api import merging
 from reviewbot.github.api.issues import Issue
 from reviewbot.github.api.pulls import Pull
-from reviewbot.lead.agents import Crew, record, told
+from reviewbot.lead.agents import Agents, findings_json, record
 from reviewbot.lead.documents import pages, plans
 from reviewbot.lead.documents.document import Document, read_text
 from reviewbot.lead.documents.split import Scope
-from reviewbot.lead.issue.pull_request import Confirm, Landing
-from reviewbot.lead.issue.work import PLAN, Work
+from reviewbot.lead.issue.pull_request import Confirm, PullRequestSteps
+from reviewbot.lead.issue.work import PLAN, IssueWork
 from reviewbot.lead.posts import ItemMarker, WorkMarker
 from reviewbot.lead.replies import DeveloperReport, FenceReply, PlanReply
 from reviewbot.lead.state import ROUNDS, STEPS, IssueState, StoppedError
@@ -31,14 +31,14 @@ class _WaitingError(StoppedError):
     """For a dependency. It is not saved, since `lead status` asks GitHub for those."""
 
 
-def carry(
-    crew: Crew, number: int, check: Check | None, confirm: Confirm, *, retry: bool = False
+def work_on_issue(
+    crew: Agents, number: int, check: Check | None, confirm: Confirm, *, retry: bool = False
 ) -> IssueState:
     """Goes on from the last step that was saved."""
     site = crew.site
     folder = site.issue_folder(number)
     with folder.claim(f"issue {number}"):
-        work = Work(crew, folder, site.state(number), check)
+        work = IssueWork(crew, folder, site.state(number), check)
         if pull := _reopened_after(work):
             work.tidy(pull.head.sha)
             (folder.path / PLAN).unlink(missing_ok=True)
@@ -49,7 +49,7 @@ def carry(
             work.save()  # Not every end of the first step is saved.
         if retry:
             state.plan.revisions, state.responses, state.build.limit = 0, 0, state.build.tries + ROUNDS
-        early, landing = _Steps(work), Landing(work, confirm)
+        early, landing = _Steps(work), PullRequestSteps(work, confirm)
         steps: list[Callable[[], None]] = [early.read, early.fence, early.plan, early.plan_gate, work.build]
         steps += [early.report, early.open, landing.gate, landing.merge]
         try:
@@ -68,7 +68,7 @@ def carry(
         return state
 
 
-def _reopened_after(work: Work) -> Pull | None:
+def _reopened_after(work: IssueWork) -> Pull | None:
     """The issue's pull request, if the lead or a person merged it and the issue has been reopened."""
     tracker, state = work.crew.site.tracker, work.state
     if not (state.pull and (issue := tracker.issue(state.number)) and issue.is_reopened):
@@ -82,7 +82,7 @@ def _reopened_after(work: Work) -> Pull | None:
 
 @dataclass
 class _Steps:
-    work: Work
+    work: IssueWork
 
     def current(self) -> Issue:
         site, number = self.work.crew.site, self.work.state.number
@@ -181,7 +181,7 @@ class _Steps:
         if not report and (work.folder.path / PLAN).exists():
             return
         answered = {
-            "findings": told(report.findings if report else []),
+            "findings": findings_json(report.findings if report else []),
             "notes": report.notes if report else [],
         }
         reply, engine = work.crew.ask(
@@ -202,7 +202,7 @@ class _Steps:
         fence = {"fence": work.brief["fence"], "inline": one_line, "code": one_line}
         scope = work.crew.project.config.library.render("reports/lead-fence.md.j2", **fence)
         task = f"{state.title}\n\n{scope}{state.body}"
-        work.crew.convince(work.folder, state.plan, state.start, task, read, self.plan)
+        work.crew.revise_until_passed(work.folder, state.plan, state.start, task, read, self.plan)
 
     def report(self) -> None:
         work, state, head = self.work, self.work.state, self.work.worktree.head

@@ -16,11 +16,11 @@ from reviewbot.git.repo import GitError, path_name
 from reviewbot.github.api.issues import Issue
 from reviewbot.github.markers import Stamp
 from reviewbot.lead import roles
-from reviewbot.lead.agents import RETRY, Crew, told
+from reviewbot.lead.agents import RETRY, Agents, findings_json
 from reviewbot.lead.documents.document import read_text
 from reviewbot.lead.issue import fence
-from reviewbot.lead.replies import Problem
-from reviewbot.lead.state import Build, Folder, IssueState, StoppedError
+from reviewbot.lead.replies import OutsideProblem
+from reviewbot.lead.state import BuildProgress, IssueState, StoppedError, WorkFolder
 from reviewbot.writing.check import GRANT_HINT, Check
 from reviewbot.writing.writer import Job, write
 
@@ -32,9 +32,9 @@ _UNCHANGED = "Nothing was changed."
 
 
 @dataclass
-class Work:
-    crew: Crew
-    folder: Folder
+class IssueWork:
+    crew: Agents
+    folder: WorkFolder
     state: IssueState
     check: Check | None
 
@@ -81,7 +81,7 @@ class Work:
                     hint=f"commit a fix in {self.worktree.path} and run it again, {RETRY}",
                 )
             self._write(findings, setback)
-        self.state.build = Build()
+        self.state.build = BuildProgress()
 
     def _write(self, findings: Sequence[Finding], setback: str) -> None:
         crew, state, worktree, parent = self.crew, self.state, self.worktree, self.worktree.head
@@ -89,7 +89,7 @@ class Work:
             crew.site.say(f"Trying again. {one_line(setback, 200)}")
         subject = "Answer the review" if findings else crew.posts.title(state.title)
         message = f"{subject}\n\nFor issue #{state.number}."
-        prompt = crew.prompt("developer", **self.brief, findings=told(findings), setback=setback)
+        prompt = crew.prompt("developer", **self.brief, findings=findings_json(findings), setback=setback)
         refused: list[str] = []
 
         def sift(tree: str) -> str:
@@ -169,14 +169,14 @@ class Work:
             worktree.remove()
             branches.delete(site.repo, state.branch)
 
-    def file(self, problems: Sequence[Problem]) -> None:
+    def file(self, problems: Sequence[OutsideProblem]) -> None:
         """Each becomes an issue, once. It is known by its file, since its words may differ next time."""
         for position, problem in enumerate(problems):
             rank = sum(it.file == problem.file for it in problems[:position])
             # A reopened issue has a new report, whose problems are its own.
             self.file_as(digest(problem.file, rank, *filter(None, [self.state.superseded])), problem)
 
-    def file_as(self, name: str, problem: Problem) -> None:
+    def file_as(self, name: str, problem: OutsideProblem) -> None:
         state, posts, tracker = self.state, self.crew.posts, self.crew.site.tracker
         stamp = Stamp(key=digest("outside", state.number, name)[:16])
 
