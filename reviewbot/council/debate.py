@@ -18,7 +18,7 @@ from reviewbot.review.judge.cases import case, surroundings
 from reviewbot.review.prepare.setup import Setup
 from reviewbot.review.replies import Ruling
 from reviewbot.review.result import verdict
-from reviewbot.runner.roster import Roster, engines
+from reviewbot.runner.roster import engines
 from reviewbot.runner.runner import Runner
 
 # These parts of a case hold ids or line numbers, which change while the code does not.

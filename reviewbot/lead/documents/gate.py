@@ -190,9 +190,7 @@ class Gate:
 
     async def _review(self, runner: Runner, workdir: Path) -> list[Finding]:
         key, seats = self._key(runner.roster), roles.seats(runner.roster, self._role, self.author)
-        task = Task(
-            self._role, self._role, self._prompt, ReviewerReply, seats, workdir, premasked=True
-        )
+        task = Task(self._role, self._role, self._prompt, ReviewerReply, seats, workdir, premasked=True)
         outcome = await cached_call(
             runner, self._cache, task, lambda seat: key, is_complete=lambda reply: not reply.unreviewed
         )

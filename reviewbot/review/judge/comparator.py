@@ -239,7 +239,9 @@ class Comparator:
             items.append(BatchItem(key, keyed[key], shown, keyed[key].sources))
         prompt = comparator_prompt(self.template, [item.case for item in items], self._others(batch, keyed))
         check = partial(self._require_verdicts, items, again)
-        task = Task(name, ROLE, prompt, ComparatorReply, self._judge.seats, self.workdir, check=check, premasked=True)
+        task = Task(
+            name, ROLE, prompt, ComparatorReply, self._judge.seats, self.workdir, check=check, premasked=True
+        )
         reply, rulings = await self._judge.ask(task, items)
         if reply is None:
             return {}
