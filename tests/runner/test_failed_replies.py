@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.council.replies import OpinionReply
-from reviewbot.review.replies import ExposureRuling, Rulings
-from reviewbot.review.replies import ComparatorReply, ReviewerReply
+from reviewbot.review.replies import ComparatorReply, ExposureRuling, ReviewerReply, Rulings
 from reviewbot.runner.replies import InvalidReplyError, read_reply
 from tests.support.engine import CART, finding
 
