@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from reviewbot.cli import completion, console, convening, options
+from reviewbot.cli import completion, console, options
+from reviewbot.council import run as convening
 
 _format = options.output_format(("text", "json", "markdown"))
 _job = click.argument("word", required=False, metavar="[JOB]")

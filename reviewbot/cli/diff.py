@@ -55,7 +55,7 @@ def diff(
 
     from reviewbot.backlog import dismissals, record
     from reviewbot.cli import common
-    from reviewbot.cli.watching import debate_step, watching
+    from reviewbot.cli.views.progress import debate_step, watching
     from reviewbot.core.events import Events
     from reviewbot.git.target import Mode, select
     from reviewbot.masking.masker import Masker

@@ -34,7 +34,8 @@ def dismiss(
 
     from reviewbot.backlog.dismissals import OwnDismissals
     from reviewbot.backlog.triage import Triage, take_back
-    from reviewbot.cli import common, saved_review
+    from reviewbot.cli import common
+    from reviewbot.cli import current as saved_review
     from reviewbot.core.errors import ReviewbotError
     from reviewbot.core.text import one_line
     from reviewbot.output.plain import table

@@ -4,7 +4,8 @@ import re
 
 import click
 
-from reviewbot.cli import console, options, writing
+from reviewbot.cli import console, options
+from reviewbot.cli.views import check as writing
 from reviewbot.core.errors import ExitCode
 
 _ID = re.compile(r"(?i)(cr-)?\d{1,5}|[0-9a-f]{16}")
@@ -45,7 +46,9 @@ def fix(
       reviewbot fix CR-001 CR-003 --apply
     """
     from reviewbot.backlog.triage import Triage
-    from reviewbot.cli import common, fixing, saved_review
+    from reviewbot.cli import common
+    from reviewbot.cli import current as saved_review
+    from reviewbot.fix import run as fixing
     from reviewbot.fix.plan import wanted
 
     repo = common.here()

@@ -167,7 +167,7 @@ def run(remote: str, url: str | None) -> int:
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.cli.push import gate_push
+    from reviewbot.hook.decide import gate_push
 
     return gate_push(
         remote, "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode(errors="replace"), scanner
@@ -195,8 +195,8 @@ def after_commit() -> None:
         os.setsid()  # Closing the terminal does not end it.
 
     from reviewbot.cli import common
-    from reviewbot.cli.push import skipping
     from reviewbot.hook import background
+    from reviewbot.hook.decide import skipping
     from reviewbot.masking.masker import Masker
     from reviewbot.masking.scanner import Scanner
 

@@ -59,7 +59,7 @@ def init(engines: tuple[str, ...], language: str | None, github: bool, skills: b
     repo.run("config", "--local", f"merge.{_DRIVER}.driver", f"{shlex.join(SELF)} backlog merge %O %A %B")
     console.show("git now merges the backlog by identity (.harness/.gitattributes).")
     if skills:
-        from reviewbot.cli.skills import install
+        from reviewbot.maintenance.skills import install
 
         console.show("\n".join(install(repo.root)))
     console.show(

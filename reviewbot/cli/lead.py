@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbot.cli import console, options, writing
+from reviewbot.cli import console, options
+from reviewbot.cli.views import check as writing
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.text import one_line, plural
 from reviewbot.output.plain import table

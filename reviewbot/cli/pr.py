@@ -83,8 +83,8 @@ def pr(
         console.show(f"Pull request {api.number} {'has passed' if passed else 'has not passed'}.")
         return ExitCode.PASS if passed else ExitCode.BLOCKED
 
-    from reviewbot.cli.views.pr_preview import confirm
-    from reviewbot.cli.watching import debate_step, watching
+    from reviewbot.cli.views.pr import confirm
+    from reviewbot.cli.views.progress import debate_step, watching
     from reviewbot.github.pr.collect import Options, collect
     from reviewbot.github.pr.run import review_pull
 

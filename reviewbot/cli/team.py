@@ -72,7 +72,7 @@ def _add_pattern(pattern: str, summary: str) -> None:
     def start(
         task: str, agents: str | None, stages: str | None, file: IO[bytes] | None, dry_run: bool, **flags: Any
     ) -> int:
-        from reviewbot.cli import teaming
+        from reviewbot.team import run as teaming
 
         plan = teaming.given_plan(pattern, task, agents, stages, file)
         if dry_run:
@@ -99,7 +99,7 @@ def resume(name: str | None, **flags: Any) -> int:
       reviewbot team resume
       reviewbot team resume csv-export --yes
     """
-    from reviewbot.cli import teaming
+    from reviewbot.team import run as teaming
 
     return teaming.carry_out(teaming.find(name), teaming.Run(**flags))
 
@@ -122,7 +122,7 @@ def spawn(role: str, task: str, after: tuple[str, ...], **flags: Any) -> None:
       reviewbot team spawn --role docs --task "Describe it" --after api
       reviewbot team wait && reviewbot team collect && reviewbot team cleanup
     """
-    from reviewbot.cli import teaming
+    from reviewbot.team import run as teaming
 
     teaming.spawn({"role": role, "task": task, "depends_on": after}, teaming.Run(**flags))
 
@@ -135,7 +135,7 @@ def spawn(role: str, task: str, after: tuple[str, ...], **flags: Any) -> None:
 @options.timeout
 def work(name: str, role: str, **flags: Any) -> None:
     """The process that `spawn` starts."""
-    from reviewbot.cli import teaming
+    from reviewbot.team import run as teaming
 
     teaming.work_alone(teaming.find(name), role, teaming.Run(**flags))
 
@@ -149,7 +149,7 @@ def list_teams(form: str) -> None:
       reviewbot team list --format json
     """
     from reviewbot.cli import common
-    from reviewbot.cli.views import team_view
+    from reviewbot.cli.views import team as team_view
     from reviewbot.team.result import survey
     from reviewbot.team.state import Team
 
@@ -166,8 +166,8 @@ def monitor(name: str | None, watch: bool, form: str) -> None:
     \b
       reviewbot team monitor --watch
     """
-    from reviewbot.cli import teaming
-    from reviewbot.cli.views import team_view
+    from reviewbot.cli.views import team as team_view
+    from reviewbot.team import run as teaming
 
     team_view.monitor(teaming.find(name), form, watch=watch)
 
@@ -181,8 +181,9 @@ def collect(name: str | None, form: str) -> int:
     \b
       reviewbot team collect
     """
-    from reviewbot.cli import common, teaming
-    from reviewbot.cli.views import team_view
+    from reviewbot.cli import common
+    from reviewbot.cli.views import team as team_view
+    from reviewbot.team import run as teaming
     from reviewbot.team.collect import collect
 
     found = teaming.find(name)
@@ -199,7 +200,7 @@ def cleanup(name: str | None) -> None:
     \b
       reviewbot team cleanup
     """
-    from reviewbot.cli import teaming
+    from reviewbot.team import run as teaming
     from reviewbot.team.collect import clean_up
 
     found = teaming.find(name)
@@ -217,7 +218,7 @@ def send(to: str, text: str, name: str | None) -> None:
     \b
       reviewbot team send api "Use semicolons"
     """
-    from reviewbot.cli import teaming
+    from reviewbot.team import run as teaming
 
     teaming.post(teaming.find(name), to, text)
 
@@ -232,7 +233,7 @@ def signal(signal: str, text: str, name: str | None) -> None:
     \b
       reviewbot team signal api-ready
     """
-    from reviewbot.cli import teaming
+    from reviewbot.team import run as teaming
 
     teaming.post(teaming.find(name), "all", text, signal)
 
@@ -250,8 +251,8 @@ def read(role: str, outbox: bool, after: int, name: str | None, form: str) -> No
       reviewbot team read
       reviewbot team read api --outbox
     """
-    from reviewbot.cli import teaming
-    from reviewbot.cli.views import team_view
+    from reviewbot.cli.views import team as team_view
+    from reviewbot.team import run as teaming
 
     found = teaming.find(name)
     messages = (found.mail.outbox if outbox else found.mail.inbox)(teaming.member(found, role, "user"))
@@ -278,7 +279,7 @@ def wait(names: tuple[str, ...], timeout: float, name: str | None) -> None:
       reviewbot team wait
       reviewbot team wait api --timeout 600
     """
-    from reviewbot.cli import teaming
+    from reviewbot.team import run as teaming
     from reviewbot.team.manual import wait_for
 
     wait_for(teaming.find(name), [word.lower() for word in names], timeout)

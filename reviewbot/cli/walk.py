@@ -34,7 +34,8 @@ def walk(
       reviewbot walk --filter critical,major --category security
     """
     from reviewbot.backlog.triage import Triage
-    from reviewbot.cli import common, saved_review
+    from reviewbot.cli import common
+    from reviewbot.cli import current as saved_review
     from reviewbot.cli.views import walk
     from reviewbot.core.errors import ReviewbotError
 

@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
-from reviewbot.cli import common, convening
+from reviewbot.cli import common
 from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.council import jobs, session
+from reviewbot.council import run as convening
 from reviewbot.council.jobs import Order
 from reviewbot.council.question import Brief, Matter
 from reviewbot.council.replies import Cited

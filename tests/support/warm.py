@@ -15,10 +15,8 @@ _FORKS.set_forkserver_preload(
         "github",
         "pytest",
         "yaml",
-        *(
-            f"reviewbot.cli.{name}"
-            for name in ("main", "common", "gate", "lead", "diff", "fixing", "teaming")
-        ),
+        *(f"reviewbot.cli.{name}" for name in ("main", "gate", "lead", "diff", "views.report")),
+        *(f"reviewbot.{name}.run" for name in ("fix", "team")),
         *(f"reviewbot.lead.{name}" for name in ("issue.steps", "epic.create", "epic.milestone")),
         *(f"reviewbot.output.{name}" for name in ("terminal", "progress")),
     ]

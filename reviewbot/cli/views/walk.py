@@ -119,7 +119,7 @@ class Walker:
         return "deferred"
 
     def _fix(self, finding: Finding) -> Answer | None:
-        from reviewbot.cli import fixing
+        from reviewbot.fix import run as fixing
 
         session = fixing.Fixing(self.repo, self.triage.report, {})
         result = session.run([finding], apply=True, yes=False, asked=True)

@@ -7,7 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from reviewbot.backlog import dismissals
-from reviewbot.cli import common, console, writing
+from reviewbot.cli import common, console
+from reviewbot.cli.views import check as writing
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding

@@ -10,7 +10,7 @@ from typing import IO, Any, TypeVar
 import click
 
 from reviewbot.cli import common, console, options
-from reviewbot.cli.views import team_view
+from reviewbot.cli.views import team as team_view
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.settings import nearest

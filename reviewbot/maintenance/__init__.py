@@ -1,0 +1,1 @@
+"""Sets a repository up for reviewbot, checks its rules, and frees disk space."""
