@@ -1,12 +1,18 @@
 """`reviewbot backlog`."""
 
+import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from reviewbot.cli import backlog_add, backlog_github, console, options
+from reviewbot.cli import console, current, options
+from reviewbot.core.errors import ExitCode, ReviewbotError
+
+if TYPE_CHECKING:
+    from reviewbot.backlog.entry import Entry
+    from reviewbot.backlog.record import Recorded
 
 _STATUSES = options.Words(("open", "resolved", "dismissed", "stale", "all"))
 
@@ -50,12 +56,6 @@ def backlog(context: click.Context, /, **filters: Any) -> None:
         raise click.UsageError(f"options go after the command: backlog {context.invoked_subcommand} ...")
 
 
-backlog.add_command(backlog_add.add)
-backlog.add_command(backlog_add.import_all)
-backlog.add_command(backlog_github.issue)
-backlog.add_command(backlog_github.sync)
-
-
 @backlog.command("list", hidden=True)
 @_filters
 def list_items(
@@ -67,15 +67,13 @@ def list_items(
     as_json: bool,
 ) -> None:
     from reviewbot.backlog import view
-    from reviewbot.cli import common
 
-    repo = common.here()
+    repo = current.repo()
     place = repo.relative(path, Path.cwd()) if path and Path(path).exists() else path
-    chosen = view.select(common.read_backlog(repo).entries, statuses, severities, categories, place)
-    if as_json or form == "json":
-        common.print_json(chosen)
-    else:
-        console.show(view.table(chosen) or "No backlog item matches.")
+    chosen = view.select(current.backlog(repo).read().entries, statuses, severities, categories, place)
+    console.print_result(
+        chosen, "json" if as_json else form, lambda rows: view.table(rows) or "No backlog item matches."
+    )
 
 
 @backlog.command()
@@ -88,13 +86,8 @@ def show(name: str, form: str, as_json: bool) -> None:
       reviewbot backlog show BL-007
     """
     from reviewbot.backlog import view
-    from reviewbot.cli import common
 
-    entry = common.read_backlog(common.here()).get(name)
-    if as_json or form == "json":
-        common.print_json(entry)
-    else:
-        console.show(view.details(entry))
+    console.print_result(current.backlog().read().get(name), "json" if as_json else form, view.details)
 
 
 @backlog.command()
@@ -106,13 +99,9 @@ def stats(form: str, as_json: bool) -> None:
       reviewbot backlog stats
     """
     from reviewbot.backlog import view
-    from reviewbot.cli import common
 
-    counts = view.counts(common.read_backlog(common.here()).entries)
-    if as_json or form == "json":
-        common.print_json(counts)
-    else:
-        console.show(view.counts_text(counts))
+    counts = view.counts(current.backlog().read().entries)
+    console.print_result(counts, "json" if as_json else form, view.counts_text)
 
 
 @backlog.command()
@@ -125,14 +114,7 @@ def resolve(name: str, commit: str | None, approach: str | None) -> None:
     \b
       reviewbot backlog resolve BL-007 --commit HEAD --approach "Added a unique index"
     """
-    from reviewbot.backlog.entry import close
-    from reviewbot.cli import common
-
-    # HEAD and branches move on, so they are stored as the commit that they name now.
-    if commit and not set(commit.lower()) <= set("0123456789abcdef"):
-        commit = common.here().commit(commit) or commit
-    with common.editing_backlog(common.here()) as items:
-        close(entry := items.get(name), "resolved", "resolution", commit=commit, approach=approach)
+    entry = current.backlog().resolve(name, commit, approach)
     console.show(f"Resolved {entry['id']}.")
 
 
@@ -147,16 +129,9 @@ def dismiss(name: str, reason: str) -> None:
     \b
       reviewbot backlog dismiss BL-007 --reason "Only staff can reach this view"
     """
-    from reviewbot.backlog.dismissals import OwnDismissals
-    from reviewbot.backlog.entry import as_finding, close
-    from reviewbot.cli import common
-
     if not reason.strip():
         raise click.UsageError('say why, with --reason "..."')
-    with common.editing_backlog(common.here()) as items:
-        close(entry := items.get(name), "dismissed", "dismissal", reason=reason.strip())
-    # For its author it holds at once, also between committing the backlog and merging it.
-    OwnDismissals(common.here()).add(as_finding(entry), reason.strip())
+    entry = current.backlog().dismiss(name, reason.strip())
     console.show(f"Dismissed {entry['id']}.")
 
 
@@ -168,13 +143,7 @@ def reopen(name: str) -> None:
     \b
       reviewbot backlog reopen BL-007
     """
-    from reviewbot.backlog import entry as entries
-    from reviewbot.backlog.dismissals import OwnDismissals
-    from reviewbot.cli import common
-
-    with common.editing_backlog(common.here()) as items:
-        entries.reopen(entry := items.get(name))
-    OwnDismissals(common.here()).remove(entries.identity(entry))
+    entry = current.backlog().reopen(name)
     console.show(f"Reopened {entry['id']}.")
 
 
@@ -187,11 +156,10 @@ def stale_check() -> None:
     """
     from reviewbot.backlog import entry as entries
     from reviewbot.backlog.stale import StaleCheck
-    from reviewbot.cli import common
     from reviewbot.core.text import one_line
 
-    with common.editing_backlog(common.here()) as items:
-        checked = StaleCheck(common.here()).run(items)
+    with current.backlog().editing() as items:
+        checked = StaleCheck(current.repo()).run(items)
     changes = {
         "is stale: its code is gone from": checked.stale,
         "moved to": checked.moved,
@@ -216,18 +184,141 @@ def merge(files: tuple[Path, ...]) -> None:
       reviewbot backlog merge [BASE] OURS THEIRS    write the result to OURS, as git's merge driver
     """
     from reviewbot.backlog import merge as merging
-    from reviewbot.cli import common
 
     if len(files) > 3:
         raise click.UsageError("give at most three files")
     if len(files) > 1:
-        merging.merge_files(files[0] if files[2:] else None, files[-2], files[-1], common.maybe_here())
+        merging.merge_files(files[0] if files[2:] else None, files[-2], files[-1], current.repo_or_none())
     elif files:
-        with common.editing_backlog(common.here()) as items:
+        with current.backlog().editing() as items:
             merging.merge_into(items, files[0])
         console.show(f"The backlog now has {len(items.entries)} items.")
     else:
-        settled = merging.settle_conflicts(common.here())
+        settled = merging.settle_conflicts(current.repo())
         console.show(
             f"Joined both sides of {' and '.join(settled)}." if settled else "The backlog has no conflict."
         )
+
+
+@backlog.command()
+@click.option("--review-json", type=options.FILE, help="Add this review's follow-ups at major or above.")
+@click.option("--title", help="Or add an item by hand.")
+@click.option("--file", metavar="PATH", help="The file that it is in.")
+@click.option("--lines", metavar="42-58", help="Its lines there.")
+@click.option("--symbol", help="Its function or class.")
+@click.option(
+    "--severity",
+    type=click.Choice(options.SEVERITIES, case_sensitive=False),
+    default="major",
+    help="By default, major.",
+)
+@click.option("--category", help="Such as security or performance.")
+@click.option("--problem", default="", help="What is wrong.")
+@click.option("--recommendation", help="How to fix it.")
+@click.option("--note", help="Anything else to remember.")
+def add(
+    review_json: Path | None, title: str | None, file: str | None, note: str | None, **details: Any
+) -> None:
+    """Add a review's follow-ups, or one item by hand.
+
+    \b
+      reviewbot backlog add --review-json review.json
+      reviewbot backlog add --title "Retries have no limit" --file src/sync.py
+    """
+    from reviewbot.backlog.record import sighting
+    from reviewbot.core.findings import Finding
+    from reviewbot.review.state.report_reader import load_report
+
+    if review_json and not title:
+        seen = sighting(load_report(review_json), review_json)
+        _show_added(current.backlog().add([seen]))
+    elif title and title.strip() and not review_json:
+        path = current.repo().relative(file, Path.cwd()) if file else ""
+        finding = Finding(title=title, file=path, scope="followup", **details)
+        _show_added(current.backlog().add_by_hand(finding, note))
+    else:
+        raise click.UsageError('give either --review-json PATH or --title "..."')
+
+
+@backlog.command("import-all")
+def import_all() -> int:
+    """Add the follow-ups of every review in .harness/reviews. Importing again adds nothing.
+
+    \b
+      reviewbot backlog import-all
+    """
+    from reviewbot.backlog.record import sighting
+    from reviewbot.review.state.report_reader import load_report
+    from reviewbot.review.state.saved_reviews import all_reviews
+
+    seen, code = [], ExitCode.PASS
+    for path in all_reviews(current.repo().root):
+        try:
+            seen.append(sighting(load_report(path), path))
+        except ReviewbotError as error:
+            console.complain(error)
+            code = error.exit_code
+    _show_added(current.backlog().add(seen))
+    return code
+
+
+def _show_added(recorded: "Recorded") -> None:
+    names = ", ".join(str(entry["id"]) for entry in recorded.added[:20])
+    added = f"{len(recorded.added)} added" + (f" ({names})" if names else "")
+    console.show(f"{added}, {len(recorded.repeated)} seen again, {len(recorded.known)} already there.")
+
+
+@backlog.command()
+@click.argument("name", metavar="ID")
+@options.repository
+def issue(name: str, named: str | None) -> None:
+    """Open a GitHub issue for an item, once.
+
+    \b
+      reviewbot backlog issue BL-007
+    """
+    from reviewbot.config.checkout import trusted_config
+    from reviewbot.github.api.connect import connect
+    from reviewbot.github.backlog import open_issue
+
+    repo = current.repo()
+
+    def create(entry: "Entry") -> tuple[str, bool]:
+        client, _ = connect(repo, os.environ, named=named, say=console.say)
+        return open_issue(client, entry, trusted_config(repo), os.environ)
+
+    entry, new = current.backlog(repo).link_issue(name, create)
+    console.show(f"{entry['id']} {'is now' if new else 'is already'} {entry['issue']}")
+
+
+@backlog.command()
+@click.argument("numbers", nargs=-1, metavar="[NUMBER]...", type=click.IntRange(1))
+@options.repository
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=50,
+    show_default=True,
+    help="How many pull requests to look at.",
+)
+def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
+    """Import the findings that were deferred on pull requests.
+
+    \b
+      reviewbot backlog sync        the open and merged ones that were updated last
+      reviewbot backlog sync 123
+    """
+    from reviewbot.config.checkout import trusted_config
+    from reviewbot.core.text import one_line, plural
+    from reviewbot.github.api.connect import connect
+    from reviewbot.github.backlog import deferred, recent
+
+    repo = current.repo()
+    client, _ = connect(repo, os.environ, named=named, say=console.say)
+    chosen = numbers or recent(client, limit)
+    sightings = deferred(client, chosen, trusted_config(repo), os.environ)
+    added = current.backlog(repo).add(sightings).added
+    for entry in added:
+        console.show(one_line(f"{entry['id']}  {entry['title']}"))
+    there = len(sightings) - len(added)
+    console.show(f"{len(added)} added and {there} already there, from {plural(len(chosen), 'pull request')}.")

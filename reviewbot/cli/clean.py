@@ -2,7 +2,7 @@
 
 import click
 
-from reviewbot.cli import console
+from reviewbot.cli import console, current
 
 
 @click.command()
@@ -24,25 +24,16 @@ def clean(cache: bool, quotas: bool, days: int | None) -> None:
       reviewbot clean
       reviewbot clean --reviews 30
     """
-    import shutil
-
-    from reviewbot.cli import common
     from reviewbot.core.text import plural
     from reviewbot.git.snapshot import prune
+    from reviewbot.maintenance.clean import empty_cache
     from reviewbot.review.state import saved_reviews
     from reviewbot.runner.quota import forget_quotas
-    from reviewbot.storage.cache import Cache
-    from reviewbot.storage.places import cache_folder
 
-    repo = common.maybe_here() if days is None else common.here()
+    repo = current.repo_or_none() if days is None else current.repo()
     console.show(f"Deleted {plural(prune(keep=0), 'snapshot')}.")
     if cache:
-        if repo:
-            Cache(repo.state).clear()
-        for folder in cache_folder().glob("*/"):
-            # Snapshots were pruned above, and a lock that is deleted would no longer keep two runs apart.
-            if folder.name not in ("snapshots", "pulls"):
-                shutil.rmtree(folder, ignore_errors=True)
+        empty_cache(repo)
         console.show("Emptied the cache.")
     if repo and days is not None:
         console.show(f"Deleted {plural(saved_reviews.delete_older(repo.root, days), 'review')}.")

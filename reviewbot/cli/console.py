@@ -2,8 +2,9 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 import click
 
@@ -12,10 +13,16 @@ from reviewbot.core.text import printable
 from reviewbot.output.joblog import defused
 from reviewbot.output.plain import wrapped
 
+T = TypeVar("T")
+
 
 def say(message: str) -> None:
     with suppress(OSError):
         click.echo(defused(wrapped(printable(message), _columns(sys.stderr))), err=True)
+
+
+def warn(message: str) -> None:
+    say(f"warning: {message}")
 
 
 def show(text: str) -> None:
@@ -32,6 +39,26 @@ def write(text: str) -> None:
     with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as out:
         sys.stdout.flush()
         out.write(text.encode())
+
+
+def print_json(value: object) -> None:
+    """Prints plain data, a pydantic model, or a list of either."""
+    from pydantic import BaseModel
+
+    from reviewbot.output.formats import json_text
+
+    def plain(item: object) -> object:
+        return item.model_dump(mode="json") if isinstance(item, BaseModel) else item
+
+    write(json_text(list(map(plain, value)) if isinstance(value, list) else plain(value)))
+
+
+def print_result(value: T, form: str, as_text: Callable[[T], str]) -> None:
+    """Prints a command's result in the form that `--format` chose."""
+    if form == "json":
+        print_json(value)
+    else:
+        show(as_text(value))
 
 
 def complain(error: ReviewbotError | OSError) -> None:

@@ -1,11 +1,17 @@
 """`reviewbot council`."""
 
-from typing import Any
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbot.cli import completion, console, options
-from reviewbot.council import run as convening
+from reviewbot.cli import completion, console, current, options
+from reviewbot.cli.views import council as view
+
+if TYPE_CHECKING:
+    from reviewbot.council.jobs import Job, Order
+    from reviewbot.council.question import Matter
 
 _format = options.output_format(("text", "json", "markdown"))
 _job = click.argument("word", required=False, metavar="[JOB]")
@@ -88,14 +94,12 @@ def ask(form: str, panes: bool, live: bool, dry_run: bool, **asked: Any) -> int:
       reviewbot council ask "Is this design sound?" --file docs/design.md
     """
     options.check_dry_run(dry_run, form)
-    matter = convening.open_matter(convening.order_of(**asked))
+    matter = _open(_order(**asked))
     if not dry_run:
-        return convening.sit(None, matter, form, panes=panes, live=live)
-    from reviewbot.cli import common
-    from reviewbot.council import screen, session
+        return _hold(None, matter, form, panes=panes, live=live)
+    from reviewbot.council import run, screen
 
-    plan = common.with_engines(matter.config, lambda roster: session.preview(matter, roster))
-    (common.print_json if form == "json" else screen.print_plan)(plan)
+    (console.print_json if form == "json" else screen.print_plan)(run.preview(matter))
     return 0
 
 
@@ -108,19 +112,13 @@ def start(form: str, **asked: Any) -> None:
     \b
       reviewbot council start "Go/no-go for Friday?"
     """
-    from reviewbot.cli import common
-    from reviewbot.council import session
-    from reviewbot.hook.launchers import SELF
-    from reviewbot.storage.process_lock import start_holder
+    # The background process fetches the pull request. Every other mistake is reported now.
+    matter = _open(_order(**asked), fetch=False)
+    from reviewbot.council.run import start_background
 
-    order = convening.order_of(**asked)
-    # Mistakes show now, except those that only GitHub can tell.
-    matter = convening.open_matter(order, fetch=False)
-    plan = common.with_engines(matter.config, lambda roster: session.preview(matter, roster))
-    job = session.new_job(convening.home(), matter, plan["question"])
-    start_holder(job.lock, [*SELF, "council", "work", job.id])
+    job = start_background(_home(), matter)
     if form == "json":
-        common.print_json(job.status())
+        console.print_json(job.status())
     else:
         console.show(job.id)
         console.say("Started. `reviewbot council wait` shows the result when it is there.")
@@ -130,17 +128,9 @@ def start(form: str, **asked: Any) -> None:
 @_job
 def work(word: str) -> None:
     """The process that `start` leaves behind. It was handed the job's lock."""
-    from reviewbot.cli import common
-    from reviewbot.core.errors import ReviewbotError
-    from reviewbot.council import session
+    from reviewbot.council.run import run_background
 
-    job = convening.find(word)
-    try:
-        matter = convening.open_matter(job.record.order)
-        common.with_engines(matter.config, lambda roster: session.convene(job, matter, roster))
-    except (ReviewbotError, OSError) as error:
-        job.save(job.record.model_copy(update={"error": str(error), "hint": getattr(error, "hint", "")}))
-        raise
+    run_background(_find(word))
 
 
 @council.command()
@@ -153,22 +143,13 @@ def status(word: str | None, form: str) -> None:
       reviewbot council status
       reviewbot council status friday --format json
     """
-    from reviewbot.cli import common
-    from reviewbot.core.text import one_line
     from reviewbot.council import jobs
 
-    found = [it.status() for it in (jobs.known(convening.home()) if word is None else [convening.find(word)])]
+    found = [job.status() for job in (jobs.known(_home()) if word is None else [_find(word)])]
     if form == "json":
-        common.print_json(found[0] if word else found)
-        return
-    if not found:
-        console.say("No council has sat here.")
-    for it in found:
-        console.show(
-            f"{it['job']}  {it['state']:7}  {one_line(it['error'] or it['stage'] or it['question'], 80)}"
-        )
-        for task in it["tasks"] if word or it["state"] == "running" else ():
-            console.show(f"  {task['state']:7}  {task['id']} on {task['engine']}")
+        console.print_json(found[0] if word else found)
+    else:
+        view.show_jobs(found, all_tasks=bool(word))
 
 
 @council.command()
@@ -181,8 +162,10 @@ def wait(word: str | None, form: str, timeout: float | None) -> int:
     \b
       reviewbot council wait --timeout 600
     """
-    (job := convening.find(word)).wait(timeout)
-    return convening.results(job, form)
+    from reviewbot.council.run import read_result
+
+    (job := _find(word)).wait(timeout)
+    return view.show_result(job, read_result(job), form)
 
 
 @council.command()
@@ -194,7 +177,9 @@ def results(word: str | None, form: str) -> int:
     \b
       reviewbot council results --format markdown
     """
-    return convening.results(convening.find(word), form)
+    from reviewbot.council.run import read_result
+
+    return view.show_result(job := _find(word), read_result(job), form)
 
 
 @council.command("cross-review")
@@ -209,10 +194,8 @@ def cross_review(word: str | None, focus: str | None, form: str, panes: bool, li
     \b
       reviewbot council cross-review --focus "Is the rollback safe?"
     """
-    job = convening.find(word)
-    return convening.sit(
-        job, convening.open_matter(job.record.order), form, panes=panes, live=live, focus=focus
-    )
+    job = _find(word)
+    return _hold(job, _open(job.record.order), form, panes=panes, live=live, focus=focus)
 
 
 @council.command()
@@ -223,7 +206,7 @@ def stop(word: str | None) -> None:
     \b
       reviewbot council stop
     """
-    if (job := convening.find(word)).state == "running":
+    if (job := _find(word)).state == "running":
         job.stop()
         console.show(f"Stopped. `reviewbot council cross-review {job.id}` would go on from here.")
     else:
@@ -242,9 +225,45 @@ def clean(word: str | None) -> None:
     from reviewbot.council.jobs import clear_orphans
 
     if word is not None:
-        (job := convening.find(word)).delete()
+        (job := _find(word)).delete()
         console.show(f"Deleted {job.id}.")
     else:
-        console.show(
-            f"Deleted {plural(clear_orphans(convening.home(), 0), 'unfinished job')}. Results were kept."
-        )
+        console.show(f"Deleted {plural(clear_orphans(_home(), 0), 'unfinished job')}. Results were kept.")
+
+
+def _home() -> Path:
+    """The folder under which jobs are kept."""
+    return repo.root if (repo := current.repo_or_none()) else Path.cwd()
+
+
+def _find(word: str | None) -> "Job":
+    from reviewbot.council import jobs
+
+    return jobs.find(_home(), word)
+
+
+def _order(question: str, no_cache: bool, **rest: Any) -> "Order":
+    from reviewbot.council.jobs import Order
+
+    typed = os.fsencode(question).decode(errors="replace")
+    return Order(question=typed, cwd=Path.cwd(), use_cache=not no_cache, **rest)
+
+
+def _open(order: "Order", *, fetch: bool = True) -> "Matter":
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()  # Its rules load while the rest is imported.
+
+    from reviewbot.council.question import Matter
+
+    return Matter.open(order, scanner, os.environ, fetch=fetch)
+
+
+def _hold(
+    job: "Job | None", matter: "Matter", form: str, *, panes: bool, live: bool, focus: str | None = None
+) -> int:
+    from reviewbot.council.run import run_foreground
+    from reviewbot.council.watching import watcher
+
+    watch = watcher(console.say, panes=panes, live=live)
+    return view.show_result(*run_foreground(_home(), matter, watch, job, focus), form)

@@ -1,15 +1,41 @@
-"""Finds the saved review that a command acts on, and warns if its verdict is not current."""
+"""Finds what a command acts on in the current folder. The imports are late, so that help is quick."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reviewbot.cli import console
-from reviewbot.git.repo import Repo
-from reviewbot.review.state import saved_reviews, staleness
-from reviewbot.review.state.report_reader import load_report
+from reviewbot.core.errors import ReviewbotError
+
+if TYPE_CHECKING:
+    from reviewbot.backlog.actions import BacklogActions
+    from reviewbot.git.repo import Repo
 
 
-def find(repo: Repo, name: str | None) -> Path:
-    path = saved_reviews.find(repo, name)
-    if warning := staleness.warning(repo, load_report(path).metadata, named=name is not None):
-        console.say(f"warning: {warning}")
+def repo() -> "Repo":
+    from reviewbot.git.repo import Repo
+
+    return Repo.discover(Path.cwd())
+
+
+def repo_or_none() -> "Repo | None":
+    try:
+        return repo()
+    except ReviewbotError:
+        return None
+
+
+def backlog(repository: "Repo | None" = None) -> "BacklogActions":
+    from reviewbot.backlog.actions import BacklogActions
+
+    return BacklogActions(repository or repo(), console.say)
+
+
+def saved_review(repository: "Repo", name: str | None) -> Path:
+    """The path of the named or latest review.json. Warns if its verdict is out of date."""
+    from reviewbot.review.state import saved_reviews, staleness
+    from reviewbot.review.state.report_reader import load_report
+
+    path = saved_reviews.find(repository, name)
+    if warning := staleness.warning(repository, load_report(path).metadata, named=name is not None):
+        console.warn(warning)
     return path

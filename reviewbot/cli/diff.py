@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reviewbot.cli import completion, options
+from reviewbot.cli import completion, current, options
 
 
 @click.command()
@@ -54,30 +54,37 @@ def diff(
     scanner = Scanner()  # Its rules load while the rest is imported.
 
     from reviewbot.backlog import dismissals, record
-    from reviewbot.cli import common
-    from reviewbot.cli.views.progress import debate_step, watching
+    from reviewbot.cli.views.progress import watching
+    from reviewbot.cli.views.report import print_preview, print_report
     from reviewbot.core.events import Events
     from reviewbot.git.target import Mode, select
     from reviewbot.masking.masker import Masker
     from reviewbot.review import session
     from reviewbot.review.request import Request
+    from reviewbot.runner.sync import with_engines
     from reviewbot.workspace.workspace import Workspace
 
-    repo = common.here()
+    repo = current.repo()
     mode: Mode | None = "staged" if staged else "uncommitted" if uncommitted else "all" if whole else None
     target = select(repo, words, mode, Path.cwd())
     flags = options.as_settings(engines, timeout, strict)
     workspace = Workspace.open(
         repo, target, Masker(scanner, os.environ), os.environ, flags=flags, trust_settings=trust_settings
     )
-    request = dismissals.informed(workspace, Request(use_cache=not no_cache, debate=debate_step(debate)))
+    request = dismissals.informed(
+        workspace, Request(use_cache=not no_cache, debate=options.debate_step(debate))
+    )
     if dry_run:
-        return common.print_preview(workspace, request, form)
+        from reviewbot.review.prepare.preview import preview
+
+        return print_preview(
+            with_engines(workspace.config, lambda roster: preview(workspace, roster, request)), form
+        )
     events = Events()
     with watching(events, panes=panes):
-        report, folder = common.with_engines(
+        report, folder = with_engines(
             workspace.config, lambda roster: session.run(workspace, roster, events, request)
         )
-    common.deliver_backlog(repo, record.sighting(report, folder.file("review.json")))
-    common.print_report(report, form, workspace.config.library, folder.file("review.md"))
+    current.backlog(repo).deliver(record.sighting(report, folder.file("review.json")))
+    print_report(report, form, workspace.config.library, folder.file("review.md"))
     return report.exit_code

@@ -4,7 +4,7 @@ from contextlib import nullcontext, suppress
 
 import click
 
-from reviewbot.cli import console
+from reviewbot.cli import console, current
 
 
 @click.command()
@@ -34,13 +34,12 @@ def dismiss(
 
     from reviewbot.backlog.dismissals import OwnDismissals
     from reviewbot.backlog.triage import Triage, take_back
-    from reviewbot.cli import common
-    from reviewbot.cli import current as saved_review
+    from reviewbot.config.checkout import trusted_config
     from reviewbot.core.errors import ReviewbotError
     from reviewbot.core.text import one_line
     from reviewbot.output.plain import table
 
-    repo = common.here()
+    repo = current.repo()
     own = OwnDismissals(repo)
     if listing:
         rows = [
@@ -52,7 +51,7 @@ def dismiss(
     if undo and set(ids) <= {finding.fingerprint for finding in own.read()}:
         shown = {}
         with nullcontext() if review else suppress(ReviewbotError):  # A fingerprint needs no review.
-            triage = Triage(repo, saved_review.find(repo, review), common.trusted_config(repo))
+            triage = Triage(repo, current.saved_review(repo, review), trusted_config(repo))
             shown = {it.fingerprint: it for it in triage.report.findings}
         for fingerprint in dict.fromkeys(ids):
             if fingerprint in shown:
@@ -61,7 +60,7 @@ def dismiss(
                 take_back(repo, fingerprint)
         console.show(f"Took back {len(set(ids))} of your dismissals.")
         return
-    triage = Triage(repo, saved_review.find(repo, review), common.trusted_config(repo))
+    triage = Triage(repo, current.saved_review(repo, review), trusted_config(repo))
     for finding in [triage.finding(name) for name in ids]:
         if undo:
             triage.undo(finding)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import console, current, options
 
 
 @click.command()
@@ -19,31 +19,17 @@ def doctor(engines: tuple[str, ...], form: str) -> int:
       reviewbot doctor
       reviewbot doctor --engine openai:qwen3-coder
     """
-    from reviewbot.cli import common
+    from reviewbot.cli.views.doctor import diagnosis_text
+    from reviewbot.config.checkout import checkout_config
     from reviewbot.core.errors import ExitCode
     from reviewbot.git.hooks.managers import jujutsu_warning
-    from reviewbot.output.plain import table
     from reviewbot.review.diagnosis import diagnose
+    from reviewbot.runner.sync import with_engines
 
-    repo = common.maybe_here()
-    config = common.checkout_config(repo, options.as_settings(engines))
-    found = common.with_engines(config, lambda roster: diagnose(roster, repo))
+    repo = current.repo_or_none()
+    config = checkout_config(repo, options.as_settings(engines))
+    found = with_engines(config, lambda roster: diagnose(roster, repo))
     if warning := jujutsu_warning(Path.cwd()):
         found.facts["jujutsu"] = warning
-    if form == "json":
-        common.print_json(found)
-    else:
-        rows = []
-        for engine in found.engines:
-            state = "in use" if engine.usable and engine.chosen else "ready" if engine.usable else "unusable"
-            rows.append((engine.name, state, engine.detail))
-            if engine.remedy:
-                rows.append(("", "", engine.remedy))
-        console.show(f"Engines\n{table(rows, margin=2)}")
-        for heading, facts in (("Roles", found.roles), ("Set-up", found.facts)):
-            if facts:
-                console.show(f"\n{heading}\n{table(facts.items(), margin=2)}")
-        console.show(
-            "\nReady to review." if found.ready else "\nNo model is usable, so no review can pass. See above."
-        )
+    console.print_result(found, form, diagnosis_text)
     return ExitCode.PASS if found.ready else ExitCode.INCOMPLETE

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import console, current, options
 
 
 @click.command()
@@ -71,7 +71,7 @@ def eval(
         raise click.UsageError("give a file of cases or --from-history, not both")
     import asyncio
 
-    from reviewbot.cli import common
+    from reviewbot.config.checkout import checkout_config
     from reviewbot.core.errors import ExitCode
     from reviewbot.evaluation import cases, history, seeded, text
     from reviewbot.evaluation.evaluate import Terms, evaluate
@@ -80,10 +80,10 @@ def eval(
     from reviewbot.masking.masker import Masker
     from reviewbot.masking.scanner import Scanner
 
-    repo, flags = common.maybe_here(), options.as_settings(engines, timeout)
-    config = common.checkout_config(repo, flags)
+    repo, flags = current.repo_or_none(), options.as_settings(engines, timeout)
+    config = checkout_config(repo, flags)
     if count:
-        suite = history.from_history(repo or common.here(), count, Masker(Scanner(), os.environ))
+        suite = history.from_history(repo or current.repo(), count, Masker(Scanner(), os.environ))
     elif source:
         carries_code = source.is_dir() or source.suffix.lower() in seeded.SUFFIXES
         suite = cases.Suite(str(source), (seeded.read_seeded if carries_code else cases.read_jsonl)(source))
@@ -102,7 +102,7 @@ def eval(
     result = asyncio.run(evaluate(suite.only(wanted), terms, config, sources, os.environ))
     plan = forecast(result) if dry_run else None
     if form == "json":
-        common.print_json(plan or result)
+        console.print_json(plan or result)
     else:
         console.show(text.forecast(plan) if plan else text.evaluation(result))
     return ExitCode.INCOMPLETE if any(case.problems for case in (plan or result).cases) else ExitCode.PASS

@@ -4,8 +4,7 @@ import re
 
 import click
 
-from reviewbot.cli import console, options
-from reviewbot.cli.views import check as writing
+from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ExitCode
 
 _ID = re.compile(r"(?i)(cr-)?\d{1,5}|[0-9a-f]{16}")
@@ -15,7 +14,7 @@ _ID = re.compile(r"(?i)(cr-)?\d{1,5}|[0-9a-f]{16}")
 @click.argument("words", nargs=-1, metavar="[REVIEW] [ID]...")
 @click.option("--apply", is_flag=True, help="Bring the fixes onto the current branch.")
 @options.yes
-@writing.check_options
+@options.check
 @options.engine
 @options.text_or_json
 @options.timeout
@@ -46,26 +45,26 @@ def fix(
       reviewbot fix CR-001 CR-003 --apply
     """
     from reviewbot.backlog.triage import Triage
-    from reviewbot.cli import common
-    from reviewbot.cli import current as saved_review
-    from reviewbot.fix import run as fixing
+    from reviewbot.cli.views.fix import FixView, show_result
+    from reviewbot.config.checkout import trusted_config
     from reviewbot.fix.plan import wanted
+    from reviewbot.fix.run import FixRun
 
-    repo = common.here()
+    repo = current.repo()
     review, ids = (words[0], words[1:]) if words and not _ID.fullmatch(words[0]) else (None, words)
-    flags = options.as_settings(engines, timeout) | writing.check_settings(check, no_check, grants)
-    # It only looks findings up. Which of the project's settings count is for `Fixing` to say.
-    triage = Triage(repo, saved_review.find(repo, review), common.trusted_config(None))
+    flags = options.as_settings(engines, timeout) | options.check_settings(check, no_check, grants)
+    # Triage only looks the findings up, so it gets none of the project's settings. `FixRun` loads those.
+    triage = Triage(repo, current.saved_review(repo, review), trusted_config(None))
     named = {finding.id: finding for finding in map(triage.finding, ids)}
-    session = fixing.Fixing(repo, triage.report, flags, trust_settings=trust_settings, use_cache=not no_cache)
-    findings = list(named.values()) or wanted(triage.report)
-    tell = console.show if dry_run and form == "text" else console.say
-    result = session.run(findings, apply=apply, yes=yes, dry_run=dry_run, tell=tell)
+    print_plan = console.show if dry_run and form == "text" else console.say
+    view = FixView(yes, typed_check="check" in flags, print_plan=print_plan)
+    run = FixRun(repo, triage.report, view, flags, trust_settings=trust_settings, use_cache=not no_cache)
+    result = run.run(list(named.values()) or wanted(triage.report), apply=apply, dry_run=dry_run)
     if result is None:
         console.say("Nothing was fixed.")
         return ExitCode.INCOMPLETE
     if form == "json":
-        common.print_json(result)
+        console.print_json(result)
     elif not dry_run:
-        fixing.show_result(result)
+        show_result(result)
     return ExitCode.PASS if dry_run else result.exit_code

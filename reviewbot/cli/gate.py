@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import console, current, options
 
 
 @click.group()
@@ -70,7 +70,7 @@ def _run(
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.cli import common
+    from reviewbot.cli.views.report import print_preview, print_report
     from reviewbot.core.events import Events
     from reviewbot.core.report import Report
     from reviewbot.git import remotes
@@ -83,9 +83,10 @@ def _run(
     from reviewbot.output.progress import progress
     from reviewbot.review import session
     from reviewbot.runner.roster import Roster
+    from reviewbot.runner.sync import with_engines
     from reviewbot.storage.places import cache_folder
 
-    clone, real = common.maybe_here(), file.resolve()
+    clone, real = current.repo_or_none(), file.resolve()
     path = real.relative_to(clone.root) if clone and real.is_relative_to(clone.root) else f"/{file.name}"
     read = plans.document if kind == "plan" else split.document
     document = read(read_text(file), str(file), path_name(os.fsencode(path)))
@@ -97,7 +98,7 @@ def _run(
     name, library, events = path_name(os.fsencode(real)), workspace.config.library, Events()
     trial = Gate(workspace, placed, document, name, author, rebuttals=answers, use_cache=not no_cache)
     if dry_run:
-        return common.print_plan(common.with_engines(workspace.config, trial.preview), form)
+        return print_preview(with_engines(workspace.config, trial.preview), form)
 
     async def work(roster: Roster) -> tuple[Report, Path]:
         runner, folder = session.open_runner(workspace, roster, events, None if clone else Path.cwd())
@@ -106,8 +107,8 @@ def _run(
         return report, folder.file("review.md")
 
     with progress(events):
-        report, saved = common.with_engines(workspace.config, work)
-    common.print_report(report, form, library, saved)
+        report, saved = with_engines(workspace.config, work)
+    print_report(report, form, library, saved)
     if form == "text" and any(not finding.certain for finding in report.findings):
         console.say("Revise the file, or answer each finding under its id in a file for --rebuttal.")
     return report.exit_code

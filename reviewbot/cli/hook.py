@@ -8,17 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import console, current, options
+from reviewbot.core.errors import ReviewbotError
 
 if TYPE_CHECKING:
     from reviewbot.git.repo import Repo
-
-_STILL_THREATENED = {
-    "lefthook": "reviewbot cannot add to lefthook-local.yml here: it is tracked, a symlink, or has an"
-    " `extends` that is no plain list. Change that, and install again.",
-    "overcommit": "Unset your core.hooksPath, and install again.",
-}
-_INSTALL_AGAIN = "Run `reviewbot hook install` again."
 
 
 @click.group()
@@ -42,35 +36,19 @@ def install(background: bool, engines: tuple[str, ...]) -> None:
       reviewbot hook install
       reviewbot hook install --background --engine codex
     """
-    from reviewbot.cli import common
-    from reviewbot.git.hooks.files import HookFiles
-    from reviewbot.hook.launchers import launcher
+    from reviewbot.config.checkout import checkout_config
+    from reviewbot.hook.install import install
+    from reviewbot.runner.sync import chosen_engines
 
     repo = _repository()
-    environ = dict(os.environ) | ({"REVIEWBOT_ENGINE": ",".join(engines)} if engines else {})
-    roster = common.roster(common.checkout_config(repo, options.as_settings(engines)))
-    names = ["pre-push", *(["post-commit"] if background else [])]
-    files = HookFiles(repo)
-    record = files.install({name: launcher(name, environ) for name in names})
-    console.show(f"Installed {' and '.join(names)} in {files.folder()}.")
-    if record.scope:
-        console.show(
-            "Your hooks folder belongs to the project or to another tool, so core.hooksPath now names one"
-            " that forwards to it."
-        )
-    threats = files.threats()
-    if record.lefthook and not threats:
-        console.show("lefthook-local.yml makes lefthook run reviewbot too, once it has rewritten its hooks.")
-    for warning in _warnings(threats, _STILL_THREATENED):
-        console.say(f"warning: {warning}")
+    roster = chosen_engines(checkout_config(repo, options.as_settings(engines)))
+    for warning in install(repo, engines, console.show, background=background):
+        console.warn(warning)
     if roster.choices or roster.rules_only:
-        console.show(
-            f"Pushes are reviewed with: {', '.join(dict(roster.choices)) or 'the static rules alone'}."
-        )
+        names = ", ".join(dict(roster.choices)) or "the static rules alone"
+        console.show(f"Pushes are reviewed with: {names}.")
     else:
-        console.say(
-            "warning: no model is usable, so every push would stop as incomplete. See `reviewbot doctor`."
-        )
+        console.warn("no model is usable, so every push would stop as incomplete. See `reviewbot doctor`.")
 
 
 @hook.command()
@@ -80,13 +58,9 @@ def uninstall() -> None:
     \b
       reviewbot hook uninstall
     """
-    from reviewbot.cli import common
-    from reviewbot.git.hooks.files import HookFiles
-    from reviewbot.hook import background
+    from reviewbot.hook.install import uninstall
 
-    repo = common.here()
-    remarks = HookFiles(repo).uninstall()
-    background.cancel_all(repo)
+    remarks = uninstall(current.repo())
     console.show("The hook is not installed." if remarks is None else "\n".join(["Uninstalled.", *remarks]))
 
 
@@ -98,64 +72,21 @@ def status(form: str) -> None:
     \b
       reviewbot hook status --format json
     """
-    from reviewbot.cli import common
-    from reviewbot.git.hooks.files import HookFiles
-    from reviewbot.hook import background
-    from reviewbot.review.state.ledger import checked_out
+    from reviewbot.cli.views.hook import status_text
+    from reviewbot.hook.install import status
 
-    repo = _repository()
-    files = HookFiles(repo)
-    warnings = _warnings(files.threats(), {})
-    facts = {
-        "installed": files.is_active("pre-push"),
-        "background": files.is_active("post-commit"),
-        "folder": str(files.folder()),
-        "running": bool(repo.branch and background.is_running(repo, repo.branch)),
-        "latest_review": checked_out(repo).read().latest,
-        "warnings": warnings,
-    }
-    if form == "json":
-        common.print_json(facts)
-        return
-    if facts["installed"]:
-        console.show(f"The pre-push hook is installed in {facts['folder']}.")
-        console.show(f"Reviews after each commit: {'on' if facts['background'] else 'off'}.")
-        if facts["running"]:
-            console.show("A review of this branch is running in the background.")
-    elif files.installation():
-        console.show(
-            "The hook is not active: another tool replaced it, can skip it, or changed core.hooksPath."
-        )
-        console.show(_INSTALL_AGAIN)
-    else:
-        console.show("The hook is not installed. Run `reviewbot hook install`.")
-    for warning in warnings:
-        console.show(f"warning: {warning}")
+    console.print_result(status(_repository()), form, status_text)
 
 
 def _repository() -> "Repo":
-    from reviewbot.cli import common
-    from reviewbot.core.errors import ReviewbotError
     from reviewbot.git.hooks.managers import jujutsu_warning
 
     try:
-        return common.here()
+        return current.repo()
     except ReviewbotError:
         if warning := jujutsu_warning(Path.cwd()):
             raise ReviewbotError("git sees no working tree here", hint=warning) from None
         raise
-
-
-def _warnings(threats: list[str], remedies: dict[str, str]) -> list[str]:
-    """The ways in which a push can still leave without a review."""
-    from reviewbot.git.hooks.managers import jujutsu_warning
-
-    found = [
-        f"When {tool} next installs its hooks, this one may stop working."
-        f" {remedies.get(tool, _INSTALL_AGAIN)}"
-        for tool in threats
-    ]
-    return [*found, *filter(None, [jujutsu_warning(Path.cwd())])]
 
 
 @hook.command(hidden=True)
@@ -167,11 +98,12 @@ def run(remote: str, url: str | None) -> int:
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.hook.decide import gate_push
+    from reviewbot.cli.views.push import PushView
+    from reviewbot.hook.decide import decide_push
+    from reviewbot.masking.masker import Masker
 
-    return gate_push(
-        remote, "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode(errors="replace"), scanner
-    )
+    refs = "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode(errors="replace")
+    return decide_push(current.repo(), remote, refs, Masker(scanner, os.environ), PushView())
 
 
 @hook.command(hidden=True)
@@ -181,11 +113,10 @@ def work() -> None:
 
     scanner = Scanner()
 
-    from reviewbot.cli import common
     from reviewbot.hook.worker import serve
     from reviewbot.masking.masker import Masker
 
-    serve(common.here(), Masker(scanner, os.environ), os.environ)
+    serve(current.repo(), Masker(scanner, os.environ), os.environ)
 
 
 @hook.command("after-commit", hidden=True)
@@ -194,13 +125,13 @@ def after_commit() -> None:
     with suppress(OSError):
         os.setsid()  # Closing the terminal does not end it.
 
-    from reviewbot.cli import common
+    from reviewbot.config.checkout import trusted_config
     from reviewbot.hook import background
-    from reviewbot.hook.decide import skipping
+    from reviewbot.hook.decide import skip_requested
     from reviewbot.masking.masker import Masker
     from reviewbot.masking.scanner import Scanner
 
-    if not skipping():
-        repo = common.here()
-        debounce = common.trusted_config(repo).settings.hook.debounce
+    if not skip_requested():
+        repo = current.repo()
+        debounce = trusted_config(repo).settings.hook.debounce
         background.after_commit(repo, Masker(Scanner(), os.environ), os.environ, debounce)

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbot.cli import console, options
-from reviewbot.cli.views import check as writing
+from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.text import one_line, plural
 from reviewbot.output.plain import table
@@ -88,7 +87,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
 @lead.command()
 @click.argument("word", metavar="NUMBER")
 @_MERGE
-@writing.check_options
+@options.check
 @_flags
 def issue(word: str, **given: Any) -> int:
     """Carry one issue through nine steps, to a merged pull request.
@@ -108,7 +107,7 @@ def issue(word: str, **given: Any) -> int:
 @click.option(
     "--parallel", type=click.IntRange(1, 16), metavar="N", help="Issues that are worked on at once."
 )
-@writing.check_options
+@options.check
 @_flags
 def run(word: str, parallel: int | None, **given: Any) -> int:
     """Work through a milestone's ready issues, several at once.
@@ -117,6 +116,7 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
       reviewbot lead run 3
       reviewbot lead run "Gift cards" --merge --parallel 2
     """
+    from reviewbot.cli.views.check import describe_check
     from reviewbot.lead.epic.milestone import Foreman
 
     def offer(number: int) -> int:
@@ -128,7 +128,7 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
 
     with _crew(given) as crew:
         milestone = crew.site.tracker.milestone_named(word)
-        console.say(writing.planned_check(_check(crew, given)))
+        console.say(describe_check(_check(crew, given)))
         console.say(f"Engines: {', '.join(name for name, _ in crew.roster.choices)}")
         parallel = parallel or crew.workspace.config.settings.lead.parallel
     asks = offer if console.interactive() else None
@@ -169,10 +169,9 @@ def _carry(number: int, given: dict[str, Any]) -> int:
 
 
 def _site(named: str | None) -> "Site":
-    from reviewbot.cli import common
     from reviewbot.lead.repository import Site
 
-    return Site.open(common.here(), os.environ, named, console.say)
+    return Site.open(current.repo(), os.environ, named, console.say)
 
 
 @contextmanager
@@ -182,7 +181,7 @@ def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.cli import common
+    from reviewbot.cli.views.report import print_report
     from reviewbot.lead.agents import Crew
     from reviewbot.lead.state import StoppedError
     from reviewbot.output.progress import progress
@@ -191,23 +190,24 @@ def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
     refuse_nesting(os.environ)
     flags = options.as_settings(given["engines"], given["timeout"])
     if "check" in given:
-        flags |= writing.check_settings(given["check"], given["no_check"], given["grants"])
+        flags |= options.check_settings(given["check"], given["no_check"], given["grants"])
     crew = Crew(_site(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
     with crew.working():
         try:
             yield crew
         except StoppedError as stop:
             if stop.dispute:
-                common.print_report(stop.dispute, "text", crew.workspace.config.library, stop.saved)
+                print_report(stop.dispute, "text", crew.workspace.config.library, stop.saved)
             raise
 
 
 def _check(crew: "Crew", given: dict[str, Any]) -> "Check | None":
+    from reviewbot.cli.views.check import approve_check
     from reviewbot.writing.check import Check
 
     workspace = crew.workspace
     check = Check.of(workspace.repo, workspace.config.settings, workspace.masker, os.environ)
-    writing.approve_check(check, typed=given["check"] is not None, yes=True)
+    approve_check(check, typed=given["check"] is not None, yes=True)
     return check
 
 
@@ -221,11 +221,10 @@ def _words(given: dict[str, Any]) -> Iterator[str]:
 
 
 def _show(board: list["Standing"], form: str) -> None:
-    from reviewbot.cli import common
     from reviewbot.lead.epic.milestone import rows
 
     if form == "json":
-        common.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
+        console.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
         return
     groups: dict[str, list[Standing]] = {}
     for it in board:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reviewbot.cli import options
+from reviewbot.cli import current, options
 
 
 @click.command()
@@ -38,7 +38,8 @@ def merge(
     scanner = Scanner()  # Its rules load while the rest is imported.
 
     from reviewbot.backlog import dismissals
-    from reviewbot.cli import common
+    from reviewbot.cli.views.report import print_preview, print_report
+    from reviewbot.config.checkout import checkout_config
     from reviewbot.core.events import Events
     from reviewbot.masking.masker import Masker
     from reviewbot.output.merged import with_sources
@@ -47,8 +48,9 @@ def merge(
     from reviewbot.review.imported.code_source import Head, Hearsay
     from reviewbot.review.imported.merger import Merger
     from reviewbot.review.request import Request
+    from reviewbot.runner.sync import with_engines
 
-    repo, masker = common.maybe_here(), Masker(scanner, os.environ)
+    repo, masker = current.repo_or_none(), Masker(scanner, os.environ)
     given = inputs.read(files, masker, repo.root if repo else Path.cwd())
     flags, request = options.as_settings(engines, timeout), Request(use_cache=not no_cache)
     grounds: Head | Hearsay
@@ -56,15 +58,15 @@ def merge(
         grounds = Head(repo, masker, os.environ, flags)
         request = dismissals.informed(grounds.workspace, request)
     else:
-        grounds = Hearsay(given.findings, masker, common.checkout_config(repo, flags))
+        grounds = Hearsay(given.findings, masker, checkout_config(repo, flags))
     config = grounds.config
     if dry_run:
-        plan = common.with_engines(config, lambda roster: Merger(given, grounds, roster, request).preview())
-        return common.print_plan(plan, form)
+        plan = with_engines(config, lambda roster: Merger(given, grounds, roster, request).preview())
+        return print_preview(plan, form)
     events = Events()
     with progress(events):
-        report, saved = common.with_engines(
+        report, saved = with_engines(
             config, lambda roster: Merger(given, grounds, roster, request).run(events)
         )
-    common.print_report(with_sources(report) if form == "text" else report, form, config.library, saved)
+    print_report(with_sources(report) if form == "text" else report, form, config.library, saved)
     return report.exit_code

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from reviewbot.cli import completion
+from reviewbot.core.errors import ReviewbotError
+
+if TYPE_CHECKING:
+    from reviewbot.review.request import Debate
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -84,6 +88,21 @@ repository = click.option(
     "--repo", "named", metavar="OWNER/NAME", help="By default, this clone's, or GH_REPO."
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Start without asking.")
+check = together(
+    click.option(
+        "--check",
+        metavar="COMMAND",
+        help="The project's check, such as 'pytest -q'. This approves it for this repository.",
+    ),
+    click.option("--no-check", is_flag=True, help="Run no check."),
+    click.option(
+        "--grant",
+        "grants",
+        multiple=True,
+        metavar="network|home|PATH",
+        help="Let the check use the network, or read your home folder or a path. Repeatable.",
+    ),
+)
 
 
 def check_dry_run(dry_run: bool, form: str) -> None:
@@ -97,3 +116,26 @@ def as_settings(
     """The flags that were given, under their names in the settings."""
     given = {"engine": list(engines), "timeout": timeout, "strict": strict}
     return {key: value for key, value in given.items() if value}
+
+
+def check_settings(check: str | None, no_check: bool, grants: Sequence[str]) -> dict[str, Any]:
+    """The settings that `--check`, `--no-check` and `--grant` stand for."""
+    from reviewbot.config.load import load
+
+    if check is not None and (no_check or not check.strip()):
+        raise click.UsageError("give --check a command, or --no-check, not both")
+    sandbox: dict[str, Any] = {word: True for word in grants if word in ("network", "home")}
+    if paths := [Path(word).expanduser().absolute() for word in grants if word not in sandbox]:
+        if missing := next((path for path in paths if not path.exists()), None):
+            raise ReviewbotError(f"{missing} does not exist", hint="grant network, home, or a path")
+        sandbox["read"] = [*load(None, {}).settings.sandbox.read, *map(str, paths)]
+    return {"sandbox": sandbox} | ({"check": {"command": check}} if check or no_check else {})
+
+
+def debate_step(wanted: bool) -> "Debate | None":
+    """The step that `--debate` adds to a review. The council is imported only if it is wanted."""
+    if not wanted:
+        return None
+    from reviewbot.council.debate import debate
+
+    return debate

@@ -5,7 +5,7 @@ from functools import partial
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import console, current, options
 
 
 @click.command()
@@ -67,12 +67,13 @@ def pr(
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.cli import common
+    from reviewbot.cli.views.report import print_preview, print_report
     from reviewbot.core.errors import ExitCode
     from reviewbot.github.api.connect import connect, of_branch
     from reviewbot.github.api.pulls import PullApi
+    from reviewbot.runner.sync import with_engines
 
-    clone = common.maybe_here()
+    clone = current.repo_or_none()
     client, number = connect(clone, os.environ, word, named, console.say)
     api = PullApi(client, number or of_branch(client, clone))
     api.ask_ahead()
@@ -84,22 +85,25 @@ def pr(
         return ExitCode.PASS if passed else ExitCode.BLOCKED
 
     from reviewbot.cli.views.pr import confirm
-    from reviewbot.cli.views.progress import debate_step, watching
+    from reviewbot.cli.views.progress import watching
     from reviewbot.github.pr.collect import Options, collect
     from reviewbot.github.pr.run import review_pull
 
     flags = options.as_settings(engines, timeout, strict)
     wishes = Options(
-        False if dry_run else post, approve, not no_cache, trust_settings, flags, debate_step(debate)
+        False if dry_run else post, approve, not no_cache, trust_settings, flags, options.debate_step(debate)
     )
     if dry_run:
+        from reviewbot.review.prepare.preview import preview
+
         found = collect(api, clone, os.environ, scanner, wishes)
-        return common.print_preview(found.workspace, found.request, form)
+        work = partial(preview, found.workspace, request=found.request)
+        return print_preview(with_engines(found.workspace.config, work), form)
     asks = confirm if console.interactive() else None
     result = review_pull(
         api, clone, os.environ, wishes, scanner=scanner, watch=partial(watching, panes=panes), confirm=asks
     )
-    common.print_report(
+    print_report(
         result.report, form, result.library, result.folder.file("review.md"), in_repo=result.in_clone
     )
     for warning in result.warnings:

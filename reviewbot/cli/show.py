@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import console, current, options
 
 
 @click.command()
@@ -23,20 +23,21 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
       reviewbot show --html
       reviewbot show 20270102 --format json
     """
-    from reviewbot.cli import common
+    from reviewbot.cli.views.report import print_report
+    from reviewbot.config.checkout import trusted_config
     from reviewbot.review.state import saved_reviews, staleness
     from reviewbot.review.state.report_reader import load_report
     from reviewbot.storage.files import write_atomic
 
     if output and not html:
         raise click.UsageError("--output goes with --html; redirect other formats with >")
-    repo = common.maybe_here() if review and Path(review).exists() else common.here()
+    repo = current.repo_or_none() if review and Path(review).exists() else current.repo()
     path = saved_reviews.find(repo, review)
-    report, library = load_report(path), common.trusted_config(repo).library
+    report, library = load_report(path), trusted_config(repo).library
     warning = repo and staleness.warning(repo, report.metadata, named=review is not None)
     if warning and (html or form != "text"):
         report = report.model_copy(update={"notes": [warning, *report.notes]})
-        console.say(f"warning: {warning}")
+        console.warn(warning)
     if html:
         from reviewbot.output.html import render
 
@@ -44,7 +45,7 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
         console.show_whole(str(page.absolute()))
     else:
         saved = path.with_suffix(".md")
-        common.print_report(
+        print_report(
             report, form, library, saved if saved.exists() else None, named=review, in_repo=bool(repo)
         )
         if warning and form == "text":  # It follows the verdict, also into a pager or a file.

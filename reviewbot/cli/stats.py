@@ -2,7 +2,7 @@
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import console, current, options
 
 
 @click.command()
@@ -16,14 +16,10 @@ def stats(form: str) -> None:
       reviewbot stats
       reviewbot stats --format json
     """
-    from reviewbot.cli import common
     from reviewbot.evaluation import text
     from reviewbot.evaluation.stats import gather
 
-    counted = gather(common.here())
+    counted = gather(current.repo())
     for warning in counted.warnings:
-        console.say(f"warning: {warning}")
-    if form == "json":
-        common.print_json(counted)
-    else:
-        console.show(text.stats(counted))
+        console.warn(warning)
+    console.print_result(counted, form, text.stats)

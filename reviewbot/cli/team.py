@@ -1,10 +1,16 @@
 """`reviewbot team`."""
 
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import console, current, options
+from reviewbot.core.errors import ReviewbotError
+
+if TYPE_CHECKING:
+    from reviewbot.team.plan import Plan
+    from reviewbot.team.run import TeamRun
+    from reviewbot.team.state import Team
 
 _PATTERNS = {
     "auto": "Choose the pattern from the dependencies.",
@@ -70,14 +76,22 @@ def _add_pattern(pattern: str, summary: str) -> None:
     @options.timeout
     @options.dry_run
     def start(
-        task: str, agents: str | None, stages: str | None, file: IO[bytes] | None, dry_run: bool, **flags: Any
+        task: str,
+        agents: str | None,
+        stages: str | None,
+        file: IO[bytes] | None,
+        form: str,
+        dry_run: bool,
+        **flags: Any,
     ) -> int:
-        from reviewbot.team import run as teaming
 
-        plan = teaming.given_plan(pattern, task, agents, stages, file)
+        from reviewbot.cli.views import team as view
+
+        plan = _given_plan(pattern, task, agents, stages, file)
         if dry_run:
-            return teaming.preview(plan, flags["form"])
-        return teaming.start(pattern, task, plan, teaming.Run(**flags))
+            console.print_result(plan, form, view.plan_text)
+            return 0
+        return view.show_result(_run(**flags).start(current.repo(), pattern, task, plan), form)
 
 
 for _pattern, _summary in _PATTERNS.items():
@@ -92,16 +106,17 @@ for _pattern, _summary in _PATTERNS.items():
 @options.engine
 @options.text_or_json
 @options.timeout
-def resume(name: str | None, **flags: Any) -> int:
+def resume(name: str | None, form: str, **flags: Any) -> int:
     """Go on with a team. Finished work is not repeated.
 
     \b
       reviewbot team resume
       reviewbot team resume csv-export --yes
     """
-    from reviewbot.team import run as teaming
 
-    return teaming.carry_out(teaming.find(name), teaming.Run(**flags))
+    from reviewbot.cli.views import team as view
+
+    return view.show_result(_run(**flags).resume(_find(name)), form)
 
 
 @team.command()
@@ -112,7 +127,7 @@ def resume(name: str | None, **flags: Any) -> int:
 @options.engine
 @options.text_or_json
 @options.timeout
-def spawn(role: str, task: str, after: tuple[str, ...], **flags: Any) -> None:
+def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any) -> None:
     """Start one agent in the background.
 
     It joins the others that were started this way from this commit, until `team cleanup`.
@@ -122,9 +137,12 @@ def spawn(role: str, task: str, after: tuple[str, ...], **flags: Any) -> None:
       reviewbot team spawn --role docs --task "Describe it" --after api
       reviewbot team wait && reviewbot team collect && reviewbot team cleanup
     """
-    from reviewbot.team import run as teaming
 
-    teaming.spawn({"role": role, "task": task, "depends_on": after}, teaming.Run(**flags))
+    from reviewbot.team.result import survey
+
+    joined = _run(**flags).spawn(current.repo(), {"role": role, "task": task, "depends_on": after})
+    started = f"Started {role} in {joined.id}. `reviewbot team monitor` shows how it goes."
+    console.print_result(survey(joined), form, lambda result: started)
 
 
 @team.command(hidden=True)
@@ -135,9 +153,8 @@ def spawn(role: str, task: str, after: tuple[str, ...], **flags: Any) -> None:
 @options.timeout
 def work(name: str, role: str, **flags: Any) -> None:
     """The process that `spawn` starts."""
-    from reviewbot.team import run as teaming
 
-    teaming.work_alone(teaming.find(name), role, teaming.Run(**flags))
+    _run(**flags).run_spawned(_find(name), role)
 
 
 @team.command("list")
@@ -148,12 +165,11 @@ def list_teams(form: str) -> None:
     \b
       reviewbot team list --format json
     """
-    from reviewbot.cli import common
-    from reviewbot.cli.views import team as team_view
+    from reviewbot.cli.views import team as view
     from reviewbot.team.result import survey
     from reviewbot.team.state import Team
 
-    team_view.show_list([survey(it) for it in Team.all(common.here())], form)
+    console.print_result(list(map(survey, Team.all(current.repo()))), form, view.list_text)
 
 
 @team.command()
@@ -166,10 +182,9 @@ def monitor(name: str | None, watch: bool, form: str) -> None:
     \b
       reviewbot team monitor --watch
     """
-    from reviewbot.cli.views import team as team_view
-    from reviewbot.team import run as teaming
+    from reviewbot.cli.views import team as view
 
-    team_view.monitor(teaming.find(name), form, watch=watch)
+    view.monitor(_find(name), form, watch=watch)
 
 
 @team.command()
@@ -181,15 +196,12 @@ def collect(name: str | None, form: str) -> int:
     \b
       reviewbot team collect
     """
-    from reviewbot.cli import common
-    from reviewbot.cli.views import team as team_view
-    from reviewbot.team import run as teaming
+    from reviewbot.cli.views import team as view
+    from reviewbot.config.checkout import trusted_config
     from reviewbot.team.collect import collect
 
-    found = teaming.find(name)
-    result = collect(found, common.trusted_config(found.repo).library)
-    team_view.show_result(result, form)
-    return result.exit_code
+    found = _find(name)
+    return view.show_result(collect(found, trusted_config(found.repo).library), form)
 
 
 @team.command()
@@ -200,10 +212,9 @@ def cleanup(name: str | None) -> None:
     \b
       reviewbot team cleanup
     """
-    from reviewbot.team import run as teaming
     from reviewbot.team.collect import clean_up
 
-    found = teaming.find(name)
+    found = _find(name)
     kept = clean_up(found)
     console.show("\n".join([f"Cleaned up {found.id}.", *(f"Kept {line}." for line in kept)]))
 
@@ -218,9 +229,8 @@ def send(to: str, text: str, name: str | None) -> None:
     \b
       reviewbot team send api "Use semicolons"
     """
-    from reviewbot.team import run as teaming
 
-    teaming.post(teaming.find(name), to, text)
+    _post(_find(name), to, text)
 
 
 @team.command()
@@ -233,9 +243,8 @@ def signal(signal: str, text: str, name: str | None) -> None:
     \b
       reviewbot team signal api-ready
     """
-    from reviewbot.team import run as teaming
 
-    teaming.post(teaming.find(name), "all", text, signal)
+    _post(_find(name), "all", text, signal)
 
 
 @team.command()
@@ -251,12 +260,11 @@ def read(role: str, outbox: bool, after: int, name: str | None, form: str) -> No
       reviewbot team read
       reviewbot team read api --outbox
     """
-    from reviewbot.cli.views import team as team_view
-    from reviewbot.team import run as teaming
+    from reviewbot.cli.views import team as view
 
-    found = teaming.find(name)
-    messages = (found.mail.outbox if outbox else found.mail.inbox)(teaming.member(found, role, "user"))
-    team_view.show_messages([message for message in messages if message.id > after], form)
+    found = _find(name)
+    messages = (found.mail.outbox if outbox else found.mail.inbox)(found.member(role, "user"))
+    console.print_result([message for message in messages if message.id > after], form, view.messages_text)
 
 
 @team.command()
@@ -279,7 +287,62 @@ def wait(names: tuple[str, ...], timeout: float, name: str | None) -> None:
       reviewbot team wait
       reviewbot team wait api --timeout 600
     """
-    from reviewbot.team import run as teaming
     from reviewbot.team.manual import wait_for
 
-    wait_for(teaming.find(name), [word.lower() for word in names], timeout)
+    wait_for(_find(name), [word.lower() for word in names], timeout)
+
+
+def _find(name: str | None) -> "Team":
+    from reviewbot.team.state import Team
+
+    return Team.find(current.repo(), name)
+
+
+def _run(
+    engines: tuple[str, ...],
+    timeout: float | None,
+    yes: bool = False,
+    panes: bool = False,
+    sub_agents: bool = False,
+    no_cleanup: bool = False,
+) -> "TeamRun":
+    from reviewbot.cli.views.team import TeamView
+    from reviewbot.team.run import TeamRun
+
+    return TeamRun(TeamView(yes, panes), options.as_settings(engines, timeout), sub_agents, not no_cleanup)
+
+
+def _post(found: "Team", to: str, text: str, signal: str | None = None) -> None:
+    from reviewbot.team.result import survey
+
+    message = found.post(to, text, signal)
+    stopped = f" No agent is running; `reviewbot team resume {found.id}` goes on."
+    console.show(f"Sent message {message.id}.{'' if survey(found).status == 'running' else stopped}")
+
+
+def _given_plan(
+    pattern: str, task: str, agents: str | None, stages: str | None, file: IO[bytes] | None
+) -> "Plan | None":
+    """The plan that the arguments give, or None if a planner must make one. Flags override the file."""
+    from reviewbot.storage.files import parse_json
+    from reviewbot.team.plan import parse_agents, parse_stages, validated
+
+    if agents is not None and file:
+        raise click.UsageError("choose one of --agents and --plan")
+    if file:
+        source = "the plan on standard input" if file.name == "<stdin>" else file.name
+        if not isinstance(values := parse_json(file.read(), source), dict):
+            raise ReviewbotError(f"{source} must hold a JSON object", hint='such as {"agents": [...]}')
+        values.pop("$schema", None)
+    elif agents is not None:
+        source, values = "--agents", {"agents": parse_agents(agents)}
+    elif stages or not task.strip():
+        raise click.UsageError("--stages needs --agents" if stages else "give a TASK, --agents or --plan")
+    else:
+        return None
+    typed = {
+        "task": task,
+        "pattern": pattern != "auto" and pattern,
+        "stages": stages and parse_stages(stages),
+    }
+    return validated(values | {key: value for key, value in typed.items() if value}, source)

@@ -2,7 +2,8 @@
 
 import click
 
-from reviewbot.cli import console, options
+from reviewbot.cli import console, current, options
+from reviewbot.core.errors import ReviewbotError
 
 
 @click.command()
@@ -34,18 +35,15 @@ def walk(
       reviewbot walk --filter critical,major --category security
     """
     from reviewbot.backlog.triage import Triage
-    from reviewbot.cli import common
-    from reviewbot.cli import current as saved_review
+    from reviewbot.backlog.walk import select
     from reviewbot.cli.views import walk
-    from reviewbot.core.errors import ReviewbotError
+    from reviewbot.config.checkout import trusted_config
 
-    repo = common.here()
-    config = common.trusted_config(repo)
-    triage = Triage(repo, saved_review.find(repo, review), config)
-    common.deliver_backlog(repo)
-    chosen = [
-        finding for finding in triage.report.findings if walk.is_wanted(finding, kinds or [], categories)
-    ]
+    repo = current.repo()
+    config = trusted_config(repo)
+    triage = Triage(repo, current.saved_review(repo, review), config)
+    current.backlog(repo).deliver()
+    chosen = select(triage.report.findings, kinds or [], categories or [])
     if reset:
         triage.reset()
         console.say("The answers were forgotten.")

@@ -1,90 +1,65 @@
-"""What the commands of `reviewbot council` do: find a job, hold it and show its result."""
+"""Runs a council as a job, in the foreground or the background, and reads its result."""
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from reviewbot.cli import console
-
-if TYPE_CHECKING:
-    from reviewbot.council.jobs import Job, Order
-    from reviewbot.council.question import Matter
-    from reviewbot.council.scorecard import Scorecard
-
-
-def home() -> Path:
-    from reviewbot.cli import common
-
-    return repo.root if (repo := common.maybe_here()) else Path.cwd()
-
-
-def find(word: str | None) -> "Job":
-    from reviewbot.council import jobs
-
-    return jobs.find(home(), word)
+from reviewbot.core.errors import IncompleteError, ReviewbotError
+from reviewbot.core.invocation import SELF
+from reviewbot.council import session
+from reviewbot.council.jobs import Job
+from reviewbot.council.question import Matter
+from reviewbot.council.scorecard import Scorecard
+from reviewbot.masking.scanner import Scanner
+from reviewbot.runner.roster import Roster
+from reviewbot.runner.sync import with_engines
+from reviewbot.storage.files import read_stored
+from reviewbot.storage.process_lock import start_holder
 
 
-def order_of(question: str, no_cache: bool, **rest: Any) -> "Order":
-    from reviewbot.council.jobs import Order
-
-    typed = os.fsencode(question).decode(errors="replace")
-    return Order(question=typed, cwd=Path.cwd(), use_cache=not no_cache, **rest)
+def preview(matter: Matter) -> dict[str, Any]:
+    return with_engines(matter.config, lambda roster: session.preview(matter, roster))
 
 
-def open_matter(order: "Order", *, fetch: bool = True) -> "Matter":
-    from reviewbot.masking.scanner import Scanner
+def run_foreground(
+    home: Path, matter: Matter, watch: session.Watch, job: Job | None = None, focus: str | None = None
+) -> tuple[Job, Scorecard]:
+    """Holds a new council under `home`, or one more round of `job`."""
 
-    scanner = Scanner()  # Its rules load while the rest is imported.
-
-    from reviewbot.council.question import Matter
-
-    return Matter.open(order, scanner, os.environ, fetch=fetch)
-
-
-def sit(
-    job: "Job | None", matter: "Matter", form: str, *, panes: bool, live: bool, focus: str | None = None
-) -> int:
-    from reviewbot.cli import common
-    from reviewbot.council import session
-    from reviewbot.council.watching import watcher
-    from reviewbot.runner.roster import Roster
-
-    async def hold(roster: Roster) -> tuple["Job", "Scorecard"]:
-        held = job or session.new_job(home(), matter, (await session.preview(matter, roster))["question"])
+    async def hold(roster: Roster) -> tuple[Job, Scorecard]:
+        held = job or session.new_job(home, matter, (await session.preview(matter, roster))["question"])
         with held.running():
-            watch = watcher(console.say, panes=panes, live=live)
             return held, await session.convene(held, matter, roster, watch, focus)
 
-    return _print(*common.with_engines(matter.config, hold), form)
+    return with_engines(matter.config, hold)
 
 
-def results(job: "Job", form: str) -> int:
-    from reviewbot.core.errors import IncompleteError
-    from reviewbot.council.scorecard import Scorecard
-    from reviewbot.storage.files import read_stored
+def start_background(home: Path, matter: Matter) -> Job:
+    """Starts a process that holds the new job's lock and calls `run_background`."""
+    job = session.new_job(home, matter, preview(matter)["question"])
+    start_holder(job.lock, [*SELF, "council", "work", job.id])
+    return job
 
+
+def run_background(job: Job) -> None:
+    """Holds the council. Nobody reads this process's output, so an error is saved in the job."""
+    try:
+        matter = Matter.open(job.record.order, Scanner(), os.environ)
+        with_engines(matter.config, lambda roster: session.convene(job, matter, roster))
+    except (ReviewbotError, OSError) as error:
+        job.save(job.record.model_copy(update={"error": str(error), "hint": getattr(error, "hint", "")}))
+        raise
+
+
+def read_result(job: Job) -> Scorecard:
+    """Raises with the reason if the job has no result."""
     if job.state == "running":
         raise job.busy()
     if card := read_stored(job.result, Scorecard):
-        return _print(job, card, form)
+        return card
     hint = job.record.hint or f"`reviewbot council cross-review {job.id}` goes on from where it was"
     if earlier := job.earlier:
         hint += f". The earlier result is in {os.path.relpath(earlier[-1].with_suffix('.md'))}"
     raise IncompleteError(
         f"the council {job.id} has no result: {job.record.error or 'it was stopped'}", hint=hint
     )
-
-
-def _print(job: "Job", card: "Scorecard", form: str) -> int:
-    from reviewbot.cli import common
-
-    page = job.result.with_suffix(".md")
-    if form == "json":
-        common.print_json(card)
-    elif form == "markdown":
-        console.show_whole(page.read_text("utf-8").rstrip())
-    else:
-        from reviewbot.council import screen
-
-        screen.print_card(card, common.trusted_config(common.maybe_here()).library, os.path.relpath(page))
-    return card.exit_code

@@ -188,8 +188,15 @@ def apply(repo: Repo, result: FixResult) -> None:
         result.applied, result.branch, result.head = True, None, became[result.head]
 
 
-def resolve_backlog(repo: Repo, fixes: Sequence[Fix], warn: Callable[[str], None]) -> list[str]:
-    """Resolves the open items whose fix is on the checked-out branch, and returns their ids."""
+def resolve_backlog(repo: Repo, result: FixResult) -> None:
+    """Resolves the open items whose fix is on the checked-out branch, and says so in `result`."""
+    try:
+        result.resolved = _resolve(repo, result.fixes, lambda text: result.notes.append(f"Warning: {text}."))
+    except (ReviewbotError, OSError) as error:
+        result.notes.append(f"The backlog was not updated: {error}.")
+
+
+def _resolve(repo: Repo, fixes: Sequence[Fix], warn: Callable[[str], None]) -> list[str]:
     head = repo.commit("HEAD") or ""
     done = {fix.fingerprint: fix for fix in fixes if fix.commit and commits.contains(repo, head, fix.commit)}
     resolved = []

@@ -1,19 +1,16 @@
-"""The conversation of `reviewbot fix`, which `walk` also holds for one finding."""
+"""`reviewbot fix` from start to end: plan, confirm, fix, apply, and update the backlog."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol
 
 from reviewbot.backlog import dismissals
-from reviewbot.cli import common, console
-from reviewbot.cli.views import check as writing
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
-from reviewbot.core.text import one_line, plural
 from reviewbot.fix import batch
 from reviewbot.fix.batch import FixResult
 from reviewbot.fix.fixer import ROLE, Fix, Fixer
@@ -21,23 +18,36 @@ from reviewbot.fix.plan import FixPlan, make_plan, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
-from reviewbot.output.plain import table
-from reviewbot.output.progress import progress
 from reviewbot.review.request import Request
 from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner
+from reviewbot.runner.sync import with_engines
 from reviewbot.workspace.workspace import Workspace
 from reviewbot.writing.check import Check
 from reviewbot.writing.writer import require_model, writer_seats
 
 
-class Fixing:
+class FixUI(Protocol):
+    """How a run of fixes reaches the user."""
+
+    def show_plan(self, plan: FixPlan, check: Check | None) -> None: ...
+
+    def confirm(self, check: Check | None) -> bool:
+        """Whether to start. Raises if the user does not approve the check command."""
+
+    def watch(self, events: Events, engine: str) -> AbstractContextManager[object]: ...
+
+
+class FixRun:
+    """Has agents fix findings of one review."""
+
     def __init__(
         self,
         repo: Repo,
         report: Report,
-        flags: dict[str, Any],
+        ui: FixUI,
+        flags: dict[str, Any] | None = None,
         *,
         trust_settings: bool = False,
         use_cache: bool = True,
@@ -46,21 +56,11 @@ class Fixing:
         self._workspace = Workspace.open(
             repo, target, masker, os.environ, flags=flags, trust_settings=trust_settings
         )
-        self._repo, self._report, self._use_cache = repo, report, use_cache
-        self._typed = "check" in flags
+        self._repo, self._report, self._ui, self._use_cache = repo, report, ui, use_cache
         self._check = Check.of(repo, self._workspace.config.settings, masker, os.environ)
 
-    def run(
-        self,
-        findings: Sequence[Finding],
-        *,
-        apply: bool,
-        yes: bool,
-        asked: bool = False,
-        dry_run: bool = False,
-        tell: Callable[[str], None] = console.say,
-    ) -> FixResult | None:
-        """None if the user says no. `asked` starts at once, but approves no check. `tell` takes the plan."""
+    def run(self, findings: Sequence[Finding], *, apply: bool, dry_run: bool = False) -> FixResult | None:
+        """Returns None if the user declines the plan."""
         repo, branch = self._repo, self._workspace.target.branch
         if apply and branch != repo.branch:
             raise ReviewbotError(f"the review is of {branch}", hint="check it out, or leave out --apply")
@@ -68,33 +68,19 @@ class Fixing:
         plan.notes += self._workspace.settings_notes()
         result = FixResult(base=plan.start, fixes=list(map(Fix.of, plan.findings)))
         if plan.findings or dry_run:
-            tell(self._describe(plan))
+            self._ui.show_plan(plan, self._check)
         if plan.findings and not dry_run:
-            if not console.confirm("Fix them?", yes=yes or asked):
+            if not self._ui.confirm(self._check):
                 return None
-            writing.approve_check(self._check, typed=self._typed, yes=yes)
             result = self._fix(plan)
         order = [finding.id for finding in findings]
-        result.fixes = sorted([*result.fixes, *plan.skipped], key=lambda it: order.index(it.id))
+        result.fixes = sorted([*result.fixes, *plan.skipped], key=lambda fix: order.index(fix.id))
         result.notes += plan.notes
         if apply:
             batch.apply(repo, result)
-        try:
-            if not dry_run:
-                result.resolved = batch.resolve_backlog(
-                    repo, result.fixes, lambda text: result.notes.append(f"Warning: {text}.")
-                )
-        except (ReviewbotError, OSError) as error:
-            result.notes.append(f"The backlog was not updated: {error}.")
+        if not dry_run:
+            batch.resolve_backlog(repo, result)
         return result
-
-    def _describe(self, plan: FixPlan) -> str:
-        rows = [(it.id, it.severity.value, it.place, it.title) for it in plan.findings]
-        rows += [(it.id, "skip", it.place, it.reason) for it in plan.skipped]
-        files = plural(len({finding.file for finding in plan.findings}), "file")
-        heading = f"To fix: {plural(len(plan.findings), 'finding')} in {files}, from {plan.start[:12]}"
-        heading += f", with about {plan.calls} model calls."
-        return "\n".join([heading, table(rows), writing.planned_check(self._check), *plan.notes])
 
     def _fix(self, plan: FixPlan) -> FixResult:
         workspace, events = self._workspace, Events()
@@ -106,38 +92,11 @@ class Fixing:
             require_model(roster)
             logs.mkdir(parents=True, exist_ok=True)
             events.listen(trace_writer(logs / "trace.jsonl"))
-            console.say(f"Fixing on {writer_seats(roster, ROLE)[0].engine.name}.")
             runner = Runner(roster, events, workspace.masker, logs)
-            with progress(events):
+            with self._ui.watch(events, writer_seats(roster, ROLE)[0].engine.name):
                 fixer = Fixer(workspace, runner, self._check, known, self._use_cache, reviewed)
                 return await batch.fix_on_branch(fixer, plan.start, plan.findings)
 
-        result = common.with_engines(workspace.config, work)
+        result = with_engines(workspace.config, work)
         result.logs = str(logs)
         return result
-
-
-def show_result(result: FixResult) -> None:
-    if not result.fixes:
-        console.show("Nothing to fix: the review has no open fix_now finding above a nit.")
-        return
-    rows = [(it.id, it.status, (it.commit or "")[:8], it.place, it.title) for it in result.fixes]
-    for line, item in zip(table(rows).split("\n"), result.fixes, strict=True):
-        console.show(line)
-        for remark in filter(None, [item.reason, *(f"left out: {it}" for it in item.left_out)]):
-            console.show(f"    {one_line(remark)}")
-    counts = Counter(item.status for item in result.fixes)
-    console.show(f"\n{counts['fixed']} fixed, {counts['failed']} failed, {counts['skipped']} skipped.")
-    writing.show_check(result.check)
-    for note in result.notes:
-        console.show(note)
-    if result.resolved:
-        console.show(f"Backlog: {', '.join(result.resolved)} resolved.")
-    if result.not_applied:
-        console.show(f"Not applied: {result.not_applied}.")
-    if result.applied:
-        console.show("Applied to the current branch. `reviewbot diff` reviews the result.")
-    elif result.branch:
-        console.show(f"The commits are on {result.branch}. With --apply, the same command brings them here.")
-    if counts["failed"] and result.logs:
-        console.show(f"Logs: {os.path.relpath(result.logs)}")

@@ -1,129 +1,136 @@
-"""What the user sees and decides while `git push` waits on the hook."""
+"""Decides whether a push may go on. The imports of the review are late, as many pushes need none."""
 
 import os
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Protocol
 
-from reviewbot.cli import common, console
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.events import Event, Events
-from reviewbot.core.settings import HookSettings
+from reviewbot.core.report import Report
 from reviewbot.git.push import read_updates
+from reviewbot.git.repo import Repo
 from reviewbot.hook.outgoing import Outgoing, pushes_of
 from reviewbot.masking.masker import Masker
-from reviewbot.masking.scanner import Scanner
 from reviewbot.storage.library import Library
 
 _SKIP = "`REVIEWBOT_SKIP=1 git push` pushes without the models; secrets still block."
-_WAY_ON = {
+_NEXT_STEP = {
     ExitCode.BLOCKED: f"Fix what blocks and push again, or dismiss it with `reviewbot dismiss`. {_SKIP}",
     ExitCode.INCOMPLETE: f"Push again to do only what is missing. {_SKIP}",
 }
 
 
-def skipping() -> bool:
+class PushUI(Protocol):
+    """How the hook reaches the user who waits on `git push`."""
+
+    def say(self, message: str) -> None: ...
+
+    def show_error(self, error: ReviewbotError) -> None: ...
+
+    def show_report(self, report: Report, library: Library, saved: Path) -> None: ...
+
+    def watch(self, events: Events) -> AbstractContextManager[int | None]:
+        """Shows progress, and gives the descriptor from which keys can be read, if there is a terminal."""
+
+
+def skip_requested() -> bool:
     return os.environ.get("REVIEWBOT_SKIP", "").lower() not in ("", "0", "false", "no")
 
 
-def gate_push(remote: str, refs: str, scanner: Scanner) -> int:
-    pushes = pushes_of(
-        common.here(), remote, read_updates(refs, os.environ), Masker(scanner, os.environ), os.environ
-    )
-    excuses = [_excuse(push) for push in pushes]
-    if leaking := [push for push in pushes if _stopped_by_secrets(push)]:
-        places = dict.fromkeys(place for push in leaking for place in _places_of_secrets(push))
-        console.say(
-            f"reviewbot: push stopped. Take the secret out of {' or '.join(places)}, or if it is not real,"
+def decide_push(repo: Repo, remote: str, refs: str, masker: Masker, ui: PushUI) -> ExitCode:
+    """Returns the pre-push hook's exit code. `refs` is what git wrote to the hook's standard input."""
+    pushes = pushes_of(repo, remote, read_updates(refs, os.environ), masker, os.environ)
+    reasons = [_reason_to_skip(outgoing) for outgoing in pushes]
+    if leaking := [outgoing for outgoing in pushes if _report_secrets(outgoing, ui)]:
+        places = dict.fromkeys(place for outgoing in leaking for place in _places_of_secrets(outgoing))
+        ui.say(
+            f"push stopped. Take the secret out of {' or '.join(places)}, or if it is not real,"
             " dismiss it with `reviewbot dismiss`."
         )
         return ExitCode.BLOCKED
-    for push, excuse in zip(pushes, excuses, strict=True):
-        if excuse:
-            console.say(f"reviewbot: {push.push.name}: {excuse}.")
-    waiting = [push for push, excuse in zip(pushes, excuses, strict=True) if not excuse]
-    code = _review(waiting) if waiting else ExitCode.PASS
+    unreviewed = []
+    for outgoing, reason in zip(pushes, reasons, strict=True):
+        if reason:
+            ui.say(f"{outgoing.push.name}: {reason}.")
+        else:
+            unreviewed.append(outgoing)
+    code = _review(unreviewed, ui) if unreviewed else ExitCode.PASS
     if code:
-        console.say(f"reviewbot: push stopped. {_WAY_ON[code]}")
+        ui.say(f"push stopped. {_NEXT_STEP[code]}")
     return code
 
 
-def _excuse(push: Outgoing) -> str | None:
-    """Why it needs no review now."""
-    if push.push.notes or not push.push.commits:
+def _reason_to_skip(outgoing: Outgoing) -> str | None:
+    if outgoing.push.notes or not outgoing.push.commits:
         return "no new code to review; no secret found"
-    if skipping():
+    if skip_requested():
         return "not reviewed (REVIEWBOT_SKIP); no secret found"
-    if not push.push.gated:
+    if not outgoing.push.gated:
         return "not reviewed (not in hook.branches); no secret found"
-    return "already reviewed, and it passed" if push.has_passed() else None
+    return "already reviewed, and it passed" if outgoing.has_passed() else None
 
 
-def _places_of_secrets(push: Outgoing) -> Iterator[str]:
+def _places_of_secrets(outgoing: Outgoing) -> Iterator[str]:
     """Where a secret of this push can be, each with the way to remove one from there."""
-    if push.push.notes:
+    if outgoing.push.notes:
         yield "the history of the notes (an edit is not enough; move their ref back with `git update-ref`)"
-    elif push.push.commits:
+    elif outgoing.push.commits:
         yield "the commits themselves (`git commit --amend` or `git rebase -i`)"
-    if push.push.objects:
+    if outgoing.push.objects:
         yield "the tag (`git tag --force --annotate`)"
 
 
-def _stopped_by_secrets(push: Outgoing) -> bool:
-    if found := push.blocking_secrets():
+def _report_secrets(outgoing: Outgoing, ui: PushUI) -> bool:
+    """Shows the secrets that block this push, and returns whether there are any."""
+    if found := outgoing.blocking_secrets():
         import asyncio
 
         from reviewbot.hook.review import report_secrets
 
-        _print(asyncio.run(report_secrets(push, found)), push.pushed[0].config.library)
+        _show_report(asyncio.run(report_secrets(outgoing, found)), outgoing.config.library, ui)
     return bool(found)
 
 
-def _review(pushes: list[Outgoing]) -> ExitCode:
-    from reviewbot.hook.wait import PUSH_NOW, wait_for_reviews
-    from reviewbot.output.keyboard import keyboard
-    from reviewbot.output.progress import progress
+def _review(pushes: list[Outgoing], ui: PushUI) -> ExitCode:
+    from reviewbot.hook.wait import wait_for_reviews
 
-    config, events = pushes[0].pushed[0].config, Events()
+    config, events = pushes[0].config, Events()
     settings = config.settings.hook
-    with keyboard() as terminal:
-        if terminal:
-            console.say(
-                f"reviewbot: press {PUSH_NOW.decode()} to push now; the review will finish in the background."
-            )
-        with progress(events):
-            waited = wait_for_reviews([it.push for it in pushes], events, terminal, settings.max_wait)
-    codes = {_outcome(result, config.library, settings) for result in waited.results}
-    if waited.left:
-        cause = (
-            "Pushing now"
-            if waited.left == "key"
-            else f"No verdict in {settings.max_wait:g} s (hook.max_wait)"
-        )
-        console.say(
-            f"reviewbot: {cause}. The review goes on in the background; `reviewbot show` will have it."
-        )
-    elif len(waited.results) < len(pushes):
-        console.say("reviewbot: the review ended without a verdict. `reviewbot diff` will say why.")
-    if len(waited.results) < len(pushes) and waited.left != "key":
+    with ui.watch(events) as keys:
+        waited = wait_for_reviews([outgoing.push for outgoing in pushes], events, keys, settings.max_wait)
+    quiet = settings.on_incomplete == "allow"
+    codes = {_show_outcome(result, config.library, ui, quiet=quiet) for result in waited.results}
+    unfinished = len(waited.results) < len(pushes)
+    in_background = "The review goes on in the background; `reviewbot show` will have it."
+    if waited.left == "key":
+        ui.say(f"Pushing now. {in_background}")
+    elif waited.left:
+        ui.say(f"No verdict in {settings.max_wait:g} s (hook.max_wait). {in_background}")
+    elif unfinished:
+        ui.say("the review ended without a verdict. `reviewbot diff` will say why.")
+    if unfinished and waited.left != "key":
         codes.add(ExitCode.INCOMPLETE)
-    if codes - {ExitCode.PASS} == {ExitCode.INCOMPLETE} and settings.on_incomplete != "block":
-        console.say("reviewbot: the review is incomplete; pushing anyway (hook.on_incomplete).")
+    code = min(codes - {ExitCode.PASS}, default=ExitCode.PASS)
+    if code == ExitCode.INCOMPLETE and settings.on_incomplete != "block":
+        ui.say("the review is incomplete; pushing anyway (hook.on_incomplete).")
         return ExitCode.PASS
-    return min(codes - {ExitCode.PASS}, default=ExitCode.PASS)
+    return code
 
 
-def _outcome(result: Event, library: Library, settings: HookSettings) -> ExitCode:
+def _show_outcome(result: Event, library: Library, ui: PushUI, *, quiet: bool) -> ExitCode:
     if result["event"] == "push_failed":
-        console.complain(ReviewbotError(f"{result['name']}: {result['error']}", hint=result["hint"]))
+        ui.show_error(ReviewbotError(f"{result['name']}: {result['error']}", hint=result["hint"]))
         return ExitCode.INCOMPLETE
-    return _print(Path(result["path"]), library, quiet=settings.on_incomplete == "allow")
+    return _show_report(Path(result["path"]), library, ui, quiet=quiet)
 
 
-def _print(path: Path, library: Library, *, quiet: bool = False) -> ExitCode:
-    """`quiet` leaves out a report that is only incomplete."""
+def _show_report(path: Path, library: Library, ui: PushUI, *, quiet: bool = False) -> ExitCode:
+    """With `quiet`, a report whose verdict is "incomplete" is not shown."""
     from reviewbot.review.state.report_reader import load_report
 
     report = load_report(path)
     if not (quiet and report.verdict == "incomplete"):
-        common.print_report(report, "text", library, path.with_suffix(".md"))
+        ui.show_report(report, library, path.with_suffix(".md"))
     return report.exit_code

@@ -6,8 +6,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-# -P keeps the checkout off Python's path: it may hold a package named reviewbot.
-SELF = (sys.executable, "-P", "-m", "reviewbot")
+from reviewbot.core.invocation import SELF
 
 # They say which engines and settings the user chose. None is a secret.
 _REMEMBERED = (

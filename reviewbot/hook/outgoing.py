@@ -6,7 +6,7 @@ from functools import cached_property
 
 from reviewbot.analysis import secrets
 from reviewbot.backlog.dismissals import informed
-from reviewbot.config.load import load
+from reviewbot.config.load import Config, load
 from reviewbot.config.trusted import TrustedFiles
 from reviewbot.core.change import FileChange
 from reviewbot.core.findings import Finding
@@ -49,6 +49,10 @@ class Outgoing:
         """All of the branch, where part of it is on the remote already."""
         target = branch_target(self.repo, self.push)
         return self._open(target) if target and target.base != self.pushed[0].target.base else None
+
+    @property
+    def config(self) -> Config:
+        return self.pushed[0].config
 
     def has_passed(self) -> bool:
         return receipts.has_passed(*self.pushed) or bool(

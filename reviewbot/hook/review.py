@@ -17,7 +17,7 @@ from reviewbot.workspace.workspace import Workspace
 
 async def review_push(outgoing: Outgoing, events: Events) -> Path:
     """Returns the path of the review.json that decides."""
-    async with engines(outgoing.pushed[0].config, outgoing.environ) as roster:
+    async with engines(outgoing.config, outgoing.environ) as roster:
         # If `diff` has paid for the whole branch, a pass of that covers these commits too.
         whole = outgoing.whole_branch
         if whole and roster.choices and session.is_paid_for(whole[0], roster, whole[1]):

@@ -11,8 +11,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from reviewbot.core.events import Event, Events
+from reviewbot.core.invocation import SELF
 from reviewbot.git.push import Push
-from reviewbot.hook.launchers import SELF
 
 PUSH_NOW = b"p"
 

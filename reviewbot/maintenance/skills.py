@@ -11,7 +11,7 @@ FOLDERS = (".claude/skills", ".agents/skills")
 MARK = "<!-- Written by `reviewbot init --skills`. Delete this line to keep your own edits. -->"
 
 
-def install(root: Path) -> Iterator[str]:
+def install_skills(root: Path) -> Iterator[str]:
     """Yields what it did with each file. They come from reviewbot itself, never from a repository."""
     library = Library()
     for name in library.names("templates/skills"):

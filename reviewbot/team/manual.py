@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from reviewbot.core.errors import IncompleteError
+from reviewbot.core.invocation import SELF
 from reviewbot.git import commits
 from reviewbot.git.repo import Repo
-from reviewbot.hook.launchers import SELF
 from reviewbot.storage.files import locked
 from reviewbot.storage.process_lock import start_holder
 from reviewbot.team.plan import validated
@@ -15,9 +16,11 @@ from reviewbot.team.state import STOPPED, Team, TeamState
 
 
 def spawn(
-    repo: Repo, base: str, agent: Mapping[str, object], flags: Mapping[str, object], arguments: Sequence[str]
+    repo: Repo, base: str, agent: Mapping[str, object], flags: Mapping[str, Any], *, sub_agents: bool
 ) -> Team:
-    """Adds it to the open team, or to a new one at `base`. `arguments` give `flags` to its process."""
+    """Adds the agent to the open team, or to a new one at `base`, and starts its process."""
+    arguments = [f"--engine={name}" for name in flags.get("engine", ())] + ["--sub-agents"] * sub_agents
+    arguments += [f"--timeout={flags['timeout']}"] if "timeout" in flags else []
     with locked(repo.state / "spawn.lock"):
         team = next((it for it in reversed(Team.all(repo)) if _takes_more(it, base)), None)
         plan = validated({"agents": [*(team.read().plan.agents if team else ()), agent]}, "the agent")

@@ -12,12 +12,13 @@ from pydantic import Field
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.model import Model
+from reviewbot.core.settings import nearest
 from reviewbot.git import branches
 from reviewbot.git.repo import Repo
 from reviewbot.storage.files import locked, parse_json, parse_stored, write_atomic
 from reviewbot.storage.process_lock import is_held
-from reviewbot.team.mail import Mail
-from reviewbot.team.plan import Plan, validated
+from reviewbot.team.mail import MAX_TEXT, Mail, Message
+from reviewbot.team.plan import EVERYONE, USER, Plan, validated
 
 # `waiting` is between turns, for a signal. `stuck` gave that up. `blocked` needs a step that is not done.
 State = Literal["queued", "running", "waiting", "done", "failed", "stuck", "blocked"]
@@ -122,6 +123,20 @@ class Team:
             state = self.read()
             yield state
             write_atomic(self._path, state.model_dump_json(indent=2))
+
+    def member(self, name: str, *others: str) -> str:
+        """The role that the user means by `name`. Raises unless it is the team's or one of `others`."""
+        known = [*self.read().plan.roles, *others]
+        if name.lower() not in known:
+            raise ReviewbotError(f"{self.id} has no agent {name!r}", hint=nearest(name, known))
+        return name.lower()
+
+    def post(self, to: str, text: str, signal: str | None = None) -> Message:
+        """Sends a message from the user."""
+        if not (text + (signal or "")).strip() or len(text) > MAX_TEXT:
+            hint = f"write 1 to {MAX_TEXT:,} characters"
+            raise ReviewbotError("the message is empty or too long", hint=hint)
+        return self.mail.send(USER, self.member(to, EVERYONE), text, signal)
 
     def branch(self, role: str) -> str:
         return f"reviewbot/team/{self.id}/{role}"

@@ -5,14 +5,14 @@ import shutil
 
 import pytest
 
-from reviewbot.cli import common
 from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.council import jobs, session
-from reviewbot.council import run as convening
 from reviewbot.council.jobs import Order
 from reviewbot.council.question import Brief, Matter
 from reviewbot.council.replies import Cited
 from reviewbot.council.rounds import Sitting
+from reviewbot.council.run import read_result
+from reviewbot.runner.sync import with_engines
 from tests.council.scripts import opinion, script
 from tests.support.engine import CART, Engine
 
@@ -40,7 +40,7 @@ def sit(here, opened, scanner):
                 hold.job = session.new_job(here.root, matter, question)
             return await session.convene(hold.job, matter, roster, focus=focus)
 
-        return common.with_engines(matter.config, work)
+        return with_engines(matter.config, work)
 
     return hold
 
@@ -57,7 +57,7 @@ def test_an_earlier_result_is_kept_and_never_stands_for_a_later_sitting(here, co
         sit(again=True)
     assert (job.state, job.status()["error"], jobs.clear_orphans(here.root, 0)) == ("stopped", None, 0)
     with pytest.raises(IncompleteError, match="it was stopped") as refusal:
-        convening.results(job, "json")
+        read_result(job)
     assert "scorecard-1.md" in refusal.value.hint
 
     script(council.head, rebuttal=FAILS, chair=FAILS)

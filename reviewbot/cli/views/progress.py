@@ -1,4 +1,4 @@
-"""`--panes` and `--debate`, for the commands that review."""
+"""Shows a review while it runs."""
 
 import os
 from collections.abc import Iterator
@@ -8,19 +8,11 @@ from pathlib import Path
 from reviewbot.cli import console
 from reviewbot.core.events import Event, Events
 from reviewbot.output.progress import progress
-from reviewbot.review.request import Debate
-
-
-def debate_step(wanted: bool) -> Debate | None:
-    if not wanted:
-        return None
-    from reviewbot.council.debate import debate
-
-    return debate
 
 
 @contextmanager
 def watching(events: Events, *, panes: bool) -> Iterator[None]:
+    """With `panes`, each agent's log also gets a pane, as soon as the review has a folder for its logs."""
     with ExitStack() as stack:
 
         def open_panes(event: Event) -> None:

@@ -3,12 +3,18 @@
 import os
 import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
-from reviewbot.cli import common, console
+from reviewbot.cli import console
+from reviewbot.core.errors import ExitCode
+from reviewbot.core.events import Events
 from reviewbot.core.text import one_line, plural, show_path
 from reviewbot.output.plain import table
+from reviewbot.output.progress import progress
 from reviewbot.output.wording import duration
 from reviewbot.team.mail import Message
 from reviewbot.team.plan import Plan
@@ -19,7 +25,36 @@ from reviewbot.team.turns import role_of
 _LISTED = 20
 
 
-def plan_text(plan: Plan) -> str:
+@dataclass
+class TeamView:
+    """A `TeamUI` for the terminal."""
+
+    yes: bool = False
+    panes: bool = False
+
+    say = staticmethod(console.say)
+
+    def confirm_plan(self, team: Team, plan: Plan) -> bool:
+        console.say(f"{plan_text(plan)}\nSaved as {os.path.relpath(team.folder)}/plan.json")
+        later = f"`reviewbot team resume {team.id} --yes` starts this plan"
+        if not (confirmed := console.confirm("Start?", yes=self.yes, hint=later)):
+            console.say(f"Nothing was started. {later}.")
+        return confirmed
+
+    @contextmanager
+    def watch(self, events: Events, logs: Path | None) -> Iterator[None]:
+        with ExitStack() as shown:
+            if self.panes and logs:
+                from reviewbot.output.panes.watch import panes
+
+                shown.enter_context(panes(events, logs, os.environ, console.say, above=(), agent_of=role_of))
+            shown.enter_context(progress(events))
+            yield
+
+
+def plan_text(plan: Plan | None) -> str:
+    if plan is None:
+        return "A planner would be asked to split the task."
     rows = []
     for step in (step for step in plan.steps() if step.iteration == 1):
         agent, after = plan.agent(step.role), ", ".join(dict.fromkeys(map(role_of, step.needs)))
@@ -30,16 +65,24 @@ def plan_text(plan: Plan) -> str:
     return f"{heading.strip()}\n{table(rows)}"
 
 
-def show_result(result: TeamResult, form: str) -> None:
-    if form == "json":
-        return common.print_json(result)
-    rows = [(it.role, it.state, plural(len(it.files), "file"), _outcome(it)) for it in result.agents]
-    lines = [f"Team {result.id}: {result.status.replace('_', ' ')}", table(rows)]
-    lines += [f"Left out of {agent.role}'s work: {it}" for agent in result.agents for it in agent.left_out]
+def show_result(result: TeamResult | None, form: str) -> ExitCode:
+    """Returns the exit code. There is no result if the user declined the plan."""
+    if result is None:
+        return ExitCode.INCOMPLETE
+    (console.print_json if form == "json" else _show_outcome)(result)
+    return result.exit_code
+
+
+def _show_outcome(result: TeamResult) -> None:
+    rows = map(_outcome_row, result.agents)
+    lines = [_heading(result), table(rows)]
+    lines += [
+        f"Left out of {agent.role}'s work: {edit}" for agent in result.agents for edit in agent.left_out
+    ]
     lines += [
         f"{show_path(path)} was changed by {', '.join(roles)}." for path, roles in result.overlaps.items()
     ]
-    if added := sorted({show_path(it.path) for it in result.artifacts if it.kind == "file"}):
+    if added := sorted({show_path(made.path) for made in result.artifacts if made.kind == "file"}):
         lines.append(f"New files: {', '.join(added[:_LISTED])}{' and more' if added[_LISTED:] else ''}")
     for conflict in result.conflicts:
         lines.append(
@@ -57,41 +100,46 @@ def show_result(result: TeamResult, form: str) -> None:
         lines.append(f"{first}`reviewbot team resume {result.id}` goes on from here.")
     elif result.branch and result.status != "running":
         lines.append(f"Review it with `reviewbot diff HEAD..{result.branch}`, then merge it.")
-    return console.show("\n".join(lines))
+    console.show("\n".join(lines))
 
 
-def _outcome(agent: AgentResult) -> str:
+def _heading(result: TeamResult) -> str:
+    return f"Team {result.id}: {result.status.replace('_', ' ')}"
+
+
+def _outcome_row(agent: AgentResult) -> tuple[str, str, str, str]:
     verdict = {True: "Approved. ", False: "Not approved. ", None: ""}[agent.approved]
-    return agent.error or one_line(verdict + agent.summary.rpartition("\n\n")[2], 100)
+    outcome = agent.error or one_line(verdict + agent.summary.rpartition("\n\n")[2], 100)
+    return agent.role, agent.state, plural(len(agent.files), "file"), outcome
 
 
-def show_list(results: Sequence[TeamResult], form: str) -> None:
-    if form == "json":
-        return common.print_json(list(results))
-    rows = [
-        (it.id, it.pattern, it.status, ", ".join(f"{agent.role} ({agent.state})" for agent in it.agents))
-        for it in results
-    ]
-    return console.show(table(rows) or "No teams.")
+def list_text(teams: Sequence[TeamResult]) -> str:
+    rows = []
+    for team in teams:
+        agents = ", ".join(f"{agent.role} ({agent.state})" for agent in team.agents)
+        rows.append((team.id, team.pattern, team.status, agents))
+    return table(rows) or "No teams."
 
 
 def monitor(team: Team, form: str, *, watch: bool) -> None:
+    """Prints the agents' states. With `watch`, prints them after each change until the team stops."""
     shown = None
     while True:
         result = survey(team)
-        if (now := [(it.state, it.health, it.activity) for it in result.agents]) != shown:
+        if (now := [(agent.state, agent.health, agent.activity) for agent in result.agents]) != shown:
             shown = now
-            if form == "json":
-                common.print_json(result)
-            else:
-                rows = [("AGENT", "STATE", "HEALTH", "LAST ACTIVITY"), *map(_vital_signs, result.agents)]
-                console.show(f"Team {result.id}: {result.status.replace('_', ' ')}\n{table(rows)}")
+            console.print_result(result, form, _monitor_text)
         if not watch or result.status != "running":
             return
         time.sleep(1)
 
 
-def _vital_signs(agent: AgentResult) -> tuple[str, str, str, str]:
+def _monitor_text(result: TeamResult) -> str:
+    rows = [("AGENT", "STATE", "HEALTH", "LAST ACTIVITY"), *map(_monitor_row, result.agents)]
+    return f"{_heading(result)}\n{table(rows)}"
+
+
+def _monitor_row(agent: AgentResult) -> tuple[str, str, str, str]:
     doing = f"waits for {agent.waiting_for}" if agent.state == "waiting" else agent.error or agent.activity
     if agent.last_activity:
         age = datetime.now(UTC) - datetime.fromisoformat(agent.last_activity)
@@ -99,11 +147,9 @@ def _vital_signs(agent: AgentResult) -> tuple[str, str, str, str]:
     return agent.role, agent.state, agent.health or "-", doing
 
 
-def show_messages(messages: Sequence[Message], form: str) -> None:
-    if form == "json":
-        return common.print_json(list(messages))
-    rows = [
-        (str(it.id), f"{it.sender} -> {it.to}", f"[{it.signal}] {it.text}" if it.signal else it.text)
-        for it in messages
-    ]
-    return console.show(table(rows) or "No messages.")
+def messages_text(messages: Sequence[Message]) -> str:
+    rows = []
+    for message in messages:
+        text = f"[{message.signal}] {message.text}" if message.signal else message.text
+        rows.append((str(message.id), f"{message.sender} -> {message.to}", text))
+    return table(rows) or "No messages."

@@ -4,7 +4,7 @@ import os
 import shlex
 import subprocess
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,19 +14,18 @@ from rich.rule import Rule
 from rich.text import Text
 
 from reviewbot.backlog.triage import Answer, Triage
+from reviewbot.backlog.walk import pending
 from reviewbot.cli import console
 from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Finding, Severity
-from reviewbot.core.text import decode, plural
+from reviewbot.core.findings import Finding
+from reviewbot.core.text import plural
+from reviewbot.fix.manual import WorkingFile
 from reviewbot.git.repo import Repo
 from reviewbot.output import terminal
 from reviewbot.output.keyboard import keyboard
 from reviewbot.output.phrases import phrases_for
 from reviewbot.output.plain import table
-from reviewbot.review.locate.quotes import Haystack
-from reviewbot.review.locate.suggestion import applied, replacement
-from reviewbot.storage.files import inside, write_atomic
 
 _CHOICES = {
     "w": "work on it",
@@ -38,16 +37,6 @@ _CHOICES = {
 }
 _PLUS_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "joe"}
 _GO_TO = {"code", "code-insiders", "codium", "cursor"}
-
-
-def is_wanted(finding: Finding, kinds: Collection[str], categories: Collection[str] | None) -> bool:
-    severities, scopes = set(kinds) & set(Severity), set(kinds) & {"fix_now", "followup"}
-    return (
-        (not severities or finding.severity in severities)
-        and (not scopes or finding.scope in scopes)
-        and (finding.blocking or "blocking" not in kinds)
-        and (not categories or finding.category in categories)
-    )
 
 
 def print_status(triage: Triage, findings: Sequence[Finding]) -> None:
@@ -70,10 +59,7 @@ class Walker:
     config: Config
 
     def walk(self, findings: Sequence[Finding], *, include_deferred: bool) -> None:
-        answers = self.triage.answers()
-        # What was skipped comes round again, after what has not been seen.
-        turns = (None, "skipped", "deferred") if include_deferred else (None, "skipped")
-        queue = [finding for turn in turns for finding in findings if answers.get(finding.id) == turn]
+        queue = pending(findings, self.triage.answers(), deferred=include_deferred)
         phrases = phrases_for(self.triage.report.metadata.language, self.config.library)
         screen = terminal.console()
         for number, finding in enumerate(queue, 1):
@@ -119,42 +105,26 @@ class Walker:
         return "deferred"
 
     def _fix(self, finding: Finding) -> Answer | None:
-        from reviewbot.fix import run as fixing
+        from reviewbot.cli.views.fix import FixView, show_result
+        from reviewbot.fix.run import FixRun
 
-        session = fixing.Fixing(self.repo, self.triage.report, {})
-        result = session.run([finding], apply=True, yes=False, asked=True)
+        result = FixRun(self.repo, self.triage.report, FixView(confirmed=True)).run([finding], apply=True)
         if result:
-            fixing.show_result(result)
+            show_result(result)
         return "worked" if result and result.applied else None
 
     def _work(self, finding: Finding) -> Answer | None:
-        path = inside(self.repo.root, finding.file).resolve()
-        if not path.is_file() or ".git" in map(str.lower, path.relative_to(self.repo.root).parts):
-            raise ReviewbotError(
-                f"{finding.file} is not in your working tree", hint="check out the reviewed branch"
-            )
-        data = path.read_bytes()
-        text = decode(data)
-        change = replacement(finding, text)
-        # New lines are written as UTF-8, which a file in another encoding can take only if they are ASCII.
-        if change and (b"\0" in data or not (_is_utf8(data) or "".join(change.lines).isascii())):
-            change = None
+        file = WorkingFile(self.repo.root, finding)
+        change = file.proposed_change()
         key = _key({"a": "apply the change", "e": "open the editor", "b": "back"}) if change else "e"
         if key == "a" and change:
-            if path.read_bytes() != data:
-                raise ReviewbotError(f"{finding.file} was edited meanwhile", hint="press w again")
-            write_atomic(path, applied(data, change), mode=path.stat().st_mode)
+            file.apply(change)
             console.show(f"Changed {finding.file}:{change.span.start}.")
         elif key == "e":
             if finding.recommendation_code and not change:
                 console.show("The proposed change does not apply cleanly, so the editor opens.")
-            spans = Haystack(text).exactly(finding.quote or "") or [finding.span]
-            _edit(path, min(spans, key=lambda span: abs(span.start - finding.span.start)).start or 1)
+            _edit(file.path, file.line())
         return None if key == "b" else "worked"
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode(errors="replace").encode() == data
 
 
 def _key(choices: dict[str, str]) -> str:

@@ -11,12 +11,12 @@ from typing import Literal
 from pydantic import Field
 
 from reviewbot.core.errors import ExitCode
+from reviewbot.core.invocation import SELF
 from reviewbot.core.model import Model
 from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.api.client import GitHubError
 from reviewbot.github.api.issues import Issue, Milestone
-from reviewbot.hook.launchers import SELF
 from reviewbot.lead.repository import Site
 from reviewbot.lead.state import STEPS
 

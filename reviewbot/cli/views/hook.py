@@ -1,0 +1,21 @@
+"""The screen of `reviewbot hook status`."""
+
+from reviewbot.hook.install import INSTALL_AGAIN, HookStatus
+
+
+def status_text(status: HookStatus) -> str:
+    if status.installed:
+        lines = [
+            f"The pre-push hook is installed in {status.folder}.",
+            f"Reviews after each commit: {'on' if status.background else 'off'}.",
+        ]
+        if status.running:
+            lines.append("A review of this branch is running in the background.")
+    elif status.was_installed:
+        lines = [
+            "The hook is not active: another tool replaced it, can skip it, or changed core.hooksPath.",
+            INSTALL_AGAIN,
+        ]
+    else:
+        lines = ["The hook is not installed. Run `reviewbot hook install`."]
+    return "\n".join([*lines, *(f"warning: {warning}" for warning in status.warnings)])

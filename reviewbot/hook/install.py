@@ -1,0 +1,88 @@
+"""Installs and removes git's hooks, and finds out whether they are active."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import Field
+
+from reviewbot.core.model import Model
+from reviewbot.git.hooks.files import HookFiles
+from reviewbot.git.hooks.managers import jujutsu_warning
+from reviewbot.git.repo import Repo
+from reviewbot.hook.launchers import launcher
+
+INSTALL_AGAIN = "Run `reviewbot hook install` again."
+# What to do about a hook manager that still threatens the hook right after an installation.
+_REMEDIES = {
+    "lefthook": "reviewbot cannot add to lefthook-local.yml here: it is tracked, a symlink, or has an"
+    " `extends` that is no plain list. Change that, and install again.",
+    "overcommit": "Unset your core.hooksPath, and install again.",
+}
+
+
+class HookStatus(Model):
+    """The output of `reviewbot hook status`."""
+
+    installed: bool
+    background: bool
+    folder: str
+    running: bool
+    latest_review: str | None
+    warnings: list[str]
+    # True also where another tool has disabled the hook since.
+    was_installed: bool = Field(exclude=True)
+
+
+def install(
+    repo: Repo, engines: Sequence[str], show: Callable[[str], None], *, background: bool
+) -> list[str]:
+    """Tells `show` what was done, and returns warnings."""
+    environ = dict(os.environ) | ({"REVIEWBOT_ENGINE": ",".join(engines)} if engines else {})
+    names = ["pre-push", "post-commit"] if background else ["pre-push"]
+    files = HookFiles(repo)
+    record = files.install({name: launcher(name, environ) for name in names})
+    show(f"Installed {' and '.join(names)} in {files.folder()}.")
+    if record.scope:
+        show(
+            "Your hooks folder belongs to the project or to another tool, so core.hooksPath now names one"
+            " that forwards to it."
+        )
+    threats = files.threats()
+    if record.lefthook and not threats:
+        show("lefthook-local.yml makes lefthook run reviewbot too, once it has rewritten its hooks.")
+    return _warnings(threats, _REMEDIES)
+
+
+def uninstall(repo: Repo) -> list[str] | None:
+    """Also stops the background reviews. Returns remarks for the user, or None if nothing was installed."""
+    from reviewbot.hook import background
+
+    remarks = HookFiles(repo).uninstall()
+    background.cancel_all(repo)
+    return remarks
+
+
+def status(repo: Repo) -> HookStatus:
+    from reviewbot.hook import background
+    from reviewbot.review.state.ledger import checked_out
+
+    files = HookFiles(repo)
+    return HookStatus(
+        installed=files.is_active("pre-push"),
+        background=files.is_active("post-commit"),
+        folder=str(files.folder()),
+        running=bool(repo.branch and background.is_running(repo, repo.branch)),
+        latest_review=checked_out(repo).read().latest,
+        warnings=_warnings(files.threats(), {}),
+        was_installed=bool(files.installation()),
+    )
+
+
+def _warnings(threats: list[str], remedies: Mapping[str, str]) -> list[str]:
+    """The ways in which a push can still leave without a review."""
+    found = [
+        f"When {tool} next installs its hooks, this one may stop working. {remedies.get(tool, INSTALL_AGAIN)}"
+        for tool in threats
+    ]
+    return [*found, *filter(None, [jujutsu_warning(Path.cwd())])]

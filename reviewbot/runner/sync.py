@@ -1,0 +1,26 @@
+"""Lets synchronous code, such as a command, run work that needs the engines."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from reviewbot.config.load import Config
+from reviewbot.runner.roster import Roster, engines
+
+T = TypeVar("T")
+
+
+def with_engines(config: Config, work: Callable[[Roster], Awaitable[T]]) -> T:
+    """Chooses the engines, runs `work` with them, and closes them."""
+
+    async def run() -> T:
+        async with engines(config, os.environ) as roster:
+            return await work(roster)
+
+    return asyncio.run(run())
+
+
+def chosen_engines(config: Config) -> Roster:
+    """The engines that would be used. Raises if the settings name one that does not exist."""
+    return with_engines(config, lambda roster: asyncio.sleep(0, roster))
