@@ -277,7 +277,7 @@ def issue(name: str, named: str | None) -> None:
     \b
       reviewbot backlog issue BL-007
     """
-    from reviewbot.config.checkout import trusted_config
+    from reviewbot.workspace.project import Project
     from reviewbot.github.api.connect import connect
     from reviewbot.github.backlog import open_issue
 
@@ -285,7 +285,7 @@ def issue(name: str, named: str | None) -> None:
 
     def create(entry: "Entry") -> tuple[str, bool]:
         client, _ = connect(repo, os.environ, named=named, say=console.say)
-        return open_issue(client, entry, trusted_config(repo), os.environ)
+        return open_issue(client, entry, Project.open(repo, os.environ, token=client.login.token))
 
     entry, new = current.backlog(repo).link_issue(name, create)
     console.show(f"{entry['id']} {'is now' if new else 'is already'} {entry['issue']}")
@@ -308,7 +308,7 @@ def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
       reviewbot backlog sync        the open and merged ones that were updated last
       reviewbot backlog sync 123
     """
-    from reviewbot.config.checkout import trusted_config
+    from reviewbot.workspace.project import Project
     from reviewbot.core.text import one_line, plural
     from reviewbot.github.api.connect import connect
     from reviewbot.github.backlog import deferred, recent
@@ -316,7 +316,7 @@ def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
     repo = current.repo()
     client, _ = connect(repo, os.environ, named=named, say=console.say)
     chosen = numbers or recent(client, limit)
-    sightings = deferred(client, chosen, trusted_config(repo), os.environ)
+    sightings = deferred(client, chosen, Project.open(repo, os.environ, token=client.login.token))
     added = current.backlog(repo).add(sightings).added
     for entry in added:
         console.show(one_line(f"{entry['id']}  {entry['title']}"))

@@ -77,13 +77,12 @@ def eval(
     from reviewbot.evaluation.evaluate import Terms, evaluate
     from reviewbot.evaluation.forecast import forecast
     from reviewbot.evaluation.stage import Sources
-    from reviewbot.masking.masker import Masker
-    from reviewbot.masking.scanner import Scanner
+    from reviewbot.workspace.project import Project
 
     repo, flags = current.repo_or_none(), options.as_settings(engines, timeout)
     config = checkout_config(repo, flags)
     if count:
-        suite = history.from_history(repo or current.repo(), count, Masker(Scanner(), os.environ))
+        suite = history.from_history(Project.open(repo or current.repo(), os.environ), count)
     elif source:
         carries_code = source.is_dir() or source.suffix.lower() in seeded.SUFFIXES
         suite = cases.Suite(str(source), (seeded.read_seeded if carries_code else cases.read_jsonl)(source))

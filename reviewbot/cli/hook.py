@@ -100,10 +100,10 @@ def run(remote: str, url: str | None) -> int:
 
     from reviewbot.cli.views.push import PushView
     from reviewbot.hook.decide import decide_push
-    from reviewbot.masking.masker import Masker
+    from reviewbot.workspace.project import Project
 
     refs = "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode(errors="replace")
-    return decide_push(current.repo(), remote, refs, Masker(scanner, os.environ), PushView())
+    return decide_push(Project.open(current.repo(), os.environ, scanner=scanner), remote, refs, PushView())
 
 
 @hook.command(hidden=True)
@@ -114,9 +114,9 @@ def work() -> None:
     scanner = Scanner()
 
     from reviewbot.hook.worker import serve
-    from reviewbot.masking.masker import Masker
+    from reviewbot.workspace.project import Project
 
-    serve(current.repo(), Masker(scanner, os.environ), os.environ)
+    serve(Project.open(current.repo(), os.environ, scanner=scanner))
 
 
 @hook.command("after-commit", hidden=True)
@@ -128,10 +128,8 @@ def after_commit() -> None:
     from reviewbot.config.checkout import trusted_config
     from reviewbot.hook import background
     from reviewbot.hook.decide import skip_requested
-    from reviewbot.masking.masker import Masker
-    from reviewbot.masking.scanner import Scanner
+    from reviewbot.workspace.project import Project
 
     if not skip_requested():
-        repo = current.repo()
-        debounce = trusted_config(repo).settings.hook.debounce
-        background.after_commit(repo, Masker(Scanner(), os.environ), os.environ, debounce)
+        project = Project.open(current.repo(), os.environ)
+        background.after_commit(project, project.config.settings.hook.debounce)

@@ -1,5 +1,6 @@
 """`reviewbot team`."""
 
+import os
 from typing import IO, TYPE_CHECKING, Any
 
 import click
@@ -91,7 +92,7 @@ def _add_pattern(pattern: str, summary: str) -> None:
         if dry_run:
             console.print_result(plan, form, view.plan_text)
             return 0
-        return view.show_result(_run(**flags).start(current.repo(), pattern, task, plan), form)
+        return view.show_result(_run(**flags).start(pattern, task, plan), form)
 
 
 for _pattern, _summary in _PATTERNS.items():
@@ -140,7 +141,7 @@ def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any)
 
     from reviewbot.team.result import survey
 
-    joined = _run(**flags).spawn(current.repo(), {"role": role, "task": task, "depends_on": after})
+    joined = _run(**flags).spawn({"role": role, "task": task, "depends_on": after})
     started = f"Started {role} in {joined.id}. `reviewbot team monitor` shows how it goes."
     console.print_result(survey(joined), form, lambda result: started)
 
@@ -308,8 +309,10 @@ def _run(
 ) -> "TeamRun":
     from reviewbot.cli.views.team import TeamView
     from reviewbot.team.run import TeamRun
+    from reviewbot.workspace.project import Project
 
-    return TeamRun(TeamView(yes, panes), options.as_settings(engines, timeout), sub_agents, not no_cleanup)
+    project = Project.open(current.repo(), os.environ, options.as_settings(engines, timeout))
+    return TeamRun(project, TeamView(yes, panes), sub_agents, not no_cleanup)
 
 
 def _post(found: "Team", to: str, text: str, signal: str | None = None) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.text import decode
-from reviewbot.review.locate.quotes import Haystack
+from reviewbot.review.locate.quotes import QuoteFinder
 from reviewbot.review.locate.suggestion import Replacement, applied, replacement
 from reviewbot.storage.files import inside, write_atomic
 
@@ -38,5 +38,5 @@ class WorkingFile:
     def line(self) -> int:
         """The line where the finding's code is now."""
         reported = self._finding.span
-        spans = Haystack(decode(self._data)).exactly(self._finding.quote or "") or [reported]
+        spans = QuoteFinder(decode(self._data)).exactly(self._finding.quote or "") or [reported]
         return min(spans, key=lambda span: abs(span.start - reported.start)).start or 1

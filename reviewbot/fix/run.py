@@ -6,6 +6,9 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Any, Protocol
 
+from reviewbot.workspace.project import Project
+from reviewbot.runner.runner import open_run
+from reviewbot.storage.run_folder import RunFolder
 from reviewbot.backlog import dismissals
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
@@ -52,12 +55,10 @@ class FixRun:
         trust_settings: bool = False,
         use_cache: bool = True,
     ) -> None:
-        masker, target = Masker(Scanner(), os.environ), target_of(repo, report)
-        self._workspace = Workspace.open(
-            repo, target, masker, os.environ, flags=flags, trust_settings=trust_settings
-        )
+        project = Project.open(repo, os.environ, flags)
+        self._workspace = project.workspace(target_of(repo, report), trust_settings=trust_settings)
         self._repo, self._report, self._ui, self._use_cache = repo, report, ui, use_cache
-        self._check = Check.of(repo, self._workspace.config.settings, masker, os.environ)
+        self._check = Check.of(repo, self._workspace.config.settings, project.masker, os.environ)
 
     def run(self, findings: Sequence[Finding], *, apply: bool, dry_run: bool = False) -> FixResult | None:
         """Returns None if the user declines the plan."""
@@ -84,19 +85,17 @@ class FixRun:
 
     def _fix(self, plan: FixPlan) -> FixResult:
         workspace, events = self._workspace, Events()
-        logs = self._repo.state / "fixes" / f"{datetime.now():%Y%m%d_%H%M%S}"
         known = dismissals.informed(workspace, Request(known=self._report.findings)).known
         reviewed = self._repo.commit(self._report.metadata.head)
 
         async def work(roster: Roster) -> FixResult:
             require_model(roster)
-            logs.mkdir(parents=True, exist_ok=True)
-            events.listen(trace_writer(logs / "trace.jsonl"))
-            runner = Runner(roster, events, workspace.masker, logs)
+            folder = RunFolder.create(self._repo.state / "fixes", logs_only=True)
+            runner = open_run(folder, roster, workspace.masker, events)
             with self._ui.watch(events, writer_seats(roster, ROLE)[0].engine.name):
                 fixer = Fixer(workspace, runner, self._check, known, self._use_cache, reviewed)
-                return await batch.fix_on_branch(fixer, plan.start, plan.findings)
+                result = await batch.fix_on_branch(fixer, plan.start, plan.findings)
+            result.logs = str(folder.logs)
+            return result
 
-        result = with_engines(workspace.config, work)
-        result.logs = str(logs)
-        return result
+        return with_engines(workspace.config, work)

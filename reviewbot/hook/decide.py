@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
+from reviewbot.workspace.project import Project
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.events import Event, Events
 from reviewbot.core.report import Report
@@ -39,9 +40,9 @@ def skip_requested() -> bool:
     return os.environ.get("REVIEWBOT_SKIP", "").lower() not in ("", "0", "false", "no")
 
 
-def decide_push(repo: Repo, remote: str, refs: str, masker: Masker, ui: PushUI) -> ExitCode:
+def decide_push(project: Project, remote: str, refs: str, ui: PushUI) -> ExitCode:
     """Returns the pre-push hook's exit code. `refs` is what git wrote to the hook's standard input."""
-    pushes = pushes_of(repo, remote, read_updates(refs, os.environ), masker, os.environ)
+    pushes = pushes_of(project, remote, read_updates(refs, project.environ))
     reasons = [_reason_to_skip(outgoing) for outgoing in pushes]
     if leaking := [outgoing for outgoing in pushes if _report_secrets(outgoing, ui)]:
         places = dict.fromkeys(place for outgoing in leaking for place in _places_of_secrets(outgoing))

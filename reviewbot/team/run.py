@@ -8,6 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from reviewbot.workspace.project import Project
+from reviewbot.runner.runner import open_run
+from reviewbot.storage.run_folder import RunFolder
+from dataclasses import replace
 from reviewbot.config.checkout import checkout_config
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
@@ -48,35 +52,35 @@ class TeamUI(Protocol):
 class TeamRun:
     """One command's work on a team. `start` and `resume` return None if the user declines the plan."""
 
+    project: Project
     ui: TeamUI
-    # The settings that were given on the command line.
-    flags: dict[str, Any]
     sub_agents: bool = False
     cleanup: bool = True
 
-    def start(self, repo: Repo, pattern: str, task: str, plan: Plan | None) -> TeamResult | None:
+    def start(self, pattern: str, task: str, plan: Plan | None) -> TeamResult | None:
         """Creates a team and runs it. Without a `plan`, a planner splits the task first."""
-        workspace = self._open(repo, self._base(repo))
+        workspace = self.project.workspace_at(self._base(), "team")
         self._check_engines(workspace)
-        team = Team.reserve(repo, workspace.masker.mask(plan.task or " ".join(plan.roles) if plan else task))
+        title = (plan.task or " ".join(plan.roles)) if plan else task
+        team = Team.reserve(workspace.repo, workspace.masker.mask(title))
         plan = plan or self._with_runner(
             team, workspace, None, lambda runner: planner.make_plan(workspace, runner, pattern, task)
         )
         base = workspace.target.head
-        team.save(TeamState(base=base, plan=plan, flags=self.flags, sub_agents=self.sub_agents))
+        team.save(TeamState(base=base, plan=plan, flags=self.project.flags, sub_agents=self.sub_agents))
         return self.resume(team)
 
     def resume(self, team: Team) -> TeamResult | None:
         """Runs the steps that are not done, and merges the team's work."""
-        state = team.read()
-        workspace = self._open(team.repo, state.base, state.flags)
+        state, flags = team.read(), self.project.flags
+        workspace = replace(self.project, flags=state.flags | flags).workspace_at(state.base, "team")
         self._check_engines(workspace)
         for note in workspace.settings_notes():
             self.ui.say(note)
         with team.editing() as state:
             state.cleanup = state.cleanup and self.cleanup
             if not state.confirmed:
-                state.flags |= self.flags
+                state.flags |= flags
                 state.plan = team.saved_plan()
         if not state.confirmed:
             if not self.ui.confirm_plan(team, state.plan):
@@ -87,29 +91,31 @@ class TeamRun:
             if not roles:
                 raise ReviewbotError(f"{team.id} is running", hint="watch it with `reviewbot team monitor`")
             with team.editing() as saved:
-                saved.flags |= self.flags
+                saved.flags |= flags
             if any(state.state_of(role) != "done" for role in roles):
                 self._schedule(team, workspace, roles)
         return collect(team, workspace.config.library, tidy=state.cleanup and not state.open)
 
-    def spawn(self, repo: Repo, agent: Mapping[str, object]) -> Team:
+    def spawn(self, agent: Mapping[str, object]) -> Team:
         """Starts one agent in a background process, which calls `run_spawned`."""
-        require_model(chosen_engines(checkout_config(repo, self.flags)))
-        return manual.spawn(repo, self._base(repo), agent, self.flags, sub_agents=self.sub_agents)
+        repo, flags = self.project.repo, self.project.flags
+        require_model(chosen_engines(checkout_config(repo, flags)))
+        return manual.spawn(repo, self._base(), agent, flags, sub_agents=self.sub_agents)
 
     def run_spawned(self, team: Team, role: str) -> None:
         """Runs one agent. Nobody reads this process's output, so an error is saved in the team's state."""
         try:
-            workspace = self._open(team.repo, team.read().base)
+            workspace = self.project.workspace_at(team.read().base, "team")
             self._schedule(team, workspace, [role], workspace.config.settings.team.patience)
         except (ReviewbotError, OSError) as error:
             with team.editing() as state:
                 state.step(role).state, state.step(role).error = "failed", str(error)
             raise
 
-    def _base(self, repo: Repo) -> str:
+    def _base(self) -> str:
         """The commit that new agents start from."""
-        refuse_nesting(os.environ)
+        refuse_nesting(self.project.environ)
+        repo = self.project.repo
         if repo.head is None:
             raise ReviewbotError(
                 "this branch has no commits yet", hint="commit first; agents start from HEAD"
@@ -118,17 +124,9 @@ class TeamRun:
             self.ui.say(f"Agents start from HEAD, without your uncommitted work in {plural(count, 'file')}.")
         return repo.head
 
-    @cached_property
-    def _masker(self) -> Masker:
-        return Masker(Scanner(), os.environ)
-
-    def _open(self, repo: Repo, base: str, saved_flags: dict[str, Any] | None = None) -> Workspace:
-        flags = (saved_flags or {}) | self.flags
-        return Workspace.open(repo, at_commit(repo, base, "team"), self._masker, os.environ, flags=flags)
-
     def _check_engines(self, workspace: Workspace) -> None:
         """Refuses a mistyped `--engine` before it is saved, where it would fail every later `resume`."""
-        if "engine" in self.flags:
+        if "engine" in self.project.flags:
             require_model(chosen_engines(workspace.config))
 
     def _schedule(
@@ -144,12 +142,11 @@ class TeamRun:
     def _with_runner(
         self, team: Team, workspace: Workspace, watched: Path | None, work: Callable[[Runner], Awaitable[T]]
     ) -> T:
-        events = Events(trace_writer(team.folder / "trace.jsonl"))
-
         async def run(roster: Roster) -> T:
             require_model(roster)
-            with self.ui.watch(events, watched):
-                # `max_calls` does not apply to a team, because its plan already bounds its turns.
-                return await work(Runner(roster, events, workspace.masker, team.logs, limited=False))
+            # `max_calls` does not apply to a team, because its plan already bounds its turns.
+            runner = open_run(RunFolder(team.folder), roster, workspace.masker, limited=False)
+            with self.ui.watch(runner.events, watched):
+                return await work(runner)
 
         return with_engines(workspace.config, run)

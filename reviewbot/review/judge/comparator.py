@@ -15,7 +15,7 @@ from reviewbot.review.judge.cases import case
 from reviewbot.review.locate.anchor import Locator, Place
 from reviewbot.review.locate.evidence import evidence
 from reviewbot.review.match.grouping import members_of, merge
-from reviewbot.review.match.identity import NO_MATCH, Memory
+from reviewbot.review.match.identity import NO_MATCH, KnownFindings
 from reviewbot.review.match.similarity import terms
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.replies import ComparatorReply, Ruling
@@ -79,7 +79,7 @@ class Comparator:
     runner: Runner
     prompts: Prompts
     locator: Locator
-    memory: Memory
+    memory: KnownFindings
     cache: Cache
     workdir: Path
     # A digest of the whole change.
@@ -171,7 +171,7 @@ class Comparator:
             return judged.evidence == evidence(
                 self.locator, judged.ruling.file, judged.ruling.quote, finding.file
             )
-        if self.memory.new_doubts(finding).difference(judged.earlier):
+        if self.memory.new_possible_matches(finding).difference(judged.earlier):
             return False
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
         fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
@@ -189,7 +189,7 @@ class Comparator:
     async def _ask(
         self, name: str, batch: list[str], keyed: dict[str, Finding], again: set[str]
     ) -> dict[str, Judged]:
-        doubts = {key: self.memory.doubts(keyed[key]) for key in batch}
+        doubts = {key: self.memory.possible_matches(keyed[key]) for key in batch}
         cases = [case(keyed[key], self.locator, recheck=key in again, earlier=doubts[key]) for key in batch]
         files = {keyed[key].file for key in batch}
         words = {word for key in batch for word in terms(keyed[key].title)}
@@ -197,7 +197,7 @@ class Comparator:
             (f for key, f in keyed.items() if key not in doubts),
             key=lambda f: (f.file not in files, len(terms(f.title) - words) / (len(terms(f.title)) or 1)),
         )
-        prompt = self.runner.masker.mask_known(self.prompts.comparator(cases, others[: self.others_shown]))
+        prompt = self.prompts.comparator(cases, others[: self.others_shown])
         key_of = {source.upper(): key for key, finding in keyed.items() for source in finding.sources}
 
         def keys(ids: list[str]) -> list[str]:
@@ -216,7 +216,16 @@ class Comparator:
             ]:
                 raise InvalidReplyError(f"the reply has no `verdict` for {', '.join(missing)}")
 
-        task = Task(name, ROLE, prompt, ComparatorReply, seats(self.runner.roster), self.workdir, check=check)
+        task = Task(
+            name,
+            ROLE,
+            prompt,
+            ComparatorReply,
+            seats(self.runner.roster),
+            self.workdir,
+            check=check,
+            premasked=True,
+        )
         reply = (await self.runner.run(task)).reply
         if reply is None:
             return {}
