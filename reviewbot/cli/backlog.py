@@ -277,9 +277,9 @@ def issue(name: str, named: str | None) -> None:
     \b
       reviewbot backlog issue BL-007
     """
-    from reviewbot.workspace.project import Project
     from reviewbot.github.api.connect import connect
     from reviewbot.github.backlog import open_issue
+    from reviewbot.workspace.project import Project
 
     repo = current.repo()
 
@@ -308,10 +308,10 @@ def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
       reviewbot backlog sync        the open and merged ones that were updated last
       reviewbot backlog sync 123
     """
-    from reviewbot.workspace.project import Project
     from reviewbot.core.text import one_line, plural
     from reviewbot.github.api.connect import connect
     from reviewbot.github.backlog import deferred, recent
+    from reviewbot.workspace.project import Project
 
     repo = current.repo()
     client, _ = connect(repo, os.environ, named=named, say=console.say)

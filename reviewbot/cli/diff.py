@@ -61,7 +61,6 @@ def diff(
     from reviewbot.review import session
     from reviewbot.review.request import Request
     from reviewbot.runner.sync import with_engines
-    from reviewbot.workspace.workspace import Workspace
     from reviewbot.workspace.project import Project
 
     repo = current.repo()
@@ -70,7 +69,9 @@ def diff(
     flags = options.as_settings(engines, timeout, strict)
     project = Project.open(repo, os.environ, flags, scanner=scanner)
     workspace = project.workspace(target, trust_settings=trust_settings)
-    request = dismissals.informed(workspace, Request(use_cache=not no_cache, debate=options.debate_step(debate)))
+    request = dismissals.informed(
+        workspace, Request(use_cache=not no_cache, debate=options.debate_step(debate))
+    )
     if dry_run:
         from reviewbot.review.prepare.preview import preview
 

@@ -125,7 +125,6 @@ def after_commit() -> None:
     with suppress(OSError):
         os.setsid()  # Closing the terminal does not end it.
 
-    from reviewbot.config.checkout import trusted_config
     from reviewbot.hook import background
     from reviewbot.hook.decide import skip_requested
     from reviewbot.workspace.project import Project

@@ -3,12 +3,8 @@
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from datetime import datetime
 from typing import Any, Protocol
 
-from reviewbot.workspace.project import Project
-from reviewbot.runner.runner import open_run
-from reviewbot.storage.run_folder import RunFolder
 from reviewbot.backlog import dismissals
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
@@ -19,14 +15,12 @@ from reviewbot.fix.batch import FixResult
 from reviewbot.fix.fixer import ROLE, Fix, Fixer
 from reviewbot.fix.plan import FixPlan, make_plan, target_of
 from reviewbot.git.repo import Repo
-from reviewbot.masking.masker import Masker
-from reviewbot.masking.scanner import Scanner
 from reviewbot.review.request import Request
-from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner
+from reviewbot.runner.runner import open_run
 from reviewbot.runner.sync import with_engines
-from reviewbot.workspace.workspace import Workspace
+from reviewbot.storage.run_folder import RunFolder
+from reviewbot.workspace.project import Project
 from reviewbot.writing.check import Check
 from reviewbot.writing.writer import require_model, writer_seats
 

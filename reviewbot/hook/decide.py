@@ -6,15 +6,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
-from reviewbot.workspace.project import Project
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.events import Event, Events
 from reviewbot.core.report import Report
 from reviewbot.git.push import read_updates
-from reviewbot.git.repo import Repo
 from reviewbot.hook.outgoing import Outgoing, pushes_of
-from reviewbot.masking.masker import Masker
 from reviewbot.storage.library import Library
+from reviewbot.workspace.project import Project
 
 _SKIP = "`REVIEWBOT_SKIP=1 git push` pushes without the models; secrets still block."
 _NEXT_STEP = {

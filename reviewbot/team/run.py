@@ -1,36 +1,27 @@
 """A team from start to end: plan, confirm, run the agents, and collect their work."""
 
-import os
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
-from reviewbot.workspace.project import Project
-from reviewbot.runner.runner import open_run
-from reviewbot.storage.run_folder import RunFolder
-from dataclasses import replace
 from reviewbot.config.checkout import checkout_config
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.text import plural
-from reviewbot.git.repo import Repo
-from reviewbot.git.target import at_commit
 from reviewbot.git.uncommitted import edited_paths
-from reviewbot.masking.masker import Masker
-from reviewbot.masking.scanner import Scanner
-from reviewbot.runner.logs import trace_writer
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner, refuse_nesting
+from reviewbot.runner.runner import Runner, open_run, refuse_nesting
 from reviewbot.runner.sync import chosen_engines, with_engines
+from reviewbot.storage.run_folder import RunFolder
 from reviewbot.team import manual, planner
 from reviewbot.team.collect import collect
 from reviewbot.team.plan import Plan
 from reviewbot.team.result import TeamResult
 from reviewbot.team.scheduler import Scheduler, claimed
 from reviewbot.team.state import Team, TeamState
+from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 from reviewbot.writing.writer import require_model
 

@@ -14,11 +14,9 @@ from reviewbot.git.repo import Repo
 from reviewbot.storage.files import parse_json, write_atomic
 from reviewbot.storage.json_file import JsonFile
 from reviewbot.storage.process_lock import is_held
+from reviewbot.storage.run_folder import RunFolder, slugify
 from reviewbot.team.mail import MAX_TEXT, Mail, Message
 from reviewbot.team.plan import EVERYONE, USER, Plan, validated
-from reviewbot.storage.run_folder import RunFolder, slugify
-from reviewbot.team.mail import Mail
-from reviewbot.team.plan import Plan, validated
 
 # `waiting` is between turns, for a signal. `stuck` gave that up. `blocked` needs a step that is not done.
 State = Literal["queued", "running", "waiting", "done", "failed", "stuck", "blocked"]
