@@ -10,8 +10,8 @@ from reviewbot.cli import completion, console, current, options
 from reviewbot.cli.views import council as view
 
 if TYPE_CHECKING:
-    from reviewbot.council.jobs import Job, Order
-    from reviewbot.council.question import Matter
+    from reviewbot.council.jobs import CouncilRequest, Job
+    from reviewbot.council.question import CouncilSetup
 
 _format = options.output_format(("text", "json", "markdown"))
 _job = click.argument("word", required=False, metavar="[JOB]")
@@ -32,7 +32,7 @@ def _not_a_command(ctx: click.Context, param: click.Parameter, question: str) ->
     return question
 
 
-# Their names are the keys of an `Order`.
+# Their names are the keys of an `CouncilRequest`.
 _question = options.together(
     click.argument("question", callback=_not_a_command),
     click.option(
@@ -242,25 +242,25 @@ def _find(word: str | None) -> "Job":
     return jobs.find(_home(), word)
 
 
-def _order(question: str, no_cache: bool, **rest: Any) -> "Order":
-    from reviewbot.council.jobs import Order
+def _order(question: str, no_cache: bool, **rest: Any) -> "CouncilRequest":
+    from reviewbot.council.jobs import CouncilRequest
 
     typed = os.fsencode(question).decode(errors="replace")
-    return Order(question=typed, cwd=Path.cwd(), use_cache=not no_cache, **rest)
+    return CouncilRequest(question=typed, cwd=Path.cwd(), use_cache=not no_cache, **rest)
 
 
-def _open(order: "Order", *, fetch: bool = True) -> "Matter":
+def _open(order: "CouncilRequest", *, fetch: bool = True) -> "CouncilSetup":
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.council.question import Matter
+    from reviewbot.council.question import CouncilSetup
 
-    return Matter.open(order, scanner, os.environ, fetch=fetch)
+    return CouncilSetup.open(order, scanner, os.environ, fetch=fetch)
 
 
 def _hold(
-    job: "Job | None", matter: "Matter", form: str, *, panes: bool, live: bool, focus: str | None = None
+    job: "Job | None", matter: "CouncilSetup", form: str, *, panes: bool, live: bool, focus: str | None = None
 ) -> int:
     from reviewbot.council.run import run_foreground
     from reviewbot.council.watching import watcher

@@ -69,7 +69,7 @@ def diff(
     flags = options.as_settings(engines, timeout, strict)
     project = Project.open(repo, os.environ, flags, scanner=scanner)
     workspace = project.workspace(target, trust_settings=trust_settings)
-    request = dismissals.informed(
+    request = dismissals.with_dismissals(
         workspace, Request(use_cache=not no_cache, debate=options.debate_step(debate))
     )
     if dry_run:

@@ -56,7 +56,7 @@ def merge(
     grounds: HeadCommit | NoRepository
     if repo and repo.head:
         grounds = HeadCommit(project)
-        request = dismissals.informed(grounds.workspace, request)
+        request = dismissals.with_dismissals(grounds.workspace, request)
     else:
         grounds = NoRepository(given.findings, project.masker, checkout_config(repo, flags))
     config = grounds.config

@@ -8,7 +8,7 @@ from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.core.invocation import SELF
 from reviewbot.council import session
 from reviewbot.council.jobs import Job
-from reviewbot.council.question import Matter
+from reviewbot.council.question import CouncilSetup
 from reviewbot.council.scorecard import Scorecard
 from reviewbot.masking.scanner import Scanner
 from reviewbot.runner.roster import Roster
@@ -17,24 +17,24 @@ from reviewbot.storage.files import read_stored
 from reviewbot.storage.process_lock import start_holder
 
 
-def preview(matter: Matter) -> dict[str, Any]:
+def preview(matter: CouncilSetup) -> dict[str, Any]:
     return with_engines(matter.config, lambda roster: session.preview(matter, roster))
 
 
 def run_foreground(
-    home: Path, matter: Matter, watch: session.Watch, job: Job | None = None, focus: str | None = None
+    home: Path, matter: CouncilSetup, watch: session.Watch, job: Job | None = None, focus: str | None = None
 ) -> tuple[Job, Scorecard]:
     """Holds a new council under `home`, or one more round of `job`."""
 
     async def hold(roster: Roster) -> tuple[Job, Scorecard]:
         held = job or session.new_job(home, matter, (await session.preview(matter, roster))["question"])
         with held.running():
-            return held, await session.convene(held, matter, roster, watch, focus)
+            return held, await session.run_council(held, matter, roster, watch, focus)
 
     return with_engines(matter.config, hold)
 
 
-def start_background(home: Path, matter: Matter) -> Job:
+def start_background(home: Path, matter: CouncilSetup) -> Job:
     """Starts a process that holds the new job's lock and calls `run_background`."""
     job = session.new_job(home, matter, preview(matter)["question"])
     start_holder(job.lock, [*SELF, "council", "work", job.id])
@@ -44,8 +44,8 @@ def start_background(home: Path, matter: Matter) -> Job:
 def run_background(job: Job) -> None:
     """Holds the council. Nobody reads this process's output, so an error is saved in the job."""
     try:
-        matter = Matter.open(job.record.order, Scanner(), os.environ)
-        with_engines(matter.config, lambda roster: session.convene(job, matter, roster))
+        matter = CouncilSetup.open(job.record.order, Scanner(), os.environ)
+        with_engines(matter.config, lambda roster: session.run_council(job, matter, roster))
     except (ReviewbotError, OSError) as error:
         job.save(job.record.model_copy(update={"error": str(error), "hint": getattr(error, "hint", "")}))
         raise
