@@ -10,7 +10,7 @@ from reviewbot.cli import completion, console, current, options
 from reviewbot.cli.views import council as view
 
 if TYPE_CHECKING:
-    from reviewbot.council.jobs import CouncilRequest, Job
+    from reviewbot.council.jobs import CouncilJob, CouncilRequest
     from reviewbot.council.question import CouncilSetup
 
 _format = options.output_format(("text", "json", "markdown"))
@@ -236,7 +236,7 @@ def _home() -> Path:
     return repo.root if (repo := current.repo_or_none()) else Path.cwd()
 
 
-def _find(word: str | None) -> "Job":
+def _find(word: str | None) -> "CouncilJob":
     from reviewbot.council import jobs
 
     return jobs.find(_home(), word)
@@ -260,7 +260,13 @@ def _open(order: "CouncilRequest", *, fetch: bool = True) -> "CouncilSetup":
 
 
 def _hold(
-    job: "Job | None", matter: "CouncilSetup", form: str, *, panes: bool, live: bool, focus: str | None = None
+    job: "CouncilJob | None",
+    matter: "CouncilSetup",
+    form: str,
+    *,
+    panes: bool,
+    live: bool,
+    focus: str | None = None,
 ) -> int:
     from reviewbot.council.run import run_foreground
     from reviewbot.council.watching import watcher

@@ -7,7 +7,7 @@ from typing import Any
 from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.core.invocation import SELF
 from reviewbot.council import session
-from reviewbot.council.jobs import Job
+from reviewbot.council.jobs import CouncilJob
 from reviewbot.council.question import CouncilSetup
 from reviewbot.council.scorecard import Scorecard
 from reviewbot.masking.scanner import Scanner
@@ -22,11 +22,15 @@ def preview(matter: CouncilSetup) -> dict[str, Any]:
 
 
 def run_foreground(
-    home: Path, matter: CouncilSetup, watch: session.Watch, job: Job | None = None, focus: str | None = None
-) -> tuple[Job, Scorecard]:
+    home: Path,
+    matter: CouncilSetup,
+    watch: session.Watch,
+    job: CouncilJob | None = None,
+    focus: str | None = None,
+) -> tuple[CouncilJob, Scorecard]:
     """Holds a new council under `home`, or one more round of `job`."""
 
-    async def hold(roster: Roster) -> tuple[Job, Scorecard]:
+    async def hold(roster: Roster) -> tuple[CouncilJob, Scorecard]:
         held = job or session.new_job(home, matter, (await session.preview(matter, roster))["question"])
         with held.running():
             return held, await session.run_council(held, matter, roster, watch, focus)
@@ -34,14 +38,14 @@ def run_foreground(
     return with_engines(matter.config, hold)
 
 
-def start_background(home: Path, matter: CouncilSetup) -> Job:
+def start_background(home: Path, matter: CouncilSetup) -> CouncilJob:
     """Starts a process that holds the new job's lock and calls `run_background`."""
     job = session.new_job(home, matter, preview(matter)["question"])
     start_holder(job.lock, [*SELF, "council", "work", job.id])
     return job
 
 
-def run_background(job: Job) -> None:
+def run_background(job: CouncilJob) -> None:
     """Holds the council. Nobody reads this process's output, so an error is saved in the job."""
     try:
         matter = CouncilSetup.open(job.record.order, Scanner(), os.environ)
@@ -51,7 +55,7 @@ def run_background(job: Job) -> None:
         raise
 
 
-def read_result(job: Job) -> Scorecard:
+def read_result(job: CouncilJob) -> Scorecard:
     """Raises with the reason if the job has no result."""
     if job.state == "running":
         raise job.busy()

@@ -8,11 +8,11 @@ from reviewbot.cli import console, current
 from reviewbot.core.text import one_line
 
 if TYPE_CHECKING:
-    from reviewbot.council.jobs import Job
+    from reviewbot.council.jobs import CouncilJob
     from reviewbot.council.scorecard import Scorecard
 
 
-def show_result(job: "Job", card: "Scorecard", form: str) -> int:
+def show_result(job: "CouncilJob", card: "Scorecard", form: str) -> int:
     page = job.result.with_suffix(".md")
     if form == "json":
         console.print_json(card)
