@@ -2,7 +2,7 @@
 
 python -m benchmarks.campaign [--runs N] [--seed S] [--jobs J] [--only COMMAND] [--keep FOLDER]
 
-Exits with 1 if an oracle objects to any run. docs/campaign.md has the method.
+Exits with 1 if an oracle objects to any run. docs/benchmarks.md has the method.
 """
 
 import argparse
