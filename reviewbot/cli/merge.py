@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reviewbot.cli import options
+from reviewbot.cli import current, options
 
 
 @click.command()
@@ -38,7 +38,8 @@ def merge(
     scanner = Scanner()  # Its rules load while the rest is imported.
 
     from reviewbot.backlog import dismissals
-    from reviewbot.cli import common
+    from reviewbot.cli.views.report import print_preview, print_report
+    from reviewbot.config.checkout import checkout_config
     from reviewbot.core.events import Events
     from reviewbot.output.merged import with_sources
     from reviewbot.output.progress import progress
@@ -46,9 +47,10 @@ def merge(
     from reviewbot.review.imported.code_source import HeadCommit, NoRepository
     from reviewbot.review.imported.merger import Merger
     from reviewbot.review.request import Request
+    from reviewbot.runner.sync import with_engines
     from reviewbot.workspace.project import Project
 
-    repo, flags = common.maybe_here(), options.as_settings(engines, timeout)
+    repo, flags = current.repo_or_none(), options.as_settings(engines, timeout)
     project, request = Project.open(repo, os.environ, flags, scanner=scanner), Request(use_cache=not no_cache)
     given = inputs.read(files, project.masker, repo.root if repo else Path.cwd())
     grounds: HeadCommit | NoRepository
@@ -56,15 +58,15 @@ def merge(
         grounds = HeadCommit(project)
         request = dismissals.with_dismissals(grounds.workspace, request)
     else:
-        grounds = NoRepository(given.findings, project.masker, common.checkout_config(repo, flags))
+        grounds = NoRepository(given.findings, project.masker, checkout_config(repo, flags))
     config = grounds.config
     if dry_run:
-        plan = common.with_engines(config, lambda roster: Merger(given, grounds, roster, request).preview())
-        return common.print_plan(plan, form)
+        plan = with_engines(config, lambda roster: Merger(given, grounds, roster, request).preview())
+        return print_preview(plan, form)
     events = Events()
     with progress(events):
-        report, saved = common.with_engines(
+        report, saved = with_engines(
             config, lambda roster: Merger(given, grounds, roster, request).run(events)
         )
-    common.print_report(with_sources(report) if form == "text" else report, form, config.library, saved)
+    print_report(with_sources(report) if form == "text" else report, form, config.library, saved)
     return report.exit_code
