@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from reviewbot.lead.epic.milestone import IssueStatus
     from reviewbot.lead.repository import HostedRepository
     from reviewbot.lead.state import IssueState
+    from reviewbot.workspace.project import Project
     from reviewbot.writing.check import Check
 
 _MERGE = click.option(
@@ -73,13 +74,13 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
         question = f"Create a milestone with {plural(len(split.issues), 'issue')} in {place}?"
         return console.confirm(question, yes=yes, hint="pass --yes to create these issues")
 
-    with _crew(given) as crew:
-        place = crew.site.client.address.full_name
-        text = crew.project.masker.mask(requirement.strip())
-        if not (milestone := Epic(crew, text).run(confirm, retry=given["retry"])):
+    with _open_agents(given) as (repository, agents):
+        place = repository.client.address.full_name
+        text = agents.project.masker.mask(requirement.strip())
+        if not (milestone := Epic(repository, agents, text).run(confirm, retry=given["retry"])):
             console.say("Nothing was created.")
             return ExitCode.INCOMPLETE
-        _show(statuses(crew.site, milestone), "text")
+        _show(statuses(repository, milestone), "text")
     console.show(f"\n{milestone.html_url}\nNext: reviewbot lead run {milestone.number}")
     return ExitCode.PASS
 
@@ -126,13 +127,13 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
             console.complain(error)
             return error.exit_code
 
-    with _crew(given) as crew:
-        milestone = crew.site.tracker.milestone_named(word)
-        console.say(describe_check(_check(crew, given)))
-        console.say(f"Engines: {', '.join(name for name, _ in crew.roster.choices)}")
-        parallel = parallel or crew.project.config.settings.lead.parallel
+    with _open_agents(given) as (repository, agents):
+        milestone = repository.tracker.milestone_named(word)
+        console.say(describe_check(_check(agents.project, given)))
+        console.say(f"Engines: {', '.join(name for name, _ in agents.roster.choices)}")
+        parallel = parallel or agents.project.config.settings.lead.parallel
     asks = offer if console.interactive() else None
-    board, code = MilestoneRunner(crew.site, milestone, list(_words(given)), parallel, asks).run()
+    board, code = MilestoneRunner(repository, milestone, list(_words(given)), parallel, asks).run()
     _show(board, "text")
     return code
 
@@ -150,8 +151,11 @@ def status(word: str | None, named: str | None, form: str) -> int:
     """
     from reviewbot.lead.epic.milestone import all_statuses, statuses
 
-    site = _site(named)
-    _show(statuses(site, site.tracker.milestone_named(word)) if word else all_statuses(site), form)
+    repository = _repository(named)
+    _show(
+        statuses(repository, repository.tracker.milestone_named(word)) if word else all_statuses(repository),
+        form,
+    )
     return ExitCode.PASS
 
 
@@ -162,20 +166,22 @@ def _carry(number: int, given: dict[str, Any]) -> int:
         question = f"Merge {state.url} ({one_line(state.title, 60)}) at {state.passed[:12]}?"
         return given["merge"] or (console.interactive() and console.ask(question))
 
-    with _crew(given) as crew:
-        state = work_on_issue(crew, number, _check(crew, given), confirm, retry=given["retry"])
+    with _open_agents(given) as (repository, agents):
+        state = work_on_issue(
+            repository, agents, number, _check(agents.project, given), confirm, retry=given["retry"]
+        )
     console.show(f"Issue {number} is merged: {state.url}")
     return ExitCode.PASS
 
 
-def _site(named: str | None) -> "HostedRepository":
+def _repository(named: str | None) -> "HostedRepository":
     from reviewbot.lead.repository import HostedRepository
 
     return HostedRepository.open(current.repo(), os.environ, named, console.say)
 
 
 @contextmanager
-def _crew(given: dict[str, Any]) -> Iterator["Agents"]:
+def _open_agents(given: dict[str, Any]) -> Iterator[tuple["HostedRepository", "Agents"]]:
     """Shows the open dispute where a gate stops the work."""
     from reviewbot.masking.scanner import Scanner
 
@@ -191,22 +197,24 @@ def _crew(given: dict[str, Any]) -> Iterator["Agents"]:
     flags = options.as_settings(given["engines"], given["timeout"])
     if "check" in given:
         flags |= options.check_settings(given["check"], given["no_check"], given["grants"])
-    crew = Agents(_site(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
-    with crew.working():
+    repository = _repository(given["named"])
+    agents = Agents(
+        repository.project(flags, scanner), scanner, progress, console.say, use_cache=not given["no_cache"]
+    )
+    with agents.working():
         try:
-            yield crew
+            yield repository, agents
         except StoppedError as stop:
             if stop.dispute:
-                print_report(stop.dispute, "text", crew.project.config.library, stop.saved)
+                print_report(stop.dispute, "text", agents.project.config.library, stop.saved)
             raise
 
 
-def _check(crew: "Agents", given: dict[str, Any]) -> "Check | None":
+def _check(project: "Project", given: dict[str, Any]) -> "Check | None":
     from reviewbot.cli.views.check import approve_check
     from reviewbot.writing.check import Check
 
-    workspace = crew.project
-    check = Check.of(workspace.repo, workspace.config.settings, workspace.masker, os.environ)
+    check = Check.of(project.repo, project.config.settings, project.masker, os.environ)
     approve_check(check, typed=given["check"] is not None, yes=True)
     return check
 

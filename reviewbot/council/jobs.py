@@ -7,8 +7,7 @@ import json
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
@@ -126,14 +125,8 @@ class CouncilJob:
             return "running"
         return "done" if self.result.exists() else "failed" if self.record.error else "stopped"
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        with ExitStack() as held:
-            try:
-                held.enter_context(holding(self.lock))
-            except BlockingIOError:
-                raise self.busy() from None
-            yield
+    def running(self) -> AbstractContextManager[None]:
+        return holding(self.lock, busy=self.busy())
 
     def busy(self) -> ReviewbotError:
         return IncompleteError(

@@ -8,22 +8,13 @@ from pydantic import BeforeValidator, Field, model_validator
 from reviewbot.core.findings import AnyCase, Filled, Lenient, choices
 from reviewbot.core.lines import read_line
 from reviewbot.review.result.calibrate import is_concrete
+from reviewbot.runner.replies import object_list
 
 
 def _score(value: object) -> object:
     if isinstance(value, str) and (written := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:/\s*100|%)?\s*", value)):
         value = float(written[1])
     return round(value) if isinstance(value, float) and abs(value) < 1000 else value
-
-
-def _listed(key: str) -> BeforeValidator:
-    """A list of objects, in which a bare sentence stands for the object's `key`."""
-
-    def read(value: object) -> object:
-        items = value if isinstance(value, list) else [value]
-        return [{key: item} if isinstance(item, str) else item for item in items if item]
-
-    return BeforeValidator(read)
 
 
 def _by_name(value: object) -> object:
@@ -76,8 +67,8 @@ class Recommendation(Lenient):
 class _Statement(Lenient):
     summary: Filled
     dimensions: Annotated[list[DimensionScore], BeforeValidator(_by_name)] = Field(default_factory=list)
-    points: Annotated[list[Point], _listed("title")] = Field(default_factory=list)
-    recommendations: Annotated[list[Recommendation], _listed("action")] = Field(default_factory=list)
+    points: Annotated[list[Point], object_list("title")] = Field(default_factory=list)
+    recommendations: Annotated[list[Recommendation], object_list("action")] = Field(default_factory=list)
 
 
 class OpinionReply(_Statement):
@@ -115,9 +106,9 @@ class Conclusion(Lenient):
     conclusion: Filled
     dimensions: Annotated[list[DimensionRuling], BeforeValidator(_by_name)] = Field(default_factory=list)
     agreements: list[str] = Field(default_factory=list)
-    disputes: Annotated[list[Dispute], _listed("topic")] = Field(default_factory=list)
-    critical_issues: Annotated[list[CriticalIssue], _listed("title")] = Field(default_factory=list)
-    recommendations: Annotated[list[Recommendation], _listed("action")] = Field(default_factory=list)
+    disputes: Annotated[list[Dispute], object_list("topic")] = Field(default_factory=list)
+    critical_issues: Annotated[list[CriticalIssue], object_list("title")] = Field(default_factory=list)
+    recommendations: Annotated[list[Recommendation], object_list("action")] = Field(default_factory=list)
     next_question: str | None = None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import cycle
 from typing import Any, TypeVar
 
 from reviewbot.core.errors import IncompleteError
@@ -12,14 +13,13 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.core.text import MASK, one_line, plural, show_json
 from reviewbot.git.snapshot import snapshot
-from reviewbot.github.pr.run import Watch
+from reviewbot.github.api.pulls import PullApi
+from reviewbot.github.pr.collect import Options
+from reviewbot.github.pr.run import Result, Watch, review_pull
 from reviewbot.lead import roles
 from reviewbot.lead.documents import pages
 from reviewbot.lead.documents.document import Document
 from reviewbot.lead.documents.gate import Gate, open_workspace
-from reviewbot.lead.documents.rebuttals import Rebuttal, finding_id
-from reviewbot.lead.posts import Posts
-from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import ROUNDS, GateProgress, StoppedError, WorkFolder
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.prepare.guidelines import Guidelines
@@ -35,16 +35,28 @@ T = TypeVar("T")
 
 RETRY = f"or pass --retry for {ROUNDS} more rounds"
 
-_TOLD = {"id", "title", "file", "lines", "quote", "problem", "reproduction", "recommendation", "verification"}
+_PROMPT_FIELDS = {
+    "id",
+    "title",
+    "file",
+    "lines",
+    "quote",
+    "problem",
+    "reproduction",
+    "recommendation",
+    "verification",
+}
 
 
 @dataclass
 class Agents:
-    site: HostedRepository
+    """Runs the lead's agents and gates, and blocks until each has ended. Use it inside `working()`."""
+
+    project: Project
     scanner: Scanner
-    # Settings that were given as flags.
-    flags: dict[str, Any]
+    # Shows each run while it lasts.
     watch: Watch
+    say: Callable[[str], None]
     use_cache: bool = True
     _loop: asyncio.Runner = field(default_factory=asyncio.Runner)
 
@@ -58,25 +70,13 @@ class Agents:
                     self.wait(self.roster.close())
 
     @cached_property
-    def project(self) -> Project:
-        """Gives the settings and guidelines, which are the default branch's."""
-        site, token = self.site, self.site.client.login.token
-        return Project.open(site.repo, site.environ, self.flags, scanner=self.scanner, token=token).based_on(
-            site.tip
-        )
-
-    @cached_property
     def roster(self) -> Roster:
-        roster = self.wait(Roster.choose(self.project.config, self.site.environ))
+        roster = self.wait(Roster.choose(self.project.config, self.project.environ))
         require_model(roster)
         return roster
 
-    @cached_property
-    def posts(self) -> Posts:
-        return Posts(self.project.config.library, self.project.masker, self.site.trust)
-
     def run(self, folder: WorkFolder, name: str, work: Callable[[Runner], Coroutine[Any, Any, T]]) -> T:
-        """Each piece of work has its own logs."""
+        """Does `work` as a run of its own, with numbered logs in `folder`."""
         runner = open_run(RunFolder.numbered(folder.path / "logs", name), self.roster, self.project.masker)
         with self.watch(runner.events):
             return self.wait(work(runner))
@@ -96,7 +96,7 @@ class Agents:
     def ask(
         self, folder: WorkFolder, role: str, reply: type[R], commit: str, **values: object
     ) -> tuple[R, str]:
-        """An agent that reads `commit`. Also returns its engine."""
+        """Asks an agent that can read `commit`. Returns its reply and the name of its engine."""
         with snapshot(self.project.tree(commit), self.project.masker) as workdir:
             prompt = self.prompt(role, **values)
             task = Task(role, role, prompt, reply, roles.seats(self.roster, role), workdir)
@@ -108,34 +108,34 @@ class Agents:
     def revise_until_passed(
         self,
         folder: WorkFolder,
-        debate: GateProgress,
+        progress: GateProgress,
         commit: str,
         task: str,
         read: Callable[[], Document],
         revise: Callable[[Report], None],
     ) -> Document:
-        """Returns the document, revised until its gate passes. `revise` calls `record`, and saves."""
+        """Returns the document once it passes its gate. `revise` must record its revision in `progress`."""
         while True:
             document = read()
-            workspace, path = open_workspace(self.project, commit, document, self.site.tip)
+            workspace, path = open_workspace(self.project, commit, document, self.project.settings_commit)
             name, kind = str(folder.path), document.kind
             gate = Gate(
-                workspace, path, document, name, debate.author, task, debate.rebuttals, self.use_cache
+                workspace, path, document, name, progress.author, task, progress.rebuttals, self.use_cache
             )
             report = self.run(folder, f"{kind}-gate", gate.run)
             remedy = f"edit {folder.path / document.path.lstrip('/')} and run it again, {RETRY}"
-            if self.passes(folder, f"{kind} gate", report, debate.revisions, remedy):
+            if self.passes(folder, f"{kind} gate", report, progress.revisions, remedy):
                 return document
             revise(report)
 
     def passes(self, folder: WorkFolder, gate: str, report: Report, revisions: int, remedy: str) -> bool:
-        """Keeps a gate's verdict. False means that there is another round; without one it raises."""
+        """Saves a gate's report and says whether it passed. Raises if incomplete or out of rounds."""
         name = gate.replace(" ", "-")
         saved = folder.path / f"{name}-{len(list(folder.path.glob(f'{name}-*.md'))) + 1}.md"
         pages.save_verdict(saved, report, self.project.config.library)
         blocking = plural(report.summary.blocking, "finding")
         if report.verdict == "pass":
-            self.site.say(f"The {gate} passed.")
+            self.say(f"The {gate} passed.")
         elif report.incomplete:
             reason = one_line(" ".join(report.incomplete), 600)
             raise IncompleteError(f"the {gate} is incomplete. {reason}", hint="run it again to go on")
@@ -143,20 +143,25 @@ class Agents:
             message = f"the {gate} still has {blocking} after {ROUNDS} rounds"
             raise StoppedError(message, hint=remedy, dispute=report, saved=saved)
         else:
-            self.site.say(f"The {gate} has {blocking} in round {revisions + 1} of {ROUNDS}: {saved}")
+            self.say(f"The {gate} has {blocking} in round {revisions + 1} of {ROUNDS}: {saved}")
         return report.verdict == "pass"
 
-
-def record(debate: GateProgress, author: str, rebuttals: Sequence[Rebuttal], answered: Report | None) -> None:
-    """A rebuttal that held stays, as the next reviewer may raise its finding again."""
-    debate.author = author
-    if answered:
-        debate.revisions += 1
-        open_ids = {finding.id for finding in answered.findings}
-        debate.rebuttals = {name: it for name, it in debate.rebuttals.items() if name not in open_ids}
-        debate.rebuttals |= {name: it.text for it in rebuttals if (name := finding_id(it.id)) in open_ids}
+    def review_pull_request(self, api: PullApi, developer: str) -> Result:
+        """Posts a strict review. Reviewers with no engine in the settings avoid the `developer` engine."""
+        project, roster = self.project, self.roster
+        others = roster.others(developer or roles.seats(roster, "developer")[0].engine.name)
+        unassigned = [role for role in ("direct", "indirect", "deep") if role not in roster.settings.roles]
+        flags = project.flags | {"strict": True, "roles": dict(zip(unassigned, cycle(others)))}
+        options = Options(post=True, use_cache=self.use_cache, flags=flags)
+        result = review_pull(
+            api, project.repo, project.environ, options, scanner=self.scanner, watch=self.watch
+        )
+        for warning in result.warnings:
+            self.say(warning)
+        return result
 
 
 def findings_json(findings: Sequence[Finding]) -> str:
-    cases = [finding.model_dump(include=_TOLD, exclude_none=True) for finding in findings]
+    """The findings as an agent is shown them, or nothing if there are none."""
+    cases = [finding.model_dump(include=_PROMPT_FIELDS, exclude_none=True) for finding in findings]
     return show_json(cases) if cases else ""

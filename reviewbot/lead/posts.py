@@ -14,26 +14,27 @@ from reviewbot.output import escape
 from reviewbot.output.joblog import BREAK
 from reviewbot.storage.library import Library
 
-_FIELD = 12_000
+# The most characters of one text in a post.
+_LONGEST_TEXT = 12_000
 _LINKING = re.compile(r"(?i)@|#(?=\d)|\bgh(?=-\d)|:(?=//)")
-# A description may become a commit's message, where backticks do not disarm these.
+# A description may become a commit's message, where backticks do not stop "closes #1" from closing.
 _CLOSING = re.compile(r"(?i)\b[cfr](?=(?:lose[sd]?|ix(?:e[sd])?|esolve[sd]?)\b\W*\S{0,200}(?:#|gh-|/)\d)")
 
 
 class ItemMarker(Marker):
-    """Ends an issue of an epic."""
+    """The hidden marker at the end of an epic's issue."""
 
     kind = "item"
 
     epic: str
-    # Without its body.
+    # The item's body is left out.
     item: Item
     # How many issues the epic has.
     total: int
 
 
 class WorkMarker(Marker):
-    """Ends a pull request's description."""
+    """The hidden marker at the end of a pull request's description."""
 
     kind = "work"
 
@@ -43,15 +44,17 @@ class WorkMarker(Marker):
 
 @dataclass(frozen=True)
 class Posts:
+    """Renders titles and bodies, masked and escaped."""
+
     library: Library
     masker: Masker
     trust: Trust | None = None
 
     def title(self, text: str) -> str:
-        """For a title or a commit's subject, which cannot quote anything."""
+        """A title or a commit's subject. Neither can quote text, so mentions and links are broken up."""
         return _LINKING.sub(rf"\g<0>{BREAK}", one_line(self.masker.mask(text), 200))
 
-    def text(self, name: str, limit: int = _FIELD, /, **values: object) -> str:
+    def text(self, name: str, limit: int = _LONGEST_TEXT, /, **values: object) -> str:
         def safe(text: str) -> str:
             masked = self.masker.mask(text)
             return _CLOSING.sub(rf"\g<0>{BREAK}", masked if len(masked) <= limit else f"{masked[:limit]}…")
@@ -65,7 +68,8 @@ class Posts:
         )
 
     def marked(self, name: str, marker: Marker, /, **values: object) -> str:
-        limit = _FIELD
+        """A body that ends with `marker`, with its texts shortened until GitHub accepts its length."""
+        limit = _LONGEST_TEXT
         while not fits(body := markers.marked(self.text(name, limit, **values), marker)) and limit > 100:
             limit //= 2
         return self.trust.signed_description(body) if self.trust else body

@@ -7,27 +7,18 @@ from pydantic import BeforeValidator, Field
 from reviewbot.core.findings import AnyCase, Filled, Lenient
 from reviewbot.lead.documents.rebuttals import Rebuttal
 from reviewbot.lead.documents.split import Item, Scope, Texts, misplaced
+from reviewbot.runner.replies import object_list
 
 
-def _keyed(key: str) -> BeforeValidator:
-    """A list of objects, where a sentence may stand for an object, and one item for the list."""
-
-    def read(value: object) -> object:
-        items = value if isinstance(value, list) else [value]
-        return [{key: item} if isinstance(item, str) else item for item in items if item]
-
-    return BeforeValidator(read)
-
-
-def _whole(issue: object) -> object:
-    """The draft is written from the model, so an ignored key would be gone before the gate saw it."""
+def _without_misplaced_keys(issue: object) -> object:
+    """Refuses a misplaced key. Validation would drop it, and the gate would never see what it held."""
     for key, remedy in misplaced(issue) if isinstance(issue, dict) else ():
         raise ValueError(f"it has the key {key!r}; {remedy}")
     return issue
 
 
 class SplitReply(Lenient):
-    issues: list[Annotated[Item, BeforeValidator(_whole)]] = Field(min_length=1)
+    issues: list[Annotated[Item, BeforeValidator(_without_misplaced_keys)]] = Field(min_length=1)
     title: str = ""
     rebuttals: list[Rebuttal] = Field(default_factory=list)
 
@@ -47,7 +38,7 @@ class Decision(Lenient):
 
 
 class OutsideProblem(Lenient):
-    """Found on the way, and outside the fence."""
+    """A problem that the developer noticed outside the fence. It becomes an issue of its own."""
 
     title: Filled
     body: str = ""
@@ -56,9 +47,9 @@ class OutsideProblem(Lenient):
 
 class DeveloperReport(Lenient):
     summary: Filled
-    chosen: Annotated[list[Decision], _keyed("what")] = Field(default_factory=list)
-    rejected: Annotated[list[Decision], _keyed("what")] = Field(default_factory=list)
-    outside: Annotated[list[OutsideProblem], _keyed("title")] = Field(default_factory=list)
+    chosen: Annotated[list[Decision], object_list("what")] = Field(default_factory=list)
+    rejected: Annotated[list[Decision], object_list("what")] = Field(default_factory=list)
+    outside: Annotated[list[OutsideProblem], object_list("title")] = Field(default_factory=list)
 
 
 class FindingAnswer(Rebuttal):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git import remotes
@@ -16,12 +17,15 @@ from reviewbot.github.api.client import Client
 from reviewbot.github.api.connect import connect
 from reviewbot.github.api.issues import Tracker
 from reviewbot.github.signatures import Trust
-from reviewbot.lead.state import IssueState, WorkFolder
-from reviewbot.storage.files import read_stored
+from reviewbot.lead.state import STATE, IssueState, WorkFolder
+from reviewbot.masking.scanner import Scanner
+from reviewbot.workspace.project import Project
 
 
 @dataclass
 class HostedRepository:
+    """A clone with its issues and branches on GitHub, and the lead's saved state for them."""
+
     repo: Repo
     client: Client
     environ: Mapping[str, str]
@@ -50,6 +54,11 @@ class HostedRepository:
         """The default branch as it was when this run began."""
         return self.branch(self.default_branch).fetch()
 
+    def project(self, flags: dict[str, Any], scanner: Scanner) -> Project:
+        """The project under the settings and guidelines of the default branch on GitHub."""
+        project = Project.open(self.repo, self.environ, flags, scanner=scanner, token=self.client.login.token)
+        return project.based_on(self.tip)
+
     def branch(self, name: str) -> RemoteBranch:
         return RemoteBranch(self._source, name)
 
@@ -60,11 +69,11 @@ class HostedRepository:
         return self.folder(f"issue-{number}")
 
     def state(self, number: int) -> IssueState:
-        return read_stored(self.issue_folder(number).state, IssueState) or IssueState(number=number)
+        return self.issue_folder(number).issue_state(number).read()
 
     def begun(self) -> list[int]:
         """The issues that have state in this clone."""
-        names = (re.fullmatch(r"issue-(\d+)", it.parent.name) for it in self._home.glob("*/state.json"))
+        names = (re.fullmatch(r"issue-(\d+)", it.parent.name) for it in self._home.glob(f"*/{STATE}"))
         return sorted(int(name[1]) for name in names if name)
 
     @property

@@ -25,7 +25,7 @@ ROLES = {
 
 
 def seats(roster: Roster, role: str, author: str = "") -> list[Seat]:
-    """With an `author`, the role doubts that engine's work, and so goes to another where there is one."""
+    """The engines for a role. One that reviews the work of the engine `author` prefers another engine."""
     usual = ROLES[role].vendor
-    doubters = roster.others(author) if author else []
-    return roster.seats(role, "strong", prefer=usual if usual in doubters or not doubters else doubters[0])
+    others = roster.others(author) if author else []
+    return roster.seats(role, "strong", prefer=usual if usual in others or not others else others[0])

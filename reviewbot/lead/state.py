@@ -1,7 +1,7 @@
 """Where the lead's work stands. It is kept in the git directory, and saved after every step."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +12,16 @@ from reviewbot.core.errors import ExitCode, IncompleteError, ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model
 from reviewbot.core.report import Report
+from reviewbot.lead.documents.rebuttals import Rebuttal, finding_id
 from reviewbot.lead.documents.split import Scope
 from reviewbot.lead.replies import DeveloperReport, FindingAnswer
-from reviewbot.storage.files import write_atomic
+from reviewbot.storage.json_file import JsonFile
 from reviewbot.storage.process_lock import holding, is_held
 from reviewbot.writing.check import Checked
 
+# How often a gate runs, or the developer tries, before a person is needed.
 ROUNDS = 3
+STATE = "state.json"
 
 
 class IssueStep(NamedTuple):
@@ -42,7 +45,7 @@ STEPS = (
 
 
 class StoppedError(ReviewbotError):
-    """The work needs a person. `dispute` is a gate's last word."""
+    """The work needs a person. If a gate stopped it, `dispute` is its last report and `saved` that file."""
 
     exit_code = ExitCode.BLOCKED
 
@@ -54,16 +57,31 @@ class StoppedError(ReviewbotError):
 
 
 class GateProgress(Model):
-    """A document's way through its gate."""
+    """How far a plan or a split has come through its gate."""
 
-    # The engine that wrote it.
+    # The engine that wrote the document.
     author: str = ""
     revisions: int = 0
     # By finding id.
     rebuttals: dict[str, str] = Field(default_factory=dict)
 
+    def record(self, author: str, rebuttals: Sequence[Rebuttal], answered: Report | None) -> None:
+        """Notes a first draft, or the revision that `answered` a gate's report.
+
+        A rebuttal that was accepted is kept, because the next reviewer may raise its finding again.
+        """
+        self.author = author
+        if answered:
+            self.revisions += 1
+            open_ids = {finding.id for finding in answered.findings}
+            kept = {name: text for name, text in self.rebuttals.items() if name not in open_ids}
+            given = {finding_id(rebuttal.id): rebuttal.text for rebuttal in rebuttals}
+            self.rebuttals = kept | {name: text for name, text in given.items() if name in open_ids}
+
 
 class EpicState(Model):
+    """What is saved of an epic, beside its draft."""
+
     version: int = 1
     debate: GateProgress = Field(default_factory=GateProgress)
 
@@ -72,7 +90,7 @@ class BuildProgress(Model):
     """The developer's work on one task: the issue, or a round's fixes."""
 
     tries: int = 0
-    # `--retry` raises it.
+    # The most tries allowed. `--retry` raises this limit.
     limit: int = ROUNDS
     # Why the last try was not enough.
     setback: str = ""
@@ -87,13 +105,15 @@ class PendingResponse(Model):
 
 
 class IssueState(Model):
+    """What is saved of an issue, so that the next run can resume it."""
+
     version: int = 1
     number: int
     # How many of the steps are done.
     done: int = 0
-    # Why it is waiting for a person.
+    # Why the issue is waiting for a person.
     stopped: str = ""
-    # Nothing is left but the user's word to merge.
+    # Nothing is left but the user's approval of the merge.
     mergeable: bool = False
     title: str = ""
     body: str = ""
@@ -103,7 +123,7 @@ class IssueState(Model):
     fence: Scope = Field(default_factory=Scope)
     plan: GateProgress = Field(default_factory=GateProgress)
     build: BuildProgress = Field(default_factory=BuildProgress)
-    # The engine that wrote the code, its own words, and the paths that it was refused.
+    # The engine that wrote the code, its summaries, and the paths where its edits were undone.
     developer: str = ""
     summaries: list[str] = Field(default_factory=list)
     refused: list[str] = Field(default_factory=list)
@@ -135,24 +155,19 @@ class WorkFolder:
 
     path: Path
 
-    @property
-    def state(self) -> Path:
-        return self.path / "state.json"
+    def epic_state(self) -> JsonFile[EpicState]:
+        return JsonFile(self.path / STATE, EpicState, EpicState)
+
+    def issue_state(self, number: int) -> JsonFile[IssueState]:
+        return JsonFile(self.path / STATE, IssueState, lambda: IssueState(number=number))
 
     @property
     def is_busy(self) -> bool:
         return is_held(self.path / "lock")
 
-    def save(self, state: Model) -> None:
-        write_atomic(self.state, state.model_dump_json(indent=2))
-
-    @contextmanager
-    def claim(self, what: str) -> Iterator[None]:
-        with ExitStack() as held:
-            try:
-                held.enter_context(holding(self.path / "lock"))
-            except BlockingIOError:
-                raise IncompleteError(
-                    f"another run is working on {what}", hint="wait for it; see `reviewbot lead status`"
-                ) from None
-            yield
+    def claim(self, what: str) -> AbstractContextManager[None]:
+        """Keeps other runs from working on this issue or epic."""
+        busy = IncompleteError(
+            f"another run is working on {what}", hint="wait for it; see `reviewbot lead status`"
+        )
+        return holding(self.path / "lock", busy=busy)

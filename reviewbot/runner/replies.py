@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from reviewbot.core import answers
 from reviewbot.core.model import Model, explain
@@ -29,6 +29,16 @@ class Prose(Model):
 
 class InvalidReplyError(Exception):
     """The message tells the model what to correct."""
+
+
+def object_list(key: str) -> BeforeValidator:
+    """Reads a list of objects leniently: a string stands for `{key: string}`, and one item for a list."""
+
+    def read(value: object) -> object:
+        items = value if isinstance(value, list) else [value]
+        return [{key: item} if isinstance(item, str) else item for item in items if item]
+
+    return BeforeValidator(read)
 
 
 @cache

@@ -35,15 +35,15 @@ def _signal(lock: Path) -> None:
 
 
 @contextmanager
-def holding(lock: Path, *, supersede: bool = False) -> Iterator[None]:
-    """Stops the present holder if it may, and otherwise raises `BlockingIOError`."""
+def holding(lock: Path, *, supersede: bool = False, busy: Exception | None = None) -> Iterator[None]:
+    """Holds the lock. A present holder is stopped with `supersede`, and otherwise `busy` is raised."""
     with ExitStack() as held:
         # The turn keeps the lock and the id in it from being seen apart.
         with locked(lock.with_suffix(".turn")):
             if supersede:
                 _signal(lock)
             elif is_held(lock):
-                raise BlockingIOError
+                raise busy or BlockingIOError
             held.enter_context(locked(lock))
             lock.write_text(str(os.getpid()))
         yield

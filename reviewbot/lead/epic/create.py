@@ -12,44 +12,54 @@ from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.api.issues import Issue, Milestone
 from reviewbot.github.markers import Stamp
-from reviewbot.lead.agents import Agents, findings_json, record
+from reviewbot.lead.agents import Agents, findings_json
 from reviewbot.lead.documents import pages, split
 from reviewbot.lead.documents.document import Document, read_text
 from reviewbot.lead.documents.split import Item, Split
-from reviewbot.lead.posts import ItemMarker
+from reviewbot.lead.posts import ItemMarker, Posts
 from reviewbot.lead.replies import SplitReply
-from reviewbot.lead.state import EpicState, WorkFolder
-from reviewbot.storage.files import read_stored, write_atomic
+from reviewbot.lead.repository import HostedRepository
+from reviewbot.lead.state import WorkFolder
+from reviewbot.storage.files import write_atomic
 
 DRAFT = "issues.yaml"
 
 
 @dataclass
 class Epic:
-    crew: Agents
+    """Splits a requirement into issues, gets the split through its gate, and creates it on GitHub."""
+
+    repository: HostedRepository
+    agents: Agents
+    # The caller masks the requirement.
     requirement: str
-    # What is on GitHub already, by id.
-    _made: dict[str, tuple[Issue, ItemMarker]] = field(default_factory=dict)
+    # The issues that are on GitHub already, by their id in the split.
+    _existing: dict[str, tuple[Issue, ItemMarker]] = field(default_factory=dict)
 
     def run(self, confirm: Callable[[Split, Path], bool], *, retry: bool = False) -> Milestone | None:
-        """None if the user declines."""
+        """Returns the milestone, or None if the user declines to create it."""
         with self._folder.claim("this epic"):
-            milestone = self.crew.site.tracker.own_milestone(self._stamp)
-            self._made = self._on_github() if milestone else {}
-            latest = max(self._made.values(), key=lambda it: it[0].number, default=None)
-            if milestone and latest and len(self._made) >= latest[1].total:
-                self.crew.site.say("Its issues exist already.")
-                # They are made and linked in turn, so only the last can be unfinished.
+            milestone = self.repository.tracker.own_milestone(self._stamp)
+            self._existing = self._on_github() if milestone else {}
+            latest = max(self._existing.values(), key=lambda it: it[0].number, default=None)
+            if milestone and latest and len(self._existing) >= latest[1].total:
+                self.repository.say("Its issues exist already.")
+                # Issues are made and linked in turn, so only the last can be unfinished.
                 self._finish(latest[1].item)
                 return milestone
             draft = self._folder.path / DRAFT
             while True:
-                agreed, text = self._agree(retry=retry)
-                if not confirm(agreed, draft):
+                approved, text = self._pass_gate(retry=retry)
+                if not confirm(approved, draft):
                     return None
                 if read_text(draft) == text:
-                    return self._create(agreed, milestone)
-                self.crew.site.say("The draft was edited meanwhile, so the gate runs again.")
+                    return self._create(approved, milestone)
+                self.repository.say("The draft was edited meanwhile, so the gate runs again.")
+
+    @cached_property
+    def posts(self) -> Posts:
+        project = self.agents.project
+        return Posts(project.config.library, project.masker, self.repository.trust)
 
     @cached_property
     def _stamp(self) -> Stamp:
@@ -57,11 +67,11 @@ class Epic:
 
     @cached_property
     def _folder(self) -> WorkFolder:
-        return self.crew.site.folder(f"epic-{self._stamp.key[:8]}")
+        return self.repository.folder(f"epic-{self._stamp.key[:8]}")
 
     def _on_github(self) -> dict[str, tuple[Issue, ItemMarker]]:
-        """Also an issue that was since moved to another milestone."""
-        tracker, trust = self.crew.site.tracker, self.crew.site.trust
+        """The epic's issues, including any that was moved to another milestone."""
+        tracker, trust = self.repository.tracker, self.repository.trust
         # Text that a workflow repeats can hold a marker, but cannot put its issue in a milestone.
         own = (
             issue
@@ -71,50 +81,55 @@ class Epic:
         marked = ((issue, tracker.marker(issue.user, issue.body, ItemMarker)) for issue in own)
         return {mark.item.id: (it, mark) for it, mark in marked if mark and mark.epic == self._stamp.key}
 
-    def _agree(self, *, retry: bool) -> tuple[Split, str]:
+    def _pass_gate(self, *, retry: bool) -> tuple[Split, str]:
         """The split that passed the gate, and its text."""
-        crew, folder, draft = self.crew, self._folder, self._folder.path / DRAFT
-        state = read_stored(folder.state, EpicState) or EpicState()
+        agents, tip, folder, draft = self.agents, self.repository.tip, self._folder, self._folder.path / DRAFT
+        state = folder.epic_state().read()
         if retry:
             state.debate.revisions = 0
 
         def write(report: Report | None) -> None:
-            crew.site.say("Revising the split." if report else "Drafting the issues.")
-            reply, engine = crew.ask(
-                *(folder, "splitter", SplitReply, crew.site.tip),
+            self.repository.say("Revising the split." if report else "Drafting the issues.")
+            reply, engine = agents.ask(
+                folder,
+                "splitter",
+                SplitReply,
+                tip,
                 requirement=self.requirement,
-                fixed=[f"{name}: {one_line(mark.item.title)}" for name, (_, mark) in self._made.items()],
+                fixed=[f"{name}: {one_line(mark.item.title)}" for name, (_, mark) in self._existing.items()],
                 earlier=read_text(draft) if report else "",
                 findings=findings_json(report.findings if report else []),
                 notes=report.notes if report else [],
             )
-            items = self._with_made(reply.issues)
+            items = self._with_existing(reply.issues)
             write_atomic(
                 draft, Split(requirement=self.requirement, title=reply.title, issues=items).as_yaml()
             )
-            record(state.debate, engine, reply.rebuttals, report)
-            folder.save(state)
+            state.debate.record(engine, reply.rebuttals, report)
+            folder.epic_state().write(state)
 
         def read() -> Document:
             return split.document(read_text(draft), str(draft), f"/{DRAFT}")
 
         if not draft.exists():
             write(None)
-        passed = crew.revise_until_passed(folder, state.debate, crew.site.tip, "", read, write).text
-        agreed = split.parse(passed, str(draft))
-        text = crew.posts.text("epic", split=agreed.model_dump(), graph=graph(agreed), title=_title(agreed))
-        pages.save(draft.with_suffix(".md"), text, _title(agreed), crew.project.config.library)
-        return agreed, passed
+        passed = agents.revise_until_passed(folder, state.debate, tip, "", read, write).text
+        approved = split.parse(passed, str(draft))
+        text = self.posts.text(
+            "epic", split=approved.model_dump(), graph=graph(approved), title=_title(approved)
+        )
+        pages.save(draft.with_suffix(".md"), text, _title(approved), self.posts.library)
+        return approved, passed
 
-    def _with_made(self, drafted: list[Item]) -> list[Item]:
+    def _with_existing(self, drafted: list[Item]) -> list[Item]:
         """An issue that exists stays as it is, also where a new draft gives it another id."""
         made = {
             name: mark.item.model_copy(update={"body": markers.without(it.body)})
-            for name, (it, mark) in self._made.items()
+            for name, (it, mark) in self._existing.items()
         }
         by_title = {item.title.lower(): name for name, item in made.items()}
         renamed = {it.id: by_title[it.title.lower()] for it in drafted if it.title.lower() in by_title}
-        # Its id is the same issue in other words, unless that issue was found under another id.
+        # A draft that reuses an issue's id only rewords that issue, unless another draft has its title.
         reworded = made.keys() - renamed.values()
         new = [it for it in drafted if it.id not in renamed and it.id not in reworded]
         for item in (it for it in new if it.id in made):
@@ -124,27 +139,29 @@ class Epic:
             item.depends_on = [renamed.get(name, name) for name in item.depends_on]
         return [*made.values(), *new]
 
-    def _create(self, agreed: Split, milestone: Milestone | None) -> Milestone:
-        site, posts = self.crew.site, self.crew.posts
+    def _create(self, approved: Split, milestone: Milestone | None) -> Milestone:
+        repository, posts = self.repository, self.posts
         if milestone is None:
             description = posts.text("milestone", 2_000, requirement=self.requirement)
-            milestone = site.tracker.create_milestone(posts.title(_title(agreed)), description, self._stamp)
-        total = len(self._made.keys() | {item.id for item in agreed.issues})
-        for item in (item for wave in agreed.waves() for item in wave):
-            if item.id not in self._made:
+            milestone = repository.tracker.create_milestone(
+                posts.title(_title(approved)), description, self._stamp
+            )
+        total = len(self._existing.keys() | {item.id for item in approved.issues})
+        for item in (item for wave in approved.waves() for item in wave):
+            if item.id not in self._existing:
                 marker = ItemMarker(epic=self._stamp.key, item=self._compact(item), total=total)
-                needs = [self._made[name][0].number for name in dict.fromkeys(item.depends_on)]
+                needs = [self._existing[name][0].number for name in dict.fromkeys(item.depends_on)]
                 body = posts.marked("issue", marker, item=item.model_dump(), needs=needs)
                 find = partial(self._find, item.id)
-                issue = site.tracker.create(posts.title(item.title), body, find, milestone.number)
-                self._made[item.id] = (issue, marker)
-                site.say(f"Created #{issue.number}: {one_line(issue.title)}")
+                issue = repository.tracker.create(posts.title(item.title), body, find, milestone.number)
+                self._existing[item.id] = (issue, marker)
+                repository.say(f"Created #{issue.number}: {one_line(issue.title)}")
             self._finish(item)
         return milestone
 
     def _compact(self, item: Item) -> Item:
-        """Masked, as a marker is no hiding place."""
-        mask = self.crew.project.masker.mask
+        """The item for a marker: without its body, and masked, because anyone can decode a marker."""
+        mask = self.posts.masker.mask
         scope = {key: list(map(mask, texts)) for key, texts in item.scope.model_dump().items()}
         return Item.model_validate(
             {**item.model_dump(), "title": mask(item.title), "body": "", "scope": scope}
@@ -155,20 +172,22 @@ class Epic:
         return found[0] if found else None
 
     def _finish(self, item: Item) -> None:
-        """Sees that its issue is in a milestone, and links it to those that it needs."""
-        if (issue := self._made[item.id][0]).milestone is None:
+        """Checks that the item's issue is in a milestone, and links it to the issues that it depends on."""
+        if (issue := self._existing[item.id][0]).milestone is None:
             raise IncompleteError(
                 f"GitHub left issue {issue.number} out of the milestone",
                 hint="that needs push access to the repository; add it by hand, then run it again",
             )
-        blockers = [self._made[name][0] for name in dict.fromkeys(item.depends_on) if name in self._made]
-        self.crew.site.tracker.link(issue, blockers)
+        blockers = [
+            self._existing[name][0] for name in dict.fromkeys(item.depends_on) if name in self._existing
+        ]
+        self.repository.tracker.link(issue, blockers)
 
 
-def graph(agreed: Split) -> str:
-    """The issues of one wave can be built at once."""
-    lines, width = [], max(len(one_line(item.id)) for item in agreed.issues)
-    for number, wave in enumerate(agreed.waves(), 1):
+def graph(approved: Split) -> str:
+    """The dependencies as text, in waves of issues that can be built at the same time."""
+    lines, width = [], max(len(one_line(item.id)) for item in approved.issues)
+    for number, wave in enumerate(approved.waves(), 1):
         lines.append(f"Wave {number}")
         for item in wave:
             needs = f"  <- {', '.join(item.depends_on)}" if item.depends_on else ""
@@ -178,5 +197,5 @@ def graph(agreed: Split) -> str:
     return "\n".join(lines)
 
 
-def _title(agreed: Split) -> str:
-    return one_line(agreed.title or agreed.requirement, 80)
+def _title(approved: Split) -> str:
+    return one_line(approved.title or approved.requirement, 80)

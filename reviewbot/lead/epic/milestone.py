@@ -21,67 +21,72 @@ from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import STEPS
 
 # Runs a command, and stops it when standard input closes. A run that was killed must not go on to merge.
-_TETHERED = 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-'
+_STOP_WITH_PARENT = 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-'
+_POLL_SECONDS = 5
 
 
 class IssueStatus(Model):
+    """One row of `reviewbot lead status`."""
+
     number: int
     title: str
     status: Literal["done", "running", "stopped", "ready", "waiting"]
     detail: str = ""
     milestone: str | None = None
-    # How many of the nine are done in this clone.
+    # How many of the nine steps are done in this clone.
     steps: int = 0
     waits_for: list[int] = Field(default_factory=list)
     pull_request: str | None = None
 
 
-def statuses(site: HostedRepository, milestone: Milestone) -> list[IssueStatus]:
-    issues = {it.number: it for it in site.tracker.issues(milestone=milestone.number)}
-    return [_standing(site, issues[number], issues) for number in sorted(issues)]
+def statuses(repository: HostedRepository, milestone: Milestone) -> list[IssueStatus]:
+    issues = {it.number: it for it in repository.tracker.issues(milestone=milestone.number)}
+    return [_status_of(repository, issues[number], issues) for number in sorted(issues)]
 
 
-def all_statuses(site: HostedRepository) -> list[IssueStatus]:
+def all_statuses(repository: HostedRepository) -> list[IssueStatus]:
     """The open milestones that a lead made, and any other issue that this clone has begun."""
-    ours = [it for it in site.tracker.milestones() if it.state == "open" and markers.latest(it.description)]
-    found = [standing for milestone in ours for standing in statuses(site, milestone)]
-    others = map(site.tracker.issue, sorted(set(site.begun()) - {it.number for it in found}))
-    return found + [_standing(site, issue, {}) for issue in others if issue]
+    ours = [
+        it for it in repository.tracker.milestones() if it.state == "open" and markers.latest(it.description)
+    ]
+    found = [row for milestone in ours for row in statuses(repository, milestone)]
+    others = map(repository.tracker.issue, sorted(set(repository.begun()) - {it.number for it in found}))
+    return found + [_status_of(repository, issue, {}) for issue in others if issue]
 
 
-def _standing(site: HostedRepository, issue: Issue, known: dict[int, Issue]) -> IssueStatus:
-    state = site.state(issue.number)
-    standing = IssueStatus(number=issue.number, title=issue.title, status="ready", steps=state.done)
-    standing.milestone = issue.milestone.title if issue.milestone else None
-    standing.pull_request = state.url or None
+def _status_of(repository: HostedRepository, issue: Issue, known: dict[int, Issue]) -> IssueStatus:
+    state = repository.state(issue.number)
+    row = IssueStatus(number=issue.number, title=issue.title, status="ready", steps=state.done)
+    row.milestone = issue.milestone.title if issue.milestone else None
+    row.pull_request = state.url or None
     step = f"step {state.done + 1}, {STEPS[state.done].name}" if state.done < len(STEPS) else ""
     reopened = not step and issue.is_reopened
-    if site.issue_folder(issue.number).is_busy:
-        standing.status, standing.detail = "running", step
+    if repository.issue_folder(issue.number).is_busy:
+        row.status, row.detail = "running", step
     elif issue.state != "open" or not (step or reopened):
-        standing.status, standing.detail = "done", state.url
+        row.status, row.detail = "done", state.url
     elif state.stopped:
-        standing.status, standing.detail = "stopped", f"{step}: {state.stopped}"
+        row.status, row.detail = "stopped", f"{step}: {state.stopped}"
     elif state.done and not reopened:
-        standing.detail = f"resumes at {step}"
-    elif blockers := site.tracker.waits_for(issue, known):
-        standing.status, standing.waits_for = "waiting", [it.number for it in blockers]
-        standing.detail = f"for {', '.join(f'#{number}' for number in standing.waits_for)}"
+        row.detail = f"resumes at {step}"
+    elif blockers := repository.tracker.waits_for(issue, known):
+        row.status, row.waits_for = "waiting", [it.number for it in blockers]
+        row.detail = f"for {', '.join(f'#{number}' for number in row.waits_for)}"
     elif reopened:
-        standing.detail = "reopened"
-    return standing
+        row.detail = "reopened"
+    return row
 
 
 @dataclass
 class MilestoneRunner:
-    """Gives each issue a `reviewbot lead issue` process of its own, and one turn."""
+    """Works through a milestone by running `reviewbot lead issue` once for each issue that becomes ready."""
 
-    site: HostedRepository
+    repository: HostedRepository
     milestone: Milestone
     # The flags for those processes.
     flags: Sequence[str]
     parallel: int
-    # Has the user decide on an issue that only waits for their word, and returns the exit code.
+    # Has the user decide on an issue that only waits for their approval, and returns the exit code.
     offer: Callable[[int], int] | None
     _codes: dict[int, int] = field(default_factory=dict)
     _running: dict[int, subprocess.Popen[bytes]] = field(default_factory=dict)
@@ -89,45 +94,45 @@ class MilestoneRunner:
 
     def run(self) -> tuple[list[IssueStatus], ExitCode]:
         try:
-            while self._is_under_way(board := self._board()):
+            while self._start_ready(issues := self._statuses()):
                 self._await_one()
         finally:
             for process in self._running.values():
                 process.terminate()
             for process in self._running.values():
                 process.wait()
-        if not (left := [it.number for it in board if it.status != "done"]):
-            return board, ExitCode.PASS
-        # An issue that had no turn waits for one that is stopped, or is outside the milestone.
+        if not (left := [it.number for it in issues if it.status != "done"]):
+            return issues, ExitCode.PASS
+        # An issue that was never started waits for one that is stopped, or is outside the milestone.
         codes = {self._codes[number] for number in left if number in self._codes}
-        return board, ExitCode.BLOCKED if ExitCode.BLOCKED in codes or not codes else ExitCode.INCOMPLETE
+        return issues, ExitCode.BLOCKED if ExitCode.BLOCKED in codes or not codes else ExitCode.INCOMPLETE
 
-    def _board(self) -> list[IssueStatus]:
-        """Where GitHub fails to answer, the issues that are running go on."""
+    def _statuses(self) -> list[IssueStatus]:
+        """Every issue's status. If GitHub fails to answer, it is asked again when a running issue ends."""
         while True:
             try:
-                return statuses(self.site, self.milestone)
+                return statuses(self.repository, self.milestone)
             except GitHubError as error:
                 if not self._running:
                     raise
-                self.site.say(f"No further issue starts until the next one ends: {error}")
+                self.repository.say(f"No further issue starts until the next one ends: {error}")
                 self._await_one()
 
-    def _is_under_way(self, board: list[IssueStatus]) -> bool:
-        """Starts what can be started."""
-        for it in board:
+    def _start_ready(self, issues: list[IssueStatus]) -> bool:
+        """Starts the issues that can be started, and says whether any issue is being worked on."""
+        for it in issues:
             # A merge closes its issue before the clean-up.
             unfinished = it.status in ("ready", "stopped") or (
                 it.status == "done" and it.steps == len(STEPS) - 1
             )
-            had_turn = it.number in self._codes or it.number in self._running
-            if unfinished and not had_turn and len(self._running) < self.parallel:
+            was_started = it.number in self._codes or it.number in self._running
+            if unfinished and not was_started and len(self._running) < self.parallel:
                 self._start(it.number)
-        return bool(self._running) or any(it.status == "running" for it in board)
+        return bool(self._running) or any(it.status == "running" for it in issues)
 
     def _start(self, number: int) -> None:
         process = self._running[number] = subprocess.Popen(
-            ["/bin/sh", "-c", _TETHERED, "sh", *SELF, "lead", "issue", str(number), *self.flags],
+            ["/bin/sh", "-c", _STOP_WITH_PARENT, "sh", *SELF, "lead", "issue", str(number), *self.flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -136,20 +141,20 @@ class MilestoneRunner:
 
         def relay() -> None:
             for line in process.stdout or ():
-                self.site.say(f"#{number} {line.decode(errors='replace').rstrip()}")
+                self.repository.say(f"#{number} {line.decode(errors='replace').rstrip()}")
             self._ended.put(number)
 
         threading.Thread(target=relay, daemon=True).start()
 
     def _await_one(self) -> None:
-        """With none of its own, it looks again soon: another run holds an issue."""
+        """Waits for one of this run's processes to end, or for a moment if only other runs are at work."""
         with suppress(Empty):
-            number = self._ended.get(timeout=None if self._running else 5)
+            number = self._ended.get(timeout=None if self._running else _POLL_SECONDS)
             with self._running.pop(number) as process:
                 self._codes[number] = process.wait()
-            if self.offer and self.site.state(number).mergeable:
+            if self.offer and self.repository.state(number).mergeable:
                 self._codes[number] = self.offer(number)
 
 
-def rows(board: Sequence[IssueStatus]) -> list[list[str]]:
-    return [[f"#{it.number}", it.status, one_line(it.title, 60), it.detail] for it in board]
+def rows(issues: Sequence[IssueStatus]) -> list[list[str]]:
+    return [[f"#{it.number}", it.status, one_line(it.title, 60), it.detail] for it in issues]

@@ -1,7 +1,7 @@
-"""One issue through its nine steps. The first seven are here, and the last two in `landing`."""
+"""One issue through its nine steps. The first seven are here, and the last two in `pull_request`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.report import Report
@@ -10,16 +10,17 @@ from reviewbot.git import branches, commits
 from reviewbot.git.branches import Worktree
 from reviewbot.github import markers
 from reviewbot.github.api import merging
-from reviewbot.github.api.issues import Issue
+from reviewbot.github.api.issues import Issue, Tracker
 from reviewbot.github.api.pulls import Pull
-from reviewbot.lead.agents import Agents, findings_json, record
+from reviewbot.lead.agents import Agents, findings_json
 from reviewbot.lead.documents import pages, plans
 from reviewbot.lead.documents.document import Document, read_text
 from reviewbot.lead.documents.split import Scope
 from reviewbot.lead.issue.pull_request import Confirm, PullRequestSteps
 from reviewbot.lead.issue.work import PLAN, IssueWork
-from reviewbot.lead.posts import ItemMarker, WorkMarker
+from reviewbot.lead.posts import ItemMarker, Posts, WorkMarker
 from reviewbot.lead.replies import DeveloperReport, FenceReply, PlanReply
+from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import ROUNDS, STEPS, IssueState, StoppedError
 from reviewbot.writing.check import Check
 
@@ -28,35 +29,46 @@ _OPENED = 7
 
 
 class _WaitingError(StoppedError):
-    """For a dependency. It is not saved, since `lead status` asks GitHub for those."""
+    """The issue waits for another. This is not saved, because `lead status` asks GitHub for dependencies."""
 
 
 def work_on_issue(
-    crew: Agents, number: int, check: Check | None, confirm: Confirm, *, retry: bool = False
+    repository: HostedRepository,
+    agents: Agents,
+    number: int,
+    check: Check | None,
+    confirm: Confirm,
+    *,
+    retry: bool = False,
 ) -> IssueState:
-    """Goes on from the last step that was saved."""
-    site = crew.site
-    folder = site.issue_folder(number)
+    """Takes an issue to its merged pull request, resuming after the last step that was saved."""
+    folder, config = repository.issue_folder(number), agents.project.config
+    posts = Posts(config.library, agents.project.masker, repository.trust)
     with folder.claim(f"issue {number}"):
-        work = IssueWork(crew, folder, site.state(number), check)
-        if pull := _reopened_after(work):
-            work.tidy(pull.head.sha)
+        protected = config.settings.lead.protected
+        work = IssueWork(repository, agents, posts, protected, folder, repository.state(number), check)
+        if pull := _reopened_after(repository.tracker, work.state):
+            work.clean_up(pull.head.sha)
             (folder.path / PLAN).unlink(missing_ok=True)
             work.state = IssueState(number=number)
         state = work.state
         was_stopped, state.stopped, state.mergeable = state.stopped, "", False
         if was_stopped and not state.done:
-            work.save()  # Not every end of the first step is saved.
+            work.save()  # The first step can end without saving, which would keep the old reason.
         if retry:
             state.plan.revisions, state.responses, state.build.limit = 0, 0, state.build.tries + ROUNDS
-        early, landing = _Steps(work), PullRequestSteps(work, confirm)
+        early = _EarlySteps(repository, agents, posts, work, state)
+        reply_trust = replace(repository.trust, gate=config.settings.pr.gate_identity)
+        late = PullRequestSteps(
+            repository, agents, posts, work, state, config.settings.lead, reply_trust, confirm
+        )
         steps: list[Callable[[], None]] = [early.read, early.fence, early.plan, early.plan_gate, work.build]
-        steps += [early.report, early.open, landing.gate, landing.merge]
+        steps += [early.report, early.open, late.gate, late.merge]
         try:
             if 0 < state.done < len(STEPS):
                 early.current()
             while state.done < len(STEPS):
-                site.say(f"Step {state.done + 1} of {len(STEPS)}: {STEPS[state.done].name}")
+                repository.say(f"Step {state.done + 1} of {len(STEPS)}: {STEPS[state.done].name}")
                 steps[state.done]()
                 state.done += 1
                 work.save()
@@ -68,28 +80,34 @@ def work_on_issue(
         return state
 
 
-def _reopened_after(work: IssueWork) -> Pull | None:
+def _reopened_after(tracker: Tracker, state: IssueState) -> Pull | None:
     """The issue's pull request, if the lead or a person merged it and the issue has been reopened."""
-    tracker, state = work.crew.site.tracker, work.state
     if not (state.pull and (issue := tracker.issue(state.number)) and issue.is_reopened):
         return None
     pull = merging.OwnPull(tracker, state.pull).read()
     if pull.merged_at and state.began_reopened and state.done < len(STEPS):
-        # It counts as reopened until it is closed, so only the time tells of a second reopening.
+        # An issue counts as reopened until it is closed, so only the time tells of a second reopening.
         return pull if tracker.reopened_since(state.number, pull.merged_at) else None
     return pull if pull.merged_at else None
 
 
 @dataclass
-class _Steps:
+class _EarlySteps:
+    """The steps from reading an issue to opening its pull request."""
+
+    repository: HostedRepository
+    agents: Agents
+    posts: Posts
     work: IssueWork
+    state: IssueState
 
     def current(self) -> Issue:
-        site, number = self.work.crew.site, self.work.state.number
-        issue = site.tracker.issue(number)
+        """The issue as GitHub has it now. Raises if it cannot be worked on."""
+        repository, number = self.repository, self.state.number
+        issue = repository.tracker.issue(number)
         if issue is None or issue.pull_request is not None:
             raise ReviewbotError(
-                f"{site.client.address.full_name} has no issue {number}",
+                f"{repository.client.address.full_name} has no issue {number}",
                 hint="that is a pull request; `reviewbot pr` reviews it"
                 if issue
                 else "check the number and --repo",
@@ -99,16 +117,20 @@ class _Steps:
         return issue
 
     def read(self) -> None:
-        site, state, issue = self.work.crew.site, self.work.state, self.current()
-        if blockers := site.tracker.waits_for(issue):
+        repository, state, issue = self.repository, self.state, self.current()
+        if blockers := repository.tracker.waits_for(issue):
             names = ", ".join(f"#{it.number} ({one_line(it.title, 60)})" for it in blockers)
             raise _WaitingError(f"issue {state.number} waits for {names}", hint="finish or close that first")
-        mask = self.work.crew.project.masker.mask
+        mask = self.posts.masker.mask
         text = markers.without(issue.body)
         state.title, state.body = mask(issue.title), mask(text.replace("\r\n", "\n"))
-        state.base, state.start, state.began_reopened = site.default_branch, site.tip, issue.is_reopened
-        marker = site.tracker.marker(issue.user, issue.body, ItemMarker)
-        if marker and site.trust.believes_description(issue.user.login, issue.body):
+        state.base, state.start, state.began_reopened = (
+            repository.default_branch,
+            repository.tip,
+            issue.is_reopened,
+        )
+        marker = repository.tracker.marker(issue.user, issue.body, ItemMarker)
+        if marker and repository.trust.believes_description(issue.user.login, issue.body):
             state.fence = marker.item.scope
         if not self._resumes(issue):
             self._refuse_rejected_work()
@@ -118,31 +140,35 @@ class _Steps:
         if (pull := self._pull()) is None:
             return False
         if pull.merged_at and issue.is_reopened:
-            self.work.state.superseded = pull.number
+            self.state.superseded = pull.number
             return False
         self._adopt(pull)
         return True
 
     def _pull(self) -> Pull | None:
-        """The issue's own, open or merged."""
+        """The issue's open or merged pull request."""
         return next((it for it in self._pulls() if it.closed != "closed"), None)
 
     def _pulls(self) -> list[Pull]:
-        """Those from its branch, since it was last reopened."""
-        site, state = self.work.crew.site, self.work.state
-        return [it for it in merging.of_branch(site.client, state.branch) if it.number > state.superseded]
+        """The pull requests from the issue's branch since the issue was last reopened."""
+        repository, state = self.repository, self.state
+        return [
+            it for it in merging.of_branch(repository.client, state.branch) if it.number > state.superseded
+        ]
 
     def _refuse_rejected_work(self) -> None:
-        """A new beginning would build on the branches that a closed pull request left."""
-        site, name = self.work.crew.site, self.work.state.branch
+        """Raises if starting again would build on the commits of a pull request that was closed unmerged."""
+        repository, name = self.repository, self.state.branch
         for pull in self._pulls():
-            remote, worktree = site.branch(name), Worktree(site.repo, name)
+            remote, worktree = repository.branch(name), Worktree(repository.repo, name)
             tips = {
-                f"run `git branch -D {name}`": branches.tip(site.repo, name),
+                f"run `git branch -D {name}`": branches.tip(repository.repo, name),
                 "delete the branch on GitHub": remote.tip() and remote.fetch(),
             }
             if steps := [
-                it for it, tip in tips.items() if tip and commits.contains(site.repo, tip, pull.head.sha)
+                it
+                for it, tip in tips.items()
+                if tip and commits.contains(repository.repo, tip, pull.head.sha)
             ]:
                 first = [f"run `git worktree remove {worktree.path}`"] if worktree.exists else []
                 raise StoppedError(
@@ -151,48 +177,42 @@ class _Steps:
                 )
 
     def _adopt(self, pull: Pull) -> None:
-        """The state was lost, or is on another machine. The pull request holds what is still needed."""
-        site, state = self.work.crew.site, self.work.state
-        marker = site.tracker.marker(pull.user, pull.body, WorkMarker)
-        believed = site.trust.believes_description(pull.user.login, pull.body)
+        """Rebuilds from the pull request the state that was lost, or that is on another machine."""
+        repository, state = self.repository, self.state
+        marker = repository.tracker.marker(pull.user, pull.body, WorkMarker)
+        believed = repository.trust.believes_description(pull.user.login, pull.body)
         if not marker or not believed or marker.issue != state.number:
             raise StoppedError(
                 f"{pull.html_url} comes from {state.branch}, and your lead did not open it",
                 hint="leave the issue to its author, or close that pull request",
             )
-        state.fence, state.pull, state.url, state.base = (
-            marker.fence,
-            pull.number,
-            pull.html_url,
-            pull.base.ref,
-        )
-        state.start = state.start if pull.closed else site.branch(state.branch).fetch()
+        state.fence, state.base = marker.fence, pull.base.ref
+        state.pull, state.url = pull.number, pull.html_url
+        state.start = state.start if pull.closed else repository.branch(state.branch).fetch()
         state.done = _OPENED - 1
 
     def fence(self) -> None:
         """An epic's issue has its fence already. `lead.protected` is added to either kind."""
-        work, state = self.work, self.work.state
+        work, state = self.work, self.state
         if state.fence == Scope():
-            reply, _ = work.crew.ask(work.folder, "scoper", FenceReply, state.start, **work.brief)
+            reply, _ = work.ask("scoper", FenceReply, state.start)
             state.fence = Scope(**dict(reply))
 
     def plan(self, report: Report | None = None) -> None:
-        work, state = self.work, self.work.state
+        work, state = self.work, self.state
         if not report and (work.folder.path / PLAN).exists():
             return
         answered = {
             "findings": findings_json(report.findings if report else []),
             "notes": report.notes if report else [],
         }
-        reply, engine = work.crew.ask(
-            work.folder, "planner", PlanReply, state.start, **work.brief, **answered
-        )
+        reply, engine = work.ask("planner", PlanReply, state.start, **answered)
         self._save(PLAN, f"{reply.plan}\n", "Plan")
-        record(state.plan, engine, reply.rebuttals, report)
+        state.plan.record(engine, reply.rebuttals, report)
         work.save()
 
     def plan_gate(self) -> None:
-        work, state = self.work, self.work.state
+        work, state = self.work, self.state
 
         def read() -> Document:
             text = read_text(work.folder.path / PLAN)
@@ -200,35 +220,34 @@ class _Steps:
             return plans.document(text, PLAN, f"/{PLAN}")
 
         fence = {"fence": work.brief["fence"], "inline": one_line, "code": one_line}
-        scope = work.crew.project.config.library.render("reports/lead-fence.md.j2", **fence)
+        scope = self.posts.library.render("reports/lead-fence.md.j2", **fence)
         task = f"{state.title}\n\n{scope}{state.body}"
-        work.crew.revise_until_passed(work.folder, state.plan, state.start, task, read, self.plan)
+        self.agents.revise_until_passed(work.folder, state.plan, state.start, task, read, self.plan)
 
     def report(self) -> None:
-        work, state, head = self.work, self.work.state, self.work.worktree.head
-        changed = commits.changed_paths(work.crew.site.repo, work.fork_point(), head)
+        work, state, head = self.work, self.state, self.work.worktree.head
+        changed = commits.changed_paths(self.repository.repo, work.fork_point(), head)
         account = {"changed": changed[:200], "summaries": state.summaries, "refused": state.refused}
-        state.report, _ = work.crew.ask(
-            work.folder, "reporter", DeveloperReport, head, **work.brief, **account
-        )
-        self._save("report.md", work.crew.posts.text("report", **self._described()), "Developer's report")
+        state.report, _ = work.ask("reporter", DeveloperReport, head, **account)
+        self._save("report.md", self.posts.text("report", **self._described()), "Developer's report")
 
     def open(self) -> None:
-        work, state, posts = self.work, self.work.state, self.work.crew.posts
-        work.file(state.report.outside if state.report else [])
+        work, state, posts = self.work, self.state, self.posts
+        work.file_problems(state.report.outside if state.report else [])
         if self._resumes(self.current()):
             return
         work.push()
         body = posts.marked("pull", WorkMarker(issue=state.number, fence=state.fence), **self._described())
-        pull = merging.create(work.crew.site.client, state.branch, state.base, posts.title(state.title), body)
+        pull = merging.create(
+            self.repository.client, state.branch, state.base, posts.title(state.title), body
+        )
         state.pull, state.url = pull.number, pull.html_url
-        work.crew.site.say(f"Opened {pull.html_url}")
+        self.repository.say(f"Opened {pull.html_url}")
 
     def _described(self) -> dict[str, object]:
-        described = self.work.state.model_dump(include={"number", "title", "report", "checked", "filed"})
+        described = self.state.model_dump(include={"number", "title", "report", "checked", "filed"})
         return described | {"fence": self.work.brief["fence"]}
 
     def _save(self, name: str, markdown: str, kind: str) -> None:
-        work = self.work
-        title = f"{kind} for issue {work.state.number}: {one_line(work.state.title)}"
-        pages.save(work.folder.path / name, markdown, title, work.crew.project.config.library)
+        title = f"{kind} for issue {self.state.number}: {one_line(self.state.title)}"
+        pages.save(self.work.folder.path / name, markdown, title, self.posts.library)

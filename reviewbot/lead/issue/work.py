@@ -19,35 +19,45 @@ from reviewbot.lead import roles
 from reviewbot.lead.agents import RETRY, Agents, findings_json
 from reviewbot.lead.documents.document import read_text
 from reviewbot.lead.issue import fence
+from reviewbot.lead.posts import Posts
 from reviewbot.lead.replies import OutsideProblem
+from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import BuildProgress, IssueState, StoppedError, WorkFolder
+from reviewbot.runner.replies import R
 from reviewbot.writing.check import GRANT_HINT, Check
 from reviewbot.writing.writer import Job, write
 
 PLAN = "plan.md"
 # An issue's text could otherwise have an agent fill the tracker.
 MAX_FILED = 5
-_SEARCHED = 1_000
+_SEARCHED_ISSUES = 1_000
+_LISTED_PATHS = 10
 _UNCHANGED = "Nothing was changed."
 
 
 @dataclass
 class IssueWork:
-    crew: Agents
+    """Builds an issue in its worktree, inside its fence, and pushes the branch."""
+
+    repository: HostedRepository
+    agents: Agents
+    posts: Posts
+    # The paths that no issue may change, from `lead.protected`.
+    protected: Sequence[str]
     folder: WorkFolder
     state: IssueState
     check: Check | None
 
     def save(self) -> None:
-        self.folder.save(self.state)
+        self.folder.issue_state(self.state.number).write(self.state)
 
     @cached_property
     def worktree(self) -> Worktree:
-        return Worktree.open(self.crew.site.repo, self.state.branch, self.state.start)
+        return Worktree.open(self.repository.repo, self.state.branch, self.state.start)
 
     @property
     def must_not(self) -> list[str]:
-        return [*self.state.fence.must_not, *self.crew.project.config.settings.lead.protected]
+        return [*self.state.fence.must_not, *self.protected]
 
     @property
     def brief(self) -> dict[str, object]:
@@ -59,18 +69,22 @@ class IssueWork:
             "plan": read_text(plan) if plan.exists() else "",
         }
 
+    def ask(self, role: str, reply: type[R], commit: str, **values: object) -> tuple[R, str]:
+        """Asks an agent about this issue. Returns its reply and the name of its engine."""
+        return self.agents.ask(self.folder, role, reply, commit, **self.brief, **values)
+
     def fork_point(self) -> str:
-        """The diff from here is the pull request's."""
-        tip = self.crew.site.branch(self.state.base).fetch()
+        """The commit from which the pull request's diff starts."""
+        tip = self.repository.branch(self.state.base).fetch()
         return ancestry.merge_base(
-            self.crew.site.repo, tip, self.worktree.head, "the base and the issue's branch"
+            self.repository.repo, tip, self.worktree.head, "the base and the issue's branch"
         )
 
     def build(self, findings: Sequence[Finding] = ()) -> None:
         """Has the issue built, or these findings fixed, until the fence holds and the check passes."""
         progress = self.state.build
         while True:
-            base = self._inside_fence()
+            base = self._require_inside_fence()
             setback = progress.setback or (self._shortfall(base) if progress.tries else "")
             if progress.tries and not setback:
                 break
@@ -84,26 +98,29 @@ class IssueWork:
         self.state.build = BuildProgress()
 
     def _write(self, findings: Sequence[Finding], setback: str) -> None:
-        crew, state, worktree, parent = self.crew, self.state, self.worktree, self.worktree.head
+        agents, state, worktree, parent = self.agents, self.state, self.worktree, self.worktree.head
         if setback:
-            crew.site.say(f"Trying again. {one_line(setback, 200)}")
-        subject = "Answer the review" if findings else crew.posts.title(state.title)
+            self.repository.say(f"Trying again. {one_line(setback, 200)}")
+        subject = "Answer the review" if findings else self.posts.title(state.title)
         message = f"{subject}\n\nFor issue #{state.number}."
-        prompt = crew.prompt("developer", **self.brief, findings=findings_json(findings), setback=setback)
+        prompt = agents.prompt("developer", **self.brief, findings=findings_json(findings), setback=setback)
         refused: list[str] = []
 
         def sift(tree: str) -> str:
             tree, refused[:] = fence.trim(worktree.repo, parent, tree, self.must_not)
             return tree
 
-        job = Job("developer", "developer", prompt, message, roles.seats(crew.roster, "developer"), sift=sift)
-        written = crew.run(self.folder, "developer", lambda runner: write(runner, worktree, job))
+        job = Job(
+            "developer", "developer", prompt, message, roles.seats(agents.roster, "developer"), sift=sift
+        )
+        written = agents.run(self.folder, "developer", lambda runner: write(runner, worktree, job))
         if written.error and not written.refused:
             raise IncompleteError(f"the developer failed. {written.error}", hint="run it again to go on")
         state.build.tries += 1
         idle = findings and not written.commit and state.build.tries == 1
         state.build.setback = written.error or (_UNCHANGED if idle else "")
-        # Of either it is told once. If it insists, the check and the reviewers judge what is left.
+        # The developer is told only once that it changed nothing, or that a path is outside the fence.
+        # If it does the same again, the check and the reviewers judge the branch as it is.
         if set(refused) - set(state.refused):
             state.build.setback = f"The edits to {_paths(refused)} are outside the fence, and were undone."
         state.developer, state.refused = written.engine, sorted({*state.refused, *refused})
@@ -111,13 +128,14 @@ class IssueWork:
         self.save()
 
     def _shortfall(self, base: str) -> str:
-        changed = commits.changes(self.crew.site.repo, base, self.worktree.head)
+        """Why the branch is not ready, or nothing if it is."""
+        changed = commits.changes(self.repository.repo, base, self.worktree.head)
         return self._failing_check() if changed else _UNCHANGED
 
-    def _inside_fence(self) -> str:
-        """Returns the fork point. The developer's edits are trimmed, so a trespass is a person's."""
+    def _require_inside_fence(self) -> str:
+        """Returns the fork point, or raises if a person has committed outside the fence."""
         base = self.fork_point()
-        if beyond := fence.crossed(self.crew.site.repo, base, self.worktree.head, self.must_not):
+        if beyond := fence.crossed(self.repository.repo, base, self.worktree.head, self.must_not):
             raise StoppedError(
                 f"the branch changes {_paths(list(map(path_name, beyond)))}, outside the fence",
                 hint=f"revert that in {self.worktree.path}, commit, and run it again",
@@ -128,7 +146,7 @@ class IssueWork:
         if (check := self.check) is None:
             self.state.checked = None
             return ""
-        self.state.checked = checked = self.crew.wait(check.run(self.worktree))
+        self.state.checked = checked = self.agents.wait(check.run(self.worktree))
         if checked.status == "not_run":
             raise IncompleteError(
                 f"the check was not run: {checked.reason}", hint="mend that, or pass --no-check"
@@ -139,16 +157,16 @@ class IssueWork:
 
     def push(self) -> None:
         """Takes in what others have pushed to the branch, so that no commit is ever overwritten."""
-        remote = self.crew.site.branch(self.state.branch)
+        remote = self.repository.branch(self.state.branch)
         if (theirs := remote.tip()) and theirs != self.worktree.head:
-            self.take_in(remote.fetch(), "the commits that were pushed to the branch")
-        self._inside_fence()
+            self.merge_in(remote.fetch(), "the commits that were pushed to the branch")
+        self._require_inside_fence()
         if failure := self._failing_check():
             raise StoppedError(failure, hint=f"commit a fix in {self.worktree.path}, and run it again")
         if theirs != self.worktree.head:
             remote.push(self.worktree.head)
 
-    def take_in(self, commit: str, what: str) -> None:
+    def merge_in(self, commit: str, what: str) -> None:
         try:
             self.worktree.merge(commit, f"Merge {what}")
         except commits.ConflictError as error:
@@ -157,50 +175,48 @@ class IssueWork:
                 hint=f"run `git merge {commit[:12]}` in {self.worktree.path}, commit, and run it again",
             ) from None
 
-    def tidy(self, merged: str) -> None:
+    def clean_up(self, merged: str) -> None:
         """Removes the worktree and both branches, but keeps whatever is not in the commit that was merged."""
-        site, state = self.crew.site, self.state
+        repository, state = self.repository, self.state
         with suppress(GitError):  # GitHub may be deleting it too.
-            site.branch(state.branch).delete(merged)
-        worktree, tip = Worktree(site.repo, state.branch), branches.tip(site.repo, state.branch)
-        if worktree.edits() or (tip and tip != state.passed and not commits.contains(site.repo, merged, tip)):
-            site.say(f"{worktree.path} holds work that was not merged, so it stays.")
+            repository.branch(state.branch).delete(merged)
+        worktree, tip = Worktree(repository.repo, state.branch), branches.tip(repository.repo, state.branch)
+        if worktree.edits() or (
+            tip and tip != state.passed and not commits.contains(repository.repo, merged, tip)
+        ):
+            repository.say(f"{worktree.path} holds work that was not merged, so it stays.")
         else:
             worktree.remove()
-            branches.delete(site.repo, state.branch)
+            branches.delete(repository.repo, state.branch)
 
-    def file(self, problems: Sequence[OutsideProblem]) -> None:
-        """Each becomes an issue, once. It is known by its file, since its words may differ next time."""
+    def file_problems(self, problems: Sequence[OutsideProblem]) -> None:
+        """Opens one issue for each problem. Its file identifies a problem, as the wording may change."""
         for position, problem in enumerate(problems):
             rank = sum(it.file == problem.file for it in problems[:position])
             # A reopened issue has a new report, whose problems are its own.
-            self.file_as(digest(problem.file, rank, *filter(None, [self.state.superseded])), problem)
+            self.file_problem(digest(problem.file, rank, *filter(None, [self.state.superseded])), problem)
 
-    def file_as(self, name: str, problem: OutsideProblem) -> None:
-        state, posts, tracker = self.state, self.crew.posts, self.crew.site.tracker
+    def file_problem(self, name: str, problem: OutsideProblem) -> None:
+        """Opens an issue for a problem outside the fence, unless the problem called `name` has one."""
+        state, posts, tracker = self.state, self.posts, self.repository.tracker
         stamp = Stamp(key=digest("outside", state.number, name)[:16])
 
         def find() -> Issue | None:
-            return next(
-                (
-                    it
-                    for it in islice(tracker.own(), _SEARCHED)
-                    if tracker.marker(it.user, it.body, Stamp) == stamp
-                ),
-                None,
-            )
+            recent = islice(tracker.own(), _SEARCHED_ISSUES)
+            return next((own for own in recent if tracker.marker(own.user, own.body, Stamp) == stamp), None)
 
         if stamp.key in state.filed:
             return
         if len(state.filed) >= MAX_FILED:
-            self.crew.site.say(f"Not filed, as {MAX_FILED} issues were: {one_line(problem.title, 200)}")
+            self.repository.say(f"Not filed, as {MAX_FILED} issues were: {one_line(problem.title, 200)}")
             return
         body = posts.marked("outside", stamp, problem=problem.model_dump(), number=state.number)
         issue = find() or tracker.create(posts.title(problem.title), body, find)
         state.filed[stamp.key] = issue.number
         self.save()
-        self.crew.site.say(f"Outside the fence, so it is now #{issue.number}: {one_line(issue.title)}")
+        self.repository.say(f"Outside the fence, so it is now #{issue.number}: {one_line(issue.title)}")
 
 
 def _paths(paths: Sequence[str]) -> str:
-    return ", ".join(map(show_path, paths[:10])) + (f" and {len(paths) - 10} more" if paths[10:] else "")
+    more = len(paths[_LISTED_PATHS:])
+    return ", ".join(map(show_path, paths[:_LISTED_PATHS])) + (f" and {more} more" if more else "")

@@ -17,5 +17,4 @@ def test_a_reopened_issue_begins_again_only_if_reopened_since_the_merge(monkeypa
     pull = Stub(merged_at="2026-01-02T00:00:00Z")
     monkeypatch.setattr(merging.OwnPull, "read", lambda self: pull)
     state = IssueState(number=1, pull=2, done=8, began_reopened=True)
-    work = Stub(crew=Stub(site=Stub(tracker=Tracker(client, "lead"))), state=state)
-    assert (_reopened_after(work) is pull) == begins_again
+    assert (_reopened_after(Tracker(client, "lead"), state) is pull) == begins_again
