@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-import httpcore
+import httpx
 
 from reviewbot.engines.base import EngineError, Fault
 from reviewbot.engines.common import Json, as_count, as_object, as_objects, as_text, compact, parse_object
@@ -95,11 +95,11 @@ class Turn:
             call["extra_content"] = piece["extra_content"]
 
 
-async def read_turn(response: httpcore.Response, turn: Turn, alive: Callable[[], None]) -> None:
+async def read_turn(response: httpx.Response, turn: Turn, alive: Callable[[], None]) -> None:
     """Fill `turn`. Raises `RefusalError` for the server's own error, and `EngineError` for a broken reply."""
-    headers = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in response.headers}
-    streamed = response.status == 200 and "event-stream" in headers.get("content-type", "")
-    pending, size, stream = bytearray(), 0, response.aiter_stream()
+    status, headers = response.status_code, response.headers
+    streamed = status == 200 and "event-stream" in headers.get("content-type", "")
+    pending, size, stream = bytearray(), 0, response.aiter_raw()
     async for data in stream:
         alive()
         size += len(data)
@@ -117,8 +117,8 @@ async def read_turn(response: httpcore.Response, turn: Turn, alive: Callable[[],
         return
     text = pending.decode("utf-8-sig", "replace")
     body = parse_object(text)
-    if response.status != 200 or body.get("error"):
-        raise RefusalError(response.status, text, _retry_at(headers.get("retry-after", "")))
+    if status != 200 or body.get("error"):
+        raise RefusalError(status, text, _retry_at(headers.get("retry-after", "")))
     if "choices" not in body:
         # A web page would come for every call.
         fault = Fault.UNAVAILABLE if text.lstrip().startswith("<") else Fault.INVALID
@@ -128,7 +128,7 @@ async def read_turn(response: httpcore.Response, turn: Turn, alive: Callable[[],
 
 async def _drain(stream: AsyncIterator[bytes]) -> None:
     """Lets the connection be used again. The reply is whole, however the stream ends."""
-    with suppress(TimeoutError, httpcore.NetworkError, httpcore.ProtocolError):
+    with suppress(TimeoutError, httpx.TransportError):
         async with asyncio.timeout(0.5):
             async for _ in stream:
                 pass

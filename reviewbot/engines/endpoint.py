@@ -1,26 +1,29 @@
-"""One HTTP endpoint: its address, key and connections.
-
-httpcore is the layer under httpx. It loads in a third of the time, and follows no redirect, so the key
-reaches one host.
-"""
+"""The HTTP connection to one chat endpoint. Redirects are not followed, so the key reaches one host only."""
 
 import re
 import ssl
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from functools import cached_property
-from urllib.parse import quote, unquote, urlsplit
+from contextlib import asynccontextmanager, suppress
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
-import httpcore
+import certifi
+import httpx
 
 from reviewbot import __version__
 from reviewbot.engines.base import EngineError, Fault
 from reviewbot.engines.common import Json, brief, compact, is_loopback
 
-_BROKEN = (httpcore.NetworkError, httpcore.TimeoutException, httpcore.ProtocolError, httpcore.ProxyError)
+# Only connecting has a time limit here, because the runner sets the deadline of a call.
+_TIMEOUT = httpx.Timeout(None, connect=20)
+_LIMITS = httpx.Limits(max_connections=None, keepalive_expiry=4)
+# A shorter key is a placeholder, such as "ollama".
+_MIN_KEY_LENGTH = 12
 
 
 class Endpoint:
+    """Posts to a chat completions URL. Proxies and certificates come from `environ`, not `os.environ`."""
+
     def __init__(self, base_url: str, key: str, environ: Mapping[str, str]) -> None:
         """Raises `ValueError` for an address that cannot be used."""
         url = urlsplit(base_url.strip())
@@ -31,82 +34,23 @@ class Endpoint:
         if not base_url.isascii() or not re.fullmatch(r"([\w:-]{1,63}\.)*[\w:-]{0,63}", url.hostname):
             raise ValueError("its host is malformed, or it is not ASCII")
         path = url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        self._url = url._replace(path=quote(path, safe="/%:@"))
+        try:
+            self._url = httpx.URL(url._replace(path=path).geturl())
+        except httpx.InvalidURL as error:
+            raise ValueError(f"it is malformed ({error})") from None
         self._key = key
         self._environ = environ
+        self._client: httpx.AsyncClient | None = None
         self.host = url.netloc
-        self.local = is_loopback(url.hostname)
-
-    @cached_property
-    def _pool(self) -> httpcore.AsyncConnectionPool:
-        return httpcore.AsyncConnectionPool(
-            ssl_context=self._tls() if self._url.scheme == "https" else None,
-            proxy=self._proxy(),
-            max_connections=None,
-            keepalive_expiry=4,
-        )
-
-    def _tls(self) -> ssl.SSLContext:
-        file, folder = (self._environ.get(name) or None for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
-        try:
-            context = ssl.create_default_context(cafile=file, capath=folder)
-        except OSError as error:
-            message = f"cannot load the certificates in SSL_CERT_FILE: {error.strerror}; correct or unset it"
-            raise EngineError(Fault.UNAVAILABLE, message) from None
-        if not (file or folder or context.cert_store_stats()["x509_ca"]):
-            import certifi  # Some builds of Python, such as python.org's for macOS, find no certificates.
-
-            context.load_verify_locations(certifi.where())
-        return context
-
-    def _proxy(self) -> httpcore.Proxy | None:
-        def variable(name: str) -> str:
-            return self._environ.get(name) or self._environ.get(name.upper(), "")
-
-        address = variable(f"{self._url.scheme}_proxy") or variable("all_proxy")
-        if self.local or not address:
-            return None
-        import urllib.request  # Slow to load, and few users have a proxy.
-
-        if urllib.request.proxy_bypass_environment(self.host, {"no": variable("no_proxy")}):  # type: ignore[attr-defined]
-            return None
-        try:
-            url = urlsplit(address if "://" in address else f"http://{address}")
-            if url.scheme in ("http", "https") and url.hostname and address.isascii():
-                login = (
-                    (unquote(url.username).encode(), unquote(url.password or "").encode())
-                    if url.username
-                    else None
-                )
-                return httpcore.Proxy(f"{url.scheme}://{url.netloc.rpartition('@')[2]}", auth=login)
-        except ValueError:
-            pass
-        message = (
-            f"the proxy must be an http:// or https:// address; correct it, or add {self.host} to NO_PROXY"
-        )
-        raise EngineError(Fault.UNAVAILABLE, message)
 
     @asynccontextmanager
-    async def post(self, body: Json) -> AsyncIterator[httpcore.Response]:
-        """Only connecting has a time limit here; the runner sets the deadline of a call."""
-        headers = [
-            ("Host", self.host),
-            ("Content-Type", "application/json"),
-            ("Accept-Encoding", "identity"),
-            ("User-Agent", f"reviewbot/{__version__}"),
-        ]
-        if self._key:
-            headers.append(("Authorization", f"Bearer {self._key}"))
+    async def post(self, body: Json) -> AsyncIterator[httpx.Response]:
+        """Yields the response before its body is read. A network failure raises `EngineError`."""
+        self._client = self._client or self._new_client()
         try:
-            async with self._pool.stream(
-                "POST",
-                self._url.geturl(),
-                headers=headers,
-                content=compact(body).encode(),
-                extensions={"timeout": {"connect": 20}},
-            ) as response:
+            async with self._client.stream("POST", self._url, content=compact(body)) as response:
                 yield response
-        except (*_BROKEN, ssl.SSLError) as error:
+        except (httpx.TransportError, ssl.SSLError) as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 message = (
                     f"the certificate of {self.host} is not trusted; name its authority in SSL_CERT_FILE"
@@ -117,9 +61,53 @@ class Endpoint:
             raise EngineError(Fault.BUSY, brief(message)) from None
 
     def hide_key(self, text: str) -> str:
-        """Some servers repeat a key that they refuse. A short one is a placeholder, such as "ollama"."""
-        return text.replace(self._key, "[key]") if len(self._key) >= 12 else text
+        """Removes the key from a server's message. Some servers repeat a key that they refuse."""
+        return text.replace(self._key, "[key]") if len(self._key) >= _MIN_KEY_LENGTH else text
 
     async def close(self) -> None:
-        if "_pool" in self.__dict__:
-            await self._pool.aclose()
+        if client := self._client:
+            self._client = None
+            await client.aclose()
+
+    def _new_client(self) -> httpx.AsyncClient:
+        headers = {
+            "Content-Type": "application/json",
+            "Accept-Encoding": "identity",
+            "User-Agent": f"reviewbot/{__version__}",
+        }
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
+        transport = httpx.AsyncHTTPTransport(verify=self._tls(), proxy=self._proxy(), limits=_LIMITS)
+        return httpx.AsyncClient(transport=transport, headers=headers, timeout=_TIMEOUT, trust_env=False)
+
+    def _tls(self) -> ssl.SSLContext:
+        """Trusts the system's certificates, which include a company's own. httpx's bundle does not."""
+        if self._url.scheme == "http":
+            return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Loading unused certificates would be slow.
+        file, folder = (self._environ.get(name) or None for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
+        try:
+            context = ssl.create_default_context(cafile=file, capath=folder)
+        except OSError as error:
+            message = f"cannot load the certificates in SSL_CERT_FILE: {error.strerror}; correct or unset it"
+            raise EngineError(Fault.UNAVAILABLE, message) from None
+        if not (file or folder or context.cert_store_stats()["x509_ca"]):
+            # Some builds of Python, such as python.org's for macOS, find no certificates.
+            context.load_verify_locations(certifi.where())
+        return context
+
+    def _proxy(self) -> httpx.Proxy | None:
+        def variable(name: str) -> str:
+            return self._environ.get(name) or self._environ.get(name.upper(), "")
+
+        address = variable(f"{self._url.scheme}_proxy") or variable("all_proxy")
+        exempt = proxy_bypass_environment(self.host, {"no": variable("no_proxy")})
+        if not address or exempt or is_loopback(self._url.host):
+            return None
+        with suppress(ValueError, httpx.InvalidURL):
+            proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
+            if proxy.url.scheme in ("http", "https") and proxy.url.host:
+                return proxy
+        message = (
+            f"the proxy must be an http:// or https:// address; correct it, or add {self.host} to NO_PROXY"
+        )
+        raise EngineError(Fault.UNAVAILABLE, message)

@@ -1,7 +1,7 @@
 import asyncio
 import json
 
-import httpcore
+import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,7 +15,7 @@ def read(pieces, kind="text/event-stream"):
         for piece in pieces:
             yield piece
 
-    response = httpcore.Response(200, headers={"Content-Type": kind}, content=stream())
+    response = httpx.Response(200, headers={"Content-Type": kind}, content=stream())
     turn = Turn()
     asyncio.run(read_turn(response, turn, lambda: None))
     return turn
@@ -100,9 +100,9 @@ def test_a_whole_reply_survives_a_stream_that_ends_badly(hangs):
     async def stream():
         yield events({"content": "Whole."}) + b"\n\n"
         await asyncio.sleep(60 * hangs)
-        raise httpcore.RemoteProtocolError
+        raise httpx.RemoteProtocolError("cut")
 
-    response = httpcore.Response(200, headers={"Content-Type": "text/event-stream"}, content=stream())
+    response = httpx.Response(200, headers={"Content-Type": "text/event-stream"}, content=stream())
     turn = Turn()
     asyncio.run(asyncio.wait_for(read_turn(response, turn, lambda: None), 30))
     assert turn.text == "Whole."

@@ -93,4 +93,4 @@ def test_only_the_engine_in_use_is_loaded():
     )
     loaded = set(done.stdout.split())
     assert "reviewbot.engines.claude" in loaded
-    assert not loaded & {"httpcore", "reviewbot.engines.codex", "reviewbot.engines.gemini"}
+    assert not loaded & {"httpx", "httpcore", "reviewbot.engines.codex", "reviewbot.engines.gemini"}
