@@ -1,46 +1,47 @@
-"""Chooses the encoding of bytes. An encoding that would hide ASCII, and so code, is not believed."""
+"""Bytes to characters. chardet names the encoding, and a reading that would hide ASCII code is refused."""
 
 import codecs
 import re
 from contextlib import suppress
 
-# The mark of UTF-32 comes first, because it begins with that of UTF-16.
-_WIDE_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
+# The marks of UTF-32 come first, because one of them begins with a mark of UTF-16.
+_DECLARED_BY_MARK = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+    (codecs.BOM_UTF8,): "utf-8-sig",
 }
-_FOREIGN_WORD = re.compile(rb"[@-\x7f]{0,20}+[\x80-\xff][0-9@-\xff]*")
+_NON_ASCII_WORD = re.compile(rb"[@-\x7f]{0,20}+[\x80-\xff][0-9@-\xff]*")
+# Below this confidence chardet's answer is noise: it takes "£5" for Cyrillic.
+_MIN_CONFIDENCE = 0.01
 _ASCII_RUN = re.compile(rb"[ -~]{6,}|[ -~]{1,5}\r?\n\Z")
-# UTF-16 reads ASCII as a random mix of ideographs and symbols, which none of these can hold.
+# UTF-16 reads ASCII as a random mix of ideographs and symbols, which none of these encodings can hold.
 _EAST_ASIAN = ("gb2312", "cp932", "big5", "euc_kr")
 _PYTHON_DECLARATION = re.compile(rb"(?:[^\r\n]*(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
 
 
+def encoding_of(data: bytes) -> str:
+    """The name of the codec that reads the bytes, and drops their byte order mark if they have one."""
+    for marks, encoding in _DECLARED_BY_MARK.items():
+        if data.startswith(marks):
+            return encoding
+    with suppress(UnicodeDecodeError):
+        data.decode()
+        return "utf-8"
+    import chardet  # It is slow to load, and few files need it.
+
+    # Shown the code around the non-ASCII words too, chardet takes most source files for English.
+    words = b" " + b" ".join(_NON_ASCII_WORD.findall(data))
+    guess = chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    return guess["encoding"] if guess["encoding"] and guess["confidence"] >= _MIN_CONFIDENCE else "cp1252"
+
+
 def to_text(data: bytes) -> str:
     """The characters that the bytes stand for, without a byte order mark."""
-    with suppress(UnicodeDecodeError):
-        return data.decode("utf-8-sig")
-    mark = _wide_mark(data)
-    if mark and not _is_wide_throughout(data[len(mark) :], _WIDE_MARKS[mark]):
-        # Read byte by byte, both the wide part and the rest show all of their ASCII.
-        return data[len(mark) :].replace(b"\0", b"").decode(errors="replace")
-    return data[len(mark) :].decode(guess_encoding(data), "replace")
-
-
-def guess_encoding(data: bytes) -> str:
-    """For bytes that are not UTF-8. It takes a mark to get UTF-16, which reads ASCII as ideographs."""
-    if data.startswith(codecs.BOM_UTF8):
-        return "utf-8-sig"
-    if mark := _wide_mark(data):
-        return _WIDE_MARKS[mark]
-    import chardet  # Slow to load, and few files need it.
-
-    # Given the code around these words too, chardet calls nearly every file English.
-    words = b" " + b" ".join(_FOREIGN_WORD.findall(data))
-    guess = chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB)
-    return guess["encoding"] if guess["encoding"] and guess["confidence"] >= 0.01 else "cp1252"
+    encoding = encoding_of(data)
+    if _loses_ascii(data, encoding):
+        # Without the mark and the zero bytes, both the wide part and the rest show all of their ASCII.
+        return data.replace(b"\0", b"").lstrip(b"\xfe\xff").decode(errors="replace")
+    return data.decode(encoding, "replace")
 
 
 def misleading_declaration(data: bytes) -> str | None:
@@ -55,17 +56,18 @@ def misleading_declaration(data: bytes) -> str | None:
     return name if declared.encode("ascii", "ignore") != to_text(data).encode("ascii", "ignore") else None
 
 
-def _wide_mark(data: bytes) -> bytes:
-    return next((mark for mark in _WIDE_MARKS if data.startswith(mark) and b"\0" in data), b"")
-
-
-def _is_wide_throughout(body: bytes, encoding: str) -> bool:
-    try:
-        body.decode(encoding)
-    except UnicodeDecodeError:
+def _loses_ascii(data: bytes, encoding: str) -> bool:
+    """Whether the bytes hold plain ASCII that UTF-16 or UTF-32 would turn into other characters."""
+    if encoding not in ("utf-16", "utf-32"):
         return False
-    runs = (body[(run.start() + 1) & ~1 : run.end() & ~1] for run in _ASCII_RUN.finditer(body))
-    return all(_is_east_asian(run.decode(encoding, "replace")) for run in runs)
+    try:
+        data.decode(encoding)
+    except UnicodeDecodeError:
+        return True
+    mark = data[: len("".encode(encoding))]
+    runs = (mark + data[(run.start() + 1) & ~1 : run.end() & ~1] for run in _ASCII_RUN.finditer(data))
+    # Real wide text has zero bytes, in its spaces and line ends if nowhere else.
+    return b"\0" not in data or not all(_is_east_asian(run.decode(encoding, "replace")) for run in runs)
 
 
 def _is_east_asian(text: str) -> bool:

@@ -3,7 +3,6 @@
 import json
 import re
 
-from reviewbot.core.encoding import guess_encoding as guess_encoding
 from reviewbot.core.encoding import to_text
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from reviewbot.core.text import MASK, PLACEHOLDER, decode, guess_encoding, show_path, split_lines
+from reviewbot.core.encoding import encoding_of
+from reviewbot.core.text import MASK, PLACEHOLDER, decode, show_path, split_lines
 from reviewbot.masking.masker import Masker
 
 # Also a placeholder whose tag was dropped or changed.
@@ -103,9 +104,7 @@ def _encoding(data: bytes) -> tuple[bytes, str]:
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
     body, text = data[len(mark) :], decode(data)
     with suppress(UnicodeError):
-        encoding = _MARKS.get(mark) or (
-            "utf-8" if data.decode(errors="ignore").encode() == data else guess_encoding(data)
-        )
+        encoding = _MARKS.get(mark) or encoding_of(data)
         raw = body.decode(encoding)
         if raw.replace("\r\n", "\n") == text and raw.encode(encoding) == body:
             return mark, encoding

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -47,3 +48,15 @@ def test_a_last_line_that_only_git_counts_is_there_and_a_withheld_file_has_none(
     text = decode(b"A=1\n" + "B=2\r\n".encode("utf-16-le"))
     assert SourceFile(change, "", text).new_lines == ["A=1", "B=2", ""]
     assert SourceFile(change, "", "").new_lines == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("tail", ["x", "ls", "rm *", "rm -rf"])
+def test_a_few_letters_appended_to_utf_32_are_read(encoding, tail):
+    assert decode("\ufeffa = 1\n".encode(encoding) + tail.encode()).endswith(f"a = 1\n{tail}")
+
+
+def test_utf_8_is_read_exactly_and_without_chardet(monkeypatch):
+    monkeypatch.setitem(sys.modules, "chardet", None)
+    text = "+AAo- ~{ \x1b$B Ã© 결제 \ufeff\n"
+    assert decode(text.encode()) == decode(text.encode("utf-8-sig")) == text
