@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.live import Live
 from rich.panel import Panel
@@ -22,6 +23,7 @@ from reviewbot.output import layout, wording
 from reviewbot.output.board import Board
 from reviewbot.output.layout import AMBER, BLANK, Row, Screen, View, sentence
 from reviewbot.output.phrases import Phrases, phrases_for
+from reviewbot.output.plain import padded
 from reviewbot.output.progress import can_redraw, progress
 from reviewbot.storage.library import Library
 
@@ -107,8 +109,9 @@ class _CardView(View):
         yield Row(sentence(one_line(card.question, 300), screen))
         if card.dimensions:
             yield BLANK
-            names = max(len(it.name) for it in card.dimensions)
-            labels = (f"{one_line(it.name):{names}} {it.points:5.1f}/{it.weight}" for it in card.dimensions)
+            scores = [(part.name, f"{part.points:5.1f}/{part.weight}") for part in card.dimensions]
+            width = max(cell_len(one_line(name)) for name, _ in scores)
+            labels = (f"{padded(one_line(name), width)} {score}" for name, score in scores)
             findings = (sentence(it.finding, screen) for it in card.dimensions)
             yield from layout.table(zip(labels, findings, strict=True), 2, "bold")
         if card.conclusion:

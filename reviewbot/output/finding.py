@@ -9,9 +9,10 @@ from rich.text import Text
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.text import one_line, show_path
 from reviewbot.output import listing, prose, wording
-from reviewbot.output.layout import AMBER, BLANK, BLUE, Row, Screen, View, indent, padded, sentence
+from reviewbot.output.layout import AMBER, BLANK, BLUE, Row, Screen, View, indent, sentence
 from reviewbot.output.listing import Line
 from reviewbot.output.phrases import Phrases
+from reviewbot.output.plain import padded
 
 _SEVERITIES = {Severity.CRITICAL: "red", Severity.MAJOR: AMBER, Severity.MINOR: BLUE, Severity.NIT: "none"}
 _SYNTAX = {"keyword": "magenta", "string": "green", "constant": AMBER, "name": BLUE, "comment": "dim italic"}

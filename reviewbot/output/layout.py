@@ -14,6 +14,7 @@ from rich.text import Text
 
 from reviewbot.core.text import one_line
 from reviewbot.output import joblog, prose
+from reviewbot.output.plain import padded
 
 # The theme's own red, green and cyan suit its background. Its yellow and blue often do not.
 AMBER, BLUE = "color(166)", "color(32)"
@@ -100,10 +101,6 @@ def _lines(row: Row, target: Console, width: int | None) -> Iterator[Text]:
 
 def indent(columns: int) -> Text:
     return Text(" " * columns)
-
-
-def padded(text: str, columns: int) -> str:
-    return text + " " * (columns - cell_len(text))
 
 
 def sentence(text: str, screen: Screen, style: str = "") -> Text:

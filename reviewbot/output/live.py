@@ -13,7 +13,8 @@ from reviewbot.core.report import Focus
 from reviewbot.core.text import one_line
 from reviewbot.output import wording
 from reviewbot.output.board import Board, Task
-from reviewbot.output.layout import AMBER, BLUE, console, fitted, padded
+from reviewbot.output.layout import AMBER, BLUE, console, fitted
+from reviewbot.output.plain import padded
 
 _FRAMES_A_SECOND = 8
 _SIGNS = {"queued": ("·", "dim"), "done": ("✓", "green"), "failed": ("✗", "red")}

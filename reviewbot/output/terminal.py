@@ -12,8 +12,9 @@ from reviewbot.core.report import GATE, FileReport, Focus, Preview, Report
 from reviewbot.core.text import one_line, plural, show_path
 from reviewbot.output import layout, wording
 from reviewbot.output.finding import FindingView
-from reviewbot.output.layout import BLANK, Row, Screen, View, console, indent, padded, sentence
+from reviewbot.output.layout import BLANK, Row, Screen, View, console, indent, sentence
 from reviewbot.output.phrases import Phrases, phrases_for
+from reviewbot.output.plain import padded
 from reviewbot.storage.library import Library
 
 __all__ = ["console", "finding_view", "print_preview", "print_report"]

@@ -28,3 +28,13 @@ def test_commands_and_paths_are_never_broken():
         f"{'a/' * 20}b",
         "now.",
     ]
+
+
+def test_korean_is_aligned_and_wrapped_by_its_width_on_screen():
+    text = table([("결제", "주문의 합계를 계산하고 결과를 돌려준다"), ("cart", "ok"), ("a", "ok")])
+    assert wrapped(text, 30).split("\n") == [
+        "결제  주문의 합계를 계산하고",
+        "      결과를 돌려준다",
+        "cart  ok",
+        "a     ok",
+    ]

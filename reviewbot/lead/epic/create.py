@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+from rich.cells import cell_len
+
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
@@ -19,6 +21,7 @@ from reviewbot.lead.documents.split import Item, Split
 from reviewbot.lead.posts import ItemMarker
 from reviewbot.lead.replies import SplitReply
 from reviewbot.lead.state import EpicState, Folder
+from reviewbot.output.plain import padded
 from reviewbot.storage.files import read_stored, write_atomic
 
 DRAFT = "issues.yaml"
@@ -167,14 +170,13 @@ class Epic:
 
 def graph(agreed: Split) -> str:
     """The issues of one wave can be built at once."""
-    lines, width = [], max(len(one_line(item.id)) for item in agreed.issues)
+    lines, width = [], max(cell_len(one_line(item.id)) for item in agreed.issues)
     for number, wave in enumerate(agreed.waves(), 1):
         lines.append(f"Wave {number}")
         for item in wave:
             needs = f"  <- {', '.join(item.depends_on)}" if item.depends_on else ""
-            lines.append(
-                f"  {one_line(item.id):{width}}  {one_line(item.title, 100)}{needs and '  '}{one_line(needs)}"
-            )
+            name = padded(one_line(item.id), width)
+            lines.append(f"  {name}  {one_line(item.title, 100)}{needs and '  '}{one_line(needs)}")
     return "\n".join(lines)
 
 
