@@ -8,14 +8,18 @@ from tests.support.github_server import route
 
 SCHEMA = """
 type Query { viewer: User!, repository(owner: String!, name: String!): Repository }
-type Mutation { resolveReviewThread(input: Choice!): Changed, unresolveReviewThread(input: Choice!): Changed }
-input Choice { threadId: ID! }
+type Mutation {
+  resolveReviewThread(input: ResolveReviewThreadInput!): Changed
+  unresolveReviewThread(input: UnresolveReviewThreadInput!): Changed
+}
+input ResolveReviewThreadInput { threadId: ID! }
+input UnresolveReviewThreadInput { threadId: ID! }
 type Changed { thread: Thread }
 type User { login: String! }
 type Repository { pullRequest(number: Int!): PullRequest }
 type PullRequest { reviewThreads(first: Int!, after: String): Threads! }
-type PageInfo { hasNextPage: Boolean!, endCursor: String }
-type Threads { pageInfo: PageInfo!, nodes: [Thread] }
+type PageInfo { hasNextPage: Boolean!, hasPreviousPage: Boolean!, startCursor: String, endCursor: String }
+type Threads { totalCount: Int!, pageInfo: PageInfo!, nodes: [Thread] }
 type Thread { id: ID!, isResolved: Boolean!, viewerCanResolve: Boolean!, comments(first: Int!): Comments! }
 type Comments { nodes: [Comment] }
 type Comment { fullDatabaseId: String }
@@ -45,7 +49,9 @@ def execute(github, call):
             everything, start = github.pull(number).threads, int(after or 0)
             end = start + min(first, github.page_size)
             more = {"hasNextPage": end < len(everything), "endCursor": str(end)}
-            return {"pageInfo": more, "nodes": list(map(thread, everything[start:end]))}
+            more |= {"hasPreviousPage": start > 0, "startCursor": str(start)}
+            nodes = list(map(thread, everything[start:end]))
+            return {"totalCount": len(everything), "pageInfo": more, "nodes": nodes}
 
         return {"reviewThreads": threads}
 

@@ -164,8 +164,4 @@ def merge_pull(github, call, pull_number):
 
 @route("GET", "commits/{ref}/check-runs")
 def list_check_runs(github, call, ref):
-    size, page = int(call.query.get("per_page", 30)), int(call.query.get("page", 1))
-    return {
-        "total_count": len(github.check_runs),
-        "check_runs": github.check_runs[(page - 1) * size : page * size],
-    }
+    return {"total_count": len(github.check_runs), "check_runs": github.check_runs}

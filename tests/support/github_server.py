@@ -106,6 +106,9 @@ class Server(ThreadingHTTPServer):
         result = handler(github, call, **{k: v for k, v in call.values.items() if k not in ("owner", "repo")})
         if fault.refusal:
             raise fault.refusal
+        if isinstance(result, dict) and "check_runs" in result:
+            runs, headers = self.page(call, result["check_runs"])
+            return status, result | {"check_runs": runs}, headers
         return (status, *self.page(call, result)) if isinstance(result, list) else (status, result, {})
 
     def page(self, call, items):

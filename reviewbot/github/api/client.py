@@ -1,6 +1,5 @@
 """Requests to one repository on GitHub. A write is never sent again once GitHub may have stored it."""
 
-import json
 import re
 import threading
 import time
@@ -8,10 +7,10 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from datetime import datetime
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
-from reviewbot import __version__
 from reviewbot.core.errors import ExitCode, IncompleteError
 from reviewbot.core.text import one_line
 from reviewbot.github.api.address import Address
@@ -21,16 +20,18 @@ if TYPE_CHECKING:
     from github.Requester import Requester
 
 T = TypeVar("T")
+# PyGithub returns the headers and the parsed body of a response.
+_Response = tuple[dict[str, Any], Any]
 
-TIMEOUT = 30
 ATTEMPTS = 3
-# In all, for one request. A limit that lasts longer is reported.
-LONGEST_WAIT = 60
-# GitHub allows 80.
+PAGE_SIZE = 100
+# One request waits at most this long in all. A rate limit that lasts longer is reported.
+MAX_WAIT_SECONDS = 60
+# GitHub allows 80 writes a minute.
 WRITES_A_MINUTE = 70
 
-_LIMITED = re.compile(r"(?i)rate.?limit|\babuse\b")
-_NEXT = re.compile(r'<([^>]*)>;\s*rel="next"')
+_GRAPHQL = "POST graphql"
+_RATE_LIMITED = re.compile(r"(?i)rate.?limit|\babuse\b")
 
 
 class GitHubError(IncompleteError):
@@ -65,49 +66,71 @@ class Client:
         self._writes: deque[float] = deque(maxlen=WRITES_A_MINUTE)
 
     def get(self, path: str, **query: str | int) -> Any:
-        return self._send("GET", path, query=query)[1]
+        return self._rest("GET", path, query)[1]
 
-    def pages(self, path: str, **query: str | int) -> Iterator[Any]:
-        """The items of a list, asked for as they are needed."""
-        wanted: Mapping[str, str | int] | None = {**query, "per_page": 100}
-        while wanted:
-            headers, items = self._send("GET", path, query=wanted)
-            yield from items
-            # Only the link's query is used, so that no answer can send the token elsewhere.
-            link = _NEXT.search(headers.get("link", ""))
-            wanted = link and {**wanted, **dict(parse_qsl(urlsplit(link[1]).query))}
+    def pages(self, path: str, list_key: str = "items", /, **query: str | int) -> Iterator[Any]:
+        """The items of a list, fetched as they are needed. Some routes wrap theirs under `list_key`."""
+
+        def get_page(method: str, link: str, **_: object) -> _Response:
+            # Only the link's query is used, because PyGithub would take the token to other hosts too.
+            paging = dict(parse_qsl(urlsplit(link).query))
+            return self._rest(method, path, {**query, "per_page": PAGE_SIZE, **paging})
+
+        return _paginate({"requestJsonAndCheck": get_page}, firstUrl=path, list_item=list_key)
 
     def write(self, method: str, path: str, **body: object) -> Any:
-        """Keys whose value is None are left out."""
+        """Keys whose value is None are left out of the body."""
         given = {key: value for key, value in body.items() if value is not None}
-        return self._send(method, path, body=given or None, writes=True)[1]
+        return self._rest(method, path, {}, given or None)[1]
 
     def graphql(self, query: str, **variables: object) -> Any:
-        body = {"query": query, "variables": variables}
-        return self._send("POST", None, body=body, writes=query.startswith("mutation"))[1]["data"]
+        """The data for a query. A mutation must go through `mutate`, since a query may be sent again."""
+        return self._query(query, variables)[1]["data"]
 
-    def _send(
-        self,
-        method: str,
-        path: str | None,
-        *,
-        query: Mapping[str, str | int] = {},
-        body: object = None,
-        writes: bool = False,
-    ) -> tuple[dict[str, str], Any]:
-        """Without a path, to GraphQL."""
+    def nodes(self, query: str, connection: list[str], **variables: object) -> Iterator[Any]:
+        """The nodes of the GraphQL connection at this path. The query takes `$first` and `$after`."""
+        return _paginate(
+            {"graphql_query": self._query},
+            graphql_query=query,
+            graphql_variables=variables,
+            list_item=connection,
+        )
+
+    def mutate(self, name: str, **values: object) -> None:
+        self._send(_GRAPHQL, lambda api: api.graphql_named_mutation(name, values, "__typename"), writes=True)
+
+    def _query(self, query: str, variables: dict[str, object]) -> _Response:
+        return self._send(_GRAPHQL, lambda api: api.graphql_query(query, variables), writes=False)
+
+    def _rest(self, method: str, path: str, query: dict[str, Any], body: object = None) -> _Response:
+        url = f"/repos/{self.address.full_name}/{path}".rstrip("/")
+        return self._send(
+            f"{method} {path}",
+            lambda api: api.requestJsonAndCheck(method, url, query, input=body),
+            writes=method != "GET",
+        )
+
+    def _send(self, label: str, request: Callable[["Requester"], _Response], *, writes: bool) -> _Response:
+        """Tries a read again after a server or network failure, and any request after a short rate limit."""
+        from github import GithubException
+
         if writes:
             self._pace()
         attempt, waited = 0, 0.0
         while True:
             attempt += 1
-            status, headers, data = self._exchange(method, path, query, body)
-            failed = not 200 <= status < 300 or (path is None and bool(data.get("errors")))
-            if not failed:
-                return headers, data
-            said = one_line(_complaint(data).replace(self.login.token, "[token]"), 400)
-            if (pause := _pause(status, headers, said)) is not None:
-                if (waited := waited + pause) > LONGEST_WAIT or attempt == ATTEMPTS:
+            requester = self._take_requester()
+            try:
+                return request(requester)
+            except GithubException as error:
+                status, headers = error.status, error.headers or {}
+                reason = one_line(_error_text(error.data).replace(self.login.token, "[token]"), 400)
+            finally:
+                self._idle.append(requester)
+            if label == _GRAPHQL and status == 400:  # PyGithub gives most GraphQL errors this status.
+                status = 403 if "FORBIDDEN" in reason else 404 if "NOT_FOUND" in reason else 422
+            if (pause := _rate_limit_pause(status, headers, reason)) is not None:
+                if (waited := waited + pause) > MAX_WAIT_SECONDS or attempt == ATTEMPTS:
                     until = datetime.fromtimestamp(time.time() + pause).astimezone()
                     hint = f"run it again after {until:%H:%M %Z}"
                     raise GitHubError("GitHub's rate limit is reached", hint=hint, status=429)
@@ -116,63 +139,38 @@ class Client:
             elif not writes and (status == 0 or status >= 500) and attempt < ATTEMPTS:
                 time.sleep(attempt / 4)
             else:
-                raise self._error(f"{method} {path or 'graphql'}", status, said)
+                raise self._error(label, status, reason)
 
-    def _exchange(
-        self, method: str, path: str | None, query: Mapping[str, str | int], body: object
-    ) -> tuple[int, dict[str, str], Any]:
+    def _take_requester(self) -> "Requester":
+        """A requester that no other thread is using. Each has one connection, which cannot be shared."""
+        from reviewbot.github.api.requester import StrictRequester
+
         try:
-            requester = self._idle.pop()
+            return self._idle.pop()
         except IndexError:
-            requester = self._requester()  # One holds one connection, which threads cannot share.
-        url = requester.graphql_url if path is None else f"/repos/{self.address.full_name}/{path}".rstrip("/")
-        try:
-            status, headers, text = requester.requestJson(method, url, dict(query), input=body)
-        except (OSError, RuntimeError, AssertionError) as error:  # The last two refuse a redirect.
-            return 0, {}, {"message": str(error)}
-        self._idle.append(requester)
-        try:
-            return status, headers, json.loads(text or "{}")
-        except ValueError:
-            return status if status >= 300 else 0, headers, {"message": "the answer is not JSON"}
-
-    def _requester(self) -> "Requester":
-        from github import Auth, Github  # A quarter second, best spent in the background.
-
-        return Github(
-            auth=Auth.Token(self.login.token),
-            base_url=self.login.api,
-            timeout=TIMEOUT,
-            user_agent=f"reviewbot/{__version__}",
-            retry=None,
-            seconds_between_requests=None,
-            seconds_between_writes=None,
-            api_version="2022-11-28",
-        ).requester
+            return StrictRequester.for_login(self.login)
 
     def _pace(self) -> None:
         if len(self._writes) == WRITES_A_MINUTE and (pause := self._writes[0] + 60 - time.monotonic()) > 0:
             time.sleep(pause)
         self._writes.append(time.monotonic())
 
-    def _error(self, request: str, status: int, said: str) -> GitHubError:
+    def _error(self, request: str, status: int, reason: str) -> GitHubError:
         source = self.login.source
         if status == 0:
             hint = "check the network, the proxy and GITHUB_API_URL, then run it again"
-            return GitHubError(f"no answer from {self.login.api} to {request}: {said}", hint=hint)
+            return GitHubError(f"no answer from {self.login.api} to {request}: {reason}", hint=hint)
         if status == 401:
             hint = "it has expired or was revoked; replace it, or run `gh auth login`"
             error = GitHubError(
-                f"GitHub does not accept the token from {source}: {said}", hint=hint, status=401
+                f"GitHub does not accept the token from {source}: {reason}", hint=hint, status=401
             )
             error.exit_code = ExitCode.USAGE
             return error
-        if status == 200:  # GraphQL has only words for what went wrong.
-            status = 403 if "FORBIDDEN" in said else 404 if "NOT_FOUND" in said else 422
         hint = "run it again later" if status >= 500 else ""
         if status in (403, 404):
             hint = f"check that the token from {source} has this access to {self.address.full_name}"
-        return GitHubError(f"GitHub answered {status} to {request}: {said}", hint=hint, status=status)
+        return GitHubError(f"GitHub answered {status} to {request}: {reason}", hint=hint, status=status)
 
 
 def start(work: Callable[..., T], *args: object) -> Future[T]:
@@ -189,7 +187,16 @@ def start(work: Callable[..., T], *args: object) -> Future[T]:
     return future
 
 
-def _complaint(data: Any) -> str:
+def _paginate(fetch: dict[str, Callable[..., _Response]], **options: Any) -> Iterator[Any]:
+    """PyGithub's paging, with items left as JSON. `fetch` replaces the requester's method for one page."""
+    from github.PaginatedList import PaginatedList
+
+    requester: Any = SimpleNamespace(per_page=PAGE_SIZE, **fetch)
+    keep_json: Any = lambda requester, headers, item: item  # noqa: E731
+    return iter(PaginatedList(keep_json, requester, **options))
+
+
+def _error_text(data: Any) -> str:
     """Some routes list their errors as text, and others as objects."""
     if not isinstance(data, dict):
         return str(data)
@@ -203,13 +210,13 @@ def _complaint(data: Any) -> str:
     )
 
 
-def _pause(status: int, headers: Mapping[str, str], said: str) -> float | None:
+def _rate_limit_pause(status: int, headers: Mapping[str, str], reason: str) -> float | None:
     """How long GitHub asks to be left alone. None unless this is a rate limit."""
     after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
     spent = headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal()
     limited = status == 429 or (status == 403 and (after or spent))
-    if not limited and not (status in (200, 403, 422) and _LIMITED.search(said)):
+    if not limited and not (status in (403, 422) and _RATE_LIMITED.search(reason)):
         return None
     if after.isdecimal():
         return int(after)
-    return max(1, int(reset) + 1 - time.time()) if spent else LONGEST_WAIT
+    return max(1, int(reset) + 1 - time.time()) if spent else MAX_WAIT_SECONDS

@@ -1,8 +1,6 @@
 """Opening a pull request, answering its findings, and merging it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import Any, NamedTuple
 
 from reviewbot.core.model import digest
@@ -53,9 +51,10 @@ def checks(client: Client, commit: str) -> Checks:
     states: dict[str, str] = {}
     for status in client.pages(f"commits/{commit}/statuses"):
         states.setdefault(status["context"].lower(), status["state"])
+    runs = list(client.pages(f"commits/{commit}/check-runs", "check_runs"))
     found = list(states.items()) + [
         (it["name"], it["conclusion"] if it["status"] == "completed" else "pending")
-        for it in _not_replaced(client, commit, list(_check_runs(client, commit)))
+        for it in _not_replaced(client, commit, runs)
     ]
     return Checks(
         [name for name, state in found if state not in (*_GREEN, "pending")],
@@ -85,14 +84,6 @@ def _not_replaced(client: Client, commit: str, runs: list[Any]) -> list[Any]:
 
 def _suite(run: Any) -> int:
     return int((run.get("check_suite") or {}).get("id", 0))
-
-
-def _check_runs(client: Client, commit: str) -> Iterator[Any]:
-    for page in count(1):
-        runs = client.get(f"commits/{commit}/check-runs", per_page=100, page=page)["check_runs"]
-        yield from runs
-        if len(runs) < 100:
-            return
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A pull request as GitHub describes it, and the requests that concern one."""
 
-from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -20,10 +19,10 @@ WRITERS = ("write", "maintain", "admin")
 
 Event = Literal["APPROVE", "REQUEST_CHANGES", "COMMENT"]
 
-_THREADS = """query($o:String!,$r:String!,$n:Int!,$after:String){
-  repository(owner:$o,name:$r){pullRequest(number:$n){
-    reviewThreads(first:100,after:$after){pageInfo{hasNextPage endCursor}
-      nodes{id isResolved viewerCanResolve comments(first:1){nodes{fullDatabaseId}}}}}}}"""
+_THREADS = """query($owner:String!,$name:String!,$number:Int!,$first:Int!,$after:String){
+  repository(owner:$owner,name:$name){pullRequest(number:$number){reviewThreads(first:$first,after:$after){
+    totalCount pageInfo{startCursor endCursor hasNextPage hasPreviousPage}
+    nodes{id isResolved viewerCanResolve comments(first:1){nodes{fullDatabaseId}}}}}}}"""
 
 
 class User(Lenient):
@@ -187,17 +186,18 @@ class PullApi:
         return {file["filename"]: file.get("patch") or "" for file in files}
 
     def threads(self) -> dict[int, Thread]:
-        """By the id of their first comment."""
+        """The review threads, by the id of their first comment."""
+        address, path = self.client.address, ["repository", "pullRequest", "reviewThreads"]
+        nodes = self.client.nodes(_THREADS, path, owner=address.owner, name=address.name, number=self.number)
         return {
             int(first["fullDatabaseId"]): Thread(node["id"], node["isResolved"], node["viewerCanResolve"])
-            for node in self._thread_nodes()
+            for node in nodes
             for first in node["comments"]["nodes"][:1]
         }
 
     def mark(self, thread: Thread, *, resolved: bool) -> None:
         name = "resolveReviewThread" if resolved else "unresolveReviewThread"
-        mutation = f"mutation($id:ID!){{{name}(input:{{threadId:$id}}){{thread{{isResolved}}}}}}"
-        self.client.graphql(mutation, id=thread.id)
+        self.client.mutate(name, threadId=thread.id)
 
     def review(self, commit: str, event: Event, body: str, comments: list[dict[str, Any]]) -> None:
         path = f"pulls/{self.number}/reviews"
@@ -219,13 +219,3 @@ class PullApi:
 
     def _list(self, model: type[M], path: str) -> list[M]:
         return [parse(model, item) for item in self.client.pages(path)]
-
-    def _thread_nodes(self) -> Iterator[Any]:
-        address, after = self.client.address, None
-        while True:
-            data = self.client.graphql(_THREADS, o=address.owner, r=address.name, n=self.number, after=after)
-            page = data["repository"]["pullRequest"]["reviewThreads"]
-            yield from page["nodes"]
-            if not page["pageInfo"]["hasNextPage"]:
-                return
-            after = page["pageInfo"]["endCursor"]

@@ -114,3 +114,19 @@ def test_threads_are_read_across_pages(github, pull):
     pull.add_review("reviewer", "COMMENTED", comments=[{"path": "cart.py", "body": "Hm."}] * 5)
     client = Client(Address("github.com", "acme", "shop"), Login(github.url, github.account("x"), ""))
     assert list(PullApi(client, 1).threads()) == [thread["id"] for thread in pull.threads]
+
+
+@pytest.mark.parametrize("answer", [{"status": 502}, {"status": 307, "json": {}}, {"body": "<html>"}])
+def test_a_mutation_that_may_have_failed_is_an_error_and_is_sent_once(server, client, answer):
+    server.post(f"{API}/graphql", **answer)
+    with pytest.raises(GitHubError, match="POST graphql"):
+        client.mutate("resolveReviewThread", threadId="T")
+    assert len(server.calls) == 1
+
+
+def test_a_wrapped_list_is_read_across_pages_and_a_failed_page_is_tried_again(server, client):
+    url = f"{REPO}/commits/c/check-runs"
+    server.get(url, json={"check_runs": [1]}, headers={"Link": f'<{url}?page=2>; rel="next"'})
+    server.get(url, status=502)
+    server.get(url, json={"check_runs": [2]})
+    assert list(client.pages("commits/c/check-runs", "check_runs")) == [1, 2]

@@ -24,5 +24,5 @@ def test_a_cancelled_check_counts_unless_another_ran_in_its_place(conclusions, w
         ],
         "workflow_runs": [{"check_suite_id": n, "workflow_id": it} for n, it in enumerate(workflows, 1)],
     }
-    client = SimpleNamespace(pages=lambda path: [], get=lambda path, **query: answer)
+    client = SimpleNamespace(pages=lambda path, key="": answer.get(key, []), get=lambda path, **query: answer)
     assert checks(client, "commit").failed == failed
