@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbot.cli import console, options, writing
+from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.text import one_line, plural
 from reviewbot.output.plain import table
 
 if TYPE_CHECKING:
-    from reviewbot.lead.agents import Crew
+    from reviewbot.lead.agents import Agents
     from reviewbot.lead.documents.split import Split
-    from reviewbot.lead.epic.milestone import Standing
-    from reviewbot.lead.repository import Site
+    from reviewbot.lead.epic.milestone import IssueStatus
+    from reviewbot.lead.repository import HostedRepository
     from reviewbot.lead.state import IssueState
     from reviewbot.writing.check import Check
 
@@ -60,7 +60,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
     """
     from reviewbot.lead.documents.document import read_text
     from reviewbot.lead.epic.create import Epic, graph
-    from reviewbot.lead.epic.milestone import standings
+    from reviewbot.lead.epic.milestone import statuses
 
     # os.path, because a sentence can be too long for a file's name.
     if os.path.isfile(requirement) or re.fullmatch(r"(?i)\S+\.(md|txt|json|ya?ml)", requirement):  # noqa: PTH113
@@ -79,7 +79,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
         if not (milestone := Epic(crew, text).run(confirm, retry=given["retry"])):
             console.say("Nothing was created.")
             return ExitCode.INCOMPLETE
-        _show(standings(crew.site, milestone), "text")
+        _show(statuses(crew.site, milestone), "text")
     console.show(f"\n{milestone.html_url}\nNext: reviewbot lead run {milestone.number}")
     return ExitCode.PASS
 
@@ -87,7 +87,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
 @lead.command()
 @click.argument("word", metavar="NUMBER")
 @_MERGE
-@writing.check_options
+@options.check
 @_flags
 def issue(word: str, **given: Any) -> int:
     """Carry one issue through nine steps, to a merged pull request.
@@ -107,7 +107,7 @@ def issue(word: str, **given: Any) -> int:
 @click.option(
     "--parallel", type=click.IntRange(1, 16), metavar="N", help="Issues that are worked on at once."
 )
-@writing.check_options
+@options.check
 @_flags
 def run(word: str, parallel: int | None, **given: Any) -> int:
     """Work through a milestone's ready issues, several at once.
@@ -116,7 +116,8 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
       reviewbot lead run 3
       reviewbot lead run "Gift cards" --merge --parallel 2
     """
-    from reviewbot.lead.epic.milestone import Foreman
+    from reviewbot.cli.views.check import describe_check
+    from reviewbot.lead.epic.milestone import MilestoneRunner
 
     def offer(number: int) -> int:
         try:
@@ -127,11 +128,11 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
 
     with _crew(given) as crew:
         milestone = crew.site.tracker.milestone_named(word)
-        console.say(writing.planned_check(_check(crew, given)))
+        console.say(describe_check(_check(crew, given)))
         console.say(f"Engines: {', '.join(name for name, _ in crew.roster.choices)}")
         parallel = parallel or crew.project.config.settings.lead.parallel
     asks = offer if console.interactive() else None
-    board, code = Foreman(crew.site, milestone, list(_words(given)), parallel, asks).run()
+    board, code = MilestoneRunner(crew.site, milestone, list(_words(given)), parallel, asks).run()
     _show(board, "text")
     return code
 
@@ -147,42 +148,41 @@ def status(word: str | None, named: str | None, form: str) -> int:
       reviewbot lead status
       reviewbot lead status 3 --format json
     """
-    from reviewbot.lead.epic.milestone import everything, standings
+    from reviewbot.lead.epic.milestone import all_statuses, statuses
 
     site = _site(named)
-    _show(standings(site, site.tracker.milestone_named(word)) if word else everything(site), form)
+    _show(statuses(site, site.tracker.milestone_named(word)) if word else all_statuses(site), form)
     return ExitCode.PASS
 
 
 def _carry(number: int, given: dict[str, Any]) -> int:
-    from reviewbot.lead.issue.steps import carry
+    from reviewbot.lead.issue.steps import work_on_issue
 
     def confirm(state: "IssueState") -> bool:
         question = f"Merge {state.url} ({one_line(state.title, 60)}) at {state.passed[:12]}?"
         return given["merge"] or (console.interactive() and console.ask(question))
 
     with _crew(given) as crew:
-        state = carry(crew, number, _check(crew, given), confirm, retry=given["retry"])
+        state = work_on_issue(crew, number, _check(crew, given), confirm, retry=given["retry"])
     console.show(f"Issue {number} is merged: {state.url}")
     return ExitCode.PASS
 
 
-def _site(named: str | None) -> "Site":
-    from reviewbot.cli import common
-    from reviewbot.lead.repository import Site
+def _site(named: str | None) -> "HostedRepository":
+    from reviewbot.lead.repository import HostedRepository
 
-    return Site.open(common.here(), os.environ, named, console.say)
+    return HostedRepository.open(current.repo(), os.environ, named, console.say)
 
 
 @contextmanager
-def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
+def _crew(given: dict[str, Any]) -> Iterator["Agents"]:
     """Shows the open dispute where a gate stops the work."""
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.cli import common
-    from reviewbot.lead.agents import Crew
+    from reviewbot.cli.views.report import print_report
+    from reviewbot.lead.agents import Agents
     from reviewbot.lead.state import StoppedError
     from reviewbot.output.progress import progress
     from reviewbot.runner.runner import refuse_nesting
@@ -190,23 +190,24 @@ def _crew(given: dict[str, Any]) -> Iterator["Crew"]:
     refuse_nesting(os.environ)
     flags = options.as_settings(given["engines"], given["timeout"])
     if "check" in given:
-        flags |= writing.check_settings(given["check"], given["no_check"], given["grants"])
-    crew = Crew(_site(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
+        flags |= options.check_settings(given["check"], given["no_check"], given["grants"])
+    crew = Agents(_site(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
     with crew.working():
         try:
             yield crew
         except StoppedError as stop:
             if stop.dispute:
-                common.print_report(stop.dispute, "text", crew.project.config.library, stop.saved)
+                print_report(stop.dispute, "text", crew.project.config.library, stop.saved)
             raise
 
 
-def _check(crew: "Crew", given: dict[str, Any]) -> "Check | None":
+def _check(crew: "Agents", given: dict[str, Any]) -> "Check | None":
+    from reviewbot.cli.views.check import approve_check
     from reviewbot.writing.check import Check
 
     workspace = crew.project
     check = Check.of(workspace.repo, workspace.config.settings, workspace.masker, os.environ)
-    writing.approve_check(check, typed=given["check"] is not None, yes=True)
+    approve_check(check, typed=given["check"] is not None, yes=True)
     return check
 
 
@@ -219,14 +220,13 @@ def _words(given: dict[str, Any]) -> Iterator[str]:
                 yield option.opts[0] if item is True else f"{option.opts[0]}={item}"
 
 
-def _show(board: list["Standing"], form: str) -> None:
-    from reviewbot.cli import common
+def _show(board: list["IssueStatus"], form: str) -> None:
     from reviewbot.lead.epic.milestone import rows
 
     if form == "json":
-        common.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
+        console.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
         return
-    groups: dict[str, list[Standing]] = {}
+    groups: dict[str, list[IssueStatus]] = {}
     for it in board:
         groups.setdefault(one_line(it.milestone or "No milestone"), []).append(it)
     tables = [f"{title}\n{table(rows(issues))}" for title, issues in groups.items()]

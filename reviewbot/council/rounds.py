@@ -10,14 +10,16 @@ from reviewbot.core.model import digest
 from reviewbot.core.report import TaskRecord
 from reviewbot.core.text import one_line, show_json
 from reviewbot.council import rules
-from reviewbot.council.members import CHAIR, Seating, Speaker
-from reviewbot.council.question import Brief
-from reviewbot.council.replies import Conclusion, ConclusionWithTradeoffs, Opinion, Rebuttal
-from reviewbot.council.transcript import Minutes, Turn
+from reviewbot.council.members import CHAIR, Council, Speaker
+from reviewbot.council.question import Briefing
+from reviewbot.council.replies import Conclusion, ConclusionWithTradeoffs, OpinionReply, RebuttalReply
+from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.engines.base import Conversation
 from reviewbot.output.phrases import Phrases, phrases_for
+from reviewbot.review.judge.cached_call import CACHED, cached_call
 from reviewbot.review.result.calibrate import is_concrete
 from reviewbot.runner.replies import R
+from reviewbot.runner.roster import Seat
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
 
@@ -34,18 +36,18 @@ def speaker_of(task: str) -> str:
 
 
 @dataclass
-class Sitting:
+class Discussion:
     runner: Runner
-    brief: Brief
-    seating: Seating
-    minutes: Minutes
+    brief: Briefing
+    seating: Council
+    minutes: Transcript
     workdir: Path
     # For the conversations.
     scratch: Path
     # None where answers are not to be remembered.
     cache: Cache | None
     # Keeps a turn as soon as it is made.
-    keep: Callable[[Speaker, Turn], None]
+    keep: Callable[[Speaker, MemberTurn], None]
     ruled: Conclusion | None = None
     records: list[TaskRecord] = field(default_factory=list)
     _failed: set[str] = field(default_factory=set)
@@ -87,8 +89,8 @@ class Sitting:
 
     async def _opine(self, member: Speaker) -> None:
         prompt = self.brief.prompt("opinion", **self._part(member))
-        if opinion := await self._ask(member, "opinion", 0, prompt, Opinion):
-            self._minute(member, 0, Rebuttal.model_validate(opinion.model_dump()))
+        if opinion := await self._ask(member, "opinion", 0, prompt, OpinionReply):
+            self._minute(member, 0, RebuttalReply.model_validate(opinion.model_dump()))
 
     async def _round(self, focus: list[str]) -> None:
         self.ruled = None
@@ -102,7 +104,7 @@ class Sitting:
             values = {**self._part(member), "round": number, "focus": focus}
             prompt = self.brief.prompt("rebuttal", resumed=False, minutes=everything, **values)
             follow_up = self.brief.prompt("rebuttal", resumed=True, minutes=news, **values)
-            if said := await self._ask(member, "rebuttal", number, prompt, Rebuttal, follow_up):
+            if said := await self._ask(member, "rebuttal", number, prompt, RebuttalReply, follow_up):
                 self._minute(member, number, said)
 
         await asyncio.gather(*(rebut(it) for it in self.seating.members if it.label not in self._failed))
@@ -128,9 +130,9 @@ class Sitting:
     def _told(self, since: int = 0) -> str:
         return show_json(self.minutes.told(self.brief.exists, since))
 
-    def _minute(self, member: Speaker, round: int, said: Rebuttal) -> None:
+    def _minute(self, member: Speaker, round: int, said: RebuttalReply) -> None:
         seat = member.seats[0]
-        turn = Turn(
+        turn = MemberTurn(
             label=member.label,
             round=round,
             engine=seat.engine.name,
@@ -156,14 +158,7 @@ class Sitting:
         reply: type[R],
         follow_up: str | None = None,
     ) -> R | None:
-        name, key = task_id(speaker.name, round), self._key(speaker, prompt)
-        if self.cache and (known := self.cache.get([key], reply)):
-            seat = speaker.seats[0]
-            self.records.append(
-                TaskRecord(id=name, role=role, engine=seat.engine.name, model=seat.model, outcome="cached")
-            )
-            self._conversations.pop(speaker.label, None)  # It has missed this turn.
-            return known[key]
+        name = task_id(speaker.name, round)
         conversation = None if role == CHAIR else self._conversation(speaker, name)
         task = Task(
             name,
@@ -176,8 +171,10 @@ class Sitting:
             follow_up=follow_up,
             premasked=True,
         )
-        outcome = await self.runner.run(task)
+        outcome = await cached_call(self.runner, self.cache, task, lambda seat: self._key(seat, prompt))
         self.records.append(record := outcome.record)
+        if record.outcome == CACHED:
+            self._conversations.pop(speaker.label, None)  # It has missed this turn.
         if outcome.reply is None:
             self._failed.add(speaker.label)
             return None
@@ -186,8 +183,6 @@ class Sitting:
             speaker.fallback_from = speaker.fallback_from or record.fallback_from
             speaker.seats.sort(key=lambda it: (it.engine.name, it.model) != (record.engine, record.model))
             self._conversations.pop(speaker.label, None)
-        if self.cache:
-            self.cache.put({self._key(speaker, prompt): outcome.reply})
         return outcome.reply
 
     def _conversation(self, speaker: Speaker, task: str) -> Conversation:
@@ -196,5 +191,5 @@ class Sitting:
             self._conversations[speaker.label] = Conversation(folder)
         return self._conversations[speaker.label]
 
-    def _key(self, speaker: Speaker, prompt: str) -> str:
-        return digest("council", speaker.seats[0].identity, self.brief.matter.tree, prompt)
+    def _key(self, seat: Seat, prompt: str) -> str:
+        return digest("council", seat.identity, self.brief.matter.tree, prompt)

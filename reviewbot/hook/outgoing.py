@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reviewbot.analysis import secrets
-from reviewbot.backlog.dismissals import informed
+from reviewbot.backlog.dismissals import with_dismissals
+from reviewbot.config.load import Config
 from reviewbot.core.change import FileChange
 from reviewbot.core.findings import Finding
 from reviewbot.git import tags
@@ -48,6 +49,10 @@ class Outgoing:
         """All of the branch, where part of it is on the remote already."""
         target = branch_target(self.repo, self.push)
         return self._open(target) if target and target.base != self.pushed[0].target.base else None
+
+    @property
+    def config(self) -> Config:
+        return self.pushed[0].config
 
     def has_passed(self) -> bool:
         return receipts.has_passed(*self.pushed) or bool(
@@ -92,7 +97,7 @@ class Outgoing:
 
     def _open(self, target: Target) -> tuple[Workspace, Request]:
         workspace = self.project.workspace(target)
-        return workspace, informed(workspace, Request())
+        return workspace, with_dismissals(workspace, Request())
 
 
 def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[Outgoing]:
