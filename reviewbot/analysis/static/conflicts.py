@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from reviewbot.analysis.context.source import Source
 from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.paths import is_test
-from reviewbot.analysis.static.catalog import ANY, Catalog
+from reviewbot.analysis.static.built_in import ANY
+from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.rule import Match
 from reviewbot.core.change import SourceFile
 

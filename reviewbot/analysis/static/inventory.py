@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reviewbot.analysis.static.ast_grep import MatcherError, search
 from reviewbot.analysis.static.catalog import Catalog
-from reviewbot.analysis.static.patterns import MatcherError, search
 from reviewbot.analysis.static.ruff import RuffError, run_ruff
 from reviewbot.analysis.static.rule import Rule
 from reviewbot.core.errors import IncompleteError

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.paths import is_fixture
-from reviewbot.analysis.static.catalog import Catalog, Entry
+from reviewbot.analysis.static.built_in import LazyRule
+from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.ignores import is_added
 from reviewbot.analysis.static.leniency import UNDEFINED_NAME, Leniency
 from reviewbot.analysis.static.novelty import introduced
@@ -59,14 +60,14 @@ def check_lint(
     return introduced(matches, files, before), []
 
 
-def _enters_scope(file: SourceFile, entries: Iterable[Entry]) -> bool:
+def _enters_scope(file: SourceFile, entries: Iterable[LazyRule]) -> bool:
     old_path = file.change.old_path
     return old_path != file.path and any(
         entry.rule.covers(file.path) and not entry.rule.covers(old_path) for entry in entries
     )
 
 
-def _match(file: SourceFile, diagnostic: Diagnostic, entries: dict[str, Entry]) -> Match:
+def _match(file: SourceFile, diagnostic: Diagnostic, entries: dict[str, LazyRule]) -> Match:
     causes = {UNDEFINED_NAME: f"{file.path}:{diagnostic.text}", SYNTAX_ERROR: file.path}
     return Match(
         rule=entries[diagnostic.code].rule,

@@ -1,44 +1,21 @@
-"""Running ast-grep rules."""
+"""Runs the ast-grep rules on the files of a change."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 from ast_grep_py import SgNode
 
 from reviewbot.analysis.languages import language_of
+from reviewbot.analysis.static.ast_grep import MatcherError, search
 from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.novelty import introduced
-from reviewbot.analysis.static.rule import Match, Rule
-from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, lines_of, parse
+from reviewbot.analysis.static.rule import PLACEHOLDER, Match, Rule
+from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, lines_of
 from reviewbot.core.change import SourceFile
 from reviewbot.core.text import show_path
 
-PLACEHOLDER = re.compile(r"\$(?:\$\$)?([A-Z][A-Z0-9_]*)")
 # A rule runs when one of its `needs` is within this many lines of an edit.
 REACH = 40
 _MINIFIED_LINE = 2000
-
-
-class MatcherError(Exception):
-    """ast-grep could not compile or run a rule."""
-
-
-def search(rule: Rule, text: str, language: str, *, doubtful: bool = False) -> list[SgNode]:
-    """The rule's matches, or with `doubtful` only those that its `doubt` matches too."""
-    config: Any = rule.matcher
-    if doubtful:
-        if "doubt" not in rule.document:
-            return []
-        config = config | {"rule": {"all": [config["rule"], rule.document["doubt"]]}}
-    try:
-        return parse(text, language).find_all(config)
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    # ast-grep raises plain Exception, and PanicException, which is not even that.
-    except BaseException as error:  # noqa: BLE001
-        causes = str(error).partition("Stack backtrace:")[0].rpartition("Caused by:")[2]
-        raise MatcherError(" ".join(re.sub(r"(?m)^ +\d+: ", "", causes).split())) from None
 
 
 def check_patterns(

@@ -7,8 +7,8 @@ from pydantic import AfterValidator, StringConstraints, ValidationError
 
 from reviewbot.analysis.languages import LANGUAGES
 from reviewbot.analysis.patterns import Listed
-from reviewbot.analysis.static.catalog import Entry, references
-from reviewbot.analysis.static.patterns import MatcherError, search
+from reviewbot.analysis.static.ast_grep import MatcherError, search
+from reviewbot.analysis.static.built_in import LazyRule, references
 from reviewbot.analysis.static.rule import SEVERITIES, Rule, globs
 from reviewbot.analysis.static.wording import harms
 from reviewbot.core.errors import ReviewbotError
@@ -89,7 +89,7 @@ class Document(Texts):
 
 
 def read_project_rules(
-    library: Library, names: list[str], built_in: Mapping[str, Entry]
+    library: Library, names: list[str], built_in: Mapping[str, LazyRule]
 ) -> dict[str, Rule | None]:
     """Rules by id. None stands for a disabled one."""
     rules: dict[str, Rule | None] = {}
@@ -111,7 +111,7 @@ def read_project_rules(
     return rules
 
 
-def _rule(data: dict[str, Any], origin: str, built_in: Mapping[str, Entry]) -> Rule | None:
+def _rule(data: dict[str, Any], origin: str, built_in: Mapping[str, LazyRule]) -> Rule | None:
     id = data["id"]
     if "rule" not in data and id not in built_in:
         raise ValueError(f"it has no `rule`, and no built-in rule has this id{_suggestion(id, built_in)}")
@@ -142,7 +142,7 @@ def _rule(data: dict[str, Any], origin: str, built_in: Mapping[str, Entry]) -> R
     return rule
 
 
-def _suggestion(id: str, built_in: Mapping[str, Entry]) -> str:
+def _suggestion(id: str, built_in: Mapping[str, LazyRule]) -> str:
     advice = nearest(id, list(built_in))
     return f"; {advice}" if advice.endswith("?") else ""
 

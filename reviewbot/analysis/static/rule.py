@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 MATCHER_KEYS = ("rule", "constraints", "utils", "transform")
 TEXT_KEYS = ("message", "note", "scenario", "remedy", "impact", "verification")
+# `$NAME` or `$$$NAME` in a rule's texts, which a match fills in.
+PLACEHOLDER = re.compile(r"\$(?:\$\$)?([A-Z][A-Z0-9_]*)")
 SEVERITIES = {
     "error": Severity.MAJOR,
     "warning": Severity.MINOR,

@@ -6,9 +6,8 @@ from functools import cache
 from typing import Any
 
 from reviewbot.analysis.paths import is_unshipped
-from reviewbot.analysis.static.catalog import STATIC
-from reviewbot.analysis.static.patterns import PLACEHOLDER
-from reviewbot.analysis.static.rule import Match
+from reviewbot.analysis.static.built_in import STATIC
+from reviewbot.analysis.static.rule import PLACEHOLDER, Match
 from reviewbot.core.findings import Finding, Severity, format_span
 from reviewbot.core.text import one_line, show_path
 from reviewbot.storage.library import BUNDLED, parse_yaml

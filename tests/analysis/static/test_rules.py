@@ -4,9 +4,10 @@ import re
 import pytest
 
 from reviewbot.analysis.static import list_rules, run_examples
-from reviewbot.analysis.static.catalog import FOLDERS, Catalog
-from reviewbot.analysis.static.patterns import PLACEHOLDER
+from reviewbot.analysis.static.built_in import FOLDERS
+from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.project_rules import Document
+from reviewbot.analysis.static.rule import PLACEHOLDER
 from reviewbot.core.findings import Severity
 from reviewbot.storage.library import Library
 from tests.analysis.static.changes import review
