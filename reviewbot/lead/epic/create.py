@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+from rich.cells import cell_len
+
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
@@ -20,6 +22,7 @@ from reviewbot.lead.posts import ItemMarker, Posts
 from reviewbot.lead.replies import SplitReply
 from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import WorkFolder
+from reviewbot.output.plain import padded
 from reviewbot.storage.files import write_atomic
 
 DRAFT = "issues.yaml"
@@ -186,14 +189,13 @@ class Epic:
 
 def graph(approved: Split) -> str:
     """The dependencies as text, in waves of issues that can be built at the same time."""
-    lines, width = [], max(len(one_line(item.id)) for item in approved.issues)
+    lines, width = [], max(cell_len(one_line(item.id)) for item in approved.issues)
     for number, wave in enumerate(approved.waves(), 1):
         lines.append(f"Wave {number}")
         for item in wave:
             needs = f"  <- {', '.join(item.depends_on)}" if item.depends_on else ""
-            lines.append(
-                f"  {one_line(item.id):{width}}  {one_line(item.title, 100)}{needs and '  '}{one_line(needs)}"
-            )
+            name = padded(one_line(item.id), width)
+            lines.append(f"  {name}  {one_line(item.title, 100)}{needs and '  '}{one_line(needs)}")
     return "\n".join(lines)
 
 
