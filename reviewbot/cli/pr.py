@@ -76,7 +76,7 @@ def pr(
     clone = current.repo_or_none()
     client, number = connect(clone, os.environ, word, named, console.say)
     api = PullApi(client, number or of_branch(client, clone))
-    api.ask_ahead()
+    api.prefetch()
     if merge_queue:
         from reviewbot.github.actions import carry_status
 

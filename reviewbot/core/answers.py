@@ -57,10 +57,10 @@ _GAVE_UP = re.compile(
 _TEXT_KEYS = {"title", "problem", "message", "description", "body", "comment", "issue", "text", "summary"}
 _PLACE_KEYS = {"line", "lines", "start line", "location", "quote"}
 _RULING_KEYS = {"verdict", "fixed", "accepted", "exposed"}
-_DEEPEST = 8
+_MAX_DEPTH = 8
 
 
-def doubt(answer: Mapping[str, Any], known: Collection[str], *, empty: bool) -> str | None:
+def why_incomplete(answer: Mapping[str, Any], known: Collection[str], *, empty: bool) -> str | None:
     """Why the answer cannot be taken as whole. `known` are the keys that its reader handles itself."""
     rest = {key: value for key, value in answer.items() if key not in known}
     lists_results = any(key in known for key in RESULT_KEYS)
@@ -73,7 +73,7 @@ def doubt(answer: Mapping[str, Any], known: Collection[str], *, empty: bool) -> 
     return None
 
 
-def gives_up(value: object, depth: int = _DEEPEST) -> bool:
+def gives_up(value: object, depth: int = _MAX_DEPTH) -> bool:
     """Whether any text in the value says, in English, that the work was not done."""
     if isinstance(value, str):
         return bool(_GAVE_UP.search(value.replace("\u2019", "'")))
@@ -105,9 +105,9 @@ class RepeatedKeys:
         return f"it has the key {self.keys[0][:60]!r} twice, with different values" if self.keys else None
 
 
-def _failures(values: Mapping[str, Any], empty: bool, depth: int = _DEEPEST) -> Iterator[str]:
+def _failures(values: Mapping[str, Any], empty: bool, depth: int = _MAX_DEPTH) -> Iterator[str]:
     for key, value in values.items():
-        if _is_failure(_words(key), value, empty, outermost=depth == _DEEPEST):
+        if _is_failure(_words(key), value, empty, outermost=depth == _MAX_DEPTH):
             yield key
         elif depth and isinstance(value, dict):
             yield from _failures(value, empty, depth - 1)
@@ -138,7 +138,7 @@ def _is_failure(name: str, value: object, empty: bool, *, outermost: bool) -> bo
     return bool(is_status) and failed and not said.startswith("no ")
 
 
-def _holds_results(key: str, value: object, empty: bool, depth: int = _DEEPEST) -> bool:
+def _holds_results(key: str, value: object, empty: bool, depth: int = _MAX_DEPTH) -> bool:
     # Beside findings, a number or a sentence under such a key only describes them.
     if _RESULTS_KEY.fullmatch(_words(key)) and (empty or isinstance(value, list)) and _has_content(value):
         return True
@@ -151,7 +151,7 @@ def _holds_results(key: str, value: object, empty: bool, depth: int = _DEEPEST) 
     )
 
 
-def _has_content(value: object, depth: int = _DEEPEST) -> bool:
+def _has_content(value: object, depth: int = _MAX_DEPTH) -> bool:
     if isinstance(value, dict | list) and depth:
         items = value.values() if isinstance(value, dict) else value
         return any(_has_content(item, depth - 1) for item in items)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-_NONE = range(0)
-_MOST = 10**9
+_NO_LINES = range(0)
+_MAX_LINE_NUMBER = 10**9
 # Keys are compared in lower case, without `_` and `-`.
 _START_KEYS = ("startline", "linestart", "beginline", "firstline", "fromline")
 _LINE_KEYS = ("lines", "linerange", "linenumbers", "line", "linenumber", "lineno", *_START_KEYS)
@@ -27,13 +27,13 @@ def read_span(value: object) -> range:
     if isinstance(value, str):
         return _span_of_text(value[:1000])
     if isinstance(value, int | float) and not isinstance(value, bool):
-        return range(int(value), int(value) + 1) if 1 <= value < _MOST else _NONE
+        return range(int(value), int(value) + 1) if 1 <= value < _MAX_LINE_NUMBER else _NO_LINES
     if isinstance(value, list | tuple):
         spans = [span for span in map(read_span, value) if span]
         return spans[0] if spans and len(spans[0]) > 1 else _joined(*spans)
     if isinstance(value, dict):
         return _span_of_keys(value, (*_LINE_KEYS, *_INNER_START_KEYS), (*_END_KEYS, *_INNER_END_KEYS))
-    return _NONE
+    return _NO_LINES
 
 
 def read_line(value: object) -> int | None:
@@ -62,7 +62,7 @@ def _span_of_keys(values: Mapping[str, Any], starts: tuple[str, ...], ends: tupl
     named = {str(key).lower().replace("_", "").replace("-", ""): value for key, value in values.items()}
 
     def first(keys: tuple[str, ...]) -> range:
-        return next(filter(None, (read_span(named[key]) for key in keys if key in named)), _NONE)
+        return next(filter(None, (read_span(named[key]) for key in keys if key in named)), _NO_LINES)
 
     return _joined(first(starts), first(ends))
 
@@ -71,7 +71,7 @@ def _span_of_keys(values: Mapping[str, Any], starts: tuple[str, ...], ends: tupl
 def _span_of_text(text: str) -> range:
     text = _COLUMN.sub("", _FILE_PREFIX.sub("", text.strip()))
     if text.startswith("-"):
-        return _NONE
+        return _NO_LINES
     found = list(_NUMBER.finditer(text))
     if found[1:] and _RANGE_SIGN.search(text, found[0].end(), found[1].start()):
         found = found[:2]
@@ -80,4 +80,4 @@ def _span_of_text(text: str) -> range:
 
 def _joined(*spans: range) -> range:
     named = [span for span in spans if span]
-    return range(min(span.start for span in named), max(span.stop for span in named)) if named else _NONE
+    return range(min(span.start for span in named), max(span.stop for span in named)) if named else _NO_LINES

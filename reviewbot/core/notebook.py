@@ -16,13 +16,13 @@ _PROSE = ("markdown", "raw")
 _STORED_LINE = re.compile(r'(?m)^[ \t]*(?:"source": *)?("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"),?$')
 
 
-class Line(NamedTuple):
+class CellLine(NamedTuple):
     text: str
     file_line: int
 
 
 class Notebook(NamedTuple):
-    lines: list[Line]
+    lines: list[CellLine]
     # The file without the cells' source, with every other line in its place.
     rest: str
 
@@ -44,7 +44,7 @@ def parse(text: str) -> Notebook | None:
     """None unless the text is a notebook of format 4, all of whose cells can be read."""
     try:
         document = _load(text)
-        lines, sources = [Line(_title(document), 1)], list[_Located]()
+        lines, sources = [CellLine(_title(document), 1)], list[_Located]()
         if not isinstance(document["cells"], list) or "worksheets" in document:
             return None
         for cell in document["cells"]:
@@ -117,16 +117,16 @@ def _title(document: Any) -> str:
     return f"# A notebook, shown as its cells without their outputs.{named}"
 
 
-def _cell_lines(cell: Any) -> Iterator[Line]:
+def _cell_lines(cell: Any) -> Iterator[CellLine]:
     kind, tags = cell["cell_type"], (cell.get("metadata") or {}).get("tags")
     is_prose, pieces = kind in _PROSE, _pieces(cell)
     heading = _HEADING + (f" [{kind}]" if is_prose else "") + (f" tags={json.dumps(tags)}" if tags else "")
-    yield Line(heading, kind.line)
+    yield CellLine(heading, kind.line)
     source, ends, offset = "".join(pieces), list(accumulate(map(len, pieces))), 0
     for line in source.removesuffix("\n").split("\n") if source else ():
         # Prose is commented out, so that code cannot pass for prose by imitating a heading.
         shown = ("# " if is_prose else "") + line.removesuffix("\r")
-        yield Line(shown, pieces[bisect_right(ends, offset)].line)
+        yield CellLine(shown, pieces[bisect_right(ends, offset)].line)
         offset += len(line) + 1
 
 

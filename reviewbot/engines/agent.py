@@ -21,7 +21,7 @@ from reviewbot.engines.common import (
     parse_object,
     prompt_with_schema,
 )
-from reviewbot.engines.program import Program, scratch_folder
+from reviewbot.engines.program import ProgramEngine, scratch_folder
 
 PROBE_SECONDS = 20.0
 # In bytes. An interactive CLI takes its prompt on the command line, so it reads a longer one from a file.
@@ -56,19 +56,19 @@ class Transcript(ABC):
     def answer(self, done: process.Finished) -> Answer: ...
 
 
-class Agent(Program):
+class CliEngine(ProgramEngine):
     # The variables that bill by the token.
     keys: ClassVar[tuple[str, ...]] = ()
 
-    _checked: Health | None = None
+    _login_health: Health | None = None
 
     async def health(self) -> Health:
         health = await super().health()
         if health is not UNCHECKED:
             return health
-        async with self._examining:
-            self._checked = self._checked or await self._explained(self._check_login())
-        return self._checked
+        async with self._checking:
+            self._login_health = self._login_health or await self._as_health(self._check_login())
+        return self._login_health
 
     async def interactive(self, request: Request, folder: Path) -> Launch | None:
         async with self._ready(request) as completed:
@@ -90,12 +90,12 @@ class Agent(Program):
     def _launch(self, request: Request, folder: Path, task: Path) -> Launch | None:
         """Without the program's name. The agent may also read `task`, but nothing else in `folder`."""
 
-    async def _examine(self) -> Health:
+    async def _check_setup(self) -> Health:
         if not self.argv:
             return self._missing()
-        return offline(self.environ) or await self._explained(self._prepare())
+        return offline(self.environ) or await self._as_health(self._prepare())
 
-    async def _explained(self, finding: Awaitable[Health]) -> Health:
+    async def _as_health(self, finding: Awaitable[Health]) -> Health:
         try:
             return await finding
         except ReviewbotError as error:
@@ -111,7 +111,7 @@ class Agent(Program):
 
     async def _check_login(self) -> Health:
         """Whether there is a stored login, and of what kind. A CLI that can be asked overrides this."""
-        return await self._examined()
+        return await self._setup_health()
 
     @property
     def _reinstall(self) -> str:
@@ -129,7 +129,7 @@ class Agent(Program):
         return self._key is not None and self._asked_for(self._key)
 
     def _asked_for(self, name: str) -> bool:
-        return environment.among(name, self.settings.env)
+        return environment.matches_any(name, self.settings.env)
 
     def _billed_to(self, key: str) -> Health:
         return Health(True, f"the API key in {key}", metered=not self._asked_for(key))
@@ -144,7 +144,7 @@ class Agent(Program):
                 message = f"{self.executable} did not start within {PROBE_SECONDS:g} s"
                 raise ReviewbotError(message, hint=self._reinstall) from None
 
-    async def _converse(
+    async def _run(
         self,
         transcript: Transcript,
         arguments: Sequence[str],
@@ -202,12 +202,12 @@ def remote_host(url: str) -> str | None:
     return None if not host or is_loopback(host) else host
 
 
-def link(names: Iterable[str], theirs: Path, ours: Path) -> None:
+def link(names: Iterable[str], user_folder: Path, private_folder: Path) -> None:
     """Lend a private home some of the user's files. A login that the CLI renews is renewed for both."""
-    ours.mkdir(mode=0o700, parents=True, exist_ok=True)
+    private_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in names:
-        if (theirs / name).exists() and not (ours / name).exists():
-            (ours / name).symlink_to(theirs / name)
+        if (user_folder / name).exists() and not (private_folder / name).exists():
+            (private_folder / name).symlink_to(user_folder / name)
 
 
 def read_settings(path: Path) -> bytes:

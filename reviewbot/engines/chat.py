@@ -16,7 +16,7 @@ MAX_BODY = 8 << 20
 # A stream spends some 250 bytes on each token.
 MAX_STREAM = 64 << 20
 # So many characters, made of so few different words, are a loop.
-LOOP, LOOP_WORDS = 3_000, 30
+LOOP_LENGTH, LOOP_WORDS = 3_000, 30
 
 
 class RefusalError(Exception):
@@ -35,7 +35,7 @@ class RefusalError(Exception):
 
 
 @dataclass
-class Turn:
+class ChatMessage:
     """One message of the model."""
 
     parts: list[str] = field(default_factory=list)
@@ -95,7 +95,7 @@ class Turn:
             call["extra_content"] = piece["extra_content"]
 
 
-async def read_turn(response: httpx.Response, turn: Turn, alive: Callable[[], None]) -> None:
+async def read_message(response: httpx.Response, reply: ChatMessage, alive: Callable[[], None]) -> None:
     """Fill `turn`. Raises `RefusalError` for the server's own error, and `EngineError` for a broken reply."""
     status, headers = response.status_code, response.headers
     streamed = status == 200 and "event-stream" in headers.get("content-type", "")
@@ -108,11 +108,11 @@ async def read_turn(response: httpx.Response, turn: Turn, alive: Callable[[], No
             raise EngineError(Fault.FAILED, f"stopped after the server sent {size >> 20} MB")
         if streamed and b"\n" in data:
             *lines, pending = pending.split(b"\n")
-            if _add_events(turn, lines):
+            if _add_events(reply, lines):
                 await _drain(stream)
                 return
     if streamed:
-        if not (_add_events(turn, [pending]) or turn.finish):
+        if not (_add_events(reply, [pending]) or reply.finish):
             raise EngineError(Fault.BUSY, "the server broke off its reply")
         return
     text = pending.decode("utf-8-sig", "replace")
@@ -123,7 +123,7 @@ async def read_turn(response: httpx.Response, turn: Turn, alive: Callable[[], No
         # A web page would come for every call.
         fault = Fault.UNAVAILABLE if text.lstrip().startswith("<") else Fault.INVALID
         raise EngineError(fault, "the server's reply is not a chat completion; most base URLs end in /v1")
-    turn.add(body)
+    reply.add(body)
 
 
 async def _drain(stream: AsyncIterator[bytes]) -> None:
@@ -134,7 +134,7 @@ async def _drain(stream: AsyncIterator[bytes]) -> None:
                 pass
 
 
-def _add_events(turn: Turn, lines: list[bytearray]) -> bool:
+def _add_events(reply: ChatMessage, lines: list[bytearray]) -> bool:
     """True if the stream's end was among them."""
     for line in lines:
         kind, _, data = line.decode(errors="replace").partition(":")
@@ -147,15 +147,15 @@ def _add_events(turn: Turn, lines: list[bytearray]) -> bool:
             raise RefusalError(200, data)
         if not chunk and data.strip() != "{}":
             raise EngineError(Fault.INVALID, "part of the server's reply is not JSON")
-        turn.add(chunk)
-        if len(turn.parts) % 64 == 0 and _loops("".join(turn.parts[-LOOP:])):
+        reply.add(chunk)
+        if len(reply.parts) % 64 == 0 and _loops("".join(reply.parts[-LOOP_LENGTH:])):
             raise EngineError(Fault.INVALID, "the model fell into repeating itself")
     return False
 
 
 def _loops(text: str) -> bool:
     """A small model can repeat a sentence, with slight changes, until its context is full."""
-    return len(text) >= LOOP and len(set(re.findall(r"\w+", text[-LOOP:]))) < LOOP_WORDS
+    return len(text) >= LOOP_LENGTH and len(set(re.findall(r"\w+", text[-LOOP_LENGTH:]))) < LOOP_WORDS
 
 
 def _retry_at(header: str) -> datetime | None:

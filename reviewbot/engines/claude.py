@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.engines import environment
-from reviewbot.engines.agent import UNCHECKED, Agent, Transcript, logged_out, read_settings, remote_host
+from reviewbot.engines.agent import UNCHECKED, CliEngine, Transcript, logged_out, read_settings, remote_host
 from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
     Json,
@@ -49,7 +49,7 @@ _INTERACTIVE = {
     # Skips the trust dialog, which would record each snapshot in the user's configuration.
     "CLAUDE_CODE_SANDBOXED": "1",
 }
-_OWN = (
+_CLI_VARIABLES = (
     *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_CLIENT_*"),
     *("ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_DEFAULT_*_MODEL"),
     *("DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"),
@@ -64,17 +64,17 @@ _LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcp
 _LOG_IN = "run `claude auth login`"
 
 
-class Claude(Agent):
+class Claude(CliEngine):
     executable = "claude"
     install = "npm install -g @anthropic-ai/claude-code"
     models: ClassVar[dict[Tier, str]] = {"strong": "opus", "deep": "sonnet"}
     keys = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
 
-    _names: tuple[str, ...] = _OWN
+    _variables: tuple[str, ...] = _CLI_VARIABLES
     _login_settings: Json
 
     @property
-    def _theirs(self) -> Path:
+    def _user_folder(self) -> Path:
         return Path(self.environ.get("CLAUDE_CONFIG_DIR") or self.home / ".claude")
 
     def _route(self) -> Route:
@@ -89,7 +89,7 @@ class Claude(Agent):
         self._adopt_settings()
         for word, (cloud, names) in _CLOUDS.items():
             if environment.switched_on(self.environ, f"CLAUDE_CODE_USE_{word}"):
-                self._names += (*names, f"CLAUDE_CODE_*_{word}*", f"ANTHROPIC_{word}_*")
+                self._variables += (*names, f"CLAUDE_CODE_*_{word}*", f"ANTHROPIC_{word}_*")
                 return Health(True, f"your {cloud} account")
         if "apiKeyHelper" in self._login_settings:
             return Health(True, "the API key from the apiKeyHelper in your claude settings")
@@ -98,23 +98,25 @@ class Claude(Agent):
         if not self._key_chosen and (login := await self._check_login()).usable:
             self._refuse_login_at_gateway()
             return login
-        self._names += (self._key,)
+        self._variables += (self._key,)
         return self._billed_to(self._key)
 
     def _adopt_settings(self) -> None:
         """--restricted drops the user's settings, which may say how and where claude logs in."""
-        path = self._theirs / "settings.json"
-        theirs = as_object(parse_json(read_settings(path).strip() or b"{}", str(path)))
-        self._login_settings = {key: theirs[key] for key in _LOGIN_SETTINGS if theirs.get(key)}
-        variables = {name: str(value) for name, value in as_object(theirs.get("env")).items()}
+        path = self._user_folder / "settings.json"
+        user_settings = as_object(parse_json(read_settings(path).strip() or b"{}", str(path)))
+        self._login_settings = {key: user_settings[key] for key in _LOGIN_SETTINGS if user_settings.get(key)}
+        variables = {name: str(value) for name, value in as_object(user_settings.get("env")).items()}
         self.environ = {**self.environ, **variables}
         if self.settings.base_url:
             self.environ = {**self.environ, "ANTHROPIC_BASE_URL": self.settings.base_url}
 
     async def _check_login(self) -> Health:
-        done = await self._probe(("--restricted", "auth", "status"), self._environment(_OWN, "probe"))
+        done = await self._probe(
+            ("--restricted", "auth", "status"), self._environment(_CLI_VARIABLES, "probe")
+        )
         status = parse_object(done.stdout)
-        if not status.get("loggedIn", not logged_out(done, self._theirs / ".credentials.json")):
+        if not status.get("loggedIn", not logged_out(done, self._user_folder / ".credentials.json")):
             return Health(False, "claude is not logged in", _LOG_IN)
         subscribed = status.get("authMethod") in ("claude.ai", "oauth_token")
         return Health(
@@ -148,7 +150,9 @@ class Claude(Agent):
     def _launch(self, request: Request, folder: Path, task: Path) -> Launch:
         arguments = [*self._arguments(request, folder), "--add-dir", str(task), "--", request.prompt]
         return Launch(
-            arguments, self._environment(self._names, request.role) | _FIXED | _INTERACTIVE, request.workdir
+            arguments,
+            self._environment(self._variables, request.role) | _FIXED | _INTERACTIVE,
+            request.workdir,
         )
 
     @contextmanager
@@ -163,7 +167,7 @@ class Claude(Agent):
         try:
             yield ["--session-id", session, *(earlier if conversation.id else ())]
         finally:
-            for path in list(self._theirs.glob(f"projects/*/{session}*")):
+            for path in list(self._user_folder.glob(f"projects/*/{session}*")):
                 shutil.move(path, kept)
                 with suppress(OSError):
                     path.parent.rmdir()
@@ -175,11 +179,11 @@ class Claude(Agent):
                 # claude refuses a schema that names a draft later than 7.
                 schema = {key: value for key, value in request.schema.items() if key != "$schema"}
                 arguments += ["--json-schema", compact(schema)]
-            return await self._converse(
+            return await self._run(
                 ClaudeTranscript(request),
                 arguments,
                 prompt=request.prompt,
-                env=self._environment(self._names, request.role) | _FIXED,
+                env=self._environment(self._variables, request.role) | _FIXED,
                 cwd=request.workdir,
                 scratch=scratch,
             )

@@ -10,7 +10,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import decode
 from reviewbot.engines import codex_sandbox as sandbox
 from reviewbot.engines import environment
-from reviewbot.engines.agent import UNCHECKED, Agent, link, logged_out, read_settings, remote_host
+from reviewbot.engines.agent import UNCHECKED, CliEngine, link, logged_out, read_settings, remote_host
 from reviewbot.engines.base import Answer, Conversation, EngineError, Health, Launch, Request
 from reviewbot.engines.codex_events import LOG_IN, CodexTranscript
 from reviewbot.engines.common import Json, Route, as_count, as_object, as_text, brief, compact, parse_object
@@ -37,9 +37,21 @@ _FIXED: Json = {
     # Summaries are the only events during a long spell of thinking.
     "model_reasoning_summary": "auto",
 }
-_OWN = ("CODEX_HOME", "CODEX_CA_CERTIFICATE", "OPENAI_ORGANIZATION", "OPENAI_PROJECT", *environment.KEYRING)
+_CLI_VARIABLES = (
+    "CODEX_HOME",
+    "CODEX_CA_CERTIFICATE",
+    "OPENAI_ORGANIZATION",
+    "OPENAI_PROJECT",
+    *environment.KEYRING,
+)
 # --ignore-user-config drops these too, though they say how and where codex logs in.
-_ADOPTED = ("model", "cli_auth_credentials_store", "openai_base_url", "chatgpt_base_url", "model_provider")
+_LOGIN_SETTINGS = (
+    "model",
+    "cli_auth_credentials_store",
+    "openai_base_url",
+    "chatgpt_base_url",
+    "model_provider",
+)
 # Not those that hold a secret, since a command line is public.
 _PROVIDER_KEYS = (
     "name",
@@ -55,17 +67,17 @@ _NO_LOGIN = Health(False, "codex is not logged in", LOG_IN)
 _STORED_KEY = Health(True, "the API key stored by `codex login`")
 
 
-class Codex(Agent):
+class Codex(CliEngine):
     executable = "codex"
     install = "npm install -g @openai/codex"
     keys = ("CODEX_API_KEY",)
 
-    _names: tuple[str, ...] = _OWN
+    _variables: tuple[str, ...] = _CLI_VARIABLES
     _config: Json
     _own_files: list[Path]
 
     @property
-    def _theirs(self) -> Path:
+    def _user_folder(self) -> Path:
         return Path(self.environ.get("CODEX_HOME") or self.home / ".codex").absolute()
 
     def _route(self) -> Route:
@@ -75,20 +87,20 @@ class Codex(Agent):
 
     async def _prepare(self) -> Health:
         self._config = self._adopted_settings()
-        login, trouble = await asyncio.gather(self._explained(self._login()), self._try_sandbox())
+        login, trouble = await asyncio.gather(self._as_health(self._login()), self._try_sandbox())
         if login.usable and trouble:
             return Health(False, brief(f"codex's sandbox cannot run a command: {trouble}"), sandbox.REMEDY)
         return login
 
     def _adopted_settings(self) -> Json:
-        path = self._theirs / "config.toml"
+        path = self._user_folder / "config.toml"
         try:
-            theirs = tomllib.loads(decode(read_settings(path)))
+            user_settings = tomllib.loads(decode(read_settings(path)))
         except tomllib.TOMLDecodeError as error:
             raise ReviewbotError(f"{path} is not valid TOML: {error}", hint="correct it there") from None
-        config = {key: theirs[key] for key in _ADOPTED if key in theirs}
+        config = {key: user_settings[key] for key in _LOGIN_SETTINGS if key in user_settings}
         name = as_text(config.get("model_provider"))
-        if provider := as_object(as_object(theirs.get("model_providers")).get(name)):
+        if provider := as_object(as_object(user_settings.get("model_providers")).get(name)):
             config["model_providers"] = {
                 name: {key: provider[key] for key in _PROVIDER_KEYS if key in provider}
             }
@@ -100,23 +112,23 @@ class Codex(Agent):
             return Health(
                 False,
                 f"codex would ignore engines.{self.name}.base_url, since it uses the provider {name}",
-                f"remove base_url, or remove model_provider from {self._theirs / 'config.toml'}",
+                f"remove base_url, or remove model_provider from {self._user_folder / 'config.toml'}",
             )
         provider = as_object(self._config.get("model_providers")).get(name, {})
-        self._names += (
+        self._variables += (
             as_text(provider.get("env_key")),
             *as_object(provider.get("env_http_headers")).values(),
         )
         if name != "openai" and not provider.get("requires_openai_auth"):
             if not (key := as_text(provider.get("env_key"))):
                 return Health(True, f"the provider {name} in your codex settings")
-            if self.environ.get(key) or key.encode() in read_settings(self._theirs / ".env"):
+            if self.environ.get(key) or key.encode() in read_settings(self._user_folder / ".env"):
                 return self._billed_to(key)
             return Health(False, f"{key} is not set, and codex's provider {name} needs it", "export it")
         inherited = self.environ.get("OPENAI_BASE_URL", "")
         if self._key_chosen:
             login = _NO_LOGIN
-        elif (self._theirs / _LOGIN_FILE).exists() and not self._key and not remote_host(inherited):
+        elif (self._user_folder / _LOGIN_FILE).exists() and not self._key and not remote_host(inherited):
             login = UNCHECKED
         else:
             # Without a login, codex would send the prompt anyway, for nine seconds.
@@ -129,13 +141,13 @@ class Codex(Agent):
             self._config["features.enable_request_compression"] = False
         if login.usable or self._key is None:
             return login
-        self._names += self.keys
+        self._variables += self.keys
         return self._billed_to(self._key)
 
     async def _check_login(self) -> Health:
-        done = await self._probe(("login", "status"), self._environment(_OWN, "probe"))
+        done = await self._probe(("login", "status"), self._environment(_CLI_VARIABLES, "probe"))
         said = f"{done.stdout}{done.stderr}".lower()
-        if "not logged in" in said or logged_out(done, self._theirs / _LOGIN_FILE):
+        if "not logged in" in said or logged_out(done, self._user_folder / _LOGIN_FILE):
             return _NO_LOGIN
         if "chatgpt" in said:
             return Health(True, "your ChatGPT subscription")
@@ -149,7 +161,7 @@ class Codex(Agent):
             self._own_files = sandbox.own_files(binary)
             errors = await self._sandbox_errors()
         # Any other failure may be the self-test's own. The call's events would still show a broken sandbox.
-        return sandbox.complaint(errors)
+        return sandbox.failure_line(errors)
 
     async def _sandbox_errors(self) -> str:
         arguments = ("sandbox", *sandbox.overrides(sandbox.profile(self._own_files)), "-P", sandbox.PROFILE)
@@ -175,7 +187,7 @@ class Codex(Agent):
         if self._config.get("cli_auth_credentials_store", "file") != "file":
             return None
         home = folder.resolve() / "codex"
-        link((_LOGIN_FILE, ".env", "AGENTS.md"), self._theirs, home)
+        link((_LOGIN_FILE, ".env", "AGENTS.md"), self._user_folder, home)
         return home
 
     def _launch(self, request: Request, folder: Path, task: Path) -> Launch | None:
@@ -189,7 +201,7 @@ class Codex(Agent):
             "check_for_update_on_startup": False,
             "tui.animations": False,
         }
-        env = self._environment(self._names, request.role) | {"CODEX_HOME": str(home)}
+        env = self._environment(self._variables, request.role) | {"CODEX_HOME": str(home)}
         if self._key in env and self._config.get("model_provider", "openai") == "openai":
             # Only `codex exec` reads the key by itself.
             url = self._config.get("openai_base_url", "https://api.openai.com/v1")
@@ -206,7 +218,7 @@ class Codex(Agent):
 
     async def _call(self, request: Request) -> Answer:
         arguments = [*_FLAGS, *self._arguments(request)]
-        env = self._environment(self._names, request.role)
+        env = self._environment(self._variables, request.role)
         conversation = request.conversation
         if conversation and (home := self._private_home(conversation.folder)):
             env["CODEX_HOME"] = str(home)
@@ -217,7 +229,7 @@ class Codex(Agent):
             if request.schema is not None:
                 (scratch / "schema.json").write_text(compact(request.schema))
                 arguments += ["--output-schema", str(scratch / "schema.json")]
-            answer = await self._converse(
+            answer = await self._run(
                 CodexTranscript(request),
                 [*arguments, *ending],
                 prompt=request.prompt,
@@ -225,10 +237,10 @@ class Codex(Agent):
                 cwd=scratch,
                 scratch=scratch,
             )
-        return _own_share(answer, request.conversation)
+        return _without_earlier_tokens(answer, request.conversation)
 
 
-def _own_share(answer: Answer, conversation: Conversation | None) -> Answer:
+def _without_earlier_tokens(answer: Answer, conversation: Conversation | None) -> Answer:
     """codex counts tokens from the start of the conversation."""
     if not conversation or not conversation.id:
         return answer

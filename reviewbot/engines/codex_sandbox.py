@@ -12,7 +12,7 @@ BROKEN = re.compile(r"\A\s*(bwrap|sandbox-exec): ")
 _FAILED = re.compile(r"^\s*(bwrap|sandbox-exec): .*|^.*(landlock|seccomp).*", re.MULTILINE | re.IGNORECASE)
 
 
-def complaint(stderr: str) -> str | None:
+def failure_line(stderr: str) -> str | None:
     """The line in which the sandbox says that it does not work."""
     match = _FAILED.search(stderr)
     return match[0].strip() if match else None

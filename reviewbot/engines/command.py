@@ -3,13 +3,13 @@
 from reviewbot.engines import process
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request
 from reviewbot.engines.common import brief, compact, prompt_with_schema
-from reviewbot.engines.program import Program, scratch_folder
+from reviewbot.engines.program import ProgramEngine, scratch_folder
 
 
-class Command(Program):
+class CommandEngine(ProgramEngine):
     default_concurrency = 8
 
-    async def _examine(self) -> Health:
+    async def _check_setup(self) -> Health:
         return Health(True, f"your own program, {self.argv[0]}") if self.argv else self._missing()
 
     async def _call(self, request: Request) -> Answer:

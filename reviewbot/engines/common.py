@@ -53,7 +53,7 @@ class Configured(ABC):
         self.environ = environ
         self.concurrency = settings.concurrency or self.default_concurrency
         self._health: Health | None = None
-        self._examining = asyncio.Lock()
+        self._checking = asyncio.Lock()
 
     def model_for(self, tier: Tier) -> str | None:
         deep = self.settings.deep_model if tier == "deep" else None
@@ -74,7 +74,7 @@ class Configured(ABC):
         return True
 
     async def health(self) -> Health:
-        return await self._examined()
+        return await self._setup_health()
 
     async def ask(self, request: Request) -> Answer:
         async with self._ready(request) as completed:
@@ -89,7 +89,7 @@ class Configured(ABC):
     @asynccontextmanager
     async def _ready(self, request: Request) -> AsyncIterator[Request]:
         """Yields the request with its defaults filled in. Trouble leaves as an `EngineError`."""
-        health = await self._examined()
+        health = await self._setup_health()
         if not health.usable:
             raise EngineError(Fault.UNAVAILABLE, f"{health.detail}; {health.remedy}")
         try:
@@ -99,13 +99,13 @@ class Configured(ABC):
         except OSError as error:
             raise EngineError(Fault.FAILED, brief(f"{self.name} could not run: {error}")) from None
 
-    async def _examined(self) -> Health:
-        async with self._examining:
-            self._health = self._health or await self._examine()
+    async def _setup_health(self) -> Health:
+        async with self._checking:
+            self._health = self._health or await self._check_setup()
         return self._health
 
     @abstractmethod
-    async def _examine(self) -> Health: ...
+    async def _check_setup(self) -> Health: ...
 
     @abstractmethod
     async def _call(self, request: Request) -> Answer: ...

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
-_EVERYONE = (
+_ALWAYS_ALLOWED = (
     *("HOME", "USER", "LOGNAME", "TZ", "LANG", "LANGUAGE", "LC_*", "TMPDIR", "TMP", "TEMP"),
     *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
@@ -18,12 +18,12 @@ _EVERYONE = (
 KEYRING = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 GOOGLE_CLOUD = ("GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_*", "GCLOUD_PROJECT", "CLOUDSDK_CONFIG")
 
-_NEVER = re.compile(r"GIT_.*|(.*_)?(GH|GITHUB)_(.*_)?(TOKEN|PAT)(_.*)?", re.IGNORECASE)
+_FORBIDDEN = re.compile(r"GIT_.*|(.*_)?(GH|GITHUB)_(.*_)?(TOKEN|PAT)(_.*)?", re.IGNORECASE)
 
 
 def forbidden(name: str) -> bool:
     """GitHub tokens and git's own variables, which no setting passes on."""
-    return bool(_NEVER.fullmatch(name))
+    return bool(_FORBIDDEN.fullmatch(name))
 
 
 def search_path(environ: Mapping[str, str]) -> str:
@@ -34,19 +34,21 @@ def search_path(environ: Mapping[str, str]) -> str:
 
 def allowed(environ: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
     """What every program needs, and `names`, in which `*` matches anything."""
-    patterns = (*_EVERYONE, *names)
-    kept = {name: value for name, value in environ.items() if among(name, patterns) and not forbidden(name)}
+    patterns = (*_ALWAYS_ALLOWED, *names)
+    kept = {
+        name: value for name, value in environ.items() if matches_any(name, patterns) and not forbidden(name)
+    }
     return kept | {"PATH": search_path(environ)}
 
 
-def among(name: str, patterns: Iterable[str]) -> bool:
+def matches_any(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def listed(environ: Mapping[str, str], *patterns: str) -> str:
     """The matching variables that are set, in a fixed order."""
     return " ".join(
-        f"{name}={value}" for name, value in sorted(environ.items()) if value and among(name, patterns)
+        f"{name}={value}" for name, value in sorted(environ.items()) if value and matches_any(name, patterns)
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from reviewbot.engines import environment, gemini_home
-from reviewbot.engines.agent import Agent, Transcript
+from reviewbot.engines.agent import CliEngine, Transcript
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
     Json,
@@ -39,10 +39,15 @@ _FIXED = {
     "NO_BROWSER": "true",
     "NO_COLOR": "1",
 }
-_OWN = ("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID", "GOOGLE_GENAI_API_VERSION", *environment.KEYRING)
+_CLI_VARIABLES = (
+    "GOOGLE_CLOUD_PROJECT",
+    "GOOGLE_CLOUD_PROJECT_ID",
+    "GOOGLE_GENAI_API_VERSION",
+    *environment.KEYRING,
+)
 _GOOGLE, _KEY, _VERTEX = "oauth-personal", "gemini-api-key", "vertex-ai"
 _ENCRYPTED = "GEMINI_FORCE_ENCRYPTED_FILE_STORAGE"
-_VARIABLES = {
+_LOGIN_VARIABLES = {
     _GOOGLE: ("CODE_ASSIST_ENDPOINT", _ENCRYPTED),
     _KEY: ("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"),
     _VERTEX: ("GOOGLE_API_KEY", "GOOGLE_VERTEX_BASE_URL", *environment.GOOGLE_CLOUD),
@@ -50,21 +55,21 @@ _VARIABLES = {
 _LOG_IN = "run `gemini` once and sign in"
 
 
-class Gemini(Agent):
+class Gemini(CliEngine):
     executable = "gemini"
     install = "npm install -g @google/gemini-cli"
     models: ClassVar[dict[Tier, str]] = {"strong": "pro", "deep": "flash"}
     keys = ("GEMINI_API_KEY",)
 
-    _names: tuple[str, ...] = _OWN
+    _variables: tuple[str, ...] = _CLI_VARIABLES
     _adopted: Json
 
     @cached_property
-    def _theirs(self) -> Path:
+    def _user_folder(self) -> Path:
         return Path(self.environ.get("GEMINI_CLI_HOME") or self.home).absolute() / ".gemini"
 
     def _route(self) -> Route:
-        variables = {**gemini_home.user_variables(self._theirs), **self.environ}
+        variables = {**gemini_home.user_variables(self._user_folder), **self.environ}
         names = ("GOOGLE_*_BASE_URL", "CODE_ASSIST_ENDPOINT", "GOOGLE_GENAI_USE_VERTEXAI")
         return Route(self.settings.base_url or environment.listed(variables, *names))
 
@@ -76,13 +81,13 @@ class Gemini(Agent):
                 f"the policies in {SYSTEM_POLICIES} make gemini ignore reviewbot's policy",
                 "use another engine",
             )
-        self.environ = {**gemini_home.user_variables(self._theirs), **self.environ}
+        self.environ = {**gemini_home.user_variables(self._user_folder), **self.environ}
         if self.settings.base_url:
             self.environ = {**self.environ, "GOOGLE_GEMINI_BASE_URL": self.settings.base_url}
-        theirs = gemini_home.user_settings(self._theirs)
-        auth = as_object(as_object(theirs.get("security")).get("auth"))
+        user_settings = gemini_home.user_settings(self._user_folder)
+        auth = as_object(as_object(user_settings.get("security")).get("auth"))
         selected = as_text(auth.get("selectedType"))
-        stored = (self._theirs / gemini_home.LOGIN_FILE).exists()
+        stored = (self._user_folder / gemini_home.LOGIN_FILE).exists()
         method = self._method(selected, stored)
         if self.settings.base_url and method != _KEY:
             return Health(
@@ -90,10 +95,10 @@ class Gemini(Agent):
                 f"gemini follows engines.{self.name}.base_url only with an API key, not with {method}",
                 f"set GEMINI_API_KEY and add it to engines.{self.name}.env, or remove base_url",
             )
-        self._names += _VARIABLES.get(method, ())
+        self._variables += _LOGIN_VARIABLES.get(method, ())
         self._adopted = {
             "security": {"auth": auth | {"selectedType": method}},
-            "privacy": as_object(theirs.get("privacy")),
+            "privacy": as_object(user_settings.get("privacy")),
         }
         if method == _KEY:
             return (
@@ -119,14 +124,14 @@ class Gemini(Agent):
         return _KEY if self._key and not stored else _GOOGLE
 
     def _start(self, request: Request, home: Path, arguments: list[str], *others: Path) -> Launch:
-        start = gemini_home.build(home, self._theirs, request, self._adopted, *others)
+        start = gemini_home.build(home, self._user_folder, request, self._adopted, *others)
         # The path is relative because gemini splits it at commas, and carries on without a missing policy.
         arguments = ["--admin-policy", "../policy.toml", *arguments]
         if request.model:
             arguments += ["-m", request.model]
         # On an error gemini leaves the whole prompt in a file in TMPDIR.
         private = {"GEMINI_CLI_HOME": str(home), "TMPDIR": str(home)}
-        return Launch(arguments, self._environment(self._names, request.role) | _FIXED | private, start)
+        return Launch(arguments, self._environment(self._variables, request.role) | _FIXED | private, start)
 
     def _launch(self, request: Request, folder: Path, task: Path) -> Launch:
         return self._start(request, folder / "gemini", ["-i", _prompt(request)], task)
@@ -139,7 +144,7 @@ class Gemini(Agent):
         with scratch_folder() as scratch:
             home = conversation.folder.resolve() / "gemini" if conversation else scratch
             launch = self._start(request, home, ["-o", "stream-json", *resume])
-            return await self._converse(
+            return await self._run(
                 GeminiTranscript(request),
                 launch.argv,
                 prompt=prompt,

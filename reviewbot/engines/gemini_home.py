@@ -36,23 +36,23 @@ _ASSIGNMENT = re.compile(
 )
 
 
-def user_settings(theirs: Path) -> Json:
+def user_settings(user_folder: Path) -> Json:
     """gemini allows comments in its settings."""
-    path = theirs / "settings.json"
+    path = user_folder / "settings.json"
     text = _STRING_OR_COMMENT.sub(lambda match: match[1] or "", decode(read_settings(path)))
     return as_object(parse_json(text.strip().encode() or b"{}", str(path)))
 
 
-def user_variables(theirs: Path) -> dict[str, str]:
+def user_variables(user_folder: Path) -> dict[str, str]:
     """What gemini would take from the user's own `.env`."""
-    content = read_settings(theirs / ".env") or read_settings(theirs.parent / ".env")
+    content = read_settings(user_folder / ".env") or read_settings(user_folder.parent / ".env")
     return {name: "".join(value).strip() for name, *value in _ASSIGNMENT.findall(decode(content))}
 
 
-def build(home: Path, theirs: Path, request: Request, adopted: Json, *others: Path) -> Path:
+def build(home: Path, user_folder: Path, request: Request, adopted: Json, *others: Path) -> Path:
     """Fill `home`, and return the empty folder in which gemini is to start."""
     folder, start = home / ".gemini", home / "start"
-    link(_LINKED, theirs, folder)
+    link(_LINKED, user_folder, folder)
     (folder / "commands").mkdir(exist_ok=True)
     start.mkdir(exist_ok=True)
     tools = _READ + _WRITE * request.write

@@ -10,7 +10,7 @@ from enum import Enum
 from reviewbot.core.settings import EngineSettings
 from reviewbot.engines import tools
 from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Request
-from reviewbot.engines.chat import RefusalError, Turn, read_turn
+from reviewbot.engines.chat import ChatMessage, RefusalError, read_message
 from reviewbot.engines.common import (
     Configured,
     Json,
@@ -43,7 +43,7 @@ _TOO_LONG = re.compile(
 _NO_CREDIT = re.compile(r"insufficient[ _](quota|credits|balance)|credit balance", re.IGNORECASE)
 
 
-class Lack(Enum):
+class Unsupported(Enum):
     """What a server turned out not to do."""
 
     TOOLS = "takes no tools, so the model sees only the prompt"
@@ -64,7 +64,7 @@ class OpenAI(Configured):
         self._key = environ.get(self._key_name or "", "").strip()
         self._url = settings.base_url or environ.get("OPENAI_BASE_URL") or OPENAI_URL
         self._endpoint: Endpoint | None = None
-        self._lacks: defaultdict[str | None, set[Lack]] = defaultdict(set)
+        self._unsupported: defaultdict[str | None, set[Unsupported]] = defaultdict(set)
 
     @property
     def endpoint(self) -> Endpoint:
@@ -78,7 +78,7 @@ class OpenAI(Configured):
         if self._endpoint:
             await self._endpoint.close()
 
-    async def _examine(self) -> Health:
+    async def _check_setup(self) -> Health:
         try:
             host = self.endpoint.host
         except ValueError as error:
@@ -97,8 +97,8 @@ class OpenAI(Configured):
         return offline(self.environ) or Health(True, payer, metered=bool(self._key))
 
     async def _call(self, request: Request) -> Answer:
-        past, history = _recall(request.conversation), list[Json]()
-        answer = await self._converse(request, past, history)
+        past, history = _earlier_messages(request.conversation), list[Json]()
+        answer = await self._run_tool_loop(request, past, history)
         if conversation := request.conversation:
             # Being told to use no more tools held for this answer only.
             said = [message for message in history if message["content"] != ANSWER_NOW]
@@ -108,84 +108,90 @@ class OpenAI(Configured):
             conversation.id = name
         return answer
 
-    async def _converse(self, request: Request, past: list[Json], history: list[Json]) -> Answer:
+    async def _run_tool_loop(self, request: Request, past: list[Json], history: list[Json]) -> Answer:
         """`past` comes before the prompt. `history` is filled with all that follows it."""
-        lacks = self._lacks[request.model]
+        unsupported = self._unsupported[request.model]
         tokens_in = tokens_out = earlier = rounds = 0
         last = False
         while True:
-            turn, body = await self._turn(request, past, history, last)
-            tokens_in += turn.tokens_in
-            tokens_out += turn.tokens_out
-            _require_whole(turn, body, earlier)
-            earlier = turn.tokens_in
-            if turn.calls and last:
+            reply, body = await self._next_message(request, past, history, last)
+            tokens_in += reply.tokens_in
+            tokens_out += reply.tokens_out
+            _require_whole(reply, body, earlier)
+            earlier = reply.tokens_in
+            if reply.calls and last:
                 raise EngineError(Fault.INVALID, "the model kept calling tools and gave no answer")
-            history.append(turn.message)
-            if turn.calls:
-                history += await _use_tools(request, turn.calls)
+            history.append(reply.message)
+            if reply.calls:
+                history += await _use_tools(request, reply.calls)
                 rounds += 1
                 last = (
                     rounds == (MAX_WRITING_ROUNDS if request.write else MAX_ROUNDS)
                     or sum(len(m["content"]) for m in history) > MAX_TOOL_OUTPUT
                 )
-            elif _fits(turn.text, request.schema):
-                return Answer(turn.text, tokens_in, tokens_out)
-            elif "response_format" in body or last or Lack.SCHEMA in lacks:
-                lacks.add(Lack.ENFORCEMENT)  # The runner's second try then shows the model the schema.
-                return Answer(turn.text, tokens_in, tokens_out)
+            elif _fits(reply.text, request.schema):
+                return Answer(reply.text, tokens_in, tokens_out)
+            elif "response_format" in body or last or Unsupported.SCHEMA in unsupported:
+                unsupported.add(
+                    Unsupported.ENFORCEMENT
+                )  # The runner's second try then shows the model the schema.
+                return Answer(reply.text, tokens_in, tokens_out)
             else:
                 # The schema had given way to the tools; without them the server can enforce it.
                 last = True
             if last:
                 history.append({"role": "user", "content": ANSWER_NOW})
 
-    async def _turn(
+    async def _next_message(
         self, request: Request, past: list[Json], history: list[Json], last: bool
-    ) -> tuple[Turn, Json]:
+    ) -> tuple[ChatMessage, Json]:
         """The model's next message, and the request that the server accepted."""
-        lacks = self._lacks[request.model]
+        unsupported = self._unsupported[request.model]
         while True:
-            if request.write and Lack.TOOLS in lacks:
+            if request.write and Unsupported.TOOLS in unsupported:
                 raise EngineError(
                     Fault.FAILED, f"{self.endpoint.host} takes no tools, so the model cannot edit files"
                 )
-            body, turn = self._body(request, past, history, last), Turn()
+            body, reply = self._body(request, past, history, last), ChatMessage()
             try:
                 async with self.endpoint.post(body) as response:
-                    await read_turn(response, turn, lambda: request.log(""))
+                    await read_message(response, reply, lambda: request.log(""))
             except RefusalError as refusal:
                 request.log(self.endpoint.hide_key(f"HTTP {refusal.status}: {refusal.text}\n"))
                 # Each lack takes something out of the request, so this ends.
-                if (lack := _lack(refusal, body)) is None:
+                if (feature := _unsupported_feature(refusal, body)) is None:
                     raise self._failure(refusal, request) from None
-                lacks.add(lack)
-                request.log(f"{self.endpoint.host} {lack.value}\n")
+                unsupported.add(feature)
+                request.log(f"{self.endpoint.host} {feature.value}\n")
             else:
-                return turn, body
+                return reply, body
             finally:
                 # Also what had arrived when the call was stopped.
-                if said := "".join(turn.parts) + (compact(turn.calls) if turn.calls else ""):
+                if said := "".join(reply.parts) + (compact(reply.calls) if reply.calls else ""):
                     request.log(f"{said}\n")
 
     def _body(self, request: Request, past: list[Json], history: list[Json], last: bool) -> Json:
-        lacks = self._lacks[request.model]
+        unsupported = self._unsupported[request.model]
         body: Json = {"model": request.model} if request.model else {}
-        if Lack.TOOLS not in lacks and not (last and Lack.BOTH in lacks):
-            body["tools"] = tools.READING + tools.WRITING * request.write
+        if Unsupported.TOOLS not in unsupported and not (last and Unsupported.BOTH in unsupported):
+            body["tools"] = tools.READ_TOOLS + tools.WRITE_TOOLS * request.write
             if last:
                 body["tool_choice"] = "none"
-        if request.schema and Lack.SCHEMA not in lacks and not ("tools" in body and Lack.BOTH in lacks):
+        if (
+            request.schema
+            and Unsupported.SCHEMA not in unsupported
+            and not ("tools" in body and Unsupported.BOTH in unsupported)
+        ):
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        if Lack.STREAM not in lacks:
+        if Unsupported.STREAM not in unsupported:
             # A slow model that streams is not taken for a silent one.
             body["stream"] = True
-            if Lack.USAGE not in lacks:
+            if Unsupported.USAGE not in unsupported:
                 body["stream_options"] = {"include_usage": True}
         if request.effort:
             body["reasoning_effort"] = request.effort
-        enforced = "response_format" in body and not lacks & {Lack.BOTH, Lack.ENFORCEMENT}
+        enforced = "response_format" in body and not unsupported & {Unsupported.BOTH, Unsupported.ENFORCEMENT}
         prompt = request.prompt if enforced else prompt_with_schema(request)
         return body | {"messages": [*past, {"role": "user", "content": prompt}, *history]}
 
@@ -219,7 +225,7 @@ class OpenAI(Configured):
         return EngineError(Fault.UNAVAILABLE, f"{said}; {remedy}")
 
 
-def _recall(conversation: Conversation | None) -> list[Json]:
+def _earlier_messages(conversation: Conversation | None) -> list[Json]:
     if not conversation or not conversation.id:
         return []
     kept = parse_object((conversation.folder / f"{conversation.id}.json").read_bytes())
@@ -228,7 +234,7 @@ def _recall(conversation: Conversation | None) -> list[Json]:
     return messages
 
 
-def _lack(refusal: RefusalError, body: Json) -> Lack | None:
+def _unsupported_feature(refusal: RefusalError, body: Json) -> Unsupported | None:
     """The part of the request that the server's error complains of."""
     text = refusal.text.lower()
     if refusal.status not in (400, 404, 422, 500, 501) or _TOO_LONG.search(text):
@@ -238,35 +244,41 @@ def _lack(refusal: RefusalError, body: Json) -> Lack | None:
         r"response.format|schema|grammar|json mode|mime", text
     )
     if of_schema and "tools" in body:
-        return Lack.BOTH
+        return Unsupported.BOTH
     if of_schema:
-        return Lack.SCHEMA
+        return Unsupported.SCHEMA
     # Later, or with these words, the fault lies in a call that the model made.
     if of_tools and len(body["messages"]) == 1 and not re.search(r"pars|tool_use_failed", text):
-        return Lack.TOOLS
+        return Unsupported.TOOLS
     if "stream_options" in body and "stream_options" in text:
-        return Lack.USAGE
-    return Lack.STREAM if "stream" in body and refusal.status < 500 and re.search(r"\bstream", text) else None
+        return Unsupported.USAGE
+    return (
+        Unsupported.STREAM
+        if "stream" in body and refusal.status < 500 and re.search(r"\bstream", text)
+        else None
+    )
 
 
-def _require_whole(turn: Turn, body: Json, earlier: int) -> None:
+def _require_whole(reply: ChatMessage, body: Json, earlier: int) -> None:
     """Refuse a reply that was cut short, or that was given to part of the prompt.
 
     Ollama reports no error when its context is full. It cuts the prompt to about a power of two, or
     drops the oldest message, so that fewer tokens are read than in the `earlier` round.
     """
-    at_limit = any(abs(turn.tokens_in - 2**power) <= 8 for power in range(11, 19))
-    cut = at_limit and sum(len(message["content"]) for message in body["messages"]) > 6 * turn.tokens_in
+    at_limit = any(abs(reply.tokens_in - 2**power) <= 8 for power in range(11, 19))
+    cut = at_limit and sum(len(message["content"]) for message in body["messages"]) > 6 * reply.tokens_in
     if "tools" not in body or "tool_choice" in body:
         # In the last round a server may leave out the tools, and the reasoning before ANSWER_NOW.
-        earlier -= TOOL_TOKENS + sum(len(it.get("reasoning_content", "")) for it in body["messages"]) // 2
-    if cut or 0 < turn.tokens_in < earlier:
-        message = f"the server read only {turn.tokens_in:,} tokens of the prompt; {_MORE_CONTEXT}"
+        earlier -= (
+            TOOL_TOKENS + sum(len(message.get("reasoning_content", "")) for message in body["messages"]) // 2
+        )
+    if cut or 0 < reply.tokens_in < earlier:
+        message = f"the server read only {reply.tokens_in:,} tokens of the prompt; {_MORE_CONTEXT}"
         raise EngineError(Fault.TOO_LONG, message)
-    if turn.finish == "length":
+    if reply.finish == "length":
         raise EngineError(Fault.INVALID, "the reply was cut short at the model's length limit")
-    if turn.refusal or turn.finish in ("content_filter", "error"):
-        raise EngineError(Fault.FAILED, brief(f"the model gave no answer: {turn.refusal or turn.finish}"))
+    if reply.refusal or reply.finish in ("content_filter", "error"):
+        raise EngineError(Fault.FAILED, brief(f"the model gave no answer: {reply.refusal or reply.finish}"))
 
 
 def _fits(text: str, schema: Json | None) -> bool:

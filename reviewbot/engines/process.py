@@ -22,7 +22,7 @@ MEGABYTE = 1 << 20
 MAX_KEPT = 8 * MEGABYTE
 # For a stream of events, which is read and let go.
 MAX_STREAMED = 64 * MEGABYTE
-MARK = "REVIEWBOT_CALL"
+CALL_VARIABLE = "REVIEWBOT_CALL"
 # Half a secret cannot be recognised and masked, so a word that was cut is dropped.
 _WORD = string.ascii_letters + string.digits + "_-+/="
 
@@ -34,9 +34,9 @@ read -r group; read -r _
 [ -z "$group" ] || kill -s KILL -- "-$group"
 for _ in 1 2 3 4 5; do
   if [ -e /proc/self/environ ]; then
-    strays=$(grep -ls "{MARK}[=]$1" /proc/[0-9]*/environ | cut -d/ -f3)
+    strays=$(grep -ls "{CALL_VARIABLE}[=]$1" /proc/[0-9]*/environ | cut -d/ -f3)
   else
-    strays=$(ps -AEww -o pid= -o command= | grep "{MARK}[=]$1" | awk '{{print $1}}')
+    strays=$(ps -AEww -o pid= -o command= | grep "{CALL_VARIABLE}[=]$1" | awk '{{print $1}}')
   fi
   [ -n "$strays" ] || break
   kill -s KILL $strays
@@ -119,22 +119,22 @@ def _exit_of(child: Popen[bytes]) -> asyncio.Future[int]:
 @asynccontextmanager
 async def _watcher(mark: str, scratch: Path | None) -> AsyncIterator[int]:
     """Yields the pipe that takes the process group's id. On leaving, everything marked is dead."""
-    theirs, ours = os.pipe()
+    read_end, write_end = os.pipe()
     watcher = None
     try:
         watcher = Popen(  # noqa: ASYNC220 - see `_exit_of`
             ["/bin/sh", "-c", _WATCHER, "reviewbot-watcher", mark, scratch or ""],
-            stdin=theirs,
+            stdin=read_end,
             stdout=DEVNULL,
             stderr=DEVNULL,
             cwd="/",
             env={"PATH": f"{os.defpath}:{os.environ.get('PATH', '')}", "LC_ALL": "C"},
             start_new_session=True,
         )
-        yield ours
+        yield write_end
     finally:
-        os.close(ours)
-        os.close(theirs)
+        os.close(write_end)
+        os.close(read_end)
         if watcher:
             with suppress(TimeoutError):
                 await asyncio.wait_for(_exit_of(watcher), 2)
@@ -143,20 +143,20 @@ async def _watcher(mark: str, scratch: Path | None) -> AsyncIterator[int]:
 async def _follow(child: Popen[bytes], outputs: Sequence[_Output], log: Callable[[str], None]) -> None:
     """Read until the child exits. Its descendants may hold the pipes for ever."""
     loop = asyncio.get_running_loop()
-    stirred = asyncio.Event()
+    woken = asyncio.Event()
     exited = _exit_of(child)
-    exited.add_done_callback(lambda _: stirred.set())
+    exited.add_done_callback(lambda _: woken.set())
     pipes = [output.source for output in outputs if not output.to_file]
     for pipe in pipes:
-        loop.add_reader(pipe, stirred.set)
+        loop.add_reader(pipe, woken.set)
     # A file gives no notice of new data.
-    patience = None if len(pipes) == len(outputs) else 0.05
+    poll_seconds = None if len(pipes) == len(outputs) else 0.05
     try:
         while not exited.done():
             with suppress(TimeoutError):
-                async with asyncio.timeout(patience):
-                    await stirred.wait()
-            stirred.clear()
+                async with asyncio.timeout(poll_seconds):
+                    await woken.wait()
+            woken.clear()
             if sum(output.read() for output in outputs):
                 log("")  # Part of a line is a sign of life too.
     finally:
@@ -201,7 +201,7 @@ async def run(
         prompt.seek(0)
         out = _Output(stack, take_stdout, keep=on_line is None, to_file=stdout_to_file)
         err = _Output(stack, log, keep=True, to_file=False)
-        async with _watcher(mark, scratch) as lifeline:
+        async with _watcher(mark, scratch) as watcher_pipe:
             try:
                 child = Popen(  # noqa: ASYNC220 - see `_exit_of`
                     argv,
@@ -209,13 +209,13 @@ async def run(
                     stdout=out.sink,
                     stderr=err.sink,
                     cwd=cwd,
-                    env={**env, MARK: mark},
+                    env={**env, CALL_VARIABLE: mark},
                     start_new_session=True,
                 )
             except OSError as error:
                 message = f"cannot start {argv[0]}: {error.strerror}; check that it runs from a shell"
                 raise EngineError(Fault.UNAVAILABLE, message) from None
-            os.write(lifeline, b"%d\n" % child.pid)
+            os.write(watcher_pipe, b"%d\n" % child.pid)
             try:
                 await _follow(child, (out, err), log)
             except asyncio.CancelledError:

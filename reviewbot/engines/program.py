@@ -12,7 +12,7 @@ from reviewbot.engines.base import Answer, Health, Request
 from reviewbot.engines.common import Configured
 
 
-class Program(Configured):
+class ProgramEngine(Configured):
     executable = ""
     install = ""
 

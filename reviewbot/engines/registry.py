@@ -14,7 +14,7 @@ _CLASSES = {
     "codex": "Codex",
     "gemini": "Gemini",
     "openai": "OpenAI",
-    "command": "Command",
+    "command": "CommandEngine",
 }
 
 
@@ -31,6 +31,6 @@ async def interactive(engine: Engine, request: Request, folder: Path) -> Launch 
 
     `folder` is private and outlives the launch. Raises `EngineError` if the engine is unavailable.
     """
-    from reviewbot.engines.agent import Agent  # A review without a CLI never loads it.
+    from reviewbot.engines.agent import CliEngine  # A review without a CLI never loads it.
 
-    return await engine.interactive(request, folder) if isinstance(engine, Agent) else None
+    return await engine.interactive(request, folder) if isinstance(engine, CliEngine) else None

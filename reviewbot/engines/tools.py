@@ -30,7 +30,7 @@ def _tool(name: str, description: str, required: list[str], **types: str) -> Jso
     }
 
 
-READING = [
+READ_TOOLS = [
     _tool(
         "read_file",
         "Read numbered lines of a file. Paths are relative to the repository's root.",
@@ -49,7 +49,7 @@ READING = [
     ),
     _tool("list_files", "List a folder, by default the root.", [], path="string"),
 ]
-WRITING = [
+WRITE_TOOLS = [
     _tool(
         "write_file",
         "Create a file, or replace all of it.",
@@ -78,7 +78,7 @@ async def use(root: Path, name: str, arguments: Json, *, write: bool = False) ->
     root = root.resolve()
     asked = as_text(arguments.get("path")) or "."
     try:
-        if write and name in _names(WRITING):
+        if write and name in _names(WRITE_TOOLS):
             _change(root, asked, name, arguments)
             return "Done."
         path = inside(root, asked).resolve(strict=True)
@@ -92,7 +92,7 @@ async def use(root: Path, name: str, arguments: Json, *, write: bool = False) ->
             case "list_files":
                 entries = [entry.name + "/" * entry.is_dir() for entry in sorted(path.iterdir())]
                 return _fit(entries, "search with a glob to find the rest") or "The folder is empty."
-        raise _RefusedError(f"the tools are {', '.join(_names(READING + WRITING * write))}")
+        raise _RefusedError(f"the tools are {', '.join(_names(READ_TOOLS + WRITE_TOOLS * write))}")
     except ReviewbotError:
         return f"Error: {asked} is outside the repository; give a path relative to its root"
     except OSError as error:
@@ -215,7 +215,7 @@ async def _search(root: Path, top: Path, pattern: str, glob: str) -> str:
     except SchemaError:
         raise _RefusedError("invalid pattern; escape ( and [, and use no look-around") from None
     found: list[str] = []
-    started = rested = time.monotonic()
+    started = yielded = time.monotonic()
     for name, lines in _candidates(root, top, glob):
         for number, line in enumerate(lines or [""], 1):
             if lines and matches(line):
@@ -223,7 +223,7 @@ async def _search(root: Path, top: Path, pattern: str, glob: str) -> str:
             now = time.monotonic()
             if len(found) == MAX_MATCHES or now - started > SEARCH_SECONDS:
                 return "\n".join([*found, "[stopped early; narrow the pattern or the path]"])
-            if now - rested > 0.02:
+            if now - yielded > 0.02:
                 await asyncio.sleep(0)  # Other calls, and cancellation, get their turn.
-                rested = now
+                yielded = now
     return "\n".join(found) or "No matches."

@@ -55,7 +55,7 @@ def deferred(client: Client, numbers: Sequence[int], project: Project) -> list[S
     trust = Trust.of(client, pulls.viewer(client), project.environ, settings.gate_identity)
     waivers = Waivers(client, settings.waivers)
     with ThreadPoolExecutor(4) as pool:
-        talks = list(pool.map(lambda number: PullApi(client, number).talk(), numbers))
+        talks = list(pool.map(lambda number: PullApi(client, number).discussion(), numbers))
     for number, talk in zip(numbers, talks, strict=True):
         past = timeline.read(talk, replace(trust, number=number))
         waivers.confirm(past, masker.mask)

@@ -14,7 +14,7 @@ _LOGGED_SUCCESSES = 12
 
 
 @dataclass
-class Task:
+class TaskProgress:
     name: str
     state: Literal["queued", "running", "done", "failed"] = "queued"
     engine: str = ""
@@ -44,7 +44,7 @@ class Board:
     def __init__(self) -> None:
         self.title = ""
         self.focus: list[Focus] = []
-        self.tasks: dict[str, Task] = {}
+        self.tasks: dict[str, TaskProgress] = {}
         self.started = time.monotonic()
 
     def update(self, event: Event) -> str | None:
@@ -65,12 +65,12 @@ class Board:
                 return self.title
             case _ if "task" in event:
                 name = str(event["task"])
-                task = self.tasks.get(name) or self.tasks.setdefault(name, Task(one_line(name)))
+                task = self.tasks.get(name) or self.tasks.setdefault(name, TaskProgress(one_line(name)))
                 line = self._advance(task, event)
                 return line and one_line(f"{task.name}: {line}", 300)
         return None
 
-    def _advance(self, task: Task, event: Event) -> str | None:
+    def _advance(self, task: TaskProgress, event: Event) -> str | None:
         match event["event"]:
             case "agent_spawn":
                 return _spawn(task, event)
@@ -86,7 +86,7 @@ class Board:
                 return self._finish(task, event)
         return None
 
-    def _finish(self, task: Task, event: Event) -> str | None:
+    def _finish(self, task: TaskProgress, event: Event) -> str | None:
         outcome = one_line(event["outcome"])
         task.seconds = event["seconds"]
         task.state = "done" if outcome in ("ok", "cached") else "failed"
@@ -104,7 +104,7 @@ class Board:
         return f"done in {wording.duration(event['seconds'])}{engine} {tally}"
 
 
-def _spawn(task: Task, event: Event) -> str | None:
+def _spawn(task: TaskProgress, event: Event) -> str | None:
     again = task.started is not None
     task.state, task.activity = "running", task.failure
     task.engine = one_line(wording.engine(event["engine"], event.get("model")))

@@ -24,7 +24,7 @@ _LANGUAGES = frozenset(
     )
 )
 # GitHub's parser sees no longer span delimiter than this, and stops counting a fence's length at that.
-_LONGEST_SPAN, _LONGEST_FENCE = 80, 255
+_MAX_SPAN_DELIMITER, _MAX_FENCE = 80, 255
 
 _BACKTICKS = re.compile("`+")
 _PLAIN = re.compile("([A-Za-z0-9]+([ -][A-Za-z0-9]+)*)?")
@@ -75,7 +75,7 @@ def code(text: str) -> str:
     text = show_path(text)
     taken = {len(run) for run in _BACKTICKS.findall(text)}
     length = next(length for length in count(1) if length not in taken)
-    if length > _LONGEST_SPAN:
+    if length > _MAX_SPAN_DELIMITER:
         return code(text.replace("`", "\\x60"))
     ends = text[:1] + text[-1:]
     pad = " " if "`" in ends or (ends == "  " and text.strip(" ")) else ""
@@ -95,8 +95,8 @@ def block(text: str, language: str = "") -> str:
 def fence(text: str, info: str = "") -> str:
     """Code as it is, in a fence that it cannot close. `info` is trusted."""
     longest = max(map(len, _BACKTICKS.findall(text)), default=0)
-    if longest >= _LONGEST_FENCE:
-        text = re.sub(f"(?<![^\r\n])(?= *`{{{_LONGEST_FENCE}}})", "    ", text)
+    if longest >= _MAX_FENCE:
+        text = re.sub(f"(?<![^\r\n])(?= *`{{{_MAX_FENCE}}})", "    ", text)
     marks = "`" * max(3, longest + 1)
     return f"{marks}{info}\n{text}\n{marks}"
 

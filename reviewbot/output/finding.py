@@ -10,14 +10,14 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.text import one_line, show_path
 from reviewbot.output import listing, prose, wording
 from reviewbot.output.layout import AMBER, BLANK, BLUE, Row, Screen, View, indent, sentence
-from reviewbot.output.listing import Line
+from reviewbot.output.listing import CodeLine
 from reviewbot.output.phrases import Phrases
 from reviewbot.output.plain import padded
 
 _SEVERITIES = {Severity.CRITICAL: "red", Severity.MAJOR: AMBER, Severity.MINOR: BLUE, Severity.NIT: "none"}
 _SYNTAX = {"keyword": "magenta", "string": "green", "constant": AMBER, "name": BLUE, "comment": "dim italic"}
 _CHANGES = {"-": "red", "+": "green"}
-_MOST_LINES, _MOST_BRIEF_LINES, _LONGEST_LINE = 40, 4, 400
+_MAX_LINES, _MAX_BRIEF_LINES, _MAX_LINE_LENGTH = 40, 4, 400
 
 
 @dataclass
@@ -95,13 +95,13 @@ class FindingView(View):
             lead, hang = Text(padded(f"  {label}", self._columns()), style or "bold"), None
         return _prose(text, lead, screen, hang, style)
 
-    def _source(self, lines: list[Line], screen: Screen) -> Iterator[Row]:
+    def _source(self, lines: list[CodeLine], screen: Screen) -> Iterator[Row]:
         lines = listing.dedented(lines)
         bodies = _coloured([_cut(line.text) for line in lines], listing.language(self.finding.file), screen)
         shown = list(zip(lines, bodies, strict=True))
         if self.brief:
             shown = [(line, body) for line, body in shown if line.mark == ">"] or shown
-        limit = _MOST_BRIEF_LINES if self.brief else _MOST_LINES
+        limit = _MAX_BRIEF_LINES if self.brief else _MAX_LINES
         if len(shown) == limit + 1:
             limit += 1
         digits = len(str(shown[:limit][-1][0].number or ""))
@@ -140,4 +140,4 @@ def _coloured(lines: list[str], language: str, screen: Screen) -> list[Text]:
 
 
 def _cut(line: str) -> str:
-    return line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 1] + "…"
+    return line if len(line) <= _MAX_LINE_LENGTH else line[: _MAX_LINE_LENGTH - 1] + "…"

@@ -12,7 +12,7 @@ from pygments.util import ClassNotFound
 Run = tuple[str, str]
 
 # Some lexers take quadratic time on a long line, and colour adds nothing to minified code.
-_LONGEST_LINE, _MOST_LINES = 300, 200
+_MAX_LINE_LENGTH, _MAX_LINES = 300, 200
 _KINDS = (
     (Token.Comment.Preproc, "keyword"),
     (Token.Comment, "comment"),
@@ -30,7 +30,7 @@ _KINDS = (
 
 def highlight(lines: list[str], language: str) -> list[list[Run]]:
     """Each line as (kind, text) runs that add up to it. Plain text has the kind ""."""
-    lexed = [line if len(line) <= _LONGEST_LINE else "" for line in lines[:_MOST_LINES]]
+    lexed = [line if len(line) <= _MAX_LINE_LENGTH else "" for line in lines[:_MAX_LINES]]
     lexer = _lexer(language)
     coloured = list(_runs(lexer, lexed)) if lexer else []
     coloured += [[]] * (len(lines) - len(coloured))

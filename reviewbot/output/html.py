@@ -11,7 +11,7 @@ from reviewbot.core.report import Report
 from reviewbot.core.text import one_line, printable, show_path
 from reviewbot.output import listing, prose
 from reviewbot.output.context import template_values
-from reviewbot.output.listing import Line
+from reviewbot.output.listing import CodeLine
 from reviewbot.storage.library import Library
 
 _ROWS = {" ": "span", ">": "mark", "-": "del", "+": "ins"}
@@ -58,7 +58,7 @@ def _paragraphs(text: str) -> Markup:
     parts: list[str] = []
     for block in prose.blocks(text):
         if block.language is not None:
-            parts.append(_listing([Line(line) for line in block.lines], block.language))
+            parts.append(_listing([CodeLine(line) for line in block.lines], block.language))
             continue
         for tag, lines in groupby(block.lines, _container):
             parts.append(f"<{tag}>{('<br>' if tag == 'p' else '').join(map(_prose_line, lines))}</{tag}>")
@@ -77,7 +77,7 @@ def _prose_line(line: str) -> str:
     return f"<li{value}>{_inline(line[step.end() :])}</li>"
 
 
-def _listing(lines: list[Line], language: str) -> Markup:
+def _listing(lines: list[CodeLine], language: str) -> Markup:
     from reviewbot.output.highlight import highlight  # Pygments is slow to load.
 
     lines = listing.dedented(lines)

@@ -20,7 +20,7 @@ from reviewbot.output.plain import padded
 AMBER, BLUE = "color(166)", "color(32)"
 VERDICTS = {"pass": ("✓", "green"), "blocked": ("✗", "red"), "incomplete": ("!", AMBER)}
 
-_WIDEST_PROSE = 110
+_MAX_PROSE_WIDTH = 110
 _NARROW = 70
 _ASCII = str.maketrans("✓✗·│┆▌…", "+x-|:>~")
 
@@ -91,7 +91,7 @@ def _lines(row: Row, target: Console, width: int | None) -> Iterator[Text]:
     hang = indent(row.lead.cell_len) if row.hang is None else row.hang
     pieces = [row.body]
     if width is not None and row.wrap != "never":
-        columns = min(width, _WIDEST_PROSE) if row.wrap == "prose" else width
+        columns = min(width, _MAX_PROSE_WIDTH) if row.wrap == "prose" else width
         if row.lead.cell_len + row.body.cell_len > columns:
             room = max(10, columns - max(row.lead.cell_len, hang.cell_len))
             pieces = list(row.body.wrap(target, room, overflow="fold"))

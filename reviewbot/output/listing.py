@@ -8,7 +8,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.text import printable, split_lines
 
 
-class Line(NamedTuple):
+class CodeLine(NamedTuple):
     """`mark` is `>` on the finding's own lines, and `-` or `+` in a change."""
 
     text: str
@@ -16,7 +16,7 @@ class Line(NamedTuple):
     mark: Literal[" ", ">", "-", "+"] = " "
 
 
-def source(finding: Finding) -> list[Line]:
+def source(finding: Finding) -> list[CodeLine]:
     """The code around a finding or, failing that, what the reviewer quoted."""
     span = finding.span
     if finding.snippet and finding.snippet.lines:
@@ -24,11 +24,11 @@ def source(finding: Finding) -> list[Line]:
     elif finding.anchored and span:
         start, lines = span.start, _lines(finding.quote or "")
     else:
-        return [Line(_shown(text)) for text in _lines(finding.quote or "")]
-    return [Line(_shown(text), n, ">" if n in span else " ") for n, text in enumerate(lines, start)]
+        return [CodeLine(_shown(text)) for text in _lines(finding.quote or "")]
+    return [CodeLine(_shown(text), n, ">" if n in span else " ") for n, text in enumerate(lines, start)]
 
 
-def change(finding: Finding) -> list[Line]:
+def change(finding: Finding) -> list[CodeLine]:
     """Empty where the reviewer proposed nothing, or nothing different."""
     fix = finding.recommendation_code
     before, after = (_lines(fix.before), _lines(fix.after)) if fix else ([], [])
@@ -37,18 +37,18 @@ def change(finding: Finding) -> list[Line]:
     lines = []
     for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         if tag == "equal":
-            lines += [Line(_shown(text)) for text in before[old_start:old_end]]
+            lines += [CodeLine(_shown(text)) for text in before[old_start:old_end]]
         else:
-            lines += [Line(_shown(text), mark="-") for text in before[old_start:old_end]]
-            lines += [Line(_shown(text), mark="+") for text in after[new_start:new_end]]
+            lines += [CodeLine(_shown(text), mark="-") for text in before[old_start:old_end]]
+            lines += [CodeLine(_shown(text), mark="+") for text in after[new_start:new_end]]
     return lines
 
 
-def dedented(lines: list[Line]) -> list[Line]:
+def dedented(lines: list[CodeLine]) -> list[CodeLine]:
     """Without the margin that all share, and with spaces for tabs, for a screen of limited width."""
     texts = [line.text.expandtabs(4).rstrip() for line in lines]
     margin = min((len(text) - len(text.lstrip(" ")) for text in texts if text), default=0)
-    return [Line(text[margin:], line.number, line.mark) for line, text in zip(lines, texts, strict=True)]
+    return [CodeLine(text[margin:], line.number, line.mark) for line, text in zip(lines, texts, strict=True)]
 
 
 def language(path: str) -> str:

@@ -12,7 +12,7 @@ from rich.text import Text
 from reviewbot.core.report import Focus
 from reviewbot.core.text import one_line
 from reviewbot.output import wording
-from reviewbot.output.board import Board, Task
+from reviewbot.output.board import Board, TaskProgress
 from reviewbot.output.layout import AMBER, BLUE, console, fitted
 from reviewbot.output.plain import padded
 
@@ -52,7 +52,7 @@ class BoardView:
             line.truncate(width, overflow="ellipsis")
             yield fitted(line, options)
 
-    def _title(self, tasks: list[Task], width: int) -> Text:
+    def _title(self, tasks: list[TaskProgress], width: int) -> Text:
         ended = sum(task.state in ("done", "failed") for task in tasks)
         tally = f"  {ended}/{len(tasks)}  {_clock(time.monotonic() - self._board.started)}"
         return Text.assemble(_cut(self._board.title or "Working", width - len(tally), "bold"), (tally, "dim"))
@@ -68,7 +68,7 @@ def _focus(focus: Focus, width: int) -> list[Text]:
     return [Text.assemble((label, "dim"), one_line(focus.reason)), Text(f"    {tail}", "cyan")]
 
 
-def _rows(tasks: list[Task], spinner: str, width: int, height: int) -> list[Text]:
+def _rows(tasks: list[TaskProgress], spinner: str, width: int, height: int) -> list[Text]:
     names = max((cell_len(task.name) for task in tasks), default=0)
     engines = min(28, max((cell_len(task.engine) for task in tasks), default=0))
     # The sign, two gaps and the clock take the rest.
@@ -77,7 +77,7 @@ def _rows(tasks: list[Task], spinner: str, width: int, height: int) -> list[Text
     names = min(names, room - engines)
     beside = room - names - engines >= _ROOM_FOR_ACTIVITY
 
-    def draw(task: Task, below: bool) -> list[Text]:
+    def draw(task: TaskProgress, below: bool) -> list[Text]:
         sign, colour = _SIGNS.get(task.state, (spinner, BLUE))
         row = Text.assemble(
             (f"{sign} ", colour),
@@ -109,7 +109,7 @@ def _rows(tasks: list[Task], spinner: str, width: int, height: int) -> list[Text
     return [line for index in sorted(shown) for line in shown[index]] + summary
 
 
-def _by_urgency(tasks: list[Task]) -> list[int]:
+def _by_urgency(tasks: list[TaskProgress]) -> list[int]:
     """Who gets the room when not every row fits: a few failures, then by state, setbacks first."""
     failures = [index for index, task in enumerate(tasks) if task.state == "failed"][:_FAILURES_FIRST]
     return sorted(
@@ -118,7 +118,7 @@ def _by_urgency(tasks: list[Task]) -> list[int]:
     )
 
 
-def _detail(task: Task) -> Text:
+def _detail(task: TaskProgress) -> Text:
     activity = task.activity or ("queued" if task.state == "queued" else "")
     parts = [Text(task.setbacks, AMBER), Text(activity, "red" if task.state == "failed" else "dim")]
     return Text("  ").join(part for part in parts if part)

@@ -3,7 +3,7 @@
 from reviewbot.core.report import Report
 from reviewbot.output import escape
 from reviewbot.output.context import template_values
-from reviewbot.output.listing import Line
+from reviewbot.output.listing import CodeLine
 from reviewbot.storage.library import Library
 
 
@@ -28,9 +28,9 @@ def _labelled(label: str, text: str) -> str:
     return f"**{label}:**{gap}{body}".rstrip()
 
 
-def _source(lines: list[Line], language: str) -> str:
+def _source(lines: list[CodeLine], language: str) -> str:
     return escape.block("\n".join(line.text for line in lines), language)
 
 
-def _diff(lines: list[Line]) -> str:
+def _diff(lines: list[CodeLine]) -> str:
     return escape.block("\n".join(line.mark + line.text for line in lines), "diff")

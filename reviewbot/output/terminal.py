@@ -19,7 +19,7 @@ from reviewbot.storage.library import Library
 
 __all__ = ["console", "finding_view", "print_preview", "print_report"]
 
-_MOST_SKIPPED, _MOST_REASONS, _MOST_PREVIEWED = 8, 10, 100
+_MAX_SKIPPED, _MAX_REASONS, _MAX_PREVIEWED = 8, 10, 100
 
 
 def print_report(
@@ -94,7 +94,7 @@ class _ReportView(View):
                 yield from _bounded(list(layout.table(named, 2, "bold")), 3, self.t)
             elif headline.verdict == "incomplete":
                 yield from _bounded(
-                    list(layout.bullets(self.report.incomplete, screen)), _MOST_REASONS, self.t
+                    list(layout.bullets(self.report.incomplete, screen)), _MAX_REASONS, self.t
                 )
 
     def _next(self, screen: Screen) -> Iterator[Row]:
@@ -137,7 +137,7 @@ class _PreviewView(View):
         reviewed = [file for file in preview.files if file.reviewed]
         skipped = [file for file in preview.files if not file.reviewed]
         # A pipe gets every file, so that it can be searched.
-        limit = _MOST_PREVIEWED if screen.wraps else len(preview.files)
+        limit = _MAX_PREVIEWED if screen.wraps else len(preview.files)
         return _spaced(
             [_title(preview.scope, preview.files, t)],
             _section("To review", _bounded([_planned(file) for file in reviewed], limit, t)),
@@ -214,7 +214,7 @@ def _focus(categories: list[Focus]) -> Iterator[Row]:
     return layout.table(pairs, 2, "")
 
 
-def _files(files: list[FileReport], t: Phrases, limit: int = _MOST_SKIPPED) -> list[Row]:
+def _files(files: list[FileReport], t: Phrases, limit: int = _MAX_SKIPPED) -> list[Row]:
     """Rare reasons come first, so that a hundred images do not hide one file that failed."""
     by_reason: dict[str | None, list[FileReport]] = {}
     for file in files:

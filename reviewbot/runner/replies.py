@@ -105,17 +105,17 @@ def _doubt(
     """Why the answer may not be all there is. `others` and `around` are the objects and text beside it."""
     lists = [key for key in answers.RESULT_KEYS if key in model.model_fields]
     empty = any(answer.get(key) == [] for key in lists)
-    if doubt := answers.doubt(answer, model.model_fields, empty=empty):
+    if doubt := answers.why_incomplete(answer, model.model_fields, empty=empty):
         return doubt
     if lists and any(other and answers.is_result(other) for other in others):
         return "it has results outside its JSON object"
     if "verdicts" in lists and isinstance(answer.get("verdicts"), list):
         rulings = [ruling for ruling in answer["verdicts"] if isinstance(ruling, dict)]
-        if any(answers.doubt(ruling, (), empty=False) for ruling in rulings):
+        if any(answers.why_incomplete(ruling, (), empty=False) for ruling in rulings):
             return "one of its verdicts says that the work failed"
     if not empty:
         return None
-    if any(other is None or answers.doubt(other, lists, empty=True) for other in others):
+    if any(other is None or answers.why_incomplete(other, lists, empty=True) for other in others):
         return "other JSON beside it is malformed, or says that the work failed"
     return "it says that the work was not done" if answers.gives_up(around) else None
 

@@ -29,7 +29,7 @@ def test_every_form_names_the_same_lines(start, length):
 
 
 @pytest.mark.parametrize("value", [None, True, 0, -3, "-3", "n/a", [], {}, float("nan"), 1e300, "9" * 5000])
-def test_what_names_no_line(value):
+def test_a_value_that_names_no_line_gives_none(value):
     assert not read_span(value)
 
 
@@ -50,7 +50,7 @@ BARE = {key: value for key, value in finding().items() if key not in ("lines", "
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_in_a_reply_and_in_a_file_to_merge(cart, engine, form):
+def test_a_reply_and_a_file_to_merge_take_every_form(cart, engine, form):
     reply = {"findings": [BARE | form]}
     engine.says(replies={"direct": [{"json": reply}]})
     cart.write({"../tool.json": reply})
@@ -58,7 +58,7 @@ def test_in_a_reply_and_in_a_file_to_merge(cart, engine, form):
         assert (result.code, result.json["findings"][0]["lines"]) == (1, "7")
 
 
-def test_in_sarif_a_review_and_the_backlog(cart):
+def test_sarif_a_review_and_the_backlog_take_every_form(cart):
     place = {"artifactLocation": {"uri": "cart.py"}, "region": {"startLine": "L6", "endLine": 7.0}}
     result = {"message": {"text": "Divides by zero"}, "locations": [{"physicalLocation": place}]}
     written = BARE | {"lines": [6.0, 7.0]}

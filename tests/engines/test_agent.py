@@ -16,14 +16,14 @@ def logged_out(machine, name):
     return cli
 
 
-def test_not_installed(machine, name):
+def test_a_missing_cli_is_named_with_its_remedy(machine, name):
     caller = machine.caller(name)
     assert not caller.engine.installed()
     assert caller.failure().fault is Fault.UNAVAILABLE
     assert "npm install" in caller.health().remedy
 
 
-def test_not_logged_in(machine, name):
+def test_a_missing_login_is_reported(machine, name):
     cli = logged_out(machine, name)
     caller = machine.caller(name)
     assert caller.health().detail == f"{name} is not logged in" and f"run `{name}" in caller.health().remedy
@@ -75,7 +75,7 @@ def test_inside_the_sandbox_of_codex_nothing_is_started(machine, name):
     assert not cli.runs("status") + cli.runs("call")
 
 
-def test_it_sees_its_own_key_and_no_other_secret(machine, name):
+def test_a_cli_sees_its_own_key_and_no_other_secret(machine, name):
     cli = logged_out(machine, name)
     caller = machine.caller(
         name, KEYS | dict.fromkeys(["GITHUB_TOKEN", "AWS_PROFILE", "OPENAI_API_KEY"], "dummy")

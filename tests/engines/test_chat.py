@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.engines.base import EngineError, Fault
-from reviewbot.engines.chat import RefusalError, Turn, read_turn
+from reviewbot.engines.chat import ChatMessage, RefusalError, read_message
 
 
 def read(pieces, kind="text/event-stream"):
@@ -16,9 +16,9 @@ def read(pieces, kind="text/event-stream"):
             yield piece
 
     response = httpx.Response(200, headers={"Content-Type": kind}, content=stream())
-    turn = Turn()
-    asyncio.run(read_turn(response, turn, lambda: None))
-    return turn
+    reply = ChatMessage()
+    asyncio.run(read_message(response, reply, lambda: None))
+    return reply
 
 
 def events(*deltas, end=": keep-alive\r\n\r\ndata: [DONE]"):
@@ -39,12 +39,12 @@ def test_tool_calls_are_joined_from_their_pieces(second):
         {"index": 0, "function": {"arguments": 'tern":"x"}'}},
         second | {"function": {"name": "list_files", "arguments": {}}},
     ]
-    turn = read([events(*({"tool_calls": [piece]} for piece in pieces))])
-    assert [tuple(call["function"].values()) for call in turn.calls] == [
+    reply = read([events(*({"tool_calls": [piece]} for piece in pieces))])
+    assert [tuple(call["function"].values()) for call in reply.calls] == [
         ("search", '{"pattern":"x"}'),
         ("list_files", "{}"),
     ]
-    assert len({call["id"] for call in turn.calls}) == 2
+    assert len({call["id"] for call in reply.calls}) == 2
 
 
 def test_many_similar_findings_are_not_a_loop():
@@ -90,9 +90,9 @@ VALUES = st.recursive(
 
 @given(st.dictionaries(KEYS, VALUES))
 def test_a_message_of_any_shape_can_be_read(delta):
-    turn = Turn()
-    turn.add({"choices": [{"delta": delta}], "usage": delta})
-    assert isinstance(turn.message["content"], str)
+    reply = ChatMessage()
+    reply.add({"choices": [{"delta": delta}], "usage": delta})
+    assert isinstance(reply.message["content"], str)
 
 
 @pytest.mark.parametrize("hangs", [False, True])
@@ -103,6 +103,6 @@ def test_a_whole_reply_survives_a_stream_that_ends_badly(hangs):
         raise httpx.RemoteProtocolError("cut")
 
     response = httpx.Response(200, headers={"Content-Type": "text/event-stream"}, content=stream())
-    turn = Turn()
-    asyncio.run(asyncio.wait_for(read_turn(response, turn, lambda: None), 30))
-    assert turn.text == "Whole."
+    reply = ChatMessage()
+    asyncio.run(asyncio.wait_for(read_message(response, reply, lambda: None), 30))
+    assert reply.text == "Whole."

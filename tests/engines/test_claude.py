@@ -35,7 +35,7 @@ def api_error(kind, status, **more):
     )
 
 
-def test_an_answer_with_its_tokens_and_activity(machine, cli):
+def test_an_answer_comes_with_its_tokens_and_activity(machine, cli):
     usage = {
         "input_tokens": 1,
         "cache_creation_input_tokens": 20,
@@ -81,7 +81,7 @@ def test_an_answer_that_claude_found_incomplete_goes_to_the_runner(machine, cli)
         ((DONE,), Fault.FAILED),
     ],
 )
-def test_failures(machine, cli, events, fault):
+def test_each_failure_has_its_fault(machine, cli, events, fault):
     cli.on("call", *events, code=1)
     assert machine.caller("claude").failure().fault is fault
 

@@ -90,12 +90,12 @@ def test_an_answer_after_the_sandbox_ran_no_command_is_not_a_success(machine, cl
         ("Codex ran out of room", Fault.TOO_LONG),
     ],
 )
-def test_failures(machine, cli, message, fault):
+def test_each_failure_has_its_fault(machine, cli, message, fault):
     cli.on("call", said(REPLY), {"type": "turn.failed", "error": {"message": message}}, code=1)
     assert machine.caller("codex").failure().fault is fault
 
 
-def test_input_that_is_too_large(machine, cli):
+def test_too_large_an_input_is_a_too_long_fault(machine, cli):
     cli.on("call", code=1, stderr='data: {"input_error_code":"input_too_large"}')
     assert machine.caller("codex").failure().fault is Fault.TOO_LONG
 
@@ -109,7 +109,7 @@ def test_input_that_is_too_large(machine, cli):
         ("try again later.", None),
     ],
 )
-def test_reset_time(words, expected):
+def test_the_reset_time_is_read_from_the_message(words, expected):
     assert reset_time(words, datetime(2030, 3, 1, 9)) == (expected and expected.astimezone())
 
 

@@ -9,7 +9,7 @@ from reviewbot.engines.base import Fault
 from tests.support.cli_ask import REPLY, SCHEMA
 
 
-def test_it_gets_the_prompt_role_model_and_schema_in_the_snapshot(machine):
+def test_a_command_gets_the_prompt_role_model_and_schema_in_the_snapshot(machine):
     script = 'pwd; echo $REVIEWBOT_ROLE $REVIEWBOT_MODEL; s=$REVIEWBOT_SCHEMA; echo "$s"; cat "$s"; echo; cat'
     folder, role, path, schema, prompt = machine.shell(script).ask(model="m1").text.split("\n", 4)
     assert (folder, role, json.loads(schema)) == (str(machine.workdir), "direct m1", SCHEMA)
@@ -35,7 +35,7 @@ def test_a_reply_with_a_byte_order_mark_and_crlf_is_read(machine, encoding):
         ("echo", Fault.INVALID, "empty"),
     ],
 )
-def test_failures(machine, script, fault, words):
+def test_each_failure_has_its_fault(machine, script, fault, words):
     error = machine.shell(script).failure()
     assert error.fault is fault and words in str(error)
 
@@ -79,7 +79,7 @@ def test_the_environment_is_an_allow_list(machine):
         ("work", {"type": "claude", "model": "a", "deep_model": "b"}, "a", "b"),
     ],
 )
-def test_models_by_tier(machine, name, settings, strong, deep):
+def test_each_tier_gets_its_model(machine, name, settings, strong, deep):
     engine = machine.caller(name, **settings).engine
     assert (engine.name, engine.model_for("strong"), engine.model_for("deep")) == (name, strong, deep)
     assert engine.concurrency >= 5

@@ -59,7 +59,7 @@ def test_the_answer_is_what_follows_the_last_tool(machine, cli):
         ([said(REPLY)], 0, Fault.FAILED),
     ],
 )
-def test_failures(machine, cli, events, code, fault):
+def test_each_failure_has_its_fault(machine, cli, events, code, fault):
     cli.on("call", *events, code=code)
     assert machine.caller("gemini", KEY).failure().fault is fault
 
@@ -128,7 +128,7 @@ def test_base_url_is_followed_with_a_key_and_refused_otherwise(machine, cli, met
 
 
 @pytest.mark.parametrize(("delay", "seconds"), [("500ms", 0), ("1m45.5s", 105)])
-def test_a_reset_time_with_part_of_a_second(machine, cli, delay, seconds):
+def test_a_reset_time_may_have_part_of_a_second(machine, cli, delay, seconds):
     cli.on("call", failed(f"Your quota will reset after {delay}."), code=173)
     wait = machine.caller("gemini", KEY).failure().resets_at - datetime.now(UTC)
     assert wait.total_seconds() == pytest.approx(seconds, abs=20)

@@ -43,7 +43,7 @@ def whole(content, tokens_in=1, **message):
     return {"status": 200, "body": {"choices": [choice], "usage": {"prompt_tokens": tokens_in}}}
 
 
-def test_one_request_with_the_prompt_as_plain_text(caller, server):
+def test_a_call_is_one_request_with_the_prompt_as_plain_text(caller, server):
     assert caller.ask(model="m1") == Answer(REPLY, TOKENS_IN, TOKENS_OUT)
     [request] = server.requests
     assert (request["path"], request["headers"]["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
@@ -52,7 +52,7 @@ def test_one_request_with_the_prompt_as_plain_text(caller, server):
     assert body["response_format"]["json_schema"] == {"name": "reply", "strict": True, "schema": SCHEMA}
 
 
-def test_a_server_that_does_not_stream(caller, server):
+def test_a_reply_that_is_not_streamed_is_read(caller, server):
     server.config.script = [whole([{"type": "text", "text": REPLY}])]
     assert caller.ask().text == REPLY
 
@@ -118,7 +118,7 @@ def test_what_a_server_refuses_is_left_out_from_then_on(caller, server, refused,
     assert ("response_format" in third) != ("JSON Schema" in prompt_text(third))
 
 
-def test_a_server_that_takes_neither_tools_nor_a_schema(caller, server):
+def test_a_server_without_tools_or_schemas_gets_the_schema_in_the_prompt(caller, server):
     def answer(body):
         unknown = [key for key in ("response_format", "tools") if key in body]
         return refusal(400, f"unknown field {unknown[0]}") if unknown else {"text": REPLY}
@@ -175,7 +175,7 @@ def test_failures_take_one_request(caller, server, step, fault, words):
 @pytest.mark.parametrize(
     ("seconds", "as_date", "fault"), [(30, False, Fault.BUSY), (7200, True, Fault.QUOTA)]
 )
-def test_retry_after(caller, server, seconds, as_date, fault):
+def test_retry_after_sets_the_fault_and_the_reset_time(caller, server, seconds, as_date, fault):
     when = datetime.now(UTC) + timedelta(seconds=seconds)
     header = format_datetime(when, usegmt=True) if as_date else seconds
     server.config.script = [{"status": 429, "headers": {"Retry-After": header}}]
@@ -274,7 +274,7 @@ def test_a_certificate_must_be_trusted(machine):
         assert machine.caller("openai", {"SSL_CERT_FILE": pem}, base_url=url).ask().text == REPLY
 
 
-def test_a_server_that_is_down(machine):
+def test_a_server_that_is_down_counts_as_busy(machine):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         error = machine.caller("openai", base_url=f"http://127.0.0.1:{unused.getsockname()[1]}").failure()

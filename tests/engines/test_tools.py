@@ -18,7 +18,7 @@ def use(machine):
     )
 
 
-def test_read_search_and_list(machine, use):
+def test_files_can_be_read_searched_and_listed(machine, use):
     assert use("read_file", path="shop/cart.py", start_line="2", end_line=2) == "2\tdef total():"
     assert use("read_file", path=str(machine.workdir / "README.md")) == "1\tThe total."
     assert use("search", pattern="total") == "README.md:1: The total.\nshop/cart.py:2: def total():"
@@ -40,7 +40,7 @@ def test_nothing_outside_is_seen_or_changed(machine, use, name, path):
     assert (machine.folder / "outside/secret.txt").read_text() == "PRIVATE total\n"
 
 
-def test_write_edit_and_delete(machine, use):
+def test_a_writer_can_write_edit_and_delete(machine, use):
     legacy = machine.write("snapshot/old.txt", b"caf\xe9\r\none\r\ntwo\r\n")
     (machine.workdir / "link").symlink_to("old.txt")
     assert use("write_file", write=True, path="new/a.py", content="é\n") == "Done."

@@ -12,7 +12,7 @@ def render(report, project=None):
     return markdown.render(report, Library(project))
 
 
-def test_it_opens_with_the_verdict_and_ends_with_the_trace():
+def test_the_report_opens_with_the_verdict_and_ends_with_the_trace():
     text = render(samples.full(incomplete=["indirect timed out"]))
     assert re.findall("^## (.*)", text, re.MULTILINE) == [
         "Top priorities",
@@ -51,7 +51,7 @@ def test_it_opens_with_the_verdict_and_ends_with_the_trace():
         "fell back from codex; codex: quota (usage limit reached)",
     ],
 )
-def test_it_holds(expected):
+def test_the_report_holds_each_expected_text(expected):
     assert expected in render(samples.full())
 
 

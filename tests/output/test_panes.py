@@ -17,7 +17,8 @@ def layout(shown):
     """Each pane's id, top, left and text."""
     rows = map(str.split, shown.tmux("list-panes", "-F", "#{pane_id} #{pane_top} #{pane_left}").splitlines())
     return [
-        (it, int(top), int(left), shown.tmux("capture-pane", "-p", "-J", "-t", it)) for it, top, left in rows
+        (pane, int(top), int(left), shown.tmux("capture-pane", "-p", "-J", "-t", pane))
+        for pane, top, left in rows
     ]
 
 
@@ -28,7 +29,7 @@ def test_a_council_in_tmux_closes_only_its_own_panes(project):
         until(lambda: council.head.calls)
         until(
             lambda: all(
-                any(text in it[3] for it in layout(shown)) for text in ("chair-1 on", "I stand by it")
+                any(text in pane[3] for pane in layout(shown)) for text in ("chair-1 on", "I stand by pane")
             )
         )
         own, chair, one, two = layout(shown)
@@ -38,13 +39,17 @@ def test_a_council_in_tmux_closes_only_its_own_panes(project):
         until(lambda: any("A one" in line and "B two" in line for line in layout(shown)[0][3].split("\n")))
         users = shown.tmux("split-window", "-d", "-h", "-P", "-F", "#{pane_id}", "sleep 60").strip()
         shown.wait_for("exit=0")
-        assert {it[0] for it in layout(shown)} == {own[0], users}
+        assert {pane[0] for pane in layout(shown)} == {own[0], users}
 
 
 def test_a_reviews_panes_go_even_if_reviewbot_is_killed(cart, engine):
     engine.says(delay=3)
     with terminal(cart, REVIEWBOT, "diff", "--panes") as shown:
-        until(lambda: len(engine.calls) == 2 and any("indirect on scripted" in it[3] for it in layout(shown)))
+        until(
+            lambda: (
+                len(engine.calls) == 2 and any("indirect on scripted" in pane[3] for pane in layout(shown))
+            )
+        )
         shell = psutil.Process(int(shown.tmux("display-message", "-p", "#{pane_pid}")))
         os.kill(shell.children()[0].pid, signal.SIGKILL)
         until(lambda: len(layout(shown)) == 1)

@@ -54,7 +54,7 @@ def locate(
 
 def of_remotes(repo: Repo) -> dict[str, Address]:
     """By remote, the likeliest base repository first."""
-    found = {it.name: of_url(it.url) or of_url(it.written) for it in remotes.listed(repo)}
+    found = {remote.name: of_url(remote.url) or of_url(remote.written) for remote in remotes.listed(repo)}
     return {name: address for name, address in found.items() if address}
 
 
@@ -75,9 +75,9 @@ def _repository(named: str | None, repo: Repo | None, environ: Mapping[str, str]
     named = named or environ.get("GH_REPO") or (None if known else environ.get("GITHUB_REPOSITORY"))
     if not named:
         if known:
-            return next((it for it in known if it.host == (host or GITHUB)), known[0])
+            return next((address for address in known if address.host == (host or GITHUB)), known[0])
         # With an API named outright, the remote may be a mirror on disk: .../OWNER/NAME.git.
-        paths = (it.url for it in remotes.listed(repo)) if repo and server else ()
+        paths = (remote.url for remote in remotes.listed(repo)) if repo and server else ()
         if mirror := next(filter(None, (_match(f".*/{_NAMES}", path) for path in paths)), None):
             return _address(mirror, host)
         raise ReviewbotError(
@@ -85,7 +85,7 @@ def _repository(named: str | None, repo: Repo | None, environ: Mapping[str, str]
             hint="give the pull request's URL, or --repo OWNER/NAME",
         )
     if match := _match(_NAMES, named):
-        same = (it.host for it in known if it.is_named(f"{match['owner']}/{match['name']}"))
+        same = (address.host for address in known if address.is_named(f"{match['owner']}/{match['name']}"))
         return _address(match, next(same, host or GITHUB))
     if address := of_url(named if ":/" in named or "@" in named else f"https://{named}"):
         return address

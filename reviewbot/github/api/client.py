@@ -59,7 +59,7 @@ class Client:
         """`say` is told why nothing is happening."""
         self.address = address
         # `address` follows a rename, while a clone's remote may keep the name that it had.
-        self.first_name = address.full_name
+        self.original_name = address.full_name
         self.login = login
         self.say = say
         self._idle: deque[Requester] = deque()

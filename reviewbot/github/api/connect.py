@@ -32,7 +32,9 @@ def of_branch(client: Client, repo: Repo | None) -> int:
         return int(tracked.split("/")[2])  # As `gh pr checkout` leaves a fork's branch.
     upstream = ancestry.short_name(tracked)
     forks = {
-        name: it.owner for name, it in address.of_remotes(repo).items() if it.host == client.address.host
+        name: remote.owner
+        for name, remote in address.of_remotes(repo).items()
+        if remote.host == client.address.host
     }
     pushed_to = repo.ask("config", f"branch.{repo.branch}.remote") if upstream == repo.branch else None
     own_fork = "origin" if forks.get("origin") != client.address.owner else None
@@ -41,7 +43,7 @@ def of_branch(client: Client, repo: Repo | None) -> int:
     others = {upstream} - {"", repo.branch, *ancestry.USUAL_DEFAULTS}
     # A branch tracks the one that it was cut from just as it tracks its own under another name.
     pushes_there = others and repo.ask("config", "push.default") in ("upstream", "tracking")
-    namesakes = []
+    same_name = []
     for name, owner in product([repo.branch, *others], owners):
         for pull in client.pages("pulls", head=f"{owner}:{name}", state="open"):
             head = pull["head"]
@@ -49,14 +51,14 @@ def of_branch(client: Client, repo: Repo | None) -> int:
                 # Someone else may have a branch of this name, but not with these commits.
                 if owner in likeliest or (repo.commit(head["sha"]) and contains(repo, "HEAD", head["sha"])):
                     return int(pull["number"])
-                namesakes.append(int(pull["number"]))
-    if len(namesakes) > 1:
+                same_name.append(int(pull["number"]))
+    if len(same_name) > 1:
         raise ReviewbotError(
             f"several open pull requests are from a branch named {repo.branch}",
-            hint=f"give the number: {' or '.join(map(str, namesakes))}",
+            hint=f"give the number: {' or '.join(map(str, same_name))}",
         )
-    if namesakes:
-        return namesakes[0]
+    if same_name:
+        return same_name[0]
     raise ReviewbotError(
         f"the branch {repo.branch} has no open pull request in {client.address.full_name}",
         hint="open one, or give a number; `reviewbot diff` reviews a branch without one",

@@ -21,7 +21,7 @@ T = TypeVar("T")
 MAX_DEPENDENCIES = 50
 
 # "Depends on #1 (why) and #2", or those words above a list.
-_WAITS = re.compile(
+_DEPENDS_ON = re.compile(
     r"(?im)^[ \t#*_>-]*(?:depends on|blocked by)[*_:\s]*?"
     r"(?:((?:\n *[-*+] (?:\[.\] )?#\d.*)+)|(#\d(?:#?\d|[,& \t]|and|\([^()\n]*\))*))"
 )
@@ -50,7 +50,7 @@ class Issue(Comment):
         return (self.state, self.state_reason) == ("open", "reopened")
 
 
-def once(find: Callable[[], T | None], create: Callable[[], T]) -> T:
+def create_once(find: Callable[[], T | None], create: Callable[[], T]) -> T:
     """For a thing that `find` has just missed. GitHub may store it, and then fail to say so."""
     try:
         return create()
@@ -80,7 +80,7 @@ class Tracker:
             return None
 
     def issues(self, **query: str | int) -> Iterator[Issue]:
-        listed = (parse(Issue, it) for it in self.client.pages("issues", state="all", **query))
+        listed = (parse(Issue, item) for item in self.client.pages("issues", state="all", **query))
         return (issue for issue in listed if issue.pull_request is None)
 
     def own(self, **query: str | int) -> Iterator[Issue]:
@@ -94,7 +94,7 @@ class Tracker:
                 Issue, self.client.write("POST", "issues", title=title, body=body, milestone=milestone)
             )
 
-        return once(find, post)
+        return create_once(find, post)
 
     def close(self, number: int) -> None:
         if (issue := self.issue(number)) and issue.state == "open":
@@ -102,22 +102,24 @@ class Tracker:
 
     def reopened_since(self, number: int, moment: str) -> bool:
         events = self.client.pages(f"issues/{number}/events")
-        return any(it.get("event") == "reopened" and it["created_at"] > moment for it in events)
+        return any(event.get("event") == "reopened" and event["created_at"] > moment for event in events)
 
     def milestones(self) -> list[Milestone]:
-        return [parse(Milestone, it) for it in self.client.pages("milestones", state="all")]
+        return [parse(Milestone, item) for item in self.client.pages("milestones", state="all")]
 
     def milestone_named(self, word: str) -> Milestone:
         """By its number, title or address."""
         known, wanted = self.milestones(), word.lower()
         for matches in (
-            lambda it: str(it.number) == wanted.lstrip("#"),
-            lambda it: it.title.lower() == wanted,
-            lambda it: "/milestone/" in wanted and it.html_url.lower().endswith(wanted.rstrip("/")),
+            lambda milestone: str(milestone.number) == wanted.lstrip("#"),
+            lambda milestone: milestone.title.lower() == wanted,
+            lambda milestone: (
+                "/milestone/" in wanted and milestone.html_url.lower().endswith(wanted.rstrip("/"))
+            ),
         ):
             if found := next(filter(matches, known), None):
                 return found
-        titles = [one_line(it.title) for it in known[:20]]
+        titles = [one_line(milestone.title) for milestone in known[:20]]
         raise ReviewbotError(
             f"{self.client.address.full_name} has no milestone {word!r}",
             hint=nearest(word, titles) if titles else "`reviewbot lead epic` creates one",
@@ -125,14 +127,19 @@ class Tracker:
 
     def own_milestone(self, stamp: Stamp) -> Milestone | None:
         return next(
-            (it for it in self.milestones() if self.marker(it.creator, it.description, Stamp) == stamp), None
+            (
+                milestone
+                for milestone in self.milestones()
+                if self.marker(milestone.creator, milestone.description, Stamp) == stamp
+            ),
+            None,
         )
 
     def create_milestone(self, title: str, description: str, stamp: Stamp) -> Milestone:
-        if any(it.title.lower() == title.lower() for it in self.milestones()):
+        if any(milestone.title.lower() == title.lower() for milestone in self.milestones()):
             title = f"{title} ({stamp.key[:6]})"  # GitHub allows a title once.
         values = {"title": title, "description": markers.marked(description, stamp)}
-        return once(
+        return create_once(
             lambda: self.own_milestone(stamp),
             lambda: parse(Milestone, self.client.write("POST", "milestones", **values)),
         )
@@ -140,7 +147,7 @@ class Tracker:
     def linked_blockers(self, issue: Issue) -> list[Issue] | None:
         """None on a server that has no dependencies."""
         try:
-            return [parse(Issue, it) for it in self.client.pages(_dependencies(issue))]
+            return [parse(Issue, item) for item in self.client.pages(_dependencies(issue))]
         except GitHubError as error:
             if error.status not in (404, 410):
                 raise
@@ -148,17 +155,19 @@ class Tracker:
 
     def link(self, issue: Issue, blockers: list[Issue]) -> None:
         def linked(blocker: Issue) -> Issue | None:
-            return next((it for it in self.linked_blockers(issue) or () if it.id == blocker.id), None)
+            return next(
+                (other for other in self.linked_blockers(issue) or () if other.id == blocker.id), None
+            )
 
         def add(blocker: Issue) -> None:
-            once(
+            create_once(
                 lambda: linked(blocker),
                 lambda: self.client.write("POST", _dependencies(issue), issue_id=blocker.id),
             )
 
         if blockers and (present := self.linked_blockers(issue)) is not None:
             for blocker in blockers[:MAX_DEPENDENCIES]:
-                if blocker.id not in {it.id for it in present}:
+                if blocker.id not in {other.id for other in present}:
                     add(blocker)
 
     def waits_for(self, issue: Issue, known: dict[int, Issue] | None = None) -> list[Issue]:
@@ -166,16 +175,16 @@ class Tracker:
         blockers = self.linked_blockers(issue) or []
         # GitHub's own may be in other repositories, where a number means another issue.
         here = f"/{self.client.address.full_name.lower()}/"
-        linked = {issue.number, *(it.number for it in blockers if here in it.html_url.lower())}
+        linked = {issue.number, *(blocker.number for blocker in blockers if here in blocker.html_url.lower())}
         for number in written_dependencies(issue.body)[: MAX_DEPENDENCIES * 2]:
             if number not in linked:
                 blockers += filter(None, [(known or {}).get(number) or self.issue(number)])
-        return [it for it in blockers if it.state == "open"]
+        return [blocker for blocker in blockers if blocker.state == "open"]
 
 
 def written_dependencies(body: str) -> list[int]:
     numbers = []
-    for listed, line in _WAITS.findall(body):
+    for listed, line in _DEPENDS_ON.findall(body):
         numbers += re.findall(r"\n.*?#(\d{1,9})", listed)
         numbers += re.findall(r"#(\d{1,9})", re.sub(r"\(.*?\)", "", line))
     return list(dict.fromkeys(map(int, numbers)))

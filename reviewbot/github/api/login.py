@@ -44,7 +44,10 @@ def find(host: str, environ: Mapping[str, str]) -> Login:
             _SERVER if environ.get("GH_HOST", "").lower() == host else (),
         )
     given = ((environ.get(name, "").strip(), name) for name in variables)
-    token, source = next((it for it in given if it[0]), None) or (_stored(api, environ), "gh's login")
+    token, source = next((pair for pair in given if pair[0]), None) or (
+        _token_from_gh(api, environ),
+        "gh's login",
+    )
     if not token:
         variable = variables[0] if variables else f"GH_HOST={host} and {_SERVER[0]}"
         raise ReviewbotError(
@@ -68,7 +71,7 @@ def _serves(api: str, host: str, environ: Mapping[str, str]) -> bool:
     return host in (web_host(api), web_host(environ.get("GITHUB_SERVER_URL", "")))
 
 
-def _stored(api: str, environ: Mapping[str, str]) -> str:
+def _token_from_gh(api: str, environ: Mapping[str, str]) -> str:
     # gh would hand back these variables' tokens, whichever host it is asked about.
     env = {name: value for name, value in environ.items() if name not in (*_CLOUD, *_SERVER)}
     with suppress(OSError, subprocess.SubprocessError):

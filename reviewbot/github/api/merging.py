@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from reviewbot.core.model import digest
 from reviewbot.github import markers
 from reviewbot.github.api.client import Client, GitHubError
-from reviewbot.github.api.issues import Tracker, once
-from reviewbot.github.api.pulls import Pull, PullApi, Talk, parse
+from reviewbot.github.api.issues import Tracker, create_once
+from reviewbot.github.api.pulls import Discussion, Pull, PullApi, parse
 from reviewbot.github.markers import Stamp
 from reviewbot.github.pr import timeline
 from reviewbot.github.signatures import Trust
 
-_GREEN = ("success", "neutral", "skipped")
+_PASSING = ("success", "neutral", "skipped")
 
 
 class MergeablePull(Pull):
@@ -40,8 +40,8 @@ def of_branch(client: Client, branch: str) -> list[Pull]:
 
 
 def create(client: Client, branch: str, base: str, title: str, body: str) -> Pull:
-    return once(
-        lambda: next((it for it in of_branch(client, branch) if not it.closed), None),
+    return create_once(
+        lambda: next((pull for pull in of_branch(client, branch) if not pull.closed), None),
         lambda: parse(Pull, client.write("POST", "pulls", head=branch, base=base, title=title, body=body)),
     )
 
@@ -53,18 +53,18 @@ def checks(client: Client, commit: str) -> Checks:
         states.setdefault(status["context"].lower(), status["state"])
     runs = list(client.pages(f"commits/{commit}/check-runs", "check_runs"))
     found = list(states.items()) + [
-        (it["name"], it["conclusion"] if it["status"] == "completed" else "pending")
-        for it in _not_replaced(client, commit, runs)
+        (run["name"], run["conclusion"] if run["status"] == "completed" else "pending")
+        for run in _not_replaced(client, commit, runs)
     ]
     return Checks(
-        [name for name, state in found if state not in (*_GREEN, "pending")],
+        [name for name, state in found if state not in (*_PASSING, "pending")],
         [name for name, state in found if state == "pending"],
     )
 
 
 def _not_replaced(client: Client, commit: str, runs: list[Any]) -> list[Any]:
     """Without those that were cancelled to make way for a later run of the same workflow's job."""
-    if all(it["conclusion"] != "cancelled" for it in runs):
+    if all(run["conclusion"] != "cancelled" for run in runs):
         return runs
     try:
         listed = client.get("actions/runs", head_sha=commit, per_page=100)["workflow_runs"]
@@ -72,14 +72,16 @@ def _not_replaced(client: Client, commit: str, runs: list[Any]) -> list[Any]:
         if not error.forbidden:
             raise
         return runs
-    workflows = {it.get("check_suite_id"): it["workflow_id"] for it in listed}
+    workflows = {run.get("check_suite_id"): run["workflow_id"] for run in listed}
 
     def job(run: Any) -> tuple[str, int | None]:
         return run["name"], workflows.get(_suite(run))
 
-    ran = (it for it in runs if _suite(it) in workflows and it["conclusion"] not in ("cancelled", "skipped"))
-    latest = {job(it): _suite(it) for it in sorted(ran, key=_suite)}
-    return [it for it in runs if it["conclusion"] != "cancelled" or latest.get(job(it), 0) <= _suite(it)]
+    ran = (
+        run for run in runs if _suite(run) in workflows and run["conclusion"] not in ("cancelled", "skipped")
+    )
+    latest = {job(run): _suite(run) for run in sorted(ran, key=_suite)}
+    return [run for run in runs if run["conclusion"] != "cancelled" or latest.get(job(run), 0) <= _suite(run)]
 
 
 def _suite(run: Any) -> int:
@@ -97,7 +99,7 @@ class OwnPull:
     def merge(self, commit: str, method: str, title: str, message: str) -> None:
         """GitHub answers 409 unless `commit` is still the head."""
         values = {"sha": commit, "merge_method": method, "commit_title": title, "commit_message": message}
-        once(
+        create_once(
             lambda: self.read().merged_at,
             lambda: self.tracker.client.write("PUT", f"pulls/{self.number}/merge", **values),
         )
@@ -105,14 +107,19 @@ class OwnPull:
     def rebut(self, fingerprint: str, text: str, trust: Trust) -> None:
         """Once for each time that the reviewer has spoken. The command that opens it rules out any other."""
         api, tracker = PullApi(self.tracker.client, self.number), self.tracker
-        case = timeline.read(talk := api.talk(), replace(trust, number=self.number)).cases.get(fingerprint)
+        case = timeline.read(discussion := api.discussion(), replace(trust, number=self.number)).cases.get(
+            fingerprint
+        )
         if not case or not case.note.open:
             return
         stamp = Stamp(key=digest(fingerprint, case.note.answers)[:16])
 
-        def among(talk: Talk) -> bool | None:
-            comments = talk.inline if case.thread else talk.comments
-            return any(tracker.marker(it.user, it.body, Stamp) == stamp for it in comments) or None
+        def is_posted(discussion: Discussion) -> bool | None:
+            comments = discussion.inline if case.thread else discussion.comments
+            return (
+                any(tracker.marker(comment.user, comment.body, Stamp) == stamp for comment in comments)
+                or None
+            )
 
         def post() -> bool:
             if case.thread:
@@ -122,5 +129,5 @@ class OwnPull:
                 api.put_comment(markers.marked(f"/reviewbot reply {key}\n\n{text}", stamp))
             return True
 
-        if not among(talk):
-            once(lambda: among(api.talk()), post)
+        if not is_posted(discussion):
+            create_once(lambda: is_posted(api.discussion()), post)

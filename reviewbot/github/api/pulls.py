@@ -86,7 +86,7 @@ class Thread:
 
 
 @dataclass(frozen=True)
-class Talk:
+class Discussion:
     """What was said on a pull request, oldest first."""
 
     comments: list[Comment]
@@ -139,14 +139,14 @@ def parse(model: type[M], data: object) -> M:
 class PullApi:
     client: Client
     number: int
-    _ahead: list[Future[Pull]] = field(default_factory=list)
+    _prefetched: list[Future[Pull]] = field(default_factory=list)
 
-    def ask_ahead(self) -> None:
+    def prefetch(self) -> None:
         """Starts the next `pull`, and with it the import of PyGithub, while the caller does other work."""
-        self._ahead.append(start(self._pull))
+        self._prefetched.append(start(self._pull))
 
     def pull(self) -> Pull:
-        return self._ahead.pop().result() if self._ahead else self._pull()
+        return self._prefetched.pop().result() if self._prefetched else self._pull()
 
     def _pull(self) -> Pull:
         try:
@@ -164,13 +164,13 @@ class PullApi:
             self.client.address = replace(self.client.address, owner=owner, name=name)
         return pull
 
-    def talk(self) -> Talk:
+    def discussion(self) -> Discussion:
         comments: Future[list[Comment]] = start(self._list, Comment, f"issues/{self.number}/comments")
         reviews = self.reviews()
         # Every thread of reviewbot's was opened by one of its reviews.
         threaded = any("reviewbot" in review.body for review in reviews)
         inline = self._list(Comment, f"pulls/{self.number}/comments") if threaded else []
-        return Talk(comments.result(), reviews, inline)
+        return Discussion(comments.result(), reviews, inline)
 
     def reviews(self) -> list[Review]:
         return self._list(Review, f"pulls/{self.number}/reviews")

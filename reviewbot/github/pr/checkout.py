@@ -20,7 +20,7 @@ def check_out(api: PullApi, pull: Pull, clone: Repo | None) -> tuple[Pull, Sourc
     place = api.client.address
     known = address.of_remotes(clone) if clone else {}
     names = {name: it for name, it in known.items() if it.host == place.host}
-    called = (place.full_name, api.client.first_name)
+    called = (place.full_name, api.client.original_name)
     ours = next((name for name, it in names.items() if any(map(it.is_named, called))), None)
     forked = any(it.is_named(pull.head.repo.full_name) for it in names.values())
     source = _source(api, pull, clone, ours, forked)

@@ -11,7 +11,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.git.repo import Repo
 from reviewbot.github.api import pulls
 from reviewbot.github.api.client import start
-from reviewbot.github.api.pulls import Pull, PullApi, Talk
+from reviewbot.github.api.pulls import Discussion, Pull, PullApi
 from reviewbot.github.pr import intent, timeline
 from reviewbot.github.pr.cases import Case
 from reviewbot.github.pr.checkout import check_out
@@ -78,7 +78,7 @@ class Collected:
         repo = self.workspace.repo
         return Path.cwd() if repo.root == repo.git_dir else None
 
-    def read_again(self, talk: Talk) -> None:
+    def read_again(self, talk: Discussion) -> None:
         """A finding whose comment was deleted meanwhile stays, because its file counted as covered."""
         before = self.history
         self.history = timeline.read(talk, self.trust)
@@ -105,11 +105,11 @@ def collect(
         raise ReviewbotError(
             f"pull request {pull.number} is {pull.closed}", hint="--no-post reviews it on this machine only"
         )
-    talking, linking = start(api.talk), start(intent.linked_issues, client, pull)
+    talking, linking = start(api.discussion), start(intent.linked_issues, client, pull)
     activity = pull.activity
     pull, source, target = check_out(api, pull, clone)
     if pull.activity != activity:
-        talking = start(api.talk)
+        talking = start(api.discussion)
     project = Project.open(source.repo, environ, options.flags, scanner=scanner, token=client.login.token)
     workspace, masker = project.workspace(target, trust_settings=options.trust_settings), project.masker
     config = workspace.config

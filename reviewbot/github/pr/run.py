@@ -162,7 +162,7 @@ def _caught_up(found: Collected) -> Pull | GitHubError:
     now = _latest(found.api)
     if isinstance(now, Pull) and now.activity != found.pull.activity:
         try:
-            found.read_again(found.api.talk())
+            found.read_again(found.api.discussion())
         except GitHubError as error:
             return error
     return now

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
-from reviewbot.github.api.pulls import Comment, Review, Talk, same_account
+from reviewbot.github.api.pulls import Comment, Discussion, Review, same_account
 from reviewbot.github.markers import Note, Page, Stamp, State
 from reviewbot.github.pr.cases import Case, Remark
 from reviewbot.github.pr.namesakes import reads_alike, renamed
@@ -66,7 +66,7 @@ def command(body: str) -> Command | None:
     return Command(verb.lower().rstrip(":"), text.strip()) if name.lower() == "/reviewbot" else None
 
 
-def read(talk: Talk, trust: Trust) -> History:
+def read(talk: Discussion, trust: Trust) -> History:
     history = History(conversation=talk.comments)
     listed: list[Case] = []
     for name in dict.fromkeys(filter(None, (trust.gate, trust.viewer))):
@@ -95,7 +95,7 @@ def _marker(comment: Comment, trust: Trust, model: type[markers.K]) -> markers.K
     return markers.read_untrusted(comment.body, model) if trust.reads(comment) else None
 
 
-def _read_summary(history: History, talk: Talk, trust: Trust, account: str) -> list[Case]:
+def _read_summary(history: History, talk: Discussion, trust: Trust, account: str) -> list[Case]:
     """Enters one account's summary in the history, and returns the cases in it and its pages."""
     written = [comment for comment in talk.comments if same_account(comment.user.login, account)]
     written = [comment for comment in written if trust.believes(comment) or opens_as_ours(comment.body)]
@@ -144,7 +144,7 @@ def _as_claim(case: Case) -> Case:
     return replace(case, note=note, claim=claim)
 
 
-def _threads(talk: Talk) -> Iterator[list[Comment]]:
+def _threads(talk: Discussion) -> Iterator[list[Comment]]:
     replies: dict[int | None, list[Comment]] = {}
     for comment in sorted(talk.inline, key=lambda comment: comment.id):
         replies.setdefault(comment.in_reply_to_id, []).append(comment)

@@ -19,9 +19,9 @@ from reviewbot.core.text import one_line, printable
 from reviewbot.storage.process_lock import is_held
 
 # Held by reviewbot, beside the orders.
-OWNER = "owner.lock"
+OWNER_LOCK = "owner.lock"
 # Where the CLIs' events hold what a person would want to read.
-_WORDS = ("text", "thinking", "content", "command", "file_path", "pattern", "message", "error")
+_TEXT_KEYS = ("text", "thinking", "content", "command", "file_path", "pattern", "message", "error")
 _TERMINAL = ("TERM", "COLORTERM", "TERM_PROGRAM")
 
 
@@ -55,7 +55,7 @@ def readable(line: str) -> list[str]:
 def _words(value: object) -> Iterator[str]:
     pairs = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     for key, item in pairs:
-        if key in _WORDS and isinstance(item, str):
+        if key in _TEXT_KEYS and isinstance(item, str):
             yield item
         elif key == "structured_output":
             yield json.dumps(item, indent=1, ensure_ascii=False)
@@ -70,21 +70,21 @@ class Viewer:
         self._ended = Path()
         self._modes = termios.tcgetattr(0)
 
-    def obey(self, order: dict[str, Any]) -> None:
+    def execute(self, command: dict[str, Any]) -> None:
         self.refresh()
-        if "follow" in order:
+        if "follow" in command:
             self.stop()
-            self._log = Tail(Path(order["follow"]))
-        elif "argv" in order:
+            self._log = Tail(Path(command["follow"]))
+        elif "argv" in command:
             self.stop()
-            self._log, self._ended = None, Path(order["ended"])
-            env = order["env"] | {name: os.environ[name] for name in _TERMINAL if name in os.environ}
+            self._log, self._ended = None, Path(command["ended"])
+            env = command["env"] | {name: os.environ[name] for name in _TERMINAL if name in os.environ}
             try:
-                self._child = subprocess.Popen(order["argv"], env=env, cwd=order["cwd"])
+                self._child = subprocess.Popen(command["argv"], env=env, cwd=command["cwd"])
             except OSError:
                 self._ended.touch()
         elif not self._child:
-            line = one_line(order["say"])
+            line = one_line(command["say"])
             print(f"\x1b]2;{line}\x07\x1b[1m{line}\x1b[0m", flush=True)
 
     def refresh(self) -> None:
@@ -114,11 +114,11 @@ class Viewer:
 def main(path: Path) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the CLI in the pane.
     signal.signal(signal.SIGHUP, lambda *_: sys.exit())
-    orders, viewer = Tail(path), Viewer()
+    commands, viewer = Tail(path), Viewer()
     try:
-        while is_held(path.with_name(OWNER)):
-            for line in orders.lines():
-                viewer.obey(json.loads(line))
+        while is_held(path.with_name(OWNER_LOCK)):
+            for line in commands.lines():
+                viewer.execute(json.loads(line))
             viewer.refresh()
             time.sleep(0.1)
     finally:

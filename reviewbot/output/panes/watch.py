@@ -15,7 +15,7 @@ from reviewbot.core.events import Event, Events
 from reviewbot.output.panes.cmux import Cmux
 from reviewbot.output.panes.multiplexer import Multiplexer, PaneError, Side
 from reviewbot.output.panes.tmux import Tmux
-from reviewbot.output.panes.viewer import OWNER
+from reviewbot.output.panes.viewer import OWNER_LOCK
 from reviewbot.storage.files import locked, write_atomic
 
 # Further agents take over the pane of one that has finished.
@@ -25,27 +25,27 @@ MAX_IN_A_ROW = 6
 @dataclass
 class Pane:
     handle: str
-    orders: Path
+    commands: Path
     agent: str = ""
     busy: bool = False
     log: Path = Path()
     # While a program has the pane in place of the log: the file that appears when it exits.
-    lent: Path | None = None
+    exit_file: Path | None = None
 
     def follow(self) -> None:
         """Shows the log, and ends any program."""
-        self.lent = None
-        self.order(follow=str(self.log))
+        self.exit_file = None
+        self.send(follow=str(self.log))
 
     def run(self, argv: Sequence[str], env: Mapping[str, str], cwd: Path, ended: Path) -> None:
         """Gives the pane to a program. The file `ended` appears when that exits."""
-        self.lent = ended
-        self.order(argv=argv, env=env, cwd=str(cwd), ended=str(ended))
+        self.exit_file = ended
+        self.send(argv=argv, env=env, cwd=str(cwd), ended=str(ended))
 
-    def order(self, **order: object) -> None:
+    def send(self, **command: object) -> None:
         """See `viewer`. An order may hold a key, so it goes through a private file, never a command line."""
-        with self.orders.open("a", encoding="utf-8") as file:
-            file.write(json.dumps(order) + "\n")
+        with self.commands.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(command) + "\n")
 
 
 @dataclass
@@ -88,15 +88,15 @@ class Panes:
 
     def _show(self, spawn: Event) -> None:
         task, agent = spawn["task"], self.agent_of(spawn["task"])
-        pane = self.pane_of(agent) or self._vacancy(spawn["role"] in self.above)
+        pane = self.pane_of(agent) or self._free_pane(spawn["role"] in self.above)
         if pane is None:
             self._waiting[task] = spawn
             return
         pane.agent, pane.busy = agent, True
-        pane.order(say=f"{task} on {spawn['engine']}")
+        pane.send(say=f"{task} on {spawn['engine']}")
         if pane.log != (log := (self.logs / f"{task}.log").absolute()):
             pane.log = log
-            if not pane.lent:
+            if not pane.exit_file:
                 pane.follow()
 
     def _finish(self, done: Event) -> None:
@@ -104,11 +104,11 @@ class Panes:
         self._waiting.pop(done["task"], None)
         if pane := self.pane_of(self.agent_of(done["task"])):
             pane.busy = False
-            pane.order(say=f"{done['task']}: {done['outcome']}")
+            pane.send(say=f"{done['task']}: {done['outcome']}")
             if self._waiting:
                 self._show(self._waiting.pop(next(iter(self._waiting))))
 
-    def _vacancy(self, above: bool) -> Pane | None:
+    def _free_pane(self, above: bool) -> Pane | None:
         if above and self._top is None and (top := self._open(None, "down")):
             self._top = top
             return top
@@ -126,11 +126,11 @@ class Panes:
     def _open(self, beside: Pane | None, side: Side) -> Pane | None:
         if self._full:
             return None
-        orders = self._folder / f"{len(self.opened)}.jsonl"
-        viewer = [sys.executable, "-P", "-m", "reviewbot.output.panes.viewer", str(orders)]
-        write_atomic(script := orders.with_suffix(".sh"), f"exec {shlex.join(viewer)}\n")
+        commands = self._folder / f"{len(self.opened)}.jsonl"
+        viewer = [sys.executable, "-P", "-m", "reviewbot.output.panes.viewer", str(commands)]
+        write_atomic(script := commands.with_suffix(".sh"), f"exec {shlex.join(viewer)}\n")
         try:
-            return Pane(self.multiplexer.split(beside.handle if beside else None, side, script), orders)
+            return Pane(self.multiplexer.split(beside.handle if beside else None, side, script), commands)
         except PaneError as error:
             self._full = True
             self.say(f"No further pane could be opened ({error}). The work goes on.")
@@ -148,8 +148,8 @@ class Panes:
         # Programs end first, so that their owner can delete what they were writing to.
         ending, deadline = [], time.monotonic() + 3
         for pane in self.opened:
-            if pane.lent:
-                ending.append(pane.lent)
+            if pane.exit_file:
+                ending.append(pane.exit_file)
                 pane.follow()
         while not all(map(Path.exists, ending)) and time.monotonic() < deadline:
             time.sleep(0.05)
@@ -190,7 +190,7 @@ def panes(
         return
     if multiplexer.notice:
         say(multiplexer.notice)
-    with tempfile.TemporaryDirectory(prefix="reviewbot-panes-") as folder, locked(Path(folder, OWNER)):
+    with tempfile.TemporaryDirectory(prefix="reviewbot-panes-") as folder, locked(Path(folder, OWNER_LOCK)):
         shown, watching = Panes(multiplexer, logs, say, above, agent_of, Path(folder)), True
         events.listen(lambda event: shown.listen(event) if watching else None)
         try:

@@ -169,7 +169,7 @@ class Log(_Node):
 
 def _doubt(node: _Node, *, empty: bool) -> str | None:
     """What the keys that SARIF does not define say against a log or a run."""
-    return answers.doubt(node.model_extra or {}, ("findings", *_DESCRIPTIVE), empty=empty)
+    return answers.why_incomplete(node.model_extra or {}, ("findings", *_DESCRIPTIVE), empty=empty)
 
 
 def _finding(

@@ -47,7 +47,7 @@ class LooseReview(Lenient):
         rest = self.model_extra or {}
         is_own = "format_version" in self.model_fields_set and "files" in rest
         known = Report.model_fields if is_own else _NOT_FINDINGS
-        return answers.doubt(rest | {"verdict": self.verdict}, known, empty=not self.findings)
+        return answers.why_incomplete(rest | {"verdict": self.verdict}, known, empty=not self.findings)
 
 
 def parse_findings(data: bytes, name: str) -> tuple[Any, str]:

@@ -102,7 +102,7 @@ def test_an_odd_answer_is_a_clear_error(server, client, answer, message):
     assert all("example.org" not in call.request.url for call in server.calls)
 
 
-def test_enterprise_paths_and_a_diff_that_is_too_large(server, naps):
+def test_an_enterprise_server_is_reached_and_too_large_a_diff_has_no_patches(server, naps):
     client = Client(Address("git.example.com", "a", "b"), Login("https://git.example.com/api/v3", "t", ""))
     server.post("https://git.example.com:443/api/graphql", json={"data": 1})
     server.get("https://git.example.com:443/api/v3/repos/a/b/pulls/1/files", status=406, json={})

@@ -26,4 +26,4 @@ def test_another_repositorys_milestone_is_refused():
 def test_another_repositorys_issue_hides_no_dependency():
     foreign = {"id": 9, "number": 12, "state": "closed", "html_url": "https://github.com/a/b/issues/12"}
     waiting = Issue(id=1, number=1, body="Depends on #12")
-    assert [it.id for it in tracker(foreign, {"id": 5, "number": 12}).waits_for(waiting)] == [5]
+    assert [issue.id for issue in tracker(foreign, {"id": 5, "number": 12}).waits_for(waiting)] == [5]

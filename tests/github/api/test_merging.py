@@ -19,10 +19,12 @@ from reviewbot.github.api.merging import checks
 def test_a_cancelled_check_counts_unless_another_ran_in_its_place(conclusions, workflows, failed):
     answer = {
         "check_runs": [
-            {"name": "review", "status": "completed", "conclusion": it, "check_suite": {"id": suite}}
-            for suite, it in enumerate(conclusions, 1)
+            {"name": "review", "status": "completed", "conclusion": conclusion, "check_suite": {"id": suite}}
+            for suite, conclusion in enumerate(conclusions, 1)
         ],
-        "workflow_runs": [{"check_suite_id": n, "workflow_id": it} for n, it in enumerate(workflows, 1)],
+        "workflow_runs": [
+            {"check_suite_id": n, "workflow_id": workflow} for n, workflow in enumerate(workflows, 1)
+        ],
     }
     client = SimpleNamespace(pages=lambda path, key="": answer.get(key, []), get=lambda path, **query: answer)
     assert checks(client, "commit").failed == failed
