@@ -51,7 +51,9 @@ def _settle(key: str, left: Any, right: Any, ours: Entry, theirs: Entry) -> Any:
         case "severity":
             return entries.by_urgency([ours, theirs])[0][key]
         case "status":
-            return max(left, right, key=lambda it: _STATUS_ORDER.index(it) if it in _STATUS_ORDER else 0)
+            return max(
+                left, right, key=lambda status: _STATUS_ORDER.index(status) if status in _STATUS_ORDER else 0
+            )
         case "note":
             return f"{left}\n{right}"
     return left

@@ -40,15 +40,15 @@ class OwnDismissals:
         dismissed = finding.model_copy(update={"dismissal": dismissal, "blocking": False})
         with self._file.editing() as stored:
             stored.entries = [
-                *(it for it in stored.entries if it.fingerprint != finding.fingerprint),
+                *(other for other in stored.entries if other.fingerprint != finding.fingerprint),
                 dismissed,
             ]
         return dismissed
 
     def remove(self, fingerprint: str) -> Finding | None:
         with self._file.editing() as stored:
-            gone = next((it for it in stored.entries if it.fingerprint == fingerprint), None)
-            stored.entries = [it for it in stored.entries if it.fingerprint != fingerprint]
+            gone = next((own for own in stored.entries if own.fingerprint == fingerprint), None)
+            stored.entries = [own for own in stored.entries if own.fingerprint != fingerprint]
             return gone
 
 
@@ -79,13 +79,15 @@ def known(workspace: Workspace) -> Known:
         base, edited = [], []
         notes.append(f"The backlog's dismissals were not applied: {error}.")
     paths = {path for file in workspace.files for path in (file.old_path, file.path)}
-    own = [entries.as_finding(it) for it in edited if _is_dismissed(it)]
-    team = [it for it in base if _is_dismissed(it)]
-    team += [it for it in base + edited if not _is_dismissed(it) and entries.text(it, "file") in paths]
+    own = [entries.as_finding(entry) for entry in edited if _is_dismissed(entry)]
+    team = [entry for entry in base if _is_dismissed(entry)]
+    team += [
+        entry for entry in base + edited if not _is_dismissed(entry) and entries.text(entry, "file") in paths
+    ]
     found = Known(OwnDismissals(workspace.repo).read() + own, list(map(entries.as_finding, team)), notes)
     # People type these, and the agents that read that file are told them.
     mask = workspace.masker.mask
-    for finding in (it for it in (*found.own, *found.team) if it.file in paths):
+    for finding in (finding for finding in (*found.own, *found.team) if finding.file in paths):
         finding.title, finding.problem = mask(finding.title), mask(finding.problem)
         finding.quote = finding.quote and mask(finding.quote, finding.file)
         if finding.dismissal:
@@ -105,24 +107,26 @@ def _trusted_entries(workspace: Workspace) -> tuple[list[Entry], list[Entry]]:
     if edit is None:
         return base, []
     committed, now = (parse_document(data, _TEAM_FILE)["entries"] for data in edit)
-    before = {entries.identity(it): entries.status(it) for it in committed}
+    before = {entries.identity(entry): entries.status(entry) for entry in committed}
     # By status alone: a count that reviewbot raised does not make the branch's dismissal the user's.
     edited = {
-        entries.identity(it): it for it in now if before.get(entries.identity(it)) != entries.status(it)
+        entries.identity(entry): entry
+        for entry in now
+        if before.get(entries.identity(entry)) != entries.status(entry)
     }
     if _TEAM_FILE in trusted.proposed:  # The edit may be someone else's, so it can dismiss nothing.
         edited = {key: entry for key, entry in edited.items() if not _is_dismissed(entry)}
     replaced = edited.keys() | (before.keys() - set(map(entries.identity, now)))
-    return [it for it in base if entries.identity(it) not in replaced], list(edited.values())
+    return [entry for entry in base if entries.identity(entry) not in replaced], list(edited.values())
 
 
 def _dismissed_by_the_change(workspace: Workspace, trusted: list[Entry]) -> list[str]:
     if not any(file.path == _TEAM_FILE for file in workspace.files):
         return []
-    accepted = {entries.identity(it) for it in trusted if _is_dismissed(it)}
+    accepted = {entries.identity(entry) for entry in trusted if _is_dismissed(entry)}
     try:
         proposed = parse_document(workspace.head.tree.read(_TEAM_FILE), _TEAM_FILE)["entries"]
     except ReviewbotError:
         return []
-    new = (it for it in proposed if _is_dismissed(it) and entries.identity(it) not in accepted)
-    return [entries.text(it, "id") for it in new][:10]
+    new = (entry for entry in proposed if _is_dismissed(entry) and entries.identity(entry) not in accepted)
+    return [entries.text(entry, "id") for entry in new][:10]

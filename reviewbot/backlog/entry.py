@@ -67,7 +67,8 @@ def identifier(number: int) -> str:
 def by_urgency(entries: Iterable[Entry]) -> list[Entry]:
     """The worst first, and among those the ones that keep coming back."""
     return sorted(
-        entries, key=lambda it: (_RANKS.get(severity(it), len(_RANKS)), -occurrences(it), number(it))
+        entries,
+        key=lambda entry: (_RANKS.get(severity(entry), len(_RANKS)), -occurrences(entry), number(entry)),
     )
 
 

@@ -32,7 +32,7 @@ def merge(base: Document, ours: Document, theirs: Document, others: Sequence[Ent
             merged.append(dict(only))
     same = set(map(entries.label, merged))
     taken = {name for name, _ in set(map(entries.label, others)) - same}
-    taken -= {entries.text(it, "id") for it in left.values()}
+    taken -= {entries.text(entry, "id") for entry in left.values()}
     backlog = Backlog(merged)
     backlog.renumber_clashes(Backlog([*others, *was.values(), *right.values()]).next_number(), taken)
     return {**theirs, **ours, "entries": backlog.entries}
@@ -84,11 +84,16 @@ def settle_conflicts(repo: Repo) -> list[str]:
     with store.turn():
         conflicts = {name: found for name in (ACTIVE, RESOLVED) if (found := _versions(repo, name))}
         # Our side of each file, until that file is joined.
-        files = {it: conflicts[it][1] if it in conflicts else store.document(it) for it in (ACTIVE, RESOLVED)}
+        files = {
+            name: conflicts[name][1] if name in conflicts else store.document(name)
+            for name in (ACTIVE, RESOLVED)
+        }
         if conflicts:
             make_committable(repo, BACKLOG)
         for name, (base, ours, theirs) in conflicts.items():
-            files[name] = merge(base, ours, theirs, [it for file in files.values() for it in file["entries"]])
+            files[name] = merge(
+                base, ours, theirs, [entry for file in files.values() for entry in file["entries"]]
+            )
             write_atomic(store.path(name), json_text(files[name]))
         if conflicts or store.path(PAGE).exists():
             store.write_page(joined(files[ACTIVE], files[RESOLVED]))

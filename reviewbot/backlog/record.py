@@ -50,7 +50,9 @@ class Recorded(NamedTuple):
 def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = None) -> Sighting:
     """By default the follow-ups at major or above, whether or not a display setting hid them."""
     if findings is None:
-        hidden = (it for it in report.dropped if it.fingerprint and it.judgement != "rejected")
+        hidden = (
+            finding for finding in report.dropped if finding.fingerprint and finding.judgement != "rejected"
+        )
         findings = [
             finding
             for finding in (*report.findings, *hidden)
@@ -123,9 +125,9 @@ def _recognise(
     quotes = {finding.quote for finding in findings if finding.quote}
     claimed = {*seen.siblings, *(finding.fingerprint for finding in seen.findings)}
     near = (
-        it
-        for it in backlog.entries
-        if entries.text(it, "file") in files or entries.text(it, "quote") in quotes
+        entry
+        for entry in backlog.entries
+        if entries.text(entry, "file") in files or entries.text(entry, "quote") in quotes
     )
     known = [finding for finding in map(entries.as_finding, near) if finding.fingerprint not in claimed]
     listed = {finding.fingerprint for finding in known}

@@ -40,7 +40,7 @@ class StaleCheck:
 
     def run(self, backlog: Backlog) -> Checked:
         checked = Checked()
-        for entry in sorted(backlog.entries, key=lambda it: entries.text(it, "file")):
+        for entry in sorted(backlog.entries, key=lambda entry: entries.text(entry, "file")):
             status, path = entries.status(entry), entries.text(entry, "file")
             if status == "resolved" or not path or "\0" in path:
                 continue

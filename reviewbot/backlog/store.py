@@ -57,9 +57,9 @@ class Backlog:
     def get(self, name: str) -> Entry:
         """`BL-007`, `bl-7` and `7` all name one entry."""
         digits = name.upper().removeprefix("BL-")
-        exact = [it for it in self.entries if entries.text(it, "id").upper() == name.upper()]
+        exact = [entry for entry in self.entries if entries.text(entry, "id").upper() == name.upper()]
         if found := exact or [
-            it for it in self.entries if digits.isdecimal() and entries.number(it) == int(digits)
+            entry for entry in self.entries if digits.isdecimal() and entries.number(entry) == int(digits)
         ]:
             return found[0]
         raise ReviewbotError(
@@ -148,7 +148,7 @@ def joined(active: Document, resolved: Document) -> Backlog:
     done = resolved["entries"]
     for entry in done:
         entry["status"] = entry.get("status") or "resolved"
-    twins = {entries.label(it): it for it in done}
+    twins = {entries.label(entry): entry for entry in done}
     rest = []
     for entry in active["entries"]:
         if twins and (twin := twins.pop(entries.label(entry), None)):

@@ -30,10 +30,12 @@ class _Progress(Model):
 
 def take_back(repo: Repo, fingerprint: str) -> bool:
     """Ends the user's dismissal, if there is one, and the copy of it that they put in the backlog."""
-    own = next((it for it in OwnDismissals(repo).read() if it.fingerprint == fingerprint), None)
+    own = next(
+        (finding for finding in OwnDismissals(repo).read() if finding.fingerprint == fingerprint), None
+    )
     if own and own.dismissal:
         with Store(repo).editing() as backlog:
-            for entry in (it for it in backlog.entries if entries.identity(it) == fingerprint):
+            for entry in (entry for entry in backlog.entries if entries.identity(entry) == fingerprint):
                 if (copy := entries.as_finding(entry).dismissal) and copy.reason == own.dismissal.reason:
                     entries.reopen(entry)
     # Last, so that an undo which fails can be repeated.
@@ -86,7 +88,7 @@ class Triage:
         return given | {finding.id: "dismissed" for finding in self.report.findings if finding.dismissal}
 
     def answer(self, finding: Finding, answer: Answer) -> None:
-        given = {name: it for name, it in self.answers().items() if it != "dismissed"}
+        given = {name: earlier for name, earlier in self.answers().items() if earlier != "dismissed"}
         if answer != "dismissed":
             given[finding.id] = answer
         self._progress.write(_Progress(answers=given))

@@ -28,21 +28,28 @@ def headline(card: Scorecard, t: Phrases) -> str:
     return " · ".join([*facts, t("{n} round(s) of rebuttal", n=card.rounds)])
 
 
-def describe_participant(it: Participant, t: Phrases) -> tuple[str, str]:
-    who = it.name if it.name == it.label else f"{it.label} {it.name}"
-    facts = [wording.engine(it.engine, it.model)]
-    if it.fallback_from:
-        facts.append(t("fell back from {engine}", engine=it.fallback_from))
-    scores = " → ".join(
-        str(score) for score in dict.fromkeys([it.first_score, it.score]) if score is not None
+def describe_participant(participant: Participant, t: Phrases) -> tuple[str, str]:
+    who = (
+        participant.name
+        if participant.name == participant.label
+        else f"{participant.label} {participant.name}"
     )
-    line = f"{it.emoji} {who} ({', '.join(facts)}){f': {scores}' if scores else ''}"
-    return one_line(line), it.perspective or ""
+    facts = [wording.engine(participant.engine, participant.model)]
+    if participant.fallback_from:
+        facts.append(t("fell back from {engine}", engine=participant.fallback_from))
+    scores = " → ".join(
+        str(score)
+        for score in dict.fromkeys([participant.first_score, participant.score])
+        if score is not None
+    )
+    line = f"{participant.emoji} {who} ({', '.join(facts)}){f': {scores}' if scores else ''}"
+    return one_line(line), participant.perspective or ""
 
 
 def _advice(recommendations: list[Recommendation], t: Phrases) -> PageSection:
     items = [
-        (it.action, it.tradeoff and t("What is lost: {cost}", cost=it.tradeoff)) for it in recommendations
+        (advice.action, advice.tradeoff and t("What is lost: {cost}", cost=advice.tradeoff))
+        for advice in recommendations
     ]
     return PageSection(t("Recommendations"), items, numbered=True)
 
@@ -50,14 +57,16 @@ def _advice(recommendations: list[Recommendation], t: Phrases) -> PageSection:
 def sections(card: Scorecard, t: Phrases) -> list[PageSection]:
     """All that follows the conclusion."""
     found = [
-        PageSection(t("Agreements"), [(it, "") for it in card.agreements]),
-        PageSection(t("Disputes"), [(it.topic, it.resolution) for it in card.disputes]),
-        PageSection(t("Critical issues"), [(it.title, it.detail) for it in card.critical_issues]),
+        PageSection(t("Agreements"), [(text, "") for text in card.agreements]),
+        PageSection(t("Disputes"), [(dispute.topic, dispute.resolution) for dispute in card.disputes]),
+        PageSection(t("Critical issues"), [(issue.title, issue.detail) for issue in card.critical_issues]),
         _advice(card.recommendations, t),
-        PageSection(t("Asked in further rounds"), [(it, "") for it in card.focused_questions]),
-        PageSection(t("Members"), [describe_participant(it, t) for it in (*card.members, card.chair)]),
-        PageSection(t("Notes"), [(it, "") for it in card.notes]),
-        PageSection(t("Incomplete"), [(it, "") for it in card.incomplete]),
+        PageSection(t("Asked in further rounds"), [(text, "") for text in card.focused_questions]),
+        PageSection(
+            t("Members"), [describe_participant(member, t) for member in (*card.members, card.chair)]
+        ),
+        PageSection(t("Notes"), [(note, "") for note in card.notes]),
+        PageSection(t("Incomplete"), [(reason, "") for reason in card.incomplete]),
     ]
     return [part for part in found if part.items]
 
@@ -75,7 +84,10 @@ def markdown(card: Scorecard, library: Library) -> str:
         title=title(card, t),
         question=card.question,
         headline=headline(card, t),
-        scores=[(it.name, f"{it.points:g}/{it.weight}", it.finding) for it in card.dimensions],
+        scores=[
+            (dimension.name, f"{dimension.points:g}/{dimension.weight}", dimension.finding)
+            for dimension in card.dimensions
+        ],
         conclusion=card.conclusion,
         parts=sections(card, t),
     )
@@ -85,24 +97,24 @@ def title(card: Scorecard, t: Phrases) -> str:
     return t("Council") + ": " + ", ".join(filter(None, [card.domain, card.scope]))
 
 
-def turn_page(it: MemberTurn, name: str, minutes: Transcript, config: Config) -> str:
-    t, said = phrases_for(config.language, config.library), it.said
+def turn_page(turn: MemberTurn, name: str, minutes: Transcript, config: Config) -> str:
+    t, said = phrases_for(config.language, config.library), turn.said
     points = [
         (" ".join(filter(None, [key, point.severity, point.place])) + f": {point.title}", point.detail)
-        for key, point in minutes.points_of(it).items()
+        for key, point in minutes.points_of(turn).items()
     ]
     found = [
         PageSection(t("Responses"), [(f"{each.id}: {each.stance}", each.reason) for each in said.responses]),
         PageSection(t("Findings"), points),
         _advice(said.recommendations, t),
     ]
-    score = minutes.scores[it.label]
-    who = Participant(name=name, perspective=None, score=score, **it.model_dump(exclude={"round", "said"}))
+    score = minutes.scores[turn.label]
+    who = Participant(name=name, perspective=None, score=score, **turn.model_dump(exclude={"round", "said"}))
     return _render(
         config.library,
         t,
-        title=t("Rebuttal {n}", n=it.round) if it.round else t("Opinion"),
-        question=" ".join(minutes.rounds[it.round - 1]) if it.round else "",
+        title=t("Rebuttal {n}", n=turn.round) if turn.round else t("Opinion"),
+        question=" ".join(minutes.rounds[turn.round - 1]) if turn.round else "",
         headline=describe_participant(who, t)[0],
         scores=[
             (mark.name, "" if mark.score is None else f"{mark.score}/100", f"{mark.finding} {mark.place}")

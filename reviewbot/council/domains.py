@@ -36,7 +36,9 @@ class Domain(Section):
         return self.a if label.startswith("A") else self.b
 
     def fit(self, question: str) -> int:
-        strong, weak = (sum(_says(question, word) for word in it) for it in (self.words, self.weak_words))
+        strong, weak = (
+            sum(_says(question, word) for word in words) for words in (self.words, self.weak_words)
+        )
         return 2 * strong + weak
 
 
@@ -60,7 +62,7 @@ def choose(question: str, named: str | None, library: Library) -> Domain:
 def _read(library: Library) -> dict[str, Domain]:
     domains, hint = {}, "correct it there; docs/council.md shows the format"
     for document in library.documents(FILE):
-        if not isinstance(document, dict) or not all(isinstance(it, dict) for it in document.values()):
+        if not isinstance(document, dict) or not all(isinstance(keys, dict) for keys in document.values()):
             raise ReviewbotError(f"{library.origin(FILE)} must map each domain's name to its keys", hint=hint)
         for key, values in document.items():
             name = str(key).lower()

@@ -170,12 +170,12 @@ class CouncilJob:
             "error": record.error if state == "failed" else None,
             "tasks": [
                 {
-                    "id": it.name,
-                    "engine": it.engine,
-                    "state": "stopped" if it.state in unfinished else it.state,
+                    "id": task.name,
+                    "engine": task.engine,
+                    "state": "stopped" if task.state in unfinished else task.state,
                 }
-                for it in board.tasks.values()
-                if it.engine
+                for task in board.tasks.values()
+                if task.engine
             ],
         }
 
@@ -190,7 +190,7 @@ def known(home: Path | None = None) -> list[CouncilJob]:
             continue
         if record and home in (None, record.home):
             jobs.append((path.parent.name[:15], made, CouncilJob(path.parent.name, record.home)))
-    return [job for *_, job in sorted(jobs, key=lambda it: it[:2])]
+    return [job for *_, job in sorted(jobs, key=lambda row: row[:2])]
 
 
 def find(home: Path, word: str | None) -> CouncilJob:
@@ -201,7 +201,7 @@ def find(home: Path, word: str | None) -> CouncilJob:
             raise ReviewbotError("no council has sat here", hint='run `reviewbot council start "QUESTION"`')
         return here[-1]
     name = Path(word).name
-    matches = [it for it in known() if it.id == name] or [it for it in here if name and name in it.id]
+    matches = [job for job in known() if job.id == name] or [job for job in here if name and name in job.id]
     if len(matches) != 1:
         problem = f"{len(matches)} councils match" if matches else "there is no council"
         raise ReviewbotError(f"{problem} {word!r}", hint=hint)
@@ -215,7 +215,8 @@ def clear_orphans(home: Path, seconds: float) -> int:
         for job in known(home)
         if not is_held(job.lock)
         and not (job.result.exists() or job.earlier)
-        and time.time() - max((it.stat().st_mtime for it in job.folder.parent.glob(job.id)), default=0)
+        and time.time()
+        - max((folder.stat().st_mtime for folder in job.folder.parent.glob(job.id)), default=0)
         >= seconds
     ]
     for job in orphans:

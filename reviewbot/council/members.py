@@ -43,7 +43,11 @@ class Council:
 def for_council(config: Config, timeout: float | None) -> Config:
     """With the council's timeout, and with the engines that the user's own file seats counted as chosen."""
     own = Settings.model_validate(read_user_file()).council
-    named = [it.engine for it in (*own.members, own.chair) if it and it.engine and it.engine != "auto"]
+    named = [
+        member.engine
+        for member in (*own.members, own.chair)
+        if member and member.engine and member.engine != "auto"
+    ]
     seconds = timeout or config.settings.council.timeout or config.settings.timeout
     return replace(
         config,
@@ -64,11 +68,11 @@ def seat(roster: Roster, role: str = "opinion", earlier: Mapping[str, str] = {})
     head = chair.seats[0].engine.name
     wishes = _labelled(_wishes(roster, head, settings.roles.get(role, Choice())), earlier, head)
     firsts = [_granted(roster, seats, wish) for wish in wishes.values()]
-    sitting = [it.engine.name for it in firsts if it]
+    sitting = [first.engine.name for first in firsts if first]
     members: list[Speaker] = []
     for index, ((label, wish), first) in enumerate(zip(wishes.items(), firsts, strict=True)):
         spare = _stand_ins(_besides(seats, first), sitting, head)
-        name = _unique(wish.name or wish.engine or "member", [CHAIR, *(it.name for it in members)])
+        name = _unique(wish.name or wish.engine or "member", [CHAIR, *(member.name for member in members)])
         colour = wish.color or _COLOURS[index % len(_COLOURS)]
         members.append(Speaker(name, label, [first, *spare] if first else spare, wish.emoji, colour))
         if label in earlier and earlier[label] != wish.engine:
@@ -97,10 +101,10 @@ def _wishes(roster: Roster, head: str, default: Choice) -> list[Member]:
     """At least two, each with an engine. `head` is the chair's."""
     settings, names = roster.settings, [name for name, _ in roster.choices]
     chosen = [Member(engine=name, model=model) for name, model in roster.choices]
-    chosen.sort(key=lambda it: (it.engine == head, it.engine != _USUAL[0]))
+    chosen.sort(key=lambda member: (member.engine == head, member.engine != _USUAL[0]))
 
     def apart_from_chair(wishes: list[Member]) -> list[Member]:
-        others = [it for it in wishes if it.engine != head]
+        others = [wish for wish in wishes if wish.engine != head]
         return others if settings.council.exclude_chair and len(others) >= 2 else wishes
 
     if settings.council.members or default.engine:
@@ -110,7 +114,9 @@ def _wishes(roster: Roster, head: str, default: Choice) -> list[Member]:
     else:
         wishes = [Member(engine=name) for name in (*_USUAL, *(["claude"] if "claude" in names else []))]
     wishes = wishes + [Member()] * (2 - len(wishes))
-    free = cycle(sorted(apart_from_chair(chosen), key=lambda it: it.engine in {w.engine for w in wishes}))
+    free = cycle(
+        sorted(apart_from_chair(chosen), key=lambda member: member.engine in {w.engine for w in wishes})
+    )
     filled = []
     for wish in wishes:
         source = wish if wish.engine else default if default.engine else next(free)
@@ -128,7 +134,7 @@ def _labelled(wishes: list[Member], earlier: Mapping[str, str], head: str) -> di
     kept = {label: wish for label, wish in placed.items() if wish.engine == earlier.get(label)}
     free = [wish for label, wish in placed.items() if label not in kept]
     for label, engine in earlier.items():
-        if label not in kept and (same := next((it for it in free if it.engine == engine), None)):
+        if label not in kept and (same := next((wish for wish in free if wish.engine == engine), None)):
             kept[label] = free.pop(free.index(same))
     return {
         label: kept.get(label) or (free.pop(0) if free else Member(engine=earlier.get(label, head)))
@@ -147,19 +153,23 @@ def _granted(roster: Roster, seats: list[Seat], wish: Member) -> Seat | None:
 
 
 def _besides(seats: list[Seat], first: Seat | None) -> list[Seat]:
-    return [it for it in seats if not first or (it.engine, it.model) != (first.engine, first.model)]
+    return [
+        other for other in seats if not first or (other.engine, other.model) != (first.engine, first.model)
+    ]
 
 
 def _stand_ins(seats: Sequence[Seat], sitting: Sequence[str], head: str) -> list[Seat]:
     """The least busy first. The chair's engine comes last, unless it is needed for a second voice."""
-    enough = len({it.engine.name for it in seats} - {head}) >= 2
-    return sorted(seats, key=lambda it: (enough and it.engine.name == head, sitting.count(it.engine.name)))
+    enough = len({seat.engine.name for seat in seats} - {head}) >= 2
+    return sorted(
+        seats, key=lambda seat: (enough and seat.engine.name == head, sitting.count(seat.engine.name))
+    )
 
 
 def _unique(name: str, taken: Sequence[str]) -> str:
     # Names become file names, and macOS ignores their case.
     candidates = chain([name], (f"{name}-{number}" for number in count(2)))
-    return next(it for it in candidates if it.lower() not in map(str.lower, taken))
+    return next(candidate for candidate in candidates if candidate.lower() not in map(str.lower, taken))
 
 
 def _mark_absence(speaker: Speaker, engine: str, roster: Roster, notes: list[str]) -> None:

@@ -87,7 +87,9 @@ def _repository(cwd: Path) -> Repo | None:
         return Repo.discover(cwd)
     except ReviewbotError:
         # A checkout that git refuses, as it does another user's, must not pass for an empty folder.
-        if any((it / ".git").is_file() or (it / ".git/HEAD").is_file() for it in (cwd, *cwd.parents)):
+        if any(
+            (folder / ".git").is_file() or (folder / ".git/HEAD").is_file() for folder in (cwd, *cwd.parents)
+        ):
             raise
         return None
 
@@ -96,7 +98,7 @@ def _target(order: CouncilRequest, repo: Repo, pulled: Target | None) -> Target:
     """What the council was first shown, while git has it. git never has uncommitted work."""
     first, head = order.target, repo.head or repo.empty_tree
     needed = (first.base, first.head, first.trusted) if first else ()
-    kept = first if all(repo.ask("cat-file", "-t", it) for it in needed) else None
+    kept = first if all(repo.ask("cat-file", "-t", revision) for revision in needed) else None
     try:
         now = pulled or (
             select(repo, [order.diff], None, order.cwd) if order.diff else at_commit(repo, head, "")
@@ -186,7 +188,9 @@ class Briefing:
                     f"{self.scope} has no change that can be shown",
                     hint="`reviewbot diff --dry-run` lists a range's files, and why any is skipped",
                 )
-            self._listings = [self._render(listing.heading(it), listing.rows(it)) for it in changed.values()]
+            self._listings = [
+                self._render(listing.heading(file), listing.rows(file)) for file in changed.values()
+            ]
             self.gaps += [f"{path} was not shown: {why}" for path, why in read.unreadable.items()]
             self.notes += [f"{path} was not shown: {why}." for path, why in read.skipped.items()]
             self.notes += [f"{path}: {remark}." for path, remark in read.remarks.items()]
@@ -200,8 +204,8 @@ class Briefing:
         """Its path as the agents know it, and its text."""
         typed, workspace = self.matter.order.cwd / name, self.matter.workspace
         path, root = typed.resolve(), workspace.repo.root.resolve() if workspace else None
-        above = (it.resolve() for it in Path(os.path.normpath(typed)).parents)
-        if root and not path.is_relative_to(root) and any(it.is_relative_to(root) for it in above):
+        above = (parent.resolve() for parent in Path(os.path.normpath(typed)).parents)
+        if root and not path.is_relative_to(root) and any(parent.is_relative_to(root) for parent in above):
             raise ReviewbotError(
                 f"{name} leads out of the repository through a symlink",
                 hint=f"if you mean to attach {show_path(str(path))}, name that",

@@ -20,10 +20,18 @@ def _score(value: object) -> object:
 def _by_name(value: object) -> object:
     """Also `{"security": 80}`, `{"security": "A finding."}` and `{"security": {"score": 80}}`."""
 
-    def keyed(it: object) -> dict[str, object]:
-        return it if isinstance(it, dict) else {"finding" if isinstance(_score(it), str) else "score": it}
+    def keyed(given: object) -> dict[str, object]:
+        return (
+            given
+            if isinstance(given, dict)
+            else {"finding" if isinstance(_score(given), str) else "score": given}
+        )
 
-    return [{"name": name, **keyed(it)} for name, it in value.items()] if isinstance(value, dict) else value
+    return (
+        [{"name": name, **keyed(given)} for name, given in value.items()]
+        if isinstance(value, dict)
+        else value
+    )
 
 
 Score = Annotated[int, BeforeValidator(_score), Field(ge=0, le=100)]

@@ -61,12 +61,12 @@ class Discussion:
     @property
     def open_questions(self) -> list[str]:
         asked = self.ruled.next_question if self.ruled else None
-        by_rule = [it.question for it in rules.still_open(self.minutes, self.t)]
+        by_rule = [reason.question for reason in rules.still_open(self.minutes, self.t)]
         return by_rule + ([one_line(asked, 1000)] if asked and is_concrete(asked) else [])
 
     async def hold(self, focus: str | None = None) -> None:
         """Goes on from the minutes. `focus` is the user's own question for the next round."""
-        if silent := [it for it in self.seating.members if not self.minutes.of(it.label)]:
+        if silent := [member for member in self.seating.members if not self.minutes.of(member.label)]:
             self.runner.events.emit("council_stage", text="Opinions")
             await asyncio.gather(*map(self._opine, silent))
             if self.minutes.rounds:
@@ -107,7 +107,9 @@ class Discussion:
             if said := await self._ask(member, "rebuttal", number, prompt, RebuttalReply, follow_up):
                 self._minute(member, number, said)
 
-        await asyncio.gather(*(rebut(it) for it in self.seating.members if it.label not in self._failed))
+        await asyncio.gather(
+            *(rebut(member) for member in self.seating.members if member.label not in self._failed)
+        )
 
     async def _conclude(self) -> None:
         self.runner.events.emit("council_stage", text="The chair concludes")
@@ -142,7 +144,7 @@ class Discussion:
         )
         self.minutes.turns.append(turn)
         # In a fixed order, so that the next prompt does not depend on who was quicker.
-        self.minutes.turns.sort(key=lambda it: (it.round, it.label))
+        self.minutes.turns.sort(key=lambda turn: (turn.round, turn.label))
         self.keep(member, turn)
         score = self.minutes.scores[member.label]
         self.runner.events.emit(
@@ -181,7 +183,9 @@ class Discussion:
         if record.fallback_from:
             # The stand-in keeps the seat, so that nobody waits twice for a silent engine.
             speaker.fallback_from = speaker.fallback_from or record.fallback_from
-            speaker.seats.sort(key=lambda it: (it.engine.name, it.model) != (record.engine, record.model))
+            speaker.seats.sort(
+                key=lambda seat: (seat.engine.name, seat.model) != (record.engine, record.model)
+            )
             self._conversations.pop(speaker.label, None)
         return outcome.reply
 

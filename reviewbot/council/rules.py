@@ -62,9 +62,11 @@ def still_open(minutes: Transcript, t: Phrases) -> list[OpenQuestion]:
     for name, point in minutes.standing.items():
         responses, title = minutes.responses(name), one_line(point.title, 300)
         # An id and a label both start with their side's letter.
-        seconded = any(label[0] != name[0] and it.stance == "agree" for label, it in responses.items())
-        echoed = any(other[0] != name[0] and _same(point, it) for other, it in critical.items())
-        if any(it.stance == "dispute" and it.decisive_fact for it in responses.values()):
+        seconded = any(
+            label[0] != name[0] and response.stance == "agree" for label, response in responses.items()
+        )
+        echoed = any(other[0] != name[0] and _same(point, rival) for other, rival in critical.items())
+        if any(response.stance == "dispute" and response.decisive_fact for response in responses.values()):
             question = t("A deciding fact is disputed. Is {id} true: {title}", id=name, title=title)
         elif name in critical and not seconded and not echoed:
             question = t("Only one side holds {id} to be critical. Is it: {title}", id=name, title=title)
@@ -98,7 +100,7 @@ def settle(
         marks, scores = minutes.marks(name), _scores(minutes, name)
         cited = [label for label, mark in marks.items() if exists(mark)]
         doubled = [label for label in cited if domain.cited_b_counts_double and label.startswith("B")]
-        ruling = next((it for it in rulings if it.name == name), DimensionRuling(name=name))
+        ruling = next((ruling for ruling in rulings if ruling.name == name), DimensionRuling(name=name))
         named = (ruling.follows or "").upper().removeprefix("MEMBER").strip()
         basis: Literal["mean", "chair", "rule"]
         if name not in disputed:
@@ -129,7 +131,7 @@ def settle(
 
 
 def total(dimensions: list[Dimension]) -> int:
-    return round(sum(it.score * it.weight for it in dimensions) / 100)
+    return round(sum(dimension.score * dimension.weight for dimension in dimensions) / 100)
 
 
 def grade(score: int) -> str:

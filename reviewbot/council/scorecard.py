@@ -66,7 +66,9 @@ class Scorecard(Model):
 
 def _answered(ruled: Conclusion) -> set[str]:
     """The points that the chair upheld or settled. To name one is not enough."""
-    named = [it.ids for it in ruled.critical_issues] + [it.ids for it in ruled.disputes if it.resolution]
+    named = [issue.ids for issue in ruled.critical_issues] + [
+        dispute.ids for dispute in ruled.disputes if dispute.resolution
+    ]
     return {name.strip().upper() for ids in named for name in ids}
 
 
@@ -74,7 +76,7 @@ def critical_issues(minutes: Transcript, ruled: Conclusion | None) -> list[Criti
     """The chair's, and any that the chair passed over without a word."""
     issues, answered = (list(ruled.critical_issues), _answered(ruled)) if ruled else ([], set())
     for name, point in rules.criticals(minutes).items():
-        if name not in answered and point.title.lower() not in (it.title.lower() for it in issues):
+        if name not in answered and point.title.lower() not in (issue.title.lower() for issue in issues):
             place = f" ({point.place})" if point.place else ""
             issues.append(
                 CriticalIssue(title=point.title, detail=f"{point.detail}{place}".strip(), ids=[name])
@@ -87,20 +89,20 @@ def disputes(
 ) -> list[Dispute]:
     """The chair's, the scores that were not averaged, and what the chair left open."""
     found = list(ruled.disputes)
-    for it in scored:
-        if it.basis == "chair":
-            how = t("{member} stands: {evidence}", member=it.follows, evidence=it.evidence)
-        elif it.basis == "rule":
+    for dimension in scored:
+        if dimension.basis == "chair":
+            how = t("{member} stands: {evidence}", member=dimension.follows, evidence=dimension.evidence)
+        elif dimension.basis == "rule":
             how = t(
                 "The chair gave no evidence, so {member} stands: the best cited score, or else the lowest.",
-                member=it.follows,
+                member=dimension.follows,
             )
         else:
             continue
-        found.append(Dispute(topic=f"{it.name} ({rules.listed(it.scores)})", resolution=how))
+        found.append(Dispute(topic=f"{dimension.name} ({rules.listed(dimension.scores)})", resolution=how))
     found += [
-        Dispute(topic=it.question, resolution=t("Not settled."), ids=[it.point])
-        for it in rules.still_open(minutes, t)
-        if it.point and it.point not in _answered(ruled)
+        Dispute(topic=reason.question, resolution=t("Not settled."), ids=[reason.point])
+        for reason in rules.still_open(minutes, t)
+        if reason.point and reason.point not in _answered(ruled)
     ]
     return found

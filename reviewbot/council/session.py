@@ -58,7 +58,7 @@ async def preview(matter: CouncilSetup, roster: Roster) -> dict[str, Any]:
         "question": brief.question,
         "scope": brief.scope,
         "domain": matter.domain.name,
-        "members": [_sitter(it, matter, Transcript()).model_dump() for it in seating.members],
+        "members": [_sitter(member, matter, Transcript()).model_dump() for member in seating.members],
         "chair": _sitter(seating.chair, matter, Transcript()).model_dump(),
         "calls": fewest,
         "most_calls": most,
@@ -130,18 +130,18 @@ def _card(job: CouncilJob, sitting: Discussion, seconds: float) -> Scorecard:
     brief, minutes, ruled, records = sitting.brief, sitting.minutes, sitting.ruled, sitting.records
     matter, seating, t = brief.matter, sitting.seating, sitting.t
     incomplete = [*failures(records), *brief.gaps]
-    engines = {it.seats[0].engine.name for it in seating.everyone}
+    engines = {speaker.seats[0].engine.name for speaker in seating.everyone}
     notes = [*seating.notes, *brief.notes]
     notes += [
-        f"{it.id}: {'; '.join(wording.setbacks(it, t))}"
-        for it in records
-        if it.fallback_from and not it.error
+        f"{record.id}: {'; '.join(wording.setbacks(record, t))}"
+        for record in records
+        if record.fallback_from and not record.error
     ]
     if len(engines) == 1:
         notes.append(
             t("{engine} filled every seat, so the opinions share its blind spots.", engine=min(engines))
         )
-    if cached := sum(it.outcome == "cached" for it in records):
+    if cached := sum(record.outcome == "cached" for record in records):
         notes.append(t("{n} answer(s) came from the cache; --no-cache asks again.", n=cached))
     if not ruled and (earlier := job.earlier):
         notes.append(t("The earlier result is in {file}.", file=earlier[-1].with_suffix(".md").name))
@@ -156,7 +156,7 @@ def _card(job: CouncilJob, sitting: Discussion, seconds: float) -> Scorecard:
         critical_issues=scorecard.critical_issues(minutes, ruled),
         rounds=len(minutes.rounds),
         focused_questions=list(dict.fromkeys(question for asked in minutes.rounds for question in asked)),
-        members=[_sitter(it, matter, minutes) for it in seating.members],
+        members=[_sitter(member, matter, minutes) for member in seating.members],
         chair=_sitter(seating.chair, matter, minutes),
         single_engine=len(engines) == 1,
         notes=notes + (sitting.cache.warnings if sitting.cache else []),
@@ -170,7 +170,7 @@ def _card(job: CouncilJob, sitting: Discussion, seconds: float) -> Scorecard:
         card.conclusion, card.agreements = ruled.conclusion, ruled.agreements
         card.disputes = scorecard.disputes(minutes, ruled, card.dimensions, t)
         card.recommendations = ruled.recommendations
-        if not any(it.error for it in records):
+        if not any(record.error for record in records):
             disputed = card.disputes or len(minutes.rounds) > 1
             card.consensus = "divergent" if sitting.open_questions else "moderate" if disputed else "strong"
     return card

@@ -50,7 +50,7 @@ class Transcript(Model):
             if said.score is not None and moved:
                 overall[turn.label] = said.score
                 mark = mark.model_copy(update={"score": said.score})
-            if given := next((it for it in said.dimensions if it.name == dimension), None):
+            if given := next((score for score in said.dimensions if score.name == dimension), None):
                 elsewhere = {"line": given.line} if given.file and given.file != mark.file else {}
                 mark = mark.model_copy(update=given.model_dump(exclude_defaults=True) | elsewhere)
             marks[turn.label] = mark
@@ -67,7 +67,7 @@ class Transcript(Model):
         return numbered
 
     def points_of(self, turn: MemberTurn) -> dict[str, Point]:
-        return next(points for it, points in self._numbered() if it is turn)
+        return next(points for other, points in self._numbered() if other is turn)
 
     def responses(self, point: str) -> dict[str, PointResponse]:
         """Each member's latest word on a point."""

@@ -20,7 +20,7 @@ NAME = "council.config.yaml"
 _PLACES = (
     NAME,
     f".harness/{NAME}",
-    *(f"{it}skills/*/{NAME}" for it in ("", ".claude/", ".codex/", ".agents/")),
+    *(f"{folder}skills/*/{NAME}" for folder in ("", ".claude/", ".codex/", ".agents/")),
 )
 _MODEL = re.compile(r"(?:^| )(?:-m|--model)[ =](\S+)")
 _EFFORT = re.compile(r"""(?:--effort[ =]|model_reasoning_effort=)["']?(\w+)""")
@@ -34,14 +34,14 @@ class Imported:
 
 
 def read(root: Path) -> Imported | None:
-    path = next((it for place in _PLACES for it in sorted(root.glob(place)) if it.is_file()), None)
+    path = next((file for place in _PLACES for file in sorted(root.glob(place)) if file.is_file()), None)
     if path is None:
         return None
     found = Imported(path.relative_to(root).as_posix())
     hint = "correct it, or move it away to set up without it"
     match parse_yaml(decode(inside(root, found.name).read_bytes()), found.name):
         case [{"council": dict(council)}] if isinstance(council.get("members") or [], list):
-            members = [_member(it, found) for it in council.get("members") or []]
+            members = [_member(entry, found) for entry in council.get("members") or []]
         case _:
             raise ReviewbotError(f"{found.name} needs `council`, with a list of `members`", hint=hint)
     chair, own = (it if isinstance(it := council.get(key), dict) else {} for key in ("chairman", "settings"))
@@ -81,7 +81,7 @@ def _member(entry: object, found: Imported) -> dict[str, str] | None:
     model, effort = _MODEL.search(" ".join(words)), _EFFORT.search(command)
     extras = {"model": model and model[1], "effort": effort and effort[1]}
     member = {"engine": engine}
-    for key, value in ({"name": name} | extras | {it: given.get(it) for it in ("emoji", "color")}).items():
+    for key, value in ({"name": name} | extras | {key: given.get(key) for key in ("emoji", "color")}).items():
         if value:
             try:
                 member[key] = getattr(Member.model_validate({key: value}), key)

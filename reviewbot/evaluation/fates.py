@@ -56,9 +56,11 @@ class Fates:
             except ReviewbotError as error:
                 self.warnings.append(f"One branch's ledger was left out: {error}.")
         # A branch's latest review may be in another worktree.
-        latest = {Path(it.latest): it for it in states if it.latest and Path(it.latest).is_file()}
+        latest = {
+            Path(state.latest): state for state in states if state.latest and Path(state.latest).is_file()
+        }
         for path in sorted(
-            {*saved_reviews.all_reviews(self._repo.root), *latest}, key=lambda it: it.parent.name
+            {*saved_reviews.all_reviews(self._repo.root), *latest}, key=lambda path: path.parent.name
         ):
             try:
                 report = load_report(path)
@@ -87,10 +89,14 @@ class Fates:
             defect = self._note(finding)
             defect.fate, defect.seen[branch] = "dismissed" if finding.dismissal else "open", review
             answered = (task for task in review.tasks if task.role in finding.agents and not task.error)
-            defect.engines |= {f"{it.engine}:{it.model}" if it.model else it.engine for it in answered}
-        hidden = (it for it in report.dropped if it.reason.startswith(_HIDDEN))
-        standing = {it.fingerprint for it in (*report.findings, *hidden)}
-        silenced = {(it.file, it.rule) for it in report.dropped if it.reason.startswith(_SILENCED)}
+            defect.engines |= {
+                f"{task.engine}:{task.model}" if task.model else task.engine for task in answered
+            }
+        hidden = (dropped for dropped in report.dropped if dropped.reason.startswith(_HIDDEN))
+        standing = {finding.fingerprint for finding in (*report.findings, *hidden)}
+        silenced = {
+            (dropped.file, dropped.rule) for dropped in report.dropped if dropped.reason.startswith(_SILENCED)
+        }
         head = Tree(self._repo, self._blobs, review.head)
         for fingerprint, defect in self.defects.items():
             if defect.fate == "open" and branch in defect.seen and fingerprint not in standing:
@@ -131,7 +137,7 @@ def _shows_fixed(report: Report, head: Tree, defect: Defect, earlier: Metadata |
     needs_model = not finding.rule and set(review.agents_run) <= {RULES}
     if report.incomplete or needs_model or (earlier and earlier.head == review.head):
         return False
-    file = next((it for it in report.files if finding.file in (it.path, it.old_path)), None)
+    file = next((file for file in report.files if finding.file in (file.path, file.old_path)), None)
     same_base = earlier is not None and earlier.base == review.base
     if file is None:
         # The branch may have taken back its whole change to the file.

@@ -46,7 +46,7 @@ def from_history(project: Project, count: int) -> Suite:
     """The newest fixes first."""
     repo, masker = project.repo, project.masker
     commits = ordinary_commits(repo, SEARCHED_COMMITS) if repo.head else []
-    log = {it.commit: it for it in commits if not _HOUSEKEEPING.search(it.subject)}
+    log = {commit.commit: commit for commit in commits if not _HOUSEKEEPING.search(commit.subject)}
     blobs = Blobs(repo)
     labels: dict[Logged, list[Label]] = {}
     for fix in log.values():
@@ -63,8 +63,8 @@ def from_history(project: Project, count: int) -> Suite:
             else 'it takes small commits with "fix" or "bug" in the subject; or try the built-in suite',
         )
     cases = [
-        Case(it.commit[:12], Commits(repo.root.name, it.parent, it.commit), numbered(found))
-        for it, found in labels.items()
+        Case(commit.commit[:12], Commits(repo.root.name, commit.parent, commit.commit), numbered(found))
+        for commit, found in labels.items()
     ]
     short = [f"The history gave only {plural(len(cases), 'case')}."] if len(cases) < count else []
     return Suite("History", cases, [*_CAUTION, *short])
@@ -87,18 +87,26 @@ def _trace(
             continue
         change = changed_files(repo, blobs, culprit.parent, commit)
         added = {file.path: file.added for file in change if _is_code(file)}
-        own = [it for it in blamed if it.commit == commit and it.line in added.get(it.path, ())]
+        own = [
+            origin
+            for origin in blamed
+            if origin.commit == commit and origin.line in added.get(origin.path, ())
+        ]
         if own and _within(change, LARGEST_CASE):
             return culprit, _label(fix, files, own, masker)
     return None
 
 
 def _label(fix: Logged, files: Sequence[SourceFile], own: Sequence[Origin], masker: Masker) -> Label:
-    places = [[it for it in own if it.path == at.path and 0 <= it.line - at.line <= _ONE_PLACE] for at in own]
+    places = [
+        [origin for origin in own if origin.path == at.path and 0 <= origin.line - at.line <= _ONE_PLACE]
+        for at in own
+    ]
     densest: list[Origin] = max(places, key=len)
     # Masked while they are whole: a piece of a secret is not known for one.
     files = [
-        SourceFile(it.change, masker.mask(it.old, it.path), masker.mask(it.new, it.path)) for it in files
+        SourceFile(file.change, masker.mask(file.old, file.path), masker.mask(file.new, file.path))
+        for file in files
     ]
     message = masker.mask(fix.message)[:1500]
     parts = [f"Commit {fix.commit[:12]} later fixed a defect here. Its message:", message]
@@ -116,4 +124,4 @@ def _is_code(file: FileChange) -> bool:
 
 
 def _within(files: Sequence[FileChange], limit: tuple[int, int]) -> bool:
-    return len(files) <= limit[0] and sum(len(it.added) + len(it.removed) for it in files) <= limit[1]
+    return len(files) <= limit[0] and sum(len(file.added) + len(file.removed) for file in files) <= limit[1]

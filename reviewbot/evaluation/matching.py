@@ -64,20 +64,21 @@ def by_location(
     def lines(label: Label, side: Side) -> Sequence[int]:
         if (label.side == "left") == (side == "old"):
             return label.span
-        removals = (it for it in edits.get(label.path, ()) if not set(it.old).isdisjoint(label.span))
-        return [it.new.start for it in removals] if side == "new" else []
+        removals = (edit for edit in edits.get(label.path, ()) if not set(edit.old).isdisjoint(label.span))
+        return [edit.new.start for edit in removals] if side == "new" else []
 
     def gap(finding: Finding, label: Label) -> float:
         own = lines(label, finding.side)
         return max(finding.span.start - own[-1], own[0] - finding.span[-1], 0) if own else math.inf
 
     def likeness(finding: Finding) -> Likeness:
-        beside = [it for it in labels if finding.span and it.path == finding.file]
+        beside = [label for label in labels if finding.span and label.path == finding.file]
         near = sorted(
-            (it for it in beside if gap(finding, it) <= NEAR_LINES), key=lambda it: gap(finding, it)
+            (label for label in beside if gap(finding, label) <= NEAR_LINES),
+            key=lambda label: gap(finding, label),
         )
         return Likeness(
-            [it.id for it in near], f"{'A' if near else 'No'} label is within {NEAR_LINES} lines."
+            [label.id for label in near], f"{'A' if near else 'No'} label is within {NEAR_LINES} lines."
         )
 
     return Opinion({_key(finding): likeness(finding) for finding in findings})
@@ -89,11 +90,15 @@ async def by_engine(
     """None if the judge failed. Ordering by hash shuffles both lists, in the same way on every run."""
     shown = sorted({_key(finding): finding for finding in findings}.items())
     asked = {f"F{number}": item for number, item in enumerate(shown, 1)}
-    known = {f"L{n}": label for n, label in enumerate(sorted(labels, key=lambda it: digest(it.text)), 1)}
+    known = {
+        f"L{n}": label for n, label in enumerate(sorted(labels, key=lambda label: digest(label.text)), 1)
+    }
     prompt = library.render(
         "prompts/judge.md.j2",
-        labels=show_json([{"id": name, "place": it.place, "text": it.text} for name, it in known.items()]),
-        findings=show_json([{"id": name, **_blind(it)} for name, (_, it) in asked.items()]),
+        labels=show_json(
+            [{"id": name, "place": label.place, "text": label.text} for name, label in known.items()]
+        ),
+        findings=show_json([{"id": name, **_blind(finding)} for name, (_, finding) in asked.items()]),
     )
 
     class Complete(JudgeReply):
@@ -101,9 +106,9 @@ async def by_engine(
 
         @model_validator(mode="after")
         def _covers_all(self) -> Self:
-            if left := [name for name in asked if all(it.finding != name for it in self.matches)]:
+            if left := [name for name in asked if all(match.finding != name for match in self.matches)]:
                 raise ValueError(f"matches has no entry for {', '.join(left)}")
-            if unknown := [name for it in self.matches for name in it.labels if name not in known]:
+            if unknown := [name for match in self.matches for name in match.labels if name not in known]:
                 raise ValueError(f"{unknown[0]} is not the id of a label")
             return self
 
@@ -111,16 +116,18 @@ async def by_engine(
     reply = (await runner.run(task)).reply
     if reply is None:
         return None
-    answers = {it.finding: Likeness([known[n].id for n in it.labels], it.reason) for it in reply.matches}
+    answers = {
+        match.finding: Likeness([known[n].id for n in match.labels], match.reason) for match in reply.matches
+    }
     return Opinion(
         {key: answers[name] for name, (key, _) in asked.items()},
-        {known[it.label].id: it.reason for it in reply.unfound if it.label in known},
+        {known[unfound.label].id: unfound.reason for unfound in reply.unfound if unfound.label in known},
     )
 
 
 def mark(entry: Entry, labels: Sequence[Label], opinion: Opinion) -> None:
     """Pairs one contestant's findings with labels, crediting it with as many defects as can be."""
-    likenesses = [opinion.findings[_key(it.finding)] for it in entry.findings]
+    likenesses = [opinion.findings[_key(marked.finding)] for marked in entry.findings]
     taken: dict[int, Label] = {}
 
     def seat(label: Label, tried: set[int]) -> bool:

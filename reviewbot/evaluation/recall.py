@@ -50,7 +50,7 @@ class RecallingRunner(Runner):
         calls, seat = self._calls, task.seats[0]
         asked = digest(task.id, task.prompt, strict_schema(task.reply), self._head)
         # A fallback's answer is not the first engine's: it counts only for the same choice of engines.
-        own, shared = digest(asked, seat.identity), digest(asked, [it.identity for it in task.seats])
+        own, shared = digest(asked, seat.identity), digest(asked, [each.identity for each in task.seats])
         remembered = calls.cache.get([own, shared], _Call)
         if known := remembered.get(own) or remembered.get(shared):
             calls.recalled += 1

@@ -71,17 +71,17 @@ def wilson(hits: int, trials: int) -> Figure:
 
 def _tally(case: CaseResult, name: str) -> Tally:
     entry = case.contestants[name]
-    blocking = [it for it in entry.findings if it.finding.blocking]
+    blocking = [marked for marked in entry.findings if marked.finding.blocking]
     return Counter(
         cases=1,
         defects=case.defects,
         found=case.defects - len(entry.missed),
         findings=len(entry.findings),
-        right=sum(it.right for it in entry.findings),
+        right=sum(marked.right for marked in entry.findings),
         blocking=len(blocking),
-        blocking_right=sum(it.right for it in blocking),
+        blocking_right=sum(marked.right for marked in blocking),
         clean=int(not case.defects),
-        false_blocks=int(not case.defects and any(not it.right for it in blocking)),
+        false_blocks=int(not case.defects and any(not marked.right for marked in blocking)),
         tokens=entry.tokens,
         milliseconds=round(entry.seconds * 1000),
     )

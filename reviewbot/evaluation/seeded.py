@@ -40,7 +40,11 @@ def built_in() -> Suite:
 
 def read_seeded(path: Path) -> list[Case]:
     """`path` is one case, or a folder of them."""
-    files = sorted(it for it in path.iterdir() if it.suffix.lower() in SUFFIXES) if path.is_dir() else [path]
+    files = (
+        sorted(file for file in path.iterdir() if file.suffix.lower() in SUFFIXES)
+        if path.is_dir()
+        else [path]
+    )
     if not files:
         raise ReviewbotError(
             f"{path} holds no .yaml file", hint="name a .jsonl file, or a folder of YAML cases"
@@ -63,7 +67,9 @@ def _read(path: Path) -> Case:
         raise ReviewbotError(f"{path}: {odd[0]} is not a path in a project", hint="write it like src/cart.py")
     files = Files(base, head)
     kinds = (seeded.defects, seeded.other_valid, seeded.rejected)
-    return Case(path.stem, files, numbered(*([_locate(it, files, path) for it in kind] for kind in kinds)))
+    return Case(
+        path.stem, files, numbered(*([_locate(label, files, path) for label in kind] for kind in kinds))
+    )
 
 
 def _versions(marked: str, name: str) -> tuple[str, str]:

@@ -53,7 +53,7 @@ def staged(case: Case, lender: Repo | None) -> Iterator[tuple[Repo, Target]]:
             base, head = (replay.commit_files(repo, files) for files in (source.base, source.head))
         else:
             lost = _lost(repo, source)
-            base, head = (replay.commit_tree(repo, it, lost) for it in (source.base, source.head))
+            base, head = (replay.commit_tree(repo, commit, lost) for commit in (source.base, source.head))
             if lost:
                 names = one_line(", ".join(lost), 200)
                 notes.append(
@@ -64,7 +64,7 @@ def staged(case: Case, lender: Repo | None) -> Iterator[tuple[Repo, Target]]:
 
 def _lost(repo: Repo, commits: Commits) -> list[str]:
     """Files without content can be left out, unless they are part of the change."""
-    before, after = (replay.lost_files(repo, it) for it in (commits.base, commits.head))
+    before, after = (replay.lost_files(repo, commit) for commit in (commits.base, commits.head))
     if changed := sorted(path for path, _ in before.items() ^ after.items()):
         raise IncompleteError(
             f"the copy of {commits.repo} lacks the content of {changed[0]}, which this case changes",

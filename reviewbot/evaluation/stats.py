@@ -35,9 +35,9 @@ def gather(repo: Repo) -> Stats:
     return Stats(
         reviews=fates.reviews,
         total=_count(defects),
-        lenses=_grouped(defects, lambda it: it.lenses or {UNKNOWN}),
-        engines=_grouped(defects, lambda it: it.engines or {UNKNOWN}),
-        rules=_grouped(defects, lambda it: it.rules),
+        lenses=_grouped(defects, lambda defect: defect.lenses or {UNKNOWN}),
+        engines=_grouped(defects, lambda defect: defect.engines or {UNKNOWN}),
+        rules=_grouped(defects, lambda defect: defect.rules),
         warnings=fates.warnings,
     )
 
@@ -46,7 +46,7 @@ def _grouped(defects: Sequence[Defect], names: Callable[[Defect], set[str]]) -> 
     """The busiest first."""
     sizes = Counter(name for defect in defects for name in names(defect))
     ordered = sorted(sizes, key=lambda name: (-sizes[name], name))
-    return {name: _count([it for it in defects if name in names(it)]) for name in ordered}
+    return {name: _count([defect for defect in defects if name in names(defect)]) for name in ordered}
 
 
 def _count(defects: Sequence[Defect]) -> Count:

@@ -41,10 +41,10 @@ def evaluation(result: Evaluation) -> str:
 def _outcome(case: CaseResult, entry: Entry | None) -> str:
     if entry is None or case.status != "scored":
         return case.status
-    alarms = [it for it in entry.findings if not it.right]
+    alarms = [marked for marked in entry.findings if not marked.right]
     words = [f"found {case.defects - len(entry.missed)}"] if case.defects else []
     words += [plural(len(alarms), "false alarm")] if alarms else []
-    words += ["blocked"] if not case.defects and any(it.finding.blocking for it in alarms) else []
+    words += ["blocked"] if not case.defects and any(alarm.finding.blocking for alarm in alarms) else []
     return ", ".join(words) or "passed"
 
 
@@ -120,9 +120,9 @@ def stats(counted: Stats) -> str:
     for heading, group in (("Lens", counted.lenses), ("Engine", counted.engines), ("Rule", counted.rules)):
         if group:
             rows += [[""] * 6, [heading, "Findings", "Fixed", "Dismissed", "Open", "Fixed share"]]
-        for name, it in group.items():
-            share = "-" if it.fixed_share is None else f"{it.fixed_share:.0%}"
-            rows.append([name, it.findings, it.fixed, it.dismissed, it.open, share])
+        for name, count in group.items():
+            share = "-" if count.fixed_share is None else f"{count.fixed_share:.0%}"
+            rows.append([name, count.findings, count.fixed, count.dismissed, count.open, share])
     return (
         f"{plural(total.findings, 'finding')}, {reviews}:"
         f" {total.fixed:,} fixed, {total.dismissed:,} dismissed, {total.open:,} open\n{table(rows)}\n\n"

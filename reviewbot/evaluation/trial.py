@@ -104,17 +104,20 @@ class Trial:
             result.problems += report.incomplete
             if plain:
                 result.contestants[BASELINE] = _entry(await plain, theirs.records)
-                result.problems += [f"The baseline failed. {it.error}" for it in theirs.records if it.error]
+                result.problems += [
+                    f"The baseline failed. {record.error}" for record in theirs.records if record.error
+                ]
         finally:
             if plain:
                 plain.cancel()
                 await asyncio.gather(plain, return_exceptions=True)
 
     async def _match(self, case: Case, workspace: Workspace, workdir: Path, result: CaseResult) -> None:
-        findings = [it.finding for entry in result.contestants.values() for it in entry.findings]
+        findings = [marked.finding for entry in result.contestants.values() for marked in entry.findings]
         # A label can quote a secret, as when the fix was to remove one.
         labels = [
-            it.model_copy(update={"text": workspace.masker.mask(it.text, it.path)}) for it in case.labels
+            label.model_copy(update={"text": workspace.masker.mask(label.text, label.path)})
+            for label in case.labels
         ]
         opinion: matching.Opinion | None
         if self.judges.choices and findings and labels:
@@ -135,10 +138,11 @@ def _entry(findings: Sequence[Finding], records: Sequence[TaskRecord]) -> Entry:
         findings=[Marked(finding=finding) for finding in findings],
         tasks=sorted(records, key=lambda record: record.id),
         tokens=sum(
-            it.tokens_in + it.tokens_out or round(it.prompt_bytes / BYTES_PER_TOKEN) for it in records
+            record.tokens_in + record.tokens_out or round(record.prompt_bytes / BYTES_PER_TOKEN)
+            for record in records
         ),
-        tokens_estimated=any(not it.tokens_in + it.tokens_out for it in records),
-        seconds=round(sum(it.seconds for it in records), 2),
+        tokens_estimated=any(not record.tokens_in + record.tokens_out for record in records),
+        seconds=round(sum(record.seconds for record in records), 2),
     )
 
 
@@ -147,4 +151,4 @@ def _progress(result: CaseResult) -> str:
         return result.status
     entry = result.contestants[REVIEWBOT]
     found = f"found {result.defects - len(entry.missed)} of {result.defects}" if result.defects else "clean"
-    return f"{found}, {plural(sum(not it.right for it in entry.findings), 'false alarm')}"
+    return f"{found}, {plural(sum(not marked.right for marked in entry.findings), 'false alarm')}"

@@ -73,7 +73,7 @@ class HostedRepository:
 
     def begun(self) -> list[int]:
         """The issues that have state in this clone."""
-        names = (re.fullmatch(r"issue-(\d+)", it.parent.name) for it in self._home.glob(f"*/{STATE}"))
+        names = (re.fullmatch(r"issue-(\d+)", path.parent.name) for path in self._home.glob(f"*/{STATE}"))
         return sorted(int(name[1]) for name in names if name)
 
     @property
@@ -84,8 +84,14 @@ class HostedRepository:
     def _source(self) -> Source:
         place, login = self.client.address, self.client.login
         known = address.of_remotes(self.repo)
-        ours = [name for name, it in known.items() if it.host == place.host and it.is_named(place.full_name)]
-        mirrors = [it.name for it in remotes.listed(self.repo) if it.on_disk and it.name not in known]
+        ours = [
+            name
+            for name, remote in known.items()
+            if remote.host == place.host and remote.is_named(place.full_name)
+        ]
+        mirrors = [
+            remote.name for remote in remotes.listed(self.repo) if remote.on_disk and remote.name not in known
+        ]
         if not ours and not mirrors:
             raise ReviewbotError(
                 f"this clone has no remote for {place.full_name}", hint="run it in a clone of that repository"

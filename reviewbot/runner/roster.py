@@ -65,7 +65,7 @@ class Roster:
             raise ReviewbotError(f"{work} needs a model, and `rules` is none", hint="name another --engine")
         if not self.choices:
             passed = "".join(
-                f"; {name}: {it.detail}, so {it.remedy}" for name, it in self.passed_over.items()
+                f"; {name}: {health.detail}, so {health.remedy}" for name, health in self.passed_over.items()
             )
             raise IncompleteError(
                 f"{work} needs a model, and no model is usable{passed}",

@@ -65,10 +65,10 @@ class Workspace:
         files = changed_files(self.repo, self.blobs, target.base, target.head, target.paths)
         # In a very large change, git may pair these and give up on the whole tree.
         self.masker.renamed |= {
-            it.path for it in files if it.old_path != it.path and is_secret_file(it.old_path)
+            file.path for file in files if file.old_path != file.path and is_secret_file(file.old_path)
         }
         # git sees a rename only where the paths cover both names.
-        if outside := [names[it.path] for it in files if it.status == "added" and it.path in names]:
+        if outside := [names[file.path] for file in files if file.status == "added" and file.path in names]:
             return changed_files(self.repo, self.blobs, target.base, target.head, [*target.paths, *outside])
         return files
 

@@ -84,7 +84,7 @@ def test_a_repeat_is_counted_and_a_cached_rerun_is_not(followed, engine):
     followed.review()
     assert "0 added, 0 seen again" in followed.run("backlog", "import-all").out
     ((count, file, sources),) = [
-        (it["occurrence_count"], it["file"], it["source_reviews"]) for it in entries(followed)
+        (item["occurrence_count"], item["file"], item["source_reviews"]) for item in entries(followed)
     ]
     assert (count, file, len(sources)) == (2, "basket.py", 2)
     assert "| BL-001 | major | 2 |" in (followed.root / ".harness/review-backlog/backlog.md").read_text()
@@ -99,7 +99,7 @@ def test_a_foreign_backlog_opens_whole_and_is_recognised(followed):
     followed.review()
     written = json.loads((followed.root / FILE).read_text())
     assert written["team"] == "payments" and written["entries"][::2] == FOREIGN["entries"][::2]
-    assert [(it["dedup_key"], it["occurrence_count"]) for it in written["entries"][1:]] == [
+    assert [(item["dedup_key"], item["occurrence_count"]) for item in written["entries"][1:]] == [
         (None, 2),
         ("z", 3),
     ]
@@ -151,7 +151,7 @@ def test_an_older_review_json_is_imported_once_and_shown(cart):
     cart.write({name: review})
     assert "1 added" in cart.run("backlog", "add", "--review-json", name).out
     assert "0 added, 0 seen again" in cart.run("backlog", "import-all").out
-    assert [(it["title"], it["first_seen"]) for it in entries(cart)] == [("Old", "2025-03-01")]
+    assert [(item["title"], item["first_seen"]) for item in entries(cart)] == [("Old", "2025-03-01")]
     assert "Now" in cart.run("show", "20250301").out
 
 
@@ -194,8 +194,8 @@ def test_stale_check_follows_renames_and_marks_what_is_gone(project):
     project.commit({"cart.py": None, "shop/cart.py": BROKEN_CART, "gone.py": None})
     project.git("mv", "shop/cart.py", "shop/basket.py")
     assert project.run("backlog", "stale-check").code == 0
-    assert [it["status"] for it in entries(project)] == ["open", "stale", "open", "stale", "stale"]
-    assert [(it["file"], it.get("lines")) for it in entries(project)[:3:2]] == [
+    assert [item["status"] for item in entries(project)] == ["open", "stale", "open", "stale", "stale"]
+    assert [(item["file"], item.get("lines")) for item in entries(project)[:3:2]] == [
         ("shop/basket.py", "7"),
         ("shop/basket.py", None),
     ]
@@ -223,7 +223,7 @@ def test_twenty_writers_at_once_lose_nothing(cart):
         for n in range(20)
     ]
     assert {writer.wait() for writer in writers} == {0}
-    assert sorted(it["id"] for it in entries(cart)) == [f"BL-{n:03}" for n in range(1, 21)]
+    assert sorted(item["id"] for item in entries(cart)) == [f"BL-{n:03}" for n in range(1, 21)]
 
 
 CHURN = """
@@ -252,7 +252,7 @@ def test_a_kill_during_writes_loses_nothing(cart):
             assert writer.stdout.readline()
             time.sleep(rng.uniform(0, 0.05))
             writer.kill()
-        assert sorted(it["id"] for it in Store(Repo.discover(cart.root)).read().entries) == names
+        assert sorted(item["id"] for item in Store(Repo.discover(cart.root)).read().entries) == names
 
 
 def test_items_by_hand_that_read_alike_are_both_kept(cart):

@@ -79,11 +79,11 @@ def test_nothing_is_lost_ids_are_unique_and_ours_keep_theirs(left, right, resolv
     ours = base + [item(n, key) for n, key in enumerate(left, 3)]
     theirs = base[resolved:] + [item(n, key) for n, key in enumerate(right, 3)]
     merged = merge(document(*base), document(*ours), document(*theirs))
-    ids = {it["dedup_key"]: it["id"] for it in merged["entries"]}
+    ids = {item["dedup_key"]: item["id"] for item in merged["entries"]}
     assert ids.keys() == {*"ab"[resolved:], *left, *right} and len(set(ids.values())) == len(
         merged["entries"]
     )
-    assert all(ids[it["dedup_key"]] == it["id"] for it in ours[1:])
+    assert all(ids[item["dedup_key"]] == item["id"] for item in ours[1:])
     assert merge(merged, merged, merged) == merged
 
 
@@ -108,7 +108,7 @@ def test_two_branches_backlogs_merge_in_git(project, driver):
         assert "backlog merge" in project.run("backlog").err
         assert project.run("backlog", "merge").code == 0
     listed = json.loads((project.root / FOLDER / "backlog.json").read_text())["entries"]
-    assert [(it["id"], it["title"]) for it in listed] == [
+    assert [(item["id"], item["title"]) for item in listed] == [
         ("BL-002", "Kept"),
         ("BL-003", "Ours"),
         ("BL-004", "Theirs"),

@@ -42,7 +42,7 @@ def triage(project, repo):
 
 
 def listed(repo, *keys):
-    return [tuple(it[key] for key in keys) for it in Store(repo).read().entries]
+    return [tuple(item[key] for key in keys) for item in Store(repo).read().entries]
 
 
 def test_two_defects_on_one_line_are_two_items(repo, triage):
@@ -83,7 +83,7 @@ def test_each_review_counts_once_whatever_its_file_is_called(repo, triage):
         record_all(backlog, [sighting(report, Path(f"{name}.json"))], repo)
     assert backlog.entries[0]["occurrence_count"] == 4
     undated = triage(FIRST).report
-    assert len({sighting(undated, Path(it, "review.json")).review for it in ("one", "two")}) == 2
+    assert len({sighting(undated, Path(name, "review.json")).review for name in ("one", "two")}) == 2
 
 
 @pytest.mark.parametrize("path", ["pr-12-review.json", "pr-12/review.json"])

@@ -18,8 +18,8 @@ def script(engine, delay=0, **replies):
         return reply if reply.keys() & {"text", "sleep", "exit"} else {"json": reply}
 
     usual = {"opinion": opinion(), "rebuttal": {"summary": "I stand by it."}, "chair": conclusion()}
-    steps = {role: it if isinstance(it, list) else [it] for role, it in (usual | replies).items()}
-    return engine.says(delay=delay, replies={role: list(map(step, it)) for role, it in steps.items()})
+    steps = {role: steps if isinstance(steps, list) else [steps] for role, steps in (usual | replies).items()}
+    return engine.says(delay=delay, replies={role: list(map(step, answer)) for role, answer in steps.items()})
 
 
 class Council:

@@ -29,7 +29,9 @@ def test_a_council_that_agrees(project, council):
     result = council.ask(f"Review this code, {TOKEN}", "--diff", "main..feature", "--file", "notes.md")
     card = result.json
     assert (result.code, card["domain"], card["rounds"], card["consensus"]) == (0, "code-review", 1, "strong")
-    assert [(it["name"], it["weight"], it["score"]) for it in card["dimensions"]] == [
+    assert [
+        (dimension["name"], dimension["weight"], dimension["score"]) for dimension in card["dimensions"]
+    ] == [
         ("security", 25, 76),
         ("performance", 20, 82),
         ("correctness", 20, 74),
@@ -44,7 +46,7 @@ def test_a_council_that_agrees(project, council):
     assert "architecture and readability" in council.one.prompt("opinion")
     assert "6 +     print(prices)" in council.sent and "1 | Keep it small.\n" in council.sent
     workdir = Path(council.one.calls[0]["cwd"])
-    assert sorted(it.name for it in workdir.iterdir()) == ["cart.py"] and workdir != project.root
+    assert sorted(path.name for path in workdir.iterdir()) == ["cart.py"] and workdir != project.root
 
     folder = council.folder(result)
     assert json.loads((folder / "final-scorecard.json").read_text()) == card
@@ -54,7 +56,7 @@ def test_a_council_that_agrees(project, council):
     page = (folder / "final-scorecard.md").read_text()
     assert "Grade C, 79/100" in page and "<img" not in page and "\x1b" not in page
     stored = [*folder.rglob("*"), *(project.home / ".local").rglob("*")]
-    assert TOKEN not in council.sent + "".join(it.read_text() for it in stored if it.is_file())
+    assert TOKEN not in council.sent + "".join(file.read_text() for file in stored if file.is_file())
     assert project.git("status", "--porcelain") == "?? notes.md"
 
     calls = council.sent
@@ -75,9 +77,12 @@ def test_a_gap_gets_two_more_rounds_and_is_never_averaged(council):
     script(council.head, chair=conclusion(dimensions=rulings))
     card = council.ask("Tabs or spaces?").json
     assert (card["rounds"], card["consensus"], council.head.roles) == (3, "divergent", ["chair"])
-    assert [(it["score"], it["basis"]) for it in card["dimensions"]] == [(90, "chair"), *[(50, "rule")] * 3]
+    assert [(dimension["score"], dimension["basis"]) for dimension in card["dimensions"]] == [
+        (90, "chair"),
+        *[(50, "rule")] * 3,
+    ]
     assert "far apart (A 90, B 50)" in council.one.calls[-1]["prompt"]
-    assert [it["title"] for it in card["critical_issues"]] == [CRASH["title"]]
+    assert [issue["title"] for issue in card["critical_issues"]] == [CRASH["title"]]
     assert "The load test." in card["disputes"][0]["resolution"]
 
 
@@ -109,7 +114,9 @@ def test_failed_and_silent_members_are_stood_in_for(project, council):
     script(council.two, rebuttal={"sleep": 60})
     project.configure(council={"timeout": 1.5})
     result = council.ask("Tabs or spaces?")
-    members = [(it["label"], it["engine"], it["fallback_from"]) for it in result.json["members"]]
+    members = [
+        (member["label"], member["engine"], member["fallback_from"]) for member in result.json["members"]
+    ]
     assert (result.code, members) == (0, [("A", "head", "one"), ("B", "head", "two")])
     assert "no answer in 1.5 s" in str(result.json["notes"]) and result.json["single_engine"]
     assert len({call["pid"] for call in council.head.calls}) == 4

@@ -23,14 +23,14 @@ council:
 
 
 def seated(usable, environ=None, **settings):
-    choices = [(name, model or None) for name, _, model in (it.partition(":") for it in usable)]
+    choices = [(name, model or None) for name, _, model in (name.partition(":") for name in usable)]
     return seat(Roster(Settings(**settings), {"PATH": "/nowhere"} | (environ or {}), choices))
 
 
 def names(seating):
     return [
-        it.seats[0].engine.name + (f"<{it.fallback_from}" if it.fallback_from else "")
-        for it in seating.everyone
+        speaker.seats[0].engine.name + (f"<{speaker.fallback_from}" if speaker.fallback_from else "")
+        for speaker in seating.everyone
     ]
 
 
@@ -59,7 +59,7 @@ def names(seating):
 def test_who_sits(usable, settings, expected):
     seating = seated(usable, **settings)
     assert names(seating) == expected
-    assert len({it.name for it in seating.everyone}) == len(expected)
+    assert len({speaker.name for speaker in seating.everyone}) == len(expected)
     assert len(seating.notes) == sum("<" in name for name in expected)
 
 
@@ -67,7 +67,7 @@ def test_a_resumed_council_keeps_each_model_in_its_seat_and_names_a_newcomer():
     settings = Settings(council={"members": ["codex:m1", "codex:m2", "codex:m3"]})
     roster = Roster(settings, {"PATH": "/nowhere"}, [(name, None) for name in ALL])
     resumed = seat(roster, earlier=dict.fromkeys(["A", "A2", "B"], "codex"))
-    assert [it.seats[0].model for it in resumed.members] == ["m1", "m2", "m3"] and not resumed.notes
+    assert [member.seats[0].model for member in resumed.members] == ["m1", "m2", "m3"] and not resumed.notes
     assert "took over the seat of gemini" in seat(roster, earlier={"A": "codex", "B": "gemini"}).notes[0]
 
 
@@ -78,7 +78,9 @@ def test_auto_is_the_cli_that_called():
 
 def test_a_member_has_its_model_and_effort_but_no_command():
     members = [{"engine": "codex", "model": "small", "effort": "LOW"}, {"engine": "gemini", "model": "large"}]
-    one, two = (it.seats[0] for it in seated(["codex", "gemini:mine"], council={"members": members}).members)
+    one, two = (
+        speaker.seats[0] for speaker in seated(["codex", "gemini:mine"], council={"members": members}).members
+    )
     assert (one.model, one.effort, two.model) == ("small", "low", "mine")
     for member in ({"command": ["sh"]}, {"name": "../x"}):
         with pytest.raises(ValueError, match="members"):
@@ -88,7 +90,7 @@ def test_a_member_has_its_model_and_effort_but_no_command():
 def test_an_engine_that_only_members_name_chairs_with_their_model():
     settings = Settings(council={"members": ["openai:m1", "openai:m2"]})
     seating = seat(Roster(settings, {}, [("openai", None)], _reserved={"openai"}))
-    assert [it.seats[0].model for it in seating.everyone] == ["m1", "m2", "m1"]
+    assert [speaker.seats[0].model for speaker in seating.everyone] == ["m1", "m2", "m1"]
 
 
 def test_only_the_users_own_members_choose_an_engine(project):

@@ -42,9 +42,13 @@ def answer(sent):
 
 def assert_held_in_one_conversation_each(clis, card, members):
     assert (card["status"], card["score"], card["notes"]) == ("complete", 85, []), card
-    assert [(it["engine"], it["summary"]) for it in card["members"]] == [(name, SUMMARY) for name in members]
+    assert [(member["engine"], member["summary"]) for member in card["members"]] == [
+        (name, SUMMARY) for name in members
+    ]
     assert {task["calls"] for task in card["tasks"]} == {1}
-    rebuttals = [sent for it in clis.requests if "this is rebuttal round" in (sent := json.dumps(it["body"]))]
+    rebuttals = [
+        sent for request in clis.requests if "this is rebuttal round" in (sent := json.dumps(request["body"]))
+    ]
     assert len(rebuttals) >= len(members) and all("unseen by you" in sent for sent in rebuttals)
 
 

@@ -79,9 +79,13 @@ def test_a_member_that_left_the_settings_keeps_its_seat_and_its_points(here, cou
     sit()
     here.configure(engine=["head", "one", "three"])
     card = sit(again=True)
-    assert [(it.label, it.name) for it in card.members] == [("A", "one"), ("B", "two"), ("A2", "three")]
+    assert [(member.label, member.name) for member in card.members] == [
+        ("A", "one"),
+        ("B", "two"),
+        ("A2", "three"),
+    ]
     assert card.members[1].fallback_from == "two" and "two fell back" in card.notes[0]
-    assert [it.title for it in card.critical_issues] == ["It leaks"]
+    assert [issue.title for issue in card.critical_issues] == ["It leaks"]
 
 
 def test_the_focus_is_put_even_to_one_member_and_the_chair_hears_it(here, sit):
@@ -100,7 +104,7 @@ def test_a_later_round_reads_the_code_of_the_first(here, council, sit):
 
 def test_uncommitted_work_is_read_anew_and_a_deleted_branch_is_not_missed(here, opened):
     here.write({"cart.py": CART + "FIRST = 1\n"})
-    working, branch = (opened(diff=it).order.model_dump() for it in ("cart.py", "main..feature"))
+    working, branch = (opened(diff=text).order.model_dump() for text in ("cart.py", "main..feature"))
     assert not Briefing(opened(**working)).notes
     here.write({"cart.py": CART + "LATER = 1\n"})
     assert "as it is now" in Briefing(opened(**working)).notes[0]
@@ -113,14 +117,14 @@ def test_a_secret_that_only_the_tree_reveals_is_not_stored_and_an_amend_is_free(
     here.commit({".env": f"SESAME={value}\n"})
     sit(question=f"Is {value} safe?")
     here.git("commit", "-q", "--amend", "-m", "Other words")
-    assert {it.outcome for it in sit(question=f"Is {value} safe?").tasks} == {"cached"}
+    assert {task.outcome for task in sit(question=f"Is {value} safe?").tasks} == {"cached"}
     assert value.lower() not in str(sit.job.status()).lower()
 
 
 def test_an_attachment_is_cited_however_it_was_named(here, opened):
     (here.home / "design.md").write_text("One line.\n")
     brief = Briefing(opened(cwd=here.home, files=["./design.md"]))
-    assert all(brief.exists(Cited(file=it, line=1)) for it in ("design.md", "./design.md"))
+    assert all(brief.exists(Cited(file=name, line=1)) for name in ("design.md", "./design.md"))
 
 
 def test_a_link_that_leaves_the_checkout_is_refused(here, opened):

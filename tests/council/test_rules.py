@@ -17,7 +17,9 @@ LEAK = {"title": "Leak", "severity": "critical"}
 
 def minutes(*turns):
     """Each turn is a label and what it said."""
-    said = [MemberTurn(label=label, round=0, engine="any", said={"summary": "."} | it) for label, it in turns]
+    said = [
+        MemberTurn(label=label, round=0, engine="any", said={"summary": "."} | turn) for label, turn in turns
+    ]
     return Transcript(turns=said)
 
 
@@ -72,7 +74,7 @@ def test_a_project_adds_a_domain():
     ],
 )
 def test_what_calls_for_another_round(turns, expected):
-    assert [it.point for it in rules.still_open(minutes(*turns), Phrases())] == expected
+    assert [reason.point for reason in rules.still_open(minutes(*turns), Phrases())] == expected
 
 
 def test_b_counts_double_only_in_code_review_and_with_a_real_citation():
@@ -81,7 +83,7 @@ def test_b_counts_double_only_in_code_review_and_with_a_real_citation():
             ("A", {"score": a}), ("B", {"score": b, "dimensions": [{"name": "security", "file": "x"}]})
         )
         settled = rules.settle(said, domain, [], lambda cited: exists and bool(cited.file))
-        return next(it.score for it in settled if it.name == "security")
+        return next(dimension.score for dimension in settled if dimension.name == "security")
 
     assert (security(CODE, 82, 70, True), security(CODE, 82, 70, False)) == (74, 76)
     assert security(domains.choose("", "planning", Library()), 82, 70, True) == 76
@@ -91,13 +93,15 @@ def test_b_counts_double_only_in_code_review_and_with_a_real_citation():
 @given(st.lists(st.integers(0, 100), min_size=2, max_size=4), st.sampled_from([None, "A", "member b", "Z"]))
 def test_scores_that_are_apart_are_never_averaged(scores, follows):
     said = minutes(
-        *((label, {"score": it}) for label, it in zip(["A", "B", "A2", "B2"], scores, strict=False))
+        *((label, {"score": value}) for label, value in zip(["A", "B", "A2", "B2"], scores, strict=False))
     )
-    for it in rules.settle(
+    for dimension in rules.settle(
         said, CODE, [DimensionRuling(name="style", follows=follows, evidence="Line 3.")], bool
     ):
         assert (
-            it.score in scores if max(scores) - min(scores) >= 15 else min(scores) <= it.score <= max(scores)
+            dimension.score in scores
+            if max(scores) - min(scores) >= 15
+            else min(scores) <= dimension.score <= max(scores)
         )
 
 
@@ -108,20 +112,20 @@ def test_grades():
 def test_a_critical_point_goes_only_with_a_reason():
     def listed(**dispute):
         ruled = Conclusion(conclusion=".", disputes=[{"topic": "Leak", "ids": ["A-1"], **dispute}])
-        return [it.title for it in scorecard.critical_issues(minutes(("A", {"points": [LEAK]})), ruled)]
+        return [issue.title for issue in scorecard.critical_issues(minutes(("A", {"points": [LEAK]})), ruled)]
 
     assert (listed(), listed(resolution="The file is closed on line 9.")) == (["Leak"], [])
 
 
 def test_a_citation_of_another_file_does_not_inherit_a_line():
     cited = [{"file": "a.py", "line": 10}, {"file": "b.py"}]
-    said = minutes(*(("B", {"dimensions": [{"name": "style"} | it]}) for it in cited))
+    said = minutes(*(("B", {"dimensions": [{"name": "style"} | citation]}) for citation in cited))
     assert said.marks("style")["B"].place == "b.py"
 
 
 def test_a_dimension_that_maps_to_text_is_a_finding():
     ruled = Conclusion(conclusion="No.", dimensions={"security": "SQL injection", "style": 80})
-    assert [it.finding for it in ruled.dimensions] == ["SQL injection", ""]
+    assert [dimension.finding for dimension in ruled.dimensions] == ["SQL injection", ""]
 
 
 def test_naming_a_disputed_point_does_not_settle_it():

@@ -36,7 +36,7 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
 
     assert (first.source.remote, first.source.head) == ("https://github.com/acme/shop", "b" * 40)
     assert second.source.remote == "https://example.com/git/Acme/Shop"
-    assert [(it.id, it.kind, it.place) for it in second.labels] == [
+    assert [(label.id, label.kind, label.place) for label in second.labels] == [
         ("D1", "defect", "a.py:3"),
         ("R1", "rejected", "a.py:3"),
     ]
@@ -70,7 +70,7 @@ def test_a_seeded_case_has_two_versions_and_finds_its_quotes(tmp_path):
 
     assert case.source.base == {"a.py": "one()\ncheck()\n\nthree()\n"}
     assert case.source.head == {"a.py": "one()\n\ntwo()\nthree()\n"}
-    assert [(it.side, it.place) for it in case.labels] == [("left", "a.py:2"), ("right", "a.py:3-4")]
+    assert [(label.side, label.place) for label in case.labels] == [("left", "a.py:2"), ("right", "a.py:3-4")]
 
 
 @pytest.mark.parametrize(

@@ -46,8 +46,8 @@ def test_both_contestants_are_judged_blind_and_nothing_is_paid_twice(cart, engin
 
     shown = json.loads(asked.split("```json")[2].partition("```")[0])
     matches = [
-        {"finding": it["id"], "labels": ["l1"] if "zero" in it["title"] else [], "reason": it["text"]}
-        for it in shown
+        {"finding": row["id"], "labels": ["l1"] if "zero" in row["title"] else [], "reason": row["text"]}
+        for row in shown
     ]
     verdict = {"matches": matches}
     engine.says(replies={"judge": [{"json": verdict}]}).forget()
@@ -56,9 +56,11 @@ def test_both_contestants_are_judged_blind_and_nothing_is_paid_twice(cart, engin
     assert (result.code, engine.roles, result.json["matching"]) == (0, ["judge"], "engine")
     assert engine.prompt("judge") == asked
     ours, theirs = result.json["cases"][0]["contestants"].values()
-    assert [(it["outcome"], it["label"]["id"]) for it in ours["findings"]] == [("defect", "D1")]
-    assert [(it["outcome"], it["reason"]) for it in theirs["findings"]] == [("unmatched", "It prints.")]
-    assert [it["label"]["text"] for it in theirs["missed"]] == [DEFECT["text"]]
+    assert [(marked["outcome"], marked["label"]["id"]) for marked in ours["findings"]] == [("defect", "D1")]
+    assert [(marked["outcome"], marked["reason"]) for marked in theirs["findings"]] == [
+        ("unmatched", "It prints.")
+    ]
+    assert [missed["label"]["text"] for missed in theirs["missed"]] == [DEFECT["text"]]
     assert ours["tokens"] == unjudged.json["cases"][0]["contestants"]["reviewbot"]["tokens"] > 0
     assert result.json["difference"]["recall"]["value"] == 1
 
@@ -66,7 +68,9 @@ def test_both_contestants_are_judged_blind_and_nothing_is_paid_twice(cart, engin
     text = cart.run(*command[:4]).out
     assert "model-judged, by scripted" in text and "0 calls made" in text and not engine.calls
     assert not (cart.root / ".git/reviewbot").exists() and not (cart.root / ".harness/reviews").exists()
-    assert [it.name for it in (cart.home / ".cache/reviewbot").rglob("*") if it.is_file()] == ["cache.sqlite"]
+    assert [path.name for path in (cart.home / ".cache/reviewbot").rglob("*") if path.is_file()] == [
+        "cache.sqlite"
+    ]
 
 
 def test_a_fallback_is_not_remembered_as_the_first_engine_and_the_baselines_paths_are_resolved(cart, engine):
@@ -110,7 +114,7 @@ def test_an_interrupted_run_keeps_its_answers_and_leaves_no_copy(cart, engine):
     result = cart.run("eval", path, "--format", "json").json
 
     assert set(engine.roles) - {"baseline"} == {"comparator"}
-    assert [it["counts"]["false_blocks"] for it in result["scores"].values()] == [1, 0]
+    assert [score["counts"]["false_blocks"] for score in result["scores"].values()] == [1, 0]
 
 
 def test_repositories_are_found_or_fetched_and_may_lack_files(project):
@@ -122,7 +126,9 @@ def test_repositories_are_found_or_fetched_and_may_lack_files(project):
     for place, name in (("acme+partial/.git", "big.bin"), ("broken.git", "cart.py")):
         blob = project.git("rev-parse", f"HEAD:{name}")
         (folder / "repos" / place / "objects" / blob[:2] / blob[2:]).unlink()
-    path = cases(project, *({"id": it, "repo": f"acme/{it}"} for it in ("shop", "partial", "broken", "gone")))
+    path = cases(
+        project, *({"id": name, "repo": f"acme/{name}"} for name in ("shop", "partial", "broken", "gone"))
+    )
 
     result = project.run(
         "eval", path, "--repos", "repos", "--engine", "rules", "--format", "json", cwd=folder

@@ -20,7 +20,7 @@ def marked(lines, defects=(), valid=(), rejected=(), *, blocking=False):
         Finding(title="T", severity="major", file="a.py", problem="", lines=str(n), blocking=blocking)
         for n in lines
     ]
-    entry = Entry(findings=[Marked(finding=it) for it in findings])
+    entry = Entry(findings=[Marked(finding=each) for each in findings])
     mark(entry, labels, by_location(findings, labels))
     return entry
 
@@ -35,9 +35,9 @@ def test_each_kind_of_label_counts_as_it_should():
 
     score = scores.score([result(entry, defects=2), *clean], "reviewbot")
 
-    outcomes = [it.outcome for it in entry.findings]
+    outcomes = [marked.outcome for marked in entry.findings]
     assert outcomes == ["defect", "duplicate", "other_valid", "rejected", "unmatched"]
-    assert [it.label.id for it in entry.missed] == ["D2"]
+    assert [missed.label.id for missed in entry.missed] == ["D2"]
     values = {name: figure.value for name, figure in score.figures.items()}
     expected = {"recall": 1 / 2, "precision": 3 / 7, "f1": 6 / 13, "blocking_precision": 1 / 2}
     expected |= {"false_block_rate": 1 / 2, "tokens_per_case": 0, "seconds_per_case": 0}
@@ -53,7 +53,7 @@ def test_removed_lines_are_also_found_where_they_are_missing():
     findings = [
         Finding(title="T", severity="major", file="a.py", problem="", side=s, lines=n) for s, n in places
     ]
-    assert [it.labels for it in by_location(findings, labels, [file]).findings.values()] == [
+    assert [candidates.labels for candidates in by_location(findings, labels, [file]).findings.values()] == [
         ["D1"],
         ["D1"],
         [],
@@ -67,13 +67,17 @@ LINES = st.lists(st.integers(1, 20), max_size=4)
 def test_pairing_is_one_to_one_and_finds_the_most_defects(lines, defects, valid):
     entry = marked(lines, defects, valid)
 
-    taken = [it.label.id for it in entry.findings if it.right]
+    taken = [marked.label.id for marked in entry.findings if marked.right]
     assert len(taken) == len(set(taken))
     best = max(
         sum(abs(line - defect) <= 3 for line, defect in zip(order, defects, strict=False))
         for order in itertools.permutations(lines + [99] * (len(defects) - len(lines)))
     )
-    assert sum(it.outcome == "defect" for it in entry.findings) == best == len(defects) - len(entry.missed)
+    assert (
+        sum(marked.outcome == "defect" for marked in entry.findings)
+        == best
+        == len(defects) - len(entry.missed)
+    )
 
 
 def test_intervals_are_seeded_and_differences_are_paired():

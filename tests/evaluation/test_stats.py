@@ -21,7 +21,9 @@ def fates(count):
 
 def test_findings_are_followed_from_review_to_fix_or_dismissal(cart, engine):
     engine.says(findings={"direct": [finding()], "indirect": [finding(), STRAY]})
-    stray = next(it for it in cart.review().json["findings"] if it["title"] == STRAY["title"])
+    stray = next(
+        reported for reported in cart.review().json["findings"] if reported["title"] == STRAY["title"]
+    )
     assert cart.run("dismiss", stray["id"], "--reason", "Wanted").code == 0
     cart.commit({"cart.py": BROKEN_CART.replace("len(prices)", "max(1, len(prices))")})
     engine.finds(STRAY, role="indirect")
@@ -30,7 +32,7 @@ def test_findings_are_followed_from_review_to_fix_or_dismissal(cart, engine):
     counted = cart.run("stats", "--format", "json").json
 
     assert (counted["reviews"], fates(counted["total"])) == (2, (1, 1, 0))
-    assert {name: fates(it) for name, it in counted["lenses"].items()} == {
+    assert {name: fates(count) for name, count in counted["lenses"].items()} == {
         "indirect": (1, 1, 0),
         "direct": (1, 0, 0),
     }
@@ -108,7 +110,7 @@ def test_the_backlog_settles_findings_and_a_return_reopens_one(project):
 
     counted = gather(Repo.discover(project.root)).model_dump()
 
-    assert {name: fates(it) for name, it in counted["lenses"].items()} == {
+    assert {name: fates(count) for name, count in counted["lenses"].items()} == {
         "direct": (1, 0, 1),
         "unknown": (0, 1, 0),
     }

@@ -29,7 +29,7 @@ def test_prose_fails_the_task_after_one_retry_that_names_the_problem(cart, engin
         ["direct", "direct", "indirect"],
     )
     assert "could not be used: the reply holds no JSON object" in engine.prompt("direct")
-    assert [(it["reviewed"], it["reason"]) for it in result.json["files"]] == [
+    assert [(file["reviewed"], file["reason"]) for file in result.json["files"]] == [
         (False, "not reviewed by direct")
     ]
 
@@ -156,7 +156,7 @@ def test_reviewers_run_at_once_up_to_the_engines_limit(cart):
         engine.says(delay=0.5)
         assert cart.review("--engine", engine.name).code == 0
         trace = max(
-            (cart.root / ".harness/reviews").glob("*/*-trace.jsonl"), key=lambda it: it.stat().st_mtime
+            (cart.root / ".harness/reviews").glob("*/*-trace.jsonl"), key=lambda path: path.stat().st_mtime
         )
         events = [json.loads(line)["event"] for line in trace.read_text().splitlines()]
         return [event for event in events if event in ("agent_spawn", "agent_result")][1] == "agent_spawn"
@@ -182,4 +182,6 @@ def test_an_interrupt_or_a_kill_leaves_no_process_behind(cart, number):
         review.send_signal(number)
         errors = review.communicate()[1]
     assert review.returncode == (-number if number == signal.SIGKILL else 130) and b"Traceback" not in errors
-    until(lambda: not any(it.is_running() and it.status() != psutil.STATUS_ZOMBIE for it in agents), 20)
+    until(
+        lambda: not any(agent.is_running() and agent.status() != psutil.STATUS_ZOMBIE for agent in agents), 20
+    )

@@ -27,7 +27,7 @@ def roster(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
     def make(*names, **environ):
-        choices = [(name, model or None) for name, _, model in (it.partition(":") for it in names)]
+        choices = [(name, model or None) for name, _, model in (given.partition(":") for given in names)]
         settings = Settings(engines={"local": {"type": "openai"}})
         return Roster(settings, {"HOME": str(tmp_path), "PATH": "/nowhere"} | environ, choices)
 
@@ -50,8 +50,8 @@ def test_an_unknown_model_is_asked_once_and_leaves_the_engines_other_models_alon
     with ModelServer(Config(reply="Hello.")) as server:
         server.config.script = [{"status": 404, "body": {"error": {"message": "model not found"}}}]
         records = run(roster("openai:missing", "openai:good", OPENAI_BASE_URL=server.url), tmp_path, 2)
-    assert [(it.outcome, it.model) for it in records] == [("ok", "good")] * 2
-    assert [it["body"]["model"] for it in server.requests] == ["missing", "good", "good"]
+    assert [(record.outcome, record.model) for record in records] == [("ok", "good")] * 2
+    assert [request["body"]["model"] for request in server.requests] == ["missing", "good", "good"]
 
 
 def test_the_second_try_at_prose_asks_for_no_json(roster, tmp_path):

@@ -44,7 +44,7 @@ class Epic:
         with self._folder.claim("this epic"):
             milestone = self.repository.tracker.own_milestone(self._stamp)
             self._existing = self._on_github() if milestone else {}
-            latest = max(self._existing.values(), key=lambda it: it[0].number, default=None)
+            latest = max(self._existing.values(), key=lambda pair: pair[0].number, default=None)
             if milestone and latest and len(self._existing) >= latest[1].total:
                 self.repository.say("Its issues exist already.")
                 # Issues are made and linked in turn, so only the last can be unfinished.
@@ -82,7 +82,9 @@ class Epic:
             if issue.milestone or trust.believes_description(issue.user.login, issue.body)
         )
         marked = ((issue, tracker.marker(issue.user, issue.body, ItemMarker)) for issue in own)
-        return {mark.item.id: (it, mark) for it, mark in marked if mark and mark.epic == self._stamp.key}
+        return {
+            mark.item.id: (issue, mark) for issue, mark in marked if mark and mark.epic == self._stamp.key
+        }
 
     def _pass_gate(self, *, retry: bool) -> tuple[Split, str]:
         """The split that passed the gate, and its text."""
@@ -127,15 +129,17 @@ class Epic:
     def _with_existing(self, drafted: list[Item]) -> list[Item]:
         """An issue that exists stays as it is, also where a new draft gives it another id."""
         made = {
-            name: mark.item.model_copy(update={"body": markers.without(it.body)})
-            for name, (it, mark) in self._existing.items()
+            name: mark.item.model_copy(update={"body": markers.without(issue.body)})
+            for name, (issue, mark) in self._existing.items()
         }
         by_title = {item.title.lower(): name for name, item in made.items()}
-        renamed = {it.id: by_title[it.title.lower()] for it in drafted if it.title.lower() in by_title}
+        renamed = {
+            item.id: by_title[item.title.lower()] for item in drafted if item.title.lower() in by_title
+        }
         # A draft that reuses an issue's id only rewords that issue, unless another draft has its title.
         reworded = made.keys() - renamed.values()
-        new = [it for it in drafted if it.id not in renamed and it.id not in reworded]
-        for item in (it for it in new if it.id in made):
+        new = [item for item in drafted if item.id not in renamed and item.id not in reworded]
+        for item in (item for item in new if item.id in made):
             renamed[item.id] = f"{item.id}-new"
             item.id = renamed[item.id]
         for item in new:

@@ -40,17 +40,19 @@ class IssueStatus(Model):
 
 
 def statuses(repository: HostedRepository, milestone: Milestone) -> list[IssueStatus]:
-    issues = {it.number: it for it in repository.tracker.issues(milestone=milestone.number)}
+    issues = {issue.number: issue for issue in repository.tracker.issues(milestone=milestone.number)}
     return [_status_of(repository, issues[number], issues) for number in sorted(issues)]
 
 
 def all_statuses(repository: HostedRepository) -> list[IssueStatus]:
     """The open milestones that a lead made, and any other issue that this clone has begun."""
     ours = [
-        it for it in repository.tracker.milestones() if it.state == "open" and markers.latest(it.description)
+        milestone
+        for milestone in repository.tracker.milestones()
+        if milestone.state == "open" and markers.latest(milestone.description)
     ]
     found = [row for milestone in ours for row in statuses(repository, milestone)]
-    others = map(repository.tracker.issue, sorted(set(repository.begun()) - {it.number for it in found}))
+    others = map(repository.tracker.issue, sorted(set(repository.begun()) - {row.number for row in found}))
     return found + [_status_of(repository, issue, {}) for issue in others if issue]
 
 
@@ -70,7 +72,7 @@ def _status_of(repository: HostedRepository, issue: Issue, known: dict[int, Issu
     elif state.done and not reopened:
         row.detail = f"resumes at {step}"
     elif blockers := repository.tracker.waits_for(issue, known):
-        row.status, row.waits_for = "waiting", [it.number for it in blockers]
+        row.status, row.waits_for = "waiting", [blocker.number for blocker in blockers]
         row.detail = f"for {', '.join(f'#{number}' for number in row.waits_for)}"
     elif reopened:
         row.detail = "reopened"
@@ -101,7 +103,7 @@ class MilestoneRunner:
                 process.terminate()
             for process in self._running.values():
                 process.wait()
-        if not (left := [it.number for it in issues if it.status != "done"]):
+        if not (left := [issue.number for issue in issues if issue.status != "done"]):
             return issues, ExitCode.PASS
         # An issue that was never started waits for one that is stopped, or is outside the milestone.
         codes = {self._codes[number] for number in left if number in self._codes}
@@ -120,15 +122,15 @@ class MilestoneRunner:
 
     def _start_ready(self, issues: list[IssueStatus]) -> bool:
         """Starts the issues that can be started, and says whether any issue is being worked on."""
-        for it in issues:
+        for issue in issues:
             # A merge closes its issue before the clean-up.
-            unfinished = it.status in ("ready", "stopped") or (
-                it.status == "done" and it.steps == len(STEPS) - 1
+            unfinished = issue.status in ("ready", "stopped") or (
+                issue.status == "done" and issue.steps == len(STEPS) - 1
             )
-            was_started = it.number in self._codes or it.number in self._running
+            was_started = issue.number in self._codes or issue.number in self._running
             if unfinished and not was_started and len(self._running) < self.parallel:
-                self._start(it.number)
-        return bool(self._running) or any(it.status == "running" for it in issues)
+                self._start(issue.number)
+        return bool(self._running) or any(issue.status == "running" for issue in issues)
 
     def _start(self, number: int) -> None:
         process = self._running[number] = subprocess.Popen(
@@ -157,4 +159,4 @@ class MilestoneRunner:
 
 
 def rows(issues: Sequence[IssueStatus]) -> list[list[str]]:
-    return [[f"#{it.number}", it.status, one_line(it.title, 60), it.detail] for it in issues]
+    return [[f"#{issue.number}", issue.status, one_line(issue.title, 60), issue.detail] for issue in issues]

@@ -26,7 +26,7 @@ _LIKE_A_FOLDER = ("120000", "160000")
 def patterns(must_not: Sequence[str]) -> list[str]:
     """An entry is a gitignore pattern, or like "Do not touch a.py or b/ (why)". None reopens another."""
     written = (path for entry in must_not for path in _paths(entry.strip()))
-    found = (it.removeprefix("./").rstrip(".") for path in written for it in _readings(path))
+    found = (reading.removeprefix("./").rstrip(".") for path in written for reading in _readings(path))
     return list(dict.fromkeys(path for path in found if path.strip("/") and not path.startswith("!")))
 
 
@@ -35,8 +35,8 @@ def crossed(repo: Repo, base: str, head: str, must_not: Sequence[str]) -> commit
     specs, found = list(_compiled(patterns(must_not))), commits.Changes()
     for path, sides in commits.changes(repo, base, head).items():
         name = _folded(path_name(path))
-        names = [name, *(f"{name}/" for it in sides if it and it.mode in _LIKE_A_FOLDER)]
-        if any(spec.match_file(it) for spec in specs for it in names):
+        names = [name, *(f"{name}/" for side in sides if side and side.mode in _LIKE_A_FOLDER)]
+        if any(spec.match_file(candidate) for spec in specs for candidate in names):
             found[path] = sides
     return found
 
@@ -58,7 +58,7 @@ def _readings(path: str) -> Iterator[str]:
     """As gitignore reads it, and as people mean a Windows path, `app/[id]/` and `*.{yml,yaml}`."""
     yield path
     pieces = enumerate(_CHOICES.split(path.replace("\\", "/")))
-    choices = (list(map(str.strip, it.split(","))) if number % 2 else [it] for number, it in pieces)
+    choices = (list(map(str.strip, piece.split(","))) if number % 2 else [piece] for number, piece in pieces)
     for plain in map("".join, islice(product(*choices), _MOST_READINGS)):
         yield from (plain, plain.replace("[", "\\["))
 

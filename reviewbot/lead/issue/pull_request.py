@@ -68,16 +68,22 @@ class PullRequestSteps:
                 continue
             if result.error:
                 raise result.error
-            for it in result.report.findings:
-                if it.scope == "followup" and not it.blocking and not it.dismissal and not it.is_secret:
-                    body = "\n\n".join(filter(None, [it.problem, it.reproduction]))
+            for finding in result.report.findings:
+                if (
+                    finding.scope == "followup"
+                    and not finding.blocking
+                    and not finding.dismissal
+                    and not finding.is_secret
+                ):
+                    body = "\n\n".join(filter(None, [finding.problem, finding.reproduction]))
                     work.file_problem(
-                        it.fingerprint, OutsideProblem(title=it.title, body=body, file=it.place)
+                        finding.fingerprint,
+                        OutsideProblem(title=finding.title, body=body, file=finding.place),
                     )
             answers = [
-                f"The reply to {it.finding.id} was not accepted. {it.answer}"
-                for it in result.threads
-                if it.answer
+                f"The reply to {thread.finding.id} was not accepted. {thread.answer}"
+                for thread in result.threads
+                if thread.answer
             ]
             report = result.report.model_copy(update={"notes": result.report.notes + answers})
             # A gate's report offers no `walk` or `dismiss`, which act on the user's own branch.
@@ -99,16 +105,20 @@ class PullRequestSteps:
     def _decide(self, result: Result, notes: list[str]) -> None:
         """Asks the responder which findings to rebut. The others are to be fixed."""
         work, state = self.work, self.state
-        findings = [it for it in result.report.findings if it.blocking]
+        findings = [finding for finding in result.report.findings if finding.blocking]
         account = intent.developer_report(self._pull.read(), [])
         shown = findings_json(findings)
         reply, _ = work.ask(
             "responder", ResponderReply, result.head, findings=shown, notes=notes, report=account
         )
-        said = {finding_id(it.id): it for it in reply.answers if it.action == "rebut" and it.text}
+        said = {
+            finding_id(answer.id): answer
+            for answer in reply.answers
+            if answer.action == "rebut" and answer.text
+        }
         state.response = PendingResponse(
-            fixes=[it for it in findings if it.id not in said],
-            rebuttals={it.fingerprint: said[it.id] for it in findings if it.id in said},
+            fixes=[finding for finding in findings if finding.id not in said],
+            rebuttals={finding.fingerprint: said[finding.id] for finding in findings if finding.id in said},
         )
         state.responses += 1
         work.save()

@@ -119,7 +119,7 @@ class _EarlySteps:
     def read(self) -> None:
         repository, state, issue = self.repository, self.state, self.current()
         if blockers := repository.tracker.waits_for(issue):
-            names = ", ".join(f"#{it.number} ({one_line(it.title, 60)})" for it in blockers)
+            names = ", ".join(f"#{blocker.number} ({one_line(blocker.title, 60)})" for blocker in blockers)
             raise _WaitingError(f"issue {state.number} waits for {names}", hint="finish or close that first")
         mask = self.posts.masker.mask
         text = markers.without(issue.body)
@@ -147,13 +147,15 @@ class _EarlySteps:
 
     def _pull(self) -> Pull | None:
         """The issue's open or merged pull request."""
-        return next((it for it in self._pulls() if it.closed != "closed"), None)
+        return next((pull for pull in self._pulls() if pull.closed != "closed"), None)
 
     def _pulls(self) -> list[Pull]:
         """The pull requests from the issue's branch since the issue was last reopened."""
         repository, state = self.repository, self.state
         return [
-            it for it in merging.of_branch(repository.client, state.branch) if it.number > state.superseded
+            pull
+            for pull in merging.of_branch(repository.client, state.branch)
+            if pull.number > state.superseded
         ]
 
     def _refuse_rejected_work(self) -> None:
@@ -166,8 +168,8 @@ class _EarlySteps:
                 "delete the branch on GitHub": remote.tip() and remote.fetch(),
             }
             if steps := [
-                it
-                for it, tip in tips.items()
+                step
+                for step, tip in tips.items()
                 if tip and commits.contains(repository.repo, tip, pull.head.sha)
             ]:
                 first = [f"run `git worktree remove {worktree.path}`"] if worktree.exists else []

@@ -124,7 +124,9 @@ class IssueWork:
         if set(refused) - set(state.refused):
             state.build.setback = f"The edits to {_paths(refused)} are outside the fence, and were undone."
         state.developer, state.refused = written.engine, sorted({*state.refused, *refused})
-        state.summaries.append("\n".join([written.summary, *(f"Left out: {it}" for it in written.left_out)]))
+        state.summaries.append(
+            "\n".join([written.summary, *(f"Left out: {path}" for path in written.left_out)])
+        )
         self.save()
 
     def _shortfall(self, base: str) -> str:
@@ -192,7 +194,7 @@ class IssueWork:
     def file_problems(self, problems: Sequence[OutsideProblem]) -> None:
         """Opens one issue for each problem. Its file identifies a problem, as the wording may change."""
         for position, problem in enumerate(problems):
-            rank = sum(it.file == problem.file for it in problems[:position])
+            rank = sum(earlier.file == problem.file for earlier in problems[:position])
             # A reopened issue has a new report, whose problems are its own.
             self.file_problem(digest(problem.file, rank, *filter(None, [self.state.superseded])), problem)
 

@@ -66,7 +66,7 @@ def test_a_requirement_becomes_three_merged_pull_requests(project, github, agent
     assert project.run("lead", "epic", REQUIREMENT, "--yes").code == 0
     assert agents.roles == [] and github.blockers[3] == [1, 2]
     board = project.run("lead", "status", "--format", "json").json["issues"]
-    assert [(it["status"], it["waits_for"]) for it in board] == [
+    assert [(row["status"], row["waits_for"]) for row in board] == [
         ("ready", []),
         ("ready", []),
         ("waiting", [1, 2]),
@@ -89,7 +89,7 @@ def test_a_requirement_becomes_three_merged_pull_requests(project, github, agent
     assert github.git("show", "main:cards.py") == CARDS.strip()
     assert github.git("log", "--format=%s", "--all", "--", "billing.py") == "Change"
 
-    [filed] = [it for it in github.issues if it["state"] == "open"]
+    [filed] = [issue for issue in github.issues if issue["state"] == "open"]
     assert filed["title"] == outside["title"] and "`@finance`" in filed["body"]
     assert f"Filed as #{filed['number']}" in pulls["Card balances"].body
     receipts = pulls["Receipt lines"]
@@ -147,7 +147,7 @@ def test_an_epic_creates_nothing_twice_through_failures_and_lost_state(project, 
     github.fail("POST .*/blocked_by", 502, stored=True)
     resumed = project.run("lead", "epic", REQUIREMENT, "--yes")
     assert resumed.code == 0, resumed.err
-    assert [it["title"] for it in github.issues] == [
+    assert [issue["title"] for issue in github.issues] == [
         "Card balances",
         "Receipt lines",
         "Mine",

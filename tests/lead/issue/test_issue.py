@@ -62,7 +62,7 @@ def test_a_kill_after_each_step_resumes_with_nothing_done_twice(project, github,
     assert lead(project).code == 0
     [pull] = github.pulls.values()
     assert pull.merged_at and len(pull.comments) == 1
-    assert [it["state"] for it in github.issues] == ["closed", "open", "open"]
+    assert [issue["state"] for issue in github.issues] == ["closed", "open", "open"]
     assert set(agents.roles) == STEP_OF.keys() and len(agents.calls) == asked
     assert "\n> # The fence\n" in agents.prompt("developer") and "@everyone" not in pull.title
     assert (
