@@ -8,7 +8,7 @@ from string import hexdigits
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog import inbox
 from reviewbot.backlog.dismissals import OwnDismissals
-from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.backlog.record import Recorded, Sighting, record_all
 from reviewbot.backlog.store import Backlog, Store
 from reviewbot.core.errors import ReviewbotError
@@ -52,7 +52,7 @@ class BacklogActions:
     def add_by_hand(self, finding: Finding, note: str | None) -> Recorded:
         return self.add([Sighting(review=None, day=entries.today(), findings=[finding], note=note)])
 
-    def resolve(self, name: str, commit: str | None, approach: str | None) -> Entry:
+    def resolve(self, name: str, commit: str | None, approach: str | None) -> BacklogEntry:
         # HEAD and branches move on, so they are stored as the commit that they name now.
         if commit and not set(commit) <= set(hexdigits):
             commit = self.repo.commit(commit) or commit
@@ -61,20 +61,22 @@ class BacklogActions:
             entries.close(entry, "resolved", "resolution", commit=commit, approach=approach)
         return entry
 
-    def dismiss(self, name: str, reason: str) -> Entry:
+    def dismiss(self, name: str, reason: str) -> BacklogEntry:
         with self.editing() as backlog:
             entries.close(entry := backlog.get(name), "dismissed", "dismissal", reason=reason)
         # The team's dismissal counts only once it is merged. The user's own copy counts at once.
         OwnDismissals(self.repo).add(entries.as_finding(entry), reason)
         return entry
 
-    def reopen(self, name: str) -> Entry:
+    def reopen(self, name: str) -> BacklogEntry:
         with self.editing() as backlog:
             entries.reopen(entry := backlog.get(name))
         OwnDismissals(self.repo).remove(entries.identity(entry))
         return entry
 
-    def link_issue(self, name: str, open_issue: Callable[[Entry], tuple[str, bool]]) -> tuple[Entry, bool]:
+    def link_issue(
+        self, name: str, open_issue: Callable[[BacklogEntry], tuple[str, bool]]
+    ) -> tuple[BacklogEntry, bool]:
         """Gives an item an issue, unless it has one. Returns the item, and whether the issue is new."""
         # This is not the backlog's lock, so that no review waits for the backlog while GitHub is slow.
         with locked(self.repo.state / "backlog-issue.lock"):

@@ -3,14 +3,14 @@
 from typing import Any
 
 from reviewbot.backlog import entry as entries
-from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.entry import BacklogEntry
 
 # Where both sides changed an entry's status, the one that says most about it wins.
 _STATUS_ORDER = ("stale", "open", "dismissed", "resolved")
 _ABSENT = object()
 
 
-def reunited(active: Entry, resolved: Entry) -> Entry:
+def join_active_and_resolved(active: BacklogEntry, resolved: BacklogEntry) -> BacklogEntry:
     """An entry that is in both files is resolved, unless it has been reopened or seen again since."""
     resolved = dict(resolved)
     recurred = entries.text(active, "last_seen")[:10] > entries.resolved_on(resolved)
@@ -19,7 +19,7 @@ def reunited(active: Entry, resolved: Entry) -> Entry:
     return combined({}, active, resolved)
 
 
-def combined(base: Entry, ours: Entry, theirs: Entry) -> Entry:
+def combined(base: BacklogEntry, ours: BacklogEntry, theirs: BacklogEntry) -> BacklogEntry:
     merged = {}
     for key in {**ours, **theirs}:
         was, left, right = (side.get(key, _ABSENT) for side in (base, ours, theirs))
@@ -28,7 +28,7 @@ def combined(base: Entry, ours: Entry, theirs: Entry) -> Entry:
         elif left == was or left in (None, _ABSENT):
             value = right
         else:
-            value = left if right in (None, _ABSENT) else _settle(key, left, right, ours, theirs)
+            value = left if right in (None, _ABSENT) else _resolve_conflict(key, left, right, ours, theirs)
         if value is not _ABSENT:
             merged[key] = value
     if entries.reviews(ours) != entries.reviews(theirs):
@@ -37,7 +37,7 @@ def combined(base: Entry, ours: Entry, theirs: Entry) -> Entry:
     return merged
 
 
-def _settle(key: str, left: Any, right: Any, ours: Entry, theirs: Entry) -> Any:
+def _resolve_conflict(key: str, left: Any, right: Any, ours: BacklogEntry, theirs: BacklogEntry) -> Any:
     """Both sides changed one key."""
     if isinstance(left, list) and isinstance(right, list):
         return left + [item for item in right if item not in left]

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from reviewbot.backlog import entry as entries
-from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.backlog.store import ACTIVE, parse_document
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.errors import ReviewbotError
@@ -95,11 +95,11 @@ def known(workspace: Workspace) -> Known:
     return found
 
 
-def _is_dismissed(entry: Entry) -> bool:
+def _is_dismissed(entry: BacklogEntry) -> bool:
     return entries.status(entry) == "dismissed"
 
 
-def _trusted_entries(workspace: Workspace) -> tuple[list[Entry], list[Entry]]:
+def _trusted_entries(workspace: Workspace) -> tuple[list[BacklogEntry], list[BacklogEntry]]:
     """The base commit's entries that still stand, and those that the user has edited and not committed."""
     trusted = workspace.trusted
     base = parse_document(trusted.base.read(_TEAM_FILE), f"{_TEAM_FILE} at the base commit")["entries"]
@@ -120,7 +120,7 @@ def _trusted_entries(workspace: Workspace) -> tuple[list[Entry], list[Entry]]:
     return [entry for entry in base if entries.identity(entry) not in replaced], list(edited.values())
 
 
-def _dismissed_by_the_change(workspace: Workspace, trusted: list[Entry]) -> list[str]:
+def _dismissed_by_the_change(workspace: Workspace, trusted: list[BacklogEntry]) -> list[str]:
     if not any(file.path == _TEAM_FILE for file in workspace.files):
         return []
     accepted = {entries.identity(entry) for entry in trusted if _is_dismissed(entry)}

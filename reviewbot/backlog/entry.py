@@ -10,7 +10,7 @@ from reviewbot.core.lines import lines_of
 from reviewbot.core.model import digest
 from reviewbot.review.state.report_reader import loose_finding
 
-Entry = dict[str, Any]
+BacklogEntry = dict[str, Any]
 
 STATUSES = ("open", "resolved", "dismissed", "stale")
 _RANKS = {severity.value: severity.rank for severity in Severity}
@@ -25,25 +25,25 @@ def today() -> str:
     return date.today().isoformat()
 
 
-def text(entry: Entry, key: str) -> str:
+def text(entry: BacklogEntry, key: str) -> str:
     value = entry.get(key)
     return "" if value is None else str(value)
 
 
-def status(entry: Entry) -> str:
+def status(entry: BacklogEntry) -> str:
     return text(entry, "status").strip().lower() or "open"
 
 
-def severity(entry: Entry) -> str:
+def severity(entry: BacklogEntry) -> str:
     return text(entry, "severity").strip().lower()
 
 
-def occurrences(entry: Entry) -> int:
+def occurrences(entry: BacklogEntry) -> int:
     count = text(entry, "occurrence_count").removesuffix(".0")
     return int(count) if count.isdecimal() else 1
 
 
-def reviews(entry: Entry) -> list[Any]:
+def reviews(entry: BacklogEntry) -> list[Any]:
     return _listed(entry.get("source_reviews"))
 
 
@@ -51,11 +51,11 @@ def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value] if value else []
 
 
-def place(entry: Entry) -> str:
+def place(entry: BacklogEntry) -> str:
     return ":".join(filter(None, (text(entry, "file"), lines_of(entry))))
 
 
-def number(entry: Entry) -> int:
+def number(entry: BacklogEntry) -> int:
     match = re.search(r"\d{1,9}$", text(entry, "id"))
     return int(match[0]) if match else 0
 
@@ -64,7 +64,7 @@ def identifier(number: int) -> str:
     return f"BL-{number:03}"
 
 
-def by_urgency(entries: Iterable[Entry]) -> list[Entry]:
+def by_urgency(entries: Iterable[BacklogEntry]) -> list[BacklogEntry]:
     """The worst first, and among those the ones that keep coming back."""
     return sorted(
         entries,
@@ -72,7 +72,7 @@ def by_urgency(entries: Iterable[Entry]) -> list[Entry]:
     )
 
 
-def identity(entry: Entry) -> str:
+def identity(entry: BacklogEntry) -> str:
     """The entry's fingerprint. A `dedup_key` from another algorithm is kept, and only stands in for one."""
     key = text(entry, "dedup_key")
     if _FINGERPRINT.fullmatch(key):
@@ -80,12 +80,12 @@ def identity(entry: Entry) -> str:
     return digest(key or [text(entry, name) for name in ("file", "symbol", "title")])[:16]
 
 
-def label(entry: Entry) -> tuple[str, str]:
+def label(entry: BacklogEntry) -> tuple[str, str]:
     """Two entries with one label are versions of one item."""
     return text(entry, "id"), identity(entry)
 
 
-def as_finding(entry: Entry) -> Finding:
+def as_finding(entry: BacklogEntry) -> Finding:
     finding = loose_finding({key: entry.get(key) for key in _COPIED} | {"lines": lines_of(entry)})
     finding.fingerprint = identity(entry)
     if status(entry) == "dismissed":
@@ -95,7 +95,7 @@ def as_finding(entry: Entry) -> Finding:
     return finding
 
 
-def new_entry(finding: Finding, name: str, review: str | None, day: str) -> Entry:
+def new_entry(finding: Finding, name: str, review: str | None, day: str) -> BacklogEntry:
     return {
         "id": name,
         "dedup_key": finding.fingerprint,
@@ -110,7 +110,7 @@ def new_entry(finding: Finding, name: str, review: str | None, day: str) -> Entr
     }
 
 
-def move(entry: Entry, **place: str | None) -> None:
+def move(entry: BacklogEntry, **place: str | None) -> None:
     """An entry without a `dedup_key` is known by its place, so it gets one before it leaves that."""
     was = identity(entry)
     entry |= place
@@ -118,7 +118,7 @@ def move(entry: Entry, **place: str | None) -> None:
         entry["dedup_key"] = was
 
 
-def describe(entry: Entry, finding: Finding) -> None:
+def describe(entry: BacklogEntry, finding: Finding) -> None:
     """Gives the entry the finding's place and code, and its severity if that is worse."""
     code = {"quote": finding.quote, "symbol": finding.symbol, "side": finding.side} if finding.quote else {}
     move(entry, file=finding.file, lines=finding.lines or entry.get("lines"), **code)
@@ -128,16 +128,16 @@ def describe(entry: Entry, finding: Finding) -> None:
         entry["severity"] = finding.severity.value
 
 
-def resolved_on(entry: Entry) -> str:
+def resolved_on(entry: BacklogEntry) -> str:
     resolution = entry.get("resolution")
     return text(resolution, "date")[:10] if isinstance(resolution, dict) else ""
 
 
-def was_reopened(entry: Entry, resolution: object) -> bool:
+def was_reopened(entry: BacklogEntry, resolution: object) -> bool:
     return {"resolution": resolution} in _listed(entry.get("history"))
 
 
-def reopen(entry: Entry) -> None:
+def reopen(entry: BacklogEntry) -> None:
     """How it was closed moves to `history`, so that nothing that a person wrote is lost."""
     closed = {key: entry.pop(key) for key in ("resolution", "dismissal") if entry.get(key)}
     if closed:
@@ -145,12 +145,12 @@ def reopen(entry: Entry) -> None:
     entry["status"] = "open"
 
 
-def close(entry: Entry, status: str, key: str, **details: str | None) -> None:
+def close(entry: BacklogEntry, status: str, key: str, **details: str | None) -> None:
     reopen(entry)
     entry |= {"status": status, key: {"date": today(), **details}}
 
 
-def remark(entry: Entry) -> str:
+def remark(entry: BacklogEntry) -> str:
     """How it was closed, or else its note."""
     closed = entry.get({"resolved": "resolution", "dismissed": "dismissal"}.get(status(entry), ""))
     if isinstance(closed, dict):

@@ -7,8 +7,17 @@ from pathlib import Path
 
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.combine import combined
-from reviewbot.backlog.entry import Entry
-from reviewbot.backlog.store import ACTIVE, PAGE, RESOLVED, Backlog, Document, Store, joined, parse_document
+from reviewbot.backlog.entry import BacklogEntry
+from reviewbot.backlog.store import (
+    ACTIVE,
+    PAGE,
+    RESOLVED,
+    Backlog,
+    BacklogDocument,
+    Store,
+    joined,
+    parse_document,
+)
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import decode
@@ -20,7 +29,9 @@ from reviewbot.storage.files import write_atomic
 _CONFLICT = re.compile(r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?")
 
 
-def merge(base: Document, ours: Document, theirs: Document, others: Sequence[Entry] = ()) -> Document:
+def merge(
+    base: BacklogDocument, ours: BacklogDocument, theirs: BacklogDocument, others: Sequence[BacklogEntry] = ()
+) -> BacklogDocument:
     """Our ids stay. `others` are the entries of both our files, whose ids are taken too."""
     was, left, right = (_keyed(document["entries"]) for document in (base, ours, theirs))
     merged = []
@@ -38,7 +49,7 @@ def merge(base: Document, ours: Document, theirs: Document, others: Sequence[Ent
     return {**theirs, **ours, "entries": backlog.entries}
 
 
-def _keyed(listed: Sequence[Entry]) -> dict[tuple[str, int], Entry]:
+def _keyed(listed: Sequence[BacklogEntry]) -> dict[tuple[str, int], BacklogEntry]:
     """Entries that share an identity stay apart, by their turn."""
     seen: Counter[str] = Counter()
     keyed = {}
@@ -48,16 +59,16 @@ def _keyed(listed: Sequence[Entry]) -> dict[tuple[str, int], Entry]:
     return keyed
 
 
-def _read(path: Path) -> Document:
+def _read(path: Path) -> BacklogDocument:
     return parse_document(path.read_bytes(), str(path))
 
 
-def _read_base(path: Path | None) -> Document:
+def _read_base(path: Path | None) -> BacklogDocument:
     """git hands over an empty file where there is no common ancestor. An empty side is a damaged one."""
     return parse_document((path.read_bytes() or None) if path else None, str(path))
 
 
-def _own_entries(store: Store, name: str) -> list[Entry]:
+def _own_entries(store: Store, name: str) -> list[BacklogEntry]:
     """In the middle of a merge the file on disk may have conflict markers, and git's version has none."""
     try:
         document = store.document(name)
@@ -81,7 +92,7 @@ def merge_into(backlog: Backlog, theirs: Path) -> None:
 def settle_conflicts(repo: Repo) -> list[str]:
     """Rewrites the backlog's files that have conflict markers, and returns their names."""
     store = Store(repo)
-    with store.turn():
+    with store.lock():
         conflicts = {name: found for name in (ACTIVE, RESOLVED) if (found := _versions(repo, name))}
         # Our side of each file, until that file is joined.
         files = {
@@ -100,7 +111,7 @@ def settle_conflicts(repo: Repo) -> list[str]:
     return list(conflicts)
 
 
-def _versions(repo: Repo, name: str) -> list[Document]:
+def _versions(repo: Repo, name: str) -> list[BacklogDocument]:
     """The base, ours and theirs of a file with conflict markers. Empty for one without."""
     path, shown = Store(repo).path(name), f"{BACKLOG}/{name}"
     if not path.exists() or not _CONFLICT.search(text := decode(path.read_bytes())):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from reviewbot.backlog import entry as entries
-from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.backlog.store import Backlog
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import Model, digest
@@ -41,10 +41,10 @@ class Sighting(Model):
 
 
 class Recorded(NamedTuple):
-    added: list[Entry]
-    repeated: list[Entry]
+    added: list[BacklogEntry]
+    repeated: list[BacklogEntry]
     # Already there, and not a new occurrence.
-    known: list[Entry]
+    known: list[BacklogEntry]
 
 
 def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = None) -> Sighting:
@@ -79,17 +79,19 @@ def record_all(backlog: Backlog, sightings: Sequence[Sighting], repo: Repo) -> R
     by_identity = {entries.identity(entry): entry for entry in reversed(backlog.entries)}
     moves = Moves(repo)
     for seen in sightings:
-        findings = [_uncrossed(finding, by_identity.get(finding.fingerprint)) for finding in seen.findings]
-        strangers = [finding for finding in findings if finding.fingerprint not in by_identity]
-        if strangers and seen.review:
-            keys = _recognise(strangers, backlog, seen.model_copy(update={"findings": findings}), repo, moves)
+        findings = [
+            _with_own_fingerprint(finding, by_identity.get(finding.fingerprint)) for finding in seen.findings
+        ]
+        unknown = [finding for finding in findings if finding.fingerprint not in by_identity]
+        if unknown and seen.review:
+            keys = _recognise(unknown, backlog, seen.model_copy(update={"findings": findings}), repo, moves)
         else:  # What a person writes is kept, however much it reads like another item.
-            keys = list(map(_key_by_hand, strangers))
-        recognised = dict(zip(map(id, strangers), keys, strict=True))
+            keys = list(map(_key_by_hand, unknown))
+        recognised = dict(zip(map(id, unknown), keys, strict=True))
         for finding in findings:
             key = recognised.get(id(finding), finding.fingerprint)
             if entry := by_identity.get(key):
-                (result.repeated if _again(entry, finding, seen) else result.known).append(entry)
+                (result.repeated if _count_repeat(entry, finding, seen) else result.known).append(entry)
                 continue
             entry = entries.new_entry(finding, entries.identifier(number), seen.review, seen.day)
             entry |= {"dedup_key": finding.fingerprint or key, "note": seen.note}
@@ -100,14 +102,14 @@ def record_all(backlog: Backlog, sightings: Sequence[Sighting], repo: Repo) -> R
     return result
 
 
-def _uncrossed(finding: Finding, namesake: Entry | None) -> Finding:
+def _with_own_fingerprint(finding: Finding, same_key: BacklogEntry | None) -> Finding:
     """Release 0.2.0 could give a finding the fingerprint that another clone gave to another defect.
 
     A later release's finding, which has an `occurrence`, was compared with the backlog by its own review.
     """
-    if not namesake or finding.is_secret or finding.occurrence or not finding.quote:
+    if not same_key or finding.is_secret or finding.occurrence or not finding.quote:
         return finding
-    if is_same_account(finding, entries.as_finding(namesake)):
+    if is_same_account(finding, entries.as_finding(same_key)):
         return finding
     return finding.model_copy(update={"fingerprint": fingerprint(finding)})
 
@@ -139,12 +141,12 @@ def _recognise(
         known, lambda path: checkout_text(repo, path) or "", seen.renames, moves
     ).recognise(findings)
     return [
-        twin.fingerprint if twin.fingerprint in listed else finding.fingerprint
-        for finding, twin in zip(findings, recognised, strict=True)
+        match.fingerprint if match.fingerprint in listed else finding.fingerprint
+        for finding, match in zip(findings, recognised, strict=True)
     ]
 
 
-def _again(entry: Entry, finding: Finding, seen: Sighting) -> bool:
+def _count_repeat(entry: BacklogEntry, finding: Finding, seen: Sighting) -> bool:
     """Counts a new occurrence, if this is one."""
     # Other tools name a review by its path.
     names = {name for review in entries.reviews(entry) for name in _PATH_MARKS.split(str(review))}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from reviewbot.backlog import entry as entries
-from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.backlog.store import Backlog
 from reviewbot.core.findings import format_span
 from reviewbot.core.text import MASK, PLACEHOLDER
@@ -24,11 +24,11 @@ _SHORTEST_MOVED_QUOTE = 20
 
 
 @dataclass
-class Checked:
-    stale: list[Entry] = field(default_factory=list)
-    moved: list[Entry] = field(default_factory=list)
+class StaleResult:
+    stale: list[BacklogEntry] = field(default_factory=list)
+    moved: list[BacklogEntry] = field(default_factory=list)
     # They were stale, and their code is back.
-    revived: list[Entry] = field(default_factory=list)
+    revived: list[BacklogEntry] = field(default_factory=list)
 
 
 class StaleCheck:
@@ -38,8 +38,8 @@ class StaleCheck:
         self._source = lru_cache(maxsize=256)(self._read)
         self._follow = lru_cache(maxsize=None)(self._renamed)
 
-    def run(self, backlog: Backlog) -> Checked:
-        checked = Checked()
+    def run(self, backlog: Backlog) -> StaleResult:
+        checked = StaleResult()
         for entry in sorted(backlog.entries, key=lambda entry: entries.text(entry, "file")):
             status, path = entries.status(entry), entries.text(entry, "file")
             if status == "resolved" or not path or "\0" in path:
@@ -82,7 +82,7 @@ class StaleCheck:
             path = later
         return None
 
-    def _find(self, entry: Entry, source: FileVersion | None) -> Entry | None:
+    def _find(self, entry: BacklogEntry, source: FileVersion | None) -> BacklogEntry | None:
         """The keys that say where the code is now."""
         known = entries.as_finding(entry)
         names = re.findall(r"\w+", entries.text(entry, "symbol").partition("(")[0])[-1:]

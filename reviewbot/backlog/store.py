@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from reviewbot.backlog import entry as entries
-from reviewbot.backlog.combine import reunited
-from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.combine import join_active_and_resolved
+from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.backlog.page import markdown
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.errors import ReviewbotError
@@ -20,10 +20,10 @@ from reviewbot.storage.files import inside, locked, parse_json, read_if_present,
 
 ACTIVE, RESOLVED, PAGE = "backlog.json", "resolved.json", "backlog.md"
 
-Document = dict[str, Any]
+BacklogDocument = dict[str, Any]
 
 
-def parse_document(data: bytes | None, name: str) -> Document:
+def parse_document(data: bytes | None, name: str) -> BacklogDocument:
     if data is None:
         return {"version": 1, "entries": []}
     try:
@@ -52,9 +52,9 @@ def parse_document(data: bytes | None, name: str) -> Document:
 class Backlog:
     """The entries of both files. An entry's status decides which of them it is written to."""
 
-    entries: list[Entry]
+    entries: list[BacklogEntry]
 
-    def get(self, name: str) -> Entry:
+    def get(self, name: str) -> BacklogEntry:
         """`BL-007`, `bl-7` and `7` all name one entry."""
         digits = name.upper().removeprefix("BL-")
         exact = [entry for entry in self.entries if entries.text(entry, "id").upper() == name.upper()]
@@ -87,27 +87,27 @@ class Store:
     def path(self, name: str) -> Path:
         return inside(self._repo.root, f"{BACKLOG}/{name}")
 
-    def document(self, name: str) -> Document:
+    def document(self, name: str) -> BacklogDocument:
         """A file that is tracked but not on disk, as in a sparse checkout, is read from git."""
         data = read_if_present(self.path(name))
         return self.tracked_document(name) if data is None else parse_document(data, f"{BACKLOG}/{name}")
 
-    def tracked_document(self, name: str) -> Document:
+    def tracked_document(self, name: str) -> BacklogDocument:
         return parse_document(tracked_content(self._repo, f"{BACKLOG}/{name}"), f"{BACKLOG}/{name}")
 
     def read(self) -> Backlog:
-        with self.turn():
+        with self.lock():
             return joined(self.document(ACTIVE), self.document(RESOLVED))
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def lock(self) -> Iterator[None]:
         with locked(self._repo.state / "backlog.lock"):
             yield
 
     @contextmanager
     def editing(self) -> Iterator[Backlog]:
         """Writes on leaving, and only if something changed."""
-        with self.turn():
+        with self.lock():
             active, resolved = self.document(ACTIVE), self.document(RESOLVED)
             backlog = joined(active, resolved)
             before, was_resolved = json.dumps(backlog.entries), list(resolved["entries"])
@@ -116,7 +116,11 @@ class Store:
                 self._write(backlog, active, resolved, was_resolved)
 
     def _write(
-        self, backlog: Backlog, active: Document, resolved: Document, was_resolved: list[Entry]
+        self,
+        backlog: Backlog,
+        active: BacklogDocument,
+        resolved: BacklogDocument,
+        was_resolved: list[BacklogEntry],
     ) -> None:
         make_committable(self._repo, BACKLOG)
         for leftover in self.path(ACTIVE).parent.glob(".*.tmp"):
@@ -134,7 +138,7 @@ class Store:
     def write_page(self, backlog: Backlog) -> None:
         self._put_text(PAGE, markdown(backlog.entries))
 
-    def _put(self, name: str, document: Document) -> None:
+    def _put(self, name: str, document: BacklogDocument) -> None:
         self._put_text(name, json_text(document))
 
     def _put_text(self, name: str, text: str) -> None:
@@ -143,18 +147,18 @@ class Store:
             write_atomic(path, data)
 
 
-def joined(active: Document, resolved: Document) -> Backlog:
+def joined(active: BacklogDocument, resolved: BacklogDocument) -> Backlog:
     """After a merge, or a crash in mid-move, an entry can be in both files. It counts once."""
     done = resolved["entries"]
     for entry in done:
         entry["status"] = entry.get("status") or "resolved"
-    twins = {entries.label(entry): entry for entry in done}
+    resolved_by_label = {entries.label(entry): entry for entry in done}
     rest = []
     for entry in active["entries"]:
-        if twins and (twin := twins.pop(entries.label(entry), None)):
-            whole = reunited(entry, twin)
-            twin.clear()
-            twin |= whole
+        if resolved_by_label and (copy := resolved_by_label.pop(entries.label(entry), None)):
+            whole = join_active_and_resolved(entry, copy)
+            copy.clear()
+            copy |= whole
         else:
             rest.append(entry)
     backlog = Backlog(rest + done)

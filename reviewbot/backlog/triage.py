@@ -5,7 +5,7 @@ from typing import Literal
 
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.dismissals import OwnDismissals
-from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.backlog.record import record_all, sighting
 from reviewbot.backlog.store import Backlog, Store
 from reviewbot.config.load import Config
@@ -19,16 +19,16 @@ from reviewbot.review.state.report_reader import load_report
 from reviewbot.review.state.saved_reviews import ReviewFolder
 from reviewbot.storage.json_file import JsonFile
 
-Answer = Literal["worked", "dismissed", "deferred", "skipped"]
+WalkAnswer = Literal["worked", "dismissed", "deferred", "skipped"]
 
 
 class _Progress(Model):
     version: int = 1
     # By finding id.
-    answers: dict[str, Answer]
+    answers: dict[str, WalkAnswer]
 
 
-def take_back(repo: Repo, fingerprint: str) -> bool:
+def undo_dismissal(repo: Repo, fingerprint: str) -> bool:
     """Ends the user's dismissal, if there is one, and the copy of it that they put in the backlog."""
     own = next(
         (finding for finding in OwnDismissals(repo).read() if finding.fingerprint == fingerprint), None
@@ -68,7 +68,7 @@ class Triage:
         self._replace(OwnDismissals(self._repo).add(finding, reason))
 
     def undo(self, finding: Finding) -> None:
-        if not take_back(self._repo, finding.fingerprint):
+        if not undo_dismissal(self._repo, finding.fingerprint):
             raise ReviewbotError(
                 f"you have not dismissed {finding.id}",
                 hint="a dismissal in the backlog ends with `reviewbot backlog reopen`",
@@ -78,16 +78,16 @@ class Triage:
         restored.blocking = blocks(restored, self._config.settings.model_copy(update=standard))
         self._replace(restored)
 
-    def defer(self, finding: Finding) -> Entry:
+    def defer(self, finding: Finding) -> BacklogEntry:
         with Store(self._repo).editing() as backlog:
             return self._enter(backlog, finding)
 
-    def answers(self) -> dict[str, Answer]:
+    def answers(self) -> dict[str, WalkAnswer]:
         """A dismissal counts as an answer, wherever it was made."""
         given = self._progress.read().answers
         return given | {finding.id: "dismissed" for finding in self.report.findings if finding.dismissal}
 
-    def answer(self, finding: Finding, answer: Answer) -> None:
+    def answer(self, finding: Finding, answer: WalkAnswer) -> None:
         given = {name: earlier for name, earlier in self.answers().items() if earlier != "dismissed"}
         if answer != "dismissed":
             given[finding.id] = answer
@@ -96,7 +96,7 @@ class Triage:
     def reset(self) -> None:
         self._progress.path.unlink(missing_ok=True)
 
-    def _enter(self, backlog: Backlog, finding: Finding) -> Entry:
+    def _enter(self, backlog: Backlog, finding: Finding) -> BacklogEntry:
         seen = sighting(self.report, self._path, [finding])
         recorded = record_all(backlog, [seen], self._repo)
         entry = next(entry for listed in recorded for entry in listed)

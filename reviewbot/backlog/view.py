@@ -6,27 +6,27 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from reviewbot.backlog import entry as entries
-from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.core.text import one_line
 from reviewbot.output import plain
 
 _PROSE = ("problem", "why", "impact", "reproduction", "recommendation", "verification", "note")
 
 
-def _standing(status: str) -> str:
+def _known_status(status: str) -> str:
     """A mistyped status closes nothing, so its item goes with the open ones."""
     return status if status in entries.STATUSES else "open"
 
 
 def select(
-    listed: Sequence[Entry],
+    listed: Sequence[BacklogEntry],
     statuses: Collection[str],
     severities: Collection[str] | None,
     categories: Collection[str] | None,
     path: str | None,
-) -> list[Entry]:
+) -> list[BacklogEntry]:
     def has_status(status: str) -> bool:
-        return "all" in statuses or _standing(status) in statuses
+        return "all" in statuses or _known_status(status) in statuses
 
     def in_place(file: str) -> bool:
         return (
@@ -45,7 +45,7 @@ def select(
     )
 
 
-def table(listed: Sequence[Entry]) -> str:
+def table(listed: Sequence[BacklogEntry]) -> str:
     if not listed:
         return ""
     mixed = any(entries.status(entry) != "open" for entry in listed)
@@ -66,7 +66,7 @@ def table(listed: Sequence[Entry]) -> str:
     return plain.table(rows)
 
 
-def details(entry: Entry) -> str:
+def details(entry: BacklogEntry) -> str:
     kind = ", ".join(
         filter(None, (entries.status(entry), entries.severity(entry), entries.text(entry, "category")))
     )
@@ -91,9 +91,11 @@ def details(entry: Entry) -> str:
     return "\n\n".join(["\n".join(head), *quote, *prose])
 
 
-def counts(listed: Sequence[Entry]) -> dict[str, Any]:
+def counts(listed: Sequence[BacklogEntry]) -> dict[str, Any]:
     """All but `total` and `by_status` count open items."""
-    still_open = entries.by_urgency(entry for entry in listed if _standing(entries.status(entry)) == "open")
+    still_open = entries.by_urgency(
+        entry for entry in listed if _known_status(entries.status(entry)) == "open"
+    )
     return {
         "total": len(listed),
         "by_status": dict.fromkeys(entries.STATUSES, 0) | Counter(map(entries.status, listed)),

@@ -11,7 +11,7 @@ from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ExitCode, ReviewbotError
 
 if TYPE_CHECKING:
-    from reviewbot.backlog.entry import Entry
+    from reviewbot.backlog.entry import BacklogEntry
     from reviewbot.backlog.record import Recorded
 
 _STATUSES = options.Words(("open", "resolved", "dismissed", "stale", "all"))
@@ -283,7 +283,7 @@ def issue(name: str, named: str | None) -> None:
 
     repo = current.repo()
 
-    def create(entry: "Entry") -> tuple[str, bool]:
+    def create(entry: "BacklogEntry") -> tuple[str, bool]:
         client, _ = connect(repo, os.environ, named=named, say=console.say)
         return open_issue(client, entry, Project.open(repo, os.environ, token=client.login.token))
 

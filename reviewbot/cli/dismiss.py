@@ -33,7 +33,7 @@ def dismiss(
         raise click.UsageError('say why, with --reason "..."')
 
     from reviewbot.backlog.dismissals import OwnDismissals
-    from reviewbot.backlog.triage import Triage, take_back
+    from reviewbot.backlog.triage import Triage, undo_dismissal
     from reviewbot.config.checkout import trusted_config
     from reviewbot.core.errors import ReviewbotError
     from reviewbot.core.text import one_line
@@ -57,7 +57,7 @@ def dismiss(
             if fingerprint in shown:
                 triage.undo(shown[fingerprint])
             else:
-                take_back(repo, fingerprint)
+                undo_dismissal(repo, fingerprint)
         console.show(f"Took back {len(set(ids))} of your dismissals.")
         return
     triage = Triage(repo, current.saved_review(repo, review), trusted_config(repo))

@@ -74,7 +74,7 @@ def eval(
     from reviewbot.config.checkout import checkout_config
     from reviewbot.core.errors import ExitCode
     from reviewbot.evaluation import cases, history, seeded, text
-    from reviewbot.evaluation.evaluate import Terms, evaluate
+    from reviewbot.evaluation.evaluate import EvalOptions, evaluate
     from reviewbot.evaluation.forecast import forecast
     from reviewbot.evaluation.stage import Sources
     from reviewbot.workspace.project import Project
@@ -88,7 +88,7 @@ def eval(
         suite = cases.Suite(str(source), (seeded.read_seeded if carries_code else cases.read_jsonl)(source))
     else:
         suite = seeded.built_in()
-    terms = Terms(
+    terms = EvalOptions(
         flags=flags,
         judge=judge,
         baseline=not no_baseline,

@@ -46,7 +46,7 @@ def describe_participant(participant: Participant, t: Phrases) -> tuple[str, str
     return one_line(line), participant.perspective or ""
 
 
-def _advice(recommendations: list[Recommendation], t: Phrases) -> PageSection:
+def _recommendations(recommendations: list[Recommendation], t: Phrases) -> PageSection:
     items = [
         (advice.action, advice.tradeoff and t("What is lost: {cost}", cost=advice.tradeoff))
         for advice in recommendations
@@ -60,7 +60,7 @@ def sections(card: Scorecard, t: Phrases) -> list[PageSection]:
         PageSection(t("Agreements"), [(text, "") for text in card.agreements]),
         PageSection(t("Disputes"), [(dispute.topic, dispute.resolution) for dispute in card.disputes]),
         PageSection(t("Critical issues"), [(issue.title, issue.detail) for issue in card.critical_issues]),
-        _advice(card.recommendations, t),
+        _recommendations(card.recommendations, t),
         PageSection(t("Asked in further rounds"), [(text, "") for text in card.focused_questions]),
         PageSection(
             t("Members"), [describe_participant(member, t) for member in (*card.members, card.chair)]
@@ -97,24 +97,24 @@ def title(card: Scorecard, t: Phrases) -> str:
     return t("Council") + ": " + ", ".join(filter(None, [card.domain, card.scope]))
 
 
-def turn_page(turn: MemberTurn, name: str, minutes: Transcript, config: Config) -> str:
+def turn_page(turn: MemberTurn, name: str, transcript: Transcript, config: Config) -> str:
     t, said = phrases_for(config.language, config.library), turn.said
     points = [
         (" ".join(filter(None, [key, point.severity, point.place])) + f": {point.title}", point.detail)
-        for key, point in minutes.points_of(turn).items()
+        for key, point in transcript.points_of(turn).items()
     ]
     found = [
         PageSection(t("Responses"), [(f"{each.id}: {each.stance}", each.reason) for each in said.responses]),
         PageSection(t("Findings"), points),
-        _advice(said.recommendations, t),
+        _recommendations(said.recommendations, t),
     ]
-    score = minutes.scores[turn.label]
+    score = transcript.scores[turn.label]
     who = Participant(name=name, perspective=None, score=score, **turn.model_dump(exclude={"round", "said"}))
     return _render(
         config.library,
         t,
         title=t("Rebuttal {n}", n=turn.round) if turn.round else t("Opinion"),
-        question=" ".join(minutes.rounds[turn.round - 1]) if turn.round else "",
+        question=" ".join(transcript.rounds[turn.round - 1]) if turn.round else "",
         headline=describe_participant(who, t)[0],
         scores=[
             (mark.name, "" if mark.score is None else f"{mark.score}/100", f"{mark.finding} {mark.place}")

@@ -26,11 +26,11 @@ word END and the same code, joined by a hyphen.
 """
 
 
-def go_live(sitting: Discussion, panes: Panes) -> None:
-    sitting.cache = None  # What the user says in a pane is in no prompt.
-    for member in sitting.seating.members:
+def go_live(discussion: Discussion, panes: Panes) -> None:
+    discussion.cache = None  # What the user says in a pane is in no prompt.
+    for member in discussion.council.members:
         first = member.seats[0]
-        engine = LiveEngine(first.engine, member.name, panes, sitting.seating.notes)
+        engine = LiveEngine(first.engine, member.name, panes, discussion.council.notes)
         member.seats[0] = replace(first, engine=engine)
 
 

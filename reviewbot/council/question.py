@@ -36,7 +36,7 @@ MAX_BYTES = 400_000
 
 @dataclass
 class CouncilSetup:
-    order: CouncilRequest
+    request: CouncilRequest
     config: Config
     masker: Masker
     domain: domains.Domain
@@ -47,24 +47,24 @@ class CouncilSetup:
 
     @classmethod
     def open(
-        cls, order: CouncilRequest, scanner: Scanner, environ: Mapping[str, str], *, fetch: bool = True
+        cls, request: CouncilRequest, scanner: Scanner, environ: Mapping[str, str], *, fetch: bool = True
     ) -> "CouncilSetup":
         """Without `fetch`, a pull request is left out."""
-        repo = _repository(order.cwd)
-        _check(order, repo)
-        flags, intent = {"engine": list(order.engines)} if order.engines else {}, ""
+        repo = _repository(request.cwd)
+        _check(request, repo)
+        flags, intent = {"engine": list(request.engines)} if request.engines else {}, ""
         project, workspace, pulled = Project.open(repo, environ, flags, scanner=scanner), None, None
-        if order.pr and fetch:
-            found, intent = _pull_request(order.pr, repo, scanner, environ, flags)
+        if request.pr and fetch:
+            found, intent = _pull_request(request.pr, repo, scanner, environ, flags)
             project = replace(project, clone=found.repo, masker=found.masker)
             pulled = replace(found.target, title=None)
         if project.clone:
-            workspace = project.workspace(_target(order, project.repo, pulled))
-            if pulled or not order.pr:
-                order = order.model_copy(update={"target": order.target or workspace.target})
-        config = for_council((workspace or project).config, order.timeout)
-        domain = domains.choose(order.question, order.domain, config.library)
-        return cls(order, config, project.masker, domain, workspace, environ, intent)
+            workspace = project.workspace(_target(request, project.repo, pulled))
+            if pulled or not request.pr:
+                request = request.model_copy(update={"target": request.target or workspace.target})
+        config = for_council((workspace or project).config, request.timeout)
+        domain = domains.choose(request.question, request.domain, config.library)
+        return cls(request, config, project.masker, domain, workspace, environ, intent)
 
     @cached_property
     def tree(self) -> str | None:
@@ -94,14 +94,14 @@ def _repository(cwd: Path) -> Repo | None:
         return None
 
 
-def _target(order: CouncilRequest, repo: Repo, pulled: Target | None) -> Target:
+def _target(request: CouncilRequest, repo: Repo, pulled: Target | None) -> Target:
     """What the council was first shown, while git has it. git never has uncommitted work."""
-    first, head = order.target, repo.head or repo.empty_tree
+    first, head = request.target, repo.head or repo.empty_tree
     needed = (first.base, first.head, first.trusted) if first else ()
     kept = first if all(repo.ask("cat-file", "-t", revision) for revision in needed) else None
     try:
         now = pulled or (
-            select(repo, [order.diff], None, order.cwd) if order.diff else at_commit(repo, head, "")
+            select(repo, [request.diff], None, request.cwd) if request.diff else at_commit(repo, head, "")
         )
     except ReviewbotError:
         if kept:
@@ -114,20 +114,20 @@ def _target(order: CouncilRequest, repo: Repo, pulled: Target | None) -> Target:
     return replace(target, notes=(*target.notes, note))
 
 
-def _check(order: CouncilRequest, repo: Repo | None) -> None:
-    if not order.question.strip():
+def _check(request: CouncilRequest, repo: Repo | None) -> None:
+    if not request.question.strip():
         raise ReviewbotError("the question is empty", hint='ask one: reviewbot council "Should we ...?"')
-    if len(order.question) > MAX_QUESTION:
+    if len(request.question) > MAX_QUESTION:
         raise ReviewbotError(
-            f"the question has {len(order.question):,} characters, and the limit is {MAX_QUESTION:,}",
+            f"the question has {len(request.question):,} characters, and the limit is {MAX_QUESTION:,}",
             hint="put the background in a file, and attach it with --file",
         )
-    for flag, value in (("--diff", order.diff), ("--pr", order.pr)):
+    for flag, value in (("--diff", request.diff), ("--pr", request.pr)):
         if value is not None and not value.strip():
             raise ReviewbotError(f"{flag} is empty", hint=f"name the change, or leave out {flag}")
-    if order.diff and order.pr:
+    if request.diff and request.pr:
         raise ReviewbotError("--diff cannot be combined with --pr", hint="use one or the other")
-    if order.diff and not repo:
+    if request.diff and not repo:
         raise ReviewbotError("--diff needs a git repository", hint="run it in one, or attach a --file")
 
 
@@ -148,7 +148,7 @@ def _pull_request(
 class Briefing:
     """Read it once the snapshot is made: the masker then knows the repository's secrets."""
 
-    matter: CouncilSetup
+    setup: CouncilSetup
     question: str = ""
     scope: str | None = None
     notes: list[str] = field(default_factory=list)
@@ -160,15 +160,15 @@ class Briefing:
     _locator: Locator | None = None
 
     def __post_init__(self) -> None:
-        matter, masker = self.matter, self.matter.masker
-        if matter.workspace:
-            self._read_change(matter.workspace)
-        for name in matter.order.files:
+        setup, masker = self.setup, self.setup.masker
+        if setup.workspace:
+            self._read_change(setup.workspace)
+        for name in setup.request.files:
             path, text = self._read_file(name)
             self._attached[path] = split_lines(masker.mask(text, path))
         for path, lines in self._attached.items():
             self._files.append(self._render(show_path(path), listing.whole_rows(lines)))
-        self.question = masker.mask(matter.order.question.strip())
+        self.question = masker.mask(setup.request.question.strip())
         _refuse_above(sum(len(text.encode()) for text in (*self._files, *self._listings)), "the material")
 
     def _render(self, heading: str, rows: list[listing.Row]) -> str:
@@ -177,10 +177,10 @@ class Briefing:
         return listing.render(heading, rows)
 
     def _read_change(self, workspace: Workspace) -> None:
-        changed, order = {}, self.matter.order
+        changed, request = {}, self.setup.request
         self.notes += workspace.target.notes
         self.notes += workspace.settings_notes()
-        if order.diff or workspace.target.pr:
+        if request.diff or workspace.target.pr:
             read, self.scope = changed_files.read(workspace), workspace.target.scope
             changed = read.masked(workspace.masker)
             if not changed:
@@ -202,7 +202,7 @@ class Briefing:
 
     def _read_file(self, name: str) -> tuple[str, str]:
         """Its path as the agents know it, and its text."""
-        typed, workspace = self.matter.order.cwd / name, self.matter.workspace
+        typed, workspace = self.setup.request.cwd / name, self.setup.workspace
         path, root = typed.resolve(), workspace.repo.root.resolve() if workspace else None
         above = (parent.resolve() for parent in Path(os.path.normpath(typed)).parents)
         if root and not path.is_relative_to(root) and any(parent.is_relative_to(root) for parent in above):
@@ -211,7 +211,7 @@ class Briefing:
                 hint=f"if you mean to attach {show_path(str(path))}, name that",
             )
         known = (path.relative_to(root) if root and path.is_relative_to(root) else Path(name)).as_posix()
-        if self.matter.masker.withholds(known) or is_secret_file(name) or is_secret_file(path.name):
+        if self.setup.masker.withholds(known) or is_secret_file(name) or is_secret_file(path.name):
             raise ReviewbotError(
                 f"{name} is a secret file, and no model sees those", hint="attach a copy without the values"
             )
@@ -236,15 +236,15 @@ class Briefing:
         return cited.line <= len(self._attached.get(path, ()))
 
     def prompt(self, role: str, **values: object) -> str:
-        matter = self.matter
-        return matter.config.library.render(
+        setup = self.setup
+        return setup.config.library.render(
             f"prompts/council-{role}.md.j2",
             mask=MASK,
-            language=matter.config.language,
-            domain=matter.domain.model_dump(),
-            has_repository=bool(matter.workspace),
+            language=setup.config.language,
+            domain=setup.domain.model_dump(),
+            has_repository=bool(setup.workspace),
             question=quoted(self.question, 2 * MAX_QUESTION),
-            intent=quoted(matter.masker.mask(matter.intent)),
+            intent=quoted(setup.masker.mask(setup.intent)),
             files=self._files,
             listings=self._listings,
             **values,

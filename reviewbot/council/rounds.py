@@ -38,9 +38,9 @@ def speaker_of(task: str) -> str:
 @dataclass
 class Discussion:
     runner: Runner
-    brief: Briefing
-    seating: Council
-    minutes: Transcript
+    briefing: Briefing
+    council: Council
+    transcript: Transcript
     workdir: Path
     # For the conversations.
     scratch: Path
@@ -48,33 +48,33 @@ class Discussion:
     cache: Cache | None
     # Keeps a turn as soon as it is made.
     keep: Callable[[Speaker, MemberTurn], None]
-    ruled: Conclusion | None = None
+    conclusion: Conclusion | None = None
     records: list[TaskRecord] = field(default_factory=list)
     _failed: set[str] = field(default_factory=set)
     _conversations: dict[str, Conversation] = field(default_factory=dict)
 
     @cached_property
     def t(self) -> Phrases:
-        config = self.brief.matter.config
+        config = self.briefing.setup.config
         return phrases_for(config.language, config.library)
 
     @property
     def open_questions(self) -> list[str]:
-        asked = self.ruled.next_question if self.ruled else None
-        by_rule = [reason.question for reason in rules.still_open(self.minutes, self.t)]
+        asked = self.conclusion.next_question if self.conclusion else None
+        by_rule = [reason.question for reason in rules.still_open(self.transcript, self.t)]
         return by_rule + ([one_line(asked, 1000)] if asked and is_concrete(asked) else [])
 
-    async def hold(self, focus: str | None = None) -> None:
+    async def run(self, focus: str | None = None) -> None:
         """Goes on from the minutes. `focus` is the user's own question for the next round."""
-        if silent := [member for member in self.seating.members if not self.minutes.of(member.label)]:
+        if silent := [member for member in self.council.members if not self.transcript.of(member.label)]:
             self.runner.events.emit("council_stage", text="Opinions")
-            await asyncio.gather(*map(self._opine, silent))
-            if self.minutes.rounds:
+            await asyncio.gather(*map(self._ask_opinion, silent))
+            if self.transcript.rounds:
                 self._conversations.clear()  # They have missed rounds, which a follow-up would leave out.
-        if not self.minutes.turns:
+        if not self.transcript.turns:
             return
-        if focus or len(self.minutes.scores) > 1:
-            await self._round([focus] if focus else self.open_questions if self.minutes.rounds else [])
+        if focus or len(self.transcript.scores) > 1:
+            await self._round([focus] if focus else self.open_questions if self.transcript.rounds else [])
         while True:
             # The chair is only paid for once the rules ask for no further round.
             if not (self.open_questions and self._may_continue):
@@ -85,54 +85,56 @@ class Discussion:
 
     @property
     def _may_continue(self) -> bool:
-        return not self._failed and len(self.minutes.rounds) <= rules.EXTRA_ROUNDS
+        return not self._failed and len(self.transcript.rounds) <= rules.EXTRA_ROUNDS
 
-    async def _opine(self, member: Speaker) -> None:
-        prompt = self.brief.prompt("opinion", **self._part(member))
+    async def _ask_opinion(self, member: Speaker) -> None:
+        prompt = self.briefing.prompt("opinion", **self._role_values(member))
         if opinion := await self._ask(member, "opinion", 0, prompt, OpinionReply):
-            self._minute(member, 0, RebuttalReply.model_validate(opinion.model_dump()))
+            self._record_turn(member, 0, RebuttalReply.model_validate(opinion.model_dump()))
 
     async def _round(self, focus: list[str]) -> None:
-        self.ruled = None
-        self.minutes.rounds.append(focus)
-        number = len(self.minutes.rounds)
+        self.conclusion = None
+        self.transcript.rounds.append(focus)
+        number = len(self.transcript.rounds)
         self.runner.events.emit("council_stage", text=f"Rebuttals, round {number}")
         # Told before anyone answers, so that a quick member does not sway a slow one.
-        everything, news = self._told(), self._told(since=number - 1)
+        everything, news = self._transcript_json(), self._transcript_json(since=number - 1)
 
         async def rebut(member: Speaker) -> None:
-            values = {**self._part(member), "round": number, "focus": focus}
-            prompt = self.brief.prompt("rebuttal", resumed=False, minutes=everything, **values)
-            follow_up = self.brief.prompt("rebuttal", resumed=True, minutes=news, **values)
+            values = {**self._role_values(member), "round": number, "focus": focus}
+            prompt = self.briefing.prompt("rebuttal", resumed=False, minutes=everything, **values)
+            follow_up = self.briefing.prompt("rebuttal", resumed=True, minutes=news, **values)
             if said := await self._ask(member, "rebuttal", number, prompt, RebuttalReply, follow_up):
-                self._minute(member, number, said)
+                self._record_turn(member, number, said)
 
         await asyncio.gather(
-            *(rebut(member) for member in self.seating.members if member.label not in self._failed)
+            *(rebut(member) for member in self.council.members if member.label not in self._failed)
         )
 
     async def _conclude(self) -> None:
         self.runner.events.emit("council_stage", text="The chair concludes")
-        domain = self.brief.matter.domain
-        prompt = self.brief.prompt(
+        domain = self.briefing.setup.domain
+        prompt = self.briefing.prompt(
             CHAIR,
-            minutes=self._told(),
-            focus=list(dict.fromkeys(question for asked in self.minutes.rounds for question in asked)),
+            minutes=self._transcript_json(),
+            focus=list(dict.fromkeys(question for asked in self.transcript.rounds for question in asked)),
             gap=rules.GAP,
-            contested=rules.contested(self.minutes, domain),
+            contested=rules.contested(self.transcript, domain),
             open=self.open_questions,
             may_continue=self._may_continue,
         )
         reply = ConclusionWithTradeoffs if domain.tradeoffs else Conclusion
-        self.ruled = await self._ask(self.seating.chair, CHAIR, len(self.minutes.rounds), prompt, reply)
+        self.conclusion = await self._ask(
+            self.council.chair, CHAIR, len(self.transcript.rounds), prompt, reply
+        )
 
-    def _part(self, member: Speaker) -> dict[str, object]:
-        return {"label": member.label, "perspective": self.brief.matter.domain.perspective(member.label)}
+    def _role_values(self, member: Speaker) -> dict[str, object]:
+        return {"label": member.label, "perspective": self.briefing.setup.domain.perspective(member.label)}
 
-    def _told(self, since: int = 0) -> str:
-        return show_json(self.minutes.told(self.brief.exists, since))
+    def _transcript_json(self, since: int = 0) -> str:
+        return show_json(self.transcript.for_prompt(self.briefing.exists, since))
 
-    def _minute(self, member: Speaker, round: int, said: RebuttalReply) -> None:
+    def _record_turn(self, member: Speaker, round: int, said: RebuttalReply) -> None:
         seat = member.seats[0]
         turn = MemberTurn(
             label=member.label,
@@ -142,11 +144,11 @@ class Discussion:
             fallback_from=member.fallback_from,
             said=said,
         )
-        self.minutes.turns.append(turn)
+        self.transcript.turns.append(turn)
         # In a fixed order, so that the next prompt does not depend on who was quicker.
-        self.minutes.turns.sort(key=lambda turn: (turn.round, turn.label))
+        self.transcript.turns.sort(key=lambda turn: (turn.round, turn.label))
         self.keep(member, turn)
-        score = self.minutes.scores[member.label]
+        score = self.transcript.scores[member.label]
         self.runner.events.emit(
             "council_said", task=task_id(member.name, round), score=score, text=said.summary
         )
@@ -196,4 +198,4 @@ class Discussion:
         return self._conversations[speaker.label]
 
     def _key(self, seat: Seat, prompt: str) -> str:
-        return digest("council", seat.identity, self.brief.matter.tree, prompt)
+        return digest("council", seat.identity, self.briefing.setup.tree, prompt)

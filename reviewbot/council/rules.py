@@ -40,27 +40,27 @@ class Dimension(Model):
     doubled: list[str]
 
 
-def apart(scores: Collection[int]) -> bool:
+def far_apart(scores: Collection[int]) -> bool:
     return bool(scores) and max(scores) - min(scores) >= GAP
 
 
-def listed(scores: dict[str, int]) -> str:
+def format_scores(scores: dict[str, int]) -> str:
     return ", ".join(f"{label} {score}" for label, score in scores.items())
 
 
-def criticals(minutes: Transcript) -> dict[str, Point]:
-    return {name: point for name, point in minutes.standing.items() if point.severity == "critical"}
+def criticals(transcript: Transcript) -> dict[str, Point]:
+    return {name: point for name, point in transcript.standing.items() if point.severity == "critical"}
 
 
-def still_open(minutes: Transcript, t: Phrases) -> list[OpenQuestion]:
-    found, critical = [], criticals(minutes)
-    if apart(minutes.scores.values()):
-        scores = listed(minutes.scores)
+def still_open(transcript: Transcript, t: Phrases) -> list[OpenQuestion]:
+    found, critical = [], criticals(transcript)
+    if far_apart(transcript.scores.values()):
+        scores = format_scores(transcript.scores)
         found.append(
             OpenQuestion(t("The scores are far apart ({scores}). What evidence decides?", scores=scores))
         )
-    for name, point in minutes.standing.items():
-        responses, title = minutes.responses(name), one_line(point.title, 300)
+    for name, point in transcript.standing.items():
+        responses, title = transcript.responses(name), one_line(point.title, 300)
         # An id and a label both start with their side's letter.
         seconded = any(
             label[0] != name[0] and response.stance == "agree" for label, response in responses.items()
@@ -81,23 +81,23 @@ def _same(one: Point, other: Point) -> bool:
     return bool(same_place) or squeeze(one.title).lower() == squeeze(other.title).lower()
 
 
-def _scores(minutes: Transcript, dimension: str) -> dict[str, int]:
-    return {label: mark.score or 0 for label, mark in minutes.marks(dimension).items()}
+def _scores(transcript: Transcript, dimension: str) -> dict[str, int]:
+    return {label: mark.score or 0 for label, mark in transcript.marks(dimension).items()}
 
 
-def contested(minutes: Transcript, domain: Domain) -> list[str]:
+def contested(transcript: Transcript, domain: Domain) -> list[str]:
     """The dimensions that may not be averaged. While the overall scores are apart: any that differ."""
-    overall = apart(minutes.scores.values())
-    values = {name: set(_scores(minutes, name).values()) for name in domain.dimensions}
-    return [name for name, scores in values.items() if apart(scores) or (overall and len(scores) > 1)]
+    overall = far_apart(transcript.scores.values())
+    values = {name: set(_scores(transcript, name).values()) for name in domain.dimensions}
+    return [name for name, scores in values.items() if far_apart(scores) or (overall and len(scores) > 1)]
 
 
 def settle(
-    minutes: Transcript, domain: Domain, rulings: list[DimensionRuling], exists: Exists
+    transcript: Transcript, domain: Domain, rulings: list[DimensionRuling], exists: Exists
 ) -> list[Dimension]:
-    disputed, dimensions = contested(minutes, domain), []
+    disputed, dimensions = contested(transcript, domain), []
     for name, weight in domain.dimensions.items():
-        marks, scores = minutes.marks(name), _scores(minutes, name)
+        marks, scores = transcript.marks(name), _scores(transcript, name)
         cited = [label for label, mark in marks.items() if exists(mark)]
         doubled = [label for label in cited if domain.cited_b_counts_double and label.startswith("B")]
         ruling = next((ruling for ruling in rulings if ruling.name == name), DimensionRuling(name=name))

@@ -64,18 +64,20 @@ class Scorecard(Model):
         return ExitCode.INCOMPLETE if self.incomplete else ExitCode.PASS
 
 
-def _answered(ruled: Conclusion) -> set[str]:
+def _answered(conclusion: Conclusion) -> set[str]:
     """The points that the chair upheld or settled. To name one is not enough."""
-    named = [issue.ids for issue in ruled.critical_issues] + [
-        dispute.ids for dispute in ruled.disputes if dispute.resolution
+    named = [issue.ids for issue in conclusion.critical_issues] + [
+        dispute.ids for dispute in conclusion.disputes if dispute.resolution
     ]
     return {name.strip().upper() for ids in named for name in ids}
 
 
-def critical_issues(minutes: Transcript, ruled: Conclusion | None) -> list[CriticalIssue]:
+def critical_issues(transcript: Transcript, conclusion: Conclusion | None) -> list[CriticalIssue]:
     """The chair's, and any that the chair passed over without a word."""
-    issues, answered = (list(ruled.critical_issues), _answered(ruled)) if ruled else ([], set())
-    for name, point in rules.criticals(minutes).items():
+    issues, answered = (
+        (list(conclusion.critical_issues), _answered(conclusion)) if conclusion else ([], set())
+    )
+    for name, point in rules.criticals(transcript).items():
         if name not in answered and point.title.lower() not in (issue.title.lower() for issue in issues):
             place = f" ({point.place})" if point.place else ""
             issues.append(
@@ -85,10 +87,10 @@ def critical_issues(minutes: Transcript, ruled: Conclusion | None) -> list[Criti
 
 
 def disputes(
-    minutes: Transcript, ruled: Conclusion, scored: list[rules.Dimension], t: Phrases
+    transcript: Transcript, conclusion: Conclusion, scored: list[rules.Dimension], t: Phrases
 ) -> list[Dispute]:
     """The chair's, the scores that were not averaged, and what the chair left open."""
-    found = list(ruled.disputes)
+    found = list(conclusion.disputes)
     for dimension in scored:
         if dimension.basis == "chair":
             how = t("{member} stands: {evidence}", member=dimension.follows, evidence=dimension.evidence)
@@ -99,10 +101,12 @@ def disputes(
             )
         else:
             continue
-        found.append(Dispute(topic=f"{dimension.name} ({rules.listed(dimension.scores)})", resolution=how))
+        found.append(
+            Dispute(topic=f"{dimension.name} ({rules.format_scores(dimension.scores)})", resolution=how)
+        )
     found += [
         Dispute(topic=reason.question, resolution=t("Not settled."), ids=[reason.point])
-        for reason in rules.still_open(minutes, t)
-        if reason.point and reason.point not in _answered(ruled)
+        for reason in rules.still_open(transcript, t)
+        if reason.point and reason.point not in _answered(conclusion)
     ]
     return found

@@ -27,12 +27,12 @@ from reviewbot.output.plain import padded
 from reviewbot.output.progress import can_redraw, progress
 from reviewbot.storage.library import Library
 
-_NARROWEST, _TALLEST = 24, 14
+_MIN_PANEL_WIDTH, _MAX_PANEL_HEIGHT = 24, 14
 
 
 class Columns:
-    def __init__(self, seating: Council) -> None:
-        self._seating, self._board, self._stage = seating, Board(), ""
+    def __init__(self, council: Council) -> None:
+        self._seating, self._board, self._stage = council, Board(), ""
         self._said: dict[str, str] = {}
 
     def listen(self, event: Event) -> None:
@@ -45,9 +45,9 @@ class Columns:
 
     def __rich_console__(self, target: Console, options: ConsoleOptions) -> RenderResult:
         members = self._seating.members
-        across = max(1, min(len(members), options.max_width // _NARROWEST))
+        across = max(1, min(len(members), options.max_width // _MIN_PANEL_WIDTH))
         rows = [members[start : start + across] for start in range(0, len(members), across)]
-        height = max(3, min(_TALLEST, (options.size.height - 5) // len(rows)))
+        height = max(3, min(_MAX_PANEL_HEIGHT, (options.size.height - 5) // len(rows)))
         yield Text(self._stage, "bold")
         yield self._panel(self._seating.chair, 3)
         grid = Table.grid(expand=True)
@@ -59,7 +59,7 @@ class Columns:
 
     def _panel(self, speaker: Speaker, height: int) -> Panel:
         # Drawn on rich's thread while events arrive on the main one, so from a copy.
-        tasks = [it for name, it in list(self._board.tasks.items()) if speaker_of(name) == speaker.name]
+        tasks = [task for name, task in list(self._board.tasks.items()) if speaker_of(name) == speaker.name]
         lines = [Text("waiting", "dim")]
         if tasks:
             task = tasks[-1]
@@ -76,13 +76,13 @@ class Columns:
 
 
 @contextmanager
-def side_by_side(events: Events, seating: Council) -> Iterator[None]:
+def side_by_side(events: Events, council: Council) -> Iterator[None]:
     """Plain lines where standard error is no terminal."""
     if not can_redraw():
         with progress(events):
             yield
         return
-    events.listen((columns := Columns(seating)).listen)
+    events.listen((columns := Columns(council)).listen)
     with Live(columns, console=layout.console(stderr=True), transient=True, redirect_stdout=False):
         yield
 
@@ -112,7 +112,7 @@ class _CardView(View):
             scores = [(part.name, f"{part.points:5.1f}/{part.weight}") for part in card.dimensions]
             width = max(cell_len(one_line(name)) for name, _ in scores)
             labels = (f"{padded(one_line(name), width)} {score}" for name, score in scores)
-            findings = (sentence(it.finding, screen) for it in card.dimensions)
+            findings = (sentence(dimension.finding, screen) for dimension in card.dimensions)
             yield from layout.table(zip(labels, findings, strict=True), 2, "bold")
         if card.conclusion:
             yield from (BLANK, Row(Text(t("Conclusion"), "bold")))
@@ -129,12 +129,12 @@ class _PlanView(View):
 
     def rows(self, screen: Screen) -> Iterator[Row]:
         plan = self.plan
-        sitters = [
-            documents.describe_participant(Participant(**it), Phrases())
-            for it in (*plan["members"], plan["chair"])
+        participants = [
+            documents.describe_participant(Participant(**member), Phrases())
+            for member in (*plan["members"], plan["chair"])
         ]
         parts = [
-            PageSection("Members", sitters),
+            PageSection("Members", participants),
             PageSection("Notes", [(note, "") for note in plan["notes"]]),
         ]
         yield Row(Text(f"Council: {one_line(plan['domain'])}", "bold"))

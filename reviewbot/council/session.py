@@ -31,77 +31,77 @@ from reviewbot.storage.run_folder import RunFolder
 Watch = Callable[[Discussion, Path], AbstractContextManager[object]]
 
 
-def _calls(seating: Council) -> tuple[int, int]:
+def _calls(council: Council) -> tuple[int, int]:
     """When all agree, and at the most, retries aside."""
-    members = len(seating.members)
+    members = len(council.members)
     return 2 * members + 1, 2 * members + 1 + rules.EXTRA_ROUNDS * (members + 1)
 
 
-def _seat(roster: Roster, minutes: Transcript) -> Council:
-    seating = seat(roster, earlier=minutes.engines)
-    if (most := _calls(seating)[1]) > roster.settings.max_calls:
+def _choose_within_budget(roster: Roster, transcript: Transcript) -> Council:
+    council = seat(roster, earlier=transcript.engines)
+    if (most := _calls(council)[1]) > roster.settings.max_calls:
         raise ReviewbotError(
             f"this council may take {most} calls, and max_calls is {roster.settings.max_calls}",
             hint="seat fewer members, or raise max_calls in the settings",
         )
-    return seating
+    return council
 
 
-async def preview(matter: CouncilSetup, roster: Roster) -> dict[str, Any]:
+async def preview(setup: CouncilSetup, roster: Roster) -> dict[str, Any]:
     """Also refuses whatever the council itself would."""
-    seating = _seat(roster, Transcript())
-    with matter.workdir():
-        brief = Briefing(matter)
-    fewest, most = _calls(seating)
-    prompt = brief.prompt("opinion", label="A", perspective=matter.domain.a)
+    council = _choose_within_budget(roster, Transcript())
+    with setup.workdir():
+        briefing = Briefing(setup)
+    fewest, most = _calls(council)
+    prompt = briefing.prompt("opinion", label="A", perspective=setup.domain.a)
     return {
-        "question": brief.question,
-        "scope": brief.scope,
-        "domain": matter.domain.name,
-        "members": [_sitter(member, matter, Transcript()).model_dump() for member in seating.members],
-        "chair": _sitter(seating.chair, matter, Transcript()).model_dump(),
+        "question": briefing.question,
+        "scope": briefing.scope,
+        "domain": setup.domain.name,
+        "members": [_participant(member, setup, Transcript()).model_dump() for member in council.members],
+        "chair": _participant(council.chair, setup, Transcript()).model_dump(),
         "calls": fewest,
         "most_calls": most,
         "estimated_tokens": round(fewest * len(prompt.encode()) / BYTES_PER_TOKEN),
-        "notes": [*seating.notes, *brief.notes, *brief.gaps],
+        "notes": [*council.notes, *briefing.notes, *briefing.gaps],
     }
 
 
-def new_job(home: Path, matter: CouncilSetup, masked_question: str) -> CouncilJob:
-    refuse_nesting(matter.environ)
-    return CouncilJob.create(home, matter.order.model_copy(update={"question": masked_question}))
+def new_job(home: Path, setup: CouncilSetup, masked_question: str) -> CouncilJob:
+    refuse_nesting(setup.environ)
+    return CouncilJob.create(home, setup.request.model_copy(update={"question": masked_question}))
 
 
 async def run_council(
     job: CouncilJob,
-    matter: CouncilSetup,
+    setup: CouncilSetup,
     roster: Roster,
     watch: Watch | None = None,
     focus: str | None = None,
 ) -> Scorecard:
     """The caller holds the job. One that has minutes goes on from them, with one more round."""
-    started, library = time.monotonic(), matter.config.library
+    started, library = time.monotonic(), setup.config.library
     kept, run_folder = (
         JsonFile(job.private / "minutes.json", Transcript, Transcript, indent=None),
         RunFolder(job.folder),
     )
-    minutes = kept.read()
-    seating = _seat(roster, minutes)
-    runner = open_run(run_folder, roster, matter.masker)
-    state = matter.workspace.repo.state if matter.workspace else cache_folder() / "council"
+    transcript = kept.read()
+    council = _choose_within_budget(roster, transcript)
+    runner = open_run(run_folder, roster, setup.masker)
+    state = setup.workspace.repo.state if setup.workspace else cache_folder() / "council"
 
     def keep(member: Speaker, turn: MemberTurn) -> None:
-        page = documents.turn_page(turn, member.name, minutes, matter.config)
+        page = documents.turn_page(turn, member.name, transcript, setup.config)
         write_atomic(job.folder / f"{task_id(member.name, turn.round)}.md", page)
-        kept.write(minutes)
+        kept.write(transcript)
 
-    with matter.workdir() as workdir, scratch_folder() as scratch:
-        cache = Cache(state, read=matter.order.use_cache and not minutes.turns)
-        sitting = Discussion(runner, Briefing(matter), seating, minutes, workdir, scratch, cache, keep)
-        job.begin(matter.order.target)
-        with watch(sitting, runner.logs) if watch else nullcontext():
-            await sitting.hold(focus and matter.masker.mask(focus))
-            card = _card(job, sitting, time.monotonic() - started)
+    with setup.workdir() as workdir, scratch_folder() as scratch:
+        cache = Cache(state, read=setup.request.use_cache and not transcript.turns)
+        discussion = Discussion(runner, Briefing(setup), council, transcript, workdir, scratch, cache, keep)
+        job.begin(setup.request.target)
+        with watch(discussion, runner.logs) if watch else nullcontext():
+            await discussion.run(focus and setup.masker.mask(focus))
+            card = _card(job, discussion, time.monotonic() - started)
             write_atomic(job.folder / f"{RESULT}.md", documents.markdown(card, library))
             write_atomic(job.result, json_text(card.model_dump(mode="json")))
             runner.events.emit(
@@ -110,28 +110,33 @@ async def run_council(
     return card
 
 
-def _sitter(speaker: Speaker, matter: CouncilSetup, minutes: Transcript) -> Participant:
-    turns, first = minutes.of(speaker.label), speaker.seats[0]
+def _participant(speaker: Speaker, setup: CouncilSetup, transcript: Transcript) -> Participant:
+    turns, first = transcript.of(speaker.label), speaker.seats[0]
     return Participant(
         name=speaker.name,
         label=speaker.label,
-        perspective=None if speaker.label == CHAIR else matter.domain.perspective(speaker.label),
+        perspective=None if speaker.label == CHAIR else setup.domain.perspective(speaker.label),
         engine=first.engine.name,
         model=first.model,
         emoji=speaker.emoji,
         fallback_from=speaker.fallback_from,
         first_score=turns[0].said.score if turns else None,
-        score=minutes.scores.get(speaker.label),
+        score=transcript.scores.get(speaker.label),
         summary=turns[-1].said.summary if turns else "",
     )
 
 
-def _card(job: CouncilJob, sitting: Discussion, seconds: float) -> Scorecard:
-    brief, minutes, ruled, records = sitting.brief, sitting.minutes, sitting.ruled, sitting.records
-    matter, seating, t = brief.matter, sitting.seating, sitting.t
-    incomplete = [*failures(records), *brief.gaps]
-    engines = {speaker.seats[0].engine.name for speaker in seating.everyone}
-    notes = [*seating.notes, *brief.notes]
+def _card(job: CouncilJob, discussion: Discussion, seconds: float) -> Scorecard:
+    briefing, transcript, conclusion, records = (
+        discussion.briefing,
+        discussion.transcript,
+        discussion.conclusion,
+        discussion.records,
+    )
+    setup, council, t = briefing.setup, discussion.council, discussion.t
+    incomplete = [*failures(records), *briefing.gaps]
+    engines = {speaker.seats[0].engine.name for speaker in council.everyone}
+    notes = [*council.notes, *briefing.notes]
     notes += [
         f"{record.id}: {'; '.join(wording.setbacks(record, t))}"
         for record in records
@@ -143,34 +148,36 @@ def _card(job: CouncilJob, sitting: Discussion, seconds: float) -> Scorecard:
         )
     if cached := sum(record.outcome == "cached" for record in records):
         notes.append(t("{n} answer(s) came from the cache; --no-cache asks again.", n=cached))
-    if not ruled and (earlier := job.earlier):
+    if not conclusion and (earlier := job.earlier):
         notes.append(t("The earlier result is in {file}.", file=earlier[-1].with_suffix(".md").name))
     card = Scorecard(
         job=job.id,
         status="incomplete" if incomplete else "complete",
         incomplete=incomplete,
-        question=brief.question,
-        scope=brief.scope,
-        domain=matter.domain.name,
-        language=matter.config.language,
-        critical_issues=scorecard.critical_issues(minutes, ruled),
-        rounds=len(minutes.rounds),
-        focused_questions=list(dict.fromkeys(question for asked in minutes.rounds for question in asked)),
-        members=[_sitter(member, matter, minutes) for member in seating.members],
-        chair=_sitter(seating.chair, matter, minutes),
+        question=briefing.question,
+        scope=briefing.scope,
+        domain=setup.domain.name,
+        language=setup.config.language,
+        critical_issues=scorecard.critical_issues(transcript, conclusion),
+        rounds=len(transcript.rounds),
+        focused_questions=list(dict.fromkeys(question for asked in transcript.rounds for question in asked)),
+        members=[_participant(member, setup, transcript) for member in council.members],
+        chair=_participant(council.chair, setup, transcript),
         single_engine=len(engines) == 1,
-        notes=notes + (sitting.cache.warnings if sitting.cache else []),
+        notes=notes + (discussion.cache.warnings if discussion.cache else []),
         tasks=records,
         seconds=round(seconds, 2),
     )
-    if ruled:
-        card.dimensions = rules.settle(minutes, matter.domain, ruled.dimensions, brief.exists)
+    if conclusion:
+        card.dimensions = rules.settle(transcript, setup.domain, conclusion.dimensions, briefing.exists)
         card.score = rules.total(card.dimensions)
         card.grade = rules.grade(card.score)
-        card.conclusion, card.agreements = ruled.conclusion, ruled.agreements
-        card.disputes = scorecard.disputes(minutes, ruled, card.dimensions, t)
-        card.recommendations = ruled.recommendations
+        card.conclusion, card.agreements = conclusion.conclusion, conclusion.agreements
+        card.disputes = scorecard.disputes(transcript, conclusion, card.dimensions, t)
+        card.recommendations = conclusion.recommendations
         if not any(record.error for record in records):
-            disputed = card.disputes or len(minutes.rounds) > 1
-            card.consensus = "divergent" if sitting.open_questions else "moderate" if disputed else "strong"
+            disputed = card.disputes or len(transcript.rounds) > 1
+            card.consensus = (
+                "divergent" if discussion.open_questions else "moderate" if disputed else "strong"
+            )
     return card

@@ -88,7 +88,7 @@ class Transcript(Model):
             if not (own := self.responses(name).get(turn.label)) or own.stance != "withdraw"
         }
 
-    def told(self, exists: Exists, since: int = 0) -> list[dict[str, Any]]:
+    def for_prompt(self, exists: Exists, since: int = 0) -> list[dict[str, Any]]:
         """For a prompt. Engines stay unnamed, so that no model favours its own."""
 
         def checked(item: Cited) -> dict[str, Any]:

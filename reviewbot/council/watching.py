@@ -11,8 +11,8 @@ from reviewbot.council.session import Watch
 
 def watcher(say: Callable[[str], None], *, panes: bool, live: bool) -> Watch:
     @contextmanager
-    def watch(sitting: Discussion, logs: Path) -> Iterator[None]:
-        runner = sitting.runner
+    def watch(discussion: Discussion, logs: Path) -> Iterator[None]:
+        runner = discussion.runner
         with ExitStack() as stack:
             if panes or live:
                 from reviewbot.council.live import go_live
@@ -20,8 +20,8 @@ def watcher(say: Callable[[str], None], *, panes: bool, live: bool) -> Watch:
 
                 opening = open_panes(runner.events, logs, runner.roster.environ, say, agent_of=speaker_of)
                 if (shown := stack.enter_context(opening)) and live:
-                    go_live(sitting, shown)
-            stack.enter_context(side_by_side(runner.events, sitting.seating))
+                    go_live(discussion, shown)
+            stack.enter_context(side_by_side(runner.events, discussion.council))
             yield
 
     return watch

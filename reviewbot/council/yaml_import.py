@@ -44,7 +44,9 @@ def read(root: Path) -> Imported | None:
             members = [_member(entry, found) for entry in council.get("members") or []]
         case _:
             raise ReviewbotError(f"{found.name} needs `council`, with a list of `members`", hint=hint)
-    chair, own = (it if isinstance(it := council.get(key), dict) else {} for key in ("chairman", "settings"))
+    chair, own = (
+        given if isinstance(given := council.get(key), dict) else {} for key in ("chairman", "settings")
+    )
     role = str(chair.get("role") or "auto").lower()
     if role not in ("auto", *CLI_ENGINES):
         found.notes.append(f"The chair {one_line(role, 60)} is not a known CLI, so it is `auto`.")

@@ -70,7 +70,7 @@ class Files:
 
 
 @dataclass(frozen=True)
-class Case:
+class EvalCase:
     id: str
     source: Commits | Files
     labels: Sequence[Label]
@@ -79,7 +79,7 @@ class Case:
 @dataclass(frozen=True)
 class Suite:
     name: str
-    cases: Sequence[Case]
+    cases: Sequence[EvalCase]
     # What a reader must know of its labels.
     notes: Sequence[str] = ()
 
@@ -122,8 +122,8 @@ class _Row(Lenient):
         return self.url[: len(host + found) - 1] if found else self.url or f"https://github.com/{self.repo}"
 
 
-def read_jsonl(path: Path) -> list[Case]:
-    cases: list[Case] = []
+def read_jsonl(path: Path) -> list[EvalCase]:
+    cases: list[EvalCase] = []
     for number, line in enumerate(split_lines(decode(path.read_bytes())), 1):
         if not line.strip():
             continue
@@ -139,7 +139,7 @@ def read_jsonl(path: Path) -> list[Case]:
                 f"{path}, line {number}: an earlier case has the id {row.id!r}", hint="give each its own id"
             )
         source = Commits(row.repo, row.base_sha, row.head_sha, row.remote)
-        cases.append(Case(row.id, source, numbered(row.defects, row.other_valid, row.rejected)))
+        cases.append(EvalCase(row.id, source, numbered(row.defects, row.other_valid, row.rejected)))
     if not cases:
         raise ReviewbotError(f"{path} holds no cases", hint=_SHAPE)
     return cases

@@ -9,10 +9,10 @@ from reviewbot.core.errors import IncompleteError
 from reviewbot.core.settings import RULES
 from reviewbot.evaluation import matching, scores
 from reviewbot.evaluation.cases import Suite
-from reviewbot.evaluation.recall import Calls
+from reviewbot.evaluation.recall import SharedCalls
 from reviewbot.evaluation.results import BASELINE, REVIEWBOT, Evaluation
 from reviewbot.evaluation.stage import Sources, home
-from reviewbot.evaluation.trial import Trial
+from reviewbot.evaluation.trial import CaseRunner
 from reviewbot.masking.scanner import Scanner
 from reviewbot.output import wording
 from reviewbot.runner.roster import Seat, engines
@@ -21,7 +21,7 @@ from reviewbot.storage.cache import Cache
 
 
 @dataclass(frozen=True)
-class Terms:
+class EvalOptions:
     # The settings that were given on the command line.
     flags: dict[str, Any]
     # An engine, `location`, or None for the reviewers' first engine.
@@ -35,11 +35,11 @@ class Terms:
 
 
 async def evaluate(
-    suite: Suite, terms: Terms, config: Config, sources: Sources, environ: Mapping[str, str]
+    suite: Suite, options: EvalOptions, config: Config, sources: Sources, environ: Mapping[str, str]
 ) -> Evaluation:
     scanner = Scanner()
-    judge = RULES if (terms.judge or "").lower() == "location" else terms.judge
-    judging = load(None, environ, {**terms.flags, "engine": [judge or RULES]})
+    judge = RULES if (options.judge or "").lower() == "location" else options.judge
+    judging = load(None, environ, {**options.flags, "engine": [judge or RULES]})
     async with engines(config, environ) as roster, engines(judging, environ) as named:
         if not roster.choices and not roster.rules_only:
             raise IncompleteError(
@@ -47,29 +47,31 @@ async def evaluate(
                 hint="`reviewbot doctor` says how to get one; `--engine rules` needs none",
             )
         judges = named if judge else roster
-        if (roster.choices or judges.choices) and not terms.dry:
+        if (roster.choices or judges.choices) and not options.dry:
             refuse_nesting(environ)
-        calls = Calls(Cache(home(), read=terms.use_cache), dry=terms.dry)
-        trial = Trial(
+        calls = SharedCalls(Cache(home(), read=options.use_cache), dry=options.dry)
+        case_runner = CaseRunner(
             roster=roster,
             judges=judges,
-            with_baseline=terms.baseline and bool(roster.choices),
-            configure=lambda old: load(old, environ, terms.flags) if terms.settings_of_the_time else config,
+            with_baseline=options.baseline and bool(roster.choices),
+            configure=lambda old: (
+                load(old, environ, options.flags) if options.settings_of_the_time else config
+            ),
             sources=sources,
             calls=calls,
             scanner=scanner,
             environ=environ,
         )
-        results = await trial.run(suite.cases, terms.jobs)
+        results = await case_runner.run(suite.cases, options.jobs)
     scored = [result for result in results if result.status == "scored"]
-    names = [REVIEWBOT, BASELINE] if trial.with_baseline else [REVIEWBOT]
+    names = [REVIEWBOT, BASELINE] if case_runner.with_baseline else [REVIEWBOT]
     return Evaluation(
         suite=suite.name,
         engines=[_name(seat) for seat in roster.seats("", "strong")] or [RULES],
         matching="engine" if judges.choices else "location",
         judge=next(map(_name, judges.seats(matching.ROLE, "strong")), None),
         scores={name: scores.score(scored, name) for name in names},
-        difference=scores.difference(scored) if trial.with_baseline else {},
+        difference=scores.difference(scored) if case_runner.with_baseline else {},
         calls_made=calls.made,
         calls_recalled=calls.recalled,
         notes=[*suite.notes, *calls.cache.warnings],

@@ -19,7 +19,7 @@ from reviewbot.review.state.ledger import BranchState
 from reviewbot.review.state.report_reader import load_report
 from reviewbot.storage.files import read_stored
 
-Fate = Literal["fixed", "dismissed", "open"]
+DefectStatus = Literal["fixed", "dismissed", "open"]
 
 # How the reasons start for which a review leaves out a finding that still stands.
 _HIDDEN = ("below severity_threshold", "beyond max_nits", "strict:")
@@ -29,7 +29,7 @@ _SILENCED = "silenced in the code"
 @dataclass
 class Defect:
     finding: Finding
-    fate: Fate = "open"
+    status: DefectStatus = "open"
     lenses: set[str] = field(default_factory=set)
     engines: set[str] = field(default_factory=set)
     rules: set[str] = field(default_factory=set)
@@ -37,7 +37,7 @@ class Defect:
     seen: dict[str, Metadata | None] = field(default_factory=dict)
 
 
-class Fates:
+class DefectTracker:
     def __init__(self, repo: Repo) -> None:
         # By fingerprint.
         self.defects: dict[str, Defect] = {}
@@ -45,7 +45,7 @@ class Fates:
         self.warnings: list[str] = []
         self._repo, self._blobs = repo, Blobs(repo)
         self._read_reviews()
-        self._read_rulings()
+        self._read_backlog_and_dismissals()
 
     def _read_reviews(self) -> None:
         states = []
@@ -87,7 +87,7 @@ class Fates:
         branch = review.branch or review.head
         for finding in report.findings:
             defect = self._note(finding)
-            defect.fate, defect.seen[branch] = "dismissed" if finding.dismissal else "open", review
+            defect.status, defect.seen[branch] = "dismissed" if finding.dismissal else "open", review
             answered = (task for task in review.tasks if task.role in finding.agents and not task.error)
             defect.engines |= {
                 f"{task.engine}:{task.model}" if task.model else task.engine for task in answered
@@ -99,23 +99,23 @@ class Fates:
         }
         head = Tree(self._repo, self._blobs, review.head)
         for fingerprint, defect in self.defects.items():
-            if defect.fate == "open" and branch in defect.seen and fingerprint not in standing:
+            if defect.status == "open" and branch in defect.seen and fingerprint not in standing:
                 finding = defect.finding
-                if (finding.file, finding.rule) in silenced and _still_opens(finding, head):
-                    defect.fate = "dismissed"
+                if (finding.file, finding.rule) in silenced and _first_line_remains(finding, head):
+                    defect.status = "dismissed"
                 elif _shows_fixed(report, head, defect, defect.seen[branch]):
-                    defect.fate = "fixed"
+                    defect.status = "fixed"
 
-    def _read_rulings(self) -> None:
+    def _read_backlog_and_dismissals(self) -> None:
         for entry in Store(self._repo).read().entries:
             defect = self.defects.get(entries.identity(entry))
             # An item that no review raised was written by a person.
             if defect is None and entries.reviews(entry):
                 defect = self._note(entries.as_finding(entry))
             if defect and (status := entries.status(entry)) in ("resolved", "dismissed"):
-                defect.fate = "fixed" if status == "resolved" else "dismissed"
+                defect.status = "fixed" if status == "resolved" else "dismissed"
         for finding in OwnDismissals(self._repo).read():
-            self._note(finding).fate = "dismissed"
+            self._note(finding).status = "dismissed"
 
     def _note(self, finding: Finding) -> Defect:
         defect = self.defects.setdefault(finding.fingerprint, Defect(finding))
@@ -149,7 +149,7 @@ def _shows_fixed(report: Report, head: Tree, defect: Defect, earlier: Metadata |
     return (same_base and finding.scope == "fix_now") or _is_gone(finding, head, file.path)
 
 
-def _still_opens(finding: Finding, head: Tree) -> bool:
+def _first_line_remains(finding: Finding, head: Tree) -> bool:
     """An ignore comment leaves a finding's first line in place. The rule's other hits may have been fixed."""
     opening = finding.model_copy(update={"quote": (finding.quote or "").partition("\n")[0]})
     return not _is_gone(opening, head, finding.file)

@@ -10,7 +10,7 @@ from reviewbot.core.change import FileChange, SourceFile
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_illustration
 from reviewbot.core.text import plural
-from reviewbot.evaluation.cases import Case, Commits, Label, Suite, numbered
+from reviewbot.evaluation.cases import Commits, EvalCase, Label, Suite, numbered
 from reviewbot.git import ancestry
 from reviewbot.git.blame import Logged, Origin, ordinary_commits, origins
 from reviewbot.git.diff import changed_files
@@ -63,7 +63,7 @@ def from_history(project: Project, count: int) -> Suite:
             else 'it takes small commits with "fix" or "bug" in the subject; or try the built-in suite',
         )
     cases = [
-        Case(commit.commit[:12], Commits(repo.root.name, commit.parent, commit.commit), numbered(found))
+        EvalCase(commit.commit[:12], Commits(repo.root.name, commit.parent, commit.commit), numbered(found))
         for commit, found in labels.items()
     ]
     short = [f"The history gave only {plural(len(cases), 'case')}."] if len(cases) < count else []
@@ -74,18 +74,18 @@ def _trace(
     repo: Repo, blobs: Blobs, fix: Logged, log: dict[str, Logged], masker: Masker
 ) -> tuple[Logged, Label] | None:
     """The commit that wrote most of the lines which a fix changed, and the defect as it stood there."""
-    mended = [file for file in changed_files(repo, blobs, fix.parent, fix.commit) if _is_code(file)]
-    if not _within(mended, LARGEST_FIX):
+    fixed_files = [file for file in changed_files(repo, blobs, fix.parent, fix.commit) if _is_code(file)]
+    if not _within(fixed_files, LARGEST_FIX):
         return None
-    files = [SourceFile(file, *both_sides(blobs, file)[:2]) for file in mended]
+    files = [SourceFile(file, *both_sides(blobs, file)[:2]) for file in fixed_files]
     blamed: list[Origin] = []
     for file in files:
         if lines := [n for n in sorted(file.change.removed) if not _NO_LOGIC.match(file.old_lines[n - 1])]:
             blamed += origins(repo, fix.parent, file.change.old_path, lines)
     for commit, share in Counter(origin.commit for origin in blamed).most_common(1):
-        if share * 2 <= len(blamed) or not (culprit := log.get(commit)):
+        if share * 2 <= len(blamed) or not (introducing := log.get(commit)):
             continue
-        change = changed_files(repo, blobs, culprit.parent, commit)
+        change = changed_files(repo, blobs, introducing.parent, commit)
         added = {file.path: file.added for file in change if _is_code(file)}
         own = [
             origin
@@ -93,7 +93,7 @@ def _trace(
             if origin.commit == commit and origin.line in added.get(origin.path, ())
         ]
         if own and _within(change, LARGEST_CASE):
-            return culprit, _label(fix, files, own, masker)
+            return introducing, _label(fix, files, own, masker)
     return None
 
 

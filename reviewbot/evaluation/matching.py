@@ -13,7 +13,7 @@ from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import digest
 from reviewbot.core.text import show_json
 from reviewbot.evaluation.cases import Label
-from reviewbot.evaluation.results import Entry, Missed
+from reviewbot.evaluation.results import ContestantResult, Missed
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.library import Library
 
@@ -24,7 +24,7 @@ Id = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
 
 
 @dataclass
-class Likeness:
+class Candidates:
     """The ids of the labels that a finding could be, the best first."""
 
     labels: list[str]
@@ -32,14 +32,14 @@ class Likeness:
 
 
 @dataclass
-class Opinion:
+class Matching:
     # By `_key`.
-    findings: dict[str, Likeness]
+    findings: dict[str, Candidates]
     # Why no finding is this label, by its id.
     unfound: dict[str, str] = field(default_factory=dict)
 
 
-class Match(Lenient):
+class JudgedFinding(Lenient):
     finding: Id
     reason: str = ""
     labels: list[Id] = Field(default_factory=list)
@@ -51,13 +51,13 @@ class Unfound(Lenient):
 
 
 class JudgeReply(Lenient):
-    matches: list[Match]
+    matches: list[JudgedFinding]
     unfound: list[Unfound] = Field(default_factory=list)
 
 
 def by_location(
     findings: Sequence[Finding], labels: Sequence[Label], files: Sequence[FileChange] = ()
-) -> Opinion:
+) -> Matching:
     """Removed lines are also found where they are missing, as the baseline has no other way to name them."""
     edits = {file.path: file.edits for file in files}
 
@@ -71,22 +71,22 @@ def by_location(
         own = lines(label, finding.side)
         return max(finding.span.start - own[-1], own[0] - finding.span[-1], 0) if own else math.inf
 
-    def likeness(finding: Finding) -> Likeness:
+    def candidates(finding: Finding) -> Candidates:
         beside = [label for label in labels if finding.span and label.path == finding.file]
         near = sorted(
             (label for label in beside if gap(finding, label) <= NEAR_LINES),
             key=lambda label: gap(finding, label),
         )
-        return Likeness(
+        return Candidates(
             [label.id for label in near], f"{'A' if near else 'No'} label is within {NEAR_LINES} lines."
         )
 
-    return Opinion({_key(finding): likeness(finding) for finding in findings})
+    return Matching({_key(finding): candidates(finding) for finding in findings})
 
 
 async def by_engine(
     findings: Sequence[Finding], labels: Sequence[Label], runner: Runner, library: Library, workdir: Path
-) -> Opinion | None:
+) -> Matching | None:
     """None if the judge failed. Ordering by hash shuffles both lists, in the same way on every run."""
     shown = sorted({_key(finding): finding for finding in findings}.items())
     asked = {f"F{number}": item for number, item in enumerate(shown, 1)}
@@ -117,43 +117,44 @@ async def by_engine(
     if reply is None:
         return None
     answers = {
-        match.finding: Likeness([known[n].id for n in match.labels], match.reason) for match in reply.matches
+        match.finding: Candidates([known[n].id for n in match.labels], match.reason)
+        for match in reply.matches
     }
-    return Opinion(
+    return Matching(
         {key: answers[name] for name, (key, _) in asked.items()},
         {known[unfound.label].id: unfound.reason for unfound in reply.unfound if unfound.label in known},
     )
 
 
-def mark(entry: Entry, labels: Sequence[Label], opinion: Opinion) -> None:
+def mark(entry: ContestantResult, labels: Sequence[Label], matches: Matching) -> None:
     """Pairs one contestant's findings with labels, crediting it with as many defects as can be."""
-    likenesses = [opinion.findings[_key(marked.finding)] for marked in entry.findings]
+    all_candidates = [matches.findings[_key(marked.finding)] for marked in entry.findings]
     taken: dict[int, Label] = {}
 
-    def seat(label: Label, tried: set[int]) -> bool:
+    def assign(label: Label, tried: set[int]) -> bool:
         """Finds the label a finding, moving other labels to their second choices where that helps."""
-        suitors = [n for n, likeness in enumerate(likenesses) if label.id in likeness.labels]
-        for n in sorted(suitors, key=lambda n: (n in taken, likenesses[n].labels.index(label.id))):
+        matching = [n for n, candidates in enumerate(all_candidates) if label.id in candidates.labels]
+        for n in sorted(matching, key=lambda n: (n in taken, all_candidates[n].labels.index(label.id))):
             if n not in tried:
                 tried.add(n)
-                if n not in taken or seat(taken[n], tried):
+                if n not in taken or assign(taken[n], tried):
                     taken[n] = label
                     return True
         return False
 
     # Defects come first in `labels`, and a label that has a finding never loses it to a later one.
     for label in labels:
-        if not seat(label, set()) and label.kind == "defect":
-            shared = any(label.id in likeness.labels for likeness in likenesses)
-            reason = "Its finding counts for another label." if shared else opinion.unfound.get(label.id, "")
+        if not assign(label, set()) and label.kind == "defect":
+            shared = any(label.id in candidates.labels for candidates in all_candidates)
+            reason = "Its finding counts for another label." if shared else matches.unfound.get(label.id, "")
             entry.missed.append(Missed(label=label, reason=reason or "No finding of this review matches it."))
     by_id = {label.id: label for label in labels}
-    for n, (marked, likeness) in enumerate(zip(entry.findings, likenesses, strict=True)):
-        marked.reason = likeness.reason
+    for n, (marked, candidates) in enumerate(zip(entry.findings, all_candidates, strict=True)):
+        marked.reason = candidates.reason
         if n in taken:
             marked.outcome, marked.label = taken[n].kind, taken[n]
-        elif likeness.labels:
-            marked.outcome, marked.label = "duplicate", by_id[likeness.labels[0]]
+        elif candidates.labels:
+            marked.outcome, marked.label = "duplicate", by_id[candidates.labels[0]]
         else:
             marked.outcome = "unmatched"
 

@@ -27,7 +27,7 @@ class _Call(Model):
 
 
 @dataclass
-class Calls:
+class SharedCalls:
     """What all the cases of one evaluation share."""
 
     cache: Cache
@@ -38,8 +38,8 @@ class Calls:
     throttles: dict[str, Throttle] = field(default_factory=dict)
 
 
-class RecallingRunner(Runner):
-    def __init__(self, roster: Roster, workspace: Workspace, calls: Calls) -> None:
+class CachingRunner(Runner):
+    def __init__(self, roster: Roster, workspace: Workspace, calls: SharedCalls) -> None:
         logs, budget = workspace.repo.state / "logs", CallBudget(roster.settings.max_calls)
         # The throttles are shared, because an engine's limit on calls at once holds over all cases.
         super().__init__(roster, Events(), workspace.masker, logs, budget, calls.throttles)

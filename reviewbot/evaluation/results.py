@@ -12,7 +12,7 @@ from reviewbot.evaluation.cases import Kind, Label
 REVIEWBOT, BASELINE = "reviewbot", "baseline"
 
 
-class Marked(Model):
+class MarkedFinding(Model):
     """A finding, and what it matched. A `duplicate` matched only labels that other findings took."""
 
     finding: Finding
@@ -30,10 +30,10 @@ class Missed(Model):
     reason: str = ""
 
 
-class Entry(Model):
+class ContestantResult(Model):
     """One contestant's review of one case."""
 
-    findings: list[Marked] = Field(default_factory=list)
+    findings: list[MarkedFinding] = Field(default_factory=list)
     missed: list[Missed] = Field(default_factory=list)
     # Raised and then removed, by the comparator for instance. They are not scored.
     dropped: list[Dropped] = Field(default_factory=list)
@@ -54,7 +54,7 @@ class CaseResult(Model):
     files: int = 0
     lines: int = 0
     defects: int
-    contestants: dict[str, Entry] = Field(default_factory=dict)
+    contestants: dict[str, ContestantResult] = Field(default_factory=dict)
     judge: TaskRecord | None = None
 
 

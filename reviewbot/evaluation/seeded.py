@@ -9,7 +9,7 @@ from reviewbot.core.findings import Filled
 from reviewbot.core.model import explain
 from reviewbot.core.settings import Section
 from reviewbot.core.text import decode, split_lines
-from reviewbot.evaluation.cases import Case, Files, Label, Suite, numbered
+from reviewbot.evaluation.cases import EvalCase, Files, Label, Suite, numbered
 from reviewbot.storage.library import BUNDLED, parse_yaml
 
 SUFFIXES = (".yaml", ".yml")
@@ -38,7 +38,7 @@ def built_in() -> Suite:
     return Suite("Built-in suite", read_seeded(BUNDLED / "fixtures/eval"), [note])
 
 
-def read_seeded(path: Path) -> list[Case]:
+def read_seeded(path: Path) -> list[EvalCase]:
     """`path` is one case, or a folder of them."""
     files = (
         sorted(file for file in path.iterdir() if file.suffix.lower() in SUFFIXES)
@@ -52,7 +52,7 @@ def read_seeded(path: Path) -> list[Case]:
     return list(map(_read, files))
 
 
-def _read(path: Path) -> Case:
+def _read(path: Path) -> EvalCase:
     documents = parse_yaml(decode(path.read_bytes()), str(path))
     try:
         seeded = _Seeded.model_validate(documents[0] if len(documents) == 1 else documents)
@@ -67,7 +67,7 @@ def _read(path: Path) -> Case:
         raise ReviewbotError(f"{path}: {odd[0]} is not a path in a project", hint="write it like src/cart.py")
     files = Files(base, head)
     kinds = (seeded.defects, seeded.other_valid, seeded.rejected)
-    return Case(
+    return EvalCase(
         path.stem, files, numbered(*([_locate(label, files, path) for label in kind] for kind in kinds))
     )
 

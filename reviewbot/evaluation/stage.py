@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.text import one_line, plural
-from reviewbot.evaluation.cases import Case, Commits, Files
+from reviewbot.evaluation.cases import Commits, EvalCase, Files
 from reviewbot.git import replay
 from reviewbot.git.repo import GitError, Repo
 from reviewbot.git.target import Target
@@ -26,7 +26,7 @@ class Sources:
     current: Repo | None
     say: Callable[[str], None]
 
-    def holding(self, commits: Commits) -> Repo:
+    def repo_with(self, commits: Commits) -> Repo:
         joined, wanted = commits.repo.replace("/", "+"), (commits.base, commits.head)
         names = (commits.repo, joined, commits.repo.rpartition("/")[2])
         places = [self.folder / f"{name}{end}" for name in names for end in ("", ".git") if self.folder]
@@ -45,9 +45,9 @@ class Sources:
 
 
 @contextmanager
-def staged(case: Case, lender: Repo | None) -> Iterator[tuple[Repo, Target]]:
+def staged(case: EvalCase, source_repo: Repo | None) -> Iterator[tuple[Repo, Target]]:
     source = case.source
-    with replay.throwaway(home() / "work", lender) as repo:
+    with replay.throwaway(home() / "work", source_repo) as repo:
         notes = []
         if isinstance(source, Files):
             base, head = (replay.commit_files(repo, files) for files in (source.base, source.head))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from reviewbot.core.model import Model
-from reviewbot.evaluation.fates import Defect, Fates
+from reviewbot.evaluation.fates import Defect, DefectTracker
 from reviewbot.git.repo import Repo
 
 UNKNOWN = "unknown"
@@ -30,15 +30,15 @@ class Stats(Model):
 
 
 def gather(repo: Repo) -> Stats:
-    fates = Fates(repo)
-    defects = list(fates.defects.values())
+    tracker = DefectTracker(repo)
+    defects = list(tracker.defects.values())
     return Stats(
-        reviews=fates.reviews,
+        reviews=tracker.reviews,
         total=_count(defects),
         lenses=_grouped(defects, lambda defect: defect.lenses or {UNKNOWN}),
         engines=_grouped(defects, lambda defect: defect.engines or {UNKNOWN}),
         rules=_grouped(defects, lambda defect: defect.rules),
-        warnings=fates.warnings,
+        warnings=tracker.warnings,
     )
 
 
@@ -50,7 +50,7 @@ def _grouped(defects: Sequence[Defect], names: Callable[[Defect], set[str]]) -> 
 
 
 def _count(defects: Sequence[Defect]) -> Count:
-    fates: Counter[str] = Counter(defect.fate for defect in defects)
-    settled = fates["fixed"] + fates["dismissed"]
-    share = round(fates["fixed"] / settled, 4) if settled else None
-    return Count(findings=len(defects), fixed_share=share, **fates)
+    counts: Counter[str] = Counter(defect.status for defect in defects)
+    settled = counts["fixed"] + counts["dismissed"]
+    share = round(counts["fixed"] / settled, 4) if settled else None
+    return Count(findings=len(defects), fixed_share=share, **counts)

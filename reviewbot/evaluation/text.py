@@ -3,7 +3,7 @@
 from reviewbot.core.text import one_line, plural
 from reviewbot.evaluation.forecast import Forecast
 from reviewbot.evaluation.matching import NEAR_LINES
-from reviewbot.evaluation.results import CaseResult, Entry, Evaluation, Figure, Score
+from reviewbot.evaluation.results import CaseResult, ContestantResult, Evaluation, Figure, Score
 from reviewbot.evaluation.stats import Stats
 from reviewbot.output.plain import table
 
@@ -38,7 +38,7 @@ def evaluation(result: Evaluation) -> str:
     return "\n\n".join(parts)
 
 
-def _outcome(case: CaseResult, entry: Entry | None) -> str:
+def _outcome(case: CaseResult, entry: ContestantResult | None) -> str:
     if entry is None or case.status != "scored":
         return case.status
     alarms = [marked for marked in entry.findings if not marked.right]

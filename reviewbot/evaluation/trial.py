@@ -13,9 +13,9 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import TaskRecord
 from reviewbot.core.text import plural
 from reviewbot.evaluation import baseline, matching
-from reviewbot.evaluation.cases import Case, Commits
-from reviewbot.evaluation.recall import Calls, RecallingRunner
-from reviewbot.evaluation.results import BASELINE, REVIEWBOT, CaseResult, Entry, Marked
+from reviewbot.evaluation.cases import Commits, EvalCase
+from reviewbot.evaluation.recall import CachingRunner, SharedCalls
+from reviewbot.evaluation.results import BASELINE, REVIEWBOT, CaseResult, ContestantResult, MarkedFinding
 from reviewbot.evaluation.stage import Sources, staged
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
@@ -31,7 +31,7 @@ from reviewbot.workspace.workspace import MaskedTree, Workspace
 
 
 @dataclass(frozen=True)
-class Trial:
+class CaseRunner:
     roster: Roster
     # Without an engine in it, findings are matched by location.
     judges: Roster
@@ -39,14 +39,14 @@ class Trial:
     # The settings for a case, given its base commit's `.harness`.
     configure: Callable[[TrustedFiles], Config]
     sources: Sources
-    calls: Calls
+    calls: SharedCalls
     scanner: Scanner
     environ: Mapping[str, str]
 
-    async def run(self, cases: Sequence[Case], jobs: int) -> list[CaseResult]:
+    async def run(self, cases: Sequence[EvalCase], jobs: int) -> list[CaseResult]:
         places, ended = asyncio.Semaphore(jobs), 0
 
-        async def one(case: Case) -> CaseResult:
+        async def one(case: EvalCase) -> CaseResult:
             nonlocal ended
             result = CaseResult(id=case.id, defects=sum(label.kind == "defect" for label in case.labels))
             async with places:
@@ -62,12 +62,12 @@ class Trial:
 
         return await asyncio.gather(*map(one, cases))
 
-    async def _try(self, case: Case, result: CaseResult) -> None:
+    async def _try(self, case: EvalCase, result: CaseResult) -> None:
         source = case.source
-        lender = (
-            await asyncio.to_thread(self.sources.holding, source) if isinstance(source, Commits) else None
+        source_repo = (
+            await asyncio.to_thread(self.sources.repo_with, source) if isinstance(source, Commits) else None
         )
-        with staged(case, lender) as (repo, target):
+        with staged(case, source_repo) as (repo, target):
             workspace = self._open(repo, target)
             result.notes = list(target.notes)
             result.files = len(workspace.files)
@@ -91,19 +91,19 @@ class Trial:
 
     async def _review(self, workspace: Workspace, workdir: Path, result: CaseResult) -> None:
         roster = replace(self.roster, settings=workspace.config.settings)
-        ours, theirs = (RecallingRunner(roster, workspace, self.calls) for _ in range(2))
+        ours, theirs = (CachingRunner(roster, workspace, self.calls) for _ in range(2))
         plain = (
             asyncio.create_task(baseline.review(workspace, theirs, workdir)) if self.with_baseline else None
         )
         try:
             request = Request(verify_early=False)  # Or a repeat would have other prompts, and pay again.
             report = await pipeline.review(workspace, ours, Ledger(workspace.repo, "case"), request)
-            entry = result.contestants[REVIEWBOT] = _entry(report.findings, ours.records)
+            entry = result.contestants[REVIEWBOT] = _contestant_result(report.findings, ours.records)
             entry.dropped = report.dropped
             entry.seconds = entry.seconds if entry.tasks else report.metadata.seconds
             result.problems += report.incomplete
             if plain:
-                result.contestants[BASELINE] = _entry(await plain, theirs.records)
+                result.contestants[BASELINE] = _contestant_result(await plain, theirs.records)
                 result.problems += [
                     f"The baseline failed. {record.error}" for record in theirs.records if record.error
                 ]
@@ -112,30 +112,30 @@ class Trial:
                 plain.cancel()
                 await asyncio.gather(plain, return_exceptions=True)
 
-    async def _match(self, case: Case, workspace: Workspace, workdir: Path, result: CaseResult) -> None:
+    async def _match(self, case: EvalCase, workspace: Workspace, workdir: Path, result: CaseResult) -> None:
         findings = [marked.finding for entry in result.contestants.values() for marked in entry.findings]
         # A label can quote a secret, as when the fix was to remove one.
         labels = [
             label.model_copy(update={"text": workspace.masker.mask(label.text, label.path)})
             for label in case.labels
         ]
-        opinion: matching.Opinion | None
+        matches: matching.Matching | None
         if self.judges.choices and findings and labels:
-            runner = RecallingRunner(self.judges, workspace, self.calls)
-            opinion = await matching.by_engine(findings, labels, runner, workspace.config.library, workdir)
+            runner = CachingRunner(self.judges, workspace, self.calls)
+            matches = await matching.by_engine(findings, labels, runner, workspace.config.library, workdir)
             result.judge = runner.records[0]
-            if opinion is None:
+            if matches is None:
                 result.problems.append(f"The judge failed. {result.judge.error}")
                 return
         else:
-            opinion = matching.by_location(findings, labels, workspace.files)
+            matches = matching.by_location(findings, labels, workspace.files)
         for entry in result.contestants.values():
-            matching.mark(entry, labels, opinion)
+            matching.mark(entry, labels, matches)
 
 
-def _entry(findings: Sequence[Finding], records: Sequence[TaskRecord]) -> Entry:
-    return Entry(
-        findings=[Marked(finding=finding) for finding in findings],
+def _contestant_result(findings: Sequence[Finding], records: Sequence[TaskRecord]) -> ContestantResult:
+    return ContestantResult(
+        findings=[MarkedFinding(finding=finding) for finding in findings],
         tasks=sorted(records, key=lambda record: record.id),
         tokens=sum(
             record.tokens_in + record.tokens_out or round(record.prompt_bytes / BYTES_PER_TOKEN)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from reviewbot.backlog import entry as entries
-from reviewbot.backlog.entry import Entry
+from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.backlog.record import Sighting
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import one_line
@@ -25,7 +25,7 @@ from reviewbot.workspace.project import Project
 _OWN_ISSUES = 1_000
 
 
-def open_issue(client: Client, entry: Entry, project: Project) -> tuple[str, bool]:
+def open_issue(client: Client, entry: BacklogEntry, project: Project) -> tuple[str, bool]:
     """The address of the item's issue, and whether it is new. An issue from another clone counts too."""
     if entries.status(entry) != "open":
         name = entry["id"]

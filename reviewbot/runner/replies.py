@@ -15,10 +15,10 @@ from reviewbot.core.model import Model, explain
 R = TypeVar("R", bound=BaseModel)
 
 _OBJECT_START = re.compile(r'\{\s*"(\w*)')
-_KEPT = ("type", "enum")
-_CODE = ("quote", "recommendation_code")
+_KEPT_SCHEMA_KEYS = ("type", "enum")
+_CODE_KEYS = ("quote", "recommendation_code")
 # Stands for the file of a quote that names none.
-_A_PROGRAM = "code.py"
+_UNNAMED_FILE = "code.py"
 
 
 class Prose(Model):
@@ -49,7 +49,7 @@ def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
     def simplify(node: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in node:
             return simplify(schema["$defs"][node["$ref"].rpartition("/")[2]])
-        result = {key: node[key] for key in _KEPT if key in node}
+        result = {key: node[key] for key in _KEPT_SCHEMA_KEYS if key in node}
         if "anyOf" in node:
             inner = simplify(node["anyOf"][0])
             return {**inner, **result, "type": [inner["type"], "null"]}
@@ -99,7 +99,7 @@ def read_reply(text: str, model: type[R], clean: Callable[[str, str], str]) -> R
     # An empty example among the sentences must not stand in for an answer that could not be read.
     if len(found) > 1 or any(re.search(rf"""["']{name}["']\s*:\s*\[""", rest) for name in required):
         raise InvalidReplyError("the reply holds several different answers; give one JSON object")
-    if doubt := repeated.problem or _doubt(found[0], model, others, rest):
+    if doubt := repeated.problem or _why_incomplete(found[0], model, others, rest):
         raise InvalidReplyError(f"the reply is not a whole answer: {doubt}")
     try:
         return model.model_validate(_cleaned(found[0], clean))
@@ -109,7 +109,7 @@ def read_reply(text: str, model: type[R], clean: Callable[[str, str], str]) -> R
         raise InvalidReplyError("the JSON is nested too deeply") from None
 
 
-def _doubt(
+def _why_incomplete(
     answer: dict[str, Any], model: type[BaseModel], others: list[dict[str, Any] | None], around: str
 ) -> str | None:
     """Why the answer may not be all there is. `others` and `around` are the objects and text beside it."""
@@ -136,6 +136,8 @@ def _cleaned(value: Any, clean: Callable[[str, str], str], path: str = "") -> An
     if isinstance(value, list):
         return [_cleaned(item, clean, path) for item in value]
     if isinstance(value, dict):
-        file = str(value.get("file") or _A_PROGRAM)
-        return {key: _cleaned(item, clean, file if key in _CODE else path) for key, item in value.items()}
+        file = str(value.get("file") or _UNNAMED_FILE)
+        return {
+            key: _cleaned(item, clean, file if key in _CODE_KEYS else path) for key, item in value.items()
+        }
     return value

@@ -124,16 +124,16 @@ class Roster:
         """
         if not self.choices:
             return []
-        wish = self._wish(role)
+        setting = self._role_setting(role)
         names = [name for name, _ in self.choices]
-        favourite = next((name for name in (wish.engine, prefer) if name in names), None)
+        preferred = next((name for name in (setting.engine, prefer) if name in names), None)
         # The reserved engines come last.
         first = (
-            names.index(favourite) if favourite else turn % (len(names) - len(self._reserved) or len(names))
+            names.index(preferred) if preferred else turn % (len(names) - len(self._reserved) or len(names))
         )
         order = self.choices[first:] + self.choices[:first]
-        if wish.model and wish.engine in (None, order[0][0]):
-            order[0] = (order[0][0], order[0][1] or wish.model)
+        if setting.model and setting.engine in (None, order[0][0]):
+            order[0] = (order[0][0], order[0][1] or setting.model)
         return [self._seat(name, model or self._default_model(name, tier)) for name, model in order]
 
     def others(self, author: str) -> list[str]:
@@ -145,20 +145,27 @@ class Roster:
     def _default_model(self, name: str, tier: Tier) -> str | None:
         """A reserved engine that has no model of its own uses the one that a role or seat gave it."""
         roles, council = self.settings.roles, self.settings.council
-        wishes = (*roles.values(), council.chair, *council.members) if name in self._reserved else ()
-        lent = next((wish.model for wish in wishes if wish and wish.engine == name and wish.model), None)
-        return self.engine(name).model_for(tier) or lent
+        settings_given = (*roles.values(), council.chair, *council.members) if name in self._reserved else ()
+        inherited = next(
+            (
+                setting.model
+                for setting in settings_given
+                if setting and setting.engine == name and setting.model
+            ),
+            None,
+        )
+        return self.engine(name).model_for(tier) or inherited
 
     def unmet_wishes(self) -> list[str]:
         """Notes on `roles` that name an engine which the user did not choose."""
         chosen = {name for name, _ in self.choices}
         return [
-            f"roles.{role} asks for {wish.engine}, which is not among your engines, so it was not used."
-            for role, wish in self.settings.roles.items()
-            if chosen and wish.engine and wish.engine not in chosen
+            f"roles.{role} asks for {setting.engine}, which is not among your engines, so it was not used."
+            for role, setting in self.settings.roles.items()
+            if chosen and setting.engine and setting.engine not in chosen
         ]
 
-    def _wish(self, role: str) -> Choice:
+    def _role_setting(self, role: str) -> Choice:
         roles = self.settings.roles
         return roles.get(role) or roles.get(role.rpartition("_")[2]) or Choice()
 

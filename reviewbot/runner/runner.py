@@ -126,7 +126,7 @@ class Runner:
         correction, refusals = "", 0
         while True:
             async with throttle.admit() as alone:
-                if reason := self._obstacle(seat, throttle):
+                if reason := self._reserve_call(seat, throttle):
                     attempts.append(Attempt(engine=name, model=seat.model, outcome=SKIPPED, error=reason))
                     self.events.emit(
                         "spawn_unavailable", task=task.id, role=task.role, engine=name, error=reason
@@ -155,7 +155,7 @@ class Runner:
                     throttle.answered()
                     return reply
 
-    def _obstacle(self, seat: Seat, throttle: Throttle) -> str | None:
+    def _reserve_call(self, seat: Seat, throttle: Throttle) -> str | None:
         """Why no call may be made now. None also books the call against `max_calls` and the day's budget."""
         name = seat.engine.name
         if error := throttle.closed or throttle.unknown_models.get(seat.model):

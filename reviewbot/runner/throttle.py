@@ -9,7 +9,7 @@ from datetime import datetime
 from reviewbot.engines.base import EngineError, Fault
 
 # Failures in a row, with no answer between them, after which the engine gets no more tasks.
-STRIKES = 4
+MAX_FAILURES = 4
 LONE_REFUSALS = 2
 LONGEST_PAUSE = 60.0
 
@@ -22,7 +22,7 @@ class Throttle:
         self.unknown_models: dict[str | None, EngineError] = {}
         self._ceiling = self._limit = concurrency
         self._active = 0
-        self._strikes = 0
+        self._failures = 0
         self._lone_refusals = 0
         self._not_before = 0.0
         self._changed = asyncio.Condition()
@@ -44,7 +44,7 @@ class Throttle:
                 self._changed.notify_all()
 
     def answered(self) -> None:
-        self._strikes = self._lone_refusals = 0
+        self._failures = self._lone_refusals = 0
         self._limit = min(self._ceiling, self._limit + 1)
 
     def failed(self, error: EngineError, *, alone: bool, model: str | None = None) -> None:
@@ -54,9 +54,9 @@ class Throttle:
         if error.fault is Fault.BUSY:
             self._back_off(error, alone)
         elif error.fault in (Fault.FAILED, Fault.TIMEOUT, Fault.INVALID):
-            self._strikes += 1
-        hopeless = self._strikes >= STRIKES or self._lone_refusals >= LONE_REFUSALS
-        if hopeless or error.fault in (Fault.UNAVAILABLE, Fault.QUOTA):
+            self._failures += 1
+        exhausted = self._failures >= MAX_FAILURES or self._lone_refusals >= LONE_REFUSALS
+        if exhausted or error.fault in (Fault.UNAVAILABLE, Fault.QUOTA):
             self.closed = self.closed or error
 
     def _back_off(self, error: EngineError, alone: bool) -> None:

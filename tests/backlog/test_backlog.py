@@ -105,7 +105,7 @@ def test_a_foreign_backlog_opens_whole_and_is_recognised(followed):
     ]
 
 
-def test_the_life_of_an_item(cart):
+def test_an_item_can_be_added_closed_and_reopened(cart):
     cart.write({FILE: FOREIGN})
     assert (
         "BL-008"

@@ -15,7 +15,7 @@ TOKEN = "ghp_" + "R7mQ2xKd9LwZ4vTn8BcY1sHf6JpG3aUe5NoX"
 CRASH = {"title": "An empty cart crashes", "severity": "critical", "file": "cart.py", "line": 7}
 
 
-def test_a_council_that_agrees(project, council):
+def test_a_council_that_agrees_ends_after_one_rebuttal_round(project, council):
     project.change({"cart.py": CART, ".env": "A=b"}, {"cart.py": BROKEN_CART})
     project.write({"notes.md": f"\ufeffKeep it small.\r\ntoken = {TOKEN}\r\n"})
     cited = {"name": "Correctness", "score": 70, "finding": "No guard.", "file": "cart.py", "line": "7-8"}
@@ -143,7 +143,7 @@ def test_a_pull_request_is_read_and_not_written_to(cart, council):
     assert "print(prices)" in council.sent and "> Makes the checkout quicker." in council.sent
 
 
-def test_no_model_a_typo_and_a_dry_run(project):
+def test_no_model_and_a_typo_are_refused_and_a_dry_run_previews(project):
     result = project.run("council", "Tabs or spaces?")
     assert result.code == 3 and "no model is usable" in result.err
     assert "did you mean 'status'" in project.run("council", "stauts").err

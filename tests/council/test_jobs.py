@@ -9,7 +9,7 @@ from tests.council.scripts import script
 from tests.support.engine import until
 
 
-def test_a_job_from_start_to_clean(project, council):
+def test_a_background_job_can_be_started_followed_and_cleaned_up(project, council):
     script(council.two, rebuttal={"sleep": 60})
     job = project.run("council", "start", "Tabs or spaces?").out.strip()
     until(lambda: "rebuttal" in council.two.roles)

@@ -56,7 +56,7 @@ def names(seating):
         ),
     ],
 )
-def test_who_sits(usable, settings, expected):
+def test_members_and_chair_follow_the_usable_engines_and_the_settings(usable, settings, expected):
     seating = seated(usable, **settings)
     assert names(seating) == expected
     assert len({speaker.name for speaker in seating.everyone}) == len(expected)

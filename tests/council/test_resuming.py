@@ -32,20 +32,20 @@ def sit(here, opened, scanner):
     """Holds a new council, or one more round of `sit.job`."""
 
     def hold(again=False, focus=None, **order):
-        matter = CouncilSetup.open(hold.job.record.order, scanner, os.environ) if again else opened(**order)
+        setup = CouncilSetup.open(hold.job.record.order, scanner, os.environ) if again else opened(**order)
 
         async def work(roster):
             if not again:
-                question = (await session.preview(matter, roster))["question"]
-                hold.job = session.new_job(here.root, matter, question)
-            return await session.run_council(hold.job, matter, roster, focus=focus)
+                question = (await session.preview(setup, roster))["question"]
+                hold.job = session.new_job(here.root, setup, question)
+            return await session.run_council(hold.job, setup, roster, focus=focus)
 
-        return with_engines(matter.config, work)
+        return with_engines(setup.config, work)
 
     return hold
 
 
-def test_an_earlier_result_is_kept_and_never_stands_for_a_later_sitting(here, council, sit, monkeypatch):
+def test_an_earlier_result_is_kept_and_never_stands_for_a_later_run(here, council, sit, monkeypatch):
     async def interrupted(*_):
         raise InterruptedError
 
@@ -104,7 +104,7 @@ def test_a_later_round_reads_the_code_of_the_first(here, council, sit):
 
 def test_uncommitted_work_is_read_anew_and_a_deleted_branch_is_not_missed(here, opened):
     here.write({"cart.py": CART + "FIRST = 1\n"})
-    working, branch = (opened(diff=text).order.model_dump() for text in ("cart.py", "main..feature"))
+    working, branch = (opened(diff=text).request.model_dump() for text in ("cart.py", "main..feature"))
     assert not Briefing(opened(**working)).notes
     here.write({"cart.py": CART + "LATER = 1\n"})
     assert "as it is now" in Briefing(opened(**working)).notes[0]

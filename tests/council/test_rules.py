@@ -73,7 +73,7 @@ def test_a_project_adds_a_domain():
         ([("A", {"points": ["It is slow"]}), ("B", answer("A-1", "dispute", decisive_fact=True))], ["A-1"]),
     ],
 )
-def test_what_calls_for_another_round(turns, expected):
+def test_only_far_scores_disputed_facts_and_lone_criticals_cause_another_round(turns, expected):
     assert [reason.point for reason in rules.still_open(minutes(*turns), Phrases())] == expected
 
 
@@ -105,7 +105,7 @@ def test_scores_that_are_apart_are_never_averaged(scores, follows):
         )
 
 
-def test_grades():
+def test_a_score_maps_to_its_grade():
     assert "".join(map(rules.grade, [100, 90, 89, 80, 70, 60, 59, 0])) == "AABBCDFF"
 
 

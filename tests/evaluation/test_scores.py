@@ -9,7 +9,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.evaluation import scores
 from reviewbot.evaluation.cases import Label, numbered
 from reviewbot.evaluation.matching import by_location, mark
-from reviewbot.evaluation.results import CaseResult, Entry, Marked
+from reviewbot.evaluation.results import CaseResult, ContestantResult, MarkedFinding
 
 
 def marked(lines, defects=(), valid=(), rejected=(), *, blocking=False):
@@ -20,7 +20,7 @@ def marked(lines, defects=(), valid=(), rejected=(), *, blocking=False):
         Finding(title="T", severity="major", file="a.py", problem="", lines=str(n), blocking=blocking)
         for n in lines
     ]
-    entry = Entry(findings=[Marked(finding=each) for each in findings])
+    entry = ContestantResult(findings=[MarkedFinding(finding=each) for each in findings])
     mark(entry, labels, by_location(findings, labels))
     return entry
 
@@ -95,6 +95,6 @@ def test_intervals_are_seeded_and_differences_are_paired():
 
 
 @pytest.mark.parametrize(("hits", "trials", "bounds"), [(0, 12, (0, 0.2425)), (5, 10, (0.2366, 0.7634))])
-def test_wilson(hits, trials, bounds):
+def test_the_wilson_interval_has_the_expected_bounds(hits, trials, bounds):
     figure = scores.wilson(hits, trials)
     assert (figure.low, figure.high) == pytest.approx(bounds, abs=1e-4)

@@ -98,7 +98,7 @@ def test_a_task_falls_back_to_the_next_chosen_engine_and_to_no_other(cart, engin
     assert cart.review("--engine", "scripted", "--engine", "spare").json["review_stats"]["calls"] == 0
 
 
-def test_a_spent_quota_names_its_reset_and_rests_the_engine_until_then(cart, engine):
+def test_a_spent_quota_names_its_reset_and_the_engine_is_skipped_until_then(cart, engine):
     resets = int(time.time()) + 3 * 86400
     events = [
         {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": resets}},

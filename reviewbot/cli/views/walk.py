@@ -13,7 +13,7 @@ from rich.columns import Columns
 from rich.rule import Rule
 from rich.text import Text
 
-from reviewbot.backlog.triage import Answer, Triage
+from reviewbot.backlog.triage import Triage, WalkAnswer
 from reviewbot.backlog.walk import pending
 from reviewbot.cli import console
 from reviewbot.config.load import Config
@@ -73,7 +73,7 @@ class Walker:
         if "worked" in self.triage.answers().values():
             console.show("Commit your edits, and `reviewbot diff` checks only what they touch.")
 
-    def _ask(self, finding: Finding) -> Answer | None:
+    def _ask(self, finding: Finding) -> WalkAnswer | None:
         """None quits."""
         actions = {"w": self._work, "f": self._fix, "p": self._pass, "d": self._defer}
         while True:
@@ -86,7 +86,7 @@ class Walker:
             except (ReviewbotError, OSError) as error:
                 console.complain(error)
 
-    def _pass(self, finding: Finding) -> Answer | None:
+    def _pass(self, finding: Finding) -> WalkAnswer | None:
         reason = click.prompt(
             "Why is it not a problem? (Enter goes back)", default="", show_default=False
         ).strip()
@@ -96,7 +96,7 @@ class Walker:
         console.show(f"Dismissed {finding.id}.")
         return "dismissed"
 
-    def _defer(self, finding: Finding) -> Answer:
+    def _defer(self, finding: Finding) -> WalkAnswer:
         name = self.triage.defer(finding)["id"]
         console.show(
             f"Deferred as {name}."
@@ -104,7 +104,7 @@ class Walker:
         )
         return "deferred"
 
-    def _fix(self, finding: Finding) -> Answer | None:
+    def _fix(self, finding: Finding) -> WalkAnswer | None:
         from reviewbot.cli.views.fix import FixView, show_result
         from reviewbot.fix.run import FixRun
 
@@ -113,7 +113,7 @@ class Walker:
             show_result(result)
         return "worked" if result and result.applied else None
 
-    def _work(self, finding: Finding) -> Answer | None:
+    def _work(self, finding: Finding) -> WalkAnswer | None:
         file = WorkingFile(self.repo.root, finding)
         change = file.proposed_change()
         key = _key({"a": "apply the change", "e": "open the editor", "b": "back"}) if change else "e"

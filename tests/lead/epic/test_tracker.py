@@ -18,7 +18,7 @@ from reviewbot.github.markers import Stamp
         ("Nothing depends on #9.", []),
     ],
 )
-def test_written_dependencies(body, numbers):
+def test_dependencies_are_read_from_an_issues_text(body, numbers):
     assert written_dependencies(body) == numbers
 
 

@@ -182,7 +182,7 @@ def test_nothing_is_pushed_until_the_projects_check_passes(project, github, agen
     assert "passed before the pull request was opened" in github.pulls[3].body
 
 
-def test_run_has_another_engine_doubt_files_follow_ups_and_asks_before_it_merges(project, github):
+def test_run_has_another_engine_review_files_follow_ups_and_asks_before_it_merges(project, github):
     old = claim("The tax rate is hard-coded", "billing.py", "RATE = 20", scope="followup")
     other = scripted(project, "other").says(rules=[doubt("indirect", old)])
     engines = ("--engine", "scripted", "--engine", "other")
