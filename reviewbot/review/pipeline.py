@@ -25,7 +25,7 @@ from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.calibrate import calibrate
 from reviewbot.review.reviewers import Panel, raised_by, validation_warnings
 from reviewbot.review.state.ledger import Ledger
-from reviewbot.review.state.open_blockers import History
+from reviewbot.review.state.open_blockers import OpenBlockers
 from reviewbot.runner.runner import Runner
 from reviewbot.workspace.workspace import Workspace
 
@@ -39,7 +39,9 @@ async def review(workspace: Workspace, runner: Runner, ledger: Ledger, request: 
         workdir, extent = setup.workdir, digest(workspace.target.base, workspace.target.paths)
         for trigger in setup.triggers:
             runner.events.emit("deep_focus_detected", **trigger.focus.model_dump())
-        run = _Run(workspace, runner, request, setup, History(ledger, ledger.read(), setup.locator, extent))
+        run = _Run(
+            workspace, runner, request, setup, OpenBlockers(ledger, ledger.read(), setup.locator, extent)
+        )
         comparison = await (run.with_models(workdir) if workdir else run.with_rules())
         shown, dropped = run.settle(comparison)
         if request.debate and workdir:
@@ -59,7 +61,7 @@ class _Run:
     runner: Runner
     request: Request
     setup: Setup
-    history: History
+    history: OpenBlockers
     # These fill as the review goes on.
     checked: static.StaticResult = field(init=False)
     by_rules: list[Finding] = field(init=False)
@@ -92,9 +94,7 @@ class _Run:
             findings = self._grouped()
             skipped, whole = setup.material.skipped, not self.request.covered
             carried = self.history.carry(findings, skipped, whole=whole) if self.request.use_cache else []
-            comparison = await comparator.compare(findings + carried, [it.id for it in carried])
-            comparison.findings += self.history.restore(comparison.findings)
-            return comparison
+            return await comparator.compare(findings + carried, [it.id for it in carried])
         finally:
             comparator.cancel()
             for reviewer in reviewers:
@@ -153,14 +153,9 @@ class _Run:
         dropped = comparison.dropped + [
             verdict.drop(it, f"silenced in the code: {reason}") for it, reason in self.checked.silenced
         ]
-        findings = []
-        for finding in self.history.without_repeats(comparison.findings):
-            if finding.judgement == "uncertain" and self.history.is_only_carried(finding):
-                dropped.append(verdict.drop(finding, "it was reviewed again, and nobody found the problem"))
-            else:
-                findings.append(
-                    calibrate(finding, existed_at_base=self.setup.locator.existed_at_base(finding))
-                )
+        standing, closed = self.history.settle(comparison.findings)
+        dropped += closed
+        findings = [calibrate(it, existed_at_base=self.setup.locator.existed_at_base(it)) for it in standing]
         shown, hidden = verdict.decide(self.memory.recognise(findings), self.workspace.config.settings)
         return shown, dropped + hidden
 

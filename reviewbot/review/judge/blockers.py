@@ -7,7 +7,7 @@ from typing import Any
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
-from reviewbot.core.text import plural, squeeze
+from reviewbot.core.text import plural
 from reviewbot.git.snapshot import snapshot
 from reviewbot.output.phrases import Phrases
 from reviewbot.review.judge.batch import (
@@ -24,8 +24,8 @@ from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.prepare.prompts import quoted
 from reviewbot.review.prepare.setup import locator_of
-from reviewbot.review.replies import AnyRuling, ExposureRuling, FixRuling, R, RebuttalRuling
-from reviewbot.review.state.open_blockers import is_gone, locate
+from reviewbot.review.replies import ExposureRuling, FixRuling, R, RebuttalRuling
+from reviewbot.review.state.open_blockers import evidence_of_fix, locate, quotes_other_code
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
@@ -54,7 +54,7 @@ class BlockerJudge:
     async def fixes(self, findings: Sequence[Finding]) -> dict[str, FixRuling]:
         """Asks whether each finding is fixed. A claim of a fix that lacks evidence is left out."""
         cases = [(finding, self._case(finding)) for finding in findings]
-        checked = await self._rule("fix_check", FixRuling, cases, evidence_rule=_evidence_of_fix)
+        checked = await self._rule("fix_check", FixRuling, cases, evidence_rule=evidence_of_fix)
         rulings = {}
         for finding in findings:
             if not (answer := checked.get(finding.fingerprint)):
@@ -62,7 +62,7 @@ class BlockerJudge:
             if answer.is_unproved:
                 self.unproved = True
             else:
-                keep_quote = _quotes_other_code(answer.ruling, finding)
+                keep_quote = quotes_other_code(answer.ruling, finding)
                 rulings[finding.fingerprint] = self._cited(answer.ruling, finding, keep_quote=keep_quote)
         return rulings
 
@@ -142,17 +142,6 @@ class BlockerJudge:
             unanswered = plural(len(items) - len(rulings), "finding")
             self.shortfalls.append(f"{role} failed for {unanswered}: {'; '.join(sorted(judge.errors))}")
         return rulings
-
-
-def _quotes_other_code(ruling: AnyRuling, finding: Finding) -> bool:
-    return squeeze(ruling.quote or "") not in squeeze(finding.quote or "")
-
-
-def _evidence_of_fix(locator: Locator, ruling: AnyRuling, finding: Finding) -> str | None:
-    """A fix is shown by other code that the ruling quotes, or by the finding's own code being gone."""
-    if _quotes_other_code(ruling, finding):
-        return quoted_code(locator, ruling, finding)
-    return "gone" if is_gone(locator, finding) else None
 
 
 def missing_parts(ruling: RebuttalRuling, t: Phrases, *, strict: bool) -> list[str]:

@@ -1,6 +1,7 @@
-"""Has an agent confirm or refute each finding, and holds it to its evidence."""
+"""Has an agent confirm or refute each finding, join duplicates and name themes."""
 
 import asyncio
+import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from pydantic import Field
 
 from reviewbot import __version__
 from reviewbot.config.load import Config
-from reviewbot.core.findings import Finding
+from reviewbot.core.findings import Finding, Judgement
 from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped, Theme
 from reviewbot.review.judge.batch import (
@@ -40,10 +41,10 @@ from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
 
 ROLE = "comparator"
-# Enough findings to be worth a call of their own while reviewers are still at work.
+# This many findings are worth a call of their own while reviewers are still at work.
 EARLY_BATCH = 12
-_SETTLED_SHOWN = 60
-# What an unfinished reviewer may still need: its call, a retry, a second look and a batch for its findings.
+_OTHERS_SHOWN = 60
+# An unfinished reviewer may still need its call, a retry, a second look and a batch for its findings.
 _CALLS_PER_REVIEWER = 4
 
 
@@ -72,69 +73,75 @@ def edition_of(template: JudgeTemplate) -> str:
     return digest(__version__, source, template.render(changed=""))
 
 
-class Judged(CheckedRuling[Ruling]):
-    """A ruling, and what it rested on. Other findings are named by their cache keys."""
+class StoredRuling(CheckedRuling[Ruling]):
+    """A comparator's ruling with its context, as it is cached. It names other findings by cache key."""
 
     change: str
     duplicates: list[str] = Field(default_factory=list)
     themes: list[Theme] = Field(default_factory=list)
-    # The fingerprints of the earlier findings that `same_as` chose among.
+    # `same_as` was chosen among the earlier findings with these fingerprints.
     earlier: list[str] = Field(default_factory=list)
 
     @property
     def answered(self) -> bool:
-        """False where the reply had no verdict on it."""
+        """Whether the reply had a verdict on the finding."""
         return bool(self.ruling.id)
 
 
 @dataclass
 class Comparison:
+    """The findings that the comparator kept, with duplicates joined, and those that it rejected."""
+
     findings: list[Finding]
     rejected: list[Finding] = field(default_factory=list)
-    # They name findings by source id.
+    # Themes name their findings by source id.
     themes: list[Theme] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
     def dropped(self) -> list[Dropped]:
         return [
-            drop(it, f"rejected by the comparator: {it.judgement_reason or 'the code contradicts it'}")
-            for it in self.rejected
+            drop(
+                finding,
+                f"rejected by the comparator: {finding.judgement_reason or 'the code contradicts it'}",
+            )
+            for finding in self.rejected
         ]
 
 
 @dataclass
 class Comparator:
+    """Rules on one review's findings. `start` can send some ahead, and `compare` finishes the work."""
+
     runner: Runner
     template: JudgeTemplate
     locator: Locator
     memory: KnownFindings
     cache: Cache
     workdir: Path
-    # A digest of the whole change.
+    # This is a digest of the whole change.
     change: str
-    # False where there is no code to read: it then only joins duplicates and names themes.
+    # A comparator that has no code to verify against only joins duplicates and names themes.
     verifies: bool = True
-    # How many findings outside its batch each call sees, to find duplicates among them.
-    others_shown: int = _SETTLED_SHOWN
+    # Each call sees this many findings outside its batch, to find duplicates among them.
+    others_shown: int = _OTHERS_SHOWN
     evidence_rule: EvidenceRule = quoted_code
     # Cached rulings are shared among runs of one edition. The default is `edition_of(template)`.
     edition: str = ""
-    _judged: dict[str, Judged] = field(default_factory=dict, init=False)
+    _rulings: dict[str, StoredRuling] = field(default_factory=dict, init=False)
     _asked: set[str] = field(default_factory=set, init=False)
-    _calls: list[asyncio.Task[dict[str, Judged]]] = field(default_factory=list, init=False)
+    _calls: list[asyncio.Task[dict[str, StoredRuling]]] = field(default_factory=list, init=False)
 
     async def compare(self, findings: Sequence[Finding], carried: Collection[str] = ()) -> Comparison:
         """`carried` are the source ids of findings that only an earlier review raised."""
-        keyed = self.start(findings, carried)
+        by_key = self.start(findings, carried)
+        carried_keys = _keys_of(by_key, carried)
         for answers in await asyncio.gather(*self._calls):
-            # Doubt ends a carried finding, so silence must not pass for doubt.
-            self._judged |= {
-                key: it
-                for key, it in answers.items()
-                if it.answered or (key in keyed and keyed[key].sources[0] not in carried)
+            # A missing verdict reads as `uncertain`, which would close a carried blocker, so it is left out.
+            self._rulings |= {
+                key: answer for key, answer in answers.items() if answer.answered or key not in carried_keys
             }
-        result = self._apply(keyed, self._judged)
+        result = self._apply(by_key, carried_keys)
         if self._calls:
             tally = Counter(str(finding.judgement) for finding in (*result.findings, *result.rejected))
             counts = {word: tally[word] for word in ("confirmed", "rejected", "uncertain")}
@@ -149,39 +156,37 @@ class Comparator:
         early: int = 0,
         reviewers: int = 0,
     ) -> dict[str, Finding]:
-        """Asks about those that have no ruling and have not been asked about. Returns all, by cache key.
+        """Starts calls for the findings that still need a ruling. Returns all the findings by cache key.
 
-        While more are to come, `early` is how many of them make a call worth it, and `reviewers`
-        is how many are still at work.
+        While `reviewers` are still at work, a call starts only if at least `early` findings need one.
         """
         edition = (self.edition or edition_of(self.template), self._judge.seats[0].identity)
-        keyed: dict[str, Finding] = {}
+        by_key: dict[str, Finding] = {}
         for finding in findings:
             key = self._key(finding, edition)
-            keyed[digest(key, len(keyed)) if key in keyed else key] = finding
-        remembered = self.cache.get(keyed.keys() - self._asked, Judged)
-        dismissed = {
-            key for key, it in zip(keyed, self.memory.recognise(findings), strict=True) if it.dismissal
-        }
-        inherited = {key for key, finding in keyed.items() if finding.sources[0] in carried}
-        self._judged |= {
-            key: it
-            for key, it in remembered.items()
-            if self._holds(it, keyed[key], key in dismissed) and (it.answered or key not in inherited)
-        }
-        settled = self._judged.keys() | self._asked
-        asked = [key for key, finding in keyed.items() if key not in settled and finding.is_refutable]
-        count = -(-len(asked) // BATCH_SIZE)
+            by_key[digest(key, len(by_key)) if key in by_key else key] = finding
+        cached = self.cache.get(by_key.keys() - self._asked, StoredRuling)
+        recognised = dict(zip(by_key, self.memory.recognise(findings), strict=True))
+        carried_keys = _keys_of(by_key, carried)
+        for key, stored in cached.items():
+            is_open_question = key in carried_keys and (not stored.answered or stored.is_unproved)
+            if not is_open_question and self._is_current(
+                stored, by_key[key], bool(recognised[key].dismissal)
+            ):
+                self._rulings[key] = stored
+        settled = self._rulings.keys() | self._asked
+        asked = [key for key, finding in by_key.items() if key not in settled and finding.is_refutable]
+        count = math.ceil(len(asked) / BATCH_SIZE)
         if asked and (not early or (len(asked) >= early and self._has_room(count, reviewers))):
             self.runner.events.emit("comparator_start", findings=len(asked))
             self._asked.update(asked)
-            again = inherited | remembered.keys()
+            rechecks = carried_keys | cached.keys()
             alone = count == 1 and not self._calls and not early
             for number in range(count):
                 batch = asked[len(asked) * number // count : len(asked) * (number + 1) // count]
                 name = ROLE if alone else f"{ROLE}-{len(self._calls) + 1}"
-                self._calls.append(asyncio.create_task(self._ask(name, batch, keyed, again)))
-        return keyed
+                self._calls.append(asyncio.create_task(self._ask(name, batch, by_key, rechecks)))
+        return by_key
 
     def _has_room(self, calls: int, reviewers: int) -> bool:
         """Early calls only save time, so they must leave enough for the work that has to follow."""
@@ -210,53 +215,52 @@ class Comparator:
         claims = sorted((member.title, member.problem) for member in members_of(finding))
         return digest(ROLE, edition, finding.file, finding.quote, code, claims, finding.excuse)
 
-    def _holds(self, judged: Judged, finding: Finding, dismissed: bool) -> bool:
-        if judged.evidence:
-            return judged.evidence == self._judge.check(judged.ruling, finding).evidence
-        if self.memory.new_possible_matches(finding).difference(judged.earlier):
+    def _is_current(self, stored: StoredRuling, finding: Finding, dismissed: bool) -> bool:
+        """Whether a cached ruling still applies to the finding."""
+        if stored.evidence:
+            return stored.evidence == self._judge.check(stored.ruling, finding).evidence
+        if self.memory.new_possible_matches(finding).difference(stored.earlier):
             return False
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
         fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
         may_block = fix_now and is_severe(finding, self.template.config.settings)
-        return judged.change == self.change or dismissed or not may_block
+        return stored.change == self.change or dismissed or not may_block
 
     def _awaits_verdict(self, finding: Finding) -> bool:
-        """Whether it blocks only once it is confirmed, as an uncertain rule's finding does."""
-        settings, confirmed = (
-            self.template.config.settings,
-            finding.model_copy(update={"judgement": "confirmed"}),
-        )
+        """Whether the finding blocks only once it is confirmed, as an uncertain rule's finding does."""
+        settings = self.template.config.settings
+        confirmed = finding.model_copy(update={"judgement": "confirmed"})
         return self.verifies and blocks(confirmed, settings) and not blocks(finding, settings)
 
     async def _ask(
-        self, name: str, batch: list[str], keyed: dict[str, Finding], again: set[str]
-    ) -> dict[str, Judged]:
+        self, name: str, batch: list[str], by_key: dict[str, Finding], rechecks: set[str]
+    ) -> dict[str, StoredRuling]:
         """Asks about one batch, and caches each ruling with the duplicates and themes that concern it."""
-        earlier = {key: self.memory.possible_matches(keyed[key]) for key in batch}
+        earlier = {key: self.memory.possible_matches(by_key[key]) for key in batch}
         items = []
         for key in batch:
-            shown = case(keyed[key], self.locator, recheck=key in again, earlier=earlier[key])
-            items.append(BatchItem(key, keyed[key], shown, keyed[key].sources))
-        prompt = comparator_prompt(self.template, [item.case for item in items], self._others(batch, keyed))
-        check = partial(self._require_verdicts, items, again)
+            shown = case(by_key[key], self.locator, recheck=key in rechecks, earlier=earlier[key])
+            items.append(BatchItem(key, by_key[key], shown, by_key[key].sources))
+        prompt = comparator_prompt(self.template, [item.case for item in items], self._others(batch, by_key))
+        check = partial(self._require_verdicts, items, rechecks)
         task = Task(
             name, ROLE, prompt, ComparatorReply, self._judge.seats, self.workdir, check=check, premasked=True
         )
         reply, rulings = await self._judge.ask(task, items)
         if reply is None:
             return {}
-        key_of = {source.upper(): key for key, finding in keyed.items() for source in finding.sources}
+        key_of = {source.upper(): key for key, finding in by_key.items() for source in finding.sources}
 
         def keys(ids: list[str]) -> list[str]:
             return [key_of[source] for written in ids if (source := written.strip().upper()) in key_of]
 
         answers = {}
         for key in batch:
-            checked = rulings.get(keyed[key].sources[0]) or CheckedRuling(ruling=Ruling(id=""))
+            checked = rulings.get(by_key[key].sources[0]) or CheckedRuling(ruling=Ruling(id=""))
             offered = [known.fingerprint for known in earlier[key]]
             if not offered or checked.ruling.same_as not in (NO_MATCH, *offered):
                 checked.ruling.same_as = None
-            answers[key] = Judged(
+            answers[key] = StoredRuling(
                 **dict(checked),
                 change=self.change,
                 earlier=offered,
@@ -270,80 +274,83 @@ class Comparator:
         self.cache.put(answers)
         return answers
 
-    def _others(self, batch: list[str], keyed: dict[str, Finding]) -> list[Finding]:
+    def _others(self, batch: list[str], by_key: dict[str, Finding]) -> list[Finding]:
         """Picks the findings outside the batch that are most likely to duplicate one inside it."""
-        files = {keyed[key].file for key in batch}
-        words = {word for key in batch for word in terms(keyed[key].title)}
+        files = {by_key[key].file for key in batch}
+        words = {word for key in batch for word in terms(by_key[key].title)}
 
         def distance(other: Finding) -> tuple[bool, float]:
             title = terms(other.title)
             return other.file not in files, len(title - words) / (len(title) or 1)
 
-        others = (finding for key, finding in keyed.items() if key not in batch)
+        others = (finding for key, finding in by_key.items() if key not in batch)
         return sorted(others, key=distance)[: self.others_shown]
 
-    def _require_verdicts(self, items: list[BatchItem], again: set[str], reply: ComparatorReply) -> None:
+    def _require_verdicts(self, items: list[BatchItem], rechecks: set[str], reply: ComparatorReply) -> None:
         """Refuses a reply that omits a verdict where the default, `uncertain`, would let the change pass."""
         missing = []
         for item in items:
             given = item.rulings_in(reply)
             has_verdict = any("verdict" in ruling.model_fields_set for ruling in given)
             if not has_verdict and (
-                self._awaits_verdict(item.finding) or (given and item.cache_key in again)
+                self._awaits_verdict(item.finding) or (given and item.cache_key in rechecks)
             ):
                 missing.append(item.ids[0])
         if missing:
             raise InvalidReplyError(f"the reply has no `verdict` for {', '.join(missing)}")
 
-    def _apply(self, keyed: dict[str, Finding], judged: dict[str, Judged]) -> Comparison:
-        result = Comparison([])
-        groups: dict[str, list[str]] = {}
-        ruled = {}
-        for key, finding in keyed.items():
-            counts = self.verifies and key in judged
-            ruled[key] = self._ruled(finding, judged[key], result.warnings) if counts else finding
-            if ruled[key].judgement == "rejected":
-                result.rejected.append(ruled[key])
+    def _apply(self, by_key: dict[str, Finding], carried_keys: set[str]) -> Comparison:
+        result, kept = Comparison([]), {}
+        for key, finding in by_key.items():
+            if self.verifies and (stored := self._rulings.get(key)):
+                finding = self._with_ruling(finding, stored, is_carried=key in carried_keys)
+                if stored.is_unproved:
+                    result.warnings.append(
+                        f"The rejection of {finding.sources[0]} was ignored: it quotes no code that exists"
+                    )
+            if finding.judgement == "rejected":
+                result.rejected.append(finding)
             else:
-                groups[key] = [key]
-        for key in groups:
-            for other in judged[key].duplicates if key in judged else ():
-                joined = groups[key] + groups.get(other, [])
-                if (
-                    other in groups
-                    and other not in groups[key]
-                    and sum(ruled[it].is_secret for it in joined) < 2
-                ):
-                    groups.update(dict.fromkeys(joined, joined))
-        result.findings = [
-            merge([ruled[it] for it in members]) for key, members in groups.items() if key == members[0]
-        ]
-        themes = {theme.title: theme for key in groups if key in judged for theme in judged[key].themes}
+                kept[key] = finding
+        rulings = {key: self._rulings[key] for key in kept if key in self._rulings}
+        result.findings = _join_duplicates(kept, rulings)
+        themes = {theme.title: theme for stored in rulings.values() for theme in stored.themes}
         for theme in themes.values():
-            sources = [keyed[key].sources[0] for key in theme.findings if key in groups]
+            sources = [by_key[key].sources[0] for key in theme.findings if key in kept]
             result.themes.append(theme.model_copy(update={"findings": sources}))
         return result
 
-    def _ruled(self, finding: Finding, judged: Judged, warnings: list[str]) -> Finding:
-        ruling = judged.ruling
-        verdict = ruling.verdict
-        if verdict == "rejected" and not judged.evidence:
-            verdict = "uncertain"
-            warnings.append(
-                f"The rejection of {finding.sources[0]} was ignored: it quotes no code that exists"
-            )
+    def _with_ruling(self, finding: Finding, stored: StoredRuling, *, is_carried: bool) -> Finding:
+        ruling = stored.ruling
+        verdict: Judgement | None = ruling.verdict
+        if stored.is_unproved:
+            # `uncertain` would close a carried blocker, which a rejection may do only with evidence.
+            verdict = None if is_carried else "uncertain"
         if verdict == "confirmed" and not finding.anchored and ruling.quote:
-            update = {"file": ruling.file or finding.file, "quote": ruling.quote}
-            moved = self.locator.anchor(finding.model_copy(update=update))
+            location = {"file": ruling.file or finding.file, "quote": ruling.quote}
+            moved = self.locator.anchor(finding.model_copy(update=location))
             finding = moved if moved.anchored else finding
-        supplied = not is_concrete(finding.reproduction) and is_concrete(ruling.reproduction)
-        return finding.model_copy(
-            update={
-                "judgement": verdict,
-                "judgement_reason": ruling.reason or None,
-                "reproduction": ruling.reproduction
-                if supplied and verdict != "rejected"
-                else finding.reproduction,
-                "same_as": ruling.same_as,
-            }
-        )
+        update = {"judgement": verdict, "judgement_reason": ruling.reason or None, "same_as": ruling.same_as}
+        if (
+            verdict != "rejected"
+            and is_concrete(ruling.reproduction)
+            and not is_concrete(finding.reproduction)
+        ):
+            update["reproduction"] = ruling.reproduction
+        return finding.model_copy(update=update)
+
+
+def _keys_of(by_key: dict[str, Finding], sources: Collection[str]) -> set[str]:
+    return {key for key, finding in by_key.items() if finding.sources[0] in sources}
+
+
+def _join_duplicates(findings: dict[str, Finding], rulings: dict[str, StoredRuling]) -> list[Finding]:
+    """Merges the findings that the rulings call duplicates. Two secrets are never merged."""
+    groups = {key: [key] for key in findings}
+    for key, stored in rulings.items():
+        for other in stored.duplicates:
+            if other in groups and other not in groups[key]:
+                joined = groups[key] + groups[other]
+                if sum(findings[member].is_secret for member in joined) < 2:
+                    groups.update(dict.fromkeys(joined, joined))
+    return [merge([findings[member] for member in group]) for key, group in groups.items() if key == group[0]]

@@ -1,30 +1,56 @@
-"""A review's place among its branch's others: the blockers that it inherits, and what it leaves behind."""
+"""The life of an open blocker: it stays open until its code is gone or a judge closes it with evidence.
+
+A branch and a pull request share this rule, and each adds one thing. On a branch, a blocker that no reviewer
+raised again also closes if the comparator doubts it. On a pull request, a judge must confirm the fix even
+when the code is gone.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from reviewbot.analysis.symbols import symbol_at
 from reviewbot.core.findings import Finding
+from reviewbot.core.report import Dropped
+from reviewbot.core.text import squeeze
 from reviewbot.review.locate.anchor import Locator, Place
+from reviewbot.review.locate.evidence import evidence
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.occurrences import FileVersion
 from reviewbot.review.match.similarity import same_words
+from reviewbot.review.replies import AnyRuling
+from reviewbot.review.result.verdict import drop
 from reviewbot.review.state.ledger import BranchState, Ledger, Seen
 
 
 def locate(locator: Locator, finding: Finding) -> Finding | None:
-    """Returns the finding where its code is now. A copy that another function already had does not count."""
+    """Returns the finding where its code is now, or None if that code is gone."""
     now = locator.follow(finding)
-    if now and finding.quote and now.side == "new" and not _same_function(finding, now):
-        old = locator.finder(now.file, "old")
-        had_it = {symbol_at(now.file, old.text, span.start) for span in old.exactly(finding.quote)}
-        return None if now.symbol in had_it and locator.existed_at_base(now) else now
-    return now
+    return None if not now or _is_older_copy(locator, finding, now) else now
 
 
 def is_gone(locator: Locator, finding: Finding) -> bool:
     """Whether the finding's code was removed. A finding without a quote lasts while its file is changed."""
     return locate(locator, finding) is None if finding.quote else finding.file not in locator.changed
+
+
+def evidence_of_fix(locator: Locator, ruling: AnyRuling, finding: Finding) -> str | None:
+    """The evidence rule for a fix: the ruling quotes other code that exists, or the faulty code is gone."""
+    if quotes_other_code(ruling, finding):
+        return evidence(locator, ruling.file, ruling.quote, finding.file)
+    return "gone" if is_gone(locator, finding) else None
+
+
+def quotes_other_code(ruling: AnyRuling, finding: Finding) -> bool:
+    return squeeze(ruling.quote or "") not in squeeze(finding.quote or "")
+
+
+def _is_older_copy(locator: Locator, stored: Finding, now: Finding) -> bool:
+    """Whether the text was found in another function, which already had it before the change."""
+    if not stored.quote or now.side != "new" or _same_function(stored, now):
+        return False
+    old = locator.finder(now.file, "old")
+    functions = {symbol_at(now.file, old.text, span.start) for span in old.exactly(stored.quote)}
+    return now.symbol in functions and locator.existed_at_base(now)
 
 
 def _same_function(stored: Finding, now: Finding) -> bool:
@@ -35,22 +61,25 @@ def _same_function(stored: Finding, now: Finding) -> bool:
 
 
 @dataclass
-class History:
-    ledger: Ledger
+class OpenBlockers:
+    """Carries a branch's open blockers into a review, and records those that the review leaves open."""
+
+    # A review that belongs to no branch has no ledger.
+    ledger: Ledger | None
     before: BranchState
     locator: Locator
-    # See `Seen.extent`.
+    # This is a digest of the review's base and paths.
     extent: str
-    carried: list[Finding] = field(default_factory=list)
-    # Raised anew under their title but without a place, which only the comparator can give.
+    _carried: list[Finding] = field(default_factory=list, init=False)
+    # A reviewer raised these titles again but gave no valid location, which the comparator may yet supply.
     _waiting: list[Finding] = field(default_factory=list, init=False)
-    # Those that a new finding seems to repeat, by that finding's source id. The comparator may disagree.
+    # A new finding, whose source id is the key, seems to repeat each of these. The comparator may disagree.
     _repeated: dict[str, Finding] = field(default_factory=dict, init=False)
 
     def carry(self, current: Sequence[Finding], skipped: Collection[str], *, whole: bool) -> list[Finding]:
-        """Open blockers whose lines remain, and which no reviewer raised anew though one could have.
+        """Returns the open blockers whose code remains, and which no reviewer raised though one could have.
 
-        It is not `whole` where some of the change was reviewed elsewhere.
+        `whole` is false if part of the change was reviewed elsewhere.
         """
         candidates = [
             finding.model_copy(update={"sources": [finding.id], "judgement": None, "cached": True})
@@ -60,69 +89,81 @@ class History:
             if (finding := self._follow(seen.finding))
         ]
         if candidates:
-            known = [*candidates, *(seen.finding for seen in self.before.seen.values())]
-            memory = KnownFindings(known, self.locator.text)
-            again = {finding.fingerprint: finding for finding in memory.recognise(current)}
+            earlier = [*candidates, *(seen.finding for seen in self.before.seen.values())]
+            recognised = KnownFindings(earlier, self.locator.text).recognise(current)
+            raised = {finding.fingerprint: finding for finding in recognised}
             unplaced = _unplaced_titles(current)
             for candidate in candidates:
-                if not (repeat := again.get(candidate.fingerprint)):
-                    (self._waiting if candidate.title in unplaced else self.carried).append(candidate)
+                if not (repeat := raised.get(candidate.fingerprint)):
+                    (self._waiting if candidate.title in unplaced else self._carried).append(candidate)
                 elif not same_words(repeat, candidate):
                     self._repeated[repeat.sources[0]] = candidate
-        return self.carried
+        return self._carried
 
-    def restore(self, compared: Sequence[Finding]) -> list[Finding]:
-        """Open blockers whose lookalikes the comparator left unplaced, or called other defects."""
-        joined = {member.title for it in compared if not it.anchored for member in it.members}
-        unplaced = _unplaced_titles(compared) | joined
-        restored = [it for it in self._waiting if it.title in unplaced]
-        restored += [
-            blocker
-            for finding in compared
-            for blocker in filter(None, map(self._repeated.get, finding.sources))
-            if finding.same_as not in (None, blocker.fingerprint)
-        ]
-        self.carried += restored
-        return restored
-
-    def without_repeats(self, compared: Sequence[Finding]) -> list[Finding]:
-        """A carried blocker gives way to the new finding that the comparator calls the same defect."""
-        raised_anew = {finding.same_as for finding in compared if not self.is_only_carried(finding)}
-        return [
-            finding
-            for finding in compared
-            if not (self.is_only_carried(finding) and finding.fingerprint in raised_anew)
-        ]
-
-    def is_only_carried(self, finding: Finding) -> bool:
-        return bool(finding.sources) and set(finding.sources) <= {it.id for it in self.carried}
+    def settle(self, compared: Sequence[Finding]) -> tuple[list[Finding], list[Dropped]]:
+        """Returns the findings that stand after the comparator, and the carried blockers that it doubted."""
+        findings = [*compared, *self._restore(compared)]
+        raised_again = {finding.same_as for finding in findings if not self._is_only_carried(finding)}
+        standing, closed = [], []
+        for finding in findings:
+            is_carried = self._is_only_carried(finding)
+            if is_carried and finding.fingerprint in raised_again:
+                continue
+            if is_carried and finding.judgement == "uncertain":
+                closed.append(drop(finding, "it was reviewed again, and nobody found the problem"))
+            else:
+                standing.append(finding)
+        return standing, closed
 
     def enter(self, findings: Sequence[Finding], reviewed: Collection[str]) -> list[Finding]:
-        """Gives the findings their ids. Other blockers close if they were carried or their file reviewed."""
-        carried = {finding.fingerprint for finding in self.carried}
+        """Numbers and records the findings. Other blockers close if they were carried or reviewed again."""
+        if not self.ledger:
+            return BranchState().number(findings)
+        carried = {finding.fingerprint for finding in self._carried}
         with self.ledger.editing() as state:
             for fingerprint, seen in state.seen.items():
-                # What an overlapping review recorded meanwhile had no chance to be carried.
+                # A blocker that a concurrent review recorded meanwhile had no chance to be carried.
                 if seen.open and seen == self.before.seen.get(fingerprint):
                     seen.open = fingerprint not in carried and self._path(seen) not in reviewed
             numbered = state.number(findings)
             for finding in numbered:
-                if (earlier := state.seen.get(finding.fingerprint)) and self.is_only_carried(finding):
+                if (earlier := state.seen.get(finding.fingerprint)) and self._is_only_carried(finding):
                     state.remember(finding, earlier.blob, earlier.extent)
                 else:
                     file = self.locator.changed.get(finding.file)
                     state.remember(finding, file.change.new_blob if file else None, self.extent)
         return numbered
 
+    def _restore(self, compared: Sequence[Finding]) -> list[Finding]:
+        """Carries the blockers whose apparent repeats got no location, or turned out to be other defects."""
+        joined = {member.title for finding in compared if not finding.anchored for member in finding.members}
+        unplaced = _unplaced_titles(compared) | joined
+        restored = [blocker for blocker in self._waiting if blocker.title in unplaced]
+        restored += [
+            blocker
+            for finding in compared
+            for blocker in filter(None, map(self._repeated.get, finding.sources))
+            if finding.same_as not in (None, blocker.fingerprint)
+        ]
+        self._carried += restored
+        return restored
+
+    def _is_only_carried(self, finding: Finding) -> bool:
+        return bool(finding.sources) and set(finding.sources) <= {blocker.id for blocker in self._carried}
+
     def _follow(self, blocker: Finding) -> Finding | None:
-        """The blocker where its code stands now. Among copies of that code, it stays on its own."""
+        """Works like `locate`, and among several copies of the code picks the one that was reported."""
         if not (now := self.locator.follow(blocker)):
             return None
         source = FileVersion(now.file, self.locator.text(now.file))
         copies = source.copies(now, blocker.quote) if now.side == "new" else []
         if copies[1:] and (original := source.original(blocker, copies)):
             now = self.locator.at(now, now.file, Place("new", original))
-        return now.model_copy(update={"occurrence": None})
+        return (
+            None
+            if _is_older_copy(self.locator, blocker, now)
+            else now.model_copy(update={"occurrence": None})
+        )
 
     def _path(self, seen: Seen) -> str:
         return self.locator.renames.get(seen.finding.file, seen.finding.file)

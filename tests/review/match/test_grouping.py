@@ -8,7 +8,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.review.match.grouping import group, merge
 from reviewbot.review.match.text_groups import EVIDENT
 from reviewbot.review.match.text_terms import count_terms
-from reviewbot.review.state.open_blockers import History
+from reviewbot.review.state.open_blockers import OpenBlockers
 
 _numbers = itertools.count(1)
 
@@ -138,10 +138,10 @@ def test_order_does_not_matter_and_nothing_is_lost(findings, chance):
 
 
 def test_a_waiting_blocker_is_restored_when_its_namesake_is_joined_under_another_title():
-    blocker, history = at("a", NULL[0], "3"), History(None, None, None, "")
+    blocker, history = at("a", NULL[0], "3"), OpenBlockers(None, None, None, "")
     history._waiting.append(blocker)
     namesake = said("a", NULL[0], anchored=False)
-    assert history.restore([merge([namesake, at("b", NULL[1], "3")])]) == []
+    assert history._restore([merge([namesake, at("b", NULL[1], "3")])]) == []
     joined = merge([namesake, said("b", NULL[1], problem="At greater length.", anchored=False)])
     assert joined.title != blocker.title
-    assert history.restore([joined]) == [blocker]
+    assert history._restore([joined]) == [blocker]
