@@ -5,7 +5,7 @@ from typing import Any
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.entry import BacklogEntry
 
-# Where both sides changed an entry's status, the one that says most about it wins.
+# Where both sides changed an entry's status, the later one in this list wins.
 _STATUS_ORDER = ("stale", "open", "dismissed", "resolved")
 _ABSENT = object()
 
@@ -38,7 +38,7 @@ def combined(base: BacklogEntry, ours: BacklogEntry, theirs: BacklogEntry) -> Ba
 
 
 def _resolve_conflict(key: str, left: Any, right: Any, ours: BacklogEntry, theirs: BacklogEntry) -> Any:
-    """Both sides changed one key."""
+    """The value of a key that both sides changed."""
     if isinstance(left, list) and isinstance(right, list):
         return left + [item for item in right if item not in left]
     match key:

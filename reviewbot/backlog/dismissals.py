@@ -24,7 +24,7 @@ class _File(Model):
 
 
 class OwnDismissals:
-    """Kept in the git directory, so that they hold on every branch and in every worktree."""
+    """The user's dismissals. They are kept in the git directory, which all worktrees and branches share."""
 
     def __init__(self, repo: Repo) -> None:
         self._file = JsonFile(
@@ -53,6 +53,8 @@ class OwnDismissals:
 
 
 class Known(NamedTuple):
+    """The earlier findings that a review should recognise, by who vouches for them."""
+
     # The user's dismissals, with those in the backlog that they have not committed.
     own: list[Finding]
     # The base commit's dismissals, and the backlog's items in the changed files.
@@ -85,7 +87,7 @@ def known(workspace: Workspace) -> Known:
         entry for entry in base + edited if not _is_dismissed(entry) and entries.text(entry, "file") in paths
     ]
     found = Known(OwnDismissals(workspace.repo).read() + own, list(map(entries.as_finding, team)), notes)
-    # People type these, and the agents that read that file are told them.
+    # People typed these texts, and they go into the prompts about these files, so they are masked.
     mask = workspace.masker.mask
     for finding in (finding for finding in (*found.own, *found.team) if finding.file in paths):
         finding.title, finding.problem = mask(finding.title), mask(finding.problem)
@@ -108,7 +110,7 @@ def _trusted_entries(workspace: Workspace) -> tuple[list[BacklogEntry], list[Bac
         return base, []
     committed, now = (parse_document(data, _TEAM_FILE)["entries"] for data in edit)
     before = {entries.identity(entry): entries.status(entry) for entry in committed}
-    # By status alone: a count that reviewbot raised does not make the branch's dismissal the user's.
+    # Only a changed status counts as the user's edit, because reviewbot itself updates the counts.
     edited = {
         entries.identity(entry): entry
         for entry in now

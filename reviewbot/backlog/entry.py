@@ -65,7 +65,7 @@ def identifier(number: int) -> str:
 
 
 def by_urgency(entries: Iterable[BacklogEntry]) -> list[BacklogEntry]:
-    """The worst first, and among those the ones that keep coming back."""
+    """Sorts by severity, and then by how often an item was seen."""
     return sorted(
         entries,
         key=lambda entry: (_RANKS.get(severity(entry), len(_RANKS)), -occurrences(entry), number(entry)),
@@ -111,7 +111,7 @@ def new_entry(finding: Finding, name: str, review: str | None, day: str) -> Back
 
 
 def move(entry: BacklogEntry, **place: str | None) -> None:
-    """An entry without a `dedup_key` is known by its place, so it gets one before it leaves that."""
+    """Moves an entry. One that was identified by its place gets a `dedup_key`, to keep its identity."""
     was = identity(entry)
     entry |= place
     if identity(entry) != was:
@@ -138,7 +138,7 @@ def was_reopened(entry: BacklogEntry, resolution: object) -> bool:
 
 
 def reopen(entry: BacklogEntry) -> None:
-    """How it was closed moves to `history`, so that nothing that a person wrote is lost."""
+    """Reopens an entry. Its resolution or dismissal moves to `history`, so that no one's words are lost."""
     closed = {key: entry.pop(key) for key in ("resolution", "dismissal") if entry.get(key)}
     if closed:
         entry["history"] = [*_listed(entry.get("history")), closed]
@@ -151,7 +151,7 @@ def close(entry: BacklogEntry, status: str, key: str, **details: str | None) -> 
 
 
 def remark(entry: BacklogEntry) -> str:
-    """How it was closed, or else its note."""
+    """How the entry was closed, or else its note."""
     closed = entry.get({"resolved": "resolution", "dismissed": "dismissal"}.get(status(entry), ""))
     if isinstance(closed, dict):
         return ", ".join(str(value) for value in closed.values() if value)

@@ -21,7 +21,7 @@ def post(repo: Repo, seen: Sighting) -> None:
 
 
 def deliver(repo: Repo, warn: Callable[[str], None]) -> Recorded:
-    """Moves what is waiting into the backlog. If that fails it goes on waiting, and twice does no harm."""
+    """Moves the inbox into the backlog. After a failure the files stay, and are safe to deliver again."""
     # Unlike `glob`, `iterdir` does not take a folder that it cannot read for an empty one.
     listed = _folder(repo).iterdir() if _folder(repo).exists() else ()
     waiting = sorted(path for path in listed if path.suffix == ".json")

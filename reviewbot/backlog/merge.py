@@ -32,7 +32,7 @@ _CONFLICT = re.compile(r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*
 def merge(
     base: BacklogDocument, ours: BacklogDocument, theirs: BacklogDocument, others: Sequence[BacklogEntry] = ()
 ) -> BacklogDocument:
-    """Our ids stay. `others` are the entries of both our files, whose ids are taken too."""
+    """A three-way merge in which our ids stay. The ids of `others`, all our entries, are not reused."""
     was, left, right = (_keyed(document["entries"]) for document in (base, ours, theirs))
     merged = []
     for key in {**left, **right}:
@@ -50,7 +50,7 @@ def merge(
 
 
 def _keyed(listed: Sequence[BacklogEntry]) -> dict[tuple[str, int], BacklogEntry]:
-    """Entries that share an identity stay apart, by their turn."""
+    """Keys each entry by its identity and by its position among the entries that share that identity."""
     seen: Counter[str] = Counter()
     keyed = {}
     for entry in listed:
@@ -64,7 +64,7 @@ def _read(path: Path) -> BacklogDocument:
 
 
 def _read_base(path: Path | None) -> BacklogDocument:
-    """git hands over an empty file where there is no common ancestor. An empty side is a damaged one."""
+    """Reads the common ancestor. Unlike the two sides, it may be an empty file, which means there is none."""
     return parse_document((path.read_bytes() or None) if path else None, str(path))
 
 

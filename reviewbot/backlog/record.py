@@ -36,19 +36,21 @@ class Sighting(Model):
     siblings: list[str] = Field(default_factory=list)
     # The fingerprints of findings that the comparator told apart from the earlier ones which it was shown.
     distinct: list[str] = Field(default_factory=list)
-    # The name that 0.1.0 gave the review, after its path alone, and the review's own date if it has one.
+    # The review's name without a digest, as other tools list it, and its own date if it has one.
     former: tuple[str, str] | None = None
 
 
 class Recorded(NamedTuple):
+    """The entries that some findings became, by what happened to each."""
+
     added: list[BacklogEntry]
     repeated: list[BacklogEntry]
-    # Already there, and not a new occurrence.
+    # These entries were there already, and the finding is not a new occurrence.
     known: list[BacklogEntry]
 
 
 def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = None) -> Sighting:
-    """By default the follow-ups at major or above, whether or not a display setting hid them."""
+    """A review's findings for the backlog: by default its follow-ups at major or above, even hidden ones."""
     if findings is None:
         hidden = (
             finding for finding in report.dropped if finding.fingerprint and finding.judgement != "rejected"
@@ -85,7 +87,7 @@ def record_all(backlog: Backlog, sightings: Sequence[Sighting], repo: Repo) -> R
         unknown = [finding for finding in findings if finding.fingerprint not in by_identity]
         if unknown and seen.review:
             keys = _recognise(unknown, backlog, seen.model_copy(update={"findings": findings}), repo, moves)
-        else:  # What a person writes is kept, however much it reads like another item.
+        else:  # An item that a person adds is kept, however much it resembles another.
             keys = list(map(_key_by_hand, unknown))
         recognised = dict(zip(map(id, unknown), keys, strict=True))
         for finding in findings:
@@ -103,8 +105,9 @@ def record_all(backlog: Backlog, sightings: Sequence[Sighting], repo: Repo) -> R
 
 
 def _with_own_fingerprint(finding: Finding, same_key: BacklogEntry | None) -> Finding:
-    """Release 0.2.0 could give a finding the fingerprint that another clone gave to another defect.
+    """Gives a finding a new fingerprint if the backlog uses its present one for another defect.
 
+    That can happen to findings of release 0.2.0.
     A later release's finding, which has an `occurrence`, was compared with the backlog by its own review.
     """
     if not same_key or finding.is_secret or finding.occurrence or not finding.quote:
@@ -147,7 +150,7 @@ def _recognise(
 
 
 def _count_repeat(entry: BacklogEntry, finding: Finding, seen: Sighting) -> bool:
-    """Counts a new occurrence, if this is one."""
+    """Updates an entry that was seen again. Returns False if this sighting was counted before."""
     # Other tools name a review by its path.
     names = {name for review in entries.reviews(entry) for name in _PATH_MARKS.split(str(review))}
     if finding.cached or seen.review in names:
@@ -158,7 +161,7 @@ def _count_repeat(entry: BacklogEntry, finding: Finding, seen: Sighting) -> bool
     entry["source_reviews"] = [*entries.reviews(entry), *filter(None, [seen.review])]
     entry["first_seen"] = min(entries.text(entry, "first_seen") or seen.day, seen.day)
     if seen.day < entries.text(entry, "last_seen")[:10]:
-        return True  # An old review says nothing of how things stand.
+        return True  # An older review must not change the entry's status or place.
     entry["last_seen"] = seen.day
     if entries.status(entry) == "dismissed":  # Its severity and code are what the dismissal was about.
         entries.move(entry, file=finding.file, lines=finding.lines or entry.get("lines"))

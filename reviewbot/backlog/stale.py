@@ -25,13 +25,17 @@ _SHORTEST_MOVED_QUOTE = 20
 
 @dataclass
 class StaleResult:
+    """The entries that a stale check changed."""
+
     stale: list[BacklogEntry] = field(default_factory=list)
     moved: list[BacklogEntry] = field(default_factory=list)
-    # They were stale, and their code is back.
+    # These entries were stale, and their code is back.
     revived: list[BacklogEntry] = field(default_factory=list)
 
 
 class StaleCheck:
+    """Compares the backlog's items with the working tree."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._moves = Moves(repo)

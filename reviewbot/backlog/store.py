@@ -81,6 +81,8 @@ class Backlog:
 
 
 class Store:
+    """Reads and edits the backlog's files in the working tree."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
 
@@ -106,7 +108,7 @@ class Store:
 
     @contextmanager
     def editing(self) -> Iterator[Backlog]:
-        """Writes on leaving, and only if something changed."""
+        """Yields the backlog under its lock, and saves it afterwards if it changed."""
         with self.lock():
             active, resolved = self.document(ACTIVE), self.document(RESOLVED)
             backlog = joined(active, resolved)
@@ -148,7 +150,7 @@ class Store:
 
 
 def joined(active: BacklogDocument, resolved: BacklogDocument) -> Backlog:
-    """After a merge, or a crash in mid-move, an entry can be in both files. It counts once."""
+    """Both files as one backlog. An entry that a merge or a crash left in both counts once."""
     done = resolved["entries"]
     for entry in done:
         entry["status"] = entry.get("status") or "resolved"

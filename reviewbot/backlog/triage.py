@@ -38,13 +38,14 @@ def undo_dismissal(repo: Repo, fingerprint: str) -> bool:
             for entry in (entry for entry in backlog.entries if entries.identity(entry) == fingerprint):
                 if (copy := entries.as_finding(entry).dismissal) and copy.reason == own.dismissal.reason:
                     entries.reopen(entry)
-    # Last, so that an undo which fails can be repeated.
+    # This comes last, so that an undo which fails can be repeated.
     return bool(OwnDismissals(repo).remove(fingerprint))
 
 
 class Triage:
+    """Records a person's answers to the findings of the review.json at `path`."""
+
     def __init__(self, repo: Repo, path: Path, config: Config) -> None:
-        """`path` is a review.json."""
         self.report = load_report(path)
         self._repo, self._path, self._config = repo, path, config
         walk = path.with_name(f"{path.stem.removesuffix('-review')}-walk.json")

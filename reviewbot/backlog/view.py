@@ -10,6 +10,7 @@ from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.core.text import one_line
 from reviewbot.output import plain
 
+_LISTED_FILES = 10
 _PROSE = ("problem", "why", "impact", "reproduction", "recommendation", "verification", "note")
 
 
@@ -52,60 +53,48 @@ def table(listed: Sequence[BacklogEntry]) -> str:
     rows = [["ID", *(["STATUS"] if mixed else []), "SEVERITY", "SEEN", "PLACE", "TITLE"]]
     for entry in listed:
         cells = [
+            entries.text(entry, "id"),
+            *([entries.status(entry)] if mixed else []),
             entries.severity(entry),
-            str(entries.occurrences(entry)),
-            entries.place(entry),
-            entries.text(entry, "title"),
         ]
-        rows.append(
-            [
-                one_line(cell) or "-"
-                for cell in (entries.text(entry, "id"), *([entries.status(entry)] if mixed else []), *cells)
-            ]
-        )
+        cells += [str(entries.occurrences(entry)), entries.place(entry), entries.text(entry, "title")]
+        rows.append([one_line(cell) or "-" for cell in cells])
     return plain.table(rows)
 
 
 def details(entry: BacklogEntry) -> str:
-    kind = ", ".join(
-        filter(None, (entries.status(entry), entries.severity(entry), entries.text(entry, "category")))
-    )
-    dates = " to ".join(
-        dict.fromkeys(filter(None, (entries.text(entry, key) for key in ("first_seen", "last_seen"))))
-    )
+    kind = (entries.status(entry), entries.severity(entry), entries.text(entry, "category"))
+    dates = dict.fromkeys(filter(None, (entries.text(entry, key) for key in ("first_seen", "last_seen"))))
     facts = {
-        "Status": kind,
+        "Status": ", ".join(filter(None, kind)),
         "Place": " in ".join(filter(None, (entries.place(entry), entries.text(entry, "symbol")))),
-        "Seen": f"{entries.occurrences(entry)}x {dates}",
+        "Seen": f"{entries.occurrences(entry)}x {' to '.join(dates)}",
         "Reviews": ", ".join(map(str, entries.reviews(entry))),
         "Closed": entries.remark(entry) if entries.status(entry) in ("resolved", "dismissed") else "",
     }
     head = [one_line(f"{entries.text(entry, 'id')} {entries.text(entry, 'title')}")]
     head += [f"{label:8} {one_line(value)}" for label, value in facts.items() if value]
-    quote = (
-        ["\n".join(f"    {line}" for line in entries.text(entry, "quote").split("\n"))]
-        if entry.get("quote")
-        else []
-    )
+    quoted = "\n".join(f"    {line}" for line in entries.text(entry, "quote").split("\n"))
+    quote = [quoted] if entry.get("quote") else []
     prose = [f"{key.capitalize()}: {entries.text(entry, key)}" for key in _PROSE if entry.get(key)]
     return "\n\n".join(["\n".join(head), *quote, *prose])
 
 
 def counts(listed: Sequence[BacklogEntry]) -> dict[str, Any]:
-    """All but `total` and `by_status` count open items."""
+    """The figures of `backlog stats`. All but `total` and `by_status` count only open items."""
     still_open = entries.by_urgency(
         entry for entry in listed if _known_status(entries.status(entry)) == "open"
     )
+
+    def most_common(key: str, limit: int | None = None) -> dict[str, int]:
+        return dict(Counter(entries.text(entry, key) or "none" for entry in still_open).most_common(limit))
+
     return {
         "total": len(listed),
         "by_status": dict.fromkeys(entries.STATUSES, 0) | Counter(map(entries.status, listed)),
         "by_severity": Counter(entries.severity(entry) or "none" for entry in still_open),
-        "by_category": dict(
-            Counter(entries.text(entry, "category") or "none" for entry in still_open).most_common()
-        ),
-        "by_file": dict(
-            Counter(entries.text(entry, "file") or "none" for entry in still_open).most_common(10)
-        ),
+        "by_category": most_common("category"),
+        "by_file": most_common("file", _LISTED_FILES),
         "recurring": sum(entries.occurrences(entry) > 1 for entry in still_open),
     }
 

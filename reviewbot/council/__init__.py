@@ -1,1 +1,1 @@
-"""Opinions, rebuttals and the chair. Start from `session.convene`."""
+"""Opinions, rebuttals and the chair. Start from `session.run_council`."""

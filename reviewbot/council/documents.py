@@ -13,8 +13,10 @@ from reviewbot.storage.library import Library
 
 
 class PageSection(NamedTuple):
+    """A heading and its list, for Markdown or the terminal."""
+
     heading: str
-    # Each has its main line, and may have a detail.
+    # Each item has a main line, and may have a detail.
     items: list[tuple[str, str]]
     numbered: bool = False
 
@@ -55,7 +57,7 @@ def _recommendations(recommendations: list[Recommendation], t: Phrases) -> PageS
 
 
 def sections(card: Scorecard, t: Phrases) -> list[PageSection]:
-    """All that follows the conclusion."""
+    """The sections that follow the conclusion, without the empty ones."""
     found = [
         PageSection(t("Agreements"), [(text, "") for text in card.agreements]),
         PageSection(t("Disputes"), [(dispute.topic, dispute.resolution) for dispute in card.disputes]),

@@ -17,6 +17,8 @@ DEFAULT = "default"
 
 
 class Domain(Section):
+    """A kind of question: the words that suggest it, its two perspectives and its weighted dimensions."""
+
     name: str
     words: tuple[Filled, ...] = ()
     weak_words: tuple[Filled, ...] = ()

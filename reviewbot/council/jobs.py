@@ -1,6 +1,6 @@
 """Every council is a job. Its results go under `.harness/council/`.
 
-What it was asked, its minutes and its lock go in the user's state folder, where a checkout cannot plant them.
+What it was asked, its transcript and its lock go in the user's state folder, which a checkout cannot write.
 """
 
 import json
@@ -47,6 +47,8 @@ class CouncilRequest(Model):
 
 
 class JobRecord(Model):
+    """A job's `job.json`."""
+
     version: Literal[1] = 1
     home: Path
     order: CouncilRequest
@@ -61,12 +63,14 @@ def _all() -> Path:
 
 @dataclass(frozen=True)
 class CouncilJob:
+    """One council's folders, lock and result."""
+
     id: str
     home: Path
 
     @classmethod
     def create(cls, home: Path, order: CouncilRequest) -> "CouncilJob":
-        """The question must be masked already."""
+        """Makes the job's folders. The question must be masked already, as it names them."""
         clear_orphans(home, ORPHAN_SECONDS)
         slug = f"{slugify(order.question, 30) or 'council'}-{uuid.uuid4().hex[:4]}"
         folder = RunFolder.create(inside(home, COUNCILS), slug)
@@ -76,21 +80,21 @@ class CouncilJob:
         return job
 
     def begin(self, target: Target | None) -> None:
-        """Before a sitting: the last one's result or error no longer says how the job ended."""
+        """Clears the last run's error and sets its result aside, before the next run starts."""
         RunFolder(self.folder).hide_from_git()
         self.save(JobRecord(home=self.home, order=self.record.order.model_copy(update={"target": target})))
         if self.result.exists():
             aside = self._earlier(len(self.earlier) + 1)
             with suppress(FileNotFoundError):
                 self.result.with_suffix(".md").rename(aside.with_suffix(".md"))
-            self.result.rename(aside)  # Last, so that the next sitting finishes a move that was cut short.
+            self.result.rename(aside)  # This comes last, so that the next run finishes an interrupted move.
 
     def _earlier(self, number: int) -> Path:
         return self.folder / f"scorecard-{number}.json"
 
     @property
     def earlier(self) -> list[Path]:
-        """The results that later sittings set aside, oldest first."""
+        """The results that later runs set aside, oldest first."""
         return list(takewhile(Path.exists, map(self._earlier, count(1))))
 
     @property
@@ -134,7 +138,7 @@ class CouncilJob:
         )
 
     def wait(self, seconds: float | None) -> bool:
-        """Whether it ended in time."""
+        """Waits for the job to end, and says whether it did so in time."""
         started = time.monotonic()
         while is_held(self.lock):
             if seconds is not None and time.monotonic() - started >= seconds:
@@ -181,7 +185,7 @@ class CouncilJob:
 
 
 def known(home: Path | None = None) -> list[CouncilJob]:
-    """Oldest first: those of one folder, or all. A record that cannot be read is no job."""
+    """The jobs of one folder, or all jobs, oldest first. Those with an unreadable record are left out."""
     jobs = []
     for path in _all().glob("*/job.json"):
         try:
@@ -194,7 +198,7 @@ def known(home: Path | None = None) -> list[CouncilJob]:
 
 
 def find(home: Path, word: str | None) -> CouncilJob:
-    """By its id, its folder or a part of its id. Without a word, the latest here."""
+    """Finds a job by its id, its folder or a part of its id. By default it is the latest in `home`."""
     here, hint = known(home), "`reviewbot council status` lists them"
     if word is None:
         if not here:

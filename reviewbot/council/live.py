@@ -51,6 +51,8 @@ def marked(screen: str, code: str) -> str | None:
 
 
 class LiveEngine:
+    """Asks an engine through its interactive CLI in a pane, and headless if that fails."""
+
     def __init__(self, engine: Engine, member: str, panes: Panes, notes: list[str]) -> None:
         self.name, self.concurrency = engine.name, engine.concurrency
         self._engine, self._member, self._panes, self._notes = engine, member, panes, notes
@@ -119,5 +121,5 @@ class LiveEngine:
                 raise PaneError("its answer did not fit on the screen")
             if over:
                 raise PaneError("its CLI was closed before it answered")
-            request.log("")  # The user may be thinking, so only the deadline counts, not silence.
+            request.log("")  # This resets the silence timeout, as the user may be thinking.
             await asyncio.sleep(_POLL_SECONDS)

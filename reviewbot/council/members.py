@@ -1,4 +1,4 @@
-"""Who sits, who chairs, and who stands in for whom."""
+"""Chooses a council's members and its chair, and the fallback engines of each."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,10 +18,12 @@ _COLOURS = ("green", "blue", "magenta", "cyan", "red")
 
 @dataclass
 class Speaker:
+    """A member or the chair, with the engines that can speak for it."""
+
     name: str
     # A, B, A2, B2 and so on: the letter is the perspective.
     label: str
-    # The first is asked; the rest stand in for it.
+    # The first engine is asked, and the others are its fallbacks.
     seats: list[Seat]
     emoji: str = ""
     color: str = "default"
@@ -31,6 +33,8 @@ class Speaker:
 
 @dataclass
 class Council:
+    """The members and the chair, with notes on any that did not get the engine meant for them."""
+
     members: list[Speaker]
     chair: Speaker
     notes: list[str]
@@ -41,7 +45,7 @@ class Council:
 
 
 def for_council(config: Config, timeout: float | None) -> Config:
-    """With the council's timeout, and with the engines that the user's own file seats counted as chosen."""
+    """The settings with the council's timeout. Engines in the user's own `council` count as chosen."""
     own = Settings.model_validate(read_user_file()).council
     named = [
         member.engine
@@ -57,7 +61,7 @@ def for_council(config: Config, timeout: float | None) -> Config:
 
 
 def seat(roster: Roster, role: str = "opinion", earlier: Mapping[str, str] = {}) -> Council:
-    """`roles.<role>` gives the engine and model of members that name none.
+    """Chooses the members and the chair. `roles.<role>` gives the engine and model of members with none.
 
     `earlier` has, by label, the engines of those who have spoken in a council that is resumed.
     """
@@ -102,7 +106,7 @@ def _chair(roster: Roster, seats: list[Seat], notes: list[str]) -> Speaker:
 
 
 def _requested_members(roster: Roster, chair_engine: str, default: Choice) -> list[Member]:
-    """At least two, each with an engine. `chair_engine` is the chair's."""
+    """The members that the settings ask for, made up to at least two, each with an engine."""
     settings, names = roster.settings, [name for name, _ in roster.choices]
     chosen = [Member(engine=name, model=model) for name, model in roster.choices]
     chosen.sort(key=lambda member: (member.engine == chair_engine, member.engine != _DEFAULT_MEMBERS[0]))
@@ -136,7 +140,7 @@ def _requested_members(roster: Roster, chair_engine: str, default: Choice) -> li
 
 
 def _labelled(requested: list[Member], earlier: Mapping[str, str], chair_engine: str) -> dict[str, Member]:
-    """A seat that has spoken stays, whatever the settings say by now, and keeps its engine if it can."""
+    """The members by label. One that has spoken stays despite new settings, on its engine if it can."""
     labels = ["AB"[index % 2] + (str(index // 2 + 1) if index > 1 else "") for index in range(len(requested))]
     placed = dict(zip(labels, requested, strict=True))
     kept = {label: wanted for label, wanted in placed.items() if wanted.engine == earlier.get(label)}
@@ -151,7 +155,7 @@ def _labelled(requested: list[Member], earlier: Mapping[str, str], chair_engine:
 
 
 def _seat_for(roster: Roster, seats: list[Seat], wanted: Member) -> Seat | None:
-    """As with `roles`, a setting brings in no engine, and does not replace a model that the user named."""
+    """A member's engine and model, or None if the user did not choose that engine. The user's model wins."""
     offers = [pair for pair in zip(roster.choices, seats, strict=True) if pair[0][0] == wanted.engine]
     if not offers:
         return None
@@ -167,7 +171,7 @@ def _besides(seats: list[Seat], first: Seat | None) -> list[Seat]:
 
 
 def _fallbacks(seats: Sequence[Seat], seated: Sequence[str], chair_engine: str) -> list[Seat]:
-    """The least busy first. The chair's engine comes last, unless it is needed for a second voice."""
+    """Orders fallbacks, the least used first. The chair's engine is last, unless only one other is left."""
     enough = len({seat.engine.name for seat in seats} - {chair_engine}) >= 2
     return sorted(
         seats, key=lambda seat: (enough and seat.engine.name == chair_engine, seated.count(seat.engine.name))

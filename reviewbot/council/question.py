@@ -36,6 +36,8 @@ MAX_BYTES = 400_000
 
 @dataclass
 class CouncilSetup:
+    """A request, checked and opened: its settings, its domain and the code that it is about."""
+
     request: CouncilRequest
     config: Config
     masker: Masker
@@ -49,7 +51,7 @@ class CouncilSetup:
     def open(
         cls, request: CouncilRequest, scanner: Scanner, environ: Mapping[str, str], *, fetch: bool = True
     ) -> "CouncilSetup":
-        """Without `fetch`, a pull request is left out."""
+        """Checks the request and opens its code. Without `fetch`, a pull request is left out."""
         repo = _repository(request.cwd)
         _check(request, repo)
         flags, intent = {"engine": list(request.engines)} if request.engines else {}, ""
@@ -68,7 +70,7 @@ class CouncilSetup:
 
     @cached_property
     def tree(self) -> str | None:
-        """Names the files that agents can read, and not the commit."""
+        """The id of the tree that agents can read. Unlike a commit's id, it survives a reworded commit."""
         workspace = self.workspace
         return workspace.repo.text("rev-parse", f"{workspace.target.head}^{{tree}}") if workspace else None
 
@@ -95,7 +97,7 @@ def _repository(cwd: Path) -> Repo | None:
 
 
 def _target(request: CouncilRequest, repo: Repo, pulled: Target | None) -> Target:
-    """What the council was first shown, while git has it. git never has uncommitted work."""
+    """The change that the council was first shown if git still has it, and otherwise the present one."""
     first, head = request.target, repo.head or repo.empty_tree
     needed = (first.base, first.head, first.trusted) if first else ()
     kept = first if all(repo.ask("cat-file", "-t", revision) for revision in needed) else None
@@ -146,7 +148,7 @@ def _pull_request(
 
 @dataclass
 class Briefing:
-    """Read it once the snapshot is made: the masker then knows the repository's secrets."""
+    """The masked material for the prompts. Make it after the snapshot, which teaches the masker secrets."""
 
     setup: CouncilSetup
     question: str = ""
@@ -201,7 +203,7 @@ class Briefing:
         self._locator = Locator(changed, workspace.head, workspace.head.tree.entries)
 
     def _read_file(self, name: str) -> tuple[str, str]:
-        """Its path as the agents know it, and its text."""
+        """An attached file's path as the agents know it, and its text."""
         typed, workspace = self.setup.request.cwd / name, self.setup.workspace
         path, root = typed.resolve(), workspace.repo.root.resolve() if workspace else None
         above = (parent.resolve() for parent in Path(os.path.normpath(typed)).parents)

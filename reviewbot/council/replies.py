@@ -18,7 +18,7 @@ def _score(value: object) -> object:
 
 
 def _by_name(value: object) -> object:
-    """Also `{"security": 80}`, `{"security": "A finding."}` and `{"security": {"score": 80}}`."""
+    """Accepts dimensions as a mapping too, such as `{"security": 80}` or `{"security": "A finding."}`."""
 
     def keyed(given: object) -> dict[str, object]:
         return (
@@ -38,6 +38,8 @@ Score = Annotated[int, BeforeValidator(_score), Field(ge=0, le=100)]
 
 
 class Cited(Lenient):
+    """A statement that may point to a line of a file."""
+
     file: str | None = None
     line: Annotated[int | None, BeforeValidator(read_line)] = None
 
@@ -55,12 +57,16 @@ class DimensionScore(Cited):
 
 
 class Point(Cited):
+    """Something that a member found."""
+
     title: str
     detail: str = ""
     severity: Annotated[str | None, AnyCase] = choices(("critical", "major", "minor", "note"))
 
 
 class PointResponse(Lenient):
+    """A member's position on an earlier point."""
+
     id: str
     stance: Annotated[str | None, AnyCase] = choices(("agree", "dispute", "withdraw"))
     reason: str = ""
@@ -80,17 +86,21 @@ class _Statement(Lenient):
 
 
 class OpinionReply(_Statement):
+    """A member's first answer, given before it has seen the others'."""
+
     score: Score
 
 
 class RebuttalReply(_Statement):
-    # None keeps the earlier one.
+    """A member's answer to what the others said."""
+
+    # None keeps the member's earlier score.
     score: Score | None = None
     responses: list[PointResponse] = Field(default_factory=list)
 
 
 class DimensionRuling(Lenient):
-    """The chair's word on one dimension."""
+    """The chair's decision on one dimension: which member's score to follow, and on what evidence."""
 
     name: Annotated[str, AnyCase]
     finding: str = ""
@@ -111,6 +121,8 @@ class CriticalIssue(Lenient):
 
 
 class Conclusion(Lenient):
+    """The chair's reply. A `next_question` asks for another round."""
+
     conclusion: Filled
     dimensions: Annotated[list[DimensionRuling], BeforeValidator(_by_name)] = Field(default_factory=list)
     agreements: list[str] = Field(default_factory=list)
@@ -121,6 +133,8 @@ class Conclusion(Lenient):
 
 
 class ConclusionWithTradeoffs(Conclusion):
+    """The chair's reply in a domain where each recommendation must name its cost."""
+
     @model_validator(mode="after")
     def _says_what_is_lost(self) -> Self:
         for number, recommendation in enumerate(self.recommendations, 1):

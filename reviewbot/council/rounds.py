@@ -37,12 +37,14 @@ def speaker_of(task: str) -> str:
 
 @dataclass
 class Discussion:
+    """Asks the members and the chair in turn, and adds what they say to the transcript."""
+
     runner: Runner
     briefing: Briefing
     council: Council
     transcript: Transcript
     workdir: Path
-    # For the conversations.
+    # The folder in which engines keep their conversations.
     scratch: Path
     # None where answers are not to be remembered.
     cache: Cache | None
@@ -65,12 +67,13 @@ class Discussion:
         return by_rule + ([one_line(asked, 1000)] if asked and is_concrete(asked) else [])
 
     async def run(self, focus: str | None = None) -> None:
-        """Goes on from the minutes. `focus` is the user's own question for the next round."""
+        """Continues from the transcript. `focus` is the user's own question for the next round."""
         if silent := [member for member in self.council.members if not self.transcript.of(member.label)]:
             self.runner.events.emit("council_stage", text="Opinions")
             await asyncio.gather(*map(self._ask_opinion, silent))
             if self.transcript.rounds:
-                self._conversations.clear()  # They have missed rounds, which a follow-up would leave out.
+                # A follow-up would leave out the rounds that these members missed.
+                self._conversations.clear()
         if not self.transcript.turns:
             return
         if focus or len(self.transcript.scores) > 1:
@@ -97,7 +100,7 @@ class Discussion:
         self.transcript.rounds.append(focus)
         number = len(self.transcript.rounds)
         self.runner.events.emit("council_stage", text=f"Rebuttals, round {number}")
-        # Told before anyone answers, so that a quick member does not sway a slow one.
+        # The transcript is read before anyone answers, so that a quick member does not sway a slow one.
         everything, news = self._transcript_json(), self._transcript_json(since=number - 1)
 
         async def rebut(member: Speaker) -> None:
@@ -117,7 +120,7 @@ class Discussion:
         prompt = self.briefing.prompt(
             CHAIR,
             minutes=self._transcript_json(),
-            focus=list(dict.fromkeys(question for asked in self.transcript.rounds for question in asked)),
+            focus=self.transcript.focused_questions,
             gap=rules.GAP,
             contested=rules.contested(self.transcript, domain),
             open=self.open_questions,
@@ -145,7 +148,7 @@ class Discussion:
             said=said,
         )
         self.transcript.turns.append(turn)
-        # In a fixed order, so that the next prompt does not depend on who was quicker.
+        # The order is fixed, so that the next prompt does not depend on who was quicker.
         self.transcript.turns.sort(key=lambda turn: (turn.round, turn.label))
         self.keep(member, turn)
         score = self.transcript.scores[member.label]
@@ -178,12 +181,12 @@ class Discussion:
         outcome = await cached_call(self.runner, self.cache, task, lambda seat: self._key(seat, prompt))
         self.records.append(record := outcome.record)
         if record.outcome == CACHED:
-            self._conversations.pop(speaker.label, None)  # It has missed this turn.
+            self._conversations.pop(speaker.label, None)  # The engine's conversation lacks this turn.
         if outcome.reply is None:
             self._failed.add(speaker.label)
             return None
         if record.fallback_from:
-            # The stand-in keeps the seat, so that nobody waits twice for a silent engine.
+            # The fallback is asked first from now on, so that nobody waits twice for a silent engine.
             speaker.fallback_from = speaker.fallback_from or record.fallback_from
             speaker.seats.sort(
                 key=lambda seat: (seat.engine.name, seat.model) != (record.engine, record.model)

@@ -26,9 +26,11 @@ class OpenQuestion:
 
 
 class Dimension(Model):
+    """One row of the score card."""
+
     name: str
     weight: int
-    # Out of 100, and as a share of `weight`.
+    # `score` is out of 100, and `points` is the same share of `weight`.
     score: int
     points: float
     finding: str

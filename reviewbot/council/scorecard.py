@@ -16,6 +16,8 @@ Consensus = Literal["strong", "moderate", "divergent"]
 
 
 class Participant(Model):
+    """A member or the chair, as the score card lists them."""
+
     name: str
     label: str
     perspective: str | None
@@ -23,14 +25,14 @@ class Participant(Model):
     model: str | None
     emoji: str = ""
     fallback_from: str | None = None
-    # In the opinion, and at the end.
+    # The scores in the member's opinion, and at the end.
     first_score: int | None = None
     score: int | None = None
     summary: str = ""
 
 
 class Scorecard(Model):
-    """Without the chair's conclusion there is no score or grade, and after any failure no consensus."""
+    """A council's result. A score and a grade need the chair's conclusion; a consensus needs every task."""
 
     version: Literal[1] = 1
     job: str
@@ -65,7 +67,7 @@ class Scorecard(Model):
 
 
 def _answered(conclusion: Conclusion) -> set[str]:
-    """The points that the chair upheld or settled. To name one is not enough."""
+    """The ids of the points that the chair upheld or resolved, and did not merely mention."""
     named = [issue.ids for issue in conclusion.critical_issues] + [
         dispute.ids for dispute in conclusion.disputes if dispute.resolution
     ]
@@ -73,7 +75,7 @@ def _answered(conclusion: Conclusion) -> set[str]:
 
 
 def critical_issues(transcript: Transcript, conclusion: Conclusion | None) -> list[CriticalIssue]:
-    """The chair's, and any that the chair passed over without a word."""
+    """The chair's critical issues, and the members' critical points that the chair did not answer."""
     issues, answered = (
         (list(conclusion.critical_issues), _answered(conclusion)) if conclusion else ([], set())
     )
@@ -89,7 +91,7 @@ def critical_issues(transcript: Transcript, conclusion: Conclusion | None) -> li
 def disputes(
     transcript: Transcript, conclusion: Conclusion, scored: list[rules.Dimension], t: Phrases
 ) -> list[Dispute]:
-    """The chair's, the scores that were not averaged, and what the chair left open."""
+    """The chair's disputes, the scores that were not averaged, and the questions that the chair left open."""
     found = list(conclusion.disputes)
     for dimension in scored:
         if dimension.basis == "chair":

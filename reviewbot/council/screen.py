@@ -31,6 +31,8 @@ _MIN_PANEL_WIDTH, _MAX_PANEL_HEIGHT = 24, 14
 
 
 class Columns:
+    """A live view with one panel for the chair and one for each member."""
+
     def __init__(self, council: Council) -> None:
         self._seating, self._board, self._stage = council, Board(), ""
         self._said: dict[str, str] = {}
@@ -58,7 +60,7 @@ class Columns:
         yield grid
 
     def _panel(self, speaker: Speaker, height: int) -> Panel:
-        # Drawn on rich's thread while events arrive on the main one, so from a copy.
+        # The tasks are copied, because rich draws on its own thread while events arrive on the main one.
         tasks = [task for name, task in list(self._board.tasks.items()) if speaker_of(name) == speaker.name]
         lines = [Text("waiting", "dim")]
         if tasks:
@@ -77,7 +79,7 @@ class Columns:
 
 @contextmanager
 def side_by_side(events: Events, council: Council) -> Iterator[None]:
-    """Plain lines where standard error is no terminal."""
+    """Shows the members' progress in panels, or as plain lines if standard error is not a terminal."""
     if not can_redraw():
         with progress(events):
             yield

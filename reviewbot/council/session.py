@@ -27,12 +27,12 @@ from reviewbot.storage.json_file import JsonFile
 from reviewbot.storage.places import cache_folder
 from reviewbot.storage.run_folder import RunFolder
 
-# Shows a sitting for as long as it lasts.
+# Shows a discussion for as long as it lasts.
 Watch = Callable[[Discussion, Path], AbstractContextManager[object]]
 
 
 def _calls(council: Council) -> tuple[int, int]:
-    """When all agree, and at the most, retries aside."""
+    """The number of calls if all members agree, and the most that there can be, without retries."""
     members = len(council.members)
     return 2 * members + 1, 2 * members + 1 + rules.EXTRA_ROUNDS * (members + 1)
 
@@ -48,7 +48,7 @@ def _choose_within_budget(roster: Roster, transcript: Transcript) -> Council:
 
 
 async def preview(setup: CouncilSetup, roster: Roster) -> dict[str, Any]:
-    """Also refuses whatever the council itself would."""
+    """What `--dry-run` shows. It raises the same errors as a real council would before its first call."""
     council = _choose_within_budget(roster, Transcript())
     with setup.workdir():
         briefing = Briefing(setup)
@@ -79,15 +79,12 @@ async def run_council(
     watch: Watch | None = None,
     focus: str | None = None,
 ) -> Scorecard:
-    """The caller holds the job. One that has minutes goes on from them, with one more round."""
+    """Runs a council, or one more round of a job that has a transcript. The caller holds the job's lock."""
     started, library = time.monotonic(), setup.config.library
-    kept, run_folder = (
-        JsonFile(job.private / "minutes.json", Transcript, Transcript, indent=None),
-        RunFolder(job.folder),
-    )
+    kept = JsonFile(job.private / "minutes.json", Transcript, Transcript, indent=None)
     transcript = kept.read()
     council = _choose_within_budget(roster, transcript)
-    runner = open_run(run_folder, roster, setup.masker)
+    runner = open_run(RunFolder(job.folder), roster, setup.masker)
     state = setup.workspace.repo.state if setup.workspace else cache_folder() / "council"
 
     def keep(member: Speaker, turn: MemberTurn) -> None:
@@ -104,9 +101,8 @@ async def run_council(
             card = _card(job, discussion, time.monotonic() - started)
             write_atomic(job.folder / f"{RESULT}.md", documents.markdown(card, library))
             write_atomic(job.result, json_text(card.model_dump(mode="json")))
-            runner.events.emit(
-                "skill_end", verdict=f"{card.grade}, {card.consensus}" if not card.incomplete else card.status
-            )
+            verdict = card.status if card.incomplete else f"{card.grade}, {card.consensus}"
+            runner.events.emit("skill_end", verdict=verdict)
     return card
 
 
@@ -127,12 +123,8 @@ def _participant(speaker: Speaker, setup: CouncilSetup, transcript: Transcript) 
 
 
 def _card(job: CouncilJob, discussion: Discussion, seconds: float) -> Scorecard:
-    briefing, transcript, conclusion, records = (
-        discussion.briefing,
-        discussion.transcript,
-        discussion.conclusion,
-        discussion.records,
-    )
+    briefing, transcript = discussion.briefing, discussion.transcript
+    conclusion, records = discussion.conclusion, discussion.records
     setup, council, t = briefing.setup, discussion.council, discussion.t
     incomplete = [*failures(records), *briefing.gaps]
     engines = {speaker.seats[0].engine.name for speaker in council.everyone}
@@ -160,7 +152,7 @@ def _card(job: CouncilJob, discussion: Discussion, seconds: float) -> Scorecard:
         language=setup.config.language,
         critical_issues=scorecard.critical_issues(transcript, conclusion),
         rounds=len(transcript.rounds),
-        focused_questions=list(dict.fromkeys(question for asked in transcript.rounds for question in asked)),
+        focused_questions=transcript.focused_questions,
         members=[_participant(member, setup, transcript) for member in council.members],
         chair=_participant(council.chair, setup, transcript),
         single_engine=len(engines) == 1,

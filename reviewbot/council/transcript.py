@@ -13,8 +13,10 @@ Exists = Callable[[Cited], bool]
 
 
 class MemberTurn(Model):
+    """What one member said in one round."""
+
     label: str
-    # 0 is the opinion.
+    # Round 0 is the opinion.
     round: int
     engine: str
     model: str | None = None
@@ -23,6 +25,8 @@ class MemberTurn(Model):
 
 
 class Transcript(Model):
+    """Every turn so far. It is stored as `minutes.json`, so that a council can be resumed."""
+
     version: Literal[1] = 1
     turns: list[MemberTurn] = Field(default_factory=list)
     # For each rebuttal round, what it was asked to settle. The first is asked nothing in particular.
@@ -40,8 +44,12 @@ class Transcript(Model):
         """By label, the engine that each seat was last meant for."""
         return {turn.label: turn.fallback_from or turn.engine for turn in self.turns}
 
+    @property
+    def focused_questions(self) -> list[str]:
+        return list(dict.fromkeys(question for asked in self.rounds for question in asked))
+
     def marks(self, dimension: str) -> dict[str, DimensionScore]:
-        """Each member's latest. A new overall score stands for the dimensions that came without one."""
+        """Each member's latest score for a dimension. A new overall score stands in where it gave none."""
         marks: dict[str, DimensionScore] = {}
         overall: dict[str, int] = {}
         for turn in self.turns:
@@ -70,7 +78,7 @@ class Transcript(Model):
         return next(points for other, points in self._numbered() if other is turn)
 
     def responses(self, point: str) -> dict[str, PointResponse]:
-        """Each member's latest word on a point."""
+        """Each member's latest response to a point."""
         return {
             turn.label: response
             for turn in self.turns
@@ -89,7 +97,7 @@ class Transcript(Model):
         }
 
     def for_prompt(self, exists: Exists, since: int = 0) -> list[dict[str, Any]]:
-        """For a prompt. Engines stay unnamed, so that no model favours its own."""
+        """The turns from round `since` on. Engines stay unnamed, so that no model favours its own."""
 
         def checked(item: Cited) -> dict[str, Any]:
             return item.model_dump(exclude_defaults=True) | ({"cited": exists(item)} if item.file else {})

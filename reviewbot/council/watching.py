@@ -1,4 +1,4 @@
-"""How a sitting is shown: in the terminal, and in panes where they are wanted."""
+"""How a running council is shown: in the terminal, and in panes where they are wanted."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager

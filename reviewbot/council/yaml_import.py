@@ -28,6 +28,8 @@ _EFFORT = re.compile(r"""(?:--effort[ =]|model_reasoning_effort=)["']?(\w+)""")
 
 @dataclass
 class Imported:
+    """The settings that were read from the file `name`, with notes on what was left out."""
+
     name: str
     settings: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -73,7 +75,7 @@ def _member(entry: object, found: Imported) -> dict[str, str] | None:
     except ValueError:
         words = []
     if not words or (engine := Path(words[0]).name.lower()) not in CLI_ENGINES:
-        # Only the program: the rest of the command may hold a key.
+        # The note names only the program, because the rest of the command may hold a key.
         program = f"`{one_line(words[0], 200)}`" if words else "its command"
         found.notes.append(
             f"Left out {name or 'a member'}: {program} is not a known CLI. If you trust it,"

@@ -1,4 +1,4 @@
-"""The yardstick: one plain prompt, on the engine and model of the direct reviewer."""
+"""The baseline for comparison: one plain prompt, on the engine and model of the direct reviewer."""
 
 import difflib
 from pathlib import Path
@@ -27,11 +27,13 @@ class Comment(Lenient):
 
 
 class BaselineReply(Lenient):
+    """What the baseline's plain prompt asks for."""
+
     findings: list[Comment]
 
 
 async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Finding]:
-    """A failure shows in the runner's records."""
+    """The baseline's findings. If its call fails there are none, and the runner's records say why."""
     files = changed_files.read(workspace).masked(workspace.masker)
     if not files:
         return []
@@ -53,7 +55,7 @@ async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Fi
 
 
 def _unified(file: SourceFile) -> str:
-    """Made from the masked text: git's own diff would hold the secrets."""
+    """A unified diff of the masked text. git's own diff would hold the secrets."""
     change = file.change
     old = f"a/{show_path(change.old_path)}" if change.old_blob else "/dev/null"
     new = f"b/{show_path(change.path)}" if change.new_blob else "/dev/null"

@@ -54,6 +54,8 @@ class Label(Lenient):
 
 @dataclass(frozen=True)
 class Commits:
+    """A change between two commits of a real repository."""
+
     repo: str
     base: str
     head: str
@@ -71,6 +73,8 @@ class Files:
 
 @dataclass(frozen=True)
 class EvalCase:
+    """A change, and the labels that its review is scored against."""
+
     id: str
     source: Commits | Files
     labels: Sequence[Label]
@@ -78,6 +82,8 @@ class EvalCase:
 
 @dataclass(frozen=True)
 class Suite:
+    """A named list of cases."""
+
     name: str
     cases: Sequence[EvalCase]
     # What a reader must know of its labels.

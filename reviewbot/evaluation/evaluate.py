@@ -22,6 +22,8 @@ from reviewbot.storage.cache import Cache
 
 @dataclass(frozen=True)
 class EvalOptions:
+    """The flags of `reviewbot eval`."""
+
     # The settings that were given on the command line.
     flags: dict[str, Any]
     # An engine, `location`, or None for the reviewers' first engine.

@@ -28,6 +28,8 @@ _SILENCED = "silenced in the code"
 
 @dataclass
 class Defect:
+    """One fingerprint's latest finding, its status, and all who raised it."""
+
     finding: Finding
     status: DefectStatus = "open"
     lenses: set[str] = field(default_factory=set)
@@ -38,6 +40,8 @@ class Defect:
 
 
 class DefectTracker:
+    """Follows each defect through the saved reviews, the ledgers, the backlog and the dismissals."""
+
     def __init__(self, repo: Repo) -> None:
         # By fingerprint.
         self.defects: dict[str, Defect] = {}
@@ -77,7 +81,7 @@ class DefectTracker:
             self._recall(state)
 
     def _recall(self, state: BranchState) -> None:
-        """Findings whose reviews were deleted."""
+        """Adds the findings that only a ledger remembers, because their reviews were deleted."""
         for fingerprint, seen in state.seen.items():
             if fingerprint not in self.defects:
                 self._note(seen.finding).seen[state.branch] = None
@@ -122,12 +126,9 @@ class DefectTracker:
         defect.finding = finding
         defect.lenses.update(finding.agents)
         if finding.rule:
-            for names, name in (
-                (defect.rules, finding.rule),
-                (defect.lenses, RULES),
-                (defect.engines, RULES),
-            ):
-                names.add(name)
+            defect.rules.add(finding.rule)
+            defect.lenses.add(RULES)
+            defect.engines.add(RULES)
         return defect
 
 

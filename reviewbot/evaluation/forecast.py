@@ -9,6 +9,8 @@ from reviewbot.review.prepare.preview import BYTES_PER_TOKEN
 
 
 class PlannedCase(Model):
+    """The calls that one case would take."""
+
     id: str
     files: int
     lines: int
@@ -22,6 +24,8 @@ class PlannedCase(Model):
 
 
 class Forecast(Model):
+    """What `eval --dry-run --format json` prints."""
+
     format_version: int = 1
     suite: str
     engines: list[str]

@@ -21,9 +21,10 @@ from reviewbot.review.prepare.changed_files import both_sides
 from reviewbot.workspace.project import Project
 
 SEARCHED_COMMITS = 10_000
-# Files and lines. A larger fix does more than mend one defect, and a larger commit is bulk work.
+# Limits in files and lines. A larger fix does more than mend one defect, and a larger commit is bulk work.
 LARGEST_FIX = (3, 40)
 LARGEST_CASE = (20, 800)
+# Blamed lines that are at most this far apart belong to one label.
 _ONE_PLACE = 10
 
 _FIX = re.compile(r"(?i)\b((bug|hot)?fix(e[sd])?|bug|regression)\b")
@@ -43,7 +44,7 @@ _CAUTION = (
 
 
 def from_history(project: Project, count: int) -> Suite:
-    """The newest fixes first."""
+    """Up to `count` cases, from the newest fixes first."""
     repo, masker = project.repo, project.masker
     commits = ordinary_commits(repo, SEARCHED_COMMITS) if repo.head else []
     log = {commit.commit: commit for commit in commits if not _HOUSEKEEPING.search(commit.subject)}
@@ -103,7 +104,7 @@ def _label(fix: Logged, files: Sequence[SourceFile], own: Sequence[Origin], mask
         for at in own
     ]
     densest: list[Origin] = max(places, key=len)
-    # Masked while they are whole: a piece of a secret is not known for one.
+    # The files are masked before lines are cut, because a piece of a secret is not recognised.
     files = [
         SourceFile(file.change, masker.mask(file.old, file.path), masker.mask(file.new, file.path))
         for file in files

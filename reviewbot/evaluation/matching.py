@@ -33,7 +33,9 @@ class Candidates:
 
 @dataclass
 class Matching:
-    # By `_key`.
+    """Which labels each finding could be, before they are paired one to one."""
+
+    # The candidates of each finding, by its `_key`.
     findings: dict[str, Candidates]
     # Why no finding is this label, by its id.
     unfound: dict[str, str] = field(default_factory=dict)
@@ -51,6 +53,8 @@ class Unfound(Lenient):
 
 
 class JudgeReply(Lenient):
+    """The judge's labels for each finding, and its reason for each label that no finding matches."""
+
     matches: list[JudgedFinding]
     unfound: list[Unfound] = Field(default_factory=list)
 
@@ -58,7 +62,7 @@ class JudgeReply(Lenient):
 def by_location(
     findings: Sequence[Finding], labels: Sequence[Label], files: Sequence[FileChange] = ()
 ) -> Matching:
-    """Removed lines are also found where they are missing, as the baseline has no other way to name them."""
+    """Matches by nearby lines. Removed lines also match at their gap, as the baseline names new lines."""
     edits = {file.path: file.edits for file in files}
 
     def lines(label: Label, side: Side) -> Sequence[int]:
@@ -87,7 +91,7 @@ def by_location(
 async def by_engine(
     findings: Sequence[Finding], labels: Sequence[Label], runner: Runner, library: Library, workdir: Path
 ) -> Matching | None:
-    """None if the judge failed. Ordering by hash shuffles both lists, in the same way on every run."""
+    """Has a model match them, or returns None if it fails. Both lists are shuffled, the same way each run."""
     shown = sorted({_key(finding): finding for finding in findings}.items())
     asked = {f"F{number}": item for number, item in enumerate(shown, 1)}
     known = {

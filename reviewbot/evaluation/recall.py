@@ -39,6 +39,8 @@ class SharedCalls:
 
 
 class CachingRunner(Runner):
+    """A runner that answers from the evaluation's cache where it can."""
+
     def __init__(self, roster: Roster, workspace: Workspace, calls: SharedCalls) -> None:
         logs, budget = workspace.repo.state / "logs", CallBudget(roster.settings.max_calls)
         # The throttles are shared, because an engine's limit on calls at once holds over all cases.

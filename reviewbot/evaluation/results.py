@@ -26,6 +26,8 @@ class MarkedFinding(Model):
 
 
 class Missed(Model):
+    """A labelled defect that no finding matched."""
+
     label: Label
     reason: str = ""
 
@@ -35,17 +37,19 @@ class ContestantResult(Model):
 
     findings: list[MarkedFinding] = Field(default_factory=list)
     missed: list[Missed] = Field(default_factory=list)
-    # Raised and then removed, by the comparator for instance. They are not scored.
+    # Findings that were raised and then removed, by the comparator for instance. They are not scored.
     dropped: list[Dropped] = Field(default_factory=list)
     tasks: list[TaskRecord] = Field(default_factory=list)
     tokens: int = 0
     # An engine gave no count, so the size of its prompts stands in.
     tokens_estimated: bool = False
-    # Its calls added up, or the review's own time where it made none.
+    # The time of its calls added up, or the review's own time where it made none.
     seconds: float = 0
 
 
 class CaseResult(Model):
+    """How each contestant did on one case."""
+
     id: str
     status: Literal["scored", "incomplete", "failed"] = "scored"
     # Why it was not scored.
@@ -59,7 +63,7 @@ class CaseResult(Model):
 
 
 class Figure(Model):
-    """With its 95% interval. None where there is nothing to divide by, or resampling can tell nothing."""
+    """A value with its 95% interval. Either is None where there is too little data to compute it."""
 
     value: float | None
     low: float | None = None
@@ -67,11 +71,15 @@ class Figure(Model):
 
 
 class Score(Model):
+    """One contestant's totals over all scored cases."""
+
     counts: dict[str, int]
     figures: dict[str, Figure]
 
 
 class Evaluation(Model):
+    """The result of a whole suite."""
+
     format_version: int = 1
     suite: str
     engines: list[str]

@@ -48,7 +48,7 @@ def score(cases: Sequence[CaseResult], name: str) -> Score:
 
 
 def difference(cases: Sequence[CaseResult]) -> dict[str, Figure]:
-    """Paired: the one seed draws the same cases for both contestants."""
+    """reviewbot's figures less the baseline's. Each resample draws the same cases for both."""
     sides = [[_tally(case, name) for case in cases] for name in (REVIEWBOT, BASELINE)]
     pairs = list(zip(*([_total(side), *_resampled(side)] for side in sides), strict=True))
 

@@ -85,7 +85,7 @@ def _versions(marked: str, name: str) -> tuple[str, str]:
 
 
 def _locate(label: _Quoted, files: Files, source: Path) -> Label:
-    """In the new version, or else among the lines that were removed."""
+    """Finds a label's quote in the new version of its file, or else in the old one."""
     removed = label.quote not in files.head.get(label.path, "")
     text = (files.base if removed else files.head).get(label.path, "")
     if (count := text.count(label.quote)) != 1:

@@ -63,7 +63,7 @@ def staged(case: EvalCase, source_repo: Repo | None) -> Iterator[tuple[Repo, Tar
 
 
 def _lost(repo: Repo, commits: Commits) -> list[str]:
-    """Files without content can be left out, unless they are part of the change."""
+    """The files whose content a partial clone lacks. Raises if the change touches one of them."""
     before, after = (replay.lost_files(repo, commit) for commit in (commits.base, commits.head))
     if changed := sorted(path for path, _ in before.items() ^ after.items()):
         raise IncompleteError(

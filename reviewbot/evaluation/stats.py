@@ -11,15 +11,19 @@ UNKNOWN = "unknown"
 
 
 class Count(Model):
+    """What became of a group of findings."""
+
     findings: int
     fixed: int = 0
     dismissed: int = 0
     open: int = 0
-    # Of those that were fixed or dismissed.
+    # The fixed findings' share of those that were fixed or dismissed.
     fixed_share: float | None
 
 
 class Stats(Model):
+    """What `stats --format json` prints."""
+
     format_version: int = 1
     reviews: int
     total: Count
@@ -43,7 +47,7 @@ def gather(repo: Repo) -> Stats:
 
 
 def _grouped(defects: Sequence[Defect], names: Callable[[Defect], set[str]]) -> dict[str, Count]:
-    """The busiest first."""
+    """Counts by name, starting with the name that has the most findings."""
     sizes = Counter(name for defect in defects for name in names(defect))
     ordered = sorted(sizes, key=lambda name: (-sizes[name], name))
     return {name: _count([defect for defect in defects if name in names(defect)]) for name in ordered}

@@ -32,8 +32,10 @@ from reviewbot.workspace.workspace import MaskedTree, Workspace
 
 @dataclass(frozen=True)
 class CaseRunner:
+    """Reviews and scores the cases of one evaluation."""
+
     roster: Roster
-    # Without an engine in it, findings are matched by location.
+    # If this roster has no engine, findings are matched by location.
     judges: Roster
     with_baseline: bool
     # The settings for a case, given its base commit's `.harness`.
@@ -96,7 +98,8 @@ class CaseRunner:
             asyncio.create_task(baseline.review(workspace, theirs, workdir)) if self.with_baseline else None
         )
         try:
-            request = Request(verify_early=False)  # Or a repeat would have other prompts, and pay again.
+            # Early verification depends on timing, so a repeat would have other prompts and miss the cache.
+            request = Request(verify_early=False)
             report = await pipeline.review(workspace, ours, Ledger(workspace.repo, "case"), request)
             entry = result.contestants[REVIEWBOT] = _contestant_result(report.findings, ours.records)
             entry.dropped = report.dropped

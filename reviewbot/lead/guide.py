@@ -16,6 +16,8 @@ TITLE = "From a requirement to a merged pull request"
 
 
 class CommandHelp(NamedTuple):
+    """One command as the guide lists it."""
+
     usage: str
     summary: str
     # Each flag, and what it does.

@@ -18,16 +18,22 @@ def _without_misplaced_keys(issue: object) -> object:
 
 
 class SplitReply(Lenient):
+    """The splitter's issues, with its rebuttals of the gate's findings."""
+
     issues: list[Annotated[Item, BeforeValidator(_without_misplaced_keys)]] = Field(min_length=1)
     title: str = ""
     rebuttals: list[Rebuttal] = Field(default_factory=list)
 
 
 class FenceReply(Scope):
+    """The scoper's fence, which must at least say what the issue has to do."""
+
     must: Texts
 
 
 class PlanReply(Lenient):
+    """The planner's plan, with its rebuttals of the gate's findings."""
+
     plan: Filled
     rebuttals: list[Rebuttal] = Field(default_factory=list)
 
@@ -46,6 +52,8 @@ class OutsideProblem(Lenient):
 
 
 class DeveloperReport(Lenient):
+    """What the developer chose and rejected, for the pull request's description."""
+
     summary: Filled
     chosen: Annotated[list[Decision], object_list("what")] = Field(default_factory=list)
     rejected: Annotated[list[Decision], object_list("what")] = Field(default_factory=list)
@@ -53,6 +61,8 @@ class DeveloperReport(Lenient):
 
 
 class FindingAnswer(Rebuttal):
+    """Whether to fix or to rebut one finding on the pull request."""
+
     action: Annotated[Literal["fix", "rebut"], AnyCase] = "fix"
 
 

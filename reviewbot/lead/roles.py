@@ -6,6 +6,8 @@ from reviewbot.runner.roster import Roster, Seat
 
 
 class Role(NamedTuple):
+    """A role's usual engine, and its description in the guide."""
+
     vendor: str
     does: str
 

@@ -25,6 +25,8 @@ STATE = "state.json"
 
 
 class IssueStep(NamedTuple):
+    """A step's name, and its description in the guide."""
+
     name: str
     does: str
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 @dataclass
 class CallBudget:
-    # None for work that `max_calls` does not cover.
+    """How many calls a run may make, and how many it has made."""
+
+    # The limit is None for work that `max_calls` does not cover.
     limit: int | None
     # Every call that was started, whatever came of it.
     made: int = 0

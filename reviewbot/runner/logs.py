@@ -25,7 +25,7 @@ def trace_writer(path: Path) -> Listener:
 
 @contextmanager
 def task_log(path: Path, heading: str, masker: Masker) -> Iterator[Callable[[str], None]]:
-    """Appends output as it arrives. Whole lines only, so that no secret escapes by being split in two."""
+    """Appends output as it arrives. Only whole lines are masked and written, so no secret is split in two."""
     path.parent.mkdir(parents=True, exist_ok=True)
     pending, room = "", MAX_LOG_CHARACTERS
     with path.open("a", encoding="utf-8") as file:

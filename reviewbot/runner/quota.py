@@ -11,7 +11,7 @@ from reviewbot.core.model import Model
 from reviewbot.storage.json_file import JsonFile
 from reviewbot.storage.places import state_folder
 
-# How long an engine rests when it does not say when its quota returns.
+# How long an engine is skipped when it does not say when its quota returns.
 UNKNOWN_RESET = timedelta(minutes=30)
 
 
@@ -50,7 +50,7 @@ def why_spent(engine: str, daily_calls: int | None, account: str = "") -> str | 
     try:
         until = _file().read().engines.get(engine, _Use()).resets.get(account)
     except (OSError, ReviewbotError) as error:
-        # A forgotten quota costs one refused call. A forgotten budget costs money.
+        # Ignoring a spent quota only costs one refused call, but ignoring a daily budget costs money.
         return None if daily_calls is None else _uncounted(error)
     if until and until > datetime.now().astimezone():
         return f"its quota is spent until {local_time(until)}"
@@ -60,7 +60,7 @@ def why_spent(engine: str, daily_calls: int | None, account: str = "") -> str | 
 
 
 def mark_spent(engine: str, until: datetime | None, account: str = "") -> None:
-    # Where it cannot be noted, the next run asks once more. This run must still fall back.
+    # If the file cannot be written, the next run asks the engine again. This run must still fall back.
     with suppress(OSError, ReviewbotError), _editing(engine) as use:
         use.resets[account] = until or datetime.now().astimezone() + UNKNOWN_RESET
 

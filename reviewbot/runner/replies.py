@@ -17,7 +17,7 @@ R = TypeVar("R", bound=BaseModel)
 _OBJECT_START = re.compile(r'\{\s*"(\w*)')
 _KEPT_SCHEMA_KEYS = ("type", "enum")
 _CODE_KEYS = ("quote", "recommendation_code")
-# Stands for the file of a quote that names none.
+# A quote that names no file is masked as if it came from this one.
 _UNNAMED_FILE = "code.py"
 
 
@@ -28,7 +28,7 @@ class Prose(Model):
 
 
 class InvalidReplyError(Exception):
-    """The message tells the model what to correct."""
+    """A reply cannot be used. The message tells the model what to correct."""
 
 
 def object_list(key: str) -> BeforeValidator:

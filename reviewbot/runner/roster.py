@@ -25,13 +25,15 @@ class Seat:
 
     engine: Engine
     model: str | None
-    # Changes with anything that would change the answers.
+    # A digest of all that affects the answers, for cache keys.
     identity: str
     effort: str | None = None
 
 
 @dataclass
 class Roster:
+    """The engines that were chosen for a run. `seats` says which of them takes a role."""
+
     settings: Settings
     environ: Mapping[str, str]
     # The chosen engines in order, each with the model that the user named for it.
@@ -40,7 +42,7 @@ class Roster:
     rules_only: bool = False
     # Installed CLIs that were passed over when nothing was named, with the reason.
     passed_over: dict[str, Health] = field(default_factory=dict)
-    # Chosen only by the roles that name them, so they take no turns at the others.
+    # Engines that only a `roles` setting chose. Other roles use them only as fallbacks.
     _reserved: set[str] = field(default_factory=set)
     _engines: dict[str, Configured] = field(default_factory=dict)
 
@@ -60,7 +62,7 @@ class Roster:
         return roster
 
     def require_model(self, work: str) -> None:
-        """For work that the static rules cannot do."""
+        """Raises unless a model is available for `work`, which the static rules cannot do."""
         if self.rules_only:
             raise ReviewbotError(f"{work} needs a model, and `rules` is none", hint="name another --engine")
         if not self.choices:
@@ -137,7 +139,7 @@ class Roster:
         return [self._seat(name, model or self._default_model(name, tier)) for name, model in order]
 
     def others(self, author: str) -> list[str]:
-        """The engines that can doubt this one's work. A reserved one counts only where all are."""
+        """The engines that can review the work of `author`. Reserved ones count only if all are reserved."""
         names = list(dict.fromkeys(name for name, _ in self.choices))
         regular = [name for name in names if name not in self._reserved] or names
         return [name for name in regular if name.lower() != author.partition(":")[0].lower()]

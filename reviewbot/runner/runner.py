@@ -29,17 +29,19 @@ SKIPPED = "skipped"
 
 @dataclass(frozen=True)
 class Task(Generic[R]):
-    # Unique in its run, and fit for a file name.
+    """One request to an agent: what to ask, which engines to try, and the reply's type."""
+
+    # The id is unique in its run, and fit for a file name.
     id: str
     role: str
     prompt: str
     reply: type[R]
-    # The first is asked first; the rest are fallbacks.
+    # The first engine is asked, and the others are its fallbacks.
     seats: Sequence[Seat]
     workdir: Path
     write: bool = False
     sub_agents: bool = False
-    # Held with the first seat only. Where it can be continued, `follow_up` is sent in place of `prompt`.
+    # Only the first engine holds the conversation. If it can continue it, it gets `follow_up`, not `prompt`.
     conversation: Conversation | None = None
     follow_up: str | None = None
     # Called before each call, so that a writer never starts from a failed attempt's edits.
@@ -54,7 +56,9 @@ class Task(Generic[R]):
 
 @dataclass(frozen=True)
 class Outcome(Generic[R]):
-    # None when every engine failed.
+    """A task's reply, and the record of the calls that were made for it."""
+
+    # The reply is None if every engine failed.
     reply: R | None
     record: TaskRecord
 
@@ -156,7 +160,7 @@ class Runner:
                     return reply
 
     def _reserve_call(self, seat: Seat, throttle: Throttle) -> str | None:
-        """Why no call may be made now. None also books the call against `max_calls` and the day's budget."""
+        """Counts a call against `max_calls` and the daily budget, or returns why it may not be made."""
         name = seat.engine.name
         if error := throttle.closed or throttle.unknown_models.get(seat.model):
             return self._describe(error)

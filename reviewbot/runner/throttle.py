@@ -15,10 +15,12 @@ LONGEST_PAUSE = 60.0
 
 
 class Throttle:
+    """Limits concurrent calls to an engine, backs off when it is busy, and closes if it keeps failing."""
+
     def __init__(self, concurrency: int) -> None:
         # Why the engine takes no more calls in this run.
         self.closed: EngineError | None = None
-        # The same for single models, which leave the gate open for the others.
+        # Why single models get no more calls. The engine's other models still do.
         self.unknown_models: dict[str | None, EngineError] = {}
         self._ceiling = self._limit = concurrency
         self._active = 0

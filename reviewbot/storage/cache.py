@@ -15,8 +15,10 @@ MAX_BYTES = 50_000_000
 
 
 class Cache:
+    """Models by key, in SQLite. A failure to read or write becomes a warning, never an error."""
+
     def __init__(self, folder: Path, *, read: bool = True, max_bytes: int = MAX_BYTES) -> None:
-        """Without `read` it recalls nothing, and still stores what comes in."""
+        """Without `read`, nothing is returned from the cache, but new values are still stored."""
         self.reads = read
         self.warnings: list[str] = []
         self._path = folder / "cache.sqlite"
@@ -46,7 +48,7 @@ class Cache:
         return counts
 
     def put(self, values: Mapping[str, BaseModel]) -> None:
-        """Stores all or none. The answers that were used longest ago make room."""
+        """Stores all values or none. A cache that is too large drops its least recently used values."""
         if not values:
             return
         rows = [

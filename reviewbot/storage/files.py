@@ -34,7 +34,7 @@ def inside(root: Path, relative: str | Path) -> Path:
 
 
 def write_atomic(path: Path, content: str | bytes, *, mode: int | None = None) -> None:
-    """Readers, and a run after a crash, see the old content or the new. A `mode` overrules the umask."""
+    """Writes so that no reader, even after a crash, sees half a file. A `mode` overrides the umask."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
@@ -50,7 +50,7 @@ def write_atomic(path: Path, content: str | bytes, *, mode: int | None = None) -
 
 
 def add_lines(path: Path, lines: Sequence[str]) -> None:
-    """Appends those that the file does not have. A symlink is replaced: what it names may be a secret."""
+    """Appends the lines that the file lacks. A symlink is replaced unread, as it may lead to a secret."""
     data = path.read_bytes() if path.exists() and not path.is_symlink() else b""
     if missing := [line for line in lines if line not in decode(data).split("\n")]:
         gap = b"\n" if data and not data.endswith(b"\n") else b""
@@ -70,7 +70,7 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
 
 
 def parse_json(data: bytes, name: str, *, unique_keys: bool = False) -> Any:
-    """`name` says where the data came from, for the error.
+    """Parses JSON, with errors that tell a person what to correct in the source called `name`.
 
     With `unique_keys`, a list or an object is never dropped in favour of a later value of its key.
     """
@@ -109,7 +109,7 @@ def _without_loss(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def parse_stored(data: bytes, name: str, model: type[M]) -> M:
-    """One of reviewbot's own files, all of which are at format version 1."""
+    """Parses one of reviewbot's own files, all of which are at format version 1."""
     values = parse_json(data, name, unique_keys=True)
     version = values.get("version", values.get("format_version")) if isinstance(values, dict) else None
     if isinstance(version, int) and version > 1:
@@ -126,13 +126,13 @@ def parse_stored(data: bytes, name: str, model: type[M]) -> M:
 
 
 def read_stored(path: Path, model: type[M]) -> M | None:
-    """None if there is no such file."""
+    """Reads one of reviewbot's own files. Returns None if there is no such file."""
     data = read_if_present(path)
     return None if data is None else parse_stored(data, str(path), model)
 
 
 def read_if_present(path: Path) -> bytes | None:
-    """None only if there is no such file. One that cannot be read, or a broken symlink, is an error."""
+    """The file's bytes, or None if it does not exist. An unreadable file or a broken symlink is an error."""
     try:
         return path.read_bytes()
     except OSError as error:

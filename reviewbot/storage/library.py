@@ -79,7 +79,7 @@ def parse_yaml(text: str, name: str) -> list[Any]:
 
     try:
         return [document for document in yaml.load_all(text, yaml.CSafeLoader) if document is not None]
-    except (yaml.YAMLError, ValueError) as error:  # The second for a date such as 2024-02-30.
+    except (yaml.YAMLError, ValueError) as error:  # `ValueError` is for a date such as 2024-02-30.
         mark = getattr(error, "problem_mark", None)
         if mark and "".join(text.split("\n")[mark.line : mark.line + 1]).lstrip(" ").startswith("\t"):
             raise ReviewbotError(

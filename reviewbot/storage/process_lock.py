@@ -1,4 +1,4 @@
-"""Knows reviewbot's own processes by a lock that they hold. A bare process id may be a stranger's by now."""
+"""Identifies reviewbot's own processes by a lock that they hold, because process ids get reused."""
 
 import fcntl
 import os
@@ -14,7 +14,7 @@ from reviewbot.storage.files import locked
 def is_held(lock: Path) -> bool:
     try:
         with lock.open() as file:
-            # Shared, so that two who ask at once do not take each other for the holder.
+            # The probe is a shared lock, so that two probes do not mistake each other for the holder.
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except FileNotFoundError:
         return False
@@ -38,7 +38,7 @@ def _signal(lock: Path) -> None:
 def holding(lock: Path, *, supersede: bool = False, busy: Exception | None = None) -> Iterator[None]:
     """Holds the lock. A present holder is stopped with `supersede`, and otherwise `busy` is raised."""
     with ExitStack() as held:
-        # The turn keeps the lock and the id in it from being seen apart.
+        # The outer lock keeps others from seeing the lock held before its process id is written.
         with locked(lock.with_suffix(".turn")):
             if supersede:
                 _signal(lock)

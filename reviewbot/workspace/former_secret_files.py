@@ -19,6 +19,8 @@ _CACHE_KEY = "renamed secret files"
 
 
 class Rename(Model):
+    """A commit that gave a secret file another name."""
+
     commit: str
     old_path: str
     old_blob: str
@@ -46,7 +48,7 @@ def _renamed_in(tree: Tree, renames: list[Rename], commit: str) -> dict[str, str
     for rename in renames:
         entries = tree.entries.items()
         paths = [path for path, entry in entries if path == rename.new_path or entry.blob == rename.new_blob]
-        # Whoever turns a secret file into `.env.example` means it to be read.
+        # A secret file that was renamed to `.env.example` is meant to be read.
         paths = [path for path in paths if not is_example(path) and not is_secret_file(path)]
         if paths and tree.repo.ask("merge-base", rename.commit, commit) == rename.commit:
             lines = _settings(tree.blobs.read(rename.old_blob))

@@ -19,7 +19,7 @@ from reviewbot.workspace.former_secret_files import former_secret_files
 
 
 class MaskedTree:
-    """A `Codebase`."""
+    """A tree's files as agents may see them: masked, and without secret files. It is a `Codebase`."""
 
     def __init__(self, tree: Tree, masker: Masker) -> None:
         self.tree = tree
@@ -38,6 +38,8 @@ class MaskedTree:
 
 @dataclass
 class Workspace:
+    """One change, with the settings that apply to it and its masked code. `Project` opens it."""
+
     repo: Repo
     target: Target
     config: Config
@@ -47,7 +49,7 @@ class Workspace:
     environ: Mapping[str, str]
 
     def __post_init__(self) -> None:
-        """From the start, the masker withholds a secret file under whatever name it has now."""
+        """Tells the masker the present names of renamed secret files, before anything is read."""
         self._secret_names = self.follow_secret_files(self.target.base, self.target.head)
         commit = self.repo.commit(self.target.head) or self.repo.head
         trees = (Tree(self.repo, self.blobs, self.target.base), self.head.tree)
@@ -63,7 +65,7 @@ class Workspace:
     def files(self) -> list[FileChange]:
         target, names = self.target, self._secret_names
         files = changed_files(self.repo, self.blobs, target.base, target.head, target.paths)
-        # In a very large change, git may pair these and give up on the whole tree.
+        # In a very large change, git may find renames in these paths that it gave up on for the whole tree.
         self.masker.renamed |= {
             file.path for file in files if file.old_path != file.path and is_secret_file(file.old_path)
         }
@@ -83,6 +85,6 @@ class Workspace:
         return names
 
     def settings_notes(self) -> list[str]:
-        """Says so where the change alters how it would be reviewed."""
+        """Notes on settings, rules or templates that the change edits but that do not apply to its review."""
         paths = {path for file in self.files for path in (file.old_path, file.path)}
         return unused_configuration(self.trusted, self.config, self.head.tree, paths)

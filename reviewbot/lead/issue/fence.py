@@ -24,14 +24,14 @@ _LIKE_A_FOLDER = ("120000", "160000")
 
 
 def patterns(must_not: Sequence[str]) -> list[str]:
-    """An entry is a gitignore pattern, or like "Do not touch a.py or b/ (why)". None reopens another."""
+    """The gitignore patterns in entries such as "src/*.py" or "Do not touch a.py or b/". `!` is ignored."""
     written = (path for entry in must_not for path in _paths(entry.strip()))
     found = (reading.removeprefix("./").rstrip(".") for path in written for reading in _readings(path))
     return list(dict.fromkeys(path for path in found if path.strip("/") and not path.startswith("!")))
 
 
 def crossed(repo: Repo, base: str, head: str, must_not: Sequence[str]) -> commits.Changes:
-    """A rename counts under both its names."""
+    """The changes between two commits that the fence forbids. A rename counts under both its names."""
     specs, found = list(_compiled(patterns(must_not))), commits.Changes()
     for path, sides in commits.changes(repo, base, head).items():
         name = _folded(path_name(path))
@@ -49,13 +49,13 @@ def trim(repo: Repo, parent: str, tree: str, must_not: Sequence[str]) -> tuple[s
 
 
 def _paths(entry: str) -> Iterator[str]:
-    """A longer sentence, such as "the prices in cart.py", need not forbid its whole file."""
+    """The paths that an entry may name. A phrase such as "the prices in cart.py" forbids no whole file."""
     yield entry
     yield from (_FILLER.sub("", word) for word in _AND.split(_REASON.sub(",", _VERB.sub("", entry))))
 
 
 def _readings(path: str) -> Iterator[str]:
-    """As gitignore reads it, and as people mean a Windows path, `app/[id]/` and `*.{yml,yaml}`."""
+    """The path as written, and the patterns meant by a Windows path, `app/[id]/` or `*.{yml,yaml}`."""
     yield path
     pieces = enumerate(_CHOICES.split(path.replace("\\", "/")))
     choices = (list(map(str.strip, piece.split(","))) if number % 2 else [piece] for number, piece in pieces)
@@ -72,4 +72,4 @@ def _compiled(wanted: Sequence[str]) -> Iterator[GitIgnoreSpec]:
         try:
             yield GitIgnoreSpec.from_lines([_folded(pattern)])
         except (ValueError, re.error):
-            continue  # A sentence, which the reviewers read.
+            continue  # This entry is prose, not a pattern, so only the reviewers can apply it.
