@@ -166,9 +166,9 @@ def stale_check() -> None:
         "is open again in": checked.revived,
     }
     lines = [
-        one_line(f"{it['id']} {verb} {entries.place(it)}")
+        one_line(f"{entry['id']} {verb} {entries.place(entry)}")
         for verb, listed in changes.items()
-        for it in listed
+        for entry in listed
     ]
     console.show("\n".join(lines) or "No item went stale or moved.")
 

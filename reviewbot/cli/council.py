@@ -94,12 +94,12 @@ def ask(form: str, panes: bool, live: bool, dry_run: bool, **asked: Any) -> int:
       reviewbot council ask "Is this design sound?" --file docs/design.md
     """
     options.check_dry_run(dry_run, form)
-    matter = _open(_order(**asked))
+    setup = _open(_request(**asked))
     if not dry_run:
-        return _hold(None, matter, form, panes=panes, live=live)
+        return _hold(None, setup, form, panes=panes, live=live)
     from reviewbot.council import run, screen
 
-    (console.print_json if form == "json" else screen.print_plan)(run.preview(matter))
+    (console.print_json if form == "json" else screen.print_plan)(run.preview(setup))
     return 0
 
 
@@ -113,10 +113,10 @@ def start(form: str, **asked: Any) -> None:
       reviewbot council start "Go/no-go for Friday?"
     """
     # The background process fetches the pull request. Every other mistake is reported now.
-    matter = _open(_order(**asked), fetch=False)
+    setup = _open(_request(**asked), fetch=False)
     from reviewbot.council.run import start_background
 
-    job = start_background(_home(), matter)
+    job = start_background(_home(), setup)
     if form == "json":
         console.print_json(job.status())
     else:
@@ -242,26 +242,26 @@ def _find(word: str | None) -> "CouncilJob":
     return jobs.find(_home(), word)
 
 
-def _order(question: str, no_cache: bool, **rest: Any) -> "CouncilRequest":
+def _request(question: str, no_cache: bool, **rest: Any) -> "CouncilRequest":
     from reviewbot.council.jobs import CouncilRequest
 
     typed = os.fsencode(question).decode(errors="replace")
     return CouncilRequest(question=typed, cwd=Path.cwd(), use_cache=not no_cache, **rest)
 
 
-def _open(order: "CouncilRequest", *, fetch: bool = True) -> "CouncilSetup":
+def _open(request: "CouncilRequest", *, fetch: bool = True) -> "CouncilSetup":
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
     from reviewbot.council.question import CouncilSetup
 
-    return CouncilSetup.open(order, scanner, os.environ, fetch=fetch)
+    return CouncilSetup.open(request, scanner, os.environ, fetch=fetch)
 
 
 def _hold(
     job: "CouncilJob | None",
-    matter: "CouncilSetup",
+    setup: "CouncilSetup",
     form: str,
     *,
     panes: bool,
@@ -272,4 +272,4 @@ def _hold(
     from reviewbot.council.watching import watcher
 
     watch = watcher(console.say, panes=panes, live=live)
-    return view.show_result(*run_foreground(_home(), matter, watch, job, focus), form)
+    return view.show_result(*run_foreground(_home(), setup, watch, job, focus), form)

@@ -43,8 +43,8 @@ def dismiss(
     own = OwnDismissals(repo)
     if listing:
         rows = [
-            (it.fingerprint, it.place, f"{it.title}: {it.dismissal and it.dismissal.reason}")
-            for it in own.read()
+            (found.fingerprint, found.place, f"{found.title}: {found.dismissal and found.dismissal.reason}")
+            for found in own.read()
         ]
         console.show(table(rows) or "You have dismissed nothing.")
         return
@@ -52,7 +52,7 @@ def dismiss(
         shown = {}
         with nullcontext() if review else suppress(ReviewbotError):  # A fingerprint needs no review.
             triage = Triage(repo, current.saved_review(repo, review), trusted_config(repo))
-            shown = {it.fingerprint: it for it in triage.report.findings}
+            shown = {finding.fingerprint: finding for finding in triage.report.findings}
         for fingerprint in dict.fromkeys(ids):
             if fingerprint in shown:
                 triage.undo(shown[fingerprint])

@@ -47,7 +47,7 @@ def fix(
     from reviewbot.backlog.triage import Triage
     from reviewbot.cli.views.fix import FixView, show_result
     from reviewbot.config.checkout import trusted_config
-    from reviewbot.fix.plan import wanted
+    from reviewbot.fix.plan import default_findings
     from reviewbot.fix.run import FixRun
 
     repo = current.repo()
@@ -59,7 +59,7 @@ def fix(
     print_plan = console.show if dry_run and form == "text" else console.say
     view = FixView(yes, typed_check="check" in flags, print_plan=print_plan)
     run = FixRun(repo, triage.report, view, flags, trust_settings=trust_settings, use_cache=not no_cache)
-    result = run.run(list(named.values()) or wanted(triage.report), apply=apply, dry_run=dry_run)
+    result = run.run(list(named.values()) or default_findings(triage.report), apply=apply, dry_run=dry_run)
     if result is None:
         console.say("Nothing was fixed.")
         return ExitCode.INCOMPLETE

@@ -34,13 +34,19 @@ def guide(file: Path | None, check: bool) -> int:
         usage = " ".join(
             ["reviewbot", str(group.name), str(command.name), *command.collect_usage_pieces(context)[1:]]
         )
-        flags = [it.get_help_record(context) for it in command.params if isinstance(it, click.Option)]
+        flags = [
+            param.get_help_record(context) for param in command.params if isinstance(param, click.Option)
+        ]
         return CommandHelp(
-            usage, command.get_short_help_str(200), [(it[0], it[1].partition("  [")[0]) for it in flags if it]
+            usage,
+            command.get_short_help_str(200),
+            [(flag[0], flag[1].partition("  [")[0]) for flag in flags if flag],
         )
 
     library = Library()
-    text = render([described(group, it) for group in (gate, lead) for it in group.commands.values()], library)
+    text = render(
+        [described(group, command) for group in (gate, lead) for command in group.commands.values()], library
+    )
     if file and file.suffix.lower() in (".html", ".htm"):
         text = pages.as_html(text, TITLE, library)
     if not file:

@@ -73,13 +73,13 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
         question = f"Create a milestone with {plural(len(split.issues), 'issue')} in {place}?"
         return console.confirm(question, yes=yes, hint="pass --yes to create these issues")
 
-    with _crew(given) as crew:
-        place = crew.site.client.address.full_name
-        text = crew.project.masker.mask(requirement.strip())
-        if not (milestone := Epic(crew, text).run(confirm, retry=given["retry"])):
+    with _agents(given) as agents:
+        place = agents.site.client.address.full_name
+        text = agents.project.masker.mask(requirement.strip())
+        if not (milestone := Epic(agents, text).run(confirm, retry=given["retry"])):
             console.say("Nothing was created.")
             return ExitCode.INCOMPLETE
-        _show(statuses(crew.site, milestone), "text")
+        _show(statuses(agents.site, milestone), "text")
     console.show(f"\n{milestone.html_url}\nNext: reviewbot lead run {milestone.number}")
     return ExitCode.PASS
 
@@ -98,7 +98,7 @@ def issue(word: str, **given: Any) -> int:
     """
     if not re.fullmatch(r"#?[1-9][0-9]{0,8}", word):
         raise click.UsageError(f"{word!r} is not an issue's number")
-    return _carry(int(word.lstrip("#")), given)
+    return _work_on_issue(int(word.lstrip("#")), given)
 
 
 @lead.command()
@@ -121,18 +121,18 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
 
     def offer(number: int) -> int:
         try:
-            return _carry(number, given | {"retry": False})
+            return _work_on_issue(number, given | {"retry": False})
         except ReviewbotError as error:
             console.complain(error)
             return error.exit_code
 
-    with _crew(given) as crew:
-        milestone = crew.site.tracker.milestone_named(word)
-        console.say(describe_check(_check(crew, given)))
-        console.say(f"Engines: {', '.join(name for name, _ in crew.roster.choices)}")
-        parallel = parallel or crew.project.config.settings.lead.parallel
+    with _agents(given) as agents:
+        milestone = agents.site.tracker.milestone_named(word)
+        console.say(describe_check(_check(agents, given)))
+        console.say(f"Engines: {', '.join(name for name, _ in agents.roster.choices)}")
+        parallel = parallel or agents.project.config.settings.lead.parallel
     asks = offer if console.interactive() else None
-    board, code = MilestoneRunner(crew.site, milestone, list(_words(given)), parallel, asks).run()
+    board, code = MilestoneRunner(agents.site, milestone, list(_issue_arguments(given)), parallel, asks).run()
     _show(board, "text")
     return code
 
@@ -150,32 +150,32 @@ def status(word: str | None, named: str | None, form: str) -> int:
     """
     from reviewbot.lead.epic.milestone import all_statuses, statuses
 
-    site = _site(named)
+    site = _repository(named)
     _show(statuses(site, site.tracker.milestone_named(word)) if word else all_statuses(site), form)
     return ExitCode.PASS
 
 
-def _carry(number: int, given: dict[str, Any]) -> int:
+def _work_on_issue(number: int, given: dict[str, Any]) -> int:
     from reviewbot.lead.issue.steps import work_on_issue
 
     def confirm(state: "IssueState") -> bool:
         question = f"Merge {state.url} ({one_line(state.title, 60)}) at {state.passed[:12]}?"
         return given["merge"] or (console.interactive() and console.ask(question))
 
-    with _crew(given) as crew:
-        state = work_on_issue(crew, number, _check(crew, given), confirm, retry=given["retry"])
+    with _agents(given) as agents:
+        state = work_on_issue(agents, number, _check(agents, given), confirm, retry=given["retry"])
     console.show(f"Issue {number} is merged: {state.url}")
     return ExitCode.PASS
 
 
-def _site(named: str | None) -> "HostedRepository":
+def _repository(named: str | None) -> "HostedRepository":
     from reviewbot.lead.repository import HostedRepository
 
     return HostedRepository.open(current.repo(), os.environ, named, console.say)
 
 
 @contextmanager
-def _crew(given: dict[str, Any]) -> Iterator["Agents"]:
+def _agents(given: dict[str, Any]) -> Iterator["Agents"]:
     """Shows the open dispute where a gate stops the work."""
     from reviewbot.masking.scanner import Scanner
 
@@ -191,27 +191,27 @@ def _crew(given: dict[str, Any]) -> Iterator["Agents"]:
     flags = options.as_settings(given["engines"], given["timeout"])
     if "check" in given:
         flags |= options.check_settings(given["check"], given["no_check"], given["grants"])
-    crew = Agents(_site(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
-    with crew.working():
+    agents = Agents(_repository(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
+    with agents.working():
         try:
-            yield crew
+            yield agents
         except StoppedError as stop:
             if stop.dispute:
-                print_report(stop.dispute, "text", crew.project.config.library, stop.saved)
+                print_report(stop.dispute, "text", agents.project.config.library, stop.saved)
             raise
 
 
-def _check(crew: "Agents", given: dict[str, Any]) -> "Check | None":
+def _check(agents: "Agents", given: dict[str, Any]) -> "Check | None":
     from reviewbot.cli.views.check import approve_check
     from reviewbot.writing.check import Check
 
-    workspace = crew.project
+    workspace = agents.project
     check = Check.of(workspace.repo, workspace.config.settings, workspace.masker, os.environ)
     approve_check(check, typed=given["check"] is not None, yes=True)
     return check
 
 
-def _words(given: dict[str, Any]) -> Iterator[str]:
+def _issue_arguments(given: dict[str, Any]) -> Iterator[str]:
     """The flags that `run` was given, for the `issue` commands that it starts."""
     for option in issue.params:
         value = given.get(option.name or "")
@@ -224,10 +224,10 @@ def _show(board: list["IssueStatus"], form: str) -> None:
     from reviewbot.lead.epic.milestone import rows
 
     if form == "json":
-        console.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
+        console.print_json({"version": 1, "issues": [row.model_dump() for row in board]})
         return
     groups: dict[str, list[IssueStatus]] = {}
-    for it in board:
-        groups.setdefault(one_line(it.milestone or "No milestone"), []).append(it)
+    for row in board:
+        groups.setdefault(one_line(row.milestone or "No milestone"), []).append(row)
     tables = [f"{title}\n{table(rows(issues))}" for title, issues in groups.items()]
     console.show("\n\n".join(tables) or "There are no issues yet; `reviewbot lead epic` creates them.")

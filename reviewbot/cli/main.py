@@ -58,7 +58,10 @@ class _Commands(click.Group):
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(heading):
                 formatter.write_dl(
-                    [((it.name or "").ljust(width), it.get_short_help_str(90)) for it in commands]
+                    [
+                        ((command.name or "").ljust(width), command.get_short_help_str(90))
+                        for command in commands
+                    ]
                 )
 
 

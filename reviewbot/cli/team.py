@@ -9,7 +9,7 @@ from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ReviewbotError
 
 if TYPE_CHECKING:
-    from reviewbot.team.plan import Plan
+    from reviewbot.team.plan import TeamPlan
     from reviewbot.team.run import TeamRun
     from reviewbot.team.state import Team
 
@@ -139,11 +139,11 @@ def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any)
       reviewbot team wait && reviewbot team collect && reviewbot team cleanup
     """
 
-    from reviewbot.team.result import survey
+    from reviewbot.team.result import team_result
 
     joined = _run(**flags).spawn({"role": role, "task": task, "depends_on": after})
     started = f"Started {role} in {joined.id}. `reviewbot team monitor` shows how it goes."
-    console.print_result(survey(joined), form, lambda result: started)
+    console.print_result(team_result(joined), form, lambda result: started)
 
 
 @team.command(hidden=True)
@@ -167,10 +167,10 @@ def list_teams(form: str) -> None:
       reviewbot team list --format json
     """
     from reviewbot.cli.views import team as view
-    from reviewbot.team.result import survey
+    from reviewbot.team.result import team_result
     from reviewbot.team.state import Team
 
-    console.print_result(list(map(survey, Team.all(current.repo()))), form, view.list_text)
+    console.print_result(list(map(team_result, Team.all(current.repo()))), form, view.list_text)
 
 
 @team.command()
@@ -316,16 +316,16 @@ def _run(
 
 
 def _post(found: "Team", to: str, text: str, signal: str | None = None) -> None:
-    from reviewbot.team.result import survey
+    from reviewbot.team.result import team_result
 
     message = found.post(to, text, signal)
     stopped = f" No agent is running; `reviewbot team resume {found.id}` goes on."
-    console.show(f"Sent message {message.id}.{'' if survey(found).status == 'running' else stopped}")
+    console.show(f"Sent message {message.id}.{'' if team_result(found).status == 'running' else stopped}")
 
 
 def _given_plan(
     pattern: str, task: str, agents: str | None, stages: str | None, file: IO[bytes] | None
-) -> "Plan | None":
+) -> "TeamPlan | None":
     """The plan that the arguments give, or None if a planner must make one. Flags override the file."""
     from reviewbot.storage.files import parse_json
     from reviewbot.team.plan import parse_agents, parse_stages, validated

@@ -17,13 +17,13 @@ from reviewbot.storage.files import read_stored
 from reviewbot.storage.process_lock import start_holder
 
 
-def preview(matter: CouncilSetup) -> dict[str, Any]:
-    return with_engines(matter.config, lambda roster: session.preview(matter, roster))
+def preview(setup: CouncilSetup) -> dict[str, Any]:
+    return with_engines(setup.config, lambda roster: session.preview(setup, roster))
 
 
 def run_foreground(
     home: Path,
-    matter: CouncilSetup,
+    setup: CouncilSetup,
     watch: session.Watch,
     job: CouncilJob | None = None,
     focus: str | None = None,
@@ -31,16 +31,16 @@ def run_foreground(
     """Holds a new council under `home`, or one more round of `job`."""
 
     async def hold(roster: Roster) -> tuple[CouncilJob, Scorecard]:
-        held = job or session.new_job(home, matter, (await session.preview(matter, roster))["question"])
+        held = job or session.new_job(home, setup, (await session.preview(setup, roster))["question"])
         with held.running():
-            return held, await session.run_council(held, matter, roster, watch, focus)
+            return held, await session.run_council(held, setup, roster, watch, focus)
 
-    return with_engines(matter.config, hold)
+    return with_engines(setup.config, hold)
 
 
-def start_background(home: Path, matter: CouncilSetup) -> CouncilJob:
+def start_background(home: Path, setup: CouncilSetup) -> CouncilJob:
     """Starts a process that holds the new job's lock and calls `run_background`."""
-    job = session.new_job(home, matter, preview(matter)["question"])
+    job = session.new_job(home, setup, preview(setup)["question"])
     start_holder(job.lock, [*SELF, "council", "work", job.id])
     return job
 
@@ -48,8 +48,8 @@ def start_background(home: Path, matter: CouncilSetup) -> CouncilJob:
 def run_background(job: CouncilJob) -> None:
     """Holds the council. Nobody reads this process's output, so an error is saved in the job."""
     try:
-        matter = CouncilSetup.open(job.record.order, Scanner(), os.environ)
-        with_engines(matter.config, lambda roster: session.run_council(job, matter, roster))
+        setup = CouncilSetup.open(job.record.order, Scanner(), os.environ)
+        with_engines(setup.config, lambda roster: session.run_council(job, setup, roster))
     except (ReviewbotError, OSError) as error:
         job.save(job.record.model_copy(update={"error": str(error), "hint": getattr(error, "hint", "")}))
         raise

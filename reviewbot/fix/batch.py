@@ -16,14 +16,14 @@ from reviewbot.core.errors import ExitCode, IncompleteError, ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model
 from reviewbot.core.text import one_line
-from reviewbot.fix.fixer import Fix, Fixer
+from reviewbot.fix.fixer import Fixer, FixOutcome
 from reviewbot.git import branches, commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.repo import Repo
 from reviewbot.storage.process_lock import holding
-from reviewbot.writing.check import GRANT_HINT, NOT_FOUND, Checked
+from reviewbot.writing.check import GRANT_HINT, NOT_FOUND, CheckResult
 
-RESULTS, SCRATCH = "reviewbot/fix", "reviewbot/fixing"
+RESULT_BRANCHES, SCRATCH_BRANCHES = "reviewbot/fix", "reviewbot/fixing"
 
 
 class FixResult(Model):
@@ -35,9 +35,9 @@ class FixResult(Model):
     applied: bool = False
     # Why `--apply` did not happen.
     not_applied: str | None = None
-    fixes: list[Fix]
+    fixes: list[FixOutcome]
     # Of all the fixes together. None where there is no check, or nothing to check.
-    check: Checked | None = None
+    check: CheckResult | None = None
     # The ids of the backlog items that were resolved.
     resolved: list[str] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
@@ -58,7 +58,7 @@ class FixResult(Model):
 
 async def fix_all(
     fixer: Fixer, worktree: Worktree, findings: Sequence[Finding]
-) -> tuple[list[Fix], Checked | None]:
+) -> tuple[list[FixOutcome], CheckResult | None]:
     """Adds a commit to the worktree's branch for each finding that is fixed, and checks them together.
 
     Other files are worked on in branches named after this one, which are gone when it returns.
@@ -70,13 +70,15 @@ async def fix_all(
     # A check that fails already may need every fix before it passes, so it cannot judge them one by one.
     broken = bool(before and before.status == "failed")
     fixer = replace(fixer, check=None) if broken and len(findings) > 1 else fixer
-    apart = await _apart(fixer, worktree, findings)
-    fixes = [await _joined(fixer, worktree, finding, fix) for finding, fix in apart]
+    apart = await _fix_files_in_parallel(fixer, worktree, findings)
+    fixes = [await _pick_onto_branch(fixer, worktree, finding, fix) for finding, fix in apart]
     checked = await check.run(worktree) if check and worktree.head != start else None
     if checked and checked.status == "failed" and fixer.check:
         # Each passed alone. Taking them in turn finds the one that does not fit, and gives it another try.
         worktree.move(start)
-        fixes = [await _again(fixer, worktree, it, fix) for (it, _), fix in zip(apart, fixes, strict=True)]
+        fixes = [
+            await _redo(fixer, worktree, finding, fix) for (finding, _), fix in zip(apart, fixes, strict=True)
+        ]
         checked = await fixer.check.run(worktree) if worktree.head != start else None
     for fix in fixes:
         if checked and checked.status == "failed" and fix.status == "fixed":
@@ -86,38 +88,42 @@ async def fix_all(
     return fixes, checked or (before if broken else None)
 
 
-async def _apart(fixer: Fixer, home: Worktree, findings: Sequence[Finding]) -> list[tuple[Finding, Fix]]:
-    start, room = home.head, asyncio.Semaphore(fixer.workspace.config.settings.fix.parallel)
-    done: dict[int, Fix] = {}
+async def _fix_files_in_parallel(
+    fixer: Fixer, home: Worktree, findings: Sequence[Finding]
+) -> list[tuple[Finding, FixOutcome]]:
+    start, slots = home.head, asyncio.Semaphore(fixer.workspace.config.settings.fix.parallel)
+    done: dict[int, FixOutcome] = {}
 
     async def one_file(number: int, path: str) -> None:
-        async with room:
+        async with slots:
             with scratch_branch(home.repo, f"{home.branch}-{number}") as branch:
                 worktree = await asyncio.to_thread(Worktree.open, home.repo, branch, start)
                 for index, finding in enumerate(findings):
                     if finding.file == path:
-                        done[index] = await fixer.mend(worktree, finding)
+                        done[index] = await fixer.fix_finding(worktree, finding)
 
     await asyncio.gather(
-        *itertools.starmap(one_file, enumerate(dict.fromkeys(it.file for it in findings), 1))
+        *itertools.starmap(one_file, enumerate(dict.fromkeys(finding.file for finding in findings), 1))
     )
     return [(finding, done[index]) for index, finding in enumerate(findings)]
 
 
-async def _joined(fixer: Fixer, worktree: Worktree, finding: Finding, fix: Fix) -> Fix:
+async def _pick_onto_branch(
+    fixer: Fixer, worktree: Worktree, finding: Finding, fix: FixOutcome
+) -> FixOutcome:
     try:
         if fix.commit:
             fix.commit = commits.pick(worktree.repo, fix.commit, worktree.head)
             worktree.move(fix.commit)
     except commits.ConflictError:
-        return await _again(fixer, worktree, finding, fix)  # Two fixers went into a third file.
+        return await _redo(fixer, worktree, finding, fix)  # Two fixers went into a third file.
     return fix
 
 
-async def _again(fixer: Fixer, worktree: Worktree, finding: Finding, fix: Fix) -> Fix:
+async def _redo(fixer: Fixer, worktree: Worktree, finding: Finding, fix: FixOutcome) -> FixOutcome:
     if fix.status != "fixed":
         return fix
-    again = await fixer.mend(worktree, finding)
+    again = await fixer.fix_finding(worktree, finding)
     again.tries += fix.tries
     return again
 
@@ -150,9 +156,11 @@ async def fix_on_branch(fixer: Fixer, start: str, findings: Sequence[Finding]) -
             held.enter_context(holding(repo.state / "fix.lock"))
         except BlockingIOError:
             raise IncompleteError("another `reviewbot fix` is running here", hint="wait for it") from None
-        for branch in branches.named(repo, SCRATCH):
+        for branch in branches.named(repo, SCRATCH_BRANCHES):
             _discard(repo, branch)
-        worktree = Worktree.open(repo, held.enter_context(scratch_branch(repo, f"{SCRATCH}/all")), start)
+        worktree = Worktree.open(
+            repo, held.enter_context(scratch_branch(repo, f"{SCRATCH_BRANCHES}/all")), start
+        )
         fixes, checked = await fix_all(fixer, worktree, findings)
         result = FixResult(base=start, fixes=fixes, check=checked)
         if (head := worktree.head) != start:
@@ -161,10 +169,10 @@ async def fix_on_branch(fixer: Fixer, start: str, findings: Sequence[Finding]) -
 
 
 def _branch_at(repo: Repo, head: str) -> str:
-    existing = branches.named(repo, RESULTS)
+    existing = branches.named(repo, RESULT_BRANCHES)
     name = next((name for name, tip in existing.items() if tip == head), None)
     if name is None:
-        branches.create(repo, name := f"{RESULTS}/{datetime.now():%Y%m%d}-{head[:8]}", head)
+        branches.create(repo, name := f"{RESULT_BRANCHES}/{datetime.now():%Y%m%d}-{head[:8]}", head)
     return name
 
 
@@ -196,7 +204,7 @@ def resolve_backlog(repo: Repo, result: FixResult) -> None:
         result.notes.append(f"The backlog was not updated: {error}.")
 
 
-def _resolve(repo: Repo, fixes: Sequence[Fix], warn: Callable[[str], None]) -> list[str]:
+def _resolve(repo: Repo, fixes: Sequence[FixOutcome], warn: Callable[[str], None]) -> list[str]:
     head = repo.commit("HEAD") or ""
     done = {fix.fingerprint: fix for fix in fixes if fix.commit and commits.contains(repo, head, fix.commit)}
     resolved = []

@@ -22,19 +22,19 @@ from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
 from reviewbot.writing.check import Check
-from reviewbot.writing.writer import Job, write, writer_seats
+from reviewbot.writing.writer import WriteTask, write, writer_seats
 
 ROLE = "fixer"
 TRIES = 2
 # Carries the finding's fingerprint through merges and rebases.
 TRAILER = "Reviewbot-Fixes"
-_TOLD = {
+_PROMPT_FIELDS = {
     "title", "file", "lines", "symbol", "quote", "problem", "why", "impact", "reproduction", "verification",
     "recommendation", "recommendation_code",
 }  # fmt: skip
 
 
-class Fix(Model):
+class FixOutcome(Model):
     """What became of one finding."""
 
     id: str
@@ -54,15 +54,22 @@ class Fix(Model):
     tries: int = 0
 
     @classmethod
-    def of(cls, finding: Finding, **values: object) -> "Fix":
+    def of(cls, finding: Finding, **values: object) -> "FixOutcome":
         own = finding.model_dump(include={"id", "fingerprint", "title"})
         return cls.model_validate({**own, "place": finding.place, **values})
 
 
 def fixed_in(repo: Repo, base: str, tip: str, findings: Collection[Finding]) -> dict[str, str]:
     """By fingerprint, the commit after `base` that fixed a finding, unless it was undone since."""
-    marked, wanted = commits.by_trailer(repo, TRAILER, base, tip), {it.fingerprint for it in findings}
-    return {key: it for key, it in marked.items() if key in wanted and not commits.is_undone(repo, it, tip)}
+    marked, wanted = (
+        commits.by_trailer(repo, TRAILER, base, tip),
+        {finding.fingerprint for finding in findings},
+    )
+    return {
+        key: commit
+        for key, commit in marked.items()
+        if key in wanted and not commits.is_undone(repo, commit, tip)
+    }
 
 
 @dataclass
@@ -80,9 +87,9 @@ class Fixer:
     # The cache keys of the patches that this run has confirmed.
     _confirmed: set[str] = field(default_factory=set)
 
-    async def mend(self, worktree: Worktree, finding: Finding) -> Fix:
+    async def fix_finding(self, worktree: Worktree, finding: Finding) -> FixOutcome:
         """Adds one commit to the worktree's branch, or leaves the branch as it was."""
-        parent, fix = worktree.head, Fix.of(finding, status="failed")
+        parent, fix = worktree.head, FixOutcome.of(finding, status="failed")
         here = between(self.workspace, parent, parent)
         finding = locator_of(here).follow(finding) or finding  # Earlier fixes may have shifted it.
         blob = here.head.tree.entries.get(finding.file)
@@ -90,19 +97,19 @@ class Fixer:
         # The patch lasts as long as its file. Its confirmation may rest on any other.
         exact = digest(key, worktree.repo.text("rev-parse", f"{parent}^{{tree}}"))
         cache = Cache(worktree.repo.state, read=self.use_cache or finding.id in self._asked)
-        kept, setback = cache.get([exact, key], Fix), ""
+        kept, feedback = cache.get([exact, key], FixOutcome), ""
         if (earlier := kept.get(exact) or kept.get(key)) and self._reuse(worktree, earlier):
             fix = fix.model_copy(update={"summary": earlier.summary, "left_out": earlier.left_out})
             confirmed = (exact in kept or key in self._confirmed) and earlier.status == "fixed"
-            setback = await self._judge(worktree, parent, finding, fix, confirmed=confirmed)
+            feedback = await self._verify(worktree, parent, finding, fix, confirmed=confirmed)
         unjudged = fix.incomplete
         while fix.status != "fixed" and not unjudged and fix.tries < TRIES:
             fix.tries += 1
-            if await self._write(worktree, parent, finding, fix, setback):
-                setback = await self._judge(worktree, parent, finding, fix, confirmed=False)
+            if await self._write(worktree, parent, finding, fix, feedback):
+                feedback = await self._verify(worktree, parent, finding, fix, confirmed=False)
                 unjudged = fix.incomplete
             else:
-                setback = setback if worktree.head != parent else fix.reason
+                feedback = feedback if worktree.head != parent else fix.reason
         if fix.status == "fixed" or unjudged:
             fix.commit = worktree.head
         cache.put({exact: fix, key: fix})
@@ -114,40 +121,42 @@ class Fixer:
             worktree.move(parent)
         return fix
 
-    def _reuse(self, worktree: Worktree, earlier: Fix) -> bool:
+    def _reuse(self, worktree: Worktree, earlier: FixOutcome) -> bool:
         if earlier.commit and worktree.repo.commit(earlier.commit):
             with suppress(commits.ConflictError):
                 worktree.move(commits.pick(worktree.repo, earlier.commit, worktree.head))
                 return True
         return False
 
-    async def _write(self, worktree: Worktree, parent: str, finding: Finding, fix: Fix, setback: str) -> bool:
+    async def _write(
+        self, worktree: Worktree, parent: str, finding: Finding, fix: FixOutcome, feedback: str
+    ) -> bool:
         """A second try works on top of the first, and the two become one commit."""
-        workspace, repo, retouch = self.workspace, worktree.repo, worktree.head != parent
-        told = finding.model_dump(mode="json", include=_TOLD, exclude_none=True)
+        workspace, repo, amending = self.workspace, worktree.repo, worktree.head != parent
+        details = finding.model_dump(mode="json", include=_PROMPT_FIELDS, exclude_none=True)
         prompt = workspace.config.library.render(
             "prompts/fixer.md.j2",
             mask=MASK,
             language=workspace.config.language,
             guidelines=Guidelines(workspace.trusted.base, workspace.masker).covering(finding.file),
-            finding=show_json(told),
+            finding=show_json(details),
             removed=finding.side == "old",
-            setback=quoted(setback, 8_000),
-            retouch=retouch,
+            setback=quoted(feedback, 8_000),
+            retouch=amending,
         )
         message = f"Fix: {one_line(finding.title, 100)}\n\n{one_line(finding.problem, 600)}"
         message += f"\n\n{TRAILER}: {finding.fingerprint}"
         self._asked[finding.id] += 1
-        job = Job(self._name(finding), ROLE, prompt, message, writer_seats(self.runner.roster, ROLE))
+        job = WriteTask(self._task_id(finding), ROLE, prompt, message, writer_seats(self.runner.roster, ROLE))
         written = await write(self.runner, worktree, job)
         fix.summary = written.summary or fix.summary
-        fix.left_out = list(dict.fromkeys([*(fix.left_out if retouch else ()), *written.left_out]))
-        fix.incomplete = bool(written.error) and not written.refused and not retouch
-        if written.commit and retouch:
+        fix.left_out = list(dict.fromkeys([*(fix.left_out if amending else ()), *written.left_out]))
+        fix.incomplete = bool(written.error) and not written.refused and not amending
+        if written.commit and amending:
             worktree.move(commits.squashed(repo, written.commit, parent))
         if written.commit and commits.changes(repo, parent, worktree.head):
             return True
-        if not retouch or written.commit:
+        if not amending or written.commit:
             said = one_line("; ".join([*written.left_out, written.summary]), 300).strip("; ")
             fix.reason = written.error or f"the fixer changed nothing{said and ': '}{said}"
             worktree.move(parent)
@@ -155,8 +164,8 @@ class Fixer:
             fix.reason += f"; then {written.error}"
         return False
 
-    async def _judge(
-        self, worktree: Worktree, parent: str, finding: Finding, fix: Fix, *, confirmed: bool
+    async def _verify(
+        self, worktree: Worktree, parent: str, finding: Finding, fix: FixOutcome, *, confirmed: bool
     ) -> str:
         """Sets the outcome in `fix`, and returns what to tell the fixer of a failure."""
         checked = await self.check.run(worktree) if self.check else None
@@ -167,8 +176,8 @@ class Fixer:
             change = between(self.workspace, parent, worktree.head)
             # What an earlier fix removed is held against this one, if it is back.
             gone = fixed_in(worktree.repo, self.reviewed or self.workspace.target.base, parent, self.known)
-            known = [it for it in self.known if it.dismissal or it.fingerprint not in gone]
-            name = self._name(finding)
+            known = [other for other in self.known if other.dismissal or other.fingerprint not in gone]
+            name = self._task_id(finding)
             verdict = await confirm(change, self.runner, name, finding, known, use_cache=self.use_cache)
             if verdict.objections or verdict.gaps:
                 fix.incomplete = not verdict.objections
@@ -179,7 +188,7 @@ class Fixer:
         fix.status, fix.reason = "fixed", ""
         return ""
 
-    def _name(self, finding: Finding) -> str:
+    def _task_id(self, finding: Finding) -> str:
         """Ids can come from other tools' files, and this one names a log."""
         name = "".join(c if c.isalnum() else "-" for c in finding.id or finding.fingerprint)[:40]
         return f"{name}.{count}" if (count := self._asked[finding.id]) > 1 else name

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Report
-from reviewbot.fix.fixer import Fix, fixed_in
+from reviewbot.fix.fixer import FixOutcome, fixed_in
 from reviewbot.git import ancestry, branches, commits
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
@@ -16,9 +16,9 @@ from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.prepare.setup import locator_of
 from reviewbot.workspace.workspace import Workspace
 
-_DISTINCTIVE = 20
+_MIN_DISTINCTIVE_QUOTE = 20
 # The fixer, two reviewers and the comparator.
-_LEAST_CALLS = 4
+_MIN_CALLS_PER_FIX = 4
 
 
 @dataclass
@@ -26,15 +26,15 @@ class FixPlan:
     # The commit that the fixes start from.
     start: str
     findings: list[Finding] = field(default_factory=list)
-    skipped: list[Fix] = field(default_factory=list)
+    skipped: list[FixOutcome] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
     def calls(self) -> int:
-        return len(self.findings) * _LEAST_CALLS
+        return len(self.findings) * _MIN_CALLS_PER_FIX
 
 
-def wanted(report: Report) -> list[Finding]:
+def default_findings(report: Report) -> list[Finding]:
     return [
         finding
         for finding in report.findings
@@ -73,11 +73,11 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
         moved = finding.model_copy(update={"file": renames.get(finding.file, finding.file)})
         if commit := applied.get(finding.fingerprint):
             plan.skipped.append(
-                Fix.of(finding, status="skipped", reason="it is fixed already", commit=commit)
+                FixOutcome.of(finding, status="skipped", reason="it is fixed already", commit=commit)
             )
         elif finding.is_secret:
             reason = "no commit can take a secret back: revoke it, and remove it from the commits"
-            plan.skipped.append(Fix.of(finding, status="skipped", reason=reason))
+            plan.skipped.append(FixOutcome.of(finding, status="skipped", reason=reason))
         elif placed := relocate(moved, locator):
             plan.findings.append(placed)
         else:
@@ -86,7 +86,7 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
                 if moved.file in edited
                 else "its code cannot be found any more; review again"
             )
-            plan.skipped.append(Fix.of(finding, status="skipped", reason=reason, incomplete=True))
+            plan.skipped.append(FixOutcome.of(finding, status="skipped", reason=reason, incomplete=True))
     if plan.calls > (limit := workspace.config.settings.max_calls):
         raise ReviewbotError(
             f"these fixes need at least {plan.calls:,} model calls, and max_calls is {limit:,}",
@@ -103,7 +103,7 @@ def relocate(finding: Finding, locator: Locator) -> Finding | None:
         if found and found.anchored and (found.side == finding.side or not finding.anchored):
             return found
     quote = finding.quote or ""
-    if finding.side == "old" or len(quote.strip()) < _DISTINCTIVE:
+    if finding.side == "old" or len(quote.strip()) < _MIN_DISTINCTIVE_QUOTE:
         return None
     holders = [path for path in locator.changed if locator.finder(path).exactly(quote)]
     return locator.follow(finding.model_copy(update={"file": holders[0]})) if len(holders) == 1 else None

@@ -12,7 +12,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.fix import batch
 from reviewbot.fix.batch import FixResult
-from reviewbot.fix.fixer import ROLE, Fix, Fixer
+from reviewbot.fix.fixer import ROLE, Fixer, FixOutcome
 from reviewbot.fix.plan import FixPlan, make_plan, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.review.request import Request
@@ -61,7 +61,7 @@ class FixRun:
             raise ReviewbotError(f"the review is of {branch}", hint="check it out, or leave out --apply")
         plan = make_plan(self._workspace, self._report, findings)
         plan.notes += self._workspace.settings_notes()
-        result = FixResult(base=plan.start, fixes=list(map(Fix.of, plan.findings)))
+        result = FixResult(base=plan.start, fixes=list(map(FixOutcome.of, plan.findings)))
         if plan.findings or dry_run:
             self._ui.show_plan(plan, self._check)
         if plan.findings and not dry_run:

@@ -14,12 +14,12 @@ from reviewbot.storage.process_lock import holding, is_held, stop_holder
 from reviewbot.workspace.project import Project
 
 
-def _job(repo: Repo, branch: str) -> Path:
+def _lock(repo: Repo, branch: str) -> Path:
     return repo.state / "background" / digest(branch)[:16]
 
 
 def is_running(repo: Repo, branch: str) -> bool:
-    return is_held(_job(repo, branch))
+    return is_held(_lock(repo, branch))
 
 
 def cancel_all(repo: Repo) -> None:
@@ -27,18 +27,18 @@ def cancel_all(repo: Repo) -> None:
         stop_holder(turn.with_suffix(""))
 
 
-def _rewriting(repo: Repo) -> bool:
+def _is_rewriting_history(repo: Repo) -> bool:
     return any((repo.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply", "sequencer"))
 
 
 def after_commit(project: Project, debounce: float) -> None:
     repo = project.repo
     branch = repo.branch
-    if branch is None or _rewriting(repo):
+    if branch is None or _is_rewriting_history(repo):
         return
-    with holding(_job(repo, branch), supersede=True), running.announced(repo, branch, repo.head or ""):
+    with holding(_lock(repo, branch), supersede=True), running.announced(repo, branch, repo.head or ""):
         time.sleep(debounce)
-        if _rewriting(repo):
+        if _is_rewriting_history(repo):
             return
         ref = f"refs/heads/{branch}"
         remote = repo.text("for-each-ref", "--format=%(push:remotename)", ref) or "origin"

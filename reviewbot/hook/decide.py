@@ -10,7 +10,7 @@ from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.events import Event, Events
 from reviewbot.core.report import Report
 from reviewbot.git.push import read_updates
-from reviewbot.hook.outgoing import Outgoing, pushes_of
+from reviewbot.hook.outgoing import OutgoingPush, pushes_of
 from reviewbot.storage.library import Library
 from reviewbot.workspace.project import Project
 
@@ -61,7 +61,7 @@ def decide_push(project: Project, remote: str, refs: str, ui: PushUI) -> ExitCod
     return code
 
 
-def _reason_to_skip(outgoing: Outgoing) -> str | None:
+def _reason_to_skip(outgoing: OutgoingPush) -> str | None:
     if outgoing.push.notes or not outgoing.push.commits:
         return "no new code to review; no secret found"
     if skip_requested():
@@ -71,7 +71,7 @@ def _reason_to_skip(outgoing: Outgoing) -> str | None:
     return "already reviewed, and it passed" if outgoing.has_passed() else None
 
 
-def _places_of_secrets(outgoing: Outgoing) -> Iterator[str]:
+def _places_of_secrets(outgoing: OutgoingPush) -> Iterator[str]:
     """Where a secret of this push can be, each with the way to remove one from there."""
     if outgoing.push.notes:
         yield "the history of the notes (an edit is not enough; move their ref back with `git update-ref`)"
@@ -81,7 +81,7 @@ def _places_of_secrets(outgoing: Outgoing) -> Iterator[str]:
         yield "the tag (`git tag --force --annotate`)"
 
 
-def _report_secrets(outgoing: Outgoing, ui: PushUI) -> bool:
+def _report_secrets(outgoing: OutgoingPush, ui: PushUI) -> bool:
     """Shows the secrets that block this push, and returns whether there are any."""
     if found := outgoing.blocking_secrets():
         import asyncio
@@ -92,7 +92,7 @@ def _report_secrets(outgoing: Outgoing, ui: PushUI) -> bool:
     return bool(found)
 
 
-def _review(pushes: list[Outgoing], ui: PushUI) -> ExitCode:
+def _review(pushes: list[OutgoingPush], ui: PushUI) -> ExitCode:
     from reviewbot.hook.wait import wait_for_reviews
 
     config, events = pushes[0].config, Events()
@@ -103,13 +103,13 @@ def _review(pushes: list[Outgoing], ui: PushUI) -> ExitCode:
     codes = {_show_outcome(result, config.library, ui, quiet=quiet) for result in waited.results}
     unfinished = len(waited.results) < len(pushes)
     in_background = "The review goes on in the background; `reviewbot show` will have it."
-    if waited.left == "key":
+    if waited.detached_by == "key":
         ui.say(f"Pushing now. {in_background}")
-    elif waited.left:
+    elif waited.detached_by:
         ui.say(f"No verdict in {settings.max_wait:g} s (hook.max_wait). {in_background}")
     elif unfinished:
         ui.say("the review ended without a verdict. `reviewbot diff` will say why.")
-    if unfinished and waited.left != "key":
+    if unfinished and waited.detached_by != "key":
         codes.add(ExitCode.INCOMPLETE)
     code = min(codes - {ExitCode.PASS}, default=ExitCode.PASS)
     if code == ExitCode.INCOMPLETE and settings.on_incomplete != "block":

@@ -9,12 +9,12 @@ from pathlib import Path
 from reviewbot.core.invocation import SELF
 
 # They say which engines and settings the user chose. None is a secret.
-_REMEMBERED = (
+_SAVED_VARIABLES = (
     "REVIEWBOT_ENGINE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR",
     "CODEX_HOME", "GEMINI_CLI_HOME", "LANG",
 )  # fmt: skip
 
-_FIND = """\
+_FIND_REVIEWBOT = """\
 if [ -x {python} ] && [ -f {module} ]; then
     set -- {self} "$@"
 elif command -v reviewbot >/dev/null; then
@@ -34,11 +34,11 @@ def launcher(hook: str, environ: Mapping[str, str]) -> str:
     folders = [folder for folder in environ.get("PATH", "").split(os.pathsep) if folder.startswith("/")]
     remembered = [
         f'[ -n "${name}" ] || export {name}={shlex.quote(environ[name])}'
-        for name in _REMEMBERED
+        for name in _SAVED_VARIABLES
         if environ.get(name)
     ]
     arguments, start = _START[hook]
     module = shlex.quote(str(Path(__file__).parents[1] / "__main__.py"))
-    find = _FIND.format(python=shlex.quote(sys.executable), module=module, self=shlex.join(SELF))
+    find = _FIND_REVIEWBOT.format(python=shlex.quote(sys.executable), module=module, self=shlex.join(SELF))
     path = f'export PATH="${{PATH:+$PATH:}}"{shlex.quote(os.pathsep.join(folders))}'
     return "\n".join(["#!/bin/sh", path, *remembered, arguments, find + start, ""])

@@ -31,7 +31,7 @@ def _no_file(name: str) -> FileChange:
 
 
 @dataclass
-class Outgoing:
+class OutgoingPush:
     project: Project
     push: Push
 
@@ -64,7 +64,7 @@ class Outgoing:
         workspace, request = self.pushed
         leaks = [
             leak.in_commit(commit)
-            for commit, file, old, new in self._written(workspace.blobs)
+            for commit, file, old, new in self._pushed_texts(workspace.blobs)
             for leak in secrets.leaks(file, old, new, self.project.masker)
         ]
         config = workspace.config
@@ -80,7 +80,7 @@ class Outgoing:
             ]
         return blocking
 
-    def _written(self, blobs: Blobs) -> Iterator[tuple[str, FileChange, str, str]]:
+    def _pushed_texts(self, blobs: Blobs) -> Iterator[tuple[str, FileChange, str, str]]:
         """The pushed files, notes and messages, each with what any parent had and its new text."""
         for name in dict.fromkeys(self.push.objects):
             carried = tags.read(self.repo, name)
@@ -100,11 +100,11 @@ class Outgoing:
         return workspace, with_dismissals(workspace, Request())
 
 
-def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[Outgoing]:
+def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[OutgoingPush]:
     repo, settings = project.repo, project.config.settings
     pushes = outgoing(repo, remote, updates, settings.hook.branches)
     # Without a remote default branch, those settings may be the pushed commits' own.
-    if excused := next((push for push in pushes if not push.gated and not push.default), None):
-        workspace, _ = Outgoing(project, excused).pushed
+    if ungated := next((push for push in pushes if not push.gated and not push.default), None):
+        workspace, _ = OutgoingPush(project, ungated).pushed
         pushes = outgoing(repo, remote, updates, workspace.config.settings.hook.branches)
-    return [Outgoing(project, push) for push in pushes]
+    return [OutgoingPush(project, push) for push in pushes]

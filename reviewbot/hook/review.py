@@ -8,14 +8,14 @@ from reviewbot.backlog import inbox, record
 from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
-from reviewbot.hook.outgoing import Outgoing
+from reviewbot.hook.outgoing import OutgoingPush
 from reviewbot.review import session
 from reviewbot.review.request import Request
 from reviewbot.runner.roster import Roster, engines
 from reviewbot.workspace.workspace import Workspace
 
 
-async def review_push(outgoing: Outgoing, events: Events) -> Path:
+async def review_push(outgoing: OutgoingPush, events: Events) -> Path:
     """Returns the path of the review.json that decides."""
     async with engines(outgoing.config, outgoing.project.environ) as roster:
         # If `diff` has paid for the whole branch, a pass of that covers these commits too.
@@ -27,7 +27,7 @@ async def review_push(outgoing: Outgoing, events: Events) -> Path:
         return (await _review(*outgoing.pushed, roster, events))[1]
 
 
-async def report_secrets(outgoing: Outgoing, found: Sequence[Finding]) -> Path:
+async def report_secrets(outgoing: OutgoingPush, found: Sequence[Finding]) -> Path:
     """A report of these findings alone, so that they have ids to be dismissed by."""
     workspace, request = outgoing.pushed
     nothing = replace(workspace, target=replace(workspace.target, base=workspace.target.head))
@@ -49,7 +49,8 @@ def _blocked_by_the_push(report: Report, branch: Workspace, pushed: Workspace) -
     added = {file.path: file.added for file in pushed.files}
     only_here = {file.path for file in set(pushed.files) & set(branch.files)}
     return report.verdict == "blocked" and all(
-        it.file in only_here or (it.side == "new" and added.get(it.file, frozenset()) & set(it.span))
-        for it in report.findings
-        if it.blocking
+        finding.file in only_here
+        or (finding.side == "new" and added.get(finding.file, frozenset()) & set(finding.span))
+        for finding in report.findings
+        if finding.blocking
     )

@@ -18,43 +18,43 @@ PUSH_NOW = b"p"
 
 
 @dataclass
-class Waited:
+class WaitResult:
     # A `push_reviewed` or `push_failed` event for each push that was finished.
     results: list[Event] = field(default_factory=list)
     # Why the worker was left to go on alone.
-    left: Literal["key", "max_wait"] | None = None
+    detached_by: Literal["key", "max_wait"] | None = None
 
 
 def wait_for_reviews(
     pushes: Sequence[Push], events: Events, terminal: int | None, max_wait: float | None
-) -> Waited:
+) -> WaitResult:
     pipe, null = subprocess.PIPE, subprocess.DEVNULL
     worker = subprocess.Popen(
         [*SELF, "hook", "work"], stdin=pipe, stdout=pipe, stderr=null, start_new_session=True
     )
     assert worker.stdin and worker.stdout
-    waited = Waited()
+    waited = WaitResult()
     try:
         worker.stdin.write(json.dumps([asdict(push) for push in pushes]).encode() + b"\n")
         worker.stdin.flush()
         _follow(worker.stdout.fileno(), events, terminal, max_wait, waited)
     finally:
         with suppress(BrokenPipeError), worker.stdin:
-            worker.stdin.write(b"&" if waited.left else b"")
-        if not waited.left:
+            worker.stdin.write(b"&" if waited.detached_by else b"")
+        if not waited.detached_by:
             with suppress(subprocess.TimeoutExpired):
                 worker.wait(10)
     return waited
 
 
 def _follow(
-    output: int, events: Events, terminal: int | None, max_wait: float | None, waited: Waited
+    output: int, events: Events, terminal: int | None, max_wait: float | None, waited: WaitResult
 ) -> None:
     deadline, pending = None if max_wait is None else time.monotonic() + max_wait, b""
     with selectors.SelectSelector() as selector:  # macOS cannot poll a terminal any other way.
         for source in {output, terminal or output}:
             selector.register(source, selectors.EVENT_READ)
-        while not waited.left:
+        while not waited.detached_by:
             ready = {
                 key.fd
                 for key, _ in selector.select(None if deadline is None else deadline - time.monotonic())
@@ -68,6 +68,6 @@ def _follow(
             elif terminal in ready and terminal:
                 if not (keys := os.read(terminal, 64)):  # It has hung up, and would be ready for ever.
                     selector.unregister(terminal)
-                waited.left = "key" if PUSH_NOW in keys.lower() else None
+                waited.detached_by = "key" if PUSH_NOW in keys.lower() else None
             else:
-                waited.left = "max_wait"
+                waited.detached_by = "max_wait"

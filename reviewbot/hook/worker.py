@@ -14,7 +14,7 @@ from contextlib import suppress
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Event, Events
 from reviewbot.git.push import Push
-from reviewbot.hook.outgoing import Outgoing
+from reviewbot.hook.outgoing import OutgoingPush
 from reviewbot.hook.review import review_push
 from reviewbot.workspace.project import Project
 
@@ -25,7 +25,7 @@ def serve(project: Project) -> None:
     events = Events(_send)
     for push in pushes:
         try:
-            path = asyncio.run(review_push(Outgoing(project, push), events))
+            path = asyncio.run(review_push(OutgoingPush(project, push), events))
         except (ReviewbotError, OSError) as error:
             events.emit("push_failed", name=push.name, error=str(error), hint=getattr(error, "hint", ""))
         else:

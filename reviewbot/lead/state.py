@@ -16,7 +16,7 @@ from reviewbot.lead.documents.split import Scope
 from reviewbot.lead.replies import DeveloperReport, FindingAnswer
 from reviewbot.storage.files import write_atomic
 from reviewbot.storage.process_lock import holding, is_held
-from reviewbot.writing.check import Checked
+from reviewbot.writing.check import CheckResult
 
 ROUNDS = 3
 
@@ -107,7 +107,7 @@ class IssueState(Model):
     developer: str = ""
     summaries: list[str] = Field(default_factory=list)
     refused: list[str] = Field(default_factory=list)
-    checked: Checked | None = None
+    checked: CheckResult | None = None
     report: DeveloperReport | None = None
     # The issues for problems outside the fence, by their marker's key.
     filed: dict[str, int] = Field(default_factory=dict)

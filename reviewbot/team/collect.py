@@ -10,7 +10,7 @@ from reviewbot.output import escape
 from reviewbot.storage.files import locked, write_atomic
 from reviewbot.storage.library import Library
 from reviewbot.team.plan import RESULT
-from reviewbot.team.result import Artifact, Conflict, TeamResult, survey
+from reviewbot.team.result import Artifact, Conflict, TeamResult, team_result
 from reviewbot.team.state import Team
 
 
@@ -18,10 +18,10 @@ def collect(team: Team, library: Library, *, tidy: bool = False) -> TeamResult:
     """Takes what is finished, and may be repeated. With `tidy`, a finished team is cleaned up."""
     with locked(team.folder / "collect.lock"):
         conflicts = _merge(team)
-    result = survey(team)
+    result = team_result(team)
     if tidy and not conflicts and result.status in ("complete", "not_approved"):
         kept = clean_up(team)
-        result = survey(team)
+        result = team_result(team)
         result.kept = kept
     if conflicts and result.status == "complete":
         result.status = "incomplete"
@@ -88,6 +88,6 @@ def clean_up(team: Team) -> list[str]:
                 spent[worktree] = role != RESULT or commits.contains(repo, head, tip)
         with ThreadPoolExecutor() as pool:
             list(pool.map(Worktree.remove, spent))
-        for worktree in (it for it, with_branch in spent.items() if with_branch):
+        for worktree in (worktree for worktree, with_branch in spent.items() if with_branch):
             branches.delete(repo, worktree.branch)
     return kept

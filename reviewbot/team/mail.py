@@ -32,7 +32,11 @@ class Mail:
         return list(self._known)
 
     def inbox(self, name: str) -> list[Message]:
-        return [it for it in self.all() if it.to == name or (it.to == EVERYONE and it.sender != name)]
+        return [
+            message
+            for message in self.all()
+            if message.to == name or (message.to == EVERYONE and message.sender != name)
+        ]
 
     def outbox(self, name: str) -> list[Message]:
         return [message for message in self.all() if message.sender == name]

@@ -20,11 +20,11 @@ from reviewbot.team.mail import MAX_TEXT
 from reviewbot.team.plan import EVERYONE, USER
 from reviewbot.team.state import Team
 
-ROUND_SECONDS = 0.1
+_SYNC_SECONDS = 0.1
 MAX_SENT = 200
 
 
-class _Letter(Lenient):
+class _OutboxFile(Lenient):
     to: Annotated[str, AnyCase] = EVERYONE
     text: str = Field("", max_length=MAX_TEXT)
     signal: Annotated[str | None, AnyCase] = Field(None, max_length=100)
@@ -38,7 +38,7 @@ class _Letter(Lenient):
 
 
 @dataclass
-class Courier:
+class MailDelivery:
     """Serves one turn of one agent."""
 
     team: Team
@@ -51,46 +51,46 @@ class Courier:
 
     @asynccontextmanager
     async def serving(self, folder: Path) -> AsyncIterator[None]:
-        async def rounds() -> None:
+        async def keep_syncing() -> None:
             while True:
-                await asyncio.sleep(ROUND_SECONDS)
-                self._round(folder, last=False)
+                await asyncio.sleep(_SYNC_SECONDS)
+                self._sync(folder, last=False)
 
-        self._round(folder, last=False)
-        task = asyncio.create_task(rounds())
+        self._sync(folder, last=False)
+        task = asyncio.create_task(keep_syncing())
         try:
             yield
         finally:
             task.cancel()
-        self._round(folder, last=True)
+        self._sync(folder, last=True)
 
-    def start_over(self, folder: Path) -> None:
+    def before_retry(self, folder: Path) -> None:
         """What a failed attempt sent stays sent, but the next attempt has not asked to wait."""
-        self._round(folder, last=True)
+        self._sync(folder, last=True)
         self.wait = None
 
-    def _round(self, folder: Path, *, last: bool) -> None:
+    def _sync(self, folder: Path, *, last: bool) -> None:
         try:
-            with _opened(folder, EXCHANGE) as exchange:
-                with _opened(folder, f"{EXCHANGE}/outbox") as outbox:
-                    self._fetch(outbox, last)
-                with _opened(folder, f"{EXCHANGE}/inbox") as inbox:
-                    self._deliver(exchange, inbox)
+            with _open_folder(folder, EXCHANGE) as exchange:
+                with _open_folder(folder, f"{EXCHANGE}/outbox") as outbox:
+                    self._send_outbox(outbox, last)
+                with _open_folder(folder, f"{EXCHANGE}/inbox") as inbox:
+                    self._fill_inbox(exchange, inbox)
         except OSError as error:
             if last:
                 self.undelivered.append(f"its mail folders could not be used: {error.strerror}")
 
-    def _fetch(self, outbox: int, last: bool) -> None:
+    def _send_outbox(self, outbox: int, last: bool) -> None:
         with os.scandir(outbox) as listing:
             files = [(item.stat(follow_symlinks=False), item.name) for item in listing]
-        letters = [(it.st_mtime_ns, name) for it, name in files if stat.S_ISREG(it.st_mode)]
-        for _, name in sorted(letter for letter in letters if letter[1].endswith(".json")):
+        by_age = [(info.st_mtime_ns, name) for info, name in files if stat.S_ISREG(info.st_mode)]
+        for _, name in sorted(outgoing for outgoing in by_age if outgoing[1].endswith(".json")):
             with os.fdopen(
                 os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=outbox), "rb"
             ) as file:
                 data = file.read(MAX_TEXT * 10)
             try:
-                problem = self._post(_Letter.model_validate_json(decode(data)))
+                problem = self._post(_OutboxFile.model_validate_json(decode(data)))
             except ValidationError as error:
                 if not last and error.errors()[0]["type"] == "json_invalid":
                     return  # It may be half written, and later ones must not overtake it.
@@ -99,24 +99,26 @@ class Courier:
                 self.undelivered.append(one_line(self.masker.mask(f"message {name}: {problem}"), 200))
             os.unlink(name, dir_fd=outbox)
 
-    def _post(self, letter: _Letter) -> str | None:
+    def _post(self, outgoing: _OutboxFile) -> str | None:
         """Returns why it was not delivered."""
         mask, mail = self.masker.mask, self.team.mail
         sent = mail.outbox(self.role)
-        self.wait = mask(letter.wait) if letter.wait else self.wait
-        content = (letter.to, mask(letter.text), letter.signal and mask(letter.signal))
+        self.wait = mask(outgoing.wait) if outgoing.wait else self.wait
+        content = (outgoing.to, mask(outgoing.text), outgoing.signal and mask(outgoing.signal))
         # Read now, as an agent may have been spawned during this turn.
-        if letter.to not in (*self.team.read().plan.roles, USER, EVERYONE):
-            return f"nobody is called {letter.to}"
+        if outgoing.to not in (*self.team.read().plan.roles, USER, EVERYONE):
+            return f"nobody is called {outgoing.to}"
         if len(sent) >= MAX_SENT:
             return f"an agent may send {MAX_SENT} messages"
         # An agent that is started again after a crash says the same again. A reply may repeat itself.
-        heard = max((it.id for it in mail.inbox(self.role)), default=0)
-        if any(content[1:]) and content not in [(it.to, it.text, it.signal) for it in sent if it.id > heard]:
+        last_received = max((message.id for message in mail.inbox(self.role)), default=0)
+        if any(content[1:]) and content not in [
+            (message.to, message.text, message.signal) for message in sent if message.id > last_received
+        ]:
             mail.send(self.role, *content)
         return None
 
-    def _deliver(self, exchange: int, inbox: int) -> None:
+    def _fill_inbox(self, exchange: int, inbox: int) -> None:
         for message in self.team.mail.inbox(self.role)[self._delivered :]:
             name, masked = f"{message.id:06}.json", {"text": self.masker.mask(message.text)}
             with suppress(FileNotFoundError):
@@ -130,7 +132,7 @@ class Courier:
 
 
 @contextmanager
-def _opened(folder: Path, path: str) -> Iterator[int]:
+def _open_folder(folder: Path, path: str) -> Iterator[int]:
     """Makes and opens a folder. The agent is running, and may swap any part of the path for a symlink."""
     flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
     with ExitStack() as held:

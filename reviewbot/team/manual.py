@@ -22,7 +22,7 @@ def spawn(
     arguments = [f"--engine={name}" for name in flags.get("engine", ())] + ["--sub-agents"] * sub_agents
     arguments += [f"--timeout={flags['timeout']}"] if "timeout" in flags else []
     with locked(repo.state / "spawn.lock"):
-        team = next((it for it in reversed(Team.all(repo)) if _takes_more(it, base)), None)
+        team = next((known for known in reversed(Team.all(repo)) if _accepts_agents(known, base)), None)
         plan = validated({"agents": [*(team.read().plan.agents if team else ()), agent]}, "the agent")
         if team is None:
             team = Team.reserve(repo, "by hand")
@@ -36,7 +36,7 @@ def spawn(
     return team
 
 
-def _takes_more(team: Team, base: str) -> bool:
+def _accepts_agents(team: Team, base: str) -> bool:
     state = team.read()
     at_work = any(map(team.is_alive, state.plan.roles))
     return state.open and (state.base == base or (at_work and commits.contains(team.repo, base, state.base)))
@@ -49,11 +49,15 @@ def wait_for(team: Team, names: Sequence[str], seconds: float) -> None:
         alive = set(filter(team.is_alive, team.read().plan.roles))
         state, raised = team.read(), {message.signal for message in team.mail.all()}
         states = {role: state.state_of(role) for role in state.plan.roles}
-        left = [it for it in names or states if (states[it] != "done" if it in states else it not in raised)]
+        left = [
+            name
+            for name in names or states
+            if (states[name] != "done" if name in states else name not in raised)
+        ]
         if not left:
             return
-        roles = [it for it in left if it in states]
-        if roles and all(it not in alive or states[it] in STOPPED for it in roles):
+        roles = [role for role in left if role in states]
+        if roles and all(role not in alive or states[role] in STOPPED for role in roles):
             raise IncompleteError(
                 f"{', '.join(roles)} did not finish", hint="see `reviewbot team monitor`, then `team resume`"
             )

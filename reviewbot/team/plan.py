@@ -61,7 +61,7 @@ class Step:
         return self.role if self.iteration == 1 else f"{self.role}.{self.iteration}"
 
 
-class Plan(Section):
+class TeamPlan(Section, title="Plan"):
     """The input of `reviewbot team PATTERN --plan FILE`."""
 
     version: Literal[1] = 1
@@ -75,7 +75,10 @@ class Plan(Section):
         if twice := [role for role, count in Counter(self.roles).items() if count > 1]:
             raise ValueError(f"two agents have the role {twice[0]!r}; give each its own")
         staged = [role for stage in self.stages for role in stage.agents]
-        for role in [*staged, *(role for it in self.agents for role in (*it.depends_on, *it.talks_to))]:
+        for role in [
+            *staged,
+            *(role for agent in self.agents for role in (*agent.depends_on, *agent.talks_to)),
+        ]:
             if role not in self.roles:
                 raise ValueError(f"no agent has the role {role!r}; {nearest(role, self.roles)}")
         if self.stages and self.pattern not in ("hybrid", "auto"):
@@ -103,7 +106,7 @@ class Plan(Section):
             return "p2p" if talking else "fanout"
         if self.stages or talking:
             return "hybrid"
-        if _mutual(needs, self.roles):
+        if _mutual_pairs(needs, self.roles):
             return "feedback" if len(needs) == 2 else "hybrid"
         order = _ordered(needs, self.roles)
         return "pipeline" if all(a in needs[b] for a, b in itertools.pairwise(order)) else "hybrid"
@@ -111,11 +114,11 @@ class Plan(Section):
     def steps(self) -> list[Step]:
         """Each after those that it needs."""
         needs, shape = self._needs(), self.shape
-        groups: list[tuple[str, Sequence[str]]] = [(it.pattern, it.agents) for it in self.stages]
+        groups: list[tuple[str, Sequence[str]]] = [(stage.pattern, stage.agents) for stage in self.stages]
         critics: dict[str, str] = {}
         before: Sequence[str] = ()
         for pattern, roles in groups or [(shape, self.roles)]:
-            critics |= _arrange(pattern, roles, needs)
+            critics |= _apply_pattern(pattern, roles, needs)
             for role in roles:
                 needs[role] |= set(before)
             before = roles
@@ -123,25 +126,27 @@ class Plan(Section):
         node = {critic: maker for maker, critic in critics.items()}
         for maker, critic in critics.items():
             needs[maker] = (needs[maker] | needs.pop(critic)) - {maker, critic}
-        needs = {role: {node.get(it, it) for it in wanted} for role, wanted in needs.items()}
+        needs = {role: {node.get(other, other) for other in wanted} for role, wanted in needs.items()}
         steps: dict[str, list[Step]] = {}
         for role in _ordered(needs, list(needs)):
-            earlier = tuple(step.id for it in steps if it in needs[role] for step in steps[it])
-            steps[role] = _turns(role, critics[role], earlier) if role in critics else [Step(role, earlier)]
+            earlier = tuple(step.id for other in steps if other in needs[role] for step in steps[other])
+            steps[role] = (
+                _feedback_steps(role, critics[role], earlier) if role in critics else [Step(role, earlier)]
+            )
         return [step for group in steps.values() for step in group]
 
     def _needs(self) -> dict[str, set[str]]:
         return {agent.role: set(agent.depends_on) for agent in self.agents}
 
 
-def _arrange(pattern: str, roles: Sequence[str], needs: dict[str, set[str]]) -> dict[str, str]:
+def _apply_pattern(pattern: str, roles: Sequence[str], needs: dict[str, set[str]]) -> dict[str, str]:
     """Adds what the pattern implies to `needs`, and returns each maker's critic."""
     if pattern == "hybrid":
-        return _mutual(needs, roles)
+        return _mutual_pairs(needs, roles)
     if pattern == "feedback":
         if len(roles) != 2:
             raise ValueError(f"feedback takes two agents, a maker and then a critic, not {len(roles)}")
-        maker, critic = roles if _mutual(needs, roles) else _ordered(needs, roles)
+        maker, critic = roles if _mutual_pairs(needs, roles) else _ordered(needs, roles)
         return {maker: critic}
     if pattern == "pipeline":
         for earlier, later in itertools.pairwise(_ordered(needs, roles)):
@@ -151,7 +156,7 @@ def _arrange(pattern: str, roles: Sequence[str], needs: dict[str, set[str]]) -> 
     return {}
 
 
-def _mutual(needs: dict[str, set[str]], roles: Sequence[str]) -> dict[str, str]:
+def _mutual_pairs(needs: dict[str, set[str]], roles: Sequence[str]) -> dict[str, str]:
     pairs = [(a, b) for a, b in itertools.combinations(roles, 2) if a in needs[b] and b in needs[a]]
     if shared := [role for role, count in Counter(itertools.chain(*pairs)).items() if count > 1]:
         raise ValueError(f"{shared[0]} is in a cycle with two others; a maker has one critic")
@@ -171,7 +176,7 @@ def _ordered(needs: dict[str, set[str]], roles: Sequence[str]) -> list[str]:
     return order
 
 
-def _turns(maker: str, critic: str, needs: tuple[str, ...]) -> list[Step]:
+def _feedback_steps(maker: str, critic: str, needs: tuple[str, ...]) -> list[Step]:
     steps: list[Step] = []
     for iteration in range(1, ITERATIONS + 1):
         verdict = steps[-1].id if steps else None
@@ -180,9 +185,9 @@ def _turns(maker: str, critic: str, needs: tuple[str, ...]) -> list[Step]:
     return steps
 
 
-def validated(values: Any, source: str) -> Plan:
+def validated(values: Any, source: str) -> TeamPlan:
     try:
-        return Plan.model_validate(values)
+        return TeamPlan.model_validate(values)
     except ValidationError as error:
         hint = "correct it; docs/teams.md describes plans"
         raise ReviewbotError(f"{source}: {explain(error)}", hint=hint) from None

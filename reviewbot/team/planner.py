@@ -9,7 +9,7 @@ from reviewbot.core.findings import Lenient
 from reviewbot.core.model import explain
 from reviewbot.core.text import MASK
 from reviewbot.runner.runner import Runner, Task
-from reviewbot.team.plan import MAX_AGENTS, Plan
+from reviewbot.team.plan import MAX_AGENTS, TeamPlan
 from reviewbot.workspace.workspace import Workspace
 from reviewbot.writing.writer import masked_copy
 
@@ -28,13 +28,13 @@ class _Stage(Lenient):
     agents: list[str]
 
 
-async def make_plan(workspace: Workspace, runner: Runner, pattern: str, task: str) -> Plan:
+async def make_plan(workspace: Workspace, runner: Runner, pattern: str, task: str) -> TeamPlan:
     class Reply(Lenient):
         agents: list[_Agent]
         stages: list[_Stage] = Field(default_factory=list)
 
-        def plan(self) -> Plan:
-            return Plan.model_validate(self.model_dump() | {"pattern": pattern, "task": task})
+        def plan(self) -> TeamPlan:
+            return TeamPlan.model_validate(self.model_dump() | {"pattern": pattern, "task": task})
 
         @model_validator(mode="after")
         def _runnable(self) -> Self:

@@ -11,7 +11,7 @@ from reviewbot.core.model import Model
 from reviewbot.git import branches
 from reviewbot.git.branches import Worktree
 from reviewbot.team.plan import RESULT, Pattern
-from reviewbot.team.state import State, Team, TeamState
+from reviewbot.team.state import StepState, Team, TeamState
 
 QUIET_SECONDS = 120
 
@@ -21,7 +21,7 @@ Status = Literal["planned", "running", "complete", "not_approved", "incomplete"]
 class AgentResult(Model):
     role: str
     task: str
-    state: State
+    state: StepState
     health: Literal["alive", "quiet", "dead"] | None = Field(
         description="quiet: no output for two minutes. dead: its process is gone. Null once it has ended."
     )
@@ -79,7 +79,7 @@ class TeamResult(Model):
         return ExitCode.PASS if self.status == "complete" else ExitCode.INCOMPLETE
 
 
-def survey(team: Team) -> TeamResult:
+def team_result(team: Team) -> TeamResult:
     # Asked first: an agent that ends in between is then seen as done, not as dead.
     alive = set(filter(team.is_alive, team.read().plan.roles))
     state, tips = team.read(), branches.named(team.repo, team.branch(""))

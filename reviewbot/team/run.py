@@ -17,9 +17,9 @@ from reviewbot.runner.sync import chosen_engines, with_engines
 from reviewbot.storage.run_folder import RunFolder
 from reviewbot.team import manual, planner
 from reviewbot.team.collect import collect
-from reviewbot.team.plan import Plan
+from reviewbot.team.plan import TeamPlan
 from reviewbot.team.result import TeamResult
-from reviewbot.team.scheduler import Scheduler, claimed
+from reviewbot.team.scheduler import Scheduler, claim_roles
 from reviewbot.team.state import Team, TeamState
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
@@ -33,7 +33,7 @@ class TeamUI(Protocol):
 
     def say(self, message: str) -> None: ...
 
-    def confirm_plan(self, team: Team, plan: Plan) -> bool: ...
+    def confirm_plan(self, team: Team, plan: TeamPlan) -> bool: ...
 
     def watch(self, events: Events, logs: Path | None) -> AbstractContextManager[object]:
         """Shows progress. `logs` is the agents' log folder, or None while only the planner runs."""
@@ -48,7 +48,7 @@ class TeamRun:
     sub_agents: bool = False
     cleanup: bool = True
 
-    def start(self, pattern: str, task: str, plan: Plan | None) -> TeamResult | None:
+    def start(self, pattern: str, task: str, plan: TeamPlan | None) -> TeamResult | None:
         """Creates a team and runs it. Without a `plan`, a planner splits the task first."""
         workspace = self.project.workspace_at(self._base(), "team")
         self._check_engines(workspace)
@@ -78,7 +78,7 @@ class TeamRun:
                 return None
             with team.editing() as state:
                 state.confirmed = True
-        with claimed(team) as roles:
+        with claim_roles(team) as roles:
             if not roles:
                 raise ReviewbotError(f"{team.id} is running", hint="watch it with `reviewbot team monitor`")
             with team.editing() as saved:

@@ -13,8 +13,8 @@ from reviewbot.core.text import one_line
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.process_lock import holding
 from reviewbot.team.plan import Step
-from reviewbot.team.state import STOPPED, Progress, State, Team, TeamState
-from reviewbot.team.turns import Turn, role_of
+from reviewbot.team.state import STOPPED, StepProgress, StepState, Team, TeamState
+from reviewbot.team.turns import AgentTurn, role_of
 from reviewbot.workspace.workspace import Workspace
 
 POLL_SECONDS = 0.2
@@ -23,7 +23,7 @@ MAX_TURNS = 8
 
 
 @contextmanager
-def claimed(team: Team) -> Iterator[list[str]]:
+def claim_roles(team: Team) -> Iterator[list[str]]:
     """The roles that no other process is running. They are this one's until the block ends."""
     roles = []
     with ExitStack() as held:
@@ -50,7 +50,7 @@ class Scheduler:
         self.runner.events.listen(self._note_activity)
         with self.team.editing() as state:
             steps = [step for step in state.plan.steps() if step.role in self.roles]
-            for progress in (it for step in steps if (it := state.step(step.id)).state != "done"):
+            for progress in (saved for step in steps if (saved := state.step(step.id)).state != "done"):
                 progress.state, progress.error = "queued", None
                 if progress.waiting_for:
                     progress.state = "waiting"
@@ -83,7 +83,9 @@ class Scheduler:
             return False
         if stopped := [name for name in step.needs if state.step(name).state in STOPPED]:
             self._set(step, progress, "blocked", f"it needs {role_of(stopped[0])}, which did not finish")
-        elif any(state.step(name).state != "done" for name in step.needs) or not self._woken(state, step):
+        elif any(state.step(name).state != "done" for name in step.needs) or not self._wait_is_over(
+            state, step
+        ):
             return True
         elif self._turns[step.id] >= MAX_TURNS:
             self._set(step, progress, "stuck", f"it was still waiting for others after {MAX_TURNS} turns")
@@ -93,7 +95,7 @@ class Scheduler:
             running[asyncio.create_task(self._take_turn(state, step))] = step
         return False
 
-    def _woken(self, state: TeamState, step: Step) -> bool:
+    def _wait_is_over(self, state: TeamState, step: Step) -> bool:
         """A signal stays raised. A role is awaited until it writes to the agent or is done."""
         progress = state.step(step.id)
         name = progress.waiting_for
@@ -101,8 +103,8 @@ class Scheduler:
             name is None
             or (name in state.plan.roles and state.state_of(name) == "done")
             or any(
-                it.signal == name or (it.sender == name and it.id > progress.read)
-                for it in self.team.mail.inbox(step.role)
+                message.signal == name or (message.sender == name and message.id > progress.read)
+                for message in self.team.mail.inbox(step.role)
             )
         )
 
@@ -110,7 +112,9 @@ class Scheduler:
         progress = state.step(step.id)
         read = progress.read
         try:
-            await Turn(self.team, state, self.workspace, self.runner, step, progress, self.sub_agents).take()
+            await AgentTurn(
+                self.team, state, self.workspace, self.runner, step, progress, self.sub_agents
+            ).take()
         except (ReviewbotError, OSError) as error:
             hint = getattr(error, "hint", "")
             progress.state, progress.error = "failed", one_line(f"{error}; {hint}" if hint else str(error))
@@ -132,7 +136,7 @@ class Scheduler:
         if not waiting:
             self._set(left[0], state.step(left[0].id), "blocked", "an agent that it needs is not running")
 
-    def _set(self, step: Step, progress: Progress, to: State, error: str | None = None) -> None:
+    def _set(self, step: Step, progress: StepProgress, to: StepState, error: str | None = None) -> None:
         progress.state, progress.error = to, error
         with self.team.editing() as state:
             state.steps[step.id] = progress

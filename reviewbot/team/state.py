@@ -16,15 +16,15 @@ from reviewbot.storage.json_file import JsonFile
 from reviewbot.storage.process_lock import is_held
 from reviewbot.storage.run_folder import RunFolder, slugify
 from reviewbot.team.mail import MAX_TEXT, Mail, Message
-from reviewbot.team.plan import EVERYONE, USER, Plan, validated
+from reviewbot.team.plan import EVERYONE, USER, TeamPlan, validated
 
 # `waiting` is between turns, for a signal. `stuck` gave that up. `blocked` needs a step that is not done.
-State = Literal["queued", "running", "waiting", "done", "failed", "stuck", "blocked"]
+StepState = Literal["queued", "running", "waiting", "done", "failed", "stuck", "blocked"]
 STOPPED = ("failed", "stuck", "blocked")
 
 
-class Progress(Model):
-    state: State = "queued"
+class StepProgress(Model):
+    state: StepState = "queued"
     # The agent's branch when the step began, with the work that it needs merged in.
     start: str | None = None
     # The branch after its last turn, or the commit that it was spawned from.
@@ -45,7 +45,7 @@ class Progress(Model):
 class TeamState(Model):
     version: int = 1
     base: str
-    plan: Plan
+    plan: TeamPlan
     confirmed: bool = False
     # Its agents were added one by one, and more may follow until it is cleaned up.
     open: bool = False
@@ -53,17 +53,17 @@ class TeamState(Model):
     flags: dict[str, Any] = Field(default_factory=dict)
     sub_agents: bool = False
     cleanup: bool = True
-    steps: dict[str, Progress] = Field(default_factory=dict)
+    steps: dict[str, StepProgress] = Field(default_factory=dict)
     # The result branch at the last clean-up, which may have deleted it.
     result: str | None = None
 
-    def step(self, name: str) -> Progress:
-        return self.steps.setdefault(name, Progress())
+    def step(self, name: str) -> StepProgress:
+        return self.steps.setdefault(name, StepProgress())
 
-    def steps_of(self, role: str) -> list[Progress]:
+    def steps_of(self, role: str) -> list[StepProgress]:
         return [self.step(step.id) for step in self.plan.steps() if step.role == role]
 
-    def state_of(self, role: str) -> State:
+    def state_of(self, role: str) -> StepState:
         return next((step.state for step in self.steps_of(role) if step.state != "done"), "done")
 
 
@@ -86,13 +86,18 @@ class Team:
     def all(cls, repo: Repo) -> list["Team"]:
         """Oldest first."""
         plans = (repo.state / "teams").glob("*/plan.json")
-        return [cls(repo, it.parent.name) for it in sorted(plans, key=lambda it: (it.stat().st_mtime_ns, it))]
+        return [
+            cls(repo, path.parent.name)
+            for path in sorted(plans, key=lambda path: (path.stat().st_mtime_ns, path))
+        ]
 
     @classmethod
     def find(cls, repo: Repo, name: str | None) -> "Team":
         """By its id or a part of it; by default the latest."""
         teams = cls.all(repo)
-        if found := [it for it in teams if it.id == name] or [it for it in teams if (name or "") in it.id]:
+        if found := [team for team in teams if team.id == name] or [
+            team for team in teams if (name or "") in team.id
+        ]:
             return found[-1]
         if name:
             raise ReviewbotError(f"there is no team named {name!r}", hint="`reviewbot team list` shows them")
@@ -105,7 +110,7 @@ class Team:
     def read(self) -> TeamState:
         return self._file.read()
 
-    def saved_plan(self) -> Plan:
+    def saved_plan(self) -> TeamPlan:
         """As the user has left it, who may edit it until the team starts."""
         path = self.folder / "plan.json"
         return validated(parse_json(path.read_bytes(), str(path)), str(path))

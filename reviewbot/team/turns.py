@@ -14,11 +14,11 @@ from reviewbot.review.prepare.prompts import quoted
 from reviewbot.review.prepare.setup import locator_of
 from reviewbot.review.prepare.shards import parts_of
 from reviewbot.runner.runner import Runner, Task
-from reviewbot.team.mail_delivery import Courier
+from reviewbot.team.mail_delivery import MailDelivery
 from reviewbot.team.plan import ITERATIONS, Step
-from reviewbot.team.state import Progress, Team, TeamState
+from reviewbot.team.state import StepProgress, Team, TeamState
 from reviewbot.workspace.workspace import Workspace
-from reviewbot.writing.writer import Job, masked_copy, write, writer_seats
+from reviewbot.writing.writer import WriteTask, masked_copy, write, writer_seats
 
 WORKER, CRITIC = "worker", "critic"
 _SHOWN_DIFF = 80_000
@@ -32,7 +32,7 @@ class Critique(Lenient):
 
 
 @dataclass
-class Turn:
+class AgentTurn:
     """Updates `progress`, which the scheduler then saves."""
 
     team: Team
@@ -40,7 +40,7 @@ class Turn:
     workspace: Workspace
     runner: Runner
     step: Step
-    progress: Progress
+    progress: StepProgress
     sub_agents: bool
 
     async def take(self) -> None:
@@ -53,45 +53,47 @@ class Turn:
 
     async def _work(self) -> None:
         role, progress = self.step.role, self.progress
-        worktree = await asyncio.to_thread(self._gather)
+        worktree = await asyncio.to_thread(self._prepare_worktree)
         progress.start = progress.start or worktree.head
         seats, refusal = writer_seats(self.runner.roster, WORKER), None
         message = f"{role}: {self._task(role, 70)}"
         for _ in range(2):
-            courier = Courier(self.team, role, self.runner.masker)
+            delivery = MailDelivery(self.team, role, self.runner.masker)
             prompt = self._prompt("worker", refusal=refusal, exchange=EXCHANGE)
-            job = Job(
-                self._name(),
+            job = WriteTask(
+                self._next_task_id(),
                 role,
                 prompt,
                 message,
                 seats,
                 self.sub_agents,
-                courier.serving,
-                courier.start_over,
+                delivery.serving,
+                delivery.before_retry,
             )
             written = await write(self.runner, worktree, job)
             if not written.refused:
                 break
             refusal = written.error
         progress.engine, progress.error, progress.head = written.engine, written.error, worktree.head
-        progress.left_out += written.left_out + courier.undelivered
+        progress.left_out += written.left_out + delivery.undelivered
         if written.error:
             progress.state = "failed"
             return
         progress.summary = "\n\n".join(filter(None, [progress.summary, written.summary]))
         progress.files = sorted({*progress.files, *written.files})
-        progress.state, progress.waiting_for = ("waiting" if courier.wait else "done"), courier.wait
-        if not (progress.files or progress.summary.strip() or courier.wait or self.team.mail.outbox(role)):
+        progress.state, progress.waiting_for = ("waiting" if delivery.wait else "done"), delivery.wait
+        if not (progress.files or progress.summary.strip() or delivery.wait or self.team.mail.outbox(role)):
             progress.state, progress.error = "failed", f"{written.engine} changed nothing and said nothing"
 
-    def _gather(self) -> Worktree:
+    def _prepare_worktree(self) -> Worktree:
         """The agent's worktree, with the work that it needs or has waited for merged in."""
         team, state, role, awaited = self.team, self.state, self.step.role, self.progress.waiting_for
         own = next(filter(None, (step.head for step in reversed(state.steps_of(role)))), state.base)
         worktree = Worktree.open(team.repo, team.branch(role), own, filled=False)
         others = [step.role for step in state.plan.steps() if step.id in self.step.needs]
-        others += [it.sender for it in team.mail.inbox(role) if awaited and it.signal == awaited]
+        others += [
+            message.sender for message in team.mail.inbox(role) if awaited and message.signal == awaited
+        ]
         for other in dict.fromkeys([*others, awaited]):
             if other in state.plan.roles and other and (work := team.work_of(state, other)):
                 try:
@@ -122,7 +124,7 @@ class Turn:
                 cut=len(listing) > _SHOWN_DIFF,
                 last=self.step.iteration == ITERATIONS,
             )
-            task = Task(self._name(), self.step.role, prompt, Critique, seats, copy.folder)
+            task = Task(self._next_task_id(), self.step.role, prompt, Critique, seats, copy.folder)
             outcome = await self.runner.run(task)
         progress = self.progress
         progress.state, progress.engine, progress.error = (
@@ -147,21 +149,25 @@ class Turn:
             guidelines=self._guidelines.covering("."),
             goal=plan.task,
             me=plan.agent(self.step.role).model_dump(),
-            team=[{"role": it.role, "task": self._task(it.role, 300)} for it in plan.agents],
+            team=[{"role": agent.role, "task": self._task(agent.role, 300)} for agent in plan.agents],
             peers=plan.shape == "p2p"
-            or any(it.pattern == "p2p" and self.step.role in it.agents for it in plan.stages),
+            or any(stage.pattern == "p2p" and self.step.role in stage.agents for stage in plan.stages),
             earlier=[
                 {
                     "role": step.role,
                     "critic": bool(step.judges),
-                    "said": quoted(done.summary, _SHOWN_SUMMARY) if step.judges else _latest(done.summary),
+                    "said": quoted(done.summary, _SHOWN_SUMMARY)
+                    if step.judges
+                    else _summary_end(done.summary),
                     "files": done.files,
                 }
                 for step in plan.steps()
                 if step.id in wanted and (done := self.state.step(step.id)).turns
             ],
-            messages=[it.model_dump() | {"text": quoted(it.text)} for it in inbox[-_SHOWN_MESSAGES:]],
-            so_far=_latest(progress.summary),
+            messages=[
+                message.model_dump() | {"text": quoted(message.text)} for message in inbox[-_SHOWN_MESSAGES:]
+            ],
+            so_far=_summary_end(progress.summary),
             awaited=progress.waiting_for,
             revising=self.step.iteration > 1,
             sub_agents=self.sub_agents,
@@ -176,12 +182,12 @@ class Turn:
     def _guidelines(self) -> Guidelines:
         return Guidelines(self.workspace.trusted.base, self.workspace.masker)
 
-    def _name(self) -> str:
+    def _next_task_id(self) -> str:
         self.progress.turns += 1
         return self.step.id + (f".turn-{self.progress.turns}" if self.progress.turns > 1 else "")
 
 
-def _latest(summary: str) -> str:
+def _summary_end(summary: str) -> str:
     """Each turn adds to the end."""
     return quoted(summary[-_SHOWN_SUMMARY:], _SHOWN_SUMMARY)
 

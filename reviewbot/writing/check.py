@@ -30,7 +30,7 @@ NOT_FOUND = 127
 GRANT_HINT = "the sandbox hides the network and your home folder; give it what it needs with --grant"
 
 
-class Checked(Model):
+class CheckResult(Model):
     command: str
     status: Literal["passed", "failed", "not_run"]
     # Why it failed, or was not run.
@@ -41,13 +41,13 @@ class Checked(Model):
     seconds: float = 0
 
 
-class _Approved(Model):
+class _ApprovedCommands(Model):
     version: int = 1
     commands: list[str] = Field(default_factory=list)
 
 
-def _approvals(repo: Repo) -> JsonFile[_Approved]:
-    return JsonFile(repo.state / "checks.json", _Approved, _Approved)
+def _approvals(repo: Repo) -> JsonFile[_ApprovedCommands]:
+    return JsonFile(repo.state / "checks.json", _ApprovedCommands, _ApprovedCommands)
 
 
 def is_approved(repo: Repo, command: str) -> bool:
@@ -70,8 +70,8 @@ class Check:
         self.repo = repo
         self._seconds = settings.check.timeout
         self._masker = masker
-        self._turn = asyncio.Lock()
-        self._results: dict[str, Checked] = {}
+        self._lock = asyncio.Lock()
+        self._results: dict[str, CheckResult] = {}
 
     @classmethod
     def of(cls, repo: Repo, settings: Settings, masker: Masker, environ: Mapping[str, str]) -> "Check | None":
@@ -79,30 +79,30 @@ class Check:
         command = settings.check.command
         return cls(repo, command, settings, masker, environ) if command else None
 
-    async def run(self, worktree: Worktree) -> Checked:
+    async def run(self, worktree: Worktree) -> CheckResult:
         """On the branch's last commit. Whatever it writes there is undone."""
         unapproved = None if is_approved(self.repo, self.command) else "you have not approved it"
-        if reason := unapproved or self.sandbox.obstacle:
-            return Checked(command=self.command, status="not_run", reason=reason)
+        if reason := unapproved or self.sandbox.unavailable_reason:
+            return CheckResult(command=self.command, status="not_run", reason=reason)
         tree = self.repo.text("rev-parse", f"{worktree.head}^{{tree}}")
-        async with self._turn:
+        async with self._lock:
             if tree not in self._results:
-                self._results[tree] = await self._judge(worktree)
+                self._results[tree] = await self._run_and_explain(worktree)
         return self._results[tree]
 
-    async def _judge(self, worktree: Worktree) -> Checked:
+    async def _run_and_explain(self, worktree: Worktree) -> CheckResult:
         """The real files decide. Code can encode a secret that it prints, so a run without any says why."""
         real = await self._run(worktree, {})
         if real.status == "passed" or not (masked := await asyncio.to_thread(self._masked_files, worktree)):
             return real
-        told = await self._run(worktree, masked)
-        if told.status == "passed":
+        rerun = await self._run(worktree, masked)
+        if rerun.status == "passed":
             reason = "it passes with the repository's secrets masked, so its output is withheld"
-            return Checked(command=self.command, status="failed", reason=reason)
-        if told.exit_code != real.exit_code:
-            told.exit_code = None  # Masking may be what keeps it from starting.
-        told.reason += ", when run again with the repository's secrets masked"
-        return told
+            return CheckResult(command=self.command, status="failed", reason=reason)
+        if rerun.exit_code != real.exit_code:
+            rerun.exit_code = None  # Masking may be what keeps it from starting.
+        rerun.reason += ", when run again with the repository's secrets masked"
+        return rerun
 
     def _masked_files(self, worktree: Worktree) -> dict[str, bytes]:
         """What stands in for each tracked file that holds a secret."""
@@ -129,10 +129,10 @@ class Check:
             masked = self._masker.mask(narrow, path)
         return masked.encode("latin-1") if masked != text else b""
 
-    async def _run(self, worktree: Worktree, stand_ins: Mapping[str, bytes]) -> Checked:
+    async def _run(self, worktree: Worktree, replacements: Mapping[str, bytes]) -> CheckResult:
         started, output, code = time.monotonic(), list[str](), None
         with worktree.disposable(), scratch_folder() as scratch:
-            for path, data in stand_ins.items():
+            for path, data in replacements.items():
                 # Where letter case is folded, a symlink may have taken the name.
                 if (file := worktree.path / path).resolve() == file:
                     file.write_bytes(data)
@@ -149,7 +149,7 @@ class Check:
                 reason = f"no end in {self._seconds:g} s; check.timeout allows more"
             except EngineError as error:
                 reason = str(error)
-        result = Checked(command=self.command, status="passed", exit_code=code)
+        result = CheckResult(command=self.command, status="passed", exit_code=code)
         result.seconds = round(time.monotonic() - started, 2)
         if code != 0:
             result.status, result.reason = "failed", reason

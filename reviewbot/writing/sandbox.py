@@ -33,7 +33,7 @@ class Sandbox:
     environ: Mapping[str, str]
 
     @cached_property
-    def obstacle(self) -> str | None:
+    def unavailable_reason(self) -> str | None:
         """Why nothing can be confined on this machine."""
         if sys.platform == "darwin":
             probe = [_SEATBELT, "-p", "(version 1)(allow default)"]
@@ -51,10 +51,10 @@ class Sandbox:
     def confine(self, command: str, worktree: Path, scratch: Path) -> tuple[list[str], dict[str, str]]:
         """The arguments and environment that run a shell command there. `scratch` is its temporary folder."""
         env = environment.allowed(self.environ, (*_TOOL_VARIABLES, *self.grants.env))
-        installed = toolchain.installed_in(self.repo)
-        readable = toolchain.outside(self.repo, installed, command, env["PATH"], self._home)
+        installed = toolchain.dependency_folders(self.repo)
+        readable = toolchain.readable_paths(self.repo, installed, command, env["PATH"], self._home)
         readable += self._paths((*self.grants.read, *(["~"] if self.grants.home else [])))
-        lent = [
+        dependencies = [
             path
             for path in installed
             if not os.path.lexists(worktree / path)
@@ -62,16 +62,20 @@ class Sandbox:
             and (worktree / path).resolve() == worktree / path
         ]
         if sys.platform == "darwin":
-            for path in lent:
+            for path in dependencies:
                 (worktree / path).symlink_to(self.repo.root / path)
-            argv = self.seatbelt(worktree, scratch, readable + [self.repo.root / path for path in lent])
+            argv = self.seatbelt(
+                worktree, scratch, readable + [self.repo.root / path for path in dependencies]
+            )
             temporary = str(scratch)
         else:
-            argv, temporary = self._bubblewrap(worktree, scratch, readable, lent), "/tmp"
+            argv, temporary = self._bubblewrap(worktree, scratch, readable, dependencies), "/tmp"
         env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), temporary) | {"HOME": str(self._home)}
         return [*argv, "/bin/sh", "-c", f"exec 2>&1\n{command}"], env | {"REVIEWBOT_ROLE": "check"}
 
-    def _bubblewrap(self, worktree: Path, scratch: Path, readable: list[Path], lent: list[str]) -> list[str]:
+    def _bubblewrap(
+        self, worktree: Path, scratch: Path, readable: list[Path], dependencies: list[str]
+    ) -> list[str]:
         root = self.repo.root
         system = [*map(Path, _LINUX), *([Path("/etc/resolv.conf").resolve()] if self.grants.network else [])]
         mounts: list[tuple[object, ...]] = [("--ro-bind-try", path, path) for path in system]
@@ -88,7 +92,7 @@ class Sandbox:
         mounts += [("--bind-try", path, path) for path in writable if root not in path.parents]
         # The worktree takes the checkout's place, so that an editable install leads to the new code.
         mounts += [("--bind", worktree, root), ("--ro-bind", worktree / ".git", root / ".git")]
-        own = [*(root / path for path in lent), *(it for it in readable if root in it.parents)]
+        own = [*(root / path for path in dependencies), *(path for path in readable if root in path.parents)]
         mounts += [("--ro-bind-try", path, path) for path in own]
         mounts += [("--bind-try", path, path) for path in writable if root in path.parents]
         network = ["--share-net"] if self.grants.network else []

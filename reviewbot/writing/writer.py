@@ -27,7 +27,7 @@ _LISTED = 20
 
 
 @dataclass(frozen=True)
-class Job:
+class WriteTask:
     # Unique in its run, and fit for a file name.
     id: str
     role: str
@@ -38,14 +38,14 @@ class Job:
     seats: Sequence[Seat]
     sub_agents: bool = False
     # Entered with the agent's folder for as long as the agent runs.
-    beside: Callable[[Path], AbstractAsyncContextManager[object]] = nullcontext
+    while_running: Callable[[Path], AbstractAsyncContextManager[object]] = nullcontext
     # Called with that folder when a failed attempt's edits are taken back, before the next attempt.
-    start_over: Callable[[Path], None] = lambda folder: None
+    before_retry: Callable[[Path], None] = lambda folder: None
     # Given the tree with the agent's edits, it returns the one to commit.
-    sift: Callable[[str], str] = lambda tree: tree
+    filter_tree: Callable[[str], str] = lambda tree: tree
 
 
-class Written(Model):
+class WriteResult(Model):
     """With neither a commit nor an error, the agent changed nothing."""
 
     commit: str | None = None
@@ -55,7 +55,7 @@ class Written(Model):
     # Edits that were not committed, each with the reason.
     left_out: list[str] = Field(default_factory=list)
     error: str | None = None
-    # The agent answered, and the error is in its edits: told of it, it may do better.
+    # The agent answered, and the error is in its edits: rerun of it, it may do better.
     refused: bool = False
     engine: str = ""
 
@@ -76,11 +76,11 @@ async def masked_copy(
 ) -> AsyncIterator[Draft]:
     """Made in a thread, so that other agents are heard meanwhile."""
     copy = draft(Tree(repo, Blobs(repo), commit), masker, writing=writing)
-    with ExitStack() as lent:
-        yield await asyncio.to_thread(lent.enter_context, copy)
+    with ExitStack() as stack:
+        yield await asyncio.to_thread(stack.enter_context, copy)
 
 
-async def write(runner: Runner, worktree: Worktree, job: Job) -> Written:
+async def write(runner: Runner, worktree: Worktree, job: WriteTask) -> WriteResult:
     repo, parent, masker = worktree.repo, worktree.head, runner.masker
     async with masked_copy(repo, parent, masker, writing=True) as copy:
         calls = 0
@@ -88,18 +88,18 @@ async def write(runner: Runner, worktree: Worktree, job: Job) -> Written:
         def prepare() -> None:
             nonlocal calls
             if (calls := calls + 1) > 1:
-                job.start_over(copy.folder)
+                job.before_retry(copy.folder)
                 copy.reset()
 
         task = Task(
             job.id, job.role, job.prompt, Prose, job.seats, copy.folder, True, job.sub_agents, prepare=prepare
         )
-        async with job.beside(copy.folder):
+        async with job.while_running(copy.folder):
             # The agent works in the copy, so it need not wait for the checkout.
             filling = asyncio.create_task(asyncio.to_thread(worktree.fill))
             outcome = await runner.run(task)
         await filling
-        written = Written(engine=outcome.record.engine, error=outcome.record.error)
+        written = WriteResult(engine=outcome.record.engine, error=outcome.record.error)
         if outcome.reply is None:
             return written
         written.summary = outcome.reply.text[-MAX_SUMMARY:]
@@ -114,7 +114,7 @@ async def write(runner: Runner, worktree: Worktree, job: Job) -> Written:
         written.left_out.append(f"and {more:,} more")
 
     def land(edited: str) -> None:
-        written.files = commits.changed_paths(repo, parent, tree := job.sift(edited))
+        written.files = commits.changed_paths(repo, parent, tree := job.filter_tree(edited))
         if written.files:
             message = printable(masker.mask(job.message)).replace(MASK, "…")
             written.commit = commits.commit(repo, tree, [parent], message)

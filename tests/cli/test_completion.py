@@ -6,7 +6,7 @@ def offers(project, line, **options):
     env = {"_REVIEWBOT_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(len(words) - 1)}
     result = project.call(REVIEWBOT, env=env, **options)
     assert (result.code, result.err) == (0, "")
-    return [it.removeprefix("plain,") for it in result.out.split()]
+    return [word.removeprefix("plain,") for word in result.out.split()]
 
 
 def test_the_shell_completes_commands_formats_engines_and_ranges(cart, engine):

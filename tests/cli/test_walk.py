@@ -67,7 +67,7 @@ def test_each_answer_is_carried_out_saved_and_resumed(reviewed):
         screen.press("w")
         screen.wait_for("exit=0")
     assert (reviewed.folder / "edited").read_text() == f"{reviewed.root}/cart.py\n"
-    assert [(it["title"], it["severity"]) for it in reviewed.run("backlog", "--json").json] == [
+    assert [(item["title"], item["severity"]) for item in reviewed.run("backlog", "--json").json] == [
         ("Fourth", "nit")
     ]
 

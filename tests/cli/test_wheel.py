@@ -26,8 +26,8 @@ def test_the_wheel_holds_the_code_and_its_data_and_runs_elsewhere(cart):
         archive.extractall(site := cart.folder / "site")
     for source in ("reviewbot", "rules", "templates", "fixtures/eval"):
         packed = site / ("" if source == "reviewbot" else "reviewbot/data")
-        files = [it for it in (ROOT / source).rglob("*.*") if "__pycache__" not in it.parts]
-        assert files and not [it for it in files if not (packed / it.relative_to(ROOT)).is_file()]
+        files = [file for file in (ROOT / source).rglob("*.*") if "__pycache__" not in file.parts]
+        assert files and not [file for file in files if not (packed / file.relative_to(ROOT)).is_file()]
 
     def run(*words):
         return cart.call(sys.executable, *words, env={"PYTHONPATH": str(site)})
@@ -44,12 +44,12 @@ def test_each_help_has_examples_that_use_real_flags_and_fits_a_narrow_terminal()
     for name, (command, text) in helps.items():
         examples = re.findall(r"(?m)^    (?:\w+=\S+ )?((?:reviewbot|git) .*)$", text)
         assert any(example.startswith(name) for example in examples), name
-        for example in (it.partition("  ")[0] for it in examples if it.startswith("reviewbot")):
-            owner = max((it for it in helps if example.startswith(it)), key=len)
+        for example in (line.partition("  ")[0] for line in examples if line.startswith("reviewbot")):
+            owner = max((path for path in helps if example.startswith(path)), key=len)
             assert all(word in helps[owner][1].partition("Options:")[2] for word in flags(example)), example
-        prose = [line for line in text.split("\n") if not any(it in line for it in examples)]
+        prose = [line for line in text.split("\n") if not any(example in line for example in examples)]
         assert max(map(len, prose)) <= 52 and not re.search(r"(?m)[a-z]\.\.\.$", text), text
-        assert all(it.help for it in command.params if isinstance(it, click.Option)), name
+        assert all(param.help for param in command.params if isinstance(param, click.Option)), name
 
 
 def flags(example):

@@ -47,7 +47,7 @@ def fix(project, *words):
 
 
 def outcomes(result):
-    return {it["title"]: (it["status"], it["tries"]) for it in result.json["fixes"]}
+    return {entry["title"]: (entry["status"], entry["tries"]) for entry in result.json["fixes"]}
 
 
 def test_fixes_land_on_a_branch_then_apply_for_free_and_spare_uncommitted_work(shop, agents):
@@ -89,7 +89,7 @@ def test_fixes_land_on_a_branch_then_apply_for_free_and_spare_uncommitted_work(s
     )
     assert not (project.folder / "hook-ran").exists()
     third = fix(project)
-    assert third.code == 0 and {it["reason"] for it in third.json["fixes"]} == {"it is fixed already"}
+    assert third.code == 0 and {entry["reason"] for entry in third.json["fixes"]} == {"it is fixed already"}
 
 
 def test_a_fix_that_reviewers_reject_gets_one_more_try_and_leaves_nothing(shop, agents):

@@ -46,7 +46,7 @@ def test_a_merge_answers_only_for_secrets_that_no_parent_has(clone, outgoing):
     assert clone.git("cat-file", "-t", outgoing().pushed[0].target.base) == "commit"
     clone.write({"a.py": f"token = '{GITHUB}'\n{middle}y = '{STRIPE}'\n"})
     clone.git("commit", "-qa", "--amend", "--no-edit")
-    assert [it.place for it in outgoing().blocking_secrets()] == ["a.py:11"]
+    assert [finding.place for finding in outgoing().blocking_secrets()] == ["a.py:11"]
 
 
 def test_a_secret_in_a_commit_message_is_found(clone, outgoing):

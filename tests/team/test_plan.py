@@ -13,12 +13,12 @@ def plan(needs, talks=None, **keys):
     """`needs` is such as "a b<a c<ab": one letter a role."""
     agents = [
         {
-            "role": it[0],
+            "role": word[0],
             "task": "Work",
-            "depends_on": list(it[2:]),
-            "talks_to": list((talks or {}).get(it, "")),
+            "depends_on": list(word[2:]),
+            "talks_to": list((talks or {}).get(word, "")),
         }
-        for it in needs.split()
+        for word in needs.split()
     ]
     return validated({"agents": agents, **keys}, "the plan")
 
@@ -89,7 +89,7 @@ def test_tasks_keep_their_commas_and_addresses():
         {"role": "dev", "task": "read a, b,https://x.test/y"},
         {"role": "dev-2", "task": " more"},
     ]
-    assert [it["role"] for it in parse_agents("ui:a button,api:/orders.csv")] == ["ui", "api"]
+    assert [agent["role"] for agent in parse_agents("ui:a button,api:/orders.csv")] == ["ui", "api"]
 
 
 def test_the_published_schemas_are_current():

@@ -23,7 +23,7 @@ from reviewbot.runner.runner import open_run
 from reviewbot.storage.run_folder import RunFolder
 from reviewbot.writing import toolchain
 from reviewbot.writing.check import Check, approve
-from reviewbot.writing.writer import Job, require_model, write, writer_seats
+from reviewbot.writing.writer import WriteTask, require_model, write, writer_seats
 from tests.support.secrets import GITHUB, PASSWORD
 
 
@@ -52,7 +52,7 @@ def agent(project, repo, scanner):
         }
         roster = Roster(Settings(engines=engines), project.env, [(name, None) for name in engines])
         runner = open_run(RunFolder(project.folder), roster, Masker(scanner, {}))
-        job = Job("job", "worker", "Work.", "Work", writer_seats(roster, "worker"))
+        job = WriteTask("job", "worker", "Work.", "Work", writer_seats(roster, "worker"))
         return asyncio.run(write(runner, open_worktree(repo), job))
 
     return run
@@ -104,7 +104,7 @@ def test_moved_binary_files_keep_their_bytes_and_no_placeholder_is_committed(pro
     images = {"a.png": b"\x89PNG\0a", "b.png": b"\x89PNG\0b"}
     project.commit({f"old/{name}": data for name, data in images.items()})
     assert agent("mv old new").commit
-    assert {it.name: it.read_bytes() for it in (open_worktree(repo).path / "new").iterdir()} == images
+    assert {file.name: file.read_bytes() for file in (open_worktree(repo).path / "new").iterdir()} == images
     assert agent("cd new; mv a.png x; mv b.png a.png; mv x b.png; cp b.png copy.png").commit
     assert agent("cd new; mv copy.png a.png; cp b.png ../a.txt; rm b.png").commit
     folder = open_worktree(repo).path
@@ -210,7 +210,9 @@ def test_a_go_toolchain_comes_with_its_compiler_and_library(project, repo):
     go = project.home / "sdk/go"
     for name in ("bin", "pkg/tool", "src"):
         (go / name).mkdir(parents=True)
-    assert {go / "pkg", go / "src"} <= set(toolchain.outside(repo, [], "", str(go / "bin"), project.home))
+    assert {go / "pkg", go / "src"} <= set(
+        toolchain.readable_paths(repo, [], "", str(go / "bin"), project.home)
+    )
 
 
 def test_a_commit_made_during_a_turn_stays_and_a_long_list_says_what_it_omits(project, repo, agent):

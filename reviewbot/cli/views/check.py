@@ -4,7 +4,7 @@ import sys
 
 from reviewbot.cli import console
 from reviewbot.core.text import one_line
-from reviewbot.writing.check import GRANT_HINT, Check, Checked, seek_approval
+from reviewbot.writing.check import GRANT_HINT, Check, CheckResult, seek_approval
 
 _SHOWN_LINES = 15
 
@@ -20,12 +20,12 @@ def describe_check(check: Check | None) -> str:
     grants = check.sandbox.grants
     given = [*(word for word in ("network", "home") if getattr(grants, word)), *grants.read, *grants.write]
     how = f"sandboxed, with {', '.join(given)}" if given else "sandboxed"
-    if obstacle := check.sandbox.obstacle:
+    if obstacle := check.sandbox.unavailable_reason:
         how = f"will NOT be run: {obstacle}"
     return f"Check: {one_line(check.command)} ({how})"
 
 
-def show_check(result: Checked) -> None:
+def show_check(result: CheckResult) -> None:
     verdict = result.status.replace("not_run", "was not run")
     console.show(f"The check {verdict}{result.reason and ': '}{result.reason}.")
     if result.status == "failed":

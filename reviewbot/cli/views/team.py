@@ -17,8 +17,8 @@ from reviewbot.output.plain import table
 from reviewbot.output.progress import progress
 from reviewbot.output.wording import duration
 from reviewbot.team.mail import Message
-from reviewbot.team.plan import Plan
-from reviewbot.team.result import AgentResult, TeamResult, survey
+from reviewbot.team.plan import TeamPlan
+from reviewbot.team.result import AgentResult, TeamResult, team_result
 from reviewbot.team.state import Team
 from reviewbot.team.turns import role_of
 
@@ -34,7 +34,7 @@ class TeamView:
 
     say = staticmethod(console.say)
 
-    def confirm_plan(self, team: Team, plan: Plan) -> bool:
+    def confirm_plan(self, team: Team, plan: TeamPlan) -> bool:
         console.say(f"{plan_text(plan)}\nSaved as {os.path.relpath(team.folder)}/plan.json")
         later = f"`reviewbot team resume {team.id} --yes` starts this plan"
         if not (confirmed := console.confirm("Start?", yes=self.yes, hint=later)):
@@ -52,7 +52,7 @@ class TeamView:
             yield
 
 
-def plan_text(plan: Plan | None) -> str:
+def plan_text(plan: TeamPlan | None) -> str:
     if plan is None:
         return "A planner would be asked to split the task."
     rows = []
@@ -125,7 +125,7 @@ def monitor(team: Team, form: str, *, watch: bool) -> None:
     """Prints the agents' states. With `watch`, prints them after each change until the team stops."""
     shown = None
     while True:
-        result = survey(team)
+        result = team_result(team)
         if (now := [(agent.state, agent.health, agent.activity) for agent in result.agents]) != shown:
             shown = now
             console.print_result(result, form, _monitor_text)

@@ -41,7 +41,9 @@ _GO_TO = {"code", "code-insiders", "codium", "cursor"}
 
 def print_status(triage: Triage, findings: Sequence[Finding]) -> None:
     answers = triage.answers()
-    rows = [(it.id, answers.get(it.id, "open"), it.severity, it.title) for it in findings]
+    rows = [
+        (finding.id, answers.get(finding.id, "open"), finding.severity, finding.title) for finding in findings
+    ]
     console.show(f"{table(rows)}\n{_tally(triage, findings)}".lstrip())
 
 

@@ -22,7 +22,7 @@ from reviewbot.lead.issue import fence
 from reviewbot.lead.replies import OutsideProblem
 from reviewbot.lead.state import BuildProgress, IssueState, StoppedError, WorkFolder
 from reviewbot.writing.check import GRANT_HINT, Check
-from reviewbot.writing.writer import Job, write
+from reviewbot.writing.writer import WriteTask, write
 
 PLAN = "plan.md"
 # An issue's text could otherwise have an agent fill the tracker.
@@ -96,7 +96,9 @@ class IssueWork:
             tree, refused[:] = fence.trim(worktree.repo, parent, tree, self.must_not)
             return tree
 
-        job = Job("developer", "developer", prompt, message, roles.seats(crew.roster, "developer"), sift=sift)
+        job = WriteTask(
+            "developer", "developer", prompt, message, roles.seats(crew.roster, "developer"), filter_tree=sift
+        )
         written = crew.run(self.folder, "developer", lambda runner: write(runner, worktree, job))
         if written.error and not written.refused:
             raise IncompleteError(f"the developer failed. {written.error}", hint="run it again to go on")
