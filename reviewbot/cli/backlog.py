@@ -9,6 +9,7 @@ from click.core import ParameterSource
 
 from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ExitCode, ReviewbotError
+from reviewbot.core.text import one_line, plural
 
 if TYPE_CHECKING:
     from reviewbot.backlog.entry import Entry
@@ -42,7 +43,7 @@ _filters = options.together(
 @_filters
 @click.pass_context
 def backlog(context: click.Context, /, **filters: Any) -> None:
-    """List and tend follow-ups across reviews.
+    """List and manage the follow-ups of all reviews.
 
     With no command it lists the open items, the worst and most frequent first.
 
@@ -124,7 +125,7 @@ def resolve(name: str, commit: str | None, approach: str | None) -> None:
     "--reason", required=True, help="Why it is not a problem. Later reviewers of that code are told."
 )
 def dismiss(name: str, reason: str) -> None:
-    """Rule that an item is not a problem. Once merged, that holds for the team.
+    """Declare that an item is not a problem. Once merged, that holds for the team.
 
     \b
       reviewbot backlog dismiss BL-007 --reason "Only staff can reach this view"
@@ -156,7 +157,6 @@ def stale_check() -> None:
     """
     from reviewbot.backlog import entry as entries
     from reviewbot.backlog.stale import StaleCheck
-    from reviewbot.core.text import one_line
 
     with current.backlog().editing() as items:
         checked = StaleCheck(current.repo()).run(items)
@@ -308,7 +308,6 @@ def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
       reviewbot backlog sync        the open and merged ones that were updated last
       reviewbot backlog sync 123
     """
-    from reviewbot.core.text import one_line, plural
     from reviewbot.github.api.connect import connect
     from reviewbot.github.backlog import deferred, recent
     from reviewbot.workspace.project import Project

@@ -1,4 +1,4 @@
-"""What the shell offers for values that click cannot know. A failure here offers nothing."""
+"""Shell completion for engine names and git ranges. An error only leads to fewer suggestions."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Plain words to the user. Results go to standard output, all else to standard error."""
+"""Prints for the user, and asks. Results go to standard output, and everything else to standard error."""
 
 import os
 import sys
@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 
 def say(message: str) -> None:
+    """Prints a message on standard error."""
     with suppress(OSError):
         click.echo(defused(wrapped(printable(message), _columns(sys.stderr))), err=True)
 
@@ -26,16 +27,17 @@ def warn(message: str) -> None:
 
 
 def show(text: str) -> None:
+    """Prints a result on standard output, wrapped to the terminal's width."""
     show_whole(wrapped(printable(text), _columns(sys.stdout)))
 
 
 def show_whole(text: str) -> None:
-    """For code, commands and documents, whose lines must stay as they are."""
+    """Prints without wrapping, for code, commands and documents."""
     write(f"{defused(printable(text))}\n")
 
 
 def write(text: str) -> None:
-    """A reader that leaves early, as `head` does, must not change the exit code."""
+    """Writes the text as it is. A closed pipe, as after `| head`, does not change the exit code."""
     with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as out:
         sys.stdout.flush()
         out.write(text.encode())
@@ -85,7 +87,7 @@ def interactive() -> bool:
 
 
 def _columns(stream: TextIO) -> int | None:
-    """None in a pipe, where nothing is wrapped."""
+    """The terminal's width, or None if the stream is no terminal."""
     try:
         return os.get_terminal_size(stream.fileno()).columns or None
     except (OSError, ValueError):

@@ -20,7 +20,7 @@ _IMPLIED = "reviewbot.council.implied"
 
 
 def _not_a_command(ctx: click.Context, param: click.Parameter, question: str) -> str:
-    """A slip must not cost a council."""
+    """Refuses a question that looks like a mistyped command, before any model is paid for it."""
     if ctx.meta.get(_IMPLIED) and not ctx.resilient_parsing:
         import difflib
 
@@ -32,7 +32,7 @@ def _not_a_command(ctx: click.Context, param: click.Parameter, question: str) ->
     return question
 
 
-# Their names are the keys of an `CouncilRequest`.
+# The names of these parameters are the fields of a `CouncilRequest`.
 _question = options.together(
     click.argument("question", callback=_not_a_command),
     click.option(
@@ -56,7 +56,7 @@ _question = options.together(
 
 
 class _Council(click.Group):
-    """Whatever is not a job command is a question."""
+    """Treats arguments that do not start with a command as those of `council ask`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] not in (*self.commands, *ctx.help_option_names):
@@ -88,7 +88,7 @@ def council() -> None:
 @_live
 @options.dry_run
 def ask(form: str, panes: bool, live: bool, dry_run: bool, **asked: Any) -> int:
-    """Put a question, and wait. The word `ask` may be left out.
+    """Ask a question, and wait for the result. The word `ask` may be left out.
 
     \b
       reviewbot council ask "Is this design sound?" --file docs/design.md
@@ -127,7 +127,7 @@ def start(form: str, **asked: Any) -> None:
 @council.command(hidden=True)
 @_job
 def work(word: str) -> None:
-    """The process that `start` leaves behind. It was handed the job's lock."""
+    """The background process of `council start`, which inherits the job's lock."""
     from reviewbot.council.run import run_background
 
     run_background(_find(word))

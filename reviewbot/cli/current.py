@@ -1,7 +1,8 @@
 """Finds what a command acts on in the current folder. The imports are late, so that help is quick."""
 
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reviewbot.cli import console
 from reviewbot.core.errors import ReviewbotError
@@ -9,6 +10,7 @@ from reviewbot.core.errors import ReviewbotError
 if TYPE_CHECKING:
     from reviewbot.backlog.actions import BacklogActions
     from reviewbot.git.repo import Repo
+    from reviewbot.workspace.project import Project
 
 
 def repo() -> "Repo":
@@ -22,6 +24,17 @@ def repo_or_none() -> "Repo | None":
         return repo()
     except ReviewbotError:
         return None
+
+
+def project(flags: dict[str, Any] | None = None, *, needs_repo: bool = True) -> "Project":
+    """Starts loading the secret rules in the background, so a command calls this before its own imports."""
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()
+
+    from reviewbot.workspace.project import Project
+
+    return Project.open(repo() if needs_repo else repo_or_none(), os.environ, flags, scanner=scanner)
 
 
 def backlog(repository: "Repo | None" = None) -> "BacklogActions":

@@ -1,6 +1,6 @@
 """`reviewbot diff`."""
 
-import os
+from functools import partial
 from pathlib import Path
 
 import click
@@ -13,15 +13,7 @@ from reviewbot.cli import completion, current, options
 @click.option("--staged", is_flag=True, help="Review what is staged.")
 @click.option("--uncommitted", is_flag=True, help="Review all uncommitted work, untracked files too.")
 @click.option("--all", "whole", is_flag=True, help="Review whole files, not only their changes.")
-@options.engine
-@options.output_format()
-@options.strict
-@options.debate
-@options.panes
-@options.timeout
-@options.no_cache
-@options.dry_run
-@options.trust_settings
+@options.review
 def diff(
     words: tuple[str, ...],
     staged: bool,
@@ -49,9 +41,7 @@ def diff(
     if staged + uncommitted + whole > 1:
         raise click.UsageError("choose one of --staged, --uncommitted and --all")
     options.check_dry_run(dry_run, form)
-    from reviewbot.masking.scanner import Scanner
-
-    scanner = Scanner()  # Its rules load while the rest is imported.
+    project = current.project(options.as_settings(engines, timeout, strict))
 
     from reviewbot.backlog import dismissals, record
     from reviewbot.cli.views.progress import watching
@@ -61,28 +51,23 @@ def diff(
     from reviewbot.review import session
     from reviewbot.review.request import Request
     from reviewbot.runner.sync import with_engines
-    from reviewbot.workspace.project import Project
 
-    repo = current.repo()
     mode: Mode | None = "staged" if staged else "uncommitted" if uncommitted else "all" if whole else None
-    target = select(repo, words, mode, Path.cwd())
-    flags = options.as_settings(engines, timeout, strict)
-    project = Project.open(repo, os.environ, flags, scanner=scanner)
+    target = select(project.repo, words, mode, Path.cwd())
     workspace = project.workspace(target, trust_settings=trust_settings)
-    request = dismissals.with_dismissals(
-        workspace, Request(use_cache=not no_cache, debate=options.debate_step(debate))
-    )
+    request = Request(use_cache=not no_cache, debate=options.debate_step(debate))
+    request = dismissals.with_dismissals(workspace, request)
     if dry_run:
         from reviewbot.review.prepare.preview import preview
 
         return print_preview(
-            with_engines(workspace.config, lambda roster: preview(workspace, roster, request)), form
+            with_engines(workspace.config, partial(preview, workspace, request=request)), form
         )
     events = Events()
     with watching(events, panes=panes):
         report, folder = with_engines(
             workspace.config, lambda roster: session.run(workspace, roster, events, request)
         )
-    current.backlog(repo).deliver(record.sighting(report, folder.file("review.json")))
+    current.backlog(project.repo).deliver(record.sighting(report, folder.file("review.json")))
     print_report(report, form, workspace.config.library, folder.file("review.md"))
     return report.exit_code

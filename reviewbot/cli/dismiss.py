@@ -5,6 +5,9 @@ from contextlib import nullcontext, suppress
 import click
 
 from reviewbot.cli import console, current
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.text import one_line
+from reviewbot.output.plain import table
 
 
 @click.command()
@@ -19,7 +22,7 @@ from reviewbot.cli import console, current
 def dismiss(
     ids: tuple[str, ...], reason: str | None, review: str | None, team: bool, undo: bool, listing: bool
 ) -> None:
-    """Rule that a finding is not a problem.
+    """Declare that a finding is not a problem.
 
     It then blocks on no branch, until its code changes or its severity rises.
 
@@ -35,9 +38,6 @@ def dismiss(
     from reviewbot.backlog.dismissals import OwnDismissals
     from reviewbot.backlog.triage import Triage, take_back
     from reviewbot.config.checkout import trusted_config
-    from reviewbot.core.errors import ReviewbotError
-    from reviewbot.core.text import one_line
-    from reviewbot.output.plain import table
 
     repo = current.repo()
     own = OwnDismissals(repo)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from reviewbot.cli import console, current, options
+from reviewbot.core.errors import ExitCode
 
 
 @click.command()
@@ -21,7 +22,6 @@ def doctor(engines: tuple[str, ...], form: str) -> int:
     """
     from reviewbot.cli.views.doctor import diagnosis_text
     from reviewbot.config.checkout import checkout_config
-    from reviewbot.core.errors import ExitCode
     from reviewbot.git.hooks.managers import jujutsu_warning
     from reviewbot.review.diagnosis import diagnose
     from reviewbot.runner.sync import with_engines

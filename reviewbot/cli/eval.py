@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from reviewbot.cli import console, current, options
+from reviewbot.core.errors import ExitCode
 
 
 @click.command()
@@ -72,17 +73,15 @@ def eval(
     import asyncio
 
     from reviewbot.config.checkout import checkout_config
-    from reviewbot.core.errors import ExitCode
     from reviewbot.evaluation import cases, history, seeded, text
     from reviewbot.evaluation.evaluate import Terms, evaluate
     from reviewbot.evaluation.forecast import forecast
     from reviewbot.evaluation.stage import Sources
-    from reviewbot.workspace.project import Project
 
     repo, flags = current.repo_or_none(), options.as_settings(engines, timeout)
     config = checkout_config(repo, flags)
     if count:
-        suite = history.from_history(Project.open(repo or current.repo(), os.environ), count)
+        suite = history.from_history(current.project(), count)
     elif source:
         carries_code = source.is_dir() or source.suffix.lower() in seeded.SUFFIXES
         suite = cases.Suite(str(source), (seeded.read_seeded if carries_code else cases.read_jsonl)(source))

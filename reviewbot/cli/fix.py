@@ -7,6 +7,7 @@ import click
 from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ExitCode
 
+# A finding's id or fingerprint. A first argument that is neither names the review.
 _ID = re.compile(r"(?i)(cr-)?\d{1,5}|[0-9a-f]{16}")
 
 
@@ -44,21 +45,22 @@ def fix(
       reviewbot fix --check 'pytest -q'
       reviewbot fix CR-001 CR-003 --apply
     """
+    flags = options.as_settings(engines, timeout) | options.check_settings(check, no_check, grants)
+    project = current.project(flags)
+
     from reviewbot.backlog.triage import Triage
     from reviewbot.cli.views.fix import FixView, show_result
     from reviewbot.config.checkout import trusted_config
     from reviewbot.fix.plan import default_findings
     from reviewbot.fix.run import FixRun
 
-    repo = current.repo()
     review, ids = (words[0], words[1:]) if words and not _ID.fullmatch(words[0]) else (None, words)
-    flags = options.as_settings(engines, timeout) | options.check_settings(check, no_check, grants)
     # Triage only looks the findings up, so it gets none of the project's settings. `FixRun` loads those.
-    triage = Triage(repo, current.saved_review(repo, review), trusted_config(None))
+    triage = Triage(project.repo, current.saved_review(project.repo, review), trusted_config(None))
     named = {finding.id: finding for finding in map(triage.finding, ids)}
     print_plan = console.show if dry_run and form == "text" else console.say
     view = FixView(yes, typed_check="check" in flags, print_plan=print_plan)
-    run = FixRun(repo, triage.report, view, flags, trust_settings=trust_settings, use_cache=not no_cache)
+    run = FixRun(project, triage.report, view, trust_settings=trust_settings, use_cache=not no_cache)
     result = run.run(list(named.values()) or default_findings(triage.report), apply=apply, dry_run=dry_run)
     if result is None:
         console.say("Nothing was fixed.")

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from reviewbot.cli import console
+from reviewbot.core.errors import ExitCode
 
 
 @click.command()
@@ -22,7 +23,6 @@ def guide(file: Path | None, check: bool) -> int:
         raise click.UsageError("--check needs the FILE to compare")
     from reviewbot.cli.gate import gate
     from reviewbot.cli.lead import lead
-    from reviewbot.core.errors import ExitCode
     from reviewbot.core.text import decode
     from reviewbot.lead.documents import pages
     from reviewbot.lead.guide import TITLE, CommandHelp, render
@@ -34,19 +34,14 @@ def guide(file: Path | None, check: bool) -> int:
         usage = " ".join(
             ["reviewbot", str(group.name), str(command.name), *command.collect_usage_pieces(context)[1:]]
         )
-        flags = [
-            param.get_help_record(context) for param in command.params if isinstance(param, click.Option)
-        ]
-        return CommandHelp(
-            usage,
-            command.get_short_help_str(200),
-            [(flag[0], flag[1].partition("  [")[0]) for flag in flags if flag],
-        )
+        options = [param for param in command.params if isinstance(param, click.Option)]
+        records = filter(None, (option.get_help_record(context) for option in options))
+        flags = [(flag, text.partition("  [")[0]) for flag, text in records]
+        return Command(usage, command.get_short_help_str(200), flags)
 
     library = Library()
-    text = render(
-        [described(group, command) for group in (gate, lead) for command in group.commands.values()], library
-    )
+    commands = [described(group, command) for group in (gate, lead) for command in group.commands.values()]
+    text = render(commands, library)
     if file and file.suffix.lower() in (".html", ".htm"):
         text = pages.as_html(text, TITLE, library)
     if not file:

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 import click
 
 _NARROW = 70
-_EXPLAINED = re.compile(r"(?m)^  (\S.*?)(?: {2,}(\S.*))?$")
-# click's note on a number's range, such as [x>0]. A wrong value's error says the same.
+_EXAMPLE = re.compile(r"(?m)^  (\S.*?)(?: {2,}(\S.*))?$")
+# click's note on a number's range, such as [x>0], is removed. The error for a wrong value has it.
 _RANGE = re.compile(r"  \[x>=?\d+\]$|; x>=?\d+(?=\]$)")
 
 
 class Formatter(click.HelpFormatter):
+    """Lays out examples and options for the terminal's width."""
+
     def write_text(self, text: str) -> None:
         """Where the examples are too wide, each one's explanation goes above it, as a comment."""
         prose, _, examples = text.partition("\n\n\b\n")
@@ -20,7 +22,7 @@ class Formatter(click.HelpFormatter):
         super().write_text(prose)
         self.write_paragraph()
         margin = " " * (self.current_indent + 2)
-        for command, meaning in _EXPLAINED.findall(examples):
+        for command, meaning in _EXAMPLE.findall(examples):
             if meaning:
                 self.write(click.wrap_text(meaning, self.width, f"{margin}# ", f"{margin}# ") + "\n")
             self.write(f"{margin}{command}\n")

@@ -79,6 +79,7 @@ def status(form: str) -> None:
 
 
 def _repository() -> "Repo":
+    """The current repository. In a Jujutsu repository that git cannot see, the error says what to do."""
     from reviewbot.git.hooks.managers import jujutsu_warning
 
     try:
@@ -94,41 +95,33 @@ def _repository() -> "Repo":
 @click.argument("url", required=False)
 def run(remote: str, url: str | None) -> int:
     """The pre-push hook itself."""
-    from reviewbot.masking.scanner import Scanner
-
-    scanner = Scanner()  # Its rules load while the rest is imported.
+    project = current.project()
 
     from reviewbot.cli.views.push import PushView
     from reviewbot.hook.decide import decide_push
-    from reviewbot.workspace.project import Project
 
     refs = "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode(errors="replace")
-    return decide_push(Project.open(current.repo(), os.environ, scanner=scanner), remote, refs, PushView())
+    return decide_push(project, remote, refs, PushView())
 
 
 @hook.command(hidden=True)
 def work() -> None:
     """The worker that the pre-push hook starts."""
-    from reviewbot.masking.scanner import Scanner
-
-    scanner = Scanner()
+    project = current.project()
 
     from reviewbot.hook.worker import serve
-    from reviewbot.workspace.project import Project
 
-    serve(Project.open(current.repo(), os.environ, scanner=scanner))
+    serve(project)
 
 
 @hook.command("after-commit", hidden=True)
 def after_commit() -> None:
     """The post-commit hook itself."""
     with suppress(OSError):
-        os.setsid()  # Closing the terminal does not end it.
+        os.setsid()  # In a session of its own, the review survives when the terminal is closed.
 
     from reviewbot.hook import background
     from reviewbot.hook.decide import skip_requested
-    from reviewbot.workspace.project import Project
 
     if not skip_requested():
-        project = Project.open(current.repo(), os.environ)
-        background.after_commit(project, project.config.settings.hook.debounce)
+        background.after_commit(current.project())

@@ -42,7 +42,7 @@ def lead() -> None:
 
 
 _flags = options.together(
-    click.option("--retry", is_flag=True, help="Give a gate that has stopped three more rounds."),
+    click.option("--retry", is_flag=True, help="If a gate has stopped the work, allow three more rounds."),
     *(options.repository, options.engine, options.timeout, options.no_cache),
 )
 
@@ -62,7 +62,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
     from reviewbot.lead.epic.create import Epic, graph
     from reviewbot.lead.epic.milestone import statuses
 
-    # os.path, because a sentence can be too long for a file's name.
+    # Unlike `Path.is_file`, `os.path.isfile` accepts a sentence that is too long to be a file's name.
     if os.path.isfile(requirement) or re.fullmatch(r"(?i)\S+\.(md|txt|json|ya?ml)", requirement):  # noqa: PTH113
         requirement = read_text(Path(requirement))
     if not requirement.strip():
@@ -120,6 +120,7 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
     from reviewbot.lead.epic.milestone import MilestoneRunner
 
     def offer(number: int) -> int:
+        """Continues an issue in this process, where the user can be asked about the merge."""
         try:
             return _work_on_issue(number, given | {"retry": False})
         except ReviewbotError as error:
@@ -131,8 +132,10 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
         console.say(describe_check(_check(agents, given)))
         console.say(f"Engines: {', '.join(name for name, _ in agents.roster.choices)}")
         parallel = parallel or agents.project.config.settings.lead.parallel
-    asks = offer if console.interactive() else None
-    board, code = MilestoneRunner(agents.site, milestone, list(_issue_arguments(given)), parallel, asks).run()
+    ask_user = offer if console.interactive() else None
+    board, code = MilestoneRunner(
+        agents.site, milestone, list(_issue_arguments(given)), parallel, ask_user
+    ).run()
     _show(board, "text")
     return code
 
@@ -176,7 +179,7 @@ def _repository(named: str | None) -> "HostedRepository":
 
 @contextmanager
 def _agents(given: dict[str, Any]) -> Iterator["Agents"]:
-    """Shows the open dispute where a gate stops the work."""
+    """Opens the lead's agents. If a gate stops the work, shows the findings that are still disputed."""
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
@@ -205,8 +208,7 @@ def _check(agents: "Agents", given: dict[str, Any]) -> "Check | None":
     from reviewbot.cli.views.check import approve_check
     from reviewbot.writing.check import Check
 
-    workspace = agents.project
-    check = Check.of(workspace.repo, workspace.config.settings, workspace.masker, os.environ)
+    check = Check.of(agents.project)
     approve_check(check, typed=given["check"] is not None, yes=True)
     return check
 

@@ -14,7 +14,7 @@ from reviewbot.cli.console import complain, say
 from reviewbot.cli.help import Formatter
 from reviewbot.core.errors import ExitCode, ReviewbotError
 
-# Each is a module of this package with a function of the same name.
+# The commands by their heading in the help. Each is a function in the module of the same name.
 COMMANDS = {
     "Every day": ("diff", "pr", "hook", "backlog"),
     "After a review": ("walk", "fix", "show", "dismiss", "merge"),
@@ -28,6 +28,8 @@ click.Context.formatter_class = Formatter
 
 
 class _Commands(click.Group):
+    """Imports a command's module only when the command is needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for names in COMMANDS.values() for name in names]
 
@@ -36,7 +38,7 @@ class _Commands(click.Group):
             return None
         command: click.Command = getattr(importlib.import_module(f"reviewbot.cli.{cmd_name}"), cmd_name)
         for inner in command.commands.values() if isinstance(command, click.Group) else ():
-            inner.short_help = inner.get_short_help_str(200)  # Wrapped, where click would cut it.
+            inner.short_help = inner.get_short_help_str(200)  # Otherwise click cuts a long summary off.
         return command
 
     def resolve_command(
@@ -88,7 +90,7 @@ def main() -> NoReturn:
         if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _interrupt)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # It was closed, as by `2>&-`.
+        if getattr(sys, name) is None:  # The stream was closed, as by `2>&-`.
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -100,7 +102,7 @@ def main() -> NoReturn:
 def _interrupt(number: int, frame: object) -> NoReturn:
     import logging
 
-    logging.getLogger("asyncio").disabled = True  # It would print the interrupt of each task.
+    logging.getLogger("asyncio").disabled = True  # asyncio would log the interrupt once for each task.
     raise KeyboardInterrupt
 
 

@@ -1,6 +1,5 @@
 """`reviewbot merge`."""
 
-import os
 from pathlib import Path
 
 import click
@@ -33,9 +32,7 @@ def merge(
       reviewbot merge results/*.json --engine rules      group them without a model
     """
     options.check_dry_run(dry_run, form)
-    from reviewbot.masking.scanner import Scanner
-
-    scanner = Scanner()  # Its rules load while the rest is imported.
+    project = current.project(options.as_settings(engines, timeout), needs_repo=False)
 
     from reviewbot.backlog import dismissals
     from reviewbot.cli.views.report import print_preview, print_report
@@ -48,25 +45,23 @@ def merge(
     from reviewbot.review.imported.merger import Merger
     from reviewbot.review.request import Request
     from reviewbot.runner.sync import with_engines
-    from reviewbot.workspace.project import Project
 
-    repo, flags = current.repo_or_none(), options.as_settings(engines, timeout)
-    project, request = Project.open(repo, os.environ, flags, scanner=scanner), Request(use_cache=not no_cache)
+    repo, request = project.clone, Request(use_cache=not no_cache)
     given = inputs.read(files, project.masker, repo.root if repo else Path.cwd())
-    grounds: HeadCommit | NoRepository
+    source: HeadCommit | NoRepository
     if repo and repo.head:
-        grounds = HeadCommit(project)
-        request = dismissals.with_dismissals(grounds.workspace, request)
+        source = HeadCommit(project)
+        request = dismissals.with_dismissals(source.workspace, request)
     else:
-        grounds = NoRepository(given.findings, project.masker, checkout_config(repo, flags))
-    config = grounds.config
+        source = NoRepository(given.findings, project.masker, checkout_config(repo, project.flags))
+    config = source.config
     if dry_run:
-        plan = with_engines(config, lambda roster: Merger(given, grounds, roster, request).preview())
+        plan = with_engines(config, lambda roster: Merger(given, source, roster, request).preview())
         return print_preview(plan, form)
     events = Events()
     with progress(events):
         report, saved = with_engines(
-            config, lambda roster: Merger(given, grounds, roster, request).run(events)
+            config, lambda roster: Merger(given, source, roster, request).run(events)
         )
     print_report(with_sources(report) if form == "text" else report, form, config.library, saved)
     return report.exit_code

@@ -20,7 +20,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 class Words(click.ParamType[list[str]]):
-    """A list separated by commas, in any letter case."""
+    """Words separated by commas, in any letter case. If `known` is given, only those are allowed."""
 
     name = "list"
 
@@ -73,7 +73,7 @@ no_cache = click.option(
 )
 dry_run = click.option("--dry-run", is_flag=True, help="Show the plan and its cost, and call no model.")
 strict = click.option(
-    "--strict", is_flag=True, help="No lesser grade: a finding has a scenario and blocks, or is dropped."
+    "--strict", is_flag=True, help="Block on every finding that has a scenario, and drop the others."
 )
 panes = click.option("--panes", is_flag=True, help="Show each agent's log in a pane of cmux or tmux.")
 debate = click.option(
@@ -88,6 +88,8 @@ repository = click.option(
     "--repo", "named", metavar="OWNER/NAME", help="By default, this clone's, or GH_REPO."
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Start without asking.")
+# The flags of the commands that review a change.
+review = together(engine, output_format(), strict, debate, panes, timeout, no_cache, dry_run, trust_settings)
 check = together(
     click.option(
         "--check",

@@ -6,6 +6,7 @@ from functools import partial
 import click
 
 from reviewbot.cli import console, current, options
+from reviewbot.core.errors import ExitCode
 
 
 @click.command()
@@ -17,15 +18,7 @@ from reviewbot.cli import console, current, options
     help="Post without asking, or keep the review local. By default it asks on other people's pull requests.",
 )
 @click.option("--approve", is_flag=True, help="Approve when the review is complete and nothing blocks.")
-@options.engine
-@options.output_format()
-@options.strict
-@options.debate
-@options.panes
-@options.timeout
-@options.no_cache
-@options.dry_run
-@options.trust_settings
+@options.review
 @click.option(
     "--merge-queue", metavar="SHA", help="Review nothing: give this queued commit the pull request's status."
 )
@@ -68,7 +61,6 @@ def pr(
     scanner = Scanner()  # Its rules load while the rest is imported.
 
     from reviewbot.cli.views.report import print_preview, print_report
-    from reviewbot.core.errors import ExitCode
     from reviewbot.github.api.connect import connect, of_branch
     from reviewbot.github.api.pulls import PullApi
     from reviewbot.runner.sync import with_engines
@@ -90,18 +82,18 @@ def pr(
     from reviewbot.github.pr.run import review_pull
 
     flags = options.as_settings(engines, timeout, strict)
-    wishes = Options(
+    chosen = Options(
         False if dry_run else post, approve, not no_cache, trust_settings, flags, options.debate_step(debate)
     )
     if dry_run:
         from reviewbot.review.prepare.preview import preview
 
-        found = collect(api, clone, os.environ, scanner, wishes)
+        found = collect(api, clone, os.environ, scanner, chosen)
         work = partial(preview, found.workspace, request=found.request)
         return print_preview(with_engines(found.workspace.config, work), form)
     asks = confirm if console.interactive() else None
     result = review_pull(
-        api, clone, os.environ, wishes, scanner=scanner, watch=partial(watching, panes=panes), confirm=asks
+        api, clone, os.environ, chosen, scanner=scanner, watch=partial(watching, panes=panes), confirm=asks
     )
     print_report(
         result.report, form, result.library, result.folder.file("review.md"), in_repo=result.in_clone

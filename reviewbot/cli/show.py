@@ -48,5 +48,5 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
         print_report(
             report, form, library, saved if saved.exists() else None, named=review, in_repo=bool(repo)
         )
-        if warning and form == "text":  # It follows the verdict, also into a pager or a file.
+        if warning and form == "text":  # On standard output, the warning also reaches a pager or a file.
             console.show(f"\nwarning: {warning}")

@@ -1,6 +1,5 @@
 """`reviewbot team`."""
 
-import os
 from typing import IO, TYPE_CHECKING, Any
 
 import click
@@ -40,6 +39,8 @@ _sub_agents = click.option(
 
 
 class _InOrder(click.Group):
+    """Lists its commands in the order of their definition, not alphabetically."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
@@ -58,6 +59,8 @@ def team() -> None:
 
 
 def _add_pattern(pattern: str, summary: str) -> None:
+    """Defines the command `reviewbot team PATTERN`."""
+
     @team.command(pattern, help=summary + _EXAMPLES.format(pattern=pattern))
     @click.argument("task", default="")
     @click.option("--agents", metavar="ROLE:TASK,...", help="The agents, in order.")
@@ -108,7 +111,7 @@ for _pattern, _summary in _PATTERNS.items():
 @options.text_or_json
 @options.timeout
 def resume(name: str | None, form: str, **flags: Any) -> int:
-    """Go on with a team. Finished work is not repeated.
+    """Continue a team that has stopped. Finished work is not repeated.
 
     \b
       reviewbot team resume
@@ -131,7 +134,7 @@ def resume(name: str | None, form: str, **flags: Any) -> int:
 def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any) -> None:
     """Start one agent in the background.
 
-    It joins the others that were started this way from this commit, until `team cleanup`.
+    Agents that are spawned from the same commit form one team, until `team cleanup`.
 
     \b
       reviewbot team spawn --role api --task "Add the endpoint"
@@ -307,11 +310,11 @@ def _run(
     sub_agents: bool = False,
     no_cleanup: bool = False,
 ) -> "TeamRun":
+    project = current.project(options.as_settings(engines, timeout))
+
     from reviewbot.cli.views.team import TeamView
     from reviewbot.team.run import TeamRun
-    from reviewbot.workspace.project import Project
 
-    project = Project.open(current.repo(), os.environ, options.as_settings(engines, timeout))
     return TeamRun(project, TeamView(yes, panes), sub_agents, not no_cleanup)
 
 

@@ -27,16 +27,18 @@ RESULT_BRANCHES, SCRATCH_BRANCHES = "reviewbot/fix", "reviewbot/fixing"
 
 
 class FixResult(Model):
+    """The output of `reviewbot fix`."""
+
     version: int = 1
     base: str
-    # Holds the fixes, until they are applied.
+    # This branch holds the fixes until they are applied.
     branch: str | None = None
     head: str | None = None
     applied: bool = False
     # Why `--apply` did not happen.
     not_applied: str | None = None
     fixes: list[FixOutcome]
-    # Of all the fixes together. None where there is no check, or nothing to check.
+    # The check of all fixes together. It is None if there is no check, or nothing to check.
     check: CheckResult | None = None
     # The ids of the backlog items that were resolved.
     resolved: list[str] = Field(default_factory=list)
@@ -61,31 +63,32 @@ async def fix_all(
 ) -> tuple[list[FixOutcome], CheckResult | None]:
     """Adds a commit to the worktree's branch for each finding that is fixed, and checks them together.
 
-    Other files are worked on in branches named after this one, which are gone when it returns.
+    Each file's findings are fixed on a temporary branch, whose name starts with this branch's name.
     """
     start, check = worktree.head, fixer.check
     before = await check.run(worktree) if check else None
     if before and before.exit_code == NOT_FOUND:
         raise ReviewbotError(f"the check cannot start: {one_line(before.output)[-300:]}", hint=GRANT_HINT)
     # A check that fails already may need every fix before it passes, so it cannot judge them one by one.
-    broken = bool(before and before.status == "failed")
-    fixer = replace(fixer, check=None) if broken and len(findings) > 1 else fixer
-    apart = await _fix_files_in_parallel(fixer, worktree, findings)
-    fixes = [await _pick_onto_branch(fixer, worktree, finding, fix) for finding, fix in apart]
+    failed_before = bool(before and before.status == "failed")
+    fixer = replace(fixer, check=None) if failed_before and len(findings) > 1 else fixer
+    separate = await _fix_files_in_parallel(fixer, worktree, findings)
+    fixes = [await _pick_onto_branch(fixer, worktree, finding, fix) for finding, fix in separate]
     checked = await check.run(worktree) if check and worktree.head != start else None
     if checked and checked.status == "failed" and fixer.check:
-        # Each passed alone. Taking them in turn finds the one that does not fit, and gives it another try.
+        # Each fix passed alone. Redoing them in order finds the one that clashes, and lets it try again.
         worktree.move(start)
         fixes = [
-            await _redo(fixer, worktree, finding, fix) for (finding, _), fix in zip(apart, fixes, strict=True)
+            await _redo(fixer, worktree, finding, fix)
+            for (finding, _), fix in zip(separate, fixes, strict=True)
         ]
         checked = await fixer.check.run(worktree) if worktree.head != start else None
     for fix in fixes:
         if checked and checked.status == "failed" and fix.status == "fixed":
             fix.status, fix.reason = "failed", f"the check fails with all the fixes ({checked.reason})"
-        if broken and fix.reason.startswith("the check"):
+        if failed_before and fix.reason.startswith("the check"):
             fix.reason += "; it failed before, too"
-    return fixes, checked or (before if broken else None)
+    return fixes, checked or (before if failed_before else None)
 
 
 async def _fix_files_in_parallel(
@@ -102,9 +105,8 @@ async def _fix_files_in_parallel(
                     if finding.file == path:
                         done[index] = await fixer.fix_finding(worktree, finding)
 
-    await asyncio.gather(
-        *itertools.starmap(one_file, enumerate(dict.fromkeys(finding.file for finding in findings), 1))
-    )
+    paths = dict.fromkeys(finding.file for finding in findings)
+    await asyncio.gather(*itertools.starmap(one_file, enumerate(paths, 1)))
     return [(finding, done[index]) for index, finding in enumerate(findings)]
 
 
@@ -116,7 +118,7 @@ async def _pick_onto_branch(
             fix.commit = commits.pick(worktree.repo, fix.commit, worktree.head)
             worktree.move(fix.commit)
     except commits.ConflictError:
-        return await _redo(fixer, worktree, finding, fix)  # Two fixers went into a third file.
+        return await _redo(fixer, worktree, finding, fix)  # Two fixes changed the same lines.
     return fix
 
 
@@ -130,7 +132,7 @@ async def _redo(fixer: Fixer, worktree: Worktree, finding: Finding, fix: FixOutc
 
 @contextmanager
 def scratch_branch(repo: Repo, branch: str) -> Iterator[str]:
-    """A name whose branch and worktree are removed before, where a killed run left them, and after."""
+    """Yields the name of a temporary branch. A killed run's leftovers under that name are removed first."""
     _discard(repo, branch)
     if branches.tip(repo, branch):
         raise IncompleteError(
@@ -149,7 +151,7 @@ def _discard(repo: Repo, branch: str) -> None:
 
 
 async def fix_on_branch(fixer: Fixer, start: str, findings: Sequence[Finding]) -> FixResult:
-    """The fixes end on a new branch under `reviewbot/fix`."""
+    """Fixes the findings, and leaves the commits on a new branch under `reviewbot/fix`."""
     repo = fixer.workspace.repo
     with ExitStack() as held:
         try:

@@ -1,4 +1,4 @@
-"""Repairs one finding: an agent writes, the check runs, and fresh agents confirm. Two tries."""
+"""Fixes one finding in up to two tries: an agent writes, the check runs, and fresh agents confirm."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -26,7 +26,8 @@ from reviewbot.writing.writer import WriteTask, write, writer_seats
 
 ROLE = "fixer"
 TRIES = 2
-# Carries the finding's fingerprint through merges and rebases.
+_MAX_FEEDBACK = 8_000
+# This commit trailer holds the finding's fingerprint, so a fix is recognised after a merge or a rebase.
 TRAILER = "Reviewbot-Fixes"
 _PROMPT_FIELDS = {
     "title", "file", "lines", "symbol", "quote", "problem", "why", "impact", "reproduction", "verification",
@@ -43,14 +44,14 @@ class FixOutcome(Model):
     place: str
     status: Literal["planned", "fixed", "failed", "skipped"] = "planned"
     reason: str = ""
-    # The work could not be done or judged, as against being judged and found wanting.
+    # True if the fix could not be written or judged, and False if it was judged and rejected.
     incomplete: bool = False
     commit: str | None = None
     files: list[str] = Field(default_factory=list)
-    # The fixer's own words.
+    # The fixer's final message.
     summary: str = ""
     left_out: list[str] = Field(default_factory=list)
-    # Agents that were asked to write it. 0 where an earlier run's fix was used.
+    # How often an agent was asked to write the fix. It is 0 if an earlier run's fix was reused.
     tries: int = 0
 
     @classmethod
@@ -74,14 +75,16 @@ def fixed_in(repo: Repo, base: str, tip: str, findings: Collection[Finding]) -> 
 
 @dataclass
 class Fixer:
-    # From the review's base to the commit that the fixes start from.
+    """Fixes findings one at a time, and reuses the patches of earlier runs."""
+
+    # The change from the review's base to the commit that the fixes start from.
     workspace: Workspace
     runner: Runner
     check: Check | None = None
     # The review's other findings and the dismissed ones, which are not held against a fix.
     known: Sequence[Finding] = ()
     use_cache: bool = True
-    # The reviewed commit. What was fixed before it, and reported all the same, is still open.
+    # The reviewed commit. A finding whose fix is older than this commit is still open.
     reviewed: str | None = None
     _asked: Counter[str] = field(default_factory=Counter)
     # The cache keys of the patches that this run has confirmed.
@@ -91,10 +94,10 @@ class Fixer:
         """Adds one commit to the worktree's branch, or leaves the branch as it was."""
         parent, fix = worktree.head, FixOutcome.of(finding, status="failed")
         here = between(self.workspace, parent, parent)
-        finding = locator_of(here).follow(finding) or finding  # Earlier fixes may have shifted it.
+        finding = locator_of(here).follow(finding) or finding  # Earlier fixes may have moved its lines.
         blob = here.head.tree.entries.get(finding.file)
         key = digest(ROLE, finding.fingerprint, finding.title, finding.problem, blob)
-        # The patch lasts as long as its file. Its confirmation may rest on any other.
+        # A patch can be reused while its file is unchanged, and its confirmation only while all files are.
         exact = digest(key, worktree.repo.text("rev-parse", f"{parent}^{{tree}}"))
         cache = Cache(worktree.repo.state, read=self.use_cache or finding.id in self._asked)
         kept, feedback = cache.get([exact, key], FixOutcome), ""
@@ -122,6 +125,7 @@ class Fixer:
         return fix
 
     def _reuse(self, worktree: Worktree, earlier: FixOutcome) -> bool:
+        """Applies an earlier run's commit, and returns whether that worked."""
         if earlier.commit and worktree.repo.commit(earlier.commit):
             with suppress(commits.ConflictError):
                 worktree.move(commits.pick(worktree.repo, earlier.commit, worktree.head))
@@ -131,7 +135,7 @@ class Fixer:
     async def _write(
         self, worktree: Worktree, parent: str, finding: Finding, fix: FixOutcome, feedback: str
     ) -> bool:
-        """A second try works on top of the first, and the two become one commit."""
+        """Runs the fixer, and returns whether it made a change. A second try amends the first one."""
         workspace, repo, amending = self.workspace, worktree.repo, worktree.head != parent
         details = finding.model_dump(mode="json", include=_PROMPT_FIELDS, exclude_none=True)
         prompt = workspace.config.library.render(
@@ -141,7 +145,7 @@ class Fixer:
             guidelines=Guidelines(workspace.trusted.base, workspace.masker).covering(finding.file),
             finding=show_json(details),
             removed=finding.side == "old",
-            setback=quoted(feedback, 8_000),
+            setback=quoted(feedback, _MAX_FEEDBACK),
             retouch=amending,
         )
         message = f"Fix: {one_line(finding.title, 100)}\n\n{one_line(finding.problem, 600)}"
@@ -174,7 +178,7 @@ class Fixer:
             return f"The check `{checked.command}` failed ({checked.reason}):\n{checked.output}"
         if not confirmed:
             change = between(self.workspace, parent, worktree.head)
-            # What an earlier fix removed is held against this one, if it is back.
+            # A finding that an earlier fix removed counts against this fix if it comes back.
             gone = fixed_in(worktree.repo, self.reviewed or self.workspace.target.base, parent, self.known)
             known = [other for other in self.known if other.dismissal or other.fingerprint not in gone]
             name = self._task_id(finding)
@@ -189,6 +193,6 @@ class Fixer:
         return ""
 
     def _task_id(self, finding: Finding) -> str:
-        """Ids can come from other tools' files, and this one names a log."""
+        """An id that is safe as a log's file name, although a finding's id can come from another tool."""
         name = "".join(c if c.isalnum() else "-" for c in finding.id or finding.fingerprint)[:40]
         return f"{name}.{count}" if (count := self._asked[finding.id]) > 1 else name

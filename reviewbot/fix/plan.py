@@ -16,13 +16,16 @@ from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.prepare.setup import locator_of
 from reviewbot.workspace.workspace import Workspace
 
+# A quote with fewer characters could match unrelated code in another file.
 _MIN_DISTINCTIVE_QUOTE = 20
-# The fixer, two reviewers and the comparator.
+# A fix takes one call each for the fixer, two reviewers and the comparator.
 _MIN_CALLS_PER_FIX = 4
 
 
 @dataclass
 class FixPlan:
+    """The findings that will be fixed, at their current places, and those that will not."""
+
     # The commit that the fixes start from.
     start: str
     findings: list[Finding] = field(default_factory=list)
@@ -35,6 +38,7 @@ class FixPlan:
 
 
 def default_findings(report: Report) -> list[Finding]:
+    """The findings to fix when the user names none."""
     return [
         finding
         for finding in report.findings
@@ -43,7 +47,7 @@ def default_findings(report: Report) -> list[Finding]:
 
 
 def target_of(repo: Repo, report: Report) -> Target:
-    """From the review's base to HEAD, or to the reviewed branch where that is another line of work."""
+    """The change from the review's base to HEAD, or to the reviewed branch if HEAD does not contain it."""
     head, branch = repo.commit("HEAD"), report.metadata.branch
     if head is None:
         raise ReviewbotError("this branch has no commits yet", hint="commit your work; fixes go on top of it")
@@ -54,9 +58,9 @@ def target_of(repo: Repo, report: Report) -> Target:
     else:
         branch = repo.branch
     base = repo.commit(report.metadata.base) or head
-    # The base may be one of the branch's own commits, as in the review of a push.
+    # Settings are not read from the base, which in a push's review is one of the branch's own commits.
     trusted = report.metadata.trusted
-    # The review may come from another clone.
+    # The trusted commit may be missing here if the review comes from another clone.
     if not (trusted and repo.ask("cat-file", "-t", "--end-of-options", trusted)):
         trusted = trusted_commit(repo, head, branch=branch)
     trusted = (trusted and repo.commit(trusted)) or repo.empty_tree
@@ -98,7 +102,7 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
 
 
 def relocate(finding: Finding, locator: Locator) -> Finding | None:
-    """By its exact code, then by most of it, then in the one other file that has it."""
+    """Finds the finding's code: exactly, then approximately, then in the one other file that has it."""
     for found in (locator.follow(finding), locator.anchor(finding)):
         if found and found.anchored and (found.side == finding.side or not finding.anchored):
             return found

@@ -1,9 +1,8 @@
 """`reviewbot fix` from start to end: plan, confirm, fix, apply, and update the backlog."""
 
-import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Protocol
 
 from reviewbot.backlog import dismissals
 from reviewbot.core.errors import ReviewbotError
@@ -14,7 +13,6 @@ from reviewbot.fix import batch
 from reviewbot.fix.batch import FixResult
 from reviewbot.fix.fixer import ROLE, Fixer, FixOutcome
 from reviewbot.fix.plan import FixPlan, make_plan, target_of
-from reviewbot.git.repo import Repo
 from reviewbot.review.request import Request
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import open_run
@@ -41,18 +39,16 @@ class FixRun:
 
     def __init__(
         self,
-        repo: Repo,
+        project: Project,
         report: Report,
         ui: FixUI,
-        flags: dict[str, Any] | None = None,
         *,
         trust_settings: bool = False,
         use_cache: bool = True,
     ) -> None:
-        project = Project.open(repo, os.environ, flags)
-        self._workspace = project.workspace(target_of(repo, report), trust_settings=trust_settings)
-        self._repo, self._report, self._ui, self._use_cache = repo, report, ui, use_cache
-        self._check = Check.of(repo, self._workspace.config.settings, project.masker, os.environ)
+        self._workspace = project.workspace(target_of(project.repo, report), trust_settings=trust_settings)
+        self._repo, self._report, self._ui, self._use_cache = project.repo, report, ui, use_cache
+        self._check = Check.of(self._workspace)
 
     def run(self, findings: Sequence[Finding], *, apply: bool, dry_run: bool = False) -> FixResult | None:
         """Returns None if the user declines the plan."""

@@ -1,4 +1,4 @@
-"""Reviews after each commit, so that the push finds the work done."""
+"""Reviews each commit in the background, so that a later push need not wait."""
 
 import asyncio
 import time
@@ -31,8 +31,9 @@ def _is_rewriting_history(repo: Repo) -> bool:
     return any((repo.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply", "sequencer"))
 
 
-def after_commit(project: Project, debounce: float) -> None:
-    repo = project.repo
+def after_commit(project: Project) -> None:
+    """Reviews what a push would send, after a pause. A newer commit's review stops this one."""
+    repo, debounce = project.repo, project.config.settings.hook.debounce
     branch = repo.branch
     if branch is None or _is_rewriting_history(repo):
         return
@@ -43,7 +44,7 @@ def after_commit(project: Project, debounce: float) -> None:
         ref = f"refs/heads/{branch}"
         remote = repo.text("for-each-ref", "--format=%(push:remotename)", ref) or "origin"
         for candidate in pushes_of(project, remote, [Update(ref, ref, ref, "0")]):
-            # With nothing on a remote yet, all of history would be reviewed unasked.
+            # If the remote has none of the commits yet, the review would cover the whole history.
             if candidate.push.known and candidate.push.gated and not candidate.has_passed():
                 from reviewbot.hook.review import review_push
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reviewbot.core.invocation import SELF
 
-# They say which engines and settings the user chose. None is a secret.
+# These variables are written into the script. They select engines and settings, and hold no secret.
 _SAVED_VARIABLES = (
     "REVIEWBOT_ENGINE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR",
     "CODEX_HOME", "GEMINI_CLI_HOME", "LANG",
@@ -31,6 +31,7 @@ _START = {
 
 
 def launcher(hook: str, environ: Mapping[str, str]) -> str:
+    """The script for the git hook of this name."""
     folders = [folder for folder in environ.get("PATH", "").split(os.pathsep) if folder.startswith("/")]
     remembered = [
         f'[ -n "${name}" ] || export {name}={shlex.quote(environ[name])}'

@@ -32,6 +32,8 @@ def _no_file(name: str) -> FileChange:
 
 @dataclass
 class OutgoingPush:
+    """One ref of a `git push`, with the changes that a review of it would look at."""
+
     project: Project
     push: Push
 
@@ -41,12 +43,12 @@ class OutgoingPush:
 
     @cached_property
     def pushed(self) -> tuple[Workspace, Request]:
-        """The commits that are being pushed."""
+        """The change that the pushed commits make."""
         return self._open(target_of(self.repo, self.push))
 
     @cached_property
     def whole_branch(self) -> tuple[Workspace, Request] | None:
-        """All of the branch, where part of it is on the remote already."""
+        """The whole branch's change, or None if that is the same as `pushed`."""
         target = branch_target(self.repo, self.push)
         return self._open(target) if target and target.base != self.pushed[0].target.base else None
 
@@ -60,7 +62,7 @@ class OutgoingPush:
         )
 
     def blocking_secrets(self) -> list[Finding]:
-        """Commit by commit, because a secret that a later commit removes is pushed all the same."""
+        """Scans each commit, because a secret that a later commit removes is pushed all the same."""
         workspace, request = self.pushed
         leaks = [
             leak.in_commit(commit)
@@ -81,7 +83,7 @@ class OutgoingPush:
         return blocking
 
     def _pushed_texts(self, blobs: Blobs) -> Iterator[tuple[str, FileChange, str, str]]:
-        """The pushed files, notes and messages, each with what any parent had and its new text."""
+        """Yields each pushed file, note and message as its commit, file, parents' text and new text."""
         for name in dict.fromkeys(self.push.objects):
             carried = tags.read(self.repo, name)
             yield name, _no_file("tag message" if carried.is_message else "tagged blob"), "", carried.text
@@ -101,6 +103,7 @@ class OutgoingPush:
 
 
 def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[OutgoingPush]:
+    """The pushes that git's ref updates stand for, each marked with whether `hook.branches` gates it."""
     repo, settings = project.repo, project.config.settings
     pushes = outgoing(repo, remote, updates, settings.hook.branches)
     # Without a remote default branch, those settings may be the pushed commits' own.

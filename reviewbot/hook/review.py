@@ -16,9 +16,9 @@ from reviewbot.workspace.workspace import Workspace
 
 
 async def review_push(outgoing: OutgoingPush, events: Events) -> Path:
-    """Returns the path of the review.json that decides."""
+    """Returns the path of the review.json whose verdict applies to the push."""
     async with engines(outgoing.config, outgoing.project.environ) as roster:
-        # If `diff` has paid for the whole branch, a pass of that covers these commits too.
+        # If the answers for the whole branch are cached, that review is free, and a pass covers the push.
         whole = outgoing.whole_branch
         if whole and roster.choices and session.is_paid_for(whole[0], roster, whole[1]):
             report, path = await _review(*whole, roster, events)
@@ -28,12 +28,12 @@ async def review_push(outgoing: OutgoingPush, events: Events) -> Path:
 
 
 async def report_secrets(outgoing: OutgoingPush, found: Sequence[Finding]) -> Path:
-    """A report of these findings alone, so that they have ids to be dismissed by."""
+    """Saves a report with only these findings, so that the user has ids to dismiss them by."""
     workspace, request = outgoing.pushed
-    nothing = replace(workspace, target=replace(workspace.target, base=workspace.target.head))
+    no_change = replace(workspace, target=replace(workspace.target, base=workspace.target.head))
     roster = Roster(workspace.config.settings, outgoing.project.environ, rules_only=True)
     note = "Only secrets were looked for. The review follows once they are gone."
-    return (await _review(nothing, replace(request, found=found, notes=[note]), roster, Events()))[1]
+    return (await _review(no_change, replace(request, found=found, notes=[note]), roster, Events()))[1]
 
 
 async def _review(

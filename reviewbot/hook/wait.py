@@ -15,19 +15,23 @@ from reviewbot.core.invocation import SELF
 from reviewbot.git.push import Push
 
 PUSH_NOW = b"p"
+_EXIT_SECONDS = 10
 
 
 @dataclass
 class WaitResult:
+    """What the worker had reported when the hook stopped waiting."""
+
     # A `push_reviewed` or `push_failed` event for each push that was finished.
     results: list[Event] = field(default_factory=list)
-    # Why the worker was left to go on alone.
+    # Why the hook left the worker running, if it did.
     detached_by: Literal["key", "max_wait"] | None = None
 
 
 def wait_for_reviews(
     pushes: Sequence[Push], events: Events, terminal: int | None, max_wait: float | None
 ) -> WaitResult:
+    """Waits until the worker ends, `max_wait` has passed, or the user presses `PUSH_NOW` on `terminal`."""
     pipe, null = subprocess.PIPE, subprocess.DEVNULL
     worker = subprocess.Popen(
         [*SELF, "hook", "work"], stdin=pipe, stdout=pipe, stderr=null, start_new_session=True
@@ -43,7 +47,7 @@ def wait_for_reviews(
             worker.stdin.write(b"&" if waited.detached_by else b"")
         if not waited.detached_by:
             with suppress(subprocess.TimeoutExpired):
-                worker.wait(10)
+                worker.wait(_EXIT_SECONDS)
     return waited
 
 
@@ -55,10 +59,8 @@ def _follow(
         for source in {output, terminal or output}:
             selector.register(source, selectors.EVENT_READ)
         while not waited.detached_by:
-            ready = {
-                key.fd
-                for key, _ in selector.select(None if deadline is None else deadline - time.monotonic())
-            }
+            remaining = None if deadline is None else deadline - time.monotonic()
+            ready = {key.fd for key, _ in selector.select(remaining)}
             if output in ready:
                 if not (data := os.read(output, 1 << 16)):
                     return
@@ -66,7 +68,7 @@ def _follow(
                 for event in map(json.loads, lines):
                     (waited.results.append if event["event"].startswith("push_") else events.forward)(event)
             elif terminal in ready and terminal:
-                if not (keys := os.read(terminal, 64)):  # It has hung up, and would be ready for ever.
+                if not (keys := os.read(terminal, 64)):  # A closed terminal would stay readable for ever.
                     selector.unregister(terminal)
                 waited.detached_by = "key" if PUSH_NOW in keys.lower() else None
             else:

@@ -1,7 +1,7 @@
-"""The process that reviews a push. It is apart from the hook so that it can outlive it.
+"""The process that reviews a push. It is separate from the hook, so that it can outlive the hook.
 
 It reads its pushes as one JSON line, and writes events as JSON lines. When its input closes it
-stops, unless it was first told to go on alone.
+stops, unless the hook first wrote one more byte, which tells it to go on alone.
 """
 
 import asyncio
@@ -33,7 +33,7 @@ def serve(project: Project) -> None:
 
 
 def _first_line() -> bytes:
-    # Unbuffered, as what follows belongs to the thread that watches the input.
+    # The read is unbuffered, because the bytes after this line are for `_stop_with_the_hook`.
     with open(0, "rb", buffering=0, closefd=False) as source:
         return source.readline()
 
@@ -44,5 +44,5 @@ def _stop_with_the_hook() -> None:
 
 
 def _send(event: Event) -> None:
-    with suppress(OSError), open(1, "wb", closefd=False) as out:  # The hook may have left.
+    with suppress(OSError), open(1, "wb", closefd=False) as out:  # The hook may have exited.
         out.write(json.dumps(event).encode() + b"\n")

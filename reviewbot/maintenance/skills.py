@@ -6,13 +6,13 @@ from pathlib import Path
 from reviewbot.storage.files import inside, write_atomic
 from reviewbot.storage.library import Library
 
-# claude reads the first, and codex the second.
+# claude reads the first folder, and codex the second.
 FOLDERS = (".claude/skills", ".agents/skills")
 MARK = "<!-- Written by `reviewbot init --skills`. Delete this line to keep your own edits. -->"
 
 
 def install_skills(root: Path) -> Iterator[str]:
-    """Yields what it did with each file. They come from reviewbot itself, never from a repository."""
+    """Yields a line for each file. The skills are reviewbot's built-in ones, never a repository's."""
     library = Library()
     for name in library.names("templates/skills"):
         text = f"{library.text(name)}\n{MARK}\n".encode()

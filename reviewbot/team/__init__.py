@@ -1,1 +1,1 @@
-"""Agents that write: one writer, the check, `fix`, and teams."""
+"""Teams of agents that work on one task, each on a branch of its own."""

@@ -15,7 +15,7 @@ from reviewbot.team.state import Team
 
 
 def collect(team: Team, library: Library, *, tidy: bool = False) -> TeamResult:
-    """Takes what is finished, and may be repeated. With `tidy`, a finished team is cleaned up."""
+    """Merges the finished work. This can be repeated. With `tidy`, a finished team is also cleaned up."""
     with locked(team.folder / "collect.lock"):
         conflicts = _merge(team)
     result = team_result(team)
@@ -33,9 +33,9 @@ def collect(team: Team, library: Library, *, tidy: bool = False) -> TeamResult:
 
 
 def _merge(team: Team) -> list[Conflict]:
-    """An agent's work goes in whole or not at all, so both sides of a conflict stay as they were."""
+    """Merges each agent's work whole or not at all, so that both sides of a conflict stay intact."""
     repo, state, clashes = team.repo, team.read(), []
-    # git may have pruned a result that was deleted and then rebased away.
+    # The saved result commit may be gone: git prunes it once its branch is deleted and its work rebased.
     earlier = state.result and repo.commit(state.result)
     tip = branches.tip(repo, team.branch(RESULT))
     head = before = tip or earlier or state.base
@@ -67,13 +67,13 @@ def _artifacts(team: Team, result: TeamResult) -> list[Artifact]:
 
 def clean_up(team: Team) -> list[str]:
     """Removes the worktrees and branches whose work is safe elsewhere. Returns what stays, and why."""
-    repo, kept, spent, unmerged = team.repo, [], {}, False
+    repo, kept, removable, unmerged = team.repo, [], {}, False
     with team.editing() as state:
         state.open, state.result = False, branches.tip(repo, team.branch(RESULT)) or state.result
     with locked(team.folder / "collect.lock"):
         tips = branches.named(repo, team.branch(""))
         head = repo.commit("HEAD") or state.base
-        homes = [tips.get(team.branch(RESULT), state.base), head]
+        merged_into = [tips.get(team.branch(RESULT), state.base), head]
         for role in [*state.plan.roles, RESULT]:
             worktree = Worktree(repo, branch := team.branch(role))
             tip = tips.get(branch)
@@ -81,13 +81,13 @@ def clean_up(team: Team) -> list[str]:
                 kept.append(f"{branch}: its agent is running")
             elif edits := worktree.edits():
                 kept.append(f"{worktree.path}: it has uncommitted edits, such as {show_path(edits[0])}")
-            elif tip and not any(commits.contains(repo, home, tip) for home in homes):
+            elif tip and not any(commits.contains(repo, target, tip) for target in merged_into):
                 kept.append(f"{branch}: its work is not merged")
                 unmerged = True
-            elif tip and not (role == RESULT and unmerged):  # Conflicts are resolved in its worktree.
-                spent[worktree] = role != RESULT or commits.contains(repo, head, tip)
+            elif tip and not (role == RESULT and unmerged):  # Conflicts need the result's worktree.
+                removable[worktree] = role != RESULT or commits.contains(repo, head, tip)
         with ThreadPoolExecutor() as pool:
-            list(pool.map(Worktree.remove, spent))
-        for worktree in (worktree for worktree, with_branch in spent.items() if with_branch):
+            list(pool.map(Worktree.remove, removable))
+        for worktree in (worktree for worktree, with_branch in removable.items() if with_branch):
             branches.delete(repo, worktree.branch)
     return kept

@@ -11,17 +11,21 @@ MAX_TEXT = 20_000
 
 
 class Message(Model):
+    """A text or a signal, from an agent or the user."""
+
     version: int = 1
     id: int
     time: str
     sender: str
-    # A role, `user` or `all`.
+    # The recipient is a role, `user` or `all`.
     to: str
     text: str = ""
     signal: str | None = None
 
 
 class Mail:
+    """All messages of one team. Several processes may read and send at once."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._known: list[Message] = []

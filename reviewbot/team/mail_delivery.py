@@ -1,4 +1,4 @@
-"""Carries messages between the team's mail and two folders in an agent's copy, which needs no shell."""
+"""Gives an agent an inbox and an outbox folder, so that it can exchange messages without a shell."""
 
 import asyncio
 import os
@@ -22,9 +22,12 @@ from reviewbot.team.state import Team
 
 _SYNC_SECONDS = 0.1
 MAX_SENT = 200
+_MAX_FILE_BYTES = MAX_TEXT * 10
 
 
 class _OutboxFile(Lenient):
+    """A JSON file that an agent has written into its outbox."""
+
     to: Annotated[str, AnyCase] = EVERYONE
     text: str = Field("", max_length=MAX_TEXT)
     signal: Annotated[str | None, AnyCase] = Field(None, max_length=100)
@@ -39,12 +42,12 @@ class _OutboxFile(Lenient):
 
 @dataclass
 class MailDelivery:
-    """Serves one turn of one agent."""
+    """Moves messages between the team's mail and one agent's folders, for one turn."""
 
     team: Team
     role: str
     masker: Masker
-    # What the agent asked to be woken by.
+    # The signal or role that the agent has asked to wait for.
     wait: str | None = None
     undelivered: list[str] = field(default_factory=list)
     _delivered: int = 0
@@ -65,7 +68,7 @@ class MailDelivery:
         self._sync(folder, last=True)
 
     def before_retry(self, folder: Path) -> None:
-        """What a failed attempt sent stays sent, but the next attempt has not asked to wait."""
+        """Sends a failed attempt's last messages, and forgets its request to wait."""
         self._sync(folder, last=True)
         self.wait = None
 
@@ -83,34 +86,34 @@ class MailDelivery:
     def _send_outbox(self, outbox: int, last: bool) -> None:
         with os.scandir(outbox) as listing:
             files = [(item.stat(follow_symlinks=False), item.name) for item in listing]
-        by_age = [(info.st_mtime_ns, name) for info, name in files if stat.S_ISREG(info.st_mode)]
-        for _, name in sorted(outgoing for outgoing in by_age if outgoing[1].endswith(".json")):
-            with os.fdopen(
-                os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=outbox), "rb"
-            ) as file:
-                data = file.read(MAX_TEXT * 10)
+        regular = [(info.st_mtime_ns, name) for info, name in files if stat.S_ISREG(info.st_mode)]
+        for name in (name for _, name in sorted(regular) if name.endswith(".json")):
+            handle = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=outbox)
+            with os.fdopen(handle, "rb") as file:
+                data = file.read(_MAX_FILE_BYTES)
             try:
                 problem = self._post(_OutboxFile.model_validate_json(decode(data)))
             except ValidationError as error:
                 if not last and error.errors()[0]["type"] == "json_invalid":
-                    return  # It may be half written, and later ones must not overtake it.
+                    return  # The file may be half written, and later messages must not overtake it.
                 problem = explain(error)
             if problem:
                 self.undelivered.append(one_line(self.masker.mask(f"message {name}: {problem}"), 200))
             os.unlink(name, dir_fd=outbox)
 
     def _post(self, outgoing: _OutboxFile) -> str | None:
-        """Returns why it was not delivered."""
+        """Sends the message, or returns why it cannot be sent."""
         mask, mail = self.masker.mask, self.team.mail
         sent = mail.outbox(self.role)
         self.wait = mask(outgoing.wait) if outgoing.wait else self.wait
         content = (outgoing.to, mask(outgoing.text), outgoing.signal and mask(outgoing.signal))
-        # Read now, as an agent may have been spawned during this turn.
+        # The roles are read again, because an agent may have been spawned during this turn.
         if outgoing.to not in (*self.team.read().plan.roles, USER, EVERYONE):
             return f"nobody is called {outgoing.to}"
         if len(sent) >= MAX_SENT:
             return f"an agent may send {MAX_SENT} messages"
-        # An agent that is started again after a crash says the same again. A reply may repeat itself.
+        # An agent that restarts after a crash repeats its messages. A repeat is dropped, unless the agent
+        # has received something since.
         last_received = max((message.id for message in mail.inbox(self.role)), default=0)
         if any(content[1:]) and content not in [
             (message.to, message.text, message.signal) for message in sent if message.id > last_received
@@ -123,9 +126,8 @@ class MailDelivery:
             name, masked = f"{message.id:06}.json", {"text": self.masker.mask(message.text)}
             with suppress(FileNotFoundError):
                 os.unlink(name, dir_fd=exchange)
-            with os.fdopen(
-                os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=exchange), "wb"
-            ) as file:
+            handle = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=exchange)
+            with os.fdopen(handle, "wb") as file:
                 file.write(message.model_copy(update=masked).model_dump_json(indent=2).encode())
             os.rename(name, name, src_dir_fd=exchange, dst_dir_fd=inbox)
             self._delivered += 1
@@ -133,7 +135,7 @@ class MailDelivery:
 
 @contextmanager
 def _open_folder(folder: Path, path: str) -> Iterator[int]:
-    """Makes and opens a folder. The agent is running, and may swap any part of the path for a symlink."""
+    """Makes and opens a folder without following symlinks, which the running agent could swap in."""
     flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
     with ExitStack() as held:
         held.callback(os.close, handle := os.open(folder, flags))

@@ -49,11 +49,8 @@ def wait_for(team: Team, names: Sequence[str], seconds: float) -> None:
         alive = set(filter(team.is_alive, team.read().plan.roles))
         state, raised = team.read(), {message.signal for message in team.mail.all()}
         states = {role: state.state_of(role) for role in state.plan.roles}
-        left = [
-            name
-            for name in names or states
-            if (states[name] != "done" if name in states else name not in raised)
-        ]
+        done = {role for role in states if states[role] == "done"} | (raised - states.keys())
+        left = [name for name in names or states if name not in done]
         if not left:
             return
         roles = [role for role in left if role in states]

@@ -1,4 +1,4 @@
-"""A team's plan, and the one task graph that every pattern comes down to."""
+"""A team's plan, and how each pattern turns into a graph of steps."""
 
 import itertools
 import re
@@ -28,11 +28,13 @@ def _not_reserved(name: str) -> str:
     return name
 
 
-# It names a branch and files.
+# A role becomes part of branch and file names.
 Role = Annotated[str, StringConstraints(pattern=r"^\w[\w-]{0,39}$"), AnyCase, AfterValidator(_not_reserved)]
 
 
 class Agent(Section):
+    """One member of a team."""
+
     role: Role = Field(description="A name that no other agent of the plan has.")
     task: Filled
     depends_on: tuple[Role, ...] = Field((), description="Roles whose finished work it needs.")
@@ -40,6 +42,8 @@ class Agent(Section):
 
 
 class Stage(Section):
+    """Agents of a hybrid plan that work together in one pattern."""
+
     pattern: Annotated[Literal["pipeline", "fanout", "feedback", "p2p"], AnyCase]
     agents: tuple[Role, ...] = Field(min_length=1)
 
@@ -53,7 +57,7 @@ class Step:
     iteration: int = 1
     # For a critic, the role whose work it judges.
     judges: str | None = None
-    # It is needed only if this step, a critic's, did not approve.
+    # The id of a critic's step. If that step approves, this one is skipped.
     unless_approved: str | None = None
 
     @property
@@ -112,7 +116,7 @@ class TeamPlan(Section, title="Plan"):
         return "pipeline" if all(a in needs[b] for a, b in itertools.pairwise(order)) else "hybrid"
 
     def steps(self) -> list[Step]:
-        """Each after those that it needs."""
+        """All steps, ordered so that each comes after those that it needs."""
         needs, shape = self._needs(), self.shape
         groups: list[tuple[str, Sequence[str]]] = [(stage.pattern, stage.agents) for stage in self.stages]
         critics: dict[str, str] = {}
@@ -122,7 +126,7 @@ class TeamPlan(Section, title="Plan"):
             for role in roles:
                 needs[role] |= set(before)
             before = roles
-        # To the others, a maker and its critic are one node.
+        # In the dependency graph, a maker and its critic count as one node.
         node = {critic: maker for maker, critic in critics.items()}
         for maker, critic in critics.items():
             needs[maker] = (needs[maker] | needs.pop(critic)) - {maker, critic}
@@ -157,6 +161,7 @@ def _apply_pattern(pattern: str, roles: Sequence[str], needs: dict[str, set[str]
 
 
 def _mutual_pairs(needs: dict[str, set[str]], roles: Sequence[str]) -> dict[str, str]:
+    """Each maker's critic. Of two agents that depend on each other, the first is the maker."""
     pairs = [(a, b) for a, b in itertools.combinations(roles, 2) if a in needs[b] and b in needs[a]]
     if shared := [role for role, count in Counter(itertools.chain(*pairs)).items() if count > 1]:
         raise ValueError(f"{shared[0]} is in a cycle with two others; a maker has one critic")
@@ -164,7 +169,7 @@ def _mutual_pairs(needs: dict[str, set[str]], roles: Sequence[str]) -> dict[str,
 
 
 def _ordered(needs: dict[str, set[str]], roles: Sequence[str]) -> list[str]:
-    """In the order given, as far as the dependencies among them allow."""
+    """Sorts the roles by their dependencies, and otherwise keeps their order."""
     graph = {role: needs[role] & set(roles) for role in roles}
     try:
         TopologicalSorter(graph).prepare()
@@ -194,7 +199,7 @@ def validated(values: Any, source: str) -> TeamPlan:
 
 
 def parse_agents(text: str) -> list[dict[str, str]]:
-    """`role:task,role:task`. A task may hold commas, and a role that comes again is numbered."""
+    """Parses `role:task,role:task`. A task may hold commas, and a repeated role gets a number."""
     agents, seen = [], Counter[str]()
     for part in re.split(r",\s*(?=[\w-]+:(?!:|//))", text):
         role, colon, task = part.partition(":")
@@ -206,6 +211,6 @@ def parse_agents(text: str) -> list[dict[str, str]]:
 
 
 def parse_stages(text: str) -> list[dict[str, object]]:
-    """`pattern:role+role,pattern:role`."""
+    """Parses `pattern:role+role,pattern:role`."""
     parts = (part.partition(":") for part in text.split(","))
     return [{"pattern": pattern, "agents": roles.split("+")} for pattern, _, roles in parts]

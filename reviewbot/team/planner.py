@@ -38,7 +38,7 @@ async def make_plan(workspace: Workspace, runner: Runner, pattern: str, task: st
 
         @model_validator(mode="after")
         def _runnable(self) -> Self:
-            """So that the runner asks again, with the reason."""
+            """Rejects a plan that cannot run, so that the runner asks again and gives the reason."""
             try:
                 self.plan()
             except ValidationError as error:

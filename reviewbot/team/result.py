@@ -1,4 +1,4 @@
-"""How a team stands, as `--format json` prints it."""
+"""A team's current state, as `--format json` prints it."""
 
 import time
 from datetime import UTC, datetime
@@ -19,6 +19,8 @@ Status = Literal["planned", "running", "complete", "not_approved", "incomplete"]
 
 
 class AgentResult(Model):
+    """One agent's state, and what it has done in all its steps."""
+
     role: str
     task: str
     state: StepState
@@ -48,6 +50,8 @@ class Conflict(Model):
 
 
 class Artifact(Model):
+    """A file that an agent produced."""
+
     role: str
     kind: Literal["file", "summary"] = Field(description="A new file in the agent's commit, or its report.")
     path: str
@@ -80,7 +84,7 @@ class TeamResult(Model):
 
 
 def team_result(team: Team) -> TeamResult:
-    # Asked first: an agent that ends in between is then seen as done, not as dead.
+    # The locks are tested before the state is read, so an agent that ends in between is done, not dead.
     alive = set(filter(team.is_alive, team.read().plan.roles))
     state, tips = team.read(), branches.named(team.repo, team.branch(""))
     agents = [_agent(team, state, role, role in alive, tips) for role in state.plan.roles]
@@ -113,17 +117,19 @@ def _status(agents: list[AgentResult]) -> Status:
 def _agent(team: Team, state: TeamState, role: str, alive: bool, tips: dict[str, str]) -> AgentResult:
     steps, now, activity = state.steps_of(role), state.state_of(role), team.activity(role)
     last = next((step for step in reversed(steps) if step.turns), steps[0])
-    signs = [path for path in (activity, *team.logs.glob(f"{role}.*log")) if path.exists()]
-    heard = max((path.stat().st_mtime for path in signs), default=None)
-    quiet = now == "running" and heard and time.time() - heard > QUIET_SECONDS
+    files = [path for path in (activity, *team.logs.glob(f"{role}.*log")) if path.exists()]
+    last_seen = max((path.stat().st_mtime for path in files), default=None)
+    quiet = now == "running" and last_seen and time.time() - last_seen > QUIET_SECONDS
     unfinished = state.confirmed and now in ("queued", "running", "waiting")
     return AgentResult(
         role=role,
         task=state.plan.agent(role).task,
         state=now,
         health=("dead" if not alive else "quiet" if quiet else "alive") if unfinished else None,
-        last_activity=datetime.fromtimestamp(heard, UTC).isoformat(timespec="seconds") if heard else None,
-        activity=activity.read_bytes().decode(errors="replace") if activity in signs else "",
+        last_activity=datetime.fromtimestamp(last_seen, UTC).isoformat(timespec="seconds")
+        if last_seen
+        else None,
+        activity=activity.read_bytes().decode(errors="replace") if activity in files else "",
         engine=last.engine,
         branch=team.branch(role) if team.branch(role) in tips else None,
         worktree=_worktree(team, role),

@@ -18,13 +18,13 @@ from reviewbot.team.turns import AgentTurn, role_of
 from reviewbot.workspace.workspace import Workspace
 
 POLL_SECONDS = 0.2
-# In one run, so that two agents cannot wake each other for ever.
+# A step gets at most this many turns in one run, so that two agents cannot wake each other for ever.
 MAX_TURNS = 8
 
 
 @contextmanager
 def claim_roles(team: Team) -> Iterator[list[str]]:
-    """The roles that no other process is running. They are this one's until the block ends."""
+    """Locks and yields the roles that no other process is running."""
     roles = []
     with ExitStack() as held:
         for role in team.read().plan.roles:
@@ -36,10 +36,12 @@ def claim_roles(team: Team) -> Iterator[list[str]]:
 
 @dataclass
 class Scheduler:
+    """Runs the steps of some or all of a team's roles."""
+
     team: Team
     workspace: Workspace
     runner: Runner
-    # Those whose lock this process holds. Other processes may run the others.
+    # The roles whose locks this process holds. Other processes may be running the rest.
     roles: Collection[str]
     sub_agents: bool = False
     # Seconds to go on waiting for a signal while no agent is at work.
@@ -50,12 +52,11 @@ class Scheduler:
         self.runner.events.listen(self._note_activity)
         with self.team.editing() as state:
             steps = [step for step in state.plan.steps() if step.role in self.roles]
-            for progress in (saved for step in steps if (saved := state.step(step.id)).state != "done"):
-                progress.state, progress.error = "queued", None
-                if progress.waiting_for:
-                    progress.state = "waiting"
+            for step in steps:
+                if (progress := state.step(step.id)).state != "done":
+                    progress.state, progress.error = "waiting" if progress.waiting_for else "queued", None
         running: dict[asyncio.Task[None], Step] = {}
-        busy = time.monotonic()
+        last_active = time.monotonic()
         while True:
             state = self.team.read()
             idle = [step for step in steps if step not in running.values()]
@@ -65,19 +66,19 @@ class Scheduler:
                 for task in ended:
                     del running[task]
                     task.result()
-                busy = time.monotonic()
+                last_active = time.monotonic()
             elif not left:
                 return
             elif self._others_at_work(state):
                 await asyncio.sleep(POLL_SECONDS)
-                busy = time.monotonic()
-            elif time.monotonic() - busy < self.patience:
+                last_active = time.monotonic()
+            elif time.monotonic() - last_active < self.patience:
                 await asyncio.sleep(POLL_SECONDS)
             else:
                 self._give_up(state, left)
 
     def _advance(self, state: TeamState, step: Step, running: dict[asyncio.Task[None], Step]) -> bool:
-        """Starts or stops the step if its time has come. True if it has yet to."""
+        """Starts the step if it is ready, or stops it if it never will be. True if it is still pending."""
         progress = state.step(step.id)
         if progress.state not in ("queued", "waiting"):
             return False
@@ -96,7 +97,7 @@ class Scheduler:
         return False
 
     def _wait_is_over(self, state: TeamState, step: Step) -> bool:
-        """A signal stays raised. A role is awaited until it writes to the agent or is done."""
+        """Whether the awaited signal was ever raised, or the awaited role has written or is done."""
         progress = state.step(step.id)
         name = progress.waiting_for
         return (
@@ -119,7 +120,7 @@ class Scheduler:
             hint = getattr(error, "hint", "")
             progress.state, progress.error = "failed", one_line(f"{error}; {hint}" if hint else str(error))
         if progress.state == "failed":
-            progress.read = read  # So that the message which woke it does so again.
+            progress.read = read  # The message that woke the agent will wake it again on resume.
         self._set(step, progress, progress.state, progress.error)
 
     def _others_at_work(self, state: TeamState) -> bool:
@@ -127,7 +128,7 @@ class Scheduler:
         return any(state.state_of(role) == "running" and self.team.is_alive(role) for role in others)
 
     def _give_up(self, state: TeamState, left: list[Step]) -> None:
-        """Nobody is at work, so nothing that is awaited will come."""
+        """Stops the waiting steps, because no agent is running that could end their wait."""
         waiting = [step for step in left if state.step(step.id).state == "waiting"]
         for step in waiting:
             name = (progress := state.step(step.id)).waiting_for

@@ -18,12 +18,15 @@ from reviewbot.storage.run_folder import RunFolder, slugify
 from reviewbot.team.mail import MAX_TEXT, Mail, Message
 from reviewbot.team.plan import EVERYONE, USER, TeamPlan, validated
 
-# `waiting` is between turns, for a signal. `stuck` gave that up. `blocked` needs a step that is not done.
+# A `waiting` step waits for a signal or a role, and is `stuck` once that can no longer come.
+# A `blocked` step needs another step that did not finish.
 StepState = Literal["queued", "running", "waiting", "done", "failed", "stuck", "blocked"]
 STOPPED = ("failed", "stuck", "blocked")
 
 
 class StepProgress(Model):
+    """How far one step of the plan has come."""
+
     state: StepState = "queued"
     # The agent's branch when the step began, with the work that it needs merged in.
     start: str | None = None
@@ -36,18 +39,20 @@ class StepProgress(Model):
     engine: str | None = None
     turns: int = 0
     waiting_for: str | None = None
-    # The last message that was in a prompt.
+    # The id of the last message that was in the agent's prompt.
     read: int = 0
     # A critic's verdict.
     approved: bool | None = None
 
 
 class TeamState(Model):
+    """The content of team.json."""
+
     version: int = 1
     base: str
     plan: TeamPlan
     confirmed: bool = False
-    # Its agents were added one by one, and more may follow until it is cleaned up.
+    # An open team was made by `team spawn`, and takes more agents until it is cleaned up.
     open: bool = False
     # The settings given on the command line, which a resumed run keeps.
     flags: dict[str, Any] = Field(default_factory=dict)
@@ -68,6 +73,8 @@ class TeamState(Model):
 
 
 class Team:
+    """One team's files, branches and locks."""
+
     def __init__(self, repo: Repo, name: str) -> None:
         self.repo = repo
         self.id = name
@@ -78,13 +85,13 @@ class Team:
 
     @classmethod
     def reserve(cls, repo: Repo, task: str) -> "Team":
-        """A new, empty folder. The team exists once it is saved."""
+        """Makes a new team's folder. The team is listed only once it is saved."""
         folder = RunFolder.create(repo.state / "teams", slugify(task, 30, max_words=4) or "team")
         return cls(repo, folder.path.name)
 
     @classmethod
     def all(cls, repo: Repo) -> list["Team"]:
-        """Oldest first."""
+        """The repository's teams, oldest first."""
         plans = (repo.state / "teams").glob("*/plan.json")
         return [
             cls(repo, path.parent.name)
@@ -93,7 +100,7 @@ class Team:
 
     @classmethod
     def find(cls, repo: Repo, name: str | None) -> "Team":
-        """By its id or a part of it; by default the latest."""
+        """The latest team whose id is or contains `name`."""
         teams = cls.all(repo)
         if found := [team for team in teams if team.id == name] or [
             team for team in teams if (name or "") in team.id
@@ -111,7 +118,7 @@ class Team:
         return self._file.read()
 
     def saved_plan(self) -> TeamPlan:
-        """As the user has left it, who may edit it until the team starts."""
+        """Reads plan.json, which the user may edit until the team starts."""
         path = self.folder / "plan.json"
         return validated(parse_json(path.read_bytes(), str(path)), str(path))
 
@@ -143,7 +150,7 @@ class Team:
         return heads[-1] if heads else None
 
     def lock(self, role: str) -> Path:
-        """Held by the process that runs the agent."""
+        """The lock that the agent's process holds while it runs."""
         return self.folder / "agents" / f"{role}.lock"
 
     def activity(self, role: str) -> Path:

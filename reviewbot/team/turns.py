@@ -21,6 +21,8 @@ from reviewbot.workspace.workspace import Workspace
 from reviewbot.writing.writer import WriteTask, masked_copy, write, writer_seats
 
 WORKER, CRITIC = "worker", "critic"
+# A worker whose edits were refused is told why, and tries once more.
+_TRIES = 2
 _SHOWN_DIFF = 80_000
 _SHOWN_MESSAGES = 30
 _SHOWN_SUMMARY = 6_000
@@ -33,7 +35,7 @@ class Critique(Lenient):
 
 @dataclass
 class AgentTurn:
-    """Updates `progress`, which the scheduler then saves."""
+    """Runs a worker or a critic once, and records the outcome in `progress` for the scheduler to save."""
 
     team: Team
     state: TeamState
@@ -57,20 +59,14 @@ class AgentTurn:
         progress.start = progress.start or worktree.head
         seats, refusal = writer_seats(self.runner.roster, WORKER), None
         message = f"{role}: {self._task(role, 70)}"
-        for _ in range(2):
+        for _ in range(_TRIES):
             delivery = MailDelivery(self.team, role, self.runner.masker)
             prompt = self._prompt("worker", refusal=refusal, exchange=EXCHANGE)
-            job = WriteTask(
-                self._next_task_id(),
-                role,
-                prompt,
-                message,
-                seats,
-                self.sub_agents,
-                delivery.serving,
-                delivery.before_retry,
+            name = self._next_task_id()
+            task = WriteTask(
+                name, role, prompt, message, seats, self.sub_agents, delivery.serving, delivery.before_retry
             )
-            written = await write(self.runner, worktree, job)
+            written = await write(self.runner, worktree, task)
             if not written.refused:
                 break
             refusal = written.error
@@ -106,7 +102,7 @@ class AgentTurn:
 
     async def _criticise(self, maker: str) -> None:
         first = self.state.step(maker)
-        # The tip, with what a person has added, is what will be collected.
+        # The critic sees the branch's tip, with any commits of the user's, as that is what gets merged.
         tip = branches.tip(self.team.repo, self.team.branch(maker))
         head = tip or self.team.work_of(self.state, maker) or self.state.base
         change = between(self.workspace, first.start or self.state.base, head)
@@ -126,12 +122,8 @@ class AgentTurn:
             )
             task = Task(self._next_task_id(), self.step.role, prompt, Critique, seats, copy.folder)
             outcome = await self.runner.run(task)
-        progress = self.progress
-        progress.state, progress.engine, progress.error = (
-            "failed",
-            outcome.record.engine,
-            outcome.record.error,
-        )
+        progress, record = self.progress, outcome.record
+        progress.state, progress.engine, progress.error = "failed", record.engine, record.error
         if reply := outcome.reply:
             progress.state, progress.approved, progress.summary = "done", reply.approved, reply.feedback
 
@@ -175,7 +167,7 @@ class AgentTurn:
         )
 
     def _task(self, role: str, limit: int) -> str:
-        """Masked first, since a secret that is cut short is no longer recognised."""
+        """A role's task, masked before it is shortened, since part of a secret is not recognised."""
         return one_line(self.runner.masker.mask(self.state.plan.agent(role).task), limit)
 
     @property
@@ -188,9 +180,10 @@ class AgentTurn:
 
 
 def _summary_end(summary: str) -> str:
-    """Each turn adds to the end."""
+    """The end of a summary, which is what the latest turn added."""
     return quoted(summary[-_SHOWN_SUMMARY:], _SHOWN_SUMMARY)
 
 
 def role_of(task: str) -> str:
+    """The role in a step's or a task's id, such as "api" in "api.2.turn-3"."""
     return task.partition(".")[0]

@@ -1,4 +1,4 @@
-"""The project's check command. It runs code that an agent wrote, so only once approved, and sandboxed."""
+"""The project's check command. As it runs code that an agent wrote, it needs approval and a sandbox."""
 
 import asyncio
 import time
@@ -23,6 +23,8 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import NOT_TEXT, snapshot
 from reviewbot.masking.masker import Masker
 from reviewbot.storage.json_file import JsonFile
+from reviewbot.workspace.project import Project
+from reviewbot.workspace.workspace import Workspace
 from reviewbot.writing.sandbox import Sandbox
 
 KEPT_OUTPUT = 6_000
@@ -31,6 +33,8 @@ GRANT_HINT = "the sandbox hides the network and your home folder; give it what i
 
 
 class CheckResult(Model):
+    """The outcome of the check on one tree."""
+
     command: str
     status: Literal["passed", "failed", "not_run"]
     # Why it failed, or was not run.
@@ -60,7 +64,7 @@ def approve(repo: Repo, command: str) -> None:
 
 
 class Check:
-    """One at a time, and once for each tree."""
+    """Runs the check command, one run at a time, and remembers the result for each git tree."""
 
     def __init__(
         self, repo: Repo, command: str, settings: Settings, masker: Masker, environ: Mapping[str, str]
@@ -74,13 +78,14 @@ class Check:
         self._results: dict[str, CheckResult] = {}
 
     @classmethod
-    def of(cls, repo: Repo, settings: Settings, masker: Masker, environ: Mapping[str, str]) -> "Check | None":
-        """None where no check is set."""
+    def of(cls, source: Project | Workspace) -> "Check | None":
+        """The check that the settings name, if any."""
+        settings = source.config.settings
         command = settings.check.command
-        return cls(repo, command, settings, masker, environ) if command else None
+        return cls(source.repo, command, settings, source.masker, source.environ) if command else None
 
     async def run(self, worktree: Worktree) -> CheckResult:
-        """On the branch's last commit. Whatever it writes there is undone."""
+        """Checks the branch's last commit. Whatever the command writes in the worktree is undone."""
         unapproved = None if is_approved(self.repo, self.command) else "you have not approved it"
         if reason := unapproved or self.sandbox.unavailable_reason:
             return CheckResult(command=self.command, status="not_run", reason=reason)
@@ -91,7 +96,10 @@ class Check:
         return self._results[tree]
 
     async def _run_and_explain(self, worktree: Worktree) -> CheckResult:
-        """The real files decide. Code can encode a secret that it prints, so a run without any says why."""
+        """A run on the real files decides. If it fails, the output comes from a rerun with secrets masked.
+
+        The first run's output is not safe to show, since code can print a secret in an encoded form.
+        """
         real = await self._run(worktree, {})
         if real.status == "passed" or not (masked := await asyncio.to_thread(self._masked_files, worktree)):
             return real
@@ -100,12 +108,12 @@ class Check:
             reason = "it passes with the repository's secrets masked, so its output is withheld"
             return CheckResult(command=self.command, status="failed", reason=reason)
         if rerun.exit_code != real.exit_code:
-            rerun.exit_code = None  # Masking may be what keeps it from starting.
+            rerun.exit_code = None  # The masking may be why the command could not start.
         rerun.reason += ", when run again with the repository's secrets masked"
         return rerun
 
     def _masked_files(self, worktree: Worktree) -> dict[str, bytes]:
-        """What stands in for each tracked file that holds a secret."""
+        """The masked content of each tracked file that holds a secret, by path."""
         tree, files = Tree(self.repo, Blobs(self.repo), worktree.head), {}
         with snapshot(tree, self._masker) as folder:
             for path in (path for path, entry in tree.entries.items() if entry.regular):
@@ -121,7 +129,7 @@ class Check:
         return files
 
     def _masked_bytes(self, file: Path, path: str) -> bytes:
-        """The file with its secrets masked and every other byte kept. Nothing if it holds none."""
+        """The file with its secrets masked and every other byte kept. Empty if it holds no secret."""
         text = file.read_bytes().decode("latin-1") if file.is_file() else ""
         masked = self._masker.mask(text, path)
         # A secret that was stored as UTF-16 shows only without the zero bytes.
@@ -142,7 +150,7 @@ class Check:
                     done = await process.run(
                         argv, cwd=worktree.path, env=env, on_line=output.append, scratch=scratch
                     )
-                # The command's errors join its output, so these are the sandbox's own.
+                # The command's stderr is redirected to its stdout, so this stderr is the sandbox's own.
                 output.append(done.stderr)
                 code, reason = done.code, f"exit status {done.code}"
             except TimeoutError:
@@ -158,7 +166,11 @@ class Check:
 
 
 def seek_approval(check: Check, *, typed: bool, yes: bool, ask: Callable[[str], bool] | None) -> None:
-    """Typing a command approves it. `yes` approves one from the user's own file, not a repository's."""
+    """Records the user's approval of the check command, or raises.
+
+    A command that was `typed` is approved. `yes` approves one from the user's own settings, but not one
+    from a repository's.
+    """
     repo, command = check.repo, check.command
     if is_approved(repo, command):
         return

@@ -16,7 +16,7 @@ from reviewbot.git.repo import Repo
 from reviewbot.writing import toolchain
 
 _SEATBELT = "/usr/bin/sandbox-exec"
-# Not /run, /var or /tmp, which hold the sockets of services that would act for the check.
+# These system folders are readable. /run, /var and /tmp are not, as their sockets lead out of the sandbox.
 _LINUX = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/snap")
 _MACOS = (
     "/usr", "/bin", "/sbin", "/opt", "/nix/store", "/System/Library", "/System/Volumes/Preboot", "/Library",
@@ -28,13 +28,15 @@ _TOOL_VARIABLES = ("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "JAVA_HOME", 
 
 @dataclass
 class Sandbox:
+    """Hides the network and the user's files from a command, except for what `grants` allows."""
+
     repo: Repo
     grants: SandboxSettings
     environ: Mapping[str, str]
 
     @cached_property
     def unavailable_reason(self) -> str | None:
-        """Why nothing can be confined on this machine."""
+        """Why the sandbox does not work on this machine, or None if it does."""
         if sys.platform == "darwin":
             probe = [_SEATBELT, "-p", "(version 1)(allow default)"]
         elif self._bwrap:
@@ -49,7 +51,7 @@ class Sandbox:
         return f"the sandbox does not start: {reason}" if done.returncode else None
 
     def confine(self, command: str, worktree: Path, scratch: Path) -> tuple[list[str], dict[str, str]]:
-        """The arguments and environment that run a shell command there. `scratch` is its temporary folder."""
+        """The arguments and environment that run a shell command in `worktree`, with `scratch` as TMPDIR."""
         env = environment.allowed(self.environ, (*_TOOL_VARIABLES, *self.grants.env))
         installed = toolchain.dependency_folders(self.repo)
         readable = toolchain.readable_paths(self.repo, installed, command, env["PATH"], self._home)
@@ -100,7 +102,7 @@ class Sandbox:
         return [self._bwrap or "bwrap", *_ISOLATE, *network, *words, "--chdir", str(root), "--"]
 
     def seatbelt(self, worktree: Path, scratch: Path, readable: list[Path]) -> list[str]:
-        """Paths go in as parameters, so that none is read as part of the profile."""
+        """The macOS sandbox's arguments. Paths are parameters, so that none can alter the profile."""
         writable = [worktree, scratch, *self._paths(self.grants.write)]
         paths = [*writable, *map(Path, _MACOS), *readable, worktree / ".git"]
         places = [f'(subpath (param "P{number}"))' for number in range(len(paths))]

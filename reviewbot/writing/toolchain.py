@@ -9,8 +9,8 @@ from pathlib import Path
 
 from reviewbot.git.repo import Repo, path_list
 
-# What stands beside a `bin` folder in an installation or a version manager. Never the whole
-# parent, which may also hold a registry's token.
+# These are found beside the `bin` folder of an installation or a version manager. They are listed by
+# name, because the parent folder may also hold a registry's token.
 _INSTALLATION_PARTS = (
     "bin", "shims", "lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg",
     "versions", "version", "installs", "plugins", "pyenv.d", "rbenv.d",
@@ -34,7 +34,7 @@ def dependency_folders(repo: Repo) -> list[str]:
 def readable_paths(
     repo: Repo, installed: list[str], command: str, search_path: str, home: Path
 ) -> list[Path]:
-    """What lies on PATH, what the command names, and the interpreters that those lead to."""
+    """The folders on PATH, the programs that the command names, and those programs' installations."""
     folders = [Path(folder) for folder in search_path.split(os.pathsep)]
     folders += [repo.root / path / "bin" for path in installed]
     found = {path for folder in folders for path in _installation(folder, home)}
@@ -53,6 +53,7 @@ def readable_paths(
 
 
 def _installation(folder: Path, home: Path) -> Iterator[Path]:
+    """A folder of programs, the rest of its installation, and a virtual environment's base Python."""
     yield folder
     if folder.name not in ("bin", "shims") or folder.parent == home:
         return

@@ -1,4 +1,4 @@
-"""One agent task that changes code. It gives a commit on its worktree's branch, or a failure."""
+"""Has an agent change code in a masked copy, and commits its edits to a worktree's branch."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -28,34 +28,35 @@ _LISTED = 20
 
 @dataclass(frozen=True)
 class WriteTask:
-    # Unique in its run, and fit for a file name.
+    """What an agent that changes code is asked to do."""
+
+    # The id is unique in its run, and names the log files.
     id: str
     role: str
-    # It should include prompts/writer.md.j2. It is masked here.
+    # The prompt should include prompts/writer.md.j2.
     prompt: str
-    # The commit's message.
-    message: str
+    commit_message: str
     seats: Sequence[Seat]
     sub_agents: bool = False
-    # Entered with the agent's folder for as long as the agent runs.
+    # This context is entered with the agent's folder, and lasts as long as the agent runs.
     while_running: Callable[[Path], AbstractAsyncContextManager[object]] = nullcontext
-    # Called with that folder when a failed attempt's edits are taken back, before the next attempt.
+    # This is called with the agent's folder before a failed attempt's edits are undone.
     before_retry: Callable[[Path], None] = lambda folder: None
-    # Given the tree with the agent's edits, it returns the one to commit.
+    # This takes the git tree with the agent's edits, and returns the tree to commit.
     filter_tree: Callable[[str], str] = lambda tree: tree
 
 
 class WriteResult(Model):
-    """With neither a commit nor an error, the agent changed nothing."""
+    """What came of a `WriteTask`. With neither a commit nor an error, the agent changed nothing."""
 
     commit: str | None = None
     files: list[str] = Field(default_factory=list)
-    # The agent's last words, masked.
+    # The agent's final message, masked.
     summary: str = ""
     # Edits that were not committed, each with the reason.
     left_out: list[str] = Field(default_factory=list)
     error: str | None = None
-    # The agent answered, and the error is in its edits: rerun of it, it may do better.
+    # The agent's edits were refused, so a second try that is told the error may succeed.
     refused: bool = False
     engine: str = ""
 
@@ -66,7 +67,7 @@ def require_model(roster: Roster) -> None:
 
 
 def writer_seats(roster: Roster, role: str) -> list[Seat]:
-    """codex writes where it is present, so that claude, which judges, is not the author."""
+    """Prefers codex, so that claude, which usually judges the code, is not also its author."""
     return roster.seats(role, "strong", prefer="codex")
 
 
@@ -74,13 +75,14 @@ def writer_seats(roster: Roster, role: str) -> list[Seat]:
 async def masked_copy(
     repo: Repo, commit: str, masker: Masker, *, writing: bool = False
 ) -> AsyncIterator[Draft]:
-    """Made in a thread, so that other agents are heard meanwhile."""
+    """A commit's files with their secrets masked. A thread makes the copy, so that other agents go on."""
     copy = draft(Tree(repo, Blobs(repo), commit), masker, writing=writing)
     with ExitStack() as stack:
         yield await asyncio.to_thread(stack.enter_context, copy)
 
 
-async def write(runner: Runner, worktree: Worktree, job: WriteTask) -> WriteResult:
+async def write(runner: Runner, worktree: Worktree, work: WriteTask) -> WriteResult:
+    """Runs the agent, and commits the edits that are allowed, with the real secrets put back."""
     repo, parent, masker = worktree.repo, worktree.head, runner.masker
     async with masked_copy(repo, parent, masker, writing=True) as copy:
         calls = 0
@@ -88,43 +90,51 @@ async def write(runner: Runner, worktree: Worktree, job: WriteTask) -> WriteResu
         def prepare() -> None:
             nonlocal calls
             if (calls := calls + 1) > 1:
-                job.before_retry(copy.folder)
+                work.before_retry(copy.folder)
                 copy.reset()
 
         task = Task(
-            job.id, job.role, job.prompt, Prose, job.seats, copy.folder, True, job.sub_agents, prepare=prepare
+            work.id,
+            work.role,
+            work.prompt,
+            Prose,
+            work.seats,
+            copy.folder,
+            True,
+            work.sub_agents,
+            prepare=prepare,
         )
-        async with job.while_running(copy.folder):
+        async with work.while_running(copy.folder):
             # The agent works in the copy, so it need not wait for the checkout.
             filling = asyncio.create_task(asyncio.to_thread(worktree.fill))
             outcome = await runner.run(task)
         await filling
-        written = WriteResult(engine=outcome.record.engine, error=outcome.record.error)
+        result = WriteResult(engine=outcome.record.engine, error=outcome.record.error)
         if outcome.reply is None:
-            return written
-        written.summary = outcome.reply.text[-MAX_SUMMARY:]
+            return result
+        result.summary = outcome.reply.text[-MAX_SUMMARY:]
         try:
             edits = await asyncio.to_thread(copy.edits, worktree.ignored)
         except RefusedError as error:
-            written.error, written.refused = f"the edit was refused: {one_line(str(error))}", True
-            return written
+            result.error, result.refused = f"the edit was refused: {one_line(str(error))}", True
+            return result
     left_out = [f"{show_path(path)}: {why}" for path, why in edits.left_out.items()]
-    written.left_out = list(map(masker.mask, left_out[:_LISTED]))
+    result.left_out = list(map(masker.mask, left_out[:_LISTED]))
     if more := len(left_out[_LISTED:]):
-        written.left_out.append(f"and {more:,} more")
+        result.left_out.append(f"and {more:,} more")
 
-    def land(edited: str) -> None:
-        written.files = commits.changed_paths(repo, parent, tree := job.filter_tree(edited))
-        if written.files:
-            message = printable(masker.mask(job.message)).replace(MASK, "…")
-            written.commit = commits.commit(repo, tree, [parent], message)
+    def commit_edits(edited: str) -> None:
+        result.files = commits.changed_paths(repo, parent, tree := work.filter_tree(edited))
+        if result.files:
+            message = printable(masker.mask(work.commit_message)).replace(MASK, "…")
+            result.commit = commits.commit(repo, tree, [parent], message)
             try:
-                worktree.merge(written.commit, "Merge what was committed while the agent worked")
+                worktree.merge(result.commit, "Merge what was committed while the agent worked")
             except IncompleteError as error:
-                keep = f"to keep the agent's work, run `git merge {written.commit}` in {worktree.path}"
+                keep = f"to keep the agent's work, run `git merge {result.commit}` in {worktree.path}"
                 error.hint = "; ".join(filter(None, [error.hint, keep]))
                 raise
 
     if edits.tree:
-        await asyncio.to_thread(land, edits.tree)
-    return written
+        await asyncio.to_thread(commit_edits, edits.tree)
+    return result

@@ -80,7 +80,7 @@ def test_each_answer_is_carried_out_saved_and_resumed(reviewed):
     assert answers(reviewed) == ["open", "open", "open", "dismissed"]
 
 
-def test_filters_and_no_terminal(reviewed):
+def test_filters_narrow_the_findings_and_a_walk_needs_a_terminal(reviewed):
     assert len(answers(reviewed, "--filter", "critical,MAJOR")) == 2
     assert len(answers(reviewed, "--filter", "blocking", "--category", "security")) == 1
     result = reviewed.run("walk")

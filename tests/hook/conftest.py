@@ -5,7 +5,7 @@ from tests.support.engine import CART, finding
 
 @pytest.fixture
 def clone(project, engine):
-    """On a new branch of a project whose main is on a bare remote. The engine finds the broken cart."""
+    """A project on a new branch, with its main on a bare remote. The engine finds the broken cart."""
     project.commit({"cart.py": CART}, "Base")
     project.git("init", "-q", "--bare", "--initial-branch=main", "../remote.git")
     project.git("remote", "add", "origin", project.folder / "remote.git")

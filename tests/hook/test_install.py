@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.engine import BROKEN_CART
 
-# It depends on its own name and on a neighbour, as the hooks of husky and overcommit do.
+# This hook depends on its own name and on a neighbour, as the hooks of husky and overcommit do.
 EARLIER = (
     '#!/bin/sh\n. "$(dirname "$0")/lib.sh"\n{ echo "$(basename "$0") $1"; cat; } >"$SEEN"\nexit ${FAIL:-0}\n'
 )
@@ -95,7 +95,7 @@ def test_a_hook_that_another_tool_wrote_over_ours_is_reported_and_kept(gated):
     assert hook.read_text() == "#!/bin/sh\n"
 
 
-# As version 0.2.0 wrote it.
+# This is the hook script that version 0.2.0 wrote.
 RELEASED_SHIM = """\
 #!/bin/sh
 # Written by `reviewbot hook install`; `reviewbot hook uninstall` puts back what was here.
@@ -116,7 +116,7 @@ exit $status
 """
 
 
-def test_a_hook_of_the_second_release_still_gates_and_uninstalls(clone):
+def test_a_hook_that_0_2_0_installed_still_gates_and_uninstalls(clone):
     clone.commit({"cart.py": BROKEN_CART})
     (hook := clone.root / ".git/hooks/pre-push").write_text("#!/bin/sh\n")
     before = state(clone)

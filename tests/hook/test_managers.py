@@ -57,7 +57,7 @@ def assert_gated(project, ref="feature", **options):
 
 
 def files(project):
-    """All but what lefthook itself leaves: its checksum, and the folder of Git LFS, which it runs."""
+    """The clone's files, without lefthook's own checksum and the folder of Git LFS, which lefthook runs."""
     own = ("lefthook.checksum", ".git/lfs")
     return {path: held for path, held in state(project).items() if not any(name in str(path) for name in own)}
 
@@ -135,7 +135,7 @@ def test_the_users_own_lefthook_entries_are_kept(clone, lefthook, name, text):
     assert files(clone) == before
 
 
-def test_background_reviews_under_lefthook(clone, lefthook, engine):
+def test_background_reviews_run_under_lefthook(clone, lefthook, engine):
     clone.configure(hook={"debounce": 0})
     clone.commit({"lefthook.yml": LEFTHOOK})
     lefthook("install")
@@ -251,7 +251,7 @@ def test_git_lfs_uploads_its_files_and_the_gate_stays(clone, engine, first):
         lfs("install", "--force")
     else:
         install(clone)
-        clone.call("git", "lfs", "install")  # It sets its filters up, and refuses to touch the hook.
+        clone.call("git", "lfs", "install")  # Git LFS sets up its filters, and leaves the hook alone.
     clone.commit(attributes | {"logo.png": bytes(range(256))})
     assert clone.push("feature:refs/heads/logo").code == 0
     assert any(path.is_file() for path in (clone.folder / "remote.git/lfs/objects").rglob("*"))

@@ -40,7 +40,7 @@ def test_every_ref_is_reviewed_whatever_is_checked_out(gated, engine):
     assert gated.push("v2", "blob", ":fine").code == 0 and not gated.on_remote("fine") and engine.calls == []
 
 
-def test_force_pushes_and_a_remote_commit_that_is_not_here(gated, engine):
+def test_a_force_push_is_reviewed_even_if_the_remote_commit_is_not_here(gated, engine):
     gated.commit({"one.py": "one = 1\n"})
     assert gated.push().code == 0
     remote = ("--git-dir", gated.folder / "remote.git")
@@ -152,7 +152,7 @@ def test_ctrl_c_stops_the_push_and_its_review(gated, engine):
     assert not gated.on_remote("feature")
 
 
-def test_from_a_linked_worktree_and_a_client_with_a_bare_path(clone, engine):
+def test_the_hook_works_from_a_linked_worktree_and_a_client_with_a_bare_path(clone, engine):
     (clone.bin / "my-agent").write_text(
         f"#!/bin/sh\ncat >/dev/null\necho '{{\"findings\": []}}'\ntouch {clone.folder}/ran\n"
     )
@@ -183,7 +183,7 @@ def test_the_hook_changes_no_tracked_file_and_its_backlog_items_wait(gated, engi
     assert [entry["occurrence_count"] for entry in gated.run("backlog", "--json").json] == [1]
 
 
-def test_under_the_pre_commit_framework(clone):
+def test_the_hook_gates_a_push_under_the_pre_commit_framework(clone):
     head = clone.commit(BROKEN)
     names = {
         "REMOTE_NAME": "origin",

@@ -32,7 +32,7 @@ def test_show_says_that_the_branch_has_moved_on_in_every_format(passed):
     assert said in passed.run("show", "feature").out
 
 
-def test_the_commands_that_answer_a_review_say_so_too(clone):
+def test_the_commands_that_answer_a_review_warn_that_it_is_out_of_date(clone):
     clone.commit({"cart.py": BROKEN_CART})
     clone.review()
     clone.git("commit", "-q", "--amend", "-m", "Reworded")

@@ -31,7 +31,7 @@ def test_every_tag_of_a_commit_is_read_and_so_is_a_tag_inside_a_tag(gated, engin
     assert gated.push("feature", "clean").code == 0
 
 
-def test_one_secret_among_several_tags_of_known_commits(gated):
+def test_one_secret_among_several_tags_of_known_commits_stops_the_push(gated):
     for name, message in (("v1", "First"), ("v2", GITHUB), ("v3", "Third")):
         gated.git("tag", "-a", name, "-m", message)
     assert_stopped(gated, gated.push("--tags"), "v2", f"tag message ({gated.git('rev-parse', 'v2')[:12]})")

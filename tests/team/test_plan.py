@@ -10,7 +10,7 @@ from tests.support.project import ROOT
 
 
 def plan(needs, talks=None, **keys):
-    """`needs` is such as "a b<a c<ab": one letter a role."""
+    """In `needs`, each letter is a role, and "c<ab" means that c depends on a and b."""
     agents = [
         {
             "role": word[0],

@@ -212,7 +212,7 @@ def test_resume_after_kill_repeats_no_finished_work(project, agents):
     )
 
 
-def test_agents_by_hand(project, agents):
+def test_spawned_agents_form_a_team_that_can_be_awaited_and_collected(project, agents):
     hello = [{"to": "user", "text": "Which name?", "signal": "asked"}]
     late = """echo '{"to":"b","text":"It is called a"}' >.harness/exchange/outbox/late.json"""
     agents.says(agents={"a": writes("a", send=hello, shell=late, **{"await": "Call it a"}), "b": writes("b")})
@@ -231,7 +231,7 @@ def test_agents_by_hand(project, agents):
     assert files(project, result) == ["a", "b", "notes.txt"] and "a (done)" in project.run("team", "list").out
 
 
-def test_it_asks_in_a_terminal_and_shows_panes(project, agents):
+def test_a_team_asks_for_confirmation_in_a_terminal_and_shows_panes(project, agents):
     agents.says(agents={"a": writes("a", **{"await": "go"})})
     with terminal(project, REVIEWBOT, "team", "fanout", "--agents", "a:One", "--panes") as screen:
         screen.wait_for("Start?")

@@ -135,7 +135,7 @@ def test_a_worktree_can_be_filled_later_and_an_edit_that_hides_its_time_is_seen(
         assert project.git("show", f"{copy.edits(worktree.ignored).tree}:a.txt") == "two"
 
 
-def test_without_a_model_it_says_why_each_cli_was_passed_over():
+def test_without_a_model_the_error_says_why_each_cli_was_passed_over():
     roster = Roster(Settings(), {}, passed_over={"codex": Health(False, "it is logged out", "log in")})
     with pytest.raises(ReviewbotError, match="codex: it is logged out"):
         require_model(roster)

@@ -16,7 +16,7 @@ _EFFECTS = {
 
 
 def confirm(found: Collected, draft: Draft) -> set[str] | None:
-    """The fingerprints to leave out, or None to post nothing."""
+    """Returns the fingerprints of the findings that the user drops, or None if nothing is to be posted."""
     _show(found, draft)
     findings = {finding.id: finding.fingerprint for finding in draft.droppable}
     dropped: set[str] = set()

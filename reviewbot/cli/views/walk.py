@@ -1,4 +1,4 @@
-"""The conversation of `reviewbot walk`."""
+"""The screens and questions of `reviewbot walk`."""
 
 import os
 import shlex
@@ -15,7 +15,7 @@ from rich.text import Text
 
 from reviewbot.backlog.triage import Answer, Triage
 from reviewbot.backlog.walk import pending
-from reviewbot.cli import console
+from reviewbot.cli import console, current
 from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
@@ -35,6 +35,7 @@ _CHOICES = {
     "s": "skip",
     "q": "quit",
 }
+# Editors that open a file at a line with `+LINE FILE`, and those that take `-g FILE:LINE`.
 _PLUS_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "joe"}
 _GO_TO = {"code", "code-insiders", "codium", "cursor"}
 
@@ -56,6 +57,8 @@ def _tally(triage: Triage, findings: Sequence[Finding]) -> str:
 
 @dataclass
 class Walker:
+    """Shows findings one at a time, and carries out the user's answer to each."""
+
     repo: Repo
     triage: Triage
     config: Config
@@ -76,8 +79,8 @@ class Walker:
             console.show("Commit your edits, and `reviewbot diff` checks only what they touch.")
 
     def _ask(self, finding: Finding) -> Answer | None:
-        """None quits."""
-        actions = {"w": self._work, "f": self._fix, "p": self._pass, "d": self._defer}
+        """Asks until an answer has been carried out. Returns None if the user quits."""
+        actions = {"w": self._work, "f": self._fix, "p": self._dismiss, "d": self._defer}
         while True:
             key = _key(_CHOICES)
             try:
@@ -88,7 +91,7 @@ class Walker:
             except (ReviewbotError, OSError) as error:
                 console.complain(error)
 
-    def _pass(self, finding: Finding) -> Answer | None:
+    def _dismiss(self, finding: Finding) -> Answer | None:
         reason = click.prompt(
             "Why is it not a problem? (Enter goes back)", default="", show_default=False
         ).strip()
@@ -110,7 +113,9 @@ class Walker:
         from reviewbot.cli.views.fix import FixView, show_result
         from reviewbot.fix.run import FixRun
 
-        result = FixRun(self.repo, self.triage.report, FixView(confirmed=True)).run([finding], apply=True)
+        result = FixRun(current.project(), self.triage.report, FixView(confirmed=True)).run(
+            [finding], apply=True
+        )
         if result:
             show_result(result)
         return "worked" if result and result.applied else None
@@ -130,7 +135,7 @@ class Walker:
 
 
 def _key(choices: dict[str, str]) -> str:
-    # Listening before the question shows, so that a quick answer is not thrown away.
+    # The keyboard is opened before the choices are shown, so that a quick answer is not lost.
     with keyboard() as keys:
         console.show("")
         offers = [Text.assemble((key, "bold"), f" {label}") for key, label in choices.items()]
