@@ -37,7 +37,7 @@ def guide(file: Path | None, check: bool) -> int:
         options = [param for param in command.params if isinstance(param, click.Option)]
         records = filter(None, (option.get_help_record(context) for option in options))
         flags = [(flag, text.partition("  [")[0]) for flag, text in records]
-        return Command(usage, command.get_short_help_str(200), flags)
+        return CommandHelp(usage, command.get_short_help_str(200), flags)
 
     library = Library()
     commands = [described(group, command) for group in (gate, lead) for command in group.commands.values()]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from reviewbot.lead.epic.milestone import IssueStatus
     from reviewbot.lead.repository import HostedRepository
     from reviewbot.lead.state import IssueState
+    from reviewbot.workspace.project import Project
     from reviewbot.writing.check import Check
 
 _MERGE = click.option(
@@ -73,13 +74,13 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
         question = f"Create a milestone with {plural(len(split.issues), 'issue')} in {place}?"
         return console.confirm(question, yes=yes, hint="pass --yes to create these issues")
 
-    with _agents(given) as agents:
-        place = agents.site.client.address.full_name
+    with _open_agents(given) as (repository, agents):
+        place = repository.client.address.full_name
         text = agents.project.masker.mask(requirement.strip())
-        if not (milestone := Epic(agents, text).run(confirm, retry=given["retry"])):
+        if not (milestone := Epic(repository, agents, text).run(confirm, retry=given["retry"])):
             console.say("Nothing was created.")
             return ExitCode.INCOMPLETE
-        _show(statuses(agents.site, milestone), "text")
+        _show(statuses(repository, milestone), "text")
     console.show(f"\n{milestone.html_url}\nNext: reviewbot lead run {milestone.number}")
     return ExitCode.PASS
 
@@ -127,15 +128,13 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
             console.complain(error)
             return error.exit_code
 
-    with _agents(given) as agents:
-        milestone = agents.site.tracker.milestone_named(word)
-        console.say(describe_check(_check(agents, given)))
+    with _open_agents(given) as (repository, agents):
+        milestone = repository.tracker.milestone_named(word)
+        console.say(describe_check(_check(agents.project, given)))
         console.say(f"Engines: {', '.join(name for name, _ in agents.roster.choices)}")
         parallel = parallel or agents.project.config.settings.lead.parallel
-    ask_user = offer if console.interactive() else None
-    board, code = MilestoneRunner(
-        agents.site, milestone, list(_issue_arguments(given)), parallel, ask_user
-    ).run()
+    asks = offer if console.interactive() else None
+    board, code = MilestoneRunner(repository, milestone, list(_issue_arguments(given)), parallel, asks).run()
     _show(board, "text")
     return code
 
@@ -153,8 +152,9 @@ def status(word: str | None, named: str | None, form: str) -> int:
     """
     from reviewbot.lead.epic.milestone import all_statuses, statuses
 
-    site = _repository(named)
-    _show(statuses(site, site.tracker.milestone_named(word)) if word else all_statuses(site), form)
+    repository = _repository(named)
+    milestone = word and repository.tracker.milestone_named(word)
+    _show(statuses(repository, milestone) if milestone else all_statuses(repository), form)
     return ExitCode.PASS
 
 
@@ -165,8 +165,9 @@ def _work_on_issue(number: int, given: dict[str, Any]) -> int:
         question = f"Merge {state.url} ({one_line(state.title, 60)}) at {state.passed[:12]}?"
         return given["merge"] or (console.interactive() and console.ask(question))
 
-    with _agents(given) as agents:
-        state = work_on_issue(agents, number, _check(agents, given), confirm, retry=given["retry"])
+    with _open_agents(given) as (repository, agents):
+        check = _check(agents.project, given)
+        state = work_on_issue(repository, agents, number, check, confirm, retry=given["retry"])
     console.show(f"Issue {number} is merged: {state.url}")
     return ExitCode.PASS
 
@@ -178,8 +179,8 @@ def _repository(named: str | None) -> "HostedRepository":
 
 
 @contextmanager
-def _agents(given: dict[str, Any]) -> Iterator["Agents"]:
-    """Opens the lead's agents. If a gate stops the work, shows the findings that are still disputed."""
+def _open_agents(given: dict[str, Any]) -> Iterator[tuple["HostedRepository", "Agents"]]:
+    """If a gate stops the work, this shows the findings that are still disputed."""
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
@@ -194,21 +195,24 @@ def _agents(given: dict[str, Any]) -> Iterator["Agents"]:
     flags = options.as_settings(given["engines"], given["timeout"])
     if "check" in given:
         flags |= options.check_settings(given["check"], given["no_check"], given["grants"])
-    agents = Agents(_repository(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
+    repository = _repository(given["named"])
+    agents = Agents(
+        repository.project(flags, scanner), scanner, progress, console.say, use_cache=not given["no_cache"]
+    )
     with agents.working():
         try:
-            yield agents
+            yield repository, agents
         except StoppedError as stop:
             if stop.dispute:
                 print_report(stop.dispute, "text", agents.project.config.library, stop.saved)
             raise
 
 
-def _check(agents: "Agents", given: dict[str, Any]) -> "Check | None":
+def _check(project: "Project", given: dict[str, Any]) -> "Check | None":
     from reviewbot.cli.views.check import approve_check
     from reviewbot.writing.check import Check
 
-    check = Check.of(agents.project)
+    check = Check.of(project)
     approve_check(check, typed=given["check"] is not None, yes=True)
     return check
 
