@@ -30,12 +30,12 @@ def run_foreground(
 ) -> tuple[CouncilJob, Scorecard]:
     """Holds a new council under `home`, or one more round of `job`."""
 
-    async def hold(roster: Roster) -> tuple[CouncilJob, Scorecard]:
+    async def run(roster: Roster) -> tuple[CouncilJob, Scorecard]:
         held = job or session.new_job(home, setup, (await session.preview(setup, roster))["question"])
         with held.running():
             return held, await session.run_council(held, setup, roster, watch, focus)
 
-    return with_engines(setup.config, hold)
+    return with_engines(setup.config, run)
 
 
 def start_background(home: Path, setup: CouncilSetup) -> CouncilJob:
