@@ -1,6 +1,5 @@
 """`reviewbot team`."""
 
-import os
 from typing import IO, TYPE_CHECKING, Any
 
 import click
@@ -9,7 +8,7 @@ from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ReviewbotError
 
 if TYPE_CHECKING:
-    from reviewbot.team.plan import Plan
+    from reviewbot.team.plan import TeamPlan
     from reviewbot.team.run import TeamRun
     from reviewbot.team.state import Team
 
@@ -40,6 +39,8 @@ _sub_agents = click.option(
 
 
 class _InOrder(click.Group):
+    """Lists its commands in the order of their definition, not alphabetically."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
@@ -58,6 +59,8 @@ def team() -> None:
 
 
 def _add_pattern(pattern: str, summary: str) -> None:
+    """Defines the command `reviewbot team PATTERN`."""
+
     @team.command(pattern, help=summary + _EXAMPLES.format(pattern=pattern))
     @click.argument("task", default="")
     @click.option("--agents", metavar="ROLE:TASK,...", help="The agents, in order.")
@@ -108,7 +111,7 @@ for _pattern, _summary in _PATTERNS.items():
 @options.text_or_json
 @options.timeout
 def resume(name: str | None, form: str, **flags: Any) -> int:
-    """Go on with a team. Finished work is not repeated.
+    """Continue a team that has stopped. Finished work is not repeated.
 
     \b
       reviewbot team resume
@@ -131,7 +134,7 @@ def resume(name: str | None, form: str, **flags: Any) -> int:
 def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any) -> None:
     """Start one agent in the background.
 
-    It joins the others that were started this way from this commit, until `team cleanup`.
+    Agents that are spawned from the same commit form one team, until `team cleanup`.
 
     \b
       reviewbot team spawn --role api --task "Add the endpoint"
@@ -139,11 +142,11 @@ def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any)
       reviewbot team wait && reviewbot team collect && reviewbot team cleanup
     """
 
-    from reviewbot.team.result import survey
+    from reviewbot.team.result import team_result
 
     joined = _run(**flags).spawn({"role": role, "task": task, "depends_on": after})
     started = f"Started {role} in {joined.id}. `reviewbot team monitor` shows how it goes."
-    console.print_result(survey(joined), form, lambda result: started)
+    console.print_result(team_result(joined), form, lambda result: started)
 
 
 @team.command(hidden=True)
@@ -167,10 +170,10 @@ def list_teams(form: str) -> None:
       reviewbot team list --format json
     """
     from reviewbot.cli.views import team as view
-    from reviewbot.team.result import survey
+    from reviewbot.team.result import team_result
     from reviewbot.team.state import Team
 
-    console.print_result(list(map(survey, Team.all(current.repo()))), form, view.list_text)
+    console.print_result(list(map(team_result, Team.all(current.repo()))), form, view.list_text)
 
 
 @team.command()
@@ -307,25 +310,25 @@ def _run(
     sub_agents: bool = False,
     no_cleanup: bool = False,
 ) -> "TeamRun":
+    project = current.project(options.as_settings(engines, timeout))
+
     from reviewbot.cli.views.team import TeamView
     from reviewbot.team.run import TeamRun
-    from reviewbot.workspace.project import Project
 
-    project = Project.open(current.repo(), os.environ, options.as_settings(engines, timeout))
     return TeamRun(project, TeamView(yes, panes), sub_agents, not no_cleanup)
 
 
 def _post(found: "Team", to: str, text: str, signal: str | None = None) -> None:
-    from reviewbot.team.result import survey
+    from reviewbot.team.result import team_result
 
     message = found.post(to, text, signal)
     stopped = f" No agent is running; `reviewbot team resume {found.id}` goes on."
-    console.show(f"Sent message {message.id}.{'' if survey(found).status == 'running' else stopped}")
+    console.show(f"Sent message {message.id}.{'' if team_result(found).status == 'running' else stopped}")
 
 
 def _given_plan(
     pattern: str, task: str, agents: str | None, stages: str | None, file: IO[bytes] | None
-) -> "Plan | None":
+) -> "TeamPlan | None":
     """The plan that the arguments give, or None if a planner must make one. Flags override the file."""
     from reviewbot.storage.files import parse_json
     from reviewbot.team.plan import parse_agents, parse_stages, validated

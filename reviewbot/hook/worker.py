@@ -1,7 +1,7 @@
-"""The process that reviews a push. It is apart from the hook so that it can outlive it.
+"""The process that reviews a push. It is separate from the hook, so that it can outlive the hook.
 
 It reads its pushes as one JSON line, and writes events as JSON lines. When its input closes it
-stops, unless it was first told to go on alone.
+stops, unless the hook first wrote one more byte, which tells it to go on alone.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ from contextlib import suppress
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Event, Events
 from reviewbot.git.push import Push
-from reviewbot.hook.outgoing import Outgoing
+from reviewbot.hook.outgoing import OutgoingPush
 from reviewbot.hook.review import review_push
 from reviewbot.workspace.project import Project
 
@@ -25,7 +25,7 @@ def serve(project: Project) -> None:
     events = Events(_send)
     for push in pushes:
         try:
-            path = asyncio.run(review_push(Outgoing(project, push), events))
+            path = asyncio.run(review_push(OutgoingPush(project, push), events))
         except (ReviewbotError, OSError) as error:
             events.emit("push_failed", name=push.name, error=str(error), hint=getattr(error, "hint", ""))
         else:
@@ -33,7 +33,7 @@ def serve(project: Project) -> None:
 
 
 def _first_line() -> bytes:
-    # Unbuffered, as what follows belongs to the thread that watches the input.
+    # The read is unbuffered, because the bytes after this line are for `_stop_with_the_hook`.
     with open(0, "rb", buffering=0, closefd=False) as source:
         return source.readline()
 
@@ -44,5 +44,5 @@ def _stop_with_the_hook() -> None:
 
 
 def _send(event: Event) -> None:
-    with suppress(OSError), open(1, "wb", closefd=False) as out:  # The hook may have left.
+    with suppress(OSError), open(1, "wb", closefd=False) as out:  # The hook may have exited.
         out.write(json.dumps(event).encode() + b"\n")

@@ -17,7 +17,7 @@ from reviewbot.lead.documents.split import Scope
 from reviewbot.lead.replies import DeveloperReport, FindingAnswer
 from reviewbot.storage.json_file import JsonFile
 from reviewbot.storage.process_lock import holding, is_held
-from reviewbot.writing.check import Checked
+from reviewbot.writing.check import CheckResult
 
 # How often a gate runs, or the developer tries, before a person is needed.
 ROUNDS = 3
@@ -129,7 +129,7 @@ class IssueState(Model):
     developer: str = ""
     summaries: list[str] = Field(default_factory=list)
     refused: list[str] = Field(default_factory=list)
-    checked: Checked | None = None
+    checked: CheckResult | None = None
     report: DeveloperReport | None = None
     # The issues for problems outside the fence, by their marker's key.
     filed: dict[str, int] = Field(default_factory=dict)

@@ -14,13 +14,15 @@ from reviewbot.review.prepare.prompts import quoted
 from reviewbot.review.prepare.setup import locator_of
 from reviewbot.review.prepare.shards import parts_of
 from reviewbot.runner.runner import Runner, Task
-from reviewbot.team.mail_delivery import Courier
+from reviewbot.team.mail_delivery import MailDelivery
 from reviewbot.team.plan import ITERATIONS, Step
-from reviewbot.team.state import Progress, Team, TeamState
+from reviewbot.team.state import StepProgress, Team, TeamState
 from reviewbot.workspace.workspace import Workspace
-from reviewbot.writing.writer import Job, masked_copy, write, writer_seats
+from reviewbot.writing.writer import WriteTask, masked_copy, write, writer_seats
 
 WORKER, CRITIC = "worker", "critic"
+# A worker whose edits were refused is told why, and tries once more.
+_TRIES = 2
 _SHOWN_DIFF = 80_000
 _SHOWN_MESSAGES = 30
 _SHOWN_SUMMARY = 6_000
@@ -32,15 +34,15 @@ class Critique(Lenient):
 
 
 @dataclass
-class Turn:
-    """Updates `progress`, which the scheduler then saves."""
+class AgentTurn:
+    """Runs a worker or a critic once, and records the outcome in `progress` for the scheduler to save."""
 
     team: Team
     state: TeamState
     workspace: Workspace
     runner: Runner
     step: Step
-    progress: Progress
+    progress: StepProgress
     sub_agents: bool
 
     async def take(self) -> None:
@@ -53,45 +55,41 @@ class Turn:
 
     async def _work(self) -> None:
         role, progress = self.step.role, self.progress
-        worktree = await asyncio.to_thread(self._gather)
+        worktree = await asyncio.to_thread(self._prepare_worktree)
         progress.start = progress.start or worktree.head
         seats, refusal = writer_seats(self.runner.roster, WORKER), None
         message = f"{role}: {self._task(role, 70)}"
-        for _ in range(2):
-            courier = Courier(self.team, role, self.runner.masker)
+        for _ in range(_TRIES):
+            delivery = MailDelivery(self.team, role, self.runner.masker)
             prompt = self._prompt("worker", refusal=refusal, exchange=EXCHANGE)
-            job = Job(
-                self._name(),
-                role,
-                prompt,
-                message,
-                seats,
-                self.sub_agents,
-                courier.serving,
-                courier.start_over,
+            name = self._next_task_id()
+            task = WriteTask(
+                name, role, prompt, message, seats, self.sub_agents, delivery.serving, delivery.before_retry
             )
-            written = await write(self.runner, worktree, job)
+            written = await write(self.runner, worktree, task)
             if not written.refused:
                 break
             refusal = written.error
         progress.engine, progress.error, progress.head = written.engine, written.error, worktree.head
-        progress.left_out += written.left_out + courier.undelivered
+        progress.left_out += written.left_out + delivery.undelivered
         if written.error:
             progress.state = "failed"
             return
         progress.summary = "\n\n".join(filter(None, [progress.summary, written.summary]))
         progress.files = sorted({*progress.files, *written.files})
-        progress.state, progress.waiting_for = ("waiting" if courier.wait else "done"), courier.wait
-        if not (progress.files or progress.summary.strip() or courier.wait or self.team.mail.outbox(role)):
+        progress.state, progress.waiting_for = ("waiting" if delivery.wait else "done"), delivery.wait
+        if not (progress.files or progress.summary.strip() or delivery.wait or self.team.mail.outbox(role)):
             progress.state, progress.error = "failed", f"{written.engine} changed nothing and said nothing"
 
-    def _gather(self) -> Worktree:
+    def _prepare_worktree(self) -> Worktree:
         """The agent's worktree, with the work that it needs or has waited for merged in."""
         team, state, role, awaited = self.team, self.state, self.step.role, self.progress.waiting_for
         own = next(filter(None, (step.head for step in reversed(state.steps_of(role)))), state.base)
         worktree = Worktree.open(team.repo, team.branch(role), own, filled=False)
         others = [step.role for step in state.plan.steps() if step.id in self.step.needs]
-        others += [it.sender for it in team.mail.inbox(role) if awaited and it.signal == awaited]
+        others += [
+            message.sender for message in team.mail.inbox(role) if awaited and message.signal == awaited
+        ]
         for other in dict.fromkeys([*others, awaited]):
             if other in state.plan.roles and other and (work := team.work_of(state, other)):
                 try:
@@ -104,7 +102,7 @@ class Turn:
 
     async def _criticise(self, maker: str) -> None:
         first = self.state.step(maker)
-        # The tip, with what a person has added, is what will be collected.
+        # The critic sees the branch's tip, with any commits of the user's, as that is what gets merged.
         tip = branches.tip(self.team.repo, self.team.branch(maker))
         head = tip or self.team.work_of(self.state, maker) or self.state.base
         change = between(self.workspace, first.start or self.state.base, head)
@@ -122,14 +120,10 @@ class Turn:
                 cut=len(listing) > _SHOWN_DIFF,
                 last=self.step.iteration == ITERATIONS,
             )
-            task = Task(self._name(), self.step.role, prompt, Critique, seats, copy.folder)
+            task = Task(self._next_task_id(), self.step.role, prompt, Critique, seats, copy.folder)
             outcome = await self.runner.run(task)
-        progress = self.progress
-        progress.state, progress.engine, progress.error = (
-            "failed",
-            outcome.record.engine,
-            outcome.record.error,
-        )
+        progress, record = self.progress, outcome.record
+        progress.state, progress.engine, progress.error = "failed", record.engine, record.error
         if reply := outcome.reply:
             progress.state, progress.approved, progress.summary = "done", reply.approved, reply.feedback
 
@@ -147,21 +141,25 @@ class Turn:
             guidelines=self._guidelines.covering("."),
             goal=plan.task,
             me=plan.agent(self.step.role).model_dump(),
-            team=[{"role": it.role, "task": self._task(it.role, 300)} for it in plan.agents],
+            team=[{"role": agent.role, "task": self._task(agent.role, 300)} for agent in plan.agents],
             peers=plan.shape == "p2p"
-            or any(it.pattern == "p2p" and self.step.role in it.agents for it in plan.stages),
+            or any(stage.pattern == "p2p" and self.step.role in stage.agents for stage in plan.stages),
             earlier=[
                 {
                     "role": step.role,
                     "critic": bool(step.judges),
-                    "said": quoted(done.summary, _SHOWN_SUMMARY) if step.judges else _latest(done.summary),
+                    "said": quoted(done.summary, _SHOWN_SUMMARY)
+                    if step.judges
+                    else _summary_end(done.summary),
                     "files": done.files,
                 }
                 for step in plan.steps()
                 if step.id in wanted and (done := self.state.step(step.id)).turns
             ],
-            messages=[it.model_dump() | {"text": quoted(it.text)} for it in inbox[-_SHOWN_MESSAGES:]],
-            so_far=_latest(progress.summary),
+            messages=[
+                message.model_dump() | {"text": quoted(message.text)} for message in inbox[-_SHOWN_MESSAGES:]
+            ],
+            so_far=_summary_end(progress.summary),
             awaited=progress.waiting_for,
             revising=self.step.iteration > 1,
             sub_agents=self.sub_agents,
@@ -169,22 +167,23 @@ class Turn:
         )
 
     def _task(self, role: str, limit: int) -> str:
-        """Masked first, since a secret that is cut short is no longer recognised."""
+        """A role's task, masked before it is shortened, since part of a secret is not recognised."""
         return one_line(self.runner.masker.mask(self.state.plan.agent(role).task), limit)
 
     @property
     def _guidelines(self) -> Guidelines:
         return Guidelines(self.workspace.trusted.base, self.workspace.masker)
 
-    def _name(self) -> str:
+    def _next_task_id(self) -> str:
         self.progress.turns += 1
         return self.step.id + (f".turn-{self.progress.turns}" if self.progress.turns > 1 else "")
 
 
-def _latest(summary: str) -> str:
-    """Each turn adds to the end."""
+def _summary_end(summary: str) -> str:
+    """The end of a summary, which is what the latest turn added."""
     return quoted(summary[-_SHOWN_SUMMARY:], _SHOWN_SUMMARY)
 
 
 def role_of(task: str) -> str:
+    """The role in a step's or a task's id, such as "api" in "api.2.turn-3"."""
     return task.partition(".")[0]

@@ -25,7 +25,7 @@ from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import BuildProgress, IssueState, StoppedError, WorkFolder
 from reviewbot.runner.replies import R
 from reviewbot.writing.check import GRANT_HINT, Check
-from reviewbot.writing.writer import Job, write
+from reviewbot.writing.writer import WriteTask, write
 
 PLAN = "plan.md"
 # An issue's text could otherwise have an agent fill the tracker.
@@ -110,8 +110,13 @@ class IssueWork:
             tree, refused[:] = fence.trim(worktree.repo, parent, tree, self.must_not)
             return tree
 
-        job = Job(
-            "developer", "developer", prompt, message, roles.seats(agents.roster, "developer"), sift=sift
+        job = WriteTask(
+            "developer",
+            "developer",
+            prompt,
+            message,
+            roles.seats(agents.roster, "developer"),
+            filter_tree=sift,
         )
         written = agents.run(self.folder, "developer", lambda runner: write(runner, worktree, job))
         if written.error and not written.refused:
