@@ -109,6 +109,6 @@ def _run(
     with progress(events):
         report, saved = with_engines(workspace.config, work)
     print_report(report, form, library, saved)
-    if form == "text" and any(not finding.certain for finding in report.findings):
+    if form == "text" and any(finding.certainty != "certain" for finding in report.findings):
         console.say("Revise the file, or answer each finding under its id in a file for --rebuttal.")
     return report.exit_code

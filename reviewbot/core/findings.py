@@ -10,6 +10,8 @@ from reviewbot.core.lines import format_span as format_span
 from reviewbot.core.lines import lines_of, read_span
 from reviewbot.core.model import Model
 
+# The name of the static reviewer, and of the engine setting that asks for no model.
+RULES = "rules"
 CATEGORIES = ("correctness", "security", "reliability", "performance", "maintainability")
 CRITERIA = ("data_loss", "outage", "auth_bypass", "code_execution", "dead_core_path", "financial_or_legal")
 AXES = (
@@ -39,6 +41,9 @@ _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 
 Scope = Literal["fix_now", "followup"]
 Confidence = Literal["high", "medium", "review"]
+# Code established a "certain" finding, so no argument refutes it. A "tentative" one is a rule's guess, and
+# blocks only if a model confirms it. A "claimed" one comes from a reviewer, and blocks unless it is refuted.
+Certainty = Literal["certain", "tentative", "claimed"]
 Judgement = Literal["confirmed", "rejected", "uncertain"]
 
 
@@ -174,6 +179,13 @@ class Finding(Claim):
     @property
     def place(self) -> str:
         return f"{self.file}:{self.lines}" if self.lines else self.file
+
+    @property
+    def certainty(self) -> Certainty:
+        """Whether the finding needs a model's word. Decisions read this, not `certain` and `tentative`."""
+        if self.tentative or (self.agents == [RULES] and not self.certain):
+            return "tentative"
+        return "certain" if self.certain else "claimed"
 
     @property
     def is_secret(self) -> bool:

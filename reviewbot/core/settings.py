@@ -17,10 +17,10 @@ from pydantic import (
 )
 
 from reviewbot.core.findings import CATEGORIES, AnyCase, Severity
+from reviewbot.core.findings import RULES as RULES
 from reviewbot.core.model import Model
 
 CLI_ENGINES = ("claude", "codex", "gemini")
-RULES = "rules"
 # What `roles` may name. `deep` stands for every deep reviewer.
 ROLES = [
     *("direct", "indirect", "deep", *(f"{category}_deep" for category in CATEGORIES), "comparator"),

@@ -4,19 +4,17 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
-from reviewbot.core.report import Dropped
 from reviewbot.council import domains
-from reviewbot.council.members import CHAIR, Speaker, for_council, seat
+from reviewbot.council.members import CHAIR, Council, Speaker, for_council, seat
 from reviewbot.review.judge.batch import BatchItem, BatchJudge, CheckedRuling, JudgeTemplate
 from reviewbot.review.judge.cases import case, surroundings
-from reviewbot.review.prepare.setup import Setup
 from reviewbot.review.replies import Ruling
+from reviewbot.review.request import DebateContext, DebateResult
 from reviewbot.review.result import verdict
 from reviewbot.runner.roster import engines
 from reviewbot.runner.runner import Runner
@@ -30,17 +28,15 @@ def is_debatable(finding: Finding) -> bool:
     return finding.blocking and doubted and not finding.is_secret
 
 
-async def debate(
-    findings: Sequence[Finding], runner: Runner, setup: Setup, workdir: Path
-) -> tuple[list[Finding], list[Dropped]]:
+async def debate(findings: Sequence[Finding], context: DebateContext) -> DebateResult:
     """Drops a finding only if a member refutes it and the chair agrees, each quoting code that exists.
 
     A task that fails stays in the runner's records, and so makes the review incomplete.
     """
     debated = {finding.sources[0]: finding for finding in findings if is_debatable(finding)}
     if not debated:
-        return list(findings), []
-    config = setup.prompts.config
+        return DebateResult(list(findings))
+    config, runner, notes = context.config, context.runner, []
     async with AsyncExitStack() as stack:
         try:
             council_config = for_council(config, config.settings.timeout)
@@ -48,10 +44,12 @@ async def debate(
             runner = runner.with_roster(roster) if roster.choices else runner
         except ReviewbotError as error:
             cause = "; ".join(filter(None, [str(error), error.hint]))
-            setup.notes.append(f"In the debate, the review's engines stood in for the council's: {cause}")
-        rulings = await _Debate(runner, setup, workdir, debated).run()
+            notes.append(f"In the debate, the review's engines stood in for the council's: {cause}")
+        seating = seat(runner.roster, "rebuttal")
+        notes += [f"In the debate, {note}" for note in seating.notes]
+        rulings = await _Debate(runner, context, debated).run(seating)
     if unanswered := [finding.title for source, finding in debated.items() if source not in rulings]:
-        setup.notes.append(f"The debate gave no verdict on these, so they stay: {'; '.join(unanswered)}")
+        notes.append(f"The debate gave no verdict on these, so they stay: {'; '.join(unanswered)}")
     kept, dropped = [], []
     for finding in findings:
         if not (final := rulings.get(finding.sources[0])):
@@ -63,7 +61,7 @@ async def debate(
             why = "" if final.is_unproved else final.ruling.reason
             reason = " ".join(filter(None, [finding.judgement_reason, "It stood in debate.", why]))
             kept.append(finding.model_copy(update={"judgement_reason": reason}))
-    return kept, dropped
+    return DebateResult(kept, dropped, notes)
 
 
 @dataclass
@@ -71,17 +69,15 @@ class _Debate:
     """Asks the members and then the chair. Findings, cases and rulings are by source id."""
 
     runner: Runner
-    setup: Setup
-    workdir: Path
+    context: DebateContext
     findings: dict[str, Finding]
 
-    async def run(self) -> dict[str, CheckedRuling[Ruling]]:
+    async def run(self, seating: Council) -> dict[str, CheckedRuling[Ruling]]:
         """Returns the final ruling on each finding that got one: the chair's, if a member refuted it."""
-        setup, seating = self.setup, seat(self.runner.roster, "rebuttal")
-        setup.notes.extend(f"In the debate, {note}" for note in seating.notes)
-        domain = domains.choose("", "code-review", setup.prompts.config.library)
+        context = self.context
+        domain = domains.choose("", "code-review", context.config.library)
         cases = {
-            source: case(finding, setup.locator) | {"comparator": finding.judgement_reason}
+            source: case(finding, context.locator) | {"comparator": finding.judgement_reason}
             for source, finding in self.findings.items()
         }
         by_member = await asyncio.gather(
@@ -106,18 +102,18 @@ class _Debate:
     async def _ask(
         self, speaker: Speaker, role: str, perspective: str | None, cases: dict[str, dict[str, Any]]
     ) -> dict[str, CheckedRuling[Ruling]]:
-        setup = self.setup
+        context = self.context
         judge = BatchJudge(
             runner=self.runner,
-            cache=setup.cache,
-            locator=setup.locator,
+            cache=context.cache,
+            locator=context.locator,
             role=role,
             seats=speaker.seats,
-            template=JudgeTemplate(setup.prompts.config, "council-debate", {"perspective": perspective}),
+            template=JudgeTemplate(context.config, "council-debate", {"perspective": perspective}),
             ruling_type=Ruling,
         )
         # The refutation of a blocker may be in any file, so any edit to the change reopens the question.
-        change = sorted(part.key for part in setup.plan.parts)
+        change = context.part_keys
         shared_key = digest(
             "debate", speaker.label, speaker.seats[0].identity, judge.template.render(), change
         )
@@ -125,6 +121,6 @@ class _Debate:
         for source, shown in cases.items():
             finding = self.findings[source]
             stable = {name: value for name, value in shown.items() if name not in _NOT_IN_CACHE_KEY}
-            key = digest(shared_key, surroundings(finding, setup.locator), stable)
+            key = digest(shared_key, surroundings(finding, context.locator), stable)
             items.append(BatchItem(key, finding, shown, finding.sources))
-        return await judge.rule(f"debate-{speaker.name}", items, nullcontext(self.workdir))
+        return await judge.rule(f"debate-{speaker.name}", items, nullcontext(context.workdir))

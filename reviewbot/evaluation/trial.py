@@ -97,7 +97,7 @@ class Trial:
         )
         try:
             request = Request(verify_early=False)  # Or a repeat would have other prompts, and pay again.
-            report = await pipeline.review(workspace, ours, Ledger(workspace.repo, "case"), request)
+            report = await pipeline.review(workspace, ours, request, Ledger(workspace.repo, "case"))
             entry = result.contestants[REVIEWBOT] = _entry(report.findings, ours.records)
             entry.dropped = report.dropped
             entry.seconds = entry.seconds if entry.tasks else report.metadata.seconds

@@ -1,8 +1,7 @@
 """Has fresh agents judge a fix: a review of its commit, and the comparator's word on the finding."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from reviewbot.core.findings import Finding
@@ -14,7 +13,6 @@ from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.prompts import brief
 from reviewbot.review.prepare.setup import locator_of
 from reviewbot.review.request import Request
-from reviewbot.review.state.ledger import BranchState, Ledger
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import MaskedTree, Workspace
@@ -28,17 +26,6 @@ class Confirmation:
     objections: list[str] = field(default_factory=list)
     # Why it could not be judged.
     gaps: list[str] = field(default_factory=list)
-
-
-class _NoLedger(Ledger):
-    """An attempt at a fix is no part of any branch's history."""
-
-    def read(self) -> BranchState:
-        return BranchState()
-
-    @contextmanager
-    def editing(self) -> Iterator[BranchState]:
-        yield BranchState()
 
 
 def between(workspace: Workspace, base: str, head: str) -> Workspace:
@@ -59,7 +46,7 @@ async def confirm(
     """`change` is the fix alone. `known` findings were there before it, and are not held against it."""
     request = Request(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
     report, result = await asyncio.gather(
-        pipeline.review(change, runner.scoped(name), _NoLedger(change.repo, name), request),
+        pipeline.review(change, runner.scoped(name), request),
         _recheck(change, runner.scoped(f"{name}-recheck"), finding),
     )
     older = {it.fingerprint for it in known} - {finding.fingerprint}

@@ -1,7 +1,7 @@
-"""What a review's caller adds to the change itself."""
+"""What the caller of a review adds to the change itself."""
 
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,17 +9,41 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import Dropped
 
 if TYPE_CHECKING:
-    from reviewbot.review.prepare.setup import Setup
+    from reviewbot.config.load import Config
+    from reviewbot.review.locate.anchor import Locator
     from reviewbot.runner.runner import Runner
+    from reviewbot.storage.cache import Cache
 
-# Takes the decided findings and the snapshot. Returns the findings that stay, and those that it refuted.
-Debate = Callable[
-    [Sequence[Finding], "Runner", "Setup", Path], Awaitable[tuple[list[Finding], list[Dropped]]]
-]
+
+@dataclass(frozen=True)
+class DebateContext:
+    """What a review lends to the debate about its findings."""
+
+    runner: "Runner"
+    config: "Config"
+    locator: "Locator"
+    cache: "Cache"
+    workdir: Path
+    # The sorted cache keys of the change's parts. Any edit to the change alters one of them.
+    part_keys: list[str]
+
+
+@dataclass(frozen=True)
+class DebateResult:
+    """The findings that survived a debate, those that it refuted, and its notes for the report."""
+
+    findings: list[Finding]
+    refuted: list[Dropped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+Debate = Callable[[Sequence[Finding], DebateContext], Awaitable[DebateResult]]
 
 
 @dataclass(frozen=True)
 class Request:
+    """The options of one review, and what its caller already knows about the change."""
+
     use_cache: bool = True
     # Findings from outside this branch's reviews: dismissals, the backlog, a pull request's threads.
     known: Sequence[Finding] = ()

@@ -1,97 +1,138 @@
-"""Runs the reviewers of a plan, and collects what they raised now and before."""
+"""Runs the static reviewer and the model reviewers, and gives their findings source ids."""
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 
+from reviewbot.analysis import secrets, static
 from reviewbot.core.findings import Finding, Severity
-from reviewbot.core.report import TaskRecord
-from reviewbot.review.locate.anchor import Locator
+from reviewbot.core.report import Dropped, TaskRecord
+from reviewbot.core.settings import RULES
+from reviewbot.review.locate.anchor import Locator, Place
 from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.plan import Assignment, PartResult, ReviewerWork, ReviewPlan
-from reviewbot.review.prepare.prompts import Prompts
-from reviewbot.review.prepare.shards import Part
+from reviewbot.review.prepare.lenses import STATIC_PREFIX
+from reviewbot.review.prepare.plan import Assignment, AssignmentResult, PartResult, ReviewerWork, ReviewPlan
+from reviewbot.review.prepare.setup import Setup
+from reviewbot.review.prepare.shards import Part, paths_of
 from reviewbot.review.replies import ReviewerReply
-from reviewbot.runner.runner import Outcome, Runner, Task
-from reviewbot.storage.cache import Cache
+from reviewbot.review.result.verdict import drop
+from reviewbot.runner.runner import Runner, Task
 
-# Ends the id of a second look at files that were left unread.
+# This suffix marks the task id of a second look at files that a reviewer left unread.
 AGAIN = "-again"
 
 
-@dataclass
-class Panel:
-    runner: Runner
-    prompts: Prompts
-    locator: Locator
-    memory: KnownFindings
-    cache: Cache
-    workdir: Path
+@dataclass(frozen=True)
+class RuleResult:
+    """What the static rules and the secret scan found."""
 
-    def start(self, plan: ReviewPlan) -> set[asyncio.Task[None]]:
-        """The tasks fill the results of the plan's duties. What stays missing was not reviewed."""
-        return {asyncio.create_task(self._carry_out(assignment)) for assignment in plan.assignments}
+    findings: list[Finding]
+    # Matches that an ignore comment in the code suppresses.
+    silenced: list[Dropped]
+    # Why some rules could not run.
+    failures: list[str]
 
-    async def _carry_out(self, assignment: Assignment) -> None:
-        duty = assignment.duty
-        first = await self._ask(assignment.id, duty, assignment.parts)
-        unread = [part for part in assignment.parts if part not in duty.results]
-        if first.reply and unread:
-            await self._ask(assignment.id + AGAIN, duty, unread)
 
-    async def _ask(self, name: str, duty: ReviewerWork, parts: Sequence[Part]) -> Outcome[ReviewerReply]:
-        paths = dict.fromkeys(part.file.path for part in parts)
-        dismissed = [finding for path in paths for finding in self.memory.dismissed_in(path)]
-        prompt = self.prompts.reviewer(duty.lens, parts, dismissed)
-        outcome = await self.runner.run(
-            Task(name, duty.lens.role, prompt, ReviewerReply, duty.seats, self.workdir, premasked=True)
-        )
-        if outcome.reply:
-            self._file(duty, parts, outcome.reply, outcome.record)
-        return outcome
+async def apply_rules(setup: Setup) -> RuleResult:
+    """Runs the static reviewer in a thread, and adds the leaked secrets and the caller's own findings."""
+    config, settings, locator = setup.workspace.config, setup.workspace.config.settings, setup.locator
+    checked = await asyncio.to_thread(
+        static.check,
+        list(locator.changed.values()),
+        setup.workspace.head,
+        config.library,
+        config.language,
+        block_on=Severity.NIT if settings.strict else settings.block_on,
+        skipped=setup.changed.skipped.keys() | setup.changed.unreadable.keys(),
+    )
+    leaks = secrets.findings(setup.changed.leaks, config.library, config.language)
+    from_caller = map(setup.file_lines.in_reading, setup.request.found)
+    findings = []
+    for number, finding in enumerate([*leaks, *from_caller, *checked.findings], 1):
+        # Rules give exact lines, so no quote is searched for. A secret in a skipped file gets no snippet.
+        if finding.span and (finding.file in locator.changed or not finding.is_secret):
+            finding = locator.at(finding, finding.file, Place(finding.side, finding.span))
+        source = f"{STATIC_PREFIX}-{number:03}"
+        findings.append(finding.model_copy(update={"agents": [RULES], "sources": [source]}))
+    silenced = [drop(finding, f"silenced in the code: {reason}") for finding, reason in checked.silenced]
+    return RuleResult(findings, silenced, checked.failures)
 
-    def _file(
-        self, duty: ReviewerWork, parts: Sequence[Part], reply: ReviewerReply, record: TaskRecord
-    ) -> None:
-        """Sorts a reply by part, and stores each part at once, so that an interrupted run loses nothing."""
-        findings = dict(enumerate(self.locator.anchor(Finding(**dict(claim))) for claim in reply.findings))
-        named = [self.locator.resolve(path) for path in reply.unreviewed]
-        # "all files", "*" or a folder: where it is not clear what was left unread, any of it may have been.
-        vague = any(path is None for path in named)
-        read = [] if vague else [part for part in parts if part.file.path not in named]
-        read_paths = {part.file.path for part in read}
-        done = {}
-        for part in read:
-            # A finding elsewhere may stem from any of these parts, so it lasts as long as one of them does.
-            own = {n: f for n, f in findings.items() if f.file == part.file.path or f.file not in read_paths}
-            done[part] = PartResult(
-                engine=record.engine,
-                model=record.model,
-                findings=own,
-                positive_notes=reply.positive_notes,
-                dismissed={it.fingerprint for it in self.memory.dismissed_in(part.file.path)},
-            )
-        duty.results |= done
-        self.cache.put({duty.keys[part]: result for part, result in done.items()})
+
+async def run_assignment(
+    assignment: Assignment, setup: Setup, runner: Runner, known: KnownFindings
+) -> AssignmentResult:
+    """Asks one reviewer about one shard, and once more about any files that it left unread."""
+    assert setup.workdir, "a review with assignments has a snapshot"
+    work, parts = assignment.work, assignment.parts
+    results: dict[Part, PartResult] = {}
+    strays: list[tuple[int, Finding]] = []
+    for name in (assignment.id, assignment.id + AGAIN):
+        dismissed = {path: known.dismissed_in(path) for path in paths_of(parts)}
+        prompt = setup.prompts.reviewer(work.lens, parts, chain.from_iterable(dismissed.values()))
+        task = Task(name, work.lens.role, prompt, ReviewerReply, work.seats, setup.workdir, premasked=True)
+        outcome = await runner.run(task)
+        if not (reply := outcome.reply):
+            break
+        findings = dict(enumerate(setup.locator.anchor(Finding(**dict(claim))) for claim in reply.findings))
+        read = _parts_read(parts, reply, setup.locator)
+        answered = _results_by_part(read, findings, reply, outcome.record, dismissed)
+        # Each reply is stored at once, so that an interrupted run loses nothing.
+        setup.cache.put({work.keys[part]: result for part, result in answered.items()})
+        results |= answered
         if not read:
-            duty.strays += findings.items()
+            strays += findings.items()
+        if not (parts := [part for part in parts if part not in results]):
+            break
+    return AssignmentResult(work.lens, results, strays)
 
 
-def raised_by(duty: ReviewerWork, locator: Locator) -> list[Finding]:
-    """A lens's findings where their code stands now, with source ids."""
-    results = (duty.results[part] for part in duty.keys if part in duty.results)
+def _parts_read(parts: Sequence[Part], reply: ReviewerReply, locator: Locator) -> list[Part]:
+    unread = [locator.resolve(path) for path in reply.unreviewed]
+    # A reply may name "all files", "*" or a folder. Then any of the parts may have been left unread.
+    return [] if None in unread else [part for part in parts if part.file.path not in unread]
+
+
+def _results_by_part(
+    parts: Sequence[Part],
+    findings: dict[int, Finding],
+    reply: ReviewerReply,
+    record: TaskRecord,
+    dismissed: dict[str, list[Finding]],
+) -> dict[Part, PartResult]:
+    """A finding in some other file may stem from any of the parts, so it is stored with each of them."""
+    paths = {part.file.path for part in parts}
+    return {
+        part: PartResult(
+            engine=record.engine,
+            model=record.model,
+            findings={
+                position: finding
+                for position, finding in findings.items()
+                if finding.file == part.file.path or finding.file not in paths
+            },
+            positive_notes=reply.positive_notes,
+            dismissed={finding.fingerprint for finding in dismissed[part.file.path]},
+        )
+        for part in parts
+    }
+
+
+def raised_by_models(plan: ReviewPlan, locator: Locator) -> list[Finding]:
+    """Returns the findings of this run and the cached ones, each where its code stands now."""
+    return [finding for work in plan.work for finding in _raised_by(work, locator)]
+
+
+def _raised_by(work: ReviewerWork, locator: Locator) -> list[Finding]:
+    results = (work.results[part] for part in work.keys if part in work.results)
+    stored = [item for result in results for item in result.findings.items()]
     unique: dict[tuple[object, ...], tuple[int, Finding]] = {}
-    for position, earlier in (
-        *(item for result in results for item in result.findings.items()),
-        *duty.strays,
-    ):
+    for position, earlier in (*stored, *work.strays):
         if finding := locator.follow(earlier):
-            unique.setdefault(
-                (finding.file, finding.lines, finding.title, finding.problem), (position, finding)
-            )
+            key = (finding.file, finding.lines, finding.title, finding.problem)
+            unique.setdefault(key, (position, finding))
     ordered = sorted(unique.values(), key=lambda item: (item[0], item[1].file, item[1].title))
-    lens = duty.lens
+    lens = work.lens
     return [
         finding.model_copy(
             update={
@@ -105,8 +146,9 @@ def raised_by(duty: ReviewerWork, locator: Locator) -> list[Finding]:
 
 
 def validation_warnings(findings: Sequence[Finding]) -> list[str]:
+    """Lists the ways in which models' findings fall short of what their prompts ask for."""
     warnings = []
-    for finding in findings:
+    for finding in (finding for finding in findings if not finding.rule):
         source = finding.sources[0]
         if finding.severity.at_least(Severity.MAJOR) and not finding.reasoning:
             warnings.append(f"{source} is {finding.severity} and gives no reasoning")

@@ -8,10 +8,11 @@ from pathlib import Path
 from reviewbot.core.events import Events
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
-from reviewbot.review.pipeline import review
+from reviewbot.review.pipeline import examine
 from reviewbot.review.prepare.plan import TooManyCallsError
 from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.request import Request
+from reviewbot.review.result.report import ReviewResult, build_report
 from reviewbot.review.state import receipts, running
 from reviewbot.review.state.ledger import Ledger, checked_out
 from reviewbot.review.state.saved_reviews import ReviewFolder, slug
@@ -25,7 +26,7 @@ async def run(
     workspace: Workspace, roster: Roster, events: Events, request: Request
 ) -> tuple[Report, ReviewFolder]:
     runner, folder = open_runner(workspace, roster, events)
-    report = await run_review(workspace, runner, request)
+    report = build_report(await run_review(workspace, runner, request), events)
     keep(workspace, folder, report)
     return report, folder
 
@@ -38,14 +39,16 @@ def open_runner(
     return open_run(folder, roster, workspace.masker, events), folder
 
 
-async def run_review(workspace: Workspace, runner: Runner, request: Request) -> Report:
+async def run_review(workspace: Workspace, runner: Runner, request: Request) -> ReviewResult:
+    """Examines a change as part of its branch's history, and leaves a receipt for the hook."""
     if runner.roster.choices:
         refuse_nesting(workspace.environ)
     async with _turn(workspace, runner, request):
         with running.announced(workspace.repo, workspace.target.branch, workspace.target.head):
-            report = await review(workspace, runner, _ledger(workspace), request)
-    receipts.issue(workspace, request, passed=report.verdict == "pass" and not request.covered)
-    return report
+            result = await examine(workspace, runner, request, _ledger(workspace))
+    blocked = any(finding.blocking for finding in result.findings)
+    receipts.issue(workspace, request, passed=not (blocked or result.incomplete or request.covered))
+    return result
 
 
 def keep(workspace: Workspace, folder: ReviewFolder, report: Report) -> None:

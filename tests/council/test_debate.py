@@ -6,7 +6,7 @@ from reviewbot.council.debate import debate, is_debatable
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import select
 from reviewbot.review.prepare.setup import set_up
-from reviewbot.review.request import Request
+from reviewbot.review.request import DebateContext, Request
 from reviewbot.runner.roster import engines
 from reviewbot.runner.runner import open_run
 from reviewbot.storage.run_folder import RunFolder
@@ -63,7 +63,9 @@ def debated(project, scanner):
                 blocker = setup.locator.anchor(
                     Finding(**finding(blocking=True, sources=["DR-001", "DR-002"]))
                 )
-                return (await debate([blocker], runner, setup, project.root))[0], setup.notes
+                lent = (setup.locator, setup.cache, project.root, setup.plan.part_keys)
+                result = await debate([blocker], DebateContext(runner, workspace.config, *lent))
+                return result.findings, result.notes
 
     return asyncio.run(run())
 

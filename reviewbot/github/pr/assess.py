@@ -1,19 +1,21 @@
 """Reviews the new code, follows up the old findings, and joins the two in a draft."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reviewbot.core.findings import Finding
-from reviewbot.core.report import Dropped, Report
+from reviewbot.core.report import Dropped
 from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.pr import intent
-from reviewbot.github.pr.cases import Case
+from reviewbot.github.pr.cases import Case, Remark
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.draft import Draft
 from reviewbot.github.pr.followup import FollowUp, matched
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review.judge.blockers import BlockerJudge
 from reviewbot.review.result import verdict
+from reviewbot.review.result.report import ReviewResult, build_report
 from reviewbot.review.state.ledger import Ledger
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
@@ -22,17 +24,17 @@ from reviewbot.workspace.workspace import Workspace
 _COVERED = "an earlier review covered this code, and no new commit exposed it"
 
 
-async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
-    """`report` is the review of the change, which knows nothing yet of threads and waivers."""
-    workspace, history, head = found.workspace, found.history, report.metadata.head
+async def assess(found: Collected, result: ReviewResult, runner: Runner) -> Draft:
+    """Adds the pull request's threads and waivers to the `result` of its review, and decides the verdict."""
+    workspace, history, head = found.workspace, found.history, result.metadata.head
     config, earlier_tasks = workspace.config, len(runner.records)
     judges = BlockerJudge(workspace, runner, Cache(workspace.repo.state, read=found.request.use_cache))
     # Another machine may have posted a different defect under one of these fingerprints meanwhile.
-    report = report.model_copy(update={"findings": list(map(found.namesakes.apart, report.findings))})
-    raised = {finding.fingerprint: finding for finding in matched(report, history, judges)}
+    result = replace(result, findings=list(map(found.namesakes.apart, result.findings)))
+    raised = {finding.fingerprint: finding for finding in matched(result, history, judges)}
     follow_up = FollowUp(
         history,
-        report,
+        result,
         raised,
         found.own,
         found.others,
@@ -46,32 +48,63 @@ async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
     findings, dropped = _of_cases(cases, follow_up)
 
     settled = {case.fingerprint for case in cases}
-    rest = [it for name, it in raised.items() if name not in settled]
-    was = history.state.dropped if found.request.use_cache else {}
-    struck = {
-        it.fingerprint for it in rest if (then := was.get(it.fingerprint)) and then.at_least(it.severity)
-    }
-    dropped += [verdict.drop(it, "dropped in an earlier preview") for it in rest if it.fingerprint in struck]
-    rest = [it for it in rest if it.fingerprint not in struck]
-    late = await found.convergence.too_late([it for it in rest if it.blocking], judges)
-    for finding in rest:
-        if finding.fingerprint not in late:
-            findings.append(finding)
-            if finding.blocking:
-                kept = markers.compact(finding, workspace.masker.mask)
-                cases.append(Case(markers.Note(outcome="raised", finding=kept, commit=head), fresh=True))
-        elif config.settings.strict:
+    new, held_back = await _new_findings(
+        found, [raised[name] for name in raised if name not in settled], judges
+    )
+    for blocker in (finding for finding in new if finding.blocking):
+        compact = markers.compact(blocker, workspace.masker.mask)
+        cases.append(Case(markers.Note(outcome="raised", finding=compact, commit=head), fresh=True))
+    with_models = bool(runner.roster.choices)
+    findings += new + _remembered(found, follow_up, settled | raised.keys(), with_models=with_models)
+
+    incomplete = result.incomplete + judges.shortfalls
+    override = found.waivers.override(history, head) if incomplete else None
+    final = replace(
+        result,
+        findings=verdict.worst_first(_numbered(workspace, findings)),
+        dropped=result.dropped + dropped + held_back,
+        incomplete=incomplete,
+        notes=result.notes + _notes(found, cases, override, with_models=with_models),
+        tasks=result.tasks + runner.records[earlier_tasks:],
+    )
+    return Draft(
+        build_report(final, runner.events, overridden=bool(override)),
+        cases,
+        coverage=found.convergence.covered_by(result) if with_models and not result.incomplete else None,
+        checked=with_models and not incomplete and not judges.unproved,
+        override=override,
+    )
+
+
+async def _new_findings(
+    found: Collected, findings: Sequence[Finding], judges: BlockerJudge
+) -> tuple[list[Finding], list[Dropped]]:
+    """Drops what the user struck out of a preview, and unblocks findings in code that has passed before."""
+    struck = found.history.state.dropped if found.request.use_cache else {}
+    standing, kept, dropped = [], [], []
+    for finding in findings:
+        if (severity := struck.get(finding.fingerprint)) and severity.at_least(finding.severity):
+            dropped.append(verdict.drop(finding, "dropped in an earlier preview"))
+        else:
+            standing.append(finding)
+    covered = await found.convergence.too_late([finding for finding in standing if finding.blocking], judges)
+    for finding in standing:
+        if finding.fingerprint not in covered:
+            kept.append(finding)
+        elif found.workspace.config.settings.strict:
             dropped.append(verdict.drop(finding, _COVERED))
         else:
             update = {"blocking": False, "severity_downgrade_reason": f"it does not block: {_COVERED}"}
-            findings.append(finding.model_copy(update=update))
-    with_models = bool(runner.roster.choices)
-    findings += _remembered(found, follow_up, settled | raised.keys(), with_models=with_models)
+            kept.append(finding.model_copy(update=update))
+    return kept, dropped
 
-    override = found.waivers.override(history, head) if report.incomplete or judges.shortfalls else None
-    notes = (
-        [one_line(f"{override.login} overrode this incomplete review: {override.text}")] if override else []
-    )
+
+def _notes(
+    found: Collected, cases: Sequence[Case], override: Remark | None, *, with_models: bool
+) -> list[str]:
+    notes = []
+    if override:
+        notes.append(one_line(f"{override.login} overrode this incomplete review: {override.text}"))
     if unchecked := found.waivers.unchecked:
         notes.append(f"The token may not look up access, so no waiver by {', '.join(unchecked)} counts.")
     if with_models and not found.trust.keeps_state:
@@ -81,13 +114,7 @@ async def assess(found: Collected, report: Report, runner: Runner) -> Draft:
         )
     if not with_models and any(case.note.open and not case.fresh for case in cases):
         notes.append("Without a model, replies and fixes were not checked.")
-    return Draft(
-        _extended(report, dropped, notes, runner, earlier_tasks),
-        cases,
-        coverage=found.convergence.covered_by(report) if with_models and not report.incomplete else None,
-        checked=with_models and not report.incomplete and not judges.shortfalls and not judges.unproved,
-        override=override,
-    ).revised(_numbered(workspace, findings), judges.shortfalls)
+    return notes
 
 
 def _of_cases(cases: Sequence[Case], follow_up: FollowUp) -> tuple[list[Finding], list[Dropped]]:
@@ -136,19 +163,3 @@ def _numbered(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding
             if finding.fingerprint not in state.seen:
                 state.remember(finding.model_copy(update={"blocking": False}), None)
     return [*(finding for finding in findings if finding.id), *numbered]
-
-
-def _extended(report: Report, dropped: list[Dropped], notes: list[str], runner: Runner, first: int) -> Report:
-    """With the tasks from `first` on counted in."""
-    tasks, report = runner.records[first:], report.model_copy(deep=True)
-    report.dropped += dropped
-    report.notes += notes
-    report.metadata.tasks += tasks
-    report.metadata.agents_run += dict.fromkeys(task.role for task in tasks)
-    stats = report.review_stats
-    for task in (task for task in tasks if task.calls):
-        stats.spawned += 1
-        stats.returned += not task.error
-        for key in ("calls", "prompt_bytes", "tokens_in", "tokens_out"):
-            setattr(stats, key, getattr(stats, key) + getattr(task, key))
-    return report

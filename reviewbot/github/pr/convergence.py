@@ -6,7 +6,6 @@ from functools import cached_property
 from reviewbot.core.change import FileChange, SourceFile
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
-from reviewbot.core.report import Report
 from reviewbot.git.diff import changed_files
 from reviewbot.git.remotes import Source
 from reviewbot.github.markers import Coverage
@@ -15,6 +14,7 @@ from reviewbot.review.prepare import listing
 from reviewbot.review.prepare.changed_files import both_sides
 from reviewbot.review.prepare.content import content_of
 from reviewbot.review.prepare.shards import SHARD_BYTES
+from reviewbot.review.result.report import ReviewResult
 from reviewbot.workspace.workspace import Workspace
 
 # So many fit in a marker. Further files are never covered.
@@ -59,7 +59,7 @@ class Convergence:
         """The paths that need no model, unless the user now asks for other engines."""
         return self._same if self._earlier and self._earlier.engines == self._terms.engines else set()
 
-    def covered_by(self, report: Report) -> Coverage:
+    def covered_by(self, report: ReviewResult) -> Coverage:
         """The record of a complete model review. It omits skipped files, which may be renamed to code."""
         return _coverage(self._workspace, [self._files[it.path] for it in report.files if it.reviewed])
 
@@ -151,7 +151,8 @@ def _listing(files: Sequence[SourceFile]) -> str:
 
 def _always_blocks(finding: Finding) -> bool:
     """A rule that is certain does not find more on each run, as a model does."""
-    return finding.certain or (finding.severity is Severity.CRITICAL and finding.judgement == "confirmed")
+    is_confirmed_critical = finding.severity is Severity.CRITICAL and finding.judgement == "confirmed"
+    return finding.certainty == "certain" or is_confirmed_critical
 
 
 def _edits(file: SourceFile) -> set[tuple[str, str]]:

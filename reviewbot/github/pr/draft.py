@@ -46,26 +46,23 @@ class Draft:
     def replies(self) -> list[Case]:
         return [case for case in self.cases if case.fresh and not case.is_unposted]
 
-    def revised(self, findings: Sequence[Finding] | None = None, incomplete: Sequence[str] = ()) -> "Draft":
-        """An override excuses the work that was not done, and never a blocker."""
-        report = verdict.revised(
-            self.report, self.report.findings if findings is None else findings, incomplete
-        )
-        if self.override and report.verdict == "incomplete":
-            report = report.model_copy(update={"verdict": "pass"})
-        return replace(self, report=report)
-
     def failed(self, reason: str) -> "Draft":
-        """For what no override excuses."""
-        return replace(self, override=None).revised(incomplete=[reason])
+        """Returns the draft as incomplete, for a reason that no override excuses."""
+        return replace(
+            self, override=None, report=verdict.revised(self.report, self.report.findings, [reason])
+        )
 
     def without(self, fingerprints: Collection[str]) -> "Draft":
-        """The user would not say these in their name."""
-        gone = {it.fingerprint: it for it in self.droppable if it.fingerprint in fingerprints}
-        dropped = [verdict.drop(it, "dropped in the preview") for it in gone.values()]
+        """Returns the draft without the findings that the user struck out of the preview."""
+        gone = {
+            finding.fingerprint: finding for finding in self.droppable if finding.fingerprint in fingerprints
+        }
+        kept = [finding for finding in self.report.findings if finding.fingerprint not in gone]
+        report = verdict.revised(self.report, kept, overridden=bool(self.override))
+        dropped = [verdict.drop(finding, "dropped in the preview") for finding in gone.values()]
         return replace(
             self,
-            report=self.report.model_copy(update={"dropped": [*self.report.dropped, *dropped]}),
+            report=report.model_copy(update={"dropped": report.dropped + dropped}),
             cases=[case for case in self.cases if case.fingerprint not in gone],
-            dropped={**self.dropped, **{name: it.severity for name, it in gone.items()}},
-        ).revised([it for it in self.report.findings if it.fingerprint not in gone])
+            dropped={**self.dropped, **{name: finding.severity for name, finding in gone.items()}},
+        )

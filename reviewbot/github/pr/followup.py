@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reviewbot.core.findings import Finding
-from reviewbot.core.report import Report
 from reviewbot.core.text import plural
 from reviewbot.github import markers
 from reviewbot.github.markers import MAX_REASON, Outcome
@@ -17,12 +16,13 @@ from reviewbot.review.locate.evidence import evidence
 from reviewbot.review.match.identity import NO_MATCH, KnownFindings
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.replies import BlockerRuling, RebuttalRuling
+from reviewbot.review.result.report import ReviewResult
 from reviewbot.review.state.open_blockers import is_gone
 
 _REPLY, _REPLIES = 6_000, 10
 
 
-def matched(report: Report, history: History, judges: BlockerJudge) -> list[Finding]:
+def matched(report: ReviewResult, history: History, judges: BlockerJudge) -> list[Finding]:
     """The report's findings, each with the fingerprint of its case on the pull request, if it has one.
 
     This machine may know a defect under another fingerprint, from before someone else posted it.
@@ -52,7 +52,7 @@ def _memory(known: Sequence[Finding], judges: BlockerJudge) -> KnownFindings:
 @dataclass
 class FollowUp:
     history: History
-    report: Report
+    report: ReviewResult
     # The review's findings, by fingerprint.
     raised: dict[str, Finding]
     # The user's own dismissals, and those of others that count.
@@ -181,7 +181,7 @@ class FollowUp:
         if note.quote:
             undone = not evidence(self.judges.locator, note.file, note.quote, note.finding.file)
         else:
-            undone = not note.finding.certain and not is_gone(self.judges.locator, note.finding)
+            undone = note.finding.certainty != "certain" and not is_gone(self.judges.locator, note.finding)
         return undone or bool(note.outcome == "fixed" and now and now.blocking)
 
     def _rule_is_quiet(self, case: Case) -> bool:
@@ -190,7 +190,7 @@ class FollowUp:
         rejected = (it for it in report.dropped if not it.is_secret)
         overruled = any(it.rule == finding.rule and it.file == finding.file for it in rejected)
         quiet = case.fingerprint not in self.raised and not overruled and report.metadata.rules_complete
-        if not (finding.certain or finding.is_secret) or not quiet:
+        if not (finding.certainty == "certain" or finding.is_secret) or not quiet:
             return False
         # With the same head, only a new base can have taken its code out of the change.
         return case.note.commit != self.head or self.judges.locator.existed_at_base(finding)
@@ -254,4 +254,5 @@ def _without_repeat(case: Case) -> Case:
 
 def _is_sure(finding: Finding) -> bool:
     """Found in this very code, not remembered from an earlier version of it."""
-    return finding.blocking and (finding.certain or (finding.judgement == "confirmed" and not finding.cached))
+    is_newly_confirmed = finding.judgement == "confirmed" and not finding.cached
+    return finding.blocking and (finding.certainty == "certain" or is_newly_confirmed)

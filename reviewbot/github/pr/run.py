@@ -134,14 +134,12 @@ async def _work(
     async with engines(workspace.config, workspace.environ) as roster:
         runner, folder = session.open_runner(workspace, roster, events, found.home)
         found.namesakes.rename_in(Ledger(workspace.repo, workspace.target.branch or workspace.target.head))
-        report = await session.run_review(workspace, runner, found.request)
-        found.namesakes.remember(report.findings)
+        result = await session.run_review(workspace, runner, found.request)
+        found.namesakes.remember(result.findings)
         # Reviewers take minutes. In that time people reply, and other machines post.
         now = _caught_up(found) if recheck else found.pull
         asked = len(runner.records)
-        draft = await assess(found, report, runner)
-        if draft.report.verdict != report.verdict:
-            events.emit("skill_end", verdict=draft.report.verdict)
+        draft = await assess(found, result, runner)
         if recheck and len(runner.records) > asked and isinstance(now, Pull):
             now = _latest(found.api)
         return draft, folder, now

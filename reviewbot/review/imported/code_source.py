@@ -19,6 +19,7 @@ from reviewbot.review import session
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.match.grouping import group
+from reviewbot.review.match.moves import Moves
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, open_run
 from reviewbot.storage.places import cache_folder
@@ -42,7 +43,7 @@ class NoRepository:
     """With no commit to read, each finding's place is taken at its word."""
 
     head = ""
-    branch: str | None = None
+    branch = moves = None
 
     def __init__(self, findings: Sequence[Finding], masker: Masker, config: Config) -> None:
         self.config, self.masker = config, masker
@@ -64,7 +65,7 @@ class NoRepository:
         with TemporaryDirectory(prefix="reviewbot-") as empty:
             yield Path(empty).resolve()
 
-    async def host(self, work: Work, roster: Roster, events: Events) -> tuple[Report, None]:
+    async def run(self, work: Work, roster: Roster, events: Events) -> tuple[Report, None]:
         """Nothing is saved."""
         with self.workdir() as logs:
             return await work(open_run(RunFolder(logs), roster, self.masker, events)), None
@@ -81,6 +82,7 @@ class HeadCommit:
         )
         self.config, self.masker = workspace.config, masker
         self.locator = Locator({}, workspace.head, workspace.head.tree.entries)
+        self.moves = Moves(repo)
         self._file_lines = FileLines(workspace.head.tree)
 
     def grouped(self, findings: Sequence[Finding], needed: float) -> list[Finding]:
@@ -121,7 +123,7 @@ class HeadCommit:
     def workdir(self) -> AbstractContextManager[Path]:
         return snapshot(self.workspace.head.tree, self.masker)
 
-    async def host(self, work: Work, roster: Roster, events: Events) -> tuple[Report, Path]:
+    async def run(self, work: Work, roster: Roster, events: Events) -> tuple[Report, Path]:
         """Saves the report as the branch's latest review, and returns the path of review.md too."""
         runner, folder = session.open_runner(self.workspace, roster, events)
         report = await work(runner)

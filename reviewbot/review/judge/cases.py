@@ -6,9 +6,8 @@ from typing import Any
 
 from reviewbot.core.change import Side
 from reviewbot.core.findings import Finding
-from reviewbot.review.locate.anchor import Locator, Place, window_on
+from reviewbot.review.locate.anchor import MAX_LINE, Locator, Place, window_on
 from reviewbot.review.prepare import listing
-from reviewbot.review.prepare.long_lines import MAX_LINE
 
 _TOLD = {
     "file",

@@ -9,9 +9,9 @@ from reviewbot.core.change import Codebase, Side, SourceFile
 from reviewbot.core.findings import Finding, Snippet, format_span
 from reviewbot.core.text import show_path, squeeze
 from reviewbot.review.locate.quotes import QuoteFinder, stretch_of
-from reviewbot.review.match.occurrences import last_name
-from reviewbot.review.prepare.long_lines import MAX_LINE
 
+# Longer lines are cut in snippets, and in prompts unless they are changed lines of code.
+MAX_LINE = 2_000
 SNIPPET_MARGIN = 3
 MAX_ANCHORED_LINES = 60
 # A shorter quote from a long line is given this much of the line on each side, to tell it from its likes.
@@ -21,6 +21,11 @@ _LEAST_QUOTE = 40
 class Place(NamedTuple):
     side: Side
     span: range
+
+
+def last_name(symbol: str | None) -> str:
+    """Returns a function's own name, without its class or its parameters."""
+    return (symbol or "").partition("(")[0].rpartition(".")[2]
 
 
 def window_on(line: str, quote: str | None) -> range:

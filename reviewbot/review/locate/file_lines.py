@@ -3,21 +3,26 @@
 The two differ in notebooks, and in files whose lines end in CR.
 """
 
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import TypeVar
 
+from reviewbot.core.change import Side
 from reviewbot.core.findings import Finding, Snippet, format_span
 from reviewbot.core.reading import Reading
 from reviewbot.git.objects import Tree
-from reviewbot.review.prepare.changed_files import ChangedFiles
 
 AnyFinding = TypeVar("AnyFinding", bound=Finding)
 
 
 class FileLines:
-    def __init__(self, head: Tree, material: ChangedFiles | None = None) -> None:
-        self._renumbered = material.renumbered if material else {}
-        self._changed = {file.path for file in material.texts} if material else set()
+    """Converts a finding's line numbers between a file's reading and the file itself."""
+
+    def __init__(
+        self, head: Tree, changed: Collection[str] = (), renumbered: Mapping[tuple[str, Side], Reading] = {}
+    ) -> None:
+        """`renumbered` holds those readings of the `changed` files whose lines differ from git's."""
+        self._changed, self._renumbered = changed, renumbered
         self._reading_at_head = cache(head.reading)
 
     def in_file(self, finding: AnyFinding) -> AnyFinding:

@@ -6,11 +6,11 @@ from enum import IntEnum
 from reviewbot.analysis.symbols import outline
 from reviewbot.core.findings import Finding
 from reviewbot.core.settings import RULES
+from reviewbot.review.locate.anchor import last_name
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.match.occurrences import (
     FileVersion,
     differs_only_by_masking,
-    last_name,
     same_code,
     shared_neighbours,
     shares_code,

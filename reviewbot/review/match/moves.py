@@ -11,7 +11,8 @@ from reviewbot.core.text import MASK, squeeze
 from reviewbot.git import ancestry
 from reviewbot.git.repo import GitError, Repo
 from reviewbot.git.target import Target
-from reviewbot.review.match.occurrences import FileVersion, last_name
+from reviewbot.review.locate.anchor import last_name
+from reviewbot.review.match.occurrences import FileVersion
 
 _MOST_RENAMES = 20
 _KEPT_SOURCES = 64

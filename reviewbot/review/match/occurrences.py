@@ -139,7 +139,3 @@ def _hides(masked: str, shown: str) -> bool:
     if not mask or len(shown) <= len(start) + len(end):
         return False
     return shown.startswith(start) and shown.endswith(end)
-
-
-def last_name(symbol: str | None) -> str:
-    return (symbol or "").partition("(")[0].rpartition(".")[2]

@@ -42,38 +42,38 @@ class ChangedFiles:
 
 def read(workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None) -> ChangedFiles:
     """`admit` can refuse the texts before the slow work on them starts."""
-    material = ChangedFiles()
+    changed = ChangedFiles()
     skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
     leaks, shown = {}, []
     for file in workspace.files:
         content = content_of(workspace.repo, workspace.blobs, _without_secret_past(workspace, file))
         sides: dict[Side, Reading] = {"old": content.old, "new": content.new}
-        material.renumbered |= {(file.path, side): text for side, text in sides.items() if text.file_lines}
+        changed.renumbered |= {(file.path, side): text for side, text in sides.items() if text.file_lines}
         reason = _skip_reason(content, skips)
         if is_secret_file(file.old_path) != is_secret_file(file.path) and file.edits:
-            material.unreadable[file.path] = (
+            changed.unreadable[file.path] = (
                 "one of its names is a secret file's, so it cannot be shown; rename it on its own"
             )
         elif reason:
-            material.skipped[file.path] = reason
+            changed.skipped[file.path] = reason
         elif (old_name := workspace.former_at_head.get(file.path)) and file.edits:
-            material.unreadable[file.path] = (
+            changed.unreadable[file.path] = (
                 f"it still holds lines of the secret file {old_name}; remove them, or add it to `ignore`"
             )
         elif old_name or (file.old_path in workspace.former_at_base and not file.new_blob):
-            material.skipped[file.path] = "secret file"
+            changed.skipped[file.path] = "secret file"
         elif content.unreadable:
-            material.unreadable[file.path] = content.unreadable
+            changed.unreadable[file.path] = content.unreadable
         else:
-            material.texts[content.change] = (content.old.text, content.new.text)
-            material.remarks |= {file.path: content.remark} if content.remark else {}
+            changed.texts[content.change] = (content.old.text, content.new.text)
+            changed.remarks |= {file.path: content.remark} if content.remark else {}
             shown.append(content)
             continue
         leaks[file.path] = _leaks(content, workspace.masker)
-    admit(material.texts)
+    admit(changed.texts)
     leaks |= {content.change.path: _leaks(content, workspace.masker) for content in shown}
-    material.leaks = [leak for file in workspace.files for leak in leaks[file.path]]
-    return material
+    changed.leaks = [leak for file in workspace.files for leak in leaks[file.path]]
+    return changed
 
 
 def _without_secret_past(workspace: Workspace, file: FileChange) -> FileChange:

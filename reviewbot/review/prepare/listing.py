@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from reviewbot.core.change import SUBMODULE, SYMLINK, SourceFile
 from reviewbot.core.text import printable, show_path
+from reviewbot.review.locate.anchor import MAX_LINE
 from reviewbot.review.prepare import long_lines
-from reviewbot.review.prepare.long_lines import MAX_LINE
 
 CONTEXT_LINES = 3
 # A longer stretch of a line takes several rows. They overlap, so that any short quote stands whole in one.

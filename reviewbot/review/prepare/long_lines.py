@@ -5,10 +5,9 @@ from itertools import takewhile
 from operator import eq
 
 from reviewbot.core.filetypes import is_data
+from reviewbot.review.locate.anchor import MAX_LINE
 
-# Unchanged lines, and lines of data, are cut here.
-MAX_LINE = 2_000
-# A longer line of code is still sent whole if it is new. Of an edited one, the edited stretches are sent.
+# A longer line of code is still sent whole if it is new. Of an edited one, only the edited stretches are.
 _MAX_CODE_LINE = 32_000
 _DATA_BUDGET = 16_000
 _MARGIN = 300

@@ -1,7 +1,7 @@
 """Decides who reviews what, leaving out what has been reviewed before."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import Field
 
@@ -13,7 +13,7 @@ from reviewbot.review.prepare.changed_files import Texts
 from reviewbot.review.prepare.lenses import BASELINE, DEEP, Lens
 from reviewbot.review.prepare.listing import least_bytes
 from reviewbot.review.prepare.prompts import Prompts
-from reviewbot.review.prepare.shards import SHARD_BYTES, Part, pack
+from reviewbot.review.prepare.shards import SHARD_BYTES, Part, pack, paths_of
 from reviewbot.review.request import Request
 from reviewbot.runner.roster import Roster, Seat
 from reviewbot.storage.cache import Cache
@@ -38,16 +38,16 @@ class TooManyCallsError(ReviewbotError):
         )
 
 
-@dataclass
+@dataclass(frozen=True)
 class ReviewerWork:
-    """One lens's work. `results` starts with what was remembered, and fills as reviewers answer."""
+    """The parts that one lens must cover, and the results that it has for them so far."""
 
     lens: Lens
     seats: list[Seat]
-    # The cache key of each part that the lens must cover.
+    # The cache key of each part.
     keys: dict[Part, str]
     results: dict[Part, PartResult]
-    # Findings from replies that finished no part. They count in this run and are not remembered.
+    # Findings from replies that finished no part, each with its position. They are not cached.
     strays: list[tuple[int, Finding]] = field(default_factory=list)
 
     @property
@@ -57,15 +57,28 @@ class ReviewerWork:
 
 @dataclass(frozen=True)
 class Assignment:
+    """One shard for one reviewer. `id` names its task."""
+
     id: str
-    duty: ReviewerWork
+    work: ReviewerWork
     parts: list[Part]
 
 
-@dataclass
+@dataclass(frozen=True)
+class AssignmentResult:
+    """What a reviewer adds to the `ReviewerWork` of its lens. A part without a result was not reviewed."""
+
+    lens: Lens
+    results: dict[Part, PartResult]
+    strays: list[tuple[int, Finding]]
+
+
+@dataclass(frozen=True)
 class ReviewPlan:
+    """The shards of a change, each lens's work on them, and the calls that this work needs."""
+
     shards: list[list[Part]] = field(default_factory=list)
-    duties: list[ReviewerWork] = field(default_factory=list)
+    work: list[ReviewerWork] = field(default_factory=list)
     assignments: list[Assignment] = field(default_factory=list)
 
     @property
@@ -73,10 +86,28 @@ class ReviewPlan:
         return [part for shard in self.shards for part in shard]
 
     @property
+    def part_keys(self) -> list[str]:
+        return sorted(part.key for part in self.parts)
+
+    @property
     def cached_files(self) -> int:
-        """Files that no reviewer needs to be sent."""
+        """The number of files that no reviewer needs to be sent."""
         sent = {part.file.path for assignment in self.assignments for part in assignment.parts}
-        return len({part.file.path for duty in self.duties for part in duty.keys} - sent)
+        return len({part.file.path for work in self.work for part in work.keys} - sent)
+
+    @property
+    def positive_notes(self) -> list[str]:
+        results = (result for work in self.work for result in work.results.values())
+        return list(dict.fromkeys(note for result in results for note in result.positive_notes))
+
+    def with_result(self, new: AssignmentResult) -> "ReviewPlan":
+        updated = [
+            replace(work, results=work.results | new.results, strays=work.strays + new.strays)
+            if work.lens == new.lens
+            else work
+            for work in self.work
+        ]
+        return replace(self, work=updated)
 
     def check_size(self, max_calls: int) -> None:
         calls = len(self.assignments) + 1  # And the comparator.
@@ -115,34 +146,46 @@ def make_plan(
     cache: Cache,
     request: Request,
 ) -> ReviewPlan:
-    dismissed = {finding.fingerprint for finding in request.known if finding.dismissal}
-    plan = ReviewPlan(list(pack(parts)))
-    coverage = dict.fromkeys(BASELINE, parts)
+    """Gives every part to the baseline lenses, and the shards that triggered them to the deep ones."""
+    shards, all_work = list(pack(parts)), []
+    parts_by_lens = dict.fromkeys(BASELINE, parts)
     for trigger in triggers:
-        hit = (shard for shard in plan.shards if any(part.file.path in trigger.paths for part in shard))
-        wanted = {part for shard in hit for part in shard}
-        coverage[DEEP[trigger.focus.category]] = [part for part in parts if part in wanted]
-    for lens, covered in coverage.items():
-        if not covered or not (seats := roster.seats(lens.role, lens.tier, turn=lens.turn)):
-            continue
-        # Filed under the engine that was meant to answer, so that a fallback's work is not paid for again.
-        edition = (lens.role, prompts.edition(lens), seats[0].identity)
-        keys = {part: _key_prefix(part.file.path) + digest(*edition, part.key) for part in covered}
-        answers = cache.get(keys.values(), PartResult)
-        known = {key: answer for key, answer in answers.items() if answer.dismissed <= dismissed}
-        for finding in (finding for result in known.values() for finding in result.findings.values()):
-            finding.cached = True
-        duty = ReviewerWork(
-            lens, seats, keys, {part: known[key] for part, key in keys.items() if key in known}
-        )
-        nothing = PartResult(engine=seats[0].engine.name, model=seats[0].model)
-        duty.results |= {part: nothing for part in duty.missing if part.file.path in request.covered}
-        plan.duties.append(duty)
-        shards = list(pack(duty.missing))
-        for number, shard in enumerate(shards, 1):
-            plan.assignments.append(
-                Assignment(f"{lens.role}-{number}" if shards[1:] else lens.role, duty, shard)
-            )
+        triggered = {part for shard in shards if set(paths_of(shard)) & set(trigger.paths) for part in shard}
+        parts_by_lens[DEEP[trigger.focus.category]] = [part for part in parts if part in triggered]
+    for lens, own in parts_by_lens.items():
+        if own and (seats := roster.seats(lens.role, lens.tier, turn=lens.turn)):
+            # Keys name the first seat whoever answers, so that a fallback's work is not paid for again.
+            edition = (lens.role, prompts.edition(lens), seats[0].identity)
+            keys = {part: _key_prefix(part.file.path) + digest(*edition, part.key) for part in own}
+            all_work.append(ReviewerWork(lens, seats, keys, _free_results(keys, seats[0], cache, request)))
+    assignments = [assignment for work in all_work for assignment in _assignments(work)]
     # The largest prompts take longest, so they go first where calls must queue.
-    plan.assignments.sort(key=lambda assignment: -sum(part.size for part in assignment.parts))
-    return plan
+    assignments.sort(key=lambda assignment: -sum(part.size for part in assignment.parts))
+    return ReviewPlan(shards, all_work, assignments)
+
+
+def _free_results(
+    keys: dict[Part, str], seat: Seat, cache: Cache, request: Request
+) -> dict[Part, PartResult]:
+    """Returns the cached results that still hold, and empty ones for the parts reviewed elsewhere."""
+    dismissed = {finding.fingerprint for finding in request.known if finding.dismissal}
+    stored = cache.get(keys.values(), PartResult)
+    results = {
+        part: stored[key]
+        for part, key in keys.items()
+        if key in stored and stored[key].dismissed <= dismissed
+    }
+    for finding in (finding for result in results.values() for finding in result.findings.values()):
+        finding.cached = True
+    empty = PartResult(engine=seat.engine.name, model=seat.model)
+    return results | {
+        part: empty for part in keys if part not in results and part.file.path in request.covered
+    }
+
+
+def _assignments(work: ReviewerWork) -> list[Assignment]:
+    role, shards = work.lens.role, list(pack(work.missing))
+    return [
+        Assignment(f"{role}-{number}" if len(shards) > 1 else role, work, shard)
+        for number, shard in enumerate(shards, 1)
+    ]

@@ -1,37 +1,31 @@
 """What a review would do, worked out without a model call."""
 
 import asyncio
+from collections.abc import Iterable, Sequence
 
-from reviewbot.core.report import PlannedEngine, PlannedTask, Preview
+from reviewbot.core.report import FileReport, Focus, PlannedEngine, PlannedTask, Preview
+from reviewbot.git.target import Target
 from reviewbot.review.judge import comparator
 from reviewbot.review.prepare.setup import set_up
+from reviewbot.review.prepare.shards import paths_of
 from reviewbot.review.request import Request
 from reviewbot.review.result import coverage
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.roster import Roster, Seat
 from reviewbot.workspace.workspace import Workspace
 
 # Numbered source code averages a little under four bytes a token.
 BYTES_PER_TOKEN = 3.5
 
 
-def tokens_in(prompt: str) -> int:
-    return round(len(prompt.encode()) / BYTES_PER_TOKEN)
-
-
 async def preview(workspace: Workspace, roster: Roster, request: Request) -> Preview:
+    """Plans the review of a change, for `--dry-run`."""
     with set_up(workspace, roster, request, dry=True) as setup:
-        read, plan, notes = setup.material, setup.plan, setup.notes
-    tasks = [
-        PlannedTask(
-            id=assignment.id,
-            role=assignment.duty.lens.role,
-            engine=assignment.duty.seats[0].engine.name,
-            model=assignment.duty.seats[0].model,
-            files=list(dict.fromkeys(part.file.path for part in assignment.parts)),
-            estimated_tokens=tokens_in(setup.prompts.reviewer(assignment.duty.lens, assignment.parts)),
-        )
-        for assignment in plan.assignments
-    ]
+        plan, notes = setup.plan, list(setup.notes)
+    tasks = []
+    for assignment in plan.assignments:
+        work, paths = assignment.work, paths_of(assignment.parts)
+        prompt = setup.prompts.reviewer(work.lens, assignment.parts)
+        tasks.append(planned_task(assignment.id, work.lens.role, work.seats[0], paths, prompt))
     if tasks:
         judge = comparator.seats(roster)[0].engine.name
         notes.append(
@@ -41,26 +35,57 @@ async def preview(workspace: Workspace, roster: Roster, request: Request) -> Pre
         notes.append(
             "No model is usable, so the review could not pass. `reviewbot doctor` says how to get one."
         )
-    target = workspace.target
+    return await build_preview(
+        workspace.target,
+        roster,
+        coverage.file_reports(workspace.files, setup.changed, plan, {}),
+        tasks,
+        notes + coverage.notes(setup.changed, plan, []),
+        deep_focus=setup.deep_focus,
+        shards=map(paths_of, plan.shards),
+        cached_files=plan.cached_files,
+    )
+
+
+def planned_task(name: str, role: str, seat: Seat, files: list[str], prompt: str) -> PlannedTask:
+    tokens = round(len(prompt.encode()) / BYTES_PER_TOKEN)
+    return PlannedTask(
+        id=name, role=role, engine=seat.engine.name, model=seat.model, files=files, estimated_tokens=tokens
+    )
+
+
+async def build_preview(
+    target: Target,
+    roster: Roster,
+    files: list[FileReport],
+    tasks: list[PlannedTask],
+    notes: list[str],
+    *,
+    deep_focus: Sequence[Focus] = (),
+    shards: Iterable[list[str]] = (),
+    cached_files: int = 0,
+) -> Preview:
+    """Adds the state of the engines and the total cost to the planned tasks."""
     return Preview(
         scope=target.scope,
         base=target.base,
         head=target.head,
-        files=coverage.file_reports(workspace.files, read, plan, {}),
-        deep_focus=[trigger.focus for trigger in setup.triggers],
-        shards=[list(dict.fromkeys(part.file.path for part in shard)) for shard in plan.shards],
+        files=files,
+        deep_focus=list(deep_focus),
+        shards=list(shards),
         engines=await planned_engines(roster),
         tasks=tasks,
-        cached_files=plan.cached_files,
+        cached_files=cached_files,
         estimated_tokens=sum(task.estimated_tokens for task in tasks),
-        notes=notes + coverage.notes(read, plan, []),
+        notes=notes,
     )
 
 
 async def planned_engines(roster: Roster) -> list[PlannedEngine]:
     names = list(dict.fromkeys(name for name, _ in roster.choices))
-    healths = (
-        dict(zip(names, await asyncio.gather(*map(roster.health, names)), strict=True)) | roster.passed_over
-    )
-    engines = [PlannedEngine(name=name, usable=it.usable, detail=it.detail) for name, it in healths.items()]
+    chosen = dict(zip(names, await asyncio.gather(*map(roster.health, names)), strict=True))
+    engines = [
+        PlannedEngine(name=name, usable=health.usable, detail=health.detail)
+        for name, health in (chosen | roster.passed_over).items()
+    ]
     return [*engines, PlannedEngine(name="rules", usable=True, detail="free; runs on this machine")]

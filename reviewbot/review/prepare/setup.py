@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reviewbot.analysis import focus
-from reviewbot.core.change import SourceFile
+from reviewbot.config.trusted import BACKLOG
+from reviewbot.core.model import digest
+from reviewbot.core.report import Focus
 from reviewbot.git.snapshot import snapshot
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
@@ -23,59 +25,69 @@ from reviewbot.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Setup:
-    material: ChangedFiles
-    files: list[SourceFile]
-    triggers: list[focus.Trigger]
+    """A change that has been read, masked and planned."""
+
+    workspace: Workspace
+    request: Request
+    changed: ChangedFiles
+    deep_focus: list[Focus]
     plan: ReviewPlan
     prompts: Prompts
     locator: Locator
+    file_lines: FileLines
     cache: Cache
     notes: list[str]
+    # The masked copy of the code in which agents run. It is None if no model takes part.
     workdir: Path | None
-    file_lines: FileLines
+
+    def change_digest(self) -> str:
+        """Covers every edit that could fix a finding. That includes a lock file, but not the backlog."""
+        unshown = [
+            (file.path, file.new_blob)
+            for file in self.workspace.files
+            if file.path not in self.locator.changed and not file.path.startswith(f"{BACKLOG}/")
+        ]
+        return digest(self.plan.part_keys, unshown)
 
 
 @contextmanager
 def set_up(workspace: Workspace, roster: Roster, request: Request, *, dry: bool = False) -> Iterator[Setup]:
-    """Refuses a review above `max_calls`. Lends a snapshot, unless it is `dry` or no agent would read it."""
-    cache, limit = Cache(workspace.repo.state, read=request.use_cache), workspace.config.settings.max_calls
+    """Reads and plans a change, and refuses it above `max_calls`. A `dry` run makes no snapshot."""
+    config, masker, head = workspace.config, workspace.masker, workspace.head
+    cache = Cache(workspace.repo.state, read=request.use_cache)
 
-    def admit(texts: Texts) -> None:
+    def check_size(texts: Texts) -> None:
         if roster.choices:
-            check_bulk(texts, limit, cache, request.covered)
+            check_bulk(texts, config.settings.max_calls, cache, request.covered)
 
-    material = read(workspace, admit)
-    wanted = roster.choices and material.texts and not dry
-    # The snapshot comes first: it teaches the masker the whole tree's secrets, and keys rest on masked text.
-    with snapshot(workspace.head.tree, workspace.masker) if wanted else nullcontext() as workdir:
-        setup = _planned(workspace, material, roster, request, cache, workdir)
-        setup.plan.check_size(limit)
-        yield setup
-
-
-def _planned(
-    workspace: Workspace,
-    material: ChangedFiles,
-    roster: Roster,
-    request: Request,
-    cache: Cache,
-    workdir: Path | None,
-) -> Setup:
-    config, masker = workspace.config, workspace.masker
-    by_path = material.masked(masker)
-    files = list(by_path.values())
-    triggers = focus.detect(files, config.library, config.settings.deep_focus) if files else []
-    guidelines = Guidelines(workspace.trusted.base, masker)
-    parts = [] if roster.rules_only else parts_of(files, workspace.head, config.library, guidelines)
-    prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
-    plan = make_plan(parts, triggers, roster, prompts, cache, request)
-    locator = Locator(by_path, workspace.head, workspace.head.tree.entries)
-    notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *roster.unmet_wishes()]
-    notes += guidelines.notes
-    file_lines = FileLines(workspace.head.tree, material)
-    return Setup(material, files, triggers, plan, prompts, locator, cache, notes, workdir, file_lines)
+    changed = read(workspace, check_size)
+    needs_snapshot = roster.choices and changed.texts and not dry
+    # The snapshot comes first: it shows the masker the whole tree's secrets, and keys rest on masked text.
+    with snapshot(head.tree, masker) if needs_snapshot else nullcontext() as workdir:
+        locator = Locator(changed.masked(masker), head, head.tree.entries)
+        files = list(locator.changed.values())
+        triggers = focus.detect(files, config.library, config.settings.deep_focus) if files else []
+        guidelines = Guidelines(workspace.trusted.base, masker)
+        parts = [] if roster.rules_only else parts_of(files, head, config.library, guidelines)
+        prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
+        plan = make_plan(parts, triggers, roster, prompts, cache, request)
+        plan.check_size(config.settings.max_calls)
+        notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *roster.unmet_wishes()]
+        yield Setup(
+            workspace=workspace,
+            request=request,
+            changed=changed,
+            deep_focus=[trigger.focus for trigger in triggers],
+            plan=plan,
+            prompts=prompts,
+            locator=locator,
+            file_lines=FileLines(head.tree, locator.changed, changed.renumbered),
+            cache=cache,
+            notes=notes + guidelines.notes,
+            workdir=workdir,
+        )
 
 
 def locator_of(workspace: Workspace) -> Locator:
-    """For agents that work on a change outside a review."""
+    """Makes a locator for work on a change outside a review."""
     return Locator(read(workspace).masked(workspace.masker), workspace.head, workspace.head.tree.entries)

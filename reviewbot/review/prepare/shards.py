@@ -35,6 +35,10 @@ class Part:
     cut_lines: frozenset[tuple[str, int]]
 
 
+def paths_of(parts: Iterable[Part]) -> list[str]:
+    return list(dict.fromkeys(part.file.path for part in parts))
+
+
 def parts_of(
     files: Sequence[SourceFile], codebase: Codebase, library: Library, guidelines: Guidelines
 ) -> list[Part]:

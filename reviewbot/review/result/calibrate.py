@@ -3,7 +3,7 @@
 import re
 
 from reviewbot.core.findings import CRITERIA, Confidence, Finding, Severity
-from reviewbot.core.settings import RULES, ProjectSettings
+from reviewbot.core.settings import ProjectSettings
 
 _EMPTY_PHRASE = re.compile(
     r"(?i)\W*(n/?a|none|null|unknown|tbd|todo|not? (applicable|available|known|provided|reproducible|sure)"
@@ -58,8 +58,7 @@ def obstacle(finding: Finding, settings: ProjectSettings) -> str | None:
     """Why a finding that is severe enough still cannot block."""
     if not finding.anchored:
         return "its file or quote is not in the code"
-    tentative = finding.tentative or (finding.agents == [RULES] and not finding.certain)
-    if tentative and finding.judgement != "confirmed":
+    if finding.certainty == "tentative" and finding.judgement != "confirmed":
         return "its rule blocks only when a model confirms it"
     if settings.strict and not _has_scenario(finding):
         return "it has no concrete scenario"

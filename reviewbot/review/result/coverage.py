@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from reviewbot.core.change import FileChange
-from reviewbot.core.findings import Finding
-from reviewbot.core.report import FileReport, LensStats, ReviewStats, TaskRecord
+from reviewbot.core.report import FileReport, TaskRecord
 from reviewbot.core.text import plural
 from reviewbot.review.prepare.changed_files import ChangedFiles
 from reviewbot.review.prepare.plan import ReviewPlan
@@ -15,14 +14,14 @@ NO_MODEL = "no usable model"
 
 
 def file_reports(
-    files: Sequence[FileChange], material: ChangedFiles, plan: ReviewPlan, gaps: dict[str, str]
+    files: Sequence[FileChange], changed: ChangedFiles, plan: ReviewPlan, gaps: dict[str, str]
 ) -> list[FileReport]:
     """`gaps` says, by path, why a file that should have been reviewed was not."""
-    remarks = dict(material.remarks)
+    remarks = dict(changed.remarks)
     for path, count in _cut_lines(plan).items():
         cut = f"{plural(count, 'long line')} cut, to the edited stretches or the start"
         remarks[path] = f"{remarks[path]}; {cut}" if path in remarks else cut
-    left_out = gaps | material.unreadable | material.skipped
+    left_out = gaps | changed.unreadable | changed.skipped
     return [
         FileReport(
             path=file.path,
@@ -43,18 +42,18 @@ def _cut_lines(plan: ReviewPlan) -> Counter[str]:
     return Counter(sorted(path for path, _ in lines))
 
 
-def gaps(material: ChangedFiles, plan: ReviewPlan, roster: Roster) -> dict[str, str]:
+def gaps(changed: ChangedFiles, plan: ReviewPlan, roster: Roster) -> dict[str, str]:
     if not roster.choices:
-        return {} if roster.rules_only else {file.path: NO_MODEL for file in material.texts}
+        return {} if roster.rules_only else {file.path: NO_MODEL for file in changed.texts}
     roles: dict[str, dict[str, None]] = {}
-    for duty in plan.duties:
-        for part in duty.missing:
-            roles.setdefault(part.file.path, {})[duty.lens.role] = None
+    for work in plan.work:
+        for part in work.missing:
+            roles.setdefault(part.file.path, {})[work.lens.role] = None
     return {path: f"not reviewed by {', '.join(missing)}" for path, missing in roles.items()}
 
 
 def shortfalls(
-    material: ChangedFiles, gaps: dict[str, str], records: Sequence[TaskRecord], roster: Roster
+    changed: ChangedFiles, gaps: dict[str, str], records: Sequence[TaskRecord], roster: Roster
 ) -> list[str]:
     """Why the review is incomplete, each cause once."""
     failed: dict[str, list[str]] = {}
@@ -62,7 +61,7 @@ def shortfalls(
         if record.error:
             failed.setdefault(record.error, []).append(record.id)
     reasons = [f"{_some(ids)} failed. {error}" for error, ids in failed.items()]
-    reasons += [f"{path} was not reviewed: {reason}" for path, reason in material.unreadable.items()]
+    reasons += [f"{path} was not reviewed: {reason}" for path, reason in changed.unreadable.items()]
     if NO_MODEL in gaps.values():
         reasons.append(no_model(roster))
     elif gaps and not failed:
@@ -70,18 +69,19 @@ def shortfalls(
     return reasons
 
 
-def no_model(roster: Roster) -> str:
+def no_model(roster: Roster, done: str = "the static rules ran") -> str:
+    """Explains why no model is usable, and what to do. `done` is the work that needed none."""
     passed = "".join(
         f" {name}: {health.detail}; {health.remedy}." for name, health in roster.passed_over.items()
     )
     return (
-        f"No model is usable, so only the static rules ran.{passed}"
+        f"No model is usable, so only {done}.{passed}"
         " Log in to claude, codex or gemini, or name an engine with --engine"
         " (`--engine rules` asks for no model). `reviewbot doctor` says more."
     )
 
 
-def notes(material: ChangedFiles, plan: ReviewPlan, records: Sequence[TaskRecord]) -> list[str]:
+def notes(changed: ChangedFiles, plan: ReviewPlan, records: Sequence[TaskRecord]) -> list[str]:
     moved: dict[tuple[str, str], list[str]] = {}
     for record in records:
         if record.fallback_from and not record.error:
@@ -90,10 +90,10 @@ def notes(material: ChangedFiles, plan: ReviewPlan, records: Sequence[TaskRecord
     result = [f"{_some(ids)} fell back to {engine}. {cause}" for (engine, cause), ids in moved.items()]
     if cut := _cut_lines(plan):
         result.append(f"Long lines were cut in prompts: {_some(list(cut))}.")
-    if not material.texts and not material.unreadable:
+    if not changed.texts and not changed.unreadable:
         cause = (
-            f"all {plural(len(material.skipped), 'changed file')} skipped"
-            if material.skipped
+            f"all {plural(len(changed.skipped), 'changed file')} skipped"
+            if changed.skipped
             else "no file changed"
         )
         result.append(f"Nothing was reviewed: {cause}.")
@@ -102,41 +102,15 @@ def notes(material: ChangedFiles, plan: ReviewPlan, records: Sequence[TaskRecord
 
 def cached_records(plan: ReviewPlan) -> list[TaskRecord]:
     """Stand-ins for the lenses that needed no call."""
-    busy = {assignment.duty.lens for assignment in plan.assignments}
+    busy = {assignment.work.lens for assignment in plan.assignments}
     return [
         TaskRecord(
-            id=duty.lens.role, role=duty.lens.role, engine=result.engine, model=result.model, outcome="cached"
+            id=work.lens.role, role=work.lens.role, engine=result.engine, model=result.model, outcome="cached"
         )
-        for duty in plan.duties
-        if duty.lens not in busy
-        for result in list(duty.results.values())[:1]
+        for work in plan.work
+        if work.lens not in busy
+        for result in list(work.results.values())[:1]
     ]
-
-
-def stats(
-    roles: Sequence[str],
-    raised: Sequence[Finding],
-    shown: Sequence[Finding],
-    plan: ReviewPlan,
-    records: Sequence[TaskRecord],
-) -> ReviewStats:
-    started = [record for record in records if record.calls]
-    return ReviewStats(
-        lenses={
-            role: LensStats(
-                raised=sum(finding.agents == [role] for finding in raised),
-                unique=sum(finding.agents == [role] for finding in shown),
-            )
-            for role in roles
-        },
-        spawned=len(started),
-        returned=sum(not record.error for record in started),
-        calls=sum(record.calls for record in records),
-        cached_files=plan.cached_files,
-        prompt_bytes=sum(record.prompt_bytes for record in records),
-        tokens_in=sum(record.tokens_in for record in records),
-        tokens_out=sum(record.tokens_out for record in records),
-    )
 
 
 def _some(names: Sequence[str], limit: int = 5) -> str:

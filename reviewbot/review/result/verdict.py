@@ -15,10 +15,20 @@ def drop(finding: Finding, reason: str) -> Dropped:
     return Dropped(**{**dict(finding), "blocking": False}, reason=reason)
 
 
+def urgency(finding: Finding) -> tuple[bool, bool, int, bool]:
+    """A sort key that puts blockers first, then open findings, each by severity and scope."""
+    return not finding.blocking, bool(finding.dismissal), finding.severity.rank, finding.scope != "fix_now"
+
+
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:
-    def rank(it: Finding) -> tuple[object, ...]:
-        urgency = (not it.blocking, bool(it.dismissal), it.severity.rank, it.scope != "fix_now")
-        return (*urgency, _CONFIDENCE[it.confidence], it.file, it.span.start, it.title)
+    def rank(finding: Finding) -> tuple[object, ...]:
+        return (
+            urgency(finding),
+            _CONFIDENCE[finding.confidence],
+            finding.file,
+            finding.span.start,
+            finding.title,
+        )
 
     return sorted(findings, key=rank)
 
@@ -66,10 +76,13 @@ def connect(findings: Sequence[Finding], themes: Sequence[Theme]) -> tuple[list[
     return [finding.model_copy(update={"related": related(finding)}) for finding in findings], named
 
 
-def verdict_of(findings: Sequence[Finding], incomplete: Sequence[str]) -> Verdict:
+def verdict_of(
+    findings: Sequence[Finding], incomplete: Sequence[str], *, overridden: bool = False
+) -> Verdict:
+    """A person's override excuses work that was not done, but never a blocker."""
     if any(finding.blocking for finding in findings):
         return "blocked"
-    return "incomplete" if incomplete else "pass"
+    return "incomplete" if incomplete and not overridden else "pass"
 
 
 def summarise(findings: Sequence[Finding]) -> Summary:
@@ -87,8 +100,11 @@ def summarise(findings: Sequence[Finding]) -> Summary:
     )
 
 
-def revised(report: Report, findings: Sequence[Finding], incomplete: Sequence[str] = ()) -> Report:
-    """The report with these findings and further reasons to be incomplete, and the verdict that follows."""
+def revised(
+    report: Report, findings: Sequence[Finding], incomplete: Sequence[str] = (), *, overridden: bool = False
+) -> Report:
+    """Returns a finished report with other findings or more reasons to be incomplete, and its new verdict."""
     ordered, reasons = worst_first(findings), [*report.incomplete, *incomplete]
-    update = {"findings": ordered, "incomplete": reasons, "summary": summarise(ordered)}
-    return report.model_copy(update={**update, "verdict": verdict_of(ordered, reasons)})
+    verdict = verdict_of(ordered, reasons, overridden=overridden)
+    update = {"findings": ordered, "incomplete": reasons, "summary": summarise(ordered), "verdict": verdict}
+    return report.model_copy(update=update)

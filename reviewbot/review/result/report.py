@@ -1,0 +1,119 @@
+"""Builds the report of every kind of review: a diff, a pull request, a fix, a gate or a merge."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from reviewbot.config.load import Config
+from reviewbot.core.events import Events
+from reviewbot.core.findings import Finding
+from reviewbot.core.report import (
+    Dropped,
+    FileReport,
+    LensStats,
+    Metadata,
+    Report,
+    ReviewStats,
+    TaskRecord,
+    Theme,
+    timestamp,
+)
+from reviewbot.git.target import Target
+from reviewbot.review.result.verdict import summarise, verdict_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewResult:
+    """What a review found, before its verdict. `Report` describes the fields of the same names."""
+
+    # The value of `time.monotonic()` when the review began.
+    started: float
+    metadata: Metadata
+    findings: list[Finding]
+    dropped: list[Dropped]
+    themes: list[Theme]
+    files: list[FileReport]
+    incomplete: list[str]
+    notes: list[str]
+    warnings: list[str]
+    lenses: dict[str, LensStats]
+    tasks: list[TaskRecord]
+    positive_notes: list[str] = field(default_factory=list)
+    cached_files: int = 0
+
+
+def announce_start(events: Events, target: Target, files: int) -> float:
+    """Tells listeners that a review begins, and returns the time for `ReviewResult.started`."""
+    events.emit("skill_start", scope=target.scope, files=files)
+    return time.monotonic()
+
+
+def metadata_of(target: Target, config: Config, **more: Any) -> Metadata:
+    """Says what is reviewed, and under which settings. `build_report` adds the work that was done."""
+    return Metadata(
+        date="",
+        pr=target.pr,
+        scope=target.scope,
+        branch=target.branch,
+        base=target.base,
+        head=target.head,
+        language=config.language,
+        strict=config.settings.strict,
+        block_on=config.settings.block_on,
+        agents_run=[],
+        deep_focus_detected=[],
+        **more,
+    )
+
+
+def lens_stats(roles: list[str], raised: Sequence[Finding], shown: Sequence[Finding]) -> dict[str, LensStats]:
+    """Counts what each reviewer raised, and how many of the shown findings only that reviewer has."""
+    return {
+        role: LensStats(
+            raised=sum(finding.agents == [role] for finding in raised),
+            unique=sum(finding.agents == [role] for finding in shown),
+        )
+        for role in roles
+    }
+
+
+def build_report(result: ReviewResult, events: Events, *, overridden: bool = False) -> Report:
+    """Decides the verdict, adds the totals and tells listeners that the review has ended."""
+    work = {
+        "date": timestamp(),
+        "agents_run": list(dict.fromkeys([*result.lenses, *(task.role for task in result.tasks)])),
+        "deep_focus_detected": [focus.category for focus in result.metadata.deep_focus],
+        "tasks": result.tasks,
+        "seconds": round(time.monotonic() - result.started, 2),
+    }
+    report = Report(
+        verdict=verdict_of(result.findings, result.incomplete, overridden=overridden),
+        incomplete=result.incomplete,
+        notes=result.notes,
+        metadata=result.metadata.model_copy(update=work),
+        summary=summarise(result.findings),
+        themes=result.themes,
+        findings=result.findings,
+        files=result.files,
+        dropped=result.dropped,
+        positive_notes=result.positive_notes,
+        review_stats=_stats(result),
+        validation_warnings=result.warnings,
+    )
+    events.emit("skill_end", verdict=report.verdict)
+    return report
+
+
+def _stats(result: ReviewResult) -> ReviewStats:
+    spawned = [task for task in result.tasks if task.calls]
+    return ReviewStats(
+        lenses=result.lenses,
+        spawned=len(spawned),
+        returned=sum(not task.error for task in spawned),
+        calls=sum(task.calls for task in spawned),
+        cached_files=result.cached_files,
+        prompt_bytes=sum(task.prompt_bytes for task in spawned),
+        tokens_in=sum(task.tokens_in for task in spawned),
+        tokens_out=sum(task.tokens_out for task in spawned),
+    )

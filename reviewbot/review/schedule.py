@@ -1,0 +1,100 @@
+"""Overlaps the static rules, the reviewers and the comparator, so that a review takes less time."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reviewbot.analysis import static
+from reviewbot.core.findings import Finding
+from reviewbot.review.judge.comparator import EARLY_BATCH, Comparator, Comparison, comparator_template
+from reviewbot.review.match.grouping import group
+from reviewbot.review.match.identity import KnownFindings
+from reviewbot.review.prepare.plan import AssignmentResult, ReviewPlan
+from reviewbot.review.prepare.setup import Setup
+from reviewbot.review.result import coverage
+from reviewbot.review.reviewers import RuleResult, apply_rules, raised_by_models, run_assignment
+from reviewbot.runner.runner import Runner
+
+# The static rules hold the interpreter's lock, so the first calls get this many seconds to go out.
+_HEAD_START = 0.25
+
+
+@dataclass(frozen=True)
+class Raised:
+    """What the reviewers raised, before it is grouped or judged."""
+
+    findings: list[Finding]
+    # The plan, with the results of the reviewers that answered.
+    plan: ReviewPlan
+    rules: RuleResult
+    # Why a file that should have been reviewed was not, by path.
+    gaps: dict[str, str]
+
+
+class Schedule:
+    """Starts a review's model calls. Leaving its `with` block cancels those that are still running."""
+
+    def __init__(self, setup: Setup, runner: Runner, known: KnownFindings) -> None:
+        self._setup, self._runner, self._known = setup, runner, known
+        self._reviewers: list[asyncio.Task[AssignmentResult]] = []
+        self._comparator = None
+        if setup.workdir:
+            template = comparator_template(setup.workspace.config, setup.prompts.changed)
+            self._comparator = Comparator(
+                runner, template, setup.locator, known, setup.cache, setup.workdir, setup.change_digest()
+            )
+
+    def __enter__(self) -> "Schedule":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._comparator:
+            self._comparator.cancel()
+        for reviewer in self._reviewers:
+            reviewer.cancel()
+
+    async def raise_findings(self) -> Raised:
+        """Runs the static rules and every assignment of the plan."""
+        setup, plan, library = self._setup, self._setup.plan, self._setup.workspace.config.library
+        if setup.workdir and any(name.endswith((".yml", ".yaml")) for name in library.project):
+            static.list_rules(library)  # A mistake in the project's rules shows before any call is paid for.
+        for assignment in plan.assignments:
+            work = run_assignment(assignment, setup, self._runner, self._known)
+            self._reviewers.append(asyncio.create_task(work))
+        if self._reviewers:
+            await asyncio.wait(self._reviewers, timeout=_HEAD_START, return_when=asyncio.FIRST_COMPLETED)
+        rules = await apply_rules(setup)
+        plan = await self._await_reviewers(rules.findings)
+        findings = [*rules.findings, *raised_by_models(plan, setup.locator)]
+        return Raised(findings, plan, rules, coverage.gaps(setup.changed, plan, self._runner.roster))
+
+    async def compare(self, findings: list[Finding], carried: Sequence[Finding]) -> Comparison:
+        """Has the comparator judge what it has not judged yet. Without a model, nothing is judged."""
+        if not self._comparator:
+            return Comparison(findings)
+        return await self._comparator.compare([*findings, *carried], [blocker.id for blocker in carried])
+
+    async def _await_reviewers(self, by_rules: list[Finding]) -> ReviewPlan:
+        """Returns the plan with its results. Meanwhile, findings in finished files go to the comparator."""
+        plan, running, sent = self._setup.plan, set(self._reviewers), 0
+        comparator = self._comparator if self._setup.request.verify_early else None
+        # Where each reviewer has one shard, this would be a second call for what one call can judge.
+        if comparator and len(plan.work) < len(plan.assignments):
+            comparator.start(group(by_rules), early=1, reviewers=len(running))
+        while running:
+            done, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            for reviewer in filter(done.__contains__, self._reviewers):
+                plan = plan.with_result(reviewer.result())
+            unfinished = {part.file.path for work in plan.work for part in work.missing}
+            ready = sum(
+                len(result.findings)
+                for work in plan.work
+                for part, result in work.results.items()
+                if part.file.path not in unfinished
+            )
+            if comparator and running and ready >= sent + EARLY_BATCH:
+                sent = ready
+                grouped = group([*by_rules, *raised_by_models(plan, self._setup.locator)])
+                finished = [finding for finding in grouped if finding.file not in unfinished]
+                comparator.start(finished, early=EARLY_BATCH, reviewers=len(running))
+        return plan
