@@ -141,7 +141,7 @@ def test_after_a_failure_or_a_kill_only_what_is_missing_is_redone(cart, engine):
     engine.says(replies={"indirect": [{"sleep": 60}]})
     with subprocess.Popen([REVIEWBOT, "diff"], cwd=cart.root, env=cart.env, stderr=subprocess.PIPE) as review:
         until(lambda: "indirect" in engine.roles)
-        until(lambda: stored(cart))
+        until(lambda: has_cached_review(cart))
         review.kill()
     engine.says(replies={"indirect": [{"exit": 1}]}).forget()
     assert (cart.review().code, engine.roles) == (3, ["indirect"])
@@ -149,15 +149,13 @@ def test_after_a_failure_or_a_kill_only_what_is_missing_is_redone(cart, engine):
     assert (cart.review().code, engine.roles) == (0, ["indirect"])
 
 
-def stored(project):
+def has_cached_review(project):
+    """The cache holds other things too. Only a reviewer's result names an engine."""
     try:
-        return (
-            sqlite3.connect(project.root / ".git/reviewbot/cache.sqlite")
-            .execute("SELECT 1 FROM answers")
-            .fetchall()
-        )
+        rows = sqlite3.connect(project.root / ".git/reviewbot/cache.sqlite").execute("SELECT * FROM answers")
+        return any('"engine"' in value for *_, value in rows)
     except sqlite3.OperationalError:
-        return []
+        return False
 
 
 def test_two_reviews_of_one_change_at_once_pay_once(cart):

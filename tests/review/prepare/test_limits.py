@@ -78,7 +78,8 @@ def test_a_fallback_to_another_model_names_its_cause():
         id="direct", role="direct", engine="e", outcome="ok", fallback_from="e", attempts=attempts
     )
     assert (
-        coverage.notes(ChangedFiles(), plan.Plan(), [record])[0] == "direct fell back to e. e: no such model"
+        coverage.notes(ChangedFiles(), plan.ReviewPlan(), [record])[0]
+        == "direct fell back to e. e: no such model"
     )
 
 
