@@ -7,8 +7,17 @@ from pathlib import Path
 
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.combine import combined
-from reviewbot.backlog.entry import Entry
-from reviewbot.backlog.store import ACTIVE, PAGE, RESOLVED, Backlog, Document, Store, joined, parse_document
+from reviewbot.backlog.entry import BacklogEntry
+from reviewbot.backlog.store import (
+    ACTIVE,
+    PAGE,
+    RESOLVED,
+    Backlog,
+    BacklogDocument,
+    Store,
+    joined,
+    parse_document,
+)
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import decode
@@ -20,7 +29,9 @@ from reviewbot.storage.files import write_atomic
 _CONFLICT = re.compile(r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?")
 
 
-def merge(base: Document, ours: Document, theirs: Document, others: Sequence[Entry] = ()) -> Document:
+def merge(
+    base: BacklogDocument, ours: BacklogDocument, theirs: BacklogDocument, others: Sequence[BacklogEntry] = ()
+) -> BacklogDocument:
     """Our ids stay. `others` are the entries of both our files, whose ids are taken too."""
     was, left, right = (_keyed(document["entries"]) for document in (base, ours, theirs))
     merged = []
@@ -32,13 +43,13 @@ def merge(base: Document, ours: Document, theirs: Document, others: Sequence[Ent
             merged.append(dict(only))
     same = set(map(entries.label, merged))
     taken = {name for name, _ in set(map(entries.label, others)) - same}
-    taken -= {entries.text(it, "id") for it in left.values()}
+    taken -= {entries.text(entry, "id") for entry in left.values()}
     backlog = Backlog(merged)
     backlog.renumber_clashes(Backlog([*others, *was.values(), *right.values()]).next_number(), taken)
     return {**theirs, **ours, "entries": backlog.entries}
 
 
-def _keyed(listed: Sequence[Entry]) -> dict[tuple[str, int], Entry]:
+def _keyed(listed: Sequence[BacklogEntry]) -> dict[tuple[str, int], BacklogEntry]:
     """Entries that share an identity stay apart, by their turn."""
     seen: Counter[str] = Counter()
     keyed = {}
@@ -48,16 +59,16 @@ def _keyed(listed: Sequence[Entry]) -> dict[tuple[str, int], Entry]:
     return keyed
 
 
-def _read(path: Path) -> Document:
+def _read(path: Path) -> BacklogDocument:
     return parse_document(path.read_bytes(), str(path))
 
 
-def _read_base(path: Path | None) -> Document:
+def _read_base(path: Path | None) -> BacklogDocument:
     """git hands over an empty file where there is no common ancestor. An empty side is a damaged one."""
     return parse_document((path.read_bytes() or None) if path else None, str(path))
 
 
-def _own_entries(store: Store, name: str) -> list[Entry]:
+def _own_entries(store: Store, name: str) -> list[BacklogEntry]:
     """In the middle of a merge the file on disk may have conflict markers, and git's version has none."""
     try:
         document = store.document(name)
@@ -81,21 +92,26 @@ def merge_into(backlog: Backlog, theirs: Path) -> None:
 def settle_conflicts(repo: Repo) -> list[str]:
     """Rewrites the backlog's files that have conflict markers, and returns their names."""
     store = Store(repo)
-    with store.turn():
+    with store.lock():
         conflicts = {name: found for name in (ACTIVE, RESOLVED) if (found := _versions(repo, name))}
         # Our side of each file, until that file is joined.
-        files = {it: conflicts[it][1] if it in conflicts else store.document(it) for it in (ACTIVE, RESOLVED)}
+        files = {
+            name: conflicts[name][1] if name in conflicts else store.document(name)
+            for name in (ACTIVE, RESOLVED)
+        }
         if conflicts:
             make_committable(repo, BACKLOG)
         for name, (base, ours, theirs) in conflicts.items():
-            files[name] = merge(base, ours, theirs, [it for file in files.values() for it in file["entries"]])
+            files[name] = merge(
+                base, ours, theirs, [entry for file in files.values() for entry in file["entries"]]
+            )
             write_atomic(store.path(name), json_text(files[name]))
         if conflicts or store.path(PAGE).exists():
             store.write_page(joined(files[ACTIVE], files[RESOLVED]))
     return list(conflicts)
 
 
-def _versions(repo: Repo, name: str) -> list[Document]:
+def _versions(repo: Repo, name: str) -> list[BacklogDocument]:
     """The base, ours and theirs of a file with conflict markers. Empty for one without."""
     path, shown = Store(repo).path(name), f"{BACKLOG}/{name}"
     if not path.exists() or not _CONFLICT.search(text := decode(path.read_bytes())):

@@ -5,6 +5,9 @@ from contextlib import nullcontext, suppress
 import click
 
 from reviewbot.cli import console, current
+from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.text import one_line
+from reviewbot.output.plain import table
 
 
 @click.command()
@@ -19,7 +22,7 @@ from reviewbot.cli import console, current
 def dismiss(
     ids: tuple[str, ...], reason: str | None, review: str | None, team: bool, undo: bool, listing: bool
 ) -> None:
-    """Rule that a finding is not a problem.
+    """Declare that a finding is not a problem.
 
     It then blocks on no branch, until its code changes or its severity rises.
 
@@ -33,18 +36,15 @@ def dismiss(
         raise click.UsageError('say why, with --reason "..."')
 
     from reviewbot.backlog.dismissals import OwnDismissals
-    from reviewbot.backlog.triage import Triage, take_back
+    from reviewbot.backlog.triage import Triage, undo_dismissal
     from reviewbot.config.checkout import trusted_config
-    from reviewbot.core.errors import ReviewbotError
-    from reviewbot.core.text import one_line
-    from reviewbot.output.plain import table
 
     repo = current.repo()
     own = OwnDismissals(repo)
     if listing:
         rows = [
-            (it.fingerprint, it.place, f"{it.title}: {it.dismissal and it.dismissal.reason}")
-            for it in own.read()
+            (found.fingerprint, found.place, f"{found.title}: {found.dismissal and found.dismissal.reason}")
+            for found in own.read()
         ]
         console.show(table(rows) or "You have dismissed nothing.")
         return
@@ -52,12 +52,12 @@ def dismiss(
         shown = {}
         with nullcontext() if review else suppress(ReviewbotError):  # A fingerprint needs no review.
             triage = Triage(repo, current.saved_review(repo, review), trusted_config(repo))
-            shown = {it.fingerprint: it for it in triage.report.findings}
+            shown = {finding.fingerprint: finding for finding in triage.report.findings}
         for fingerprint in dict.fromkeys(ids):
             if fingerprint in shown:
                 triage.undo(shown[fingerprint])
             else:
-                take_back(repo, fingerprint)
+                undo_dismissal(repo, fingerprint)
         console.show(f"Took back {len(set(ids))} of your dismissals.")
         return
     triage = Triage(repo, current.saved_review(repo, review), trusted_config(repo))

@@ -43,7 +43,7 @@ def lead() -> None:
 
 
 _flags = options.together(
-    click.option("--retry", is_flag=True, help="Give a gate that has stopped three more rounds."),
+    click.option("--retry", is_flag=True, help="If a gate has stopped the work, allow three more rounds."),
     *(options.repository, options.engine, options.timeout, options.no_cache),
 )
 
@@ -63,7 +63,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
     from reviewbot.lead.epic.create import Epic, graph
     from reviewbot.lead.epic.milestone import statuses
 
-    # os.path, because a sentence can be too long for a file's name.
+    # Unlike `Path.is_file`, `os.path.isfile` accepts a sentence that is too long to be a file's name.
     if os.path.isfile(requirement) or re.fullmatch(r"(?i)\S+\.(md|txt|json|ya?ml)", requirement):  # noqa: PTH113
         requirement = read_text(Path(requirement))
     if not requirement.strip():
@@ -99,7 +99,7 @@ def issue(word: str, **given: Any) -> int:
     """
     if not re.fullmatch(r"#?[1-9][0-9]{0,8}", word):
         raise click.UsageError(f"{word!r} is not an issue's number")
-    return _carry(int(word.lstrip("#")), given)
+    return _work_on_issue(int(word.lstrip("#")), given)
 
 
 @lead.command()
@@ -121,8 +121,9 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
     from reviewbot.lead.epic.milestone import MilestoneRunner
 
     def offer(number: int) -> int:
+        """Continues an issue in this process, where the user can be asked about the merge."""
         try:
-            return _carry(number, given | {"retry": False})
+            return _work_on_issue(number, given | {"retry": False})
         except ReviewbotError as error:
             console.complain(error)
             return error.exit_code
@@ -133,7 +134,7 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
         console.say(f"Engines: {', '.join(name for name, _ in agents.roster.choices)}")
         parallel = parallel or agents.project.config.settings.lead.parallel
     asks = offer if console.interactive() else None
-    board, code = MilestoneRunner(repository, milestone, list(_words(given)), parallel, asks).run()
+    board, code = MilestoneRunner(repository, milestone, list(_issue_arguments(given)), parallel, asks).run()
     _show(board, "text")
     return code
 
@@ -152,14 +153,12 @@ def status(word: str | None, named: str | None, form: str) -> int:
     from reviewbot.lead.epic.milestone import all_statuses, statuses
 
     repository = _repository(named)
-    _show(
-        statuses(repository, repository.tracker.milestone_named(word)) if word else all_statuses(repository),
-        form,
-    )
+    milestone = word and repository.tracker.milestone_named(word)
+    _show(statuses(repository, milestone) if milestone else all_statuses(repository), form)
     return ExitCode.PASS
 
 
-def _carry(number: int, given: dict[str, Any]) -> int:
+def _work_on_issue(number: int, given: dict[str, Any]) -> int:
     from reviewbot.lead.issue.steps import work_on_issue
 
     def confirm(state: "IssueState") -> bool:
@@ -167,9 +166,8 @@ def _carry(number: int, given: dict[str, Any]) -> int:
         return given["merge"] or (console.interactive() and console.ask(question))
 
     with _open_agents(given) as (repository, agents):
-        state = work_on_issue(
-            repository, agents, number, _check(agents.project, given), confirm, retry=given["retry"]
-        )
+        check = _check(agents.project, given)
+        state = work_on_issue(repository, agents, number, check, confirm, retry=given["retry"])
     console.show(f"Issue {number} is merged: {state.url}")
     return ExitCode.PASS
 
@@ -182,7 +180,7 @@ def _repository(named: str | None) -> "HostedRepository":
 
 @contextmanager
 def _open_agents(given: dict[str, Any]) -> Iterator[tuple["HostedRepository", "Agents"]]:
-    """Shows the open dispute where a gate stops the work."""
+    """If a gate stops the work, this shows the findings that are still disputed."""
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
@@ -214,12 +212,12 @@ def _check(project: "Project", given: dict[str, Any]) -> "Check | None":
     from reviewbot.cli.views.check import approve_check
     from reviewbot.writing.check import Check
 
-    check = Check.of(project.repo, project.config.settings, project.masker, os.environ)
+    check = Check.of(project)
     approve_check(check, typed=given["check"] is not None, yes=True)
     return check
 
 
-def _words(given: dict[str, Any]) -> Iterator[str]:
+def _issue_arguments(given: dict[str, Any]) -> Iterator[str]:
     """The flags that `run` was given, for the `issue` commands that it starts."""
     for option in issue.params:
         value = given.get(option.name or "")
@@ -232,10 +230,10 @@ def _show(board: list["IssueStatus"], form: str) -> None:
     from reviewbot.lead.epic.milestone import rows
 
     if form == "json":
-        console.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
+        console.print_json({"version": 1, "issues": [row.model_dump() for row in board]})
         return
     groups: dict[str, list[IssueStatus]] = {}
-    for it in board:
-        groups.setdefault(one_line(it.milestone or "No milestone"), []).append(it)
+    for row in board:
+        groups.setdefault(one_line(row.milestone or "No milestone"), []).append(row)
     tables = [f"{title}\n{table(rows(issues))}" for title, issues in groups.items()]
     console.show("\n\n".join(tables) or "There are no issues yet; `reviewbot lead epic` creates them.")

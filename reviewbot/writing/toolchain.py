@@ -9,9 +9,9 @@ from pathlib import Path
 
 from reviewbot.git.repo import Repo, path_list
 
-# What stands beside a `bin` folder in an installation or a version manager. Never the whole
-# parent, which may also hold a registry's token.
-_BESIDE = (
+# These are found beside the `bin` folder of an installation or a version manager. They are listed by
+# name, because the parent folder may also hold a registry's token.
+_INSTALLATION_PARTS = (
     "bin", "shims", "lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg",
     "versions", "version", "installs", "plugins", "pyenv.d", "rbenv.d",
 )  # fmt: skip
@@ -20,7 +20,7 @@ _IN_HOME = (".rustup", ".cargo/registry", "go/pkg/mod", ".m2/repository", ".loca
 _DEPENDENCIES = ("node_modules", "vendor")
 
 
-def installed_in(repo: Repo) -> list[str]:
+def dependency_folders(repo: Repo) -> list[str]:
     """The untracked folders of the user's checkout that hold dependencies."""
     paths = (path.rstrip("/") for path in path_list(repo.run("ls-files", "-z", "--others", "--directory")))
     return [
@@ -31,8 +31,10 @@ def installed_in(repo: Repo) -> list[str]:
     ]
 
 
-def outside(repo: Repo, installed: list[str], command: str, search_path: str, home: Path) -> list[Path]:
-    """What lies on PATH, what the command names, and the interpreters that those lead to."""
+def readable_paths(
+    repo: Repo, installed: list[str], command: str, search_path: str, home: Path
+) -> list[Path]:
+    """The folders on PATH, the programs that the command names, and those programs' installations."""
     folders = [Path(folder) for folder in search_path.split(os.pathsep)]
     folders += [repo.root / path / "bin" for path in installed]
     found = {path for folder in folders for path in _installation(folder, home)}
@@ -46,19 +48,20 @@ def outside(repo: Repo, installed: list[str], command: str, search_path: str, ho
         for path in found
         if os.path.exists(path)  # noqa: PTH110
         and not any(map(path.resolve().is_relative_to, [repo.root, repo.common_dir]))
-        and not any(it.resolve().is_relative_to(path.resolve()) for it in (home, repo.root))
+        and not any(private.resolve().is_relative_to(path.resolve()) for private in (home, repo.root))
     )
 
 
 def _installation(folder: Path, home: Path) -> Iterator[Path]:
+    """A folder of programs, the rest of its installation, and a virtual environment's base Python."""
     yield folder
     if folder.name not in ("bin", "shims") or folder.parent == home:
         return
-    yield from (folder.parent / name for name in _BESIDE)
+    yield from (folder.parent / name for name in _INSTALLATION_PARTS)
     if os.path.isdir(folder.parent / "pkg/tool"):  # noqa: PTH112
         yield from (folder.parent / name for name in _GO_ROOT)
     with suppress(OSError):
         settings = (folder.parent / "pyvenv.cfg").read_text(errors="replace")
         for base in re.findall(r"(?m)^home\s*=\s*(/.*\S)", settings):
             for place in {Path(base), Path(base).resolve(), (folder / "python").resolve().parent}:
-                yield from (place.parent / name for name in _BESIDE)
+                yield from (place.parent / name for name in _INSTALLATION_PARTS)

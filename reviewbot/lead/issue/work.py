@@ -25,7 +25,7 @@ from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import BuildProgress, IssueState, StoppedError, WorkFolder
 from reviewbot.runner.replies import R
 from reviewbot.writing.check import GRANT_HINT, Check
-from reviewbot.writing.writer import Job, write
+from reviewbot.writing.writer import WriteTask, write
 
 PLAN = "plan.md"
 # An issue's text could otherwise have an agent fill the tracker.
@@ -110,8 +110,13 @@ class IssueWork:
             tree, refused[:] = fence.trim(worktree.repo, parent, tree, self.must_not)
             return tree
 
-        job = Job(
-            "developer", "developer", prompt, message, roles.seats(agents.roster, "developer"), sift=sift
+        job = WriteTask(
+            "developer",
+            "developer",
+            prompt,
+            message,
+            roles.seats(agents.roster, "developer"),
+            filter_tree=sift,
         )
         written = agents.run(self.folder, "developer", lambda runner: write(runner, worktree, job))
         if written.error and not written.refused:
@@ -124,7 +129,9 @@ class IssueWork:
         if set(refused) - set(state.refused):
             state.build.setback = f"The edits to {_paths(refused)} are outside the fence, and were undone."
         state.developer, state.refused = written.engine, sorted({*state.refused, *refused})
-        state.summaries.append("\n".join([written.summary, *(f"Left out: {it}" for it in written.left_out)]))
+        state.summaries.append(
+            "\n".join([written.summary, *(f"Left out: {path}" for path in written.left_out)])
+        )
         self.save()
 
     def _shortfall(self, base: str) -> str:
@@ -192,7 +199,7 @@ class IssueWork:
     def file_problems(self, problems: Sequence[OutsideProblem]) -> None:
         """Opens one issue for each problem. Its file identifies a problem, as the wording may change."""
         for position, problem in enumerate(problems):
-            rank = sum(it.file == problem.file for it in problems[:position])
+            rank = sum(earlier.file == problem.file for earlier in problems[:position])
             # A reopened issue has a new report, whose problems are its own.
             self.file_problem(digest(problem.file, rank, *filter(None, [self.state.superseded])), problem)
 
