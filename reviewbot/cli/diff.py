@@ -58,7 +58,7 @@ def diff(
     request = Request(use_cache=not no_cache, debate=options.debate_step(debate))
     request = dismissals.with_dismissals(workspace, request)
     if dry_run:
-        from reviewbot.review.prepare.preview import preview
+        from reviewbot.review.preview import preview
 
         return print_preview(
             with_engines(workspace.config, partial(preview, workspace, request=request)), form

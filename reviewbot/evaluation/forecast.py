@@ -5,7 +5,7 @@ from reviewbot.evaluation import matching
 from reviewbot.evaluation.recall import NOT_ASKED
 from reviewbot.evaluation.results import REVIEWBOT, CaseResult, Evaluation
 from reviewbot.review.judge import comparator
-from reviewbot.review.prepare.preview import BYTES_PER_TOKEN
+from reviewbot.review.preview import BYTES_PER_TOKEN
 
 
 class PlannedCase(Model):

@@ -22,7 +22,7 @@ from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review import pipeline
-from reviewbot.review.prepare.preview import BYTES_PER_TOKEN
+from reviewbot.review.preview import BYTES_PER_TOKEN
 from reviewbot.review.request import Request
 from reviewbot.review.state.ledger import Ledger
 from reviewbot.runner.roster import Roster

@@ -26,8 +26,8 @@ from reviewbot.review.judge.comparator import Comparator, Comparison, comparator
 from reviewbot.review.locate.anchor import Locator, Place
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.guidelines import Guidelines
-from reviewbot.review.prepare.preview import build_preview, planned_task
 from reviewbot.review.prepare.prompts import quoted
+from reviewbot.review.preview import build_preview, planned_task
 from reviewbot.review.replies import ReviewerReply
 from reviewbot.review.result.coverage import no_model
 from reviewbot.review.result.finish import finish

@@ -21,7 +21,7 @@ from reviewbot.review.judge.cases import case
 from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_prompt, comparator_template
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.text_groups import EVIDENT, LIKELY
-from reviewbot.review.prepare.preview import build_preview, planned_task
+from reviewbot.review.preview import build_preview, planned_task
 from reviewbot.review.request import Request
 from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.finish import finish
