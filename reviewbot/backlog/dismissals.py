@@ -11,7 +11,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Dismissal, Finding
 from reviewbot.core.model import Model
 from reviewbot.git.repo import Repo
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.storage.json_file import JsonFile
 from reviewbot.workspace.workspace import Workspace
 
@@ -60,7 +60,7 @@ class Known(NamedTuple):
     notes: list[str]
 
 
-def with_dismissals(workspace: Workspace, request: Request) -> Request:
+def with_dismissals(workspace: Workspace, request: ReviewRequest) -> ReviewRequest:
     """The request, with the dismissals and backlog items that bear on the change."""
     own, team, notes = known(workspace)
     return replace(request, known=[*request.known, *own, *team], notes=[*request.notes, *notes])

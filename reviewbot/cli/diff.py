@@ -49,13 +49,13 @@ def diff(
     from reviewbot.core.events import Events
     from reviewbot.git.target import Mode, select
     from reviewbot.review import session
-    from reviewbot.review.request import Request
+    from reviewbot.review.request import ReviewRequest
     from reviewbot.runner.sync import with_engines
 
     mode: Mode | None = "staged" if staged else "uncommitted" if uncommitted else "all" if whole else None
     target = select(project.repo, words, mode, Path.cwd())
     workspace = project.workspace(target, trust_settings=trust_settings)
-    request = Request(use_cache=not no_cache, debate=options.debate_step(debate))
+    request = ReviewRequest(use_cache=not no_cache, debate=options.debate_step(debate))
     request = dismissals.with_dismissals(workspace, request)
     if dry_run:
         from reviewbot.review.preview import preview
@@ -66,7 +66,7 @@ def diff(
     events = Events()
     with watching(events, panes=panes):
         report, folder = with_engines(
-            workspace.config, lambda roster: session.run(workspace, roster, events, request)
+            workspace.config, lambda roster: session.review_and_save(workspace, roster, events, request)
         )
     current.backlog(project.repo).deliver(record.sighting(report, folder.file("review.json")))
     print_report(report, form, workspace.config.library, folder.file("review.md"))

@@ -43,10 +43,10 @@ def merge(
     from reviewbot.review.imported import inputs
     from reviewbot.review.imported.code_source import HeadCommit, NoRepository
     from reviewbot.review.imported.merger import Merger
-    from reviewbot.review.request import Request
+    from reviewbot.review.request import ReviewRequest
     from reviewbot.runner.sync import with_engines
 
-    repo, request = project.clone, Request(use_cache=not no_cache)
+    repo, request = project.clone, ReviewRequest(use_cache=not no_cache)
     given = inputs.read(files, project.masker, repo.root if repo else Path.cwd())
     source: HeadCommit | NoRepository
     if repo and repo.head:

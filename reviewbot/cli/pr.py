@@ -78,11 +78,11 @@ def pr(
 
     from reviewbot.cli.views.pr import confirm
     from reviewbot.cli.views.progress import watching
-    from reviewbot.github.pr.collect import Options, collect
+    from reviewbot.github.pr.collect import PullOptions, collect
     from reviewbot.github.pr.run import review_pull
 
     flags = options.as_settings(engines, timeout, strict)
-    chosen = Options(
+    chosen = PullOptions(
         False if dry_run else post, approve, not no_cache, trust_settings, flags, options.debate_step(debate)
     )
     if dry_run:

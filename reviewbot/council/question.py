@@ -136,11 +136,11 @@ def _pull_request(
 ) -> tuple[Workspace, str]:
     from reviewbot.github.api.connect import connect, of_branch
     from reviewbot.github.api.pulls import PullApi
-    from reviewbot.github.pr.collect import Options, collect
+    from reviewbot.github.pr.collect import PullOptions, collect
 
     client, number = connect(clone, environ, word)
     api = PullApi(client, number or of_branch(client, clone))
-    found = collect(api, clone, environ, scanner, Options(post=False, flags=flags))
+    found = collect(api, clone, environ, scanner, PullOptions(post=False, flags=flags))
     return found.workspace, found.request.intent
 
 
@@ -171,7 +171,7 @@ class Briefing:
         self.question = masker.mask(setup.request.question.strip())
         _refuse_above(sum(len(text.encode()) for text in (*self._files, *self._listings)), "the material")
 
-    def _render(self, heading: str, rows: list[listing.Row]) -> str:
+    def _render(self, heading: str, rows: list[listing.ListingRow]) -> str:
         if cut := len(listing.cut_lines(rows)):
             self.notes.append(f"{heading}: {plural(cut, 'long line')} cut.")
         return listing.render(heading, rows)

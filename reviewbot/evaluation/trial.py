@@ -23,7 +23,7 @@ from reviewbot.git.target import Target
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review import pipeline
 from reviewbot.review.preview import BYTES_PER_TOKEN
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.review.state.ledger import Ledger
 from reviewbot.runner.roster import Roster
 from reviewbot.workspace.project import Project
@@ -96,7 +96,9 @@ class CaseRunner:
             asyncio.create_task(baseline.review(workspace, theirs, workdir)) if self.with_baseline else None
         )
         try:
-            request = Request(verify_early=False)  # Or a repeat would have other prompts, and pay again.
+            request = ReviewRequest(
+                verify_early=False
+            )  # Or a repeat would have other prompts, and pay again.
             report = await pipeline.review(workspace, ours, request, Ledger(workspace.repo, "case"))
             entry = result.contestants[REVIEWBOT] = _contestant_result(report.findings, ours.records)
             entry.dropped = report.dropped

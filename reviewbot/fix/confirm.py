@@ -12,7 +12,7 @@ from reviewbot.review.judge.comparator import Comparator, comparator_template
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.prompts import brief
 from reviewbot.review.prepare.setup import locator_of
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import MaskedTree, Workspace
@@ -44,7 +44,7 @@ async def confirm(
     use_cache: bool,
 ) -> Confirmation:
     """`change` is the fix alone. `known` findings were there before it, and are not held against it."""
-    request = Request(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
+    request = ReviewRequest(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
     report, result = await asyncio.gather(
         pipeline.review(change, runner.scoped(name), request),
         _recheck(change, runner.scoped(f"{name}-recheck"), finding),

@@ -13,7 +13,7 @@ from reviewbot.fix import batch
 from reviewbot.fix.batch import FixResult
 from reviewbot.fix.fixer import ROLE, Fixer, FixOutcome
 from reviewbot.fix.plan import FixPlan, make_plan, target_of
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import open_run
 from reviewbot.runner.sync import with_engines
@@ -75,7 +75,7 @@ class FixRun:
 
     def _fix(self, plan: FixPlan) -> FixResult:
         workspace, events = self._workspace, Events()
-        known = dismissals.with_dismissals(workspace, Request(known=self._report.findings)).known
+        known = dismissals.with_dismissals(workspace, ReviewRequest(known=self._report.findings)).known
         reviewed = self._repo.commit(self._report.metadata.head)
 
         async def work(roster: Roster) -> FixResult:

@@ -18,7 +18,7 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.changed_files import both_sides, read
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result.calibrate import blocks
 from reviewbot.review.state import receipts
 from reviewbot.workspace.project import Project
@@ -42,12 +42,12 @@ class OutgoingPush:
         return self.project.repo
 
     @cached_property
-    def pushed(self) -> tuple[Workspace, Request]:
+    def pushed(self) -> tuple[Workspace, ReviewRequest]:
         """The change that the pushed commits make."""
         return self._open(target_of(self.repo, self.push))
 
     @cached_property
-    def whole_branch(self) -> tuple[Workspace, Request] | None:
+    def whole_branch(self) -> tuple[Workspace, ReviewRequest] | None:
         """The whole branch's change, or None if that is the same as `pushed`."""
         target = branch_target(self.repo, self.push)
         return self._open(target) if target and target.base != self.pushed[0].target.base else None
@@ -97,9 +97,9 @@ class OutgoingPush:
         for commit, message in messages(self.repo, commits).items():
             yield commit, _no_file("commit message"), "", message
 
-    def _open(self, target: Target) -> tuple[Workspace, Request]:
+    def _open(self, target: Target) -> tuple[Workspace, ReviewRequest]:
         workspace = self.project.workspace(target)
-        return workspace, with_dismissals(workspace, Request())
+        return workspace, with_dismissals(workspace, ReviewRequest())
 
 
 def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[OutgoingPush]:

@@ -10,7 +10,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.hook.outgoing import OutgoingPush
 from reviewbot.review import session
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.roster import Roster, engines
 from reviewbot.workspace.workspace import Workspace
 
@@ -37,9 +37,9 @@ async def report_secrets(outgoing: OutgoingPush, found: Sequence[Finding]) -> Pa
 
 
 async def _review(
-    workspace: Workspace, request: Request, roster: Roster, events: Events
+    workspace: Workspace, request: ReviewRequest, roster: Roster, events: Events
 ) -> tuple[Report, Path]:
-    report, folder = await session.run(workspace, roster, Events(events.forward), request)
+    report, folder = await session.review_and_save(workspace, roster, Events(events.forward), request)
     inbox.post(workspace.repo, record.sighting(report, folder.file("review.json")))
     return report, folder.file("review.json")
 

@@ -14,11 +14,11 @@ from reviewbot.core.report import Report
 from reviewbot.core.text import MASK, one_line, plural, show_json
 from reviewbot.git.snapshot import snapshot
 from reviewbot.github.api.pulls import PullApi
-from reviewbot.github.pr.collect import Options
-from reviewbot.github.pr.run import Result, Watch, review_pull
+from reviewbot.github.pr.collect import PullOptions
+from reviewbot.github.pr.run import PullResult, Watch, review_pull
 from reviewbot.lead import roles
 from reviewbot.lead.documents import pages
-from reviewbot.lead.documents.document import Document
+from reviewbot.lead.documents.document import GateDocument
 from reviewbot.lead.documents.gate import Gate, open_workspace
 from reviewbot.lead.state import ROUNDS, GateProgress, StoppedError, WorkFolder
 from reviewbot.masking.scanner import Scanner
@@ -111,9 +111,9 @@ class Agents:
         progress: GateProgress,
         commit: str,
         task: str,
-        read: Callable[[], Document],
+        read: Callable[[], GateDocument],
         revise: Callable[[Report], None],
-    ) -> Document:
+    ) -> GateDocument:
         """Returns the document once it passes its gate. `revise` must record its revision in `progress`."""
         while True:
             document = read()
@@ -146,13 +146,13 @@ class Agents:
             self.say(f"The {gate} has {blocking} in round {revisions + 1} of {ROUNDS}: {saved}")
         return report.verdict == "pass"
 
-    def review_pull_request(self, api: PullApi, developer: str) -> Result:
+    def review_pull_request(self, api: PullApi, developer: str) -> PullResult:
         """Posts a strict review. Reviewers with no engine in the settings avoid the `developer` engine."""
         project, roster = self.project, self.roster
         others = roster.others(developer or roles.seats(roster, "developer")[0].engine.name)
         unassigned = [role for role in ("direct", "indirect", "deep") if role not in roster.settings.roles]
         flags = project.flags | {"strict": True, "roles": dict(zip(unassigned, cycle(others)))}
-        options = Options(post=True, use_cache=self.use_cache, flags=flags)
+        options = PullOptions(post=True, use_cache=self.use_cache, flags=flags)
         result = review_pull(
             api, project.repo, project.environ, options, scanner=self.scanner, watch=self.watch
         )

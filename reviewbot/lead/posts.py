@@ -8,7 +8,7 @@ from reviewbot.github import markers
 from reviewbot.github.markers import Marker
 from reviewbot.github.pr.comments import fits
 from reviewbot.github.signatures import Trust
-from reviewbot.lead.documents.split import Item, Scope
+from reviewbot.lead.documents.split import IssueScope, SplitIssue
 from reviewbot.masking.masker import Masker
 from reviewbot.output import escape
 from reviewbot.output.joblog import BREAK
@@ -28,7 +28,7 @@ class ItemMarker(Marker):
 
     epic: str
     # The item's body is left out.
-    item: Item
+    item: SplitIssue
     # How many issues the epic has.
     total: int
 
@@ -39,7 +39,7 @@ class WorkMarker(Marker):
     kind = "work"
 
     issue: int
-    fence: Scope
+    fence: IssueScope
 
 
 @dataclass(frozen=True)

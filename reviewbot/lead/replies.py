@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from reviewbot.core.findings import AnyCase, Filled, Lenient
 from reviewbot.lead.documents.rebuttals import Rebuttal
-from reviewbot.lead.documents.split import Item, Scope, Texts, misplaced
+from reviewbot.lead.documents.split import IssueScope, SplitIssue, Texts, misplaced
 from reviewbot.runner.replies import object_list
 
 
@@ -18,12 +18,12 @@ def _without_misplaced_keys(issue: object) -> object:
 
 
 class SplitReply(Lenient):
-    issues: list[Annotated[Item, BeforeValidator(_without_misplaced_keys)]] = Field(min_length=1)
+    issues: list[Annotated[SplitIssue, BeforeValidator(_without_misplaced_keys)]] = Field(min_length=1)
     title: str = ""
     rebuttals: list[Rebuttal] = Field(default_factory=list)
 
 
-class FenceReply(Scope):
+class FenceReply(IssueScope):
     must: Texts
 
 

@@ -13,7 +13,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model
 from reviewbot.core.report import Report
 from reviewbot.lead.documents.rebuttals import Rebuttal, finding_id
-from reviewbot.lead.documents.split import Scope
+from reviewbot.lead.documents.split import IssueScope
 from reviewbot.lead.replies import DeveloperReport, FindingAnswer
 from reviewbot.storage.json_file import JsonFile
 from reviewbot.storage.process_lock import holding, is_held
@@ -120,7 +120,7 @@ class IssueState(Model):
     base: str = ""
     # The commit that the plan is about, and that the branch begins at.
     start: str = ""
-    fence: Scope = Field(default_factory=Scope)
+    fence: IssueScope = Field(default_factory=IssueScope)
     plan: GateProgress = Field(default_factory=GateProgress)
     build: BuildProgress = Field(default_factory=BuildProgress)
     # The engine that wrote the code, its summaries, and the paths where its edits were undone.

@@ -9,7 +9,7 @@ from reviewbot.review.match.grouping import group
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.prepare.setup import Setup, set_up
-from reviewbot.review.request import DebateContext, DebateResult, Request
+from reviewbot.review.request import DebateContext, DebateResult, ReviewRequest
 from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.finish import finish
 from reviewbot.review.result.report import ReviewResult, announce_start, build_report, lens_stats, metadata_of
@@ -24,14 +24,14 @@ _MAX_POSITIVE_NOTES = 5
 
 
 async def review(
-    workspace: Workspace, runner: Runner, request: Request, ledger: Ledger | None = None
+    workspace: Workspace, runner: Runner, request: ReviewRequest, ledger: Ledger | None = None
 ) -> Report:
     """Reviews a change. Without a `ledger`, it inherits no blockers from a branch and leaves none."""
     return build_report(await examine(workspace, runner, request, ledger), runner.events)
 
 
 async def examine(
-    workspace: Workspace, runner: Runner, request: Request, ledger: Ledger | None
+    workspace: Workspace, runner: Runner, request: ReviewRequest, ledger: Ledger | None
 ) -> ReviewResult:
     """Does all of a review but its verdict, for a caller that has more to add."""
     started = announce_start(runner.events, workspace.target, len(workspace.files))

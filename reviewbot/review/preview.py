@@ -8,7 +8,7 @@ from reviewbot.git.target import Target
 from reviewbot.review.judge import comparator
 from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.prepare.shards import paths_of
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result import coverage
 from reviewbot.runner.roster import Roster, Seat
 from reviewbot.workspace.workspace import Workspace
@@ -17,7 +17,7 @@ from reviewbot.workspace.workspace import Workspace
 BYTES_PER_TOKEN = 3.5
 
 
-async def preview(workspace: Workspace, roster: Roster, request: Request) -> Preview:
+async def preview(workspace: Workspace, roster: Roster, request: ReviewRequest) -> Preview:
     """Plans the review of a change, for `--dry-run`."""
     with set_up(workspace, roster, request, dry=True) as setup:
         plan, notes = setup.plan, list(setup.notes)

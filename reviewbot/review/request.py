@@ -41,7 +41,7 @@ Debate = Callable[[Sequence[Finding], DebateContext], Awaitable[DebateResult]]
 
 
 @dataclass(frozen=True)
-class Request:
+class ReviewRequest:
     """The options of one review, and what its caller already knows about the change."""
 
     use_cache: bool = True

@@ -11,7 +11,7 @@ from reviewbot.core.report import Report
 from reviewbot.review.pipeline import examine
 from reviewbot.review.prepare.plan import TooManyCallsError
 from reviewbot.review.prepare.setup import set_up
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result.report import ReviewResult, build_report
 from reviewbot.review.state import receipts, running
 from reviewbot.review.state.ledger import Ledger, checked_out
@@ -22,12 +22,12 @@ from reviewbot.storage.files import locked
 from reviewbot.workspace.workspace import Workspace
 
 
-async def run(
-    workspace: Workspace, roster: Roster, events: Events, request: Request
+async def review_and_save(
+    workspace: Workspace, roster: Roster, events: Events, request: ReviewRequest
 ) -> tuple[Report, ReviewFolder]:
     runner, folder = open_runner(workspace, roster, events)
     report = build_report(await run_review(workspace, runner, request), events)
-    keep(workspace, folder, report)
+    save_review(workspace, folder, report)
     return report, folder
 
 
@@ -39,11 +39,11 @@ def open_runner(
     return open_run(folder, roster, workspace.masker, events), folder
 
 
-async def run_review(workspace: Workspace, runner: Runner, request: Request) -> ReviewResult:
+async def run_review(workspace: Workspace, runner: Runner, request: ReviewRequest) -> ReviewResult:
     """Examines a change as part of its branch's history, and leaves a receipt for the hook."""
     if runner.roster.choices:
         refuse_nesting(workspace.environ)
-    async with _turn(workspace, runner, request):
+    async with _exclusive(workspace, runner, request):
         with running.announced(workspace.repo, workspace.target.branch, workspace.target.head):
             result = await examine(workspace, runner, request, _ledger(workspace))
     blocked = any(finding.blocking for finding in result.findings)
@@ -51,7 +51,7 @@ async def run_review(workspace: Workspace, runner: Runner, request: Request) -> 
     return result
 
 
-def keep(workspace: Workspace, folder: ReviewFolder, report: Report) -> None:
+def save_review(workspace: Workspace, folder: ReviewFolder, report: Report) -> None:
     """Save the report as its branch's latest, and as that of the branch from which it was asked for."""
     folder.save(report, workspace.config.library)
     for ledger in (_ledger(workspace), checked_out(workspace.repo)):
@@ -59,7 +59,7 @@ def keep(workspace: Workspace, folder: ReviewFolder, report: Report) -> None:
             state.latest = str(folder.file("review.json"))
 
 
-def is_paid_for(workspace: Workspace, roster: Roster, request: Request) -> bool:
+def is_paid_for(workspace: Workspace, roster: Roster, request: ReviewRequest) -> bool:
     """Whether every reviewer's answer is remembered."""
     with suppress(TooManyCallsError), set_up(workspace, roster, request) as setup:
         return not setup.plan.assignments
@@ -71,16 +71,16 @@ def _ledger(workspace: Workspace) -> Ledger:
 
 
 @asynccontextmanager
-async def _turn(workspace: Workspace, runner: Runner, request: Request) -> AsyncIterator[None]:
+async def _exclusive(workspace: Workspace, runner: Runner, request: ReviewRequest) -> AsyncIterator[None]:
     """A second review of one change waits for the first, and then finds the answers in the cache."""
     change = digest([(file.path, file.old_blob, file.new_blob) for file in workspace.files])
     # A short name bounds the number of lock files. Two changes that share one only wait for each other.
     lock = workspace.repo.state / "turns" / change[:3]
-    with ExitStack() as held:
+    with ExitStack() as stack:
         waited = False
         while request.use_cache and runner.roster.choices:
             try:
-                held.enter_context(locked(lock, wait=False))
+                stack.enter_context(locked(lock, wait=False))
                 break
             except BlockingIOError:
                 if not waited:

@@ -6,7 +6,7 @@ from reviewbot.council.debate import debate, is_debatable
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import select
 from reviewbot.review.prepare.setup import set_up
-from reviewbot.review.request import DebateContext, Request
+from reviewbot.review.request import DebateContext, ReviewRequest
 from reviewbot.runner.roster import engines
 from reviewbot.runner.runner import open_run
 from reviewbot.storage.run_folder import RunFolder
@@ -59,7 +59,7 @@ def debated(project, scanner):
     async def run():
         async with engines(workspace.config, os.environ) as roster:
             runner = open_run(RunFolder(project.folder), roster, workspace.masker)
-            with set_up(workspace, roster, Request()) as setup:
+            with set_up(workspace, roster, ReviewRequest()) as setup:
                 blocker = setup.locator.anchor(
                     Finding(**finding(blocking=True, sources=["DR-001", "DR-002"]))
                 )

@@ -6,7 +6,7 @@ import pytest
 from reviewbot.git.repo import Repo
 from reviewbot.github.api.connect import connect
 from reviewbot.github.api.pulls import PullApi
-from reviewbot.github.pr.collect import Options
+from reviewbot.github.pr.collect import PullOptions
 from reviewbot.github.pr.run import review_pull
 from reviewbot.masking.scanner import Scanner
 from tests.github.shop import BASE, BROKEN
@@ -44,7 +44,7 @@ def review(project, github, engine, scanner):
         with mock.patch.dict(os.environ, project.env, clear=True):
             clone = Repo.discover(at or project.root)
             client, _ = connect(clone, os.environ)
-            wishes = Options(post=post, flags=dict(flags), **options)
+            wishes = PullOptions(post=post, flags=dict(flags), **options)
             return review_pull(
                 PullApi(client, 1), clone, os.environ, wishes, scanner=scanner, confirm=confirm
             )

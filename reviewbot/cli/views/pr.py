@@ -5,7 +5,7 @@ import click
 from reviewbot.cli import console
 from reviewbot.core.text import one_line
 from reviewbot.github.pr.collect import Collected
-from reviewbot.github.pr.draft import Draft
+from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.output.phrases import phrases_for
 
 _EFFECTS = {
@@ -15,7 +15,7 @@ _EFFECTS = {
 }
 
 
-def confirm(found: Collected, draft: Draft) -> set[str] | None:
+def confirm(found: Collected, draft: ReviewDraft) -> set[str] | None:
     """Returns the fingerprints of the findings that the user drops, or None if nothing is to be posted."""
     _show(found, draft)
     findings = {finding.id: finding.fingerprint for finding in draft.droppable}
@@ -38,7 +38,7 @@ def confirm(found: Collected, draft: Draft) -> set[str] | None:
                 console.show(f"{name} is not among {', '.join(findings) or 'the findings'}.")
 
 
-def _show(found: Collected, draft: Draft) -> None:
+def _show(found: Collected, draft: ReviewDraft) -> None:
     from reviewbot.output import terminal
 
     config, screen = found.workspace.config, terminal.console()

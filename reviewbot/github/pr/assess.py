@@ -10,7 +10,7 @@ from reviewbot.github import markers
 from reviewbot.github.pr import intent
 from reviewbot.github.pr.cases import Case, Remark
 from reviewbot.github.pr.collect import Collected
-from reviewbot.github.pr.draft import Draft
+from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.followup import FollowUp, matched
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review.judge.blockers import BlockerJudge
@@ -24,7 +24,7 @@ from reviewbot.workspace.workspace import Workspace
 _COVERED = "an earlier review covered this code, and no new commit exposed it"
 
 
-async def assess(found: Collected, result: ReviewResult, runner: Runner) -> Draft:
+async def assess(found: Collected, result: ReviewResult, runner: Runner) -> ReviewDraft:
     """Adds the pull request's threads and waivers to the `result` of its review, and decides the verdict."""
     workspace, history, head = found.workspace, found.history, result.metadata.head
     config, earlier_tasks = workspace.config, len(runner.records)
@@ -67,7 +67,7 @@ async def assess(found: Collected, result: ReviewResult, runner: Runner) -> Draf
         notes=result.notes + _notes(found, cases, override, with_models=with_models),
         tasks=result.tasks + runner.records[earlier_tasks:],
     )
-    return Draft(
+    return ReviewDraft(
         build_report(final, runner.events, overridden=bool(override)),
         cases,
         coverage=found.convergence.covered_by(result) if with_models and not result.incomplete else None,

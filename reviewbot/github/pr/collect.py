@@ -21,14 +21,14 @@ from reviewbot.github.pr.timeline import History
 from reviewbot.github.pr.waivers import Waivers
 from reviewbot.github.signatures import Trust
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review.request import Debate, Request
+from reviewbot.review.request import Debate, ReviewRequest
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Options:
+class PullOptions:
     # None posts at once on the user's own pull request, and on anyone else's once they confirm.
     post: bool | None = None
     approve: bool = False
@@ -43,14 +43,14 @@ class Options:
 @dataclass
 class Collected:
     api: PullApi
-    options: Options
+    options: PullOptions
     pull: Pull
     trust: Trust
     workspace: Workspace
     history: History
     waivers: Waivers
     convergence: Convergence
-    request: Request
+    request: ReviewRequest
     # The user's own dismissals, if they may waive, and the team's.
     own: list[Finding]
     others: list[Finding]
@@ -96,7 +96,7 @@ class Collected:
 
 
 def collect(
-    api: PullApi, clone: Repo | None, environ: Mapping[str, str], scanner: Scanner, options: Options
+    api: PullApi, clone: Repo | None, environ: Mapping[str, str], scanner: Scanner, options: PullOptions
 ) -> Collected:
     client = api.client
     asking = start(pulls.viewer, client)
@@ -133,7 +133,7 @@ def collect(
     team += [note.known for note in past.published if waivers.may(note.by)]
     namesakes = Namesakes(past.cases, Cache(workspace.repo.state))
     own, team = list(map(namesakes.apart, own)), list(map(namesakes.apart, team))
-    request = Request(
+    request = ReviewRequest(
         use_cache=options.use_cache,
         intent=intent.stated(pull, linking.result(), masker.mask),
         known=[*past.known, *own, *team],

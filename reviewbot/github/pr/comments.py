@@ -10,7 +10,7 @@ from reviewbot.core.report import Report
 from reviewbot.github import markers
 from reviewbot.github.markers import Marker, Note, Page, State
 from reviewbot.github.pr.cases import Case
-from reviewbot.github.pr.draft import Draft
+from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.timeline import KEY_LENGTH
 from reviewbot.masking.masker import Masker
 from reviewbot.output import escape, listing, wording
@@ -43,7 +43,7 @@ class Writer:
     def reply(self, note: Note) -> str:
         return self._marked("reply", note, note=self._note(note))
 
-    def review(self, draft: Draft, stamp: markers.Stamp, *, listed: int, refused: str = "") -> str:
+    def review(self, draft: ReviewDraft, stamp: markers.Stamp, *, listed: int, refused: str = "") -> str:
         """`listed` new blockers are only in the summary. `refused` is the event that GitHub forbids."""
         values = {"listed": listed, "refused": refused, "status": self.status(draft.report)}
         return self._marked("review", stamp, head=draft.report.metadata.head, **values)
@@ -56,7 +56,7 @@ class Writer:
             return self.t("The review is incomplete, and was overridden for this commit.")
         return " ".join(f"{it.word}: {it.sentence}" for it in wording.headlines(report, self.t))
 
-    def summary(self, draft: Draft, state: State, *, keeps_state: bool) -> list[str]:
+    def summary(self, draft: ReviewDraft, state: State, *, keeps_state: bool) -> list[str]:
         """The summary, and then any further comments that its state needs.
 
         Where the next run will not believe that state, an override has to name its commit.

@@ -11,7 +11,7 @@ from reviewbot.review.result import verdict
 
 
 @dataclass(frozen=True)
-class Draft:
+class ReviewDraft:
     # Its blockers are exactly the findings of the open cases.
     report: Report
     cases: Sequence[Case]
@@ -46,13 +46,13 @@ class Draft:
     def replies(self) -> list[Case]:
         return [case for case in self.cases if case.fresh and not case.is_unposted]
 
-    def failed(self, reason: str) -> "Draft":
+    def failed(self, reason: str) -> "ReviewDraft":
         """Returns the draft as incomplete, for a reason that no override excuses."""
         return replace(
             self, override=None, report=verdict.revised(self.report, self.report.findings, [reason])
         )
 
-    def without(self, fingerprints: Collection[str]) -> "Draft":
+    def without(self, fingerprints: Collection[str]) -> "ReviewDraft":
         """Returns the draft without the findings that the user struck out of the preview."""
         gone = {
             finding.fingerprint: finding for finding in self.droppable if finding.fingerprint in fingerprints

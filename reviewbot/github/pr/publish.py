@@ -14,7 +14,7 @@ from reviewbot.github.api.client import GitHubError, start
 from reviewbot.github.api.pulls import Event
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.comments import Writer, fits
-from reviewbot.github.pr.draft import Draft
+from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.placement import place
 
 # GitHub has answered 502 to 32.
@@ -38,7 +38,7 @@ class Publisher:
         # The summary's number, if a review of this run has announced one.
         self._announced = 0
 
-    def publish(self, draft: Draft, patches: Mapping[str, str]) -> str:
+    def publish(self, draft: ReviewDraft, patches: Mapping[str, str]) -> str:
         """Returns the summary's address. What lets the pull request merge comes last."""
         if draft.open:
             draft = self._block(draft, patches)
@@ -84,7 +84,7 @@ class Publisher:
         viewer = self.found.viewer
         return not pulls.is_app(viewer) and pulls.role_of(self._api.client, viewer) not in pulls.WRITERS
 
-    def _block(self, draft: Draft, patches: Mapping[str, str]) -> Draft:
+    def _block(self, draft: ReviewDraft, patches: Mapping[str, str]) -> ReviewDraft:
         """Posts the review. Returns the draft, with the findings that got a thread marked so."""
         key = digest(self._head, sorted(case.fingerprint for case, _ in draft.open))[:16]
         stands = self.found.is_own or bool(self._requests())
@@ -110,7 +110,7 @@ class Publisher:
                 self._submit(draft, "REQUEST_CHANGES", key, inline)
         return replace(draft, cases=[replace(it, placed=it.fingerprint in inline) for it in draft.cases])
 
-    def _inline(self, draft: Draft, patches: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    def _inline(self, draft: ReviewDraft, patches: Mapping[str, str]) -> dict[str, dict[str, Any]]:
         comments: dict[str, dict[str, Any]] = {}
         for case, finding in draft.open:
             if case.is_unposted and len(comments) < MAX_INLINE:
@@ -120,7 +120,9 @@ class Publisher:
                     comments |= {case.fingerprint: anchor.fields() | {"body": body}} if fits(body) else {}
         return comments
 
-    def _submit(self, draft: Draft, wish: Event, key: str, inline: Mapping[str, dict[str, Any]]) -> bool:
+    def _submit(
+        self, draft: ReviewDraft, wish: Event, key: str, inline: Mapping[str, dict[str, Any]]
+    ) -> bool:
         """Whether GitHub allowed that event. If not, the review is a comment."""
         listed = len(draft.new) - len(inline)
         events: list[Event] = ["COMMENT"] if self.found.is_own else [wish, "COMMENT"]
@@ -158,7 +160,7 @@ class Publisher:
                 standing = [*standing, review] if review.state == "CHANGES_REQUESTED" else []
         return standing
 
-    def _release(self, draft: Draft) -> None:
+    def _release(self, draft: ReviewDraft) -> None:
         reviews, key = self.found.history.reviews, digest(self._head, "approved")[:16]
         standing, done = self._requests(), [review for review, posted in reviews if posted == key]
         again = standing and done and done[-1].state == "APPROVED"
@@ -179,7 +181,7 @@ class Publisher:
                 body = self.writer.review(draft, markers.Stamp(key=key), listed=0, refused="DISMISS")
                 self._api.review(self._head, "COMMENT", self._signed(body), [])
 
-    def _reply(self, draft: Draft) -> None:
+    def _reply(self, draft: ReviewDraft) -> None:
         """The reply is the record. Resolving only tidies, and not every token may."""
         for case in draft.replies:
             if case.thread:
@@ -207,7 +209,7 @@ class Publisher:
             return 0
         return max(self.found.history.serial + 1, self._announced, time.time_ns() // 1_000_000)
 
-    def _summarise(self, draft: Draft) -> str:
+    def _summarise(self, draft: ReviewDraft) -> str:
         history, mask = self.found.history, self.found.workspace.masker.mask
         before = history.state
         latest = max((comment.id for comment in history.conversation), default=0)

@@ -16,8 +16,8 @@ from reviewbot.git.repo import Repo
 from reviewbot.github.api.client import GitHubError, start
 from reviewbot.github.api.pulls import Pull, PullApi
 from reviewbot.github.pr.assess import assess
-from reviewbot.github.pr.collect import Collected, Options, collect
-from reviewbot.github.pr.draft import Draft
+from reviewbot.github.pr.collect import Collected, PullOptions, collect
+from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.publish import STATES, Publisher
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review import session
@@ -29,7 +29,7 @@ from reviewbot.storage.library import Library
 from reviewbot.storage.places import cache_folder
 
 # Returns the fingerprints to leave out, or None to post nothing.
-Confirm = Callable[[Collected, Draft], Collection[str] | None]
+Confirm = Callable[[Collected, ReviewDraft], Collection[str] | None]
 Watch = Callable[[Events], AbstractContextManager[object]]
 
 
@@ -41,7 +41,7 @@ class OpenThread:
 
 
 @dataclass(frozen=True)
-class Result:
+class PullResult:
     report: Report
     folder: ReviewFolder
     library: Library
@@ -68,12 +68,12 @@ def review_pull(
     api: PullApi,
     clone: Repo | None,
     environ: Mapping[str, str],
-    options: Options,
+    options: PullOptions,
     *,
     scanner: Scanner | None = None,
     watch: Watch = nullcontext,
     confirm: Confirm | None = None,
-) -> Result:
+) -> PullResult:
     """It blocks until it is done; several threads may each review a pull request.
 
     `watch` surrounds the agents' work and gets their events. Without `confirm`, someone else's pull
@@ -91,7 +91,7 @@ def review_pull(
     return replace(_result(found, draft, folder), warnings=(hint,) if options.post is None else ())
 
 
-def _review_and_post(found: Collected, watch: Watch, confirm: Confirm | None) -> Result:
+def _review_and_post(found: Collected, watch: Watch, confirm: Confirm | None) -> PullResult:
     publisher, patches = Publisher(found), start(found.api.patches)
     with nullcontext() if confirm else _pending(publisher):
         draft, folder, now = _review(found, watch, recheck=True)
@@ -109,18 +109,18 @@ def _review_and_post(found: Collected, watch: Watch, confirm: Confirm | None) ->
         else:
             result = _post(publisher, draft, folder, now, patches)
     if result.report != kept:
-        session.keep(found.workspace, folder, result.report)
+        session.save_review(found.workspace, folder, result.report)
     return result
 
 
 def _review(
     found: Collected, watch: Watch, *, recheck: bool
-) -> tuple[Draft, ReviewFolder, Pull | GitHubError]:
+) -> tuple[ReviewDraft, ReviewFolder, Pull | GitHubError]:
     """With `recheck`, also the pull request as it is by the end."""
     events = Events()
     with watch(events):
         draft, folder, now = asyncio.run(_work(found, events, recheck=recheck))
-    session.keep(found.workspace, folder, draft.report)
+    session.save_review(found.workspace, folder, draft.report)
     if found.home is None:
         # Follow-ups wait for the next backlog command, so that this one changes no tracked file.
         inbox.post(found.workspace.repo, record.sighting(draft.report, folder.file("review.json")))
@@ -129,7 +129,7 @@ def _review(
 
 async def _work(
     found: Collected, events: Events, *, recheck: bool
-) -> tuple[Draft, ReviewFolder, Pull | GitHubError]:
+) -> tuple[ReviewDraft, ReviewFolder, Pull | GitHubError]:
     workspace = found.workspace
     async with engines(workspace.config, workspace.environ) as roster:
         runner, folder = session.open_runner(workspace, roster, events, found.home)
@@ -168,11 +168,11 @@ def _caught_up(found: Collected) -> Pull | GitHubError:
 
 def _post(
     publisher: Publisher,
-    draft: Draft,
+    draft: ReviewDraft,
     folder: ReviewFolder,
     now: Pull | GitHubError,
     patches: Future[dict[str, str]],
-) -> Result:
+) -> PullResult:
     found = publisher.found
     try:
         if isinstance(now, GitHubError):
@@ -195,9 +195,9 @@ def _post(
     return replace(_result(found, draft, folder), url=url, warnings=tuple(publisher.warnings))
 
 
-def _result(found: Collected, draft: Draft, folder: ReviewFolder) -> Result:
+def _result(found: Collected, draft: ReviewDraft, folder: ReviewFolder) -> PullResult:
     threads = [OpenThread(it, case.note.answer) for case, it in draft.open]
-    return Result(draft.report, folder, found.workspace.config.library, threads, found.home is None)
+    return PullResult(draft.report, folder, found.workspace.config.library, threads, found.home is None)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from reviewbot.storage.library import parse_yaml
 Kind = Literal["decomposition", "plan"]
 
 
-class Rule(NamedTuple):
+class GateRule(NamedTuple):
     name: str
     flags: str
     scenario: str
@@ -39,7 +39,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Document:
+class GateDocument:
     kind: Kind
     # From the repository's root. A file from elsewhere has a slash and its name.
     path: str

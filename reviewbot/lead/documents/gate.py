@@ -16,14 +16,14 @@ from reviewbot.git.overlay import with_file
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.lead import roles
-from reviewbot.lead.documents.document import Document
+from reviewbot.lead.documents.document import GateDocument
 from reviewbot.lead.documents.rebuttals import TO_ALL
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review.judge.batch import EvidenceRule, code_outside_change, quoted_code
 from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
 from reviewbot.review.judge.cached_call import cached_call
 from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_template
-from reviewbot.review.locate.anchor import Locator, Place
+from reviewbot.review.locate.anchor import Location, Locator
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.prompts import quoted
@@ -45,7 +45,7 @@ _MAX_TASK = 20_000
 
 
 def open_workspace(
-    project: Project, commit: str, document: Document, trusted: str | None = None
+    project: Project, commit: str, document: GateDocument, trusted: str | None = None
 ) -> tuple[Workspace, str]:
     """Opens the commit with the document added to it, and returns the document's path there too.
 
@@ -63,7 +63,7 @@ class Gate:
 
     workspace: Workspace
     path: str
-    document: Document
+    document: GateDocument
     # Findings keep their ids among the runs that share this name.
     name: str
     # The engine that wrote the document.
@@ -137,7 +137,7 @@ class Gate:
         text = self.workspace.masker.mask("\n".join(f"{flaw.title}\n{flaw.problem}" for flaw in flaws))
         lines = split_lines(text)
         for number, (flaw, title, problem) in enumerate(zip(flaws, lines[::2], lines[1::2], strict=True), 1):
-            found = self._locator.at(flaw, self.path, Place("new", flaw.span))
+            found = self._locator.at(flaw, self.path, Location("new", flaw.span))
             update = {"title": title, "problem": problem, "agents": [RULES], "sources": [f"GC-{number:03}"]}
             seen[title] += 1
             fingerprint = digest(title, seen[title])[:16]

@@ -8,21 +8,21 @@ from markdown_it import MarkdownIt
 from reviewbot.analysis.languages import language_of
 from reviewbot.core.findings import Finding
 from reviewbot.core.text import one_line, split_lines
-from reviewbot.lead.documents.document import Document, Rule
+from reviewbot.lead.documents.document import GateDocument, GateRule
 
-LINE_NUMBER = Rule(
+LINE_NUMBER = GateRule(
     "line-number",
     "a line number",
     "Any commit that adds a line above it makes the plan point at other code.",
     "Name the file and the function or behaviour instead.",
 )
-SNIPPET = Rule(
+SNIPPET = GateRule(
     "code-snippet",
     "a code snippet",
     "The developer copies code that was never run, in place of working from the real code.",
     "Say in words what must happen and why. Mark a diagram as `text` or `mermaid`.",
 )
-SIGNATURE = Rule(
+SIGNATURE = GateRule(
     "function-signature",
     "a function signature",
     "The callers turn out to need other parameters, and the developer must break either them or the plan.",
@@ -52,8 +52,8 @@ _SIGNATURE = re.compile(
 )
 
 
-def document(text: str, name: str, path: str) -> Document:
-    return Document("plan", path, text, sorted(flaws(text), key=lambda flaw: flaw.span.start))
+def document(text: str, name: str, path: str) -> GateDocument:
+    return GateDocument("plan", path, text, sorted(flaws(text), key=lambda flaw: flaw.span.start))
 
 
 def flaws(text: str) -> Iterator[Finding]:

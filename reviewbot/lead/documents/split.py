@@ -12,21 +12,21 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Filled, Finding, Lenient
 from reviewbot.core.settings import nearest
 from reviewbot.core.text import one_line
-from reviewbot.lead.documents.document import Document, Rule, parse_data
+from reviewbot.lead.documents.document import GateDocument, GateRule, parse_data
 
-DUPLICATE = Rule(
+DUPLICATE = GateRule(
     "duplicate-id",
     "an id that two issues have",
     "An issue that depends on this id cannot tell which of the two it must wait for.",
     "Give each issue an id of its own.",
 )
-UNKNOWN = Rule(
+UNKNOWN = GateRule(
     "unknown-dependency",
     "a dependency on an id that no issue has",
     "The issue waits for one that is never created, so it never becomes ready.",
     "Correct the id, add the missing issue, or remove the dependency.",
 )
-CYCLE = Rule(
+CYCLE = GateRule(
     "dependency-cycle",
     "issues that wait for each other",
     "Start any of these issues: it waits for the next, which in the end waits for it.",
@@ -72,23 +72,23 @@ class _AnyKeyCase(Lenient):
         return {known.get(re.sub(r"[\W_]", "", str(key).lower()), key): it for key, it in data.items()}
 
 
-class Scope(_AnyKeyCase):
+class IssueScope(_AnyKeyCase):
     must: Texts = Field(default_factory=list)
     must_not: Texts = Field(default_factory=list)
     order: Texts = Field(default_factory=list)
 
 
-class Item(_AnyKeyCase):
+class SplitIssue(_AnyKeyCase):
     id: Annotated[Filled, BeforeValidator(_text)]
     title: Filled
     body: str = ""
     depends_on: Annotated[list[Filled], BeforeValidator(_ids)] = Field(default_factory=list)
-    scope: Scope = Field(default_factory=Scope)
+    scope: IssueScope = Field(default_factory=IssueScope)
 
 
 class Split(_AnyKeyCase):
     requirement: Filled
-    issues: list[Item] = Field(min_length=1)
+    issues: list[SplitIssue] = Field(min_length=1)
     # The milestone's.
     title: str = ""
 
@@ -97,7 +97,7 @@ class Split(_AnyKeyCase):
 
         return yaml.safe_dump(self.model_dump(), sort_keys=False, allow_unicode=True, width=10_000)
 
-    def waves(self) -> list[list[Item]]:
+    def waves(self) -> list[list[SplitIssue]]:
         """Each needs only those before it. The split must be free of flaws."""
         by_id = {item.id: item for item in self.issues}
         sorter, waves = TopologicalSorter({item.id: item.depends_on for item in self.issues}), []
@@ -126,20 +126,20 @@ def parse(text: str, name: str) -> Split:
 
 def misplaced(written: dict[Any, Any]) -> Iterator[tuple[object, str]]:
     """Unknown keys are ignored, except where a dependency or a fence would be lost."""
-    issue = Item.respelled(written)
-    for key in (key for key in issue if key not in Item.model_fields):
+    issue = SplitIssue.respelled(written)
+    for key in (key for key in issue if key not in SplitIssue.model_fields):
         if re.match(r"(?i)dep(?!art|loy)|blocked|needs$|requires$|after$", str(key)):
             yield key, "write it `depends_on`"
         elif re.match(r"(?i)must", str(key)):
             yield key, "indent it under `scope`"
-    for key in Scope.respelled(scope) if isinstance(scope := issue.get("scope"), dict) else ():
-        if key not in Scope.model_fields:
+    for key in IssueScope.respelled(scope) if isinstance(scope := issue.get("scope"), dict) else ():
+        if key not in IssueScope.model_fields:
             yield key, "`scope` has `must`, `must_not` and `order`"
 
 
-def document(text: str, name: str, path: str) -> Document:
+def document(text: str, name: str, path: str) -> GateDocument:
     """`name` is the file as the user knows it."""
-    return Document("decomposition", path, text, list(flaws(parse(text, name), text)))
+    return GateDocument("decomposition", path, text, list(flaws(parse(text, name), text)))
 
 
 def flaws(split: Split, text: str) -> Iterator[Finding]:

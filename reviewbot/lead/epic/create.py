@@ -16,8 +16,8 @@ from reviewbot.github.api.issues import Issue, Milestone
 from reviewbot.github.markers import Stamp
 from reviewbot.lead.agents import Agents, findings_json
 from reviewbot.lead.documents import pages, split
-from reviewbot.lead.documents.document import Document, read_text
-from reviewbot.lead.documents.split import Item, Split
+from reviewbot.lead.documents.document import GateDocument, read_text
+from reviewbot.lead.documents.split import Split, SplitIssue
 from reviewbot.lead.posts import ItemMarker, Posts
 from reviewbot.lead.replies import SplitReply
 from reviewbot.lead.repository import HostedRepository
@@ -113,7 +113,7 @@ class Epic:
             state.debate.record(engine, reply.rebuttals, report)
             folder.epic_state().write(state)
 
-        def read() -> Document:
+        def read() -> GateDocument:
             return split.document(read_text(draft), str(draft), f"/{DRAFT}")
 
         if not draft.exists():
@@ -126,7 +126,7 @@ class Epic:
         pages.save(draft.with_suffix(".md"), text, _title(approved), self.posts.library)
         return approved, passed
 
-    def _with_existing(self, drafted: list[Item]) -> list[Item]:
+    def _with_existing(self, drafted: list[SplitIssue]) -> list[SplitIssue]:
         """An issue that exists stays as it is, also where a new draft gives it another id."""
         made = {
             name: mark.item.model_copy(update={"body": markers.without(issue.body)})
@@ -166,11 +166,11 @@ class Epic:
             self._finish(item)
         return milestone
 
-    def _compact(self, item: Item) -> Item:
+    def _compact(self, item: SplitIssue) -> SplitIssue:
         """The item for a marker: without its body, and masked, because anyone can decode a marker."""
         mask = self.posts.masker.mask
         scope = {key: list(map(mask, texts)) for key, texts in item.scope.model_dump().items()}
-        return Item.model_validate(
+        return SplitIssue.model_validate(
             {**item.model_dump(), "title": mask(item.title), "body": "", "scope": scope}
         )
 
@@ -178,7 +178,7 @@ class Epic:
         found = self._on_github().get(name)
         return found[0] if found else None
 
-    def _finish(self, item: Item) -> None:
+    def _finish(self, item: SplitIssue) -> None:
         """Checks that the item's issue is in a milestone, and links it to the issues that it depends on."""
         if (issue := self._existing[item.id][0]).milestone is None:
             raise IncompleteError(

@@ -15,7 +15,7 @@ from reviewbot.github.api.client import GitHubError
 from reviewbot.github.api.merging import MergeablePull, OwnPull
 from reviewbot.github.api.pulls import PullApi
 from reviewbot.github.pr import intent
-from reviewbot.github.pr.run import Result
+from reviewbot.github.pr.run import PullResult
 from reviewbot.github.signatures import Trust
 from reviewbot.lead.agents import RETRY, Agents, findings_json
 from reviewbot.lead.documents.rebuttals import finding_id
@@ -102,7 +102,7 @@ class PullRequestSteps:
                 return
             time.sleep(pause)
 
-    def _decide(self, result: Result, notes: list[str]) -> None:
+    def _decide(self, result: PullResult, notes: list[str]) -> None:
         """Asks the responder which findings to rebut. The others are to be fixed."""
         work, state = self.work, self.state
         findings = [finding for finding in result.report.findings if finding.blocking]

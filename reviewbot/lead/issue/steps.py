@@ -14,8 +14,8 @@ from reviewbot.github.api.issues import Issue, Tracker
 from reviewbot.github.api.pulls import Pull
 from reviewbot.lead.agents import Agents, findings_json
 from reviewbot.lead.documents import pages, plans
-from reviewbot.lead.documents.document import Document, read_text
-from reviewbot.lead.documents.split import Scope
+from reviewbot.lead.documents.document import GateDocument, read_text
+from reviewbot.lead.documents.split import IssueScope
 from reviewbot.lead.issue.pull_request import Confirm, PullRequestSteps
 from reviewbot.lead.issue.work import PLAN, IssueWork
 from reviewbot.lead.posts import ItemMarker, Posts, WorkMarker
@@ -196,9 +196,9 @@ class _EarlySteps:
     def fence(self) -> None:
         """An epic's issue has its fence already. `lead.protected` is added to either kind."""
         work, state = self.work, self.state
-        if state.fence == Scope():
+        if state.fence == IssueScope():
             reply, _ = work.ask("scoper", FenceReply, state.start)
-            state.fence = Scope(**dict(reply))
+            state.fence = IssueScope(**dict(reply))
 
     def plan(self, report: Report | None = None) -> None:
         work, state = self.work, self.state
@@ -216,7 +216,7 @@ class _EarlySteps:
     def plan_gate(self) -> None:
         work, state = self.work, self.state
 
-        def read() -> Document:
+        def read() -> GateDocument:
             text = read_text(work.folder.path / PLAN)
             self._save(PLAN, text, "Plan")  # The user may have edited it.
             return plans.document(text, PLAN, f"/{PLAN}")

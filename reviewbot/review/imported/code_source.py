@@ -129,5 +129,5 @@ class HeadCommit:
         report = await work(runner)
         report.findings = [self._file_lines.in_file(finding) for finding in report.findings]
         report.dropped = [self._file_lines.in_file(finding) for finding in report.dropped]
-        session.keep(self.workspace, folder, report)
+        session.save_review(self.workspace, folder, report)
         return report, folder.file("review.md")

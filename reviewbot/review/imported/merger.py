@@ -22,7 +22,7 @@ from reviewbot.review.judge.comparator import Comparator, Comparison, comparator
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.text_groups import EVIDENT, LIKELY
 from reviewbot.review.preview import build_preview, planned_task
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.finish import finish
 from reviewbot.review.result.report import ReviewResult, announce_start, build_report, lens_stats, metadata_of
@@ -42,7 +42,7 @@ class Merger:
     inputs: Inputs
     code: HeadCommit | NoRepository
     roster: Roster
-    request: Request
+    request: ReviewRequest
 
     async def run(self, events: Events) -> tuple[Report, Path | None]:
         """Returns the report, and the path of review.md if one was saved."""

@@ -40,7 +40,7 @@ class _Configuration(_Node):
     level: str = "warning"
 
 
-class _Rule(_Node):
+class _RuleDescriptor(_Node):
     id: str = ""
     short_description: _Message = Field(default_factory=_Message)
     message_strings: dict[str, _Message] = Field(default_factory=dict)
@@ -48,7 +48,7 @@ class _Rule(_Node):
 
 
 class _Component(_Node):
-    rules: list[_Rule] = Field(default_factory=list)
+    rules: list[_RuleDescriptor] = Field(default_factory=list)
 
 
 class _Tool(_Node):
@@ -173,10 +173,10 @@ def _doubt(node: _Node, *, empty: bool) -> str | None:
 
 
 def _finding(
-    result: _Result, run: _Run, rules: dict[str, _Rule], mask: Callable[[str], str]
+    result: _Result, run: _Run, rules: dict[str, _RuleDescriptor], mask: Callable[[str], str]
 ) -> dict[str, Any]:
     listed, index = run.tool.driver.rules, max(result.rule_index, result.rule.index)
-    indexed = listed[index] if index in range(len(listed)) else _Rule()
+    indexed = listed[index] if index in range(len(listed)) else _RuleDescriptor()
     name = result.rule_id or result.rule.id or indexed.id
     rule = rules.get(name) or indexed
     level = result.level or (rule.default_configuration.level if result.kind == "fail" else "none")
@@ -212,7 +212,7 @@ def _own(result: _Result) -> dict[str, Any]:
     return {"fingerprint": fingerprint, "agents": told.get("agents"), "certain": told.get("blocking")}
 
 
-def _text(message: _Message, rule: _Rule) -> str:
+def _text(message: _Message, rule: _RuleDescriptor) -> str:
     """With its arguments filled in, and without escapes and links to other locations."""
 
     def plain(match: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from reviewbot.core.change import Side
 from reviewbot.core.findings import Finding
-from reviewbot.review.locate.anchor import MAX_LINE, Locator, Place, window_on
+from reviewbot.review.locate.anchor import MAX_LINE, Location, Locator, window_on
 from reviewbot.review.prepare import listing
 
 _TOLD = {
@@ -52,7 +52,7 @@ def case(
 def surroundings(finding: Finding, locator: Locator) -> str | None:
     """Returns the code around a finding, for a cache key that must change when that code does."""
     placed = finding.anchored and finding.span
-    return locator.surroundings(finding.file, Place(finding.side, finding.span)) if placed else None
+    return locator.surroundings(finding.file, Location(finding.side, finding.span)) if placed else None
 
 
 def _code(finding: Finding, locator: Locator) -> list[str]:
@@ -73,7 +73,7 @@ def _code(finding: Finding, locator: Locator) -> list[str]:
     return _shown(near, finding, locator)
 
 
-def _shown(rows: Sequence[listing.Row], finding: Finding, locator: Locator) -> list[str]:
+def _shown(rows: Sequence[listing.ListingRow], finding: Finding, locator: Locator) -> list[str]:
     """Of a long line, the stretch with the quote, and the same stretch of the line that it replaced."""
     shown, last = [], range(0)
     for row in reversed(rows):  # An added line is needed before the removed one above it.

@@ -18,7 +18,7 @@ MAX_ANCHORED_LINES = 60
 _LEAST_QUOTE = 40
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     side: Side
     span: range
 
@@ -101,13 +101,13 @@ class Locator:
             return self.anchor(finding)
         path = self.renames.get(finding.file, finding.file)
         spans = self.finder(path, finding.side).exactly(self._as_read(path, finding.quote))
-        places = [Place(finding.side, span) for span in spans]
+        places = [Location(finding.side, span) for span in spans]
         places = [place for place in places if place.side == "new" or self._touched(path, place)]
         if not places:
             return None
         return self.at(finding, path, max(places, key=lambda place: self._fit(finding, path, place)))
 
-    def at(self, finding: Finding, path: str, place: Place) -> Finding:
+    def at(self, finding: Finding, path: str, place: Location) -> Finding:
         finder, span = self.finder(path, place.side), place.span[:MAX_ANCHORED_LINES]
         start = max(1, span.start - SNIPPET_MARGIN)
         quote = _quote(finder.at(span), finding.quote)
@@ -125,7 +125,7 @@ class Locator:
             }
         )
 
-    def surroundings(self, path: str, place: Place) -> str:
+    def surroundings(self, path: str, place: Location) -> str:
         """The code that a judgement of this place rests on: its definition, or the lines near it."""
         finder, span = self.finder(path, place.side), place.span
         near = range(max(1, span.start - 10), span.stop + 10)
@@ -136,7 +136,7 @@ class Locator:
         if (
             file is None
             or finding.side == "old"
-            or not self._touched(finding.file, Place("new", finding.span))
+            or not self._touched(finding.file, Location("new", finding.span))
         ):
             return file is None or file.change.status != "added"
         # Lines that the change only moved or re-indented are old code too.
@@ -144,13 +144,13 @@ class Locator:
         code = new.at(finding.span) if finding.anchored else finding.quote or ""  # A long quote was cut.
         return old.count(code) >= max(1, new.count(code))
 
-    def _candidates(self, finding: Finding, path: str) -> list[Place]:
+    def _candidates(self, finding: Finding, path: str) -> list[Location]:
         new, old = self.finder(path), self.finder(path, "old")
         before = finding.recommendation_code.before if finding.recommendation_code else ""
         if quote := self._as_read(path, (finding.quote or "").strip() or before.strip()):
             for search in (QuoteFinder.unmarked, QuoteFinder.roughly):
-                gone = [Place("old", span) for span in search(old, quote)] if path in self.changed else []
-                places = [Place("new", span) for span in search(new, quote)]
+                gone = [Location("old", span) for span in search(old, quote)] if path in self.changed else []
+                places = [Location("new", span) for span in search(new, quote)]
                 if places := places + [place for place in gone if self._touched(path, place)]:
                     return places
             if finding.quote:
@@ -159,9 +159,11 @@ class Locator:
         count = len(self.finder(path, side).lines)
         if span := finding.span:
             within = range(max(1, span.start), min(span.stop, count + 1))
-            return [Place(side, within)] if within else []
+            return [Location(side, within)] if within else []
         edits = self.changed[path].change.edits if path in self.changed else ()
-        return [Place("new", edit.new[:1]) if edit.new else Place("old", edit.old[:1]) for edit in edits]
+        return [
+            Location("new", edit.new[:1]) if edit.new else Location("old", edit.old[:1]) for edit in edits
+        ]
 
     def _as_read(self, path: str, quote: str) -> str:
         """The quote, or the code in it if it quotes a notebook's JSON."""
@@ -169,13 +171,13 @@ class Locator:
             return quote
         return notebook.as_code(quote)
 
-    def _touched(self, path: str, place: Place) -> bool:
+    def _touched(self, path: str, place: Location) -> bool:
         if path not in self.changed:
             return False
         change = self.changed[path].change
         return not (change.added if place.side == "new" else change.removed).isdisjoint(place.span)
 
-    def _fit(self, finding: Finding, path: str, place: Place) -> tuple[bool, bool, bool, bool, int, bool]:
+    def _fit(self, finding: Finding, path: str, place: Location) -> tuple[bool, bool, bool, bool, int, bool]:
         finder, span = self.finder(path, place.side), place.span
         start = max(1, span.start - SNIPPET_MARGIN)
         around = finder.lines[start - 1 : span[-1] + SNIPPET_MARGIN]

@@ -6,7 +6,7 @@ from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
 from reviewbot.core.model import digest
 from reviewbot.core.text import squeeze
-from reviewbot.review.locate.anchor import Locator, Place
+from reviewbot.review.locate.anchor import Location, Locator
 from reviewbot.review.locate.quotes import QuoteFinder
 
 _MANIFEST = (
@@ -36,7 +36,7 @@ def evidence(locator: Locator, file: str | None, quote: str | None, accused: str
             wanted if wanted in "".join(lines) else ""
         )
         if len(re.sub(r"\W", "", quoted)) >= _LEAST_CODE:
-            return digest(locator.surroundings(path, Place("new", span)))
+            return digest(locator.surroundings(path, Location("new", span)))
     return None
 
 

@@ -16,7 +16,7 @@ _ROW_LENGTH = 8_000
 _OVERLAP = 200
 
 
-class Row(NamedTuple):
+class ListingRow(NamedTuple):
     number: int
     # "+", "-", "|", or empty for a gap.
     marker: str
@@ -35,17 +35,17 @@ class Row(NamedTuple):
         return f"{self.number} {self.marker} {start}{self.text}{end}"
 
 
-GAP = Row(0, "", "")
+GAP = ListingRow(0, "", "")
 
 
-def rows(file: SourceFile, spans: Iterable[range] = ()) -> list[Row]:
+def rows(file: SourceFile, spans: Iterable[range] = ()) -> list[ListingRow]:
     """The edits, with a few lines around each and the lines of the new version that `spans` name."""
     edits, old, new = file.change.edits, file.old_lines, file.new_lines
     margins = (range(edit.new.start - CONTEXT_LINES, edit.new.stop + CONTEXT_LINES) for edit in edits)
     shown = {number for span in (*margins, *spans) for number in span if 1 <= number <= len(new)}
     removed_before = {edit.new.start: edit.old for edit in edits}
     stretches = _stretches(file)
-    result: list[Row] = []
+    result: list[ListingRow] = []
     last = None
     for number in sorted(shown | removed_before.keys()):
         if last is not None and number > last + 1:
@@ -78,10 +78,12 @@ def _stretches(file: SourceFile) -> dict[tuple[str, int], list[range]]:
     return found
 
 
-def line_rows(number: int, marker: str, line: str, stretches: Sequence[range] | None = None) -> list[Row]:
+def line_rows(
+    number: int, marker: str, line: str, stretches: Sequence[range] | None = None
+) -> list[ListingRow]:
     """The rows that show these stretches of a line, or all of it."""
     if stretches is None and len(line) <= _ROW_LENGTH:
-        return [Row(number, marker, line)]
+        return [ListingRow(number, marker, line)]
     stretches = stretches or [range(len(line))]
     cut = sum(map(len, stretches)) < len(line)
     pieces = (
@@ -90,12 +92,12 @@ def line_rows(number: int, marker: str, line: str, stretches: Sequence[range] | 
         for start in range(0, max(1, len(stretch) - _OVERLAP), _ROW_LENGTH - _OVERLAP)
     )
     return [
-        Row(number, marker, line[piece.start : piece.stop], piece.start, len(line) - piece.stop, cut)
+        ListingRow(number, marker, line[piece.start : piece.stop], piece.start, len(line) - piece.stop, cut)
         for piece in pieces
     ]
 
 
-def cut_lines(body: Iterable[Row]) -> frozenset[tuple[str, int]]:
+def cut_lines(body: Iterable[ListingRow]) -> frozenset[tuple[str, int]]:
     """The changed lines that are not shown whole, by marker and number."""
     return frozenset((row.marker, row.number) for row in body if row.cut and row.marker != "|")
 
@@ -110,20 +112,20 @@ def least_bytes(text: str, spans: Iterable[range]) -> int:
     return total
 
 
-def plain_rows(start: int, lines: Sequence[str]) -> list[Row]:
+def plain_rows(start: int, lines: Sequence[str]) -> list[ListingRow]:
     """Unchanged lines, of which only the start is shown if they are long."""
     return [
-        Row(number, "|", line[:MAX_LINE], after=max(0, len(line) - MAX_LINE), cut=len(line) > MAX_LINE)
+        ListingRow(number, "|", line[:MAX_LINE], after=max(0, len(line) - MAX_LINE), cut=len(line) > MAX_LINE)
         for number, line in enumerate(lines, start)
     ]
 
 
-def whole_rows(lines: Sequence[str]) -> list[Row]:
+def whole_rows(lines: Sequence[str]) -> list[ListingRow]:
     """A whole file, with nothing cut."""
     return [row for number, line in enumerate(lines, 1) for row in line_rows(number, "|", line)]
 
 
-def render(heading: str, body: Iterable[Row]) -> str:
+def render(heading: str, body: Iterable[ListingRow]) -> str:
     return printable("\n".join([f"=== {heading} ===", *map(str, body)]))
 
 
@@ -139,7 +141,7 @@ def heading(file: SourceFile) -> str:
     return f"{show_path(change.path)} ({', '.join(facts)})"
 
 
-def slices(body: list[Row], limit: int) -> Iterator[list[Row]]:
+def slices(body: list[ListingRow], limit: int) -> Iterator[list[ListingRow]]:
     """Runs of rows of at most `limit` bytes each, cut between hunks where there is one to cut at."""
     start, size, gap = 0, 0, 0
     sizes = [len(printable(str(row)).encode()) + 1 for row in body]

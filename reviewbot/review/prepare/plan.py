@@ -14,7 +14,7 @@ from reviewbot.review.prepare.lenses import BASELINE, DEEP, Lens
 from reviewbot.review.prepare.listing import least_bytes
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import SHARD_BYTES, Part, pack, paths_of
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.roster import Roster, Seat
 from reviewbot.storage.cache import Cache
 
@@ -144,7 +144,7 @@ def make_plan(
     roster: Roster,
     prompts: Prompts,
     cache: Cache,
-    request: Request,
+    request: ReviewRequest,
 ) -> ReviewPlan:
     """Gives every part to the baseline lenses, and the shards that triggered them to the deep ones."""
     shards, all_work = list(pack(parts)), []
@@ -165,7 +165,7 @@ def make_plan(
 
 
 def _free_results(
-    keys: dict[Part, str], seat: Seat, cache: Cache, request: Request
+    keys: dict[Part, str], seat: Seat, cache: Cache, request: ReviewRequest
 ) -> dict[Part, PartResult]:
     """Returns the cached results that still hold, and empty ones for the parts reviewed elsewhere."""
     dismissed = {finding.fingerprint for finding in request.known if finding.dismissal}

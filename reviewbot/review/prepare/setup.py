@@ -17,7 +17,7 @@ from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.plan import ReviewPlan, check_bulk, make_plan
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import parts_of
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.roster import Roster
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
@@ -28,7 +28,7 @@ class Setup:
     """A change that has been read, masked and planned."""
 
     workspace: Workspace
-    request: Request
+    request: ReviewRequest
     changed: ChangedFiles
     deep_focus: list[Focus]
     plan: ReviewPlan
@@ -51,7 +51,9 @@ class Setup:
 
 
 @contextmanager
-def set_up(workspace: Workspace, roster: Roster, request: Request, *, dry: bool = False) -> Iterator[Setup]:
+def set_up(
+    workspace: Workspace, roster: Roster, request: ReviewRequest, *, dry: bool = False
+) -> Iterator[Setup]:
     """Reads and plans a change, and refuses it above `max_calls`. A `dry` run makes no snapshot."""
     config, masker, head = workspace.config, workspace.masker, workspace.head
     cache = Cache(workspace.repo.state, read=request.use_cache)

@@ -60,7 +60,7 @@ def parts_of(
 def _part(
     file: SourceFile,
     heading: str,
-    rows: list[listing.Row],
+    rows: list[listing.ListingRow],
     excerpts: tuple[context.Excerpt, ...],
     lists: tuple[checklists.Checklist, ...],
     guidelines: tuple[Guideline, ...],

@@ -12,7 +12,7 @@ from reviewbot.analysis.symbols import symbol_at
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Dropped
 from reviewbot.core.text import squeeze
-from reviewbot.review.locate.anchor import Locator, Place
+from reviewbot.review.locate.anchor import Location, Locator
 from reviewbot.review.locate.evidence import evidence
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.occurrences import FileVersion
@@ -158,7 +158,7 @@ class OpenBlockers:
         source = FileVersion(now.file, self.locator.text(now.file))
         copies = source.copies(now, blocker.quote) if now.side == "new" else []
         if copies[1:] and (original := source.original(blocker, copies)):
-            now = self.locator.at(now, now.file, Place("new", original))
+            now = self.locator.at(now, now.file, Location("new", original))
         return (
             None
             if _is_older_copy(self.locator, blocker, now)

@@ -2,7 +2,7 @@
 
 from reviewbot import __version__
 from reviewbot.core.model import Model, digest
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
 
@@ -11,7 +11,7 @@ class Receipt(Model):
     passed: bool = False
 
 
-def _key(workspace: Workspace, request: Request) -> str:
+def _key(workspace: Workspace, request: ReviewRequest) -> str:
     """Covers all that a verdict rests on, besides the models' answers."""
     target, config = workspace.target, workspace.config
     revisions = (target.base, target.head, workspace.trusted.base.revision)
@@ -31,11 +31,11 @@ def _key(workspace: Workspace, request: Request) -> str:
     )
 
 
-def issue(workspace: Workspace, request: Request, *, passed: bool) -> None:
+def issue(workspace: Workspace, request: ReviewRequest, *, passed: bool) -> None:
     Cache(workspace.repo.state).put({_key(workspace, request): Receipt(passed=passed)})
 
 
-def has_passed(workspace: Workspace, request: Request) -> bool:
+def has_passed(workspace: Workspace, request: ReviewRequest) -> bool:
     return any(
         it.passed for it in Cache(workspace.repo.state).get([_key(workspace, request)], Receipt).values()
     )
