@@ -8,7 +8,7 @@ from typing import Any
 from reviewbot.core.findings import Dismissal, Finding, Severity
 from reviewbot.core.lines import lines_of
 from reviewbot.core.model import digest
-from reviewbot.review.state.report_reader import loose_finding
+from reviewbot.review.public.saved import loose_finding
 
 BacklogEntry = dict[str, Any]
 

@@ -15,9 +15,7 @@ from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Report
 from reviewbot.git.repo import Repo
 from reviewbot.git.sparse import checkout_text
-from reviewbot.review.match.identity import NO_MATCH, KnownFindings, fingerprint
-from reviewbot.review.match.matching import is_same_account
-from reviewbot.review.match.moves import Moves
+from reviewbot.review.public.findings import NO_MATCH, KnownFindings, Moves, fingerprint, is_same_account
 
 _DATED = re.compile(r"\d{8}_\d{6}")
 _PATH_MARKS = re.compile(r"/|-review\.(?:json|md)$")

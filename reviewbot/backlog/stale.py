@@ -15,8 +15,7 @@ from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.sparse import checkout_text
 from reviewbot.git.uncommitted import working_tree
-from reviewbot.review.match.moves import Moves
-from reviewbot.review.match.occurrences import FileVersion
+from reviewbot.review.public.findings import FileVersion, Moves
 
 _MOST_RENAMES = 20
 _MOST_CANDIDATES = 50

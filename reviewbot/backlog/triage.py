@@ -13,10 +13,8 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model
 from reviewbot.git.repo import Repo
-from reviewbot.review.result import verdict
-from reviewbot.review.result.calibrate import blocks
-from reviewbot.review.state.report_reader import load_report
-from reviewbot.review.state.saved_reviews import ReviewFolder
+from reviewbot.review.public.findings import blocks, verdict
+from reviewbot.review.public.saved import ReviewFolder, load_report
 from reviewbot.storage.json_file import JsonFile
 
 WalkAnswer = Literal["worked", "dismissed", "deferred", "skipped"]

@@ -227,7 +227,7 @@ def add(
     """
     from reviewbot.backlog.record import sighting
     from reviewbot.core.findings import Finding
-    from reviewbot.review.state.report_reader import load_report
+    from reviewbot.review.public.saved import load_report
 
     if review_json and not title:
         seen = sighting(load_report(review_json), review_json)
@@ -248,8 +248,7 @@ def import_all() -> int:
       reviewbot backlog import-all
     """
     from reviewbot.backlog.record import sighting
-    from reviewbot.review.state.report_reader import load_report
-    from reviewbot.review.state.saved_reviews import all_reviews
+    from reviewbot.review.public.saved import all_reviews, load_report
 
     seen, code = [], ExitCode.PASS
     for path in all_reviews(current.repo().root):

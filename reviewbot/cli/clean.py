@@ -27,7 +27,7 @@ def clean(cache: bool, quotas: bool, days: int | None) -> None:
     from reviewbot.core.text import plural
     from reviewbot.git.snapshot import prune
     from reviewbot.maintenance.clean import empty_cache
-    from reviewbot.review.state import saved_reviews
+    from reviewbot.review.public.saved import saved_reviews
     from reviewbot.runner.quota import forget_quotas
 
     repo = current.repo_or_none() if days is None else current.repo()

@@ -45,8 +45,7 @@ def backlog(repository: "Repo | None" = None) -> "BacklogActions":
 
 def saved_review(repository: "Repo", name: str | None) -> Path:
     """The path of the named or latest review.json. Warns if its verdict is out of date."""
-    from reviewbot.review.state import saved_reviews, staleness
-    from reviewbot.review.state.report_reader import load_report
+    from reviewbot.review.public.saved import load_report, saved_reviews, staleness
 
     path = saved_reviews.find(repository, name)
     if warning := staleness.warning(repository, load_report(path).metadata, named=name is not None):

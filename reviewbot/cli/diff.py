@@ -48,7 +48,7 @@ def diff(
     from reviewbot.cli.views.report import print_preview, print_report
     from reviewbot.core.events import Events
     from reviewbot.git.target import Mode, select
-    from reviewbot.review import session
+    from reviewbot.review.public.run import session
     from reviewbot.review.request import ReviewRequest
     from reviewbot.runner.sync import with_engines
 
@@ -58,7 +58,7 @@ def diff(
     request = ReviewRequest(use_cache=not no_cache, debate=options.debate_step(debate))
     request = dismissals.with_dismissals(workspace, request)
     if dry_run:
-        from reviewbot.review.preview import preview
+        from reviewbot.review.public.run import preview
 
         return print_preview(
             with_engines(workspace.config, partial(preview, workspace, request=request)), form

@@ -86,7 +86,7 @@ def pr(
         False if dry_run else post, approve, not no_cache, trust_settings, flags, options.debate_step(debate)
     )
     if dry_run:
-        from reviewbot.review.preview import preview
+        from reviewbot.review.public.run import preview
 
         found = collect(api, clone, os.environ, scanner, chosen)
         work = partial(preview, found.workspace, request=found.request)

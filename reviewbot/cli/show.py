@@ -25,8 +25,7 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
     """
     from reviewbot.cli.views.report import print_report
     from reviewbot.config.checkout import trusted_config
-    from reviewbot.review.state import saved_reviews, staleness
-    from reviewbot.review.state.report_reader import load_report
+    from reviewbot.review.public.saved import load_report, saved_reviews, staleness
     from reviewbot.storage.files import write_atomic
 
     if output and not html:

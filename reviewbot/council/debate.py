@@ -11,11 +11,17 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.council import domains
 from reviewbot.council.members import CHAIR, Council, Speaker, for_council, seat
-from reviewbot.review.judge.batch import BatchItem, BatchJudge, CheckedRuling, JudgeTemplate
-from reviewbot.review.judge.cases import case, surroundings
-from reviewbot.review.replies import Ruling
+from reviewbot.review.public.findings import verdict
+from reviewbot.review.public.steps import (
+    BatchItem,
+    BatchJudge,
+    CheckedRuling,
+    JudgeTemplate,
+    Ruling,
+    case,
+    surroundings,
+)
 from reviewbot.review.request import DebateContext, DebateResult
-from reviewbot.review.result import verdict
 from reviewbot.runner.roster import engines
 from reviewbot.runner.runner import Runner
 

@@ -23,9 +23,9 @@ from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target, at_commit, select
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review.locate.anchor import Locator
-from reviewbot.review.prepare import changed_files, listing
-from reviewbot.review.prepare.prompts import quoted
+from reviewbot.review.public.change import listing, read_change
+from reviewbot.review.public.findings import Locator
+from reviewbot.review.public.prompts import quoted
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
@@ -181,7 +181,7 @@ class Briefing:
         self.notes += workspace.target.notes
         self.notes += workspace.settings_notes()
         if request.diff or workspace.target.pr:
-            read, self.scope = changed_files.read(workspace), workspace.target.scope
+            read, self.scope = read_change(workspace), workspace.target.scope
             changed = read.masked(workspace.masker)
             if not changed:
                 raise ReviewbotError(

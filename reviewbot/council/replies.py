@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from reviewbot.core.findings import AnyCase, Filled, Lenient, choices
 from reviewbot.core.lines import read_line
-from reviewbot.review.result.calibrate import is_concrete
+from reviewbot.review.public.findings import is_concrete
 from reviewbot.runner.replies import object_list
 
 

@@ -16,8 +16,8 @@ from reviewbot.council.replies import Conclusion, ConclusionWithTradeoffs, Opini
 from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.engines.base import Conversation
 from reviewbot.output.phrases import Phrases, phrases_for
-from reviewbot.review.judge.cached_call import CACHED, cached_call
-from reviewbot.review.result.calibrate import is_concrete
+from reviewbot.review.public.findings import is_concrete
+from reviewbot.review.public.steps import CACHED, cached_call
 from reviewbot.runner.replies import R
 from reviewbot.runner.roster import Seat
 from reviewbot.runner.runner import Runner, Task

@@ -10,7 +10,7 @@ from reviewbot.council.domains import Domain
 from reviewbot.council.replies import DimensionRuling, Point
 from reviewbot.council.transcript import Exists, Transcript
 from reviewbot.output.phrases import Phrases
-from reviewbot.review.result.calibrate import is_concrete
+from reviewbot.review.public.findings import is_concrete
 
 GAP = 15
 EXTRA_ROUNDS = 2

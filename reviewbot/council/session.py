@@ -18,7 +18,7 @@ from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.engines.program import scratch_folder
 from reviewbot.output import wording
 from reviewbot.output.formats import json_text
-from reviewbot.review.preview import BYTES_PER_TOKEN
+from reviewbot.review.public.steps import BYTES_PER_TOKEN
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import open_run, refuse_nesting
 from reviewbot.storage.cache import Cache

@@ -10,8 +10,9 @@ from reviewbot.core.change import SourceFile
 from reviewbot.core.findings import AnyCase, Filled, Finding, Lenient, Severity
 from reviewbot.core.lines import read_line
 from reviewbot.core.text import printable, show_path
-from reviewbot.review.locate.anchor import Locator
-from reviewbot.review.prepare import changed_files, lenses
+from reviewbot.review.public.change import read_change
+from reviewbot.review.public.findings import Locator
+from reviewbot.review.public.prompts import lenses
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.workspace.workspace import Workspace
 
@@ -32,7 +33,7 @@ class BaselineReply(Lenient):
 
 async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Finding]:
     """A failure shows in the runner's records."""
-    files = changed_files.read(workspace).masked(workspace.masker)
+    files = read_change(workspace).masked(workspace.masker)
     if not files:
         return []
     config, lens = workspace.config, lenses.BASELINE[0]

@@ -14,9 +14,7 @@ from reviewbot.core.settings import RULES
 from reviewbot.core.text import MASK, squeeze
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import GitError, Repo
-from reviewbot.review.state import ledger, saved_reviews
-from reviewbot.review.state.ledger import BranchState
-from reviewbot.review.state.report_reader import load_report
+from reviewbot.review.public.saved import BranchState, ledger, load_report, saved_reviews
 from reviewbot.storage.files import read_stored
 
 DefectStatus = Literal["fixed", "dismissed", "open"]

@@ -4,8 +4,7 @@ from reviewbot.core.model import Model
 from reviewbot.evaluation import matching
 from reviewbot.evaluation.recall import NOT_ASKED
 from reviewbot.evaluation.results import REVIEWBOT, CaseResult, Evaluation
-from reviewbot.review.judge import comparator
-from reviewbot.review.preview import BYTES_PER_TOKEN
+from reviewbot.review.public.steps import BYTES_PER_TOKEN, comparator
 
 
 class PlannedCase(Model):

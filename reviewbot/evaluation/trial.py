@@ -21,10 +21,10 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review import pipeline
-from reviewbot.review.preview import BYTES_PER_TOKEN
+from reviewbot.review.public.run import review
+from reviewbot.review.public.saved import Ledger
+from reviewbot.review.public.steps import BYTES_PER_TOKEN
 from reviewbot.review.request import ReviewRequest
-from reviewbot.review.state.ledger import Ledger
 from reviewbot.runner.roster import Roster
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import MaskedTree, Workspace
@@ -99,7 +99,7 @@ class CaseRunner:
             request = ReviewRequest(
                 verify_early=False
             )  # Or a repeat would have other prompts, and pay again.
-            report = await pipeline.review(workspace, ours, request, Ledger(workspace.repo, "case"))
+            report = await review(workspace, ours, request, Ledger(workspace.repo, "case"))
             entry = result.contestants[REVIEWBOT] = _contestant_result(report.findings, ours.records)
             entry.dropped = report.dropped
             entry.seconds = entry.seconds if entry.tasks else report.metadata.seconds

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from reviewbot.core.findings import Finding
 from reviewbot.git.objects import Tree
 from reviewbot.git.target import Target
-from reviewbot.review import pipeline
-from reviewbot.review.judge.comparator import Comparator, comparator_template
-from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.prompts import brief
-from reviewbot.review.prepare.setup import locator_of
+from reviewbot.review.public.change import locator_of
+from reviewbot.review.public.findings import KnownFindings
+from reviewbot.review.public.prompts import brief
+from reviewbot.review.public.run import review
+from reviewbot.review.public.steps import Comparator, comparator_template
 from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
@@ -46,7 +46,7 @@ async def confirm(
     """`change` is the fix alone. `known` findings were there before it, and are not held against it."""
     request = ReviewRequest(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
     report, result = await asyncio.gather(
-        pipeline.review(change, runner.scoped(name), request),
+        review(change, runner.scoped(name), request),
         _recheck(change, runner.scoped(f"{name}-recheck"), finding),
     )
     older = {it.fingerprint for it in known} - {finding.fingerprint}

@@ -15,9 +15,8 @@ from reviewbot.fix.confirm import between, confirm
 from reviewbot.git import commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.repo import Repo
-from reviewbot.review.prepare.guidelines import Guidelines
-from reviewbot.review.prepare.prompts import quoted
-from reviewbot.review.prepare.setup import locator_of
+from reviewbot.review.public.change import locator_of
+from reviewbot.review.public.prompts import Guidelines, quoted
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace

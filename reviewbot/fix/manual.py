@@ -5,8 +5,7 @@ from pathlib import Path
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.text import decode
-from reviewbot.review.locate.quotes import QuoteFinder
-from reviewbot.review.locate.suggestion import Replacement, applied, replacement
+from reviewbot.review.public.findings import QuoteFinder, Replacement, applied, replacement
 from reviewbot.storage.files import inside, write_atomic
 
 

@@ -12,8 +12,8 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
 from reviewbot.git.trust import trusted_commit
 from reviewbot.git.uncommitted import edited_paths
-from reviewbot.review.locate.anchor import Locator
-from reviewbot.review.prepare.setup import locator_of
+from reviewbot.review.public.change import locator_of
+from reviewbot.review.public.findings import Locator
 from reviewbot.workspace.workspace import Workspace
 
 # A quote with fewer characters could match unrelated code in another file.

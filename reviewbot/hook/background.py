@@ -9,7 +9,7 @@ from reviewbot.core.model import digest
 from reviewbot.git.push import Update
 from reviewbot.git.repo import Repo
 from reviewbot.hook.outgoing import pushes_of
-from reviewbot.review.state import running
+from reviewbot.review.public.saved import running
 from reviewbot.storage.process_lock import holding, is_held, stop_holder
 from reviewbot.workspace.project import Project
 

@@ -127,7 +127,7 @@ def _show_outcome(result: Event, library: Library, ui: PushUI, *, quiet: bool) -
 
 def _show_report(path: Path, library: Library, ui: PushUI, *, quiet: bool = False) -> ExitCode:
     """With `quiet`, a report whose verdict is "incomplete" is not shown."""
-    from reviewbot.review.state.report_reader import load_report
+    from reviewbot.review.public.saved import load_report
 
     report = load_report(path)
     if not (quiet and report.verdict == "incomplete"):

@@ -65,7 +65,7 @@ def uninstall(repo: Repo) -> list[str] | None:
 
 def status(repo: Repo) -> HookStatus:
     from reviewbot.hook import background
-    from reviewbot.review.state.ledger import checked_out
+    from reviewbot.review.public.saved import checked_out
 
     files = HookFiles(repo)
     return HookStatus(

@@ -16,11 +16,10 @@ from reviewbot.git.objects import Blobs
 from reviewbot.git.push import Push, Update, branch_target, outgoing, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
-from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.changed_files import both_sides, read
+from reviewbot.review.public.change import both_sides, read_change
+from reviewbot.review.public.findings import KnownFindings, blocks
+from reviewbot.review.public.saved import receipts
 from reviewbot.review.request import ReviewRequest
-from reviewbot.review.result.calibrate import blocks
-from reviewbot.review.state import receipts
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
@@ -76,7 +75,7 @@ class OutgoingPush:
         blocking = [finding for finding in found if blocks(finding, config.settings)]
         if any(finding.is_guessed_secret for finding in blocking) and self.has_passed():
             # The review could only pass if the comparator refuted the guesses that it saw.
-            refuted = {leak.fingerprint for leak in read(workspace).leaks}
+            refuted = {leak.fingerprint for leak in read_change(workspace).leaks}
             return [
                 found for found in blocking if not (found.is_guessed_secret and found.fingerprint in refuted)
             ]

@@ -9,7 +9,7 @@ from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.hook.outgoing import OutgoingPush
-from reviewbot.review import session
+from reviewbot.review.public.run import session
 from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.roster import Roster, engines
 from reviewbot.workspace.workspace import Workspace

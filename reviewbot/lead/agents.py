@@ -22,8 +22,7 @@ from reviewbot.lead.documents.document import GateDocument
 from reviewbot.lead.documents.gate import Gate, open_workspace
 from reviewbot.lead.state import ROUNDS, GateProgress, StoppedError, WorkFolder
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review.prepare.guidelines import Guidelines
-from reviewbot.review.prepare.prompts import quoted
+from reviewbot.review.public.prompts import Guidelines, quoted
 from reviewbot.runner.replies import R
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, Task, open_run

@@ -1,1 +1,5 @@
-"""The review: plan, reviewers, comparator, verdict."""
+"""The review of a change. `pipeline.py` lists its steps.
+
+Other packages import only `public` and `request`, and the commands `merge` and `doctor` their own modules,
+`imported` and `diagnosis`.
+"""

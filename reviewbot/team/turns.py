@@ -9,10 +9,8 @@ from reviewbot.fix.confirm import between
 from reviewbot.git import branches, commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.masked_copy import EXCHANGE
-from reviewbot.review.prepare.guidelines import Guidelines
-from reviewbot.review.prepare.prompts import quoted
-from reviewbot.review.prepare.setup import locator_of
-from reviewbot.review.prepare.shards import parts_of
+from reviewbot.review.public.change import locator_of
+from reviewbot.review.public.prompts import Guidelines, parts_of, quoted
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.team.mail_delivery import MailDelivery
 from reviewbot.team.plan import ITERATIONS, Step

@@ -8,7 +8,7 @@ from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.github.pr.convergence import Convergence
 from reviewbot.masking.masker import Masker
-from reviewbot.review.prepare.changed_files import read as read_files
+from reviewbot.review.prepare.changed_files import read_change
 from reviewbot.workspace.project import Project
 from tests.support.secrets import GITHUB, PASSWORD, untagged
 
@@ -99,7 +99,7 @@ def test_a_renamed_secret_file_is_still_one(project, scanner, monkeypatch, paths
     assert workspace.head.text("env.bak") is None
     with snapshot(workspace.head.tree, workspace.masker) as folder:
         assert list(contents(folder)) == ["a.py"]
-    read = read_files(workspace)
+    read = read_change(workspace)
     assert "7391" not in str(read.texts) and not read.unreadable
     assert read.skipped == ({} if paths == ("a.py",) else {"env.bak": "secret file"})
     project.commit({"env.bak": "PIN=7391\nMODE=1\n"})

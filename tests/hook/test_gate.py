@@ -59,7 +59,10 @@ def test_a_secret_in_a_commit_message_is_found(clone, outgoing):
 def test_a_key_store_has_the_identity_that_a_review_gives_it(clone, outgoing):
     clone.commit({"debug.keystore": bytes(range(256))})
     push = outgoing()
-    assert push.blocking_secrets()[0].fingerprint == changed_files.read(push.pushed[0]).leaks[0].fingerprint
+    assert (
+        push.blocking_secrets()[0].fingerprint
+        == changed_files.read_change(push.pushed[0]).leaks[0].fingerprint
+    )
 
 
 @pytest.mark.parametrize("folder", [".git/hooks", "tools/hooks"])

@@ -13,10 +13,9 @@ from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.followup import FollowUp, matched
 from reviewbot.output.phrases import phrases_for
-from reviewbot.review.judge.blockers import BlockerJudge
-from reviewbot.review.result import verdict
-from reviewbot.review.result.report import ReviewResult, build_report
-from reviewbot.review.state.ledger import Ledger
+from reviewbot.review.public.findings import verdict
+from reviewbot.review.public.saved import Ledger
+from reviewbot.review.public.steps import BlockerJudge, ReviewResult, build_report
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace

@@ -15,7 +15,7 @@ from reviewbot.github.pr.timeline import KEY_LENGTH
 from reviewbot.masking.masker import Masker
 from reviewbot.output import escape, listing, wording
 from reviewbot.output.phrases import phrases_for
-from reviewbot.review.prepare.skips import LOCK_FILE
+from reviewbot.review.public.change import LOCK_FILE
 
 # GitHub takes 65,536 characters. Bytes are counted here, which errs on the safe side.
 MAX_BODY = 65_000

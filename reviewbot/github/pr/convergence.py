@@ -9,12 +9,9 @@ from reviewbot.core.model import digest
 from reviewbot.git.diff import changed_files
 from reviewbot.git.remotes import Source
 from reviewbot.github.markers import Coverage
-from reviewbot.review.judge.blockers import BlockerJudge
-from reviewbot.review.prepare import listing
-from reviewbot.review.prepare.changed_files import both_sides
-from reviewbot.review.prepare.content import content_of
-from reviewbot.review.prepare.shards import SHARD_BYTES
-from reviewbot.review.result.report import ReviewResult
+from reviewbot.review.public.change import both_sides, content_of, listing
+from reviewbot.review.public.prompts import SHARD_BYTES
+from reviewbot.review.public.steps import BlockerJudge, ReviewResult
 from reviewbot.workspace.workspace import Workspace
 
 # So many fit in a marker. Further files are never covered.

@@ -7,7 +7,7 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Report
 from reviewbot.github.markers import Coverage
 from reviewbot.github.pr.cases import Case, Remark
-from reviewbot.review.result import verdict
+from reviewbot.review.public.findings import verdict
 
 
 @dataclass(frozen=True)

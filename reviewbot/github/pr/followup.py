@@ -11,13 +11,15 @@ from reviewbot.github.pr.cases import Case
 from reviewbot.github.pr.timeline import History
 from reviewbot.github.pr.waivers import VERBS, Waivers
 from reviewbot.output.phrases import Phrases
-from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
-from reviewbot.review.locate.evidence import evidence
-from reviewbot.review.match.identity import NO_MATCH, KnownFindings
-from reviewbot.review.match.moves import Moves
-from reviewbot.review.replies import BlockerRuling, RebuttalRuling
-from reviewbot.review.result.report import ReviewResult
-from reviewbot.review.state.open_blockers import is_gone
+from reviewbot.review.public.findings import NO_MATCH, KnownFindings, Moves, evidence
+from reviewbot.review.public.steps import (
+    BlockerJudge,
+    BlockerRuling,
+    RebuttalRuling,
+    ReviewResult,
+    is_gone,
+    missing_parts,
+)
 
 _REPLY, _REPLIES = 6_000, 10
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
 from reviewbot.github.pr.cases import Case
-from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.state.ledger import Ledger
+from reviewbot.review.public.findings import KnownFindings
+from reviewbot.review.public.saved import Ledger
 from reviewbot.storage.cache import Cache
 
 

@@ -7,7 +7,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchSet
 
 from reviewbot.core.findings import Finding
-from reviewbot.review.locate.suggestion import Replacement, replacement
+from reviewbot.review.public.findings import Replacement, replacement
 
 
 class Anchor(NamedTuple):

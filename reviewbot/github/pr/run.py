@@ -20,9 +20,8 @@ from reviewbot.github.pr.collect import Collected, PullOptions, collect
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.publish import STATES, Publisher
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review import session
-from reviewbot.review.state.ledger import Ledger
-from reviewbot.review.state.saved_reviews import ReviewFolder
+from reviewbot.review.public.run import session
+from reviewbot.review.public.saved import Ledger, ReviewFolder
 from reviewbot.runner.roster import engines
 from reviewbot.storage.files import locked
 from reviewbot.storage.library import Library

@@ -19,21 +19,30 @@ from reviewbot.lead import roles
 from reviewbot.lead.documents.document import GateDocument
 from reviewbot.lead.documents.rebuttals import TO_ALL
 from reviewbot.output.phrases import phrases_for
-from reviewbot.review.judge.batch import EvidenceRule, code_outside_change, quoted_code
-from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
-from reviewbot.review.judge.cached_call import cached_call
-from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_template
-from reviewbot.review.locate.anchor import Location, Locator
-from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.guidelines import Guidelines
-from reviewbot.review.prepare.prompts import quoted
-from reviewbot.review.preview import build_preview, planned_task
-from reviewbot.review.replies import ReviewerReply
-from reviewbot.review.result.coverage import no_model
-from reviewbot.review.result.finish import finish
-from reviewbot.review.result.report import ReviewResult, announce_start, build_report, lens_stats, metadata_of
-from reviewbot.review.result.verdict import connect, drop
-from reviewbot.review.state.ledger import Ledger
+from reviewbot.review.public.findings import KnownFindings, Location, Locator, verdict
+from reviewbot.review.public.prompts import Guidelines, quoted
+from reviewbot.review.public.saved import Ledger
+from reviewbot.review.public.steps import (
+    BlockerJudge,
+    Comparator,
+    Comparison,
+    EvidenceRule,
+    ReviewerReply,
+    ReviewResult,
+    announce_start,
+    build_preview,
+    build_report,
+    cached_call,
+    code_outside_change,
+    comparator_template,
+    finish,
+    lens_stats,
+    metadata_of,
+    missing_parts,
+    no_model,
+    planned_task,
+    quoted_code,
+)
 from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
@@ -97,8 +106,8 @@ class Gate:
                 state.remember(finding, None)
         judge = BlockerJudge(workspace, runner, self._cache, self._locator)
         shown, notes = await self._judge_rebuttals(shown, judge)
-        shown, themes = connect(shown, comparison.themes)
-        rebutted = [drop(one, f"rebutted: {one.dismissal.reason}") for one in shown if one.dismissal]
+        shown, themes = verdict.connect(shown, comparison.themes)
+        rebutted = [verdict.drop(one, f"rebutted: {one.dismissal.reason}") for one in shown if one.dismissal]
         shown = [finding for finding in shown if not finding.dismissal]
 
         tasks, reviewers = runner.records, [RULES, self._role] if roster.choices else [RULES]

@@ -12,7 +12,7 @@ from reviewbot.git.trust import trusted_commit
 from reviewbot.lead.documents import pages, plans, rebuttals, split
 from reviewbot.lead.documents.document import read_text
 from reviewbot.lead.documents.gate import Gate, open_workspace
-from reviewbot.review import session
+from reviewbot.review.public.run import session
 from reviewbot.runner.roster import Roster
 from reviewbot.storage.places import cache_folder
 from reviewbot.workspace.project import Project

@@ -22,8 +22,8 @@ from reviewbot.review.judge.batch import (
 from reviewbot.review.judge.cases import case
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
+from reviewbot.review.prepare.changed_files import locator_of
 from reviewbot.review.prepare.prompts import quoted
-from reviewbot.review.prepare.setup import locator_of
 from reviewbot.review.replies import ExposureRuling, FixRuling, R, RebuttalRuling
 from reviewbot.review.state.open_blockers import evidence_of_fix, locate, quotes_other_code
 from reviewbot.runner.runner import Runner

@@ -10,6 +10,7 @@ from reviewbot.core.reading import Reading
 from reviewbot.core.text import decode, split_lines
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
 from reviewbot.masking.masker import Masker
+from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.prepare.content import TOO_LARGE, Content, content_of
 from reviewbot.review.prepare.skips import Skips
 from reviewbot.workspace.workspace import Workspace
@@ -40,7 +41,7 @@ class ChangedFiles:
         }
 
 
-def read(workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None) -> ChangedFiles:
+def read_change(workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None) -> ChangedFiles:
     """`admit` can refuse the texts before the slow work on them starts."""
     changed = ChangedFiles()
     skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
@@ -74,6 +75,13 @@ def read(workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: No
     leaks |= {content.change.path: _leaks(content, workspace.masker) for content in shown}
     changed.leaks = [leak for file in workspace.files for leak in leaks[file.path]]
     return changed
+
+
+def locator_of(workspace: Workspace) -> Locator:
+    """Makes a locator for work on a change outside a review."""
+    return Locator(
+        read_change(workspace).masked(workspace.masker), workspace.head, workspace.head.tree.entries
+    )
 
 
 def _without_secret_past(workspace: Workspace, file: FileChange) -> FileChange:

@@ -12,7 +12,7 @@ from reviewbot.core.report import Focus
 from reviewbot.git.snapshot import snapshot
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
-from reviewbot.review.prepare.changed_files import ChangedFiles, Texts, read
+from reviewbot.review.prepare.changed_files import ChangedFiles, Texts, read_change
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.plan import ReviewPlan, check_bulk, make_plan
 from reviewbot.review.prepare.prompts import Prompts
@@ -62,7 +62,7 @@ def set_up(
         if roster.choices:
             check_bulk(texts, config.settings.max_calls, cache, request.covered)
 
-    changed = read(workspace, check_size)
+    changed = read_change(workspace, check_size)
     needs_snapshot = roster.choices and changed.texts and not dry
     # The snapshot comes first: it shows the masker the whole tree's secrets, and keys rest on masked text.
     with snapshot(head.tree, masker) if needs_snapshot else nullcontext() as workdir:
@@ -88,8 +88,3 @@ def set_up(
             notes=notes + guidelines.notes,
             workdir=workdir,
         )
-
-
-def locator_of(workspace: Workspace) -> Locator:
-    """Makes a locator for work on a change outside a review."""
-    return Locator(read(workspace).masked(workspace.masker), workspace.head, workspace.head.tree.entries)
