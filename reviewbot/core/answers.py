@@ -23,7 +23,7 @@ _FAILED_STATUS = re.compile(
 )
 _GOOD_STATUS = re.compile(
     r"\b(ok(ay)?|success\w*|succeeded|completed?|done|finished|pass(ed)?|clean|clear|approved?|accept(ed)?"
-    r"|lgtm|good|fine|safe|correct|reviewed|none|stop|end turn|comment(ed)?|0|200"
+    r"|lgtm|ready|ship|good|fine|safe|correct|reviewed|none|stop|end turn|comment(ed)?|0|200"
     r"|no (\w+ )?(issues?|findings?|problems?|bugs?|defects?|errors?))\b"
 )
 _NEGATION = re.compile(r"\bnot\b")
@@ -37,14 +37,23 @@ _RESULTS_KEY = re.compile(
 )
 # Keys that describe the reviewed code or the tool's set-up, though they hold a word for failure.
 _DESCRIPTIVE_KEY = re.compile(r"^no |\b(handling|paths?|modes?|cases?|on|checked|considered)\b")
-_NOTHING = re.compile(r"(?i)\W*(|none|null|nil|false|no|n/?a|0|(no|none) (\w+ ){0,2}\w+)\W*")
+_NOTHING = re.compile(
+    r"(?i)\W*(|none|null|nil|false|no|n/?a|not applicable|ok|0|(no|none) (\w+ ){0,2}\w+)\W*"
+)
 
 # Sentences in which the writer says that it did not do the work. "I could not find a bug" is not one.
 _GAVE_UP = re.compile(
     r"""(?imx) (^[^\w\n]*|([.!:]|sorry,)[ ]+|\b(I|we)('m|'re|[ ]am|[ ]are|[ ]was|[ ]were)?[ ])
     ( (can(no|')t|could[ ]?n[o']t|unable[ ]to|(not|wasn't|weren't)[ ]able[ ]to|failed[ ]to|won't|will[ ]not
         |did[ ]?n[o']t|refuse[ ]to|decline[ ]to) [ ] (\w+ly[ ])?
-      (review|read|access|open|complete|finish|analy[sz]e|process|help|assist|comply|do[ ]th(at|is)) \b
+      ( (complete|finish|help|assist|comply|do[ ]th(at|is)) \b
+      | (review|read|access|open|see|analy[sz]e|process) # Its object tells "the diff" from "the test suite".
+        ( [ ]*([.,;:]|$) | [ ] (it|this|that|anything|because|due
+            | (\w+[ ]){0,2}?(diff|changes?|code|patch|prompt|repo\w*))\b
+        | [ ] (the|any|all|these)([ ]changed|[ ]source)?[ ]files? \b ) )
+    | no[ ](diff|code|changes?|files?|input)[ ](was|were)[ ](provided|given|supplied|attached)
+    | (internal[ ]server[ ]error|service[ ]unavailable|(bad[ ])?gateway([ ]time-?out)?|too[ ]many[ ]requests)
+      \W*$
     | (the[ ])?(review|analysis|scan|request)[ ](was[ ]|is[ ]|has[ ])?
       (failed|aborted|incomplete|skipped|refused|timed[ ]out|(could[ ])?not[ ](be[ ])?(complete|perform|run))
     | (the[ ])?(diff|input|prompt|output|response|change)[ ](was[ ]|is[ ])?
@@ -54,6 +63,7 @@ _GAVE_UP = re.compile(
     | ran[ ]out[ ]of[ ](context|tokens|time) )
     | ^[^\w\n]*(api[ ])?error:"""
 )
+_OPENS_WITH_PLACE = re.compile(r"\W*[\w/.-]+\.\w+:\d+\W+\w")
 _TEXT_KEYS = {"title", "problem", "message", "description", "body", "comment", "issue", "text", "summary"}
 _PLACE_KEYS = {"line", "lines", "start line", "location", "quote"}
 _RULING_KEYS = {"verdict", "fixed", "accepted", "exposed"}
@@ -84,7 +94,8 @@ def gives_up(value: object, depth: int = _DEEPEST) -> bool:
 def is_result(value: Mapping[str, Any]) -> bool:
     """Whether an object has the shape of a finding, or of a ruling on one."""
     keys = set(map(_words, value))
-    placed = keys & _PLACE_KEYS or "severity" in keys or ("file" in keys and keys & {"title", "problem"})
+    is_rated = "severity" in keys and _has_content(value.get("severity", True))
+    placed = keys & _PLACE_KEYS or is_rated or ("file" in keys and keys & {"title", "problem"})
     return bool(keys & _TEXT_KEYS and placed) or bool("id" in keys and keys & _RULING_KEYS)
 
 
@@ -140,8 +151,11 @@ def _is_failure(name: str, value: object, empty: bool, *, outermost: bool) -> bo
 
 def _holds_results(key: str, value: object, empty: bool, depth: int = _DEEPEST) -> bool:
     # Beside findings, a number or a sentence under such a key only describes them.
-    if _RESULTS_KEY.fullmatch(_words(key)) and (empty or isinstance(value, list)) and _has_content(value):
+    is_list = isinstance(value, list) and not _words(key).startswith(("top ", "main ", "key "))
+    if _RESULTS_KEY.fullmatch(_words(key)) and (empty or is_list) and _has_content(value):
         return True
+    if empty and isinstance(value, str):
+        return not key and bool(_OPENS_WITH_PLACE.match(value))
     if not depth:
         return False
     if isinstance(value, list):

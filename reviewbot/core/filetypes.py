@@ -54,6 +54,12 @@ def is_asset(path: str) -> bool:
     return splitext(path)[1].lower() in _ASSET
 
 
+def may_be_text(path: str) -> bool:
+    """Whether its name is that of a program, of data, or of a file without an ending."""
+    is_known = is_source(path) or is_data(path) or bool(_language_names().match(basename(path)))
+    return not splitext(path)[1] or (is_known and not is_asset(path))
+
+
 def is_data(path: str) -> bool:
     """Text that is usually read by a program, and not run."""
     return splitext(path)[1].lower() in _DATA and basename(path) != "CMakeLists.txt"

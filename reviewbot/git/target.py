@@ -11,7 +11,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import plural
 from reviewbot.git import ancestry, uncommitted
 from reviewbot.git.repo import Repo
-from reviewbot.git.trust import trusted_commit
+from reviewbot.git.trust import differs_from_default, trusted_commit
 
 Mode = Literal["staged", "uncommitted", "all"]
 
@@ -120,6 +120,8 @@ def _range(repo: Repo, text: str) -> Target:
     )
     notes += _left_out(repo) if head == repo.head else []
     trusted = trusted_commit(repo, head, before=base, named=left, branch=_line_of_work(repo, right))
+    if trusted == tip and differs_from_default(repo, trusted, head):
+        notes.append(f"The settings and rules of {left} were used, which differ from the default branch's.")
     return Target(base, head, trusted, text, ancestry.branch_named(repo, right), notes=tuple(notes))
 
 

@@ -28,11 +28,29 @@ def trusted_commit(
     return before if before and _contains(repo, tip, head) else tip
 
 
+def differs_from_default(repo: Repo, commit: str, head: str) -> bool:
+    """Whether a commit has other settings or rules for reviewbot than the default branch."""
+    default = _default_tip(repo, head, offline=True)
+    paths = (".harness/code-review.json", ".harness/rules", ".harness/templates")
+    return default not in (None, commit) and bool(
+        repo.ask("diff-tree", "-r", str(default), commit, "--", *paths)
+    )
+
+
 def _named_branch(repo: Repo, name: str, head: str, branch: str | None) -> str | None:
-    """`HEAD~1`, a tag and a hash name no branch. `origin/feature` is no target for `feature`."""
+    """`HEAD~1`, a tag and a hash name no branch. Nor is a branch's own remote copy its target."""
     # An upstream such as `@{u}` may be the branch's own copy under another name.
     target = None if "@{" in name else ancestry.branch_named(repo, name)
-    if target is None or _without_remote(repo, target) == _own_name(repo, head, branch):
+    if target is None:
+        return None
+    # On a detached head, the branches that point at it are its own.
+    own = _own_name(repo, head, branch)
+    refs = [f"refs/heads/{own}"] if own else ["--points-at", head, "refs/heads"]
+    names = repo.text("for-each-ref", "--format=%(refname:short) %(upstream:short)", *refs).split()
+    default = ancestry.short_name(ancestry.default_branch(repo, head, offline=True) or "")
+    if _without_remote(repo, target) == own or (
+        target != default and {target, _without_remote(repo, target)} & {*names}
+    ):
         return None
     return repo.commit(name)
 

@@ -76,8 +76,13 @@ def _mark_uncommitted_work(repo: Repo, before: dict[bytes, _IndexEntry], env: di
     flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
     status = repo.run(*_WHOLE_INDEX, "status", *flags, "--", *map(os.fsdecode, links), env=env)
     edited = {record[3:] for record in status.split(b"\0") if record[1:2] == b"M"}
+    # Another worktree of this very repository is no part of the change, so mode 0 takes it out.
+    worktrees = repo.run("worktree", "list", "--porcelain").split(b"\n")
+    own = {path for path in links if b"worktree " + os.fsencode(repo.root) + b"/" + path in worktrees}
     records = b"".join(
-        f"{SUBMODULE} {_UNCOMMITTED_DIGIT * len(entry.object_id)}\t".encode() + path + b"\0"
+        f"{0 if path in own else SUBMODULE} {_UNCOMMITTED_DIGIT * len(entry.object_id)}\t".encode()
+        + path
+        + b"\0"
         for path, entry in links.items()
         if path in edited or path not in before
     )

@@ -40,7 +40,7 @@ _DEFINES = re.compile(r"(?im)(?:\bENV|define|\bset(?:env|x)?(?:[ ]-\w+)?|header)
 _COMPARED_LITERAL = re.compile(r"""["']([^"'\n]+)["'](?:\.[eE]quals\w*\(|[ ]?[=!]==?[ ]?)\$?$""")
 
 _REST_OF_LINE = re.compile(
-    rf"[ \t]*(?:&\w+[ ]|!!str[ ])?(\S[^\n]{{0,{LONGEST}}}?)(?:[ \t]+\#.*|[ \t]+\\|[ \t]*)$", re.M
+    rf"[ \t]*(?:&\w+[ ]|!!str[ ])?(\S[^\n]{{0,{LONGEST}}}?)(?:[ \t]+\#.*|[ \t]+\\|[ \t]*)$", re.MULTILINE
 )
 _CONTINUATION = re.compile(r"\\\n[ \t]*")
 _BLOCK = re.compile(r"[ \t]*[|>][-+]?[ \t]*(?=\n)")

@@ -208,3 +208,21 @@ def test_an_ignore_list_that_is_allowed_hides_no_further_file(old, new):
     allowed, _ = stricter.sort_settings(ProjectSettings(ignore=old), ProjectSettings(ignore=new))
     before, after = (GitIgnoreSpec.from_lines(lines) for lines in (old, allowed.get("ignore", old)))
     assert all(before.match_file(path) or not after.match_file(path) for path in ("a.py", "c.py", "b.md"))
+
+
+@pytest.mark.parametrize("remote_name", ["feature", "team/feature"])
+@pytest.mark.parametrize("detached", [True, False])
+def test_a_branchs_own_remote_copy_is_no_target(project, engine, remote_name, detached):
+    project.git("init", "-q", "--bare", "-b", "main", "../remote.git")
+    project.git("remote", "add", "origin", project.folder / "remote.git")
+    project.change({"cart.py": CART}, {".harness/code-review.json": {"ignore": ["*.py"]}})
+    project.git("push", "-qu", "origin", "main", f"feature:{remote_name}")
+    project.git("branch", "release")
+    project.commit({"cart.py": BROKEN_CART})
+    if detached:
+        project.git("checkout", "-q", "--detach")
+    engine.finds(finding())
+    assert project.review(f"origin/{remote_name}..HEAD").code == 1
+    assert "The settings and rules of release were used" in " ".join(
+        project.review("release..HEAD").json["notes"]
+    )

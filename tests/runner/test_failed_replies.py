@@ -38,8 +38,20 @@ FAILED = [
     {"review": {"findings": [finding()]}},
     {"by_file": {"cart.py": [{"line": 7, "message": "Divides by zero."}]}},
     {"finding_count": 2},
+    {"summary": "Unable to see the diff; no code was provided."},
+    {"detail": "Internal Server Error"},
+    {"comments": ["cart.py:7 average divides by zero on an empty list"]},
 ]
 CLEAN = [
+    {"notes": "I could not access the test suite. I did not review the lock file, as instructed."},
+    {"verdict": "ready to merge", "summary": {"text": "Adds a print.", "severity": "none"}},
+    {
+        "checks": {
+            "logic_errors": "none found",
+            "off_by_one_errors": "not applicable",
+            "exception_safety": "ok",
+        }
+    },
     {"error": None, "errors": [], "truncated": False, "success": True, "issues": []},
     {"status": "completed", "verdict": "LGTM", "finish_reason": "stop", "error": "none"},
     {"status": "no_issues_found", "no_errors": True, "summary": {"errors": 0, "findings": 0}},
@@ -87,6 +99,12 @@ def test_other_failed_replies_are_refused(reply, model):
 def test_harmless_keys_cost_no_second_call(extra):
     assert read({"findings": []} | extra).findings == []
     assert read({"findings": [finding(error="ZeroDivisionError")]} | extra).findings
+
+
+def test_a_summary_of_the_findings_is_not_taken_for_further_ones():
+    assert read(
+        {"findings": [finding()], "summary": {"total": 1, "top_issues": ["division by zero"]}}
+    ).findings
 
 
 KEYS = st.text("abcdefg_", min_size=1, max_size=6)

@@ -5,7 +5,9 @@ from enum import IntEnum
 
 from reviewbot.analysis.symbols import outline
 from reviewbot.core.findings import Finding
+from reviewbot.core.notebook import as_code, is_notebook
 from reviewbot.core.settings import RULES
+from reviewbot.core.text import squeeze
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.match.occurrences import (
     FileVersion,
@@ -19,6 +21,9 @@ from reviewbot.review.match.occurrences import (
 from reviewbot.review.match.similarity import likeness, problems_agree, reads_as_one_defect, same_words
 
 _NEAR_LINES = 10
+_LONG_LINE = 2_000
+# The share of its neighbouring lines that code must keep to count as the same code without a ruling.
+_SAME_SURROUNDINGS = 0.5
 # How alike two findings in one function must read for the comparator to be asked about them.
 _WORTH_ASKING = 0.1
 # How alike they must read to be one, where the earlier finding's lines have been edited since.
@@ -56,7 +61,7 @@ class Matcher:
     def match(self, finding: Finding, known: Finding) -> Match:
         if known.is_secret or (known.rule and finding.rule and known.rule != finding.rule):
             return Match.NONE
-        known = self._masked_alike(known, finding)
+        known = self._as_read_today(known, finding)
         if shares_code(finding, known):
             place = self._place(finding, known)
             return place and min(place, _words(finding, known))
@@ -66,7 +71,7 @@ class Matcher:
         """Whether the code that the known finding quotes is unchanged, and is this finding's code."""
         if not known.quote:
             return True
-        known = self._masked_alike(known, finding)
+        known = self._as_read_today(known, finding)
         if known.side == "old":
             return shares_code(known, finding)
         source = self.source(finding.file)
@@ -74,8 +79,12 @@ class Matcher:
             return bool(source.spans_in(finding.symbol, known.quote)) and known.symbol == finding.symbol
         return bool(source.copies(finding, known.quote))
 
-    def _masked_alike(self, known: Finding, finding: Finding) -> Finding:
-        """The known finding, with its quote as today's masking rules show it."""
+    def _as_read_today(self, known: Finding, finding: Finding) -> Finding:
+        """The known finding, with its quote as the file is read and masked today."""
+        if not known.occurrence and finding.quote and self._quotes_stored_lines(known, finding.quote):
+            return known.model_copy(
+                update={"quote": finding.quote, "symbol": finding.symbol, "snippet": None}
+            )
         if (
             known.quote
             and finding.quote
@@ -84,6 +93,16 @@ class Matcher:
         ):
             return known.model_copy(update={"quote": finding.quote})
         return known
+
+    def _quotes_stored_lines(self, known: Finding, code: str) -> bool:
+        """Release 0.2.0 quoted a whole stored line: a notebook's JSON, lines that end in CR, a long line."""
+        quote = known.quote or ""
+        if is_notebook(known.file):
+            quote = as_code(quote)
+        elif "\r" not in quote and len(quote) <= _LONG_LINE:
+            return False
+        quote = quote.replace("\r", "\n")
+        return squeeze(code) in squeeze(quote) and bool(self.source(self.path(known)).spans(quote))
 
     def _place(self, finding: Finding, known: Finding) -> Match:
         """Whether two findings that quote the same text are about the same piece of code."""
@@ -120,6 +139,10 @@ class Matcher:
                 return Match.POSSIBLE
             if original.start >= span.stop or span.start >= original.stop:
                 return Match.NONE
+        # Another branch can have the same line under the same names, in other code.
+        then = stored_occurrence(known) if same_code(finding, known) else None
+        if span and then and (kept := source.kept_neighbours(then, span)) < 1:
+            return Match.LIKELY if kept >= _SAME_SURROUNDINGS else Match.POSSIBLE
         # Only the neighbours can place code that was removed, or whose file shows no functions.
         if self._keeps_a_neighbour(finding, known):
             return Match.IDENTICAL
@@ -150,7 +173,9 @@ class Matcher:
             likely = alike >= (_UNQUOTED_NEARBY if together or close else _UNQUOTED_ELSEWHERE)
         else:
             stands = known.side == "old" or self.source(finding.file).spans_in(known.symbol, known.quote)
-            likely = alike >= _AFTER_AN_EDIT and not stands
+            # A rule's title names its subject, so another title is another defect.
+            other_subject = known.rule and finding.rule and known.title != finding.title
+            likely = alike >= _AFTER_AN_EDIT and not stands and not other_subject
         if likely:
             return Match.LIKELY if problems_agree(finding, known) else Match.POSSIBLE
         return Match.POSSIBLE if together and alike >= _WORTH_ASKING else Match.NONE

@@ -12,6 +12,8 @@ from reviewbot.review.locate.quotes import QuoteFinder
 # As many lines on each side as a snippet has, so that a stored snippet gives the same neighbours.
 _NEIGHBOUR_LINES = 3
 _DIGEST_LENGTH = 4
+# Lines that were inserted beside a finding push its neighbours this far at most.
+_NEAR_LINES = 60
 # A shorter line, such as `return None`, can be shared by two quotes of different code.
 _DISTINCTIVE_LENGTH = 12
 
@@ -56,6 +58,13 @@ class FileVersion:
         copies = self.copies(finding, finding.quote)
         before, after = _neighbours(self.finder.lines, span)
         return Occurrence(number=copies.index(span) + 1, copies=len(copies), before=before, after=after)
+
+    def kept_neighbours(self, then: Occurrence, span: range) -> float:
+        """The share of an earlier finding's neighbouring lines that still stand near this place."""
+        wanted = f"{then.before} {then.after}".split()
+        near = self.finder.lines[max(0, span.start - _NEAR_LINES) : span.stop + _NEAR_LINES]
+        present = {digest(squeeze(line))[:_DIGEST_LENGTH] for line in near}
+        return sum(line in present for line in wanted) / len(wanted) if wanted else 1
 
     def original(self, known: Finding, copies: Sequence[range]) -> range | None:
         """Which of these copies an earlier finding was about. None if that is in doubt."""

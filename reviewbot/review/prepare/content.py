@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from reviewbot.core.change import SUBMODULE, FileChange
 from reviewbot.core.encoding import misleading_declaration
-from reviewbot.core.filetypes import is_asset
+from reviewbot.core.filetypes import is_asset, may_be_text
 from reviewbot.core.reading import Reading, reading_of
 from reviewbot.core.stand_ins import LFS, tool_behind
 from reviewbot.core.text import decode
@@ -89,7 +89,8 @@ def _submodule(file: FileChange) -> Content:
 
 def _stand_in(content: Content, tool: str) -> Content:
     file = content.change
-    if is_asset(file.path) and is_asset(file.old_path):
+    # Git LFS is meant for binary files, so a name of no known kind is taken for one there.
+    if all(not may_be_text(path) if tool == LFS else is_asset(path) for path in (file.path, file.old_path)):
         return replace(content, skipped=f"binary, kept by {tool}")
     if file.path.endswith(_ENCRYPTED) and file.old_path.endswith(_ENCRYPTED):
         return replace(content, skipped="encrypted")

@@ -212,3 +212,80 @@ def test_stale_check_does_not_carry_a_dismissal_to_other_code(lab, engine):
     assert "No item" in lab.run("backlog", "stale-check").out
     engine.finds(claim("payments.py"))
     assert outcome(lab) == BLOCKED
+
+
+SERVICE = "services:\n  {0}:\n    image: {0}:1\n    restart: always\n    privileged: true\n"
+ROUTE = "app.get('{}', (req, res) => {{\n  {}\n  res.send(db.users.all());\n}});\n"
+COMMAND = "import os\n\n\ndef run(req):\n    {}\n    os.system(cmd)\n    {}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "quote", "safe", "unsafe"),
+    [
+        ("compose.yml", "privileged: true", SERVICE.format("lab"), SERVICE.format("payments")),
+        (
+            "routes.js",
+            "res.send(db.users.all());",
+            ROUTE.format("/debug", "if (!DEV) return;"),
+            ROUTE.format("/export", "log();"),
+        ),
+        (
+            "r.py",
+            "os.system(cmd)",
+            COMMAND.format("cmd = 'make'", "return 1"),
+            COMMAND.format("cmd = req.body", "return 0"),
+        ),
+    ],
+    ids=["yaml", "javascript", "python"],
+)
+def test_the_same_line_in_other_surroundings_on_another_branch_is_not_dismissed(
+    project, engine, path, quote, safe, unsafe
+):
+    engine.finds(
+        finding(file=path, quote=quote, title="Unsafe for untrusted callers", problem="Anyone gets in.")
+    )
+    project.change({"a.txt": "a"}, {path: safe})
+    ids = [found["id"] for found in project.review().json["findings"]]
+    project.run("dismiss", *ids, "--reason", "Safe here")
+    project.git("checkout", "-qb", "other", "main")
+    project.commit({path: unsafe})
+    assert project.review().code == 1
+
+
+def test_a_rules_findings_about_two_names_keep_two_dismissals(project):
+    project.configure(engine="rules")
+    project.commit({"a.txt": "a"})
+    for name in ("log", "done"):
+        project.git("checkout", "-qb", name, "main")
+        project.commit({"r.py": f"def run(x):\n    {name}(x)\n    return 1\n"})
+        assert project.review().code == 1
+        project.run("dismiss", "CR-001", "--reason", "It is injected")
+    project.git("checkout", "-q", "log")
+    assert project.review().code == 0
+
+
+CELL = {
+    "cell_type": "code",
+    "metadata": {},
+    "outputs": [],
+    "source": ["n = 0\n", "t = total / n\n", "print(t)"],
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "quote"),
+    [
+        ("n.ipynb", json.dumps({"cells": [CELL], "metadata": {}, "nbformat": 4}, indent=1), "t = total / n"),
+        ("cr.rb", "A = 1\rB = 2\rC = A / 0\r", "C = A / 0"),
+        ("long.js", f'var a=q/0;var b="{"x" * 2100}";\n', "var a=q/0;"),
+    ],
+    ids=["notebook", "cr", "long"],
+)
+def test_a_dismissal_that_quotes_a_whole_stored_line_as_release_0_2_did_still_holds(
+    project, engine, path, text, quote
+):
+    engine.finds(said := finding(file=path, quote=quote))
+    stored = said | {"quote": next(line for line in text.split("\n") if quote in line), "dedup_key": "0" * 16}
+    entry = stored | {"id": "BL-001", "status": "dismissed", "dismissal": {"reason": "Fine"}}
+    project.change({".harness/review-backlog/backlog.json": {"version": 1, "entries": [entry]}}, {path: text})
+    assert [bool(found["dismissal"]) for found in project.review().json["findings"]] == [True]

@@ -250,3 +250,17 @@ def test_a_council_is_shown_all_of_a_long_line(project, engine):
     project.run("council", "Is it safe?", "--diff", "main..feature", "--file", "notes.json")
     prompt = engine.calls[0]["prompt"]
     assert '"flag_899": false' in prompt and '"the end"]' in prompt
+
+
+def test_a_worktree_inside_the_checkout_is_no_part_of_the_change(cart, engine):
+    cart.git("worktree", "add", "-q", ".worktrees/main", "main")
+    cart.write({"b.py": "b = 2\n"})
+    result = cart.review("--uncommitted")
+    assert (result.code, [file["path"] for file in result.json["files"]]) == (0, ["b.py"])
+
+
+def test_an_absent_lfs_file_of_no_known_kind_is_skipped_as_binary(project, engine):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 12345\n"
+    project.change({"a": "a"}, {"design.sketch": pointer})
+    result = project.review()
+    assert (result.code, result.json["files"][0]["reviewed"]) == (0, False)
