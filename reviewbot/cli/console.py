@@ -1,9 +1,10 @@
-"""Plain words to the user. Results go to standard output, all else to standard error."""
+"""Prints for the user, and asks. Results go to standard output, and everything else to standard error."""
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 import click
 
@@ -12,26 +13,54 @@ from reviewbot.core.text import printable
 from reviewbot.output.joblog import defused
 from reviewbot.output.plain import wrapped
 
+T = TypeVar("T")
+
 
 def say(message: str) -> None:
+    """Prints a message on standard error."""
     with suppress(OSError):
         click.echo(defused(wrapped(printable(message), _columns(sys.stderr))), err=True)
 
 
+def warn(message: str) -> None:
+    say(f"warning: {message}")
+
+
 def show(text: str) -> None:
+    """Prints a result on standard output, wrapped to the terminal's width."""
     show_whole(wrapped(printable(text), _columns(sys.stdout)))
 
 
 def show_whole(text: str) -> None:
-    """For code, commands and documents, whose lines must stay as they are."""
+    """Prints without wrapping, for code, commands and documents."""
     write(f"{defused(printable(text))}\n")
 
 
 def write(text: str) -> None:
-    """A reader that leaves early, as `head` does, must not change the exit code."""
+    """Writes the text as it is. A closed pipe, as after `| head`, does not change the exit code."""
     with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as out:
         sys.stdout.flush()
         out.write(text.encode())
+
+
+def print_json(value: object) -> None:
+    """Prints plain data, a pydantic model, or a list of either."""
+    from pydantic import BaseModel
+
+    from reviewbot.output.formats import json_text
+
+    def plain(item: object) -> object:
+        return item.model_dump(mode="json") if isinstance(item, BaseModel) else item
+
+    write(json_text(list(map(plain, value)) if isinstance(value, list) else plain(value)))
+
+
+def print_result(value: T, form: str, as_text: Callable[[T], str]) -> None:
+    """Prints a command's result in the form that `--format` chose."""
+    if form == "json":
+        print_json(value)
+    else:
+        show(as_text(value))
 
 
 def complain(error: ReviewbotError | OSError) -> None:
@@ -58,7 +87,7 @@ def interactive() -> bool:
 
 
 def _columns(stream: TextIO) -> int | None:
-    """None in a pipe, where nothing is wrapped."""
+    """The terminal's width, or None if the stream is no terminal."""
     try:
         return os.get_terminal_size(stream.fileno()).columns or None
     except (OSError, ValueError):

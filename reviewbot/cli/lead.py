@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbot.cli import console, options, writing
+from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.text import one_line, plural
 from reviewbot.output.plain import table
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from reviewbot.lead.epic.milestone import IssueStatus
     from reviewbot.lead.repository import HostedRepository
     from reviewbot.lead.state import IssueState
+    from reviewbot.workspace.project import Project
     from reviewbot.writing.check import Check
 
 _MERGE = click.option(
@@ -42,7 +43,7 @@ def lead() -> None:
 
 
 _flags = options.together(
-    click.option("--retry", is_flag=True, help="Give a gate that has stopped three more rounds."),
+    click.option("--retry", is_flag=True, help="If a gate has stopped the work, allow three more rounds."),
     *(options.repository, options.engine, options.timeout, options.no_cache),
 )
 
@@ -62,7 +63,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
     from reviewbot.lead.epic.create import Epic, graph
     from reviewbot.lead.epic.milestone import statuses
 
-    # os.path, because a sentence can be too long for a file's name.
+    # Unlike `Path.is_file`, `os.path.isfile` accepts a sentence that is too long to be a file's name.
     if os.path.isfile(requirement) or re.fullmatch(r"(?i)\S+\.(md|txt|json|ya?ml)", requirement):  # noqa: PTH113
         requirement = read_text(Path(requirement))
     if not requirement.strip():
@@ -73,13 +74,13 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
         question = f"Create a milestone with {plural(len(split.issues), 'issue')} in {place}?"
         return console.confirm(question, yes=yes, hint="pass --yes to create these issues")
 
-    with _crew(given) as crew:
-        place = crew.site.client.address.full_name
-        text = crew.project.masker.mask(requirement.strip())
-        if not (milestone := Epic(crew, text).run(confirm, retry=given["retry"])):
+    with _open_agents(given) as (repository, agents):
+        place = repository.client.address.full_name
+        text = agents.project.masker.mask(requirement.strip())
+        if not (milestone := Epic(repository, agents, text).run(confirm, retry=given["retry"])):
             console.say("Nothing was created.")
             return ExitCode.INCOMPLETE
-        _show(statuses(crew.site, milestone), "text")
+        _show(statuses(repository, milestone), "text")
     console.show(f"\n{milestone.html_url}\nNext: reviewbot lead run {milestone.number}")
     return ExitCode.PASS
 
@@ -87,7 +88,7 @@ def epic(requirement: str, yes: bool, **given: Any) -> int:
 @lead.command()
 @click.argument("word", metavar="NUMBER")
 @_MERGE
-@writing.check_options
+@options.check
 @_flags
 def issue(word: str, **given: Any) -> int:
     """Carry one issue through nine steps, to a merged pull request.
@@ -98,7 +99,7 @@ def issue(word: str, **given: Any) -> int:
     """
     if not re.fullmatch(r"#?[1-9][0-9]{0,8}", word):
         raise click.UsageError(f"{word!r} is not an issue's number")
-    return _carry(int(word.lstrip("#")), given)
+    return _work_on_issue(int(word.lstrip("#")), given)
 
 
 @lead.command()
@@ -107,7 +108,7 @@ def issue(word: str, **given: Any) -> int:
 @click.option(
     "--parallel", type=click.IntRange(1, 16), metavar="N", help="Issues that are worked on at once."
 )
-@writing.check_options
+@options.check
 @_flags
 def run(word: str, parallel: int | None, **given: Any) -> int:
     """Work through a milestone's ready issues, several at once.
@@ -116,22 +117,24 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
       reviewbot lead run 3
       reviewbot lead run "Gift cards" --merge --parallel 2
     """
+    from reviewbot.cli.views.check import describe_check
     from reviewbot.lead.epic.milestone import MilestoneRunner
 
     def offer(number: int) -> int:
+        """Continues an issue in this process, where the user can be asked about the merge."""
         try:
-            return _carry(number, given | {"retry": False})
+            return _work_on_issue(number, given | {"retry": False})
         except ReviewbotError as error:
             console.complain(error)
             return error.exit_code
 
-    with _crew(given) as crew:
-        milestone = crew.site.tracker.milestone_named(word)
-        console.say(writing.planned_check(_check(crew, given)))
-        console.say(f"Engines: {', '.join(name for name, _ in crew.roster.choices)}")
-        parallel = parallel or crew.project.config.settings.lead.parallel
+    with _open_agents(given) as (repository, agents):
+        milestone = repository.tracker.milestone_named(word)
+        console.say(describe_check(_check(agents.project, given)))
+        console.say(f"Engines: {', '.join(name for name, _ in agents.roster.choices)}")
+        parallel = parallel or agents.project.config.settings.lead.parallel
     asks = offer if console.interactive() else None
-    board, code = MilestoneRunner(crew.site, milestone, list(_words(given)), parallel, asks).run()
+    board, code = MilestoneRunner(repository, milestone, list(_issue_arguments(given)), parallel, asks).run()
     _show(board, "text")
     return code
 
@@ -149,39 +152,40 @@ def status(word: str | None, named: str | None, form: str) -> int:
     """
     from reviewbot.lead.epic.milestone import all_statuses, statuses
 
-    site = _site(named)
-    _show(statuses(site, site.tracker.milestone_named(word)) if word else all_statuses(site), form)
+    repository = _repository(named)
+    milestone = word and repository.tracker.milestone_named(word)
+    _show(statuses(repository, milestone) if milestone else all_statuses(repository), form)
     return ExitCode.PASS
 
 
-def _carry(number: int, given: dict[str, Any]) -> int:
+def _work_on_issue(number: int, given: dict[str, Any]) -> int:
     from reviewbot.lead.issue.steps import work_on_issue
 
     def confirm(state: "IssueState") -> bool:
         question = f"Merge {state.url} ({one_line(state.title, 60)}) at {state.passed[:12]}?"
         return given["merge"] or (console.interactive() and console.ask(question))
 
-    with _crew(given) as crew:
-        state = work_on_issue(crew, number, _check(crew, given), confirm, retry=given["retry"])
+    with _open_agents(given) as (repository, agents):
+        check = _check(agents.project, given)
+        state = work_on_issue(repository, agents, number, check, confirm, retry=given["retry"])
     console.show(f"Issue {number} is merged: {state.url}")
     return ExitCode.PASS
 
 
-def _site(named: str | None) -> "HostedRepository":
-    from reviewbot.cli import common
+def _repository(named: str | None) -> "HostedRepository":
     from reviewbot.lead.repository import HostedRepository
 
-    return HostedRepository.open(common.here(), os.environ, named, console.say)
+    return HostedRepository.open(current.repo(), os.environ, named, console.say)
 
 
 @contextmanager
-def _crew(given: dict[str, Any]) -> Iterator["Agents"]:
-    """Shows the open dispute where a gate stops the work."""
+def _open_agents(given: dict[str, Any]) -> Iterator[tuple["HostedRepository", "Agents"]]:
+    """If a gate stops the work, this shows the findings that are still disputed."""
     from reviewbot.masking.scanner import Scanner
 
     scanner = Scanner()  # Its rules load while the rest is imported.
 
-    from reviewbot.cli import common
+    from reviewbot.cli.views.report import print_report
     from reviewbot.lead.agents import Agents
     from reviewbot.lead.state import StoppedError
     from reviewbot.output.progress import progress
@@ -190,27 +194,30 @@ def _crew(given: dict[str, Any]) -> Iterator["Agents"]:
     refuse_nesting(os.environ)
     flags = options.as_settings(given["engines"], given["timeout"])
     if "check" in given:
-        flags |= writing.check_settings(given["check"], given["no_check"], given["grants"])
-    crew = Agents(_site(given["named"]), scanner, flags, progress, use_cache=not given["no_cache"])
-    with crew.working():
+        flags |= options.check_settings(given["check"], given["no_check"], given["grants"])
+    repository = _repository(given["named"])
+    agents = Agents(
+        repository.project(flags, scanner), scanner, progress, console.say, use_cache=not given["no_cache"]
+    )
+    with agents.working():
         try:
-            yield crew
+            yield repository, agents
         except StoppedError as stop:
             if stop.dispute:
-                common.print_report(stop.dispute, "text", crew.project.config.library, stop.saved)
+                print_report(stop.dispute, "text", agents.project.config.library, stop.saved)
             raise
 
 
-def _check(crew: "Agents", given: dict[str, Any]) -> "Check | None":
+def _check(project: "Project", given: dict[str, Any]) -> "Check | None":
+    from reviewbot.cli.views.check import approve_check
     from reviewbot.writing.check import Check
 
-    workspace = crew.project
-    check = Check.of(workspace.repo, workspace.config.settings, workspace.masker, os.environ)
-    writing.approve_check(check, typed=given["check"] is not None, yes=True)
+    check = Check.of(project)
+    approve_check(check, typed=given["check"] is not None, yes=True)
     return check
 
 
-def _words(given: dict[str, Any]) -> Iterator[str]:
+def _issue_arguments(given: dict[str, Any]) -> Iterator[str]:
     """The flags that `run` was given, for the `issue` commands that it starts."""
     for option in issue.params:
         value = given.get(option.name or "")
@@ -220,14 +227,13 @@ def _words(given: dict[str, Any]) -> Iterator[str]:
 
 
 def _show(board: list["IssueStatus"], form: str) -> None:
-    from reviewbot.cli import common
     from reviewbot.lead.epic.milestone import rows
 
     if form == "json":
-        common.print_json({"version": 1, "issues": [it.model_dump() for it in board]})
+        console.print_json({"version": 1, "issues": [row.model_dump() for row in board]})
         return
     groups: dict[str, list[IssueStatus]] = {}
-    for it in board:
-        groups.setdefault(one_line(it.milestone or "No milestone"), []).append(it)
+    for row in board:
+        groups.setdefault(one_line(row.milestone or "No milestone"), []).append(row)
     tables = [f"{title}\n{table(rows(issues))}" for title, issues in groups.items()]
     console.show("\n\n".join(tables) or "There are no issues yet; `reviewbot lead epic` creates them.")

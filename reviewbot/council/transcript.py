@@ -50,7 +50,7 @@ class Transcript(Model):
             if said.score is not None and moved:
                 overall[turn.label] = said.score
                 mark = mark.model_copy(update={"score": said.score})
-            if given := next((it for it in said.dimensions if it.name == dimension), None):
+            if given := next((score for score in said.dimensions if score.name == dimension), None):
                 elsewhere = {"line": given.line} if given.file and given.file != mark.file else {}
                 mark = mark.model_copy(update=given.model_dump(exclude_defaults=True) | elsewhere)
             marks[turn.label] = mark
@@ -67,7 +67,7 @@ class Transcript(Model):
         return numbered
 
     def points_of(self, turn: MemberTurn) -> dict[str, Point]:
-        return next(points for it, points in self._numbered() if it is turn)
+        return next(points for other, points in self._numbered() if other is turn)
 
     def responses(self, point: str) -> dict[str, PointResponse]:
         """Each member's latest word on a point."""
@@ -88,7 +88,7 @@ class Transcript(Model):
             if not (own := self.responses(name).get(turn.label)) or own.stance != "withdraw"
         }
 
-    def told(self, exists: Exists, since: int = 0) -> list[dict[str, Any]]:
+    def for_prompt(self, exists: Exists, since: int = 0) -> list[dict[str, Any]]:
         """For a prompt. Engines stay unnamed, so that no model favours its own."""
 
         def checked(item: Cited) -> dict[str, Any]:

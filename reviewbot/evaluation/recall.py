@@ -27,7 +27,7 @@ class _Call(Model):
 
 
 @dataclass
-class Calls:
+class SharedCalls:
     """What all the cases of one evaluation share."""
 
     cache: Cache
@@ -38,8 +38,8 @@ class Calls:
     throttles: dict[str, Throttle] = field(default_factory=dict)
 
 
-class RecallingRunner(Runner):
-    def __init__(self, roster: Roster, workspace: Workspace, calls: Calls) -> None:
+class CachingRunner(Runner):
+    def __init__(self, roster: Roster, workspace: Workspace, calls: SharedCalls) -> None:
         logs, budget = workspace.repo.state / "logs", CallBudget(roster.settings.max_calls)
         # The throttles are shared, because an engine's limit on calls at once holds over all cases.
         super().__init__(roster, Events(), workspace.masker, logs, budget, calls.throttles)
@@ -50,7 +50,7 @@ class RecallingRunner(Runner):
         calls, seat = self._calls, task.seats[0]
         asked = digest(task.id, task.prompt, strict_schema(task.reply), self._head)
         # A fallback's answer is not the first engine's: it counts only for the same choice of engines.
-        own, shared = digest(asked, seat.identity), digest(asked, [it.identity for it in task.seats])
+        own, shared = digest(asked, seat.identity), digest(asked, [each.identity for each in task.seats])
         remembered = calls.cache.get([own, shared], _Call)
         if known := remembered.get(own) or remembered.get(shared):
             calls.recalled += 1

@@ -6,16 +6,15 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-# -P keeps the checkout off Python's path: it may hold a package named reviewbot.
-SELF = (sys.executable, "-P", "-m", "reviewbot")
+from reviewbot.core.invocation import SELF
 
-# They say which engines and settings the user chose. None is a secret.
-_REMEMBERED = (
+# These variables are written into the script. They select engines and settings, and hold no secret.
+_SAVED_VARIABLES = (
     "REVIEWBOT_ENGINE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR",
     "CODEX_HOME", "GEMINI_CLI_HOME", "LANG",
 )  # fmt: skip
 
-_FIND = """\
+_FIND_REVIEWBOT = """\
 if [ -x {python} ] && [ -f {module} ]; then
     set -- {self} "$@"
 elif command -v reviewbot >/dev/null; then
@@ -32,14 +31,15 @@ _START = {
 
 
 def launcher(hook: str, environ: Mapping[str, str]) -> str:
+    """The script for the git hook of this name."""
     folders = [folder for folder in environ.get("PATH", "").split(os.pathsep) if folder.startswith("/")]
     remembered = [
         f'[ -n "${name}" ] || export {name}={shlex.quote(environ[name])}'
-        for name in _REMEMBERED
+        for name in _SAVED_VARIABLES
         if environ.get(name)
     ]
     arguments, start = _START[hook]
     module = shlex.quote(str(Path(__file__).parents[1] / "__main__.py"))
-    find = _FIND.format(python=shlex.quote(sys.executable), module=module, self=shlex.join(SELF))
+    find = _FIND_REVIEWBOT.format(python=shlex.quote(sys.executable), module=module, self=shlex.join(SELF))
     path = f'export PATH="${{PATH:+$PATH:}}"{shlex.quote(os.pathsep.join(folders))}'
     return "\n".join(["#!/bin/sh", path, *remembered, arguments, find + start, ""])

@@ -11,17 +11,21 @@ MAX_TEXT = 20_000
 
 
 class Message(Model):
+    """A text or a signal, from an agent or the user."""
+
     version: int = 1
     id: int
     time: str
     sender: str
-    # A role, `user` or `all`.
+    # The recipient is a role, `user` or `all`.
     to: str
     text: str = ""
     signal: str | None = None
 
 
 class Mail:
+    """All messages of one team. Several processes may read and send at once."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._known: list[Message] = []
@@ -32,7 +36,11 @@ class Mail:
         return list(self._known)
 
     def inbox(self, name: str) -> list[Message]:
-        return [it for it in self.all() if it.to == name or (it.to == EVERYONE and it.sender != name)]
+        return [
+            message
+            for message in self.all()
+            if message.to == name or (message.to == EVERYONE and message.sender != name)
+        ]
 
     def outbox(self, name: str) -> list[Message]:
         return [message for message in self.all() if message.sender == name]

@@ -1,10 +1,10 @@
-"""The conversation of `reviewbot walk`."""
+"""The screens and questions of `reviewbot walk`."""
 
 import os
 import shlex
 import subprocess
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,20 +13,19 @@ from rich.columns import Columns
 from rich.rule import Rule
 from rich.text import Text
 
-from reviewbot.backlog.triage import Answer, Triage
-from reviewbot.cli import console
+from reviewbot.backlog.triage import Triage, WalkAnswer
+from reviewbot.backlog.walk import pending
+from reviewbot.cli import console, current
 from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Finding, Severity
-from reviewbot.core.text import decode, plural
+from reviewbot.core.findings import Finding
+from reviewbot.core.text import plural
+from reviewbot.fix.manual import WorkingFile
 from reviewbot.git.repo import Repo
 from reviewbot.output import terminal
 from reviewbot.output.keyboard import keyboard
 from reviewbot.output.phrases import phrases_for
 from reviewbot.output.plain import table
-from reviewbot.review.locate.quotes import QuoteFinder
-from reviewbot.review.locate.suggestion import applied, replacement
-from reviewbot.storage.files import inside, write_atomic
 
 _CHOICES = {
     "w": "work on it",
@@ -36,23 +35,16 @@ _CHOICES = {
     "s": "skip",
     "q": "quit",
 }
+# Editors that open a file at a line with `+LINE FILE`, and those that take `-g FILE:LINE`.
 _PLUS_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "joe"}
 _GO_TO = {"code", "code-insiders", "codium", "cursor"}
 
 
-def is_wanted(finding: Finding, kinds: Collection[str], categories: Collection[str] | None) -> bool:
-    severities, scopes = set(kinds) & set(Severity), set(kinds) & {"fix_now", "followup"}
-    return (
-        (not severities or finding.severity in severities)
-        and (not scopes or finding.scope in scopes)
-        and (finding.blocking or "blocking" not in kinds)
-        and (not categories or finding.category in categories)
-    )
-
-
 def print_status(triage: Triage, findings: Sequence[Finding]) -> None:
     answers = triage.answers()
-    rows = [(it.id, answers.get(it.id, "open"), it.severity, it.title) for it in findings]
+    rows = [
+        (finding.id, answers.get(finding.id, "open"), finding.severity, finding.title) for finding in findings
+    ]
     console.show(f"{table(rows)}\n{_tally(triage, findings)}".lstrip())
 
 
@@ -65,15 +57,14 @@ def _tally(triage: Triage, findings: Sequence[Finding]) -> str:
 
 @dataclass
 class Walker:
+    """Shows findings one at a time, and carries out the user's answer to each."""
+
     repo: Repo
     triage: Triage
     config: Config
 
     def walk(self, findings: Sequence[Finding], *, include_deferred: bool) -> None:
-        answers = self.triage.answers()
-        # What was skipped comes round again, after what has not been seen.
-        turns = (None, "skipped", "deferred") if include_deferred else (None, "skipped")
-        queue = [finding for turn in turns for finding in findings if answers.get(finding.id) == turn]
+        queue = pending(findings, self.triage.answers(), deferred=include_deferred)
         phrases = phrases_for(self.triage.report.metadata.language, self.config.library)
         screen = terminal.console()
         for number, finding in enumerate(queue, 1):
@@ -87,9 +78,9 @@ class Walker:
         if "worked" in self.triage.answers().values():
             console.show("Commit your edits, and `reviewbot diff` checks only what they touch.")
 
-    def _ask(self, finding: Finding) -> Answer | None:
-        """None quits."""
-        actions = {"w": self._work, "f": self._fix, "p": self._pass, "d": self._defer}
+    def _ask(self, finding: Finding) -> WalkAnswer | None:
+        """Asks until an answer has been carried out. Returns None if the user quits."""
+        actions = {"w": self._work, "f": self._fix, "p": self._dismiss, "d": self._defer}
         while True:
             key = _key(_CHOICES)
             try:
@@ -100,7 +91,7 @@ class Walker:
             except (ReviewbotError, OSError) as error:
                 console.complain(error)
 
-    def _pass(self, finding: Finding) -> Answer | None:
+    def _dismiss(self, finding: Finding) -> WalkAnswer | None:
         reason = click.prompt(
             "Why is it not a problem? (Enter goes back)", default="", show_default=False
         ).strip()
@@ -110,7 +101,7 @@ class Walker:
         console.show(f"Dismissed {finding.id}.")
         return "dismissed"
 
-    def _defer(self, finding: Finding) -> Answer:
+    def _defer(self, finding: Finding) -> WalkAnswer:
         name = self.triage.defer(finding)["id"]
         console.show(
             f"Deferred as {name}."
@@ -118,47 +109,33 @@ class Walker:
         )
         return "deferred"
 
-    def _fix(self, finding: Finding) -> Answer | None:
-        from reviewbot.cli import fixing
+    def _fix(self, finding: Finding) -> WalkAnswer | None:
+        from reviewbot.cli.views.fix import FixView, show_result
+        from reviewbot.fix.run import FixRun
 
-        session = fixing.Fixing(self.repo, self.triage.report, {})
-        result = session.run([finding], apply=True, yes=False, asked=True)
+        result = FixRun(current.project(), self.triage.report, FixView(confirmed=True)).run(
+            [finding], apply=True
+        )
         if result:
-            fixing.show_result(result)
+            show_result(result)
         return "worked" if result and result.applied else None
 
-    def _work(self, finding: Finding) -> Answer | None:
-        path = inside(self.repo.root, finding.file).resolve()
-        if not path.is_file() or ".git" in map(str.lower, path.relative_to(self.repo.root).parts):
-            raise ReviewbotError(
-                f"{finding.file} is not in your working tree", hint="check out the reviewed branch"
-            )
-        data = path.read_bytes()
-        text = decode(data)
-        change = replacement(finding, text)
-        # New lines are written as UTF-8, which a file in another encoding can take only if they are ASCII.
-        if change and (b"\0" in data or not (_is_utf8(data) or "".join(change.lines).isascii())):
-            change = None
+    def _work(self, finding: Finding) -> WalkAnswer | None:
+        file = WorkingFile(self.repo.root, finding)
+        change = file.proposed_change()
         key = _key({"a": "apply the change", "e": "open the editor", "b": "back"}) if change else "e"
         if key == "a" and change:
-            if path.read_bytes() != data:
-                raise ReviewbotError(f"{finding.file} was edited meanwhile", hint="press w again")
-            write_atomic(path, applied(data, change), mode=path.stat().st_mode)
+            file.apply(change)
             console.show(f"Changed {finding.file}:{change.span.start}.")
         elif key == "e":
             if finding.recommendation_code and not change:
                 console.show("The proposed change does not apply cleanly, so the editor opens.")
-            spans = QuoteFinder(text).exactly(finding.quote or "") or [finding.span]
-            _edit(path, min(spans, key=lambda span: abs(span.start - finding.span.start)).start or 1)
+            _edit(file.path, file.line())
         return None if key == "b" else "worked"
 
 
-def _is_utf8(data: bytes) -> bool:
-    return data.decode(errors="replace").encode() == data
-
-
 def _key(choices: dict[str, str]) -> str:
-    # Listening before the question shows, so that a quick answer is not thrown away.
+    # The keyboard is opened before the choices are shown, so that a quick answer is not lost.
     with keyboard() as keys:
         console.show("")
         offers = [Text.assemble((key, "bold"), f" {label}") for key, label in choices.items()]

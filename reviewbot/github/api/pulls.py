@@ -1,6 +1,5 @@
 """A pull request as GitHub describes it, and the requests that concern one."""
 
-from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -20,10 +19,10 @@ WRITERS = ("write", "maintain", "admin")
 
 Event = Literal["APPROVE", "REQUEST_CHANGES", "COMMENT"]
 
-_THREADS = """query($o:String!,$r:String!,$n:Int!,$after:String){
-  repository(owner:$o,name:$r){pullRequest(number:$n){
-    reviewThreads(first:100,after:$after){pageInfo{hasNextPage endCursor}
-      nodes{id isResolved viewerCanResolve comments(first:1){nodes{fullDatabaseId}}}}}}}"""
+_THREADS = """query($owner:String!,$name:String!,$number:Int!,$first:Int!,$after:String){
+  repository(owner:$owner,name:$name){pullRequest(number:$number){reviewThreads(first:$first,after:$after){
+    totalCount pageInfo{startCursor endCursor hasNextPage hasPreviousPage}
+    nodes{id isResolved viewerCanResolve comments(first:1){nodes{fullDatabaseId}}}}}}}"""
 
 
 class User(Lenient):
@@ -87,7 +86,7 @@ class Thread:
 
 
 @dataclass(frozen=True)
-class Talk:
+class Discussion:
     """What was said on a pull request, oldest first."""
 
     comments: list[Comment]
@@ -140,14 +139,14 @@ def parse(model: type[M], data: object) -> M:
 class PullApi:
     client: Client
     number: int
-    _ahead: list[Future[Pull]] = field(default_factory=list)
+    _prefetched: list[Future[Pull]] = field(default_factory=list)
 
-    def ask_ahead(self) -> None:
+    def prefetch(self) -> None:
         """Starts the next `pull`, and with it the import of PyGithub, while the caller does other work."""
-        self._ahead.append(start(self._pull))
+        self._prefetched.append(start(self._pull))
 
     def pull(self) -> Pull:
-        return self._ahead.pop().result() if self._ahead else self._pull()
+        return self._prefetched.pop().result() if self._prefetched else self._pull()
 
     def _pull(self) -> Pull:
         try:
@@ -165,13 +164,13 @@ class PullApi:
             self.client.address = replace(self.client.address, owner=owner, name=name)
         return pull
 
-    def talk(self) -> Talk:
+    def discussion(self) -> Discussion:
         comments: Future[list[Comment]] = start(self._list, Comment, f"issues/{self.number}/comments")
         reviews = self.reviews()
         # Every thread of reviewbot's was opened by one of its reviews.
         threaded = any("reviewbot" in review.body for review in reviews)
         inline = self._list(Comment, f"pulls/{self.number}/comments") if threaded else []
-        return Talk(comments.result(), reviews, inline)
+        return Discussion(comments.result(), reviews, inline)
 
     def reviews(self) -> list[Review]:
         return self._list(Review, f"pulls/{self.number}/reviews")
@@ -187,17 +186,18 @@ class PullApi:
         return {file["filename"]: file.get("patch") or "" for file in files}
 
     def threads(self) -> dict[int, Thread]:
-        """By the id of their first comment."""
+        """The review threads, by the id of their first comment."""
+        address, path = self.client.address, ["repository", "pullRequest", "reviewThreads"]
+        nodes = self.client.nodes(_THREADS, path, owner=address.owner, name=address.name, number=self.number)
         return {
             int(first["fullDatabaseId"]): Thread(node["id"], node["isResolved"], node["viewerCanResolve"])
-            for node in self._thread_nodes()
+            for node in nodes
             for first in node["comments"]["nodes"][:1]
         }
 
     def mark(self, thread: Thread, *, resolved: bool) -> None:
         name = "resolveReviewThread" if resolved else "unresolveReviewThread"
-        mutation = f"mutation($id:ID!){{{name}(input:{{threadId:$id}}){{thread{{isResolved}}}}}}"
-        self.client.graphql(mutation, id=thread.id)
+        self.client.mutate(name, threadId=thread.id)
 
     def review(self, commit: str, event: Event, body: str, comments: list[dict[str, Any]]) -> None:
         path = f"pulls/{self.number}/reviews"
@@ -219,13 +219,3 @@ class PullApi:
 
     def _list(self, model: type[M], path: str) -> list[M]:
         return [parse(model, item) for item in self.client.pages(path)]
-
-    def _thread_nodes(self) -> Iterator[Any]:
-        address, after = self.client.address, None
-        while True:
-            data = self.client.graphql(_THREADS, o=address.owner, r=address.name, n=self.number, after=after)
-            page = data["repository"]["pullRequest"]["reviewThreads"]
-            yield from page["nodes"]
-            if not page["pageInfo"]["hasNextPage"]:
-                return
-            after = page["pageInfo"]["endCursor"]

@@ -8,11 +8,11 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.notebook import as_code, is_notebook
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import squeeze
+from reviewbot.review.locate.anchor import last_name
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.match.occurrences import (
     FileVersion,
     differs_only_by_masking,
-    last_name,
     same_code,
     shared_neighbours,
     shares_code,

@@ -102,7 +102,7 @@ def test_an_odd_answer_is_a_clear_error(server, client, answer, message):
     assert all("example.org" not in call.request.url for call in server.calls)
 
 
-def test_enterprise_paths_and_a_diff_that_is_too_large(server, naps):
+def test_an_enterprise_server_is_reached_and_too_large_a_diff_has_no_patches(server, naps):
     client = Client(Address("git.example.com", "a", "b"), Login("https://git.example.com/api/v3", "t", ""))
     server.post("https://git.example.com:443/api/graphql", json={"data": 1})
     server.get("https://git.example.com:443/api/v3/repos/a/b/pulls/1/files", status=406, json={})
@@ -114,3 +114,19 @@ def test_threads_are_read_across_pages(github, pull):
     pull.add_review("reviewer", "COMMENTED", comments=[{"path": "cart.py", "body": "Hm."}] * 5)
     client = Client(Address("github.com", "acme", "shop"), Login(github.url, github.account("x"), ""))
     assert list(PullApi(client, 1).threads()) == [thread["id"] for thread in pull.threads]
+
+
+@pytest.mark.parametrize("answer", [{"status": 502}, {"status": 307, "json": {}}, {"body": "<html>"}])
+def test_a_mutation_that_may_have_failed_is_an_error_and_is_sent_once(server, client, answer):
+    server.post(f"{API}/graphql", **answer)
+    with pytest.raises(GitHubError, match="POST graphql"):
+        client.mutate("resolveReviewThread", threadId="T")
+    assert len(server.calls) == 1
+
+
+def test_a_wrapped_list_is_read_across_pages_and_a_failed_page_is_tried_again(server, client):
+    url = f"{REPO}/commits/c/check-runs"
+    server.get(url, json={"check_runs": [1]}, headers={"Link": f'<{url}?page=2>; rel="next"'})
+    server.get(url, status=502)
+    server.get(url, json={"check_runs": [2]})
+    assert list(client.pages("commits/c/check-runs", "check_runs")) == [1, 2]

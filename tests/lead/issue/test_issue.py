@@ -62,7 +62,7 @@ def test_a_kill_after_each_step_resumes_with_nothing_done_twice(project, github,
     assert lead(project).code == 0
     [pull] = github.pulls.values()
     assert pull.merged_at and len(pull.comments) == 1
-    assert [it["state"] for it in github.issues] == ["closed", "open", "open"]
+    assert [issue["state"] for issue in github.issues] == ["closed", "open", "open"]
     assert set(agents.roles) == STEP_OF.keys() and len(agents.calls) == asked
     assert "\n> # The fence\n" in agents.prompt("developer") and "@everyone" not in pull.title
     assert (
@@ -182,7 +182,7 @@ def test_nothing_is_pushed_until_the_projects_check_passes(project, github, agen
     assert "passed before the pull request was opened" in github.pulls[3].body
 
 
-def test_run_has_another_engine_doubt_files_follow_ups_and_asks_before_it_merges(project, github):
+def test_run_has_another_engine_review_files_follow_ups_and_asks_before_it_merges(project, github):
     old = claim("The tax rate is hard-coded", "billing.py", "RATE = 20", scope="followup")
     other = scripted(project, "other").says(rules=[doubt("indirect", old)])
     engines = ("--engine", "scripted", "--engine", "other")

@@ -1,0 +1,54 @@
+"""Finds what a command acts on in the current folder. The imports are late, so that help is quick."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reviewbot.cli import console
+from reviewbot.core.errors import ReviewbotError
+
+if TYPE_CHECKING:
+    from reviewbot.backlog.actions import BacklogActions
+    from reviewbot.git.repo import Repo
+    from reviewbot.workspace.project import Project
+
+
+def repo() -> "Repo":
+    from reviewbot.git.repo import Repo
+
+    return Repo.discover(Path.cwd())
+
+
+def repo_or_none() -> "Repo | None":
+    try:
+        return repo()
+    except ReviewbotError:
+        return None
+
+
+def project(flags: dict[str, Any] | None = None, *, needs_repo: bool = True) -> "Project":
+    """Starts loading the secret rules in the background, so a command calls this before its own imports."""
+    from reviewbot.masking.scanner import Scanner
+
+    scanner = Scanner()
+
+    from reviewbot.workspace.project import Project
+
+    return Project.open(repo() if needs_repo else repo_or_none(), os.environ, flags, scanner=scanner)
+
+
+def backlog(repository: "Repo | None" = None) -> "BacklogActions":
+    from reviewbot.backlog.actions import BacklogActions
+
+    return BacklogActions(repository or repo(), console.say)
+
+
+def saved_review(repository: "Repo", name: str | None) -> Path:
+    """The path of the named or latest review.json. Warns if its verdict is out of date."""
+    from reviewbot.review.state import saved_reviews, staleness
+    from reviewbot.review.state.report_reader import load_report
+
+    path = saved_reviews.find(repository, name)
+    if warning := staleness.warning(repository, load_report(path).metadata, named=name is not None):
+        console.warn(warning)
+    return path
