@@ -3,16 +3,6 @@
 import re
 from functools import lru_cache
 
-from reviewbot.core.filetypes import is_workflow
-
-_TEST = re.compile(
-    r"(?i:(^|/)((\w+[-_])?(tests?|e2e|mocks?|fixtures?|cypress|test[-_]?(utils?|helpers?|suite|data))"
-    r"|((unit|integration|functional|e2e)[-_])?(testing|specs?)|__test(s\w*|\w*__)|_+(test|spec|mock|fixture)s?_*)/)"
-    r"|(^|/)(test_[^/]*|tests?|conftest|test_?utils?)\.\w+$"
-    r"|[._-](tests?|unittest|spec|e2e|cy|test-d)\.\w+$"
-    r"|[a-z0-9](Tests?|TestCase|IT)\.(java|kt|scala|cs|php|swift|cc|cpp)$"
-    r"|(^|/)src/[a-z]\w*Test/(java|kotlin|scala|groovy|resources)/"
-)
 _FIXTURE = re.compile(
     r"(^|/)(_*fixtures?_*|test[-_]?data|__snapshots__)/|\{\{|\{%"
     r"|(^|/)(tests?|testing|specs?|docs?)/(.*/)?(\w*[-_]|test|data)?"
@@ -25,11 +15,6 @@ _UNSHIPPED = re.compile(
     r"|_?vendor(ed)?|third[-_]?party|node_modules)/",
     re.IGNORECASE,
 )
-
-
-@lru_cache(maxsize=256)
-def is_test(path: str) -> bool:
-    return bool(_TEST.search(path)) and not is_workflow(path)
 
 
 @lru_cache(maxsize=256)

@@ -3,7 +3,7 @@
 import codecs
 import re
 from fnmatch import translate
-from functools import cache
+from functools import cache, lru_cache
 from posixpath import basename, splitext
 
 _SOURCE = frozenset(
@@ -36,12 +36,23 @@ _SECRET_FILE = re.compile(
 # The keys that decrypt a Rails application's credentials.
 _RAILS_KEY = re.compile(r"(?i)(^|/)(master|config/credentials/[^/]+)\.key$")
 _WORKFLOW = re.compile(r"\.github/(workflows/[^/]*|actions/(.*/)?action)\.ya?ml$")
-_NOT_PRODUCTION = re.compile(
-    r"""(?x) (?i:
-      (^|/)_*(t|\w*[-_]tests?|tests?|specs?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|playground|docs?)_*/
-    | (^|/)(test_[^/]*|conftest\.py|tests?\.py) $ | [._-](test|spec|stories)(\.\w+)? $
-    | \.(md|mdx|rst|adoc)(\.j2)? $ )
-    | [a-z](Tests?|IT)\.\w+$"""
+_TEST = re.compile(
+    r"""(?x) (^|/) (?i:
+        (\w+[-_])?(tests?|e2e|mocks?|fixtures?|cypress|test[-_]?(utils?|helpers?|suite|data))
+      | ((unit|integration|functional|e2e)[-_])?(testing|specs?)
+      | __test(s\w*|\w*__) | _+(test|spec|mock|fixture)s?_* ) /
+    | (^|/)src/[a-z]\w*Test/(java|kotlin|scala|groovy|resources)/
+    | (^|/)test_[^/]*$ | [._-](test|spec)(\.\w+)?$
+    | [a-z0-9](Tests?|TestCase|IT)\.(java|kt|scala|groovy|cs|php|swift|mm?|cc|cpp)$
+    # These names count only for programs, because `config/test.json` may hold a real password.
+    | ((^|/)(tests?|conftest|test_?utils?) | [._-](tests|unittest|e2e|cy|test-d))
+      \.(py[iw]?|[cm]?[jt]sx?|go|java|kts?|rs|rb|php|cs|[ch](pp|xx)?|cc|swift|scala|(ba)?sh)$"""
+)
+_TEST_AFFIX = re.compile(r"(?i)^test_|[._-]?(tests?|spec)$")
+# `t/` holds a Perl project's tests, but is too short a name to turn static rules off.
+_ILLUSTRATION = re.compile(
+    r"""(?ix) (^|/)_*(t|examples?|samples?|playground|docs?)_*/
+    | [._-]stories(\.\w+)?$ | \.(md|mdx|rst|adoc)(\.j2)?$"""
 )
 
 
@@ -101,6 +112,18 @@ def is_workflow(path: str) -> bool:
     return bool(_WORKFLOW.match(path))
 
 
+@lru_cache(maxsize=256)
+def is_test(path: str) -> bool:
+    """Whether the path is a test, or a helper or data file of tests."""
+    return bool(_TEST.search(path)) and not is_workflow(path)
+
+
+def subject_of_test(path: str) -> str | None:
+    """The stem of the file that a test is named after: `cart` for `test_cart.py` and `cart.spec.ts`."""
+    stem, affixes = _TEST_AFFIX.subn("", splitext(basename(path))[0])
+    return stem if affixes and is_test(path) else None
+
+
 def is_illustration(path: str) -> bool:
     """Tests, examples and documentation, where credentials are usually made up."""
-    return bool(_NOT_PRODUCTION.search(path) or is_example(path)) and not is_workflow(path)
+    return bool(is_test(path) or _ILLUSTRATION.search(path) or is_example(path)) and not is_workflow(path)

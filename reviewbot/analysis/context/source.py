@@ -14,7 +14,8 @@ from reviewbot.core.text import split_lines, squeeze
 MAX_LINE = 400
 MAX_DECORATORS = 12
 
-# Narrower than `paths.is_test`: other code is never shown a test's definitions, and `ab_tests/` may ship.
+# This is narrower than `filetypes.is_test` on purpose. A test's definitions are never shown as context for
+# other code, which would be wrong for a folder such as `ab_tests/` that ships.
 _TEST = re.compile(
     r"(?i:(^|/)_*(tests?|specs?|e2e|mocks?)_*/|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$"
     r"|[._-](test|tests|spec|unittest)\.\w+$)|[a-z](Tests?|IT|Test/.*)\.\w+$"

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from reviewbot.analysis.context.source import Source
 from reviewbot.analysis.languages import language_of
-from reviewbot.analysis.paths import is_test
 from reviewbot.analysis.static.built_in import ANY
 from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.rule import Match
 from reviewbot.core.change import SourceFile
+from reviewbot.core.filetypes import is_test
 
 _START, _MIDDLE, _END = "<<<<<<< ", "=======", ">>>>>>> "
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from reviewbot.analysis.paths import is_test
 from reviewbot.analysis.static.ruff import SYNTAX_ERROR, Diagnostic
 from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
 from reviewbot.core.change import Codebase, SourceFile
+from reviewbot.core.filetypes import is_test
 from reviewbot.core.text import MASK
 
 UNDEFINED_NAME = "F821"

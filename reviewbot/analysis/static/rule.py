@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from reviewbot.analysis.paths import is_fixture, is_test
+from reviewbot.analysis.paths import is_fixture
+from reviewbot.core.filetypes import is_test
 from reviewbot.core.findings import Severity
 
 if TYPE_CHECKING:

@@ -1,12 +1,12 @@
 """Cuts a change into parts that are remembered one by one, and packs parts into prompts."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from posixpath import basename, dirname
 
 from reviewbot.analysis import checklists, context
 from reviewbot.core.change import Codebase, SourceFile
+from reviewbot.core.filetypes import subject_of_test
 from reviewbot.core.model import digest
 from reviewbot.core.text import show_path
 from reviewbot.review.prepare import listing
@@ -17,7 +17,6 @@ SHARD_BYTES = 80_000
 # For related code from other files, on top of that.
 EXCERPT_BYTES = 40_000
 _HEADING_ROOM = 2_000
-_TEST_AFFIX = re.compile(r"(?i)^test_|[._-]?(tests?|spec)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +82,12 @@ def _related_order(files: Sequence[SourceFile]) -> list[SourceFile]:
     def stem(path: str) -> str:
         return basename(path).rpartition(".")[0] or basename(path)
 
-    subjects = {stem(file.path): file.path for file in files if not _TEST_AFFIX.search(stem(file.path))}
+    subjects = {stem(file.path): file.path for file in files if subject_of_test(file.path) is None}
 
     def position(file: SourceFile) -> tuple[str, str, bool, str]:
-        is_test = bool(_TEST_AFFIX.search(stem(file.path)))
-        path = subjects.get(_TEST_AFFIX.sub("", stem(file.path)), file.path) if is_test else file.path
-        return dirname(path), path, is_test, file.path
+        subject = subject_of_test(file.path)
+        path = subjects.get(subject, file.path) if subject else file.path
+        return dirname(path), path, subject is not None, file.path
 
     return sorted(files, key=position)
 
