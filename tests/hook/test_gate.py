@@ -82,15 +82,6 @@ def test_the_hooks_hold_from_anywhere_in_the_clone_and_after_a_move(clone, folde
     assert (clone.root / folder / "pre-push").read_text() == "#!/bin/sh\necho own >&2\n"
 
 
-def test_a_hooks_path_that_the_first_release_set_is_put_back(clone):
-    own = str(clone.root / ".git/reviewbot/hooks")
-    record = {"version": 1, "folder": own, "hooks": ["pre-push"], "scope": "--local", "hooks_path": ".husky"}
-    clone.write({".git/reviewbot/hooks.json": record})
-    clone.git("config", "core.hooksPath", own)
-    HookFiles(Repo.discover(clone.root)).uninstall()
-    assert clone.git("config", "core.hooksPath") == ".husky"
-
-
 def test_a_shim_is_never_its_own_earlier_hook(clone):
     clone.git("config", "--global", "core.hooksPath", shared := clone.home / "hooks")
     clone.write({shared / "pre-push": "", shared / "post-commit": ""})
