@@ -1,4 +1,4 @@
-"""A team's plan, and the one task graph that every pattern comes down to."""
+"""A team's plan, and how each pattern turns into a graph of steps."""
 
 import itertools
 import re
@@ -28,11 +28,13 @@ def _not_reserved(name: str) -> str:
     return name
 
 
-# It names a branch and files.
+# A role becomes part of branch and file names.
 Role = Annotated[str, StringConstraints(pattern=r"^\w[\w-]{0,39}$"), AnyCase, AfterValidator(_not_reserved)]
 
 
 class Agent(Section):
+    """One member of a team."""
+
     role: Role = Field(description="A name that no other agent of the plan has.")
     task: Filled
     depends_on: tuple[Role, ...] = Field((), description="Roles whose finished work it needs.")
@@ -40,6 +42,8 @@ class Agent(Section):
 
 
 class Stage(Section):
+    """Agents of a hybrid plan that work together in one pattern."""
+
     pattern: Annotated[Literal["pipeline", "fanout", "feedback", "p2p"], AnyCase]
     agents: tuple[Role, ...] = Field(min_length=1)
 
@@ -53,7 +57,7 @@ class Step:
     iteration: int = 1
     # For a critic, the role whose work it judges.
     judges: str | None = None
-    # It is needed only if this step, a critic's, did not approve.
+    # The id of a critic's step. If that step approves, this one is skipped.
     unless_approved: str | None = None
 
     @property
@@ -61,7 +65,7 @@ class Step:
         return self.role if self.iteration == 1 else f"{self.role}.{self.iteration}"
 
 
-class Plan(Section):
+class TeamPlan(Section, title="Plan"):
     """The input of `reviewbot team PATTERN --plan FILE`."""
 
     version: Literal[1] = 1
@@ -75,7 +79,10 @@ class Plan(Section):
         if twice := [role for role, count in Counter(self.roles).items() if count > 1]:
             raise ValueError(f"two agents have the role {twice[0]!r}; give each its own")
         staged = [role for stage in self.stages for role in stage.agents]
-        for role in [*staged, *(role for it in self.agents for role in (*it.depends_on, *it.talks_to))]:
+        for role in [
+            *staged,
+            *(role for agent in self.agents for role in (*agent.depends_on, *agent.talks_to)),
+        ]:
             if role not in self.roles:
                 raise ValueError(f"no agent has the role {role!r}; {nearest(role, self.roles)}")
         if self.stages and self.pattern not in ("hybrid", "auto"):
@@ -103,45 +110,47 @@ class Plan(Section):
             return "p2p" if talking else "fanout"
         if self.stages or talking:
             return "hybrid"
-        if _mutual(needs, self.roles):
+        if _mutual_pairs(needs, self.roles):
             return "feedback" if len(needs) == 2 else "hybrid"
         order = _ordered(needs, self.roles)
         return "pipeline" if all(a in needs[b] for a, b in itertools.pairwise(order)) else "hybrid"
 
     def steps(self) -> list[Step]:
-        """Each after those that it needs."""
+        """All steps, ordered so that each comes after those that it needs."""
         needs, shape = self._needs(), self.shape
-        groups: list[tuple[str, Sequence[str]]] = [(it.pattern, it.agents) for it in self.stages]
+        groups: list[tuple[str, Sequence[str]]] = [(stage.pattern, stage.agents) for stage in self.stages]
         critics: dict[str, str] = {}
         before: Sequence[str] = ()
         for pattern, roles in groups or [(shape, self.roles)]:
-            critics |= _arrange(pattern, roles, needs)
+            critics |= _apply_pattern(pattern, roles, needs)
             for role in roles:
                 needs[role] |= set(before)
             before = roles
-        # To the others, a maker and its critic are one node.
+        # In the dependency graph, a maker and its critic count as one node.
         node = {critic: maker for maker, critic in critics.items()}
         for maker, critic in critics.items():
             needs[maker] = (needs[maker] | needs.pop(critic)) - {maker, critic}
-        needs = {role: {node.get(it, it) for it in wanted} for role, wanted in needs.items()}
+        needs = {role: {node.get(other, other) for other in wanted} for role, wanted in needs.items()}
         steps: dict[str, list[Step]] = {}
         for role in _ordered(needs, list(needs)):
-            earlier = tuple(step.id for it in steps if it in needs[role] for step in steps[it])
-            steps[role] = _turns(role, critics[role], earlier) if role in critics else [Step(role, earlier)]
+            earlier = tuple(step.id for other in steps if other in needs[role] for step in steps[other])
+            steps[role] = (
+                _feedback_steps(role, critics[role], earlier) if role in critics else [Step(role, earlier)]
+            )
         return [step for group in steps.values() for step in group]
 
     def _needs(self) -> dict[str, set[str]]:
         return {agent.role: set(agent.depends_on) for agent in self.agents}
 
 
-def _arrange(pattern: str, roles: Sequence[str], needs: dict[str, set[str]]) -> dict[str, str]:
+def _apply_pattern(pattern: str, roles: Sequence[str], needs: dict[str, set[str]]) -> dict[str, str]:
     """Adds what the pattern implies to `needs`, and returns each maker's critic."""
     if pattern == "hybrid":
-        return _mutual(needs, roles)
+        return _mutual_pairs(needs, roles)
     if pattern == "feedback":
         if len(roles) != 2:
             raise ValueError(f"feedback takes two agents, a maker and then a critic, not {len(roles)}")
-        maker, critic = roles if _mutual(needs, roles) else _ordered(needs, roles)
+        maker, critic = roles if _mutual_pairs(needs, roles) else _ordered(needs, roles)
         return {maker: critic}
     if pattern == "pipeline":
         for earlier, later in itertools.pairwise(_ordered(needs, roles)):
@@ -151,7 +160,8 @@ def _arrange(pattern: str, roles: Sequence[str], needs: dict[str, set[str]]) -> 
     return {}
 
 
-def _mutual(needs: dict[str, set[str]], roles: Sequence[str]) -> dict[str, str]:
+def _mutual_pairs(needs: dict[str, set[str]], roles: Sequence[str]) -> dict[str, str]:
+    """Each maker's critic. Of two agents that depend on each other, the first is the maker."""
     pairs = [(a, b) for a, b in itertools.combinations(roles, 2) if a in needs[b] and b in needs[a]]
     if shared := [role for role, count in Counter(itertools.chain(*pairs)).items() if count > 1]:
         raise ValueError(f"{shared[0]} is in a cycle with two others; a maker has one critic")
@@ -159,7 +169,7 @@ def _mutual(needs: dict[str, set[str]], roles: Sequence[str]) -> dict[str, str]:
 
 
 def _ordered(needs: dict[str, set[str]], roles: Sequence[str]) -> list[str]:
-    """In the order given, as far as the dependencies among them allow."""
+    """Sorts the roles by their dependencies, and otherwise keeps their order."""
     graph = {role: needs[role] & set(roles) for role in roles}
     try:
         TopologicalSorter(graph).prepare()
@@ -171,7 +181,7 @@ def _ordered(needs: dict[str, set[str]], roles: Sequence[str]) -> list[str]:
     return order
 
 
-def _turns(maker: str, critic: str, needs: tuple[str, ...]) -> list[Step]:
+def _feedback_steps(maker: str, critic: str, needs: tuple[str, ...]) -> list[Step]:
     steps: list[Step] = []
     for iteration in range(1, ITERATIONS + 1):
         verdict = steps[-1].id if steps else None
@@ -180,16 +190,16 @@ def _turns(maker: str, critic: str, needs: tuple[str, ...]) -> list[Step]:
     return steps
 
 
-def validated(values: Any, source: str) -> Plan:
+def validated(values: Any, source: str) -> TeamPlan:
     try:
-        return Plan.model_validate(values)
+        return TeamPlan.model_validate(values)
     except ValidationError as error:
         hint = "correct it; docs/teams.md describes plans"
         raise ReviewbotError(f"{source}: {explain(error)}", hint=hint) from None
 
 
 def parse_agents(text: str) -> list[dict[str, str]]:
-    """`role:task,role:task`. A task may hold commas, and a role that comes again is numbered."""
+    """Parses `role:task,role:task`. A task may hold commas, and a repeated role gets a number."""
     agents, seen = [], Counter[str]()
     for part in re.split(r",\s*(?=[\w-]+:(?!:|//))", text):
         role, colon, task = part.partition(":")
@@ -201,6 +211,6 @@ def parse_agents(text: str) -> list[dict[str, str]]:
 
 
 def parse_stages(text: str) -> list[dict[str, object]]:
-    """`pattern:role+role,pattern:role`."""
+    """Parses `pattern:role+role,pattern:role`."""
     parts = (part.partition(":") for part in text.split(","))
     return [{"pattern": pattern, "agents": roles.split("+")} for pattern, _, roles in parts]

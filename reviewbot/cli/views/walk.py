@@ -1,4 +1,4 @@
-"""The conversation of `reviewbot walk`."""
+"""The screens and questions of `reviewbot walk`."""
 
 import os
 import shlex
@@ -13,9 +13,9 @@ from rich.columns import Columns
 from rich.rule import Rule
 from rich.text import Text
 
-from reviewbot.backlog.triage import Answer, Triage
+from reviewbot.backlog.triage import Triage, WalkAnswer
 from reviewbot.backlog.walk import pending
-from reviewbot.cli import console
+from reviewbot.cli import console, current
 from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
@@ -35,13 +35,16 @@ _CHOICES = {
     "s": "skip",
     "q": "quit",
 }
+# Editors that open a file at a line with `+LINE FILE`, and those that take `-g FILE:LINE`.
 _PLUS_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "joe"}
 _GO_TO = {"code", "code-insiders", "codium", "cursor"}
 
 
 def print_status(triage: Triage, findings: Sequence[Finding]) -> None:
     answers = triage.answers()
-    rows = [(it.id, answers.get(it.id, "open"), it.severity, it.title) for it in findings]
+    rows = [
+        (finding.id, answers.get(finding.id, "open"), finding.severity, finding.title) for finding in findings
+    ]
     console.show(f"{table(rows)}\n{_tally(triage, findings)}".lstrip())
 
 
@@ -54,6 +57,8 @@ def _tally(triage: Triage, findings: Sequence[Finding]) -> str:
 
 @dataclass
 class Walker:
+    """Shows findings one at a time, and carries out the user's answer to each."""
+
     repo: Repo
     triage: Triage
     config: Config
@@ -73,9 +78,9 @@ class Walker:
         if "worked" in self.triage.answers().values():
             console.show("Commit your edits, and `reviewbot diff` checks only what they touch.")
 
-    def _ask(self, finding: Finding) -> Answer | None:
-        """None quits."""
-        actions = {"w": self._work, "f": self._fix, "p": self._pass, "d": self._defer}
+    def _ask(self, finding: Finding) -> WalkAnswer | None:
+        """Asks until an answer has been carried out. Returns None if the user quits."""
+        actions = {"w": self._work, "f": self._fix, "p": self._dismiss, "d": self._defer}
         while True:
             key = _key(_CHOICES)
             try:
@@ -86,7 +91,7 @@ class Walker:
             except (ReviewbotError, OSError) as error:
                 console.complain(error)
 
-    def _pass(self, finding: Finding) -> Answer | None:
+    def _dismiss(self, finding: Finding) -> WalkAnswer | None:
         reason = click.prompt(
             "Why is it not a problem? (Enter goes back)", default="", show_default=False
         ).strip()
@@ -96,7 +101,7 @@ class Walker:
         console.show(f"Dismissed {finding.id}.")
         return "dismissed"
 
-    def _defer(self, finding: Finding) -> Answer:
+    def _defer(self, finding: Finding) -> WalkAnswer:
         name = self.triage.defer(finding)["id"]
         console.show(
             f"Deferred as {name}."
@@ -104,16 +109,18 @@ class Walker:
         )
         return "deferred"
 
-    def _fix(self, finding: Finding) -> Answer | None:
+    def _fix(self, finding: Finding) -> WalkAnswer | None:
         from reviewbot.cli.views.fix import FixView, show_result
         from reviewbot.fix.run import FixRun
 
-        result = FixRun(self.repo, self.triage.report, FixView(confirmed=True)).run([finding], apply=True)
+        result = FixRun(current.project(), self.triage.report, FixView(confirmed=True)).run(
+            [finding], apply=True
+        )
         if result:
             show_result(result)
         return "worked" if result and result.applied else None
 
-    def _work(self, finding: Finding) -> Answer | None:
+    def _work(self, finding: Finding) -> WalkAnswer | None:
         file = WorkingFile(self.repo.root, finding)
         change = file.proposed_change()
         key = _key({"a": "apply the change", "e": "open the editor", "b": "back"}) if change else "e"
@@ -128,7 +135,7 @@ class Walker:
 
 
 def _key(choices: dict[str, str]) -> str:
-    # Listening before the question shows, so that a quick answer is not thrown away.
+    # The keyboard is opened before the choices are shown, so that a quick answer is not lost.
     with keyboard() as keys:
         console.show("")
         offers = [Text.assemble((key, "bold"), f" {label}") for key, label in choices.items()]
