@@ -10,8 +10,9 @@ from reviewbot.core.change import SourceFile
 from reviewbot.core.findings import AnyCase, Filled, Finding, Lenient, Severity
 from reviewbot.core.lines import read_line
 from reviewbot.core.text import printable, show_path
-from reviewbot.review.locate.anchor import Locator
-from reviewbot.review.prepare import changed_files, lenses
+from reviewbot.review.public.change import read_change
+from reviewbot.review.public.findings import Locator
+from reviewbot.review.public.prompts import lenses
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.workspace.workspace import Workspace
 
@@ -34,7 +35,7 @@ class BaselineReply(Lenient):
 
 async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Finding]:
     """The baseline's findings. If its call fails there are none, and the runner's records say why."""
-    files = changed_files.read(workspace).masked(workspace.masker)
+    files = read_change(workspace).masked(workspace.masker)
     if not files:
         return []
     config, lens = workspace.config, lenses.BASELINE[0]

@@ -21,10 +21,10 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review import pipeline
-from reviewbot.review.prepare.preview import BYTES_PER_TOKEN
-from reviewbot.review.request import Request
-from reviewbot.review.state.ledger import Ledger
+from reviewbot.review.public.run import review
+from reviewbot.review.public.saved import Ledger
+from reviewbot.review.public.steps import BYTES_PER_TOKEN
+from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.roster import Roster
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import MaskedTree, Workspace
@@ -99,8 +99,8 @@ class CaseRunner:
         )
         try:
             # Early verification depends on timing, so a repeat would have other prompts and miss the cache.
-            request = Request(verify_early=False)
-            report = await pipeline.review(workspace, ours, Ledger(workspace.repo, "case"), request)
+            request = ReviewRequest(verify_early=False)
+            report = await review(workspace, ours, request, Ledger(workspace.repo, "case"))
             entry = result.contestants[REVIEWBOT] = _contestant_result(report.findings, ours.records)
             entry.dropped = report.dropped
             entry.seconds = entry.seconds if entry.tasks else report.metadata.seconds
