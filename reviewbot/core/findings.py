@@ -30,7 +30,7 @@ class Severity(StrEnum):
 
     @property
     def rank(self) -> int:
-        """0 is the worst."""
+        """The most severe has rank 0."""
         return _RANKS[self]
 
     def at_least(self, other: "Severity") -> bool:
@@ -56,12 +56,12 @@ Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def choices(values: tuple[str, ...]) -> Any:
-    """Text for which the schema offers these values, though reading accepts others."""
+    """Declares a text field whose schema lists these values, although any text is accepted."""
     return Field(None, json_schema_extra={"enum": [*values, None]})
 
 
 class Lenient(Model):
-    """Written by a model or another tool: unknown keys are ignored, and null means absent."""
+    """Data that a model or another tool wrote: unknown keys are ignored, and null means absent."""
 
     @model_validator(mode="before")
     @classmethod
@@ -159,21 +159,21 @@ class Finding(Claim):
     severity_downgrade_reason: str | None = None
     needs_verification_plan: bool = False
     dismissal: Dismissal | None = None
-    # No reviewer raised it in this run: it comes from answers that were remembered.
+    # Whether the finding comes from cached answers, and no reviewer raised it in this run.
     cached: bool = False
-    # The comparator's word on which earlier finding this is: a fingerprint, or "none".
+    # The earlier finding that the comparator takes this one for: a fingerprint, or "none".
     same_as: str | None = Field(None, exclude=True)
     rule: str | None = None
-    # A static rule that is near certain may block without a model's confirmation.
+    # Whether its static rule is near certain. See `certainty`.
     certain: bool = False
-    # It blocks only if a model confirms it: a weakly guessed secret, or an uncertain rule in a merge.
+    # Whether it is a weakly guessed secret, or an uncertain rule's finding in a merge. See `certainty`.
     tentative: bool = False
-    # The reason in an ignore comment that the change itself added; a model or a person must accept it.
+    # The reason in an ignore comment that the change itself added. A model or a person must accept it.
     excuse: str | None = None
 
     @property
     def span(self) -> range:
-        """The line numbers that `lines` names; empty when it names none."""
+        """The line numbers in `lines`. The range is empty if there are none."""
         return read_span(self.lines)
 
     @property
@@ -193,7 +193,7 @@ class Finding(Claim):
 
     @property
     def is_guessed_secret(self) -> bool:
-        """Whether it is known only by the name beside it, unlike a vendor's token."""
+        """Whether the secret was recognised only by the name beside it, unlike a vendor's token."""
         return self.rule == "secret:credential"
 
     @property

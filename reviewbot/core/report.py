@@ -68,7 +68,7 @@ class Metadata(Model):
     # The settings that decided what blocks.
     strict: bool | None = None
     block_on: Severity | None = None
-    # The static rules and the secret scan read all that they should have, whatever became of the models.
+    # Whether the static rules and the secret scan ran in full, even if the models failed.
     rules_complete: bool | None = None
     agents_run: list[str]
     deep_focus_detected: list[str]
@@ -94,7 +94,7 @@ class Summary(Model):
 
 
 class FileReport(Model):
-    """`reason` says why a file was not reviewed, or what reviewers did not see of it."""
+    """One changed file. `reason` says why it was not reviewed, or what reviewers did not see of it."""
 
     path: str
     old_path: str | None = None
@@ -135,13 +135,13 @@ class ReviewStats(Model):
 
 
 class Report(Model):
-    """Findings are ordered worst first, blockers before the rest."""
+    """The outcome of a review. Its findings are ordered worst first, with blockers before the rest."""
 
     format_version: int = 1
     verdict: Verdict
     # Why the review is incomplete. A blocked review can be incomplete as well.
     incomplete: list[str] = Field(default_factory=list)
-    # What a reader should know besides: fallbacks, work that was left out, settings that were not applied.
+    # Other things that a reader should know: fallbacks, work left out, settings that were not applied.
     notes: list[str] = Field(default_factory=list)
     metadata: Metadata
     summary: Summary
@@ -170,7 +170,7 @@ class PlannedTask(Model):
 class PlannedEngine(Model):
     name: str
     usable: bool
-    # Who pays for it, or why it cannot be used.
+    # Who pays for the engine, or why it cannot be used.
     detail: str
 
 
@@ -191,9 +191,10 @@ class Preview(Model):
 
 
 def timestamp() -> str:
-    """Now, as a report's `date` gives it."""
+    """Returns the current time in the format of a report's `date`."""
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 def failures(records: Iterable[TaskRecord]) -> list[str]:
+    """Describes each failed task, for a report's `incomplete`."""
     return [f"{record.id} failed. {record.error}" for record in records if record.error]

@@ -1,4 +1,4 @@
-"""Has fresh agents judge a fix: a review of its commit, and the comparator's word on the finding."""
+"""Checks a fix: its commit is reviewed, and the comparator rules on whether the finding is gone."""
 
 import asyncio
 from collections.abc import Sequence
@@ -21,15 +21,15 @@ from reviewbot.writing.writer import masked_copy
 
 @dataclass
 class Confirmation:
-    """With both lists empty, the finding is gone and nothing new is broken."""
+    """What speaks against a fix. If both lists are empty, the finding is gone and nothing new is broken."""
 
     objections: list[str] = field(default_factory=list)
-    # Why it could not be judged.
+    # The reasons why the fix could not be judged.
     gaps: list[str] = field(default_factory=list)
 
 
 def between(workspace: Workspace, base: str, head: str) -> Workspace:
-    """Another change in the same repository, under the same settings."""
+    """Opens another change in the same repository, under the same settings."""
     tree = MaskedTree(Tree(workspace.repo, workspace.blobs, head), workspace.masker)
     return replace(workspace, target=Target(base, head, workspace.target.trusted, head[:12]), head=tree)
 
@@ -43,32 +43,32 @@ async def confirm(
     *,
     use_cache: bool,
 ) -> Confirmation:
-    """`change` is the fix alone. `known` findings were there before it, and are not held against it."""
+    """Judges the fix in `change`. The `known` findings predate the fix, and do not count against it."""
     request = ReviewRequest(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
     report, result = await asyncio.gather(
         review(change, runner.scoped(name), request),
         _recheck(change, runner.scoped(f"{name}-recheck"), finding),
     )
-    older = {it.fingerprint for it in known} - {finding.fingerprint}
+    older = {earlier.fingerprint for earlier in known} - {finding.fingerprint}
     result.objections += [
-        f"a reviewer of the fix found {brief(it)}. {it.problem} {it.reproduction or ''}".strip()
-        for it in report.findings
-        if it.blocking and it.fingerprint not in older
+        f"a reviewer of the fix found {brief(new)}. {new.problem} {new.reproduction or ''}".strip()
+        for new in report.findings
+        if new.blocking and new.fingerprint not in older
     ]
     result.gaps += report.incomplete
     return result
 
 
 async def _recheck(change: Workspace, runner: Runner, finding: Finding) -> Confirmation:
-    """Gone means what refuted means in a review: the comparator quotes code that exists."""
+    """The finding counts as gone only if the comparator rejects it and quotes code that exists."""
     locator, head = locator_of(change), change.target.head
     source = finding.id or "CR-001"
     placed = locator.anchor(finding).model_copy(update={"sources": [source], "judgement": None})
     template = comparator_template(change.config, [file.path for file in change.files])
-    memory = KnownFindings([], locator.text)
+    known = KnownFindings([], locator.text)
     async with masked_copy(change.repo, head, change.masker) as copy:
         cache = Cache(change.repo.state, read=False)
-        comparator = Comparator(runner, template, locator, memory, cache, copy.folder, head)
+        comparator = Comparator(runner, template, locator, known, cache, copy.folder, head)
         comparison = await comparator.compare([placed], [source])
     if comparison.rejected:
         return Confirmation()

@@ -1,4 +1,4 @@
-"""What a review would run on, and what stands in the way."""
+"""For `reviewbot doctor`: which engines a review would use, and what is wrong with the others."""
 
 import asyncio
 
@@ -17,12 +17,14 @@ class EngineState(Model):
     name: str
     usable: bool
     chosen: bool
-    # Who pays, or what is wrong.
+    # Who pays for the engine, or what is wrong with it.
     detail: str
     remedy: str = ""
 
 
 class Diagnosis(Model):
+    """What `doctor` prints. `roles` gives each role's engines, in the order in which they are tried."""
+
     ready: bool
     engines: list[EngineState]
     roles: dict[str, str]

@@ -1,6 +1,7 @@
-"""A review with all that surrounds it: its folder, its trace and its place in the branch's history."""
+"""Runs a review with its folder, its trace and its place in the branch's history."""
 
 import asyncio
+import itertools
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -21,6 +22,8 @@ from reviewbot.runner.runner import Runner, open_run, refuse_nesting
 from reviewbot.storage.files import locked
 from reviewbot.workspace.workspace import Workspace
 
+_WAITING = "This change is being reviewed already; waiting for that review."
+
 
 async def review_and_save(
     workspace: Workspace, roster: Roster, events: Events, request: ReviewRequest
@@ -34,7 +37,7 @@ async def review_and_save(
 def open_runner(
     workspace: Workspace, roster: Roster, events: Events, home: Path | None = None
 ) -> tuple[Runner, ReviewFolder]:
-    """The review's folder goes under `home`, or else under the repository's root."""
+    """Opens a run in a new review folder, under `home` or else under the repository's root."""
     folder = ReviewFolder.under(home or workspace.repo.root, slug(workspace))
     return open_run(folder, roster, workspace.masker, events), folder
 
@@ -52,7 +55,7 @@ async def run_review(workspace: Workspace, runner: Runner, request: ReviewReques
 
 
 def save_review(workspace: Workspace, folder: ReviewFolder, report: Report) -> None:
-    """Save the report as its branch's latest, and as that of the branch from which it was asked for."""
+    """Saves the report as the latest one of the reviewed branch, and of the checked-out branch."""
     folder.save(report, workspace.config.library)
     for ledger in (_ledger(workspace), checked_out(workspace.repo)):
         with ledger.editing() as state:
@@ -60,7 +63,7 @@ def save_review(workspace: Workspace, folder: ReviewFolder, report: Report) -> N
 
 
 def is_paid_for(workspace: Workspace, roster: Roster, request: ReviewRequest) -> bool:
-    """Whether every reviewer's answer is remembered."""
+    """Whether every reviewer's answer is in the cache."""
     with suppress(TooManyCallsError), set_up(workspace, roster, request) as setup:
         return not setup.plan.assignments
     return False
@@ -72,21 +75,16 @@ def _ledger(workspace: Workspace) -> Ledger:
 
 @asynccontextmanager
 async def _exclusive(workspace: Workspace, runner: Runner, request: ReviewRequest) -> AsyncIterator[None]:
-    """A second review of one change waits for the first, and then finds the answers in the cache."""
+    """Makes a second review of one change wait for the first, whose answers it then finds in the cache."""
     change = digest([(file.path, file.old_blob, file.new_blob) for file in workspace.files])
     # A short name bounds the number of lock files. Two changes that share one only wait for each other.
     lock = workspace.repo.state / "turns" / change[:3]
     with ExitStack() as stack:
-        waited = False
-        while request.use_cache and runner.roster.choices:
-            try:
+        for attempt in itertools.count() if request.use_cache and runner.roster.choices else ():
+            with suppress(BlockingIOError):
                 stack.enter_context(locked(lock, wait=False))
                 break
-            except BlockingIOError:
-                if not waited:
-                    runner.events.emit(
-                        "waiting", text="This change is being reviewed already; waiting for that review."
-                    )
-                waited = True
-                await asyncio.sleep(0.1)
+            if not attempt:
+                runner.events.emit("waiting", text=_WAITING)
+            await asyncio.sleep(0.1)
         yield

@@ -12,7 +12,7 @@ PADDING = "".join(f"# line {n}\n" for n in range(40))
 
 def essence(report):
     keys = ("id", "fingerprint", "title", "file", "lines", "severity", "blocking", "agents", "confidence")
-    return report["verdict"], report["themes"], [[it[key] for key in keys] for it in report["findings"]]
+    return report["verdict"], report["themes"], [[found[key] for key in keys] for found in report["findings"]]
 
 
 def test_a_rerun_an_amended_message_and_a_rebase_make_no_call(project, engine):
@@ -91,7 +91,9 @@ def test_a_blocker_is_not_lost_because_a_reviewer_misses_it_the_second_time(cart
     engine.says(replies={"comparator": [{"json": {"verdicts": []}}]})
     assert cart.review().code == 1
     engine.says()
-    assert [(it["id"], it["judgement"]) for it in cart.review().json["findings"]] == [("CR-001", "confirmed")]
+    assert [(found["id"], found["judgement"]) for found in cart.review().json["findings"]] == [
+        ("CR-001", "confirmed")
+    ]
     engine.forget()
     assert cart.review().code == 1 and engine.calls == []
     cart.commit({"cart.py": CART + "\n\nCURRENCY = 'EUR'\n"})
@@ -105,7 +107,7 @@ def test_a_blocker_outlasts_a_namesake_that_gets_no_place(cart, engine):
     cart.commit({"cart.py": BROKEN_CART + "\n\nCURRENCY = 'EUR'\n"})
     unplaced = finding(quote="no_such(code)", when="CURRENCY")
     engine.finds(unplaced, replies={"comparator": [{"json": {"verdicts": []}}]})
-    found = {it["id"]: it["blocking"] for it in cart.review().json["findings"]}
+    found = {found["id"]: found["blocking"] for found in cart.review().json["findings"]}
     assert found == {"CR-001": True, "CR-002": False}
 
 

@@ -40,7 +40,7 @@ def test_the_demo_is_blocked_and_leaves_its_report_trace_and_backlog(project):
         "CR-002",
         "CR-003",
     ]
-    assert [it["title"] for it in report["dropped"]] == ["A negative amount charges the customer"]
+    assert [found["title"] for found in report["dropped"]] == ["A negative amount charges the customer"]
     assert first["title"] in (folder / f"{folder.name}-review.md").read_text()[:800]
     events = [
         json.loads(line)["event"] for line in (folder / f"{folder.name}-trace.jsonl").read_text().splitlines()
@@ -75,10 +75,13 @@ def test_the_comparator_is_held_to_its_evidence(cart, engine):
         "vague": {"reproduction": "Call it with a card number."},
         "misplaced": {"file": "cart.py", "quote": "def total(prices):"},
     }
-    engine.finds(*(it | {"title": title, "problem": title} for title, it in raised.items()), rulings=rulings)
+    engine.finds(
+        *(claim | {"title": title, "problem": title} for title, claim in raised.items()), rulings=rulings
+    )
     report = cart.review().json
     assert {
-        it["title"]: (it["blocking"], it["lines"] if it["anchored"] else None) for it in report["findings"]
+        found["title"]: (found["blocking"], found["lines"] if found["anchored"] else None)
+        for found in report["findings"]
     } == {
         "off by four": (True, "7"),
         "waved away": (True, "5"),
@@ -86,7 +89,7 @@ def test_the_comparator_is_held_to_its_evidence(cart, engine):
         "invented": (False, None),
         "misplaced": (True, "1"),
     }
-    assert [it["title"] for it in report["dropped"]] == ["refuted"]
+    assert [found["title"] for found in report["dropped"]] == ["refuted"]
     assert any("rejection of DR-003 was ignored" in warning for warning in report["validation_warnings"])
 
 
@@ -101,15 +104,15 @@ def test_duplicates_are_joined_by_code_or_by_the_comparator_and_other_problems_a
         duplicates=[[TITLE, removed["title"]]],
     )
     report = cart.review().json
-    assert [sorted(it["sources"]) for it in report["findings"]] == [
+    assert [sorted(found["sources"]) for found in report["findings"]] == [
         ["DR-001", "IR-001", "IR-002"],
         ["DR-002"],
     ]
-    assert len({it["fingerprint"] for it in report["findings"]}) == 2
+    assert len({found["fingerprint"] for found in report["findings"]}) == 2
     assert "IR-002 is major and gives no reasoning" in report["validation_warnings"]
 
 
-def test_the_bug_in_the_last_of_sixty_files_a_rename_and_a_deletion(project, engine):
+def test_bugs_are_found_in_the_last_of_sixty_files_in_a_rename_and_in_a_deletion(project, engine):
     head = {f"pkg/m{n:02}.py": f"value = {n}\n" for n in range(57)}
     head |= {"cart.py": None, "zz/cart.py": BROKEN_CART, "guard.py": None}
     project.change({"cart.py": CART, "guard.py": "def check(user):\n    assert user.active\n"}, head)
@@ -117,11 +120,11 @@ def test_the_bug_in_the_last_of_sixty_files_a_rename_and_a_deletion(project, eng
         finding(file="zz/cart.py"), finding(file="guard.py", quote="assert user.active", title="Check lost")
     )
     report = project.review().json
-    assert sorted((it["file"], it["side"], it["blocking"]) for it in report["findings"]) == [
+    assert sorted((found["file"], found["side"], found["blocking"]) for found in report["findings"]) == [
         ("guard.py", "old", True),
         ("zz/cart.py", "new", True),
     ]
-    assert len(report["files"]) == 59 and all(it["reviewed"] for it in report["files"])
+    assert len(report["files"]) == 59 and all(file["reviewed"] for file in report["files"])
 
 
 def test_thirty_thousand_lines_all_reach_both_reviewers_in_bounded_shards(project, engine):
@@ -174,8 +177,8 @@ def test_in_a_large_review_the_rules_are_verified_while_the_reviewers_read(proje
 
     with ModelServer(Config(answer=answer)) as server:
         report = project.review("--engine", "openai:m", env={"OPENAI_BASE_URL": f"{server.url}/v1"}).json
-    assert [it["judgement"] for it in report["findings"]] == ["confirmed"] and not report["incomplete"]
-    assert [it["role"] for it in report["metadata"]["tasks"]].count("comparator") == 1
+    assert [found["judgement"] for found in report["findings"]] == ["confirmed"] and not report["incomplete"]
+    assert [task["role"] for task in report["metadata"]["tasks"]].count("comparator") == 1
 
 
 def test_skipped_files_are_listed_and_a_change_cannot_grant_itself_that(project, engine):
@@ -199,7 +202,7 @@ def test_skipped_files_are_listed_and_a_change_cannot_grant_itself_that(project,
     }
     project.change(base, head)
     result = project.review()
-    skipped = {it["path"]: it["reason"] for it in result.json["files"] if not it["reviewed"]}
+    skipped = {file["path"]: file["reason"] for file in result.json["files"] if not file["reviewed"]}
     generated = dict.fromkeys(["api.py", "gen/x.py", "app.min.js"], "generated")
     assert result.code == 0 and skipped == {
         "docs/a.md": "ignored",
@@ -233,7 +236,7 @@ def test_a_dry_run_shows_the_plan_and_calls_nothing(cart, engine):
     cart.commit({"auth.py": "ok = True\n", "uv.lock": "x"})
     both = ("--engine", "scripted", "--engine", "second", "--dry-run")
     plan = cart.review(*both).json
-    seats = {it["role"]: (it["engine"], it["model"]) for it in plan["tasks"]}
+    seats = {task["role"]: (task["engine"], task["model"]) for task in plan["tasks"]}
     assert seats == {
         "direct": ("scripted", None),
         "indirect": ("second", "big"),
@@ -245,7 +248,7 @@ def test_a_dry_run_shows_the_plan_and_calls_nothing(cart, engine):
     assert engine.calls == second.calls == [] and not (cart.root / ".harness").exists()
 
 
-def test_korean(cart, engine):
+def test_a_review_can_be_in_korean(cart, engine):
     engine.finds(finding(title="빈 장바구니에서 0으로 나눕니다"))
     result = cart.run("diff", "--format", "markdown", env={"LANG": "ko_KR.UTF-8"})
     assert "Write all prose in Korean" in engine.prompt("direct") and "Korean" in engine.prompt("comparator")

@@ -24,7 +24,7 @@ def test_secrets_block_and_appear_in_no_prompt_snapshot_log_or_report(project, e
     refuted = {"verdict": "rejected", "file": "app.py", "quote": "import os"}
     engine.finds(echoed, rulings={"A secret is committed (github-pat)": refuted})
     result = project.review(env={"GH_TOKEN": "inherited", "GITHUB_TOKEN": "inherited", "AWS_PROFILE": "p"})
-    blockers = {(it["file"], it["lines"]) for it in result.json["findings"] if it["blocking"]}
+    blockers = {(found["file"], found["lines"]) for found in result.json["findings"] if found["blocking"]}
     assert result.code == 1 and blockers == {
         ("app.py", "2"),
         (".env", "2"),
@@ -34,7 +34,7 @@ def test_secrets_block_and_appear_in_no_prompt_snapshot_log_or_report(project, e
     kept = everything_kept(project, engine, result)
     for value in (GITHUB, STRIPE, AWS_ID, PASSWORD, *KEY_LINES, "only-in-the-env-file", "inherited"):
         assert value not in kept
-    assert {it["path"]: it["reason"] for it in result.json["files"]}[".env"] == "secret file"
+    assert {file["path"]: file["reason"] for file in result.json["files"]}[".env"] == "secret file"
 
 
 def test_what_was_there_before_or_is_made_up_does_not_block(project, engine):

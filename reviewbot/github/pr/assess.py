@@ -23,74 +23,78 @@ from reviewbot.workspace.workspace import Workspace
 _COVERED = "an earlier review covered this code, and no new commit exposed it"
 
 
-async def assess(found: Collected, result: ReviewResult, runner: Runner) -> ReviewDraft:
+async def assess(collected: Collected, result: ReviewResult, runner: Runner) -> ReviewDraft:
     """Adds the pull request's threads and waivers to the `result` of its review, and decides the verdict."""
-    workspace, history, head = found.workspace, found.history, result.metadata.head
+    workspace, history, head = collected.workspace, collected.history, result.metadata.head
     config, earlier_tasks = workspace.config, len(runner.records)
-    judges = BlockerJudge(workspace, runner, Cache(workspace.repo.state, read=found.request.use_cache))
+    judge = BlockerJudge(workspace, runner, Cache(workspace.repo.state, read=collected.request.use_cache))
     # Another machine may have posted a different defect under one of these fingerprints meanwhile.
-    result = replace(result, findings=list(map(found.namesakes.apart, result.findings)))
-    raised = {finding.fingerprint: finding for finding in matched(result, history, judges)}
+    result = replace(result, findings=list(map(collected.namesakes.apart, result.findings)))
+    raised = {finding.fingerprint: finding for finding in matched(result, history, judge)}
     follow_up = FollowUp(
         history,
         result,
         raised,
-        found.own,
-        found.others,
-        found.viewer,
-        intent.developer_report(found.pull, history.conversation),
-        judges,
-        found.waivers,
+        collected.own,
+        collected.others,
+        collected.viewer,
+        intent.developer_report(collected.pull, history.conversation),
+        judge,
+        collected.waivers,
         phrases_for(config.language, config.library),
     )
     cases = await follow_up.settle()
-    findings, dropped = _of_cases(cases, follow_up)
+    findings, dropped = _findings_of_cases(cases, follow_up)
 
     settled = {case.fingerprint for case in cases}
     new, held_back = await _new_findings(
-        found, [raised[name] for name in raised if name not in settled], judges
+        collected, [raised[name] for name in raised if name not in settled], judge
     )
     for blocker in (finding for finding in new if finding.blocking):
         compact = markers.compact(blocker, workspace.masker.mask)
         cases.append(Case(markers.Note(outcome="raised", finding=compact, commit=head), fresh=True))
     with_models = bool(runner.roster.choices)
-    findings += new + _remembered(found, follow_up, settled | raised.keys(), with_models=with_models)
+    findings += new + _earlier_lesser_findings(
+        collected, follow_up, settled | raised.keys(), with_models=with_models
+    )
 
-    incomplete = result.incomplete + judges.shortfalls
-    override = found.waivers.override(history, head) if incomplete else None
+    incomplete = result.incomplete + judge.shortfalls
+    override = collected.waivers.override(history, head) if incomplete else None
     final = replace(
         result,
         findings=verdict.worst_first(_numbered(workspace, findings)),
         dropped=result.dropped + dropped + held_back,
         incomplete=incomplete,
-        notes=result.notes + _notes(found, cases, override, with_models=with_models),
+        notes=result.notes + _notes(collected, cases, override, with_models=with_models),
         tasks=result.tasks + runner.records[earlier_tasks:],
     )
     return ReviewDraft(
         build_report(final, runner.events, overridden=bool(override)),
         cases,
-        coverage=found.convergence.covered_by(result) if with_models and not result.incomplete else None,
-        checked=with_models and not incomplete and not judges.unproved,
+        coverage=collected.convergence.covered_by(result) if with_models and not result.incomplete else None,
+        checked=with_models and not incomplete and not judge.unproved,
         override=override,
     )
 
 
 async def _new_findings(
-    found: Collected, findings: Sequence[Finding], judges: BlockerJudge
+    collected: Collected, findings: Sequence[Finding], judge: BlockerJudge
 ) -> tuple[list[Finding], list[Dropped]]:
     """Drops what the user struck out of a preview, and unblocks findings in code that has passed before."""
-    struck = found.history.state.dropped if found.request.use_cache else {}
+    struck = collected.history.state.dropped if collected.request.use_cache else {}
     standing, kept, dropped = [], [], []
     for finding in findings:
         if (severity := struck.get(finding.fingerprint)) and severity.at_least(finding.severity):
             dropped.append(verdict.drop(finding, "dropped in an earlier preview"))
         else:
             standing.append(finding)
-    covered = await found.convergence.too_late([finding for finding in standing if finding.blocking], judges)
+    covered = await collected.convergence.too_late(
+        [finding for finding in standing if finding.blocking], judge
+    )
     for finding in standing:
         if finding.fingerprint not in covered:
             kept.append(finding)
-        elif found.workspace.config.settings.strict:
+        elif collected.workspace.config.settings.strict:
             dropped.append(verdict.drop(finding, _COVERED))
         else:
             update = {"blocking": False, "severity_downgrade_reason": f"it does not block: {_COVERED}"}
@@ -99,14 +103,14 @@ async def _new_findings(
 
 
 def _notes(
-    found: Collected, cases: Sequence[Case], override: Remark | None, *, with_models: bool
+    collected: Collected, cases: Sequence[Case], override: Remark | None, *, with_models: bool
 ) -> list[str]:
     notes = []
     if override:
         notes.append(one_line(f"{override.login} overrode this incomplete review: {override.text}"))
-    if unchecked := found.waivers.unchecked:
+    if unchecked := collected.waivers.unchecked:
         notes.append(f"The token may not look up access, so no waiver by {', '.join(unchecked)} counts.")
-    if with_models and not found.trust.keeps_state:
+    if with_models and not collected.trust.keeps_state:
         notes.append(
             "This run has no secret to sign with, so the next one reads every file again. "
             "Give the action an `api-key`."
@@ -116,8 +120,8 @@ def _notes(
     return notes
 
 
-def _of_cases(cases: Sequence[Case], follow_up: FollowUp) -> tuple[list[Finding], list[Dropped]]:
-    """An open case blocks, whatever this run's reviewers made of it."""
+def _findings_of_cases(cases: Sequence[Case], follow_up: FollowUp) -> tuple[list[Finding], list[Dropped]]:
+    """Turns the pull request's cases into findings. An open one blocks even if nobody raised it again."""
     findings, dropped = [], []
     for case in cases:
         note, finding = case.note, follow_up.current(case)
@@ -132,22 +136,23 @@ def _of_cases(cases: Sequence[Case], follow_up: FollowUp) -> tuple[list[Finding]
     return findings, dropped
 
 
-def _remembered(
-    found: Collected, follow_up: FollowUp, present: set[str], *, with_models: bool
+def _earlier_lesser_findings(
+    collected: Collected, follow_up: FollowUp, present: set[str], *, with_models: bool
 ) -> list[Finding]:
-    """Lesser findings of earlier runs that no model has looked for in this one, while their code stands."""
+    """Returns the non-blocking findings of earlier runs whose code remains and was not reviewed again."""
     report = follow_up.report
     missed = {file.path for file in report.files if report.incomplete and not file.reviewed}
     kept = (
-        follow_up.judges.follow(it)
-        for it in found.history.state.lesser
-        if it.fingerprint not in present
-        if it.file in found.request.covered or (not it.rule and (not with_models or it.file in missed))
+        follow_up.judges.follow(finding)
+        for finding in collected.history.state.lesser
+        if finding.fingerprint not in present
+        if finding.file in collected.request.covered
+        or (not finding.rule and (not with_models or finding.file in missed))
     )
     return [
-        it.model_copy(update={"cached": True})
-        for it in kept
-        if it and not follow_up.dismissal(it, [*found.own, *found.others])
+        finding.model_copy(update={"cached": True})
+        for finding in kept
+        if finding and not follow_up.dismissal(finding, [*collected.own, *collected.others])
     ]
 
 

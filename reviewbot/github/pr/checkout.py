@@ -16,13 +16,13 @@ ATTEMPTS = 3
 
 
 def check_out(api: PullApi, pull: Pull, clone: Repo | None) -> tuple[Pull, Source, Target]:
-    """Also returns the pull request, which is read again if it was pushed to in the meantime."""
-    place = api.client.address
+    """Fetches the base and the head. The pull request is read again if it was pushed to meanwhile."""
+    repository = api.client.address
     known = address.of_remotes(clone) if clone else {}
-    names = {name: it for name, it in known.items() if it.host == place.host}
-    called = (place.full_name, api.client.original_name)
-    ours = next((name for name, it in names.items() if any(map(it.is_named, called))), None)
-    forked = any(it.is_named(pull.head.repo.full_name) for it in names.values())
+    on_host = {name: remote for name, remote in known.items() if remote.host == repository.host}
+    spellings = (repository.full_name, api.client.original_name)
+    ours = next((name for name, remote in on_host.items() if any(map(remote.is_named, spellings))), None)
+    forked = any(remote.is_named(pull.head.repo.full_name) for remote in on_host.values())
     source = _source(api, pull, clone, ours, forked)
     for attempt in range(1, ATTEMPTS + 1):
         tip, head = _fetch(source, pull)
@@ -37,12 +37,12 @@ def check_out(api: PullApi, pull: Pull, clone: Repo | None) -> tuple[Pull, Sourc
         pull = api.pull()
     repo, ref = source.repo, pull.head.ref
     # A stranger's branch may have the name of one of the user's own.
-    own = (forked or place.is_named(pull.head.repo.full_name)) and ref != pull.base.ref
+    own = (forked or repository.is_named(pull.head.repo.full_name)) and ref != pull.base.ref
     target = Target(
         base=ancestry.merge_base(repo, tip, head, f"{pull.base.ref} and the pull request"),
         head=head,
         trusted=tip,
-        scope=f"{place.full_name}#{pull.number}",
+        scope=f"{repository.full_name}#{pull.number}",
         branch=ref if own and repo.commit(f"refs/heads/{ref}") else f"pull request {pull.number}",
         title=pull.title,
         pr=pull.number,
@@ -51,19 +51,21 @@ def check_out(api: PullApi, pull: Pull, clone: Repo | None) -> tuple[Pull, Sourc
 
 
 def _source(api: PullApi, pull: Pull, clone: Repo | None, remote: str | None, forked: bool) -> Source:
-    """The user's clone, unless it is of some other project."""
-    place, login = api.client.address, api.client.login
+    """Chooses where to fetch: into the user's clone, or into a cached one if that is another project's."""
+    repository, login = api.client.address, api.client.login
     env = remotes.credentials(login.site, login.token)
-    url = pull.base.repo.clone_url or f"https://{place.host}/{place.full_name}.git"
+    url = pull.base.repo.clone_url or f"https://{repository.host}/{repository.full_name}.git"
     if clone and remote:
         return Source(clone, remote, env)
     if clone:
-        mirrors = (Source(clone, it.name, env) for it in remotes.listed(clone) if it.on_disk)
-        if mirror := next((it for it in mirrors if it.has(_ref(pull), pull.head.sha)), None):
+        mirrors = (Source(clone, listed.name, env) for listed in remotes.listed(clone) if listed.on_disk)
+        if mirror := next(
+            (candidate for candidate in mirrors if candidate.has(_ref(pull), pull.head.sha)), None
+        ):
             return mirror
         if forked:
             return Source(clone, url, env)
-    name = digest(login.api, place.full_name.lower())[:16]
+    name = digest(login.api, repository.full_name.lower())[:16]
     return Source(remotes.bare(cache_folder() / "repositories" / name), url, env)
 
 

@@ -29,11 +29,13 @@ from reviewbot.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class PullOptions:
-    # None posts at once on the user's own pull request, and on anyone else's once they confirm.
+    """The flags of `reviewbot pr`."""
+
+    # With None, the user's own pull request is posted to at once, and any other after they confirm.
     post: bool | None = None
     approve: bool = False
     use_cache: bool = True
-    # Applies the pull request's own settings. Such a review is never posted.
+    # Whether the pull request's own settings apply. Such a review is never posted.
     trust_settings: bool = False
     # Settings that were given as flags, such as {"strict": True}.
     flags: dict[str, Any] = field(default_factory=dict)
@@ -42,6 +44,8 @@ class PullOptions:
 
 @dataclass
 class Collected:
+    """A pull request that is ready for review: its code, its history and who may waive its findings."""
+
     api: PullApi
     options: PullOptions
     pull: Pull
@@ -51,7 +55,7 @@ class Collected:
     waivers: Waivers
     convergence: Convergence
     request: ReviewRequest
-    # The user's own dismissals, if they may waive, and the team's.
+    # These are the user's own dismissals, if they may waive, and the team's.
     own: list[Finding]
     others: list[Finding]
 
@@ -69,24 +73,25 @@ class Collected:
 
     @property
     def is_gate(self) -> bool:
+        """Whether this account is the configured `gate_identity`. Without that setting, any account is."""
         gate = self.workspace.config.settings.pr.gate_identity
         return not gate or pulls.same_account(self.viewer, gate) or pulls.same_account(gate, self.viewer)
 
     @property
     def home(self) -> Path | None:
-        """Where the report goes, unless that is the clone."""
+        """The folder for the report if there is no clone to hold it, and otherwise None."""
         repo = self.workspace.repo
         return Path.cwd() if repo.root == repo.git_dir else None
 
-    def read_again(self, talk: Discussion) -> None:
-        """A finding whose comment was deleted meanwhile stays, because its file counted as covered."""
+    def read_again(self, discussion: Discussion) -> None:
+        """Reads the history again. A blocker stays open even if its comment was deleted during the review."""
         before = self.history
-        self.history = timeline.read(talk, self.trust)
+        self.history = timeline.read(discussion, self.trust)
         self.waivers.confirm(self.history, self.workspace.masker.mask)
         if not self.history.state.head:
             self.history.state.lesser = before.state.lesser
-        # Without its thread a case is answered in the conversation, where no old command may count again.
-        latest = max((it.id for it in before.conversation), default=0)
+        # A case without its thread is answered in the conversation, where old commands must not count again.
+        latest = max((comment.id for comment in before.conversation), default=0)
         for name, case in before.cases.items():
             if case.note.open:
                 note = case.note.model_copy(update={"answers": latest}) if case.thread else case.note
@@ -99,17 +104,17 @@ def collect(
     api: PullApi, clone: Repo | None, environ: Mapping[str, str], scanner: Scanner, options: PullOptions
 ) -> Collected:
     client = api.client
-    asking = start(pulls.viewer, client)
+    viewer_query = start(pulls.viewer, client)
     pull = api.pull()
     if pull.closed and options.post is not False:
         raise ReviewbotError(
             f"pull request {pull.number} is {pull.closed}", hint="--no-post reviews it on this machine only"
         )
-    talking, linking = start(api.discussion), start(intent.linked_issues, client, pull)
+    discussion_query, issues_query = start(api.discussion), start(intent.linked_issues, client, pull)
     activity = pull.activity
     pull, source, target = check_out(api, pull, clone)
     if pull.activity != activity:
-        talking = start(api.discussion)
+        discussion_query = start(api.discussion)
     project = Project.open(source.repo, environ, options.flags, scanner=scanner, token=client.login.token)
     workspace, masker = project.workspace(target, trust_settings=options.trust_settings), project.masker
     config = workspace.config
@@ -117,16 +122,16 @@ def collect(
     language = settings.language or intent.language(pull) or config.settings.language or "en"
     workspace.config = replace(config, language=language.replace("_", "-").partition("-")[0])
 
-    viewer, waivers = asking.result(), Waivers(client, settings.waivers)
+    viewer, waivers = viewer_query.result(), Waivers(client, settings.waivers)
     trust = replace(Trust.of(client, viewer, environ, settings.gate_identity), number=pull.number)
-    past = timeline.read(talking.result(), trust)
+    past = timeline.read(discussion_query.result(), trust)
     waivers.confirm(past, masker.mask)
     convergence = Convergence(workspace, source, past.state.coverage if past.intact else None)
 
     all_own, team, notes = dismissals.known(workspace)
     paths = {path for file in workspace.files for path in (file.old_path, file.path)}
     paths |= {case.note.finding.file for case in past.cases.values()}
-    own = [it for it in all_own if it.file in paths]
+    own = [finding for finding in all_own if finding.file in paths]
     if own and not waivers.may(viewer):
         own = []
         notes.append(f"Your own dismissals were not applied: {viewer} may not waive findings here.")
@@ -135,11 +140,11 @@ def collect(
     own, team = list(map(namesakes.apart, own)), list(map(namesakes.apart, team))
     request = ReviewRequest(
         use_cache=options.use_cache,
-        intent=intent.stated(pull, linking.result(), masker.mask),
+        intent=intent.stated(pull, issues_query.result(), masker.mask),
         known=[*past.known, *own, *team],
         covered=convergence.paid_for if options.use_cache else (),
         notes=notes,
         debate=options.debate,
     )
-    others = [it for it in team if it.dismissal]
+    others = [finding for finding in team if finding.dismissal]
     return Collected(api, options, pull, trust, workspace, past, waivers, convergence, request, own, others)

@@ -12,10 +12,12 @@ from reviewbot.review.public.findings import verdict
 
 @dataclass(frozen=True)
 class ReviewDraft:
-    # Its blockers are exactly the findings of the open cases.
+    """A finished review that has not been posted yet."""
+
+    # The report's blockers are exactly the findings of the open cases.
     report: Report
     cases: Sequence[Case]
-    # What to record. None leaves it as it was.
+    # The files to record as reviewed. With None, the earlier record stays.
     coverage: Coverage | None
     checked: bool
     override: Remark | None
@@ -23,9 +25,9 @@ class ReviewDraft:
 
     @property
     def open(self) -> list[tuple[Case, Finding]]:
-        """Worst first."""
+        """The open cases with their findings, worst first."""
         cases = {case.fingerprint: case for case in self.cases}
-        return [(cases[it.fingerprint], it) for it in self.report.findings if it.blocking]
+        return [(cases[finding.fingerprint], finding) for finding in self.report.findings if finding.blocking]
 
     @property
     def new(self) -> list[Finding]:
@@ -34,11 +36,11 @@ class ReviewDraft:
 
     @property
     def lesser(self) -> list[Finding]:
-        return [it for it in self.report.findings if not it.blocking and not it.dismissal]
+        return [finding for finding in self.report.findings if not finding.blocking and not finding.dismissal]
 
     @property
     def droppable(self) -> list[Finding]:
-        """What the user may strike out of a preview. A blocker that was posted before stays."""
+        """The findings that the user may strike out of a preview. Posted blockers are not among them."""
         first = (finding for case, finding in self.open if case.fresh and case.note.outcome == "raised")
         return [*first, *self.lesser]
 

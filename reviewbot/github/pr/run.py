@@ -27,7 +27,7 @@ from reviewbot.storage.files import locked
 from reviewbot.storage.library import Library
 from reviewbot.storage.places import cache_folder
 
-# Returns the fingerprints to leave out, or None to post nothing.
+# A confirmation returns the fingerprints to leave out, or None to post nothing.
 Confirm = Callable[[Collected, ReviewDraft], Collection[str] | None]
 Watch = Callable[[Events], AbstractContextManager[object]]
 
@@ -35,19 +35,21 @@ Watch = Callable[[Events], AbstractContextManager[object]]
 @dataclass(frozen=True)
 class OpenThread:
     finding: Finding
-    # What the last reply to it lacked, if there was one.
+    # What the last reply in the thread lacked, if there was a reply.
     answer: str
 
 
 @dataclass(frozen=True)
 class PullResult:
+    """The report on a pull request, and how posting it went."""
+
     report: Report
     folder: ReviewFolder
     library: Library
     threads: list[OpenThread]
-    # Whether it is the clone's latest review, and not that of some other project.
+    # Whether the pull request belongs to the user's clone, whose latest review this then is.
     in_clone: bool
-    # The summary's address. None if the review was not posted, or only in part.
+    # The address of the summary comment. It is None unless the whole review was posted.
     url: str | None = None
     # Why posting failed. The report is then incomplete.
     error: GitHubError | None = None
@@ -73,116 +75,121 @@ def review_pull(
     watch: Watch = nullcontext,
     confirm: Confirm | None = None,
 ) -> PullResult:
-    """It blocks until it is done; several threads may each review a pull request.
+    """Reviews a pull request and posts the result. Several threads may call this at once.
 
     `watch` surrounds the agents' work and gets their events. Without `confirm`, someone else's pull
     request is posted to only with `options.post`.
     """
     options = replace(options, post=False) if options.trust_settings else options
-    with _alone(api):
-        found = collect(api, clone, environ, scanner or Scanner(), options)
-        if options.post or (options.post is None and found.is_own):
-            return _review_and_post(found, watch, None)
+    with _exclusive(api):
+        collected = collect(api, clone, environ, scanner or Scanner(), options)
+        if options.post or (options.post is None and collected.is_own):
+            return _review_and_post(collected, watch, None)
         if options.post is None and confirm:
-            return _review_and_post(found, watch, confirm)
-        draft, folder, _ = _review(found, watch, recheck=False)
-    hint = f"Nothing was posted: on someone else's pull request, --post lets it speak as {found.viewer}."
-    return replace(_result(found, draft, folder), warnings=(hint,) if options.post is None else ())
+            return _review_and_post(collected, watch, confirm)
+        draft, folder, _ = _review(collected, watch, recheck=False)
+    hint = f"Nothing was posted: on someone else's pull request, --post lets it speak as {collected.viewer}."
+    return replace(_result(collected, draft, folder), warnings=(hint,) if options.post is None else ())
 
 
-def _review_and_post(found: Collected, watch: Watch, confirm: Confirm | None) -> PullResult:
-    publisher, patches = Publisher(found), start(found.api.patches)
+def _review_and_post(collected: Collected, watch: Watch, confirm: Confirm | None) -> PullResult:
+    publisher, patches = Publisher(collected), start(collected.api.patches)
     with nullcontext() if confirm else _pending(publisher):
-        draft, folder, now = _review(found, watch, recheck=True)
-        kept, before = draft.report, found.history
+        draft, folder, latest = _review(collected, watch, recheck=True)
+        saved, before = draft.report, collected.history
         if confirm:
-            if (dropped := confirm(found, draft)) is None:
-                return _result(found, draft, folder)
-            # The user may have taken their time.
-            draft, now = draft.without(dropped), _caught_up(found) if isinstance(now, Pull) else now
-        if found.history.state != before.state or found.history.reviews != before.reviews:
-            # The commit status is that run's, and stays.
+            if (dropped := confirm(collected, draft)) is None:
+                return _result(collected, draft, folder)
+            # The pull request may have changed while the user read the preview.
+            draft, latest = (
+                draft.without(dropped),
+                _refreshed(collected) if isinstance(latest, Pull) else latest,
+            )
+        if collected.history.state != before.state or collected.history.reviews != before.reviews:
+            # Another run has posted meanwhile, so its commit status is left in place.
             error = GitHubError("another run has posted since the preview was made", hint="run it again")
             draft = draft.failed(f"The review was not posted: {error}")
-            result = replace(_result(found, draft, folder), error=error)
+            result = replace(_result(collected, draft, folder), error=error)
         else:
-            result = _post(publisher, draft, folder, now, patches)
-    if result.report != kept:
-        session.save_review(found.workspace, folder, result.report)
+            result = _post(publisher, draft, folder, latest, patches)
+    if result.report != saved:
+        session.save_review(collected.workspace, folder, result.report)
     return result
 
 
 def _review(
-    found: Collected, watch: Watch, *, recheck: bool
+    collected: Collected, watch: Watch, *, recheck: bool
 ) -> tuple[ReviewDraft, ReviewFolder, Pull | GitHubError]:
-    """With `recheck`, also the pull request as it is by the end."""
+    """Runs and saves the review. With `recheck`, the pull request is fetched again at the end."""
     events = Events()
     with watch(events):
-        draft, folder, now = asyncio.run(_work(found, events, recheck=recheck))
-    session.save_review(found.workspace, folder, draft.report)
-    if found.home is None:
+        draft, folder, latest = asyncio.run(_run_agents(collected, events, recheck=recheck))
+    session.save_review(collected.workspace, folder, draft.report)
+    if collected.home is None:
         # Follow-ups wait for the next backlog command, so that this one changes no tracked file.
-        inbox.post(found.workspace.repo, record.sighting(draft.report, folder.file("review.json")))
-    return draft, folder, now
+        inbox.post(collected.workspace.repo, record.sighting(draft.report, folder.file("review.json")))
+    return draft, folder, latest
 
 
-async def _work(
-    found: Collected, events: Events, *, recheck: bool
+async def _run_agents(
+    collected: Collected, events: Events, *, recheck: bool
 ) -> tuple[ReviewDraft, ReviewFolder, Pull | GitHubError]:
-    workspace = found.workspace
+    workspace = collected.workspace
     async with engines(workspace.config, workspace.environ) as roster:
-        runner, folder = session.open_runner(workspace, roster, events, found.home)
-        found.namesakes.rename_in(Ledger(workspace.repo, workspace.target.branch or workspace.target.head))
-        result = await session.run_review(workspace, runner, found.request)
-        found.namesakes.remember(result.findings)
+        runner, folder = session.open_runner(workspace, roster, events, collected.home)
+        collected.namesakes.rename_in(
+            Ledger(workspace.repo, workspace.target.branch or workspace.target.head)
+        )
+        result = await session.run_review(workspace, runner, collected.request)
+        collected.namesakes.remember(result.findings)
         # Reviewers take minutes. In that time people reply, and other machines post.
-        now = _caught_up(found) if recheck else found.pull
-        asked = len(runner.records)
-        draft = await assess(found, result, runner)
-        if recheck and len(runner.records) > asked and isinstance(now, Pull):
-            now = _latest(found.api)
-        return draft, folder, now
+        latest = _refreshed(collected) if recheck else collected.pull
+        earlier_tasks = len(runner.records)
+        draft = await assess(collected, result, runner)
+        if recheck and len(runner.records) > earlier_tasks and isinstance(latest, Pull):
+            latest = _fetch_pull(collected.api)
+        return draft, folder, latest
 
 
-def _latest(api: PullApi) -> Pull | GitHubError:
-    """A failure is a value here, because the review that was paid for must still be kept."""
+def _fetch_pull(api: PullApi) -> Pull | GitHubError:
+    """Fetches the pull request. An error is returned, not raised, so that the review is still saved."""
     try:
         return api.pull()
     except GitHubError as error:
         return error
-    except ReviewbotError as error:  # It is no longer found.
+    except ReviewbotError as error:  # The pull request no longer exists.
         return GitHubError(str(error), hint=error.hint)
 
 
-def _caught_up(found: Collected) -> Pull | GitHubError:
-    """The same, with the conversation read again if anything has been posted."""
-    now = _latest(found.api)
-    if isinstance(now, Pull) and now.activity != found.pull.activity:
+def _refreshed(collected: Collected) -> Pull | GitHubError:
+    """Fetches the pull request, and reads its discussion again if anything has been posted."""
+    latest = _fetch_pull(collected.api)
+    if isinstance(latest, Pull) and latest.activity != collected.pull.activity:
         try:
-            found.read_again(found.api.discussion())
+            collected.read_again(collected.api.discussion())
         except GitHubError as error:
             return error
-    return now
+    return latest
 
 
 def _post(
     publisher: Publisher,
     draft: ReviewDraft,
     folder: ReviewFolder,
-    now: Pull | GitHubError,
+    latest: Pull | GitHubError,
     patches: Future[dict[str, str]],
 ) -> PullResult:
-    found = publisher.found
+    collected = publisher.found
     try:
-        if isinstance(now, GitHubError):
-            raise now
-        if now.closed:
-            raise GitHubError(f"the pull request was {now.closed} during the review")
-        if now.head.sha != found.pull.head.sha and found.history.state.head == now.head.sha:
-            raise GitHubError(f"the head moved to {now.head.sha[:12]}, and another run has reviewed that")
-        if (now.head.sha, now.base.ref) != (found.pull.head.sha, found.pull.base.ref):
+        if isinstance(latest, GitHubError):
+            raise latest
+        if latest.closed:
+            raise GitHubError(f"the pull request was {latest.closed} during the review")
+        if latest.head.sha != collected.pull.head.sha and collected.history.state.head == latest.head.sha:
+            raise GitHubError(f"the head moved to {latest.head.sha[:12]}, and another run has reviewed that")
+        if (latest.head.sha, latest.base.ref) != (collected.pull.head.sha, collected.pull.base.ref):
             draft = draft.failed(
-                f"The head or the base moved during the review; the head is now {now.head.sha[:12]}."
+                f"The head or the base moved during the review; the head is now {latest.head.sha[:12]}."
             )
         url = publisher.publish(draft, patches.result() if draft.new else {})
     except GitHubError as error:
@@ -190,22 +197,24 @@ def _post(
             error.hint += "; a read-only token, as a fork has on Actions, serves `--no-post --format github`"
         draft = draft.failed(f"The review was not posted in full: {error}")
         publisher.give_up(STATES[draft.report.verdict], publisher.writer.t("The review could not be posted."))
-        return replace(_result(found, draft, folder), error=error)
-    return replace(_result(found, draft, folder), url=url, warnings=tuple(publisher.warnings))
+        return replace(_result(collected, draft, folder), error=error)
+    return replace(_result(collected, draft, folder), url=url, warnings=tuple(publisher.warnings))
 
 
-def _result(found: Collected, draft: ReviewDraft, folder: ReviewFolder) -> PullResult:
-    threads = [OpenThread(it, case.note.answer) for case, it in draft.open]
-    return PullResult(draft.report, folder, found.workspace.config.library, threads, found.home is None)
+def _result(collected: Collected, draft: ReviewDraft, folder: ReviewFolder) -> PullResult:
+    threads = [OpenThread(finding, case.note.answer) for case, finding in draft.open]
+    return PullResult(
+        draft.report, folder, collected.workspace.config.library, threads, collected.home is None
+    )
 
 
 @contextmanager
 def _pending(publisher: Publisher) -> Iterator[None]:
-    """A new head's or base's status is pending while the work lasts, and no longer if the work breaks off."""
-    found, t = publisher.found, publisher.writer.t
-    state, target = found.history.state, found.workspace.target
-    # A summary that is not believed cannot keep a passing status in place during the work.
-    reported = state.head == target.head and (found.history.current or publisher.has_failing_status())
+    """Marks a new head or base as pending during the review, and as failed if the review breaks off."""
+    collected, t = publisher.found, publisher.writer.t
+    state, target = collected.history.state, collected.workspace.target
+    # An untrusted summary comment must not keep a passing status in place during the review.
+    reported = state.head == target.head and (collected.history.current or publisher.has_failing_status())
     if reported and (not state.coverage or state.coverage.base == target.base):
         yield
         return
@@ -218,14 +227,14 @@ def _pending(publisher: Publisher) -> Iterator[None]:
 
 
 @contextmanager
-def _alone(api: PullApi) -> Iterator[None]:
-    """Two runs at once on this machine would each post the same."""
+def _exclusive(api: PullApi) -> Iterator[None]:
+    """Locks the pull request on this machine, because two runs at once would post the same findings twice."""
     name = digest(api.client.login.api, api.client.address.full_name.lower(), api.number)[:16]
     lock = cache_folder() / "pulls" / f"{name}.lock"
-    with ExitStack() as held:
+    with ExitStack() as stack:
         try:
-            held.enter_context(locked(lock, wait=False))
+            stack.enter_context(locked(lock, wait=False))
         except BlockingIOError:
             api.client.say("This pull request is being reviewed already; waiting for that run.")
-            held.enter_context(locked(lock))
+            stack.enter_context(locked(lock))
         yield

@@ -18,18 +18,21 @@ Kind = Literal["decomposition", "plan"]
 
 
 class GateRule(NamedTuple):
+    """A check that code makes on a document. `forbids` completes "This gate does not allow"."""
+
     name: str
-    flags: str
+    forbids: str
     scenario: str
     remedy: str
 
     def broken(self, title: str, lines: range) -> Finding:
+        """Makes the finding for a breach of this rule."""
         return Finding(
             title=one_line(title),
             severity=Severity.MAJOR,
             file="",
             lines=format_span(lines),
-            problem=f"This gate does not allow {self.flags}.",
+            problem=f"This gate does not allow {self.forbids}.",
             reproduction=self.scenario,
             recommendation=self.remedy,
             verification="Run the gate again.",
@@ -40,8 +43,10 @@ class GateRule(NamedTuple):
 
 @dataclass(frozen=True)
 class GateDocument:
+    """A plan or a decomposition, with the flaws that code found in it."""
+
     kind: Kind
-    # From the repository's root. A file from elsewhere has a slash and its name.
+    # The path from the repository's root. For a file from elsewhere, it is a slash and the file's name.
     path: str
     text: str
     flaws: list[Finding]
@@ -63,12 +68,14 @@ def read_text(path: Path) -> str:
 
 
 def parse_data(text: str, name: str) -> Any:
-    """JSON or YAML, with numbers as they were written: the ids 1.1 and 1.10 are two."""
+    """Parses JSON or YAML, and keeps numbers as text, so that the ids 1.1 and 1.10 stay distinct."""
     is_json = name.lower().endswith(".json") or (text.lstrip()[:1] in "{[" and not is_yaml_name(name))
     try:
         if is_json:
             parse_json(text.encode(), name)
-            return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=partial(_keyed, name))
+            return json.loads(
+                text, parse_int=str, parse_float=str, object_pairs_hook=partial(_without_repeated_keys, name)
+            )
         if len(parse_yaml(text, name)) > 1:
             raise ReviewbotError(f"{name} holds several YAML documents", hint="remove the `---` between them")
         return _literal_yaml(text, name)
@@ -80,8 +87,8 @@ def is_yaml_name(name: str) -> bool:
     return bool(re.search(r"(?i)\.ya?ml$", name))
 
 
-def _keyed(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Both parsers would keep the last of two equal keys, and say nothing."""
+def _without_repeated_keys(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuses a repeated key, of which both parsers would silently keep the last."""
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
@@ -99,8 +106,8 @@ def _literal_yaml(text: str, name: str) -> Any:
 
     class Loader(yaml.CSafeLoader):
         def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-            pairs = [(str(key.value), it.value) for key, it in node.value]
-            _keyed(f"{name}, line {node.start_mark.line + 1}", pairs)
+            pairs = [(str(key.value), value.value) for key, value in node.value]
+            _without_repeated_keys(f"{name}, line {node.start_mark.line + 1}", pairs)
             return super().construct_mapping(node, deep)
 
     for tag in ("int", "float", "bool", "timestamp"):

@@ -1,4 +1,4 @@
-"""Plans, reports and verdicts, each as Markdown and as a page that needs no other file."""
+"""Saves plans, reports and verdicts, each as Markdown and as a self-contained HTML page."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ def as_html(markdown: str, title: str, library: Library) -> str:
 
 
 def save(path: Path, markdown: str, title: str, library: Library) -> None:
-    """`path` ends in `.md`."""
+    """Writes the Markdown to `path`, which ends in `.md`, and the HTML beside it."""
     write_atomic(path, markdown)
     write_atomic(path.with_suffix(".html"), as_html(markdown, title, library))
 

@@ -1,4 +1,4 @@
-"""A plan says what and why. Code flags where it says how."""
+"""Finds line numbers, code and signatures in a plan, which should say what and why, but not how."""
 
 import re
 from collections.abc import Iterator
@@ -37,9 +37,9 @@ _LINE = re.compile(
     r"(?i:(?<![\w-])(?<!order )(?<!invoice )(?<!address )(?<!product )lines? #?\d+\b(?! at a time))"
     r"|#L\d+|\bL\d+-L?\d\d+|\d+ ?번째 ?(줄|라인)|\.[a-z]+`?의? ?\d+행"
 )
-# Prose is also indented by accident.
+# An indented block counts as code only if it has a statement, since prose may be indented too.
 _STATEMENT = re.compile(r"(?m)[;{]\s*$|^\s*[\w.\[\]]+(?:\(| *[-+]?= )|^\s*(?:def|return|await) .*\(")
-# A runtime with its version, and a host with its port.
+# A runtime with its version, or a host with its port, only looks like a file with a line number.
 _NO_FILE = re.compile(r"(?i)(?:node|vue|next)\.js:|[^/]*:(?:443|8080|8443)$")
 _SIGNATURE = re.compile(
     r"""(?x) \b(?:def|func|fn|fun|function)\ +(?:\([^()]*\)\ *)?\w+(?:<[^<>]*>)?
@@ -70,16 +70,18 @@ def flaws(text: str) -> Iterator[Finding]:
             continue
         line, span = whole[:_LONGEST_LINE], range(number, number + 1)
         in_files = (
-            it for it in _FILE_AND_LINE.finditer(line) if _is_source(it[1]) and not _NO_FILE.match(it[0])
+            reference
+            for reference in _FILE_AND_LINE.finditer(line)
+            if _is_source(reference[1]) and not _NO_FILE.match(reference[0])
         )
         if match := next(in_files, None) or _LINE.search(line):
             yield LINE_NUMBER.broken(f"The plan names a line number: {one_line(match[0], 80)}", span)
         if match := _SIGNATURE.search(line):
-            name = match[0].partition("(")[0]  # Its defaults could hold a secret.
+            name = match[0].partition("(")[0]  # The parameters' defaults could hold a secret.
             yield SIGNATURE.broken(f"The plan gives a function signature: {one_line(name, 80)}(…)", span)
 
 
 def _is_source(name: str) -> bool:
-    """As against a host with its port, or an image with its tag."""
+    """Whether the name is a source file's, and not a host's or a container image's."""
     in_folder = "/" in name and "." not in name.partition("/")[0][1:]
     return bool(language_of(name)) or in_folder or name.endswith((".sql", ".toml", ".vue", ".xml", ".ini"))

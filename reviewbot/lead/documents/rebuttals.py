@@ -8,7 +8,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Lenient
 from reviewbot.lead.documents.document import is_yaml_name, parse_data, read_text
 
-# The key of an answer that names no finding. It is held against each.
+# This is the key of an answer that names no finding, and so applies to all of them.
 TO_ALL = "*"
 
 _HEADING = re.compile(r"(?im)^[#*\[ \t]*(CR-\d+)\b[\]*:. \t]*")
@@ -17,6 +17,8 @@ _FORM = "open each answer with its finding's id, as in `## CR-001`; `reviewbot g
 
 
 class Rebuttal(Lenient):
+    """An agent's answer to one finding, in the three parts that a strict review asks for."""
+
     id: str
     concern: str = ""
     evidence: str = ""
@@ -26,9 +28,9 @@ class Rebuttal(Lenient):
     def parts(self) -> dict[str, str]:
         parts = {"The concern": self.concern, "What the code shows": self.evidence}
         return {
-            name: it
-            for name, it in (parts | {"Why the alternative is worse": self.alternative}).items()
-            if it
+            name: text
+            for name, text in (parts | {"Why the alternative is worse": self.alternative}).items()
+            if text
         }
 
     @property
@@ -42,7 +44,7 @@ def finding_id(written: str) -> str:
 
 
 def read(path: Path) -> dict[str, str]:
-    """Each answer by its finding's id."""
+    """Reads a file of answers in Markdown, JSON or YAML, and returns them by finding id."""
     text = read_text(path)
     if path.suffix.lower() == ".json" or is_yaml_name(path.name):
         return _of_data(parse_data(text, str(path)), path)
@@ -53,8 +55,12 @@ def read(path: Path) -> dict[str, str]:
 def _of_data(data: object, path: Path) -> dict[str, str]:
     if isinstance(data, dict):
         data = [data] if "id" in data else data.get("rebuttals", data)
-    if data and isinstance(data, list) and all(isinstance(it, dict) and "id" in it for it in data):
-        return _joined((it["id"], it) for it in data)
+    if (
+        data
+        and isinstance(data, list)
+        and all(isinstance(answer, dict) and "id" in answer for answer in data)
+    ):
+        return _joined((answer["id"], answer) for answer in data)
     if data and isinstance(data, dict):
         return _joined(data.items())
     raise ReviewbotError(f"{path} holds no answer with an `id`", hint=_FORM)
@@ -70,6 +76,6 @@ def _joined(written: Iterable[tuple[object, object]]) -> dict[str, str]:
 
 def _as_text(answer: object) -> str:
     if isinstance(answer, Mapping):
-        given = {key: it for key, it in answer.items() if key != "id" and it not in _EMPTY}
+        given = {key: value for key, value in answer.items() if key != "id" and value not in _EMPTY}
         return "\n\n".join(f"{key}: {value}" for key, value in given.items())
     return "" if answer in _EMPTY else str(answer)

@@ -67,12 +67,14 @@ class _AnyKeyCase(Lenient):
 
     @classmethod
     def respelled(cls, data: dict[Any, Any]) -> dict[Any, Any]:
-        """`dependsOn` and `Must-Not` are understood, for ignoring one would lose a dependency or a fence."""
+        """Accepts spellings such as `dependsOn`, since ignoring one would lose a dependency or a limit."""
         known = {name.replace("_", ""): name for name in cls.model_fields}
-        return {known.get(re.sub(r"[\W_]", "", str(key).lower()), key): it for key, it in data.items()}
+        return {known.get(re.sub(r"[\W_]", "", str(key).lower()), key): value for key, value in data.items()}
 
 
 class IssueScope(_AnyKeyCase):
+    """What an issue must do, what it must not do, and in which order."""
+
     must: Texts = Field(default_factory=list)
     must_not: Texts = Field(default_factory=list)
     order: Texts = Field(default_factory=list)
@@ -87,9 +89,11 @@ class SplitIssue(_AnyKeyCase):
 
 
 class Split(_AnyKeyCase):
+    """A requirement and the issues that implement it."""
+
     requirement: Filled
     issues: list[SplitIssue] = Field(min_length=1)
-    # The milestone's.
+    # The title of the milestone.
     title: str = ""
 
     def as_yaml(self) -> str:
@@ -98,7 +102,7 @@ class Split(_AnyKeyCase):
         return yaml.safe_dump(self.model_dump(), sort_keys=False, allow_unicode=True, width=10_000)
 
     def waves(self) -> list[list[SplitIssue]]:
-        """Each needs only those before it. The split must be free of flaws."""
+        """Groups the issues so that each group depends only on earlier ones. The split must have no flaws."""
         by_id = {item.id: item for item in self.issues}
         sorter, waves = TopologicalSorter({item.id: item.depends_on for item in self.issues}), []
         sorter.prepare()
@@ -115,7 +119,10 @@ def parse(text: str, name: str) -> Split:
     try:
         split = Split.model_validate(data)
     except ValidationError as error:
-        problems = (_explain(it["loc"], it["type"], it["msg"], data, text) for it in error.errors()[:5])
+        problems = (
+            _explain(problem["loc"], problem["type"], problem["msg"], data, text)
+            for problem in error.errors()[:5]
+        )
         raise ReviewbotError(f"{name}: {'; '.join(problems)}", hint=_FORM) from None
     for position, written in enumerate(Split.respelled(data)["issues"]):
         for key, remedy in misplaced(written):
@@ -125,7 +132,7 @@ def parse(text: str, name: str) -> Split:
 
 
 def misplaced(written: dict[Any, Any]) -> Iterator[tuple[object, str]]:
-    """Unknown keys are ignored, except where a dependency or a fence would be lost."""
+    """Yields each unknown key that looks like a dependency or a limit of scope, with a remedy."""
     issue = SplitIssue.respelled(written)
     for key in (key for key in issue if key not in SplitIssue.model_fields):
         if re.match(r"(?i)dep(?!art|loy)|blocked|needs$|requires$|after$", str(key)):
@@ -138,7 +145,7 @@ def misplaced(written: dict[Any, Any]) -> Iterator[tuple[object, str]]:
 
 
 def document(text: str, name: str, path: str) -> GateDocument:
-    """`name` is the file as the user knows it."""
+    """Parses and checks a decomposition. `name` is the file's name in error messages."""
     return GateDocument("decomposition", path, text, list(flaws(parse(text, name), text)))
 
 
@@ -159,7 +166,7 @@ def flaws(split: Split, text: str) -> Iterator[Finding]:
         graph[item.id] += [name for name in needs if name in counts]
         for name in (name for name in needs if name not in counts):
             flaw = UNKNOWN.broken(f"Unknown dependency: {item.id} depends on {name}", at(item.id))
-            # A guess compares it with every id.
+            # Suggestions are limited, because each one compares the name with every id.
             if (guesses := guesses + 1) <= 10 and (guess := nearest(name, list(counts))).endswith("?"):
                 flaw.problem = f"No issue has that id; {one_line(guess)}"
             yield flaw
@@ -169,7 +176,7 @@ def flaws(split: Split, text: str) -> Iterator[Finding]:
 
 
 def _cycles(graph: Mapping[str, list[str]]) -> Iterator[list[str]]:
-    """Cycles that share no issue, each back to its start. graphlib does not recurse."""
+    """Yields cycles that share no issue. Each ends with the issue that it starts with."""
     left = dict(graph)
     for _ in range(_MOST_CYCLES):
         try:

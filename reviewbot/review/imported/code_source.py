@@ -30,7 +30,7 @@ Work = Callable[[Runner], Awaitable[Report]]
 
 
 class _NoCode:
-    """A `Codebase`."""
+    """A `Codebase` without any files."""
 
     def text(self, path: str) -> None:
         return None
@@ -40,7 +40,7 @@ class _NoCode:
 
 
 class NoRepository:
-    """With no commit to read, each finding's place is taken at its word."""
+    """Stands in for the code outside a repository. Findings keep the files and lines that they state."""
 
     head = ""
     branch = moves = None
@@ -48,12 +48,20 @@ class NoRepository:
     def __init__(self, findings: Sequence[Finding], masker: Masker, config: Config) -> None:
         self.config, self.masker = config, masker
         self.cache = cache_folder() / "merges"
-        # By these, a path from another machine is known as the file that a second tool names relatively.
-        self.locator = Locator({}, _NoCode(), {it.file for it in findings if it.file[:1] not in ("", "/")})
+        # The relative paths let an absolute path from another machine resolve to the same file.
+        self.locator = Locator(
+            {}, _NoCode(), {finding.file for finding in findings if finding.file[:1] not in ("", "/")}
+        )
 
     def grouped(self, findings: Sequence[Finding], needed: float) -> list[Finding]:
         resolve = self.locator.resolve
-        return group([it.model_copy(update={"file": resolve(it.file) or it.file}) for it in findings], needed)
+        return group(
+            [
+                finding.model_copy(update={"file": resolve(finding.file) or finding.file})
+                for finding in findings
+            ],
+            needed,
+        )
 
     def notes(self, findings: Sequence[Finding]) -> list[str]:
         return (
@@ -66,7 +74,7 @@ class NoRepository:
             yield Path(empty).resolve()
 
     async def run(self, work: Work, roster: Roster, events: Events) -> tuple[Report, None]:
-        """Nothing is saved."""
+        """Runs the merge with temporary logs, and saves nothing."""
         with self.workdir() as logs:
             return await work(open_run(RunFolder(logs), roster, self.masker, events)), None
 
@@ -86,14 +94,17 @@ class HeadCommit:
         self._file_lines = FileLines(workspace.head.tree)
 
     def grouped(self, findings: Sequence[Finding], needed: float) -> list[Finding]:
-        """Findings on a file that HEAD lacks are grouped by their stated lines, and then unanchored."""
-        by_file = sorted(findings, key=lambda it: it.file)  # Only the latest few files stay parsed.
+        """Anchors and groups findings. Those in a file that HEAD lacks are grouped by their stated lines."""
+        by_file = sorted(findings, key=lambda finding: finding.file)  # Only the latest few files stay parsed.
         by_file = [self._file_lines.in_reading(finding) for finding in by_file]
-        present = [self._anchored(it) if self._has(it.file) else it for it in by_file]
-        return [it if self._has(it.file) else self._anchored(it) for it in group(present, needed)]
+        present = [self._anchored(finding) if self._has(finding.file) else finding for finding in by_file]
+        return [
+            finding if self._has(finding.file) else self._anchored(finding)
+            for finding in group(present, needed)
+        ]
 
     def _has(self, file: str) -> bool:
-        """A file that is not committed yet is not the one in HEAD whose path it ends with."""
+        """Whether HEAD has the file. An uncommitted file is not mistaken for one with a similar path."""
         path = self.locator.resolve(file)
         if path and path != file and not file.startswith("/"):
             return not os.path.lexists(self.workspace.repo.root / file)
@@ -110,7 +121,7 @@ class HeadCommit:
         return self.locator.anchor(finding)
 
     def notes(self, findings: Sequence[Finding]) -> list[str]:
-        edited = {it.file for it in findings}.intersection(edited_paths(self.workspace.repo))
+        edited = {finding.file for finding in findings}.intersection(edited_paths(self.workspace.repo))
         notes = self.workspace.settings_notes()
         if not edited:
             return notes
@@ -124,7 +135,7 @@ class HeadCommit:
         return snapshot(self.workspace.head.tree, self.masker)
 
     async def run(self, work: Work, roster: Roster, events: Events) -> tuple[Report, Path]:
-        """Saves the report as the branch's latest review, and returns the path of review.md too."""
+        """Runs the merge and saves it as the branch's latest review. Returns the path of review.md too."""
         runner, folder = session.open_runner(self.workspace, roster, events)
         report = await work(runner)
         report.findings = [self._file_lines.in_file(finding) for finding in report.findings]

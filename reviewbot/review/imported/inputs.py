@@ -26,7 +26,7 @@ from reviewbot.review.state.report_reader import LooseReview, loose_finding, par
 _SHAPES = 'give {"findings": [{"title": "..."}]}, a list of such findings, a review.json or SARIF 2.1.0'
 _FENCE = re.compile(r"(?ms)^```(?:json)?[ \t]*\n(.*?)^```[ \t]*$")
 _MORE_FINDINGS = re.compile(r'"(title|severity)"\s*:')
-# What an earlier review knew of a finding. Its sources, judgement and verdict are made anew.
+# These keys are kept from an input. A finding's sources, judgement and verdict are made anew.
 _KEPT = {*Claim.model_fields, "id", "anchored", "side", "snippet", "rule", "fingerprint", "dismissal"}
 _ALIASES = {"path": "file", "description": "problem", "body": "problem"}
 _LOWER_SEVERITIES = ("none", "minor", "medium", "moderate", "low", "warning")
@@ -34,7 +34,9 @@ _LOWER_SEVERITIES = ("none", "minor", "medium", "moderate", "low", "warning")
 
 @dataclass
 class Inputs:
-    # The reviewer's name for each file, as that was typed.
+    """The masked findings of all input files."""
+
+    # The reviewer's name for each file, by the path that the user typed.
     reviewers: dict[str, str]
     findings: list[Finding] = field(default_factory=list)
     # Why a reviewer's work is incomplete, by its own account.
@@ -53,15 +55,15 @@ class Inputs:
         """Hides the values that the masker has come to know as secrets since the findings were read."""
         if masker.known:
             self.findings = [
-                Finding.model_validate(_each_text(it.model_dump(mode="json"), masker.mask_known))
-                for it in self.findings
+                Finding.model_validate(_each_text(finding.model_dump(mode="json"), masker.mask_known))
+                for finding in self.findings
             ]
 
 
 def read(paths: Sequence[Path], masker: Masker, root: Path) -> Inputs:
-    """Secrets in the findings are masked, and their absolute paths under `root` are made relative."""
+    """Reads the files, masks their secrets and makes absolute paths under `root` relative."""
     inputs = Inputs(_names(paths))
-    # JSON can spell half a surrogate pair.
+    # JSON can hold half a surrogate pair, which cannot be encoded.
     clean = cache(lambda text, path="": masker.mask(text.encode(errors="replace").decode(), path))
     taken: Counter[str] = Counter()
     for file, reviewer in inputs.reviewers.items():
@@ -92,7 +94,7 @@ def read(paths: Sequence[Path], masker: Masker, root: Path) -> Inputs:
 
 
 def _names(paths: Sequence[Path]) -> dict[str, str]:
-    """The stem. Where two files share one, the shortest of name, folder and path that tells them apart."""
+    """Names each reviewer after its file's stem, or after more of the path where stems are shared."""
     for real, count in Counter(path.resolve() for path in paths).items():
         if count > 1:
             raise ReviewbotError(f"{real} is given twice", hint="name it once: each file is one reviewer")
@@ -105,7 +107,7 @@ def _names(paths: Sequence[Path]) -> dict[str, str]:
 
 
 def _document(path: Path, clean: Callable[[str], str]) -> tuple[list[Any], str]:
-    """Its findings, and why they may not be all."""
+    """Returns a file's findings, and why they may be incomplete."""
     text, around = _text(path)
     values, lost = parse_findings(text.encode(), str(path))
     findings, gap = _findings(values, path, clean)
@@ -131,7 +133,7 @@ def _findings(values: Any, path: Path, clean: Callable[[str], str]) -> tuple[lis
 
 
 def _text(path: Path) -> tuple[str, str]:
-    """The JSON in a file, and the sentences around it."""
+    """Returns the JSON in a file, and the prose around it."""
     try:
         text = decode(path.read_bytes())
     except OSError as error:
@@ -141,11 +143,10 @@ def _text(path: Path) -> tuple[str, str]:
     if not text.strip():
         raise ReviewbotError(f"{path} is empty", hint="run its tool again; for no findings, it must hold []")
     if len(fences := list(_FENCE.finditer(text))) == 1:
-        # A model's reply, saved as it came. The line breaks keep the line numbers of errors true.
+        # This is a model's raw reply. The added line breaks keep the line numbers in errors right.
         fence = fences[0]
-        return "\n" * text.count("\n", 0, fence.start(1)) + fence[1], text[: fence.start()] + text[
-            fence.end() :
-        ]
+        padding = "\n" * text.count("\n", 0, fence.start(1))
+        return padding + fence[1], text[: fence.start()] + text[fence.end() :]
     return text, ""
 
 
@@ -169,7 +170,7 @@ def _values(item: object, place: str, clean: Callable[..., str], root: Path) -> 
     values["file"] = _relative(file, root) if isinstance(file, str) else ""
     if not values["file"]:
         values |= {"lines": None, "anchored": False}
-    for key in given.keys() & {"quote", "recommendation_code"}:  # They must read as the masked file does.
+    for key in given.keys() & {"quote", "recommendation_code"}:  # Code is masked as its file is.
         values[key] = _each_text(given[key], lambda text: clean(text, values["file"]))
     if is_secret_file(values["file"]):
         values |= dict.fromkeys(("quote", "snippet", "recommendation_code"))
@@ -184,7 +185,7 @@ def _relative(written: str, root: Path) -> str:
 
 
 def _each_text(value: Any, change: Callable[[str], str], depth: int = 3) -> Any:
-    """No field of a finding lies deeper than `depth`."""
+    """Applies `change` to every string. Anything deeper than `depth` is no part of a finding, and is cut."""
     if isinstance(value, dict):
         return {key: _each_text(item, change, depth - 1) for key, item in value.items() if depth}
     if isinstance(value, list):

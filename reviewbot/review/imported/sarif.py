@@ -18,7 +18,7 @@ _SEVERITIES = {"error": "major", "warning": "minor", "note": "nit", "none": "nit
 _MARKUP = re.compile(r"\\([\[\]\\])|\[([^\[\]]*)\]\(\d+\)|\{(\{\d+\})\}|\{(\d{1,4})\}")
 _LONGEST_TITLE = 200
 _UNFINISHED = "its tool did not finish"
-# Parts of the standard that describe rules, code or the tool, and say nothing of how the run went.
+# These parts of the standard describe rules, code or the tool, and say nothing of how the run went.
 _DESCRIPTIVE = (
     "taxonomies", "translations", "policies", "conversion", "properties", "threadFlowLocations", "graphs",
     "webRequests", "webResponses", "logicalLocations", "originalUriBaseIds", "automationDetails",
@@ -57,7 +57,7 @@ class _Tool(_Node):
 
 
 class _Reference(_Node):
-    """To a rule or a file, by name or by its position in the run's list."""
+    """A reference to a rule or a file, by name or by its position in the run's list."""
 
     id: str = ""
     uri: str = ""
@@ -142,24 +142,28 @@ class _Run(_Node):
             return _UNFINISHED
         if self.external_property_file_references.get("results"):
             return "it keeps results in other files, which are not read"
-        return _doubt(self, empty=not self.results)
+        return _sign_of_failure(self, empty=not self.results)
 
 
 class Log(_Node):
+    """A whole SARIF file."""
+
     model_config = ConfigDict(extra="allow")
 
     runs: list[_Run] = Field(default_factory=list)
 
     @property
     def gap(self) -> str | None:
-        """Why its findings may not be all."""
+        """Why the log's findings may be incomplete, or None."""
         if not self.runs:
             return _UNFINISHED
         gaps = (run.gap for run in self.runs)
-        return next(filter(None, gaps), None) or _doubt(self, empty=not any(run.results for run in self.runs))
+        return next(filter(None, gaps), None) or _sign_of_failure(
+            self, empty=not any(run.results for run in self.runs)
+        )
 
     def findings(self, mask: Callable[[str], str]) -> list[dict[str, Any]]:
-        """In the keys of review.json. A result that its tool does not stand by has a `dismissal`."""
+        """Returns the results with review.json's keys. One that its tool withdrew has a `dismissal`."""
         found = []
         for run in self.runs:
             rules = {rule.id: rule for part in (*run.tool.extensions, run.tool.driver) for rule in part.rules}
@@ -167,8 +171,8 @@ class Log(_Node):
         return found
 
 
-def _doubt(node: _Node, *, empty: bool) -> str | None:
-    """What the keys that SARIF does not define say against a log or a run."""
+def _sign_of_failure(node: _Node, *, empty: bool) -> str | None:
+    """Looks among the keys that SARIF does not define for a sign that the tool failed."""
     return answers.why_incomplete(node.model_extra or {}, ("findings", *_DESCRIPTIVE), empty=empty)
 
 
@@ -180,7 +184,7 @@ def _finding(
     name = result.rule_id or result.rule.id or indexed.id
     rule = rules.get(name) or indexed
     level = result.level or (rule.default_configuration.level if result.kind == "fail" else "none")
-    text = mask(_text(result.message, rule) or name)  # The title's cut could leave half a secret.
+    text = mask(_text(result.message, rule) or name)  # Cutting the title first could leave half a secret.
     first, _, rest = text.partition("\n")
     title = one_line(first, _LONGEST_TITLE)
     if title != one_line(first):  # The cut word may prove to be a secret later.
@@ -200,20 +204,24 @@ def _finding(
         "quote": region.snippet.text or None,
         "recommendation": next((fix.description.text for fix in result.fixes), None) or None,
         "dismissal": {"reason": reason} if (reason := _withdrawn(result)) else None,
-        **_own(result),
+        **_reviewbot_properties(result),
     }
 
 
-def _own(result: _Result) -> dict[str, Any]:
-    """What reviewbot's own SARIF says besides."""
+def _reviewbot_properties(result: _Result) -> dict[str, Any]:
+    """Returns the extra properties that reviewbot's own SARIF output has."""
     if not (fingerprint := result.partial_fingerprints.get(FINGERPRINT)):
         return {}
-    told = result.properties
-    return {"fingerprint": fingerprint, "agents": told.get("agents"), "certain": told.get("blocking")}
+    properties = result.properties
+    return {
+        "fingerprint": fingerprint,
+        "agents": properties.get("agents"),
+        "certain": properties.get("blocking"),
+    }
 
 
 def _text(message: _Message, rule: _RuleDescriptor) -> str:
-    """With its arguments filled in, and without escapes and links to other locations."""
+    """Returns a message with its arguments filled in, and without escapes and links."""
 
     def plain(match: re.Match[str]) -> str:
         if match[4] is None:
@@ -229,6 +237,6 @@ def _withdrawn(result: _Result) -> str | None:
         return f"its kind is {result.kind}"
     if result.baseline_state == "absent":
         return "it is gone since the baseline"
-    if result.suppressions and all(it.status == "accepted" for it in result.suppressions):
+    if result.suppressions and all(suppression.status == "accepted" for suppression in result.suppressions):
         return result.suppressions[0].justification or "it is suppressed"
     return None

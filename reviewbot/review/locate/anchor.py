@@ -14,11 +14,15 @@ from reviewbot.review.locate.quotes import QuoteFinder, stretch_of
 MAX_LINE = 2_000
 SNIPPET_MARGIN = 3
 MAX_ANCHORED_LINES = 60
-# A shorter quote from a long line is given this much of the line on each side, to tell it from its likes.
+_SURROUNDING_LINES = 10
+_MAX_QUOTE = 4 * MAX_LINE
+# A shorter quote from a long line gets this many characters on each side, to make it distinctive.
 _LEAST_QUOTE = 40
 
 
 class Location(NamedTuple):
+    """Line numbers in the old or the new version of a file."""
+
     side: Side
     span: range
 
@@ -29,22 +33,24 @@ def last_name(symbol: str | None) -> str:
 
 
 def window_on(line: str, quote: str | None) -> range:
-    """As much of a line as is shown with a finding: from just before its quote, if the line is long."""
+    """Returns the characters of a line that are shown. For a long line, they start just before the quote."""
     found = stretch_of(line, quote) if quote and len(line) > MAX_LINE else None
     start = max(0, found.start - _LEAST_QUOTE) if found else 0
     return range(start, min(len(line), start + MAX_LINE))
 
 
 def _quote(code: str, claimed: str | None) -> str:
-    """The whole lines. Where one is very long, the stretch that was quoted."""
+    """Returns the lines as a quote, or only the claimed stretch if one of them is very long."""
     is_long = any(len(line) > MAX_LINE for line in code.split("\n"))
     if not (found := stretch_of(code, claimed) if claimed and is_long else None):
-        return code[: MAX_LINE * 4]
+        return code[:_MAX_QUOTE]
     margin = _LEAST_QUOTE if len(found) < _LEAST_QUOTE else 0
-    return code[max(0, found.start - margin) : found.stop + margin][: MAX_LINE * 4]
+    return code[max(0, found.start - margin) : found.stop + margin][:_MAX_QUOTE]
 
 
 class Locator:
+    """Finds paths and quotes in the masked code of a change, and in the rest of its tree."""
+
     def __init__(self, changed: Mapping[str, SourceFile], codebase: Codebase, paths: Collection[str]) -> None:
         """`paths` are all the paths of the reviewed tree."""
         self.changed = changed
@@ -57,7 +63,7 @@ class Locator:
         self._finders: dict[tuple[str, Side], QuoteFinder] = {}
 
     def resolve(self, written: str) -> str | None:
-        """The real path behind what a model wrote: with a prefix, absolute, as it was before a rename."""
+        """Returns the real path for one that a model wrote with a prefix, in full, or as before a rename."""
         for name in (written, written.strip().strip("`\"'").rstrip("0123456789-").removesuffix(":")):
             if path := self._known(name):
                 return path
@@ -84,31 +90,38 @@ class Locator:
         return self.finder(path).text
 
     def anchor(self, finding: Finding) -> Finding:
-        """With its real file, lines, quote, symbol and snippet, or else with `anchored` false."""
+        """Returns the finding with its real file, lines, quote, symbol and snippet, or else unanchored."""
         path = self.resolve(finding.file)
-        places = self._candidates(finding, path) if path else []
-        if not path or not places:
+        locations = self._candidates(finding, path) if path else []
+        if not path or not locations:
             whole_file = path in self.changed and not finding.quote and not finding.span
             return finding.model_copy(
                 update={"file": path or finding.file, "anchored": whole_file, "snippet": None}
             )
-        best = max(places, key=lambda place: self._fit(finding, path, place)) if places[1:] else places[0]
+        best = (
+            max(locations, key=lambda location: self._fit(finding, path, location))
+            if locations[1:]
+            else locations[0]
+        )
         return self.at(finding, path, best)
 
     def follow(self, finding: Finding) -> Finding | None:
-        """An earlier run's finding where its code stands now. None if that code is gone."""
+        """Returns an earlier run's finding where its code stands now, or None if that code is gone."""
         if not finding.anchored or not finding.quote:
             return self.anchor(finding)
         path = self.renames.get(finding.file, finding.file)
         spans = self.finder(path, finding.side).exactly(self._as_read(path, finding.quote))
-        places = [Location(finding.side, span) for span in spans]
-        places = [place for place in places if place.side == "new" or self._touched(path, place)]
-        if not places:
+        locations = [Location(finding.side, span) for span in spans]
+        locations = [
+            location for location in locations if location.side == "new" or self._touched(path, location)
+        ]
+        if not locations:
             return None
-        return self.at(finding, path, max(places, key=lambda place: self._fit(finding, path, place)))
+        return self.at(finding, path, max(locations, key=lambda location: self._fit(finding, path, location)))
 
-    def at(self, finding: Finding, path: str, place: Location) -> Finding:
-        finder, span = self.finder(path, place.side), place.span[:MAX_ANCHORED_LINES]
+    def at(self, finding: Finding, path: str, location: Location) -> Finding:
+        """Returns the finding anchored at these lines."""
+        finder, span = self.finder(path, location.side), location.span[:MAX_ANCHORED_LINES]
         start = max(1, span.start - SNIPPET_MARGIN)
         quote = _quote(finder.at(span), finding.quote)
         around = finder.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
@@ -116,7 +129,7 @@ class Locator:
         return finding.model_copy(
             update={
                 "file": path,
-                "side": place.side,
+                "side": location.side,
                 "lines": format_span(span),
                 "quote": quote if quote.strip() else None,
                 "symbol": symbol_at(path, finder.text, span.start),
@@ -125,13 +138,14 @@ class Locator:
             }
         )
 
-    def surroundings(self, path: str, place: Location) -> str:
-        """The code that a judgement of this place rests on: its definition, or the lines near it."""
-        finder, span = self.finder(path, place.side), place.span
-        near = range(max(1, span.start - 10), span.stop + 10)
+    def surroundings(self, path: str, location: Location) -> str:
+        """Returns the code that a ruling on these lines rests on: their definition, or the nearby lines."""
+        finder, span = self.finder(path, location.side), location.span
+        near = range(max(1, span.start - _SURROUNDING_LINES), span.stop + _SURROUNDING_LINES)
         return squeeze(finder.at(definition_at(path, finder.text, span.start) or near) + finder.at(span))
 
     def existed_at_base(self, finding: Finding) -> bool:
+        """Whether the finding's code was there before the change."""
         file = self.changed.get(finding.file)
         if (
             file is None
@@ -150,9 +164,9 @@ class Locator:
         if quote := self._as_read(path, (finding.quote or "").strip() or before.strip()):
             for search in (QuoteFinder.unmarked, QuoteFinder.roughly):
                 gone = [Location("old", span) for span in search(old, quote)] if path in self.changed else []
-                places = [Location("new", span) for span in search(new, quote)]
-                if places := places + [place for place in gone if self._touched(path, place)]:
-                    return places
+                locations = [Location("new", span) for span in search(new, quote)]
+                if locations := locations + [location for location in gone if self._touched(path, location)]:
+                    return locations
             if finding.quote:
                 return []
         side: Side = "new" if new.lines else "old"
@@ -166,29 +180,32 @@ class Locator:
         ]
 
     def _as_read(self, path: str, quote: str) -> str:
-        """The quote, or the code in it if it quotes a notebook's JSON."""
+        """Returns the quote, or the code in it if it quotes a notebook's JSON."""
         if not notebook.is_notebook(path) or self.finder(path).exactly(quote):
             return quote
         return notebook.as_code(quote)
 
-    def _touched(self, path: str, place: Location) -> bool:
+    def _touched(self, path: str, location: Location) -> bool:
         if path not in self.changed:
             return False
         change = self.changed[path].change
-        return not (change.added if place.side == "new" else change.removed).isdisjoint(place.span)
+        return not (change.added if location.side == "new" else change.removed).isdisjoint(location.span)
 
-    def _fit(self, finding: Finding, path: str, place: Location) -> tuple[bool, bool, bool, bool, int, bool]:
-        finder, span = self.finder(path, place.side), place.span
+    def _fit(
+        self, finding: Finding, path: str, location: Location
+    ) -> tuple[bool, bool, bool, bool, int, bool]:
+        """Ranks a candidate location for a finding. The highest is the best."""
+        finder, span = self.finder(path, location.side), location.span
         start = max(1, span.start - SNIPPET_MARGIN)
         around = finder.lines[start - 1 : span[-1] + SNIPPET_MARGIN]
         symbol = last_name(symbol_at(path, finder.text, span.start))
         distance = abs(span.start - finding.span.start) if finding.span else 0
-        touched = self._touched(path, place)
+        touched = self._touched(path, location)
         return (
             bool(symbol) and symbol == last_name(finding.symbol),
             finding.snippet is not None and finding.snippet.lines == around,
-            bool(finding.span) and distance == 0 and place.side == "new",
+            bool(finding.span) and distance == 0 and location.side == "new",
             touched,
             -distance,
-            place.side == "new",
+            location.side == "new",
         )

@@ -19,7 +19,7 @@ _LEAST_CODE = 5
 
 
 def evidence(locator: Locator, file: str | None, quote: str | None, accused: str) -> str | None:
-    """A digest of the code around the quote, or None if it is missing, trivial or only a comment.
+    """Returns a digest of the code around the quote, or None if it is missing, trivial or a comment.
 
     `accused` is the finding's file. Prose can refute a finding about that prose, and nothing else.
     """
@@ -31,7 +31,7 @@ def evidence(locator: Locator, file: str | None, quote: str | None, accused: str
         code = finder if _PROSE.search(path) else QuoteFinder(_without_comments(path, finder.text))
         lines = [squeeze(line) for line in code.at(span).split("\n")]
         wanted = squeeze(quote)
-        # Whole lines of code in the quote, or a quote that is a piece of one.
+        # The quote counts by the whole lines of code in it, or else as a piece of one line.
         quoted = "".join(line for line in lines if line in wanted) or (
             wanted if wanted in "".join(lines) else ""
         )
@@ -41,7 +41,7 @@ def evidence(locator: Locator, file: str | None, quote: str | None, accused: str
 
 
 def _without_comments(path: str, text: str) -> str:
-    """With every line still in its place. A string that stands alone, as a docstring does, is a comment."""
+    """Blanks out comments and docstrings, and keeps every line's number."""
     language = language_of(path)
     if language is None or len(text) > MAX_PARSED_CHARACTERS:
         return _COMMENT.sub(lambda match: "\n" * match[0].count("\n"), text)

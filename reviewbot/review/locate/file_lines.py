@@ -26,20 +26,20 @@ class FileLines:
         self._reading_at_head = cache(head.reading)
 
     def in_file(self, finding: AnyFinding) -> AnyFinding:
-        """A finding that was placed in a reading, on the lines of the file."""
+        """Moves a finding from the lines that agents read to the lines of the file."""
         if not finding.anchored or not (reading := self._reading(finding)):
             return finding
         lines = _spanning([reading.file_line(number) for number in finding.span])
         return finding.model_copy(update={"lines": lines, "snippet": _snippet(finding, reading)})
 
     def in_reading(self, finding: Finding) -> Finding:
-        """A finding that names lines of the file, on the lines that agents read."""
+        """Moves a finding from the lines of the file to the lines that agents read."""
         reading = self._reading(finding)
         numbers = reading.lines_at(finding.span) if reading else []
         return finding.model_copy(update={"lines": _spanning(numbers)}) if numbers else finding
 
     def _reading(self, finding: Finding) -> Reading | None:
-        """None where the finding has no lines to move."""
+        """Returns the reading of the finding's file, or None if no lines need to be converted."""
         if not finding.span:
             return None
         reading = self._renumbered.get((finding.file, finding.side))
@@ -53,7 +53,7 @@ def _spanning(numbers: list[int]) -> str | None:
 
 
 def _snippet(finding: Finding, reading: Reading) -> Snippet | None:
-    """The finding's own lines, with those around them that the file numbers in the same sequence."""
+    """Keeps the finding's own lines, and those around them that are consecutive in the file too."""
     if not finding.snippet:
         return None
     shift = reading.file_line(finding.span.start) - finding.span.start

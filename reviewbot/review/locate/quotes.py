@@ -8,18 +8,21 @@ from functools import cached_property
 from reviewbot.core.text import printable, split_lines, squeeze
 
 _LISTING_PREFIX = re.compile(r"^\s*(?:\d+\s*[-+|:→\t]|[-+])")
-# What a listing says at either end of a stretch of a long line.
+# A listing puts these notes at either end of a stretch of a long line.
 _STRETCH_NOTE = re.compile(r"\[from character [\d,]+\] | \[(?:cut: )?[\d,]+ more characters\]")
-# An ellipsis or a fence.
+# A line with only an ellipsis or a Markdown fence is not part of the quoted code.
 _NOT_CODE = re.compile(r"^\W*(\.\.\.|…)\W*$|^\s*```\w*\s*$")
 _MAX_PLACES = 200
 # A quote with a line wrong still counts, if this share of it stands close together in the file.
-_ENOUGH = 0.6
-_REACH = 40
+_MIN_MATCHED_SHARE = 0.6
+_MAX_GAP_LINES = 40
 _MAX_SOUGHT = 1_000
+_MAX_ROUGH_LINES, _MIN_ROUGH_LENGTH = 60, 4
 
 
 class QuoteFinder:
+    """Searches one text for quotes, ignoring white space."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.lines = split_lines(text)
@@ -38,7 +41,7 @@ class QuoteFinder:
         return list(itertools.accumulate(map(len, self._squeezed)))
 
     def exactly(self, quote: str) -> list[range]:
-        """The line numbers of each place that holds the quote, white space aside."""
+        """Returns the line numbers of each place that holds the whole quote."""
         needle, places = squeeze(printable(quote)), list[range]()
         start = self._joined.find(needle) if needle else -1
         while start >= 0 and len(places) < _MAX_PLACES:
@@ -48,18 +51,19 @@ class QuoteFinder:
         return list(dict.fromkeys(places))
 
     def count(self, quote: str) -> int:
-        """How often the quote stands as whole lines."""
+        """Counts the places where the quote fills whole lines."""
         return sum(squeeze(self.at(span)) == squeeze(quote) for span in self.exactly(quote))
 
     def unmarked(self, quote: str) -> list[range]:
-        """Like `exactly`, also where the quote kept the listing's numbers and markers."""
+        """Works like `exactly`, but also if the quote kept the listing's numbers and markers."""
         return self.exactly(quote) or self.exactly("\n".join(_bare_lines(quote)))
 
     def roughly(self, quote: str) -> list[range]:
-        """The places where most of the quote's lines stand in order, close together."""
-        pieces = [piece for line in _bare_lines(quote)[:60] if len(piece := squeeze(line)) >= 4]
+        """Returns the places where most of the quote's lines stand in order, close together."""
+        lines = map(squeeze, _bare_lines(quote)[:_MAX_ROUGH_LINES])
+        pieces = [line for line in lines if len(line) >= _MIN_ROUGH_LENGTH]
         found = [(len(piece), [place.start for place in self.exactly(piece)]) for piece in pieces]
-        needed = _ENOUGH * sum(map(len, pieces))
+        needed = _MIN_MATCHED_SHARE * sum(map(len, pieces))
         # The first lines may be the wrong ones, and yet stand somewhere else in the file.
         for first, (_, starts) in enumerate(found):
             runs = (_run(start, found[first:]) for start in starts)
@@ -72,7 +76,7 @@ class QuoteFinder:
 
 
 def stretch_of(text: str, quote: str) -> range | None:
-    """Where a quote, or else one of its lines, stands among the characters of a text, white space aside."""
+    """Returns the character positions of a quote in a text, or else those of one of its lines."""
     for piece in (quote, *sorted(_bare_lines(quote), key=len, reverse=True)[:5]):
         pattern = r"\s*".join(map(re.escape, "".join(piece.split())[:_MAX_SOUGHT]))
         if pattern and (match := re.search(pattern, text)):
@@ -81,11 +85,11 @@ def stretch_of(text: str, quote: str) -> range | None:
 
 
 def _run(start: int, found: list[tuple[int, list[int]]]) -> tuple[range, int]:
-    """The lines over which the pieces follow one another from `start`, and the weight of those that do."""
+    """Returns the lines that hold the pieces in order from `start`, and the total length of those found."""
     line, matched = start - 1, 0
     for weight, starts in found:
         later = bisect_right(starts, line)
-        if later < len(starts) and starts[later] <= line + _REACH:
+        if later < len(starts) and starts[later] <= line + _MAX_GAP_LINES:
             line, matched = starts[later], matched + weight
     return range(start, line + 1), matched
 

@@ -12,12 +12,14 @@ from reviewbot.review.locate.quotes import QuoteFinder
 
 
 class Replacement(NamedTuple):
+    """The new lines that replace the lines numbered in `span`."""
+
     span: range
     lines: list[str]
 
 
 def replacement(finding: Finding, text: str) -> Replacement | None:
-    """None where the place in `text` is not certain, or a mask or control character would be written.
+    """Returns the finding's fix, unless its place is unclear or it would write a mask or control character.
 
     A notebook gets none: the proposal is code, and the file's lines are JSON.
     """
@@ -51,14 +53,14 @@ def replacement(finding: Finding, text: str) -> Replacement | None:
 
 
 def _is_look_alike(finding: Finding, before: str, text: str, span: range) -> bool:
-    """The fix is for the finding's own code, perhaps fixed by now, and this is another definition's."""
+    """Whether the match is a copy of the finding's code in another function, which the fix is not for."""
     quote, before = squeeze(finding.quote or ""), squeeze(before)
     symbols = (symbol_at(finding.file, text, line) for line in span)
     return bool(quote) and (before in quote or quote in before) and finding.symbol not in symbols
 
 
 def _holds_once(line: str, piece: str) -> bool:
-    """And not as a part of a longer name or number."""
+    """Whether the line holds the piece exactly once, and not as a part of a longer name or number."""
     left, *rest = line.split(piece)
     return len(rest) == 1 and not any(
         re.search(r"\w\0\w|\d\0\.\d|\d\.\0\d", f"{before[-2:]}\0{after[:2]}")
@@ -71,7 +73,7 @@ def _margin(text: str) -> str:
 
 
 def _reindented(current: str, before: str, after: str) -> str | None:
-    """Models copy a block as it is, or shifted left, or with only its first line's indentation lost."""
+    """Indents `after` like `current`. Models may shift a block left, or lose its first line's indentation."""
     margin = _margin(current)
     if _margin(before) == margin or not after:
         return after
@@ -88,7 +90,7 @@ def _reindented(current: str, before: str, after: str) -> str | None:
 
 
 def applied(data: bytes, change: Replacement) -> bytes:
-    """A file with the change made and every other byte kept: line ends, byte order mark, final newline."""
+    """Applies the change and keeps every other byte: line ends, byte order mark and final newline."""
     lines = data.split(b"\n")
     first, last = lines[change.span.start - 1], lines[change.span[-1] - 1]
     # A file's last line may have no end of its own to go by.

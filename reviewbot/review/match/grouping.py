@@ -1,4 +1,4 @@
-"""Joins findings that are evidently one defect. Joining two defects hides one, so doubt keeps them apart."""
+"""Joins findings that are evidently one defect. In doubt they stay apart, as a wrong join hides a defect."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -7,12 +7,12 @@ from reviewbot.core.findings import Finding, Member, Severity
 from reviewbot.review.match.similarity import likeness
 from reviewbot.review.match.text_groups import LIKELY, clusters, lacks_place
 
-# How alike two findings must read, the less their places agree.
+# The less two findings' places agree, the more alike they must read to be joined.
 _SAME_LINES, _OVERLAPPING, _NEARBY = 0.2, 0.3, 0.8
 _FROM_ONE_REVIEWER = 0.9
 _NEAR_LINES = 3
 # Each finding is compared with this many that follow it in its file, so that thousands stay quick.
-_REACH = 40
+_MAX_COMPARED = 40
 
 _DETAILS = (
     "category", "why", "impact", "reproduction", "verification", "recommendation", "recommendation_code",
@@ -21,7 +21,7 @@ _DETAILS = (
 
 
 def group(findings: Sequence[Finding], needed: float = LIKELY) -> list[Finding]:
-    """By place, then by words for those that have none. The result does not depend on the input's order.
+    """Joins findings by place, and by words if they have none. The input's order does not matter.
 
     `needed` is how alike findings must read where only their words can join them.
     """
@@ -36,18 +36,22 @@ def group(findings: Sequence[Finding], needed: float = LIKELY) -> list[Finding]:
 
 
 def _clusters(findings: list[Finding]) -> list[list[Finding]]:
-    """Best pairs first, and only where every member matches every other: no chains."""
+    """Joins the closest pairs first. Every member of a cluster must match every other, so no chains form."""
     spans = [finding.span for finding in findings]
 
     @cache
     def margin(i: int, j: int) -> float:
         return margin(j, i) if j < i else _margin(findings[i], findings[j], spans[i], spans[j])
 
-    pairs = ((i, j) for i in range(len(findings)) for j in range(i + 1, min(i + 1 + _REACH, len(findings))))
+    pairs = (
+        (i, j) for i in range(len(findings)) for j in range(i + 1, min(i + 1 + _MAX_COMPARED, len(findings)))
+    )
     cluster_of = {index: [index] for index in range(len(findings))}
     for i, j in sorted((pair for pair in pairs if margin(*pair) >= 0), key=lambda pair: -margin(*pair)):
         left, right = cluster_of[i], cluster_of[j]
-        if left is not right and all(margin(a, b) >= 0 for a in left[:_REACH] for b in right[:_REACH]):
+        if left is not right and all(
+            margin(a, b) >= 0 for a in left[:_MAX_COMPARED] for b in right[:_MAX_COMPARED]
+        ):
             left += right
             cluster_of |= dict.fromkeys(right, left)
     distinct = {id(members): members for members in cluster_of.values()}
@@ -55,7 +59,7 @@ def _clusters(findings: list[Finding]) -> list[list[Finding]]:
 
 
 def _margin(a: Finding, b: Finding, a_span: range, b_span: range) -> float:
-    """By how much the pair is alike enough. Negative if it is not."""
+    """Returns how far the pair's likeness exceeds what it needs to be joined. Negative means too little."""
     if (a.rule and b.rule and a.agents == b.agents) or a.side != b.side:
         return -1
     gap = max(a_span.start, b_span.start) - min(a_span.stop, b_span.stop)
@@ -78,18 +82,18 @@ def members_of(finding: Finding) -> list[Member]:
 
 
 def merge(findings: Sequence[Finding]) -> Finding:
-    """One finding with the most specific text, every source, and each member's own words."""
+    """Makes one finding with the most specific text, every source, and each member's own words."""
     if len(findings) == 1:
         return findings[0]
     ordered = sorted(findings, key=_specificity, reverse=True)
-    lead = ordered[0]
+    best = ordered[0]
     members = [member for finding in ordered for member in members_of(finding)]
-    ruled = next((finding for finding in ordered if finding.rule), lead)
+    ruled = next((finding for finding in ordered if finding.rule), best)
     details = {key: next(filter(None, (getattr(f, key) for f in ordered)), None) for key in _DETAILS}
     if any(finding.judgement == "confirmed" for finding in ordered):
         confirmed = next(finding for finding in ordered if finding.judgement == "confirmed")
         details |= {"judgement": "confirmed", "judgement_reason": confirmed.judgement_reason}
-    return lead.model_copy(
+    return best.model_copy(
         update={
             **details,
             "severity": min((member.severity for member in members), key=lambda severity: severity.rank),
@@ -106,7 +110,7 @@ def merge(findings: Sequence[Finding]) -> Finding:
 
 
 def _specificity(finding: Finding) -> tuple[bool, bool, bool, bool, bool, int, list[str]]:
-    """A secret leads, as its identity must survive. Then a model's account beats a rule's stock text."""
+    """Ranks the members of a group. A secret leads, to keep its identity; a model's text beats a rule's."""
     text = (finding.problem, finding.why, finding.impact, finding.reproduction, finding.verification)
     return (
         finding.is_secret,

@@ -12,13 +12,13 @@ from reviewbot.review.match.moves import Moves
 from reviewbot.review.match.occurrences import same_code
 from reviewbot.review.match.similarity import likeness
 
-# The comparator's answer that a finding is none of the earlier ones.
+# This is the comparator's answer when a finding is none of the earlier ones.
 NO_MATCH = "none"
-_MOST_DOUBTS = 5
+_MAX_POSSIBLE_MATCHES = 5
 
 
 def fingerprint(finding: Finding, *extra: object) -> str:
-    """For a defect that is seen for the first time.
+    """Makes the fingerprint of a defect that is seen for the first time.
 
     It takes in the finding's words, so that two clones never give one fingerprint to two defects on one line.
     """
@@ -35,7 +35,7 @@ class _Candidate(NamedTuple):
 
 
 class KnownFindings:
-    """Findings from before: earlier runs, the backlog, a pull request. Some carry a `dismissal`."""
+    """Recognises findings from earlier runs, the backlog and a pull request, and applies their dismissals."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class KnownFindings:
         self._by_file: dict[str, list[Finding]] = {}
         self._by_code: dict[str, list[Finding]] = {}
         self._by_fingerprint: dict[str, list[Finding]] = {}
-        # Dismissals whose fingerprint may stand for another defect. Each covers only what it matches itself.
+        # These dismissals may share a fingerprint with another defect, so each covers only what it matches.
         self._unnamed_dismissals: list[Finding] = []
         for finding in known:
             self._add(finding)
@@ -62,58 +62,58 @@ class KnownFindings:
         self._on_branch = {finding.fingerprint for finding in on_branch if self._add(finding)}
 
     def _add(self, finding: Finding) -> bool:
-        namesakes = self._by_fingerprint.setdefault(finding.fingerprint, [])
-        if namesakes and not finding.is_secret and not is_same_account(finding, namesakes[0]):
+        same_fingerprint = self._by_fingerprint.setdefault(finding.fingerprint, [])
+        if same_fingerprint and not finding.is_secret and not is_same_account(finding, same_fingerprint[0]):
             if finding.dismissal:
                 self._unnamed_dismissals.append(finding)
             return False
-        namesakes.append(finding)
+        same_fingerprint.append(finding)
         self._by_file.setdefault(self._matcher.path(finding), []).append(finding)
         if code := squeeze(finding.quote or ""):
             self._by_code.setdefault(code, []).append(finding)
         return True
 
     def dismissed_in(self, path: str) -> list[Finding]:
-        """The dismissals that reviewers of a file may be told, with the lines that they have now.
+        """Returns the dismissals to list for a file's reviewers, with the lines that they have now.
 
         One whose code stands twice in the file is left out, because a reviewer might skip both places.
         """
-        told = []
+        listed = []
         for known in self._by_file.get(path, ()):
             if not known.dismissal:
                 continue
             if known.side == "old" or not known.quote:
-                told.append(known)
+                listed.append(known)
                 continue
             source = self._matcher.source(path)
             if len(spans := source.spans(known.quote)) == 1:
                 place = {"file": path, "lines": format_span(spans[0]), "symbol": source.symbol(spans[0])}
                 here = known.model_copy(update=place)
                 if self._matcher.match(here, known) >= Match.LIKELY:
-                    told.append(here)
-        return told
+                    listed.append(here)
+        return listed
 
     def possible_matches(self, finding: Finding) -> list[Finding]:
-        """The earlier findings that this one may or may not be, for the comparator to rule on."""
+        """Returns the earlier findings that this one may repeat, for the comparator to rule on."""
         candidates = sorted(self._candidates(finding), key=lambda found: _closeness(finding, found))[::-1]
         identical = {known.fingerprint for match, known in candidates if match is Match.IDENTICAL}
         if identical & self._shared:
             return []
-        doubts: dict[str, Finding] = {}
+        possible: dict[str, Finding] = {}
         for _, known in candidates:
-            # This branch's reviews have already told it from the other findings that they know.
+            # This branch's reviews have already told an identical finding apart from the others they saw.
             if not identical or known.fingerprint not in self._on_branch:
-                doubts.setdefault(known.fingerprint, known)
-        return list(doubts.values())[:_MOST_DOUBTS]
+                possible.setdefault(known.fingerprint, known)
+        return list(possible.values())[:_MAX_POSSIBLE_MATCHES]
 
     def new_possible_matches(self, finding: Finding) -> set[str]:
-        """The fingerprints of those among its doubts that this branch's reviews have not met."""
+        """Returns the fingerprints of the possible matches that this branch's reviews have not seen."""
         if self._shared <= self._on_branch:
             return set()
         return {known.fingerprint for known in self.possible_matches(finding)} - self._on_branch
 
     def recognise(self, findings: Sequence[Finding]) -> list[Finding]:
-        """Each with a fingerprint of its own, which is an earlier one's where it is that defect again."""
+        """Gives each finding a distinct fingerprint. A known defect gets its old one and any dismissal."""
         findings = list(map(self._with_occurrence, findings))
         pairs = [
             (self._preference(finding, found), _closeness(finding, found), -index, found.known.fingerprint)
@@ -160,7 +160,7 @@ class KnownFindings:
             yield _Candidate(match, known)
 
     def _preference(self, finding: Finding, found: _Candidate) -> tuple[bool, bool, bool]:
-        """A fingerprint that others know replaces the one which this branch gave to the same defect."""
+        """Ranks a match. A fingerprint that is known outside this branch beats the branch's own."""
         name, identical = found.known.fingerprint, found.match is Match.IDENTICAL
         shared = name in self._shared
         return (
@@ -189,7 +189,7 @@ def _is_accepted(finding: Finding, found: _Candidate) -> bool:
     match, known = found
     if match is Match.IDENTICAL or finding.same_as == known.fingerprint:
         return True
-    # A review has given it this very dismissal already, on the evidence that the review had.
+    # An earlier review matched the finding with this dismissal, perhaps on evidence that is missing here.
     if finding.dismissal and (finding.fingerprint, finding.dismissal) == (known.fingerprint, known.dismissal):
         return True
     return match is Match.LIKELY and not finding.same_as

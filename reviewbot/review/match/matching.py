@@ -24,25 +24,29 @@ _NEAR_LINES = 10
 _LONG_LINE = 2_000
 # The share of its neighbouring lines that code must keep to count as the same code without a ruling.
 _SAME_SURROUNDINGS = 0.5
-# How alike two findings in one function must read for the comparator to be asked about them.
+# Two findings in one function must read this alike for the comparator to be asked about them.
 _WORTH_ASKING = 0.1
-# How alike they must read to be one, where the earlier finding's lines have been edited since.
+# They must read this alike to be one defect if the earlier finding's lines have been edited since.
 _AFTER_AN_EDIT = 0.55
-# How alike they must read to be one, where the earlier finding quotes no code.
+# They must read this alike to be one defect if the earlier finding quotes no code.
 _UNQUOTED_NEARBY, _UNQUOTED_ELSEWHERE = 0.4, 0.8
 
 
 class Match(IntEnum):
+    """How strong the evidence is that a finding repeats an earlier one."""
+
     NONE = 0
     # It may be another defect, so it counts only if the comparator says that it is the same.
     POSSIBLE = 1
     # It counts unless the comparator says that it is another defect.
     LIKELY = 2
-    # The same words about the same code in the same place, which leaves nothing to ask the comparator.
+    # The words, the code and the place are the same, so the comparator is not asked.
     IDENTICAL = 3
 
 
 class Matcher:
+    """Compares new findings with known ones, in the code as it is now."""
+
     def __init__(
         self, text_of: Callable[[str], str], renames: Mapping[str, str], moves: Moves | None
     ) -> None:
@@ -55,7 +59,7 @@ class Matcher:
         return self._sources[path]
 
     def path(self, known: Finding) -> str:
-        """The name that the change gives the known finding's file."""
+        """Returns the path of the known finding's file after the change."""
         return self._renames.get(known.file, known.file)
 
     def match(self, finding: Finding, known: Finding) -> Match:
@@ -63,9 +67,9 @@ class Matcher:
             return Match.NONE
         known = self._as_read_today(known, finding)
         if shares_code(finding, known):
-            place = self._place(finding, known)
-            return place and min(place, _words(finding, known))
-        return self._on_other_lines(finding, known) if self.path(known) == finding.file else Match.NONE
+            place = self._match_place(finding, known)
+            return place and min(place, _match_words(finding, known))
+        return self._match_other_lines(finding, known) if self.path(known) == finding.file else Match.NONE
 
     def has_code_of(self, finding: Finding, known: Finding) -> bool:
         """Whether the code that the known finding quotes is unchanged, and is this finding's code."""
@@ -80,7 +84,7 @@ class Matcher:
         return bool(source.copies(finding, known.quote))
 
     def _as_read_today(self, known: Finding, finding: Finding) -> Finding:
-        """The known finding, with its quote as the file is read and masked today."""
+        """Returns the known finding with its quote as the current masking rules show it."""
         if not known.occurrence and finding.quote and self._quotes_stored_lines(known, finding.quote):
             return known.model_copy(
                 update={"quote": finding.quote, "symbol": finding.symbol, "snippet": None}
@@ -104,17 +108,17 @@ class Matcher:
         quote = quote.replace("\r", "\n")
         return squeeze(code) in squeeze(quote) and bool(self.source(self.path(known)).spans(quote))
 
-    def _place(self, finding: Finding, known: Finding) -> Match:
+    def _match_place(self, finding: Finding, known: Finding) -> Match:
         """Whether two findings that quote the same text are about the same piece of code."""
         if known.symbol != finding.symbol or self.path(known) != finding.file:
-            arrival = self._arrival(finding, known)
+            moved = self._match_move(finding, known)
         else:
-            arrival = Match.IDENTICAL if known.file == finding.file else Match.LIKELY
+            moved = Match.IDENTICAL if known.file == finding.file else Match.LIKELY
         if known.side != finding.side:
-            return min(arrival, Match.POSSIBLE)
-        return arrival and min(arrival, self._copy(finding, known))
+            return min(moved, Match.POSSIBLE)
+        return moved and min(moved, self._match_copy(finding, known))
 
-    def _arrival(self, finding: Finding, known: Finding) -> Match:
+    def _match_move(self, finding: Finding, known: Finding) -> Match:
         """Whether git shows that the code came to this file and function from the known finding's."""
         source = self.source(finding.file)
         span = source.span_of(finding)
@@ -130,7 +134,7 @@ class Matcher:
             return Match.POSSIBLE
         return Match.LIKELY if finding.symbol or self._keeps_a_neighbour(finding, known) else Match.POSSIBLE
 
-    def _copy(self, finding: Finding, known: Finding) -> Match:
+    def _match_copy(self, finding: Finding, known: Finding) -> Match:
         """Whether the finding is on the copy of the code that the known finding was on."""
         source = self.source(finding.file)
         span, copies = source.span_of(finding), source.copies(finding, known.quote)
@@ -150,15 +154,15 @@ class Matcher:
         return Match.IDENTICAL if finding.side == "new" and has_functions else Match.POSSIBLE
 
     def _keeps_a_neighbour(self, finding: Finding, known: Finding) -> bool:
-        """True also where the known finding had none, or quotes other lines and so has other neighbours."""
+        """Whether a neighbouring line is the same as before, or there are no neighbours to compare."""
         then = stored_occurrence(known)
         if not then or not (then.before or then.after) or not same_code(finding, known):
             return True
         now = self.source(finding.file).occurrence(finding)
         return shared_neighbours(then, now.before, now.after) > 0
 
-    def _on_other_lines(self, finding: Finding, known: Finding) -> Match:
-        """Two findings in one file that have no quoted code in common."""
+    def _match_other_lines(self, finding: Finding, known: Finding) -> Match:
+        """Matches two findings in one file that have no quoted code in common."""
         name = last_name(known.symbol)
         same_symbol = known.symbol == finding.symbol if known.quote else name == last_name(finding.symbol)
         close = abs(finding.span.start - known.span.start) <= _NEAR_LINES
@@ -167,7 +171,7 @@ class Matcher:
             return Match.NONE
         alike = likeness(finding, known)
         if not known.quote:
-            # A person or another tool wrote it, so there are only its place and its words to go by.
+            # A person or another tool wrote the known finding, so only place and words can be compared.
             if not finding.quote and same_symbol and close and same_words(finding, known):
                 return Match.IDENTICAL
             likely = alike >= (_UNQUOTED_NEARBY if together or close else _UNQUOTED_ELSEWHERE)
@@ -183,10 +187,10 @@ class Matcher:
 
 def is_same_account(a: Finding, b: Finding) -> bool:
     """Whether the words alone show that two findings on the same code are one defect."""
-    return _words(a, b) >= Match.LIKELY
+    return _match_words(a, b) >= Match.LIKELY
 
 
-def _words(finding: Finding, known: Finding) -> Match:
+def _match_words(finding: Finding, known: Finding) -> Match:
     if same_words(finding, known):
         return Match.IDENTICAL
     # A static rule finds one kind of defect, whatever words a model or another release gave it.

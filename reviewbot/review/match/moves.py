@@ -16,12 +16,12 @@ from reviewbot.review.match.occurrences import FileVersion
 
 _MOST_RENAMES = 20
 _KEPT_SOURCES = 64
-# The share of its lines that a function keeps when it is only renamed.
+# A function that keeps this share of its lines counts as renamed.
 _RENAMED_FUNCTION = 0.75
 
 
 class Move(NamedTuple):
-    # The function has another name now, and nearly the same lines.
+    # Whether the function has another name now, and nearly the same lines.
     renamed_function: bool
 
 
@@ -36,7 +36,7 @@ class Moves:
         self.later_paths = lru_cache(maxsize=None)(self._list_later_paths)
 
     def find(self, known: Finding, now: FileVersion, span: range) -> Move | None:
-        """The step of this history that took the known finding's code away and put it at `span`."""
+        """Looks for a step in the history that removed the known finding's code and put it at `span`."""
         # History is not masked, so a quote is looked for without its hidden values.
         quote = max(squeeze(known.quote or "").split(MASK), key=len)
         symbol = now.symbol(span)
@@ -56,7 +56,7 @@ class Moves:
 
     @cached_property
     def _tip(self) -> str | None:
-        """Uncommitted work is a tree, whose history is that of HEAD."""
+        """The newest commit under review. For uncommitted work, that is HEAD."""
         return (self._target and self._repo.commit(self._target.head)) or self._repo.head
 
     @cached_property
@@ -69,7 +69,7 @@ class Moves:
         return ancestry.former_tips(self._repo, branch) if branch else []
 
     def _list_steps(self, path: str) -> list[tuple[str, str | None]]:
-        """Pairs of revisions between which code may have left the file. None is the code under review."""
+        """Lists pairs of revisions between which code may have left the file. None is the reviewed code."""
         if not self._tip or not _is_path(path):
             return []
         repo, tip, base = self._repo, self._tip, self._base
@@ -79,7 +79,7 @@ class Moves:
         return steps + [(f"{commit}^", commit) for commit in ancestry.commits_of(repo, path, tip)]
 
     def _list_later_paths(self, path: str) -> list[str]:
-        """The names that commits have given the file since, in order."""
+        """Lists the names that commits have given the file since, in order."""
         paths: list[str] = []
         # A partial clone may be unable to fetch the old files that git compares. That leaves no evidence.
         with suppress(GitError):

@@ -9,7 +9,7 @@ from reviewbot.core.model import digest
 from reviewbot.core.text import MASK, squeeze
 from reviewbot.review.locate.quotes import QuoteFinder
 
-# As many lines on each side as a snippet has, so that a stored snippet gives the same neighbours.
+# This equals a snippet's margin, so that a stored snippet gives the same neighbours.
 _NEIGHBOUR_LINES = 3
 _DIGEST_LENGTH = 4
 # Lines that were inserted beside a finding push its neighbours this far at most.
@@ -26,7 +26,7 @@ class FileVersion:
         self._spans: dict[str, list[range]] = {}
 
     def spans(self, quote: str | None) -> list[range]:
-        """Every place that holds the quote. Places where it fills whole lines are preferred."""
+        """Returns the places that hold the quote: those where it fills whole lines, if there are any."""
         if not quote:
             return []
         if quote not in self._spans:
@@ -35,19 +35,19 @@ class FileVersion:
         return self._spans[quote]
 
     def spans_in(self, symbol: str | None, quote: str | None) -> list[range]:
-        """The places in one function that hold the quote. None stands for the code outside all functions."""
+        """Returns the places in one function that hold the quote. None means outside all functions."""
         return [span for span in self.spans(quote) if self.symbol(span) == symbol]
 
     def symbol(self, span: range) -> str | None:
         return symbol_at(self.path, self.finder.text, span.start)
 
     def copies(self, finding: Finding, quote: str | None) -> list[range]:
-        """Like `spans_in` for the finding's function, but a quote that stands once needs no parsing."""
+        """Works like `spans_in` for the finding's function, but parses nothing for a unique quote."""
         spans = self.spans(quote)
         return self.spans_in(finding.symbol, quote) if spans[1:] else spans
 
     def span_of(self, finding: Finding) -> range | None:
-        """The copy of its quote that is nearest to the lines which the finding names."""
+        """Returns the copy of the finding's quote that is nearest to the lines which it names."""
         start = finding.span.start
         copies = self.copies(finding, finding.quote) if finding.side == "new" else []
         return min(copies, key=lambda span: abs(span.start - start), default=None)
@@ -67,7 +67,7 @@ class FileVersion:
         return sum(line in present for line in wanted) / len(wanted) if wanted else 1
 
     def original(self, known: Finding, copies: Sequence[range]) -> range | None:
-        """Which of these copies an earlier finding was about. None if that is in doubt."""
+        """Returns the copy that an earlier finding was about, or None if that is in doubt."""
         then = stored_occurrence(known) or Occurrence()
         around = {span: _neighbours(self.finder.lines, span) for span in copies}
         if len(copies) < (then.copies or 1):
@@ -99,7 +99,7 @@ def stored_occurrence(finding: Finding) -> Occurrence | None:
 
 
 def shared_neighbours(then: Occurrence, before: str, after: str) -> int:
-    """A neighbour counts once if it is still on its side, and twice if it is also as far away as it was."""
+    """Scores 1 for each neighbouring line that is still on its side, and 2 if at the same distance too."""
     score = 0
     for old, new in ((then.before.split(), before.split()), (then.after.split(), after.split())):
         score += len(set(old) & set(new)) + sum(a == b for a, b in zip(old, new, strict=False))

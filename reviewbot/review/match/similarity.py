@@ -14,10 +14,10 @@ _COMMON = frozenset(
     then there this to use used uses using was when where which while will with without would""".split()  # noqa: SIM905
 )
 # With fewer terms than this, an account is so terse that a chance word makes it read like another.
-_FULL_ACCOUNT = 16
+_TERSE_BELOW = 16
 # Two accounts of one defect nearly always read this alike, and those of its neighbours seldom do.
 _ONE_DEFECT, _ONE_DEFECT_IF_TERSE = 0.27, 0.5
-# How alike their problems must read too, because one title can head two different problems.
+# Their problems must read this alike too, because one title can head two different problems.
 _ONE_PROBLEM, _ONE_PROBLEM_IF_TERSE = 0.2, 0.35
 # Problems that read this alike, in at least this many terms, are one whatever their titles are.
 _RESTATED, _RESTATED_TERMS = 0.8, 4
@@ -27,6 +27,7 @@ _KEPT_TITLE, _KEPT_PROBLEM = 200, 800
 
 @lru_cache(maxsize=20_000)
 def terms(text: str) -> frozenset[str]:
+    """Returns the stems of a text's words, without the most common words."""
     found: set[str] = set()
     for word in map(str.lower, _WORD.findall(text)):
         if not word.isascii():
@@ -43,8 +44,8 @@ def _cosine(left: str, right: str, given: frozenset[str]) -> float:
 
 
 def likeness(a: Claim, b: Claim) -> float:
-    """From 0 to 1. A title names the defect, so it counts as much as all the rest."""
-    # Any two findings in one function name it, which says nothing of the defect.
+    """Rates from 0 to 1 how alike two findings read. The title counts as much as the whole text."""
+    # Any two findings in one function may name that function, which says nothing about the defect.
     given = terms(a.symbol or "") & terms(b.symbol or "")
     whole = _cosine(f"{a.title} {a.problem}", f"{b.title} {b.problem}", given)
     return (_cosine(a.title, b.title, given) + whole) / 2
@@ -58,7 +59,7 @@ def same_words(finding: Finding, known: Finding) -> bool:
 
 
 def reads_as_one_defect(a: Claim, b: Claim) -> bool:
-    """For two findings on the same code. Both are bound to name that code, so its words are no evidence."""
+    """Whether two findings on the same code describe one defect. Words from that code do not count."""
     code = _code_terms(a, b)
     if not problems_agree(a, b):
         return False
@@ -71,7 +72,7 @@ def reads_as_one_defect(a: Claim, b: Claim) -> bool:
 
 
 def problems_agree(a: Claim, b: Claim) -> bool:
-    """False where both state a problem, and these read unalike or blame different names in the code."""
+    """Returns False if both state a problem, and these read unalike or blame different names in the code."""
     if not a.problem or not b.problem or a.problem == b.problem:
         return True
     quoted = terms(a.quote or "") & terms(b.quote or "")
@@ -87,4 +88,4 @@ def _code_terms(a: Claim, b: Claim) -> frozenset[str]:
 
 
 def _is_terse(claim: Claim) -> bool:
-    return len(terms(f"{claim.title} {claim.problem}")) < _FULL_ACCOUNT
+    return len(terms(f"{claim.title} {claim.problem}")) < _TERSE_BELOW

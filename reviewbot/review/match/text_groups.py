@@ -8,14 +8,14 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.review.match.text_links import links
 
-# How alike two groups must read. benchmarks/grouping.py measures both.
+# Two groups must read this alike to be joined. benchmarks/grouping.py measures both thresholds.
 LIKELY = 0.15
-# For when a model will join the rest: it cannot part what code has joined.
+# This stricter one applies when a model joins the rest, because it cannot split what code has joined.
 EVIDENT = 0.35
 
 
 def lacks_place(finding: Finding) -> bool:
-    """It names no lines. One whose quote was not found does name a place, if a wrong one."""
+    """Whether the finding names no lines. One whose quote was not found does name a place, if a wrong one."""
     return not finding.span and (finding.anchored or not finding.quote)
 
 
@@ -24,17 +24,17 @@ class _Group:
     members: list[int]
     reviewers: frozenset[str]
     file: str
-    # It holds a finding whose place has had its say, or a secret. Words cannot join two of those.
-    settled: bool
+    # Whether it holds a secret or a finding that was grouped by place. Words never join two such groups.
+    fixed: bool
     # For each other group, the sum of the likenesses between its members and these.
     links: dict[int, float] = field(default_factory=dict)
 
-    def admits(self, other: "_Group") -> bool:
+    def can_join(self, other: "_Group") -> bool:
         elsewhere = self.file and other.file and self.file != other.file
-        return not elsewhere and not (self.settled and other.settled)
+        return not elsewhere and not (self.fixed and other.fixed)
 
     def affinity(self, other: "_Group", total: float) -> float:
-        """The mean likeness, so that no chain forms, less the share of reviewers who are in both groups.
+        """Returns the mean likeness of the members, reduced by the share of reviewers who are in both groups.
 
         A reviewer seldom reports one defect twice. So where the same reviewers wrote both groups, these are
         two defects, however much vocabulary they share.
@@ -44,18 +44,20 @@ class _Group:
 
 
 def clusters(findings: Sequence[Finding], needed: float) -> list[list[Finding]]:
-    """Joins the likest two groups until none are alike enough. The input's order does not matter."""
-    # The digest mixes the reviewers of equal texts, of which each may meet only its neighbours.
-    ordered = sorted(findings, key=lambda it: (_text(it), digest(it.sources)))
+    """Joins the two most alike groups until none are alike enough. The input's order does not matter."""
+    # Each text may be compared only with its neighbours, so the digest shuffles the reviewers of equal texts.
+    ordered = sorted(findings, key=lambda finding: (_text(finding), digest(finding.sources)))
     groups = {
-        index: _Group([index], frozenset(it.agents), it.file, it.is_secret or not lacks_place(it))
-        for index, it in enumerate(ordered)
+        index: _Group(
+            [index], frozenset(finding.agents), finding.file, finding.is_secret or not lacks_place(finding)
+        )
+        for index, finding in enumerate(ordered)
     }
     queue: list[tuple[float, int, int]] = []
 
     def link(a: int, b: int, total: float) -> None:
         groups[a].links[b] = groups[b].links[a] = total
-        if groups[a].admits(groups[b]) and (affinity := groups[a].affinity(groups[b], total)) >= needed:
+        if groups[a].can_join(groups[b]) and (affinity := groups[a].affinity(groups[b], total)) >= needed:
             heapq.heappush(queue, (-affinity, a, b))
 
     for pair, likeness in links(list(map(_text, ordered))).items():
@@ -69,7 +71,7 @@ def clusters(findings: Sequence[Finding], needed: float) -> list[list[Finding]]:
                 left.members + right.members,
                 left.reviewers | right.reviewers,
                 left.file or right.file,
-                left.settled or right.settled,
+                left.fixed or right.fixed,
             )
             for other in left.links | right.links:
                 if other in groups:
@@ -79,6 +81,6 @@ def clusters(findings: Sequence[Finding], needed: float) -> list[list[Finding]]:
 
 
 def _text(finding: Finding) -> str:
-    """Some tools make a title of the problem's first words."""
+    """Returns the text to compare, without a title that only repeats words of the problem."""
     repeated = finding.title.rstrip(".…") in finding.problem
     return finding.problem if repeated else f"{finding.title}\n{finding.problem}"

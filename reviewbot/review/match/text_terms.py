@@ -1,4 +1,4 @@
-"""What a finding's text speaks of: its words, the code that it names, and the kinds of failure."""
+"""Extracts terms from a finding's text: its words, the code that it names, and the kinds of failure."""
 
 import re
 from collections import Counter
@@ -83,7 +83,7 @@ def count_terms(text: str) -> Counter[str]:
 
 @lru_cache(maxsize=50_000)
 def _read(token: str) -> tuple[str, list[str]]:
-    """Its stem, and its terms. `userId` and `user_id` are one name, and also two words."""
+    """Returns a token's stem and terms. `userId` and `user_id` are the same name, and also two words."""
     whole = token.lower().replace("_", "")
     stem = "".join(sorted(terms(whole))) or whole
     return stem, sorted(terms(token)) + ([NAME + whole] if _COMPOUND.search(token) else [])
@@ -91,9 +91,11 @@ def _read(token: str) -> tuple[str, list[str]]:
 
 @cache
 def _phrases() -> dict[str, list[tuple[list[str], str]]]:
-    """The stems of each phrase with its kind, by the first stem."""
+    """Returns the stems of each phrase with its kind of failure, by the first stem."""
     phrases: dict[str, list[tuple[list[str], str]]] = {}
     for kind, listed in _KINDS.items():
-        for stems in dict.fromkeys(tuple(_read(word)[0] for word in it.split()) for it in listed.split(",")):
+        for stems in dict.fromkeys(
+            tuple(_read(word)[0] for word in phrase.split()) for phrase in listed.split(",")
+        ):
             phrases.setdefault(stems[0], []).append((list(stems), KIND + kind))
     return phrases

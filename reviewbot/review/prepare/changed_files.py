@@ -15,13 +15,13 @@ from reviewbot.review.prepare.content import TOO_LARGE, Content, content_of
 from reviewbot.review.prepare.skips import Skips
 from reviewbot.workspace.workspace import Workspace
 
-# Unmasked: old and new.
+# The unmasked old and new text of each file.
 Texts = dict[FileChange, tuple[str, str]]
 
 
 @dataclass
 class ChangedFiles:
-    """Every changed file is in exactly one of `texts`, `skipped` and `unreadable`."""
+    """The files of a change. Each is in exactly one of `texts`, `skipped` and `unreadable`."""
 
     texts: Texts = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
@@ -34,15 +34,17 @@ class ChangedFiles:
     renumbered: dict[tuple[str, Side], Reading] = field(default_factory=dict)
 
     def masked(self, masker: Masker) -> dict[str, SourceFile]:
-        """Call this once the masker has seen all that it will, so that it hides the same everywhere."""
+        """Call this after the masker has seen all secrets, so that it hides the same in every file."""
         return {
             file.path: SourceFile(file, masker.mask(old, file.old_path), masker.mask(new, file.path))
             for file, (old, new) in self.texts.items()
         }
 
 
-def read_change(workspace: Workspace, admit: Callable[[Texts], None] = lambda texts: None) -> ChangedFiles:
-    """`admit` can refuse the texts before the slow work on them starts."""
+def read_change(
+    workspace: Workspace, check_size: Callable[[Texts], None] = lambda texts: None
+) -> ChangedFiles:
+    """Reads and scans a change. `check_size` may refuse the texts before they are scanned, which is slow."""
     changed = ChangedFiles()
     skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
     leaks, shown = {}, []
@@ -71,7 +73,7 @@ def read_change(workspace: Workspace, admit: Callable[[Texts], None] = lambda te
             shown.append(content)
             continue
         leaks[file.path] = _leaks(content, workspace.masker)
-    admit(changed.texts)
+    check_size(changed.texts)
     leaks |= {content.change.path: _leaks(content, workspace.masker) for content in shown}
     changed.leaks = [leak for file in workspace.files for leak in leaks[file.path]]
     return changed
@@ -85,7 +87,7 @@ def locator_of(workspace: Workspace) -> Locator:
 
 
 def _without_secret_past(workspace: Workspace, file: FileChange) -> FileChange:
-    """A file that loses its last lines from a secret file is shown as new, as a diff would show them."""
+    """Presents a former secret file as new once its secret lines are gone, so that no diff shows them."""
     if (
         file.old_path not in workspace.former_at_base
         or file.path in workspace.former_at_head
@@ -100,7 +102,7 @@ def _without_secret_past(workspace: Workspace, file: FileChange) -> FileChange:
 
 def _skip_reason(content: Content, skips: Skips) -> str | None:
     file = content.change
-    # Ciphertext looks binary, whatever it holds.
+    # Ciphertext looks binary whatever it holds, so it is not skipped for that.
     judged = replace(file, binary=False) if content.encrypted_or_absent else file
     reason = skips.reason(judged, content.old.text, content.new.text) or content.skipped
     return f"{reason}; scanned in part, as it is {TOO_LARGE}" if reason and not content.whole else reason
@@ -113,7 +115,7 @@ def _leaks(content: Content, masker: Masker) -> list[secrets.Leak]:
 
 
 def both_sides(blobs: Blobs, file: FileChange) -> tuple[str, str, bool]:
-    """The old and new text in git's own lines, and whether they are whole.
+    """Returns the old and new text in git's own lines, and whether they were read in full.
 
     A binary file is read for the text inside it.
     """

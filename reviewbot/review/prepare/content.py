@@ -14,14 +14,14 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.uncommitted import is_uncommitted_work
 
 TOO_LARGE = f"over {MAX_FILE_BYTES // 10**6} MB"
-# Such a file is meant to hold ciphertext, in a checkout too.
+# Files with these endings hold ciphertext even in a checkout.
 _ENCRYPTED = (".age", ".enc", ".encrypted")
 _OR_IGNORE = "add it to `ignore` if it needs no review"
 
 
 @dataclass(frozen=True)
 class Content:
-    """Unmasked. The edits of `change` count the lines of the two readings."""
+    """Both sides of a changed file, unmasked. The edits of `change` count the lines of these readings."""
 
     change: FileChange
     old: Reading
@@ -41,7 +41,7 @@ def content_of(repo: Repo, blobs: Blobs, file: FileChange) -> Content:
         return _submodule(file)
     old, new = blobs.sides(file)
     if file.old_blob == file.new_blob and is_binary_change(blobs, file):
-        file = replace(file, binary=True)  # Git has no opinion on a file that was only renamed.
+        file = replace(file, binary=True)  # Git does not say whether an unedited file is binary.
     before, after = (
         Reading(data.decode("latin-1")) if file.binary else reading_of(path, decode(data))
         for path, data in ((file.old_path, old), (file.path, new))
@@ -63,7 +63,7 @@ def content_of(repo: Repo, blobs: Blobs, file: FileChange) -> Content:
 
 
 def _compared(repo: Repo, content: Content) -> Content:
-    """With the edits between the readings, in place of those that git found between the stored bytes."""
+    """Replaces the edits that git found between the stored bytes with those between the readings."""
     file, old, new = content.change, content.old, content.new
     content = replace(content, change=replace(file, edits=edits_between(repo, old.text, new.text)))
     if old.text and new.text and not (old.unshown or new.unshown) and not (old.file_lines and new.file_lines):
@@ -88,6 +88,7 @@ def _submodule(file: FileChange) -> Content:
 
 
 def _stand_in(content: Content, tool: str) -> Content:
+    """Skips or refuses a file for which git holds only a pointer or ciphertext that `tool` wrote."""
     file = content.change
     # Git LFS is meant for binary files, so a name of no known kind is taken for one there.
     if all(not may_be_text(path) if tool == LFS else is_asset(path) for path in (file.path, file.old_path)):

@@ -17,6 +17,8 @@ class Guideline:
 
 
 class Guidelines:
+    """Reads guideline files from the trusted commit, masked and cut to `MAX_CHARACTERS`."""
+
     def __init__(self, trusted: Tree, masker: Masker) -> None:
         self.notes: list[str] = []
         self._tree = trusted
@@ -24,7 +26,7 @@ class Guidelines:
         self._by_folder: dict[str, tuple[Guideline, ...]] = {}
 
     def covering(self, path: str) -> tuple[Guideline, ...]:
-        """From the root down to the file's own folder."""
+        """Returns the guidelines for a file, from the root's down to those of its own folder."""
         folder = dirname(path)
         if folder not in self._by_folder:
             found = list(self.covering(folder)) if folder else []

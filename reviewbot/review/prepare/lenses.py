@@ -7,11 +7,13 @@ from reviewbot.engines.base import Tier
 
 @dataclass(frozen=True)
 class Lens:
-    # Also names its brief in rules/lenses/.
+    """The point of view from which one reviewer reads a change."""
+
+    # The name is also that of the lens's brief in rules/lenses/.
     name: str
-    # Starts the ids of what it raises.
+    # The source ids of its findings start with this prefix.
     prefix: str
-    # Its place when roles take the engines in turn.
+    # Lenses take the engines in rotation, in this order.
     turn: int
     deep: bool = False
 

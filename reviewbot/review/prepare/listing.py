@@ -17,14 +17,16 @@ _OVERLAP = 200
 
 
 class ListingRow(NamedTuple):
+    """One line of a listing, or one stretch of a long line."""
+
     number: int
-    # "+", "-", "|", or empty for a gap.
+    # The marker is "+", "-" or "|", or empty for a gap.
     marker: str
     text: str
     # How many characters of the line stand before and after `text`.
     before: int = 0
     after: int = 0
-    # Some of this line is in none of its rows.
+    # Whether part of this line is in none of its rows.
     cut: bool = False
 
     def __str__(self) -> str:
@@ -39,7 +41,7 @@ GAP = ListingRow(0, "", "")
 
 
 def rows(file: SourceFile, spans: Iterable[range] = ()) -> list[ListingRow]:
-    """The edits, with a few lines around each and the lines of the new version that `spans` name."""
+    """Lists the edits, with a few lines around each and the lines of the new version in `spans`."""
     edits, old, new = file.change.edits, file.old_lines, file.new_lines
     margins = (range(edit.new.start - CONTEXT_LINES, edit.new.stop + CONTEXT_LINES) for edit in edits)
     shown = {number for span in (*margins, *spans) for number in span if 1 <= number <= len(new)}
@@ -61,7 +63,7 @@ def rows(file: SourceFile, spans: Iterable[range] = ()) -> list[ListingRow]:
 
 
 def _stretches(file: SourceFile) -> dict[tuple[str, int], list[range]]:
-    """What to show of each changed line that may be too long to be sent whole, by marker and number."""
+    """Returns what to show of each changed line that may be too long to send whole, by marker and number."""
     limit, found = long_lines.whole_up_to(file.path), {}
 
     def long(lines: list[str], span: range) -> list[tuple[int, str]]:
@@ -81,7 +83,7 @@ def _stretches(file: SourceFile) -> dict[tuple[str, int], list[range]]:
 def line_rows(
     number: int, marker: str, line: str, stretches: Sequence[range] | None = None
 ) -> list[ListingRow]:
-    """The rows that show these stretches of a line, or all of it."""
+    """Returns the rows that show these stretches of a line, or all of it."""
     if stretches is None and len(line) <= _ROW_LENGTH:
         return [ListingRow(number, marker, line)]
     stretches = stretches or [range(len(line))]
@@ -98,12 +100,12 @@ def line_rows(
 
 
 def cut_lines(body: Iterable[ListingRow]) -> frozenset[tuple[str, int]]:
-    """The changed lines that are not shown whole, by marker and number."""
+    """Returns the changed lines that are not shown whole, by marker and number."""
     return frozenset((row.marker, row.number) for row in body if row.cut and row.marker != "|")
 
 
 def least_bytes(text: str, spans: Iterable[range]) -> int:
-    """What the rows of these lines take at least, without making them. The spans are in order."""
+    """Returns a lower bound on the size of these lines' rows. The spans must be in order."""
     lengths, passed, total = map(len, io.BytesIO(text.encode())), 1, 0
     for span in spans:
         own = islice(lengths, span.start - passed, span.stop - passed)
@@ -113,7 +115,7 @@ def least_bytes(text: str, spans: Iterable[range]) -> int:
 
 
 def plain_rows(start: int, lines: Sequence[str]) -> list[ListingRow]:
-    """Unchanged lines, of which only the start is shown if they are long."""
+    """Lists unchanged lines. Of a long one, only the start is shown."""
     return [
         ListingRow(number, "|", line[:MAX_LINE], after=max(0, len(line) - MAX_LINE), cut=len(line) > MAX_LINE)
         for number, line in enumerate(lines, start)
@@ -121,7 +123,7 @@ def plain_rows(start: int, lines: Sequence[str]) -> list[ListingRow]:
 
 
 def whole_rows(lines: Sequence[str]) -> list[ListingRow]:
-    """A whole file, with nothing cut."""
+    """Lists a whole file, with nothing cut."""
     return [row for number, line in enumerate(lines, 1) for row in line_rows(number, "|", line)]
 
 
@@ -142,7 +144,7 @@ def heading(file: SourceFile) -> str:
 
 
 def slices(body: list[ListingRow], limit: int) -> Iterator[list[ListingRow]]:
-    """Runs of rows of at most `limit` bytes each, cut between hunks where there is one to cut at."""
+    """Splits rows into runs of at most `limit` bytes, between hunks where possible."""
     start, size, gap = 0, 0, 0
     sizes = [len(printable(str(row)).encode()) + 1 for row in body]
     for index, row in enumerate(body):

@@ -15,12 +15,12 @@ _PROBE = 64
 
 
 def whole_up_to(path: str) -> int:
-    """The length up to which a changed line is always sent whole. JSON is as often settings as data."""
+    """Returns the length up to which a changed line is sent whole. JSON may be settings, so it is code."""
     return MAX_LINE if is_data(path) and not path.lower().endswith(".json") else _MAX_CODE_LINE
 
 
 def stretches(path: str, line: str, counterpart: str | None) -> list[range]:
-    """`counterpart` is the line that this one replaced, or was replaced by."""
+    """Chooses what to show of a long line. `counterpart` is the same line on the other side of the edit."""
     if counterpart is None:
         return [range(MAX_LINE if is_data(path) else len(line))]
     shown: list[range] = []
@@ -41,7 +41,7 @@ def _shared_start(line: str, other: str) -> int:
 
 
 def _differences(line: str, other: str, offset: int) -> Iterator[range]:
-    """In order. All of `line` outside them stands in `other` too, in the same order.
+    """Yields the edited stretches in order. The rest of `line` stands in `other` too, in the same order.
 
     difflib takes minutes on lines of this length.
     """

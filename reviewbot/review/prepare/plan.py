@@ -20,13 +20,13 @@ from reviewbot.storage.cache import Cache
 
 
 class PartResult(Model):
-    """What one lens said of one part. Findings are keyed by their position in the reply."""
+    """What one lens found in one part. Findings are keyed by their position in the reply."""
 
     engine: str
     model: str | None = None
     findings: dict[int, Finding] = Field(default_factory=dict)
     positive_notes: list[str] = Field(default_factory=list)
-    # The fingerprints that the reviewer was told not to raise. The answer lasts only as long as they do.
+    # The reviewer was told not to raise these fingerprints. The result holds only while they are dismissed.
     dismissed: set[str] = Field(default_factory=set)
 
 
@@ -110,13 +110,13 @@ class ReviewPlan:
         return replace(self, work=updated)
 
     def check_size(self, max_calls: int) -> None:
-        calls = len(self.assignments) + 1  # And the comparator.
+        calls = len(self.assignments) + 1  # The comparator needs one more.
         if self.assignments and calls > max_calls:
             raise TooManyCallsError(f"{calls:,}", max_calls)
 
 
 def check_bulk(texts: Texts, max_calls: int, cache: Cache, done_elsewhere: Collection[str]) -> None:
-    """Refuses, by the size of its edits alone, a change whose plan would be slow to make and then refused."""
+    """Refuses a change whose edits alone exceed `max_calls`, before time is spent on planning it."""
     # The usual change would fit even if every line of its files were sent, with its number.
     whole = sum(len(text) + 10 * text.count("\n") for sides in texts.values() for text in sides)
     if len(BASELINE) * whole <= max_calls * SHARD_BYTES:
@@ -127,7 +127,7 @@ def check_bulk(texts: Texts, max_calls: int, cache: Cache, done_elsewhere: Colle
         for file, (old, new) in texts.items()
         if file.path not in done_elsewhere
     }
-    # Any answer about a file may save one call.
+    # Each cached answer about a file may save one call.
     answers = cache.count(sizes)
     unsent = sum(max(0, len(BASELINE) * size - answers[key] * SHARD_BYTES) for key, size in sizes.items())
     if (calls := unsent // SHARD_BYTES) > max_calls:

@@ -16,6 +16,8 @@ _LISTED_PATHS = 60
 
 @dataclass(frozen=True)
 class Prompts:
+    """Renders the reviewers' prompts for one change."""
+
     config: Config
     # All the paths of the change.
     changed: Sequence[str] = ()
@@ -24,18 +26,20 @@ class Prompts:
 
     def reviewer(self, lens: Lens, parts: Sequence[Part], dismissed: Iterable[Finding] = ()) -> str:
         shown = {part.file.path for part in parts}
-        return self._render(
-            "reviewer",
+        return self.config.library.render(
+            "prompts/reviewer.md.j2",
+            mask=MASK,
+            language=self.config.language,
             brief=self.config.library.text(f"rules/lenses/{lens.name}.md").strip(),
             severity_guide=self.config.library.text("rules/severity.md").strip(),
             strict=self.config.settings.strict,
-            guidelines=list(dict.fromkeys(it for part in parts for it in part.guidelines)),
-            checklists=list(dict.fromkeys(it for part in parts for it in part.checklists)),
+            guidelines=list(dict.fromkeys(guideline for part in parts for guideline in part.guidelines)),
+            checklists=list(dict.fromkeys(checklist for part in parts for checklist in part.checklists)),
             intent=quoted(self.intent),
             dismissed=[
-                f"{brief(it)}. Reason: {one_line(it.dismissal.reason, 400)}"
-                for it in dismissed
-                if it.dismissal
+                f"{brief(finding)}. Reason: {one_line(finding.dismissal.reason, 400)}"
+                for finding in dismissed
+                if finding.dismissal
             ],
             elsewhere=listed_paths([path for path in self.changed if path not in shown]),
             listings=[part.text for part in parts],
@@ -43,23 +47,19 @@ class Prompts:
         )
 
     def edition(self, lens: Lens) -> str:
-        """Changes whenever the instructions for this lens do."""
+        """Returns a digest that changes whenever the instructions for this lens do."""
         # A blank prompt has what the template includes, but none of its conditional parts.
         source = self.config.library.text("templates/prompts/reviewer.md.j2")
         return digest(__version__, source, Prompts(self.config).reviewer(lens, []))
 
-    def _render(self, name: str, **values: object) -> str:
-        return self.config.library.render(
-            f"prompts/{name}.md.j2", mask=MASK, language=self.config.language, **values
-        )
-
 
 def brief(finding: Finding) -> str:
+    """Names a finding in one line."""
     return one_line(f"{finding.place}: {finding.title}", 300)
 
 
 def quoted(text: str, limit: int = 6_000) -> str:
-    """Untrusted prose, marked on every line so that none of it passes for the prompt's own."""
+    """Marks each line of untrusted prose as a quotation, so that it cannot pass for an instruction."""
     return (
         "\n".join(f"> {line}" for line in printable(text.strip()[:limit]).split("\n")) if text.strip() else ""
     )

@@ -1,4 +1,4 @@
-"""Cuts a change into parts that are remembered one by one, and packs parts into prompts."""
+"""Cuts a change into parts that are cached one by one, and packs them into shards, one for each prompt."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from reviewbot.review.prepare.guidelines import Guideline, Guidelines
 from reviewbot.storage.library import Library
 
 SHARD_BYTES = 80_000
-# For related code from other files, on top of that.
+# A shard may hold this much related code from other files besides.
 EXCERPT_BYTES = 40_000
 _HEADING_ROOM = 2_000
 
@@ -29,7 +29,7 @@ class Part:
     related: list[str]
     checklists: tuple[checklists.Checklist, ...]
     guidelines: tuple[Guideline, ...]
-    # Of its content without line numbers, so that a rebase which only moves it keeps the key.
+    # This digest leaves out line numbers, so that a rebase which only moves the code keeps the key.
     key: str
     cut_lines: frozenset[tuple[str, int]]
 
@@ -41,7 +41,7 @@ def paths_of(parts: Iterable[Part]) -> list[str]:
 def parts_of(
     files: Sequence[SourceFile], codebase: Codebase, library: Library, guidelines: Guidelines
 ) -> list[Part]:
-    """In an order that keeps related files together."""
+    """Cuts the files into parts, in an order that keeps related files together."""
     contexts = context.gather(files, codebase)
     parts = []
     for file in _related_order(files):
@@ -67,21 +67,23 @@ def _part(
     """The rows are not kept, as they take several times the memory of their text."""
     text = listing.render(heading, rows)
     related = [
-        listing.render(f"{show_path(it.path)} ({it.why})", listing.plain_rows(it.start, it.lines))
-        for it in excerpts
+        listing.render(
+            f"{show_path(excerpt.path)} ({excerpt.why})", listing.plain_rows(excerpt.start, excerpt.lines)
+        )
+        for excerpt in excerpts
     ]
     key = digest(
         heading,
         [row.marker + row.text for row in rows],
-        [(it.path, it.why, it.lines) for it in excerpts],
-        [it.text for it in lists],
-        [it.text for it in guidelines],
+        [(excerpt.path, excerpt.why, excerpt.lines) for excerpt in excerpts],
+        [checklist.text for checklist in lists],
+        [guideline.text for guideline in guidelines],
     )
     return Part(file, text, len(text.encode()), related, lists, guidelines, key, listing.cut_lines(rows))
 
 
 def _related_order(files: Sequence[SourceFile]) -> list[SourceFile]:
-    """By folder, with a test right after the file that it tests."""
+    """Sorts files by folder, with each test right after the file that it tests."""
 
     def stem(path: str) -> str:
         return basename(path).rpartition(".")[0] or basename(path)

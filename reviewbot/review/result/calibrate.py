@@ -12,16 +12,17 @@ _EMPTY_PHRASE = re.compile(
 
 
 def is_concrete(text: str | None) -> bool:
+    """Whether the text says more than a placeholder such as "n/a"."""
     return not _EMPTY_PHRASE.fullmatch(text or "")
 
 
 def _has_scenario(finding: Finding) -> bool:
-    """A leaked secret needs none, and is never put before the comparator, which could supply one."""
+    """A leaked secret needs no reproduction in order to block."""
     return finding.is_secret or is_concrete(finding.reproduction)
 
 
 def calibrate(finding: Finding, *, existed_at_base: bool) -> Finding:
-    """`finding.severity` is the worst that any of its reviewers gave."""
+    """Settles severity, scope and confidence. The given severity is the worst that any reviewer gave."""
     severity, scope, changes = finding.severity, finding.scope, []
     opinions = sorted({member.severity for member in finding.members}, key=lambda severity: severity.rank)
     # A leaked secret is as bad as the scanner says, whatever a model made of the masked line.
@@ -55,7 +56,7 @@ def _confidence(finding: Finding) -> Confidence:
 
 
 def obstacle(finding: Finding, settings: ProjectSettings) -> str | None:
-    """Why a finding that is severe enough still cannot block."""
+    """Says why a finding cannot block however severe it is, or returns None if it can."""
     if not finding.anchored:
         return "its file or quote is not in the code"
     if finding.certainty == "tentative" and finding.judgement != "confirmed":

@@ -16,7 +16,7 @@ NO_MODEL = "no usable model"
 def file_reports(
     files: Sequence[FileChange], changed: ChangedFiles, plan: ReviewPlan, gaps: dict[str, str]
 ) -> list[FileReport]:
-    """`gaps` says, by path, why a file that should have been reviewed was not."""
+    """Accounts for each file. `gaps` says, by path, why one that should have been reviewed was not."""
     remarks = dict(changed.remarks)
     for path, count in _cut_lines(plan).items():
         cut = f"{plural(count, 'long line')} cut, to the edited stretches or the start"
@@ -37,12 +37,13 @@ def file_reports(
 
 
 def _cut_lines(plan: ReviewPlan) -> Counter[str]:
-    """How many changed lines of each file were not shown whole."""
+    """Counts the changed lines of each file that were not shown whole."""
     lines = {(part.file.path, line) for part in plan.parts for line in part.cut_lines}
     return Counter(sorted(path for path, _ in lines))
 
 
 def gaps(changed: ChangedFiles, plan: ReviewPlan, roster: Roster) -> dict[str, str]:
+    """Says, by path, why a file that should have been reviewed was not."""
     if not roster.choices:
         return {} if roster.rules_only else {file.path: NO_MODEL for file in changed.texts}
     roles: dict[str, dict[str, None]] = {}
@@ -55,17 +56,17 @@ def gaps(changed: ChangedFiles, plan: ReviewPlan, roster: Roster) -> dict[str, s
 def shortfalls(
     changed: ChangedFiles, gaps: dict[str, str], records: Sequence[TaskRecord], roster: Roster
 ) -> list[str]:
-    """Why the review is incomplete, each cause once."""
+    """Lists the reasons why the review is incomplete, each cause once."""
     failed: dict[str, list[str]] = {}
     for record in records:
         if record.error:
             failed.setdefault(record.error, []).append(record.id)
-    reasons = [f"{_some(ids)} failed. {error}" for error, ids in failed.items()]
+    reasons = [f"{_abridged(ids)} failed. {error}" for error, ids in failed.items()]
     reasons += [f"{path} was not reviewed: {reason}" for path, reason in changed.unreadable.items()]
     if NO_MODEL in gaps.values():
         reasons.append(no_model(roster))
     elif gaps and not failed:
-        reasons.append(f"A reviewer twice left {_some(list(gaps))} unread.")
+        reasons.append(f"A reviewer twice left {_abridged(list(gaps))} unread.")
     return reasons
 
 
@@ -82,14 +83,20 @@ def no_model(roster: Roster, done: str = "the static rules ran") -> str:
 
 
 def notes(changed: ChangedFiles, plan: ReviewPlan, records: Sequence[TaskRecord]) -> list[str]:
-    moved: dict[tuple[str, str], list[str]] = {}
+    fallbacks: dict[tuple[str, str], list[str]] = {}
     for record in records:
         if record.fallback_from and not record.error:
-            cause = [it.error for it in record.attempts if it.error and it.engine == record.fallback_from][-1]
-            moved.setdefault((record.engine, f"{record.fallback_from}: {cause}"), []).append(record.id)
-    result = [f"{_some(ids)} fell back to {engine}. {cause}" for (engine, cause), ids in moved.items()]
+            cause = [
+                attempt.error
+                for attempt in record.attempts
+                if attempt.error and attempt.engine == record.fallback_from
+            ][-1]
+            fallbacks.setdefault((record.engine, f"{record.fallback_from}: {cause}"), []).append(record.id)
+    result = [
+        f"{_abridged(ids)} fell back to {engine}. {cause}" for (engine, cause), ids in fallbacks.items()
+    ]
     if cut := _cut_lines(plan):
-        result.append(f"Long lines were cut in prompts: {_some(list(cut))}.")
+        result.append(f"Long lines were cut in prompts: {_abridged(list(cut))}.")
     if not changed.texts and not changed.unreadable:
         cause = (
             f"all {plural(len(changed.skipped), 'changed file')} skipped"
@@ -101,7 +108,7 @@ def notes(changed: ChangedFiles, plan: ReviewPlan, records: Sequence[TaskRecord]
 
 
 def cached_records(plan: ReviewPlan) -> list[TaskRecord]:
-    """Stand-ins for the lenses that needed no call."""
+    """Makes a task record for each lens that needed no call."""
     busy = {assignment.work.lens for assignment in plan.assignments}
     return [
         TaskRecord(
@@ -113,5 +120,5 @@ def cached_records(plan: ReviewPlan) -> list[TaskRecord]:
     ]
 
 
-def _some(names: Sequence[str], limit: int = 5) -> str:
+def _abridged(names: Sequence[str], limit: int = 5) -> str:
     return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")

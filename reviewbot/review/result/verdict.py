@@ -9,6 +9,8 @@ from reviewbot.core.settings import ProjectSettings
 from reviewbot.review.result.calibrate import blocks, obstacle
 
 _CONFIDENCE = {"high": 0, "medium": 1, "review": 2}
+_MAX_RELATED = 10
+_TOP_PRIORITIES = 3
 
 
 def drop(finding: Finding, reason: str) -> Dropped:
@@ -34,9 +36,11 @@ def worst_first(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def decide(findings: Sequence[Finding], settings: ProjectSettings) -> tuple[list[Finding], list[Dropped]]:
-    """The findings to show, worst first, and the rest. No display setting hides a blocker."""
+    """Marks the blockers, and returns the findings to show and those to hide. No blocker is ever hidden."""
     shown, dropped, nits = [], [], 0
-    for finding in worst_first([it.model_copy(update={"blocking": blocks(it, settings)}) for it in findings]):
+    for finding in worst_first(
+        [finding.model_copy(update={"blocking": blocks(finding, settings)}) for finding in findings]
+    ):
         reason = None
         if finding.blocking or finding.dismissal:
             pass
@@ -55,7 +59,7 @@ def decide(findings: Sequence[Finding], settings: ProjectSettings) -> tuple[list
 
 
 def connect(findings: Sequence[Finding], themes: Sequence[Theme]) -> tuple[list[Finding], list[Theme]]:
-    """Themes by finding id in place of source id, and findings that know their relatives."""
+    """Lists each finding's related ones, and makes the themes name finding ids in place of source ids."""
     id_of = {source: finding.id for finding in findings for source in finding.sources}
     named = []
     for theme in themes:
@@ -68,10 +72,10 @@ def connect(findings: Sequence[Finding], themes: Sequence[Theme]) -> tuple[list[
             neighbours.setdefault((finding.file, finding.symbol), []).append(finding.id)
 
     def related(finding: Finding) -> list[str]:
-        by_theme = (name for theme in named if finding.id in theme.findings for name in theme.findings[:11])
-        return sorted(
-            {*by_theme, *neighbours.get((finding.file, finding.symbol or ""), [])[:11]} - {finding.id}
-        )[:10]
+        groups = [theme.findings for theme in named if finding.id in theme.findings]
+        groups.append(neighbours.get((finding.file, finding.symbol or ""), []))
+        ids = {name for group in groups for name in group[: _MAX_RELATED + 1]}
+        return sorted(ids - {finding.id})[:_MAX_RELATED]
 
     return [finding.model_copy(update={"related": related(finding)}) for finding in findings], named
 
@@ -96,7 +100,7 @@ def summarise(findings: Sequence[Finding]) -> Summary:
         blocking=sum(finding.blocking for finding in findings),
         dismissed=sum(bool(finding.dismissal) for finding in findings),
         consensus_rate=round(agreed / len(findings), 2) if findings else 0,
-        top_priorities=[finding.id for finding in findings if not finding.dismissal][:3],
+        top_priorities=[finding.id for finding in findings if not finding.dismissal][:_TOP_PRIORITIES],
     )
 
 

@@ -15,6 +15,8 @@ KEPT_FINDINGS = 1_000
 
 
 class Seen(Model):
+    """A finding as the branch's latest review of it left it. An `open` one blocked."""
+
     finding: Finding
     # The version of its file in which a reviewer last raised it.
     blob: str | None = None
@@ -24,16 +26,18 @@ class Seen(Model):
 
 
 class BranchState(Model):
+    """The contents of a branch's ledger."""
+
     version: int = 1
     branch: str = ""
     last_number: int = 0
-    # By fingerprint, the most recently seen last. The oldest that are not open make room.
+    # The findings by fingerprint, the most recently seen last. The oldest closed ones are dropped when full.
     seen: dict[str, Seen] = Field(default_factory=dict)
     # The path of the branch's latest review.json.
     latest: str | None = None
 
     def number(self, findings: Sequence[Finding]) -> list[Finding]:
-        """Each with the id that it has had on this branch, or the next free one."""
+        """Gives each finding the id that it has had on this branch, or the next free one."""
         self._follow_new_fingerprints(findings)
         numbered = []
         for finding in findings:
@@ -47,14 +51,14 @@ class BranchState(Model):
 
     def _follow_new_fingerprints(self, findings: Sequence[Finding]) -> None:
         """A finding keeps its id when it takes the fingerprint that a pull request or the backlog has."""
-        unchanged = {(finding.fingerprint, _account(finding)) for finding in findings}
+        unchanged = {(finding.fingerprint, _content(finding)) for finding in findings}
         former = {
-            account: name
+            content: name
             for name, seen in self.seen.items()
-            if not seen.finding.is_secret and (name, account := _account(seen.finding)) not in unchanged
+            if not seen.finding.is_secret and (name, content := _content(seen.finding)) not in unchanged
         }
         for finding in findings:
-            if finding.fingerprint not in self.seen and (name := former.pop(_account(finding), None)):
+            if finding.fingerprint not in self.seen and (name := former.pop(_content(finding), None)):
                 seen = self.seen[finding.fingerprint] = self.seen.pop(name)
                 seen.finding.fingerprint = finding.fingerprint
 
@@ -71,12 +75,14 @@ class _StoredState(BranchState):
     seen: dict[str, Seen] = Field(...)
 
 
-def _account(finding: Finding) -> tuple[str | None, ...]:
+def _content(finding: Finding) -> tuple[str | None, ...]:
     around = "\n".join(finding.snippet.lines) if finding.snippet else None
     return finding.file, finding.symbol, finding.lines, finding.quote, around, finding.title, finding.problem
 
 
 class Ledger:
+    """The file that holds one branch's state."""
+
     def __init__(self, repo: Repo, branch: str) -> None:
         """`branch` may also name a commit or a pull request."""
         path = folder(repo) / f"{digest(branch)[:16]}.json"
@@ -91,7 +97,7 @@ class Ledger:
     def editing(self) -> Iterator[BranchState]:
         with self._file.editing() as state:
             yield state
-            for fingerprint in sorted(state.seen, key=lambda it: state.seen[it].open)[:-KEPT_FINDINGS]:
+            for fingerprint in sorted(state.seen, key=lambda name: state.seen[name].open)[:-KEPT_FINDINGS]:
                 del state.seen[fingerprint]
 
 
@@ -100,4 +106,5 @@ def folder(repo: Repo) -> Path:
 
 
 def checked_out(repo: Repo) -> Ledger:
+    """Returns the ledger of the current branch, or of the commit if HEAD is detached."""
     return Ledger(repo, repo.branch or repo.head or "HEAD")

@@ -1,4 +1,4 @@
-"""Remembers that a change passed, so that pushing it needs no second look at all."""
+"""Records that a change passed, so that the hook need not review it again."""
 
 from reviewbot import __version__
 from reviewbot.core.model import Model, digest
@@ -12,12 +12,14 @@ class Receipt(Model):
 
 
 def _key(workspace: Workspace, request: ReviewRequest) -> str:
-    """Covers all that a verdict rests on, besides the models' answers."""
+    """The key covers everything that a verdict rests on, except the models' answers."""
     target, config = workspace.target, workspace.config
     revisions = (target.base, target.head, workspace.trusted.base.revision)
-    trees = workspace.repo.text("rev-parse", *(f"{it}^{{tree}}" for it in revisions))
+    trees = workspace.repo.text("rev-parse", *(f"{revision}^{{tree}}" for revision in revisions))
     settings = config.settings.model_dump(mode="json", exclude={"timeout", "hook"})
-    dismissed = sorted((it.fingerprint, it.severity) for it in request.known if it.dismissal)
+    dismissed = sorted(
+        (finding.fingerprint, finding.severity) for finding in request.known if finding.dismissal
+    )
     return digest(
         "receipt",
         __version__,
@@ -37,5 +39,6 @@ def issue(workspace: Workspace, request: ReviewRequest, *, passed: bool) -> None
 
 def has_passed(workspace: Workspace, request: ReviewRequest) -> bool:
     return any(
-        it.passed for it in Cache(workspace.repo.state).get([_key(workspace, request)], Receipt).values()
+        receipt.passed
+        for receipt in Cache(workspace.repo.state).get([_key(workspace, request)], Receipt).values()
     )

@@ -17,9 +17,9 @@ from reviewbot.review.result import verdict
 from reviewbot.review.result.calibrate import blocks
 from reviewbot.storage.files import parse_json, parse_stored
 
-# Other tools' words for the four severities.
+# These are other tools' words for the four severities.
 _SEVERITIES = {"blocker": "critical", "high": "major", "error": "major", "low": "minor", "info": "nit"}
-# The keys of an older review.json that mention findings without adding any.
+# These keys of an older review.json mention findings without adding any.
 _NOT_FINDINGS = ("findings", "dropped", "themes", "review_stats", "validation_warnings", "positive_notes")
 _NO_METADATA = {"date": "", "scope": "", "base": "", "head": "", "files_changed": 0}
 
@@ -36,14 +36,14 @@ class LooseReview(Lenient):
     unreviewed: list[str] = Field(default_factory=list)
 
     def gap(self, path: Path) -> str:
-        """Why its findings may not be all. A newer format, which may say so in other ways, is refused."""
+        """Says why the findings may be incomplete. A newer format, which may say so otherwise, is refused."""
         if self.format_version > 1:
             raise ReviewbotError(f"{path} comes from a newer reviewbot", hint="upgrade reviewbot")
         unread = [f"it did not review {', '.join(self.unreviewed)}"] if self.unreviewed else []
         said = "its verdict says so" if self.verdict == "incomplete" else ""
-        return " ".join(self.incomplete + unread) or said or self._doubt() or ""
+        return " ".join(self.incomplete + unread) or said or self._sign_of_failure() or ""
 
-    def _doubt(self) -> str | None:
+    def _sign_of_failure(self) -> str | None:
         rest = self.model_extra or {}
         is_own = "format_version" in self.model_fields_set and "files" in rest
         known = Report.model_fields if is_own else _NOT_FINDINGS
@@ -51,7 +51,7 @@ class LooseReview(Lenient):
 
 
 def parse_findings(data: bytes, name: str) -> tuple[Any, str]:
-    """The JSON in a file of findings, and why part of it was lost in reading, if it was."""
+    """Returns the JSON in a file of findings, and why part of it was lost in reading, if it was."""
     repeated = answers.RepeatedKeys()
     try:
         return json.loads(decode(data), object_pairs_hook=repeated), repeated.problem or ""
@@ -80,25 +80,25 @@ def load_report(path: Path) -> Report:
         gap = "it says that work was left undone"
     if not gap and not all(isinstance(item, dict) for item in values["findings"]):
         gap = "some of its findings are not objects, and were not read"
-    return _older(values, gap)
+    return _from_older_format(values, gap)
 
 
 def loose_finding(values: dict[str, Any]) -> Finding:
-    """A finding from a file that people or other tools wrote, where anything may be null or missing."""
+    """Reads a finding that a person or another tool wrote, in which anything may be null or missing."""
     severity = str(values.get("severity")).lower()
     title = str(values.get("problem") or "").strip()[:80] or "Untitled"
     defaults = {"title": title, "severity": _SEVERITIES.get(severity, "minor"), "file": "", "problem": ""}
     return salvage(Finding, values, defaults | {"anchored": True})
 
 
-def _older(values: dict[str, Any], gap: str) -> Report:
+def _from_older_format(values: dict[str, Any], gap: str) -> Report:
     findings = [loose_finding(item) for item in values["findings"] if isinstance(item, dict)]
     for number, finding in enumerate(findings, 1):
         finding.id = finding.id or f"CR-{number:03}"
         finding.fingerprint = finding.fingerprint or digest(finding.file, finding.symbol, finding.title)[:16]
         finding.blocking = blocks(finding, ProjectSettings())
     metadata = values.get("metadata")
-    themes = [{"title": it} if isinstance(it, str) else it for it in values.get("themes") or []]
+    themes = [{"title": theme} if isinstance(theme, str) else theme for theme in values.get("themes") or []]
     ordered, incomplete = verdict.worst_first(findings), [gap] if gap else []
     return Report(
         verdict=verdict.verdict_of(ordered, incomplete),
@@ -110,7 +110,9 @@ def _older(values: dict[str, Any], gap: str) -> Report:
         ),
         summary=verdict.summarise(ordered),
         themes=[
-            salvage(Theme, it, {"title": str(it.get("name") or "")}) for it in themes if isinstance(it, dict)
+            salvage(Theme, theme, {"title": str(theme.get("name") or "")})
+            for theme in themes
+            if isinstance(theme, dict)
         ],
         findings=ordered,
         files=[],

@@ -1,4 +1,4 @@
-"""Which reviews are under way. Each holds a lock, so one that was killed is not taken to be running."""
+"""Tracks the running reviews. Each holds a lock, so one that was killed does not count as running."""
 
 import uuid
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ def announced(repo: Repo, branch: str | None, head: str) -> Iterator[None]:
     """While this lasts, other processes can see that `head` of `branch` is being reviewed."""
     path = repo.state / "running" / uuid.uuid4().hex
     with ExitStack() as held:
-        with suppress(OSError):  # A full disk is for the review itself to report.
+        with suppress(OSError):  # The review itself reports a full disk.
             held.enter_context(locked(path))
             held.callback(path.unlink, missing_ok=True)
             path.write_bytes(f"{head} {branch or ''}".encode())
@@ -22,7 +22,7 @@ def announced(repo: Repo, branch: str | None, head: str) -> Iterator[None]:
 
 
 def heads(repo: Repo, branch: str | None, tip: str | None) -> list[str]:
-    """The commits or trees that are being reviewed for this branch, or that are its tip."""
+    """Returns the commits or trees under review that belong to this branch or are its tip."""
     found = []
     for path in (repo.state / "running").glob("*"):
         with suppress(OSError):  # Its review may end at any moment.

@@ -20,7 +20,7 @@ from reviewbot.workspace.workspace import Workspace
 
 REVIEWS = ".harness/reviews"
 _JSON = "-review.json"
-# In days. Much further back, years no longer have four digits to be compared by.
+# Ages are capped at this many days, because folder names are compared as text with four-digit years.
 _CENTURY = 36_500
 
 
@@ -46,7 +46,7 @@ class ReviewFolder(RunFolder):
 
 
 def slug(workspace: Workspace) -> str:
-    """From the pull request's title, the branch, the files' common folder or the commit's subject."""
+    """Names a review after its title, its branch, its files' common folder or its commit's subject."""
     target, repo = workspace.target, workspace.repo
     branch = target.branch if target.branch not in ancestry.USUAL_DEFAULTS else None
     folders = [posixpath.dirname(file.path) for file in workspace.files]
@@ -58,7 +58,7 @@ def slug(workspace: Workspace) -> str:
 
 
 def find(repo: Repo | None, name: str | None) -> Path:
-    """The review.json that a path or part of a folder's name means; by default this branch's latest."""
+    """Finds a review.json by its path or part of its folder's name. The default is this branch's latest."""
     if name is None:
         if repo and (latest := checked_out(repo).read().latest) and Path(latest).is_file():
             return Path(latest)
@@ -75,8 +75,8 @@ def find(repo: Repo | None, name: str | None) -> Path:
     if given.is_dir() and (own := sorted(given.glob(f"*{_JSON}"))):
         return own[-1]
     saved = all_reviews(repo.root if repo else Path.cwd())
-    if matches := [it for it in saved if it.parent.name == name] or [
-        it for it in saved if name in it.parent.name
+    if matches := [path for path in saved if path.parent.name == name] or [
+        path for path in saved if name in path.parent.name
     ]:
         return matches[-1]
     raise ReviewbotError(
@@ -85,12 +85,12 @@ def find(repo: Repo | None, name: str | None) -> Path:
 
 
 def all_reviews(home: Path) -> list[Path]:
-    """Oldest first."""
+    """Lists the saved review.json files, oldest first."""
     return sorted(inside(home, REVIEWS).rglob(f"*{_JSON}"), key=lambda path: path.parent.name)
 
 
 def delete_older(home: Path, days: int) -> int:
-    """Returns how many reviews went."""
+    """Deletes the reviews that are at least this old, and returns how many there were."""
     limit = f"{datetime.now() - timedelta(days=min(days, _CENTURY)):{TIMESTAMP}}"
     folders = (path for path in inside(home, REVIEWS).glob("*/") if re.match(r"\d{8}_\d{6}-", path.name))
     old = [path for path in folders if path.name[: len(limit)] <= limit and not path.is_symlink()]

@@ -12,7 +12,7 @@ from reviewbot.review.state import running
 
 
 def warning(repo: Repo, review: Metadata, *, named: bool) -> str | None:
-    """A review that was `named` is compared with its own branch, and the latest one with the checkout."""
+    """Warns of an outdated review. A `named` one is compared with its own branch, not the checkout."""
     branch, tip = repo.branch, repo.head
     if named and review.branch != branch:
         branch, tip = review.branch, review.branch and repo.commit(f"refs/heads/{review.branch}")

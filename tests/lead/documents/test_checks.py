@@ -1,4 +1,4 @@
-"""The code checks, in this process."""
+"""Reading plans, decompositions and rebuttals, and the flaws that code finds in them."""
 
 import json
 
@@ -41,7 +41,7 @@ issues:
 
 
 def flaws(text, name="split.yaml"):
-    return [(it.title, it.lines) for it in split.document(text, name, name).flaws]
+    return [(flaw.title, flaw.lines) for flaw in split.document(text, name, name).flaws]
 
 
 def as_json(graph):
@@ -116,8 +116,8 @@ def test_a_split_without_flaws_can_be_built_in_waves_and_no_other(graph):
         built |= {name for name, needs in graph.items() if built.issuperset(needs)}
     text = as_json(graph)
     assert (flaws(text, "a.json") == []) == (built == graph.keys())
-    assert [it for it, _ in flaws(text, "a")] == [
-        it for it, _ in flaws(yaml.dump(json.loads(text), sort_keys=False))
+    assert [title for title, _ in flaws(text, "a")] == [
+        title for title, _ in flaws(yaml.dump(json.loads(text), sort_keys=False))
     ]
 
 
@@ -150,7 +150,7 @@ def test_a_split_without_flaws_can_be_built_in_waves_and_no_other(graph):
     ],
 )
 def test_a_plan_says_what_and_why(text, rule):
-    assert [it.rule for it in plans.flaws(text)] == ([f"gate.{rule}"] if rule else [])
+    assert [flaw.rule for flaw in plans.flaws(text)] == ([f"gate.{rule}"] if rule else [])
 
 
 @pytest.mark.parametrize(
@@ -181,7 +181,7 @@ def test_no_spelling_of_a_key_loses_a_dependency_or_a_fence():
         split.parse("requirement: R\nissues: [{id: b, title: B, dependsOn: [a], depends_on: []}]", "a.yaml")
 
 
-def test_an_engine_that_is_reserved_for_one_role_doubts_no_other():
+def test_an_engine_that_is_reserved_for_one_role_does_not_review_a_gate():
     roster = Roster(Settings(), {}, [("claude", None), ("openai", None)], _reserved={"openai"})
     assert roles.seats(roster, "plan_gate", author="claude")[0].engine.name == "claude"
 

@@ -17,7 +17,11 @@ def test_code_checks_block_without_a_model_and_pass_only_if_none_is_wanted(proje
     project.write({"bad.json": {"requirement": "R", "issues": [item("a", "A", "a", token)]}})
     bad = gate(project, "decomposition", "bad.json")
     assert bad.code == 1 and token not in bad.out
-    assert {it["rule"] for it in bad.json["findings"]} == {"gate.dependency-cycle", "gate.unknown-dependency"}
+    assert (bad.json["metadata"]["strict"], bad.json["metadata"]["block_on"]) == (True, "major")
+    assert {found["rule"] for found in bad.json["findings"]} == {
+        "gate.dependency-cycle",
+        "gate.unknown-dependency",
+    }
     assert gate(project, "decomposition", "good.json").code == 3
     outside = gate(
         project, "decomposition", project.root / "good.json", "--engine", "rules", cwd=project.home
@@ -27,7 +31,7 @@ def test_code_checks_block_without_a_model_and_pass_only_if_none_is_wanted(proje
     assert missing.code == 2 and "cannot read nowhere.md" in missing.err
 
 
-def test_a_plan_is_doubted_by_another_vendor_paid_for_once_and_rebutted_in_three_parts(project, agents):
+def test_a_plan_is_reviewed_by_another_vendor_paid_for_once_and_rebutted_in_three_parts(project, agents):
     other = scripted(project, "other")
     project.configure(engine=["scripted", "other"])
     vague = claim("It could be tidier", "plan.md", "# Plan", reproduction=None)
@@ -47,9 +51,11 @@ def test_a_plan_is_doubted_by_another_vendor_paid_for_once_and_rebutted_in_three
 
     first = gate(project, "plan", "plan.md", "--author", "scripted")
     assert first.code == 1 and (agents.roles, other.roles) == (["comparator"], ["plan_gate"])
-    places = [(it["id"], it["file"], it["lines"], it["blocking"]) for it in first.json["findings"]]
+    places = [
+        (found["id"], found["file"], found["lines"], found["blocking"]) for found in first.json["findings"]
+    ]
     assert places == [("CR-001", "plan.md", "3", True), ("CR-002", "cart.py", "8", True)]
-    assert {it["title"] for it in first.json["dropped"]} == {vague["title"], refuted["title"]}
+    assert {found["title"] for found in first.json["dropped"]} == {vague["title"], refuted["title"]}
     assert len(list(project.root.glob(".harness/reviews/*/*-review.html"))) == 1
     assert project.git("count-objects") == objects
 
@@ -60,8 +66,8 @@ def test_a_plan_is_doubted_by_another_vendor_paid_for_once_and_rebutted_in_three
     )
     second = gate(project, "plan", "plan.md", "--author", "Scripted:its-model", "--rebuttal", "no.md")
     assert second.code == 1 and (agents.roles, other.roles) == (["reply_check"] * 2, [])
-    assert [it["id"] for it in second.json["findings"]] == ["CR-002"]
-    assert "rebutted: There is one sum." in [it["reason"] for it in second.json["dropped"]]
+    assert [found["id"] for found in second.json["findings"]] == ["CR-002"]
+    assert "rebutted: There is one sum." in [found["reason"] for found in second.json["dropped"]]
     assert "Say why the alternative is worse." in second.json["notes"][0]
 
 

@@ -41,12 +41,12 @@ def read(tmp_path_factory):
 
 
 def sources(given):
-    return [it.sources[0] for it in given.findings]
+    return [found.sources[0] for found in given.findings]
 
 
 def blocking(given, **settings):
-    calibrated = (calibrate(it, existed_at_base=True) for it in given.findings)
-    return [blocks(it, ProjectSettings(**settings)) for it in calibrated]
+    calibrated = (calibrate(found, existed_at_base=True) for found in given.findings)
+    return [blocks(found, ProjectSettings(**settings)) for found in calibrated]
 
 
 def sarif(*results, **run):
@@ -58,7 +58,7 @@ def test_files_as_people_save_them_read_the_same(read):
         {"findings": [{"title": "Café crashes", "severity": "major"}]}, indent=1, ensure_ascii=False
     )
     clean = read(text.encode()).findings
-    assert [it.title for it in clean] == ["Café crashes"]
+    assert [one.title for one in clean] == ["Café crashes"]
     for data in (
         text.replace("\n", "\r\n").encode("utf-8-sig"),
         text.encode("utf-16"),
@@ -86,8 +86,8 @@ def test_clashing_stems_get_longer_names(read, tmp_path):
 def test_other_tools_keys_and_paths_are_understood_and_their_verdicts_are_not_taken(read):
     item = {"title": "t", "path": ".\\src\\a.py", "line": 3, "body": "b", "severity": "P0"}
     given = read([item | {"judgement": "confirmed", "blocking": True, "sources": ["DR-001"]}])
-    [it] = given.findings
-    assert (it.place, it.problem, it.judgement, it.blocking) == ("src/a.py:3", "b", None, False)
+    [found] = given.findings
+    assert (found.place, found.problem, found.judgement, found.blocking) == ("src/a.py:3", "b", None, False)
     assert given.warnings == ["tool:1 has the unknown severity 'p0', so it is minor"]
 
 
@@ -95,7 +95,7 @@ def test_an_unconfirmed_static_finding_does_not_become_a_blocker(read):
     item = {"title": "t", "file": "a.py", "agents": ["rules"], "rule": "r", "reproduction": "Stock text."}
     given = read([item, item | {"certain": True}, item | {"judgement": "confirmed"}])
     assert blocking(given, block_on="minor") == [False, True, True]
-    again = read([it.model_dump(mode="json") for it in given.findings])
+    again = read([found.model_dump(mode="json") for found in given.findings])
     assert blocking(again, block_on="minor") == [False, True, True]
 
 
@@ -105,14 +105,14 @@ def test_a_file_named_rules_is_a_reviewer_like_any_other(read):
 
 def test_secrets_in_our_own_sarif_still_block_and_keep_their_identity(read):
     leak = Finding(**finding(rule="secret:file", agents=["rules"], anchored=True, blocking=True))
-    given = read(log(samples.report([leak.model_copy(update={"fingerprint": it}) for it in "ab"])))
-    assert [it.fingerprint for it in given.findings] == ["a", "b"]
+    given = read(log(samples.report([leak.model_copy(update={"fingerprint": name}) for name in "ab"])))
+    assert [found.fingerprint for found in given.findings] == ["a", "b"]
     assert blocking(given) == blocking(given, strict=True) == [True, True]
 
 
 def test_secrets_without_a_fingerprint_each_get_one(read):
     given = read([finding(rule="secret:key", lines=line) for line in "12"])
-    assert len({it.fingerprint for it in given.findings} - {""}) == 2
+    assert len({found.fingerprint for found in given.findings} - {""}) == 2
 
 
 def test_nothing_is_quoted_from_a_secret_file(read):
@@ -159,16 +159,16 @@ def test_sarif_may_give_everything_by_reference(read):
         "locations": [{"physicalLocation": place}],
     }
     artifacts = [{"location": {"uri": "file:///home/me/shop/my%20app/a.py"}}]
-    [it] = read(sarif(result, tool={"driver": {"rules": [rule]}}, artifacts=artifacts)).findings
-    assert (it.title, it.problem) == ("name reaches the query in a[0].", "It is not {1}.")
-    assert (it.place, it.rule, it.severity) == ("my app/a.py:3-5", "taint", "major")
+    [found] = read(sarif(result, tool={"driver": {"rules": [rule]}}, artifacts=artifacts)).findings
+    assert (found.title, found.problem) == ("name reaches the query in a[0].", "It is not {1}.")
+    assert (found.place, found.rule, found.severity) == ("my app/a.py:3-5", "taint", "major")
 
 
 def test_sarif_results_that_their_tool_withdrew_are_marked(read):
     kinds = [{"kind": "pass"}, {"baselineState": "absent"}, {"suppressions": [{"kind": "inSource"}]}]
     kinds += [{"suppressions": [{"status": "rejected"}]}, {"suppressions": []}]
     given = read(sarif(*({"message": {"text": "t"}} | kind for kind in kinds)))
-    assert [bool(it.dismissal) for it in given.findings] == [True, True, True, False, False]
+    assert [bool(found.dismissal) for found in given.findings] == [True, True, True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -221,6 +221,6 @@ _JSON = st.recursive(
 
 @given(st.dictionaries(_KEYS, _JSON, max_size=5))
 def test_a_title_is_enough_whatever_else_a_finding_holds(read, item):
-    assert [it.title for it in read([item | {"title": "t"}]).findings] == ["t"]
+    assert [found.title for found in read([item | {"title": "t"}]).findings] == ["t"]
     with suppress(ReviewbotError):
         assert len(read(sarif(item)).findings) == 1

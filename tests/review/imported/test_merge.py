@@ -25,7 +25,7 @@ def merge(project):
 
 
 def sources(findings):
-    return sorted(sorted(it["sources"]) for it in findings)
+    return sorted(sorted(found["sources"]) for found in findings)
 
 
 def test_code_alone_merges_without_a_repository(merge, project):
@@ -42,6 +42,7 @@ def test_code_alone_merges_without_a_repository(merge, project):
     result = merge(files, "--engine", "rules")
     blocker, logged = result.json["findings"]
     assert result.code == 1 and blocker["blocking"] and blocker["file"] == "cart.py"
+    assert (result.json["metadata"]["strict"], result.json["metadata"]["block_on"]) == (False, "major")
     assert sources([blocker, logged]) == [["a:1", "b:B7"], ["a:2", "old:CR-004"]]
     assert len({member["title"] for member in logged["members"]}) == 2
     assert sources(result.json["dropped"]) == [["old:CR-005"]] and token not in result.out
@@ -68,8 +69,8 @@ def test_in_a_repository_findings_are_placed_verified_and_can_be_dismissed(merge
 
     result = merge(files, inside=True)
     found = {
-        it["place"]: it
-        for it in (f | {"place": f"{f['file']}:{f['lines']}"} for f in result.json["findings"])
+        found["place"]: found
+        for found in (f | {"place": f"{f['file']}:{f['lines']}"} for f in result.json["findings"])
     }
     assert result.code == 1 and found["cart.py:7"]["judgement"] == "confirmed"
     assert (found["util.py:1"]["rule"], found["util.py:1"]["quote"]) == ("F401", "import os")
@@ -110,7 +111,10 @@ def test_without_code_the_comparator_only_joins_and_sees_every_other_finding(mer
     )
     prompts = [call["prompt"] for call in engine.calls]
     assert len(prompts) == 4
-    assert all("There is no repository" in it and it.count("Flaw ") == 98 and last in it for it in prompts)
+    assert all(
+        "There is no repository" in prompt and prompt.count("Flaw ") == 98 and last in prompt
+        for prompt in prompts
+    )
 
 
 def test_answers_are_remembered_only_for_findings_that_were_merged_together(merge, engine):
@@ -142,11 +146,11 @@ def test_secret_files_and_uncommitted_ones_are_not_mistaken(merge, project, engi
     value = PASSWORD * 2
     project.commit({".env": f"DB_PASS={value}\n", "main.py": f"connect('db', '{value}')\n"})
     project.write({"new/main.py": "x = 1\n"})
-    stated = [finding(file=it, lines="1", quote=None) for it in ("main.py", "/ci/.env", "new/main.py")]
+    stated = [finding(file=path, lines="1", quote=None) for path in ("main.py", "/ci/.env", "new/main.py")]
     stated[0]["problem"] = f"It passes {value}."
 
     result = merge({"a.json": stated}, inside=True)
 
     assert value not in result.out + engine.prompt("comparator")
-    found = {it["file"]: it["blocking"] for it in result.json["findings"]}
+    found = {found["file"]: found["blocking"] for found in result.json["findings"]}
     assert found == {"main.py": True, ".env": True, "new/main.py": False}

@@ -139,7 +139,10 @@ def one_line_changed(path, old, new, *others):
 
 def test_a_shortened_path_is_the_changed_file_that_it_ends():
     locator = one_line_changed("src/app/utils.py", "a\n", "b\n", "utils.py")
-    assert [locator.resolve(it) for it in ("app/utils.py", "utils.py")] == ["src/app/utils.py", "utils.py"]
+    assert [locator.resolve(path) for path in ("app/utils.py", "utils.py")] == [
+        "src/app/utils.py",
+        "utils.py",
+    ]
 
 
 @pytest.mark.parametrize(("old", "existed"), [("    item.remove()\n", True), ("# item.remove()\n", False)])

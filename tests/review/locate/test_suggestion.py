@@ -22,11 +22,11 @@ def result(before, after, data=None, lines="2"):
         ("if a:\n        return 1\n", "if not a:\n        return 2\n"),
     ],
 )
-def test_it_applies_however_the_model_indented_it(before, after):
+def test_a_suggestion_applies_however_the_model_indented_it(before, after):
     assert result(before, after) == "def f(a):\n    if not a:\n        return 2\n    return 1\n"
 
 
-def test_part_of_a_line_one_of_two_places_and_a_deletion():
+def test_a_suggestion_can_edit_part_of_a_line_pick_one_of_two_places_or_delete():
     assert result("f(a)", "f(a=0)") == TEXT.replace("f(a)", "f(a=0)")
     assert result("return 1", "return 0", lines="4") == TEXT[:-2] + "0\n"
     assert result("    if a:\n        return 1", "") == "def f(a):\n    return 1\n"
@@ -43,7 +43,7 @@ def test_part_of_a_line_one_of_two_places_and_a_deletion():
         ("if a:", "if a:"),
     ],
 )
-def test_it_is_not_offered_where_it_is_unsure_or_unsafe(before, after):
+def test_no_suggestion_is_offered_where_it_is_unsure_or_unsafe(before, after):
     assert result(before, after) is None
 
 
@@ -70,7 +70,7 @@ def test_new_lines_end_as_those_that_they_replace():
 
 
 @pytest.mark.parametrize("other", ["    max_retries = 10\n", "\n\ndef g():\n    retries = 1\n"])
-def test_once_its_line_is_fixed_it_is_not_applied_to_a_look_alike(other):
+def test_once_its_line_is_fixed_a_suggestion_is_not_applied_to_a_look_alike(other):
     fix = {"before": "retries = 1", "after": "retries = 3"}
     proposed = Finding(**finding(lines="2", symbol="f", quote="retries = 1", recommendation_code=fix))
     assert replacement(proposed, "\n\ndef f():\n    retries = 1\n").span == range(4, 5)

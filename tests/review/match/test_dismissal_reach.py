@@ -32,7 +32,7 @@ BLOCKED, DISMISSED = (1, [(TLS["title"], False)]), (0, [(TLS["title"], True)])
 
 @pytest.fixture
 def lab(project, engine):
-    """On the branch `feature`, with the finding in lab.py dismissed."""
+    """A project on the branch `feature`, with the finding in lab.py dismissed."""
     project.change({"README.md": "A shop.\n"}, {"lab.py": LAB})
     engine.finds(claim())
     assert project.review().code == 1
@@ -59,7 +59,7 @@ def test_a_dismissal_does_not_reach_other_code_on_another_branch(lab, engine, fi
     assert lab.run("merge", "../tool.json").code == 1
 
 
-def test_nor_does_it_in_the_hook(lab, engine):
+def test_a_dismissal_does_not_reach_other_code_in_the_hook(lab, engine):
     lab.git("init", "-q", "--bare", "../remote.git")
     lab.git("remote", "add", "origin", "../remote.git")
     lab.git("push", "-q", "origin", "main")
@@ -91,7 +91,7 @@ NEW_NAME = {"lab.py": LAB.replace("probe", "ping")}, "lab.py"
         ({"lab.py": OTHER_CODE + LAB}, "lab.py", "amend"),
     ],
 )
-def test_it_follows_code_that_git_shows_to_have_moved(lab, engine, files, file, how):
+def test_a_dismissal_follows_code_that_git_shows_to_have_moved(lab, engine, files, file, how):
     engine.finds(claim(file))
     if how == "merged":
         lab.git("branch", "-f", "main")
@@ -155,7 +155,7 @@ def test_code_that_was_deleted_long_ago_has_not_moved(lab, engine):
         (REWORDED, {"same_as": True}, True),
     ],
 )
-def test_on_the_dismissed_line_doubt_is_not_a_match(lab, engine, words, ruling, covered):
+def test_a_possible_match_on_the_dismissed_line_is_not_dismissed(lab, engine, words, ruling, covered):
     lab.commit({"lab.py": f"import net\n{LAB}"})
     title = (TLS | words)["title"]
     engine.finds(claim(**words), rulings={title: ruling})
@@ -176,7 +176,7 @@ def test_an_open_blocker_stays_when_the_comparator_calls_its_lookalike_another_d
 
 
 def as_release_0_2_0(record, key):
-    """That release made a fingerprint of the place alone, and stored no occurrence."""
+    """Release 0.2.0 made a fingerprint of the place alone, and stored no occurrence."""
     record.pop("occurrence")
     record[key] = digest(record["file"], record["symbol"], squeeze(record["quote"]))[:16]
     return record[key]

@@ -35,7 +35,7 @@ def at(reviewer, title, lines, **more):
 
 
 def titles(findings):
-    return sorted(sorted(member.title for member in it.members) or [it.title] for it in findings)
+    return sorted(sorted(member.title for member in found.members) or [found.title] for found in findings)
 
 
 def test_one_defect_in_other_words_joins_and_another_in_the_same_function_does_not():
@@ -70,7 +70,7 @@ def test_a_defect_that_all_report_stays_whole():
     assert len(group([said(f"tool{n}", NULL[n % 3]) for n in range(15)])) == 1
 
 
-def test_less_is_joined_for_a_model_to_finish():
+def test_code_joins_less_when_a_model_will_join_the_rest():
     pair = [said("a", "User may be None in greet"), said("b", "Null pointer when user is missing")]
     assert (len(group(pair)), len(group(pair, EVIDENT))) == (1, 2)
 
@@ -97,7 +97,7 @@ def test_rules_join_only_across_tools():
 
 def test_a_finding_without_a_place_joins_one_that_has_it_and_bridges_no_two():
     findings = [at("a", NULL[0], "7"), at("b", NULL[0], "70"), said("c", NULL[0])]
-    assert sorted((it.lines, len(it.sources)) for it in group(findings)) in (
+    assert sorted((found.lines, len(found.sources)) for found in group(findings)) in (
         [("7", 1), ("70", 2)],
         [("7", 2), ("70", 1)],
     )
@@ -133,8 +133,12 @@ _FINDINGS = st.builds(
 def test_order_does_not_matter_and_nothing_is_lost(findings, chance):
     merged = group(findings)
     assert merged == group(chance.sample(findings, len(findings)))
-    assert sorted(s for it in merged for s in it.sources) == sorted(it.sources[0] for it in findings)
-    assert sorted(title for own in titles(merged) for title in own) == sorted(it.title for it in findings)
+    assert sorted(s for joined in merged for s in joined.sources) == sorted(
+        found.sources[0] for found in findings
+    )
+    assert sorted(title for own in titles(merged) for title in own) == sorted(
+        found.title for found in findings
+    )
 
 
 def test_a_waiting_blocker_is_restored_when_its_namesake_is_joined_under_another_title():

@@ -20,10 +20,10 @@ def recognised(*now, files=None, renames=None):
     old = made(fingerprint="old", dismissal=Dismissal(reason="Never empty"))
     files = files or {"cart.py": BROKEN_CART}
     found = KnownFindings([old], lambda path: files.get(path, ""), renames).recognise(
-        [made(**it) for it in now]
+        [made(**found) for found in now]
     )
-    assert len({it.fingerprint for it in found}) == len(found)
-    return [(it.fingerprint == "old", bool(it.dismissal)) for it in found]
+    assert len({one.fingerprint for one in found}) == len(found)
+    return [(one.fingerprint == "old", bool(one.dismissal)) for one in found]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_reworded_moved_or_renamed_finding_is_the_same_and_stays_dismissed(now
         ({"title": "Empty cart: division by zero", "same_as": "none"}, {}),
         ({"problem": "The mean of cents becomes a float.", "same_as": "none"}, {}),
         ({"problem": "The mean of cents becomes a float."}, {}),
-        # Without git's word, an empty old place shows no move.
+        # Without git's history, code that is missing from its old place does not count as moved.
         ({"file": "maths.py"}, {"files": {"maths.py": BROKEN_CART, "cart.py": "import maths"}}),
         ({"symbol": "mean"}, {"files": {"cart.py": BROKEN_CART.replace("average", "mean")}}),
     ],
@@ -103,7 +103,7 @@ def test_full_accounts_of_one_line_are_told_apart_without_the_comparator(title, 
     assert bool(found.dismissal) is covered
 
 
-def test_it_lapses_when_the_code_changes_or_the_severity_rises():
+def test_a_dismissal_lapses_when_the_code_changes_or_the_severity_rises():
     edited = "    return total(prices) / (len(prices) - 1)"
     assert recognised({"quote": edited}, files={"cart.py": BROKEN_CART.replace(LINE, edited)}) == [
         (True, False)
@@ -146,7 +146,7 @@ def test_a_finding_keeps_its_id_and_a_new_one_gets_the_next(cart, engine):
         finding(**OTHER),
         rulings={OTHER["title"]: {"same_as": True}, finding()["title"]: {"verdict": "uncertain"}},
     )
-    ids = {it["title"]: it["id"] for it in cart.review().json["findings"] if not it["rule"]}
+    ids = {found["title"]: found["id"] for found in cart.review().json["findings"] if not found["rule"]}
     assert ids == {"Runs input": "CR-002", OTHER["title"]: "CR-001"}
 
 

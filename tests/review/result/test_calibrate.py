@@ -35,7 +35,7 @@ def judged(*opinions, at_base=True):
         ([{"agents": ["security_deep"]}], "major", "medium", None),
     ],
 )
-def test_severity_and_confidence(opinions, severity, confidence, reason):
+def test_calibration_settles_severity_and_confidence(opinions, severity, confidence, reason):
     result = judged(*opinions)
     assert (result.severity, result.confidence) == (severity, confidence)
     assert reason in result.severity_downgrade_reason if reason else result.severity_downgrade_reason is None
@@ -63,7 +63,9 @@ def test_a_merged_finding_has_the_most_specific_text_and_every_source():
 
 def test_fix_now_wins_and_a_followup_must_be_old_code():
     followup = {"scope": "followup"}
-    assert [it.scope for it in (judged(followup), judged(followup, {}), judged(followup, at_base=False))] == [
+    assert [
+        found.scope for found in (judged(followup), judged(followup, {}), judged(followup, at_base=False))
+    ] == [
         "followup",
         "fix_now",
         "fix_now",
@@ -72,12 +74,13 @@ def test_fix_now_wins_and_a_followup_must_be_old_code():
 
 def titles(settings, *opinions):
     shown, dropped = decide(
-        [judged(it | {"title": str(n)}) for n, it in enumerate(opinions)], ProjectSettings(**settings)
+        [judged(opinion | {"title": str(n)}) for n, opinion in enumerate(opinions)],
+        ProjectSettings(**settings),
     )
-    return [it.title + "!" * it.blocking for it in shown], [it.title for it in dropped]
+    return [found.title + "!" * found.blocking for found in shown], [found.title for found in dropped]
 
 
-def test_what_blocks_and_what_is_shown():
+def test_settings_decide_what_blocks_and_what_is_shown():
     nit, minor = {"severity": "nit"}, {"severity": "minor"}
     assert titles({}, nit, {"scope": "followup"}, {"anchored": False}, {}) == (["3!", "2", "1", "0"], [])
     assert titles({"block_on": "critical"}, {}, CRITICAL) == (["1!", "0"], [])
