@@ -22,33 +22,33 @@ BOT = "github-actions[bot]"
 UNKNOWN_OWNER = "YOUR--ORG"
 
 
-class Key(NamedTuple):
+class ApiKey(NamedTuple):
+    """The repository secret that holds an engine's key, and the vendor that bills for it."""
+
     secret: str
     vendor: str
 
 
 KEYS = {
-    "claude": Key("ANTHROPIC_API_KEY", "Anthropic"),
-    "codex": Key("OPENAI_API_KEY", "OpenAI"),
-    "gemini": Key("GEMINI_API_KEY", "Google"),
-    "openai": Key("OPENAI_API_KEY", "OpenAI"),
-    "rules": Key("", ""),
+    "claude": ApiKey("ANTHROPIC_API_KEY", "Anthropic"),
+    "codex": ApiKey("OPENAI_API_KEY", "OpenAI"),
+    "gemini": ApiKey("GEMINI_API_KEY", "Google"),
+    "openai": ApiKey("OPENAI_API_KEY", "OpenAI"),
+    "rules": ApiKey("", ""),
 }
 
 
 def engine_for(config: Config, named: Sequence[str]) -> str:
-    """The first that was named, or else the first of the user's own that a runner can have."""
-    # A custom endpoint's model is not one that the vendor has.
-    custom = {name for name, it in config.settings.engines.items() if it.base_url}
-    models = {name: it.model for name, it in config.settings.engines.items()}
-    own = [
-        it.engine
-        if it.engine in custom
-        else ":".join(filter(None, (it.engine, it.model or models.get(it.engine))))
-        for it in config.settings.engine
-        if it.engine and it.engine in KEYS
-    ]
-    engine = [*named, *(it for it in own if it != "openai"), *own, "claude"][0]
+    """Returns the first engine in `named`, or else the user's first engine that Actions can run."""
+    own = []
+    for choice in config.settings.engine:
+        if choice.engine in KEYS:
+            tuning = config.settings.engines.get(choice.engine)
+            model = choice.model or (tuning and tuning.model)
+            # The vendor does not have the model of a custom endpoint.
+            is_custom = tuning and tuning.base_url
+            own.append(f"{choice.engine}:{model}" if model and not is_custom else choice.engine)
+    engine = [*named, *(name for name in own if name != "openai"), *own, "claude"][0]
     if engine.partition(":")[0] not in KEYS or engine == "openai":
         raise ReviewbotError(
             f"GitHub Actions cannot run the engine {engine!r}",
@@ -58,30 +58,35 @@ def engine_for(config: Config, named: Sequence[str]) -> str:
 
 
 def set_up(repo: Repo, config: Config, engine: str) -> list[str]:
-    """Writes the workflow, and makes its account the gate. Returns what to tell the user."""
+    """Writes the workflow and sets `pr.gate_identity` to its account. Returns messages for the user."""
     key, action, path = KEYS[engine.partition(":")[0]], _action(), inside(repo.root, WORKFLOW)
-    said = [f"Kept {WORKFLOW}. Delete it to have it written again."]
+    messages = [f"Kept {WORKFLOW}. Delete it to have it written again."]
     if not path.exists():
         values = {"engine": engine, "action": action, **key._asdict()}
         write_atomic(path, config.library.render("github/workflow.yml.j2", **values))
-        said = [f"Wrote {WORKFLOW}, which reviews with {engine}."]
+        messages = [f"Wrote {WORKFLOW}, which reviews with {engine}."]
         if action.startswith(UNKNOWN_OWNER):
-            said.append(
+            messages.append(
                 f"  In it, replace {UNKNOWN_OWNER}/reviewbot with the repository that has reviewbot's source."
             )
         if key.secret:
-            said.append(f"  It needs the secret {key.secret}: `gh secret set {key.secret}`.")
-            said.append(f"  {key.vendor} bills the key's owner for each review. No subscription covers it.")
+            messages.append(f"  It needs the secret {key.secret}: `gh secret set {key.secret}`.")
+            messages.append(
+                f"  {key.vendor} bills the key's owner for each review. No subscription covers it."
+            )
     settings = inside(repo.root, SETTINGS)
     section = parse_json(settings.read_bytes().strip() or b"{}", SETTINGS).get("pr") or {}
     if not section.get("gate_identity"):
         update_settings(settings, {"pr": section | {"gate_identity": BOT}})
-        said.append(f"  Only {BOT} now posts the status (pr.gate_identity).")
-    return [*said, f"  To block merges, require the status check `{pulls.CONTEXT}` in the branch's rules."]
+        messages.append(f"  Only {BOT} now posts the status (pr.gate_identity).")
+    return [
+        *messages,
+        f"  To block merges, require the status check `{pulls.CONTEXT}` in the branch's rules.",
+    ]
 
 
 def _action() -> str:
-    """The very commit that this reviewbot was installed from, if that is on GitHub."""
+    """Returns the workflow's `uses:` value: the commit that reviewbot was installed from, if on GitHub."""
     try:
         origin = json.loads(metadata.distribution("reviewbot").read_text("direct_url.json") or "{}")
     except metadata.PackageNotFoundError:

@@ -1,4 +1,4 @@
-"""The backlog's two ties to GitHub: issues for its items, and findings deferred on pull requests."""
+"""Opens issues for backlog items, and collects the findings that were deferred on pull requests."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,18 +22,18 @@ from reviewbot.github.pr.waivers import Waivers
 from reviewbot.github.signatures import Trust
 from reviewbot.workspace.project import Project
 
-_OWN_ISSUES = 1_000
+_MAX_ISSUES_SEARCHED = 1_000
 
 
 def open_issue(client: Client, entry: BacklogEntry, project: Project) -> tuple[str, bool]:
-    """The address of the item's issue, and whether it is new. An issue from another clone counts too."""
+    """Returns the URL of the item's issue and whether it is new. An issue from another clone is reused."""
     if entries.status(entry) != "open":
         name = entry["id"]
         raise ReviewbotError(
             f"{name} is {entries.status(entry)}", hint=f"run `reviewbot backlog reopen {name}` first"
         )
     tracker, stamp = Tracker(client, pulls.viewer(client)), markers.Stamp(key=entries.identity(entry))
-    for issue in islice(tracker.own(), _OWN_ISSUES):
+    for issue in islice(tracker.own(), _MAX_ISSUES_SEARCHED):
         if tracker.marker(issue.user, issue.body, markers.Stamp) == stamp:
             return issue.html_url, False
     finding, masker = entries.as_finding(entry), project.masker
@@ -44,24 +44,23 @@ def open_issue(client: Client, entry: BacklogEntry, project: Project) -> tuple[s
 
 
 def recent(client: Client, limit: int) -> list[int]:
-    """The latest pull requests to be updated, without those whose code was given up."""
+    """Returns the most recently updated pull requests, except those closed without merging."""
     listed = islice(client.pages("pulls", state="all", sort="updated", direction="desc"), limit)
     return [pull.number for item in listed if (pull := pulls.parse(Pull, item)).closed != "closed"]
 
 
 def deferred(client: Client, numbers: Sequence[int], project: Project) -> list[Sighting]:
-    """Also those that no run has answered yet, as when the pull request was merged straight after."""
+    """Returns the deferred findings, including those whose `defer` command no run has answered yet."""
     settings, masker, sightings = project.config.settings.pr, project.masker, []
     trust = Trust.of(client, pulls.viewer(client), project.environ, settings.gate_identity)
     waivers = Waivers(client, settings.waivers)
     with ThreadPoolExecutor(4) as pool:
-        talks = list(pool.map(lambda number: PullApi(client, number).discussion(), numbers))
-    for number, talk in zip(numbers, talks, strict=True):
-        past = timeline.read(talk, replace(trust, number=number))
-        waivers.confirm(past, masker.mask)
-        cases = past.cases
-        days = {it.id: it.created_at[:10] for it in (*talk.comments, *talk.inline)}
-        for case in cases.values():
+        discussions = list(pool.map(lambda number: PullApi(client, number).discussion(), numbers))
+    for number, discussion in zip(numbers, discussions, strict=True):
+        history = timeline.read(discussion, replace(trust, number=number))
+        waivers.confirm(history, masker.mask)
+        days = {comment.id: comment.created_at[:10] for comment in (*discussion.comments, *discussion.inline)}
+        for case in history.cases.values():
             if deferral := _deferral(case, waivers):
                 who = f"Deferred by {deferral.login} on pull request {number}"
                 seen = Sighting(
@@ -69,7 +68,7 @@ def deferred(client: Client, numbers: Sequence[int], project: Project) -> list[S
                     day=days.get(deferral.id) or entries.today(),
                     findings=[case.note.finding.model_copy(update={"scope": "followup"})],
                     note=": ".join(filter(None, [who, one_line(masker.mask(deferral.text), 400)])),
-                    siblings=list(cases),
+                    siblings=list(history.cases),
                 )
                 sightings.append(seen)
     return sightings
@@ -78,8 +77,8 @@ def deferred(client: Client, numbers: Sequence[int], project: Project) -> list[S
 def _deferral(case: Case, waivers: Waivers) -> Remark | None:
     note = case.note
     if note.outcome == "deferred":
-        commands = (it.id for it in case.remarks if (it.login, it.verb) == (note.by, "defer"))
-        latest = max((it for it in commands if it <= note.answers), default=note.answers)
+        commands = (remark.id for remark in case.remarks if (remark.login, remark.verb) == (note.by, "defer"))
+        latest = max((number for number in commands if number <= note.answers), default=note.answers)
         return Remark(latest, note.by, "defer", note.reason)
     given = waivers.given(case) if note.open else None
     return given if given and given.verb == "defer" else None

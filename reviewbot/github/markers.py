@@ -2,7 +2,7 @@
 
 A marker is `<!-- reviewbot:v1:KIND DATA -->`, where DATA is JSON, compressed and in base64. It counts
 only in that place and from a trusted author: anyone can paste one, and quoted code can hold one.
-Its signature, if it has one, is the line above, which older releases pass over. See `trust.py`.
+Its signature, if it has one, is the line above, which older releases ignore. See `signatures.py`.
 """
 
 import base64
@@ -24,15 +24,17 @@ Outcome = Literal["raised", "answered", "reopened", "fixed", "rebutted", "dismis
 
 _MARKER = re.compile(r"<!-- reviewbot:v(\d{1,4}):([a-z]+) ([A-Za-z0-9+/=]+) -->")
 _SIGNATURE = re.compile(r"<!-- reviewbot:signed ([0-9a-f]{32}) -->\s*")
-_LARGEST = 5_000_000
-_FACTS = {"fingerprint", "file", "lines", "side", "severity", "scope", "rule", "certain", "anchored"}
-_FACTS |= {"confidence", "occurrence"}
-_PROSE = {"title": 200, "category": 40, "symbol": 200, "problem": 800}
-_PROSE |= dict.fromkeys(("reproduction", "recommendation", "verification"), 500)
-_QUOTE = 1_500
+_MAX_DECOMPRESSED_BYTES = 5_000_000
+_EXACT_FIELDS = {"fingerprint", "file", "lines", "side", "severity", "scope", "rule", "certain", "anchored"}
+_EXACT_FIELDS |= {"confidence", "occurrence"}
+_PROSE_LIMITS = {"title": 200, "category": 40, "symbol": 200, "problem": 800}
+_PROSE_LIMITS |= dict.fromkeys(("reproduction", "recommendation", "verification"), 500)
+_MAX_QUOTE = 1_500
 
 
 class Marker(Model):
+    """The data in a marker. Each subclass has its own `kind`."""
+
     kind: ClassVar[str]
 
 
@@ -40,28 +42,28 @@ K = TypeVar("K", bound=Marker)
 
 
 class Note(Marker):
-    """Where one finding stands. It ends each of reviewbot's comments in a thread, and the last counts."""
+    """The state of one finding. Each of reviewbot's comments in a thread has one, and the last counts."""
 
     kind = "finding"
 
     outcome: Outcome
     finding: Finding
-    # The head at which it was raised, reopened or closed.
+    # The finding was raised, reopened or closed at this head.
     commit: str
-    # The id of the latest reply that has been dealt with.
+    # Replies up to this comment id have been dealt with.
     answers: int = 0
     by: str = ""
     reason: str = ""
-    # The reason for reopening it ends with the answer to a reply.
+    # This is true if the finding was reopened and `reason` also answers a reply.
     answered: bool = False
-    # The poster's own dismissal, from their machine.
+    # This is true for a dismissal that the poster made with `reviewbot dismiss`.
     local: bool = False
-    # The code that a fix or a rebuttal rests on.
+    # A fix or a rebuttal rests on this code.
     file: str = ""
     quote: str = ""
     # The finding's words were taken from a marker that was not believed, and no review has replaced them.
     unverified: bool = False
-    # In a summary: the ids of a thread's first comment and of the latest note there that this one replaces.
+    # A note in the summary can replace the notes of the thread `thread`, up to the comment id `until`.
     thread: int = 0
     until: int = 0
 
@@ -71,7 +73,7 @@ class Note(Marker):
 
     @property
     def is_waived_in_person(self) -> bool:
-        """Whether someone gave a command about this very finding."""
+        """Whether a person dismissed or deferred the finding with a command on the pull request."""
         return self.outcome in ("dismissed", "deferred") and bool(self.by) and not self.local
 
     @property
@@ -80,14 +82,14 @@ class Note(Marker):
 
     @property
     def known(self) -> Finding:
-        """The finding as a review should remember it. What is waived or rebutted is not raised again."""
+        """The finding as a review should know it: dismissed, if it was waived or rebutted."""
         if self.open or self.outcome == "fixed" or (self.unverified and not self.is_waived_in_person):
             return self.finding
         return self.finding.model_copy(update={"dismissal": self.dismissal})
 
     @property
     def dismissal(self) -> Dismissal:
-        """How a report says that it was waived or rebutted."""
+        """The waiver or rebuttal as a report shows it."""
         who = f" by {self.by}" if self.by else ""
         return Dismissal(reason=": ".join(filter(None, [f"{self.outcome.capitalize()}{who}", self.reason])))
 
@@ -97,15 +99,15 @@ class Coverage(Model):
 
     base: str
     head: str
-    # Digests of the settings that decide what blocks, and of the engines that the user chose.
+    # These are digests of the settings that decide what blocks, and of the engines that the user chose.
     standard: str
     engines: str
-    # A digest of each file's name and both its versions.
+    # Each entry is a digest of a file's name and both its versions.
     files: list[str]
 
 
 class Page(Marker):
-    """Findings that have no thread. Pages carry what the summary has no room for."""
+    """Holds findings that have no thread. Further pages hold what does not fit in the summary."""
 
     kind = "page"
 
@@ -114,30 +116,30 @@ class Page(Marker):
 
 
 class State(Page):
-    """Ends the summary."""
+    """The marker of the summary comment: the first page, and the state of the whole pull request."""
 
     kind = "summary"
 
-    # It rises with every edit, so that a copy of an earlier summary cannot pass for the latest.
+    # The serial rises with every edit, so that a copy of an earlier summary cannot pass for the latest.
     serial: int = 0
     head: str = ""
-    # The id of the conversation's latest comment when this head was first reported.
+    # This was the id of the conversation's latest comment when `head` was first reported.
     since: int = 0
-    # The head at which every open finding was last checked for a fix.
+    # Every open finding was last checked for a fix at this head.
     checked: str = ""
     coverage: Coverage | None = None
-    # Fingerprints: of all that blocks, and of what the user struck out of a preview, as severe as it was.
+    # Both hold fingerprints. The user removed the `dropped` findings from a preview, at that severity.
     blocking: list[str] = Field(default_factory=list)
     dropped: dict[str, Severity] = Field(default_factory=dict)
 
 
 class Stamp(Marker):
-    """Ends a review or an issue, so that it is posted once."""
+    """The marker of a review or an issue, which keeps it from being posted twice."""
 
     kind = "stamp"
 
     key: str
-    # In a review that blocks: the number of the summary that goes with it. Earlier ones are out of date.
+    # A review that blocks gives the serial of its summary, which makes earlier summaries out of date.
     serial: int = 0
 
 
@@ -156,7 +158,7 @@ def with_signature(body: str, signature: str) -> str:
 
 
 def split_signatures(body: str) -> tuple[str, list[str]]:
-    """The body without its signatures, and those."""
+    """Returns the body without its signatures, and the signatures."""
     return _SIGNATURE.sub("", body), _SIGNATURE.findall(body)
 
 
@@ -165,8 +167,8 @@ def is_marked(body: str) -> bool:
 
 
 def latest(body: str) -> str:
-    """The last line that is a marker. People write below the marker of an issue or a description."""
-    return next((it for it in map(str.strip, reversed(body.split("\n"))) if _MARKER.fullmatch(it)), "")
+    """Returns the last marker line, wherever it is: people add text below it in a description."""
+    return next((text for text in map(str.strip, reversed(body.split("\n"))) if _MARKER.fullmatch(text)), "")
 
 
 def without(body: str) -> str:
@@ -174,38 +176,38 @@ def without(body: str) -> str:
 
 
 def read(body: str, model: type[K]) -> K | None:
-    """From a body whose author is trusted. None also for a damaged marker."""
+    """Reads a trusted author's marker. A missing or damaged one gives None, and a newer one an error."""
     if (match := _last(body)) and int(match[1]) > VERSION:
         raise ReviewbotError("this pull request was reviewed by a newer reviewbot", hint="upgrade reviewbot")
     return read_untrusted(body, model)
 
 
 def read_untrusted(body: str, model: type[K]) -> K | None:
-    """Nothing in the body can stop the run."""
+    """Reads a marker that anyone may have written, and never raises an error."""
     match = _last(body)
     if not match or (int(match[1]), match[2]) != (VERSION, model.kind):
         return None
     try:
         return model.model_validate_json(
-            zlib.decompressobj().decompress(base64.b64decode(match[3]), _LARGEST)
+            zlib.decompressobj().decompress(base64.b64decode(match[3]), _MAX_DECOMPRESSED_BYTES)
         )
     except (ValueError, zlib.error):
         return None
 
 
 def compact(finding: Finding, mask: Callable[[str, str], str]) -> Finding:
-    """Enough of a finding to recognise it, judge it and explain it on another machine."""
-    values = finding.model_dump(include=_FACTS)
+    """Keeps just enough of a finding to recognise, judge and explain it on another machine."""
+    values = finding.model_dump(include=_EXACT_FIELDS)
     values |= {
-        key: mask(text, "")[:limit] for key, limit in _PROSE.items() if (text := getattr(finding, key))
+        key: mask(text, "")[:limit] for key, limit in _PROSE_LIMITS.items() if (text := getattr(finding, key))
     }
     quote = excerpt(mask(finding.quote or "", finding.file))
     return Finding(**{"problem": "", **values}, quote=quote or None)
 
 
 def excerpt(code: str) -> str:
-    """Cut at a line's end where there is one, so that it is still found line by line."""
-    return code if len(code) <= _QUOTE else code[:_QUOTE].rpartition("\n")[0] or code[:_QUOTE]
+    """Shortens code, at the end of a line if possible, so that it can still be found in its file."""
+    return code if len(code) <= _MAX_QUOTE else code[:_MAX_QUOTE].rpartition("\n")[0] or code[:_MAX_QUOTE]
 
 
 def _last(body: str) -> re.Match[str] | None:

@@ -16,15 +16,21 @@ from reviewbot.github import markers
 from reviewbot.github.api.client import Client
 from reviewbot.github.api.pulls import Comment, is_app, same_account
 
-# The action sets the first from its `api-key`. The others serve a workflow that runs the command itself.
-_GIVEN = "REVIEWBOT_SIGNING_SECRET"
-_SECRETS = (_GIVEN, "ANTHROPIC_API_KEY", "CODEX_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY")
-# Anything shorter or more repetitive is a placeholder such as "ollama", which anyone could guess.
-_SHORTEST, _FEWEST_CHARACTERS = 20, 8
+# The action sets this variable from its `api-key`. Without the action, an engine's API key serves.
+_SIGNING_VARIABLE = "REVIEWBOT_SIGNING_SECRET"
+_SECRET_VARIABLES = (
+    _SIGNING_VARIABLE,
+    "ANTHROPIC_API_KEY",
+    "CODEX_API_KEY",
+    "OPENAI_API_KEY",
+    "GEMINI_API_KEY",
+)
+# A shorter or more repetitive secret is a placeholder such as "ollama", which anyone could guess.
+_MIN_SECRET_LENGTH, _MIN_DISTINCT_CHARACTERS = 20, 8
 # Signatures are public, so each guess at the secret is made costly.
-_ROUNDS = 200_000
+_PBKDF2_ROUNDS = 200_000
 
-# It opens a comment whose own first words, as in a translation, are not among the usual ones.
+# This tag opens a comment whose first words do not match `_OPENING`, as in a translation.
 _TAG = "<!-- reviewbot -->"
 _OPENING = re.compile(
     rf"{_TAG}|## reviewbot\s|/reviewbot |reviewbot keeps part of its state|\*\*reviewbot\*\* · "
@@ -39,25 +45,27 @@ def opens_as_ours(body: str) -> bool:
 
 @dataclass(frozen=True)
 class Trust:
+    """Checks and signs comments for the viewer, which is the account that the token belongs to."""
+
     viewer: str
-    # `pr.gate_identity`.
+    # This is the account named by `pr.gate_identity`.
     gate: str | None = None
-    # Whether other programs may post as the viewer.
+    # This is true if other programs may post as the viewer.
     shared: bool = False
-    # The pull request that signatures are for, or 0 for the repository's issues.
+    # Signatures are valid for this pull request, or for the repository's issues if it is 0.
     number: int = 0
     key: bytes = field(default=b"", repr=False)
 
     @classmethod
     def of(cls, client: Client, viewer: str, environ: Mapping[str, str], gate: str | None = None) -> "Trust":
-        """The key is for this repository alone. A person's own machine needs none."""
-        in_workflow = environ.get("GITHUB_ACTIONS") == "true" or bool(environ.get(_GIVEN))
+        """Derives a signing key for this repository alone. A person's own machine needs no key."""
+        in_workflow = environ.get("GITHUB_ACTIONS") == "true" or bool(environ.get(_SIGNING_VARIABLE))
         shared = in_workflow or is_app(viewer) or (gate or "").lower() == f"{viewer.lower()}[bot]"
-        secrets = (environ.get(name, "").strip() for name in _SECRETS if shared)
+        secrets = (environ.get(name, "").strip() for name in _SECRET_VARIABLES if shared)
         if not (secret := next(filter(_is_hard_to_guess, secrets), "")):
             return cls(viewer, gate, shared)
         salt = f"reviewbot markers {client.address.host}/{client.address.full_name}".lower()
-        key = hashlib.pbkdf2_hmac("sha256", secret.encode(errors="replace"), salt.encode(), _ROUNDS)
+        key = hashlib.pbkdf2_hmac("sha256", secret.encode(errors="replace"), salt.encode(), _PBKDF2_ROUNDS)
         return cls(viewer, gate, shared, key=key)
 
     @property
@@ -66,20 +74,20 @@ class Trust:
         return bool(self.key) or not self.shared
 
     def reads(self, comment: Comment) -> bool:
-        """Only the viewer's markers and the gate's mean anything."""
+        """Whether the comment is by the viewer or the gate, the only accounts whose markers are read."""
         return any(name and same_account(comment.user.login, name) for name in (self.viewer, self.gate))
 
     def believes(self, comment: Comment, after: int = 0) -> bool:
-        """Whether its marker may grant something. `after` is as in `signed`."""
+        """Whether the comment's marker may close a finding or record coverage. See `signed` for `after`."""
         if not self.reads(comment):
             return False
         if not self._needs_signature(comment.user.login):
             return opens_as_ours(comment.body)
         text, signatures = markers.split_signatures(comment.body)
-        return self._is_among(signatures, comment.user.login, text, after)
+        return self._has_valid_signature(signatures, comment.user.login, text, after)
 
     def signed(self, body: str, after: int = 0) -> str:
-        """The signature covers the whole comment.
+        """Returns the body with a signature that covers all of it, if there is a key.
 
         A reply gives as `after` the id of its thread's latest believed comment, or else of its first.
         A copy of the reply is then worth nothing in another thread, or later in the same one.
@@ -88,13 +96,13 @@ class Trust:
         return markers.with_signature(body, self._signature(self.viewer, body, after)) if self.key else body
 
     def believes_description(self, login: str, body: str) -> bool:
-        """The same for the marker in the description of an issue or a pull request."""
+        """Works like `believes`, for the marker in the description of an issue or a pull request."""
         if not self._needs_signature(login):
             return True
-        return self._is_among(markers.split_signatures(body)[1], login, markers.latest(body), 0)
+        return self._has_valid_signature(markers.split_signatures(body)[1], login, markers.latest(body), 0)
 
     def signed_description(self, body: str) -> str:
-        """People edit a description, so the signature covers only its marker."""
+        """Signs only the marker of a description, because people edit the rest."""
         if not self.key:
             return body
         return markers.with_signature(body, self._signature(self.viewer, markers.latest(body), 0))
@@ -102,7 +110,7 @@ class Trust:
     def _needs_signature(self, login: str) -> bool:
         return is_app(login) or (self.shared and same_account(login, self.viewer))
 
-    def _is_among(self, signatures: list[str], login: str, text: str, after: int) -> bool:
+    def _has_valid_signature(self, signatures: list[str], login: str, text: str, after: int) -> bool:
         if not self.key:
             return False
         expected = self._signature(login, text, after)
@@ -115,4 +123,4 @@ class Trust:
 
 
 def _is_hard_to_guess(secret: str) -> bool:
-    return len(secret) >= _SHORTEST and len(set(secret)) >= _FEWEST_CHARACTERS
+    return len(secret) >= _MIN_SECRET_LENGTH and len(set(secret)) >= _MIN_DISTINCT_CHARACTERS

@@ -1,4 +1,4 @@
-"""What reviewers and judges answer."""
+"""The replies of reviewers and judges."""
 
 from typing import Annotated, Generic, TypeVar
 
@@ -7,12 +7,12 @@ from pydantic import BeforeValidator, Field
 from reviewbot.core.findings import AnyCase, Claim, Judgement, Lenient
 from reviewbot.core.report import Theme
 
-_TEXTS = ("quote", "why", "impact", "reproduction", "verification", "recommendation", "reasoning")
+_TEXT_FIELDS = ("quote", "why", "impact", "reproduction", "verification", "recommendation", "reasoning")
 _SCOPES = {"fixnow": "fix_now", "followup": "followup", "": None}
 
 
 def _notes(value: object) -> object:
-    """Praise is not worth failing a review over, in whatever shape it comes."""
+    """Reads positive notes in any shape, since they are not worth failing a review over."""
     items = value if isinstance(value, list) else [value]
     return [" ".join(map(str, item.values())) if isinstance(item, dict) else str(item) for item in items]
 
@@ -21,18 +21,19 @@ def _themes(value: object) -> object:
     listed = value if isinstance(value, list) else []
     items = ({"title": item} if isinstance(item, str) else item for item in listed)
     return [
-        it | {"title": title, "findings": it.get("findings") or it.get("ids") or it.get("finding_ids")}
-        for it in items
-        if isinstance(it, dict) and (title := it.get("title") or it.get("name") or it.get("theme"))
+        item
+        | {"title": title, "findings": item.get("findings") or item.get("ids") or item.get("finding_ids")}
+        for item in items
+        if isinstance(item, dict) and (title := item.get("title") or item.get("name") or item.get("theme"))
     ]
 
 
 def _claim(value: object) -> object:
-    """Shapes that can mean only one thing are not worth a second call: steps as a list, `fix-now`."""
+    """Corrects unambiguous slips, such as steps given as a list or `fix-now`, to save a second call."""
     if not isinstance(value, dict):
         return value
     claim = {
-        key: "\n".join(map(str, item)) if isinstance(item, list) and key in _TEXTS else item
+        key: "\n".join(map(str, item)) if isinstance(item, list) and key in _TEXT_FIELDS else item
         for key, item in value.items()
     }
     if isinstance(scope := claim.get("scope"), str):
@@ -43,13 +44,15 @@ def _claim(value: object) -> object:
 
 
 class ReviewerReply(Lenient):
+    """A reviewer's findings. `unreviewed` names the files that it could not read."""
+
     findings: list[Annotated[Claim, BeforeValidator(_claim)]]
     positive_notes: Annotated[list[str], BeforeValidator(_notes)] = Field(default_factory=list)
     unreviewed: list[str] = Field(default_factory=list)
 
 
 class Ruling(Lenient):
-    """Says whether a finding is true. Every kind of ruling `clears` its finding if it would end it."""
+    """Says whether a finding is true. On every kind of ruling, `clears` means "close the finding"."""
 
     id: str
     verdict: Annotated[Judgement, AnyCase] = "uncertain"

@@ -23,7 +23,7 @@ def rejects(quote, **more):
 REAL, INVENTED = rejects("return sum(prices)"), rejects("assert prices, 'never empty'")
 
 
-def test_a_refuted_blocker_falls_and_is_paid_for_once(cart, engine):
+def test_a_refuted_blocker_is_dropped_and_the_debate_is_cached(cart, engine):
     engine.finds(finding(), replies={"rebuttal": REAL, "chair": REAL})
     result = cart.review("--debate")
     assert (result.code, result.json["findings"]) == (0, [])
@@ -51,7 +51,7 @@ def test_a_failed_debate_on_a_pull_request_is_incomplete(cart, engine):
 
 
 def debated(project, scanner):
-    """The debate alone, on one merged blocker. Returns what stays, and the notes."""
+    """Runs only the debate, on one merged blocker. Returns the findings that stay, and the notes."""
     repo = Repo.discover(project.root)
     target = select(repo, [], None, project.root)
     workspace = Project.open(repo, os.environ, scanner=scanner).workspace(target)
@@ -89,7 +89,7 @@ def test_a_refutation_is_remembered_for_as_long_as_the_code_that_it_quotes(here,
     assert len(debated(here, scanner)[0]) == 1
 
 
-def test_no_verdict_is_no_debate_and_any_of_a_findings_ids_will_do(here, scanner):
+def test_a_finding_without_a_verdict_stays_and_any_of_its_ids_matches(here, scanner):
     mine = Engine(here, "mine", choose=False).says(replies={"rebuttal": [{"json": {"verdicts": []}}]})
     here.configure(council={"members": ["mine"]})
     [kept], notes = debated(here, scanner)
@@ -105,7 +105,7 @@ def test_a_mistyped_member_does_not_cost_the_review(here, scanner):
     assert kept == [] and any("codx fell back" in note for note in notes)
 
 
-def test_which_findings_are_debated():
+def test_only_single_source_or_disputed_blockers_are_debated():
     def doubted(**changes):
         return is_debatable(Finding(**finding() | {"blocking": True, "agents": ["direct"]} | changes))
 

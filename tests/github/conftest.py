@@ -36,7 +36,7 @@ def scanner(secret_rules):
 
 @pytest.fixture
 def review(project, github, engine, scanner):
-    """`reviewbot pr 1 --post` in this process, which is several times quicker. `engine.calls` are its own."""
+    """Runs `reviewbot pr 1 --post` in this process. `engine.calls` then holds only this run's calls."""
 
     def run(*, at=None, confirm=None, post=True, flags=(), **options):
         engine.forget()

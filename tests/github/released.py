@@ -38,7 +38,7 @@ def push_fix(pull):
 
 
 def restored(project, github, account):
-    """The stored pull request, as if `account` had been the one that reviewed it."""
+    """Restores the stored pull request, as if `account` had been the one that reviewed it."""
     stored = json.loads(STORED.read_text().replace('"github-actions[bot]"', json.dumps(account)))
     pull = opened(project, github, account)
     assert push_fix(pull) == stored["head"]

@@ -24,7 +24,7 @@ GUARD = "if len(prices) == 0:"
 FIXED = BROKEN.replace("    return total(", f"    {GUARD}\n        return 0\n    return total(")
 CLAMP = "percent = max(0, min(100, percent))"
 BASE = {"cart.py": CART, "forms.py": f"def clean(percent):\n    {CLAMP}\n    return percent\n"}
-# Made-up API keys.
+# These API keys are made up.
 SECRET, OTHER_SECRET = "made-up-4Tq8Zr2Lm9Xw5Bk7Vn3H", "made-up-6Jd1Yp0Gs8Cf4Nu2Re7K"
 
 EMPTY = finding(quote="return total(prices) / len(prices)", recommendation="Return 0 for an empty cart.")
@@ -45,14 +45,21 @@ NIT = NAMELESS | {"title": "title mangles acronyms", "severity": "minor", "probl
 
 
 def says(*verdicts):
-    """The steps of a follow-up agent, for `replies`."""
-    return [{"json": {"verdicts": [{"id": "only", "reason": "As the code shows."} | it for it in verdicts]}}]
+    """Scripts a follow-up agent's reply, for use in `replies`."""
+    return [
+        {
+            "json": {
+                "verdicts": [{"id": "only", "reason": "As the code shows."} | verdict for verdict in verdicts]
+            }
+        }
+    ]
 
 
 def fixes(result, **by_title):
-    """`fix_check`'s answer for each open thread: fixed if a word of its title is given, with a quote."""
+    """Scripts `fix_check`: a thread is fixed if the first word of its title is given a quote."""
     quotes = {
-        it.finding.fingerprint: by_title.get(it.finding.title.split()[0], False) for it in result.threads
+        thread.finding.fingerprint: by_title.get(thread.finding.title.split()[0], False)
+        for thread in result.threads
     }
     rulings = (
         {"id": name, "fixed": quote is not False, "quote": quote or None} for name, quote in quotes.items()

@@ -47,7 +47,7 @@ def test_the_workflow_gets_the_first_engine_that_it_can_run(project):
 def test_actionlint_accepts_the_workflow_and_the_action(project):
     actionlint = shutil.which("actionlint", path=TOOLS) or shutil.which("actionlint")
     github_schemas.require(actionlint, "actionlint is")
-    # As a local action, its inputs are checked too. Its steps are checked as a job's.
+    # actionlint checks the inputs of a local action, and checks its steps only if they are in a job.
     project.write({"action/action.yml": (ROOT / "action.yml").read_text()})
     for engine in ("claude", "codex", "rules"):
         values = {"engine": engine, "action": "./action", **KEYS[engine]._asdict()}
@@ -64,7 +64,7 @@ def test_actionlint_accepts_the_workflow_and_the_action(project):
 
 def test_the_actions_step_reviews_and_serves_a_merge_queue(project, github, pull, engine, review):
     step = ACTION["runs"]["steps"][-1]
-    assert not any("${{" in it["run"] for it in ACTION["runs"]["steps"])
+    assert not any("${{" in step["run"] for step in ACTION["runs"]["steps"])
     (folder := project.folder / "runner/venv/bin").mkdir(parents=True)
     (folder / "reviewbot").symlink_to(REVIEWBOT)
     output = project.folder / "output"

@@ -19,23 +19,23 @@ class Remark(NamedTuple):
 
 @dataclass(frozen=True)
 class Case:
-    """A finding that blocks or once blocked: in a thread of its own, or else in the summary."""
+    """A finding that blocks or once blocked a pull request. It has a thread, or is listed in the summary."""
 
     note: Note
-    # The thread's first comment.
+    # A thread is identified by its first comment.
     thread: Comment | None = None
     remarks: Sequence[Remark] = ()
     # The note is new in this run, and has yet to be posted.
     fresh: bool = False
-    # It has just been given a thread.
+    # This run has just opened a thread for the finding.
     placed: bool = False
-    # A closure that anyone may have written. The case stays open until this run has checked it.
+    # A claim is a closing note that anyone may have written. The case stays open until this run checks it.
     claim: Note | None = None
-    # Whether the finding comes from a marker that is believed.
+    # This is false if the finding comes from a marker that `Trust` does not believe.
     believed: bool = True
-    # The id of the comment that the next reply's signature follows.
+    # The signature of the next reply is tied to the comment with this id.
     after: int = 0
-    # Unless the thread ends with a believed note, the id of its latest one.
+    # If the thread's latest note is not believed, this is the id of its comment.
     unsigned: int = 0
 
     @property
@@ -59,8 +59,8 @@ class Case:
         return any(remark.verb == "reply" for remark in self.unanswered)
 
     @property
-    def stand_in(self) -> Note | None:
-        """The note for the summary to hold in place of the thread's, where those cannot be believed."""
+    def summary_note(self) -> Note | None:
+        """The note that the summary must hold because the thread's own notes cannot be believed."""
         if not self.thread or not self.unsigned or self.fresh:
             return None
         return self.note.model_copy(update={"thread": self.thread.id, "until": self.unsigned})

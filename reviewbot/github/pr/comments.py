@@ -1,6 +1,7 @@
-"""The text of all that is posted: escaped, masked, within GitHub's size limit, and ended by its marker."""
+"""Writes the text that is posted: escaped, masked, within GitHub's size limit, and ended by a marker."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 from reviewbot.config.load import Config
@@ -9,7 +10,6 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.github import markers
 from reviewbot.github.markers import Marker, Note, Page, State
-from reviewbot.github.pr.cases import Case
 from reviewbot.github.pr.draft import Draft
 from reviewbot.github.pr.timeline import KEY_LENGTH
 from reviewbot.masking.masker import Masker
@@ -21,7 +21,10 @@ from reviewbot.review.prepare.skips import LOCK_FILE
 MAX_BODY = 65_000
 MAX_MARKER = 30_000
 
-_FIELD, _LINES, _REASONS = 3_000, 80, 5
+_MAX_FIELD_CHARACTERS = 3_000
+_MAX_DIFF_LINES = 80
+_MAX_REASONS = 5
+_MAX_REASON_CHARACTERS = 500
 
 
 def fits(body: str) -> bool:
@@ -29,6 +32,8 @@ def fits(body: str) -> bool:
 
 
 class Writer:
+    """Renders each kind of comment from its template."""
+
     def __init__(self, config: Config, masker: Masker) -> None:
         self.t = phrases_for(config.language, config.library)
         self._library, self._masker, self._strict = config.library, masker, config.settings.strict
@@ -36,15 +41,16 @@ class Writer:
     def thread(self, finding: Finding, note: Note, suggestion: list[str] | None) -> str:
         lines = "\n".join(suggestion or ())
         block = escape.fence(lines, "suggestion") if suggestion else "```suggestion\n```"
-        usable = suggestion is not None and lines in block and len(lines) <= _FIELD
-        note = note.model_copy(update={"answers": 0})  # It counted the conversation's comments.
+        usable = suggestion is not None and lines in block and len(lines) <= _MAX_FIELD_CHARACTERS
+        # `answers` held an id from the conversation, which means nothing in a new thread.
+        note = note.model_copy(update={"answers": 0})
         return self._marked("thread", note, f=self._finding(finding), suggestion=block if usable else "")
 
     def reply(self, note: Note) -> str:
         return self._marked("reply", note, note=self._note(note))
 
     def review(self, draft: Draft, stamp: markers.Stamp, *, listed: int, refused: str = "") -> str:
-        """`listed` new blockers are only in the summary. `refused` is the event that GitHub forbids."""
+        """`listed` counts the new blockers without a thread. `refused` is an event that GitHub forbade."""
         values = {"listed": listed, "refused": refused, "status": self.status(draft.report)}
         return self._marked("review", stamp, head=draft.report.metadata.head, **values)
 
@@ -54,10 +60,10 @@ class Writer:
     def status(self, report: Report) -> str:
         if report.verdict == "pass" and report.incomplete:
             return self.t("The review is incomplete, and was overridden for this commit.")
-        return " ".join(f"{it.word}: {it.sentence}" for it in wording.headlines(report, self.t))
+        return " ".join(f"{line.word}: {line.sentence}" for line in wording.headlines(report, self.t))
 
     def summary(self, draft: Draft, state: State, *, keeps_state: bool) -> list[str]:
-        """The summary, and then any further comments that its state needs.
+        """Returns the summary, and then any further comments that its state needs.
 
         Where the next run will not believe that state, an override has to name its commit.
         """
@@ -67,25 +73,31 @@ class Writer:
             self._finding(finding) | {"inline": not case.in_summary, "note": self._note(case.note)}
             for case, finding in draft.open
         ]
-        closed = (self._closed(case) for case in draft.cases if not case.note.open)
-        paths = (path for it in report.files for path in (it.path, it.old_path) if path)
+        closed = (
+            self._finding(case.note.finding) | {"note": self._note(case.note)}
+            for case in draft.cases
+            if not case.note.open
+        )
+        paths = (path for file in report.files for path in (file.path, file.old_path) if path)
         values = {
             "status": self.status(report),
             "head": report.metadata.head,
-            "incomplete": [mask(reason)[:500] for reason in report.incomplete[:_REASONS]],
+            "incomplete": [
+                mask(reason)[:_MAX_REASON_CHARACTERS] for reason in report.incomplete[:_MAX_REASONS]
+            ],
             "override": draft.override
-            and {"by": draft.override.login, "reason": mask(draft.override.text)[:500]},
+            and {"by": draft.override.login, "reason": mask(draft.override.text)[:_MAX_REASON_CHARACTERS]},
             "override_names": "" if keeps_state else f"{report.metadata.head[:12]} ",
-            "threads": [it for it in blockers if it["inline"]],
-            "listed": [it for it in blockers if not it["inline"]],
+            "threads": [blocker for blocker in blockers if blocker["inline"]],
+            "listed": [blocker for blocker in blockers if not blocker["inline"]],
             "lesser": [] if self._strict else list(map(self._finding, state.lesser)),
             "lesser_count": len(draft.lesser),
-            "closed": sorted(closed, key=lambda it: (it["place"], it["key"])),
-            "locks": [it.path[-150:] for it in report.files if (it.reason or "").startswith(LOCK_FILE)],
+            "closed": sorted(closed, key=itemgetter("place", "key")),
+            "locks": [file.path[-150:] for file in report.files if (file.reason or "").startswith(LOCK_FILE)],
             "alters_settings": any(path == SETTINGS or path.startswith(LIBRARY) for path in paths),
             "rules_only": not report.metadata.tasks
             and not report.incomplete
-            and any(it.reviewed for it in report.files),
+            and any(file.reviewed for file in report.files),
             "reviewed": sum(file.reviewed for file in report.files),
             "files": len(report.files),
         }
@@ -112,18 +124,18 @@ class Writer:
         diff = "\n".join(line.mark + line.text for line in change)
         return {
             "key": finding.fingerprint[:KEY_LENGTH],
-            "title": self._safe(finding.title, 200),
+            "title": self._masked(finding.title, 200),
             "severity": finding.severity.value,
             "older": finding.scope == "followup",
             "place": finding.place[:300],
             "caveat": wording.caveat(finding, t),
-            "problem": self._safe(finding.problem),
-            "explanation": [(label, self._safe(text)) for label, text in wording.explanation(finding, t)],
-            "fix": self._safe(finding.recommendation),
-            "diff": escape.block(self._safe(diff, path=finding.file), "diff")
-            if 0 < len(change) <= _LINES and len(diff) <= _FIELD
+            "problem": self._masked(finding.problem),
+            "explanation": [(label, self._masked(text)) for label, text in wording.explanation(finding, t)],
+            "fix": self._masked(finding.recommendation),
+            "diff": escape.block(self._masked(diff, path=finding.file), "diff")
+            if 0 < len(change) <= _MAX_DIFF_LINES and len(diff) <= _MAX_FIELD_CHARACTERS
             else "",
-            "check": self._safe(wording.check(finding, t)),
+            "check": self._masked(wording.check(finding, t)),
         }
 
     def _note(self, note: Note) -> dict[str, Any]:
@@ -133,30 +145,27 @@ class Writer:
             "answer": note.answer,
         }
 
-    def _closed(self, case: Case) -> dict[str, Any]:
-        return self._finding(case.note.finding) | {"note": self._note(case.note)}
-
-    def _safe(self, text: str | None, limit: int = _FIELD, path: str = "") -> str:
+    def _masked(self, text: str | None, limit: int = _MAX_FIELD_CHARACTERS, path: str = "") -> str:
         text = self._masker.mask(text, path) if text else ""
         return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 def _shrinking(count: int) -> Iterator[tuple[int, int]]:
-    """How many findings to show in full and how many to list, giving up detail first."""
+    """Yields how many findings to show in full and how many to list, giving up detail first."""
     halves = [count >> shift for shift in range(count.bit_length() + 1)]
     yield from ((full, count) for full in halves)
     yield from ((0, most) for most in halves[1:])
 
 
 def _paged(state: State) -> list[Page]:
-    """Findings keep their order, so as the state grows they only ever move to later pages."""
+    """Splits the state into pages. Findings keep their order, so growth only moves them to later pages."""
     pages: list[Page] = []
     items: Sequence[Note | Finding] = [*state.notes, *state.lesser]
     while not pages or items:
         count = len(items)
         while True:
-            notes = [it for it in items[:count] if isinstance(it, Note)]
-            lesser = [it for it in items[:count] if isinstance(it, Finding)]
+            notes = [item for item in items[:count] if isinstance(item, Note)]
+            lesser = [item for item in items[:count] if isinstance(item, Finding)]
             page = (Page() if pages else state).model_copy(update={"notes": notes, "lesser": lesser})
             if count <= 1 or len(markers.line(page)) <= MAX_MARKER:
                 break

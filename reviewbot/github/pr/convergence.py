@@ -17,7 +17,7 @@ from reviewbot.review.prepare.content import content_of
 from reviewbot.review.prepare.shards import SHARD_BYTES
 from reviewbot.workspace.workspace import Workspace
 
-# So many fit in a marker. Further files are never covered.
+# A marker has room for this many files. Further files are never recorded as covered.
 MAX_FILES = 1_000
 
 
@@ -28,68 +28,73 @@ def _coverage(workspace: Workspace, files: Sequence[FileChange]) -> Coverage:
         name: text for name, text in workspace.config.library.project.items() if name.startswith("rules/")
     }
     models = [
-        (it.engine, it.model, getattr(settings.engines.get(it.engine or ""), "model", None))
-        for it in settings.engine
+        (choice.engine, choice.model, getattr(settings.engines.get(choice.engine or ""), "model", None))
+        for choice in settings.engine
     ]
     return Coverage(
         base=target.base,
         head=target.head,
         standard=digest(standard, rules)[:16],
         engines=digest(models)[:16],
-        files=[_content(file) for file in files[:MAX_FILES]],
+        files=[_file_digest(file) for file in files[:MAX_FILES]],
     )
 
 
-def _content(file: FileChange) -> str:
+def _file_digest(file: FileChange) -> str:
     return digest(file.old_path, file.path, file.old_blob, file.new_blob, file.old_mode, file.new_mode)[:16]
 
 
 class Convergence:
+    """Compares the change with what the last complete review of the pull request covered."""
+
     def __init__(self, workspace: Workspace, source: Source, recorded: Coverage | None) -> None:
-        self._terms = _coverage(workspace, ())
+        self._current = _coverage(workspace, ())
         # A review that was held to another standard covers nothing.
-        self._earlier = recorded if recorded and recorded.standard == self._terms.standard else None
+        self._earlier = recorded if recorded and recorded.standard == self._current.standard else None
         self._workspace, self._source = workspace, source
         self._files = {file.path: file for file in workspace.files}
-        self._seen = set(self._earlier.files if self._earlier else ())
-        self._same = {path for path, file in self._files.items() if _content(file) in self._seen}
+        self._covered_digests = set(self._earlier.files if self._earlier else ())
+        self._unchanged = {
+            path for path, file in self._files.items() if _file_digest(file) in self._covered_digests
+        }
 
     @property
     def paid_for(self) -> set[str]:
         """The paths that need no model, unless the user now asks for other engines."""
-        return self._same if self._earlier and self._earlier.engines == self._terms.engines else set()
+        return self._unchanged if self._earlier and self._earlier.engines == self._current.engines else set()
 
     def covered_by(self, report: Report) -> Coverage:
-        """The record of a complete model review. It omits skipped files, which may be renamed to code."""
-        return _coverage(self._workspace, [self._files[it.path] for it in report.files if it.reviewed])
+        """Records a complete model review. Skipped files are omitted, since a rename can make them code."""
+        return _coverage(self._workspace, [self._files[file.path] for file in report.files if file.reviewed])
 
     async def too_late(self, blockers: Sequence[Finding], judges: BlockerJudge) -> set[str]:
-        """The fingerprints of those that are in covered code, and that the new commits did not expose."""
-        doubtful = [it for it in blockers if not _always_blocks(it)]
-        if not doubtful or not self._before:
+        """Returns the fingerprints of the blockers in covered code that the new commits did not expose."""
+        candidates = [finding for finding in blockers if not _always_blocks(finding)]
+        if not candidates or not self._covered_change:
             return set()
-        old = [it for it in doubtful if not self._is_on_new_lines(it)]
-        if not old or not (new := [*self._later.values(), *self._brought_by_the_base()]):
-            return {it.fingerprint for it in old}
+        old = [finding for finding in candidates if not self._is_on_new_lines(finding)]
+        if not old or not (new := [*self._new_commits.values(), *self._brought_by_the_base()]):
+            return {finding.fingerprint for finding in old}
         rulings = await judges.exposures(old, _listing([self._as_reviewed(file) for file in new]))
         return {name for name, ruling in rulings.items() if not ruling.exposed}
 
     @cached_property
-    def _before(self) -> dict[str, FileChange]:
-        """The covered change. Empty where its commits are gone, as nothing then shows what is new."""
+    def _covered_change(self) -> dict[str, FileChange]:
+        """The files of the covered change. If its commits are gone, nothing counts as covered."""
         workspace, earlier = self._workspace, self._earlier
         if not earlier or not self._source.recover(earlier.base, earlier.head):
             return {}
         workspace.follow_secret_files(earlier.base, earlier.head)
         return {
-            it.path: it for it in changed_files(workspace.repo, workspace.blobs, earlier.base, earlier.head)
+            file.path: file
+            for file in changed_files(workspace.repo, workspace.blobs, earlier.base, earlier.head)
         }
 
     @cached_property
-    def _later(self) -> dict[str, SourceFile]:
-        """What the new commits did, without what a rebase brought to other files."""
+    def _new_commits(self) -> dict[str, SourceFile]:
+        """The edits of the new commits, without what a rebase brought to other files."""
         workspace, earlier = self._workspace, self._earlier
-        differing = set(self._files.values()) ^ set(self._before.values())
+        differing = set(self._files.values()) ^ set(self._covered_change.values())
         paths = sorted({path for file in differing for path in (file.old_path, file.path)})
         if not earlier or not paths:
             return {}
@@ -98,13 +103,13 @@ class Convergence:
         return {file.path: self._read(file) for file in files}
 
     def _brought_by_the_base(self) -> Iterator[SourceFile]:
-        """Files with edits that are neither in the covered change nor in the new commits."""
+        """Yields the files with edits that are neither in the covered change nor in the new commits."""
         for path, file in self._files.items():
-            later = self._later.get(path)
-            before = self._before.get(later.change.old_path if later else path)
+            later = self._new_commits.get(path)
+            before = self._covered_change.get(later.change.old_path if later else path)
             if file != before:
                 now, shown = self._read(file), (later, before and self._read(before))
-                if _edits(now).difference(*(_edits(it) for it in shown if it)):
+                if _edits(now).difference(*(_edits(version) for version in shown if version)):
                     yield now
 
     def _read(self, file: FileChange) -> SourceFile:
@@ -115,7 +120,7 @@ class Convergence:
         return SourceFile(file, masker.mask(old, file.old_path), masker.mask(new, file.path))
 
     def _as_reviewed(self, file: SourceFile) -> SourceFile:
-        """A notebook as its cells, and a file whose lines end in CR as its lines."""
+        """Returns the file as reviewers see it: a notebook as its cells, and CR line ends as newlines."""
         workspace, mask = self._workspace, self._workspace.masker.mask
         content = content_of(workspace.repo, workspace.blobs, file.change)
         if not (file.old or file.new) or not (content.old.file_lines or content.new.file_lines):
@@ -124,21 +129,23 @@ class Convergence:
         return SourceFile(content.change, old, new)
 
     def _is_on_new_lines(self, finding: Finding) -> bool:
-        if finding.file in self._same:
+        if finding.file in self._unchanged:
             return False
-        later, now = self._later.get(finding.file), self._files.get(finding.file)
+        later, now = self._new_commits.get(finding.file), self._files.get(finding.file)
         if later and finding.side == "new" and (not finding.span or later.change.added & set(finding.span)):
             return True
         if now is None:
             return False
-        before = self._before.get(later.change.old_path if later else finding.file)
-        if not before or _content(before) not in self._seen:
+        before = self._covered_change.get(later.change.old_path if later else finding.file)
+        if not before or _file_digest(before) not in self._covered_digests:
             return True
         # A new base can bring lines into the change that no new commit touched.
         covered = _edits(self._read(before))
         marker = "+" if finding.side == "new" else "-"
         rows = (
-            it for it in listing.rows(self._read(now)) if it.marker == marker and it.number in finding.span
+            row
+            for row in listing.rows(self._read(now))
+            if row.marker == marker and row.number in finding.span
         )
         return any((row.marker, row.text) not in covered for row in rows)
 
@@ -150,7 +157,7 @@ def _listing(files: Sequence[SourceFile]) -> str:
 
 
 def _always_blocks(finding: Finding) -> bool:
-    """A rule that is certain does not find more on each run, as a model does."""
+    """Confirmed critical findings block anywhere, and so do those of certain rules, which never vary."""
     return finding.certain or (finding.severity is Severity.CRITICAL and finding.judgement == "confirmed")
 
 

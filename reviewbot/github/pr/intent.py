@@ -1,4 +1,4 @@
-"""What a pull request's author says: what it is for, in which language, and why it was built so."""
+"""Reads a pull request's purpose, language and developer's report from what its author wrote."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,15 +9,17 @@ from reviewbot.github.api.pulls import Comment, Pull
 
 MAX_ISSUES = 3
 # Prompts take 6,000 characters of intent. A long description must leave room for its issue.
-_DESCRIPTION, _ISSUES = 3_400, 2_200
+_MAX_DESCRIPTION_CHARACTERS = 3_400
+_MAX_ISSUE_CHARACTERS = 2_200
+_MIN_COMMON_WORDS = 2
 
 _TEMPLATE_HINTS = re.compile(r"(?s)<!--.*?-->")
 _NOT_PROSE = re.compile(r"(?s)```.*?```|`[^`\n]*`|https?://\S+")
 _CLOSING = r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+"
 _REPORT = re.compile(r"(?i)\W*developer(?:['’]s)? report")
-# The most letters win, and of equals the first: Japanese needs kana, and Ukrainian a letter of its own.
+# The script with most letters wins. A tie goes to the first, so `ja` and `uk` need a letter of their own.
 _SCRIPTS = {"ko": "[가-힣]", "zh": "[一-鿿]", "ja": "[ぁ-ヿ一-鿿]", "ru": "[а-яё]", "uk": "[а-яёіїєґ]"}
-_WORDS = {
+_COMMON_WORDS = {
     "en": "the and of to is for with this that when it from not are be add fix",
     "de": "der die das und ist nicht für mit ein eine wird von zu bei auf wenn den",
     "fr": "le les et est pour avec une des du dans pas sur qui ce au ajoute",
@@ -28,14 +30,14 @@ _WORDS = {
 
 
 def stated(pull: Pull, issues: Sequence[str], mask: Callable[[str], str]) -> str:
-    """Each part is masked before it is cut, as half a secret is not recognised."""
-    description = _cut(mask(_TEMPLATE_HINTS.sub("", pull.body).strip()), _DESCRIPTION)
-    linked = (_cut(mask(it), _ISSUES // len(issues)) for it in issues)
+    """Joins the title, description and issues. Each is masked first, as a cut could split a secret."""
+    description = _cut(mask(_TEMPLATE_HINTS.sub("", pull.body).strip()), _MAX_DESCRIPTION_CHARACTERS)
+    linked = (_cut(mask(issue), _MAX_ISSUE_CHARACTERS // len(issues)) for issue in issues)
     return "\n\n".join(filter(None, [f"Title: {pull.title}", description, *linked]))
 
 
 def _cut(text: str, limit: int) -> str:
-    """Between words: a secret that the masker only learns from the repository is masked later."""
+    """Cuts between words, so that a secret which the masker learns later is still whole."""
     return text if len(text) <= limit else text[:limit].rstrip(ascii_letters + digits + punctuation)
 
 
@@ -53,7 +55,7 @@ def linked_issues(client: Client, pull: Pull) -> list[str]:
 
 
 def developer_report(pull: Pull, conversation: Sequence[Comment]) -> str:
-    """The author's latest comment that opens with "Developer's report", or else that part of the description.
+    """Returns the author's latest "Developer's report" comment, or else that part of the description.
 
     Without either, the whole description is the author's account.
     """
@@ -65,15 +67,15 @@ def developer_report(pull: Pull, conversation: Sequence[Comment]) -> str:
 
 
 def language(pull: Pull) -> str | None:
-    """None where there is too little prose to tell."""
+    """Guesses the pull request's language code. Returns None if there is too little prose to tell."""
     text = _prose(pull).lower()
     # Identifiers and templates are English in any language, so a modest share of another script decides.
     if 5 * len(re.findall("|".join(_SCRIPTS.values()), text)) > len(re.findall("[a-z]", text)):
         return max(_SCRIPTS, key=lambda code: len(re.findall(_SCRIPTS[code], text)))
     words = set(re.findall(r"[^\W\d_]+", text))
-    counts = {code: len(words & set(common.split())) for code, common in _WORDS.items()}
+    counts = {code: len(words & set(common.split())) for code, common in _COMMON_WORDS.items()}
     best = max(counts, key=lambda code: counts[code])
-    return best if counts[best] >= 2 else None
+    return best if counts[best] >= _MIN_COMMON_WORDS else None
 
 
 def _prose(pull: Pull) -> str:
@@ -81,9 +83,9 @@ def _prose(pull: Pull) -> str:
 
 
 def _linked(client: Client, pull: Pull) -> list[int]:
-    """Those that it closes, or else the first that it mentions.
+    """Returns the issues that the pull request closes, or else the first that it mentions.
 
-    Only in this repository: the token may read others that the pull request's readers may not.
+    Other repositories are ignored: the token may read some that the pull request's readers may not.
     """
     name = re.escape(client.address.full_name)
     reference = rf"(?:(?<![\w/&])(?:{name})?#|https?://[^/\s]+/{name}/issues/)(\d{{1,9}})\b"

@@ -20,31 +20,31 @@ def reads_alike(posted: Finding, other: Finding) -> bool:
 
 
 def renamed(finding: Finding) -> Finding:
-    """The finding under another fingerprint, which is the same on every run."""
+    """Returns the finding under another fingerprint, which is the same on every run."""
     name = digest(finding.fingerprint, finding.title, finding.file, finding.quote)[:16]
     return finding.model_copy(update={"fingerprint": name})
 
 
 class _Match(Model):
-    """A review took two accounts for one defect. The cache's key says which."""
+    """Records that a review took two descriptions for one defect. The cache key says which two."""
 
 
 class Namesakes:
-    """The pull request's findings keep their fingerprints, and this machine's give way."""
+    """Gives a local finding a new fingerprint if a different defect was posted under its own."""
 
     def __init__(self, cases: Mapping[str, Case], cache: Cache) -> None:
         self._posted = {name: case.note.finding for name, case in cases.items()}
         self._cache = cache
 
     def apart(self, finding: Finding) -> Finding:
-        """The finding, renamed if its fingerprint is that of another defect on the pull request."""
+        """Returns the finding, renamed if its fingerprint is that of another defect on the pull request."""
         posted = self._posted.get(finding.fingerprint)
         if not posted or reads_alike(posted, finding) or self._cache.get([self._key(finding)], _Match):
             return finding
         return renamed(finding)
 
     def rename_in(self, ledger: Ledger) -> None:
-        """Call it before the review, which takes fingerprints from the ledger. Each finding keeps its id."""
+        """Renames the ledger's findings, which keep their ids. Call this before the review reads them."""
         if self._posted.keys().isdisjoint(ledger.read().seen):
             return
         with ledger.editing() as state:
@@ -53,7 +53,7 @@ class Namesakes:
             state.seen = {seen.finding.fingerprint: seen for seen in state.seen.values()}
 
     def remember(self, findings: Iterable[Finding]) -> None:
-        """Notes which of a review's findings it took for posted ones, as their words may not show that."""
+        """Records which findings the review matched to posted ones, as their wording may not show that."""
         matches = (finding for finding in findings if finding.fingerprint in self._posted)
         self._cache.put({self._key(finding): _Match() for finding in matches})
 

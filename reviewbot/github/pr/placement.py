@@ -1,4 +1,4 @@
-"""Where GitHub will take a comment. One bad anchor loses a whole review, so its own patch decides."""
+"""Places inline comments by GitHub's own patch, since one misplaced comment fails a whole review."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,11 +10,13 @@ from reviewbot.core.findings import Finding
 from reviewbot.review.locate.suggestion import Replacement, replacement
 
 
-class Anchor(NamedTuple):
+class CommentAnchor(NamedTuple):
+    """The lines that an inline comment is attached to."""
+
     path: str
     side: str
     span: range
-    # The lines that a suggestion would put in place of the span.
+    # A suggestion would put these lines in place of the span.
     suggestion: list[str] | None = None
 
     def fields(self) -> dict[str, Any]:
@@ -22,16 +24,16 @@ class Anchor(NamedTuple):
         return {"path": self.path, "line": self.span[-1], "side": self.side, **start}
 
 
-def place(finding: Finding, patch: str, text: str) -> Anchor | None:
+def place(finding: Finding, patch: str, text: str) -> CommentAnchor | None:
     """`text` is the file as it was reviewed. A range is cut to the hunk that holds most of it."""
     hunks = _hunks(patch)
     fix = replacement(finding, text) if finding.side == "new" else None
-    if fix and any(_takes(hunk, fix, text) for hunk in hunks):
-        return Anchor(finding.file, "RIGHT", fix.span, fix.lines)
+    if fix and any(_can_suggest(hunk, fix, text) for hunk in hunks):
+        return CommentAnchor(finding.file, "RIGHT", fix.span, fix.lines)
     side = "RIGHT" if finding.side == "new" else "LEFT"
     overlaps = ([n for n in _numbers(hunk, side) if n in finding.span] for hunk in hunks)
     lines = max(overlaps, key=len, default=[])
-    return Anchor(finding.file, side, range(lines[0], lines[-1] + 1)) if lines else None
+    return CommentAnchor(finding.file, side, range(lines[0], lines[-1] + 1)) if lines else None
 
 
 def _hunks(patch: str) -> list[Hunk]:
@@ -47,8 +49,8 @@ def _numbers(hunk: Hunk, side: str) -> Iterator[int]:
             yield number
 
 
-def _takes(hunk: Hunk, fix: Replacement, text: str) -> bool:
-    """The hunk shows exactly the lines that are replaced, with no deleted line among them."""
+def _can_suggest(hunk: Hunk, fix: Replacement, text: str) -> bool:
+    """Whether the hunk shows exactly the lines that are replaced, with no deleted line among them."""
     rows = [(n, line) for n, line in enumerate(hunk) if line.target_line_no in fix.span]
     shown = [line.value.rstrip("\r\n") for _, line in rows]
     reviewed = text.split("\n")[fix.span.start - 1 : fix.span.stop - 1]

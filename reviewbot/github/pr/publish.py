@@ -17,35 +17,37 @@ from reviewbot.github.pr.comments import Writer, fits
 from reviewbot.github.pr.draft import Draft
 from reviewbot.github.pr.placement import place
 
-# GitHub has answered 502 to 32.
+# GitHub has answered a review of 32 inline comments with a 502 error.
 MAX_INLINE = 25
 MAX_LESSER = 50
 
 STATES = {"pass": "success", "blocked": "failure", "incomplete": "error"}
 
-_NOT_THIS_EVENT = ("your own pull request", "not permitted to approve")
+_EVENT_REFUSALS = ("your own pull request", "not permitted to approve")
 
 
 class Publisher:
+    """Posts one run's review, replies, summary and commit status."""
+
     def __init__(self, found: Collected) -> None:
         self.found = found
         self.writer = Writer(found.workspace.config, found.workspace.masker)
-        # What the user should know, though nothing failed.
+        # Warnings are shown to the user, and do not fail the run.
         self.warnings: list[str] = []
         self._api, self._head = found.api, found.workspace.target.head
         self._pending: list[Future[None]] = []
         self._signed = found.trust.signed
-        # The summary's number, if a review of this run has announced one.
+        # A review posted in this run may have announced this serial for the summary.
         self._announced = 0
 
     def publish(self, draft: Draft, patches: Mapping[str, str]) -> str:
-        """Returns the summary's address. What lets the pull request merge comes last."""
+        """Posts everything and returns the summary's URL. The steps that allow a merge come last."""
         if draft.open:
             draft = self._block(draft, patches)
         self._reply(draft)
         url = self._summarise(draft)
         if draft.report.verdict == "pass":
-            self._release(draft)
+            self._unblock(draft)
         wait(self._pending)
         try:
             self._status(STATES[draft.report.verdict], self.writer.status(draft.report), url)
@@ -56,11 +58,11 @@ class Publisher:
         return url
 
     def announce(self) -> None:
-        """In the background. A token that may not do this is reported when the verdict is posted."""
+        """Sets the status to pending in the background. A refusal is reported later, with the verdict."""
         self._pending.append(start(self._status, "pending", self.writer.t("Reviewing.")))
 
     def has_failing_status(self) -> bool:
-        """False also where GitHub does not say."""
+        """Whether the head's latest status is a failure or an error. If GitHub cannot say, it is not."""
         with suppress(GitHubError):
             statuses = self._api.client.pages(f"commits/{self._head}/statuses")  # The newest comes first.
             states = (status["state"] for status in statuses if status["context"] == pulls.CONTEXT)
@@ -68,7 +70,7 @@ class Publisher:
         return False
 
     def give_up(self, state: str, description: str) -> None:
-        """Leaves no status pending or passing, if GitHub can be reached at all."""
+        """Sets the status of a run that could not finish, if GitHub can be reached at all."""
         wait(self._pending)
         with suppress(GitHubError):
             self._status(state, description)
@@ -80,23 +82,26 @@ class Publisher:
             )
 
     def _is_outsider(self) -> bool:
-        """A contributor can comment on a repository that they cannot push to."""
+        """Whether the viewer can comment on the repository but not push to it."""
         viewer = self.found.viewer
         return not pulls.is_app(viewer) and pulls.role_of(self._api.client, viewer) not in pulls.WRITERS
 
     def _block(self, draft: Draft, patches: Mapping[str, str]) -> Draft:
         """Posts the review. Returns the draft, with the findings that got a thread marked so."""
         key = digest(self._head, sorted(case.fingerprint for case, _ in draft.open))[:16]
-        stands = self.found.is_own or bool(self._requests())
+        is_requested = self.found.is_own or bool(self._change_requests())
         # A head that is pushed again has its old key, though that request has been withdrawn since.
-        back = not stands and any(case.note.outcome == "reopened" for case in draft.cases if case.fresh)
-        # A mere comment with this key may be a copy, and must not take the place of a request.
-        said = not back and any(
-            key == posted and (stands or review.state != "COMMENTED" or self.found.trust.believes(review))
+        is_reopened = not is_requested and any(
+            case.note.outcome == "reopened" for case in draft.cases if case.fresh
+        )
+        # A comment-only review with this key may be a copy, and must not replace a request for changes.
+        is_posted = not is_reopened and any(
+            key == posted
+            and (is_requested or review.state != "COMMENTED" or self.found.trust.believes(review))
             for review, posted in self.found.history.reviews
         )
         inline = self._inline(draft, patches)
-        if not inline and (said or (stands and not draft.new)):
+        if not inline and (is_posted or (is_requested and not draft.new)):
             return draft
         try:
             self._submit(draft, "REQUEST_CHANGES", key, inline)
@@ -106,9 +111,11 @@ class Publisher:
             # GitHub does not say which comment it refused. They all block from the summary instead.
             self.warnings.append(f"The findings are in the summary, not inline. {error}")
             inline = {}
-            if not said and not self._arrived(key):
+            if not is_posted and not self._was_stored(key):
                 self._submit(draft, "REQUEST_CHANGES", key, inline)
-        return replace(draft, cases=[replace(it, placed=it.fingerprint in inline) for it in draft.cases])
+        return replace(
+            draft, cases=[replace(case, placed=case.fingerprint in inline) for case in draft.cases]
+        )
 
     def _inline(self, draft: Draft, patches: Mapping[str, str]) -> dict[str, dict[str, Any]]:
         comments: dict[str, dict[str, Any]] = {}
@@ -120,47 +127,53 @@ class Publisher:
                     comments |= {case.fingerprint: anchor.fields() | {"body": body}} if fits(body) else {}
         return comments
 
-    def _submit(self, draft: Draft, wish: Event, key: str, inline: Mapping[str, dict[str, Any]]) -> bool:
-        """Whether GitHub allowed that event. If not, the review is a comment."""
+    def _submit(self, draft: Draft, wanted: Event, key: str, inline: Mapping[str, dict[str, Any]]) -> bool:
+        """Posts a review, as a comment if GitHub refuses the wanted event. Returns whether it was allowed."""
         listed = len(draft.new) - len(inline)
-        events: list[Event] = ["COMMENT"] if self.found.is_own else [wish, "COMMENT"]
-        if wish == "REQUEST_CHANGES":
+        events: list[Event] = ["COMMENT"] if self.found.is_own else [wanted, "COMMENT"]
+        if wanted == "REQUEST_CHANGES":
             self._announced = self._next_serial()
         stamp = markers.Stamp(key=key, serial=self._announced)
         for event in events:
-            body = self.writer.review(draft, stamp, listed=listed, refused=wish if event != wish else "")
+            body = self.writer.review(draft, stamp, listed=listed, refused=wanted if event != wanted else "")
             try:
                 self._api.review(self._head, event, self._signed(body), list(inline.values()))
             except GitHubError as error:
-                if event != "COMMENT" and error.says(*_NOT_THIS_EVENT):
+                if event != "COMMENT" and error.says(*_EVENT_REFUSALS):
                     continue
                 if error.says("pending review"):
                     error.hint = "submit or discard your own pending review on GitHub, then run it again"
                 if error.says("commitoid"):
                     error.hint = "the branch was force-pushed during the review; run it again"
                 # GitHub may store a review, and then fail to say so.
-                if 0 < error.status < 500 or not self._arrived(key):
+                if 0 < error.status < 500 or not self._was_stored(key):
                     raise
-            return event == wish
+            return event == wanted
         return False
 
-    def _arrived(self, key: str) -> bool:
+    def _was_stored(self, key: str) -> bool:
         before = {review.id for review, _ in self.found.history.reviews}
-        own = (it for it in self._api.reviews() if pulls.same_account(it.user.login, self.found.viewer))
-        stamps = (markers.read_untrusted(it.body, markers.Stamp) for it in own if it.id not in before)
+        own = (
+            review
+            for review in self._api.reviews()
+            if pulls.same_account(review.user.login, self.found.viewer)
+        )
+        stamps = (
+            markers.read_untrusted(review.body, markers.Stamp) for review in own if review.id not in before
+        )
         return any(stamp and stamp.key == key for stamp in stamps)
 
-    def _requests(self) -> list[pulls.Review]:
-        """reviewbot's own requests for changes that still stand. A later verdict ends those before it."""
+    def _change_requests(self) -> list[pulls.Review]:
+        """Returns reviewbot's requests for changes that no later approval or dismissal has ended."""
         standing: list[pulls.Review] = []
         for review, _ in self.found.history.reviews:
             if review.state != "COMMENTED":
                 standing = [*standing, review] if review.state == "CHANGES_REQUESTED" else []
         return standing
 
-    def _release(self, draft: Draft) -> None:
+    def _unblock(self, draft: Draft) -> None:
         reviews, key = self.found.history.reviews, digest(self._head, "approved")[:16]
-        standing, done = self._requests(), [review for review, posted in reviews if posted == key]
+        standing, done = self._change_requests(), [review for review, posted in reviews if posted == key]
         again = standing and done and done[-1].state == "APPROVED"
         wanted = self.found.options.approve and not draft.report.incomplete and (not done or again)
         if wanted and self._submit(draft, "APPROVE", key, {}):
@@ -180,13 +193,13 @@ class Publisher:
                 self._api.review(self._head, "COMMENT", self._signed(body), [])
 
     def _reply(self, draft: Draft) -> None:
-        """The reply is the record. Resolving only tidies, and not every token may."""
+        """Replies in threads, and resolves or reopens them if the token may. The reply holds the state."""
         for case in draft.replies:
             if case.thread:
                 self._api.reply(case.thread, self._signed(self.writer.reply(case.note), case.after))
         wanted = {}
         for case in draft.cases:
-            # Also where an earlier run stopped between the two, but not once someone has spoken since.
+            # A thread that an earlier run closed but did not resolve counts too, until someone replies.
             closed = not case.note.open and (case.fresh or not case.unanswered)
             reopened = (case.fresh and case.note.outcome == "reopened") or (case.note.open and case.claim)
             if case.thread and (closed or reopened):
@@ -202,7 +215,7 @@ class Publisher:
             self.warnings.append("The token may not resolve threads, so replies record how they ended.")
 
     def _next_serial(self) -> int:
-        """It follows the clock, so that it also exceeds that of a summary which has been overwritten."""
+        """The serial follows the clock, so that it also exceeds that of an overwritten summary."""
         if not self.found.trust.keeps_state:
             return 0
         return max(self.found.history.serial + 1, self._announced, time.time_ns() // 1_000_000)
@@ -211,28 +224,31 @@ class Publisher:
         history, mask = self.found.history, self.found.workspace.masker.mask
         before = history.state
         latest = max((comment.id for comment in history.conversation), default=0)
-        struck, shown = {**before.dropped, **draft.dropped}, {it.fingerprint for it in draft.report.findings}
+        dropped, shown = (
+            {**before.dropped, **draft.dropped},
+            {finding.fingerprint for finding in draft.report.findings},
+        )
         keeps_state = self.found.trust.keeps_state
-        stand_ins = [note for case in draft.cases if keeps_state and (note := case.stand_in)]
-        # What could not be believed is not signed now.
+        thread_notes = [note for case in draft.cases if keeps_state and (note := case.summary_note)]
+        # State that could not be believed must not be copied into a signed summary.
         reported = before.head == self._head and (history.current or not keeps_state)
         state = markers.State(
             serial=max(history.serial, self._announced),
-            notes=[*(case.note for case in draft.cases if case.in_summary), *stand_ins],
+            notes=[*(case.note for case in draft.cases if case.in_summary), *thread_notes],
             lesser=[markers.compact(finding, mask) for finding in draft.lesser[:MAX_LESSER]],
             head=self._head,
             since=before.since if reported else latest,
             checked=self._head if draft.checked or before.checked == self._head else "",
             coverage=draft.coverage or (before.coverage if history.intact else None),
             blocking=sorted(case.fingerprint for case, _ in draft.open),
-            dropped={name: struck[name] for name in sorted(struck) if name not in shown},
+            dropped={name: dropped[name] for name in sorted(dropped) if name not in shown},
         )
         summary, *pages = map(self._signed, self.writer.summary(draft, state, keeps_state=keeps_state))
         if not history.summary or history.summary.body.split() != summary.split():
             state.serial = self._next_serial()
             summary, *pages = map(self._signed, self.writer.summary(draft, state, keeps_state=keeps_state))
         spare = self._signed(markers.marked(self.writer.t("No longer in use."), markers.Page()))
-        # Later pages first: a finding is written to its new page before it leaves the old one.
+        # Later pages are written first, so that a finding reaches its new page before it leaves the old one.
         for body in pages[len(history.pages) :]:
             self._api.put_comment(body)
         for index, existing in reversed(list(enumerate(history.pages))):

@@ -1,4 +1,4 @@
-"""Who may waive a finding or override an outage, and whether they have."""
+"""Decides who may waive a finding or override an incomplete review, and finds their commands."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -14,11 +14,13 @@ from reviewbot.github.pr.timeline import VERB_OF, History, command
 VERBS = ("dismiss", "defer")
 
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
-# A commit can be made to start with fewer digits of another.
-_UNMISTAKABLE = 12
+# A shorter prefix of a commit id could be forged by another commit.
+_MIN_COMMIT_DIGITS = 12
 
 
 class Waivers:
+    """Checks `dismiss`, `defer` and `override` commands against their authors' access."""
+
     def __init__(self, client: Client, allowed: Sequence[str] | None) -> None:
         """`allowed` is `pr.waivers`: logins and `role:` entries, which narrow write access."""
         self._client = client
@@ -27,26 +29,33 @@ class Waivers:
 
     @property
     def unchecked(self) -> list[str]:
-        """Those whose access the token was not allowed to look up."""
+        """The logins whose access the token was not allowed to look up."""
         return [login for login, role in self._roles.items() if role is None]
 
     def may(self, login: str) -> bool:
-        """An app is not a person, and may only be repeating what someone else wrote."""
+        """Whether the account may waive. An app never may, as it could be repeating someone else's text."""
         if pulls.is_app(login):
             return False
         if login not in self._roles:
             self._roles[login] = pulls.role_of(self._client, login)
         if (role := self._roles[login]) not in WRITERS:
             return False
-        held = [f"role:{it}" for it in WRITERS[: WRITERS.index(role) + 1]]
+        held = [f"role:{name}" for name in WRITERS[: WRITERS.index(role) + 1]]
         return self._allowed is None or any(
             entry in held or pulls.same_account(login, entry.removeprefix("@")) for entry in self._allowed
         )
 
     def given(self, case: Case) -> Remark | None:
-        """The latest waiver that counts. A dismissal needs its reason."""
-        commands = (it for it in reversed(case.unanswered) if it.verb in VERBS)
-        return next((it for it in commands if (it.text or it.verb == "defer") and self.may(it.login)), None)
+        """Returns the latest valid waiver that is still unanswered. A dismissal must give a reason."""
+        commands = (remark for remark in reversed(case.unanswered) if remark.verb in VERBS)
+        return next(
+            (
+                remark
+                for remark in commands
+                if (remark.text or remark.verb == "defer") and self.may(remark.login)
+            ),
+            None,
+        )
 
     def confirm(self, history: History, mask: Callable[[str], str]) -> None:
         """Closes each case whose claimed waiver is borne out by the person's own comment.
@@ -67,7 +76,7 @@ class Waivers:
                 history.cases[name] = replace(case, note=note, claim=None)
 
     def override(self, history: History, head: str) -> Remark | None:
-        """It holds for the commit that it names, or else for the head that had been reported by then."""
+        """Returns the override for `head`: one that names it, or that was given after it was reported."""
         for comment in reversed(history.conversation):
             given = command(comment.body)
             if not given or given.verb != "override":
@@ -76,7 +85,7 @@ class Waivers:
             reported = history.current and history.state.head == head
             applies, reason = reported and comment.id > history.state.since, given.text
             if _COMMIT.fullmatch(word := word.strip("`:").lower()):
-                applies, reason = head.startswith(word) and (applies or len(word) >= _UNMISTAKABLE), rest
+                applies, reason = head.startswith(word) and (applies or len(word) >= _MIN_COMMIT_DIGITS), rest
             if applies and reason and self.may(comment.user.login):
                 return Remark(comment.id, comment.user.login, given.verb, reason)
         return None

@@ -1,4 +1,4 @@
-"""A finding as the comparator reads it."""
+"""Builds a case: a finding, with its code, as a judge's prompt shows it."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -10,7 +10,7 @@ from reviewbot.review.locate.anchor import Locator, Place, window_on
 from reviewbot.review.prepare import listing
 from reviewbot.review.prepare.long_lines import MAX_LINE
 
-_TOLD = {
+_SHOWN_FIELDS = {
     "file",
     "lines",
     "symbol",
@@ -24,13 +24,15 @@ _TOLD = {
     "rule",
     "excuse",
 }
-_MARGIN = 12
+_CONTEXT_LINES = 12
+_MAX_LINES = 100
 
 
 def case(
     finding: Finding, locator: Locator, *, recheck: bool = False, earlier: Sequence[Finding] = ()
 ) -> dict[str, Any]:
-    told = finding.model_dump(mode="json", include=_TOLD, exclude_none=True)
+    """`recheck` marks a finding from an earlier version. `earlier` lists findings that it may repeat."""
+    fields = finding.model_dump(mode="json", include=_SHOWN_FIELDS, exclude_none=True)
     extras = {
         "also_reported_as": [f"{member.source}: {member.title}" for member in finding.members[1:]],
         "quote": finding.quote,
@@ -44,7 +46,7 @@ def case(
     located = {} if finding.anchored else {"located": False}
     return {
         "id": finding.sources[0],
-        **told,
+        **fields,
         **located,
         **{key: value for key, value in extras.items() if value},
     }
@@ -57,27 +59,27 @@ def surroundings(finding: Finding, locator: Locator) -> str | None:
 
 
 def _code(finding: Finding, locator: Locator) -> list[str]:
-    """The lines around it, with the change's markers, which the working directory cannot show."""
+    """Lists the lines around a finding with their diff markers, which the working directory cannot show."""
     span = finding.span
     if not span:
         return []
     file = locator.changed.get(finding.file)
-    window = range(max(1, span.start - _MARGIN), span.stop + _MARGIN)
+    window = range(max(1, span.start - _CONTEXT_LINES), span.stop + _CONTEXT_LINES)
     if file is None:
         lines = locator.finder(finding.file).lines[window.start - 1 : window.stop - 1]
-        return _shown(listing.plain_rows(window.start, lines), finding, locator)
+        return _render(listing.plain_rows(window.start, lines), finding, locator)
     rows = listing.rows(file, [window] if finding.side == "new" else [])
     rows = [next(same) for _, same in groupby(rows, key=lambda row: (row.number, row.marker))]
     markers = ("+", "|") if finding.side == "new" else ("-",)
     hits = [index for index, row in enumerate(rows) if row.marker in markers and row.number in span]
-    near = rows[max(0, hits[0] - _MARGIN) : hits[-1] + 1 + _MARGIN][:100] if hits else []
-    return _shown(near, finding, locator)
+    near = rows[max(0, hits[0] - _CONTEXT_LINES) : hits[-1] + 1 + _CONTEXT_LINES][:_MAX_LINES] if hits else []
+    return _render(near, finding, locator)
 
 
-def _shown(rows: Sequence[listing.Row], finding: Finding, locator: Locator) -> list[str]:
-    """Of a long line, the stretch with the quote, and the same stretch of the line that it replaced."""
+def _render(rows: Sequence[listing.Row], finding: Finding, locator: Locator) -> list[str]:
+    """Cuts a long line to the part with the quote, and the line that it replaced to the same part."""
     shown, last = [], range(0)
-    for row in reversed(rows):  # An added line is needed before the removed one above it.
+    for row in reversed(rows):  # A removed line takes its window from the added line below it.
         side: Side = "old" if row.marker == "-" else "new"
         line = locator.finder(finding.file, side).lines[row.number - 1] if row.marker else ""
         if len(line) <= MAX_LINE:

@@ -7,7 +7,7 @@ from tests.github.shop import BASE, BROKEN, EMPTY
 from tests.support.engine import finding
 
 
-def test_a_deleted_fork_by_url_outside_any_clone(project, github, engine):
+def test_a_pull_request_from_a_deleted_fork_is_reviewed_by_url_outside_any_clone(project, github, engine):
     project.change(BASE, {"cart.py": BROKEN})
     pull = github.open_pull(fork=True)
     project.git("config", "--global", "credential.helper", "store")
@@ -45,7 +45,7 @@ def test_a_shallow_clone_is_deepened_to_the_merge_base(project, pull, review, el
     assert (report.metadata.base, [file.path for file in report.files]) == (fork_point, ["cart.py"])
 
 
-def test_a_change_too_large_for_githubs_diff(project, github, engine, review):
+def test_a_change_too_large_for_githubs_diff_is_reviewed(project, github, engine, review):
     files = {f"data/{n:03}.txt": f"line {n}\n" * 70 for n in range(305)}
     project.change(BASE, files | {"zz.txt": "the last one\n"})
     pull = github.open_pull()
@@ -54,7 +54,7 @@ def test_a_change_too_large_for_githubs_diff(project, github, engine, review):
     assert sum(file.reviewed for file in report.files) == 306 and pull.threads[0]["path"] == "zz.txt"
 
 
-def test_a_remote_on_disk_and_a_branch_that_shares_its_reviews(project, github, pull, engine, review):
+def test_a_remote_on_disk_works_and_the_branch_shares_its_reviews(project, github, pull, engine, review):
     project.git("remote", "set-url", "origin", github.bare)
     engine.finds(EMPTY)
     local = project.review("main..feature").json

@@ -11,17 +11,19 @@ def test_covered_code_yields_only_a_confirmed_critical(project, pull, engine, re
     pull.push()
     unsure = NAMELESS | {"severity": "critical", "criterion": "outage"}
     engine.finds(EMPTY, unsure, rulings={unsure["title"]: {"verdict": "uncertain"}})
-    late = [it.finding.fingerprint for it in review(post=False).threads]
+    late = [thread.finding.fingerprint for thread in review(post=False).threads]
     replies = {"exposure": says(*({"id": name, "exposed": False} for name in late))}
     engine.finds(EMPTY, unsure, rulings={unsure["title"]: {"verdict": "uncertain"}}, replies=replies)
     result = review(at=elsewhere("--depth=1"))
     assert (result.verdict, pull.threads, len(late)) == ("pass", [], 2)
     review(flags={"engine": ["rules"]})
     assert "2 lesser findings" in pull.summary
-    assert all("earlier review covered" in it.severity_downgrade_reason for it in result.report.findings)
+    assert all(
+        "earlier review covered" in finding.severity_downgrade_reason for finding in result.report.findings
+    )
 
     engine.finds(EMPTY, CRITICAL)
-    assert [it.finding.title for it in review(use_cache=False).threads] == [CRITICAL["title"]]
+    assert [thread.finding.title for thread in review(use_cache=False).threads] == [CRITICAL["title"]]
     assert "exposure" not in engine.roles
 
 
@@ -30,7 +32,7 @@ def test_a_follow_up_sends_only_what_it_touches_and_may_expose_old_code(pull, en
     pull.push({"report.py": "import cart\ndef monthly():\n    return cart.average([])\n"})
     cause = {"cause": "report.py", "when": "monthly"}
     engine.finds(EMPTY | cause, replies={"exposure": says({"exposed": True})})
-    assert [it.finding.title for it in review(at=elsewhere()).threads] == [EMPTY["title"]]
+    assert [thread.finding.title for thread in review(at=elsewhere()).threads] == [EMPTY["title"]]
     assert "=== cart.py (modified)" not in engine.prompt("direct")
     assert "3 +     return cart.average([])" in engine.prompt("exposure").partition("# The new commits")[2]
 
@@ -40,7 +42,7 @@ def test_a_follow_up_sends_only_what_it_touches_and_may_expose_old_code(pull, en
     assert len(review(at=elsewhere()).threads) == 1 and "exposure" in engine.roles
 
 
-def test_only_a_complete_model_review_covers(pull, engine, review):
+def test_only_a_complete_model_review_records_coverage(pull, engine, review):
     assert review(flags={"engine": ["rules"]}).verdict == "pass"
     engine.says(replies={"direct": [{"exit": 1}]})
     assert review().verdict == "incomplete"

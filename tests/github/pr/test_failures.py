@@ -50,7 +50,7 @@ def test_a_pending_review_is_left_alone(pull, engine, review):
     )
 
 
-def test_a_missing_or_expired_token(project, pull):
+def test_a_missing_or_expired_token_is_reported(project, pull):
     missing = project.run("pr", "1", env={"GH_TOKEN": ""})
     assert missing.code == 2 and "no GitHub token" in missing.err and "GH_TOKEN" in missing.err
     expired = project.run("pr", "1", env={"GH_TOKEN": "", "GITHUB_TOKEN": "stale-one"})
@@ -77,7 +77,7 @@ def test_a_contributor_without_push_access_comments_and_sets_no_status(github, p
     assert "no waiver by reviewer counts" in review().report.notes[0] and github.writes() == []
 
 
-def test_a_closed_or_unknown_pull_request(project, github, pull, engine, review):
+def test_a_closed_or_unknown_pull_request_gets_no_post(project, github, pull, engine, review):
     github.before("POST .*/statuses/", lambda: setattr(pull, "state", "closed"))
     assert "closed during the review" in str(review().error) and pull.comments == []
     with pytest.raises(ReviewbotError, match="pull request 1 is closed"):

@@ -1,4 +1,4 @@
-"""Which repository, pull request, token and language are meant."""
+"""Tests how the repository, pull request, token and language are chosen."""
 
 from types import SimpleNamespace
 
@@ -26,7 +26,7 @@ CORP = Address("git.example.com", "acme", "shop")
         "ssh://git@ssh.github.com:443/acme/shop",
     ],
 )
-def test_remote_urls(url):
+def test_every_form_of_remote_url_is_understood(url):
     assert address.of_url(url) == SHOP
 
 
@@ -45,7 +45,7 @@ def test_remote_urls(url):
         ("https://www.github.com/acme/shop/pull/7#discussion_r1", "other/one", {}, (SHOP, 7)),
     ],
 )
-def test_what_the_user_typed(word, named, environ, expected):
+def test_a_pull_request_is_found_by_number_name_or_url(word, named, environ, expected):
     assert address.locate(word, named, None, environ) == expected
 
 
@@ -66,7 +66,7 @@ def test_bad_input_has_a_remedy(word, named):
     assert caught.value.hint
 
 
-def test_upstream_and_the_branchs_pull_request(project, github, pull):
+def test_the_branchs_pull_request_is_found_upstream(project, github, pull):
     project.git("remote", "rename", "origin", "upstream")
     project.git("remote", "add", "origin", "git@github.com:author/shop.git")
     pull.fork = True
@@ -81,7 +81,7 @@ def test_upstream_and_the_branchs_pull_request(project, github, pull):
         number()
     project.git("config", "branch.other.merge", "refs/heads/feature")
     assert number() == 1
-    project.commit({})  # Now it is stacked on that branch.
+    project.commit({})  # The branch is now stacked on the pull request's branch.
     with pytest.raises(ReviewbotError, match="no open pull request"):
         number()
     project.git("config", "branch.other.merge", "refs/pull/8/head")
@@ -163,7 +163,7 @@ def described(title, body=""):
         ("WIP `합계 계산 함수`", None),
     ],
 )
-def test_the_pull_requests_language(text, language):
+def test_the_language_is_guessed_from_the_pull_requests_prose(text, language):
     assert intent.language(described(text)) == language
 
 

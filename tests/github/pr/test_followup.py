@@ -101,7 +101,7 @@ def test_an_approval_does_not_outlive_a_return_to_the_blocked_head(project, gith
 
 def test_what_was_dropped_in_a_preview_returns_when_it_is_worse(pull, engine, review):
     engine.finds(EMPTY | {"severity": "minor"})
-    review(post=None, confirm=lambda found, draft: {it.fingerprint for it in draft.lesser})
+    review(post=None, confirm=lambda found, draft: {finding.fingerprint for finding in draft.lesser})
     pull.push({"cart.py": BROKEN + "\n\nVERSION = 2\n"})
     engine.finds(EMPTY | {"severity": "critical", "criterion": "outage"})
     assert review().verdict == "blocked"
@@ -161,7 +161,7 @@ def test_a_strict_rebuttal_has_three_parts(pull, engine, review):
     assert review(flags=strict).verdict == "pass" and "does all three" in engine.prompt("reply_check")
 
 
-def test_who_may_waive_and_for_how_long(project, github, engine, review):
+def test_only_allowed_people_waive_and_a_waiver_lapses(project, github, engine, review):
     settings = {".harness/code-review.json": {"pr": {"waivers": ["Lead", "stranger", "role:admin"]}}}
     project.change(BASE | settings, {"cart.py": BROKEN})
     pull = github.open_pull()
@@ -297,7 +297,7 @@ def test_a_miscopied_quote_does_not_reopen_a_fixed_finding(pull, engine, review)
     assert review().verdict == "pass"
 
 
-def test_a_deleted_line_is_gone_although_another_function_has_its_like(
+def test_a_deleted_line_is_gone_although_another_function_has_a_copy(
     project, github, engine, review, elsewhere
 ):
     code = "def save(db):\n    db.commit()\n\n\ndef transfer(db):\n    db.debit()\n{}    db.credit()\n"

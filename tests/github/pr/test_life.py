@@ -2,7 +2,7 @@ from tests.github.shop import ACCEPTS, EMPTY, FIXED, GUARD, NEGATIVE, NIT, says
 from tests.support import github_schemas
 
 
-def test_a_pull_request_from_blocked_to_approved(project, github, pull, engine, elsewhere):
+def test_a_pull_request_goes_from_blocked_to_approved(project, github, pull, engine, elsewhere):
     def run(*flags, **options):
         engine.forget()
         github.writes()
@@ -41,7 +41,9 @@ def test_a_pull_request_from_blocked_to_approved(project, github, pull, engine, 
 
     again = run(cwd=elsewhere())
     assert (again.code, github.writes(), engine.calls, pull.status) == (1, [], [], "failure")
-    assert [it["title"] for it in again.json["findings"]] == [it["title"] for it in first.json["findings"]]
+    assert [finding["title"] for finding in again.json["findings"]] == [
+        finding["title"] for finding in first.json["findings"]
+    ]
 
     project.git("reset", "-q", "--hard")
     project.git("checkout", "-q", "main")
@@ -49,7 +51,7 @@ def test_a_pull_request_from_blocked_to_approved(project, github, pull, engine, 
     project.git("push", "-q", "origin", "main")
     project.git("rebase", "-q", "main", "feature")
     pull.push()
-    ids = [it["fingerprint"] for it in first.json["findings"]]
+    ids = [finding["fingerprint"] for finding in first.json["findings"]]
     still = says(*({"id": name, "fixed": False} for name in ids))
     engine.finds(EMPTY, NEGATIVE, NIT, replies={"fix_check": still})
     assert run().code == 1

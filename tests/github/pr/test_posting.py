@@ -83,7 +83,9 @@ def test_what_cannot_be_placed_still_blocks_and_can_be_answered(project, github,
         at("No patch", "large.txt", "row_77 = 77"),
     )
     first = review()
-    anchors = {(it["path"], it["side"], it.get("start_line"), it["line"]) for it in pull.threads}
+    anchors = {
+        (thread["path"], thread["side"], thread.get("start_line"), thread["line"]) for thread in pull.threads
+    }
     assert anchors == {("a.txt", "RIGHT", 27, 30), ("(결제)/a b.txt", "LEFT", None, 1)}
     assert len(first.threads) == 4 and "2 new findings could not be placed" in pull.reviews[0]["body"]
     keys = dict(re.findall(r"#### `(\w{8})` \*\*major\*\*: (\w+)", pull.summary))
@@ -230,5 +232,7 @@ def test_strict_has_no_lesser_grade(pull, engine, review):
     engine.finds(EMPTY | {"reproduction": None}, NIT)
     assert review().verdict == "pass" and "2 lesser findings" in pull.summary
     result = review(flags={"strict": True})
-    assert [it.finding.title for it in result.threads] == [NIT["title"]] and "lesser" not in pull.summary
+    assert [thread.finding.title for thread in result.threads] == [
+        NIT["title"]
+    ] and "lesser" not in pull.summary
     assert "restate the concern" in pull.threads[0]["body"]

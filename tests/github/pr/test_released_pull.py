@@ -1,4 +1,4 @@
-"""A pull request that 0.2.0 reviewed goes on. The fixture is what it posted: never regenerate that."""
+"""Continues a pull request that 0.2.0 reviewed. The fixture is what it posted, so never regenerate it."""
 
 import json
 

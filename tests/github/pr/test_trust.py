@@ -22,7 +22,7 @@ def secret():
 
 @pytest.fixture
 def run(project, github, engine, elsewhere, secret):
-    """`reviewbot pr` as Actions runs it: on a new machine each time."""
+    """Runs `reviewbot pr` as Actions does, on a new machine each time."""
     github.log_in(BOT)
     project.env |= {"GITHUB_ACTIONS": "true", "ANTHROPIC_API_KEY": secret}
 
@@ -225,7 +225,9 @@ def test_a_person_without_the_key_checks_what_the_gate_closed(project, github, p
 
 
 @pytest.mark.parametrize("in_actions", ["", "true"])
-def test_a_persons_token_that_a_workflow_also_uses(project, github, pull, engine, run, in_actions):
+def test_an_echo_from_a_workflow_with_a_persons_token_grants_nothing(
+    project, github, pull, engine, run, in_actions
+):
     github.log_in("reviewer")
     project.env["GITHUB_ACTIONS"] = in_actions
     engine.finds(EMPTY)
