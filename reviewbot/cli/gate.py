@@ -82,6 +82,6 @@ def _run(
     with progress(events := Events()):
         report, saved = with_engines(config, lambda roster: run_gate(project, opened, roster, events))
     print_report(report, form, config.library, saved)
-    if form == "text" and any(not finding.certain for finding in report.findings):
+    if form == "text" and any(finding.certainty != "certain" for finding in report.findings):
         console.say("Revise the file, or answer each finding under its id in a file for --rebuttal.")
     return report.exit_code

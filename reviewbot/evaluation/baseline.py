@@ -1,4 +1,4 @@
-"""The yardstick: one plain prompt, on the engine and model of the direct reviewer."""
+"""The baseline for comparison: one plain prompt, on the engine and model of the direct reviewer."""
 
 import difflib
 from pathlib import Path
@@ -10,8 +10,9 @@ from reviewbot.core.change import SourceFile
 from reviewbot.core.findings import AnyCase, Filled, Finding, Lenient, Severity
 from reviewbot.core.lines import read_line
 from reviewbot.core.text import printable, show_path
-from reviewbot.review.locate.anchor import Locator
-from reviewbot.review.prepare import changed_files, lenses
+from reviewbot.review.public.change import read_change
+from reviewbot.review.public.findings import Locator
+from reviewbot.review.public.prompts import lenses
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.workspace.workspace import Workspace
 
@@ -27,12 +28,14 @@ class Comment(Lenient):
 
 
 class BaselineReply(Lenient):
+    """What the baseline's plain prompt asks for."""
+
     findings: list[Comment]
 
 
 async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Finding]:
-    """A failure shows in the runner's records."""
-    files = changed_files.read(workspace).masked(workspace.masker)
+    """The baseline's findings. If its call fails there are none, and the runner's records say why."""
+    files = read_change(workspace).masked(workspace.masker)
     if not files:
         return []
     config, lens = workspace.config, lenses.BASELINE[0]
@@ -53,7 +56,7 @@ async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Fi
 
 
 def _unified(file: SourceFile) -> str:
-    """Made from the masked text: git's own diff would hold the secrets."""
+    """A unified diff of the masked text. git's own diff would hold the secrets."""
     change = file.change
     old = f"a/{show_path(change.old_path)}" if change.old_blob else "/dev/null"
     new = f"b/{show_path(change.path)}" if change.new_blob else "/dev/null"

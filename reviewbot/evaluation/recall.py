@@ -9,7 +9,7 @@ from typing import Any
 from reviewbot.core.events import Events
 from reviewbot.core.model import Model, digest
 from reviewbot.core.report import TaskRecord
-from reviewbot.review.reviewers import AGAIN
+from reviewbot.review.public.steps import AGAIN
 from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.replies import R, strict_schema
 from reviewbot.runner.roster import Roster
@@ -39,6 +39,8 @@ class SharedCalls:
 
 
 class CachingRunner(Runner):
+    """A runner that answers from the evaluation's cache where it can."""
+
     def __init__(self, roster: Roster, workspace: Workspace, calls: SharedCalls) -> None:
         logs, budget = workspace.repo.state / "logs", CallBudget(roster.settings.max_calls)
         # The throttles are shared, because an engine's limit on calls at once holds over all cases.

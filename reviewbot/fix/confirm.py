@@ -1,20 +1,18 @@
 """Has fresh agents judge a fix: a review of its commit, and the comparator's word on the finding."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from reviewbot.core.findings import Finding
 from reviewbot.git.objects import Tree
 from reviewbot.git.target import Target
-from reviewbot.review import pipeline
-from reviewbot.review.judge.comparator import Comparator, comparator_template
-from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.prompts import brief
-from reviewbot.review.prepare.setup import locator_of
-from reviewbot.review.request import Request
-from reviewbot.review.state.ledger import BranchState, Ledger
+from reviewbot.review.public.change import locator_of
+from reviewbot.review.public.findings import KnownFindings
+from reviewbot.review.public.prompts import brief
+from reviewbot.review.public.run import review
+from reviewbot.review.public.steps import Comparator, comparator_template
+from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import MaskedTree, Workspace
@@ -28,17 +26,6 @@ class Confirmation:
     objections: list[str] = field(default_factory=list)
     # Why it could not be judged.
     gaps: list[str] = field(default_factory=list)
-
-
-class _NoLedger(Ledger):
-    """An attempt at a fix is no part of any branch's history."""
-
-    def read(self) -> BranchState:
-        return BranchState()
-
-    @contextmanager
-    def editing(self) -> Iterator[BranchState]:
-        yield BranchState()
 
 
 def between(workspace: Workspace, base: str, head: str) -> Workspace:
@@ -57,9 +44,9 @@ async def confirm(
     use_cache: bool,
 ) -> Confirmation:
     """`change` is the fix alone. `known` findings were there before it, and are not held against it."""
-    request = Request(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
+    request = ReviewRequest(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
     report, result = await asyncio.gather(
-        pipeline.review(change, runner.scoped(name), _NoLedger(change.repo, name), request),
+        review(change, runner.scoped(name), request),
         _recheck(change, runner.scoped(f"{name}-recheck"), finding),
     )
     older = {it.fingerprint for it in known} - {finding.fingerprint}

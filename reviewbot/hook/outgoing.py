@@ -16,11 +16,10 @@ from reviewbot.git.objects import Blobs
 from reviewbot.git.push import Push, Update, branch_target, outgoing, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
-from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.changed_files import both_sides, read
-from reviewbot.review.request import Request
-from reviewbot.review.result.calibrate import blocks
-from reviewbot.review.state import receipts
+from reviewbot.review.public.change import both_sides, read_change
+from reviewbot.review.public.findings import KnownFindings, blocks
+from reviewbot.review.public.saved import receipts
+from reviewbot.review.request import ReviewRequest
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
@@ -42,12 +41,12 @@ class OutgoingPush:
         return self.project.repo
 
     @cached_property
-    def pushed(self) -> tuple[Workspace, Request]:
+    def pushed(self) -> tuple[Workspace, ReviewRequest]:
         """The change that the pushed commits make."""
         return self._open(target_of(self.repo, self.push))
 
     @cached_property
-    def whole_branch(self) -> tuple[Workspace, Request] | None:
+    def whole_branch(self) -> tuple[Workspace, ReviewRequest] | None:
         """The whole branch's change, or None if that is the same as `pushed`."""
         target = branch_target(self.repo, self.push)
         return self._open(target) if target and target.base != self.pushed[0].target.base else None
@@ -76,7 +75,7 @@ class OutgoingPush:
         blocking = [finding for finding in found if blocks(finding, config.settings)]
         if any(finding.is_guessed_secret for finding in blocking) and self.has_passed():
             # The review could only pass if the comparator refuted the guesses that it saw.
-            refuted = {leak.fingerprint for leak in read(workspace).leaks}
+            refuted = {leak.fingerprint for leak in read_change(workspace).leaks}
             return [
                 found for found in blocking if not (found.is_guessed_secret and found.fingerprint in refuted)
             ]
@@ -97,9 +96,9 @@ class OutgoingPush:
         for commit, message in messages(self.repo, commits).items():
             yield commit, _no_file("commit message"), "", message
 
-    def _open(self, target: Target) -> tuple[Workspace, Request]:
+    def _open(self, target: Target) -> tuple[Workspace, ReviewRequest]:
         workspace = self.project.workspace(target)
-        return workspace, with_dismissals(workspace, Request())
+        return workspace, with_dismissals(workspace, ReviewRequest())
 
 
 def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[OutgoingPush]:

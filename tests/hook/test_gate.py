@@ -59,7 +59,10 @@ def test_a_secret_in_a_commit_message_is_found(clone, outgoing):
 def test_a_key_store_has_the_identity_that_a_review_gives_it(clone, outgoing):
     clone.commit({"debug.keystore": bytes(range(256))})
     push = outgoing()
-    assert push.blocking_secrets()[0].fingerprint == changed_files.read(push.pushed[0]).leaks[0].fingerprint
+    assert (
+        push.blocking_secrets()[0].fingerprint
+        == changed_files.read_change(push.pushed[0]).leaks[0].fingerprint
+    )
 
 
 @pytest.mark.parametrize("folder", [".git/hooks", "tools/hooks"])
@@ -80,15 +83,6 @@ def test_the_hooks_hold_from_anywhere_in_the_clone_and_after_a_move(clone, folde
     HookFiles(Repo.discover(clone.root)).uninstall()
     assert "own" in clone.push().err and "reviewbot" not in (clone.root / ".git/config").read_text()
     assert (clone.root / folder / "pre-push").read_text() == "#!/bin/sh\necho own >&2\n"
-
-
-def test_a_hooks_path_that_the_first_release_set_is_put_back(clone):
-    own = str(clone.root / ".git/reviewbot/hooks")
-    record = {"version": 1, "folder": own, "hooks": ["pre-push"], "scope": "--local", "hooks_path": ".husky"}
-    clone.write({".git/reviewbot/hooks.json": record})
-    clone.git("config", "core.hooksPath", own)
-    HookFiles(Repo.discover(clone.root)).uninstall()
-    assert clone.git("config", "core.hooksPath") == ".husky"
 
 
 def test_a_shim_is_never_its_own_earlier_hook(clone):

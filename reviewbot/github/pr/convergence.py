@@ -6,15 +6,12 @@ from functools import cached_property
 from reviewbot.core.change import FileChange, SourceFile
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
-from reviewbot.core.report import Report
 from reviewbot.git.diff import changed_files
 from reviewbot.git.remotes import Source
 from reviewbot.github.markers import Coverage
-from reviewbot.review.judge.blockers import BlockerJudge
-from reviewbot.review.prepare import listing
-from reviewbot.review.prepare.changed_files import both_sides
-from reviewbot.review.prepare.content import content_of
-from reviewbot.review.prepare.shards import SHARD_BYTES
+from reviewbot.review.public.change import both_sides, content_of, listing
+from reviewbot.review.public.prompts import SHARD_BYTES
+from reviewbot.review.public.steps import BlockerJudge, ReviewResult
 from reviewbot.workspace.workspace import Workspace
 
 # A marker has room for this many files. Further files are never recorded as covered.
@@ -63,7 +60,7 @@ class Convergence:
         """The paths that need no model, unless the user now asks for other engines."""
         return self._unchanged if self._earlier and self._earlier.engines == self._current.engines else set()
 
-    def covered_by(self, report: Report) -> Coverage:
+    def covered_by(self, report: ReviewResult) -> Coverage:
         """Records a complete model review. Skipped files are omitted, since a rename can make them code."""
         return _coverage(self._workspace, [self._files[file.path] for file in report.files if file.reviewed])
 
@@ -158,7 +155,7 @@ def _listing(files: Sequence[SourceFile]) -> str:
 
 def _always_blocks(finding: Finding) -> bool:
     """Confirmed critical findings block anywhere, and so do those of certain rules, which never vary."""
-    return finding.certain or (finding.severity is Severity.CRITICAL and finding.judgement == "confirmed")
+    return finding.certainty == "certain" or (finding.severity is Severity.CRITICAL and finding.judgement == "confirmed")
 
 
 def _edits(file: SourceFile) -> set[tuple[str, str]]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reviewbot.core.findings import Finding
-from reviewbot.core.report import Report
 from reviewbot.core.text import plural
 from reviewbot.github import markers
 from reviewbot.github.markers import MAX_REASON, Outcome
@@ -12,18 +11,21 @@ from reviewbot.github.pr.cases import Case
 from reviewbot.github.pr.timeline import History
 from reviewbot.github.pr.waivers import VERBS, Waivers
 from reviewbot.output.phrases import Phrases
-from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
-from reviewbot.review.locate.evidence import evidence
-from reviewbot.review.match.identity import NO_MATCH, KnownFindings
-from reviewbot.review.match.moves import Moves
-from reviewbot.review.replies import BlockerRuling, RebuttalRuling
-from reviewbot.review.state.open_blockers import is_gone
+from reviewbot.review.public.findings import NO_MATCH, KnownFindings, Moves, evidence
+from reviewbot.review.public.steps import (
+    BlockerJudge,
+    BlockerRuling,
+    RebuttalRuling,
+    ReviewResult,
+    is_gone,
+    missing_parts,
+)
 
 _MAX_REPLY_CHARACTERS = 6_000
 _MAX_REPLIES = 10
 
 
-def matched(report: Report, history: History, judges: BlockerJudge) -> list[Finding]:
+def matched(report: ReviewResult, history: History, judges: BlockerJudge) -> list[Finding]:
     """Returns the findings, each with the fingerprint of its case on the pull request, if it has one.
 
     This machine may know a defect under another fingerprint, from before someone else posted it.
@@ -58,7 +60,7 @@ class FollowUp:
     """Updates the cases that earlier runs posted, in the light of this review and of people's replies."""
 
     history: History
-    report: Report
+    report: ReviewResult
     # These are the review's findings, by fingerprint.
     raised: dict[str, Finding]
     # These are the user's own dismissals, and those of other people who may waive.
@@ -195,7 +197,7 @@ class FollowUp:
         if note.quote:
             undone = not evidence(self.judges.locator, note.file, note.quote, note.finding.file)
         else:
-            undone = not note.finding.certain and not is_gone(self.judges.locator, note.finding)
+            undone = note.finding.certainty != "certain" and not is_gone(self.judges.locator, note.finding)
         return undone or bool(note.outcome == "fixed" and now and now.blocking)
 
     def _rule_no_longer_fires(self, case: Case) -> bool:
@@ -204,7 +206,7 @@ class FollowUp:
         rejected = (dropped for dropped in report.dropped if not dropped.is_secret)
         overruled = any(dropped.rule == finding.rule and dropped.file == finding.file for dropped in rejected)
         is_absent = case.fingerprint not in self.raised and not overruled and report.metadata.rules_complete
-        if not (finding.certain or finding.is_secret) or not is_absent:
+        if not (finding.certainty == "certain" or finding.is_secret) or not is_absent:
             return False
         # With the same head, only a new base can have taken its code out of the change.
         return case.note.commit != self.head or self.judges.locator.existed_at_base(finding)
@@ -271,4 +273,4 @@ def _unless_posted(case: Case) -> Case:
 
 def _is_verified_now(finding: Finding) -> bool:
     """Whether the blocker was verified in the current code, and not carried from an earlier version."""
-    return finding.blocking and (finding.certain or (finding.judgement == "confirmed" and not finding.cached))
+    return finding.blocking and (finding.certainty == "certain" or (finding.judgement == "confirmed" and not finding.cached))

@@ -14,7 +14,7 @@ from reviewbot.github.api.client import GitHubError, start
 from reviewbot.github.api.pulls import Event
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.comments import Writer, fits
-from reviewbot.github.pr.draft import Draft
+from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.placement import place
 
 # GitHub has answered a review of 32 inline comments with a 502 error.
@@ -40,7 +40,7 @@ class Publisher:
         # A review posted in this run may have announced this serial for the summary.
         self._announced = 0
 
-    def publish(self, draft: Draft, patches: Mapping[str, str]) -> str:
+    def publish(self, draft: ReviewDraft, patches: Mapping[str, str]) -> str:
         """Posts everything and returns the summary's URL. The steps that allow a merge come last."""
         if draft.open:
             draft = self._block(draft, patches)
@@ -86,7 +86,7 @@ class Publisher:
         viewer = self.found.viewer
         return not pulls.is_app(viewer) and pulls.role_of(self._api.client, viewer) not in pulls.WRITERS
 
-    def _block(self, draft: Draft, patches: Mapping[str, str]) -> Draft:
+    def _block(self, draft: ReviewDraft, patches: Mapping[str, str]) -> ReviewDraft:
         """Posts the review. Returns the draft, with the findings that got a thread marked so."""
         key = digest(self._head, sorted(case.fingerprint for case, _ in draft.open))[:16]
         is_requested = self.found.is_own or bool(self._change_requests())
@@ -117,7 +117,7 @@ class Publisher:
             draft, cases=[replace(case, placed=case.fingerprint in inline) for case in draft.cases]
         )
 
-    def _inline(self, draft: Draft, patches: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    def _inline(self, draft: ReviewDraft, patches: Mapping[str, str]) -> dict[str, dict[str, Any]]:
         comments: dict[str, dict[str, Any]] = {}
         for case, finding in draft.open:
             if case.is_unposted and len(comments) < MAX_INLINE:
@@ -127,7 +127,7 @@ class Publisher:
                     comments |= {case.fingerprint: anchor.fields() | {"body": body}} if fits(body) else {}
         return comments
 
-    def _submit(self, draft: Draft, wanted: Event, key: str, inline: Mapping[str, dict[str, Any]]) -> bool:
+    def _submit(self, draft: ReviewDraft, wanted: Event, key: str, inline: Mapping[str, dict[str, Any]]) -> bool:
         """Posts a review, as a comment if GitHub refuses the wanted event. Returns whether it was allowed."""
         listed = len(draft.new) - len(inline)
         events: list[Event] = ["COMMENT"] if self.found.is_own else [wanted, "COMMENT"]
@@ -171,7 +171,7 @@ class Publisher:
                 standing = [*standing, review] if review.state == "CHANGES_REQUESTED" else []
         return standing
 
-    def _unblock(self, draft: Draft) -> None:
+    def _unblock(self, draft: ReviewDraft) -> None:
         reviews, key = self.found.history.reviews, digest(self._head, "approved")[:16]
         standing, done = self._change_requests(), [review for review, posted in reviews if posted == key]
         again = standing and done and done[-1].state == "APPROVED"
@@ -192,7 +192,7 @@ class Publisher:
                 body = self.writer.review(draft, markers.Stamp(key=key), listed=0, refused="DISMISS")
                 self._api.review(self._head, "COMMENT", self._signed(body), [])
 
-    def _reply(self, draft: Draft) -> None:
+    def _reply(self, draft: ReviewDraft) -> None:
         """Replies in threads, and resolves or reopens them if the token may. The reply holds the state."""
         for case in draft.replies:
             if case.thread:
@@ -220,7 +220,7 @@ class Publisher:
             return 0
         return max(self.found.history.serial + 1, self._announced, time.time_ns() // 1_000_000)
 
-    def _summarise(self, draft: Draft) -> str:
+    def _summarise(self, draft: ReviewDraft) -> str:
         history, mask = self.found.history, self.found.workspace.masker.mask
         before = history.state
         latest = max((comment.id for comment in history.conversation), default=0)

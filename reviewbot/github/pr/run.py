@@ -16,20 +16,19 @@ from reviewbot.git.repo import Repo
 from reviewbot.github.api.client import GitHubError, start
 from reviewbot.github.api.pulls import Pull, PullApi
 from reviewbot.github.pr.assess import assess
-from reviewbot.github.pr.collect import Collected, Options, collect
-from reviewbot.github.pr.draft import Draft
+from reviewbot.github.pr.collect import Collected, PullOptions, collect
+from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.publish import STATES, Publisher
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review import session
-from reviewbot.review.state.ledger import Ledger
-from reviewbot.review.state.saved_reviews import ReviewFolder
+from reviewbot.review.public.run import session
+from reviewbot.review.public.saved import Ledger, ReviewFolder
 from reviewbot.runner.roster import engines
 from reviewbot.storage.files import locked
 from reviewbot.storage.library import Library
 from reviewbot.storage.places import cache_folder
 
 # Returns the fingerprints to leave out, or None to post nothing.
-Confirm = Callable[[Collected, Draft], Collection[str] | None]
+Confirm = Callable[[Collected, ReviewDraft], Collection[str] | None]
 Watch = Callable[[Events], AbstractContextManager[object]]
 
 
@@ -41,7 +40,7 @@ class OpenThread:
 
 
 @dataclass(frozen=True)
-class Result:
+class PullResult:
     report: Report
     folder: ReviewFolder
     library: Library
@@ -68,12 +67,12 @@ def review_pull(
     api: PullApi,
     clone: Repo | None,
     environ: Mapping[str, str],
-    options: Options,
+    options: PullOptions,
     *,
     scanner: Scanner | None = None,
     watch: Watch = nullcontext,
     confirm: Confirm | None = None,
-) -> Result:
+) -> PullResult:
     """It blocks until it is done; several threads may each review a pull request.
 
     `watch` surrounds the agents' work and gets their events. Without `confirm`, someone else's pull
@@ -91,7 +90,7 @@ def review_pull(
     return replace(_result(found, draft, folder), warnings=(hint,) if options.post is None else ())
 
 
-def _review_and_post(found: Collected, watch: Watch, confirm: Confirm | None) -> Result:
+def _review_and_post(found: Collected, watch: Watch, confirm: Confirm | None) -> PullResult:
     publisher, patches = Publisher(found), start(found.api.patches)
     with nullcontext() if confirm else _pending(publisher):
         draft, folder, now = _review(found, watch, recheck=True)
@@ -109,18 +108,18 @@ def _review_and_post(found: Collected, watch: Watch, confirm: Confirm | None) ->
         else:
             result = _post(publisher, draft, folder, now, patches)
     if result.report != kept:
-        session.keep(found.workspace, folder, result.report)
+        session.save_review(found.workspace, folder, result.report)
     return result
 
 
 def _review(
     found: Collected, watch: Watch, *, recheck: bool
-) -> tuple[Draft, ReviewFolder, Pull | GitHubError]:
+) -> tuple[ReviewDraft, ReviewFolder, Pull | GitHubError]:
     """With `recheck`, also the pull request as it is by the end."""
     events = Events()
     with watch(events):
         draft, folder, now = asyncio.run(_work(found, events, recheck=recheck))
-    session.keep(found.workspace, folder, draft.report)
+    session.save_review(found.workspace, folder, draft.report)
     if found.home is None:
         # Follow-ups wait for the next backlog command, so that this one changes no tracked file.
         inbox.post(found.workspace.repo, record.sighting(draft.report, folder.file("review.json")))
@@ -129,19 +128,17 @@ def _review(
 
 async def _work(
     found: Collected, events: Events, *, recheck: bool
-) -> tuple[Draft, ReviewFolder, Pull | GitHubError]:
+) -> tuple[ReviewDraft, ReviewFolder, Pull | GitHubError]:
     workspace = found.workspace
     async with engines(workspace.config, workspace.environ) as roster:
         runner, folder = session.open_runner(workspace, roster, events, found.home)
         found.namesakes.rename_in(Ledger(workspace.repo, workspace.target.branch or workspace.target.head))
-        report = await session.run_review(workspace, runner, found.request)
-        found.namesakes.remember(report.findings)
+        result = await session.run_review(workspace, runner, found.request)
+        found.namesakes.remember(result.findings)
         # Reviewers take minutes. In that time people reply, and other machines post.
         now = _caught_up(found) if recheck else found.pull
         asked = len(runner.records)
-        draft = await assess(found, report, runner)
-        if draft.report.verdict != report.verdict:
-            events.emit("skill_end", verdict=draft.report.verdict)
+        draft = await assess(found, result, runner)
         if recheck and len(runner.records) > asked and isinstance(now, Pull):
             now = _latest(found.api)
         return draft, folder, now
@@ -170,11 +167,11 @@ def _caught_up(found: Collected) -> Pull | GitHubError:
 
 def _post(
     publisher: Publisher,
-    draft: Draft,
+    draft: ReviewDraft,
     folder: ReviewFolder,
     now: Pull | GitHubError,
     patches: Future[dict[str, str]],
-) -> Result:
+) -> PullResult:
     found = publisher.found
     try:
         if isinstance(now, GitHubError):
@@ -197,9 +194,9 @@ def _post(
     return replace(_result(found, draft, folder), url=url, warnings=tuple(publisher.warnings))
 
 
-def _result(found: Collected, draft: Draft, folder: ReviewFolder) -> Result:
+def _result(found: Collected, draft: ReviewDraft, folder: ReviewFolder) -> PullResult:
     threads = [OpenThread(it, case.note.answer) for case, it in draft.open]
-    return Result(draft.report, folder, found.workspace.config.library, threads, found.home is None)
+    return PullResult(draft.report, folder, found.workspace.config.library, threads, found.home is None)
 
 
 @contextmanager
