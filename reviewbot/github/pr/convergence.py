@@ -155,7 +155,9 @@ def _listing(files: Sequence[SourceFile]) -> str:
 
 def _always_blocks(finding: Finding) -> bool:
     """Confirmed critical findings block anywhere, and so do those of certain rules, which never vary."""
-    return finding.certainty == "certain" or (finding.severity is Severity.CRITICAL and finding.judgement == "confirmed")
+    return finding.certainty == "certain" or (
+        finding.severity is Severity.CRITICAL and finding.judgement == "confirmed"
+    )
 
 
 def _edits(file: SourceFile) -> set[tuple[str, str]]:

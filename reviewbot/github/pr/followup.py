@@ -273,4 +273,6 @@ def _unless_posted(case: Case) -> Case:
 
 def _is_verified_now(finding: Finding) -> bool:
     """Whether the blocker was verified in the current code, and not carried from an earlier version."""
-    return finding.blocking and (finding.certainty == "certain" or (finding.judgement == "confirmed" and not finding.cached))
+    return finding.blocking and (
+        finding.certainty == "certain" or (finding.judgement == "confirmed" and not finding.cached)
+    )

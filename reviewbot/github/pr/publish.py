@@ -127,7 +127,9 @@ class Publisher:
                     comments |= {case.fingerprint: anchor.fields() | {"body": body}} if fits(body) else {}
         return comments
 
-    def _submit(self, draft: ReviewDraft, wanted: Event, key: str, inline: Mapping[str, dict[str, Any]]) -> bool:
+    def _submit(
+        self, draft: ReviewDraft, wanted: Event, key: str, inline: Mapping[str, dict[str, Any]]
+    ) -> bool:
         """Posts a review, as a comment if GitHub refuses the wanted event. Returns whether it was allowed."""
         listed = len(draft.new) - len(inline)
         events: list[Event] = ["COMMENT"] if self.found.is_own else [wanted, "COMMENT"]
