@@ -18,10 +18,10 @@ Kind = Literal["decomposition", "plan"]
 
 
 class GateRule(NamedTuple):
-    """A check that code makes on a document. `forbids` completes "This gate does not allow"."""
+    """A check that code makes on a document. `flags` completes "This gate does not allow"."""
 
     name: str
-    forbids: str
+    flags: str
     scenario: str
     remedy: str
 
@@ -32,7 +32,7 @@ class GateRule(NamedTuple):
             severity=Severity.MAJOR,
             file="",
             lines=format_span(lines),
-            problem=f"This gate does not allow {self.forbids}.",
+            problem=f"This gate does not allow {self.flags}.",
             reproduction=self.scenario,
             recommendation=self.remedy,
             verification="Run the gate again.",
