@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.analysis.context import gather
-from reviewbot.analysis.context.plan import MAX_BYTES
+from reviewbot.analysis.context.selection import MAX_BYTES
 from reviewbot.core.change import SourceFile
 from reviewbot.core.text import split_lines
 from tests.analysis.sources import Tree, source

@@ -12,7 +12,7 @@ from functools import cache, partial
 
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
-from tests.campaign.stage import Process
+from tests.campaign.machine import Process
 from tests.github.shop import EMPTY, GUARD
 from tests.support.engine import until
 from tests.support.github_server import Fault

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 
 from tests.campaign.delivery import Prompts, changed_lines
-from tests.campaign.stage import BACKLOG_ITEM
+from tests.campaign.machine import BACKLOG_ITEM
 
 # Seconds that a process gets to notice that its parent is dead.
 GRACE = 10

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from tests.campaign import oracles
-from tests.campaign.scenes import Diff, FirstReview
-from tests.campaign.stage import Run, Stage
+from tests.campaign.machine import Run, Stage
+from tests.campaign.scenarios import Diff, FirstReview
 from tests.github.shop import CLAMP
 from tests.support import secrets
 

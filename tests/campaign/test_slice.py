@@ -2,20 +2,20 @@
 
 import pytest
 
-from tests.campaign import offstage, scenes
+from tests.campaign import background_scenarios, scenarios
 from tests.campaign.trials import Campaign
 
 
 @pytest.mark.parametrize(
     ("scene", "faults"),
     [
-        (scenes.Diff, ["invented rejection", "full disk"]),
-        (scenes.BlockedPush, ["die"]),
-        (scenes.FirstReview, ["502 after a write"]),
-        (offstage.CouncilJob, ["echoed secret"]),
-        (scenes.Fix, ["false fix"]),
-        (scenes.Team, ["kill"]),
-        (scenes.Epic, ["two at once"]),
+        (scenarios.Diff, ["invented rejection", "full disk"]),
+        (scenarios.BlockedPush, ["die"]),
+        (scenarios.FirstReview, ["502 after a write"]),
+        (background_scenarios.CouncilJob, ["echoed secret"]),
+        (scenarios.Fix, ["false fix"]),
+        (scenarios.Team, ["kill"]),
+        (scenarios.Epic, ["two at once"]),
     ],
     ids=lambda it: getattr(it, "__name__", ""),
 )

@@ -9,23 +9,23 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tests.campaign import faults, offstage, scenes
+from tests.campaign import background_scenarios, faults, scenarios
 from tests.campaign.checkouts import CHECKOUTS
+from tests.campaign.machine import Process, Stage
 from tests.campaign.oracles import judge
-from tests.campaign.stage import Process, Stage
 
 SCENES = {
-    "diff": (scenes.Diff,),
-    "hook": (scenes.BlockedPush, scenes.SoundPush),
-    "hook-background": (offstage.BlockedCommit, offstage.SoundCommit),
-    "pr": (scenes.FirstReview, scenes.FollowUp, scenes.Approval),
-    "council": (scenes.Council,),
-    "council-start": (offstage.CouncilJob,),
-    "fix": (scenes.Fix,),
-    "fix-check": (offstage.CheckedFix,),
-    "team": (scenes.Team,),
-    "lead": (scenes.Epic, scenes.SoundIssue, scenes.UnsoundIssue),
-    "lead-run": (offstage.Milestone,),
+    "diff": (scenarios.Diff,),
+    "hook": (scenarios.BlockedPush, scenarios.SoundPush),
+    "hook-background": (background_scenarios.BlockedCommit, background_scenarios.SoundCommit),
+    "pr": (scenarios.FirstReview, scenarios.FollowUp, scenarios.Approval),
+    "council": (scenarios.Council,),
+    "council-start": (background_scenarios.CouncilJob,),
+    "fix": (scenarios.Fix,),
+    "fix-check": (background_scenarios.CheckedFix,),
+    "team": (scenarios.Team,),
+    "lead": (scenarios.Epic, scenarios.SoundIssue, scenarios.UnsoundIssue),
+    "lead-run": (background_scenarios.Milestone,),
 }
 # Half of the trials have a full checkout.
 _DRAWN = ["full", "full", *CHECKOUTS]

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from reviewbot.analysis.context.finder import Finder
-from reviewbot.analysis.context.plan import Excerpt, FileContext, Plan
 from reviewbot.analysis.context.search import Search
+from reviewbot.analysis.context.selection import Excerpt, FileContext, Plan
 from reviewbot.core.change import Codebase, SourceFile
 
 __all__ = ["Excerpt", "FileContext", "gather"]

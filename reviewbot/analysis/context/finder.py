@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from reviewbot.analysis.context.imports import affinity
-from reviewbot.analysis.context.leads import Need, Target, key_of
+from reviewbot.analysis.context.lookups import Need, Target, key_of
 from reviewbot.analysis.context.names import is_common, is_distinctive
-from reviewbot.analysis.context.places import Place, around, definition
 from reviewbot.analysis.context.resolve import SELF, Use, is_ruled_out, resolve, uses_on
+from reviewbot.analysis.context.scanned_file import Declaration, Source
 from reviewbot.analysis.context.search import Search
-from reviewbot.analysis.context.source import Declaration, Source
+from reviewbot.analysis.context.snippets import Place, around, definition
 
 # A name in more files than this is looked for only nearby and where imports point.
 _CROWDED = 150

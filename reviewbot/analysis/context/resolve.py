@@ -11,7 +11,7 @@ from operator import eq
 
 from reviewbot.analysis.context.imports import Import, affinity
 from reviewbot.analysis.context.names import is_common, is_distinctive
-from reviewbot.analysis.context.source import Declaration, Source, occurrences
+from reviewbot.analysis.context.scanned_file import Declaration, Source, occurrences
 
 # How sure a link is. Imports score between LIKELY and CERTAIN.
 POSSIBLE, PLAUSIBLE, LIKELY, INHERITED, TYPED, CERTAIN = 1, 3, 4, 5, 6, 8

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from reviewbot.analysis.context.dialects import dialect_of
-from reviewbot.analysis.context.source import Source, occurrences
+from reviewbot.analysis.context.language_families import dialect_of
+from reviewbot.analysis.context.scanned_file import Source, occurrences
 from reviewbot.core.change import Codebase
 
 _MAX_CHARACTERS = 1_000_000

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from reviewbot.analysis.context.scanned_file import Source
 from reviewbot.analysis.context.search import is_prose
-from reviewbot.analysis.context.source import Source
 from reviewbot.analysis.symbols import Definition, outline
 from reviewbot.core.change import Edit, SourceFile
 

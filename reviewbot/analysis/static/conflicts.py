@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from reviewbot.analysis.context.source import Source
+from reviewbot.analysis.context.scanned_file import Source
 from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.static.built_in import ANY
 from reviewbot.analysis.static.catalog import Catalog

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from reviewbot.analysis.static.novelty import edit_at
+from reviewbot.analysis.static.introduced import edit_at
 from reviewbot.analysis.static.rule import Match
 from reviewbot.core.change import SourceFile
 from reviewbot.core.text import one_line, squeeze

@@ -8,9 +8,9 @@ from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.paths import is_fixture
 from reviewbot.analysis.static.built_in import LazyRule
 from reviewbot.analysis.static.catalog import Catalog
+from reviewbot.analysis.static.false_positives import UNDEFINED_NAME, Leniency
 from reviewbot.analysis.static.ignores import is_added
-from reviewbot.analysis.static.leniency import UNDEFINED_NAME, Leniency
-from reviewbot.analysis.static.novelty import introduced
+from reviewbot.analysis.static.introduced import introduced
 from reviewbot.analysis.static.ruff import SYNTAX_ERROR, Diagnostic, RuffError, run_ruff
 from reviewbot.analysis.static.rule import Match, Rule
 from reviewbot.core.change import Codebase, SourceFile

@@ -7,7 +7,7 @@ from ast_grep_py import SgNode
 from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.static.ast_grep import MatcherError, search
 from reviewbot.analysis.static.catalog import Catalog
-from reviewbot.analysis.static.novelty import introduced
+from reviewbot.analysis.static.introduced import introduced
 from reviewbot.analysis.static.rule import PLACEHOLDER, Match, Rule
 from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, lines_of
 from reviewbot.core.change import SourceFile

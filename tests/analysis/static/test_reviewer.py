@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewbot.analysis.static.novelty import old_line
+from reviewbot.analysis.static.introduced import old_line
 from reviewbot.core.findings import Severity
 from reviewbot.core.text import MASK
 from tests.analysis.sources import source

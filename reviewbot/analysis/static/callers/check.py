@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reviewbot.analysis.paths import is_fixture
 from reviewbot.analysis.static.callers.altered import altered_names, module_name
-from reviewbot.analysis.static.callers.breaks import Break, Uses, guard_of
+from reviewbot.analysis.static.callers.broken_uses import Break, Uses, guard_of
 from reviewbot.analysis.static.callers.modules import INIT
 from reviewbot.analysis.static.callers.trees import Trees
 from reviewbot.analysis.static.catalog import Catalog

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import psutil
 
-from tests.campaign import faults, scenes
+from tests.campaign import faults, scenarios
 from tests.campaign.oracles import processes_in
 from tests.github.shop import FIXED
 from tests.support.project import REVIEWBOT
@@ -23,7 +23,7 @@ class InTheBackground:
         return None
 
 
-class CouncilJob(InTheBackground, scenes.Council):
+class CouncilJob(InTheBackground, scenarios.Council):
     worker = "work"
 
     def argv(self, form):
@@ -35,7 +35,7 @@ class CouncilJob(InTheBackground, scenes.Council):
         return [REVIEWBOT, "council", "cross-review", "--format", form] if begun else self.argv(form)
 
 
-class BlockedCommit(InTheBackground, scenes.BlockedPush):
+class BlockedCommit(InTheBackground, scenarios.BlockedPush):
     """A commit starts the review, and the push comes once an agent is at work, or after three seconds."""
 
     worker = "after-commit"
@@ -57,12 +57,12 @@ class BlockedCommit(InTheBackground, scenes.BlockedPush):
         return super().argv(form)
 
 
-class SoundCommit(BlockedCommit, scenes.SoundPush):
+class SoundCommit(BlockedCommit, scenarios.SoundPush):
     pass
 
 
-class CheckedFix(scenes.Fix):
-    words = (*scenes.Fix.words, "--check", "sleep 0.2; test -s cart.py")
+class CheckedFix(scenarios.Fix):
+    words = (*scenarios.Fix.words, "--check", "sleep 0.2; test -s cart.py")
     own_faults = faults.OF_THE_CHECK
 
     def waved_through(self):
@@ -72,7 +72,7 @@ class CheckedFix(scenes.Fix):
             yield "a fix that failed the check was applied"
 
 
-class Milestone(scenes.SoundIssue):
+class Milestone(scenarios.SoundIssue):
     """Two issues at once, and a third that waits for the first."""
 
     words, swept = ("lead", "run", "1", "--merge"), False
@@ -86,7 +86,7 @@ class Milestone(scenes.SoundIssue):
         script["writes_only_what_is_named"] = True
         script["replies"] = {
             "scoper": {"must": "The file exists", "must_not": ["forms.py"]},
-            "planner": {"plan": scenes.PLAN},
+            "planner": {"plan": scenarios.PLAN},
             "reporter": {"summary": "It adds the file."},
         }
         github.milestones.append({"number": 1, "title": "Files", "state": "open"})

@@ -7,7 +7,7 @@ from typing import Literal
 
 from reviewbot.analysis.context.names import is_common, is_distinctive
 from reviewbot.analysis.context.resolve import Use, uses_on
-from reviewbot.analysis.context.source import MAX_DECORATORS, MAX_LINE, Declaration, Source, occurrences
+from reviewbot.analysis.context.scanned_file import MAX_DECORATORS, MAX_LINE, Declaration, Source, occurrences
 from reviewbot.core.change import SourceFile
 from reviewbot.core.text import squeeze
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isqrt
 
-from reviewbot.analysis.context import leads
+from reviewbot.analysis.context import lookups
 from reviewbot.analysis.context.finder import Finder, local_definitions
-from reviewbot.analysis.context.places import Place
+from reviewbot.analysis.context.scanned_file import Source
 from reviewbot.analysis.context.search import is_prose
-from reviewbot.analysis.context.source import Source
+from reviewbot.analysis.context.snippets import Place
 from reviewbot.analysis.context.spans import as_ranges, shown_lines
 from reviewbot.core.change import SourceFile
 
@@ -59,20 +59,20 @@ class Plan:
         self._shown = shown_lines(file, new, int(budget * _SPAN_SHARE))
         spent = new.size(self._shown - file.change.added)
         self._room = max(budget - spent, int(budget * (1 - _SPAN_SHARE)))
-        self._needs: list[leads.Need] = []
-        self._targets: list[leads.Target] = []
+        self._needs: list[lookups.Need] = []
+        self._targets: list[lookups.Target] = []
         self._keys: dict[str, bool] = {}
         if new.dialect:
-            self._needs = self._open_needs(leads.needs(file, old, new))
-            targets = leads.targets(file, old, new)
+            self._needs = self._open_needs(lookups.needs(file, old, new))
+            targets = lookups.targets(file, old, new)
             self._targets = [target for target in targets if target.is_gone][:_MAX_GONE]
             self._targets += [target for target in targets if not target.is_gone][:_MAX_ALTERED]
         elif not is_prose(file.path) and not new.is_test:
-            self._keys = dict(list(leads.keys(file, old, new).items())[:_MAX_KEYS])
+            self._keys = dict(list(lookups.keys(file, old, new).items())[:_MAX_KEYS])
 
-    def _open_needs(self, needs: list[leads.Need]) -> list[leads.Need]:
+    def _open_needs(self, needs: list[lookups.Need]) -> list[lookups.Need]:
         """Those whose definition is not on show already."""
-        found: list[leads.Need] = []
+        found: list[lookups.Need] = []
         for need in needs:
             local = local_definitions(need.use)
             if any(d.line not in self._shown for d in local) if local else need.words:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reviewbot.analysis.context.resolve import Use
-from reviewbot.analysis.context.source import MAX_LINE, Declaration, Source
+from reviewbot.analysis.context.scanned_file import MAX_LINE, Declaration, Source
 
 _MAX_BYTES = {"function": 1500, "type": 800, "value": 400}
 _LONGEST_COMMENT = 5

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 
-from reviewbot.analysis.context.dialects import Kind, dialect_of
 from reviewbot.analysis.context.imports import Import, imports_of
+from reviewbot.analysis.context.language_families import Kind, dialect_of
 from reviewbot.core.text import split_lines, squeeze
 
 # Longer lines are data or minified code.
