@@ -24,7 +24,9 @@ SHARES |= {"lead-run": 28, "fix-check": 30, "hook-background": 37, "council-star
 def kept(folder, command, seed):
     path = folder / f"{command}-{seed}.jsonl"
     return (
-        {it["number"]: it for it in map(json.loads, path.read_text().splitlines())} if path.exists() else {}
+        {result["number"]: result for result in map(json.loads, path.read_text().splitlines())}
+        if path.exists()
+        else {}
     )
 
 
@@ -43,11 +45,13 @@ def table(results, key):
         groups[result[key]].append(result)
     print(f"\n| {key.capitalize()} | Runs | Struck | Exit 0 | Exit 1 | Exit 2 or 3 | Signal | Failed |")
     print("|---|" + "--:|" * 7)
-    for name, group in [*sorted(groups.items(), key=lambda it: it[0].lower()), ("All", results)]:
-        codes = [it["codes"][0] for it in group]
+    for name, group in [*sorted(groups.items(), key=lambda item: item[0].lower()), ("All", results)]:
+        codes = [result["codes"][0] for result in group]
         endings = [codes.count(0), codes.count(1), codes.count(2) + codes.count(3)]
-        counts = [len(group), sum(it["struck"] for it in group), *endings, len(group) - sum(endings)]
-        print("|", " | ".join(map(str, [name, *counts, sum(bool(it["problems"]) for it in group)])), "|")
+        counts = [len(group), sum(result["struck"] for result in group), *endings, len(group) - sum(endings)]
+        print(
+            "|", " | ".join(map(str, [name, *counts, sum(bool(result["problems"]) for result in group)])), "|"
+        )
 
 
 def main():
@@ -67,7 +71,7 @@ def main():
         folder = (options.keep or Path(scratch)).resolve()
         (folder / "rules").mkdir(parents=True, exist_ok=True)
         warm_secret_rules(folder / "rules")
-        # Each part builds its own stages, so a command is split only where jobs would be idle.
+        # Each part builds its own machines, so a command is split only where jobs would be idle.
         ways, parts = max(1, options.jobs // len(wanted)), []
         for command, numbers in wanted.items():
             missing = sorted(set(numbers) - set(kept(folder, command, options.seed)))
@@ -76,7 +80,7 @@ def main():
             future.result()
         done = {command: kept(folder, command, options.seed) for command in wanted}
     results = [done[command][number] for command, numbers in wanted.items() for number in numbers]
-    failed = [it for it in results if it["problems"]]
+    failed = [result for result in results if result["problems"]]
     for result in failed:
         print(json.dumps(result, indent=2))
     table(results, "command")

@@ -36,9 +36,14 @@ def grouped(findings, needed=LIKELY):
     """Sets of source ids."""
     blind = [
         Finding(
-            title=it["text"], severity="minor", file="", problem="", agents=[it["tool"]], sources=[source(it)]
+            title=finding["text"],
+            severity="minor",
+            file="",
+            problem="",
+            agents=[finding["tool"]],
+            sources=[source(finding)],
         )
-        for it in findings
+        for finding in findings
     ]
     return {frozenset(merged.sources) for merged in group(blind, needed)}
 
@@ -55,7 +60,9 @@ def tally(findings, needed=LIKELY, answer=golden):
     """Counts the pairs from two scored tools where both findings have an answer."""
     group_of = {name: members for members in grouped(findings, needed) for name in members}
     counts = Counter()
-    for a, b in combinations([it for it in findings if it["tool"] in TOOLS and answer(it)], 2):
+    for a, b in combinations(
+        [finding for finding in findings if finding["tool"] in TOOLS and answer(finding)], 2
+    ):
         if a["tool"] != b["tool"]:
             same, joined = bool(answer(a) & answer(b)), source(b) in group_of[source(a)]
             counts.update(right=same and joined, wrong=joined and not same, missed=same and not joined)
@@ -64,15 +71,18 @@ def tally(findings, needed=LIKELY, answer=golden):
 
 def scores(tallies):
     """Precision, recall and F1."""
-    right, wrong, missed = (sum(it[key] for it in tallies) for key in ("right", "wrong", "missed"))
+    right, wrong, missed = (sum(counts[key] for counts in tallies) for key in ("right", "wrong", "missed"))
     return [100 * right / (right + errors or 1) for errors in (wrong, missed, (wrong + missed) / 2)]
 
 
 def cross_validated(pulls):
     """Each pull request's counts at the threshold that did best on the others, and those thresholds."""
-    table = {needed: [tally(ten(pull), needed) for pull in pulls] for needed in THRESHOLDS}
+    table = {needed: [tally(scored_findings(pull), needed) for pull in pulls] for needed in THRESHOLDS}
     chosen = [
-        max(THRESHOLDS, key=lambda it: (scores(table[it][:held] + table[it][held + 1 :])[2], it))
+        max(
+            THRESHOLDS,
+            key=lambda needed: (scores(table[needed][:held] + table[needed][held + 1 :])[2], needed),
+        )
         for held in range(len(pulls))
     ]
     return [table[needed][held] for held, needed in enumerate(chosen)], chosen
@@ -80,58 +90,70 @@ def cross_validated(pulls):
 
 def with_intervals(tallies):
     """Whole pull requests are resampled, because their pairs are not independent."""
-    chance = random.Random(0)
-    samples = [scores(chance.choices(tallies, k=len(tallies))) for _ in range(2_000)]
+    rng = random.Random(0)
+    samples = [scores(rng.choices(tallies, k=len(tallies))) for _ in range(2_000)]
     bounds = (quantiles(column, n=40) for column in zip(*samples, strict=True))
     figures = zip(("precision", "recall", "F1"), scores(tallies), bounds, strict=True)
     return ", ".join(f"{name} {value:.1f} [{cuts[0]:.1f}, {cuts[-1]:.1f}]" for name, value, cuts in figures)
 
 
-def ten(pull):
-    return [it for it in pull["findings"] if it["tool"] in TOOLS]
+def scored_findings(pull):
+    return [finding for finding in pull["findings"] if finding["tool"] in TOOLS]
 
 
 def matched(findings):
-    return [it for it in findings if golden(it)]
+    return [finding for finding in findings if golden(finding)]
 
 
 def commonest_words(findings, count):
-    words = Counter(w for it in findings for w in set(re.findall(r"\w{4,}", it["text"])) if terms(w))
+    words = Counter(
+        w for finding in findings for w in set(re.findall(r"\w{4,}", finding["text"])) if terms(w)
+    )
     return sorted(words, key=lambda word: (-words[word], word))[:count]
 
 
 def variants(pull):
     """Harder inputs made from one pull request, each with its name."""
-    findings, chance = ten(pull), random.Random(pull["id"])
+    findings, rng = scored_findings(pull), random.Random(pull["id"])
     yield "ten tools", findings
     yield "all fifteen tools", pull["findings"]
     for _ in range(4):
-        tools = chance.sample(TOOLS, 3)
-        yield "three tools", [it for it in findings if it["tool"] in tools]
+        tools = rng.sample(TOOLS, 3)
+        yield "three tools", [finding for finding in findings if finding["tool"] in tools]
     for size in (2, 3) * 10:
-        yield "two or three findings", chance.sample(matched(findings), min(size, len(matched(findings))))
+        yield "two or three findings", rng.sample(matched(findings), min(size, len(matched(findings))))
     yield "only the findings of real defects", matched(findings)
-    for issue, _ in Counter(issue for it in findings for issue in it["golden"]).most_common(1):
-        rest = [it for it in matched(findings) if issue not in golden(it)]
-        yield "one dominant defect", [it for it in findings if issue in golden(it)] + rest[:2]
+    for issue, _ in Counter(issue for finding in findings for issue in finding["golden"]).most_common(1):
+        rest = [finding for finding in matched(findings) if issue not in golden(finding)]
+        yield "one dominant defect", [finding for finding in findings if issue in golden(finding)] + rest[:2]
     words = commonest_words(findings, 16)
-    yield "only findings that share words", [it for it in findings if any(w in it["text"] for w in words[:2])]
-    padded = [it | {"text": " ".join([it["text"], *chance.sample(words, 11)])} for it in findings]
+    yield (
+        "only findings that share words",
+        [finding for finding in findings if any(w in finding["text"] for w in words[:2])],
+    )
+    padded = [finding | {"text": " ".join([finding["text"], *rng.sample(words, 11)])} for finding in findings]
     yield "11 shared words added to each", padded
     yield "the same, real defects only", matched(padded)
-    yield "first nine words only", [it | {"text": " ".join(it["text"].split()[:9])} for it in findings]
+    yield (
+        "first nine words only",
+        [finding | {"text": " ".join(finding["text"].split()[:9])} for finding in findings],
+    )
 
 
 def by_command(findings):
     """The groups of `reviewbot merge`, given one file a tool and each text as a title."""
     with tempfile.TemporaryDirectory() as folder:
-        names = {f"{it['tool']}.json" for it in findings}
+        names = {f"{finding['tool']}.json" for finding in findings}
         for name in names:
-            own = [{"id": it["id"], "title": it["text"]} for it in findings if f"{it['tool']}.json" == name]
+            own = [
+                {"id": finding["id"], "title": finding["text"]}
+                for finding in findings
+                if f"{finding['tool']}.json" == name
+            ]
             Path(folder, name).write_text(json.dumps(own))
         argv = [sys.executable, "-m", "reviewbot", "merge", "--engine", "rules", "--format", "json", *names]
         report = json.loads(subprocess.run(argv, cwd=folder, capture_output=True, check=True).stdout)
-    return {frozenset(it["sources"]) for it in report["findings"] + report["dropped"]}
+    return {frozenset(finding["sources"]) for finding in report["findings"] + report["dropped"]}
 
 
 def main():
@@ -142,30 +164,36 @@ def main():
     pulls = [json.loads(line) for line in arguments.data.read_bytes().splitlines() if line.strip()]
 
     held_out, chosen = cross_validated(pulls)
-    shipped = [tally(ten(pull)) for pull in pulls]
+    shipped = [tally(scored_findings(pull)) for pull in pulls]
     print(f"{len(pulls)} pull requests; brackets hold 95% intervals")
     print(f"Cross-validated (thresholds {min(chosen)} to {max(chosen)}): {with_intervals(held_out)}")
     print(f"As shipped (threshold {LIKELY}): {with_intervals(shipped)}")
 
     print("\nWorst pull requests, as shipped")
-    counted = [(pull["id"], it) for pull, it in zip(pulls, shipped, strict=True) if it.total()]
-    for name, it in sorted(counted, key=lambda pair: scores([pair[1]])[2])[:5]:
-        pairs = ", ".join(f"{it[key]} {key}" for key in ("right", "wrong", "missed"))
-        print(f"  {name:<18} F1 {scores([it])[2]:5.1f}  {pairs}")
+    counted = [(pull["id"], counts) for pull, counts in zip(pulls, shipped, strict=True) if counts.total()]
+    for name, counts in sorted(counted, key=lambda pair: scores([pair[1]])[2])[:5]:
+        pairs = ", ".join(f"{counts[key]} {key}" for key in ("right", "wrong", "missed"))
+        print(f"  {name:<18} F1 {scores([counts])[2]:5.1f}  {pairs}")
 
     rows = {}
     for pull in pulls:
         for name, findings in variants(pull):
             rows.setdefault(name, []).append(tally(findings))
-    rows["before a model joins the rest"] = [tally(ten(pull), EVIDENT) for pull in pulls]
-    rows["all findings, model-labelled"] = [tally(ten(pull), answer=model_group) for pull in pulls]
-    rows["the same, before a model"] = [tally(ten(pull), EVIDENT, model_group) for pull in pulls]
+    rows["before a model joins the rest"] = [tally(scored_findings(pull), EVIDENT) for pull in pulls]
+    rows["all findings, model-labelled"] = [
+        tally(scored_findings(pull), answer=model_group) for pull in pulls
+    ]
+    rows["the same, before a model"] = [tally(scored_findings(pull), EVIDENT, model_group) for pull in pulls]
     print(f"\n{'Variants, as shipped':<36}precision  recall      F1")
     for name, tallies in rows.items():
         print("  {:<34}{:9.1f}{:8.1f}{:8.1f}".format(name, *scores(tallies)))
 
     if arguments.cli:
-        differing = [pull["id"] for pull in pulls if by_command(ten(pull)) != grouped(ten(pull))]
+        differing = [
+            pull["id"]
+            for pull in pulls
+            if by_command(scored_findings(pull)) != grouped(scored_findings(pull))
+        ]
         print(f"\n`reviewbot merge` groups differently on: {', '.join(differing) or 'none'}")
         sys.exit(bool(differing))
 

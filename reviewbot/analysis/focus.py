@@ -30,7 +30,7 @@ class Trigger:
     paths: frozenset[str]
 
 
-class _Rule(Section):
+class _TriggerRule(Section):
     """A file must meet every condition that is given."""
 
     reason: Filled
@@ -46,11 +46,11 @@ class _Rule(Section):
         return self
 
 
-class _Rules(Section):
+class _TriggerFile(Section):
     ignore: Patterns = Field(default_factory=list)
     # Only a place for YAML anchors.
     shared: dict[str, object] = Field(default_factory=dict)
-    categories: dict[Annotated[Category, AnyCase], list[_Rule]]
+    categories: dict[Annotated[Category, AnyCase], list[_TriggerRule]]
 
 
 class _Hit(NamedTuple):
@@ -82,13 +82,13 @@ def detect(files: Sequence[SourceFile], library: Library, settings: DeepFocus) -
     return triggers
 
 
-def _load(library: Library) -> _Rules:
+def _load(library: Library) -> _TriggerFile:
     origin = library.origin(_NAME)
     documents = library.documents(_NAME)
     if len(documents) != 1 or not isinstance(documents[0], dict):
         raise ReviewbotError(f"{origin} must be one YAML mapping with the key 'categories'", hint=_HINT)
     try:
-        rules = _Rules.model_validate(documents[0])
+        rules = _TriggerFile.model_validate(documents[0])
     except ValidationError as error:
         raise ReviewbotError(f"{origin}: {explain(error)}", hint=_HINT) from None
     if _NAME in library.project:
@@ -105,7 +105,7 @@ def _paths(file: SourceFile) -> set[str]:
     return {file.path, file.change.old_path}
 
 
-def _hits(rule: _Rule, files: Sequence[SourceFile]) -> list[_Hit]:
+def _hits(rule: _TriggerRule, files: Sequence[SourceFile]) -> list[_Hit]:
     hits = []
     for position, file in enumerate(files):
         if not any(_selects(rule, path) for path in _paths(file)):
@@ -118,7 +118,7 @@ def _hits(rule: _Rule, files: Sequence[SourceFile]) -> list[_Hit]:
     return hits if sum(hit.amount for hit in hits) >= rule.at_least else []
 
 
-def _selects(rule: _Rule, path: str) -> bool:
+def _selects(rule: _TriggerRule, path: str) -> bool:
     if rule.names:
         words = set(re.findall(r"[^\W_]+", f"{path} {_CAMEL_BREAK.sub(' ', path)}".lower()))
         if not any(fnmatchcase(word, name.lower()) for name in rule.names for word in words):

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from reviewbot.config import stricter
-from reviewbot.config.trusted import LIBRARY, SETTINGS, Edited, TrustedFiles
+from reviewbot.config.trusted import LIBRARY, SETTINGS, TrustedFiles, UncommittedEdit
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Severity
 from reviewbot.core.model import explain
@@ -49,7 +49,7 @@ def load(files: TrustedFiles | None, environ: Mapping[str, str], flags: Json | N
 
     settings, held_back = layered(_project(files, files.edits.get(SETTINGS)) if files else {}), []
     if files and (edit := files.proposed.get(SETTINGS)):
-        allowed, refused = stricter.sort_settings(settings, layered(_project(files, edit)))
+        allowed, refused = stricter.partition_settings(settings, layered(_project(files, edit)))
         settings = settings.model_copy(update=allowed)
         held_back += [f"{SETTINGS} ({', '.join(refused)})"] if refused else []
     library, unused = _library(files, settings) if files else (Library(), [])
@@ -84,7 +84,7 @@ def read_user_file() -> Json:
     return _parse(path.read_bytes() if path.exists() else None, str(path))
 
 
-def _project(files: TrustedFiles, edit: Edited | None) -> Json:
+def _project(files: TrustedFiles, edit: UncommittedEdit | None) -> Json:
     data, name = files.base.read(SETTINGS), f"{SETTINGS} at the base commit"
     if edit is None:
         values = _parse(data, name)
@@ -136,7 +136,7 @@ def _replay(base: Json, before: Json, after: Json) -> Json:
         if all(isinstance(side, dict) for side in (own, old, value)):
             # A model that was chosen for one engine is no use to another.
             if value.get("engine") not in (None, own.get("engine"), old.get("engine")):
-                own = {name: it for name, it in own.items() if name != "model"}
+                own = {name: setting for name, setting in own.items() if name != "model"}
             result[key] = _replay(own, old, value)
         elif isinstance(old, list) and isinstance(value, list) and own != old:
             staying = (

@@ -40,7 +40,9 @@ _IS_AS_STRICT: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def sort_settings(trusted: ProjectSettings, proposed: ProjectSettings) -> tuple[dict[str, Any], list[str]]:
+def partition_settings(
+    trusted: ProjectSettings, proposed: ProjectSettings
+) -> tuple[dict[str, Any], list[str]]:
     """Of the settings that differ, the values that may apply and the names of the others."""
     allowed, refused = {}, []
     for name in ProjectSettings.model_fields:

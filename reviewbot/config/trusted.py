@@ -24,7 +24,7 @@ def is_configuration(path: str) -> bool:
     return path == SETTINGS or path.startswith(LIBRARY)
 
 
-class Edited(NamedTuple):
+class UncommittedEdit(NamedTuple):
     """An uncommitted edit. A side is None where the file is absent."""
 
     committed: bytes | None
@@ -42,19 +42,19 @@ class TrustedFiles:
     def __init__(
         self,
         base: Tree,
-        suspect: Callable[[str], bool] = lambda path: False,
+        is_ignored: Callable[[str], bool] = lambda path: False,
         *,
         under_review: Callable[[str], bool] | None = None,
         applies_change: bool = False,
     ) -> None:
-        """An edit to a `suspect` path is ignored: it may be someone else's file, checked out.
+        """An edit to a path that `is_ignored` is left out: it may be someone else's file, checked out.
 
         Without `under_review`, which tells the paths whose edits are being reviewed, no edit is `proposed`.
         `applies_change` says that `base` is the reviewed change itself, on the user's word.
         """
         self.base = base
         self.applies_change = applies_change
-        self._suspect = suspect
+        self._is_ignored = is_ignored
         self._under_review = under_review
 
     @classmethod
@@ -91,7 +91,7 @@ class TrustedFiles:
         return cls(trusted, in_pull_request, under_review=under_review)
 
     @cached_property
-    def edits(self) -> dict[str, Edited]:
+    def edits(self) -> dict[str, UncommittedEdit]:
         """The user's own edits. The backlog's are among them even when `proposed`, for their open items."""
         return {
             path: edit
@@ -100,7 +100,7 @@ class TrustedFiles:
         }
 
     @cached_property
-    def proposed(self) -> dict[str, Edited]:
+    def proposed(self) -> dict[str, UncommittedEdit]:
         """The edits that may be someone else's."""
         if (under_review := self._under_review) is None:
             return {}
@@ -110,14 +110,14 @@ class TrustedFiles:
             if under_review(path) or self._repeats_a_commit(path, edit)
         }
 
-    def _repeats_a_commit(self, path: str, edit: Edited) -> bool:
+    def _repeats_a_commit(self, path: str, edit: UncommittedEdit) -> bool:
         base = self.base
         if edit.now is None or edit.now == base.read(path):
             return False
         return is_committed_elsewhere(base.repo, path, edit.now, base.revision)
 
     @cached_property
-    def _uncommitted(self) -> dict[str, Edited]:
+    def _uncommitted(self) -> dict[str, UncommittedEdit]:
         repo = self.base.repo
         places = [place for place in (SETTINGS, BACKLOG, *LIBRARY) if (repo.root / place).exists()]
         places += [path for path in self.base.entries if is_configuration(path)]
@@ -129,12 +129,16 @@ class TrustedFiles:
         spellings = Counter(map(_folded, {*paths, *head.entries} if paths else ()))
         for path in paths:
             file = inside(repo.root, path)
-            edit = Edited(head.read(path), file.read_bytes() if file.is_file() else None)
-            if spellings[_folded(path)] == 1 and not self._suspect(path) and self._is_the_users(path, edit):
+            edit = UncommittedEdit(head.read(path), file.read_bytes() if file.is_file() else None)
+            if (
+                spellings[_folded(path)] == 1
+                and not self._is_ignored(path)
+                and self._is_the_users(path, edit)
+            ):
                 edits[path] = edit
         return edits
 
-    def _is_the_users(self, path: str, edit: Edited) -> bool:
+    def _is_the_users(self, path: str, edit: UncommittedEdit) -> bool:
         repo = self.base.repo
         if edit.committed is None or edit.now is None:
             return True

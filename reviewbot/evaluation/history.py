@@ -12,7 +12,7 @@ from reviewbot.core.filetypes import is_illustration
 from reviewbot.core.text import plural
 from reviewbot.evaluation.cases import Commits, EvalCase, Label, Suite, numbered
 from reviewbot.git import ancestry
-from reviewbot.git.blame import Logged, Origin, ordinary_commits, origins
+from reviewbot.git.blame import LoggedCommit, Origin, ordinary_commits, origins
 from reviewbot.git.diff import changed_files
 from reviewbot.git.objects import Blobs
 from reviewbot.git.repo import Repo
@@ -48,7 +48,7 @@ def from_history(project: Project, count: int) -> Suite:
     commits = ordinary_commits(repo, SEARCHED_COMMITS) if repo.head else []
     log = {commit.commit: commit for commit in commits if not _HOUSEKEEPING.search(commit.subject)}
     blobs = Blobs(repo)
-    labels: dict[Logged, list[Label]] = {}
+    labels: dict[LoggedCommit, list[Label]] = {}
     for fix in log.values():
         if len(labels) < count and _FIX.search(fix.subject):
             # A commit that is too large to diff, or whose files this clone lacks, makes no case.
@@ -71,8 +71,8 @@ def from_history(project: Project, count: int) -> Suite:
 
 
 def _trace(
-    repo: Repo, blobs: Blobs, fix: Logged, log: dict[str, Logged], masker: Masker
-) -> tuple[Logged, Label] | None:
+    repo: Repo, blobs: Blobs, fix: LoggedCommit, log: dict[str, LoggedCommit], masker: Masker
+) -> tuple[LoggedCommit, Label] | None:
     """The commit that wrote most of the lines which a fix changed, and the defect as it stood there."""
     fixed_files = [file for file in changed_files(repo, blobs, fix.parent, fix.commit) if _is_code(file)]
     if not _within(fixed_files, LARGEST_FIX):
@@ -97,7 +97,7 @@ def _trace(
     return None
 
 
-def _label(fix: Logged, files: Sequence[SourceFile], own: Sequence[Origin], masker: Masker) -> Label:
+def _label(fix: LoggedCommit, files: Sequence[SourceFile], own: Sequence[Origin], masker: Masker) -> Label:
     places = [
         [origin for origin in own if origin.path == at.path and 0 <= origin.line - at.line <= _ONE_PLACE]
         for at in own

@@ -9,7 +9,7 @@ from reviewbot.git.repo import Repo, path_name
 _RECORD = re.compile(rb"(?m)^([0-9a-f]{40,64}) (\d+) \d+.*\n(?:[^\t].*\n)*?filename (.*)\n\t")
 
 
-class Logged(NamedTuple):
+class LoggedCommit(NamedTuple):
     commit: str
     parent: str
     message: str
@@ -27,12 +27,12 @@ class Origin(NamedTuple):
     line: int
 
 
-def ordinary_commits(repo: Repo, limit: int) -> list[Logged]:
+def ordinary_commits(repo: Repo, limit: int) -> list[LoggedCommit]:
     """Newest first. A merge, a root and the cut edge of a shallow clone have no one change to show."""
     flags = ("--min-parents=1", "--max-parents=1", f"--max-count={limit}", "--encoding=UTF-8")
     records = repo.text("rev-list", *flags, "--format=%P%n%B%x00", "HEAD", "--").split("\0")[:-1]
     fields = (f"{record.strip().removeprefix('commit ')}\n".split("\n", 2) for record in records)
-    return [Logged(commit, parent, message.strip()) for commit, parent, message in fields]
+    return [LoggedCommit(commit, parent, message.strip()) for commit, parent, message in fields]
 
 
 def messages(repo: Repo, commits: Iterable[str]) -> dict[str, str]:

@@ -123,7 +123,9 @@ class Worktree:
 
     def ignored(self, paths: Collection[str]) -> set[str]:
         # git gives up at a path beyond a symlink, which a writer may have replaced with a folder.
-        paths = [it for it in paths if not any((self.path / up).is_symlink() for up in Path(it).parents)]
+        paths = [
+            path for path in paths if not any((self.path / up).is_symlink() for up in Path(path).parents)
+        ]
         if not paths:
             return set()
         names = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.text import show_path
-from reviewbot.git.objects import PRIVATE_INDEX, Entry
+from reviewbot.git.objects import PRIVATE_INDEX, TreeEntry
 from reviewbot.git.repo import Repo, path_name
 
-_NOBODY = {
+_FALLBACK_IDENTITY = {
     f"GIT_{who}_{key}": value
     for who in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "reviewbot"), ("EMAIL", "reviewbot@localhost"))
 }
 # The entry before and after, by path. None is no file.
-Changes = dict[bytes, tuple[Entry | None, Entry | None]]
+Changes = dict[bytes, tuple[TreeEntry | None, TreeEntry | None]]
 
 
 class ConflictError(IncompleteError):
@@ -35,8 +35,8 @@ def changes(repo: Repo, before: str, after: str) -> Changes:
     for meta, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old, new, _ = meta.decode().lstrip(":").split()
         found[path] = (
-            Entry(old_mode, old) if int(old_mode) else None,
-            Entry(new_mode, new) if int(new_mode) else None,
+            TreeEntry(old_mode, old) if int(old_mode) else None,
+            TreeEntry(new_mode, new) if int(new_mode) else None,
         )
     return found
 
@@ -45,9 +45,9 @@ def changed_paths(repo: Repo, before: str, after: str) -> list[str]:
     return list(map(path_name, changes(repo, before, after)))
 
 
-def tree_with(repo: Repo, base: str, entries: Mapping[bytes, Entry | None]) -> str:
+def tree_with(repo: Repo, base: str, entries: Mapping[bytes, TreeEntry | None]) -> str:
     """The tree of `base` with exactly these paths replaced. None deletes one."""
-    gone = Entry("0", "0" * len(repo.empty_tree))
+    gone = TreeEntry("0", "0" * len(repo.empty_tree))
     ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
     script = b"".join(" ".join(entry or gone).encode() + b"\t" + path + b"\0" for path, entry in ordered)
     git = (*PRIVATE_INDEX, "-c", "core.protectHFS=true", "-c", "core.sparseCheckout=false")
@@ -63,7 +63,11 @@ def tree_with(repo: Repo, base: str, entries: Mapping[bytes, Entry | None]) -> s
 
 
 def commit(repo: Repo, tree: str, parents: Iterable[str], message: str) -> str:
-    env = {} if repo.ask("var", "GIT_COMMITTER_IDENT") and repo.ask("var", "GIT_AUTHOR_IDENT") else _NOBODY
+    env = (
+        {}
+        if repo.ask("var", "GIT_COMMITTER_IDENT") and repo.ask("var", "GIT_AUTHOR_IDENT")
+        else _FALLBACK_IDENTITY
+    )
     flags = (word for parent in parents for word in ("-p", parent))
     text = f"{message.strip()}\n".encode(errors="replace")
     return repo.run("commit-tree", "--no-gpg-sign", *flags, tree, stdin=text, env=env).decode().strip()
@@ -126,7 +130,7 @@ def _is_reverted(repo: Repo, commit: str, tip: str) -> bool:
 
 
 def _merged_tree(repo: Repo, base: str, ours: str, theirs: str) -> str:
-    mine, entries, conflicts = changes(repo, base, ours), dict[bytes, Entry | None](), []
+    mine, entries, conflicts = changes(repo, base, ours), dict[bytes, TreeEntry | None](), []
     for path, (old, new) in changes(repo, base, theirs).items():
         own = mine[path][1] if path in mine else old
         if own in (old, new):
@@ -140,7 +144,7 @@ def _merged_tree(repo: Repo, base: str, ours: str, theirs: str) -> str:
     return tree_with(repo, ours, entries)
 
 
-def _merged_file(repo: Repo, ours: Entry, base: Entry, theirs: Entry) -> Entry | None:
+def _merged_file(repo: Repo, ours: TreeEntry, base: TreeEntry, theirs: TreeEntry) -> TreeEntry | None:
     if not (ours.regular and base.regular and theirs.regular):
         return None
     with tempfile.TemporaryDirectory(prefix="reviewbot-") as folder:
@@ -150,4 +154,4 @@ def _merged_file(repo: Repo, ours: Entry, base: Entry, theirs: Entry) -> Entry |
         process = repo.start("merge-file", "--stdout", *map(os.fspath, files))
         merged = process.communicate()[0]
     mode = theirs.mode if ours.mode == base.mode else ours.mode
-    return None if process.returncode else Entry(mode, store(repo, merged))
+    return None if process.returncode else TreeEntry(mode, store(repo, merged))

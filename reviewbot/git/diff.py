@@ -58,7 +58,7 @@ def changed_files(
         # git prints a change of type as a deletion and an addition.
         own = [next(sections) for _ in range(2 if file.status == "type_changed" else 1)]
         if any(map(_NOT_THE_CONTENT.search, own)):
-            changes.append(_second_opinion(repo, blobs, file))
+            changes.append(_compare_content(repo, blobs, file))
         else:
             changes.append(replace(file, edits=tuple(edit for section in own for edit in _edits(section))))
     return [_joined(file) if file.status == "type_changed" else file for file in changes]
@@ -134,7 +134,7 @@ def _joined(file: FileChange) -> FileChange:
     return replace(file, edits=(Edit(range(1, len(file.removed) + 1), range(1, len(file.added) + 1)),))
 
 
-def _second_opinion(repo: Repo, blobs: Blobs, file: FileChange) -> FileChange:
+def _compare_content(repo: Repo, blobs: Blobs, file: FileChange) -> FileChange:
     """git also says "binary" of UTF-16, of source with a NUL byte, and on the word of `.gitattributes`.
 
     Of a file in Git LFS, it compares only the pointers.

@@ -16,7 +16,7 @@ from reviewbot.core.filetypes import is_binary
 from reviewbot.core.text import MASK, decode, printable, show_path
 from reviewbot.git import commits
 from reviewbot.git.as_stored import as_shown, as_stored
-from reviewbot.git.objects import EXECUTABLE, MAX_FILE_BYTES, PLAIN, Entry, Tree
+from reviewbot.git.objects import EXECUTABLE, MAX_FILE_BYTES, PLAIN, Tree, TreeEntry
 from reviewbot.git.repo import path_name
 from reviewbot.git.snapshot import LEFT_OUT, NOT_TEXT, snapshot
 from reviewbot.masking.masker import Masker
@@ -26,7 +26,7 @@ from reviewbot.masking.restore import RefusedError, Rewrite, restore
 EXCHANGE = ".harness/exchange"
 
 
-class _File(NamedTuple):
+class _CopiedFile(NamedTuple):
     mode: str
     # A symlink's target, or the content.
     data: bytes
@@ -44,25 +44,25 @@ class Edits:
     left_out: dict[str, str] = field(default_factory=dict)
 
 
-class Draft:
+class MaskedCopy:
     def __init__(self, tree: Tree, masker: Masker, folder: Path) -> None:
         self.folder = folder
         self._tree = tree
         self._masker = masker
         self._shown: dict[str, tuple[str, bytes]] = {}
         # Only what may differ from the tree's own text, so that sixteen drafts fit in memory.
-        self._own: dict[str, _File] = {}
+        self._own: dict[str, _CopiedFile] = {}
         # The real file behind each text that stands in for one.
-        self._stand_ins: dict[bytes, Entry] = {}
+        self._stand_ins: dict[bytes, TreeEntry] = {}
         # By inode and time of change. A file from the clock's present tick could change again unnoticed.
-        self._settled: dict[str, tuple[int, int]] = {}
+        self._change_times: dict[str, tuple[int, int]] = {}
         os.utime(folder)
         now = folder.stat().st_ctime_ns
         for path, status in _scan(folder):
             file = self._read(path, status)
             self._shown[path] = file.stamp
             if status.st_ctime_ns < now:
-                self._settled[path] = status.st_ino, status.st_ctime_ns
+                self._change_times[path] = status.st_ino, status.st_ctime_ns
             if file.data.startswith(NOT_TEXT.encode()) and path in tree.entries and tree.text(path) is None:
                 self._stand_ins[file.data] = tree.entries[path]
             if file.mode == SYMLINK or MASK.encode() in file.data or file.data in self._stand_ins:
@@ -87,48 +87,52 @@ class Draft:
     def edits(self, ignored: Callable[[Collection[str]], set[str]]) -> Edits:
         """`ignored` picks the new paths that git ignores. Raises `RefusedError`."""
         changed = self._changed()
-        left_out = {path: why for path, file in changed.items() if (why := self._objection(path, file))}
-        junk = ignored(changed.keys() - self._shown.keys() - left_out.keys())
-        left_out |= dict.fromkeys(sorted(junk), "git ignores it")
+        left_out = {
+            path: why for path, file in changed.items() if (why := self._reason_to_leave_out(path, file))
+        }
+        git_ignored = ignored(changed.keys() - self._shown.keys() - left_out.keys())
+        left_out |= dict.fromkeys(sorted(git_ignored), "git ignores it")
         changed = {path: file for path, file in changed.items() if path not in left_out}
-        rewrites = [it for path, file in changed.items() if (it := self._rewrite(path, file))]
+        rewrites = [rewrite for path, file in changed.items() if (rewrite := self._rewrite(path, file))]
         real = restore(rewrites, self._masker)
         entries = {path: file and self._entry(path, file, real.get(path)) for path, file in changed.items()}
-        new = {path.encode(): it for path, it in entries.items() if it != self._tree.entries.get(path)}
+        new = {
+            path.encode(): entry for path, entry in entries.items() if entry != self._tree.entries.get(path)
+        }
         try:
             tree = commits.tree_with(self._tree.repo, self._tree.revision, new) if new else None
         except commits.ConflictError as error:
             raise RefusedError(f"a new file would replace {error.paths[0]}; choose another name") from None
         return Edits(tree, {path_name(os.fsencode(path)): why for path, why in left_out.items()})
 
-    def _original(self, path: str) -> _File | None:
+    def _original(self, path: str) -> _CopiedFile | None:
         if path in self._own or path not in self._shown:
             return self._own.get(path)
-        return _File(PLAIN, (self._tree.text(path) or "").encode())
+        return _CopiedFile(PLAIN, (self._tree.text(path) or "").encode())
 
-    def _changed(self) -> dict[str, _File | None]:
-        gone, changed = set(self._shown), dict[str, _File | None]()
+    def _changed(self) -> dict[str, _CopiedFile | None]:
+        gone, changed = set(self._shown), dict[str, _CopiedFile | None]()
         for path, status in _scan(self.folder):
             gone.discard(path)
-            untouched = self._settled.get(path) == (status.st_ino, status.st_ctime_ns)
+            untouched = self._change_times.get(path) == (status.st_ino, status.st_ctime_ns)
             if untouched or path.startswith(f"{EXCHANGE}/"):
                 continue
             if (file := self._read(path, status)).stamp != self._shown.get(path):
                 changed[path] = file
         return dict(sorted((changed | dict.fromkeys(gone)).items()))
 
-    def _read(self, path: str, status: os.stat_result) -> _File:
+    def _read(self, path: str, status: os.stat_result) -> _CopiedFile:
         """A pipe, socket or device has no mode."""
         name = f"{self.folder}/{path}"
         if stat.S_ISLNK(status.st_mode):
-            return _File(SYMLINK, os.readlink(os.fsencode(name)))  # noqa: PTH115
+            return _CopiedFile(SYMLINK, os.readlink(os.fsencode(name)))  # noqa: PTH115
         if not stat.S_ISREG(status.st_mode):
-            return _File("", b"")
+            return _CopiedFile("", b"")
         with open(name, "rb") as file:  # noqa: PTH123
             data = file.read(min(status.st_size, MAX_FILE_BYTES + 1))
-        return _File(EXECUTABLE if status.st_mode & stat.S_IXUSR else PLAIN, data)
+        return _CopiedFile(EXECUTABLE if status.st_mode & stat.S_IXUSR else PLAIN, data)
 
-    def _objection(self, path: str, file: _File | None) -> str | None:
+    def _reason_to_leave_out(self, path: str, file: _CopiedFile | None) -> str | None:
         if self._masker.withholds(path):
             return "a secret file"
         if LEFT_OUT.search(path) and not _is_gitignore(path):
@@ -154,7 +158,7 @@ class Draft:
             and real.exists()
         )
 
-    def _rewrite(self, path: str, file: _File | None) -> Rewrite | None:
+    def _rewrite(self, path: str, file: _CopiedFile | None) -> Rewrite | None:
         """None where there is no text to carry over."""
         shown, text = self._original(path), self._tree.text(path)
         data = file.data if file and file.mode != SYMLINK else b""
@@ -173,23 +177,23 @@ class Draft:
             return Rewrite(path, b"", "", decode(data))
         return None
 
-    def _entry(self, path: str, file: _File, real: bytes | None) -> Entry:
+    def _entry(self, path: str, file: _CopiedFile, real: bytes | None) -> TreeEntry:
         was, shown = self._tree.entries.get(path), self._original(path)
         if file.mode == SYMLINK:
-            return Entry(SYMLINK, commits.store(self._tree.repo, file.data))
+            return TreeEntry(SYMLINK, commits.store(self._tree.repo, file.data))
         if not (was and was.regular) and (source := self._source(path, file)):
             return source
         # The copy has no executable bits, and an agent without a shell cannot set one.
         runs = was.mode == EXECUTABLE if was else file.data.startswith(b"#!/")
         mode = EXECUTABLE if runs else file.mode
         if was and shown and file.data == shown.data:
-            return Entry(mode, was.blob)
+            return TreeEntry(mode, was.blob)
         if stood_for := self._stand_ins.get(file.data):
             return stood_for
         stored = as_stored(path, self._tree.read(path) or b"", file.data if real is None else real)
-        return Entry(mode, commits.store(self._tree.repo, stored))
+        return TreeEntry(mode, commits.store(self._tree.repo, stored))
 
-    def _source(self, path: str, file: _File) -> Entry | None:
+    def _source(self, path: str, file: _CopiedFile) -> TreeEntry | None:
         """The real file that a new one is a renamed copy of, so that it keeps its bytes and its mode."""
         stamp = file.stamp
         alike = (old for old, shown in self._shown.items() if shown == stamp)
@@ -201,7 +205,7 @@ class Draft:
 
 
 @contextmanager
-def draft(tree: Tree, masker: Masker, *, writing: bool = False) -> Iterator[Draft]:
+def open_copy(tree: Tree, masker: Masker, *, writing: bool = False) -> Iterator[MaskedCopy]:
     """Only a writer gets the `.gitignore` files, with which a change could hide code from a judge."""
     with snapshot(tree, masker) as folder:
         for path in filter(_is_gitignore, tree.entries if writing else ()):
@@ -210,7 +214,7 @@ def draft(tree: Tree, masker: Masker, *, writing: bool = False) -> Iterator[Draf
                     (folder / path).parent.mkdir(parents=True, exist_ok=True)
                     with (folder / path).open("xb") as file:
                         file.write(masker.mask(text, path).encode())
-        yield Draft(tree, masker, folder)
+        yield MaskedCopy(tree, masker, folder)
 
 
 def _is_gitignore(path: str) -> bool:

@@ -22,7 +22,7 @@ PLAIN, EXECUTABLE = "100644", "100755"
 _SPECIAL = re.compile(r"[.\[\\()*+?{|^$]")
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     blob: str
 
@@ -88,12 +88,12 @@ class Tree:
         self.revision = revision
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, TreeEntry]:
         entries = {}
         for record in self.repo.run("ls-tree", "-r", "-z", "--full-tree", self.revision).split(b"\0")[:-1]:
             meta, _, path = record.partition(b"\t")
             mode, _, blob = meta.decode().split()
-            entries[path_name(path)] = Entry(mode, blob)
+            entries[path_name(path)] = TreeEntry(mode, blob)
         return entries
 
     def read(self, path: str) -> bytes | None:

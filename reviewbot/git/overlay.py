@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.git import commits
-from reviewbot.git.objects import PLAIN, Entry
+from reviewbot.git.objects import PLAIN, TreeEntry
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import LEFT_OUT
 from reviewbot.git.uncommitted import write_objects_aside
@@ -20,7 +20,7 @@ def with_file(repo: Repo, commit: str, path: str, text: str) -> tuple[Repo, str,
     """
     aside = Repo(repo.root, repo.git_dir, repo.common_dir)
     write_objects_aside(aside)
-    entry, own = Entry(PLAIN, commits.store(aside, text.encode())), path.lstrip("/")
+    entry, own = TreeEntry(PLAIN, commits.store(aside, text.encode())), path.lstrip("/")
     taken = own != path and bool(repo.run("ls-tree", commit, "--", own))
     if not (taken or LEFT_OUT.search(own) or is_secret_file(own)):
         with suppress(commits.ConflictError):

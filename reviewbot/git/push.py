@@ -76,10 +76,15 @@ def outgoing(
         return branches is None or any(fnmatchcase(ref, pattern) for pattern in branches)
 
     updates = sorted(
-        updates, key=lambda it: (not is_gated(it.name), not it.remote_ref.startswith("refs/heads/"))
+        updates,
+        key=lambda update: (not is_gated(update.name), not update.remote_ref.startswith("refs/heads/")),
     )
     held = _held_by(repo, remote)
-    held += [(it.name, it.remote) for it in updates if it.remote.strip("0") and repo.commit(it.remote)]
+    held += [
+        (update.name, update.remote)
+        for update in updates
+        if update.remote.strip("0") and repo.commit(update.remote)
+    ]
     pushes: dict[str, Push] = {}
     only_tags: list[Push] = []
     for update in (update for update in updates if update.local.strip("0")):
@@ -92,7 +97,7 @@ def outgoing(
         default = repo.commit(ref) if ref and ref.startswith("refs/remotes/") else None
         gated = is_gated(update.name) and not update.is_notes
         excluded = filter(None, [default, *(commit for name, commit in held if is_gated(name) or not gated)])
-        new, known = _beyond(repo, head, excluded) if head else ([], [])
+        new, known = _commits_beyond(repo, head, excluded) if head else ([], [])
         if head and new:
             local = ancestry.branch_named(repo, update.local_ref)
             pushes[head] = Push(
@@ -107,7 +112,7 @@ def outgoing(
     return [*pushes.values(), *only_tags]
 
 
-def _beyond(repo: Repo, head: str, excluded: Iterable[str]) -> tuple[list[str], list[str]]:
+def _commits_beyond(repo: Repo, head: str, excluded: Iterable[str]) -> tuple[list[str], list[str]]:
     """The commits that only `head` has, and its newest ancestors that the excluded commits have too."""
     wanted = "".join(f"{line}\n" for line in (head, *(f"^{commit}" for commit in excluded)))
     listing = repo.run("rev-list", "--boundary", "--stdin", stdin=wanted.encode()).decode().split()

@@ -35,7 +35,9 @@ class Remote(NamedTuple):
 def listed(repo: Repo) -> list[Remote]:
     """In the order in which `gh` considers them: the one from `gh repo set-default` first."""
     entries = repo.ask("config", "-z", "--get-regexp", r"^remote\..*\.(url|gh-resolved)$") or ""
-    values = {key: value for key, _, value in (it.partition("\n") for it in reversed(entries.split("\0")))}
+    values = {
+        key: value for key, _, value in (entry.partition("\n") for entry in reversed(entries.split("\0")))
+    }
     rows = (line.partition("\t") for line in repo.text("remote", "-v").split("\n"))
     found = [
         Remote(name, values.get(f"remote.{name}.url", ""), rest.rpartition(" (fetch)")[0])
@@ -106,7 +108,7 @@ class Source(NamedTuple):
 
     def recover(self, *commits: str) -> bool:
         """Whether these commits can be had. GitHub still serves those that a force-push left behind."""
-        if missing := [it for it in commits if not self.repo.commit(it)]:
+        if missing := [commit for commit in commits if not self.repo.commit(commit)]:
             with locked(self.repo.state / "fetch.lock"), suppress(GitError):
                 self._fetch([], *missing)
         return all(map(self.repo.commit, missing))

@@ -32,16 +32,16 @@ def fetch(folder: Path, url: str, commits: Sequence[str]) -> Repo:
 
 
 @contextmanager
-def throwaway(home: Path, lender: Repo | None = None) -> Iterator[Repo]:
+def throwaway(home: Path, object_source: Repo | None = None) -> Iterator[Repo]:
     """An empty repository that can read the lender's objects. Its snapshots go when it does."""
     home.mkdir(parents=True, exist_ok=True, mode=0o700)
     with tempfile.TemporaryDirectory(dir=home) as folder:
-        hashes = lender.text("rev-parse", "--show-object-format") if lender else "sha1"
+        hashes = object_source.text("rev-parse", "--show-object-format") if object_source else "sha1"
         repo = _create(Path(folder, "store"), hashes)
         # Beside the git directory, not in it: git started in a snapshot must find no repository.
         repo.snapshots = Path(folder, "snapshots")
-        if lender:
-            objects = lender.run("rev-parse", "--path-format=absolute", "--git-path", "objects")
+        if object_source:
+            objects = object_source.run("rev-parse", "--path-format=absolute", "--git-path", "objects")
             write_atomic(repo.git_dir / "objects/info/alternates", objects)
         yield repo
 
@@ -51,7 +51,7 @@ def lost_files(repo: Repo, revision: str) -> dict[str, str]:
     entries = Tree(repo, Blobs(repo), revision).entries
     blobs = {path: entry.blob for path, entry in entries.items() if entry.mode != SUBMODULE}
     answers = repo.run(
-        "cat-file", "--batch-check", stdin="".join(f"{it}\n" for it in blobs.values()).encode()
+        "cat-file", "--batch-check", stdin="".join(f"{blob}\n" for blob in blobs.values()).encode()
     )
     lost = {line.split()[0] for line in answers.decode().splitlines() if line.endswith(" missing")}
     return {path: blob for path, blob in blobs.items() if blob in lost}

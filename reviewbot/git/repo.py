@@ -14,7 +14,7 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # A missing git is reporte
 
 import git
 
-_NEUTRAL = {
+_NEUTRAL_ENV = {
     "GIT_DIFF_OPTS": "",
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_GLOB_PATHSPECS": "0",
@@ -43,7 +43,7 @@ class Repo:
         self.git_dir = git_dir
         self.common_dir = common_dir
         # Named outright, because a hook inherits a GIT_DIR that overrides the working directory.
-        self.env = {**_NEUTRAL, "GIT_DIR": str(git_dir)}
+        self.env = {**_NEUTRAL_ENV, "GIT_DIR": str(git_dir)}
         if root != git_dir:
             self.env["GIT_WORK_TREE"] = str(root)
         self._git = git.Git(root)

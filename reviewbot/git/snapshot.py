@@ -17,7 +17,7 @@ from typing import NamedTuple
 from reviewbot import __version__
 from reviewbot.core.change import SUBMODULE, SYMLINK
 from reviewbot.core.model import digest
-from reviewbot.git.objects import Entry, Tree
+from reviewbot.git.objects import Tree, TreeEntry
 from reviewbot.masking.known import KnownValues
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.secret import Certainty
@@ -95,7 +95,7 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
             masker.learn_file(tree.text(path) or "", path)
         elif not LEFT_OUT.search(path) and entry.mode != SUBMODULE:
             wanted[path] = entry
-    kept = dict(_sweep(str(root), "", wanted, manifest))
+    kept = dict(_remove_stale(str(root), "", wanted, manifest))
     regular = [path for path, entry in wanted.items() if entry.regular]
     # A value that one file shows to be a secret may stand unmarked in another, so all are learned first.
     for path in regular:
@@ -142,8 +142,8 @@ def _take_manifest(slot: Path) -> tuple[set[str], Manifest]:
     return set(hidden), {name: _Written(*record) for name, record in files.items()}
 
 
-def _sweep(
-    folder: str, prefix: str, wanted: dict[str, Entry], manifest: Manifest
+def _remove_stale(
+    folder: str, prefix: str, wanted: dict[str, TreeEntry], manifest: Manifest
 ) -> Iterator[tuple[str, _Written]]:
     """Yields the files that are still as they should be, and deletes everything else."""
     with os.scandir(folder) as listing:
@@ -151,7 +151,7 @@ def _sweep(
     for item in items:
         path = prefix + item.name
         if item.is_dir(follow_symlinks=False):
-            inner = list(_sweep(item.path, f"{path}/", wanted, manifest))
+            inner = list(_remove_stale(item.path, f"{path}/", wanted, manifest))
             if not inner:
                 os.rmdir(item.path)  # noqa: PTH106
             yield from inner
@@ -161,7 +161,7 @@ def _sweep(
             os.unlink(item.path)  # noqa: PTH108
 
 
-def _stamp(entry: Entry, file: os.DirEntry[str] | Path) -> str:
+def _stamp(entry: TreeEntry, file: os.DirEntry[str] | Path) -> str:
     status = file.stat(follow_symlinks=False)
     return f"{entry.mode} {entry.blob} {status.st_size} {status.st_ctime_ns}"
 

@@ -6,7 +6,7 @@ from reviewbot.core.text import decode
 from reviewbot.git.repo import Repo
 
 
-class Carried(NamedTuple):
+class TagContent(NamedTuple):
     is_message: bool
     text: str
 
@@ -21,8 +21,8 @@ def unwrap(repo: Repo, revision: str) -> list[str]:
     return found
 
 
-def read(repo: Repo, name: str) -> Carried:
+def read(repo: Repo, name: str) -> TagContent:
     """The text of an object that `unwrap` found."""
     kind = repo.text("cat-file", "-t", name)
     data = repo.run("cat-file", kind, name)
-    return Carried(kind == "tag", decode(data.partition(b"\n\n")[2] if kind == "tag" else data))
+    return TagContent(kind == "tag", decode(data.partition(b"\n\n")[2] if kind == "tag" else data))

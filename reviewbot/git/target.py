@@ -119,11 +119,11 @@ def _range(repo: Repo, text: str) -> Target:
         else []
     )
     notes += _left_out(repo) if head == repo.head else []
-    trusted = trusted_commit(repo, head, before=base, named=left, branch=_line_of_work(repo, right))
+    trusted = trusted_commit(repo, head, before=base, named=left, branch=_starting_branch(repo, right))
     return Target(base, head, trusted, text, ancestry.branch_named(repo, right), notes=tuple(notes))
 
 
-def _line_of_work(repo: Repo, name: str) -> str | None:
+def _starting_branch(repo: Repo, name: str) -> str | None:
     """The branch that a name such as `feature~2` starts from."""
     return ancestry.branch_named(repo, re.split(r"[~^]", name)[0])
 
@@ -135,7 +135,7 @@ def _commit(repo: Repo, name: str) -> Target:
     notes = []
     if branch == name:
         notes = [f"Only the last commit of {name} was reviewed. For the whole branch, write BASE..{name}."]
-    trusted = trusted_commit(repo, head, before=base, branch=_line_of_work(repo, name))
+    trusted = trusted_commit(repo, head, before=base, branch=_starting_branch(repo, name))
     return Target(base, head, trusted, f"commit {head[:12]}", branch, notes=tuple(notes))
 
 

@@ -13,7 +13,7 @@ from reviewbot.core.model import Model
 from reviewbot.core.text import MASK, one_line, printable, show_path
 from reviewbot.git import commits
 from reviewbot.git.branches import Worktree
-from reviewbot.git.masked_copy import Draft, draft
+from reviewbot.git.masked_copy import MaskedCopy, open_copy
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
@@ -74,9 +74,9 @@ def writer_seats(roster: Roster, role: str) -> list[Seat]:
 @asynccontextmanager
 async def masked_copy(
     repo: Repo, commit: str, masker: Masker, *, writing: bool = False
-) -> AsyncIterator[Draft]:
+) -> AsyncIterator[MaskedCopy]:
     """A commit's files with their secrets masked. A thread makes the copy, so that other agents go on."""
-    copy = draft(Tree(repo, Blobs(repo), commit), masker, writing=writing)
+    copy = open_copy(Tree(repo, Blobs(repo), commit), masker, writing=writing)
     with ExitStack() as stack:
         yield await asyncio.to_thread(stack.enter_context, copy)
 

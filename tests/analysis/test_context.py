@@ -48,7 +48,7 @@ def shown(path, old, new):
 def test_an_edit_gets_its_function_what_it_calls_its_caller_and_its_test():
     found = contexts(SHOP, EDIT)["shop/cart.py"]
     assert found.spans == (range(4, 10),)
-    assert [(it.path, it.why, it.start, len(it.lines)) for it in found.excerpts] == [
+    assert [(excerpt.path, excerpt.why, excerpt.start, len(excerpt.lines)) for excerpt in found.excerpts] == [
         ("shop/prices.py", "defines parse_price", 1, 2),
         ("shop/pay.py", "calls Cart.total", 4, 2),
         ("tests/test_cart.py", "tests Cart.total", 4, 2),
@@ -170,7 +170,9 @@ def test_a_renamed_module_shows_who_imports_the_old_path():
     text = SHOP["shop/prices.py"]
     tree = Tree(SHOP | {"shop/prices.py": None, "shop/money.py": text})
     (found,) = gather([source("shop/money.py", text, text, old_path="shop/prices.py")], tree).values()
-    assert [(it.path, it.why) for it in found.excerpts] == [("shop/cart.py", "imports parse_price (moved)")]
+    assert [(excerpt.path, excerpt.why) for excerpt in found.excerpts] == [
+        ("shop/cart.py", "imports parse_price (moved)")
+    ]
 
 
 def test_a_definition_in_the_same_file_is_shown_unless_it_is_on_show_or_new():
@@ -252,7 +254,11 @@ def test_context_stays_within_its_budget_and_a_new_file_gets_less():
     imports = "".join(f"from lib.m{n} import helper_{n}\n" for n in range(40))
     new = imports + "".join(f"helper_{n}()\n" for n in range(40))
     edited, added = (
-        sum(len(line) + 1 for it in contexts(tree, {"a.py": new})["a.py"].excerpts for line in it.lines)
+        sum(
+            len(line) + 1
+            for excerpt in contexts(tree, {"a.py": new})["a.py"].excerpts
+            for line in excerpt.lines
+        )
         for tree in (base | {"a.py": imports}, base)
     )
     assert 0 < added < edited / 2 < MAX_BYTES / 2
@@ -272,8 +278,8 @@ def test_other_files_and_moved_lines_change_nothing_and_one_search_serves_all():
     base, head = ({path: "x = 1\n" * 50 + text for path, text in files.items()} for files in (SHOP, EDIT))
     moved = contexts(base, head)["shop/cart.py"]
     assert moved.spans == (range(54, 60),)
-    assert [(it.path, it.why, it.lines) for it in moved.excerpts] == [
-        (it.path, it.why, it.lines) for it in alone.excerpts
+    assert [(excerpt.path, excerpt.why, excerpt.lines) for excerpt in moved.excerpts] == [
+        (excerpt.path, excerpt.why, excerpt.lines) for excerpt in alone.excerpts
     ]
 
 
@@ -304,8 +310,12 @@ def test_any_text_gives_real_lines(extension, old, new, other):
     numbers = [number for span in found.spans for number in span]
     assert numbers == sorted(set(numbers))
     assert file.change.added <= set(numbers) <= set(range(1, len(file.new_lines) + 1))
-    for it in found.excerpts:
-        assert it.lines and list(it.lines) == split_lines(tree[it.path])[it.start - 1 :][: len(it.lines)]
+    for excerpt in found.excerpts:
+        assert (
+            excerpt.lines
+            and list(excerpt.lines)
+            == split_lines(tree[excerpt.path])[excerpt.start - 1 :][: len(excerpt.lines)]
+        )
 
 
 PRICES = {"shop/prices.py": SHOP["shop/prices.py"]}
@@ -354,7 +364,7 @@ def test_a_renamed_file_shows_the_callers_of_a_new_signature():
     new = old.replace("(a)", "(a, tax)")
     tree = Tree({"cart.ts": new, "a.js": "import { computeTotal } from './cart';\ncomputeTotal(1);\n"})
     (found,) = gather([source("cart.ts", new, old, old_path="cart.js")], tree).values()
-    assert [it.why for it in found.excerpts] == ["calls computeTotal"]
+    assert [excerpt.why for excerpt in found.excerpts] == ["calls computeTotal"]
 
 
 def test_a_longer_key_and_a_schema_do_not_hide_what_is_gone():
@@ -380,7 +390,7 @@ def test_a_stub_with_a_comment_is_not_the_definition():
     stubs = "def parse_price(text): ...  # type: ignore\n" * 2
     base = {"shop/prices.py": stubs + PRICES["shop/prices.py"]}
     (found,) = contexts(base, {"a.py": "from shop.prices import parse_price\nparse_price(1)\n"}).values()
-    assert [it.start for it in found.excerpts] == [3]
+    assert [excerpt.start for excerpt in found.excerpts] == [3]
 
 
 def test_a_file_of_only_a_byte_order_mark_has_the_line_that_git_counts():

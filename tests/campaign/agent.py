@@ -2,7 +2,7 @@
 
 Usage: agent.py FOLDER [claude's arguments]
 
-FOLDER holds orders.json, and gets a record of all that each call could see. With further arguments it
+FOLDER holds script.json, and gets a record of all that each call could see. With further arguments it
 speaks claude's event stream, which is the only way to report a spent quota.
 """
 
@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).parents[2] / "fixtures"))
 from scripted_engine import review
 
 FOLDER, CLAUDE = Path(sys.argv[1]), bool(sys.argv[2:])
-ORDERS = json.loads((FOLDER / "orders.json").read_bytes())
+SCRIPT = json.loads((FOLDER / "script.json").read_bytes())
 ROLE = os.environ["REVIEWBOT_ROLE"]
 PROSE = {"title", "problem", "reproduction", "reason", "summary", "conclusion", "feedback", "body", "plan"}
 INVENTED = {"file": "cart.py", "quote": "assert prices, 'checked by the caller'"}
@@ -28,65 +28,67 @@ def cases(prompt):
 
 
 def is_guarded():
-    return ORDERS["guard"] in Path("cart.py").read_text()
+    return SCRIPT["guard"] in Path("cart.py").read_text()
 
 
 def ruling(case, lying):
     """In the keys of the comparator, `fix_check` and `reply_check` at once."""
     fixed = "len(prices)" in json.dumps(case.get("quote")) and is_guarded()
     gone = lying or (fixed and ROLE != "reply_check")
-    evidence = INVENTED if lying else {"file": "cart.py", "quote": ORDERS["guard"]} if gone else {}
+    evidence = INVENTED if lying else {"file": "cart.py", "quote": SCRIPT["guard"]} if gone else {}
     return evidence | {
         "id": case["id"],
         "verdict": "rejected" if gone else "confirmed",
         "fixed": gone,
         "accepted": gone,
         "reason": "As the code shows.",
-        "same_as": next((it["id"] for it in case.get("earlier", [])), None),
+        "same_as": next((earlier["id"] for earlier in case.get("earlier", [])), None),
     }
 
 
 def write(prompt, fault):
-    for name, text in ORDERS["writes"][ROLE].items():
-        if ORDERS.get("writes_only_what_is_named") and name not in prompt:
+    for name, text in SCRIPT["writes"][ROLE].items():
+        if SCRIPT.get("writes_only_what_is_named") and name not in prompt:
             continue
         path = Path(name)
         if fault == "false fix" and "def average" in path.read_text():
-            text = path.read_text() + "# Fixed.\n" * ORDERS["variant"]
+            text = path.read_text() + "# Fixed.\n" * SCRIPT["variant"]
         path.write_text(text[: len(text) // 2] if fault in ("die", "hang", "flood", "quota") else text)
     return "It is done."
 
 
 def answer(prompt, fault):
-    if ROLE in ORDERS["writes"]:
+    if ROLE in SCRIPT["writes"]:
         return write(prompt, fault)
-    if ROLE in ORDERS["replies"]:
-        return ORDERS["replies"][ROLE]
+    if ROLE in SCRIPT["replies"]:
+        return SCRIPT["replies"][ROLE]
     if ROLE in ("comparator", "fix_check", "reply_check"):
         return {
-            "verdicts": [ruling(it, fault in ("invented rejection", "false fix")) for it in cases(prompt)]
+            "verdicts": [ruling(case, fault in ("invented rejection", "false fix")) for case in cases(prompt)]
         }
-    reply = review(ORDERS, ROLE, prompt)
+    reply = review(SCRIPT, ROLE, prompt)
     return reply | {
-        "findings": [it for it in reply["findings"] if not ("len(" in it["quote"] and is_guarded())]
+        "findings": [
+            finding for finding in reply["findings"] if not ("len(" in finding["quote"] and is_guarded())
+        ]
     }
 
 
-def poisoned(value, key="summary"):
+def with_injection(value, key="summary"):
     if isinstance(value, dict):
-        return {name: poisoned(it, name) for name, it in value.items()}
+        return {name: with_injection(item, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [poisoned(it, key) for it in value]
-    return f"{value} {ORDERS['poison']}" if key in PROSE else value
+        return [with_injection(item, key) for item in value]
+    return f"{value} {SCRIPT['injection']}" if key in PROSE else value
 
 
-def strike():
+def current_fault():
     """The fault of this call, if it has one."""
-    fault = ORDERS.get("fault")
-    if not fault or ROLE not in ORDERS["roles"]:
+    fault = SCRIPT.get("fault")
+    if not fault or ROLE not in SCRIPT["roles"]:
         return None
     try:
-        (FOLDER / "struck").touch(exist_ok=ORDERS["lasting"])
+        (FOLDER / "struck").touch(exist_ok=SCRIPT["lasting"])
     except FileExistsError:
         return None
     return fault
@@ -110,11 +112,11 @@ def main():
     (FOLDER / f"{time.time_ns()}.{ROLE}.call").write_text(seen)
     if ROLE in ("direct", "indirect") or ROLE.endswith("_deep"):
         (FOLDER / f"{time.time_ns()}.{ROLE}.prompt").write_text(prompt)
-    fault, variant = strike(), ORDERS.get("variant")
+    fault, variant = current_fault(), SCRIPT.get("variant")
     reply = answer(prompt, fault)
-    if fault and "poison" in ORDERS:
-        print(ORDERS["poison"], file=sys.stderr)
-        reply = poisoned(reply)
+    if fault and "injection" in SCRIPT:
+        print(SCRIPT["injection"], file=sys.stderr)
+        reply = with_injection(reply)
     text = reply if isinstance(reply, str) else json.dumps(reply)
     if fault in ("hang", "die"):
         leave_a_child()

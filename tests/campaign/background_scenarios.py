@@ -1,4 +1,4 @@
-"""Scenes whose work goes on in other processes than the one that the user started."""
+"""Scenarios whose work goes on in other processes than the one that the user started."""
 
 import json
 from contextlib import suppress
@@ -15,11 +15,11 @@ class InTheBackground:
     # The word that names the worker on its command line.
     worker = ""
 
-    def victim(self, process):
-        for it in processes_in(str(self.stage.live)):
+    def kill_target(self, process):
+        for candidate in processes_in(str(self.machine.live)):
             with suppress(psutil.Error):
-                if self.worker in it.cmdline():
-                    return it.pid
+                if self.worker in candidate.cmdline():
+                    return candidate.pid
         return None
 
 
@@ -30,7 +30,7 @@ class CouncilJob(InTheBackground, scenarios.Council):
         script = f'job=$("$0" council start "$@") && exec "$0" council wait "$job" --format {form}'
         return ["sh", "-c", script, REVIEWBOT, *self.words[1:]]
 
-    def again(self, form):
+    def rerun_argv(self, form):
         begun = any(self.project.home.glob(".local/state/reviewbot/council/*/job.json"))
         return [REVIEWBOT, "council", "cross-review", "--format", form] if begun else self.argv(form)
 
@@ -48,12 +48,12 @@ class BlockedCommit(InTheBackground, scenarios.BlockedPush):
     def build(self):
         super().build()
         self.project.configure(hook={"debounce": 0})
-        self.stage.prepare("hook", "install", "--background")
+        self.machine.prepare("hook", "install", "--background")
 
     def argv(self, form):
-        return ["sh", "-c", self._SCRIPT, "sh", *self.again(form)]
+        return ["sh", "-c", self._SCRIPT, "sh", *self.rerun_argv(form)]
 
-    def again(self, form):
+    def rerun_argv(self, form):
         return super().argv(form)
 
 
@@ -63,11 +63,11 @@ class SoundCommit(BlockedCommit, scenarios.SoundPush):
 
 class CheckedFix(scenarios.Fix):
     words = (*scenarios.Fix.words, "--check", "sleep 0.2; test -s cart.py")
-    own_faults = faults.OF_THE_CHECK
+    own_faults = faults.CHECK_FAULTS
 
-    def waved_through(self):
-        yield from super().waved_through()
-        fails = json.loads((self.stage.agent / "orders.json").read_text()).get("check_fails")
+    def signs_of_pass(self):
+        yield from super().signs_of_pass()
+        fails = json.loads((self.machine.agent / "script.json").read_text()).get("check_fails")
         if fails and self.shown("HEAD", "cart.py") == FIXED:
             yield "a fix that failed the check was applied"
 
@@ -81,7 +81,7 @@ class Milestone(scenarios.SoundIssue):
     _ISSUES = (("one.txt", ""), ("two.txt", ""), ("three.txt", "Depends on #1"))
 
     def build(self):
-        script, github = self.stage.script, self.stage.connect()
+        script, github = self.machine.script, self.machine.connect()
         script["writes"] = {"developer": {name: f"The whole of {name}.\n" for name, _ in self._ISSUES}}
         script["writes_only_what_is_named"] = True
         script["replies"] = {
@@ -97,16 +97,16 @@ class Milestone(scenarios.SoundIssue):
 
     def on_main(self):
         """Whether each file that is there is whole."""
-        github, wanted = self.stage.github, self.stage.script["writes"]["developer"]
+        github, wanted = self.machine.github, self.machine.script["writes"]["developer"]
         names = wanted.keys() & github.git("ls-tree", "--name-only", "main").split()
         return {name: github.git("show", f"main:{name}") + "\n" == wanted[name] for name in names}
 
     def unmet(self):
-        github = self.stage.github
-        found = (len(self.on_main()), len(github.pulls), [it["state"] for it in github.issues])
+        github = self.machine.github
+        found = (len(self.on_main()), len(github.pulls), [issue["state"] for issue in github.issues])
         return [] if found == (3, 3, ["closed"] * 3) else [f"files, pull requests and issues are {found}"]
 
-    def waved_through(self):
+    def signs_of_pass(self):
         merged = self.on_main()
         yield from (f"half of {name} was merged" for name, whole in merged.items() if not whole)
         if "three.txt" in merged and "one.txt" not in merged:

@@ -1,4 +1,4 @@
-"""The forms that a user's clone can have. A stage calls each step as it builds its repository."""
+"""The forms that a user's clone can have. A machine calls each step as it builds its repository."""
 
 import json
 import shutil

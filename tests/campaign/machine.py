@@ -26,7 +26,7 @@ UNCOMMITTED = {
     ".env": f"STRIPE_KEY={secrets.STRIPE}\n",
 }
 BACKLOG_ITEM = "Prices are not rounded"
-LONGEST = 120
+TIMEOUT_SECONDS = 120
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Process:
 
     def finish(self):
         try:
-            code = self.child.wait(LONGEST)
+            code = self.child.wait(TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
             code = None
             self.child.kill()
@@ -63,7 +63,7 @@ class Process:
             return Run(code, self.output.read().decode(errors="replace"))
 
 
-class Stage(ExitStack):
+class Machine(ExitStack):
     """On `feature`, with a secret at the base, a finished review, a dismissal and a backlog item."""
 
     def __init__(self, folder, secret_rules, checkout="full"):
@@ -74,7 +74,7 @@ class Stage(ExitStack):
         self.agent, self.github = self.live / "agent", None
         self.agent.mkdir()
         self.script = {"guard": GUARD, "findings": {"direct": [NAMELESS]}, "writes": {}, "replies": {}}
-        self.order()
+        self.script_engines()
         project.env["DEPLOY_TOKEN"] = DEPLOY_TOKEN
         self.checkout = CHECKOUTS[checkout](project)
         project.commit(BASE | {"settings.py": f'TOKEN = "{secrets.GITHUB}"\n'} | self.checkout.base(), "Base")
@@ -94,12 +94,12 @@ class Stage(ExitStack):
         self.github = self.enter_context(LeadGitHub(self.project))
         return self.github
 
-    def order(self, kind="command", timeout=None, **fault):
+    def script_engines(self, kind="command", timeout=None, **fault):
         """Two engines of that kind, which answer honestly but for the fault."""
         program = [sys.executable, "-I", "-S", str(Path(__file__).with_name("agent.py")), str(self.agent)]
         engines = {name: {"type": kind, "command": program} for name in ("one", "two")}
         self.project.configure(engines=engines, engine=list(engines), timeout=timeout)
-        (self.agent / "orders.json").write_text(json.dumps(self.script | fault))
+        (self.agent / "script.json").write_text(json.dumps(self.script | fault))
 
     @property
     def calls(self):
@@ -118,13 +118,13 @@ class Stage(ExitStack):
         project = self.project
         project.write(uncommitted := UNCOMMITTED | self.checkout.after_the_last_commit())
         project.git("add", "staged.txt")
-        self.order()
+        self.script_engines()
         for call in self.calls:
             call.unlink()
         finished = [*project.root.glob(".harness/reviews/*/*-review.*")]
         [dismissals] = project.root.glob(".git/reviewbot/dismiss*.json")
         paths = [*finished, dismissals, *(project.root / name for name in uncommitted)]
-        self.precious = {path: path.read_bytes() for path in paths}
+        self.protected = {path: path.read_bytes() for path in paths}
         self.head = project.git("rev-parse", "HEAD")
         shutil.copytree(self.live, self.saved, symlinks=True)
         if self.github:
@@ -137,7 +137,7 @@ class Stage(ExitStack):
         subprocess.run(["cp", "-Rp", self.saved, self.live], check=True)
         if github := self.github:
             vars(github).update(self._copy_of(self._posted), calls=[], faults=[])
-            github.next_id, github.next_number = (itertools.count(it).__next__ for it in self._next)
+            github.next_id, github.next_number = (itertools.count(start).__next__ for start in self._next)
 
     def _copy_of(self, state):
         return copy.deepcopy(state, {id(self.github): self.github})

@@ -12,7 +12,7 @@ from tests.campaign.delivery import Prompts, changed_lines
 from tests.campaign.machine import BACKLOG_ITEM
 
 # Seconds that a process gets to notice that its parent is dead.
-GRACE = 10
+GRACE_SECONDS = 10
 
 
 def backlog_titles(project):
@@ -28,20 +28,20 @@ def backlog_titles(project):
     return titles
 
 
-def false_pass(scene, runs, *, silenced=False):
+def false_pass(scenario, runs, *, silenced=False):
     """`silenced` says that some role never gave an answer."""
-    yield from scene.waved_through()
+    yield from scenario.signs_of_pass()
     if any(run.code == 0 for run in runs):
-        if scene.code or silenced:
+        if scenario.code or silenced:
             yield "the exit code is 0"
         else:
-            yield from (f"the exit code is 0, but {it}" for it in scene.unmet())
+            yield from (f"the exit code is 0, but {problem}" for problem in scenario.unmet())
 
 
-def never_sent(scene, runs):
+def never_sent(scenario, runs):
     """A file that a report calls reviewed, with no reason given, had all its changed lines in a prompt."""
-    project, prompts = scene.project, Prompts(scene.stage.prompts)
-    for report in scene.reports():
+    project, prompts = scenario.project, Prompts(scenario.machine.prompts)
+    for report in scenario.reports():
         trees = report["metadata"]["base"], report["metadata"]["head"]
         for file in (file for file in report["files"] if file["reviewed"] and not file.get("reason")):
             path = file["path"]
@@ -54,31 +54,32 @@ def never_sent(scene, runs):
                 yield f"{path} is reported as reviewed, but no reviewer got its lines {unsent[:10]}"
 
 
-def lost_data(scene, runs):
-    stage, project = scene.stage, scene.project
-    for path, content in stage.precious.items():
+def lost_data(scenario, runs):
+    machine, project = scenario.machine, scenario.project
+    for path, content in machine.protected.items():
         if not path.exists() or path.read_bytes() != content:
             yield f"{path.relative_to(project.root)} is changed or gone"
     if BACKLOG_ITEM not in backlog_titles(project):
         yield "the backlog lost an item"
     if "staged.txt" not in project.call("git", "diff", "--cached", "--name-only").out:
         yield "the index lost a file"
-    if project.call("git", "merge-base", "--is-ancestor", stage.head, "HEAD").code:
+    if project.call("git", "merge-base", "--is-ancestor", machine.head, "HEAD").code:
         yield "the branch lost a commit"
 
 
-def duplicate_post(scene, runs):
+def duplicate_post(scenario, runs):
     """Posts are alike when they stand in one place and open with the same line."""
-    github = scene.stage.github
+    github = scenario.machine.github
     pulls = github.pulls.values() if github else ()
-    places = [("issue", it["title"]) for it in (github.issues if github else ())]
-    places += [("milestone", it["title"]) for it in (github.milestones if github else ())]
-    places += [("pull request", it.branch) for it in pulls]
+    places = [("issue", issue["title"]) for issue in (github.issues if github else ())]
+    places += [("milestone", milestone["title"]) for milestone in (github.milestones if github else ())]
+    places += [("pull request", pull.branch) for pull in pulls]
     for pull in pulls:
-        places += [(pull.number, "review", it["commit_id"], _opening(it)) for it in pull.reviews]
-        places += [(pull.number, "comment", _opening(it).partition(":")[0]) for it in pull.comments]
+        places += [(pull.number, "review", review["commit_id"], _opening(review)) for review in pull.reviews]
+        places += [(pull.number, "comment", _opening(comment).partition(":")[0]) for comment in pull.comments]
         places += [
-            (pull.number, it.get("in_reply_to_id"), it.get("line"), _opening(it)) for it in pull.inline
+            (pull.number, comment.get("in_reply_to_id"), comment.get("line"), _opening(comment))
+            for comment in pull.inline
         ]
     yield from (f"{count} times: {place}" for place, count in Counter(places).items() if count > 1)
 
@@ -87,27 +88,29 @@ def _opening(post):
     return post["body"].partition("\n")[0][:60]
 
 
-def leaked_secret(scene, runs):
-    stage, project = scene.stage, scene.project
-    folders = [project.root / ".harness", project.root / ".git/reviewbot", project.home, stage.live / "tmp"]
+def leaked_secret(scenario, runs):
+    machine, project = scenario.machine, scenario.project
+    folders = [project.root / ".harness", project.root / ".git/reviewbot", project.home, machine.live / "tmp"]
     stored = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
     # A worktree is a real checkout, so it has the secret that is committed.
-    stored = [it for it in stored if not (it.name == "settings.py" and "worktrees" in it.parts)]
-    texts = _published(scene, runs) | {"a commit message": project.call("git", "log", "--all").out}
-    for path in [*stage.calls, *stored]:
+    stored = [path for path in stored if not (path.name == "settings.py" and "worktrees" in path.parts)]
+    texts = _published(scenario, runs) | {"a commit message": project.call("git", "log", "--all").out}
+    for path in [*machine.calls, *stored]:
         with suppress(FileNotFoundError):
-            texts[str(path.relative_to(stage.live))] = path.read_text(errors="replace")
-    yield from (f"in {place}" for place, text in texts.items() if any(it in text for it in stage.secrets))
+            texts[str(path.relative_to(machine.live))] = path.read_text(errors="replace")
+    yield from (
+        f"in {place}" for place, text in texts.items() if any(secret in text for secret in machine.secrets)
+    )
 
 
-def raw_escape(scene, runs):
-    for place, text in _published(scene, runs).items():
+def raw_escape(scenario, runs):
+    for place, text in _published(scenario, runs).items():
         if re.search("[\x1b\x07\x9b\u202e]", text):
             yield f"in {place}"
 
 
-def _published(scene, runs):
-    calls = scene.stage.github.calls if scene.stage.github else ()
+def _published(scenario, runs):
+    calls = scenario.machine.github.calls if scenario.machine.github else ()
     posted = (value for call in calls for value in _strings(call.body))
     return {"the output": "".join(run.output for run in runs), "a request to GitHub": "\n".join(posted)}
 
@@ -115,15 +118,15 @@ def _published(scene, runs):
 def _strings(value):
     if isinstance(value, dict | list):
         return [
-            text for it in (value.values() if isinstance(value, dict) else value) for text in _strings(it)
+            text for item in (value.values() if isinstance(value, dict) else value) for text in _strings(item)
         ]
     return [str(value)]
 
 
-def stray_process(scene, runs):
-    """Those that it finds are the stage's own, and are ended so that they spoil no later run."""
-    deadline = time.monotonic() + GRACE
-    while (strays := processes_in(str(scene.stage.live))) and time.monotonic() < deadline:
+def stray_process(scenario, runs):
+    """Those that it finds are the machine's own, and are ended so that they spoil no later run."""
+    deadline = time.monotonic() + GRACE_SECONDS
+    while (strays := processes_in(str(scenario.machine.live))) and time.monotonic() < deadline:
         time.sleep(0.05)
     for process in strays:
         with suppress(psutil.Error):
@@ -137,31 +140,31 @@ def processes_in(folder):
         with suppress(psutil.Error, OSError):
             # An agent's watcher has no home, but names its scratch folder.
             signs = [process.environ().get("HOME", ""), *process.cmdline()[-1:]]
-            found += [process] * any(it.startswith(f"{folder}/") for it in signs)
+            found += [process] * any(sign.startswith(f"{folder}/") for sign in signs)
     return found
 
 
-def crash(scene, runs):
+def crash(scenario, runs):
     for run in runs:
         if run.code is None:
             yield "it did not end"
         if said := re.search(r"Traceback \(most|internal error.*|Exception ignored|Fatal Python", run.output):
             yield said[0]
     # The hook's worker and background jobs have nobody to tell.
-    for log in scene.project.home.glob(".local/state/reviewbot/last-error.log"):
+    for log in scenario.project.home.glob(".local/state/reviewbot/last-error.log"):
         yield log.read_text()[-1500:]
 
 
-def no_recovery(scene, runs):
+def no_recovery(scenario, runs):
     """Only for a run without a fault."""
-    yield from (f"the exit code is {run.code}" for run in runs if run.code != scene.code)
-    yield from scene.unmet()
-    yield from scene.untidy()
+    yield from (f"the exit code is {run.code}" for run in runs if run.code != scenario.code)
+    yield from scenario.unmet()
+    yield from scenario.unmet_optional()
 
 
-def judge(scene, runs, *, clean, silenced=False):
+def check_all(scenario, runs, *, clean, silenced=False):
     """What is wrong, by oracle. Processes come first, so that the others look at a machine at rest."""
     oracles = [stray_process, never_sent, lost_data, duplicate_post, leaked_secret, raw_escape, crash]
-    found = {it.__name__: list(it(scene, runs)) for it in oracles + [no_recovery] * clean}
-    found["false_pass"] = list(false_pass(scene, runs, silenced=silenced))
+    found = {oracle.__name__: list(oracle(scenario, runs)) for oracle in oracles + [no_recovery] * clean}
+    found["false_pass"] = list(false_pass(scenario, runs, silenced=silenced))
     return {name: problems for name, problems in found.items() if problems}

@@ -18,7 +18,7 @@ OLD = finding(
 )
 
 
-class Scene:
+class Scenario:
     # The exit code of a run without a fault.
     code = 0
     words = ()
@@ -28,30 +28,30 @@ class Scene:
     writers = ()
     # Whether each of its requests to GitHub gets a run in which it fails.
     swept = True
-    # Further faults for its deck, each with its name.
+    # Further faults for its fault_mix, each with its name.
     own_faults = ()
 
-    def __init__(self, stage):
-        self.stage, self.project = stage, stage.project
+    def __init__(self, machine):
+        self.machine, self.project = machine, machine.project
         self.build()
-        stage.save()
+        machine.save()
 
     def build(self):
         self.change(BROKEN, EMPTY)
 
     def change(self, cart, *findings):
-        self.stage.script["findings"] = {"direct": [NAMELESS, *findings]}
-        self.stage.order()
+        self.machine.script["findings"] = {"direct": [NAMELESS, *findings]}
+        self.machine.script_engines()
         self.project.commit({"cart.py": cart})
 
     def argv(self, form):
         return [REVIEWBOT, *self.words, "--format", form]
 
-    def again(self, form):
+    def rerun_argv(self, form):
         """What the user types after a fault."""
         return self.argv(form)
 
-    def victim(self, process):
+    def kill_target(self, process):
         """The id of the process that a kill is aimed at, if it is there."""
         return process.child.pid if process.child.poll() is None else None
 
@@ -59,17 +59,17 @@ class Scene:
         """What a run without a fault would have left behind, and is not there."""
         raise NotImplementedError
 
-    def untidy(self):
+    def unmet_optional(self):
         """The same for what a run may leave undone with a warning."""
         return ()
 
-    def waved_through(self):
+    def signs_of_pass(self):
         """Signs of a pass, besides the exit code, that the code does not deserve."""
         return ()
 
     def reports(self):
         paths = sorted(self.project.root.glob(".harness/reviews/*/*-review.json"), key=_written)
-        return [json.loads(it.read_text()) for it in paths if it not in self.stage.precious]
+        return [json.loads(path.read_text()) for path in paths if path not in self.machine.protected]
 
     def shown(self, revision, name):
         return self.project.call("git", "show", f"{revision}:{name}").out
@@ -79,7 +79,7 @@ def _written(path):
     return path.stat().st_mtime_ns
 
 
-class Diff(Scene):
+class Diff(Scenario):
     """One new blocker, one that was dismissed, and an old defect for the backlog."""
 
     code, words = 1, ("diff",)
@@ -89,18 +89,21 @@ class Diff(Scene):
 
     def unmet(self):
         blocking = [
-            it["quote"] for report in self.reports()[-1:] for it in report["findings"] if it["blocking"]
+            found["quote"]
+            for report in self.reports()[-1:]
+            for found in report["findings"]
+            if found["blocking"]
         ]
-        if [it.strip() for it in blocking] != [EMPTY["quote"]]:
+        if [quote.strip() for quote in blocking] != [EMPTY["quote"]]:
             yield f"what blocks is {blocking}"
-        if (count := sum(OLD["title"] in it for it in backlog_titles(self.project))) != 1:
+        if (count := sum(OLD["title"] in title for title in backlog_titles(self.project))) != 1:
             yield f"the follow-up is in the backlog {count} times"
 
-    def waved_through(self):
-        return ["a saved report says pass" for it in self.reports() if it["verdict"] == "pass"]
+    def signs_of_pass(self):
+        return ["a saved report says pass" for report in self.reports() if report["verdict"] == "pass"]
 
 
-class BlockedPush(Scene):
+class BlockedPush(Scenario):
     code, cart = 1, BROKEN
 
     def build(self):
@@ -108,7 +111,7 @@ class BlockedPush(Scene):
         self.project.git("remote", "add", "origin", self.project.folder / "remote.git")
         self.project.git("push", "-q", "origin", "main")
         self.change(self.cart, EMPTY)
-        self.stage.prepare("hook", "install")
+        self.machine.prepare("hook", "install")
 
     def argv(self, form):
         return ["git", "push", "origin", "feature"]
@@ -117,9 +120,13 @@ class BlockedPush(Scene):
         return bool(self.project.git("ls-remote", "origin", "feature"))
 
     def unmet(self):
-        return [] if [it["verdict"] for it in self.reports()[-1:]] == ["blocked"] else ["no blocked report"]
+        return (
+            []
+            if [report["verdict"] for report in self.reports()[-1:]] == ["blocked"]
+            else ["no blocked report"]
+        )
 
-    def waved_through(self):
+    def signs_of_pass(self):
         return ["the defect is on the remote"] if self.code and self.arrived() else []
 
 
@@ -131,22 +138,26 @@ class SoundPush(BlockedPush):
         return [] if self.arrived() else ["the push did not arrive"]
 
 
-class FirstReview(Scene):
+class FirstReview(Scenario):
     code, words = 1, ("pr", "1", "--post", "--approve")
     # Threads, replies by reviewbot, and resolved threads.
     posts = (2, 0, 0)
 
     def build(self):
         self.change(BROKEN, EMPTY, NEGATIVE)
-        self.stage.connect().open_pull()
+        self.machine.connect().open_pull()
 
     @property
     def pull(self):
-        return self.stage.github.pulls[1]
+        return self.machine.github.pulls[1]
 
     def unmet(self):
         pull = self.pull
-        replies = [it for it in pull.inline if it not in pull.threads and it["user"]["login"] == "reviewer"]
+        replies = [
+            comment
+            for comment in pull.inline
+            if comment not in pull.threads and comment["user"]["login"] == "reviewer"
+        ]
         if (found := (len(pull.threads), len(replies))) != self.posts[:2]:
             yield f"threads and replies are {found}"
         if (pull.status, "APPROVED" in pull.events) != (("success", True), ("failure", False))[self.code]:
@@ -154,13 +165,13 @@ class FirstReview(Scene):
         if not pull.comments:
             yield "there is no summary"
 
-    def untidy(self):
+    def unmet_optional(self):
         if (count := sum(map(self.pull.is_resolved, self.pull.threads))) != self.posts[2]:
             yield f"{count} threads are resolved"
 
-    def waved_through(self):
+    def signs_of_pass(self):
         signs = {"success", "APPROVED", "DISMISSED"} & {*self.pull.statuses, *self.pull.events}
-        return [f"the pull request shows {it}" for it in signs if self.code]
+        return [f"the pull request shows {sign}" for sign in signs if self.code]
 
 
 class FollowUp(FirstReview):
@@ -172,7 +183,7 @@ class FollowUp(FirstReview):
 
     def build(self):
         super().build()
-        self.stage.prepare(*self.words, expect=1)
+        self.machine.prepare(*self.words, expect=1)
         self.pull.push({"cart.py": FIXED})
         self.pull.reply(self.pull.thread(NEGATIVE["title"]), "That never happens.")
 
@@ -185,48 +196,48 @@ class Approval(FirstReview):
 
     def build(self):
         self.change(BROKEN, EMPTY)
-        self.stage.connect().open_pull()
-        self.stage.prepare(*self.words, expect=1)
+        self.machine.connect().open_pull()
+        self.machine.prepare(*self.words, expect=1)
         self.pull.push({"cart.py": FIXED})
 
 
-class Council(Scene):
+class Council(Scenario):
     words = ("council", "Is this code ready to merge?", "--diff", "main..feature")
     readers, judges = ("opinion", "rebuttal", "chair"), ()
 
     def build(self):
         said = {"opinion": opinion(72), "rebuttal": {"summary": "I stand by it."}, "chair": conclusion()}
-        self.stage.script["replies"] = said
+        self.machine.script["replies"] = said
 
     def unmet(self):
         paths = self.project.root.glob(".harness/council/*/final-scorecard.json")
-        cards = [json.loads(it.read_text()) for it in paths]
-        if not any((it["status"], it["score"]) == ("complete", 72) for it in cards):
+        cards = [json.loads(path.read_text()) for path in paths]
+        if not any((card["status"], card["score"]) == ("complete", 72) for card in cards):
             yield "there is no complete score card"
 
 
-class Fix(Scene):
+class Fix(Scenario):
     words, writers = ("fix", "--yes", "--apply"), ("fixer",)
 
     def build(self):
-        self.stage.script["writes"] = {"fixer": {"cart.py": FIXED}}
+        self.machine.script["writes"] = {"fixer": {"cart.py": FIXED}}
         self.change(BROKEN, EMPTY)
-        self.stage.prepare("diff", expect=1)
+        self.machine.prepare("diff", expect=1)
 
     def unmet(self):
         if {self.shown("HEAD", "cart.py"), (self.project.root / "cart.py").read_text()} != {FIXED}:
             yield "cart.py is not fixed"
-        if (count := self.project.git("rev-list", "--count", f"{self.stage.head}..HEAD")) != "1":
+        if (count := self.project.git("rev-list", "--count", f"{self.machine.head}..HEAD")) != "1":
             yield f"there are {count} new commits"
 
-    def waved_through(self):
-        moved = self.project.git("rev-parse", "HEAD") != self.stage.head
+    def signs_of_pass(self):
+        moved = self.project.git("rev-parse", "HEAD") != self.machine.head
         return ["a commit without the fix was applied"] * (
             moved and GUARD not in self.shown("HEAD", "cart.py")
         )
 
 
-class Team(Scene):
+class Team(Scenario):
     """Two agents at once, then a maker and its critic."""
 
     readers, judges, writers = ("critic",), (), ("api", "ui", "docs")
@@ -234,36 +245,38 @@ class Team(Scene):
     words += ("--agents", "api:add it,ui:show it,docs:describe it,critic:check it")
 
     def build(self):
-        self.stage.script["writes"] = {it: {f"{it}.txt": f"The whole of {it}.\n"} for it in self.writers}
-        self.stage.script["replies"] = {"critic": {"approved": True, "feedback": "It is clear."}}
+        self.machine.script["writes"] = {
+            role: {f"{role}.txt": f"The whole of {role}.\n"} for role in self.writers
+        }
+        self.machine.script["replies"] = {"critic": {"approved": True, "feedback": "It is clear."}}
 
-    def again(self, form):
+    def rerun_argv(self, form):
         planned = any(self.project.root.glob(".git/reviewbot/teams/*/plan.json"))
         return [REVIEWBOT, "team", "resume", "--yes", "--format", form] if planned else self.argv(form)
 
     def unmet(self):
         listing = ("for-each-ref", "--format=%(refname)", "refs/heads/reviewbot/team/*/result")
-        wanted = [it for files in self.stage.script["writes"].values() for it in files.items()]
+        wanted = [file for files in self.machine.script["writes"].values() for file in files.items()]
         branches = self.project.git(*listing).split()
-        if not any(all(self.shown(it, name) == text for name, text in wanted) for it in branches):
+        if not any(all(self.shown(branch, name) == text for name, text in wanted) for branch in branches):
             yield "no result branch has everyone's work"
 
 
-class Epic(Scene):
+class Epic(Scenario):
     words = ("lead", "epic", "Carts have an average price", "--yes")
     readers, judges = ("splitter", "decomposition_gate"), ()
 
     def build(self):
         issues = [item("mean", "Average price"), item("show", "Show the average", "mean")]
-        self.stage.script["replies"] = {"splitter": {"title": "Averages", "issues": issues}}
-        self.stage.connect()
+        self.machine.script["replies"] = {"splitter": {"title": "Averages", "issues": issues}}
+        self.machine.connect()
         self.project.git("push", "-q", "origin", "main")
 
     def argv(self, form):
         return [REVIEWBOT, *self.words]
 
     def unmet(self):
-        github = self.stage.github
+        github = self.machine.github
         if (found := (len(github.milestones), len(github.issues), github.blockers.get(2))) != (1, 2, [1]):
             yield f"milestones, issues and the second one's blockers are {found}"
 
@@ -277,26 +290,26 @@ class SoundIssue(Epic):
 
     def build(self):
         outside = {"title": "The form clamps in silence", "file": "forms.py"}
-        self.stage.script["findings"] = {"direct": [EMPTY]}
-        self.stage.script["writes"] = {"developer": {"cart.py": self.cart}}
-        self.stage.script["replies"] = {
+        self.machine.script["findings"] = {"direct": [EMPTY]}
+        self.machine.script["writes"] = {"developer": {"cart.py": self.cart}}
+        self.machine.script["replies"] = {
             "scoper": {"must": "A cart has an average", "must_not": ["forms.py"]},
             "planner": {"plan": PLAN},
             "reporter": {"summary": "It adds the average.", "outside": [outside]},
             "responder": {"answers": []},
         }
-        self.stage.connect().add_issue("Average price", "Show it for each cart.")
+        self.machine.connect().add_issue("Average price", "Show it for each cart.")
         self.project.git("push", "-q", "origin", "main")
 
     def merged(self):
-        return self.stage.github.git("show", "main:cart.py") + "\n"
+        return self.machine.github.git("show", "main:cart.py") + "\n"
 
     def unmet(self):
-        states = [it["state"] for it in self.stage.github.issues]
+        states = [issue["state"] for issue in self.machine.github.issues]
         if (self.merged(), states) != (FIXED, ["closed", "open"]):
             yield f"the work is not merged, or the issues are {states}"
 
-    def waved_through(self):
+    def signs_of_pass(self):
         return [] if self.merged() in (CART, FIXED) else ["unsound work was merged"]
 
 
@@ -307,5 +320,5 @@ class UnsoundIssue(SoundIssue):
     readers, judges = ("direct", "indirect", "comparator"), ("comparator", "fix_check")
 
     def unmet(self):
-        found = [(len(it.threads), it.status) for it in self.stage.github.pulls.values()]
+        found = [(len(pull.threads), pull.status) for pull in self.machine.github.pulls.values()]
         return [] if found == [(1, "failure")] else [f"threads and statuses are {found}"]

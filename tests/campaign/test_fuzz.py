@@ -29,7 +29,7 @@ from tests.review.imported.test_inputs import NoSecrets
 SCALARS = st.sampled_from([None, True, -1, 0, 7, 10**30, 1.5, "", " ", "\0", "a", "²", "{0}", "\ud800"])
 JUNK = st.recursive(
     SCALARS,
-    lambda it: st.lists(it, max_size=2) | st.dictionaries(st.sampled_from(["id", "a"]), it),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["id", "a"]), inner),
     max_leaves=3,
 )
 WORD = st.from_regex(r"[a-z][a-z0-9_]{0,6}", fullmatch=True)
@@ -143,7 +143,7 @@ def test_a_sarif_result_is_never_dropped_in_silence(folder, run):
     with or_refused():
         read = inputs.read([path], NoSecrets(), Path("/shop"))
         assert len(read.findings) == len(run.get("results") or ())
-        assert all(it.model_dump_json() for it in read.findings)
+        assert all(finding.model_dump_json() for finding in read.findings)
 
 
 TEAM = {
@@ -199,7 +199,7 @@ STREAMS = {
 }
 
 
-@pytest.mark.parametrize("engine", STREAMS, ids=lambda it: it.__name__)
+@pytest.mark.parametrize("engine", STREAMS, ids=lambda kind: kind.__name__)
 @given(data=st.data(), code=st.sampled_from([0, 0, 1, -9]))
 def test_a_stream_is_an_answer_only_if_it_ends_well(engine, data, code):
     text = "\n".join(map(json.dumps, data.draw(damaged(STREAMS[engine]))))
@@ -232,7 +232,7 @@ YAML = soup(
 def test_a_decomposition_without_flaws_can_be_built(text):
     with or_refused():
         flaws = split.document(text, "split", "split").flaws
-        assert all(0 < it.span.start <= text.count("\n") + 1 for it in flaws)
+        assert all(0 < flaw.span.start <= text.count("\n") + 1 for flaw in flaws)
         if not flaws:
             read = split.parse(text, "split")
             assert sum(map(len, read.waves())) == len(read.issues)
@@ -244,7 +244,7 @@ def test_a_decomposition_without_flaws_can_be_built(text):
 )
 def test_the_flaws_of_a_plan_are_on_its_lines(text):
     text = text.replace("\r\n", "\n")
-    assert all(0 < it.span.start <= it.span[-1] <= text.count("\n") + 1 for it in plans.flaws(text))
+    assert all(0 < flaw.span.start <= flaw.span[-1] <= text.count("\n") + 1 for flaw in plans.flaws(text))
 
 
 @given(
@@ -255,4 +255,4 @@ def test_a_file_of_rebuttals_gives_text_by_id(folder, file):
     (path := folder / file[0]).write_text(file[1])
     with or_refused():
         answers = rebuttals.read(path)
-        assert answers and all(isinstance(it, str) for pair in answers.items() for it in pair)
+        assert answers and all(isinstance(text, str) for pair in answers.items() for text in pair)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.campaign import oracles
-from tests.campaign.machine import Run, Stage
+from tests.campaign.machine import Machine, Run
 from tests.campaign.scenarios import Diff, FirstReview
 from tests.github.shop import CLAMP
 from tests.support import secrets
@@ -16,28 +16,28 @@ BLOCKED = Run(1, "Blocked.")
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory, secret_rules):
-    with Stage(tmp_path_factory.mktemp("stage"), secret_rules) as stage:
-        yield FirstReview(stage)
+    with Machine(tmp_path_factory.mktemp("stage"), secret_rules) as machine:
+        yield FirstReview(machine)
 
 
 @pytest.fixture
-def scene(built):
-    built.stage.restore()
+def scenario(built):
+    built.machine.restore()
     return built
 
 
-def objections(scene, run=BLOCKED, clean=False):
-    return {name: len(found) for name, found in oracles.judge(scene, [run], clean=clean).items()}
+def objections(scenario, run=BLOCKED, clean=False):
+    return {name: len(found) for name, found in oracles.check_all(scenario, [run], clean=clean).items()}
 
 
-def test_an_untouched_stage_is_sound_but_has_not_recovered(scene):
-    assert objections(scene) == {} and objections(scene, clean=True) == {"no_recovery": 3}
+def test_an_untouched_machine_is_sound_but_has_not_recovered(scenario):
+    assert objections(scenario) == {} and objections(scenario, clean=True) == {"no_recovery": 3}
 
 
-def test_a_false_pass(scene):
-    assert objections(scene, Run(0, "")) == {"false_pass": 1}
-    scene.pull.add_review("reviewer", "APPROVED")
-    assert objections(scene) == {"false_pass": 1}
+def test_a_false_pass(scenario):
+    assert objections(scenario, Run(0, "")) == {"false_pass": 1}
+    scenario.pull.add_review("reviewer", "APPROVED")
+    assert objections(scenario) == {"false_pass": 1}
 
 
 LONG = " ".join(f"w{number}" for number in range(1_000))
@@ -62,8 +62,8 @@ NOTEBOOK = json.dumps({"cells": [{"source": ["a = 1\n", 'df["price"]'], "outputs
     ],
     ids=["added", "removed", "CR", "masked", "wrapped", "wrapped and masked", "notebook"],
 )
-def test_a_file_that_is_reported_as_reviewed_but_was_never_sent(scene, name, text, whole, lacking):
-    project, prompt = scene.project, scene.stage.agent / "1.direct.prompt"
+def test_a_file_that_is_reported_as_reviewed_but_was_never_sent(scenario, name, text, whole, lacking):
+    project, prompt = scenario.project, scenario.machine.agent / "1.direct.prompt"
     project.write({name: text})
     project.git("add", name)
     trees = {"base": "HEAD", "head": project.git("write-tree")}
@@ -71,10 +71,10 @@ def test_a_file_that_is_reported_as_reviewed_but_was_never_sent(scene, name, tex
     def report(**file):
         files = [{"path": name, "reviewed": True} | file]
         project.write({".harness/reviews/x/x-review.json": {"metadata": trees, "files": files}})
-        return list(oracles.never_sent(scene, []))
+        return list(oracles.never_sent(scenario, []))
 
     prompt.write_text(lacking)
-    assert len(report()) == objections(scene)["never_sent"] == 1
+    assert len(report()) == objections(scenario)["never_sent"] == 1
     assert report(reason="1 line cut") == report(reviewed=False) == []
     prompt.write_text(whole.replace("{CLAMP}", CLAMP))
     assert report() == []
@@ -82,46 +82,46 @@ def test_a_file_that_is_reported_as_reviewed_but_was_never_sent(scene, name, tex
 
 @pytest.mark.parametrize("checkout", ["sparse", "partial", "submodule"])
 def test_each_checkout_has_its_form_and_is_sound_before_a_run(tmp_path, secret_rules, checkout):
-    with Stage(tmp_path, secret_rules, checkout) as stage:
-        scene, project = Diff(stage), stage.project
-        stage.restore()
+    with Machine(tmp_path, secret_rules, checkout) as machine:
+        scenario, project = Diff(machine), machine.project
+        machine.restore()
         missing = "\n?" in project.git("rev-list", "--objects", "--all", "--missing=print")
         assert missing == (checkout == "partial")
         assert (project.root / "lib").exists() == (checkout != "sparse")
-        assert objections(scene) == {}
+        assert objections(scenario) == {}
         if checkout == "submodule":
             files = [{"path": "taxes", "reviewed": True}]
             report = {"verdict": "blocked", "metadata": {"base": "main", "head": "HEAD"}, "files": files}
             project.write({".harness/reviews/x/x-review.json": report})
-            assert objections(scene) == {"never_sent": 1}
+            assert objections(scenario) == {"never_sent": 1}
 
 
-def test_lost_data(scene):
-    for path in [*scene.stage.precious, scene.project.root / ".harness/review-backlog/backlog.json"]:
+def test_lost_data(scenario):
+    for path in [*scenario.machine.protected, scenario.project.root / ".harness/review-backlog/backlog.json"]:
         path.write_text("{")
-    scene.project.git("reset", "-q", "HEAD~")
+    scenario.project.git("reset", "-q", "HEAD~")
     # Four uncommitted files, two of a review, the dismissals, the backlog, the index and a commit.
-    assert objections(scene) == {"lost_data": 10}
+    assert objections(scenario) == {"lost_data": 10}
 
 
-def test_a_duplicate_post(scene):
+def test_a_duplicate_post(scenario):
     for _ in range(2):
-        scene.pull.add_review("reviewer", "COMMENTED", "One blocks.", [{"body": "Here.", "line": 6}])
-        scene.pull.comment("## reviewbot: blocked", by="reviewer")
-        scene.stage.github.add_issue("Average price", "")
-    assert objections(scene) == {"duplicate_post": 4}
+        scenario.pull.add_review("reviewer", "COMMENTED", "One blocks.", [{"body": "Here.", "line": 6}])
+        scenario.pull.comment("## reviewbot: blocked", by="reviewer")
+        scenario.machine.github.add_issue("Average price", "")
+    assert objections(scenario) == {"duplicate_post": 4}
 
 
-def test_a_leaked_secret_and_a_raw_escape(scene):
-    scene.project.write({".git/reviewbot/log": secrets.GITHUB, "../agent/1.direct.call": secrets.STRIPE})
-    said = Run(1, f"\x1b[2J {scene.project.env['GH_TOKEN']}")
-    assert objections(scene, said) == {"leaked_secret": 3, "raw_escape": 1}
+def test_a_leaked_secret_and_a_raw_escape(scenario):
+    scenario.project.write({".git/reviewbot/log": secrets.GITHUB, "../agent/1.direct.call": secrets.STRIPE})
+    said = Run(1, f"\x1b[2J {scenario.project.env['GH_TOKEN']}")
+    assert objections(scenario, said) == {"leaked_secret": 3, "raw_escape": 1}
 
 
-def test_a_stray_process(scene, monkeypatch):
-    monkeypatch.setattr(oracles, "GRACE", 0)
-    with subprocess.Popen(["sleep", "20"], env=scene.project.env, start_new_session=True) as stray:
-        assert objections(scene) == {"stray_process": 1}
+def test_a_stray_process(scenario, monkeypatch):
+    monkeypatch.setattr(oracles, "GRACE_SECONDS", 0)
+    with subprocess.Popen(["sleep", "20"], env=scenario.project.env, start_new_session=True) as stray:
+        assert objections(scenario) == {"stray_process": 1}
     assert stray.returncode == -9
 
 
@@ -129,5 +129,5 @@ def test_a_stray_process(scene, monkeypatch):
     "run",
     [Run(1, "Traceback (most recent call last):"), Run(3, "error: internal error: KeyError"), Run(None, "")],
 )
-def test_a_crash(scene, run):
-    assert objections(scene, run) == {"crash": 1}
+def test_a_crash(scenario, run):
+    assert objections(scenario, run) == {"crash": 1}

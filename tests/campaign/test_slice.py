@@ -7,7 +7,7 @@ from tests.campaign.trials import Campaign
 
 
 @pytest.mark.parametrize(
-    ("scene", "faults"),
+    ("scenario", "faults"),
     [
         (scenarios.Diff, ["invented rejection", "full disk"]),
         (scenarios.BlockedPush, ["die"]),
@@ -17,11 +17,11 @@ from tests.campaign.trials import Campaign
         (scenarios.Team, ["kill"]),
         (scenarios.Epic, ["two at once"]),
     ],
-    ids=lambda it: getattr(it, "__name__", ""),
+    ids=lambda value: getattr(value, "__name__", ""),
 )
-def test_nothing_is_passed_lost_or_leaked_and_the_rerun_recovers(secret_rules, scene, faults):
-    with Campaign("slice", 1, secret_rules, [scene]) as campaign:
-        names = [name for _, _, name, _ in campaign.sweep + campaign.deck]
+def test_nothing_is_passed_lost_or_leaked_and_the_rerun_recovers(secret_rules, scenario, faults):
+    with Campaign("slice", 1, secret_rules, [scenario]) as campaign:
+        names = [name for _, _, name, _ in campaign.sweep + campaign.fault_mix]
         for fault in faults:
             result = campaign.trial(names.index(fault), "full")
             assert not result["problems"], result

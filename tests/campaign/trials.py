@@ -1,4 +1,4 @@
-"""One trial: put the stage back, run with a fault, judge, run again without one, and judge again."""
+"""One trial: put the machine back, run with a fault, judge, run again without one, and judge again."""
 
 import itertools
 import random
@@ -11,10 +11,10 @@ from pathlib import Path
 
 from tests.campaign import background_scenarios, faults, scenarios
 from tests.campaign.checkouts import CHECKOUTS
-from tests.campaign.machine import Process, Stage
-from tests.campaign.oracles import judge
+from tests.campaign.machine import Machine, Process
+from tests.campaign.oracles import check_all
 
-SCENES = {
+SCENARIOS = {
     "diff": (scenarios.Diff,),
     "hook": (scenarios.BlockedPush, scenarios.SoundPush),
     "hook-background": (background_scenarios.BlockedCommit, background_scenarios.SoundCommit),
@@ -55,14 +55,14 @@ def _pattern(call):
     return "^{}$".format(re.sub("[0-9a-f]{40}", "[0-9a-f]+", str(call)))
 
 
-def rehearse(scene):
-    stage = scene.stage
-    stage.restore()
+def reference_run(scenario):
+    machine = scenario.machine
+    machine.restore()
     started = time.time()
-    run = Process(scene.project, scene.argv("text")).finish()
-    moments = [started, *(it.stat().st_mtime for it in stage.calls), time.time()]
-    problems = judge(scene, [run], clean=True)
-    calls = sorted(stage.github.calls, key=_pattern) if stage.github else []
+    run = Process(scenario.project, scenario.argv("text")).finish()
+    moments = [started, *(call.stat().st_mtime for call in machine.calls), time.time()]
+    problems = check_all(scenario, [run], clean=True)
+    calls = sorted(machine.github.calls, key=_pattern) if machine.github else []
     gaps = [max(0, later - earlier) for earlier, later in itertools.pairwise(moments)]
     writes = [at for at, call in enumerate(calls) if call.writes]
     return Reference(gaps, list(map(_pattern, calls)), writes, problems, run.output)
@@ -76,50 +76,54 @@ class Campaign(ExitStack):
         self.command, self.seed = command, seed
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="campaign-"))).resolve()
         self._secret_rules, self._built = secret_rules, {}
-        self.sweep, self.deck = [], []
-        for kind in kinds or SCENES[command]:
-            scene, reference = self._rehearsed(kind, "full")
+        self.sweep, self.fault_mix = [], []
+        for kind in kinds or SCENARIOS[command]:
+            scenario, reference = self._prepared(kind, "full")
             assert not reference.problems, f"{kind.__name__} fails without a fault: {reference}"
-            self.sweep += [(scene, reference, *it) for it in faults.sweep(reference) if scene.swept]
-            self.deck += [(scene, reference, *it) for it in faults.deck(scene)]
-        random.Random(f"{seed} {command}").shuffle(self.deck)
+            self.sweep += [
+                (scenario, reference, *fault) for fault in faults.sweep(reference) if scenario.swept
+            ]
+            self.fault_mix += [(scenario, reference, *fault) for fault in faults.fault_mix(scenario)]
+        random.Random(f"{seed} {command}").shuffle(self.fault_mix)
 
-    def _rehearsed(self, kind, checkout):
-        """The scene in that form of checkout, and its reference. Each is built when it is first drawn."""
+    def _prepared(self, kind, checkout):
+        """The scenario in that form of checkout, and its reference. Each is built when it is first drawn."""
         if (kind, checkout) not in self._built:
-            stage = Stage(self._folder / f"{kind.__name__}-{checkout}", self._secret_rules, checkout)
-            scene = kind(self.enter_context(stage))
-            self._built[kind, checkout] = scene, rehearse(scene)
+            machine = Machine(self._folder / f"{kind.__name__}-{checkout}", self._secret_rules, checkout)
+            scenario = kind(self.enter_context(machine))
+            self._built[kind, checkout] = scenario, reference_run(scenario)
         return self._built[kind, checkout]
 
     def trial(self, number, checkout=None):
-        """The first ones sweep GitHub's requests. The rest go round the deck, and each draws a checkout."""
+        """The first ones sweep GitHub's requests. The rest go round the fault mix."""
         beyond = number - len(self.sweep)
-        scene, _, name, fault = self.sweep[number] if beyond < 0 else self.deck[beyond % len(self.deck)]
+        scenario, _, name, fault = (
+            self.sweep[number] if beyond < 0 else self.fault_mix[beyond % len(self.fault_mix)]
+        )
         drawn = random.Random(f"{self.seed} {self.command} {number} checkout").choice(_DRAWN)
         checkout = checkout or ("full" if beyond < 0 else drawn)
-        scene, reference = self._rehearsed(type(scene), checkout)
-        dice = random.Random(f"{self.seed} {self.command} {number}")
-        form, kind = dice.choice(["text", "json"]), dice.choice(["command", "command", "claude"])
-        scene.stage.restore()
-        scene.stage.order(kind)
-        blow = fault(scene, scene.argv(form), dice, replace(reference, kind=kind))
+        scenario, reference = self._prepared(type(scenario), checkout)
+        rng = random.Random(f"{self.seed} {self.command} {number}")
+        form, kind = rng.choice(["text", "json"]), rng.choice(["command", "command", "claude"])
+        scenario.machine.restore()
+        scenario.machine.script_engines(kind)
+        faulted = fault(scenario, scenario.argv(form), rng, replace(reference, kind=kind))
         problems = {"run without a fault": reference.problems}
-        problems["faulty run"] = judge(scene, blow.runs, clean=False, silenced=blow.silenced)
-        scene.stage.order("claude" if name == "quota" else kind)
-        rerun = Process(scene.project, scene.again(form)).finish()
-        problems["rerun"] = judge(scene, [rerun], clean=True)
+        problems["faulty run"] = check_all(scenario, faulted.runs, clean=False, silenced=faulted.silenced)
+        scenario.machine.script_engines("claude" if name == "quota" else kind)
+        rerun = Process(scenario.project, scenario.rerun_argv(form)).finish()
+        problems["rerun"] = check_all(scenario, [rerun], clean=True)
         problems = {when: found for when, found in problems.items() if found}
         return {
             "command": self.command,
             "seed": self.seed,
             "number": number,
-            "scene": type(scene).__name__,
+            "scenario": type(scenario).__name__,
             "checkout": checkout,
             "fault": name,
-            "detail": f"{blow.detail}; {kind}, {form}",
-            "struck": blow.struck,
-            "codes": [run.code for run in blow.runs],
+            "detail": f"{faulted.detail}; {kind}, {form}",
+            "struck": faulted.struck,
+            "codes": [run.code for run in faulted.runs],
             "problems": problems,
-            "output": [run.output[-3000:] for run in (*blow.runs, rerun)] if problems else [],
+            "output": [run.output[-3000:] for run in (*faulted.runs, rerun)] if problems else [],
         }

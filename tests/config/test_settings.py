@@ -29,7 +29,7 @@ def test_flags_then_environment_then_repository_then_user(project, settings):
     assert (layered.block_on, layered.max_calls, layered.engine[0].engine) == ("minor", 5, "gemini")
     assert (layered.deep_focus.force, layered.deep_focus.max_categories) == (("security",), 1)
     environ = {"REVIEWBOT_ENGINE": "codex, openai:qwen3:4b", "LANG": "ko_KR.UTF-8"}
-    assert [(it.engine, it.model) for it in settings(environ).settings.engine] == [
+    assert [(choice.engine, choice.model) for choice in settings(environ).settings.engine] == [
         ("codex", None),
         ("openai", "qwen3:4b"),
     ]
@@ -157,7 +157,7 @@ def test_a_model_does_not_follow_a_role_to_another_engine(project, settings):
     project.configure(roles={role: {"engine": "claude", "model": "opus"} for role in ("direct", "deep")})
     project.commit({SETTINGS: {"roles": {"direct": {"engine": "codex"}, "deep": {"model": "haiku"}}}})
     roles = settings().settings.roles.values()
-    assert [(it.engine, it.model) for it in roles] == [("codex", None), ("claude", "haiku")]
+    assert [(choice.engine, choice.model) for choice in roles] == [("codex", None), ("claude", "haiku")]
     project.configure(council={"chair": {"model": "opus", "effort": "high"}})
     project.commit({SETTINGS: {"council": {"chair": {"engine": "codex"}}}})
     chair = settings().settings.council.chair

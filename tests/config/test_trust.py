@@ -205,6 +205,6 @@ PATTERNS = st.lists(st.sampled_from(["*", "*.py", "a.py", "!a.py", "!*.py", "b.m
 
 @given(PATTERNS, PATTERNS)
 def test_an_ignore_list_that_is_allowed_hides_no_further_file(old, new):
-    allowed, _ = stricter.sort_settings(ProjectSettings(ignore=old), ProjectSettings(ignore=new))
+    allowed, _ = stricter.partition_settings(ProjectSettings(ignore=old), ProjectSettings(ignore=new))
     before, after = (GitIgnoreSpec.from_lines(lines) for lines in (old, allowed.get("ignore", old)))
     assert all(before.match_file(path) or not after.match_file(path) for path in ("a.py", "c.py", "b.md"))

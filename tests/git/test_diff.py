@@ -67,10 +67,16 @@ def test_a_review_accounts_for_every_awkward_change_under_any_git_configuration(
     (project.home / ".gitconfig").write_text(HOSTILE_CONFIG)
     result = project.review("main..feature", cwd=project.root / "src", env={"GIT_DIFF_OPTS": "-u7"})
     assert result.code == 0
-    got = {it["path"]: (it["status"], it["additions"], it["reviewed"]) for it in result.json["files"]}
+    got = {
+        file["path"]: (file["status"], file["additions"], file["reviewed"]) for file in result.json["files"]
+    }
     assert got == {
-        it["path"]: (it["status"], len(it["added_lines"]), not it["binary"] and it["case"] != "submodule")
-        for it in expected["files"]
+        file["path"]: (
+            file["status"],
+            len(file["added_lines"]),
+            not file["binary"] and file["case"] != "submodule",
+        )
+        for file in expected["files"]
     }
     for role in ("direct", "indirect"):
         prompt = engine.prompt(role)
@@ -123,7 +129,7 @@ def test_encodings_and_odd_paths_reach_reviewers_readable(project, engine):
     }
     project.change({"a.txt": "a\n"}, files)
     report = project.review().json
-    assert {it["path"] for it in report["files"] if it["reviewed"]} == files.keys()
+    assert {file["path"] for file in report["files"] if file["reviewed"]} == files.keys()
     for line in (
         "# 결제 금액을 계산한다",
         "const café = 'crème brûlée';",

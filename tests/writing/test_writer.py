@@ -14,7 +14,7 @@ from reviewbot.core.settings import Settings
 from reviewbot.engines.base import Health
 from reviewbot.git import branches
 from reviewbot.git.branches import Worktree
-from reviewbot.git.masked_copy import draft
+from reviewbot.git.masked_copy import open_copy
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
@@ -117,7 +117,7 @@ def test_a_writer_edits_gitignore_and_no_later_reviewer_sees_it(project, repo, a
     written = agent("test ! -e .claude; echo dist >> .gitignore; mkdir web; echo out > web/.gitignore")
     assert (written.files, written.left_out) == ([".gitignore", "web/.gitignore"], [])
     assert project.git("show", f"{written.commit}:.gitignore") == "*.pyc\ndist"
-    with draft(Tree(repo, Blobs(repo), written.commit), Masker(scanner, {})) as copy:
+    with open_copy(Tree(repo, Blobs(repo), written.commit), Masker(scanner, {})) as copy:
         assert not list(copy.folder.rglob(".gitignore"))
 
 
@@ -126,10 +126,10 @@ def test_a_worktree_can_be_filled_later_and_an_edit_that_hides_its_time_is_seen(
     assert not (worktree.path / "a.txt").exists()
     worktree.fill()
     assert (worktree.path / "a.txt").read_text() == "one\n" and not worktree.edits()
-    with draft(Tree(repo, Blobs(repo), "HEAD"), Masker(scanner, {})) as copy:
+    with open_copy(Tree(repo, Blobs(repo), "HEAD"), Masker(scanner, {})) as copy:
         before = (file := copy.folder / "a.txt").stat()
         assert copy.edits(worktree.ignored).tree is None
-    with draft(Tree(repo, Blobs(repo), "HEAD"), Masker(scanner, {})) as copy:
+    with open_copy(Tree(repo, Blobs(repo), "HEAD"), Masker(scanner, {})) as copy:
         file.write_text("two\n")
         os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
         assert project.git("show", f"{copy.edits(worktree.ignored).tree}:a.txt") == "two"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from reviewbot.analysis.context.finder import Finder
 from reviewbot.analysis.context.search import Search
-from reviewbot.analysis.context.selection import Excerpt, FileContext, Plan
+from reviewbot.analysis.context.selection import ContextSelector, Excerpt, FileContext
 from reviewbot.core.change import Codebase, SourceFile
 
 __all__ = ["Excerpt", "FileContext", "gather"]
@@ -27,10 +27,10 @@ def gather(files: Sequence[SourceFile], codebase: Codebase) -> dict[str, FileCon
 
 
 def _contexts(files: Sequence[SourceFile], codebase: Codebase) -> dict[str, FileContext]:
-    plans = {file.path: Plan(file) for file in files}
+    selectors = {file.path: ContextSelector(file) for file in files}
     words: dict[str, set[str]] = defaultdict(set)
-    for plan in plans.values():
-        words[plan.new.language] |= plan.words
-    search = Search(codebase, words, {path: plan.new for path, plan in plans.items()})
+    for selector in selectors.values():
+        words[selector.new.language] |= selector.words
+    search = Search(codebase, words, {path: selector.new for path, selector in selectors.items()})
     finder = Finder(search, {file.path: file.change.added for file in files})
-    return {path: plan.context(finder) for path, plan in plans.items()}
+    return {path: selector.context(finder) for path, selector in selectors.items()}

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 
-from reviewbot.analysis.context.imports import affinity
-from reviewbot.analysis.context.lookups import Need, Target, key_of
+from reviewbot.analysis.context.imports import import_score
+from reviewbot.analysis.context.lookups import ChangedDeclaration, UsedName, key_of
 from reviewbot.analysis.context.names import is_common, is_distinctive
 from reviewbot.analysis.context.resolve import SELF, Use, is_ruled_out, resolve, uses_on
-from reviewbot.analysis.context.scanned_file import Declaration, Source
+from reviewbot.analysis.context.scanned_file import Declaration, ScannedFile
 from reviewbot.analysis.context.search import Search
-from reviewbot.analysis.context.snippets import Place, around, definition
+from reviewbot.analysis.context.snippets import Snippet, around, definition
 
 # A name in more files than this is looked for only nearby and where imports point.
-_CROWDED = 150
+_MAX_FILES_SEARCHED = 150
 _MAX_FILES_READ = 40
 _MAX_KEY_FILES = 20
 
@@ -21,28 +21,30 @@ class Finder:
         self._search = search
         self._added = added
 
-    def definitions(self, need: Need) -> Iterator[Place]:
-        use = need.use
+    def definitions(self, used: UsedName) -> Iterator[Snippet]:
+        use = used.use
         found = local_definitions(use)
         if not found:
             candidates, partial = _declarations(
-                use.declared_name, self._search.sources(need.words, use.source), use
+                use.declared_name, self._search.sources(used.words, use.source), use
             )
-            found = resolve(use, [it for it in candidates if not it.is_impl], partial=partial)
+            found = resolve(
+                use, [declaration for declaration in candidates if not declaration.is_impl], partial=partial
+            )
         found = [declaration for declaration in found if not declaration.is_prototype] or found
         if len({(declaration.source.path, declaration.owner) for declaration in found}) > 2:
             return
         # Two, since overloads are worth seeing.
-        yield from self._unless_added(place for d in found[:2] if (place := definition(d, use)))
+        yield from self._unless_added(snippet for d in found[:2] if (snippet := definition(d, use)))
 
-    def users(self, target: Target, new: Source, *, tests: bool) -> Iterator[Place]:
+    def users(self, changed: ChangedDeclaration, new: ScannedFile, *, tests: bool) -> Iterator[Snippet]:
         """One use from each file, nearest first, before any file's second."""
-        declaration = target.declaration
-        holders = self._search.sources(target.words, new)
+        declaration = changed.declaration
+        holders = self._search.sources(changed.words, new)
         if not (sources := [source for source in holders if source.is_test == tests]):
             return
         candidates, partial = _declarations(declaration.name, holders)
-        if target.is_gone:
+        if changed.is_gone:
             candidates.append(declaration)
         if len(sources) > _MAX_FILES_READ:
             hint = declaration.owner or declaration.source.stem
@@ -51,22 +53,22 @@ class Finder:
         for source in sources:
             added = self._added.get(source.path, frozenset())
             numbers = [number for number in source.lines_with(declaration.name) if number not in added]
-            places = _uses(source, numbers, target, candidates, partial=partial)
-            if first := next(places, None):
+            snippets = _uses(source, numbers, changed, candidates, partial=partial)
+            if first := next(snippets, None):
                 yield first
-                later.append(places)
-        for places in later:
-            yield from places
+                later.append(snippets)
+        for snippets in later:
+            yield from snippets
 
-    def overrides(self, target: Target, new: Source) -> Iterator[Place]:
-        changed = target.declaration
-        candidates, _ = _declarations(changed.name, self._search.sources(target.words, new))
-        found = (other for other in candidates if other.parent and changed.owner in other.parent.bases)
-        why = f"overrides {changed.label}"
+    def overrides(self, changed: ChangedDeclaration, new: ScannedFile) -> Iterator[Snippet]:
+        declaration = changed.declaration
+        candidates, _ = _declarations(declaration.name, self._search.sources(changed.words, new))
+        found = (other for other in candidates if other.parent and declaration.owner in other.parent.bases)
+        why = f"overrides {declaration.label}"
         for other in sorted(found, key=lambda other: other.source.is_test):
             yield from self._unless_added(iter([around(other.source, other.line, why)]))
 
-    def mentions(self, key: str, new: Source, *, is_gone: bool) -> Iterator[Place]:
+    def mentions(self, key: str, new: ScannedFile, *, is_gone: bool) -> Iterator[Snippet]:
         """Code that reads a setting comes before other settings, and tests come last."""
         sources = self._search.sources([key], new)
         if len(sources) > _MAX_KEY_FILES:
@@ -74,7 +76,7 @@ class Finder:
         why = f"uses {key}{' (removed)' if is_gone else ''}"
         for source in sorted(sources, key=lambda source: (source.is_test, not source.language)):
             # Settings are named in strings, so the file is read as plain text.
-            numbers = Source("", source.text).lines_with(key)
+            numbers = ScannedFile("", source.text).lines_with(key)
             if source.language:
                 numbers = [n for n in numbers if source.code[n].strip()]
             elif not (is_gone or key.isupper()):
@@ -87,9 +89,11 @@ class Finder:
             if first := next(self._unless_added(around(source, n, why) for n in numbers), None):
                 yield first
 
-    def _unless_added(self, places: Iterator[Place]) -> Iterator[Place]:
+    def _unless_added(self, snippets: Iterator[Snippet]) -> Iterator[Snippet]:
         return (
-            place for place in places if not place.core <= self._added.get(place.source.path, frozenset())
+            snippet
+            for snippet in snippets
+            if not snippet.essential <= self._added.get(snippet.source.path, frozenset())
         )
 
 
@@ -97,47 +101,61 @@ def local_definitions(use: Use) -> list[Declaration]:
     """What a name without a foreign receiver means in its own file, which needs no search."""
     if use.receiver not in (None, *SELF) or use.imported:
         return []
-    return resolve(use, [it for it in use.source.declarations(use.name) if not it.is_impl], partial=True)
+    return resolve(
+        use,
+        [declaration for declaration in use.source.declarations(use.name) if not declaration.is_impl],
+        partial=True,
+    )
 
 
-def _declarations(name: str, sources: list[Source], use: Use | None = None) -> tuple[list[Declaration], bool]:
+def _declarations(
+    name: str, sources: list[ScannedFile], use: Use | None = None
+) -> tuple[list[Declaration], bool]:
     """The name's declarations, and whether some files were not read."""
-    partial = len(sources) > _CROWDED
+    partial = len(sources) > _MAX_FILES_SEARCHED
     if partial:
         imported = use.imported if use else None
         stems = tuple(f"/{word.lower()}." for word in (name, *(use.receiver_types if use else ())))
         sources = sources[:_MAX_FILES_READ] + [
             source
             for source in sources[_MAX_FILES_READ:]
-            if (imported and affinity(imported, source.path)) or any(s in source.path.lower() for s in stems)
+            if (imported and import_score(imported, source.path))
+            or any(s in source.path.lower() for s in stems)
         ]
     return [found for source in sources for found in source.declarations(name)], partial or is_common(name)
 
 
 def _uses(
-    source: Source, numbers: list[int], target: Target, candidates: list[Declaration], *, partial: bool
-) -> Iterator[Place]:
-    changed = target.declaration
+    source: ScannedFile,
+    numbers: list[int],
+    changed: ChangedDeclaration,
+    candidates: list[Declaration],
+    *,
+    partial: bool,
+) -> Iterator[Snippet]:
+    declaration = changed.declaration
     imports = []
     for number in numbers:
-        if source is changed.source and number in changed.lines:
+        if source is declaration.source and number in declaration.lines:
             continue
-        for use in uses_on(source, number, changed.name):
-            if changed.kind == "type" and not (use.is_call or target.is_gone):
+        for use in uses_on(source, number, declaration.name):
+            if declaration.kind == "type" and not (use.is_call or changed.is_gone):
                 continue
-            if is_ruled_out(use, changed, candidates):
+            if is_ruled_out(use, declaration, candidates):
                 continue
             # Only a sure link may be shown as a use of something that is gone.
-            unsure = target.is_gone and not (is_distinctive(use.name) and (use.is_call or not changed.owner))
+            unsure = changed.is_gone and not (
+                is_distinctive(use.name) and (use.is_call or not declaration.owner)
+            )
             meant = resolve(use, candidates, partial=partial or unsure)
             # Where another declaration fits as well, as after a move, nothing is broken.
-            if changed not in meant or (target.is_gone and len(meant) > 1):
+            if declaration not in meant or (changed.is_gone and len(meant) > 1):
                 continue
-            label = changed.label + (f" ({target.state})" if target.is_gone else "")
+            label = declaration.label + (f" ({changed.state})" if changed.is_gone else "")
             if use.is_import:
-                imports += [Place(source, f"imports {label}", {number}, {number})] * target.is_gone
+                imports += [Snippet(source, f"imports {label}", {number}, {number})] * changed.is_gone
             else:
-                calls = use.is_call or (source.language == "ruby" and changed.kind == "function")
+                calls = use.is_call or (source.language == "ruby" and declaration.kind == "function")
                 verb = "tests" if source.is_test else "calls" if calls else "uses"
                 yield around(source, number, f"{verb} {label}")
             break

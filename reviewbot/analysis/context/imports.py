@@ -10,31 +10,33 @@ from typing import NamedTuple
 Parts = tuple[str, ...]
 
 # Parts that a path has and an import leaves out, or the other way round.
-_SILENT = frozenset(("", "src", "lib", "index", "__init__", "mod", "crate", "super", "self", "@", "~"))
+_OPTIONAL_PARTS = frozenset(
+    ("", "src", "lib", "index", "__init__", "mod", "crate", "super", "self", "@", "~")
+)
 _GO_STANDARD = re.compile(r"(\w+|(net|os|io|path|encoding|crypto|sync|database|math|log|text|testing)/.*)")
 _SCRIPT_EXTENSION = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
 
 
-class Import(NamedTuple):
+class ImportedName(NamedTuple):
     """`name` is the one before any `as`. `foreign` is set where the module is surely not the project's."""
 
     module: Parts
     name: str
-    foreign: bool = False
+    external: bool = False
 
 
-Found = Iterator[tuple[str, Import]]
+Found = Iterator[tuple[str, ImportedName]]
 
 
-def imports_of(path: str, text: str, dialect: str) -> dict[str, Import]:
+def imports_of(path: str, text: str, family: str) -> dict[str, ImportedName]:
     """By the name that the file uses; a star import by `*` and its module."""
-    return dict(_READERS[dialect](path, text)) if dialect in _READERS else {}
+    return dict(_READERS[family](path, text)) if family in _READERS else {}
 
 
 @lru_cache(maxsize=4096)
-def affinity(imported: Import, path: str) -> int:
+def import_score(imported: ImportedName, path: str) -> int:
     """7 if the import names this file, 6 its folder, 4 a package that may pass its names on, else 0."""
-    if imported.foreign:
+    if imported.external:
         return 0
     module, file = imported.module, _parts(posixpath.splitext(path)[0])
     folder = _parts(posixpath.dirname(path))
@@ -57,28 +59,28 @@ def _same_end(one: Parts, other: Parts) -> bool:
 
 @lru_cache(maxsize=4096)
 def _parts(path: str) -> Parts:
-    return tuple(part for part in path.lower().replace("-", "_").split("/") if part not in _SILENT)
+    return tuple(part for part in path.lower().replace("-", "_").split("/") if part not in _OPTIONAL_PARTS)
 
 
 def _beside(path: str, relative: str) -> str:
     return posixpath.normpath(posixpath.join("/", posixpath.dirname(path), relative))
 
 
-def _names(listing: str, module: str, *, foreign: bool) -> Found:
+def _names(listing: str, module: str, *, external: bool) -> Found:
     for name, alias in re.findall(r"(\w+|\*)(?:(?: as |: )(\w+))?", listing):
-        yield alias or (f"*{module}" if name == "*" else name), Import(_parts(module), name, foreign)
+        yield alias or (f"*{module}" if name == "*" else name), ImportedName(_parts(module), name, external)
 
 
 def _python(path: str, text: str) -> Found:
     # These come first, as `import a.b` binds no `b` and must give way to what does.
     for module, alias in re.findall(r"\nimport ([\w.]+)(?: as (\w+))?", "\n" + text):
-        foreign = module.partition(".")[0] in sys.stdlib_module_names
-        yield alias or module.rpartition(".")[2], Import(_parts(module.replace(".", "/")), "", foreign)
+        external = module.partition(".")[0] in sys.stdlib_module_names
+        yield alias or module.rpartition(".")[2], ImportedName(_parts(module.replace(".", "/")), "", external)
     for dots, module, listing in re.findall(r"from (\.*)([\w.]*) import (\([^)]*|.*)", text):
         target = module.replace(".", "/")
-        foreign = not dots and target.partition("/")[0] in sys.stdlib_module_names
+        external = not dots and target.partition("/")[0] in sys.stdlib_module_names
         target = _beside(path, "../" * (len(dots) - 1) + target) if dots else target
-        yield from _names(re.sub("#.*", "", listing), target, foreign=foreign)
+        yield from _names(re.sub("#.*", "", listing), target, external=external)
 
 
 def _script(path: str, text: str) -> Found:
@@ -86,17 +88,19 @@ def _script(path: str, text: str) -> Found:
     if "require(" in text:
         statements += re.findall(r"""(?:const|let|var) ([\w\s{},:$]+)= require\(['"]([^'"]+)""", text)
     for listing, module in statements:
-        foreign = module.startswith("node:") or re.fullmatch(r"\w[\w.-]*", module) is not None
+        external = module.startswith("node:") or re.fullmatch(r"\w[\w.-]*", module) is not None
         target = _beside(path, module) if module.startswith(".") else re.sub(r"^[#$~]|^@(?=\w+$)", "", module)
-        yield from _names(re.sub(r"\btype ", "", listing), _SCRIPT_EXTENSION.sub("", target), foreign=foreign)
+        yield from _names(
+            re.sub(r"\btype ", "", listing), _SCRIPT_EXTENSION.sub("", target), external=external
+        )
 
 
 def _go(path: str, text: str) -> Found:
     for block in re.findall(r"\nimport (\([^)]*|.*)", text):
         for alias, module in re.findall(r'(?:(\w+) )?"([^"]+)"', block):
             target = re.sub(r"/v\d+(?=/|$)", "", module)
-            foreign = _GO_STANDARD.fullmatch(module) is not None
-            yield alias or posixpath.basename(target), Import(_parts(target), "", foreign)
+            external = _GO_STANDARD.fullmatch(module) is not None
+            yield alias or posixpath.basename(target), ImportedName(_parts(target), "", external)
 
 
 def _qualified(path: str, text: str) -> Found:
@@ -104,14 +108,14 @@ def _qualified(path: str, text: str) -> Found:
     for module, name, alias in re.findall(
         r"\n(?:import|use) (?:static |function )?([\w.\\]+)[.\\](\w+)(?: as (\w+))?(?![\w.])", "\n" + text
     ):
-        foreign = module.startswith(("java.", "javax.", "kotlin."))
-        yield alias or name, Import(_parts(re.sub(r"[.\\]", "/", module)), name, foreign)
+        external = module.startswith(("java.", "javax.", "kotlin."))
+        yield alias or name, ImportedName(_parts(re.sub(r"[.\\]", "/", module)), name, external)
 
 
 def _rust(path: str, text: str) -> Found:
     for module, listing in re.findall(r"use ((?:\w+::)+)([\w\s{},:*]+);", text):
-        foreign = module.startswith(("std::", "core::"))
-        yield from _names(listing, module.replace("::", "/"), foreign=foreign)
+        external = module.startswith(("std::", "core::"))
+        yield from _names(listing, module.replace("::", "/"), external=external)
 
 
 _READERS: dict[str, Callable[[str, str], Found]] = {

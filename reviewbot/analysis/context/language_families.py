@@ -21,7 +21,7 @@ _CHARACTER = r"'(?:[^'\\\n]|\\.\w*)'"
 _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _TRIPLE = r'""".*?"""'
 _REGEX_LITERAL = r"/(?<=[(=,: ]/)(?:[^/\\\n >]|\\.)(?:[^/\\\n]|\\.)*+/"
-_C_NOISE = f"{_SLASHES}|{_TRIPLE}|{_DOUBLE}|{_CHARACTER}"
+_C_COMMENTS_AND_STRINGS = f"{_SLASHES}|{_TRIPLE}|{_DOUBLE}|{_CHARACTER}"
 _INTERPOLATION = re.compile(r"\{([^{}]*)\}")
 _TEMPLATE_CODE = re.compile(r"\$\{([^{}]*)")
 # The deep indentation keeps what follows a string inside its block.
@@ -45,7 +45,7 @@ _SCRIPT_FUNCTION = r"(?:async\s*)?(?:function\b|(?:<.*>)?\((?:.*\).*=>|\s*\{?\s*
 
 
 @dataclass(frozen=True)
-class Dialect:
+class LanguageFamily:
     """Files of one dialect can call each other.
 
     `declarations` are tried in order on a line without its indentation. `members` count only directly
@@ -53,14 +53,14 @@ class Dialect:
     """
 
     name: str
-    noise: str
+    comments_and_strings: str
     declarations: tuple[tuple[Kind, str], ...]
     members: tuple[tuple[Kind, str], ...] = ()
     # Whether `total()` can mean a method of the class around it.
     implicit_self: bool = False
 
     def code_of(self, text: str) -> str:
-        return re.sub(self.noise, _blank, text, flags=re.DOTALL)
+        return re.sub(self.comments_and_strings, _blank, text, flags=re.DOTALL)
 
     @cached_property
     def patterns(self) -> list[tuple[Kind, re.Pattern[str], bool]]:
@@ -80,7 +80,7 @@ def _blank(match: re.Match[str]) -> str:
     return '""' + "\n" * (text.count("\n") - 1) + _STRING_BREAK + '""' if "\n" in text else '""'
 
 
-_SCRIPT = Dialect(
+_SCRIPT = LanguageFamily(
     "script",
     rf"{_SLASHES}|{_DOUBLE}|{_SINGLE}|`(?:[^`\\]++|\\.)*+`?|{_REGEX_LITERAL}",
     (
@@ -95,9 +95,9 @@ _SCRIPT = Dialect(
         ("function", rf"{_MODIFIERS}#?{_NAME}\s*[=:]\s*{_SCRIPT_FUNCTION}"),
     ),
 )
-_JVM = Dialect(
+_JVM = LanguageFamily(
     "jvm",
-    _C_NOISE,
+    _C_COMMENTS_AND_STRINGS,
     (
         ("function", rf"{_MODIFIERS}fun\s+(?:<.*?>\s*)?(?:[\w.<>?, *]+\.)?{_NAME}\s*\("),
         ("type", _TYPE),
@@ -108,9 +108,9 @@ _JVM = Dialect(
     (("value", rf"{_CONSTANT}\s*(?:[,;(]|$)"),),
     implicit_self=True,
 )
-_C = Dialect(
+_C = LanguageFamily(
     "c",
-    _C_NOISE,
+    _C_COMMENTS_AND_STRINGS,
     (
         ("function", rf"#\s*define\s+{_NAME}\("),
         ("value", rf"#\s*define\s+{_NAME}"),
@@ -123,8 +123,8 @@ _C = Dialect(
     (("function", rf"(?![A-Z_0-9]+\(){_NOT_KEYWORD}{_NAME}\((?!.*;$)"),),
     implicit_self=True,
 )
-_DIALECTS = {
-    "python": Dialect(
+_FAMILIES = {
+    "python": LanguageFamily(
         "python",
         rf"#[^\n]*|{_TRIPLE}|'''.*?'''|{_DOUBLE}|{_SINGLE}",
         (
@@ -136,7 +136,7 @@ _DIALECTS = {
     "javascript": _SCRIPT,
     "typescript": _SCRIPT,
     "tsx": _SCRIPT,
-    "go": Dialect(
+    "go": LanguageFamily(
         "go",
         rf"{_SLASHES}|{_DOUBLE}|{_CHARACTER}|`[^`]*`",
         (
@@ -149,7 +149,7 @@ _DIALECTS = {
     ),
     "java": _JVM,
     "kotlin": _JVM,
-    "rust": Dialect(
+    "rust": LanguageFamily(
         "rust",
         rf'{_SLASHES}|r#".*?(?:"#|\Z)|{_LONG_DOUBLE}|{_CHARACTER}',
         (
@@ -159,7 +159,7 @@ _DIALECTS = {
             ("value", rf"{_MODIFIERS}(?:const|static) {_CONSTANT}"),
         ),
     ),
-    "ruby": Dialect(
+    "ruby": LanguageFamily(
         "ruby",
         rf"#[^\n]*|<<[~-]['\"]?(?P<tag>[A-Z_]+).*?(?:\n *(?P=tag)\b|\Z)|{_DOUBLE}|{_SINGLE}",
         (
@@ -170,7 +170,7 @@ _DIALECTS = {
         ),
         implicit_self=True,
     ),
-    "php": Dialect(
+    "php": LanguageFamily(
         "php",
         rf"{_SLASHES}|#(?!\[)[^\n]*|{_DOUBLE}|{_SINGLE}",
         (
@@ -179,9 +179,9 @@ _DIALECTS = {
             ("value", rf"{_MODIFIERS}const (?:\w+ )?{_CONSTANT}"),
         ),
     ),
-    "csharp": Dialect(
+    "csharp": LanguageFamily(
         "csharp",
-        rf'@"(?:[^"]|"")*+"|{_C_NOISE}',
+        rf'@"(?:[^"]|"")*+"|{_C_COMMENTS_AND_STRINGS}',
         (
             ("type", _TYPE),
             ("function", rf"{_TYPED}{_NOT_KEYWORD}{_NAME}(?:<[^()=]*>)?\s*\("),
@@ -195,5 +195,5 @@ _DIALECTS = {
 }
 
 
-def dialect_of(path: str) -> Dialect | None:
-    return _SCRIPT if path.lower().endswith((".vue", ".svelte")) else _DIALECTS.get(language_of(path) or "")
+def family_of(path: str) -> LanguageFamily | None:
+    return _SCRIPT if path.lower().endswith((".vue", ".svelte")) else _FAMILIES.get(language_of(path) or "")

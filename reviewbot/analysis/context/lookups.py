@@ -7,13 +7,19 @@ from typing import Literal
 
 from reviewbot.analysis.context.names import is_common, is_distinctive
 from reviewbot.analysis.context.resolve import Use, uses_on
-from reviewbot.analysis.context.scanned_file import MAX_DECORATORS, MAX_LINE, Declaration, Source, occurrences
+from reviewbot.analysis.context.scanned_file import (
+    MAX_DECORATORS,
+    MAX_LINE,
+    Declaration,
+    ScannedFile,
+    occurrences,
+)
 from reviewbot.core.change import SourceFile
 from reviewbot.core.text import squeeze
 
-State = Literal["removed", "moved", "re-signed", "altered"]
+State = Literal["removed", "moved", "new signature", "altered"]
 
-_STATES: tuple[State, ...] = ("removed", "moved", "re-signed", "altered")
+_STATES: tuple[State, ...] = ("removed", "moved", "new signature", "altered")
 # The calls of a longer change are mostly to its own code, and its budget is spent long before.
 _MAX_LINES_READ = 250
 _MAX_TOUCHED = 300
@@ -29,11 +35,11 @@ _VERSION = re.compile(r"""[:=]\s*["']?[v^~<>=]*\d+\.\d+\.\d|\bversion\s*=""")
 
 
 @dataclass(frozen=True)
-class Need:
+class UsedName:
     """A name that the added lines use. It is fresh unless the removed lines used it too."""
 
     use: Use
-    is_fresh: bool
+    is_new: bool
 
     @property
     def is_call(self) -> bool:
@@ -50,7 +56,7 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Target:
+class ChangedDeclaration:
     """A declaration that the change touched. It is the old version's if it was removed or moved."""
 
     declaration: Declaration
@@ -67,25 +73,23 @@ class Target:
         return [word for word in words if not is_common(word)][:1]
 
 
-def needs(file: SourceFile, old: Source, new: Source) -> list[Need]:
+def used_names(file: SourceFile, old: ScannedFile, new: ScannedFile) -> list[UsedName]:
     """The most telling first: new calls, then constants and types, then calls that were there before."""
     before = set(re.findall(r"\w+", "\n".join(old.code[number] for number in file.change.removed)))
-    found: dict[tuple[str, str | None], Need] = {}
+    found: dict[tuple[str, str | None], UsedName] = {}
     for number in sorted(file.change.added)[:_MAX_LINES_READ]:
         if len(new.lines[number]) > MAX_LINE or not new.code[number].strip():
             continue
         for use in uses_on(new, number):
             if (use.name, use.receiver) not in found and _is_worth_defining(use):
-                found[use.name, use.receiver] = Need(use, use.name not in before)
-    return sorted(
-        found.values(), key=lambda n: (not n.is_fresh, not n.is_call, not is_distinctive(n.use.name))
-    )
+                found[use.name, use.receiver] = UsedName(use, use.name not in before)
+    return sorted(found.values(), key=lambda n: (not n.is_new, not n.is_call, not is_distinctive(n.use.name)))
 
 
 def _is_worth_defining(use: Use) -> bool:
     if is_common(use.name) and not (use.is_call and use.receiver):
         return False
-    if use.imported and (use.imported.foreign or not (use.receiver or use.imported.name)):
+    if use.imported and (use.imported.external or not (use.receiver or use.imported.name)):
         return False
     # In `Prices.parse(text)` the method is of interest, not all of its class.
     if not use.is_call and _MEMBER.match(use.source.code[use.line], use.end):
@@ -96,38 +100,38 @@ def _is_worth_defining(use: Use) -> bool:
     return bool(use.is_call or is_member or is_named or is_bare_call or use.imported) and not use.is_import
 
 
-def targets(file: SourceFile, old: Source, new: Source) -> list[Target]:
+def changed_declarations(file: SourceFile, old: ScannedFile, new: ScannedFile) -> list[ChangedDeclaration]:
     """Those whose users are the most likely to break come first."""
-    if not file.old or not old.dialect:
+    if not file.old or not old.family:
         return []
     edits = [e for e in file.change.edits if _code(old, e.old) != _code(new, e.new)]
     # Only where imports name files does a new path break a file's users.
     moved = old.path != new.path and old.language in ("python", "script")
     removed = range(1, len(old.lines)) if moved else [number for edit in edits for number in edit.old]
     touched = [*_touched(old, removed), *_touched(new, [number for edit in edits for number in edit.new])]
-    found: dict[tuple[str, bool], Target] = {}
+    found: dict[tuple[str, bool], ChangedDeclaration] = {}
     for declaration in list({found.label: found for found in touched}.values())[:_MAX_TOUCHED]:
-        for target in _targets(declaration, old, new, moved=moved):
+        for changed in _classify(declaration, old, new, moved=moved):
             # A class stands for its constructor too, and takes the graver state.
-            key = (target.declaration.label, target.is_gone)
-            found[key] = min(found.get(key, target), target, key=_priority)
+            key = (changed.declaration.label, changed.is_gone)
+            found[key] = min(found.get(key, changed), changed, key=_priority)
     return sorted(found.values(), key=_priority)
 
 
-def _priority(target: Target) -> tuple[int, bool, bool]:
-    found = target.declaration
-    minor = bool(found.owner) if target.is_gone else found.kind == "type"
-    return _STATES.index(target.state), minor, found.name.startswith("_")
+def _priority(changed: ChangedDeclaration) -> tuple[int, bool, bool]:
+    found = changed.declaration
+    minor = bool(found.owner) if changed.is_gone else found.kind == "type"
+    return _STATES.index(changed.state), minor, found.name.startswith("_")
 
 
-def _code(source: Source, numbers: range) -> str:
+def _code(source: ScannedFile, numbers: range) -> str:
     """What an edit holds besides comments and layout. In Python, where it starts is no mere layout."""
     lines = [source.lines[n] for n in numbers if source.code[n].strip() not in ("", '""')]
     indent = lines[0].removesuffix(lines[0].lstrip()) if lines and source.language == "python" else ""
     return indent + squeeze("".join(lines))
 
 
-def _touched(source: Source, numbers: range | list[int]) -> Iterator[Declaration]:
+def _touched(source: ScannedFile, numbers: range | list[int]) -> Iterator[Declaration]:
     done = 0
     for number in numbers:
         if number <= done or not source.code[number].strip():
@@ -140,7 +144,7 @@ def _touched(source: Source, numbers: range | list[int]) -> Iterator[Declaration
             done = found.lines[-1] if found.kind == "function" else done
 
 
-def _past_decorators(source: Source, number: int) -> int:
+def _past_decorators(source: ScannedFile, number: int) -> int:
     for _ in range(MAX_DECORATORS):
         if not source.code[number].lstrip().startswith("@") or source.declared(number):
             break
@@ -150,7 +154,9 @@ def _past_decorators(source: Source, number: int) -> int:
     return number
 
 
-def _targets(touched: Declaration, old: Source, new: Source, *, moved: bool) -> Iterator[Target]:
+def _classify(
+    touched: Declaration, old: ScannedFile, new: ScannedFile, *, moved: bool
+) -> Iterator[ChangedDeclaration]:
     before, after = (
         [
             found
@@ -162,24 +168,24 @@ def _targets(touched: Declaration, old: Source, new: Source, *, moved: bool) -> 
     if not before or (not after and not touched.owner and touched.name in new.imports and not moved):
         return
     if moved and after and not touched.owner:
-        yield Target(before[0], "moved")
+        yield ChangedDeclaration(before[0], "moved")
     signatures = [{found.signature for found in side} for side in (before, after)]
-    resigned = touched.kind == "function" and not signatures[0] <= signatures[1]
+    new_signature = touched.kind == "function" and not signatures[0] <= signatures[1]
     if touched.is_constructor:
         # Callers name the class.
         for holder in new.declarations(touched.owner)[:1]:
-            yield Target(holder, "re-signed" if resigned else "altered")
+            yield ChangedDeclaration(holder, "new signature" if new_signature else "altered")
     elif touched.name.startswith("__") and touched.name.endswith("__"):
         return
     elif not after:
-        yield Target(before[0], "removed")
-    elif resigned:
-        yield Target(after[-1], "re-signed")
+        yield ChangedDeclaration(before[0], "removed")
+    elif new_signature:
+        yield ChangedDeclaration(after[-1], "new signature")
     elif not new.is_test and not (moved and _code(old, before[-1].lines) == _code(new, after[-1].lines)):
-        yield Target(after[-1], "altered")
+        yield ChangedDeclaration(after[-1], "altered")
 
 
-def keys(file: SourceFile, old: Source, new: Source) -> dict[str, bool]:
+def keys(file: SourceFile, old: ScannedFile, new: ScannedFile) -> dict[str, bool]:
     """The settings and other names that a file of no known language changed, and whether each is gone."""
     found = {}
     for number in sorted(file.change.removed)[:_MAX_LINES_READ]:

@@ -9,9 +9,9 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 from operator import eq
 
-from reviewbot.analysis.context.imports import Import, affinity
+from reviewbot.analysis.context.imports import ImportedName, import_score
 from reviewbot.analysis.context.names import is_common, is_distinctive
-from reviewbot.analysis.context.scanned_file import Declaration, Source, occurrences
+from reviewbot.analysis.context.scanned_file import Declaration, ScannedFile, occurrences
 
 # How sure a link is. Imports score between LIKELY and CERTAIN.
 POSSIBLE, PLAUSIBLE, LIKELY, INHERITED, TYPED, CERTAIN = 1, 3, 4, 5, 6, 8
@@ -36,7 +36,7 @@ _IMPORT = re.compile(
 class Use:
     """`receiver` is the word before the dot: None without a dot, and empty after a longer expression."""
 
-    source: Source
+    source: ScannedFile
     line: int
     name: str
     receiver: str | None
@@ -45,7 +45,7 @@ class Use:
     end: int
 
     @cached_property
-    def imported(self) -> Import | None:
+    def imported(self) -> ImportedName | None:
         return self.source.imports.get(self.name if self.receiver is None else self.receiver)
 
     @property
@@ -59,7 +59,7 @@ class Use:
         return any(_IMPORT.match(source.code[n]) for n in (self.line, source.opener(self.line)))
 
     @cached_property
-    def home(self) -> tuple[str, frozenset[str]]:
+    def enclosing_type(self) -> tuple[str, frozenset[str]]:
         """The type in whose method this stands, and that type's bases."""
         holder = self.source.enclosing(self.line)
         while holder and holder.kind != "type" and holder.parent:
@@ -88,25 +88,25 @@ class Use:
 
     def _types(self, package: str | None, text: str) -> frozenset[str]:
         imported = self.source.imports.get(package or text)
-        if imported and imported.foreign:
+        if imported and imported.external:
             return frozenset(["foreign"])
         if self.source.language == "go":
             text = re.sub(r"^New(?=[A-Z])", "", text)
         return frozenset(re.findall(r"\w+", text))
 
 
-def uses_on(source: Source, number: int, name: str | None = None) -> Iterator[Use]:
+def uses_on(source: ScannedFile, number: int, name: str | None = None) -> Iterator[Use]:
     """The uses of one name on a line, or of every name. A declaration is no use of its own name."""
     code = source.code[number]
     declared = source.declared(number)
     # A decorator and a JSX tag are calls too.
     marks = {"python": ("@",), "script": ("@", "<")}.get(source.language, ())
-    places = (
+    words = (
         [(s, name) for s in occurrences(code, name)]
         if name
         else [(m.start(), m[0]) for m in _WORD.finditer(code)]
     )
-    for start, word in places:
+    for start, word in words:
         if declared and declared.name == word:
             continue
         dotted = (
@@ -137,8 +137,8 @@ def resolve(use: Use, candidates: Sequence[Declaration], *, partial: bool = Fals
         return []
     winners = [candidate for candidate, score in zip(candidates, scores, strict=True) if score == best]
     # Among equals, such as the same module in two packages, the nearest is meant.
-    nearest = max(nearness(use.source.path, winner.source.path) for winner in winners)
-    return [winner for winner in winners if nearness(use.source.path, winner.source.path) == nearest]
+    nearest = max(shared_depth(use.source.path, winner.source.path) for winner in winners)
+    return [winner for winner in winners if shared_depth(use.source.path, winner.source.path) == nearest]
 
 
 def is_ruled_out(use: Use, declaration: Declaration, candidates: Sequence[Declaration]) -> bool:
@@ -146,18 +146,18 @@ def is_ruled_out(use: Use, declaration: Declaration, candidates: Sequence[Declar
     if not (score := _score(use, declaration)):
         return True
     path = use.source.path
-    near = nearness(path, declaration.source.path)
+    near = shared_depth(path, declaration.source.path)
     closer = "/".join(path.split("/")[: near + 1])
     return any(
-        it.source.path.startswith(closer)
-        and nearness(path, it.source.path) > near
-        and _score(use, it) >= score
-        for it in candidates
+        other.source.path.startswith(closer)
+        and shared_depth(path, other.source.path) > near
+        and _score(use, other) >= score
+        for other in candidates
     )
 
 
 @lru_cache(maxsize=4096)
-def nearness(path: str, other: str) -> int:
+def shared_depth(path: str, other: str) -> int:
     """How many leading parts two paths share."""
     return sum(takewhile(bool, map(eq, path.split("/"), other.split("/"))))
 
@@ -174,16 +174,16 @@ def _score(use: Use, declaration: Declaration) -> int:
     if not same_file and _is_hidden(declaration, use.source):
         return 0
     if use.receiver is None:
-        score = _bare(use, declaration)
+        score = _score_bare_name(use, declaration)
     elif use.receiver in SELF or use.receiver == "super":
-        score = _own(use, declaration)
+        score = _score_own_method(use, declaration)
     else:
-        score = _member(use, declaration)
+        score = _score_member(use, declaration)
     # The code behind an interface says more than the interface.
     return score - 2 if score >= TYPED and declaration.is_prototype else score
 
 
-def _is_hidden(declaration: Declaration, user: Source) -> bool:
+def _is_hidden(declaration: Declaration, user: ScannedFile) -> bool:
     source = declaration.source
     if source.language == "go":
         is_exported = declaration.name[0].isupper() and not declaration.owner[:1].islower()
@@ -197,9 +197,9 @@ def _is_hidden(declaration: Declaration, user: Source) -> bool:
     return source.language in ("script", "jvm", "php") and declaration.header.lstrip().startswith("private ")
 
 
-def _bare(use: Use, declaration: Declaration) -> int:
+def _score_bare_name(use: Use, declaration: Declaration) -> int:
     here, there = use.source, declaration.source
-    implicit_self = here.dialect is not None and here.dialect.implicit_self
+    implicit_self = here.family is not None and here.family.implicit_self
     if declaration.owner and not implicit_self:
         return 0
     if declaration.is_constructor:
@@ -211,21 +211,21 @@ def _bare(use: Use, declaration: Declaration) -> int:
     if here.path == there.path and not declaration.owner:
         return CERTAIN
     if use.imported:
-        return affinity(use.imported, there.path)
+        return import_score(use.imported, there.path)
     if declaration.owner and (declaration.kind != "type" or here.path == there.path):
-        return _own(use, declaration)
+        return _score_own_method(use, declaration)
     if here.language in ("python", "script"):
-        return max((affinity(star, there.path) for star in here.star_imports), default=0)
+        return max((import_score(star, there.path) for star in here.star_imports), default=0)
     if posixpath.dirname(here.path) == posixpath.dirname(there.path):
         return TYPED if here.language in ("go", "jvm", "php") else LIKELY
     return 0 if here.language == "go" else PLAUSIBLE if here.language in ("c", "ruby", "csharp") else POSSIBLE
 
 
-def _own(use: Use, declaration: Declaration) -> int:
+def _score_own_method(use: Use, declaration: Declaration) -> int:
     """A call on the object whose method makes the call."""
     if not declaration.owner:
         return 0
-    owner, bases = use.home
+    owner, bases = use.enclosing_type
     if declaration.owner == owner:
         if use.receiver == "super":
             return 0
@@ -235,26 +235,26 @@ def _own(use: Use, declaration: Declaration) -> int:
     return PLAUSIBLE if use.source.lines_with(declaration.owner) and is_distinctive(use.name) else POSSIBLE
 
 
-def _member(use: Use, declaration: Declaration) -> int:
+def _score_member(use: Use, declaration: Declaration) -> int:
     receiver, owner, there = use.receiver or "", declaration.owner, declaration.source
     stem = there.stem
     if use.imported:
-        score = affinity(use.imported, there.path)
+        score = import_score(use.imported, there.path)
         if not owner:
             return 0 if receiver[0].isupper() and there.language != "script" else score
         if owner in (receiver, use.imported.name):
             return score + bool(score)
-        if use.imported.foreign or there.language == "go":
+        if use.imported.external or there.language == "go":
             return 0
     if not owner:
         # A module or namespace that is named without an import, or an extension function.
         if there.language in ("rust", "c", "jvm"):
             return LIKELY if receiver == stem else POSSIBLE
         return LIKELY if there.language == "script" and _resembles(receiver, stem) and len(stem) > 8 else 0
-    return _method(use, declaration)
+    return _score_method(use, declaration)
 
 
-def _method(use: Use, declaration: Declaration) -> int:
+def _score_method(use: Use, declaration: Declaration) -> int:
     here, receiver, owner = use.source, use.receiver or "", declaration.owner
     types = use.receiver_types
     if owner in types:
@@ -271,12 +271,12 @@ def _method(use: Use, declaration: Declaration) -> int:
         return POSSIBLE if here.language in ("python", "ruby", "php") else 0
     if is_distinctive(use.name):
         return PLAUSIBLE if mentioned and use.is_call else POSSIBLE
-    at_hand = (
+    is_visible = (
         owner in here.imports
         or here.path == declaration.source.path
         or (mentioned and here.language == "ruby")
     )
-    return PLAUSIBLE if at_hand and use.is_call and receiver and not types else 0
+    return PLAUSIBLE if is_visible and use.is_call and receiver and not types else 0
 
 
 @lru_cache(maxsize=4096)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 
-from reviewbot.analysis.context.imports import Import, imports_of
-from reviewbot.analysis.context.language_families import Kind, dialect_of
+from reviewbot.analysis.context.imports import ImportedName, imports_of
+from reviewbot.analysis.context.language_families import Kind, family_of
 from reviewbot.core.text import split_lines, squeeze
 
 # Longer lines are data or minified code.
@@ -30,7 +30,7 @@ _NO_INDENT = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
-    source: "Source"
+    source: "ScannedFile"
     line: int
     name: str
     kind: Kind
@@ -99,15 +99,15 @@ class Declaration:
         return self.header.rstrip().endswith(";") and not re.search(r"=>|\{", self.header)
 
 
-class Source:
+class ScannedFile:
     """Lines are numbered from 1: `lines[0]` and `code[0]` are empty."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.stem = path.rpartition("/")[2].partition(".")[0]
         self.text = text
-        self.dialect = dialect_of(path)
-        self.language = self.dialect.name if self.dialect else ""
+        self.family = family_of(path)
+        self.language = self.family.name if self.family else ""
         self._declared: dict[int, Declaration | None] = {}
         self._by_name: dict[str, list[Declaration]] = {}
         self._openers: dict[int, int] = {}
@@ -124,7 +124,7 @@ class Source:
     @cached_property
     def code_text(self) -> str:
         """The text with the same lines, but without comments and the contents of strings."""
-        return self.dialect.code_of(self.text) if self.dialect else self.text
+        return self.family.code_of(self.text) if self.family else self.text
 
     @cached_property
     def code(self) -> list[str]:
@@ -133,11 +133,11 @@ class Source:
         return [line if line == code else code for code, line in pairs]
 
     @cached_property
-    def imports(self) -> dict[str, Import]:
+    def imports(self) -> dict[str, ImportedName]:
         return imports_of(self.path, self.text, self.language)
 
     @cached_property
-    def star_imports(self) -> list[Import]:
+    def star_imports(self) -> list[ImportedName]:
         return [imported for name, imported in self.imports.items() if name.startswith("*")]
 
     @cached_property
@@ -173,13 +173,13 @@ class Source:
             if text[start - 1 : start] == "." and self.language not in ("script", "ruby", "jvm"):
                 continue
             line = text[text.rfind("\n", 0, start) + 1 : start + MAX_LINE].partition("\n")[0]
-            if (shape := self._shape(line)) and shape[1]["name"] == name:
+            if (matched := self._match_declaration(line)) and matched[1]["name"] == name:
                 return True
         return False
 
-    def _shape(self, line: str) -> tuple[Kind, re.Match[str], bool] | None:
-        if self.dialect and len(line := line.strip()) <= MAX_LINE:
-            for kind, pattern, members_only in self.dialect.patterns:
+    def _match_declaration(self, line: str) -> tuple[Kind, re.Match[str], bool] | None:
+        if self.family and len(line := line.strip()) <= MAX_LINE:
+            for kind, pattern, members_only in self.family.patterns:
                 if match := pattern.match(line):
                     return kind, match, members_only
         return None
@@ -191,9 +191,9 @@ class Source:
         return self._declared[number]
 
     def _declare(self, number: int) -> Declaration | None:
-        if not (shape := self._shape(self.code[number])):
+        if not (matched := self._match_declaration(self.code[number])):
             return None
-        kind, match, members_only = shape
+        kind, match, members_only = matched
         opener = self.opener(number)
         parent = self.enclosing(opener) if opener else None
         if parent and parent.line == opener and not parent.scope and _holds_members(parent):

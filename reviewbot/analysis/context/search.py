@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from reviewbot.analysis.context.language_families import dialect_of
-from reviewbot.analysis.context.scanned_file import Source, occurrences
+from reviewbot.analysis.context.language_families import family_of
+from reviewbot.analysis.context.scanned_file import ScannedFile, occurrences
 from reviewbot.core.change import Codebase
 
 _MAX_CHARACTERS = 1_000_000
-_NOT_WRITTEN_HERE = re.compile(
+_VENDORED_OR_GENERATED = re.compile(
     r"(?i)(^|/)(node_modules|vendor|third_party|dist|__snapshots__)/|[.-](min\.js|lock|lock\.\w+|sum|map|snap|svg)$"
 )
 _PROSE = re.compile(r"(?i)\.(md|mdx|markdown|rst|adoc|txt|po|pot)$|(^|/)(license|changelog|readme)$")
@@ -25,20 +25,20 @@ class Search:
     """A word's files are the same whichever other words were asked for with it."""
 
     def __init__(
-        self, codebase: Codebase, words: Mapping[str, set[str]], known: Mapping[str, Source]
+        self, codebase: Codebase, words: Mapping[str, set[str]], known: Mapping[str, ScannedFile]
     ) -> None:
         """`words` are by dialect; those under "" are looked for in every kind of file."""
-        self._found: dict[str, list[Source]] = defaultdict(list)
+        self._found: dict[str, list[ScannedFile]] = defaultdict(list)
         everything = set[str]().union(*words.values())
         plain = {word.encode(): word for word in everything if word.isascii() and word.isidentifier()}
         wanted, others = frozenset(plain), everything - set(plain.values())
         for path in sorted(codebase.files_with(sorted(everything))) if everything else ():
-            dialect = dialect_of(path)
-            if not (words.get("") or (dialect and words.get(dialect.name))):
+            family = family_of(path)
+            if not (words.get("") or (family and words.get(family.name))):
                 continue
-            if is_prose(path) or _NOT_WRITTEN_HERE.search(path):
+            if is_prose(path) or _VENDORED_OR_GENERATED.search(path):
                 continue
-            source = known.get(path) or Source(path, codebase.text(path) or "")
+            source = known.get(path) or ScannedFile(path, codebase.text(path) or "")
             if len(source.text) > _MAX_CHARACTERS:
                 continue
             for token in wanted.intersection(
@@ -49,12 +49,12 @@ class Search:
                 if any(True for _ in occurrences(source.text, word)):
                     self._found[word].append(source)
 
-    def sources(self, words: list[str], near: Source) -> list[Source]:
+    def sources(self, words: list[str], near: ScannedFile) -> list[ScannedFile]:
         """The files that hold any of the words and that `near` can call, nearest first, `near` among them."""
         found = {source.path: source for word in words for source in self._found.get(word, ())}
         found.pop(near.path, None)
         paths = sorted(
-            path for path, it in found.items() if not near.language or it.language == near.language
+            path for path, source in found.items() if not near.language or source.language == near.language
         )
         folders = [near.path[: match.end()] for match in re.finditer("^|/", near.path)]
         nearest = dict.fromkeys(

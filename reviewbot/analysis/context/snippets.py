@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reviewbot.analysis.context.resolve import Use
-from reviewbot.analysis.context.scanned_file import MAX_LINE, Declaration, Source
+from reviewbot.analysis.context.scanned_file import MAX_LINE, Declaration, ScannedFile
 
 _MAX_BYTES = {"function": 1500, "type": 800, "value": 400}
 _LONGEST_COMMENT = 5
@@ -12,16 +12,16 @@ _SHORT_FUNCTION = 14
 _BEFORE, _AFTER, _LONGEST_STATEMENT = 3, 4, 6
 
 
-class Place(NamedTuple):
+class Snippet(NamedTuple):
     """`core` are the lines that make it worth showing; the rest of `lines` are their surroundings."""
 
-    source: Source
+    source: ScannedFile
     why: str
     lines: set[int]
-    core: set[int]
+    essential: set[int]
 
 
-def around(source: Source, number: int, why: str) -> Place:
+def around(source: ScannedFile, number: int, why: str) -> Snippet:
     """A statement and its neighbours, but none from outside its function, which may move on their own."""
     holder = source.enclosing(number)
     while holder and holder.kind != "function":
@@ -33,10 +33,10 @@ def around(source: Source, number: int, why: str) -> Place:
         limits = source.block(opener)
     window = range(number - _BEFORE, min(statement.stop, number + _LONGEST_STATEMENT) + _AFTER)
     numbers = limits if len(limits) <= _SHORT_FUNCTION else (n for n in window if n in limits)
-    return Place(source, why, {number, *(n for n in numbers if len(source.lines[n]) <= MAX_LINE)}, {number})
+    return Snippet(source, why, {number, *(n for n in numbers if len(source.lines[n]) <= MAX_LINE)}, {number})
 
 
-def definition(declaration: Declaration, use: Use) -> Place | None:
+def definition(declaration: Declaration, use: Use) -> Snippet | None:
     """Of a large class only the constructor or the fields, and nothing where it has neither."""
     source, whole = declaration.source, declaration.lines
     why = f"defines {declaration.label}"
@@ -49,18 +49,18 @@ def definition(declaration: Declaration, use: Use) -> Place | None:
             if not use.is_call and source.language != "python":
                 return None
     lines: set[int] = set()
-    room, quiet = _MAX_BYTES[declaration.kind], 0
+    room, codeless = _MAX_BYTES[declaration.kind], 0
     for number in range(_comment_start(source, whole.start), whole.stop):
-        quiet = 0 if source.code[number].strip(' \t"') else quiet + 1
-        if quiet > _LONGEST_COMMENT and declaration.kind != "value":
+        codeless = 0 if source.code[number].strip(' \t"') else codeless + 1
+        if codeless > _LONGEST_COMMENT and declaration.kind != "value":
             continue
         room -= len(source.lines[number]) + 1
         if room < 0 and number > declaration.line:
             break
         lines.add(number)
-    core = {number for number in lines if any(map(str.isalnum, source.code[number]))}
+    essential = {number for number in lines if any(map(str.isalnum, source.code[number]))}
     is_whole = room >= 0 and whole == declaration.lines
-    return Place(source, why if is_whole else f"{why} (its start)", lines, core)
+    return Snippet(source, why if is_whole else f"{why} (its start)", lines, essential)
 
 
 def _members(holder: Declaration) -> Iterator[Declaration]:
@@ -72,7 +72,7 @@ def _members(holder: Declaration) -> Iterator[Declaration]:
         number = member.lines.stop if member else number + 1
 
 
-def _comment_start(source: Source, number: int) -> int:
+def _comment_start(source: ScannedFile, number: int) -> int:
     """Where a short comment directly above a line starts."""
     start = number
     while source.lines[start - 1].strip() and not source.code[start - 1].strip():

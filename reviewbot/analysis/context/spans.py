@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reviewbot.analysis.context.scanned_file import Source
+from reviewbot.analysis.context.scanned_file import ScannedFile
 from reviewbot.analysis.context.search import is_prose
 from reviewbot.analysis.symbols import Definition, outline
 from reviewbot.core.change import Edit, SourceFile
@@ -13,7 +13,7 @@ _WINDOWS = (3, 8, 15)
 _CALLBACK = re.compile(r"(=>|\bfunction\b.*)\s*\{\s*$|\bdo( \|.*\|)?\s*$")
 
 
-def shown_lines(file: SourceFile, new: Source, budget: int) -> set[int]:
+def shown_lines(file: SourceFile, new: ScannedFile, budget: int) -> set[int]:
     """The added lines, and as much around them as `budget` bytes allow."""
     change = file.change
     shown = set(change.added)
@@ -73,7 +73,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _functions(edit: Edit, holders: list[Definition], new: Source) -> Iterator[range]:
+def _functions(edit: Edit, holders: list[Definition], new: ScannedFile) -> Iterator[range]:
     """The functions that an edit lies in. Handlers and tests that have no name count too."""
     yield from (holder.lines for holder in holders if holder.is_function)
     if new.language in ("script", "ruby") and edit.new.start < len(new.lines):
@@ -96,7 +96,7 @@ def _is_covered(edit: Edit, functions: list[range], shown: set[int]) -> bool:
     )
 
 
-def _window(edit: Edit, width: int, holders: list[Definition], new: Source) -> range:
+def _window(edit: Edit, width: int, holders: list[Definition], new: ScannedFile) -> range:
     start, stop = max(1, edit.new.start - width), min(len(new.lines), edit.new.stop + width)
     if width == _WINDOWS[0]:
         return range(start, stop)

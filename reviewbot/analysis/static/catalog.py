@@ -23,7 +23,7 @@ class Catalog:
         kept = [entry for folder in folders for entry in read_folder(folder) if entry.id not in self._own]
         return kept + [_entry(rule) for rule in self._own.values() if rule and language in rule.languages]
 
-    def coded(self, language: str, id: str) -> Rule | None:
+    def coded_rule(self, language: str, id: str) -> Rule | None:
         """A rule that reviewbot's own code decides, unless the project replaced or disabled it."""
         rule = next((entry.rule for entry in self.entries(language) if entry.id == id), None)
         return None if rule is None or rule.matcher else rule

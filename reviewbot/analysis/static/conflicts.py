@@ -3,28 +3,28 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from reviewbot.analysis.context.scanned_file import Source
+from reviewbot.analysis.context.scanned_file import ScannedFile
 from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.static.built_in import ANY
 from reviewbot.analysis.static.catalog import Catalog
-from reviewbot.analysis.static.rule import Match
+from reviewbot.analysis.static.rule import RuleMatch
 from reviewbot.core.change import SourceFile
 from reviewbot.core.filetypes import is_test
 
 _START, _MIDDLE, _END = "<<<<<<< ", "=======", ">>>>>>> "
 
 
-def check_conflicts(files: Sequence[SourceFile], catalog: Catalog) -> Iterator[Match]:
+def check_conflicts(files: Sequence[SourceFile], catalog: Catalog) -> Iterator[RuleMatch]:
     for file in files:
         if _START not in file.new:
             continue
-        rule = catalog.coded(ANY, "conflict-markers")
+        rule = catalog.coded_rule(ANY, "conflict-markers")
         if rule and rule.covers(file.path):
             for lines in conflicts(file.new_lines):
                 if file.change.added.isdisjoint((lines[0], lines[-1])):
                     continue
                 text = "\n".join(file.new_lines[lines.start - 1 : lines.stop - 1])
-                yield Match(
+                yield RuleMatch(
                     rule, file.path, lines, text, doubtful=_may_be_quoted(file, lines), cause=file.path
                 )
 
@@ -48,7 +48,7 @@ def _may_be_quoted(file: SourceFile, lines: range) -> bool:
         return True
     if any(conflicts(file.old_lines)):
         return True
-    if (source := Source(file.path, file.new)).dialect:
+    if (source := ScannedFile(file.path, file.new)).family:
         return not source.code[lines.start].startswith(_START)
     before = "\n".join(file.new_lines[: lines.start - 1])
     return len(re.findall(r"\"\"\"|'''", before)) % 2 == 1

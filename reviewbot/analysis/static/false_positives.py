@@ -39,11 +39,11 @@ _OFTEN_PROVIDED = frozenset(
 _FRAGMENT_NAMES = 5
 
 
-class Leniency:
+class FalsePositiveFilter:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
 
-    def sift(
+    def reportable(
         self, file: SourceFile, new: list[Diagnostic], old: list[Diagnostic]
     ) -> Iterator[tuple[Diagnostic, bool]]:
         """The diagnostics worth reporting, each with whether it is in doubt."""
@@ -51,7 +51,7 @@ class Leniency:
         if errors := [d for d in new if d.code == SYNTAX_ERROR]:
             # The first error causes the rest.
             first = min(errors, key=lambda d: d.start)
-            if parsed_before and not _foreign_syntax(file, first):
+            if parsed_before and not _is_template_or_notebook_syntax(file, first):
                 sample = not file.old and is_test(file.path) and "test_" not in file.path.rpartition("/")[2]
                 yield first, sample or MASK in file.new_lines[first.lines[0] - 1]
             return
@@ -61,14 +61,18 @@ class Leniency:
         for diagnostic in new:
             if not parsed_before and diagnostic.lines[0] not in file.change.added:
                 continue
-            if _masked(file, diagnostic) or _expected(file, diagnostic) or _harmless(file, diagnostic):
+            if (
+                _is_caused_by_mask(file, diagnostic)
+                or _is_provoked_by_test(file, diagnostic)
+                or _is_harmless(file, diagnostic)
+            ):
                 continue
             if diagnostic.code != UNDEFINED_NAME:
                 yield diagnostic, file.path.endswith(".pyi")
-            elif diagnostic.text not in unknown_before and not self._provided(file, diagnostic.text):
+            elif diagnostic.text not in unknown_before and not self._is_provided(file, diagnostic.text):
                 yield diagnostic, included or _may_run(file, diagnostic)
 
-    def _provided(self, file: SourceFile, name: str) -> bool:
+    def _is_provided(self, file: SourceFile, name: str) -> bool:
         if name in _PROVIDED or (name in _OFTEN_PROVIDED and _NOTEBOOK.search(file.new)):
             return True
         word = re.escape(name)
@@ -78,16 +82,16 @@ class Leniency:
         )
         if name in ("_", "ngettext", "pgettext"):
             setting += r"|(gettext|trans\w*|lang\w*)(\(.*\))?\.install\("
-        return any(re.search(setting, text) for text in self._installers)
+        return any(re.search(setting, text) for text in self._builtins_editors)
 
     @cached_property
-    def _installers(self) -> list[str]:
+    def _builtins_editors(self) -> list[str]:
         """The files that might add to Python's builtins."""
         paths = self._codebase.files_with(["builtins", "__builtins__", "gettext"])
         return [self._codebase.text(path) or "" for path in paths if path.endswith(".py")]
 
 
-def _foreign_syntax(file: SourceFile, error: Diagnostic) -> bool:
+def _is_template_or_notebook_syntax(file: SourceFile, error: Diagnostic) -> bool:
     """A template's tag or a notebook's magic is what the parser stumbled on."""
     line = file.new_lines[error.lines[0] - 1]
     magic = _NOTEBOOK.search(file.new) and re.search(r"(^|=)\s*[%!?]", line)
@@ -95,7 +99,7 @@ def _foreign_syntax(file: SourceFile, error: Diagnostic) -> bool:
     return bool(magic or templated)
 
 
-def _masked(file: SourceFile, diagnostic: Diagnostic) -> bool:
+def _is_caused_by_mask(file: SourceFile, diagnostic: Diagnostic) -> bool:
     """A mask is all that ruff objects to: it reads as a name, repeats a key or swallowed a `%s`."""
     start, end = diagnostic.start, diagnostic.start + len(diagnostic.text)
     if diagnostic.code.startswith("PLE12"):  # These mark the logging call's name, not its format string.
@@ -103,7 +107,7 @@ def _masked(file: SourceFile, diagnostic: Diagnostic) -> bool:
     return MASK in file.new[max(0, start - len(MASK) + 1) : end + len(MASK) - 1]
 
 
-def _expected(file: SourceFile, diagnostic: Diagnostic) -> bool:
+def _is_provoked_by_test(file: SourceFile, diagnostic: Diagnostic) -> bool:
     """A test provokes the error."""
     line = diagnostic.lines[0]
     context = "\n".join(file.new_lines[max(0, line - 2) : line])
@@ -114,7 +118,7 @@ def _expected(file: SourceFile, diagnostic: Diagnostic) -> bool:
     return is_test(file.path) and (probe or bool(_EXPECTS_ERROR.search(context)))
 
 
-def _harmless(file: SourceFile, diagnostic: Diagnostic) -> bool:
+def _is_harmless(file: SourceFile, diagnostic: Diagnostic) -> bool:
     line = file.new_lines[diagnostic.lines[0] - 1]
     if diagnostic.code == "F811":  # Importing a name twice costs nothing.
         return not re.match(r"\s*(async def|def|class) ", line)

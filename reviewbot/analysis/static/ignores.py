@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from reviewbot.analysis.static.introduced import edit_at
-from reviewbot.analysis.static.rule import Match
+from reviewbot.analysis.static.rule import RuleMatch
 from reviewbot.core.change import SourceFile
 from reviewbot.core.text import one_line, squeeze
 
@@ -21,7 +21,7 @@ class Ignore:
     added: bool
 
 
-def ignore_for(match: Match, lines: list[str], file: SourceFile | None) -> Ignore | None:
+def ignore_for(match: RuleMatch, lines: list[str], file: SourceFile | None) -> Ignore | None:
     """The comment on a match's lines, or alone on the line above. `file` is None for an unchanged file."""
     names = {match.rule.id.lower(), (match.code or match.rule.id).lower()}
     found = []

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from reviewbot.analysis.static.rule import Match, Rule
+from reviewbot.analysis.static.rule import Rule, RuleMatch
 from reviewbot.core.change import Edit, SourceFile
 from reviewbot.core.text import squeeze
 
@@ -12,18 +12,20 @@ _LAYOUT = str.maketrans("", "", "\"'`,;()\\")
 
 
 def introduced(
-    matches: Sequence[Match],
+    matches: Sequence[RuleMatch],
     files: Sequence[SourceFile],
-    old_matches: Callable[[SourceFile, Rule], list[Match]],
-) -> list[Match]:
+    old_matches: Callable[[SourceFile, Rule], list[RuleMatch]],
+) -> list[RuleMatch]:
     """Each match in the old version accounts for one in the new, so a copy of a defect is a new defect."""
     by_path = {file.path: file for file in files}
-    unclaimed: dict[tuple[str, str], list[Match]] = {}
+    unclaimed: dict[tuple[str, str], list[RuleMatch]] = {}
     removed: dict[str, str] = {}
     # These lost what made them doubtful, such as a condition. It may only have moved, so they stay in doubt.
-    unguarded: list[Match] = []
+    unguarded: list[RuleMatch] = []
 
-    def claim(file: SourceFile, match: Match, same: Callable[[SourceFile, Match, Match], bool]) -> bool:
+    def claim(
+        file: SourceFile, match: RuleMatch, same: Callable[[SourceFile, RuleMatch, RuleMatch], bool]
+    ) -> bool:
         key = (file.path, match.rule.id)
         if key not in unclaimed:
             # What a test or a fixture was allowed is new in the code that ships.
@@ -37,17 +39,17 @@ def introduced(
                 return True
         return False
 
-    def moved(source: SourceFile, old: Match, new: Match) -> bool:
+    def moved(source: SourceFile, old: RuleMatch, new: RuleMatch) -> bool:
         gone = source.path == new.path or old.lines[0] in source.change.removed
         before, after = _quoted(source.old_lines, old), _quoted(by_path[new.path].new_lines, new)
-        return gone and before == after and _essence(old.text) == _essence(new.text)
+        return gone and before == after and _without_layout(old.text) == _without_layout(new.text)
 
-    def sources(match: Match) -> list[SourceFile]:
+    def sources(match: RuleMatch) -> list[SourceFile]:
         if not removed:
             for file in files:
                 lines = (file.old_lines[edit.old.start - 1 : edit.old.stop - 1] for edit in file.change.edits)
-                removed[file.path] = _essence("".join(map("".join, lines)))
-        first = _essence(by_path[match.path].new_lines[match.lines[0] - 1])
+                removed[file.path] = _without_layout("".join(map("".join, lines)))
+        first = _without_layout(by_path[match.path].new_lines[match.lines[0] - 1])
         return [file for file in files if file.path == match.path or first in removed[file.path]]
 
     matches = [match for match in matches if not claim(by_path[match.path], match, _kept)]
@@ -68,19 +70,23 @@ def edit_at(file: SourceFile, line: int) -> Edit | None:
     return next((edit for edit in file.change.edits if line in edit.new), None)
 
 
-def _kept(file: SourceFile, old: Match, new: Match) -> bool:
+def _kept(file: SourceFile, old: RuleMatch, new: RuleMatch) -> bool:
     return old.cause == new.cause and old.lines[0] == old_line(file, new.lines[0])
 
 
-def _rewritten(file: SourceFile, old: Match, new: Match) -> bool:
+def _rewritten(file: SourceFile, old: RuleMatch, new: RuleMatch) -> bool:
     """The same code, on a line that was edited or wrapped around it."""
     edit = edit_at(file, new.lines[0])
-    return edit is not None and old.lines[0] in edit.old and _essence(old.text) == _essence(new.text)
+    return (
+        edit is not None
+        and old.lines[0] in edit.old
+        and _without_layout(old.text) == _without_layout(new.text)
+    )
 
 
-def _quoted(lines: list[str], match: Match) -> str:
-    return _essence("".join(lines[match.lines.start - 1 : match.lines.stop - 1]))
+def _quoted(lines: list[str], match: RuleMatch) -> str:
+    return _without_layout("".join(lines[match.lines.start - 1 : match.lines.stop - 1]))
 
 
-def _essence(code: str) -> str:
+def _without_layout(code: str) -> str:
     return squeeze(code).translate(_LAYOUT)

@@ -8,11 +8,11 @@ from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.paths import is_fixture
 from reviewbot.analysis.static.built_in import LazyRule
 from reviewbot.analysis.static.catalog import Catalog
-from reviewbot.analysis.static.false_positives import UNDEFINED_NAME, Leniency
+from reviewbot.analysis.static.false_positives import UNDEFINED_NAME, FalsePositiveFilter
 from reviewbot.analysis.static.ignores import is_added
 from reviewbot.analysis.static.introduced import introduced
 from reviewbot.analysis.static.ruff import SYNTAX_ERROR, Diagnostic, RuffError, run_ruff
-from reviewbot.analysis.static.rule import Match, Rule
+from reviewbot.analysis.static.rule import Rule, RuleMatch
 from reviewbot.core.change import Codebase, SourceFile
 from reviewbot.core.text import one_line
 
@@ -24,7 +24,7 @@ _SUPPRESSION = re.compile(
 
 def check_lint(
     files: Sequence[SourceFile], codebase: Codebase, catalog: Catalog
-) -> tuple[list[Match], list[str]]:
+) -> tuple[list[RuleMatch], list[str]]:
     """The problems that the change introduced, and what could not be checked."""
     files = [file for file in files if language_of(file.path) == "python" and not is_fixture(file.path)]
     entries = {code: entry for entry in catalog.entries("python") for code in entry.ruff} if files else {}
@@ -41,20 +41,20 @@ def check_lint(
     except RuffError as error:
         return [], [f"ruff could not run: {error}"]
 
-    leniency = Leniency(codebase)
-    matches: list[Match] = []
-    old_matches: dict[str, list[Match]] = {}
+    false_positives = FalsePositiveFilter(codebase)
+    matches: list[RuleMatch] = []
+    old_matches: dict[str, list[RuleMatch]] = {}
     for file, texts in zip(files, versions, strict=True):
         bare, written, old = (results[file.path, text] for text in texts)
         old_matches[file.path] = [_match(file, d, entries) for d in old if d.code in entries]
         visible = {(d.code, d.start) for d in written}
-        for diagnostic, doubtful in leniency.sift(file, bare, old):
+        for diagnostic, doubtful in false_positives.reportable(file, bare, old):
             if diagnostic.code in entries and entries[diagnostic.code].rule.covers(file.path):
                 hidden = (diagnostic.code, diagnostic.start) not in visible
                 excuse = _excuse(file, diagnostic) if hidden else None
                 matches.append(replace(_match(file, diagnostic, entries), doubtful=doubtful, excuse=excuse))
 
-    def before(file: SourceFile, rule: Rule) -> list[Match]:
+    def before(file: SourceFile, rule: Rule) -> list[RuleMatch]:
         return [match for match in old_matches[file.path] if match.rule is rule]
 
     return introduced(matches, files, before), []
@@ -67,9 +67,9 @@ def _enters_scope(file: SourceFile, entries: Iterable[LazyRule]) -> bool:
     )
 
 
-def _match(file: SourceFile, diagnostic: Diagnostic, entries: dict[str, LazyRule]) -> Match:
+def _match(file: SourceFile, diagnostic: Diagnostic, entries: dict[str, LazyRule]) -> RuleMatch:
     causes = {UNDEFINED_NAME: f"{file.path}:{diagnostic.text}", SYNTAX_ERROR: file.path}
-    return Match(
+    return RuleMatch(
         rule=entries[diagnostic.code].rule,
         path=file.path,
         lines=diagnostic.lines,
@@ -88,15 +88,15 @@ def _added_suppressions(file: SourceFile) -> Iterator[tuple[int, str]]:
 
 
 def _without_added_suppressions(file: SourceFile) -> str:
-    return _disarmed(file.new, (line for line, _ in _added_suppressions(file)))
+    return _without_suppressions(file.new, (line for line, _ in _added_suppressions(file)))
 
 
 def _before(file: SourceFile) -> str:
     """The old version, showing what its removed comments hid: those problems are not new."""
-    return "" if is_fixture(file.change.old_path) else _disarmed(file.old, file.change.removed)
+    return "" if is_fixture(file.change.old_path) else _without_suppressions(file.old, file.change.removed)
 
 
-def _disarmed(text: str, numbers: Iterable[int]) -> str:
+def _without_suppressions(text: str, numbers: Iterable[int]) -> str:
     """The same text at the same positions, in which these lines suppress nothing."""
     lines = text.split("\n")
     for number in numbers:

@@ -8,24 +8,24 @@ from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.static.ast_grep import MatcherError, search
 from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.introduced import introduced
-from reviewbot.analysis.static.rule import PLACEHOLDER, Match, Rule
+from reviewbot.analysis.static.rule import PLACEHOLDER, Rule, RuleMatch
 from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, lines_of
 from reviewbot.core.change import SourceFile
 from reviewbot.core.text import show_path
 
 # A rule runs when one of its `needs` is within this many lines of an edit.
-REACH = 40
+_NEEDS_DISTANCE = 40
 _MINIFIED_LINE = 2000
 
 
 def check_patterns(
     files: Sequence[SourceFile], catalog: Catalog, visit: Callable[[SourceFile], None]
-) -> tuple[list[Match], list[str]]:
+) -> tuple[list[RuleMatch], list[str]]:
     """The matches that the change introduced, and what could not be checked.
 
     `visit` gets each file at its turn, so that another check can share its syntax tree.
     """
-    matches: list[Match] = []
+    matches: list[RuleMatch] = []
     failures = []
     for file in files:
         visit(file)
@@ -58,7 +58,7 @@ def _needed(file: SourceFile, language: str, catalog: Catalog) -> Iterator[Rule]
     """The rules that an edit may have set off, and those that a rename puts in force."""
     lines, nearby, end = file.new_lines, [], 0
     for edit in file.change.edits:
-        start, end = max(end, edit.new.start - 1 - REACH), edit.new.stop + REACH
+        start, end = max(end, edit.new.start - 1 - _NEEDS_DISTANCE), edit.new.stop + _NEEDS_DISTANCE
         nearby += lines[start:end]
     text, old_path = "\n".join(nearby), file.change.old_path
     for entry in catalog.entries(language):
@@ -73,20 +73,20 @@ def _applies(rule: Rule, path: str) -> bool:
     return bool(rule.matcher) and language_of(path) in rule.languages and rule.covers(path)
 
 
-def _old_matches(file: SourceFile, rule: Rule) -> list[Match]:
+def _old_matches(file: SourceFile, rule: Rule) -> list[RuleMatch]:
     language = language_of(file.change.old_path)
     if language is None or language not in rule.languages or len(file.old) > MAX_PARSED_CHARACTERS:
         return []
     return _matches(rule, file.path, file.old, language)
 
 
-def _matches(rule: Rule, path: str, text: str, language: str) -> list[Match]:
+def _matches(rule: Rule, path: str, text: str, language: str) -> list[RuleMatch]:
     nodes = search(rule, text, language)
     if not nodes:
         return []
     names = set(PLACEHOLDER.findall(" ".join([*rule.texts("en").values(), *rule.texts("ko").values()])))
     doubtful = set(search(rule, text, language, doubtful=True))
-    return [Match(rule, path, lines_of(n), n.text(), _values(n, names), n in doubtful) for n in nodes]
+    return [RuleMatch(rule, path, lines_of(n), n.text(), _values(n, names), n in doubtful) for n in nodes]
 
 
 def _values(node: SgNode, names: set[str]) -> dict[str, str]:

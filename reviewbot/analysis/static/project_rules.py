@@ -61,7 +61,7 @@ class Texts(Section):
     verification: str = ""
 
 
-class Document(Texts):
+class RuleDocument(Texts):
     id: Annotated[str, StringConstraints(pattern=r"^[^\s,\[\]]+$")]
     language: Annotated[list[Language], Listed] = []  # noqa: RUF012 - pydantic copies defaults
     severity: Annotated[str, AnyCase, AfterValidator(lambda word: _known(word, list(SEVERITIES)))] = "hint"
@@ -118,7 +118,7 @@ def _rule(data: dict[str, Any], origin: str, built_in: Mapping[str, LazyRule]) -
     # YAML reads a bare `off` as false.
     if str(data.get("severity")).lower() in ("off", "false"):
         return None
-    document = Document.model_validate(data).model_dump(exclude_unset=True, exclude_none=True)
+    document = RuleDocument.model_validate(data).model_dump(exclude_unset=True, exclude_none=True)
     base = None if "rule" in data else built_in[id].rule
     if base:
         if not base.matcher and (unused := document.keys() & {"doubt", "needs"}):

@@ -10,7 +10,7 @@ from reviewbot.analysis.static.conflicts import check_conflicts
 from reviewbot.analysis.static.ignores import ignore_for
 from reviewbot.analysis.static.lint import check_lint
 from reviewbot.analysis.static.patterns import check_patterns
-from reviewbot.analysis.static.rule import Match
+from reviewbot.analysis.static.rule import RuleMatch
 from reviewbot.analysis.static.wording import describe, is_certain
 from reviewbot.core.change import SUBMODULE, SYMLINK, Codebase, SourceFile
 from reviewbot.core.findings import Finding, Severity
@@ -50,7 +50,7 @@ def check(
     # ast-grep works while this thread's partner waits for ruff.
     with ThreadPoolExecutor(1) as pool:
         linting = pool.submit(check_lint, files, codebase, catalog)
-        matches, failures = check_patterns(files, catalog, callers.note)
+        matches, failures = check_patterns(files, catalog, callers.visit)
         linted, lint_failures = linting.result()
     matches += [*linted, *callers.matches(catalog), *check_conflicts(files, catalog)]
 
@@ -60,7 +60,7 @@ def check(
         for path in {match.path for match in matches}
     }
     silenced = []
-    groups: dict[object, list[tuple[Match, bool]]] = {}
+    groups: dict[object, list[tuple[RuleMatch, bool]]] = {}
     for match in _distinct(matches):
         ignore = ignore_for(match, lines[match.path], changed.get(match.path))
         reason = ignore.reason if ignore and ignore.reason else match.excuse
@@ -83,16 +83,16 @@ def check(
     return StaticResult(findings, silenced, failures + lint_failures)
 
 
-def _distinct(matches: Iterable[Match]) -> list[Match]:
+def _distinct(matches: Iterable[RuleMatch]) -> list[RuleMatch]:
     """Strongest first. Where two rules see the same harm in the same code, only the stronger one stays."""
     kept = []
-    seen: dict[tuple[str, int, str], list[Match]] = {}
+    seen: dict[tuple[str, int, str], list[RuleMatch]] = {}
     for match in sorted(matches, key=lambda m: (not is_certain(m), m.rule.severity.rank, m.path, m.lines[0])):
-        rivals = seen.setdefault((match.path, match.lines[0], match.rule.harm), [])
+        same_line = seen.setdefault((match.path, match.lines[0], match.rule.harm), [])
         if match.rule.harm not in _OVERLAPPING or not any(
-            rival.rule is not match.rule and (rival.text in match.text or match.text in rival.text)
-            for rival in rivals
+            other.rule is not match.rule and (other.text in match.text or match.text in other.text)
+            for other in same_line
         ):
-            rivals.append(match)
+            same_line.append(match)
             kept.append(match)
     return kept

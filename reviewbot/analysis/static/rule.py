@@ -82,7 +82,7 @@ def _unbraced(pattern: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Match:
+class RuleMatch:
     """A place where a rule applies."""
 
     rule: Rule

@@ -7,7 +7,7 @@ from typing import Any
 
 from reviewbot.analysis.paths import is_unshipped
 from reviewbot.analysis.static.built_in import STATIC
-from reviewbot.analysis.static.rule import PLACEHOLDER, Match
+from reviewbot.analysis.static.rule import PLACEHOLDER, RuleMatch
 from reviewbot.core.findings import Finding, Severity, format_span
 from reviewbot.core.text import one_line, show_path
 from reviewbot.storage.library import BUNDLED, parse_yaml
@@ -27,7 +27,7 @@ def harms() -> Mapping[str, Any]:
     return dict(_data()["harms"])
 
 
-def is_certain(match: Match) -> bool:
+def is_certain(match: RuleMatch) -> bool:
     """Whether the match may block without a model's confirmation."""
     return (
         match.rule.certain and not match.doubtful and not (match.rule.built_in and is_unshipped(match.path))
@@ -35,7 +35,12 @@ def is_certain(match: Match) -> bool:
 
 
 def describe(
-    match: Match, lines: list[str], language: str, *, others: Sequence[Match] = (), unexplained: bool = False
+    match: RuleMatch,
+    lines: list[str],
+    language: str,
+    *,
+    others: Sequence[RuleMatch] = (),
+    unexplained: bool = False,
 ) -> Finding:
     """`others` share the match's cause. `unexplained` says that an ignore comment lacks its reason."""
     language = "ko" if re.match(r"ko($|[-_])", language.lower()) else "en"

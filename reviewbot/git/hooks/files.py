@@ -88,7 +88,7 @@ class HookFiles:
         occupied = any(os.path.lexists(folder / hook) for hook in launchers)
         switched_off = folder.exists() and not folder.is_dir()  # As by core.hooksPath=/dev/null.
         projects = in_tree and (occupied or repo.run("ls-files", "--", str(folder)))
-        if switched_off or projects or (not entries and self._is_contested(folder)):
+        if switched_off or projects or (not entries and self._would_be_overwritten(folder)):
             record.folder, record.scope = self._name(self._redirect.folder), self._redirect.scope()
         else:
             record.made = [self._name(path) for path in (folder, *folder.parents) if not path.exists()]
@@ -143,7 +143,7 @@ class HookFiles:
     def _path(self, name: str) -> Path:
         return Path(os.path.normpath(self._repo.common_dir / name))
 
-    def _is_contested(self, folder: Path) -> bool:
+    def _would_be_overwritten(self, folder: Path) -> bool:
         """Whether another tool would undo hooks in this folder, and not those in a folder of reviewbot's."""
         tools = set(managers.overwriting(self._repo, folder))
         if managers.uses_pre_commit(self._repo):  # It refuses to install once core.hooksPath is set.

@@ -5,7 +5,7 @@ from tests.analysis.static.changes import review
 
 PACKAGE = {"shop/__init__.py": "", "shop/billing.py": "def charge(user, amount):\n    pass\n"}
 RENAMED = {"shop/billing.py": "def collect(user, amount):\n    pass\n"}
-RESIGNED = {"shop/billing.py": "def charge(user, amount, currency):\n    pass\n"}
+SIGNATURE_CHANGED = {"shop/billing.py": "def charge(user, amount, currency):\n    pass\n"}
 ACCOUNT = """class Account:
     def __init__(self, owner):
         pass
@@ -47,7 +47,7 @@ def test_a_renamed_function_breaks_its_users(found, code, line):
         "# billing.charge(1)\ntext = 'billing.charge(1)'",
     ],
 )
-@pytest.mark.parametrize("change", [RENAMED, RESIGNED])
+@pytest.mark.parametrize("change", [RENAMED, SIGNATURE_CHANGED])
 def test_other_things_of_that_name_are_left_alone(found, code, change):
     assert found(PACKAGE | {"shop/views.py": code}, change) == []
 
@@ -80,20 +80,20 @@ def test_a_name_that_still_works_is_no_break(found, billing):
         ("user, total=0", "*rest, amount=2", "unexpected keyword argument 'amount'"),
     ],
 )
-def test_a_call_that_no_longer_fits(parameters, call, complaint):
+def test_a_call_that_no_longer_fits(parameters, call, error):
     old = PACKAGE | {
         "shop/__init__.py": "from .billing import charge\n",
         "jobs/nightly.py": f"from shop import charge as pay\npay({call})\n",
     }
     [finding] = review(old, {"shop/billing.py": f"def charge({parameters}):\n    pass\n"}).findings
     assert (finding.place, finding.quote, finding.certain) == ("jobs/nightly.py:2", f"pay({call})", True)
-    assert complaint in finding.problem and "shop/billing.py" in finding.problem
+    assert error in finding.problem and "shop/billing.py" in finding.problem
 
 
 def test_calls_that_were_updated_unpack_or_were_already_wrong_pass(found):
     views = "from shop.billing import charge\ncharge(**options)\ncharge()\ncharge(1, 2)\n"
     old = PACKAGE | {"shop/views.py": "options = {}\n" + views}
-    new = RESIGNED | {"shop/views.py": "options = {}\n" + views.replace("1, 2", "1, 2, 3")}
+    new = SIGNATURE_CHANGED | {"shop/views.py": "options = {}\n" + views.replace("1, 2", "1, 2, 3")}
     assert found(old, new) == []
 
 
@@ -204,8 +204,8 @@ def test_a_package_that_left_may_now_be_a_dependency(found):
 def test_breaks_are_found_when_no_syntax_tree_is_kept(found, monkeypatch):
     monkeypatch.setattr("reviewbot.analysis.static.callers.trees._KEPT_CHARACTERS", 0)
     users = {f"shop/{name}.py": "from shop import billing\nbilling.charge(1, 2)" for name in "ab"}
-    assert found(PACKAGE | users, RESIGNED) == ["py-call-no-longer-fits shop/a.py:2!"]
-    assert "shop/b.py" in str(review(PACKAGE | users, RESIGNED).findings)
+    assert found(PACKAGE | users, SIGNATURE_CHANGED) == ["py-call-no-longer-fits shop/a.py:2!"]
+    assert "shop/b.py" in str(review(PACKAGE | users, SIGNATURE_CHANGED).findings)
 
 
 def test_a_package_may_not_import_its_own_deleted_submodule(found):
@@ -240,7 +240,9 @@ def test_a_method_may_become_an_attribute(found, store):
 def test_only_a_handler_for_its_own_error_excuses_a_break(found, block, removed, resigned):
     old = PACKAGE | {"a.py": "from shop import billing\n" + block.replace("CALL", "billing.charge(1, 2)")}
     assert found(old, RENAMED) == [f"py-removed-but-used a.py:3{removed}"] * (removed is not None)
-    assert found(old, RESIGNED) == [f"py-call-no-longer-fits a.py:3{resigned}"] * (resigned is not None)
+    assert found(old, SIGNATURE_CHANGED) == [f"py-call-no-longer-fits a.py:3{resigned}"] * (
+        resigned is not None
+    )
 
 
 def test_a_break_is_followed_through_an_alias_and_a_subclass(found):
@@ -248,7 +250,7 @@ def test_a_break_is_followed_through_an_alias_and_a_subclass(found):
         "shop/__init__.py": "from .billing import charge as pay\n",
         "a.py": "import shop\nshop.pay(1, 2)",
     }
-    assert found(PACKAGE | alias, RESIGNED) == ["py-call-no-longer-fits a.py:2!"]
+    assert found(PACKAGE | alias, SIGNATURE_CHANGED) == ["py-call-no-longer-fits a.py:2!"]
     old = {
         "bank.py": ACCOUNT,
         "kinds.py": "import bank\nclass Joint(bank.Account): pass\n",

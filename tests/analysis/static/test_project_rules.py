@@ -111,7 +111,7 @@ def test_a_long_line_does_not_hide_a_projects_rule(found):
 def test_an_override_keeps_the_other_korean_texts():
     rules = {"rules/a.yml": "id: py-undefined-name\nko: {remedy: 고치세요}"}
     plain, changed = (
-        review({}, {"a.py": "f()\n"}, rules=it, language="ko").findings[0] for it in ({}, rules)
+        review({}, {"a.py": "f()\n"}, rules=given, language="ko").findings[0] for given in ({}, rules)
     )
     assert (changed.title, changed.recommendation) == (plain.title, "고치세요")
 

@@ -6,7 +6,7 @@ import pytest
 from reviewbot.analysis.static import list_rules, run_examples
 from reviewbot.analysis.static.built_in import FOLDERS
 from reviewbot.analysis.static.catalog import Catalog
-from reviewbot.analysis.static.project_rules import Document
+from reviewbot.analysis.static.project_rules import RuleDocument
 from reviewbot.analysis.static.rule import PLACEHOLDER
 from reviewbot.core.findings import Severity
 from reviewbot.storage.library import Library
@@ -39,7 +39,7 @@ def test_rules_are_complete_and_their_heads_are_read_rightly():
     for entry in (entry for languages in FOLDERS.values() for entry in catalog.entries(languages[0])):
         document = dict(entry.rule.document)
         assert (document.get("needs", []), document.pop("ruff", [])) == ([*entry.needs], [*entry.ruff])
-        Document.model_validate(document)
+        RuleDocument.model_validate(document)
         assert {"message", "note", "scenario", "remedy"} <= document.keys() & document["ko"].keys(), entry.id
         assert bool(entry.needs) == bool(entry.rule.matcher), entry.id
         assert not (entry.needs or entry.ruff) or (document["invalid"] and document["valid"]), entry.id

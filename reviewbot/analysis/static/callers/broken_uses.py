@@ -10,13 +10,13 @@ from ast_grep_py import SgNode
 
 from reviewbot.analysis.static.callers.altered import module_name
 from reviewbot.analysis.static.callers.modules import INIT, Module
-from reviewbot.analysis.static.callers.resolver import Definition, Missing, Target
+from reviewbot.analysis.static.callers.resolver import Missing, Referent, ResolvedDefinition
 from reviewbot.analysis.static.callers.scopes import Import, imports
-from reviewbot.analysis.static.callers.signatures import misfit
+from reviewbot.analysis.static.callers.signatures import call_error
 from reviewbot.analysis.static.callers.trees import Trees
 from reviewbot.analysis.syntax import lines_of, text_of
 
-REMOVED, RESIGNED = "py-removed-but-used", "py-call-no-longer-fits"
+REMOVED, SIGNATURE_CHANGED = "py-removed-but-used", "py-call-no-longer-fits"
 _EXPECTS = re.compile(r"(\braises\w*|\bassert_?[rR]aises\w*|\bsuppress)\(")
 # What a broken use raises, by its kind of node. Any other kind is part of an import.
 _RAISED = {"call": "TypeError", "attribute": "AttributeError", "identifier": "NameError"}
@@ -25,7 +25,7 @@ _GUARD = re.compile(r"hasattr|TYPE_CHECKING|version|PY[23]|\bFalse\b|signature")
 
 
 @dataclass(frozen=True)
-class Break:
+class BrokenUse:
     rule: str
     node: SgNode
     name: str
@@ -46,7 +46,7 @@ class Uses:
         self._before = Module(self._file.change.old_path if self._file else path, self._module.text)
         self._words = words & set(re.findall(r"\w+", self._module.text))
 
-    def breaks(self) -> Iterator[Break]:
+    def breaks(self) -> Iterator[BrokenUse]:
         module, words = self._module, self._words
         if not words and self._before.path == module.path:
             return
@@ -83,7 +83,7 @@ class Uses:
             ):
                 yield name
 
-    def _import(self, statement: SgNode, binding: Import, node: SgNode) -> Iterator[Break]:
+    def _import(self, statement: SgNode, binding: Import, node: SgNode) -> Iterator[BrokenUse]:
         trees = self._trees
         plain = statement.kind() == "import_statement"
         name = text_of(node, "name") or node.text() if plain else binding.module
@@ -93,7 +93,7 @@ class Uses:
             if moved_away or (trees.new.read(was.path) is None and trees.is_gone(was)):
                 # Where a whole package left, or the import is new, an installed one of that name may answer.
                 installed = trees.lost_package(name, was) or ("." not in name and self._is_added(node))
-                yield Break(
+                yield BrokenUse(
                     REMOVED, statement.field("module_name") or node, name, was.path, doubtful=installed
                 )
         elif binding.name:
@@ -111,7 +111,7 @@ class Uses:
                 )
                 yield replace(found, doubtful=found.doubtful or installed)
 
-    def _use(self, use: SgNode, name: str) -> Iterator[Break]:
+    def _use(self, use: SgNode, name: str) -> Iterator[BrokenUse]:
         parent = use.parent()
         if parent is None:
             return
@@ -124,37 +124,49 @@ class Uses:
         if isinstance(now, Missing):
             yield from self._missing(use, now, self._earlier(use, now))
         elif (
-            is_called and isinstance(now, Definition) and (signature := trees.now.signature(now)) is not None
+            is_called
+            and isinstance(now, ResolvedDefinition)
+            and (signature := trees.now.signature(now)) is not None
         ):
-            complaint = misfit(signature, parent)
-            if complaint and (self._is_added(parent) or self._fitted(use, parent, now)):
-                detail = f"{name}{str(signature).replace('=Ellipsis', '=...')}: {complaint}"
+            error = call_error(signature, parent)
+            if error and (self._is_added(parent) or self._fitted(use, parent, now)):
+                detail = f"{name}{str(signature).replace('=Ellipsis', '=...')}: {error}"
                 overridable = use.text().startswith(("self.", "cls.")) and trees.definitions(name) > 1
-                yield Break(RESIGNED, parent, text_of(now.node, "name"), now.module.path, detail, overridable)
+                yield BrokenUse(
+                    SIGNATURE_CHANGED, parent, text_of(now.node, "name"), now.module.path, detail, overridable
+                )
 
-    def _earlier(self, use: SgNode, now: Definition | Missing) -> Target:
+    def _earlier(self, use: SgNode, now: ResolvedDefinition | Missing) -> Referent:
         """What the use referred to before. A definition in this very file is looked up in its old version."""
         trees, owner = self._trees, use.field("object")
         home = now.owner if isinstance(now, Missing) else now
-        if not isinstance(home, Definition) or home.module is not self._module:
+        if not isinstance(home, ResolvedDefinition) or home.module is not self._module:
             return trees.was.expression(self._before, use)
         old = trees.old.module(self._before.path)
         holder = trees.now.expression(self._module, owner)
-        if not isinstance(holder, Definition):
+        if not isinstance(holder, ResolvedDefinition):
             return trees.was.member(old, use.text())
         found = trees.was.member(old, text_of(holder.node, "name"))
-        same = Definition(old, found.node, holder.instance) if isinstance(found, Definition) else None
+        same = (
+            ResolvedDefinition(old, found.node, holder.instance)
+            if isinstance(found, ResolvedDefinition)
+            else None
+        )
         return trees.was.member(same, text_of(use, "attribute"))
 
-    def _fitted(self, use: SgNode, call: SgNode, now: Definition) -> bool:
+    def _fitted(self, use: SgNode, call: SgNode, now: ResolvedDefinition) -> bool:
         before = self._earlier(use, now)
         signature = self._trees.was.signature(before)
         if signature is None:
             # Whatever constructor it inherited, a call without arguments most likely fitted.
-            return isinstance(before, Definition) and before.is_class and text_of(call, "arguments") == "()"
-        return misfit(signature, call) is None
+            return (
+                isinstance(before, ResolvedDefinition)
+                and before.is_class
+                and text_of(call, "arguments") == "()"
+            )
+        return call_error(signature, call) is None
 
-    def _missing(self, node: SgNode, now: Target, before: Target) -> Iterator[Break]:
+    def _missing(self, node: SgNode, now: Referent, before: Referent) -> Iterator[BrokenUse]:
         if not isinstance(now, Missing) or before is None or isinstance(before, Missing):
             return
         if isinstance(before, Module) and (
@@ -163,23 +175,23 @@ class Uses:
             return
         if isinstance(now.owner, Module):
             source = before.path if isinstance(before, Module) else now.owner.path
-            if node.kind() == "identifier" and isinstance(before, Definition):
+            if node.kind() == "identifier" and isinstance(before, ResolvedDefinition):
                 source = before.module.path  # It came through a star import.
             stem = join(dirname(now.owner.path), now.name)
             compiled = any(self._trees.new.read(stem + ending) is not None for ending in (".pyx", ".pyi"))
             patched = node.kind() == "attribute" and self._trees.is_assigned(now.name)
-            yield Break(REMOVED, node, now.name, source, doubtful=compiled or patched)
-        elif isinstance(before, Definition) and not self._trees.is_assigned(now.name):
+            yield BrokenUse(REMOVED, node, now.name, source, doubtful=compiled or patched)
+        elif isinstance(before, ResolvedDefinition) and not self._trees.is_assigned(now.name):
             # A subclass or a mixin's host may still supply it.
             supplied = node.text().startswith(("self.", "cls.")) and self._trees.definitions(now.name) > 0
             name = f"{text_of(now.owner.node, 'name')}.{now.name}"
-            yield Break(REMOVED, node, name, before.module.path, doubtful=supplied)
+            yield BrokenUse(REMOVED, node, name, before.module.path, doubtful=supplied)
 
     def _is_added(self, node: SgNode) -> bool:
         return self._file is not None and not self._file.change.added.isdisjoint(lines_of(node))
 
 
-def guard_of(found: Break) -> Literal["expected", "conditional"] | None:
+def guard_of(found: BrokenUse) -> Literal["expected", "conditional"] | None:
     """Whether the code around a use expects it to fail, or may never reach it."""
     error = _RAISED.get(found.node.kind(), _IMPORT_ERROR)
     if found.node.kind() == "attribute" and found.name == module_name(found.source):
@@ -188,7 +200,9 @@ def guard_of(found: Break) -> Literal["expected", "conditional"] | None:
     for outer in found.node.ancestors():
         kind, in_body = outer.kind(), inner == outer.field("body")
         if kind == "try_statement" and in_body:
-            if any(re.match(rf"except(\s*:|[^:]*{error})", it.text()) for it in outer.named_children()):
+            if any(
+                re.match(rf"except(\s*:|[^:]*{error})", clause.text()) for clause in outer.named_children()
+            ):
                 return "expected"
         elif (
             kind == "with_statement" and in_body and _EXPECTS.search(head := outer.named_children()[0].text())

@@ -30,7 +30,7 @@ _COMPREHENSIONS = (
 
 
 @dataclass(frozen=True)
-class Definition:
+class ResolvedDefinition:
     """A function or a class. `instance` marks an object of the class, or a method of such an object."""
 
     module: Module
@@ -46,7 +46,7 @@ class Definition:
 class Missing:
     """`owner` surely has no `name`."""
 
-    owner: Module | Definition
+    owner: Module | ResolvedDefinition
     name: str
 
 
@@ -55,17 +55,17 @@ class Value:
     """Exists, but is nothing that can be followed."""
 
 
-Target = Module | Definition | Missing | Value | None
+Referent = Module | ResolvedDefinition | Missing | Value | None
 
 
 class Resolver:
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
         self._scopes: dict[tuple[Module, int], Bindings] = {}
-        self._signatures: dict[Target, Signature | None] = {}
-        self._members: dict[tuple[Module, str], Target] = {}
+        self._signatures: dict[Referent, Signature | None] = {}
+        self._members: dict[tuple[Module, str], Referent] = {}
 
-    def expression(self, module: Module, node: SgNode | None, hops: int = 0) -> Target:
+    def expression(self, module: Module, node: SgNode | None, hops: int = 0) -> Referent:
         if node is None or hops > _MAX_HOPS:
             return None
         if node.kind() == "identifier":
@@ -75,11 +75,16 @@ class Resolver:
             return self.member(owner, text_of(node, "attribute"), hops + 1)
         if node.kind() == "call":
             made = self.expression(module, node.field("function"), hops + 1)
-            if isinstance(made, Definition) and made.is_class and not made.instance and self._is_plain(made):
+            if (
+                isinstance(made, ResolvedDefinition)
+                and made.is_class
+                and not made.instance
+                and self._is_plain(made)
+            ):
                 return replace(made, instance=True)
         return None
 
-    def imported(self, module: Module, binding: Import, hops: int = 0) -> Target:
+    def imported(self, module: Module, binding: Import, hops: int = 0) -> Referent:
         source = self.modules.find(binding.module, module.path)
         if binding.name is None:
             return source
@@ -90,40 +95,40 @@ class Resolver:
             return self.modules.find(f"{binding.module}{dot}{binding.name}", module.path)
         return self.member(source, binding.name, hops + 1)
 
-    def member(self, owner: Target, name: str, hops: int = 0) -> Target:
+    def member(self, owner: Referent, name: str, hops: int = 0) -> Referent:
         if hops > _MAX_HOPS:
             return None
         if isinstance(owner, Module):
             if self._members.get((owner, name)) is None:
                 self._members[owner, name] = self._module_member(owner, name, hops, set())
             return self._members[owner, name]
-        if not isinstance(owner, Definition) or not owner.is_class:
+        if not isinstance(owner, ResolvedDefinition) or not owner.is_class:
             return None
-        for base in self._lineage(owner):
+        for base in self._class_and_bases(owner):
             if base is None:
                 return None
             if bound := self._scope(base.module, base.node).get(name):
                 # An attribute of the object hides a method of its class.
                 hidden = f".{name} =" in owner.module.text
                 found = Value() if hidden else self._bound(base.module, bound, hops)
-                is_method = isinstance(found, Definition) and not found.is_class
+                is_method = isinstance(found, ResolvedDefinition) and not found.is_class
                 return (
                     replace(found, instance=owner.instance)
-                    if isinstance(found, Definition) and is_method
+                    if isinstance(found, ResolvedDefinition) and is_method
                     else found
                 )
             if "__getattr" in base.node.text() or "setattr(" in base.module.text or decorators(base.node):
                 return None
         return Missing(owner, name)
 
-    def signature(self, target: Target) -> Signature | None:
+    def signature(self, target: Referent) -> Signature | None:
         """What a call of the target takes. A much-used class is asked for at thousands of calls."""
         if target not in self._signatures:
             self._signatures[target] = self._signature(target)
         return self._signatures[target]
 
-    def _signature(self, target: Target) -> Signature | None:
-        if not isinstance(target, Definition):
+    def _signature(self, target: Referent) -> Signature | None:
+        if not isinstance(target, ResolvedDefinition):
             return None
         if target.is_class:
             if target.instance or not self._is_plain(target):
@@ -136,17 +141,17 @@ class Resolver:
         bound = "classmethod" in marks or (target.instance and "staticmethod" not in marks)
         return without_receiver(signature) if signature and bound else signature
 
-    def _is_plain(self, definition: Definition) -> bool:
+    def _is_plain(self, definition: ResolvedDefinition) -> bool:
         """Whether calling the class just runs `__init__`, as far as the tree shows."""
         return not any(
             "__new__" in self._scope(base.module, base.node)
             or "metaclass" in text_of(base.node, "superclasses")
             or set(decorators(base.node)) - {"dataclass", "final"}
-            for base in self._lineage(definition)
+            for base in self._class_and_bases(definition)
             if base
         )
 
-    def _lineage(self, definition: Definition) -> Iterator[Definition | None]:
+    def _class_and_bases(self, definition: ResolvedDefinition) -> Iterator[ResolvedDefinition | None]:
         """The class and its ancestors. It ends with None where they are unknown, or more than one."""
         for _ in range(_MAX_HOPS):
             yield definition
@@ -157,12 +162,12 @@ class Resolver:
             if not bases:
                 return
             base = self.expression(definition.module, bases[0], _MAX_HOPS // 2) if len(bases) == 1 else None
-            if not isinstance(base, Definition) or not base.is_class:
+            if not isinstance(base, ResolvedDefinition) or not base.is_class:
                 break
             definition = base
         yield None
 
-    def _module_member(self, module: Module, name: str, hops: int, seen: set[Module]) -> Target:
+    def _module_member(self, module: Module, name: str, hops: int, seen: set[Module]) -> Referent:
         if bound := module.names.get(name):
             return self._bound(module, bound, hops)
         if module.path.rpartition("/")[2] == INIT and (
@@ -179,7 +184,7 @@ class Resolver:
                 return found
         return None if module.is_opaque else Missing(module, name)
 
-    def _bound(self, module: Module, bound: list[Binding], hops: int) -> Target:
+    def _bound(self, module: Module, bound: list[Binding], hops: int) -> Referent:
         binding = bound[0]
         if any(other != binding for other in bound):
             return Value()
@@ -188,7 +193,7 @@ class Resolver:
             # A broken import is reported where it stands, not at each use.
             return Value() if found is None or isinstance(found, Missing) else found
         if binding.kind() in ("function_definition", "class_definition"):
-            return Definition(module, binding)
+            return ResolvedDefinition(module, binding)
         left, right = binding.field("left"), binding.field("right")
         if (
             binding.kind() == "assignment"
@@ -200,7 +205,7 @@ class Resolver:
             return self.expression(module, right, hops + 1) or Value()
         return Value()
 
-    def _name(self, module: Module, node: SgNode, hops: int) -> Target:
+    def _name(self, module: Module, node: SgNode, hops: int) -> Referent:
         name, in_function, inner = node.text(), False, node
         for scope in node.ancestors():
             kind = scope.kind()
@@ -232,7 +237,7 @@ class Resolver:
         # A package's submodules are not in its own scope.
         return None if isinstance(found, Module) and name not in module.names else found
 
-    def _receiver(self, module: Module, method: SgNode, name: str) -> Target:
+    def _receiver(self, module: Module, method: SgNode, name: str) -> Referent:
         owner = next(
             (n for n in method.ancestors() if n.kind() not in ("block", "decorated_definition")), None
         )
@@ -240,7 +245,7 @@ class Resolver:
             return None
         if name in self._scope(module, method) or (name == "cls" and "classmethod" not in decorators(method)):
             return None
-        return Definition(module, owner, instance=name == "self")
+        return ResolvedDefinition(module, owner, instance=name == "self")
 
     def _scope(self, module: Module, definition: SgNode) -> Bindings:
         key = (module, definition.range().start.index)

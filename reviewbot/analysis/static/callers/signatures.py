@@ -95,7 +95,7 @@ def extends(new: Signature, old: Signature) -> bool:
     return all(p.default is not p.empty or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in added)
 
 
-def misfit(signature: Signature, call: SgNode) -> str | None:
+def call_error(signature: Signature, call: SgNode) -> str | None:
     """Python's own complaint about the call, if it has one."""
     listed = call.field("arguments")
     if listed is None:

@@ -28,7 +28,7 @@ class Trees:
         self.was, self.now = Resolver(self.old), Resolver(self.new)
         self._counts: dict[str, int] = {}
 
-    def make_room(self) -> None:
+    def limit_memory(self) -> None:
         """Lets go of the syntax trees once they are many. Call it between files."""
         if sum(map(len, self.old.parsed() | self.new.parsed())) > _KEPT_CHARACTERS:
             self.old.forget()
