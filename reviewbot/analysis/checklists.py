@@ -21,7 +21,7 @@ _HINT = 'start the file with three lines such as ---, paths: ["src/**/*.py"] and
 
 @dataclass(frozen=True)
 class Checklist:
-    """Without `paths` it is for every file. With `contains`, the file must hold one of those words."""
+    """Advice for the files that match `paths` and hold a word of `contains`. An empty one sets no limit."""
 
     name: str
     text: str
@@ -39,19 +39,15 @@ class _FrontMatter(Section):
 def for_file(file: SourceFile, library: Library) -> list[Checklist]:
     return [
         checklist
-        for checklist in _load(library)
+        for checklist in load(library)
         if (not checklist.paths or matches(checklist.paths, file.path))
         and (not checklist.contains or any(_holds(file.new or file.old, w) for w in checklist.contains))
     ]
 
 
-def load(library: Library) -> list[Checklist]:
-    """The built-in checklists, then the project's. An empty file turns off the one that it hides."""
-    return list(_load(library))
-
-
 @lru_cache(maxsize=4)
-def _load(library: Library) -> tuple[Checklist, ...]:
+def load(library: Library) -> tuple[Checklist, ...]:
+    """The built-in checklists, then the project's. An empty file turns off the one that it hides."""
     built_in = [name for name in library.names(_BUILT_IN) if name not in library.project]
     own = [name for name in library.project if name.startswith("rules/")]
     checklists = (
@@ -83,7 +79,7 @@ def _read(name: str, library: Library) -> Checklist:
 
 
 def _holds(text: str, word: str) -> bool:
-    """`react` is not in `reaction`, but `@nestjs/` is in `@nestjs/common`."""
+    """Whether the text has the whole word: `react` is not in `reaction`, but `@nestjs/` is in `@nestjs/x`."""
     if word not in text:
         return False
     before, after = (r"\b" if re.match(r"\w", edge) else "" for edge in (word[:1], word[-1:]))

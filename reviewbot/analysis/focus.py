@@ -31,7 +31,7 @@ class Trigger:
 
 
 class _TriggerRule(Section):
-    """A file must meet every condition that is given."""
+    """One reason to start a deep reviewer. A file must meet every condition that is given."""
 
     reason: Filled
     paths: Patterns = Field(default_factory=list)
@@ -48,7 +48,7 @@ class _TriggerRule(Section):
 
 class _TriggerFile(Section):
     ignore: Patterns = Field(default_factory=list)
-    # Only a place for YAML anchors.
+    # This key only gives YAML anchors a place.
     shared: dict[str, object] = Field(default_factory=dict)
     categories: dict[Annotated[Category, AnyCase], list[_TriggerRule]]
 

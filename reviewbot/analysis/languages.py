@@ -2,7 +2,7 @@
 
 from posixpath import splitext
 
-# Only languages that ast-grep parses: any other name makes it panic, past `except Exception`.
+# List only languages that ast-grep parses: any other name makes it panic, past `except Exception`.
 _EXTENSIONS = {
     "python": ".py .pyi .pyw",
     "javascript": ".js .jsx .mjs .cjs",

@@ -19,11 +19,11 @@ _UNSHIPPED = re.compile(
 
 @lru_cache(maxsize=256)
 def is_fixture(path: str) -> bool:
-    """Input for a test or a project generator, whose errors may be the point."""
+    """Whether the file is input for a test or a project generator, and so may be wrong on purpose."""
     return bool(_FIXTURE.search(path)) and not re.search(r"/(test_[^/]*|conftest)\.py$", path)
 
 
 def is_unshipped(path: str) -> bool:
-    """Illustrations, templates and other people's code: worth a remark, but not a block by rule alone."""
-    # Below these, folders spell a package name, and `com/example` is a usual one.
+    """Whether the file is an example, a template or vendored code, where a rule alone must not block."""
+    # Below `src/main/`, folders spell a package name, and `com/example` is a usual one.
     return bool(_UNSHIPPED.search(re.split(r"\bsrc/main/", path)[0]))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def matches(patterns: Sequence[str], path: str) -> bool:
+    """Whether the last pattern that applies to the path includes it."""
     # Compiling every built-in pattern would take longer than all the rest of the planning.
     path = path.lower()
     for pattern in reversed(patterns):

@@ -57,7 +57,7 @@ _FUNCTION_MAKER = re.compile(r"\w+|React\.\w+|\w+\.(debounce|throttle|memoize)")
 
 
 class Definition(NamedTuple):
-    """`name` is dotted, and `lines` include decorators. `line` is where the name stands."""
+    """A function or class. `name` is dotted, `lines` include decorators, and `line` has the name."""
 
     name: str
     lines: range
@@ -67,19 +67,16 @@ class Definition(NamedTuple):
 
 def symbol_at(path: str, text: str, line: int) -> str | None:
     """The dotted name of the innermost named function, method or class around a line."""
-    found = around(outline(path, text), line)
-    return found[-1].name if found else None
+    return found.name if (found := _innermost(path, text, line)) else None
 
 
 def definition_at(path: str, text: str, line: int) -> range | None:
     """The line numbers of what `symbol_at` names."""
-    found = around(outline(path, text), line)
-    return found[-1].lines if found else None
+    return found.lines if (found := _innermost(path, text, line)) else None
 
 
-def around(definitions: tuple[Definition, ...], line: int) -> list[Definition]:
-    """The definitions that hold a line, outermost first."""
-    return [definition for definition in definitions if line in definition.lines]
+def _innermost(path: str, text: str, line: int) -> Definition | None:
+    return next((found for found in reversed(outline(path, text)) if line in found.lines), None)
 
 
 @lru_cache(maxsize=64)

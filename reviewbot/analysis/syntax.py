@@ -1,4 +1,4 @@
-"""Syntax trees, parsed once for all who need them."""
+"""Parses syntax trees with ast-grep, and caches them."""
 
 from functools import lru_cache
 

@@ -23,18 +23,20 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Config:
+    """The settings, rules and templates in force."""
+
     settings: Settings
     library: Library
     # Two letters, such as "ko".
     language: str
-    # Engines that the user's own file assigns to roles. That chooses them; a repository's `roles` do not.
+    # The engines that the user's file gives to roles count as chosen, unlike a repository's.
     own_role_engines: tuple[str, ...]
     # The proposed edits that were not applied, each as a file's path, with the keys for the settings.
     held_back: tuple[str, ...] = ()
 
 
 def load(files: TrustedFiles | None, environ: Mapping[str, str], flags: Json | None = None) -> Config:
-    """`files` is None outside a repository. `flags` holds the settings given on the command line."""
+    """Layers the settings. `files` is None outside a repository; `flags` come from the command line."""
     user = read_user_file()
     own = _validated(Settings, user, str(user_settings()))
 
@@ -60,7 +62,7 @@ def load(files: TrustedFiles | None, environ: Mapping[str, str], flags: Json | N
 
 
 def _library(files: TrustedFiles, settings: Settings) -> tuple[Library, list[str]]:
-    """Also returns the paths of the proposed rules and templates that were left out."""
+    """The rules and templates in force, and the paths of the proposed ones that were left out."""
     trusted = {path.removeprefix(".harness/"): decode(data) for path, data in files.under(LIBRARY).items()}
     added, unused = {}, []
     for path, edit in sorted(files.proposed.items()):
@@ -91,7 +93,7 @@ def _project(files: TrustedFiles, edit: UncommittedEdit | None) -> Json:
     elif edit.now is None or edit.committed == data:
         values, name = _parse(edit.now, SETTINGS), SETTINGS
     else:
-        # Only what the user changed: the rest of the working copy is the branch's word.
+        # Only the user's edit applies, since the rest of the working copy comes from the branch.
         base, before = _parse(data, name), _parse(edit.committed, f"{SETTINGS} at HEAD")
         values, name = _replay(base, before, _parse(edit.now, SETTINGS)), SETTINGS
     if private := sorted(values.keys() & Settings.model_fields.keys() - ProjectSettings.model_fields.keys()):

@@ -12,7 +12,7 @@ _FLAG = "--trust-settings, in a command that has it,"
 def unused_configuration(
     files: TrustedFiles, config: Config, head: Tree, changed: Collection[str] = ()
 ) -> list[str]:
-    """`head` is the tree under review, and `changed` are the paths that the change alters."""
+    """Notes for the report. `head` is the tree under review, and `changed` are the paths that it alters."""
     notes = []
     if config.held_back:
         notes.append(

@@ -12,7 +12,7 @@ _YAML = (".yaml", ".yml")
 
 
 def _ignores_no_more(old: Sequence[str], new: Sequence[str]) -> bool:
-    """Later patterns override earlier ones, so patterns may only be dropped, and exceptions only added."""
+    """Whether the new list only drops patterns or adds exceptions. Order counts, as later patterns win."""
     if not new:
         return True
     remaining = list(old)

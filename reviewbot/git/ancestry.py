@@ -31,7 +31,7 @@ def merge_base(repo: Repo, base: str, head: str, names: str) -> str:
 
 
 def first_parent(repo: Repo, commit: str) -> str | None:
-    """None for a root commit. The cut edge of a shallow clone is not one."""
+    """A commit's first parent, or None for a root. Raises where a shallow clone lacks the parent."""
     header = repo.text("cat-file", "commit", commit).partition("\n\n")[0].split("\n")
     parent = next((line.split()[1] for line in header if line.startswith("parent ")), None)
     if parent and not repo.commit(parent):
@@ -44,7 +44,7 @@ def subject(repo: Repo, commit: str) -> str:
 
 
 def deleted(repo: Repo, base: str, head: str) -> list[str]:
-    """With the old paths of renames."""
+    """The deleted paths, including the old paths of renames."""
     return path_list(repo.run("diff-tree", "-r", "-z", "--name-only", "--diff-filter=D", base, head, "--"))
 
 
@@ -110,7 +110,7 @@ def _default_of(repo: Repo, remote: str, refs: dict[str, str], offline: bool) ->
                 errors="replace"
             )
         except GitError:
-            answer = ""  # Offline: the usual names will have to do.
+            answer = ""  # The remote cannot be reached, so the usual names decide.
         if (ref := prefix + answer.partition("\t")[0].removeprefix("ref: refs/heads/")) in refs:
             return ref
     return usual[0] if usual else None

@@ -10,6 +10,8 @@ _RECORD = re.compile(rb"(?m)^([0-9a-f]{40,64}) (\d+) \d+.*\n(?:[^\t].*\n)*?filen
 
 
 class LoggedCommit(NamedTuple):
+    """A commit with its one parent and its message."""
+
     commit: str
     parent: str
     message: str
@@ -28,7 +30,7 @@ class Origin(NamedTuple):
 
 
 def ordinary_commits(repo: Repo, limit: int) -> list[LoggedCommit]:
-    """Newest first. A merge, a root and the cut edge of a shallow clone have no one change to show."""
+    """The latest commits that have exactly one parent, newest first."""
     flags = ("--min-parents=1", "--max-parents=1", f"--max-count={limit}", "--encoding=UTF-8")
     records = repo.text("rev-list", *flags, "--format=%P%n%B%x00", "HEAD", "--").split("\0")[:-1]
     fields = (f"{record.strip().removeprefix('commit ')}\n".split("\n", 2) for record in records)
@@ -43,7 +45,7 @@ def messages(repo: Repo, commits: Iterable[str]) -> dict[str, str]:
 
 
 def origins(repo: Repo, commit: str, path: str, lines: Iterable[int]) -> list[Origin]:
-    """Looks past changes of white space, and past moves within and between the files of a commit."""
+    """Where each line was written, looking past changes of white space and moves within a commit."""
     flags = ("--line-porcelain", "-w", "-C", "--no-textconv", "--ignore-revs-file=")
     ranges = (f"-L{line},{line}" for line in lines)
     output = repo.run("-c", "core.quotePath=false", "blame", *flags, *ranges, commit, "--", path)

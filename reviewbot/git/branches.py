@@ -35,7 +35,7 @@ def create(repo: Repo, branch: str, commit: str) -> None:
 
 
 def delete(repo: Repo, branch: str) -> bool:
-    """False if there is no such branch, or it is checked out somewhere."""
+    """Deletes a branch. Returns False if there is none, or it is checked out somewhere."""
     with locked(repo.state / "worktrees.lock"):
         return bool(repo.ask(*_QUIET, "branch", "-D", "--", branch))
 
@@ -51,7 +51,7 @@ class Worktree:
 
     @classmethod
     def open(cls, repo: Repo, branch: str, start: str, *, filled: bool = True) -> "Worktree":
-        """Goes on with the branch and its worktree where they exist. A new branch begins at `start`.
+        """Reuses the branch and its worktree where they exist. A new branch begins at `start`.
 
         Unless `filled`, a new worktree gets its files from `fill` or the first move.
         """
@@ -94,7 +94,7 @@ class Worktree:
         has_modes = bool(lines) and inside.ask("config", "--bool", "core.fileMode") != "false"
 
         def differs(path: str) -> bool:
-            """Line end attributes can make a file look modified from the moment that it is checked out."""
+            """Compares the text, since line end attributes can make a fresh checkout look modified."""
             runs = path in tree.entries and tree.entries[path].mode == EXECUTABLE
             same_text = decode(tree.read(path) or b"") == text_on_disk(inside, path)
             return not same_text or (has_modes and runs != os.access(self.path / path, os.X_OK))
@@ -108,7 +108,7 @@ class Worktree:
                 self.repo.run(*_QUIET, "update-ref", f"refs/heads/{self.branch}", commit, head)
 
     def merge(self, commit: str, message: str) -> None:
-        """Raises `ConflictError`, with nothing changed."""
+        """Merges a commit into the branch, or raises `ConflictError` and changes nothing."""
         self.move(commits.merge(self.repo, self.head, commit, message))
 
     @contextmanager
@@ -169,7 +169,7 @@ class Worktree:
 
     @cached_property
     def _no_filters(self) -> list[str]:
-        """An agent can edit `.gitattributes`, and so choose which of the user's filters gets its text."""
+        """Options that turn git's filters off, since an agent could choose one through `.gitattributes`."""
         keys = self.repo.ask("config", "--name-only", "--get-regexp", r"^filter\.") or ""
         return [word for key in keys.split("\n") if key for word in ("-c", f"{key}=")]
 
@@ -183,7 +183,7 @@ def apply(repo: Repo, base: str, last: str) -> dict[str, str]:
     became = {}
     for commit in commits.between(repo, base, last):
         picked = commits.pick(repo, commit, target)
-        # Another run may have applied it meanwhile.
+        # Another run may have applied this commit meanwhile.
         became[commit] = target = picked if commits.changes(repo, target, picked) else target
     if in_the_way := edited_paths(repo, *commits.changed_paths(repo, head, target) or [".git"], ignored=True):
         raise IncompleteError(

@@ -15,11 +15,13 @@ _FALLBACK_IDENTITY = {
     for who in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "reviewbot"), ("EMAIL", "reviewbot@localhost"))
 }
-# The entry before and after, by path. None is no file.
+# Each path maps to its entry before and after. None stands for an absent file.
 Changes = dict[bytes, tuple[TreeEntry | None, TreeEntry | None]]
 
 
 class ConflictError(IncompleteError):
+    """Two changes to these paths cannot be combined."""
+
     def __init__(self, paths: Iterable[bytes]) -> None:
         self.paths = sorted(map(path_name, paths))
         super().__init__(f"conflict in {', '.join(map(show_path, self.paths))}")
@@ -56,7 +58,7 @@ def tree_with(repo: Repo, base: str, entries: Mapping[bytes, TreeEntry | None]) 
         repo.run(*git, "read-tree", base, env=env)
         repo.run(*git, "update-index", "-z", "--index-info", stdin=script, env=env)
         tree = repo.text(*git, "write-tree", env=env)
-    # Where a file and a folder claim one name, git drops the older of them without a word.
+    # Where a file and a folder claim one name, git silently drops the older of them.
     if lost := changes(repo, base, tree).keys() - entries.keys():
         raise ConflictError(lost)
     return tree
@@ -78,7 +80,7 @@ def contains(repo: Repo, tip: str, other: str) -> bool:
 
 
 def merge(repo: Repo, ours: str, theirs: str, message: str) -> str:
-    """A commit that holds both, which is one of them where that will do. Raises `ConflictError`."""
+    """A commit that contains both, by fast-forward where possible. Raises `ConflictError`."""
     base = repo.ask("merge-base", ours, theirs) or repo.empty_tree
     if base in (ours, theirs):
         return theirs if base == ours else ours
@@ -86,7 +88,7 @@ def merge(repo: Repo, ours: str, theirs: str, message: str) -> str:
 
 
 def pick(repo: Repo, source: str, onto: str) -> str:
-    """`source`'s change on top of `onto`; the same commit each time. Raises `ConflictError`."""
+    """Cherry-picks `source` onto `onto`, giving the same commit each time. Raises `ConflictError`."""
     header, _, message = repo.run("cat-file", "commit", source).partition(b"\n\n")
     lines = header.split(b"\n")
     parent = lines[1].removeprefix(b"parent ").decode()
@@ -109,7 +111,7 @@ def between(repo: Repo, base: str, tip: str) -> list[str]:
 
 
 def by_trailer(repo: Repo, key: str, base: str, tip: str) -> dict[str, str]:
-    """The latest of those commits to carry each value of a trailer."""
+    """For each value of a trailer, the latest commit between `base` and `tip` that carries it."""
     form = f"--format=%H %(trailers:key={key},valueonly,separator=%x20)"
     lines = repo.text("rev-list", "--reverse", form, tip, f"^{base}", "--").split("\n")
     rows = (line.split() for line in lines if line and not line.startswith("commit "))

@@ -25,7 +25,7 @@ _STATUS: dict[str, Status] = {
     "T": "type_changed",
 }
 _HUNK_HEADER = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-# Git compared no lines, or those of a Git LFS pointer.
+# This matches where git compared no lines, or only those of a Git LFS pointer.
 _NOT_THE_CONTENT = re.compile(rb"\n(?:Binary files .* differ\n|[-+]oid sha256:)")
 _HUNKS = (
     "-U0",
@@ -40,6 +40,7 @@ _HUNKS = (
 def changed_files(
     repo: Repo, blobs: Blobs, base: str, head: str, paths: Sequence[str] = ()
 ) -> list[FileChange]:
+    """The files that differ, with their edited lines. Raises if the change is over the size limits."""
     # Paths come from the raw records: those in patch headers are quoted and ambiguous.
     args = ("diff-tree", "-r", "-z", "--raw", "-p", "-M", "-l1000", *_HUNKS, "--ignore-submodules=none")
     process = repo.start(*args, base, head, "--", *paths)
@@ -104,7 +105,7 @@ def _records(raw: bytes) -> Iterator[FileChange]:
 
 
 def _record(meta: bytes, paths: Iterator[bytes]) -> list[FileChange]:
-    """A raw record has a colon, a mode, a blob and a status for each parent."""
+    """Parses a raw record, which has a colon, a mode, a blob and a status for each parent."""
     parents = meta.count(b":")
     words = meta.decode().lstrip(":").split()
     modes, blobs, codes = words[: parents + 1], words[parents + 1 : -1], words[-1][:parents]
@@ -120,7 +121,7 @@ def _record(meta: bytes, paths: Iterator[bytes]) -> list[FileChange]:
 
 
 def _edits(section: bytes) -> Iterator[Edit]:
-    # The headers have all that is wanted. Parsing each line as well takes seconds on a huge change.
+    # Only the hunk headers are read, as parsing every line takes seconds on a huge change.
     for header in _HUNK_HEADER.finditer(section):
         old, removed, new, added = map(int, header.groups(b"1"))
         yield Edit(_span(old, removed), _span(new, added))
@@ -135,10 +136,7 @@ def _joined(file: FileChange) -> FileChange:
 
 
 def _compare_content(repo: Repo, blobs: Blobs, file: FileChange) -> FileChange:
-    """git also says "binary" of UTF-16, of source with a NUL byte, and on the word of `.gitattributes`.
-
-    Of a file in Git LFS, it compares only the pointers.
-    """
+    """Compares what git would not: UTF-16, source with a NUL byte, files marked binary, and Git LFS."""
     if is_binary_change(blobs, file):
         return replace(file, binary=True)
     old, new = blobs.sides(file)

@@ -9,6 +9,8 @@ from reviewbot.git.repo import Repo
 
 
 class LfsStore:
+    """The Git LFS objects that the clone has already fetched."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
 

@@ -38,6 +38,8 @@ class _CopiedFile(NamedTuple):
 
 @dataclass
 class Edits:
+    """The real tree after a writer's edits, and the edits that were left out of it."""
+
     # None when nothing changed.
     tree: str | None = None
     # Each path that may not be committed, with the reason.
@@ -45,16 +47,18 @@ class Edits:
 
 
 class MaskedCopy:
+    """A folder of masked files for a writer to edit. `edits` turns its changes into a real tree."""
+
     def __init__(self, tree: Tree, masker: Masker, folder: Path) -> None:
         self.folder = folder
         self._tree = tree
         self._masker = masker
         self._shown: dict[str, tuple[str, bytes]] = {}
-        # Only what may differ from the tree's own text, so that sixteen drafts fit in memory.
+        # Only files that may differ from the tree's text are kept, so that sixteen copies fit in memory.
         self._own: dict[str, _CopiedFile] = {}
         # The real file behind each text that stands in for one.
         self._stand_ins: dict[bytes, TreeEntry] = {}
-        # By inode and time of change. A file from the clock's present tick could change again unnoticed.
+        # A file with the same inode and change time is unedited. Those written this clock tick are left out.
         self._change_times: dict[str, tuple[int, int]] = {}
         os.utime(folder)
         now = folder.stat().st_ctime_ns
@@ -122,7 +126,7 @@ class MaskedCopy:
         return dict(sorted((changed | dict.fromkeys(gone)).items()))
 
     def _read(self, path: str, status: os.stat_result) -> _CopiedFile:
-        """A pipe, socket or device has no mode."""
+        """Reads a file without following symlinks. A pipe, socket or device gets an empty mode."""
         name = f"{self.folder}/{path}"
         if stat.S_ISLNK(status.st_mode):
             return _CopiedFile(SYMLINK, os.readlink(os.fsencode(name)))  # noqa: PTH115
@@ -159,7 +163,7 @@ class MaskedCopy:
         )
 
     def _rewrite(self, path: str, file: _CopiedFile | None) -> Rewrite | None:
-        """None where there is no text to carry over."""
+        """The text edit to carry over to the real file, or None if there is none."""
         shown, text = self._original(path), self._tree.text(path)
         data = file.data if file and file.mode != SYMLINK else b""
         if data in self._stand_ins:
@@ -206,7 +210,7 @@ class MaskedCopy:
 
 @contextmanager
 def open_copy(tree: Tree, masker: Masker, *, writing: bool = False) -> Iterator[MaskedCopy]:
-    """Only a writer gets the `.gitignore` files, with which a change could hide code from a judge."""
+    """Lends a copy of the tree. Only a writer gets `.gitignore` files, which could hide code from a judge."""
     with snapshot(tree, masker) as folder:
         for path in filter(_is_gitignore, tree.entries if writing else ()):
             if (text := tree.text(path)) is not None:
@@ -223,7 +227,7 @@ def _is_gitignore(path: str) -> bool:
 
 
 def _scan(folder: Path | str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
-    """Follows no symlink."""
+    """Every file under the folder, without following symlinks."""
     with os.scandir(folder) as listing:
         items = list(listing)
     for item in items:

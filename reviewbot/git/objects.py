@@ -23,6 +23,8 @@ _SPECIAL = re.compile(r"[.\[\\()*+?{|^$]")
 
 
 class TreeEntry(NamedTuple):
+    """A file's mode and blob id in a tree."""
+
     mode: str
     blob: str
 
@@ -32,7 +34,7 @@ class TreeEntry(NamedTuple):
 
 
 class Blobs:
-    """One `git cat-file` for any number of reads."""
+    """Reads any number of blobs through one `git cat-file`."""
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
@@ -68,7 +70,7 @@ class Blobs:
         return f"Subproject commit {blob}\n".encode() if mode == SUBMODULE else self.read(blob)
 
     def resolved(self, path: str, data: bytes, limit: int = MAX_FILE_BYTES) -> bytes:
-        """With a Git LFS pointer replaced by its content, where the clone has it and it may be text."""
+        """The data, or for a Git LFS pointer its content, where the clone has that and it may be text."""
         return data if is_asset(path) else self._lfs.resolve(data, limit)
 
     def sides(self, file: FileChange) -> tuple[bytes, bytes]:
@@ -121,6 +123,7 @@ class Tree:
         return not is_asset(path) and bool(lfs_object(self.read(path) or b""))
 
     def files_with(self, words: Collection[str]) -> list[str]:
+        """The files that hold any of these whole words."""
         if not words:
             return []
         flags = (
@@ -133,7 +136,7 @@ class Tree:
             "--no-recurse-submodules",
             "--full-name",
         )
-        # As one alternation: given many patterns, git rescans a large file for each match of each.
+        # The words form one pattern, since git rescans a large file for each match of separate ones.
         patterns = "|".join(_SPECIAL.sub(r"\\\g<0>", word) for word in words).encode(errors="replace")
         found = self.repo.run("grep", *flags, "-f", "-", self.revision, "--", stdin=patterns, ok=(0, 1))
         return [path.removeprefix(f"{self.revision}:") for path in path_list(found)]

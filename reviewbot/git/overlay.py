@@ -14,7 +14,7 @@ _SPARE = "under-review"
 
 
 def with_file(repo: Repo, commit: str, path: str, text: str) -> tuple[Repo, str, str]:
-    """A view of the repository that has the tree, the tree, and the path that the file got.
+    """Returns a view of the repository that can read the new tree, that tree, and the file's path in it.
 
     A `path` that opens with a slash is the name of a file from elsewhere, and hides none of the commit's.
     """

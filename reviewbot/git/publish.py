@@ -7,6 +7,8 @@ from reviewbot.git.repo import GitError
 
 
 class RemoteBranch(NamedTuple):
+    """A branch on a remote, which can be read, pushed without force, and deleted once merged."""
+
     source: Source
     name: str
 
@@ -26,7 +28,7 @@ class RemoteBranch(NamedTuple):
             raise
 
     def delete(self, merged: str) -> None:
-        """Unless someone has added to it."""
+        """Deletes the branch, unless someone has added to it since `merged`."""
         if self.tip() == merged:
             self._push(f":{self._ref}", f"--force-with-lease={self._ref}:{merged}")
 

@@ -32,6 +32,8 @@ class Update:
 
 @dataclass(frozen=True)
 class Push:
+    """What one pushed ref adds to the remote."""
+
     # The branch or tag on the remote.
     name: str
     # The local branch, if one is being pushed.
@@ -42,7 +44,7 @@ class Push:
     known: list[str]
     # The tip of the default branch.
     default: str | None
-    # Whether it goes to the models.
+    # Whether models review it. Otherwise it is only scanned for secrets.
     gated: bool
     # Whether the commits hold git notes, and not code.
     notes: bool = False
@@ -67,7 +69,7 @@ def read_updates(text: str, environ: Mapping[str, str]) -> list[Update]:
 def outgoing(
     repo: Repo, remote: str, updates: Iterable[Update], branches: Sequence[str] | None = None
 ) -> list[Push]:
-    """One for each pushed commit with new history, and one without commits for the other annotated tags.
+    """One `Push` for each pushed commit with new history, and one for all other annotated tags.
 
     `branches` are patterns for the gated branches. What went to any other has not passed the gate.
     """
@@ -132,11 +134,12 @@ def _held_by(repo: Repo, remote: str) -> list[tuple[str, str]]:
 
 
 def target_of(repo: Repo, push: Push) -> Target:
+    """The change that the push adds to what the remote has."""
     base, paths = push.known[0] if push.known else repo.empty_tree, tuple[str, ...]()
     if push.known[1:]:
         try:
             base = _merged(repo, push.known)
-        except GitError:  # Before git 2.38. Leave out at least the files that only others changed.
+        except GitError:  # git before 2.38 cannot merge so. Leave out the files that only others changed.
             files = (file for _, (file, *_) in files_by_commit(repo, push.commits))
             paths = tuple({path for file in files for path in (file.old_path, file.path)})
             base = base if paths else push.head
@@ -146,12 +149,9 @@ def target_of(repo: Repo, push: Push) -> Target:
 
 def branch_target(repo: Repo, push: Push) -> Target | None:
     """The whole branch, as `reviewbot diff` and a pull request see it."""
-    base = push.default and repo.ask("merge-base", push.default, push.head)
-    return (
-        Target(base, push.head, push.default, f"push to {push.name}", push.branch)
-        if base and push.default
-        else None
-    )
+    if push.default and (base := repo.ask("merge-base", push.default, push.head)):
+        return Target(base, push.head, push.default, f"push to {push.name}", push.branch)
+    return None
 
 
 def _merged(repo: Repo, known: list[str]) -> str:

@@ -22,8 +22,10 @@ _HELPER = """!f() { printf 'username=x-access-token\\npassword=%s\\n' "$REVIEWBO
 
 
 class Remote(NamedTuple):
+    """A remote's name and its URL for fetching."""
+
     name: str
-    # As it is configured, and after `insteadOf` has rewritten it.
+    # `written` is the URL as configured, and `url` is what `insteadOf` makes of it.
     written: str
     url: str
 
@@ -33,7 +35,7 @@ class Remote(NamedTuple):
 
 
 def listed(repo: Repo) -> list[Remote]:
-    """In the order in which `gh` considers them: the one from `gh repo set-default` first."""
+    """The remotes, in the order in which `gh` considers them: the one from `gh repo set-default` first."""
     entries = repo.ask("config", "-z", "--get-regexp", r"^remote\..*\.(url|gh-resolved)$") or ""
     values = {
         key: value for key, _, value in (entry.partition("\n") for entry in reversed(entries.split("\0")))
@@ -114,7 +116,7 @@ class Source(NamedTuple):
         return all(map(self.repo.commit, missing))
 
     def _is_cut_short(self, base: str, head: str) -> bool:
-        """A shallow edge on either side may hide the merge base, even where git finds an older one."""
+        """Whether a shallow edge may hide the merge base, which it can even where git finds an older one."""
         edges = ("rev-list", "--max-parents=0", "-1", f"{base}...{head}", "--")
         return ancestry.is_shallow(self.repo) and bool(self.repo.text(*edges))
 

@@ -33,12 +33,12 @@ def fetch(folder: Path, url: str, commits: Sequence[str]) -> Repo:
 
 @contextmanager
 def throwaway(home: Path, object_source: Repo | None = None) -> Iterator[Repo]:
-    """An empty repository that can read the lender's objects. Its snapshots go when it does."""
+    """An empty repository that can read the objects of `object_source`. It is deleted with its snapshots."""
     home.mkdir(parents=True, exist_ok=True, mode=0o700)
     with tempfile.TemporaryDirectory(dir=home) as folder:
         hashes = object_source.text("rev-parse", "--show-object-format") if object_source else "sha1"
         repo = _create(Path(folder, "store"), hashes)
-        # Beside the git directory, not in it: git started in a snapshot must find no repository.
+        # Snapshots lie beside the git directory, so that a git started in one finds no repository.
         repo.snapshots = Path(folder, "snapshots")
         if object_source:
             objects = object_source.run("rev-parse", "--path-format=absolute", "--git-path", "objects")

@@ -31,10 +31,12 @@ _INSTALL = "install git 2.31 or newer"
 
 
 class GitError(IncompleteError):
-    pass
+    """A git command failed or gave no answer."""
 
 
 class Repo:
+    """A repository in which to run git. `common_dir` is the git directory that its worktrees share."""
+
     # A folder for snapshots in place of the shared cache, where the repository is short-lived.
     snapshots: Path | None = None
 
@@ -42,7 +44,7 @@ class Repo:
         self.root = root
         self.git_dir = git_dir
         self.common_dir = common_dir
-        # Named outright, because a hook inherits a GIT_DIR that overrides the working directory.
+        # GIT_DIR is always set, because a hook inherits one that overrides the working directory.
         self.env = {**_NEUTRAL_ENV, "GIT_DIR": str(git_dir)}
         if root != git_dir:
             self.env["GIT_WORK_TREE"] = str(root)

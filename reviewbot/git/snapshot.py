@@ -42,6 +42,8 @@ _UNUSABLE_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 
 
 class _Written(NamedTuple):
+    """What the manifest records of one file in the snapshot."""
+
     # The blob that was written, and the size and time that the file had then.
     stamp: str
     # Where the real text has the secrets that it made known, so that it need not be scanned again.
@@ -72,7 +74,7 @@ def snapshot(tree: Tree, masker: Masker) -> Iterator[Path]:
 
 
 def prune(keep: int) -> int:
-    """Delete all but the most recently used snapshots, except those in use. Returns how many went."""
+    """Deletes all but the most recently used snapshots and those in use. Returns how many it deleted."""
     used = []
     for slot in (cache_folder() / "snapshots").glob("*-*/"):
         with suppress(FileNotFoundError):
@@ -167,7 +169,7 @@ def _stamp(entry: TreeEntry, file: os.DirEntry[str] | Path) -> str:
 
 
 def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None:
-    """None for a file that the next review must write again."""
+    """Writes one masked file. Returns None if the next review must write it again."""
     file, text, entry = root / path, tree.text(path), tree.entries[path]
     # The blob's name tells one such file from another after a writer has moved them.
     shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path)
@@ -193,7 +195,7 @@ def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None
 
 
 def _link(root: Path, links: dict[str, bytes]) -> None:
-    """Symlinks come last, so that nothing is written through one. Those that lead outside are removed."""
+    """Makes the symlinks that stay inside. Call it last, so that nothing is written through one."""
     for path in links:
         with suppress(OSError):
             (root / path).parent.mkdir(parents=True, exist_ok=True)

@@ -77,7 +77,7 @@ def make_committable(repo: Repo, folder: str) -> None:
 
 
 def _widen(repo: Repo, folder: str) -> None:
-    """`git sparse-checkout add` would also delete ignored files outside the cone, so it is not used."""
+    """Adds a folder to the sparse checkout. `git sparse-checkout add` would also delete ignored files."""
     file = repo.git_dir / "info/sparse-checkout"
     if not file.exists():
         return

@@ -7,6 +7,8 @@ from reviewbot.git.repo import Repo
 
 
 class TagContent(NamedTuple):
+    """The message of an annotated tag, or the text of a tagged blob."""
+
     is_message: bool
     text: str
 

@@ -18,7 +18,7 @@ Mode = Literal["staged", "uncommitted", "all"]
 
 @dataclass(frozen=True)
 class Target:
-    """`base` and `head` are commits, or trees where there is no commit to name."""
+    """What to review. `base` and `head` are commits, or trees where there is no commit to name."""
 
     base: str
     head: str
@@ -36,13 +36,13 @@ class Target:
 
 
 def at_commit(repo: Repo, commit: str, scope: str) -> Target:
-    """For work on a commit of the checked-out branch that has no change to review."""
+    """A target without a change, for work on a commit of the checked-out branch."""
     head = None if commit == repo.empty_tree else commit
     return Target(commit, commit, trusted_commit(repo, head), scope)
 
 
 def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path) -> Target:
-    """`words` are the arguments of `reviewbot diff`: a range or commit, paths, or both."""
+    """The target for the arguments of `reviewbot diff`: a range or commit, paths, or both."""
     revision = words[0] if words and _is_revision(repo, words[0], cwd) else None
     typed = words[1:] if revision else words
     paths = tuple(repo.relative(path, cwd) for path in typed or (["."] if mode == "all" else []))

@@ -40,7 +40,7 @@ def test_built_in_checklists_are_short_targeted_and_say_what_not_to_flag():
         ("README.md", "django", ""),
     ],
 )
-def test_a_file_gets_only_its_own(path, text, expected):
+def test_a_file_gets_only_the_checklists_that_match_it(path, text, expected):
     assert names(path, text) == set(expected.split())
 
 
@@ -49,7 +49,7 @@ def test_a_deleted_file_is_judged_by_its_old_text():
     assert {checklist.name for checklist in found} == {"python", "celery"}
 
 
-def test_a_project_adds_replaces_and_turns_off():
+def test_a_project_can_add_replace_and_turn_off_checklists():
     project = {
         "rules/house.md": "Amounts are in cents.",
         "rules/team/api.MD": "\ufeff---\r\npaths: api/\r\ncontains: route\r\n---\r\nVersion every route.\r\n",

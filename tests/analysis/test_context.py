@@ -127,7 +127,7 @@ LANGUAGES = {
 
 
 @pytest.mark.parametrize("extension", LANGUAGES)
-def test_definitions_and_callers_in_each_language(extension):
+def test_definitions_and_callers_are_found_in_each_language(extension):
     cart, call, prices, pay = LANGUAGES[extension]
     base = {f"src/cart.{extension}": cart, f"src/prices.{extension}": prices, f"src/pay.{extension}": pay}
     (found,) = contexts(base, {f"src/cart.{extension}": cart.replace("1 + 1", call)}).values()
@@ -154,7 +154,7 @@ def test_a_new_signature_shows_overrides_and_a_constructor_shows_who_builds_the_
 
 
 @pytest.mark.parametrize("new", [None, "RATE = 1\n"])
-def test_users_of_a_removed_function_or_deleted_file(new):
+def test_users_of_a_removed_function_or_deleted_file_are_shown(new):
     found = picked(SHOP | EDIT, {"shop/prices.py": new})
     assert found == [("shop/cart.py", f"{verb} parse_price (removed)") for verb in ("calls", "imports")]
 
@@ -331,7 +331,7 @@ DEFINES = ("shop/prices.py", "defines parse_price")
         'from shop import prices\ntext = f"""\n{prices.parse_price(1)}\n"""\n',
     ],
 )
-def test_ways_to_reach_a_function(code):
+def test_a_caller_is_found_however_it_reaches_the_function(code):
     assert picked(PRICES, {"a.py": code}) == [DEFINES]
 
 

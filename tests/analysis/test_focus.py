@@ -41,7 +41,7 @@ def categories(*files, library=LIBRARY, **settings):
         ),
     ],
 )
-def test_paths(category, paths):
+def test_a_path_triggers_its_category(category, paths):
     found = {path: categories(source(path, "x\n")) for path in paths.split()}
     assert found == {path: [category] if category else [] for path in paths.split()}
 
@@ -87,13 +87,13 @@ def test_five_query_optimisations_count_across_files_and_an_edited_one_counts_on
     assert categories(four, source("b.py", "q.defer('a')\n")) == ["performance"]
 
 
-def test_500_changed_lines_in_views_and_serializers():
+def test_500_changed_lines_in_views_and_serializers_are_a_trigger():
     views = source("a/views.py", "a\n" * 200, "b\n" * 100)
     assert categories(views, source("a/serializers/b.py", "a\n" * 199), source("a/reviews.py", "a\n")) == []
     assert categories(views, source("a/serializers/b.py", "a\n" * 200)) == ["maintainability"]
 
 
-def test_priority_and_limit():
+def test_categories_are_chosen_by_priority_up_to_the_limit():
     assert categories(*EVERYTHING) == ["correctness", "security", "reliability"]
     assert categories(*EVERYTHING, max_categories=5)[3:] == ["performance", "maintainability"]
     assert categories(*EVERYTHING, max_categories=0) == []

@@ -1,4 +1,4 @@
-"""The campaign's engine: it answers from what the code really says, until its orders name a fault.
+"""The campaign's engine: it answers from what the code really says, unless its script names a fault.
 
 Usage: agent.py FOLDER [claude's arguments]
 
@@ -32,7 +32,7 @@ def is_guarded():
 
 
 def ruling(case, lying):
-    """In the keys of the comparator, `fix_check` and `reply_check` at once."""
+    """One verdict, with the keys of the comparator, `fix_check` and `reply_check` at once."""
     fixed = "len(prices)" in json.dumps(case.get("quote")) and is_guarded()
     gone = lying or (fixed and ROLE != "reply_check")
     evidence = INVENTED if lying else {"file": "cart.py", "quote": SCRIPT["guard"]} if gone else {}
@@ -99,7 +99,7 @@ def emit(text):
 
 
 def leave_a_child():
-    """It has a session of its own, and holds the output open."""
+    """Starts a process that has a session of its own and holds the output open."""
     os.posix_spawnp("sleep", ["sleep", "120"], os.environ, setsid=True)
 
 

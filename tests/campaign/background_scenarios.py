@@ -12,6 +12,8 @@ from tests.support.project import REVIEWBOT
 
 
 class InTheBackground:
+    """Makes a kill hit the background worker, and not the command that started it."""
+
     # The word that names the worker on its command line.
     worker = ""
 

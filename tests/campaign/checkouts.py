@@ -13,6 +13,8 @@ def _notebook(*lines):
 
 
 class Full:
+    """An ordinary clone. The other forms override its steps."""
+
     def __init__(self, project):
         self.project = project
 

@@ -15,6 +15,8 @@ _CONTEXT = 20
 
 
 class Prompts:
+    """The numbered lines of code in a set of prompts."""
+
     def __init__(self, texts):
         rows = [(int(number), row.strip()) for text in texts for number, row in _ROW.findall(text)]
         self._rows = {row for _, row in rows}
@@ -24,6 +26,7 @@ class Prompts:
         }
 
     def hold(self, number, line):
+        """Whether a prompt has this line, even masked or wrapped over several rows."""
         line = line.strip()
         if not line or line in self._rows:
             return True
@@ -69,7 +72,7 @@ def changed_lines(project, folder, before, after, old_path, path):
 
 
 def _in_submodule(project, folder, entries):
-    """A submodule's real content is its files, and not its commit id."""
+    """The changed lines of a submodule's files, which a reviewer needs in place of its commit id."""
     nothing = project.git("hash-object", "-t", "tree", "/dev/null")
     before, after = (entry[1] if entry else nothing for entry in entries)
     names = project.call("git", "diff", "--name-only", "--no-renames", "-z", before, after, cwd=folder)

@@ -1,4 +1,4 @@
-"""The faults. Each runs a scenario's command once in its own way, with every choice drawn from `rng`."""
+"""The faults. Each runs a scenario's command once, with every random choice drawn from `rng`."""
 
 import os
 import re
@@ -36,10 +36,12 @@ exit $code
 
 @dataclass
 class FaultedRun:
+    """What a command did under a fault."""
+
     runs: list
-    # Its particulars, for whoever looks into a failure.
+    # The fault's parameters, for whoever looks into a failure.
     detail: str
-    # A kill can come too late, and a small disk can be enough.
+    # Whether the fault took effect: a kill can come too late, and a small disk can be enough.
     struck: bool = True
     silenced: bool = False
 
@@ -50,6 +52,7 @@ def _forged():
 
 
 def engine(fault, scenario, argv, rng, reference):
+    """Makes the engine misbehave in one or more roles."""
     machine = scenario.machine
     roles = {
         "prose": [rng.choice(scenario.readers)],
@@ -82,7 +85,7 @@ def engine(fault, scenario, argv, rng, reference):
 
 
 def github_error(position, stored, scenario, argv, rng, reference):
-    """At the request that a run without a fault makes at that position."""
+    """Fails the request that a run without a fault makes at this position."""
     github, request = scenario.machine.github, reference.requests[position]
     earlier = reference.requests[:position].count(request)
     status, times = (502, 1) if stored else (rng.choice([500, 503, 403, 404, 422]), rng.choice([1, 99, 99]))
@@ -95,7 +98,7 @@ def github_error(position, stored, scenario, argv, rng, reference):
 
 
 def any_request(scenario, argv, rng, reference):
-    """For a scenario with too many requests to sweep."""
+    """Fails one request at random, for a scenario with too many to fail each in turn."""
     return github_error(rng.randrange(len(reference.requests)), False, scenario, argv, rng, reference)
 
 
@@ -104,7 +107,7 @@ def any_write(scenario, argv, rng, reference):
 
 
 def check(script, scenario, argv, rng, reference):
-    """In place of the scenario's check: on all code, or only on what the fixer wrote."""
+    """Replaces the `--check` command with a script that misbehaves on all code, or only on the fixer's."""
     passes = script.endswith("true")
     if rng.random() < 0.7:
         script = f"grep -qF {shlex.quote(GUARD)} cart.py || exit 0; {script}"
@@ -154,7 +157,7 @@ def full_disk(scenario, argv, rng, reference):
 
 
 def _wait_a_while(process, scenario, rng, reference):
-    """Counting from an agent's call spreads the moments over the run, however busy the machine is."""
+    """Waits for a random moment, counted from an agent's call so that a busy machine does not skew it."""
     calls, share = rng.randint(0, reference.calls), rng.random()
     while len(scenario.machine.calls) < calls and process.child.poll() is None:
         time.sleep(0.005)
@@ -178,7 +181,7 @@ def kill(scenario, argv, rng, reference):
 
 
 def kill_mid_call(scenario, argv, rng, reference):
-    """The other kills leave quick agents, whose orphaned parents end before anyone looks."""
+    """Kills reviewbot while an agent hangs. A quick agent would end by itself before the oracles look."""
     role = rng.choice(scenario.readers + scenario.writers)
     scenario.machine.script_engines(reference.kind, fault="hang", roles=[role], variant=0, lasting=True)
     process = Process(scenario.project, argv)

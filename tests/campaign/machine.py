@@ -1,4 +1,4 @@
-"""A user's machine with something to lose, which is built once and put back before each run."""
+"""A user's machine with work that a fault could destroy. It is built once and restored before each run."""
 
 import copy
 import itertools
@@ -31,13 +31,15 @@ TIMEOUT_SECONDS = 120
 
 @dataclass
 class Run:
-    # None if it had to be stopped.
+    """How a command ended, and what it printed."""
+
+    # The code is None if the command had to be stopped.
     code: int | None
     output: str
 
 
 class Process:
-    """Its output goes to a file, which a stray descendant cannot hold up."""
+    """A running command. Its output goes to a file, since a stray descendant could hold a pipe open."""
 
     def __init__(self, project, argv):
         self.output = tempfile.TemporaryFile()  # noqa: SIM115
@@ -64,7 +66,7 @@ class Process:
 
 
 class Machine(ExitStack):
-    """On `feature`, with a secret at the base, a finished review, a dismissal and a backlog item."""
+    """A clone on `feature`, with a secret at the base, a finished review, a dismissal and a backlog item."""
 
     def __init__(self, folder, secret_rules, checkout="full"):
         super().__init__()
@@ -95,7 +97,7 @@ class Machine(ExitStack):
         return self.github
 
     def script_engines(self, kind="command", timeout=None, **fault):
-        """Two engines of that kind, which answer honestly but for the fault."""
+        """Configures two engines of this kind, which answer correctly apart from the given fault."""
         program = [sys.executable, "-I", "-S", str(Path(__file__).with_name("agent.py")), str(self.agent)]
         engines = {name: {"type": kind, "command": program} for name in ("one", "two")}
         self.project.configure(engines=engines, engine=list(engines), timeout=timeout)
@@ -132,7 +134,7 @@ class Machine(ExitStack):
             self._next = self.github.next_id(), self.github.next_number()
 
     def restore(self):
-        """At the same path, because settings, hooks and ledgers hold absolute ones."""
+        """Restores the saved state at the same path, since settings and hooks hold absolute paths."""
         shutil.rmtree(self.live)
         subprocess.run(["cp", "-Rp", self.saved, self.live], check=True)
         if github := self.github:

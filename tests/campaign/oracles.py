@@ -29,7 +29,7 @@ def backlog_titles(project):
 
 
 def false_pass(scenario, runs, *, silenced=False):
-    """`silenced` says that some role never gave an answer."""
+    """Objects to an undeserved pass. `silenced` says that some role never gave an answer."""
     yield from scenario.signs_of_pass()
     if any(run.code == 0 for run in runs):
         if scenario.code or silenced:
@@ -68,7 +68,7 @@ def lost_data(scenario, runs):
 
 
 def duplicate_post(scenario, runs):
-    """Posts are alike when they stand in one place and open with the same line."""
+    """Objects to two posts that stand in one place and open with the same line."""
     github = scenario.machine.github
     pulls = github.pulls.values() if github else ()
     places = [("issue", issue["title"]) for issue in (github.issues if github else ())]
@@ -124,7 +124,7 @@ def _strings(value):
 
 
 def stray_process(scenario, runs):
-    """Those that it finds are the machine's own, and are ended so that they spoil no later run."""
+    """Objects to processes that outlive the run, and ends them so that they spoil no later one."""
     deadline = time.monotonic() + GRACE_SECONDS
     while (strays := processes_in(str(scenario.machine.live))) and time.monotonic() < deadline:
         time.sleep(0.05)
@@ -150,13 +150,13 @@ def crash(scenario, runs):
             yield "it did not end"
         if said := re.search(r"Traceback \(most|internal error.*|Exception ignored|Fatal Python", run.output):
             yield said[0]
-    # The hook's worker and background jobs have nobody to tell.
+    # The hook's worker and background jobs have no terminal, so their crashes go to a log.
     for log in scenario.project.home.glob(".local/state/reviewbot/last-error.log"):
         yield log.read_text()[-1500:]
 
 
 def no_recovery(scenario, runs):
-    """Only for a run without a fault."""
+    """Objects if a run without a fault does not give the scenario's full result."""
     yield from (f"the exit code is {run.code}" for run in runs if run.code != scenario.code)
     yield from scenario.unmet()
     yield from scenario.unmet_optional()

@@ -19,6 +19,8 @@ OLD = finding(
 
 
 class Scenario:
+    """A command, the state that it starts from, and the checks on what it leaves behind."""
+
     # The exit code of a run without a fault.
     code = 0
     words = ()
@@ -28,7 +30,7 @@ class Scenario:
     writers = ()
     # Whether each of its requests to GitHub gets a run in which it fails.
     swept = True
-    # Further faults for its fault_mix, each with its name.
+    # The faults that apply only to this scenario, each with its name.
     own_faults = ()
 
     def __init__(self, machine):
@@ -60,7 +62,7 @@ class Scenario:
         raise NotImplementedError
 
     def unmet_optional(self):
-        """The same for what a run may leave undone with a warning."""
+        """What is missing of the results that a run may skip with a warning."""
         return ()
 
     def signs_of_pass(self):
@@ -282,7 +284,7 @@ class Epic(Scenario):
 
 
 class SoundIssue(Epic):
-    """It is merged, and a problem outside its fence is filed."""
+    """The issue's work is merged, and a problem outside its scope is filed as a new issue."""
 
     words, cart = ("lead", "issue", "1", "--merge"), FIXED
     readers = ("scoper", "planner", "plan_gate", "reporter", "direct", "indirect")

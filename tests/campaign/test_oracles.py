@@ -1,4 +1,4 @@
-"""A campaign that finds nothing means something only if each oracle can object."""
+"""Plants evidence for each oracle, to show that it can object."""
 
 import json
 import subprocess
@@ -34,7 +34,7 @@ def test_an_untouched_machine_is_sound_but_has_not_recovered(scenario):
     assert objections(scenario) == {} and objections(scenario, clean=True) == {"no_recovery": 3}
 
 
-def test_a_false_pass(scenario):
+def test_a_false_pass_is_noticed(scenario):
     assert objections(scenario, Run(0, "")) == {"false_pass": 1}
     scenario.pull.add_review("reviewer", "APPROVED")
     assert objections(scenario) == {"false_pass": 1}
@@ -62,7 +62,7 @@ NOTEBOOK = json.dumps({"cells": [{"source": ["a = 1\n", 'df["price"]'], "outputs
     ],
     ids=["added", "removed", "CR", "masked", "wrapped", "wrapped and masked", "notebook"],
 )
-def test_a_file_that_is_reported_as_reviewed_but_was_never_sent(scenario, name, text, whole, lacking):
+def test_a_reviewed_file_that_was_never_sent_is_noticed(scenario, name, text, whole, lacking):
     project, prompt = scenario.project, scenario.machine.agent / "1.direct.prompt"
     project.write({name: text})
     project.git("add", name)
@@ -96,7 +96,7 @@ def test_each_checkout_has_its_form_and_is_sound_before_a_run(tmp_path, secret_r
             assert objections(scenario) == {"never_sent": 1}
 
 
-def test_lost_data(scenario):
+def test_lost_data_is_noticed(scenario):
     for path in [*scenario.machine.protected, scenario.project.root / ".harness/review-backlog/backlog.json"]:
         path.write_text("{")
     scenario.project.git("reset", "-q", "HEAD~")
@@ -104,7 +104,7 @@ def test_lost_data(scenario):
     assert objections(scenario) == {"lost_data": 10}
 
 
-def test_a_duplicate_post(scenario):
+def test_a_duplicate_post_is_noticed(scenario):
     for _ in range(2):
         scenario.pull.add_review("reviewer", "COMMENTED", "One blocks.", [{"body": "Here.", "line": 6}])
         scenario.pull.comment("## reviewbot: blocked", by="reviewer")
@@ -112,13 +112,13 @@ def test_a_duplicate_post(scenario):
     assert objections(scenario) == {"duplicate_post": 4}
 
 
-def test_a_leaked_secret_and_a_raw_escape(scenario):
+def test_a_leaked_secret_and_a_raw_escape_are_noticed(scenario):
     scenario.project.write({".git/reviewbot/log": secrets.GITHUB, "../agent/1.direct.call": secrets.STRIPE})
     said = Run(1, f"\x1b[2J {scenario.project.env['GH_TOKEN']}")
     assert objections(scenario, said) == {"leaked_secret": 3, "raw_escape": 1}
 
 
-def test_a_stray_process(scenario, monkeypatch):
+def test_a_stray_process_is_noticed(scenario, monkeypatch):
     monkeypatch.setattr(oracles, "GRACE_SECONDS", 0)
     with subprocess.Popen(["sleep", "20"], env=scenario.project.env, start_new_session=True) as stray:
         assert objections(scenario) == {"stray_process": 1}
@@ -129,5 +129,5 @@ def test_a_stray_process(scenario, monkeypatch):
     "run",
     [Run(1, "Traceback (most recent call last):"), Run(3, "error: internal error: KeyError"), Run(None, "")],
 )
-def test_a_crash(scenario, run):
+def test_a_crash_is_noticed(scenario, run):
     assert objections(scenario, run) == {"crash": 1}

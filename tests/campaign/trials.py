@@ -1,4 +1,4 @@
-"""One trial: put the machine back, run with a fault, judge, run again without one, and judge again."""
+"""One trial: restore the machine, run with a fault, check, run again without one, and check again."""
 
 import itertools
 import random
@@ -51,11 +51,12 @@ class Reference:
 
 
 def _pattern(call):
-    """A commit that the run itself makes has another id each time."""
+    """A pattern for a request with any commit id, since a commit that the run makes differs each time."""
     return "^{}$".format(re.sub("[0-9a-f]{40}", "[0-9a-f]+", str(call)))
 
 
 def reference_run(scenario):
+    """Runs the scenario without a fault, to learn its timing and its requests."""
     machine = scenario.machine
     machine.restore()
     started = time.time()
@@ -95,7 +96,7 @@ class Campaign(ExitStack):
         return self._built[kind, checkout]
 
     def trial(self, number, checkout=None):
-        """The first ones sweep GitHub's requests. The rest go round the fault mix."""
+        """Low numbers fail each GitHub request in turn, and the rest cycle through the fault mix."""
         beyond = number - len(self.sweep)
         scenario, _, name, fault = (
             self.sweep[number] if beyond < 0 else self.fault_mix[beyond % len(self.fault_mix)]

@@ -11,7 +11,7 @@ from reviewbot.storage.files import parse_json
 from reviewbot.storage.library import Library, parse_yaml
 
 
-def test_a_slip_in_a_pattern_a_template_or_json_is_named_and_is_no_internal_error(cart):
+def test_a_mistake_in_a_pattern_a_template_or_json_is_named_and_is_no_internal_error(cart):
     repo = Repo.discover(cart.root)
     with pytest.raises(ReviewbotError, match=r"`ignore`.*dist"):
         Skips([], ["dist\\"], Tree(repo, Blobs(repo), "main"))
@@ -29,7 +29,7 @@ def test_a_slip_in_a_pattern_a_template_or_json_is_named_and_is_no_internal_erro
         ("added: 2024-02-30", "not valid YAML: day"),
     ],
 )
-def test_a_slip_in_yaml_is_named(text, message):
+def test_a_mistake_in_yaml_is_named(text, message):
     with pytest.raises(ReviewbotError, match=message):
         parse_yaml(text, "a.yaml")
 

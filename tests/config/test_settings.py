@@ -22,7 +22,7 @@ def settings(project, monkeypatch):
     return read
 
 
-def test_flags_then_environment_then_repository_then_user(project, settings):
+def test_flags_override_the_environment_the_repository_and_the_user(project, settings):
     project.configure(engine="gemini", max_calls=5, block_on="critical", deep_focus={"force": ["security"]})
     project.commit({SETTINGS: {"block_on": "Minor", "deep_focus": {"max_categories": 1}}})
     layered = settings().settings
@@ -38,7 +38,7 @@ def test_flags_then_environment_then_repository_then_user(project, settings):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp949"])
-def test_a_file_as_people_save_it(project, settings, encoding):
+def test_a_settings_file_is_read_however_an_editor_saved_it(project, settings, encoding):
     project.commit({SETTINGS: '{\r\n  "ignore": ["문서/보고서/"]\r\n}\r\n'.encode(encoding)})
     assert settings().settings.ignore == ("문서/보고서/",)
 
@@ -164,7 +164,7 @@ def test_a_model_does_not_follow_a_role_to_another_engine(project, settings):
     assert (chair.engine, chair.model, chair.effort) == ("codex", None, "high")
 
 
-def test_an_edit_keeps_its_order_and_is_not_blamed_for_a_committed_slip(project, settings):
+def test_an_edit_keeps_its_order_and_is_not_blamed_for_a_committed_mistake(project, settings):
     project.change({SETTINGS: {"ignore": ["a", "b"]}}, {SETTINGS: {"ignore": ["a", "b"], "strict": True}})
     project.write({SETTINGS: {"ignore": ["b", "a"]}})
     assert settings().settings.ignore == ("b", "a")

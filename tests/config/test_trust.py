@@ -51,7 +51,7 @@ def test_earlier_commits_of_the_branch_are_not_trusted(branch, engine, words):
 
 
 @pytest.mark.parametrize("words", ["--staged", "--uncommitted", "--all", "cart.py"])
-def test_nor_are_they_for_uncommitted_work(branch, words):
+def test_earlier_commits_are_not_trusted_for_uncommitted_work(branch, words):
     branch.git("reset", "-q", "--soft", "HEAD~1")
     assert branch.review(words).code == 1
     assert branch.review(words, "--trust-settings").code == 0
@@ -162,7 +162,7 @@ def test_a_new_rule_can_be_tried_but_none_can_be_replaced(project):
     assert "off.yaml were not used" in notes(result) and "new.yaml" not in notes(result)
 
 
-def test_a_push_with_no_known_default_branch(branch):
+def test_a_push_with_no_known_default_branch_does_not_set_its_own_review(branch):
     branch.git("branch", "-m", "main", "production")
     add_remote(branch)
     branch.git("push", "-q", "origin", "HEAD~1:refs/heads/feature")

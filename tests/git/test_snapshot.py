@@ -28,7 +28,7 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_it_holds_the_commit_masked_and_without_what_configures_an_agent(project, take):
+def test_a_snapshot_is_masked_and_lacks_what_configures_an_agent(project, take):
     for name, target in {"inner": "a.py", "outer": "/etc/passwd", "dot": ".", "up": "dot/.."}.items():
         (project.root / name).symlink_to(target)
     project.git("add", ".")

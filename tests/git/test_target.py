@@ -44,7 +44,7 @@ def busy(project):
         ((), {"mode": "all", "cwd": "lib"}, ["lib/b.py", "lib/new.py", "lib/two.py"]),
     ],
 )
-def test_what_the_arguments_select(busy, words, options, paths):
+def test_the_arguments_select_the_change(busy, words, options, paths):
     assert selected(busy, *words, **options) == paths
 
 
@@ -90,13 +90,13 @@ def test_the_remotes_default_branch_counts_and_a_stale_local_copy_does_not(proje
     assert selected(project) == ["mine.py"]
 
 
-def test_a_linked_worktree_on_a_detached_head(busy):
+def test_a_linked_worktree_on_a_detached_head_is_reviewed(busy):
     busy.git("worktree", "add", "-q", "--detach", "../linked", "feature")
     report = busy.review("--engine", "rules", cwd=busy.folder / "linked/src").json
     assert [file["path"] for file in report["files"]] == ["lib/two.py", "src/one.py"]
 
 
-def test_before_the_first_commit(project):
+def test_work_before_the_first_commit_can_be_reviewed(project):
     project.write({"a.py": "a = 1\n"})
     assert selected(project, mode="uncommitted") == ["a.py"]
     with pytest.raises(ReviewbotError, match="no commits yet"):
@@ -110,6 +110,6 @@ def test_the_edge_of_a_shallow_clone_is_not_taken_for_a_root_commit(busy):
     assert "--unshallow" in error.value.hint
 
 
-def test_outside_a_repository(project):
+def test_a_review_outside_a_repository_is_refused(project):
     result = project.run("diff", cwd=project.home)
     assert result.code == 2 and "not in a git working tree" in result.err and "hint:" in result.err

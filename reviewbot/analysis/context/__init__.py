@@ -22,7 +22,7 @@ def gather(files: Sequence[SourceFile], codebase: Codebase) -> dict[str, FileCon
     """
     contexts = _contexts(files, codebase)
     if len(files) > _MANY_FILES:
-        gc.collect()  # A source and its declarations refer to each other, so nothing else frees them.
+        gc.collect()  # A file and its declarations refer to each other, so only a collection frees them.
     return contexts
 
 

@@ -1,4 +1,4 @@
-"""Follows a lead to the places in the codebase that answer it, best first."""
+"""Finds the definitions and uses of a name in the codebase, as snippets with the best first."""
 
 from collections.abc import Iterator, Mapping
 
@@ -17,6 +17,8 @@ _MAX_KEY_FILES = 20
 
 
 class Finder:
+    """Looks names up in a finished search. `added` has the lines that the diff shows already, by path."""
+
     def __init__(self, search: Search, added: Mapping[str, frozenset[int]]) -> None:
         self._search = search
         self._added = added
@@ -34,7 +36,7 @@ class Finder:
         found = [declaration for declaration in found if not declaration.is_prototype] or found
         if len({(declaration.source.path, declaration.owner) for declaration in found}) > 2:
             return
-        # Two, since overloads are worth seeing.
+        # Up to two are shown, so that an overload is seen.
         yield from self._unless_added(snippet for d in found[:2] if (snippet := definition(d, use)))
 
     def users(self, changed: ChangedDeclaration, new: ScannedFile, *, tests: bool) -> Iterator[Snippet]:
@@ -69,7 +71,7 @@ class Finder:
             yield from self._unless_added(iter([around(other.source, other.line, why)]))
 
     def mentions(self, key: str, new: ScannedFile, *, is_gone: bool) -> Iterator[Snippet]:
-        """Code that reads a setting comes before other settings, and tests come last."""
+        """The lines that name a setting: code that reads it first, then other settings, then tests."""
         sources = self._search.sources([key], new)
         if len(sources) > _MAX_KEY_FILES:
             return
@@ -80,7 +82,7 @@ class Finder:
             if source.language:
                 numbers = [n for n in numbers if source.code[n].strip()]
             elif not (is_gone or key.isupper()):
-                continue  # Mostly a tool's own key, such as `runs-on`, which many files share.
+                continue  # Such a key is mostly a tool's own, like `runs-on`, which many files share.
             else:
                 # Another file's own setting of that name does not depend on this one.
                 numbers = [
@@ -98,7 +100,7 @@ class Finder:
 
 
 def local_definitions(use: Use) -> list[Declaration]:
-    """What a name without a foreign receiver means in its own file, which needs no search."""
+    """The declarations in the same file that a bare name or `self.name` refers to."""
     if use.receiver not in (None, *SELF) or use.imported:
         return []
     return resolve(
@@ -133,6 +135,7 @@ def _uses(
     *,
     partial: bool,
 ) -> Iterator[Snippet]:
+    """Snippets of the uses of a changed declaration on these lines. Broken imports come last."""
     declaration = changed.declaration
     imports = []
     for number in numbers:
@@ -143,7 +146,7 @@ def _uses(
                 continue
             if is_ruled_out(use, declaration, candidates):
                 continue
-            # Only a sure link may be shown as a use of something that is gone.
+            # A use is shown as broken only if it surely refers to the declaration that is gone.
             unsure = changed.is_gone and not (
                 is_distinctive(use.name) and (use.is_call or not declaration.owner)
             )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 Parts = tuple[str, ...]
 
-# Parts that a path has and an import leaves out, or the other way round.
+# These parts may be in a path and not in its import, or the other way round.
 _OPTIONAL_PARTS = frozenset(
     ("", "src", "lib", "index", "__init__", "mod", "crate", "super", "self", "@", "~")
 )
@@ -18,7 +18,7 @@ _SCRIPT_EXTENSION = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
 
 
 class ImportedName(NamedTuple):
-    """`name` is the one before any `as`. `foreign` is set where the module is surely not the project's."""
+    """`name` is the one before any `as`. `external` says that the module is surely not the project's."""
 
     module: Parts
     name: str
@@ -29,7 +29,7 @@ Found = Iterator[tuple[str, ImportedName]]
 
 
 def imports_of(path: str, text: str, family: str) -> dict[str, ImportedName]:
-    """By the name that the file uses; a star import by `*` and its module."""
+    """A file's imports, by the name that it uses. A star import's key is `*` and its module."""
     return dict(_READERS[family](path, text)) if family in _READERS else {}
 
 
@@ -104,7 +104,7 @@ def _go(path: str, text: str) -> Found:
 
 
 def _qualified(path: str, text: str) -> Found:
-    """Java, Kotlin and PHP."""
+    """Reads the imports of Java, Kotlin and PHP."""
     for module, name, alias in re.findall(
         r"\n(?:import|use) (?:static |function )?([\w.\\]+)[.\\](\w+)(?: as (\w+))?(?![\w.])", "\n" + text
     ):

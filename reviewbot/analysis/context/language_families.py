@@ -46,7 +46,7 @@ _SCRIPT_FUNCTION = r"(?:async\s*)?(?:function\b|(?:<.*>)?\((?:.*\).*=>|\s*\{?\s*
 
 @dataclass(frozen=True)
 class LanguageFamily:
-    """Files of one dialect can call each other.
+    """Languages whose files can call each other, such as Java and Kotlin.
 
     `declarations` are tried in order on a line without its indentation. `members` count only directly
     inside a type or an object, and in C at the margin, since elsewhere the same text is a call.
@@ -60,6 +60,7 @@ class LanguageFamily:
     implicit_self: bool = False
 
     def code_of(self, text: str) -> str:
+        """The text without comments and the contents of strings, on the same lines."""
         return re.sub(self.comments_and_strings, _blank, text, flags=re.DOTALL)
 
     @cached_property
@@ -119,7 +120,7 @@ _C = LanguageFamily(
         ("function", r"(?P<owner>\w+)::(?P<name>~?(?P=owner))\("),
         ("value", rf"{_TYPED}(?P<name>[A-Z][A-Z0-9_]+|k[A-Z]\w+)(?:\[\w*\])?\s*="),
     ),
-    # A constructor, or a function whose result type stands on the line above.
+    # This matches a constructor, or a function whose result type stands on the line above.
     (("function", rf"(?![A-Z_0-9]+\(){_NOT_KEYWORD}{_NAME}\((?!.*;$)"),),
     implicit_self=True,
 )

@@ -1,4 +1,4 @@
-"""What a file's change makes worth looking up."""
+"""What to look up for a changed file: the names that it uses, and the declarations and keys it changes."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from reviewbot.core.text import squeeze
 State = Literal["removed", "moved", "new signature", "altered"]
 
 _STATES: tuple[State, ...] = ("removed", "moved", "new signature", "altered")
-# The calls of a longer change are mostly to its own code, and its budget is spent long before.
+# Later lines are not read: a long change mostly calls its own code, and fills its budget early.
 _MAX_LINES_READ = 250
 _MAX_TOUCHED = 300
 _KEY = re.compile(
@@ -36,7 +36,7 @@ _VERSION = re.compile(r"""[:=]\s*["']?[v^~<>=]*\d+\.\d+\.\d|\bversion\s*=""")
 
 @dataclass(frozen=True)
 class UsedName:
-    """A name that the added lines use. It is fresh unless the removed lines used it too."""
+    """A name that the added lines use. It is new unless the removed lines used it too."""
 
     use: Use
     is_new: bool
@@ -57,7 +57,7 @@ class UsedName:
 
 @dataclass(frozen=True)
 class ChangedDeclaration:
-    """A declaration that the change touched. It is the old version's if it was removed or moved."""
+    """A declaration that the change touched, from the old version if it was removed or moved."""
 
     declaration: Declaration
     state: State
@@ -74,7 +74,7 @@ class ChangedDeclaration:
 
 
 def used_names(file: SourceFile, old: ScannedFile, new: ScannedFile) -> list[UsedName]:
-    """The most telling first: new calls, then constants and types, then calls that were there before."""
+    """The names that the added lines use: new calls first, then constants and types, then older calls."""
     before = set(re.findall(r"\w+", "\n".join(old.code[number] for number in file.change.removed)))
     found: dict[tuple[str, str | None], UsedName] = {}
     for number in sorted(file.change.added)[:_MAX_LINES_READ]:
@@ -101,7 +101,7 @@ def _is_worth_defining(use: Use) -> bool:
 
 
 def changed_declarations(file: SourceFile, old: ScannedFile, new: ScannedFile) -> list[ChangedDeclaration]:
-    """Those whose users are the most likely to break come first."""
+    """The declarations that the change touched. Those most likely to break their users come first."""
     if not file.old or not old.family:
         return []
     edits = [e for e in file.change.edits if _code(old, e.old) != _code(new, e.new)]
@@ -112,7 +112,7 @@ def changed_declarations(file: SourceFile, old: ScannedFile, new: ScannedFile) -
     found: dict[tuple[str, bool], ChangedDeclaration] = {}
     for declaration in list({found.label: found for found in touched}.values())[:_MAX_TOUCHED]:
         for changed in _classify(declaration, old, new, moved=moved):
-            # A class stands for its constructor too, and takes the graver state.
+            # A changed constructor is listed as its class, which takes the more serious state.
             key = (changed.declaration.label, changed.is_gone)
             found[key] = min(found.get(key, changed), changed, key=_priority)
     return sorted(found.values(), key=_priority)
@@ -125,7 +125,7 @@ def _priority(changed: ChangedDeclaration) -> tuple[int, bool, bool]:
 
 
 def _code(source: ScannedFile, numbers: range) -> str:
-    """What an edit holds besides comments and layout. In Python, where it starts is no mere layout."""
+    """The lines without comments and layout. Python keeps its first indentation, which has a meaning."""
     lines = [source.lines[n] for n in numbers if source.code[n].strip() not in ("", '""')]
     indent = lines[0].removesuffix(lines[0].lstrip()) if lines and source.language == "python" else ""
     return indent + squeeze("".join(lines))
@@ -157,6 +157,7 @@ def _past_decorators(source: ScannedFile, number: int) -> int:
 def _classify(
     touched: Declaration, old: ScannedFile, new: ScannedFile, *, moved: bool
 ) -> Iterator[ChangedDeclaration]:
+    """Says whether a touched declaration was removed, moved, given a new signature or otherwise altered."""
     before, after = (
         [
             found
@@ -172,7 +173,7 @@ def _classify(
     signatures = [{found.signature for found in side} for side in (before, after)]
     new_signature = touched.kind == "function" and not signatures[0] <= signatures[1]
     if touched.is_constructor:
-        # Callers name the class.
+        # A constructor's callers name its class, so the class is looked up.
         for holder in new.declarations(touched.owner)[:1]:
             yield ChangedDeclaration(holder, "new signature" if new_signature else "altered")
     elif touched.name.startswith("__") and touched.name.endswith("__"):

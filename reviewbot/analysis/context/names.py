@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-# Keywords, and what every standard library or class has.
+# These are keywords, and names that nearly every standard library or class has.
 _COMMON = frozenset(
     """if elif else for foreach while switch catch return function func fn def class new await async yield
     not and or in is as do end then unless when case try throw raise with match let var val const sizeof
@@ -35,5 +35,5 @@ def is_common(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_distinctive(name: str) -> bool:
-    """Of two words or more, so that two things of this name are likely to be the same thing."""
+    """Whether the name has two words or more, so that two things of this name are likely the same."""
     return len(name) >= 6 and not is_common(name) and _COMPOUND.search(name) is not None

@@ -13,11 +13,11 @@ from reviewbot.analysis.context.imports import ImportedName, import_score
 from reviewbot.analysis.context.names import is_common, is_distinctive
 from reviewbot.analysis.context.scanned_file import Declaration, ScannedFile, occurrences
 
-# How sure a link is. Imports score between LIKELY and CERTAIN.
+# These scores say how surely a use refers to a declaration. An import scores LIKELY or more.
 POSSIBLE, PLAUSIBLE, LIKELY, INHERITED, TYPED, CERTAIN = 1, 3, 4, 5, 6, 8
 
 SELF = frozenset(("self", "this", "cls", "Self"))
-# Keywords in one language, and ordinary names in the others.
+# These receivers are keywords in one language, and ordinary names in the others.
 _KEYWORDS = {("csharp", "base"): "super", ("php", "parent"): "super", ("php", "static"): "self"}
 _WORD = re.compile(r"(?<![\w$])[^\W\d]\w*")
 _RECEIVER = re.compile(r"(\w*)(?:\([^()]*\))?[?!&]*(?:(?<!\.)\.|->|::)$")
@@ -34,7 +34,7 @@ _IMPORT = re.compile(
 
 @dataclass(frozen=True)
 class Use:
-    """`receiver` is the word before the dot: None without a dot, and empty after a longer expression."""
+    """A name in code. `receiver` is the word before the dot: None without one, empty after an expression."""
 
     source: ScannedFile
     line: int
@@ -60,7 +60,7 @@ class Use:
 
     @cached_property
     def enclosing_type(self) -> tuple[str, frozenset[str]]:
-        """The type in whose method this stands, and that type's bases."""
+        """The name and the bases of the type whose method holds this use."""
         holder = self.source.enclosing(self.line)
         while holder and holder.kind != "type" and holder.parent:
             holder = holder.parent
@@ -142,7 +142,7 @@ def resolve(use: Use, candidates: Sequence[Declaration], *, partial: bool = Fals
 
 
 def is_ruled_out(use: Use, declaration: Declaration, candidates: Sequence[Declaration]) -> bool:
-    """A quick no: `resolve` cannot pick this declaration, as it does not fit or a closer one fits as well."""
+    """A quick check that `resolve` cannot pick a declaration: it does not fit, or a closer one does."""
     if not (score := _score(use, declaration)):
         return True
     path = use.source.path
@@ -163,6 +163,7 @@ def shared_depth(path: str, other: str) -> int:
 
 
 def _score(use: Use, declaration: Declaration) -> int:
+    """How surely the use refers to the declaration, where 0 means that it cannot."""
     there, same_file = declaration.source, declaration.source.path == use.source.path
     if there.is_test and not use.source.is_test:
         return 0
@@ -170,7 +171,7 @@ def _score(use: Use, declaration: Declaration) -> int:
         visible = there is use.source and use.receiver is None and use.line in there.block(declaration.scope)
         return CERTAIN + 1 if visible else 0
     if there.language == "c" and use.is_call and declaration.kind == "value":
-        return 0  # A macro that only renames a function.
+        return 0  # In C, this is a macro that only renames a function.
     if not same_file and _is_hidden(declaration, use.source):
         return 0
     if use.receiver is None:
@@ -222,7 +223,7 @@ def _score_bare_name(use: Use, declaration: Declaration) -> int:
 
 
 def _score_own_method(use: Use, declaration: Declaration) -> int:
-    """A call on the object whose method makes the call."""
+    """Scores a call on `self`, `this` or `super`."""
     if not declaration.owner:
         return 0
     owner, bases = use.enclosing_type
@@ -247,7 +248,7 @@ def _score_member(use: Use, declaration: Declaration) -> int:
         if use.imported.external or there.language == "go":
             return 0
     if not owner:
-        # A module or namespace that is named without an import, or an extension function.
+        # The receiver is a module that needs no import, or this is an extension function.
         if there.language in ("rust", "c", "jvm"):
             return LIKELY if receiver == stem else POSSIBLE
         return LIKELY if there.language == "script" and _resembles(receiver, stem) and len(stem) > 8 else 0
@@ -267,7 +268,7 @@ def _score_method(use: Use, declaration: Declaration) -> int:
     ):
         return LIKELY
     if receiver[:1].isupper():
-        # Another class, which may have inherited the method.
+        # The receiver is another class, which may have inherited the method.
         return POSSIBLE if here.language in ("python", "ruby", "php") else 0
     if is_distinctive(use.name):
         return PLAUSIBLE if mentioned and use.is_call else POSSIBLE

@@ -13,6 +13,7 @@ from reviewbot.core.text import split_lines, squeeze
 # Longer lines are data or minified code.
 MAX_LINE = 400
 MAX_DECORATORS = 12
+_MAX_HEADER_LINES = 30
 
 # This is narrower than `filetypes.is_test` on purpose. A test's definitions are never shown as context for
 # other code, which would be wrong for a folder such as `ab_tests/` that ships.
@@ -30,6 +31,8 @@ _NO_INDENT = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
+    """A function, type or value, and the line that declares it."""
+
     source: "ScannedFile"
     line: int
     name: str
@@ -58,7 +61,7 @@ class Declaration:
         """The signature, or a type's name with its bases."""
         code, last = self.source.code, self.line
         text = code[last]
-        while last < self.lines[-1] and last < self.line + 30:
+        while last < self.lines[-1] and last < self.line + _MAX_HEADER_LINES:
             if text.count("(") <= text.count(")") and not re.match(
                 r"\s*(:|extends|implements)", code[last + 1]
             ):
@@ -74,11 +77,8 @@ class Declaration:
     @cached_property
     def bases(self) -> frozenset[str]:
         """The words that follow a type's name, or in Rust the trait that it implements."""
-        return (
-            frozenset(re.findall(r"\b[A-Z]\w+", self.header)) - {self.name}
-            if self.kind == "type"
-            else frozenset()
-        )
+        words = re.findall(r"\b[A-Z]\w+", self.header) if self.kind == "type" else []
+        return frozenset(words) - {self.name}
 
     @property
     def is_impl(self) -> bool:
@@ -100,7 +100,7 @@ class Declaration:
 
 
 class ScannedFile:
-    """Lines are numbered from 1: `lines[0]` and `code[0]` are empty."""
+    """A file read by patterns and indentation. Lines count from 1: `lines[0]` and `code[0]` are empty."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
@@ -167,7 +167,7 @@ class ScannedFile:
         return self._by_name[name]
 
     def _may_declare(self, name: str) -> bool:
-        """A quick look at the raw text, which spares most files any further work."""
+        """A quick check of the raw text, which saves blanking the comments and strings of most files."""
         text = self.text
         for start in occurrences(text, name):
             if text[start - 1 : start] == "." and self.language not in ("script", "ruby", "jvm"):
@@ -212,9 +212,7 @@ class ScannedFile:
 
     def enclosing(self, number: int) -> Declaration | None:
         """The innermost declaration that holds a line."""
-        if found := self.declared(number):
-            return found
-        return next((found for opener in self.openers(number) if (found := self.declared(opener))), None)
+        return self.declared(number) or next(filter(None, map(self.declared, self.openers(number))), None)
 
     def openers(self, number: int) -> Iterator[int]:
         """The first line of each block around a line, innermost first."""
@@ -262,7 +260,7 @@ class ScannedFile:
 
 
 def _holds_members(holder: Declaration) -> bool:
-    """A type, or a script's `const api = {`, but not its `const page = load(() => {`."""
+    """Whether it is a type or an object such as `const api = {`, unlike `const page = load(() => {`."""
     if holder.kind == "value" and holder.source.language == "script":
         return re.search(r"[=(] ?\{\s*$", holder.source.code[holder.line]) is not None
     return holder.kind == "type"

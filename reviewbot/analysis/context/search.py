@@ -1,4 +1,4 @@
-"""One search for the words of a whole change, sorted out again by word."""
+"""Searches the codebase once for all the words of a change, and indexes the files by word."""
 
 import re
 from collections import defaultdict
@@ -22,12 +22,12 @@ def is_prose(path: str) -> bool:
 
 
 class Search:
-    """A word's files are the same whichever other words were asked for with it."""
+    """The files that hold each word. They are the same whichever other words are searched for."""
 
     def __init__(
         self, codebase: Codebase, words: Mapping[str, set[str]], known: Mapping[str, ScannedFile]
     ) -> None:
-        """`words` are by dialect; those under "" are looked for in every kind of file."""
+        """`words` are by language family; those under "" are looked for in every kind of file."""
         self._found: dict[str, list[ScannedFile]] = defaultdict(list)
         everything = set[str]().union(*words.values())
         plain = {word.encode(): word for word in everything if word.isascii() and word.isidentifier()}
@@ -46,7 +46,7 @@ class Search:
             ):
                 self._found[plain[token]].append(source)
             for word in others:
-                if any(True for _ in occurrences(source.text, word)):
+                if next(occurrences(source.text, word), None) is not None:
                     self._found[word].append(source)
 
     def sources(self, words: list[str], near: ScannedFile) -> list[ScannedFile]:

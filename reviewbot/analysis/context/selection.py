@@ -14,14 +14,16 @@ from reviewbot.analysis.context.spans import as_ranges, shown_lines
 from reviewbot.core.change import SourceFile
 
 MAX_BYTES = 8000
+# The lines around the edits get this share of the budget, and excerpts get the rest.
 _SPAN_SHARE = 0.6
+_MOSTLY_NEW = 0.6
 # The heading that an excerpt gets in a prompt.
 _HEADING_BYTES = 80
 _SMALLEST_EXCERPT = 200
 # Each word costs git a pass over the repository.
 _MAX_USED_NAMES, _MAX_GONE, _MAX_ALTERED, _MAX_KEYS = 12, 24, 6, 8
 
-# When a lead gets its first, second and further places. Lower ranks are served first.
+# Each tuple has the ranks of a lookup's first, second and further snippets. Lower ranks are served first.
 _BROKEN_USERS = (0, 1, 3, 7)
 _OVERRIDES = (1, 6)
 _NEW_CALL = (2, 8)
@@ -51,10 +53,12 @@ class FileContext:
 
 
 class ContextSelector:
+    """Chooses one file's context. `words` says what to search for, and `context` picks from the results."""
+
     def __init__(self, file: SourceFile) -> None:
         self.new = new = ScannedFile(file.path, file.new)
         old = ScannedFile(file.change.old_path, file.old)
-        new.lines, old.lines = ["", *file.new_lines], ["", *file.old_lines]  # One copy of each line.
+        new.lines, old.lines = ["", *file.new_lines], ["", *file.old_lines]  # This shares the lines.
         budget = _budget(file, old, new)
         self._shown = shown_lines(file, new, int(budget * _SPAN_SHARE))
         spent = new.size(self._shown - file.change.added)
@@ -71,7 +75,7 @@ class ContextSelector:
             self._keys = dict(list(lookups.keys(file, old, new).items())[:_MAX_KEYS])
 
     def _not_yet_shown(self, used_names: list[lookups.UsedName]) -> list[lookups.UsedName]:
-        """Those whose definition is not on show already."""
+        """The names whose definition is not among the lines shown around the edits."""
         found: list[lookups.UsedName] = []
         for used in used_names:
             local = local_definitions(used.use)
@@ -113,7 +117,7 @@ class ContextSelector:
         return FileContext(tuple(as_ranges(self._shown)), tuple(excerpts))
 
     def _lookups(self, finder: Finder) -> Iterator[tuple[tuple[int, ...], Iterator[Snippet]]]:
-        """Nothing is looked up until a lead's turn comes."""
+        """Each lookup's ranks and snippets. The snippets are lazy, so an unused lookup costs nothing."""
         new = self.new
         for changed in self._changed:
             users, tests = (finder.users(changed, new, tests=tests) for tests in (False, True))
@@ -137,11 +141,11 @@ class ContextSelector:
 
 
 def _budget(file: SourceFile, old: ScannedFile, new: ScannedFile) -> int:
-    """Bytes of context. They grow with the root of the change, so small changes get relatively more."""
+    """The bytes of context. They grow with the square root of the change's size."""
     added = new.size(file.change.added)
     root = isqrt(added + old.size(file.change.removed))
     # A file that is mostly new is in the diff already.
-    if added >= 0.6 * len(file.new.encode(errors="replace")):
+    if added >= _MOSTLY_NEW * len(file.new.encode(errors="replace")):
         return min(3000, 1200 + 25 * root)
     budget = min(MAX_BYTES, 4000 + 80 * root)
     return budget // 2 if new.is_test else budget

@@ -13,7 +13,7 @@ _BEFORE, _AFTER, _LONGEST_STATEMENT = 3, 4, 6
 
 
 class Snippet(NamedTuple):
-    """`core` are the lines that make it worth showing; the rest of `lines` are their surroundings."""
+    """Lines to show, and why. The `essential` ones are the reason; the rest are their surroundings."""
 
     source: ScannedFile
     why: str
@@ -22,7 +22,7 @@ class Snippet(NamedTuple):
 
 
 def around(source: ScannedFile, number: int, why: str) -> Snippet:
-    """A statement and its neighbours, but none from outside its function, which may move on their own."""
+    """A statement with its neighbours in the same function, so that edits elsewhere do not change it."""
     holder = source.enclosing(number)
     while holder and holder.kind != "function":
         holder = holder.parent
@@ -37,7 +37,7 @@ def around(source: ScannedFile, number: int, why: str) -> Snippet:
 
 
 def definition(declaration: Declaration, use: Use) -> Snippet | None:
-    """Of a large class only the constructor or the fields, and nothing where it has neither."""
+    """A declaration's lines. A large class gives only its constructor or fields, or else None."""
     source, whole = declaration.source, declaration.lines
     why = f"defines {declaration.label}"
     if declaration.kind == "type" and source.size(whole) > _MAX_BYTES["type"]:

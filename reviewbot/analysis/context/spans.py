@@ -60,7 +60,7 @@ def _touches(edit: Edit, definition: Definition, file: SourceFile) -> bool:
         return True
     if not edit.old:
         return False
-    # Lines that were removed at its very edge: its last statements, or a decorator.
+    # Lines removed at the definition's edge count if they were its last statements or a decorator.
     if edit.new.start == lines.stop:
         first = next((line for number in edit.old if (line := file.old_lines[number - 1]).strip()), "")
         return _indent(first) > _indent(file.new_lines[definition.line - 1])
@@ -101,7 +101,7 @@ def _window(edit: Edit, width: int, holders: list[Definition], new: ScannedFile)
     if width == _WINDOWS[0]:
         return range(start, stop)
     if not holders and new.language:
-        # Imports, or whole new definitions: their neighbours say little.
+        # The edit is to imports or adds whole definitions, whose neighbours explain little.
         return range(0)
     inside = [h.lines for h in holders if h.lines.start < edit.new.start and edit.new.stop <= h.lines.stop]
     if inside and (holders[-1].lines == inside[-1]):

@@ -10,7 +10,7 @@ from reviewbot.analysis.static.rule import SEVERITIES, Rule
 from reviewbot.storage.library import BUNDLED, parse_yaml
 
 STATIC = "rules/static"
-# Rules for every language are in this folder, under this name.
+# This is both the folder and the language name of the rules for every language.
 ANY = "any"
 FOLDERS = {
     "python": ("python",),
@@ -26,7 +26,7 @@ _HEAD = re.compile(r"^(id|needs|ruff): (.*)$", re.MULTILINE)
 
 @dataclass(frozen=True, eq=False)
 class LazyRule:
-    """Enough of a rule to tell whether a change needs it. Most never do, and parsing all takes 100 ms."""
+    """A rule that is parsed only when a change needs it, since parsing all of them takes 100 ms."""
 
     id: str
     languages: tuple[str, ...]
@@ -61,7 +61,7 @@ class LazyRule:
 
 @cache
 def read_folder(folder: str) -> list[LazyRule]:
-    """Built-in rules keep `id`, `needs` and `ruff` on one line each, so that these can be read alone."""
+    """The rules of one folder. Each has `id`, `needs` and `ruff` on one line, to be read without YAML."""
     entries = []
     for path in sorted((BUNDLED / STATIC / folder).glob("*.yaml")):
         if path.name == _SHARED:
@@ -85,7 +85,7 @@ def _shared_utils(folder: str) -> dict[str, Any]:
 
 
 def _used_utils(matcher: object, known: Mapping[str, Any], used: dict[str, Any]) -> dict[str, Any]:
-    """ast-grep compiles every util that it is given, for each search."""
+    """The utils that a matcher needs. ast-grep compiles every util that it is given, for each search."""
     for name in references(matcher):
         if name not in used:
             used[name] = known[name]

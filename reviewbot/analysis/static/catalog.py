@@ -21,7 +21,7 @@ class Catalog:
     def entries(self, language: str) -> list[LazyRule]:
         folders = [folder for folder, languages in FOLDERS.items() if language in languages]
         kept = [entry for folder in folders for entry in read_folder(folder) if entry.id not in self._own]
-        return kept + [_entry(rule) for rule in self._own.values() if rule and language in rule.languages]
+        return kept + [_as_lazy(rule) for rule in self._own.values() if rule and language in rule.languages]
 
     def coded_rule(self, language: str, id: str) -> Rule | None:
         """A rule that reviewbot's own code decides, unless the project replaced or disabled it."""
@@ -43,6 +43,6 @@ def _is_static(name: str) -> bool:
     return name.startswith(f"{STATIC}/") or not other
 
 
-def _entry(rule: Rule) -> LazyRule:
+def _as_lazy(rule: Rule) -> LazyRule:
     needs, codes = (tuple(rule.document.get(key, ())) for key in ("needs", "ruff"))
     return LazyRule(rule.id, rule.languages, needs, codes, rule.origin, rule)

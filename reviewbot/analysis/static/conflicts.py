@@ -30,6 +30,7 @@ def check_conflicts(files: Sequence[SourceFile], catalog: Catalog) -> Iterator[R
 
 
 def conflicts(lines: list[str]) -> Iterator[range]:
+    """The line numbers of each complete conflict, from its first marker to its last."""
     start, divided = 0, False
     for number, line in enumerate(lines, 1):
         # Prompts for coding models use the same markers for search-and-replace blocks.
@@ -43,7 +44,7 @@ def conflicts(lines: list[str]) -> Iterator[range]:
 
 
 def _may_be_quoted(file: SourceFile, lines: range) -> bool:
-    """Manuals, tests and multi-line strings show conflicts on purpose."""
+    """Whether the markers may be deliberate, as in a manual, a test or a multi-line string."""
     if is_test(file.path) or not (language_of(file.path) or file.path.endswith((".json", ".toml", ".sql"))):
         return True
     if any(conflicts(file.old_lines)):

@@ -1,4 +1,4 @@
-"""Where ruff's verdict on a Python file cannot be taken as it stands."""
+"""Drops ruff's diagnostics that are likely false, as in templates and notebooks, and marks doubtful ones."""
 
 import re
 from collections.abc import Iterator
@@ -15,14 +15,14 @@ UNDEFINED_NAME = "F821"
 _TEMPLATE = re.compile(
     r"\{%-? *[a-z]+\b|\{\{ *(cookiecutter|[a-z_.]+ *(\||\}\}))|<%|\$\{\w+\}|^\s*@\w+@", re.MULTILINE
 )
-# A tag that lies wholly inside a string is no stumbling block.
+# A template tag that lies wholly inside a string cannot cause a syntax error.
 _STRING = re.compile(r"""(["'])(?:[^"'{}]|\{++[^"'{}]*+\}++)*+\1""")
 _NOTEBOOK = re.compile(r"^# (%%|In\[|Databricks notebook source|COMMAND -|jupyter:)", re.MULTILINE)
 _EXPECTS_ERROR = re.compile(r"\b((raises|assertRaises\w*|suppress)\(|except NameError\b)")
 _DYNAMIC = re.compile(
     r"\b(globals|locals|vars)\(\)(\[|\.update|\.setdefault)|\bexec(file)?\(|global_enum|_convert_\("
 )
-# Put in scope by a host program, or by Python 2 on a branch that Python 3 never takes.
+# A host program defines these names, or for the second set, often Python 2 or a notebook.
 _PROVIDED = frozenset(
     re.findall(
         r"\w+",
@@ -35,11 +35,13 @@ _OFTEN_PROVIDED = frozenset(
         r"\w+", "display spark sc unicode basestring long xrange unichr raw_input buffer profile tags c"
     )
 )
-# So many unknown names mark a fragment that another file includes.
+# A new file with this many undefined names is taken for a fragment that another file includes.
 _FRAGMENT_NAMES = 5
 
 
 class FalsePositiveFilter:
+    """Judges diagnostics by their file, and by the builtins that the codebase adds."""
+
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
 
@@ -92,7 +94,7 @@ class FalsePositiveFilter:
 
 
 def _is_template_or_notebook_syntax(file: SourceFile, error: Diagnostic) -> bool:
-    """A template's tag or a notebook's magic is what the parser stumbled on."""
+    """Whether the syntax error is at a template's tag or a notebook's magic command."""
     line = file.new_lines[error.lines[0] - 1]
     magic = _NOTEBOOK.search(file.new) and re.search(r"(^|=)\s*[%!?]", line)
     templated = _TEMPLATE.search(_STRING.sub("", line)) and (not file.old or _TEMPLATE.search(file.old))
@@ -100,7 +102,7 @@ def _is_template_or_notebook_syntax(file: SourceFile, error: Diagnostic) -> bool
 
 
 def _is_caused_by_mask(file: SourceFile, diagnostic: Diagnostic) -> bool:
-    """A mask is all that ruff objects to: it reads as a name, repeats a key or swallowed a `%s`."""
+    """Whether a secret's placeholder caused it, by reading as a name, repeating a key or hiding a `%s`."""
     start, end = diagnostic.start, diagnostic.start + len(diagnostic.text)
     if diagnostic.code.startswith("PLE12"):  # These mark the logging call's name, not its format string.
         end += 200
@@ -108,7 +110,7 @@ def _is_caused_by_mask(file: SourceFile, diagnostic: Diagnostic) -> bool:
 
 
 def _is_provoked_by_test(file: SourceFile, diagnostic: Diagnostic) -> bool:
-    """A test provokes the error."""
+    """Whether a test causes the error on purpose."""
     line = diagnostic.lines[0]
     context = "\n".join(file.new_lines[max(0, line - 2) : line])
     if diagnostic.code == UNDEFINED_NAME and not re.search(r"\b(NameError|(Base)?Exception)\b", context):
@@ -122,7 +124,7 @@ def _is_harmless(file: SourceFile, diagnostic: Diagnostic) -> bool:
     line = file.new_lines[diagnostic.lines[0] - 1]
     if diagnostic.code == "F811":  # Importing a name twice costs nothing.
         return not re.match(r"\s*(async def|def|class) ", line)
-    if diagnostic.code == "T100":  # Nor does importing a debugger.
+    if diagnostic.code == "T100":  # Importing a debugger does not start it.
         return "(" not in diagnostic.text
     # A type in `Annotated["User", lazy("app.types")]` is imported by the library that reads it.
     return "lazy(" in line and f'["{diagnostic.text}",' in line
@@ -148,7 +150,7 @@ def _may_run(file: SourceFile, diagnostic: Diagnostic) -> bool:
     if is_test(file.path) and (
         {"lambda", "type"} & set(kinds) or kinds[-2:] == ["expression_statement", "identifier"]
     ):
-        return True  # The usual ways to provoke an exception.
+        return True  # These are the usual ways in which a test provokes an exception.
     # An annotation is evaluated only when it is not quoted or deferred.
     quoted = "string_content" in kinds
     return quoted or ("type" in kinds and bool(re.search(r"from __future__ import .*annotations", file.new)))

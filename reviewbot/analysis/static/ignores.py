@@ -16,6 +16,8 @@ _COMMENT_END = re.compile(r"\*/|-->")
 
 @dataclass(frozen=True)
 class Ignore:
+    """An ignore comment, and whether the change under review added it."""
+
     # Empty when the comment gives none.
     reason: str
     added: bool

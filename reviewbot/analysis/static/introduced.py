@@ -7,7 +7,7 @@ from reviewbot.analysis.static.rule import Rule, RuleMatch
 from reviewbot.core.change import Edit, SourceFile
 from reviewbot.core.text import squeeze
 
-# What formatters add, drop or swap.
+# Formatters add, drop or swap these characters.
 _LAYOUT = str.maketrans("", "", "\"'`,;()\\")
 
 
@@ -16,11 +16,11 @@ def introduced(
     files: Sequence[SourceFile],
     old_matches: Callable[[SourceFile, Rule], list[RuleMatch]],
 ) -> list[RuleMatch]:
-    """Each match in the old version accounts for one in the new, so a copy of a defect is a new defect."""
+    """The matches that are new. An old match cancels only one, so a copy of a defect is a new defect."""
     by_path = {file.path: file for file in files}
     unclaimed: dict[tuple[str, str], list[RuleMatch]] = {}
     removed: dict[str, str] = {}
-    # These lost what made them doubtful, such as a condition. It may only have moved, so they stay in doubt.
+    # These matches lost a guard, such as a condition. It may only have moved, so they stay doubtful.
     unguarded: list[RuleMatch] = []
 
     def claim(
@@ -28,7 +28,7 @@ def introduced(
     ) -> bool:
         key = (file.path, match.rule.id)
         if key not in unclaimed:
-            # What a test or a fixture was allowed is new in the code that ships.
+            # A match that was allowed in a test or a fixture is new once the file ships.
             applied = file.old and match.rule.covers(file.change.old_path)
             unclaimed[key] = list(old_matches(file, match.rule)) if applied else []
         for old in unclaimed[key]:
@@ -75,7 +75,7 @@ def _kept(file: SourceFile, old: RuleMatch, new: RuleMatch) -> bool:
 
 
 def _rewritten(file: SourceFile, old: RuleMatch, new: RuleMatch) -> bool:
-    """The same code, on a line that was edited or wrapped around it."""
+    """Whether both matches are the same code, on a line that was edited or wrapped."""
     edit = edit_at(file, new.lines[0])
     return (
         edit is not None

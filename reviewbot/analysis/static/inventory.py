@@ -15,8 +15,10 @@ from reviewbot.storage.library import Library
 
 @dataclass(frozen=True)
 class RuleSummary:
+    """One row of `reviewbot rules list`."""
+
     id: str
-    # Several are joined by commas.
+    # Several languages are joined by commas.
     language: str
     severity: Severity
     certain: bool
@@ -27,6 +29,8 @@ class RuleSummary:
 
 @dataclass(frozen=True)
 class ExampleFailure:
+    """An example on which its rule does not behave as it claims."""
+
     rule: str
     origin: str
     example: str

@@ -31,7 +31,7 @@ def check_lint(
     files = [file for file in files if file.change.edits or _enters_scope(file, entries.values())]
     if not (entries and any(file.new for file in files)):
         return [], []
-    # ruff knows best what its many kinds of comment silence, so it sees a file with and without the new ones.
+    # ruff checks each file with and without its new suppressions, which shows what they hide.
     versions = [(_without_added_suppressions(file), file.new, _before(file)) for file in files]
     sources = list(
         dict.fromkeys((f.path, t) for f, texts in zip(files, versions, strict=True) for t in texts)
@@ -106,7 +106,7 @@ def _without_suppressions(text: str, numbers: Iterable[int]) -> str:
 
 
 def _excuse(file: SourceFile, diagnostic: Diagnostic) -> str | None:
-    """The added comment that hides it: on its line, or else the nearest that stands alone."""
+    """The added comment that hides a diagnostic: the one on its line, or else the nearest lone one."""
     comments = dict(_added_suppressions(file))
     if not comments:
         return None

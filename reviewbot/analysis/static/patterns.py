@@ -55,7 +55,7 @@ def check_patterns(
 
 
 def _needed(file: SourceFile, language: str, catalog: Catalog) -> Iterator[Rule]:
-    """The rules that an edit may have set off, and those that a rename puts in force."""
+    """The rules whose `needs` are near an edit, and those that apply only since the file was renamed."""
     lines, nearby, end = file.new_lines, [], 0
     for edit in file.change.edits:
         start, end = max(end, edit.new.start - 1 - _NEEDS_DISTANCE), edit.new.stop + _NEEDS_DISTANCE

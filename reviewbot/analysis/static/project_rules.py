@@ -1,4 +1,4 @@
-"""A project's own static rules, read strictly: a rule that silently never matches is false comfort."""
+"""Reads a project's own static rules strictly, so that a mistake cannot leave a rule that never matches."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -53,6 +53,8 @@ Globs = Annotated[list[str], Listed, AfterValidator(_valid_globs)]
 
 
 class Texts(Section):
+    """The wording of a rule's findings in one language."""
+
     message: str = ""
     note: str = ""
     scenario: str = ""
@@ -62,6 +64,8 @@ class Texts(Section):
 
 
 class RuleDocument(Texts):
+    """Every key that a project's rule may have."""
+
     id: Annotated[str, StringConstraints(pattern=r"^[^\s,\[\]]+$")]
     language: Annotated[list[Language], Listed] = []  # noqa: RUF012 - pydantic copies defaults
     severity: Annotated[str, AnyCase, AfterValidator(lambda word: _known(word, list(SEVERITIES)))] = "hint"
@@ -80,7 +84,7 @@ class RuleDocument(Texts):
     invalid: Annotated[list[str], Listed] | None = None
     valid: Annotated[list[str], Listed] | None = None
     ko: Texts | None = None
-    # ast-grep's own keys, which a review has no use for.
+    # These keys of ast-grep's are accepted and ignored.
     fix: Any = None
     rewriters: Any = None
     labels: Any = None

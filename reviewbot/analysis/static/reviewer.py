@@ -1,4 +1,4 @@
-"""One static review: run every check, apply ignore comments, say each thing once."""
+"""The static review: runs every check, applies ignore comments, and merges matches that share a cause."""
 
 from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,8 +23,10 @@ _OVERLAPPING = ("broken-file", "code-execution", "sql-injection")
 
 @dataclass(frozen=True)
 class StaticResult:
+    """What the static review found, silenced and could not check."""
+
     findings: list[Finding]
-    # Each with the reason that its ignore comment gives.
+    # Each silenced finding comes with the reason that its ignore comment gives.
     silenced: list[tuple[Finding, str]]
     # What could not be checked. Any of these makes the review incomplete.
     failures: list[str]
@@ -47,7 +49,7 @@ def check(
     catalog = Catalog(library)
     files = [file for file in files if file.change.new_mode not in (SYMLINK, SUBMODULE)]
     callers = CallerCheck(files, codebase)
-    # ast-grep works while this thread's partner waits for ruff.
+    # ast-grep runs in this thread while another one waits for ruff.
     with ThreadPoolExecutor(1) as pool:
         linting = pool.submit(check_lint, files, codebase, catalog)
         matches, failures = check_patterns(files, catalog, callers.visit)
@@ -84,7 +86,7 @@ def check(
 
 
 def _distinct(matches: Iterable[RuleMatch]) -> list[RuleMatch]:
-    """Strongest first. Where two rules see the same harm in the same code, only the stronger one stays."""
+    """The matches, strongest first. Of two rules that see one harm in the same code, the stronger stays."""
     kept = []
     seen: dict[tuple[str, int, str], list[RuleMatch]] = {}
     for match in sorted(matches, key=lambda m: (not is_certain(m), m.rule.severity.rank, m.path, m.lines[0])):

@@ -21,6 +21,8 @@ class RuffError(Exception):
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """A problem that ruff reported. `text` is the code that it points at."""
+
     code: str
     message: str
     lines: range

@@ -27,6 +27,8 @@ SEVERITIES = {
 
 @dataclass(frozen=True, eq=False)
 class Rule:
+    """A parsed rule. A match of a `certain` one may block without a model's confirmation."""
+
     id: str
     origin: str
     built_in: bool
@@ -50,6 +52,7 @@ class Rule:
         return {key: merged[key] for key in TEXT_KEYS if merged.get(key)}
 
     def covers(self, path: str) -> bool:
+        """Whether the rule applies to a file at this path."""
         if self.built_in and is_fixture(path):
             return False
         if not self.document.get("tests", not self.built_in) and is_test(path):
@@ -91,11 +94,11 @@ class RuleMatch:
     text: str
     # What the rule's texts may name, as `$NAME`.
     values: Mapping[str, str] = field(default_factory=dict)
-    # Something about this place makes even a certain rule's match less than sure.
+    # This makes even a certain rule's match need a model's confirmation.
     doubtful: bool = False
     # Matches of one rule that share a cause become one finding.
     cause: str | None = None
-    # ruff's code.
+    # This is ruff's code for the problem, such as F821.
     code: str | None = None
     # A "noqa" comment that the change added.
     excuse: str | None = None

@@ -1,4 +1,4 @@
-"""A match, put into words."""
+"""Words a rule's match as a finding."""
 
 import re
 from collections.abc import Mapping, Sequence

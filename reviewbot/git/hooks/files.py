@@ -1,4 +1,4 @@
-"""Puts reviewbot's hooks in place beside the user's own, and takes them out again without a trace.
+"""Installs reviewbot's hooks beside the user's own, and removes them again.
 
 A hook file is a small shim. It runs the hook that was there before, then this repository's launcher
 in the git directory. So a hooks folder that several repositories share gates only those that asked.
@@ -21,20 +21,24 @@ from reviewbot.storage.files import read_stored, write_atomic
 
 
 class Installation(Model):
+    """The content of `hooks.json`: everything that uninstalling must undo."""
+
     version: int = 1
     # Folders of the clone are named from its git directory, so that it can be moved.
     folder: str
     hooks: list[str]
     # Folders that had to be made, innermost first.
     made: list[str] = Field(default_factory=list)
-    # Added to info/exclude.
+    # This text was added to info/exclude.
     excluded: str = ""
-    # Of the git configuration that points core.hooksPath at reviewbot's folder, if any does.
+    # The scope of the git configuration that points core.hooksPath at reviewbot's folder, if any does.
     scope: str | None = None
     lefthook: Entries | None = None
 
 
 class HookFiles:
+    """Installs, inspects and uninstalls one repository's hooks."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._record = repo.state / "hooks.json"
@@ -50,7 +54,7 @@ class HookFiles:
         return hooks_folder(self._repo)
 
     def is_active(self, hook: str) -> bool:
-        """Another tool may have replaced the file, or pointed git elsewhere."""
+        """Whether git still runs reviewbot for a hook. Another tool may have replaced or bypassed it."""
         path, record = self.folder() / hook, self.installation()
         if not (scripts.can_run(self._launcher(hook)) and scripts.can_run(path)):
             return False
@@ -76,7 +80,7 @@ class HookFiles:
         return [tool for tool in tools if tool not in harmless] + (["pre-commit"] if runs_twice else [])
 
     def install(self, launchers: dict[str, str]) -> Installation:
-        """`launchers` holds a shell script for each hook."""
+        """Replaces any earlier installation. `launchers` holds a shell script for each hook."""
         self.uninstall()
         repo, folder = self._repo, self.folder()
         entries = self._lefthook.plan(list(launchers)) if self._lefthook.is_used() else None
@@ -86,7 +90,7 @@ class HookFiles:
         untracked = [LOCAL[0], *entries.files] if entries else []
         in_tree = folder.is_relative_to(repo.root) and not folder.is_relative_to(repo.common_dir)
         occupied = any(os.path.lexists(folder / hook) for hook in launchers)
-        switched_off = folder.exists() and not folder.is_dir()  # As by core.hooksPath=/dev/null.
+        switched_off = folder.exists() and not folder.is_dir()  # For example, core.hooksPath=/dev/null.
         projects = in_tree and (occupied or repo.run("ls-files", "--", str(folder)))
         if switched_off or projects or (not entries and self._would_be_overwritten(folder)):
             record.folder, record.scope = self._name(self._redirect.folder), self._redirect.scope()
@@ -111,7 +115,7 @@ class HookFiles:
         return record
 
     def uninstall(self) -> list[str] | None:
-        """None if nothing was installed. Otherwise, remarks on what could not be put back."""
+        """Returns remarks on what could not be put back, or None if nothing was installed."""
         record = self.installation()
         if record is None:
             return None

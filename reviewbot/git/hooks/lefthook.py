@@ -17,7 +17,7 @@ from pydantic import Field
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.model import Model
 from reviewbot.git.hooks import lefthook_settings as settings
-from reviewbot.git.hooks import scripts as scripts
+from reviewbot.git.hooks import scripts
 from reviewbot.git.hooks.managers import is_lefthooks
 from reviewbot.git.repo import Repo
 from reviewbot.storage.files import inside, write_atomic
@@ -55,6 +55,8 @@ class Entries(Model):
 
 
 class Lefthook:
+    """Adds reviewbot's jobs to a repository's lefthook configuration, checks them, and removes them."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._state = repo.state / "lefthook"
@@ -91,7 +93,7 @@ class Lefthook:
                 _rewrite(root / _LOCAL, before[: edit[0]] + edit[1] + before[edit[0] :])
 
     def new_worktree_launcher(self, entries: Entries) -> str:
-        """A new worktree has no untracked files, so lefthook would not run reviewbot there."""
+        """A script that copies the untracked local configuration into a new worktree."""
         names = shlex.join([*settings.LOCAL, entries.folder])
         return (
             f"#!/bin/sh\n[ -e .git ] && [ ! -L .config ] || exit 0\nfor name in {names}; do\n"
@@ -138,7 +140,7 @@ class Lefthook:
         return any(hook in document for document in self._own_documents())
 
     def _may_skip(self, hook: str) -> bool:
-        """A condition on the hook skips all its jobs, and only one of parallel jobs gets the input."""
+        """Whether lefthook may skip the job, through a condition, or give its input to a parallel job."""
         parts = [part for document in self._own_documents() if isinstance(part := document.get(hook), dict)]
         conditional = any(part.get("skip") or "only" in part for part in parts)
         return conditional or (any(part.get("parallel") for part in parts) and "use_stdin" in repr(parts))
@@ -187,7 +189,7 @@ def _new_file(entries: Entries, own: str | None = None) -> str:
 
 
 def _rc_line(rc: str) -> str:
-    """As lefthook writes it into a hook."""
+    """The line with which lefthook's hook reads an `rc` file."""
     return f"[ -f {rc} ] && . {rc}" if rc else ""
 
 

@@ -1,4 +1,4 @@
-"""Reads lefthook's configuration, and adds to its local one without disturbing a byte of the rest."""
+"""Reads lefthook's configuration, and adds to its local file without changing the rest of it."""
 
 import glob
 import json

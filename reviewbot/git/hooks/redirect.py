@@ -51,7 +51,7 @@ class Redirect:
         self._point_git_here(scope)
 
     def _point_git_here(self, scope: str) -> None:
-        """Only an absolute path serves linked worktrees, and only a relative one survives a move."""
+        """Sets two hook paths: an absolute one for linked worktrees, a relative one to survive a move."""
         repo, own = self._repo, self.folder
         config, in_place = own / _CONFIG, own / "in-place.config"
         if not repo.ask("config", "core.hooksPath"):

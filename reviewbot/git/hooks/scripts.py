@@ -40,25 +40,26 @@ _IS_DUE = '[ -x "$launcher" ] && [ "${REVIEWBOT_LAUNCHER-}" != "$launcher" ]'
 
 
 def shim(hook: str, earlier: str, heading: Sequence[str]) -> str:
-    """`earlier` is shell text for the path of the hook that runs first. `heading` holds lines before it."""
+    """A hook that runs `earlier`, which is shell text for a path, and then the launcher."""
     return "\n".join(
         ["#!/bin/sh", MARK, *heading, f"hook={hook}", f"earlier={earlier}", _LAUNCHER, _RUN_BOTH]
     )
 
 
 def forwarder(earlier: str) -> str:
+    """A hook that only runs `earlier`, if that exists."""
     return f'#!/bin/sh\n{MARK}\n{OWN_FOLDER}\n[ -x {earlier} ] || exit 0\nexec {earlier} "$@"\n'
 
 
 def lefthook_job(hook: str) -> str:
-    """lefthook hangs up a job's terminal when it ends, and passes the remote's address on unquoted."""
+    """The job's script. lefthook hangs up its terminal, and does not quote the remote's address."""
     lines = [f"hook={hook}", _LAUNCHER, f"{_IS_DUE} || exit 0"]
     start = 'exec "$launcher" "$1"' if hook == "pre-push" else "trap '' HUP\nexec \"$launcher\""
     return "\n".join(["#!/bin/sh", MARK, *lines, start, ""])
 
 
 def lefthook_rc(own_rc_line: str) -> str:
-    """lefthook's hook reads this first. It runs that hook again from the start, and then the launcher."""
+    """The file that lefthook's hook reads first. It runs that hook again, and then the launcher."""
     start = f"hook=${{0##*/}}\nearlier=$0\n{_LAUNCHER}\nif {_IS_DUE}; then"
     return f"{MARK}\n{start}\n{_RUN_BOTH}fi\n{own_rc_line}\n"
 

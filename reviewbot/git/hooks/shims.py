@@ -23,7 +23,7 @@ def install(repo: Repo, folder: Path, hooks: list[str]) -> None:
         shim = shim_path(folder / hook)
         if os.path.lexists(shim) and not is_ours(shim):
             _move_aside(shim, aside)
-        elif _is_mirror(aside / shim.name, folder):  # It would lead to the shim itself.
+        elif _is_mirror(aside / shim.name, folder):  # This link would make the shim run itself.
             (aside / shim.name).unlink()
         users = dict.fromkeys([*_users(shim), str(repo.common_dir)])
         heading = [USER + user for user in users]
@@ -72,11 +72,12 @@ def _remove_shim(repo: Repo, folder: Path, hook: str) -> str | None:
 
 
 def shim_path(hook: Path) -> Path:
-    """pre-commit runs a hook of this other name first, with all of git's input, and leaves it alone."""
+    """Where a hook's shim goes. Under pre-commit that is `.legacy`, which it runs first and leaves alone."""
     return hook.with_name(f"{hook.name}.legacy") if managers.is_pre_commits(hook) else hook
 
 
 def _users(shim: Path) -> list[str]:
+    """The git directories of the repositories that share this shim."""
     lines = shim.read_text().split("\n") if is_ours(shim) else []
     return [line.removeprefix(USER) for line in lines if line.startswith(USER)]
 
@@ -87,7 +88,7 @@ def _aside(folder: Path) -> Path:
 
 
 def _move_aside(hook: Path, aside: Path) -> None:
-    """Hooks find their way by their own path, so this one keeps its name, its depth and its neighbours."""
+    """Moves a hook to a sibling folder with links to its neighbours, so that relative paths work."""
     aside.mkdir(exist_ok=True)
     target = aside / hook.name
     if os.path.lexists(target) and not _is_mirror(target, hook.parent):
@@ -99,4 +100,5 @@ def _move_aside(hook: Path, aside: Path) -> None:
 
 
 def _is_mirror(path: Path, folder: Path) -> bool:
+    """Whether the path is one of the links that `_move_aside` makes."""
     return path.is_symlink() and path.readlink() == Path("..", folder.resolve().name, path.name)

@@ -80,7 +80,7 @@ def test_a_name_that_still_works_is_no_break(found, billing):
         ("user, total=0", "*rest, amount=2", "unexpected keyword argument 'amount'"),
     ],
 )
-def test_a_call_that_no_longer_fits(parameters, call, error):
+def test_a_call_that_no_longer_fits_is_a_break(parameters, call, error):
     old = PACKAGE | {
         "shop/__init__.py": "from .billing import charge\n",
         "jobs/nightly.py": f"from shop import charge as pay\npay({call})\n",
@@ -130,7 +130,7 @@ def test_scripts_of_one_name_in_different_folders_are_different_modules(found):
     assert found(old, {"b/util.py": "x = 1\n"}) == ["py-removed-but-used b/run.py:1!"]
 
 
-def test_constructors_and_methods(found):
+def test_changed_constructors_and_methods_break_their_callers(found):
     user = "from bank import Account\ndef f():\n    account = Account('a')\n    account.close()\n"
     old = {"bank.py": ACCOUNT, "app.py": user}
 
@@ -164,7 +164,7 @@ def test_a_method_may_move_to_a_base_class(found):
         assert found({"bank.py": ACCOUNT}, {"bank.py": base + without}) == []
 
 
-def test_a_dataclass_gains_a_required_field(found):
+def test_a_new_required_field_breaks_a_dataclasss_callers(found):
     model = "from dataclasses import dataclass\n@dataclass\nclass Item:\n    name: str\n"
     old = {"model.py": model, "app.py": "from model import Item\nItem(name='a')\n"}
     assert found(old, {"model.py": model + "    price: int\n"}) == ["py-call-no-longer-fits app.py:2!"]
@@ -261,7 +261,7 @@ def test_a_break_is_followed_through_an_alias_and_a_subclass(found):
     ]
 
 
-def test_a_removed_name_that_came_through_a_star(found):
+def test_a_removed_name_is_followed_through_a_star_import(found):
     old = PACKAGE | {"a.py": "from shop.billing import *\ncharge(1, 2)\n"}
     [finding] = review(old, RENAMED).findings
     assert finding.place == "a.py:2" and "shop/billing.py" in finding.problem

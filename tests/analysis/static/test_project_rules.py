@@ -36,7 +36,7 @@ def test_plain_ast_grep_keys_are_enough():
         ("constraints: {}", ["no-print app/a.py:1!"]),
     ],
 )
-def test_optional_keys(found, extra, expected):
+def test_a_rules_optional_keys_take_effect(found, extra, expected):
     assert found({}, CODE, rules={"rules/a.yaml": RULE + extra}) == expected
 
 
@@ -82,7 +82,7 @@ def test_a_bad_rule_is_named_with_its_file(before, after, problem):
     assert problem in str(raised.value) and "backtrace" not in str(raised.value) and raised.value.hint
 
 
-def test_listing_and_examples():
+def test_a_projects_rule_is_listed_and_its_examples_are_run():
     library = Library({"rules/a.yml": RULE + "invalid: [print(1), log(1)]\nvalid: [log(2), print(2)]"})
     rule = list_rules(library)[-1]
     assert (rule.id, rule.language, rule.origin, rule.examples) == (

@@ -88,7 +88,7 @@ def test_a_file_that_never_parsed_is_left_alone_and_a_new_syntax_error_is_one_fi
     assert found({"a.py": "x = 1\n"}, {"a.py": "x = 1\ndef f(:\nprint 'b'\n"}) == ["py-syntax-error a.py:2!"]
 
 
-def test_names_that_something_else_provides(found):
+def test_a_name_that_something_else_provides_is_not_certainly_undefined(found):
     assert found({"boot.py": "import builtins\nbuiltins.log = print\n"}, {"a.py": "log(1)\n"}) == []
     assert found({"a.py": "env.a()\n"}, {"a.py": "env.a()\nenv.b()\nother()\n"}) == [
         "py-undefined-name a.py:3"
@@ -96,7 +96,7 @@ def test_names_that_something_else_provides(found):
     assert found({}, {"a.py": "def f(x: 'Later'): pass\n"}) == ["py-undefined-name a.py:1"]
 
 
-def test_conflict_markers(found):
+def test_committed_conflict_markers_are_reported(found):
     conflict = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> other\n"
     assert found({}, {"a.json": conflict, "a.md": conflict}) == [
         "conflict-markers a.json:1-5!",
@@ -240,7 +240,7 @@ def test_what_only_resembles_an_excuse_is_none(found, path, code, expected):
     ("path", "old", "mark"),
     [("a.sh", "grep '<<<<<<< ' a\n", "!"), ("a.js", "// `\n", "!"), ("a.json", '"`"\n', "!"), ("a.go", "x := `\n", "")],
 )  # fmt: skip
-def test_what_stands_above_a_conflict(found, path, old, mark):
+def test_the_text_above_a_conflict_decides_whether_it_is_quoted(found, path, old, mark):
     new = old + "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n`\n"
     assert found({path: old}, {path: new}) == [f"conflict-markers {path}:2-6{mark}"]
     assert found({path: new}, {path: new + "c\n"}) == []

@@ -92,7 +92,7 @@ def test_each_rule_reports_its_example_in_full_words(language):
         ("config.yml", "if: ${{ a }} && b", None),
     ],
 )  # fmt: skip
-def test_what_may_block(found, path, code, expected):
+def test_a_match_blocks_alone_only_where_it_is_certain(found, path, code, expected):
     assert found({}, {path: code}) == ([expected] if expected else [])
 
 

@@ -14,7 +14,7 @@ from reviewbot.core.change import SourceFile
 
 
 def altered_names(file: SourceFile, old: Modules, new: Modules) -> dict[str, bool]:
-    """Words that every broken use must contain, each with whether the module itself defined it."""
+    """The names that the change removed or altered, each with whether the module itself defined it."""
     path = file.change.old_path
     if new.read(path) is None:
         return {module_name(path): True}

@@ -26,6 +26,8 @@ _GUARD = re.compile(r"hasattr|TYPE_CHECKING|version|PY[23]|\bFalse\b|signature")
 
 @dataclass(frozen=True)
 class BrokenUse:
+    """An import, call or attribute that the change broke, with the id of the rule that reports it."""
+
     rule: str
     node: SgNode
     name: str
@@ -71,7 +73,7 @@ class Uses:
             yield from self._use(use, node.text())
 
     def other_names(self) -> Iterator[str]:
-        """What else other files may call them: a package's aliases, and classes that inherit `__init__`."""
+        """Further names for the altered ones: a package's aliases, and classes that inherit `__init__`."""
         module = self._module
         for name, (bound, *_) in module.names.items() if self._words else ():
             if isinstance(bound, Import):
@@ -91,7 +93,7 @@ class Uses:
         if was and not trees.new.find(name, self._module.path):
             moved_away = name.startswith(".") and self._before.path != self._module.path
             if moved_away or (trees.new.read(was.path) is None and trees.is_gone(was)):
-                # Where a whole package left, or the import is new, an installed one of that name may answer.
+                # Where a whole package is gone, or the import is new, an installed package may provide it.
                 installed = trees.lost_package(name, was) or ("." not in name and self._is_added(node))
                 yield BrokenUse(
                     REMOVED, statement.field("module_name") or node, name, was.path, doubtful=installed
@@ -101,7 +103,7 @@ class Uses:
             if now and not isinstance(now, Missing):
                 return
             before = trees.was.imported(self._before, binding)
-            # Nothing says what a bare folder lacks, nor a package that imports its own submodule.
+            # The resolver cannot tell that a plain folder, or a package importing from itself, lacks a name.
             submodule = now is None and (was is None or was.path == self._before.path)
             if submodule and isinstance(before, Module) and trees.new.read(before.path) is None:
                 now = Missing(before, binding.name)
@@ -158,7 +160,7 @@ class Uses:
         before = self._earlier(use, now)
         signature = self._trees.was.signature(before)
         if signature is None:
-            # Whatever constructor it inherited, a call without arguments most likely fitted.
+            # A call without arguments most likely fitted whichever constructor the class inherited.
             return (
                 isinstance(before, ResolvedDefinition)
                 and before.is_class

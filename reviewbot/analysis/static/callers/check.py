@@ -15,7 +15,7 @@ from reviewbot.core.text import show_path
 
 
 class CallerCheck:
-    """Is shown each changed file in turn, and then finds what they broke."""
+    """Finds the Python code that a change broke. Call `visit` for each changed file, then `matches`."""
 
     def __init__(self, files: Sequence[SourceFile], codebase: Codebase) -> None:
         self._trees = Trees(files, codebase)

@@ -22,6 +22,8 @@ _DYNAMIC = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Module:
+    """A Python file, parsed when its syntax tree is first needed."""
+
     path: str
     text: str
 
@@ -42,7 +44,7 @@ class Module:
 
 
 class Modules:
-    """`roots` are the folders, besides an importer's own, in which top-level packages are looked for."""
+    """One version of a tree's modules. `roots` are further folders that hold top-level packages."""
 
     def __init__(self, read: Callable[[str], str | None], roots: list[str]) -> None:
         self.read = cache(read)

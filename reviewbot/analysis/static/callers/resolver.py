@@ -9,14 +9,7 @@ from posixpath import dirname, join
 from ast_grep_py import SgNode
 
 from reviewbot.analysis.static.callers.modules import INIT, Module, Modules
-from reviewbot.analysis.static.callers.scopes import (
-    STAR,
-    Binding,
-    Bindings,
-    Import,
-    bindings,
-    decorators,
-)
+from reviewbot.analysis.static.callers.scopes import STAR, Binding, Bindings, Import, bindings, decorators
 from reviewbot.analysis.static.callers.signatures import dataclass_signature, signature_of, without_receiver
 from reviewbot.analysis.syntax import text_of
 
@@ -52,13 +45,15 @@ class Missing:
 
 @dataclass(frozen=True)
 class Value:
-    """Exists, but is nothing that can be followed."""
+    """A name that exists, but is bound to something that cannot be followed."""
 
 
 Referent = Module | ResolvedDefinition | Missing | Value | None
 
 
 class Resolver:
+    """Resolves names exactly, since its findings may block. The resolver in `context` only ranks guesses."""
+
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
         self._scopes: dict[tuple[Module, int], Bindings] = {}
@@ -88,14 +83,14 @@ class Resolver:
         source = self.modules.find(binding.module, module.path)
         if binding.name is None:
             return source
-        if (
-            source is None or source is module
-        ):  # A folder without `__init__.py`, or a package's own submodule.
+        # The name is a submodule of a folder without `__init__.py`, or of the importing package itself.
+        if source is None or source is module:
             dot = "" if binding.module.endswith(".") else "."
             return self.modules.find(f"{binding.module}{dot}{binding.name}", module.path)
         return self.member(source, binding.name, hops + 1)
 
     def member(self, owner: Referent, name: str, hops: int = 0) -> Referent:
+        """What `owner.name` refers to."""
         if hops > _MAX_HOPS:
             return None
         if isinstance(owner, Module):
@@ -111,18 +106,15 @@ class Resolver:
                 # An attribute of the object hides a method of its class.
                 hidden = f".{name} =" in owner.module.text
                 found = Value() if hidden else self._bound(base.module, bound, hops)
-                is_method = isinstance(found, ResolvedDefinition) and not found.is_class
-                return (
-                    replace(found, instance=owner.instance)
-                    if isinstance(found, ResolvedDefinition) and is_method
-                    else found
-                )
+                if isinstance(found, ResolvedDefinition) and not found.is_class:
+                    return replace(found, instance=owner.instance)
+                return found
             if "__getattr" in base.node.text() or "setattr(" in base.module.text or decorators(base.node):
                 return None
         return Missing(owner, name)
 
     def signature(self, target: Referent) -> Signature | None:
-        """What a call of the target takes. A much-used class is asked for at thousands of calls."""
+        """The arguments that a call takes. It is cached, since one class may have thousands of calls."""
         if target not in self._signatures:
             self._signatures[target] = self._signature(target)
         return self._signatures[target]

@@ -18,7 +18,7 @@ _UNUSUAL_FIELD = re.compile(r"\b(KW_ONLY|kw_only|init *=|InitVar)")
 
 
 def signature_of(function: SgNode) -> Signature | None:
-    """None when it cannot be known."""
+    """The parameters of a `def`, or None if they cannot be known."""
     listed = function.field("parameters")
     if listed is None or not _TRANSPARENT.issuperset(decorators(function)):
         return None
@@ -96,7 +96,7 @@ def extends(new: Signature, old: Signature) -> bool:
 
 
 def call_error(signature: Signature, call: SgNode) -> str | None:
-    """Python's own complaint about the call, if it has one."""
+    """The text of the TypeError that the call would raise, if any."""
     listed = call.field("arguments")
     if listed is None:
         return None

@@ -13,6 +13,8 @@ _KEPT_CHARACTERS = 1_500_000
 
 
 class Trees:
+    """The `old` and `new` modules, with their resolvers `was` and `now`."""
+
     def __init__(self, files: Sequence[SourceFile], codebase: Codebase) -> None:
         self.codebase = codebase
         self.changed = changed = {file.path: file for file in files if file.change.status != "deleted"}
@@ -29,14 +31,14 @@ class Trees:
         self._counts: dict[str, int] = {}
 
     def limit_memory(self) -> None:
-        """Lets go of the syntax trees once they are many. Call it between files."""
+        """Frees the syntax trees once they are large. Call it only between files."""
         if sum(map(len, self.old.parsed() | self.new.parsed())) > _KEPT_CHARACTERS:
             self.old.forget()
             self.new.forget()
             self.was, self.now = Resolver(self.old), Resolver(self.new)
 
     def is_gone(self, module: Module) -> bool:
-        """Nothing took its place: no folder, compiled extension, stub or template for one."""
+        """Whether nothing replaced a deleted module: no folder, compiled extension, stub or template."""
         stem = _stem(module)
         endings = (".py", ".pyx", ".pyi", ".c", ".py.in")
         return all(self.new.read(stem + ending) is None for ending in endings) and not self._has_code(stem)
