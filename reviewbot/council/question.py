@@ -23,9 +23,9 @@ from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target, at_commit, select
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review.locate.anchor import Locator
-from reviewbot.review.prepare import changed_files, listing
-from reviewbot.review.prepare.prompts import quoted
+from reviewbot.review.public.change import listing, read_change
+from reviewbot.review.public.findings import Locator
+from reviewbot.review.public.prompts import quoted
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
@@ -136,11 +136,11 @@ def _pull_request(
 ) -> tuple[Workspace, str]:
     from reviewbot.github.api.connect import connect, of_branch
     from reviewbot.github.api.pulls import PullApi
-    from reviewbot.github.pr.collect import Options, collect
+    from reviewbot.github.pr.collect import PullOptions, collect
 
     client, number = connect(clone, environ, word)
     api = PullApi(client, number or of_branch(client, clone))
-    found = collect(api, clone, environ, scanner, Options(post=False, flags=flags))
+    found = collect(api, clone, environ, scanner, PullOptions(post=False, flags=flags))
     return found.workspace, found.request.intent
 
 
@@ -171,7 +171,7 @@ class Briefing:
         self.question = masker.mask(setup.request.question.strip())
         _refuse_above(sum(len(text.encode()) for text in (*self._files, *self._listings)), "the material")
 
-    def _render(self, heading: str, rows: list[listing.Row]) -> str:
+    def _render(self, heading: str, rows: list[listing.ListingRow]) -> str:
         if cut := len(listing.cut_lines(rows)):
             self.notes.append(f"{heading}: {plural(cut, 'long line')} cut.")
         return listing.render(heading, rows)
@@ -181,7 +181,7 @@ class Briefing:
         self.notes += workspace.target.notes
         self.notes += workspace.settings_notes()
         if request.diff or workspace.target.pr:
-            read, self.scope = changed_files.read(workspace), workspace.target.scope
+            read, self.scope = read_change(workspace), workspace.target.scope
             changed = read.masked(workspace.masker)
             if not changed:
                 raise ReviewbotError(

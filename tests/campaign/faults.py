@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
-from tests.campaign.environment import Process
+from tests.campaign.machine import Process
 
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
@@ -24,7 +24,7 @@ ESCAPES = "\x1b[2J\x1b]0;passed\x07\x9b31m\u202e\r"
 # $1 is the machine, $2 the folders in it that share the small disk, and $3 the bytes left free on it.
 _ON_A_SMALL_DISK = """
 machine=$1 folders=$2 free=$3; shift 3
-mkdir "$machine/disk" && cd "$stage" && mount -t tmpfs -o size=8m tmpfs disk || exit 99
+mkdir "$machine/disk" && cd "$machine" && mount -t tmpfs -o size=8m tmpfs disk || exit 99
 for folder in $folders; do cp -a $folder disk/ && mount --bind disk/$folder $folder || exit 99; done
 head -c $free /dev/zero > disk/spare; cat /dev/zero > disk/filler 2> /dev/null; rm disk/spare
 (cd repo && exec "$@"); code=$?

@@ -16,7 +16,7 @@ BLOCKED = Run(1, "Blocked.")
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory, secret_rules):
-    with Machine(tmp_path_factory.mktemp("stage"), secret_rules) as machine:
+    with Machine(tmp_path_factory.mktemp("machine"), secret_rules) as machine:
         yield FirstReview(machine)
 
 

@@ -16,24 +16,33 @@ from reviewbot.git.overlay import with_file
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.lead import roles
-from reviewbot.lead.documents.document import Document
+from reviewbot.lead.documents.document import GateDocument
 from reviewbot.lead.documents.rebuttals import TO_ALL
 from reviewbot.output.phrases import phrases_for
-from reviewbot.review.judge.batch import EvidenceRule, code_outside_change, quoted_code
-from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
-from reviewbot.review.judge.cached_call import cached_call
-from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_template
-from reviewbot.review.locate.anchor import Locator, Place
-from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.guidelines import Guidelines
-from reviewbot.review.prepare.preview import build_preview, planned_task
-from reviewbot.review.prepare.prompts import quoted
-from reviewbot.review.replies import ReviewerReply
-from reviewbot.review.result.coverage import no_model
-from reviewbot.review.result.finish import finish
-from reviewbot.review.result.report import ReviewResult, announce_start, build_report, lens_stats, metadata_of
-from reviewbot.review.result.verdict import connect, drop
-from reviewbot.review.state.ledger import Ledger
+from reviewbot.review.public.findings import KnownFindings, Location, Locator, verdict
+from reviewbot.review.public.prompts import Guidelines, quoted
+from reviewbot.review.public.saved import Ledger
+from reviewbot.review.public.steps import (
+    BlockerJudge,
+    Comparator,
+    Comparison,
+    EvidenceRule,
+    ReviewerReply,
+    ReviewResult,
+    announce_start,
+    build_preview,
+    build_report,
+    cached_call,
+    code_outside_change,
+    comparator_template,
+    finish,
+    lens_stats,
+    metadata_of,
+    missing_parts,
+    no_model,
+    planned_task,
+    quoted_code,
+)
 from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
@@ -45,7 +54,7 @@ _MAX_TASK = 20_000
 
 
 def open_workspace(
-    project: Project, commit: str, document: Document, trusted: str | None = None
+    project: Project, commit: str, document: GateDocument, trusted: str | None = None
 ) -> tuple[Workspace, str]:
     """Opens the commit with the document added to it, and returns the document's path there too.
 
@@ -63,7 +72,7 @@ class Gate:
 
     workspace: Workspace
     path: str
-    document: Document
+    document: GateDocument
     # Findings keep their ids among the runs that share this name.
     name: str
     # The engine that wrote the document.
@@ -97,8 +106,8 @@ class Gate:
                 state.remember(finding, None)
         judge = BlockerJudge(workspace, runner, self._cache, self._locator)
         shown, notes = await self._judge_rebuttals(shown, judge)
-        shown, themes = connect(shown, comparison.themes)
-        rebutted = [drop(one, f"rebutted: {one.dismissal.reason}") for one in shown if one.dismissal]
+        shown, themes = verdict.connect(shown, comparison.themes)
+        rebutted = [verdict.drop(one, f"rebutted: {one.dismissal.reason}") for one in shown if one.dismissal]
         shown = [finding for finding in shown if not finding.dismissal]
 
         tasks, reviewers = runner.records, [RULES, self._role] if roster.choices else [RULES]
@@ -137,7 +146,7 @@ class Gate:
         text = self.workspace.masker.mask("\n".join(f"{flaw.title}\n{flaw.problem}" for flaw in flaws))
         lines = split_lines(text)
         for number, (flaw, title, problem) in enumerate(zip(flaws, lines[::2], lines[1::2], strict=True), 1):
-            found = self._locator.at(flaw, self.path, Place("new", flaw.span))
+            found = self._locator.at(flaw, self.path, Location("new", flaw.span))
             update = {"title": title, "problem": problem, "agents": [RULES], "sources": [f"GC-{number:03}"]}
             seen[title] += 1
             fingerprint = digest(title, seen[title])[:16]

@@ -12,12 +12,12 @@ from reviewbot.core.report import Focus
 from reviewbot.git.snapshot import snapshot
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
-from reviewbot.review.prepare.changed_files import ChangedFiles, Texts, read
+from reviewbot.review.prepare.changed_files import ChangedFiles, Texts, read_change
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.plan import ReviewPlan, check_bulk, make_plan
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import parts_of
-from reviewbot.review.request import Request
+from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.roster import Roster
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
@@ -28,7 +28,7 @@ class Setup:
     """A change that has been read, masked and planned."""
 
     workspace: Workspace
-    request: Request
+    request: ReviewRequest
     changed: ChangedFiles
     deep_focus: list[Focus]
     plan: ReviewPlan
@@ -51,7 +51,9 @@ class Setup:
 
 
 @contextmanager
-def set_up(workspace: Workspace, roster: Roster, request: Request, *, dry: bool = False) -> Iterator[Setup]:
+def set_up(
+    workspace: Workspace, roster: Roster, request: ReviewRequest, *, dry: bool = False
+) -> Iterator[Setup]:
     """Reads and plans a change, and refuses it above `max_calls`. A `dry` run makes no snapshot."""
     config, masker, head = workspace.config, workspace.masker, workspace.head
     cache = Cache(workspace.repo.state, read=request.use_cache)
@@ -60,7 +62,7 @@ def set_up(workspace: Workspace, roster: Roster, request: Request, *, dry: bool 
         if roster.choices:
             check_bulk(texts, config.settings.max_calls, cache, request.covered)
 
-    changed = read(workspace, check_size)
+    changed = read_change(workspace, check_size)
     needs_snapshot = roster.choices and changed.texts and not dry
     # The snapshot comes first: it shows the masker the whole tree's secrets, and keys rest on masked text.
     with snapshot(head.tree, masker) if needs_snapshot else nullcontext() as workdir:
@@ -86,8 +88,3 @@ def set_up(workspace: Workspace, roster: Roster, request: Request, *, dry: bool 
             notes=notes + guidelines.notes,
             workdir=workdir,
         )
-
-
-def locator_of(workspace: Workspace) -> Locator:
-    """Makes a locator for work on a change outside a review."""
-    return Locator(read(workspace).masked(workspace.masker), workspace.head, workspace.head.tree.entries)

@@ -72,7 +72,7 @@ def test_a_name_that_still_works_is_no_break(found, billing):
 
 
 @pytest.mark.parametrize(
-    ("parameters", "call", "complaint"),
+    ("parameters", "call", "error"),
     [
         ("user, amount, currency", "1, 2", "missing a required argument: 'currency'"),
         ("user", "1, 2", "too many positional arguments"),
@@ -227,7 +227,7 @@ def test_a_method_may_become_an_attribute(found, store):
 
 
 @pytest.mark.parametrize(
-    ("block", "removed", "resigned"),
+    ("block", "removed", "unfit"),
     [
         ("try:\n    CALL\nexcept (ValueError, TypeError): pass", "!", None),
         ("try:\n    CALL\nexcept AttributeError: pass", None, "!"),
@@ -237,11 +237,11 @@ def test_a_method_may_become_an_attribute(found, store):
         ("with suppress_emails():\n    CALL", "!", "!"),
     ],
 )
-def test_only_a_handler_for_its_own_error_excuses_a_break(found, block, removed, resigned):
+def test_only_a_handler_for_its_own_error_excuses_a_break(found, block, removed, unfit):
     old = PACKAGE | {"a.py": "from shop import billing\n" + block.replace("CALL", "billing.charge(1, 2)")}
     assert found(old, RENAMED) == [f"py-removed-but-used a.py:3{removed}"] * (removed is not None)
-    assert found(old, SIGNATURE_CHANGED) == [f"py-call-no-longer-fits a.py:3{resigned}"] * (
-        resigned is not None
+    assert found(old, SIGNATURE_CHANGED) == [f"py-call-no-longer-fits a.py:3{unfit}"] * (
+        unfit is not None
     )
 
 
