@@ -30,9 +30,7 @@ class Finder:
             candidates, partial = _declarations(
                 use.declared_name, self._search.sources(used.words, use.source), use
             )
-            found = resolve(
-                use, [declaration for declaration in candidates if not declaration.is_impl], partial=partial
-            )
+            found = _resolve_definition(use, candidates, partial=partial)
         found = [declaration for declaration in found if not declaration.is_prototype] or found
         if len({(declaration.source.path, declaration.owner) for declaration in found}) > 2:
             return
@@ -92,22 +90,20 @@ class Finder:
                 yield first
 
     def _unless_added(self, snippets: Iterator[Snippet]) -> Iterator[Snippet]:
-        return (
-            snippet
-            for snippet in snippets
-            if not snippet.essential <= self._added.get(snippet.source.path, frozenset())
-        )
+        for snippet in snippets:
+            if not snippet.essential <= self._added.get(snippet.source.path, frozenset()):
+                yield snippet
 
 
 def local_definitions(use: Use) -> list[Declaration]:
     """The declarations in the same file that a bare name or `self.name` refers to."""
     if use.receiver not in (None, *SELF) or use.imported:
         return []
-    return resolve(
-        use,
-        [declaration for declaration in use.source.declarations(use.name) if not declaration.is_impl],
-        partial=True,
-    )
+    return _resolve_definition(use, use.source.declarations(use.name), partial=True)
+
+
+def _resolve_definition(use: Use, candidates: list[Declaration], *, partial: bool) -> list[Declaration]:
+    return resolve(use, [found for found in candidates if not found.is_impl], partial=partial)
 
 
 def _declarations(

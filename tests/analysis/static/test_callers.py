@@ -5,7 +5,7 @@ from tests.analysis.static.changes import review
 
 PACKAGE = {"shop/__init__.py": "", "shop/billing.py": "def charge(user, amount):\n    pass\n"}
 RENAMED = {"shop/billing.py": "def collect(user, amount):\n    pass\n"}
-SIGNATURE_CHANGED = {"shop/billing.py": "def charge(user, amount, currency):\n    pass\n"}
+NEW_SIGNATURE = {"shop/billing.py": "def charge(user, amount, currency):\n    pass\n"}
 ACCOUNT = """class Account:
     def __init__(self, owner):
         pass
@@ -47,7 +47,7 @@ def test_a_renamed_function_breaks_its_users(found, code, line):
         "# billing.charge(1)\ntext = 'billing.charge(1)'",
     ],
 )
-@pytest.mark.parametrize("change", [RENAMED, SIGNATURE_CHANGED])
+@pytest.mark.parametrize("change", [RENAMED, NEW_SIGNATURE])
 def test_other_things_of_that_name_are_left_alone(found, code, change):
     assert found(PACKAGE | {"shop/views.py": code}, change) == []
 
@@ -93,7 +93,7 @@ def test_a_call_that_no_longer_fits_is_a_break(parameters, call, error):
 def test_calls_that_were_updated_unpack_or_were_already_wrong_pass(found):
     views = "from shop.billing import charge\ncharge(**options)\ncharge()\ncharge(1, 2)\n"
     old = PACKAGE | {"shop/views.py": "options = {}\n" + views}
-    new = SIGNATURE_CHANGED | {"shop/views.py": "options = {}\n" + views.replace("1, 2", "1, 2, 3")}
+    new = NEW_SIGNATURE | {"shop/views.py": "options = {}\n" + views.replace("1, 2", "1, 2, 3")}
     assert found(old, new) == []
 
 
@@ -204,8 +204,8 @@ def test_a_package_that_left_may_now_be_a_dependency(found):
 def test_breaks_are_found_when_no_syntax_tree_is_kept(found, monkeypatch):
     monkeypatch.setattr("reviewbot.analysis.static.callers.trees._KEPT_CHARACTERS", 0)
     users = {f"shop/{name}.py": "from shop import billing\nbilling.charge(1, 2)" for name in "ab"}
-    assert found(PACKAGE | users, SIGNATURE_CHANGED) == ["py-call-no-longer-fits shop/a.py:2!"]
-    assert "shop/b.py" in str(review(PACKAGE | users, SIGNATURE_CHANGED).findings)
+    assert found(PACKAGE | users, NEW_SIGNATURE) == ["py-call-no-longer-fits shop/a.py:2!"]
+    assert "shop/b.py" in str(review(PACKAGE | users, NEW_SIGNATURE).findings)
 
 
 def test_a_package_may_not_import_its_own_deleted_submodule(found):
@@ -240,9 +240,7 @@ def test_a_method_may_become_an_attribute(found, store):
 def test_only_a_handler_for_its_own_error_excuses_a_break(found, block, removed, unfit):
     old = PACKAGE | {"a.py": "from shop import billing\n" + block.replace("CALL", "billing.charge(1, 2)")}
     assert found(old, RENAMED) == [f"py-removed-but-used a.py:3{removed}"] * (removed is not None)
-    assert found(old, SIGNATURE_CHANGED) == [f"py-call-no-longer-fits a.py:3{unfit}"] * (
-        unfit is not None
-    )
+    assert found(old, NEW_SIGNATURE) == [f"py-call-no-longer-fits a.py:3{unfit}"] * (unfit is not None)
 
 
 def test_a_break_is_followed_through_an_alias_and_a_subclass(found):
@@ -250,7 +248,7 @@ def test_a_break_is_followed_through_an_alias_and_a_subclass(found):
         "shop/__init__.py": "from .billing import charge as pay\n",
         "a.py": "import shop\nshop.pay(1, 2)",
     }
-    assert found(PACKAGE | alias, SIGNATURE_CHANGED) == ["py-call-no-longer-fits a.py:2!"]
+    assert found(PACKAGE | alias, NEW_SIGNATURE) == ["py-call-no-longer-fits a.py:2!"]
     old = {
         "bank.py": ACCOUNT,
         "kinds.py": "import bank\nclass Joint(bank.Account): pass\n",
