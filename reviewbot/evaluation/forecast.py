@@ -8,6 +8,8 @@ from reviewbot.review.public.steps import BYTES_PER_TOKEN, comparator
 
 
 class PlannedCase(Model):
+    """The calls that one case would take."""
+
     id: str
     files: int
     lines: int
@@ -21,6 +23,8 @@ class PlannedCase(Model):
 
 
 class Forecast(Model):
+    """What `eval --dry-run --format json` prints."""
+
     format_version: int = 1
     suite: str
     engines: list[str]
