@@ -15,8 +15,8 @@ from reviewbot.github.api.pulls import Discussion, Pull, PullApi
 from reviewbot.github.pr import intent, timeline
 from reviewbot.github.pr.cases import Case
 from reviewbot.github.pr.checkout import check_out
+from reviewbot.github.pr.collisions import Namesakes
 from reviewbot.github.pr.convergence import Convergence
-from reviewbot.github.pr.namesakes import Namesakes
 from reviewbot.github.pr.timeline import History
 from reviewbot.github.pr.waivers import Waivers
 from reviewbot.github.signatures import Trust

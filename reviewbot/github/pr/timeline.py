@@ -13,7 +13,7 @@ from reviewbot.github import markers
 from reviewbot.github.api.pulls import Comment, Discussion, Review, same_account
 from reviewbot.github.markers import Note, Page, Stamp, State
 from reviewbot.github.pr.cases import Case, Remark
-from reviewbot.github.pr.namesakes import reads_alike, renamed
+from reviewbot.github.pr.collisions import reads_alike, renamed
 from reviewbot.github.signatures import Trust, opens_as_ours
 
 KEY_LENGTH = 8

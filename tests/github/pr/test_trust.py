@@ -5,7 +5,7 @@ import pytest
 from reviewbot.core.findings import Dismissal, Severity
 from reviewbot.github import markers
 from reviewbot.github.markers import Note, State
-from reviewbot.github.pr.namesakes import renamed
+from reviewbot.github.pr.collisions import renamed
 from tests.github.shop import ACCEPTS, BROKEN, EMPTY, FIXED, GUARD, NEGATIVE, OTHER_SECRET, SECRET, says
 
 BOT = "github-actions[bot]"
