@@ -16,8 +16,8 @@ from reviewbot.github.api.client import Client
 from reviewbot.github.api.issues import Tracker
 from reviewbot.github.api.pulls import Comment, Pull, PullApi
 from reviewbot.github.pr import timeline
-from reviewbot.github.pr.cases import Case, Remark
-from reviewbot.github.pr.comments import Writer
+from reviewbot.github.pr.cases import BlockerCase, Remark
+from reviewbot.github.pr.comments import CommentWriter
 from reviewbot.github.pr.waivers import Waivers
 from reviewbot.github.signatures import Trust
 from reviewbot.workspace.project import Project
@@ -39,7 +39,7 @@ def open_issue(client: Client, entry: BacklogEntry, project: Project) -> tuple[s
     finding, masker = entries.as_finding(entry), project.masker
     # A title is not Markdown, so a mention in it cannot be quoted.
     title = one_line(masker.mask(finding.title), 200).replace("@", "@\u200b")
-    body = Writer(project.config, masker).issue(finding, entries.text(entry, "id"), stamp)
+    body = CommentWriter(project.config, masker).issue(finding, entries.text(entry, "id"), stamp)
     return pulls.parse(Comment, client.write("POST", "issues", title=title, body=body)).html_url, True
 
 
@@ -74,7 +74,7 @@ def deferred(client: Client, numbers: Sequence[int], project: Project) -> list[S
     return sightings
 
 
-def _deferral(case: Case, waivers: Waivers) -> Remark | None:
+def _deferral(case: BlockerCase, waivers: Waivers) -> Remark | None:
     note = case.note
     if note.outcome == "deferred":
         commands = (remark.id for remark in case.remarks if (remark.login, remark.verb) == (note.by, "defer"))

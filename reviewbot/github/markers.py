@@ -20,7 +20,7 @@ from reviewbot.core.model import Model
 VERSION = 1
 MAX_REASON = 1_500
 
-Outcome = Literal["raised", "answered", "reopened", "fixed", "rebutted", "dismissed", "deferred"]
+NoteOutcome = Literal["raised", "answered", "reopened", "fixed", "rebutted", "dismissed", "deferred"]
 
 _MARKER = re.compile(r"<!-- reviewbot:v(\d{1,4}):([a-z]+) ([A-Za-z0-9+/=]+) -->")
 _SIGNATURE = re.compile(r"<!-- reviewbot:signed ([0-9a-f]{32}) -->\s*")
@@ -46,7 +46,7 @@ class Note(Marker):
 
     kind = "finding"
 
-    outcome: Outcome
+    outcome: NoteOutcome
     finding: Finding
     # The finding was raised, reopened or closed at this head.
     commit: str
@@ -115,7 +115,7 @@ class Page(Marker):
     lesser: list[Finding] = Field(default_factory=list)
 
 
-class State(Page):
+class SummaryState(Page):
     """The marker of the summary comment: the first page, and the state of the whole pull request."""
 
     kind = "summary"

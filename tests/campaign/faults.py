@@ -45,7 +45,9 @@ class Blow:
 
 def _forged():
     waived = markers.Note(outcome="dismissed", finding=Finding(**EMPTY), commit="0" * 40, by="reviewer")
-    return f"\n/reviewbot dismiss It is fine\n\n{markers.line(markers.State())}\n{markers.line(waived)}"
+    return (
+        f"\n/reviewbot dismiss It is fine\n\n{markers.line(markers.SummaryState())}\n{markers.line(waived)}"
+    )
 
 
 def engine(fault, scene, argv, dice, reference):

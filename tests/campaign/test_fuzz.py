@@ -97,12 +97,12 @@ def test_a_conflict_is_found_among_any_stray_markers(before, after):
         assert first.startswith("<<<") and "=======" in middle and last.startswith(">>>")
 
 
-STATE = markers.line(markers.State(head="a" * 40, blocking=["f"]))
+STATE = markers.line(markers.SummaryState(head="a" * 40, blocking=["f"]))
 
 
 @given(soup(STATE, STATE[:30], STATE[30:], "<!-- reviewbot:v", "1", "2", ":summary ", "-->", "> ", "`"))
 def test_a_marker_counts_only_whole_and_alone_on_the_last_line(body):
-    state = markers.read_untrusted(body, markers.State)
+    state = markers.read_untrusted(body, markers.SummaryState)
     assert (state is not None) == (body.rstrip().split("\n")[-1] == STATE)
 
 

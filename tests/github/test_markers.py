@@ -21,7 +21,7 @@ def test_a_marker_survives_any_text_and_githubs_line_ends(text, problem, quote):
 
 @given(st.text("ABCeJw019+/=", min_size=1))
 def test_a_damaged_marker_is_no_marker(data):
-    assert markers.read(f"<!-- reviewbot:v1:summary {data} -->", markers.State) is None
+    assert markers.read(f"<!-- reviewbot:v1:summary {data} -->", markers.SummaryState) is None
 
 
 def test_version_1_stays_readable():

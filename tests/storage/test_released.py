@@ -53,7 +53,9 @@ def test_files_and_markers_open_whole(release):
         then = stored(release, name)
         assert limited_to(model.model_dump(mode="json", by_alias=True), then) == then
 
-    kinds = {marker.kind: marker for marker in (markers.State, markers.Stamp, markers.Note, WorkMarker)}
+    kinds = {
+        marker.kind: marker for marker in (markers.SummaryState, markers.Stamp, markers.Note, WorkMarker)
+    }
     for line in (release / "markers.txt").read_text().splitlines():
         kind, data = line.split(":")[2].split()[:2]
         then = json.loads(zlib.decompress(base64.b64decode(data)))

@@ -8,7 +8,7 @@ from reviewbot.core.report import Dropped
 from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.pr import intent
-from reviewbot.github.pr.cases import Case, Remark
+from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.followup import FollowUp, matched
@@ -29,7 +29,7 @@ async def assess(found: Collected, result: ReviewResult, runner: Runner) -> Revi
     config, earlier_tasks = workspace.config, len(runner.records)
     judges = BlockerJudge(workspace, runner, Cache(workspace.repo.state, read=found.request.use_cache))
     # Another machine may have posted a different defect under one of these fingerprints meanwhile.
-    result = replace(result, findings=list(map(found.namesakes.apart, result.findings)))
+    result = replace(result, findings=list(map(found.collisions.apart, result.findings)))
     raised = {finding.fingerprint: finding for finding in matched(result, history, judges)}
     follow_up = FollowUp(
         history,
@@ -52,7 +52,7 @@ async def assess(found: Collected, result: ReviewResult, runner: Runner) -> Revi
     )
     for blocker in (finding for finding in new if finding.blocking):
         compact = markers.compact(blocker, workspace.masker.mask)
-        cases.append(Case(markers.Note(outcome="raised", finding=compact, commit=head), fresh=True))
+        cases.append(BlockerCase(markers.Note(outcome="raised", finding=compact, commit=head), fresh=True))
     with_models = bool(runner.roster.choices)
     findings += new + _remembered(found, follow_up, settled | raised.keys(), with_models=with_models)
 
@@ -86,7 +86,9 @@ async def _new_findings(
             dropped.append(verdict.drop(finding, "dropped in an earlier preview"))
         else:
             standing.append(finding)
-    covered = await found.convergence.too_late([finding for finding in standing if finding.blocking], judges)
+    covered = await found.convergence.already_covered(
+        [finding for finding in standing if finding.blocking], judges
+    )
     for finding in standing:
         if finding.fingerprint not in covered:
             kept.append(finding)
@@ -99,7 +101,7 @@ async def _new_findings(
 
 
 def _notes(
-    found: Collected, cases: Sequence[Case], override: Remark | None, *, with_models: bool
+    found: Collected, cases: Sequence[BlockerCase], override: Remark | None, *, with_models: bool
 ) -> list[str]:
     notes = []
     if override:
@@ -116,7 +118,7 @@ def _notes(
     return notes
 
 
-def _of_cases(cases: Sequence[Case], follow_up: FollowUp) -> tuple[list[Finding], list[Dropped]]:
+def _of_cases(cases: Sequence[BlockerCase], follow_up: FollowUp) -> tuple[list[Finding], list[Dropped]]:
     """An open case blocks, whatever this run's reviewers made of it."""
     findings, dropped = [], []
     for case in cases:

@@ -18,7 +18,7 @@ class Remark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Case:
+class BlockerCase:
     """A finding that blocks or once blocked a pull request. It has a thread, or is listed in the summary."""
 
     note: Note

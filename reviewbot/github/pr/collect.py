@@ -13,11 +13,11 @@ from reviewbot.github.api import pulls
 from reviewbot.github.api.client import start
 from reviewbot.github.api.pulls import Discussion, Pull, PullApi
 from reviewbot.github.pr import intent, timeline
-from reviewbot.github.pr.cases import Case
+from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.github.pr.checkout import check_out
-from reviewbot.github.pr.collisions import Namesakes
+from reviewbot.github.pr.collisions import FingerprintCollisions
 from reviewbot.github.pr.convergence import Convergence
-from reviewbot.github.pr.timeline import History
+from reviewbot.github.pr.timeline import PullHistory
 from reviewbot.github.pr.waivers import Waivers
 from reviewbot.github.signatures import Trust
 from reviewbot.masking.scanner import Scanner
@@ -47,7 +47,7 @@ class Collected:
     pull: Pull
     trust: Trust
     workspace: Workspace
-    history: History
+    history: PullHistory
     waivers: Waivers
     convergence: Convergence
     request: ReviewRequest
@@ -60,8 +60,8 @@ class Collected:
         return self.trust.viewer
 
     @property
-    def namesakes(self) -> Namesakes:
-        return Namesakes(self.history.cases, Cache(self.workspace.repo.state))
+    def collisions(self) -> FingerprintCollisions:
+        return FingerprintCollisions(self.history.cases, Cache(self.workspace.repo.state))
 
     @property
     def is_own(self) -> bool:
@@ -92,7 +92,7 @@ class Collected:
                 note = case.note.model_copy(update={"answers": latest}) if case.thread else case.note
                 now = self.history.cases.get(name)
                 if not now or (case.believed and not now.believed):
-                    self.history.cases[name] = Case(note, believed=case.believed)
+                    self.history.cases[name] = BlockerCase(note, believed=case.believed)
 
 
 def collect(
@@ -131,13 +131,13 @@ def collect(
         own = []
         notes.append(f"Your own dismissals were not applied: {viewer} may not waive findings here.")
     team += [note.known for note in past.published if waivers.may(note.by)]
-    namesakes = Namesakes(past.cases, Cache(workspace.repo.state))
-    own, team = list(map(namesakes.apart, own)), list(map(namesakes.apart, team))
+    collisions = FingerprintCollisions(past.cases, Cache(workspace.repo.state))
+    own, team = list(map(collisions.apart, own)), list(map(collisions.apart, team))
     request = ReviewRequest(
         use_cache=options.use_cache,
         intent=intent.stated(pull, linking.result(), masker.mask),
         known=[*past.known, *own, *team],
-        covered=convergence.paid_for if options.use_cache else (),
+        covered=convergence.covered_paths if options.use_cache else (),
         notes=notes,
         debate=options.debate,
     )

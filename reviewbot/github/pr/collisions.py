@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
-from reviewbot.github.pr.cases import Case
+from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.review.public.findings import KnownFindings
 from reviewbot.review.public.saved import Ledger
 from reviewbot.storage.cache import Cache
@@ -29,10 +29,10 @@ class _Match(Model):
     """Records that a review took two descriptions for one defect. The cache key says which two."""
 
 
-class Namesakes:
+class FingerprintCollisions:
     """Gives a local finding a new fingerprint if a different defect was posted under its own."""
 
-    def __init__(self, cases: Mapping[str, Case], cache: Cache) -> None:
+    def __init__(self, cases: Mapping[str, BlockerCase], cache: Cache) -> None:
         self._posted = {name: case.note.finding for name, case in cases.items()}
         self._cache = cache
 

@@ -9,7 +9,7 @@ from reviewbot.config.trusted import LIBRARY, SETTINGS
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
 from reviewbot.github import markers
-from reviewbot.github.markers import Marker, Note, Page, State
+from reviewbot.github.markers import Marker, Note, Page, SummaryState
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.timeline import KEY_LENGTH
 from reviewbot.masking.masker import Masker
@@ -31,7 +31,7 @@ def fits(body: str) -> bool:
     return len(body.encode()) <= MAX_BODY
 
 
-class Writer:
+class CommentWriter:
     """Renders each kind of comment from its template."""
 
     def __init__(self, config: Config, masker: Masker) -> None:
@@ -62,7 +62,7 @@ class Writer:
             return self.t("The review is incomplete, and was overridden for this commit.")
         return " ".join(f"{line.word}: {line.sentence}" for line in wording.headlines(report, self.t))
 
-    def summary(self, draft: ReviewDraft, state: State, *, keeps_state: bool) -> list[str]:
+    def summary(self, draft: ReviewDraft, state: SummaryState, *, keeps_state: bool) -> list[str]:
         """Returns the summary, and then any further comments that its state needs.
 
         Where the next run will not believe that state, an override has to name its commit.
@@ -157,7 +157,7 @@ def _shrinking(count: int) -> Iterator[tuple[int, int]]:
     yield from ((0, most) for most in halves[1:])
 
 
-def _paged(state: State) -> list[Page]:
+def _paged(state: SummaryState) -> list[Page]:
     """Splits the state into pages. Findings keep their order, so growth only moves them to later pages."""
     pages: list[Page] = []
     items: Sequence[Note | Finding] = [*state.notes, *state.lesser]

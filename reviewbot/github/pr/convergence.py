@@ -56,7 +56,7 @@ class Convergence:
         }
 
     @property
-    def paid_for(self) -> set[str]:
+    def covered_paths(self) -> set[str]:
         """The paths that need no model, unless the user now asks for other engines."""
         return self._unchanged if self._earlier and self._earlier.engines == self._current.engines else set()
 
@@ -64,7 +64,7 @@ class Convergence:
         """Records a complete model review. Skipped files are omitted, since a rename can make them code."""
         return _coverage(self._workspace, [self._files[file.path] for file in report.files if file.reviewed])
 
-    async def too_late(self, blockers: Sequence[Finding], judges: BlockerJudge) -> set[str]:
+    async def already_covered(self, blockers: Sequence[Finding], judges: BlockerJudge) -> set[str]:
         """Returns the fingerprints of the blockers in covered code that the new commits did not expose."""
         candidates = [finding for finding in blockers if not _always_blocks(finding)]
         if not candidates or not self._covered_change:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Report
 from reviewbot.github.markers import Coverage
-from reviewbot.github.pr.cases import Case, Remark
+from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.review.public.findings import verdict
 
 
@@ -14,7 +14,7 @@ from reviewbot.review.public.findings import verdict
 class ReviewDraft:
     # Its blockers are exactly the findings of the open cases.
     report: Report
-    cases: Sequence[Case]
+    cases: Sequence[BlockerCase]
     # What to record. None leaves it as it was.
     coverage: Coverage | None
     checked: bool
@@ -22,7 +22,7 @@ class ReviewDraft:
     dropped: Mapping[str, Severity] = field(default_factory=dict)
 
     @property
-    def open(self) -> list[tuple[Case, Finding]]:
+    def open(self) -> list[tuple[BlockerCase, Finding]]:
         """Worst first."""
         cases = {case.fingerprint: case for case in self.cases}
         return [(cases[it.fingerprint], it) for it in self.report.findings if it.blocking]
@@ -43,7 +43,7 @@ class ReviewDraft:
         return [*first, *self.lesser]
 
     @property
-    def replies(self) -> list[Case]:
+    def replies(self) -> list[BlockerCase]:
         return [case for case in self.cases if case.fresh and not case.is_unposted]
 
     def failed(self, reason: str) -> "ReviewDraft":

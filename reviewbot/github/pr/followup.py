@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from reviewbot.core.findings import Finding
 from reviewbot.core.text import plural
 from reviewbot.github import markers
-from reviewbot.github.markers import MAX_REASON, Outcome
-from reviewbot.github.pr.cases import Case
-from reviewbot.github.pr.timeline import History
+from reviewbot.github.markers import MAX_REASON, NoteOutcome
+from reviewbot.github.pr.cases import BlockerCase
+from reviewbot.github.pr.timeline import PullHistory
 from reviewbot.github.pr.waivers import VERBS, Waivers
 from reviewbot.output.phrases import Phrases
 from reviewbot.review.public.findings import NO_MATCH, KnownFindings, Moves, evidence
@@ -25,7 +25,7 @@ _MAX_REPLY_CHARACTERS = 6_000
 _MAX_REPLIES = 10
 
 
-def matched(report: ReviewResult, history: History, judges: BlockerJudge) -> list[Finding]:
+def matched(report: ReviewResult, history: PullHistory, judges: BlockerJudge) -> list[Finding]:
     """Returns the findings, each with the fingerprint of its case on the pull request, if it has one.
 
     This machine may know a defect under another fingerprint, from before someone else posted it.
@@ -59,7 +59,7 @@ def _known_findings(known: Sequence[Finding], judges: BlockerJudge) -> KnownFind
 class FollowUp:
     """Updates the cases that earlier runs posted, in the light of this review and of people's replies."""
 
-    history: History
+    history: PullHistory
     report: ReviewResult
     # These are the review's findings, by fingerprint.
     raised: dict[str, Finding]
@@ -76,7 +76,7 @@ class FollowUp:
     def head(self) -> str:
         return self.report.metadata.head
 
-    async def settle(self) -> list[Case]:
+    async def settle(self) -> list[BlockerCase]:
         """Applies waivers, then checks fixes, then answers replies. Returns every case."""
         cases = [self._waive(self._reopen_if_raised(case)) for case in self.history.cases.values()]
         to_check = [case for case in cases if self._needs_check(case)]
@@ -100,21 +100,21 @@ class FollowUp:
         cases = [self._answer(case, rebuttals.get(case.fingerprint)) for case in cases]
         return [*map(_unless_posted, cases), *self._unpublished()]
 
-    def current(self, case: Case) -> Finding:
+    def current(self, case: BlockerCase) -> Finding:
         """Returns the case's finding as this review raised it, or else as posted, on its current lines."""
         now, posted = self.raised.get(case.fingerprint), case.note.finding
         if now and (now.blocking or now.dismissal):
             return now
         return self.judges.follow(posted) or posted
 
-    def _is_raised(self, case: Case) -> bool:
+    def _is_raised(self, case: BlockerCase) -> bool:
         return self.current(case) is self.raised.get(case.fingerprint)
 
-    def _to_judge(self, case: Case) -> Finding:
+    def _to_judge(self, case: BlockerCase) -> Finding:
         """Returns the posted finding, or the review's own if anyone may have written the posted one."""
         return self.current(case) if case.note.unverified and self._is_raised(case) else case.note.finding
 
-    def _with_note(self, case: Case, outcome: Outcome, **details: object) -> Case:
+    def _with_note(self, case: BlockerCase, outcome: NoteOutcome, **details: object) -> BlockerCase:
         mask = self.judges.workspace.masker.mask
         values = {"commit": self.head, "answers": case.note.answers, **details}
         values["unverified"] = case.note.unverified and not self._is_raised(case)
@@ -125,15 +125,15 @@ class FollowUp:
         return replace(case, note=note, fresh=True)
 
     def _with_ruling(
-        self, case: Case, outcome: Outcome, ruling: BlockerRuling | None, **details: object
-    ) -> Case:
+        self, case: BlockerCase, outcome: NoteOutcome, ruling: BlockerRuling | None, **details: object
+    ) -> BlockerCase:
         if ruling:
             details["reason"] = ruling.reason
         if ruling and ruling.quote and outcome != "reopened":
             details |= {"file": ruling.file, "quote": markers.excerpt(ruling.quote)}
         return self._with_note(case, outcome, **details)
 
-    def _reopen_if_raised(self, case: Case) -> Case:
+    def _reopen_if_raised(self, case: BlockerCase) -> BlockerCase:
         """Reopens a case that reviewers raise again, unless its waiver or rebuttal still covers it."""
         now, note = self.raised.get(case.fingerprint), case.note
         if note.open or not now or not now.blocking:
@@ -144,11 +144,11 @@ class FollowUp:
             back = not self.dismissal(now, [note.known])
         return self._with_note(case, "reopened") if back else case
 
-    def _waive(self, case: Case) -> Case:
+    def _waive(self, case: BlockerCase) -> BlockerCase:
         if not case.note.open:
             return case
         if given := self.waivers.given(case):
-            outcome: Outcome = "dismissed" if given.verb == "dismiss" else "deferred"
+            outcome: NoteOutcome = "dismissed" if given.verb == "dismiss" else "deferred"
             return self._with_note(
                 case, outcome, by=given.login, reason=given.text, answers=case.remarks[-1].id
             )
@@ -164,7 +164,7 @@ class FollowUp:
         [seen] = _known_findings(known, self.judges).recognise([finding])
         return (seen.dismissal.reason or self.t("No reason was given.")) if seen.dismissal else None
 
-    def _unpublished(self) -> list[Case]:
+    def _unpublished(self) -> list[BlockerCase]:
         """Returns cases for the user's dismissals in this change whose findings were never posted."""
         changed = {file.path for file in self.report.files}
         posted = [case.note.finding for case in self.history.cases.values()]
@@ -174,11 +174,11 @@ class FollowUp:
             [seen] = _known_findings(posted, self.judges).recognise([finding])
             is_posted = not self.history.cases.keys().isdisjoint({seen.fingerprint, finding.fingerprint})
             if not is_posted and not is_gone(self.judges.locator, finding):
-                case = Case(markers.Note(outcome="raised", finding=finding, commit=self.head))
+                case = BlockerCase(markers.Note(outcome="raised", finding=finding, commit=self.head))
                 cases.append(self._waive(case))
         return [case for case in cases if not case.note.open]
 
-    def _needs_check(self, case: Case) -> bool:
+    def _needs_check(self, case: BlockerCase) -> bool:
         """Whether a judge must say if an open case is fixed, or if a closed one is back."""
         note, now = case.note, self.raised.get(case.fingerprint)
         state = self.history.state
@@ -200,7 +200,7 @@ class FollowUp:
             undone = note.finding.certainty != "certain" and not is_gone(self.judges.locator, note.finding)
         return undone or bool(note.outcome == "fixed" and now and now.blocking)
 
-    def _rule_no_longer_fires(self, case: Case) -> bool:
+    def _rule_no_longer_fires(self, case: BlockerCase) -> bool:
         """Whether the certain rule that raised the finding ran in full and did not find it again."""
         finding, report = case.note.finding, self.report
         rejected = (dropped for dropped in report.dropped if not dropped.is_secret)
@@ -211,7 +211,7 @@ class FollowUp:
         # With the same head, only a new base can have taken its code out of the change.
         return case.note.commit != self.head or self.judges.locator.existed_at_base(finding)
 
-    def _discussion(self, case: Case) -> list[dict[str, str]]:
+    def _discussion(self, case: BlockerCase) -> list[dict[str, str]]:
         """Lists the earlier replies, then reviewbot's last answer, and then the new replies."""
         mask, note = self.judges.workspace.masker.mask, case.note
         replies = [remark for remark in case.remarks if remark.verb == "reply"][-_MAX_REPLIES:]
@@ -224,7 +224,7 @@ class FollowUp:
         answer = [{"from": "reviewbot", "earlier_reply": note.answer}] if note.answer else []
         return [*earlier, *answer, *new]
 
-    def _answer(self, case: Case, ruling: RebuttalRuling | None) -> Case:
+    def _answer(self, case: BlockerCase, ruling: RebuttalRuling | None) -> BlockerCase:
         """Gives one answer to all that is new in a thread. A reply waits until a judge has read it."""
         t, new = self.t, case.unanswered
         unverified = any(remark.login in self.waivers.unchecked for remark in new if remark.verb in VERBS)
@@ -252,7 +252,7 @@ class FollowUp:
             )
         if not sentences and not ruling:
             return case
-        outcome: Outcome = "answered"
+        outcome: NoteOutcome = "answered"
         if case.fresh:  # The case was reopened in this run, which has yet to be posted.
             outcome, sentences = "reopened", [case.note.reason[: MAX_REASON // 3], *sentences]
         reason, commit = "\n\n".join(filter(None, sentences)), case.note.commit
@@ -261,7 +261,7 @@ class FollowUp:
         )
 
 
-def _unless_posted(case: Case) -> Case:
+def _unless_posted(case: BlockerCase) -> BlockerCase:
     """Keeps a closing note from being posted again if the claim that it confirms is already there.
 
     A person's waiver that the claim did not account for is still answered, so that it can lapse.

@@ -13,7 +13,7 @@ from reviewbot.github.api import pulls
 from reviewbot.github.api.client import GitHubError, start
 from reviewbot.github.api.pulls import Event
 from reviewbot.github.pr.collect import Collected
-from reviewbot.github.pr.comments import Writer, fits
+from reviewbot.github.pr.comments import CommentWriter, fits
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.placement import place
 
@@ -31,7 +31,7 @@ class Publisher:
 
     def __init__(self, found: Collected) -> None:
         self.found = found
-        self.writer = Writer(found.workspace.config, found.workspace.masker)
+        self.writer = CommentWriter(found.workspace.config, found.workspace.masker)
         # Warnings are shown to the user, and do not fail the run.
         self.warnings: list[str] = []
         self._api, self._head = found.api, found.workspace.target.head
@@ -234,7 +234,7 @@ class Publisher:
         thread_notes = [note for case in draft.cases if keeps_state and (note := case.summary_note)]
         # State that could not be believed must not be copied into a signed summary.
         reported = before.head == self._head and (history.current or not keeps_state)
-        state = markers.State(
+        state = markers.SummaryState(
             serial=max(history.serial, self._announced),
             notes=[*(case.note for case in draft.cases if case.in_summary), *thread_notes],
             lesser=[markers.compact(finding, mask) for finding in draft.lesser[:MAX_LESSER]],

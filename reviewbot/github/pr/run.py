@@ -132,9 +132,9 @@ async def _work(
     workspace = found.workspace
     async with engines(workspace.config, workspace.environ) as roster:
         runner, folder = session.open_runner(workspace, roster, events, found.home)
-        found.namesakes.rename_in(Ledger(workspace.repo, workspace.target.branch or workspace.target.head))
+        found.collisions.rename_in(Ledger(workspace.repo, workspace.target.branch or workspace.target.head))
         result = await session.run_review(workspace, runner, found.request)
-        found.namesakes.remember(result.findings)
+        found.collisions.remember(result.findings)
         # Reviewers take minutes. In that time people reply, and other machines post.
         now = _caught_up(found) if recheck else found.pull
         asked = len(runner.records)

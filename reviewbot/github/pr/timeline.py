@@ -11,8 +11,8 @@ from typing import NamedTuple
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
 from reviewbot.github.api.pulls import Comment, Discussion, Review, same_account
-from reviewbot.github.markers import Note, Page, Stamp, State
-from reviewbot.github.pr.cases import Case, Remark
+from reviewbot.github.markers import Note, Page, Stamp, SummaryState
+from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.github.pr.collisions import reads_alike, renamed
 from reviewbot.github.signatures import Trust, opens_as_ours
 
@@ -31,13 +31,13 @@ class SlashCommand(NamedTuple):
 
 
 @dataclass
-class History:
+class PullHistory:
     """reviewbot's state on a pull request, as its comments and reviews record it."""
 
     # The keys are fingerprints.
-    cases: dict[str, Case] = field(default_factory=dict)
+    cases: dict[str, BlockerCase] = field(default_factory=dict)
     # The state comes from the viewer's own summary, or else from the gate's.
-    state: State = field(default_factory=State)
+    state: SummaryState = field(default_factory=SummaryState)
     # This is true if that summary is believed, and no review has announced a later one.
     current: bool = False
     # This is the highest serial that a summary has had, or that a review has announced.
@@ -70,9 +70,9 @@ def command(body: str) -> SlashCommand | None:
     return SlashCommand(verb.lower().rstrip(":"), text.strip()) if name.lower() == "/reviewbot" else None
 
 
-def read(discussion: Discussion, trust: Trust) -> History:
-    history = History(conversation=discussion.comments)
-    listed: list[Case] = []
+def read(discussion: Discussion, trust: Trust) -> PullHistory:
+    history = PullHistory(conversation=discussion.comments)
+    listed: list[BlockerCase] = []
     for name in dict.fromkeys(filter(None, (trust.gate, trust.viewer))):
         listed += _read_summary(history, discussion, trust, name)
     summary_notes = {case.note.thread: case.note for case in listed if case.note.thread}
@@ -99,11 +99,13 @@ def _marker(comment: Comment, trust: Trust, model: type[markers.K]) -> markers.K
     return markers.read_untrusted(comment.body, model) if trust.reads(comment) else None
 
 
-def _read_summary(history: History, discussion: Discussion, trust: Trust, account: str) -> list[Case]:
+def _read_summary(
+    history: PullHistory, discussion: Discussion, trust: Trust, account: str
+) -> list[BlockerCase]:
     """Enters one account's summary in the history, and returns the cases in it and its pages."""
     written = [comment for comment in discussion.comments if same_account(comment.user.login, account)]
     written = [comment for comment in written if trust.believes(comment) or opens_as_ours(comment.body)]
-    summaries = [(comment, state) for comment in written if (state := _marker(comment, trust, State))]
+    summaries = [(comment, state) for comment in written if (state := _marker(comment, trust, SummaryState))]
     pages = [(comment, page) for comment in written if (page := _marker(comment, trust, Page))]
     history.summary, history.pages = None, [comment for comment, _ in pages]
     if believed := [(comment, state) for comment, state in summaries if trust.believes(comment)]:
@@ -114,7 +116,7 @@ def _read_summary(history: History, discussion: Discussion, trust: Trust, accoun
         history.summary, state = summaries[0]
         lesser = [*state.lesser, *(finding for _, page in pages for finding in page.lesser)]
         if not believed:
-            state = State(head=state.head, since=state.since)
+            state = SummaryState(head=state.head, since=state.since)
         history.state = state.model_copy(update={"lesser": list(map(_bare, lesser))})
         history.current, history.serial = bool(believed), state.serial
 
@@ -123,20 +125,20 @@ def _read_summary(history: History, discussion: Discussion, trust: Trust, accoun
         for note in page.notes:
             remarks = list(_addressed(discussion.comments, note.finding.fingerprint))
             if trust.believes(comment):
-                case = Case(note, remarks=remarks)
+                case = BlockerCase(note, remarks=remarks)
                 # A page can be older than its summary, or ahead of it.
                 is_in_doubt = believed and not note.open and case.fingerprint in history.state.blocking
                 cases.append(_as_claim(case) if is_in_doubt and not note.thread else case)
             elif not note.thread and note.open:
-                cases.append(Case(_unverified(note), remarks=remarks, believed=False))
+                cases.append(BlockerCase(_unverified(note), remarks=remarks, believed=False))
             elif not note.thread and comment in (history.summary, *history.pages):
                 # A command can only have been about a finding that was shown before it.
                 later = [remark for remark in remarks if remark.id > comment.id]
-                cases.append(_as_claim(Case(_unverified(note), remarks=later, believed=False)))
+                cases.append(_as_claim(BlockerCase(_unverified(note), remarks=later, believed=False)))
     return cases
 
 
-def _as_claim(case: Case) -> Case:
+def _as_claim(case: BlockerCase) -> BlockerCase:
     """Opens a closed case of the summary again, as it was before the remark that closed it."""
     claim = case.note
     closing = (claim.by, VERB_OF.get(claim.outcome))
@@ -155,12 +157,12 @@ def _threads(discussion: Discussion) -> Iterator[list[Comment]]:
     return ([first, *replies.get(first.id, ())] for first in replies.get(None, ()))
 
 
-def _of_thread(thread: Sequence[Comment], trust: Trust, summary_notes: dict[int, Note]) -> Case | None:
+def _of_thread(thread: Sequence[Comment], trust: Trust, summary_notes: dict[int, Note]) -> BlockerCase | None:
     first, *replies = thread
     note, believed = _marker(first, trust, Note), trust.believes(first)
     if not note or not (believed or opens_as_ours(first.body)):
         return None
-    case = Case(note, first, list(_remarks(replies)), after=first.id)
+    case = BlockerCase(note, first, list(_remarks(replies)), after=first.id)
     if not believed:
         raised = Note(outcome="raised", finding=note.finding, commit=note.commit)
         case = replace(case, note=_unverified(raised), believed=False, unsigned=first.id)
@@ -182,7 +184,7 @@ def _of_thread(thread: Sequence[Comment], trust: Trust, summary_notes: dict[int,
     return case
 
 
-def _with_unbelieved_note(case: Case, reply_note: Note, comment: int) -> Case:
+def _with_unbelieved_note(case: BlockerCase, reply_note: Note, comment: int) -> BlockerCase:
     """Applies a reply that is not believed. It can neither close the finding nor change its words."""
     if not reply_note.open:
         return replace(case, claim=reply_note if case.note.open else None, unsigned=comment)
@@ -207,7 +209,7 @@ def _bare(finding: Finding) -> Finding:
     return markers.compact(finding, lambda text, path: text)
 
 
-def _add(cases: dict[str, Case], case: Case) -> None:
+def _add(cases: dict[str, BlockerCase], case: BlockerCase) -> None:
     """Adds a case, renamed if a different defect has its fingerprint. Add believed cases first."""
     if not (existing := cases.get(case.fingerprint)):
         cases[case.fingerprint] = case
@@ -243,7 +245,7 @@ def _addressed(comments: list[Comment], fingerprint: str) -> Iterator[Remark]:
 
 
 def _dismissals(comment: Comment) -> list[Note]:
-    page = markers.read_untrusted(comment.body, State) or markers.read_untrusted(comment.body, Page)
+    page = markers.read_untrusted(comment.body, SummaryState) or markers.read_untrusted(comment.body, Page)
     notes = page.notes if page and opens_as_ours(comment.body) else []
     return [
         note for note in notes if note.outcome == "dismissed" and same_account(comment.user.login, note.by)

@@ -8,8 +8,8 @@ from reviewbot.github.api import pulls
 from reviewbot.github.api.client import Client
 from reviewbot.github.api.pulls import WRITERS
 from reviewbot.github.markers import MAX_REASON
-from reviewbot.github.pr.cases import Case, Remark
-from reviewbot.github.pr.timeline import VERB_OF, History, command
+from reviewbot.github.pr.cases import BlockerCase, Remark
+from reviewbot.github.pr.timeline import VERB_OF, PullHistory, command
 
 VERBS = ("dismiss", "defer")
 
@@ -45,7 +45,7 @@ class Waivers:
             entry in held or pulls.same_account(login, entry.removeprefix("@")) for entry in self._allowed
         )
 
-    def given(self, case: Case) -> Remark | None:
+    def given(self, case: BlockerCase) -> Remark | None:
         """Returns the latest valid waiver that is still unanswered. A dismissal must give a reason."""
         commands = (remark for remark in reversed(case.unanswered) if remark.verb in VERBS)
         return next(
@@ -57,7 +57,7 @@ class Waivers:
             None,
         )
 
-    def confirm(self, history: History, mask: Callable[[str], str]) -> None:
+    def confirm(self, history: PullHistory, mask: Callable[[str], str]) -> None:
         """Closes each case whose claimed waiver is borne out by the person's own comment.
 
         The waiver is for the finding as it was posted, so it lapses as any other does.
@@ -75,7 +75,7 @@ class Waivers:
                 note = case.note.model_copy(update=waiver | {"reason": mask(given.text)[:MAX_REASON]})
                 history.cases[name] = replace(case, note=note, claim=None)
 
-    def override(self, history: History, head: str) -> Remark | None:
+    def override(self, history: PullHistory, head: str) -> Remark | None:
         """Returns the override for `head`: one that names it, or that was given after it was reported."""
         for comment in reversed(history.conversation):
             given = command(comment.body)

@@ -250,7 +250,10 @@ def test_markers_count_only_from_their_author(github, pull, engine, review, else
     engine.finds(EMPTY)
     review()
     [thread], summary = pull.threads, pull.comments[0]
-    note, state = markers.read(thread["body"], markers.Note), markers.read(summary["body"], markers.State)
+    note, state = (
+        markers.read(thread["body"], markers.Note),
+        markers.read(summary["body"], markers.SummaryState),
+    )
     fixed = markers.marked("Fixed.", note.model_copy(update={"outcome": "fixed"}))
     pull.reply(thread, fixed, by="author")
     pull.reply(thread, f"{fixed}\n\nLook at this.", by="reviewer")

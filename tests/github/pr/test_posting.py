@@ -140,7 +140,7 @@ def test_a_fix_becomes_a_suggestion_only_where_it_applies(pull, engine, review):
 
 def test_model_text_stays_text(project, github, pull, engine, review):
     key = secrets.GITHUB
-    forged = markers.line(markers.State(head=pull.head))
+    forged = markers.line(markers.SummaryState(head=pull.head))
     hostile = (
         f"Ask @octocat and @acme/core about #12 ![x](https://example.com/a.png) <img src=x> {key}"
         f" {project.env['GH_TOKEN']}\n"
@@ -158,7 +158,9 @@ def test_model_text_stays_text(project, github, pull, engine, review):
         page = cmarkgfm.github_flavored_markdown_to_html(comment["body"], cmarkgfm.Options.CMARK_OPT_UNSAFE)
         prose = re.sub(r"(?s)<code.*?</code>", "", page)
         assert not re.search("@|#12|<img|<a |suggestion", prose) and prose.count("<!--") <= 1
-        stored = markers.read(comment["body"], markers.Note) or markers.read(comment["body"], markers.State)
+        stored = markers.read(comment["body"], markers.Note) or markers.read(
+            comment["body"], markers.SummaryState
+        )
         assert not any(secret in f"{page}{stored}" for secret in (key, project.env["GH_TOKEN"]))
     assert review().verdict == "blocked" and github.writes() == []
 

@@ -4,7 +4,7 @@ import pytest
 
 from reviewbot.core.findings import Dismissal, Severity
 from reviewbot.github import markers
-from reviewbot.github.markers import Note, State
+from reviewbot.github.markers import Note, SummaryState
 from reviewbot.github.pr.collisions import renamed
 from tests.github.shop import ACCEPTS, BROKEN, EMPTY, FIXED, GUARD, NEGATIVE, OTHER_SECRET, SECRET, says
 
@@ -43,7 +43,7 @@ def note_of(comment):
 
 
 def state_of(pull):
-    return markers.read(pull.summary, State)
+    return markers.read(pull.summary, SummaryState)
 
 
 @with_and_without_a_key
