@@ -64,7 +64,7 @@ def check(project, repo, scanner, bubblewrap):
         settings = Settings(check={"command": command, "timeout": timeout}, sandbox=grants)
         if approved:
             approve(repo, command)
-        made = Check.of(repo, settings, Masker(scanner, {}), project.env | (environ or {}))
+        made = Check(repo, command, settings, Masker(scanner, {}), project.env | (environ or {}))
         return asyncio.run(made.run(open_worktree(repo)))
 
     return run
