@@ -50,7 +50,7 @@ def show(file, found):
 
 
 def cpu_seconds():
-    """Of this process, and of the git commands that have ended."""
+    """The processor time of this process, and of the git commands that have ended."""
     return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
 

@@ -10,7 +10,7 @@ from tests.support.engine import Engine
 from tests.support.project import REVIEWBOT
 
 
-def pay_once(project):
+def time_reruns(project):
     Engine(project)
     release_change(project, "flask", "2.2.5", "2.3.0")
     first = project.review().json
@@ -30,7 +30,7 @@ def pay_once(project):
     print(f"  median {statistics.median(shares.values()):.1%}, most {shares[worst]:.1%} ({worst})")
 
 
-def pushing(project):
+def time_push(project):
     project.git("init", "-q", "--bare", "../remote.git")
     project.git("remote", "add", "origin", "../remote.git")
     project.git("push", "-q", "origin", "main")
@@ -41,7 +41,7 @@ def pushing(project):
     print(f"pushing the reviewed branch: +{added:.2f} s")
 
 
-def backlog(project):
+def time_backlog(project):
     entry = {
         "status": "open",
         "severity": "major",
@@ -63,6 +63,6 @@ def backlog(project):
 
 if __name__ == "__main__":
     with scratch_project() as scratch:
-        pay_once(scratch)
-        pushing(scratch)
-        backlog(scratch)
+        time_reruns(scratch)
+        time_push(scratch)
+        time_backlog(scratch)

@@ -33,7 +33,7 @@ def source(finding):
 
 
 def grouped(findings, needed=LIKELY):
-    """Sets of source ids."""
+    """The groups that these findings form, each as a set of source ids."""
     blind = [
         Finding(
             title=finding["text"],
@@ -89,7 +89,7 @@ def cross_validated(pulls):
 
 
 def with_intervals(tallies):
-    """Whole pull requests are resampled, because their pairs are not independent."""
+    """The scores with 95% intervals, from resampling whole pull requests, whose pairs are related."""
     rng = random.Random(0)
     samples = [scores(rng.choices(tallies, k=len(tallies))) for _ in range(2_000)]
     bounds = (quantiles(column, n=40) for column in zip(*samples, strict=True))

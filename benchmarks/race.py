@@ -49,7 +49,7 @@ def find_nothing(request):
 
 
 def find_something(request):
-    """Each of reviewbot's reviewers raises a finding in each file, so the comparator is on the clock."""
+    """Has each of reviewbot's reviewers raise a finding in each file, so the comparator is timed too."""
     places = re.findall(r"(?m)^=== (\S+) \(.*\n(?:(?!===).*\n)*?(\d+) \+ (.{20,})$", prompt_text(request))
     findings = [
         {

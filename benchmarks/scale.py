@@ -25,7 +25,7 @@ with snapshot(Tree(repo, Blobs(repo), "HEAD"), masker):
 """
 
 
-def review(project, label, url):
+def time_review(project, label, url):
     argv = (REVIEWBOT, "diff", "--engine", "openai:m", "--no-cache")
     runs = [measure(project, *argv, env={"OPENAI_BASE_URL": url}, expect=(0, 1)) for _ in range(2)]
     print(
@@ -33,10 +33,10 @@ def review(project, label, url):
     )
 
 
-def changes(url):
+def time_changes(url):
     with scratch_project() as project:
         release_change(project, "flask", "3.0.2", "3.0.3")
-        review(project, "flask 3.0.2 to 3.0.3", url)
+        time_review(project, "flask 3.0.2 to 3.0.3", url)
         names = ["", *(name for names in COMMANDS.values() for name in names)]
         helps = {name: median_seconds(project, REVIEWBOT, *name.split(), "--help", runs=3) for name in names}
         print(f"--help: {helps['']:.3f} s; slowest {max(helps.values()):.3f} s")
@@ -44,10 +44,10 @@ def changes(url):
         with scratch_project() as project:
             release_change(project, "werkzeug", "1.0.1", "3.0.0", copies)
             project.configure(max_calls=1000)
-            review(project, f"werkzeug 1.0.1 to 3.0.0, {copies}x", url)
+            time_review(project, f"werkzeug 1.0.1 to 3.0.0, {copies}x", url)
 
 
-def repositories(url):
+def time_repositories(url):
     def module(number, result="value"):
         imported = f"from p{number // 100}.m{number // 2} import step{number // 2}_0\n"
         return imported + "".join(
@@ -61,12 +61,12 @@ def repositories(url):
             project.git("add", "-A")
             project.change({}, {"p0/m7.py": module(7, "-value")})
             project.git("gc", "-q")
-            review(project, f"one file of {count:,}", url)
+            time_review(project, f"one file of {count:,}", url)
             project.commit({"p0/m8.py": module(8, "-value")})
             print(f"  the next commit's snapshot: {project.call(sys.executable, '-c', SNAPSHOT).out.strip()}")
 
 
 if __name__ == "__main__":
     with ModelServer(Config(reply='{"findings": [], "verdicts": []}')) as server:
-        changes(f"{server.url}/v1")
-        repositories(f"{server.url}/v1")
+        time_changes(f"{server.url}/v1")
+        time_repositories(f"{server.url}/v1")

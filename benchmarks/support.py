@@ -22,16 +22,8 @@ def scratch_project():
 def wheel_sources(package, version):
     """The Python files of a release. Nothing in them is run."""
     with tempfile.TemporaryDirectory() as folder:
-        download = [
-            "download",
-            "-q",
-            "--no-deps",
-            "--only-binary=:all:",
-            "-d",
-            folder,
-            f"{package}=={version}",
-        ]
-        subprocess.run([sys.executable, "-m", "pip", *download], check=True, capture_output=True)
+        download = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--only-binary=:all:"]
+        subprocess.run([*download, "-d", folder, f"{package}=={version}"], check=True, capture_output=True)
         with zipfile.ZipFile(next(Path(folder).iterdir())) as wheel:
             return {name: wheel.read(name) for name in wheel.namelist() if name.endswith(".py")}
 
@@ -69,5 +61,5 @@ def measure(project, *argv, env=None, expect=(0,)):
 
 
 def median_seconds(project, *argv, runs=5, **options):
-    """After one run that is not counted."""
+    """The median time of a command, after one warm-up run that is not counted."""
     return statistics.median([measure(project, *argv, **options)[0] for _ in range(runs + 1)][1:])
