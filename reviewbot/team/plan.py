@@ -65,6 +65,11 @@ class Step:
         return self.role if self.iteration == 1 else f"{self.role}.{self.iteration}"
 
 
+def role_of(task: str) -> str:
+    """The role in a step's or a task's id, such as "api" in "api.2.turn-3"."""
+    return task.partition(".")[0]
+
+
 class TeamPlan(Section, title="Plan"):
     """The input of `reviewbot team PATTERN --plan FILE`."""
 

@@ -12,9 +12,9 @@ from reviewbot.core.events import Event
 from reviewbot.core.text import one_line
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.process_lock import holding
-from reviewbot.team.plan import Step
+from reviewbot.team.plan import Step, role_of
 from reviewbot.team.state import STOPPED, StepProgress, StepState, Team, TeamState
-from reviewbot.team.turns import AgentTurn, role_of
+from reviewbot.team.turns import AgentTurn
 from reviewbot.workspace.workspace import Workspace
 
 POLL_SECONDS = 0.2

@@ -180,8 +180,3 @@ class AgentTurn:
 def _summary_end(summary: str) -> str:
     """The end of a summary, which is what the latest turn added."""
     return quoted(summary[-_SHOWN_SUMMARY:], _SHOWN_SUMMARY)
-
-
-def role_of(task: str) -> str:
-    """The role in a step's or a task's id, such as "api" in "api.2.turn-3"."""
-    return task.partition(".")[0]

@@ -17,10 +17,9 @@ from reviewbot.output.plain import table
 from reviewbot.output.progress import progress
 from reviewbot.output.wording import duration
 from reviewbot.team.mail import Message
-from reviewbot.team.plan import TeamPlan
+from reviewbot.team.plan import TeamPlan, role_of
 from reviewbot.team.result import AgentResult, TeamResult, team_result
 from reviewbot.team.state import Team
-from reviewbot.team.turns import role_of
 
 _LISTED = 20
 
