@@ -10,10 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
-from tests.campaign.machine import Process
-
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
+from tests.campaign.machine import Process
 from tests.github.shop import EMPTY, GUARD
 from tests.support.engine import until
 from tests.support.github_server import Fault
