@@ -18,7 +18,7 @@ Mode = Literal["staged", "uncommitted", "all"]
 
 @dataclass(frozen=True)
 class Target:
-    """`base` and `head` are commits, or trees where there is no commit to name."""
+    """What to review. `base` and `head` are commits, or trees where there is no commit to name."""
 
     base: str
     head: str
@@ -36,13 +36,13 @@ class Target:
 
 
 def at_commit(repo: Repo, commit: str, scope: str) -> Target:
-    """For work on a commit of the checked-out branch that has no change to review."""
+    """A target without a change, for work on a commit of the checked-out branch."""
     head = None if commit == repo.empty_tree else commit
     return Target(commit, commit, trusted_commit(repo, head), scope)
 
 
 def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path) -> Target:
-    """`words` are the arguments of `reviewbot diff`: a range or commit, paths, or both."""
+    """The target for the arguments of `reviewbot diff`: a range or commit, paths, or both."""
     revision = words[0] if words and _is_revision(repo, words[0], cwd) else None
     typed = words[1:] if revision else words
     paths = tuple(repo.relative(path, cwd) for path in typed or (["."] if mode == "all" else []))
@@ -119,13 +119,13 @@ def _range(repo: Repo, text: str) -> Target:
         else []
     )
     notes += _left_out(repo) if head == repo.head else []
-    trusted = trusted_commit(repo, head, before=base, named=left, branch=_line_of_work(repo, right))
+    trusted = trusted_commit(repo, head, before=base, named=left, branch=_starting_branch(repo, right))
     if trusted == tip and differs_from_default(repo, trusted, head):
         notes.append(f"The settings and rules of {left} were used, which differ from the default branch's.")
     return Target(base, head, trusted, text, ancestry.branch_named(repo, right), notes=tuple(notes))
 
 
-def _line_of_work(repo: Repo, name: str) -> str | None:
+def _starting_branch(repo: Repo, name: str) -> str | None:
     """The branch that a name such as `feature~2` starts from."""
     return ancestry.branch_named(repo, re.split(r"[~^]", name)[0])
 
@@ -137,7 +137,7 @@ def _commit(repo: Repo, name: str) -> Target:
     notes = []
     if branch == name:
         notes = [f"Only the last commit of {name} was reviewed. For the whole branch, write BASE..{name}."]
-    trusted = trusted_commit(repo, head, before=base, branch=_line_of_work(repo, name))
+    trusted = trusted_commit(repo, head, before=base, branch=_starting_branch(repo, name))
     return Target(base, head, trusted, f"commit {head[:12]}", branch, notes=tuple(notes))
 
 

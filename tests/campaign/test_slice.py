@@ -2,26 +2,26 @@
 
 import pytest
 
-from tests.campaign import offstage, scenes
+from tests.campaign import background_scenarios, scenarios
 from tests.campaign.trials import Campaign
 
 
 @pytest.mark.parametrize(
-    ("scene", "faults"),
+    ("scenario", "faults"),
     [
-        (scenes.Diff, ["invented rejection", "full disk"]),
-        (scenes.BlockedPush, ["die"]),
-        (scenes.FirstReview, ["502 after a write"]),
-        (offstage.CouncilJob, ["echoed secret"]),
-        (scenes.Fix, ["false fix"]),
-        (scenes.Team, ["kill"]),
-        (scenes.Epic, ["two at once"]),
+        (scenarios.Diff, ["invented rejection", "full disk"]),
+        (scenarios.BlockedPush, ["die"]),
+        (scenarios.FirstReview, ["502 after a write"]),
+        (background_scenarios.CouncilJob, ["echoed secret"]),
+        (scenarios.Fix, ["false fix"]),
+        (scenarios.Team, ["kill"]),
+        (scenarios.Epic, ["two at once"]),
     ],
-    ids=lambda it: getattr(it, "__name__", ""),
+    ids=lambda value: getattr(value, "__name__", ""),
 )
-def test_nothing_is_passed_lost_or_leaked_and_the_rerun_recovers(secret_rules, scene, faults):
-    with Campaign("slice", 1, secret_rules, [scene]) as campaign:
-        names = [name for _, _, name, _ in campaign.sweep + campaign.deck]
+def test_nothing_is_passed_lost_or_leaked_and_the_rerun_recovers(secret_rules, scenario, faults):
+    with Campaign("slice", 1, secret_rules, [scenario]) as campaign:
+        names = [name for _, _, name, _ in campaign.sweep + campaign.fault_mix]
         for fault in faults:
             result = campaign.trial(names.index(fault), "full")
             assert not result["problems"], result

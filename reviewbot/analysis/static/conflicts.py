@@ -3,33 +3,34 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from reviewbot.analysis.context.source import Source
+from reviewbot.analysis.context.scanned_file import ScannedFile
 from reviewbot.analysis.languages import language_of
 from reviewbot.analysis.static.built_in import ANY
 from reviewbot.analysis.static.catalog import Catalog
-from reviewbot.analysis.static.rule import Match
+from reviewbot.analysis.static.rule import RuleMatch
 from reviewbot.core.change import SourceFile
 from reviewbot.core.filetypes import is_test
 
 _START, _MIDDLE, _END = "<<<<<<< ", "=======", ">>>>>>> "
 
 
-def check_conflicts(files: Sequence[SourceFile], catalog: Catalog) -> Iterator[Match]:
+def check_conflicts(files: Sequence[SourceFile], catalog: Catalog) -> Iterator[RuleMatch]:
     for file in files:
         if _START not in file.new:
             continue
-        rule = catalog.coded(ANY, "conflict-markers")
+        rule = catalog.coded_rule(ANY, "conflict-markers")
         if rule and rule.covers(file.path):
             for lines in conflicts(file.new_lines):
                 if file.change.added.isdisjoint((lines[0], lines[-1])):
                     continue
                 text = "\n".join(file.new_lines[lines.start - 1 : lines.stop - 1])
-                yield Match(
+                yield RuleMatch(
                     rule, file.path, lines, text, doubtful=_may_be_quoted(file, lines), cause=file.path
                 )
 
 
 def conflicts(lines: list[str]) -> Iterator[range]:
+    """The line numbers of each complete conflict, from its first marker to its last."""
     start, divided = 0, False
     for number, line in enumerate(lines, 1):
         # Prompts for coding models use the same markers for search-and-replace blocks.
@@ -43,12 +44,12 @@ def conflicts(lines: list[str]) -> Iterator[range]:
 
 
 def _may_be_quoted(file: SourceFile, lines: range) -> bool:
-    """Manuals, tests and multi-line strings show conflicts on purpose."""
+    """Whether the markers may be deliberate, as in a manual, a test or a multi-line string."""
     if is_test(file.path) or not (language_of(file.path) or file.path.endswith((".json", ".toml", ".sql"))):
         return True
     if any(conflicts(file.old_lines)):
         return True
-    if (source := Source(file.path, file.new)).dialect:
+    if (source := ScannedFile(file.path, file.new)).family:
         return not source.code[lines.start].startswith(_START)
     before = "\n".join(file.new_lines[: lines.start - 1])
     return len(re.findall(r"\"\"\"|'''", before)) % 2 == 1

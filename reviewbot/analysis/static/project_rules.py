@@ -1,4 +1,4 @@
-"""A project's own static rules, read strictly: a rule that silently never matches is false comfort."""
+"""Reads a project's own static rules strictly, so that a mistake cannot leave a rule that never matches."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -53,6 +53,8 @@ Globs = Annotated[list[str], Listed, AfterValidator(_valid_globs)]
 
 
 class Texts(Section):
+    """The wording of a rule's findings in one language."""
+
     message: str = ""
     note: str = ""
     scenario: str = ""
@@ -61,7 +63,9 @@ class Texts(Section):
     verification: str = ""
 
 
-class Document(Texts):
+class RuleDocument(Texts):
+    """Every key that a project's rule may have."""
+
     id: Annotated[str, StringConstraints(pattern=r"^[^\s,\[\]]+$")]
     language: Annotated[list[Language], Listed] = []  # noqa: RUF012 - pydantic copies defaults
     severity: Annotated[str, AnyCase, AfterValidator(lambda word: _known(word, list(SEVERITIES)))] = "hint"
@@ -80,7 +84,7 @@ class Document(Texts):
     invalid: Annotated[list[str], Listed] | None = None
     valid: Annotated[list[str], Listed] | None = None
     ko: Texts | None = None
-    # ast-grep's own keys, which a review has no use for.
+    # These keys of ast-grep's are accepted and ignored.
     fix: Any = None
     rewriters: Any = None
     labels: Any = None
@@ -118,7 +122,7 @@ def _rule(data: dict[str, Any], origin: str, built_in: Mapping[str, LazyRule]) -
     # YAML reads a bare `off` as false.
     if str(data.get("severity")).lower() in ("off", "false"):
         return None
-    document = Document.model_validate(data).model_dump(exclude_unset=True, exclude_none=True)
+    document = RuleDocument.model_validate(data).model_dump(exclude_unset=True, exclude_none=True)
     base = None if "rule" in data else built_in[id].rule
     if base:
         if not base.matcher and (unused := document.keys() & {"doubt", "needs"}):

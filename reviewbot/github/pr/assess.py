@@ -8,7 +8,7 @@ from reviewbot.core.report import Dropped
 from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.pr import intent
-from reviewbot.github.pr.cases import Case, Remark
+from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.followup import FollowUp, matched
@@ -29,7 +29,7 @@ async def assess(collected: Collected, result: ReviewResult, runner: Runner) -> 
     config, earlier_tasks = workspace.config, len(runner.records)
     judge = BlockerJudge(workspace, runner, Cache(workspace.repo.state, read=collected.request.use_cache))
     # Another machine may have posted a different defect under one of these fingerprints meanwhile.
-    result = replace(result, findings=list(map(collected.namesakes.apart, result.findings)))
+    result = replace(result, findings=list(map(collected.collisions.apart, result.findings)))
     raised = {finding.fingerprint: finding for finding in matched(result, history, judge)}
     follow_up = FollowUp(
         history,
@@ -52,7 +52,7 @@ async def assess(collected: Collected, result: ReviewResult, runner: Runner) -> 
     )
     for blocker in (finding for finding in new if finding.blocking):
         compact = markers.compact(blocker, workspace.masker.mask)
-        cases.append(Case(markers.Note(outcome="raised", finding=compact, commit=head), fresh=True))
+        cases.append(BlockerCase(markers.Note(outcome="raised", finding=compact, commit=head), fresh=True))
     with_models = bool(runner.roster.choices)
     findings += new + _earlier_lesser_findings(
         collected, follow_up, settled | raised.keys(), with_models=with_models
@@ -88,7 +88,7 @@ async def _new_findings(
             dropped.append(verdict.drop(finding, "dropped in an earlier preview"))
         else:
             standing.append(finding)
-    covered = await collected.convergence.too_late(
+    covered = await collected.convergence.already_covered(
         [finding for finding in standing if finding.blocking], judge
     )
     for finding in standing:
@@ -103,7 +103,7 @@ async def _new_findings(
 
 
 def _notes(
-    collected: Collected, cases: Sequence[Case], override: Remark | None, *, with_models: bool
+    collected: Collected, cases: Sequence[BlockerCase], override: Remark | None, *, with_models: bool
 ) -> list[str]:
     notes = []
     if override:
@@ -120,7 +120,9 @@ def _notes(
     return notes
 
 
-def _findings_of_cases(cases: Sequence[Case], follow_up: FollowUp) -> tuple[list[Finding], list[Dropped]]:
+def _findings_of_cases(
+    cases: Sequence[BlockerCase], follow_up: FollowUp
+) -> tuple[list[Finding], list[Dropped]]:
     """Turns the pull request's cases into findings. An open one blocks even if nobody raised it again."""
     findings, dropped = [], []
     for case in cases:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Report
 from reviewbot.github.markers import Coverage
-from reviewbot.github.pr.cases import Case, Remark
+from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.review.public.findings import verdict
 
 
@@ -16,7 +16,7 @@ class ReviewDraft:
 
     # The report's blockers are exactly the findings of the open cases.
     report: Report
-    cases: Sequence[Case]
+    cases: Sequence[BlockerCase]
     # The files to record as reviewed. With None, the earlier record stays.
     coverage: Coverage | None
     checked: bool
@@ -24,7 +24,7 @@ class ReviewDraft:
     dropped: Mapping[str, Severity] = field(default_factory=dict)
 
     @property
-    def open(self) -> list[tuple[Case, Finding]]:
+    def open(self) -> list[tuple[BlockerCase, Finding]]:
         """The open cases with their findings, worst first."""
         cases = {case.fingerprint: case for case in self.cases}
         return [(cases[finding.fingerprint], finding) for finding in self.report.findings if finding.blocking]
@@ -45,7 +45,7 @@ class ReviewDraft:
         return [*first, *self.lesser]
 
     @property
-    def replies(self) -> list[Case]:
+    def replies(self) -> list[BlockerCase]:
         return [case for case in self.cases if case.fresh and not case.is_unposted]
 
     def failed(self, reason: str) -> "ReviewDraft":

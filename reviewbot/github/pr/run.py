@@ -137,11 +137,11 @@ async def _run_agents(
     workspace = collected.workspace
     async with engines(workspace.config, workspace.environ) as roster:
         runner, folder = session.open_runner(workspace, roster, events, collected.home)
-        collected.namesakes.rename_in(
+        collected.collisions.rename_in(
             Ledger(workspace.repo, workspace.target.branch or workspace.target.head)
         )
         result = await session.run_review(workspace, runner, collected.request)
-        collected.namesakes.remember(result.findings)
+        collected.collisions.remember(result.findings)
         # Reviewers take minutes. In that time people reply, and other machines post.
         latest = _refreshed(collected) if recheck else collected.pull
         earlier_tasks = len(runner.records)

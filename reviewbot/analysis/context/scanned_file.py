@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 
-from reviewbot.analysis.context.dialects import Kind, dialect_of
-from reviewbot.analysis.context.imports import Import, imports_of
+from reviewbot.analysis.context.imports import ImportedName, imports_of
+from reviewbot.analysis.context.language_families import Kind, family_of
 from reviewbot.core.text import split_lines, squeeze
 
 # Longer lines are data or minified code.
 MAX_LINE = 400
 MAX_DECORATORS = 12
+_MAX_HEADER_LINES = 30
 
 # This is narrower than `filetypes.is_test` on purpose. A test's definitions are never shown as context for
 # other code, which would be wrong for a folder such as `ab_tests/` that ships.
@@ -30,7 +31,9 @@ _NO_INDENT = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
-    source: "Source"
+    """A function, type or value, and the line that declares it."""
+
+    source: "ScannedFile"
     line: int
     name: str
     kind: Kind
@@ -58,7 +61,7 @@ class Declaration:
         """The signature, or a type's name with its bases."""
         code, last = self.source.code, self.line
         text = code[last]
-        while last < self.lines[-1] and last < self.line + 30:
+        while last < self.lines[-1] and last < self.line + _MAX_HEADER_LINES:
             if text.count("(") <= text.count(")") and not re.match(
                 r"\s*(:|extends|implements)", code[last + 1]
             ):
@@ -74,11 +77,8 @@ class Declaration:
     @cached_property
     def bases(self) -> frozenset[str]:
         """The words that follow a type's name, or in Rust the trait that it implements."""
-        return (
-            frozenset(re.findall(r"\b[A-Z]\w+", self.header)) - {self.name}
-            if self.kind == "type"
-            else frozenset()
-        )
+        words = re.findall(r"\b[A-Z]\w+", self.header) if self.kind == "type" else []
+        return frozenset(words) - {self.name}
 
     @property
     def is_impl(self) -> bool:
@@ -99,15 +99,15 @@ class Declaration:
         return self.header.rstrip().endswith(";") and not re.search(r"=>|\{", self.header)
 
 
-class Source:
-    """Lines are numbered from 1: `lines[0]` and `code[0]` are empty."""
+class ScannedFile:
+    """A file read by patterns and indentation. Lines count from 1: `lines[0]` and `code[0]` are empty."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.stem = path.rpartition("/")[2].partition(".")[0]
         self.text = text
-        self.dialect = dialect_of(path)
-        self.language = self.dialect.name if self.dialect else ""
+        self.family = family_of(path)
+        self.language = self.family.name if self.family else ""
         self._declared: dict[int, Declaration | None] = {}
         self._by_name: dict[str, list[Declaration]] = {}
         self._openers: dict[int, int] = {}
@@ -124,7 +124,7 @@ class Source:
     @cached_property
     def code_text(self) -> str:
         """The text with the same lines, but without comments and the contents of strings."""
-        return self.dialect.code_of(self.text) if self.dialect else self.text
+        return self.family.code_of(self.text) if self.family else self.text
 
     @cached_property
     def code(self) -> list[str]:
@@ -133,11 +133,11 @@ class Source:
         return [line if line == code else code for code, line in pairs]
 
     @cached_property
-    def imports(self) -> dict[str, Import]:
+    def imports(self) -> dict[str, ImportedName]:
         return imports_of(self.path, self.text, self.language)
 
     @cached_property
-    def star_imports(self) -> list[Import]:
+    def star_imports(self) -> list[ImportedName]:
         return [imported for name, imported in self.imports.items() if name.startswith("*")]
 
     @cached_property
@@ -167,19 +167,19 @@ class Source:
         return self._by_name[name]
 
     def _may_declare(self, name: str) -> bool:
-        """A quick look at the raw text, which spares most files any further work."""
+        """A quick check of the raw text, which saves blanking the comments and strings of most files."""
         text = self.text
         for start in occurrences(text, name):
             if text[start - 1 : start] == "." and self.language not in ("script", "ruby", "jvm"):
                 continue
             line = text[text.rfind("\n", 0, start) + 1 : start + MAX_LINE].partition("\n")[0]
-            if (shape := self._shape(line)) and shape[1]["name"] == name:
+            if (matched := self._match_declaration(line)) and matched[1]["name"] == name:
                 return True
         return False
 
-    def _shape(self, line: str) -> tuple[Kind, re.Match[str], bool] | None:
-        if self.dialect and len(line := line.strip()) <= MAX_LINE:
-            for kind, pattern, members_only in self.dialect.patterns:
+    def _match_declaration(self, line: str) -> tuple[Kind, re.Match[str], bool] | None:
+        if self.family and len(line := line.strip()) <= MAX_LINE:
+            for kind, pattern, members_only in self.family.patterns:
                 if match := pattern.match(line):
                     return kind, match, members_only
         return None
@@ -191,9 +191,9 @@ class Source:
         return self._declared[number]
 
     def _declare(self, number: int) -> Declaration | None:
-        if not (shape := self._shape(self.code[number])):
+        if not (matched := self._match_declaration(self.code[number])):
             return None
-        kind, match, members_only = shape
+        kind, match, members_only = matched
         opener = self.opener(number)
         parent = self.enclosing(opener) if opener else None
         if parent and parent.line == opener and not parent.scope and _holds_members(parent):
@@ -212,9 +212,7 @@ class Source:
 
     def enclosing(self, number: int) -> Declaration | None:
         """The innermost declaration that holds a line."""
-        if found := self.declared(number):
-            return found
-        return next((found for opener in self.openers(number) if (found := self.declared(opener))), None)
+        return self.declared(number) or next(filter(None, map(self.declared, self.openers(number))), None)
 
     def openers(self, number: int) -> Iterator[int]:
         """The first line of each block around a line, innermost first."""
@@ -262,7 +260,7 @@ class Source:
 
 
 def _holds_members(holder: Declaration) -> bool:
-    """A type, or a script's `const api = {`, but not its `const page = load(() => {`."""
+    """Whether it is a type or an object such as `const api = {`, unlike `const page = load(() => {`."""
     if holder.kind == "value" and holder.source.language == "script":
         return re.search(r"[=(] ?\{\s*$", holder.source.code[holder.line]) is not None
     return holder.kind == "type"
