@@ -1,5 +1,7 @@
 """The steps of the review of a change."""
 
+from contextlib import closing
+
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped, Report
@@ -39,7 +41,7 @@ async def examine(
         for focus in setup.deep_focus:
             runner.events.emit("deep_focus_detected", **focus.model_dump())
         blockers, known = _earlier_findings(setup, ledger)
-        with Schedule(setup, runner, known) as schedule:
+        with closing(Schedule(setup, runner, known)) as schedule:
             raised = await schedule.raise_findings()
             grouped = group(raised.findings)
             comparison = await schedule.compare(grouped, _carried(blockers, grouped, setup))

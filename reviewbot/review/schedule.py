@@ -32,7 +32,7 @@ class Raised:
 
 
 class Schedule:
-    """Starts a review's model calls. Leaving its `with` block cancels those that are still running."""
+    """Starts a review's model calls. Closing it cancels those that are still running."""
 
     def __init__(self, setup: Setup, runner: Runner, known: KnownFindings) -> None:
         self._setup, self._runner, self._known = setup, runner, known
@@ -44,10 +44,7 @@ class Schedule:
                 runner, template, setup.locator, known, setup.cache, setup.workdir, setup.change_digest()
             )
 
-    def __enter__(self) -> "Schedule":
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         if self._comparator:
             self._comparator.cancel()
         for reviewer in self._reviewers:

@@ -48,7 +48,7 @@ async def run_review(workspace: Workspace, runner: Runner, request: ReviewReques
         refuse_nesting(workspace.environ)
     async with _exclusive(workspace, runner, request):
         with running.announced(workspace.repo, workspace.target.branch, workspace.target.head):
-            result = await examine(workspace, runner, request, _ledger(workspace))
+            result = await examine(workspace, runner, request, ledger_of(workspace))
     blocked = any(finding.blocking for finding in result.findings)
     receipts.issue(workspace, request, passed=not (blocked or result.incomplete or request.covered))
     return result
@@ -57,7 +57,7 @@ async def run_review(workspace: Workspace, runner: Runner, request: ReviewReques
 def save_review(workspace: Workspace, folder: ReviewFolder, report: Report) -> None:
     """Saves the report as the latest one of the reviewed branch, and of the checked-out branch."""
     folder.save(report, workspace.config.library)
-    for ledger in (_ledger(workspace), checked_out(workspace.repo)):
+    for ledger in (ledger_of(workspace), checked_out(workspace.repo)):
         with ledger.editing() as state:
             state.latest = str(folder.file("review.json"))
 
@@ -69,7 +69,7 @@ def is_paid_for(workspace: Workspace, roster: Roster, request: ReviewRequest) ->
     return False
 
 
-def _ledger(workspace: Workspace) -> Ledger:
+def ledger_of(workspace: Workspace) -> Ledger:
     return Ledger(workspace.repo, workspace.target.branch or workspace.target.head)
 
 

@@ -14,7 +14,7 @@ from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.followup import FollowUp, matched
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review.public.findings import verdict
-from reviewbot.review.public.saved import Ledger
+from reviewbot.review.public.run import session
 from reviewbot.review.public.steps import BlockerJudge, ReviewResult, build_report
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
@@ -163,7 +163,7 @@ def _numbered(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding
     nameless = [finding for finding in findings if not finding.id]
     if not nameless:
         return list(findings)
-    with Ledger(workspace.repo, workspace.target.branch or "").editing() as state:
+    with session.ledger_of(workspace).editing() as state:
         numbered = state.number(nameless)
         for finding in numbered:
             if finding.fingerprint not in state.seen:

@@ -21,7 +21,7 @@ from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.publish import STATES, Publisher
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.public.run import session
-from reviewbot.review.public.saved import Ledger, ReviewFolder
+from reviewbot.review.public.saved import ReviewFolder
 from reviewbot.runner.roster import engines
 from reviewbot.storage.files import locked
 from reviewbot.storage.library import Library
@@ -137,9 +137,7 @@ async def _run_agents(
     workspace = collected.workspace
     async with engines(workspace.config, workspace.environ) as roster:
         runner, folder = session.open_runner(workspace, roster, events, collected.home)
-        collected.collisions.rename_in(
-            Ledger(workspace.repo, workspace.target.branch or workspace.target.head)
-        )
+        collected.collisions.rename_in(session.ledger_of(workspace))
         result = await session.run_review(workspace, runner, collected.request)
         collected.collisions.remember(result.findings)
         # Reviewers take minutes. In that time people reply, and other machines post.
