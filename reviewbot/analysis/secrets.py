@@ -1,6 +1,5 @@
 """Findings for the secrets that a change adds."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -10,22 +9,16 @@ from reviewbot.core.filetypes import is_illustration, is_secret_file
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import digest
 from reviewbot.core.text import split_lines
-from reviewbot.masking.lookalikes import is_harmless, is_placeholder
+from reviewbot.masking.envfiles import holds_credential
 from reviewbot.masking.masker import Masker
-from reviewbot.masking.names import Holds, held_by
 from reviewbot.masking.secret import GUESS, Certainty, Secret
-from reviewbot.masking.shapes import Shape, shape_of
+from reviewbot.masking.shapes import shape_of
 from reviewbot.masking.vendors import PRIVATE_KEY
 from reviewbot.storage.library import Library
 
 _TEXTS = "templates/findings/secrets.yaml"
-_SETTING = re.compile(r"""\s*(?:export\s+)?([\w.-]+)\s*=\s*(["']?([^"'\s]*))""")
-_URL_WITH_LOGIN = re.compile(r"\w+://[^/@]*:[^/@]+@")
-_PUBLIC_NAME = re.compile(r"(?i)public|publishable|anon|site_?key")
 # A description gives a value's length only as one of these lower bounds.
 _LENGTHS = (0, 4, 8, 16, 32, 64)
-# A switch, or a variable. Single quotes keep a `$` literal.
-_NO_VALUE = re.compile(r"""(?i)["']?((true|false|none|null|enabled|disabled)$|\$[{(])|"?\$[a-z_]""")
 
 
 @dataclass(frozen=True)
@@ -111,29 +104,12 @@ def _file_leak(file: FileChange, old: str, new: str, masker: Masker) -> list[Lea
         for number, secret in _by_line(masker.find(new, file.path), new)
         if number in added and secret.certainty >= Certainty.STRONG
     ]
-    exposed = [n for n, line in added.items() if _may_be_credential(line)] + [n for n, _ in secrets]
+    exposed = [n for n, line in added.items() if holds_credential(line)] + [n for n, _ in secrets]
     has_token = any(certainty is Certainty.CERTAIN for _, certainty in secrets)
     real = has_token or (exposed and not is_illustration(file.path))
     line = None if file.binary else min(exposed or added)
     fingerprint = digest(file.path, list(added.values()))[:16]
     return [Leak(file.path, line, "file", Severity.MAJOR if real else Severity.MINOR, fingerprint)]
-
-
-def _may_be_credential(line: str) -> bool:
-    """In a file of credentials, any value under a credential's name counts, even a plain word."""
-    if not (setting := _SETTING.match(line)):
-        return not line.lstrip().startswith("#")
-    name, written, value = setting.groups()
-    if _NO_VALUE.match(written) or is_placeholder(value) or is_harmless(line, *setting.span(3)):
-        return False
-    if _URL_WITH_LOGIN.match(value) and re.search(r"(?i)auth|dsn|key|token|secret", name):
-        return True
-    holds = held_by(name)
-    if holds is Holds.ANYTHING:
-        return not _PUBLIC_NAME.search(name) and shape_of(value) in (Shape.RANDOM, Shape.MIXED)
-    if holds is Holds.TOKEN:
-        return name.lower().endswith("token") or shape_of(value) not in (Shape.WORDS, Shape.NUMBER)
-    return holds is not None
 
 
 def findings(found: Iterable[Leak], library: Library, language: str) -> list[Finding]:

@@ -2,56 +2,80 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from reviewbot.masking.expressions import LONGEST, LOOKUP, STRING, Literal, content, literals, open_quote
-from reviewbot.masking.formats import Format, format_of
+from reviewbot.masking import bare
+from reviewbot.masking.expressions import LOOKUP, STRING, Literal, content, literals, open_quote
+from reviewbot.masking.formats import Format, format_of, runs_backticks
 from reviewbot.masking.names import KEYWORDS, Holds, held_by
+from reviewbot.masking.patterns import LONGEST, any_of
 
 _NAME_END = re.compile(rf"(?:{KEYWORDS})[\w.-]{{0,80}}+(?![\w./;-])", re.ASCII)
-_NAME_START = re.compile(r"[\w.-]*", re.ASCII)
-_CLOSING = r"""(?P<closing> \\*["'`] )? (?: [ ]?[\])] | !(?!=) | (?<=\])\[["':]\w+["']?\](?=[ ]=[ ]) )*"""
-_TYPE = r"""
-    \??: [ ]* [\w&'.<>\[\]|?* ]{1,40}? | [ ]+ (?:As[ ])? [\w\[\]*.]{2,20} (?:\(\w+\))? [ ] | \[\w*\] (?:[ ]PROGMEM)?
-    | [ ]* \{[ ]*get;[^{}\n]{0,30}\}"""
-_TYPED = re.compile(rf"(?x) (?:{_TYPE}) [ \t]* :?= (?![=>])")
-_OPERATOR = re.compile(
-    rf"""(?x) {_CLOSING} [ \t]* (?:
-          (?P<assigns> (?:\|\||\?\??|:)?= (?![=>~]) | => | :(?!:) | <- | (?i:to)[ ](?=["']) )
-        | (?P<flows> [=!]==? | -eq[ ] | \s*(?:\|\||\?\?|\?:) | or\b | \|[ ]*default[ (] | (?=\.(?:unwrap_or|or[A-Z_]|getOr))
-                   | (?=\{{[ ]*["']) | \([^()\n]{{0,40}}\) [^\n(){{}}]{{0,30}}? (?: [{{:]\s*return[ ] | \{{(?=\s*(?:String::|")) | =>? (?=[ ]?["']) ) )
-        | (?P<comma>,) | (?P<call>\() | (?P<tag>(?:(?!value=)[\w:]+="[^"\n]{{0,40}}"[ ]?){{0,3}}>) )?"""
-)
-# The value of a name that stands apart, as in a Kubernetes variable, a Terraform block or an XML element.
-_VALUE_KEY = re.compile(
-    r"""(?ix) (?: (?!\b(?:name|key|variable)["']?[ ]?[:= ]["' ]|\n\s*-[ ]|\n\n\S|/>) (?>"[^"\n]{0,200}"(?!:)|^\s*\{|[^{}();]) ){0,300}?
-    ["']? (?: \b(?:env|parameter|plaintext_)?(?:value|default(?:_?value)?|secret_string) ["']? [ ]* (?:=>|[:=]) | (?P<tag><(?:[\w-]*value|string)>) )"""
-)
-_ELEMENT_TEXT = re.compile(r"\s*(?:<!\[CDATA\[(.{1,500}?)\]\]>|([^<\s][^<\n]{0,500}?))\s*</")
-_NAME_IS_A_VALUE = re.compile(
-    r"""(?i)(?:name|key|id|type|variable|env|envconfig)["']?\s*[:=>\s]\s*["']?(?:[\w.-]*[/:])*$|\(["']$|"[ ]"$"""
-)
-_IN_TAG = re.compile(r"<(\w+:)?$")
-_CALLED_WITH = re.compile(r"""(\w*)(?:<\w+>)?[({ ]\s*(?:&?[\w.]+,\s*)?["':]$""")
-_READS = re.compile(
-    r"(?i)(.*\.)?_?(get|read|fetch|find|load|delete|remove|prompt|ask|require|generate|create|parse|access)"
-)
-_DEFINES = re.compile(r"(?im)(?:\bENV|define|\bset(?:env|x)?(?:[ ]-\w+)?|header)[ (]\s*$")
-_COMPARED_LITERAL = re.compile(r"""["']([^"'\n]+)["'](?:\.[eE]quals\w*\(|[ ]?[=!]==?[ ]?)\$?$""")
+_NAME_PART = re.compile(r"[\w.-]+", re.ASCII)
+_DEFAULT_METHOD = re.compile(r"\.(?:unwrap_or|or[A-Z_]|getOr)")
 
-_REST_OF_LINE = re.compile(
-    rf"[ \t]*(?:&\w+[ ]|!!str[ ])?(\S[^\n]{{0,{LONGEST}}}?)(?:[ \t]+\#.*|[ \t]+\\|[ \t]*)$", re.M
+# These patterns match what follows a name.
+_CLOSER = any_of(
+    r" ?[\])]|!(?!=)",  # env["PASSWORD"]!
+    r"""(?<=\])\[["':]\w+["']?\](?= = )""",  # config["password"]["db"] =
 )
-_CONTINUATION = re.compile(r"\\\n[ \t]*")
-_BLOCK = re.compile(r"[ \t]*[|>][-+]?[ \t]*(?=\n)")
-_BLOCK_LINE = re.compile(r"\n([ \t]+)(-[ ]+)?(?=\S)")
-_SHELL_WORD = re.compile(
-    rf"(?:\$\([^()\n]*\)|\$?\{{\{{.*?\}}\}}|(?![;|&]+(?:[a-z]+)?(?:\s|$))\S){{1,{LONGEST}}}"
+_ASSIGNS = any_of(
+    r"(?:\|\||\?\??|:)?=(?![=>~])|=>|<-",  # =, ||=, ?= and :=
+    r":\*\*(?= )|:(?!:)",  # password: and **Password:**
+    r"""(?i:to) (?=["'])""",  # SET password TO '…'
 )
-_EMBEDDED_WORD = re.compile(
-    rf"""(?:[$#]?\{{[^{{}}\n]*\}}\}}?|(?![;&,](?:[A-Za-z][\w ]*=|["'`\s]|$)|\\[nr"]|</)[^\s"'`]){{1,{LONGEST}}}"""
+_RETURNS = r"""(?:[{:]\s*+return |\{(?=\s*+(?:String::|"))|=>?(?= ?["']))"""
+_FLOWS = any_of(
+    r"[=!]==?|-eq ",  # password == "…"
+    r"\s*+(?:\|\||\?\?|\?:)|or\b",  # env.PASSWORD || "…"
+    rf"\| *default[ (]|(?={_DEFAULT_METHOD.pattern})",  # password | default("…")
+    r"""(?=\{ *["'])""",  # fetch("PASSWORD") { "…" }
+    r'\w+ +`[^`\n]{0,80}?default:(?=")',  # Password string `default:"…"`
+    rf"\([^()\n]{{0,40}}\)[^\n(){{}}]{{0,30}}?{_RETURNS}",  # password() { return "…" }
 )
-_CONNECTION_FIELD = re.compile(r"[\w!@#*-]+(?: [\w!@#*-]+)+(?=;[A-Z][\w ]*=)")
+_TAG_END = r'(?:(?!value=)[\w:]++="[^"\n]{0,40}" ?){0,3}>'
+_OPERATOR = re.compile(
+    rf"""(?P<quote>\\{{0,7}}["'`])?{_CLOSER.pattern}{{0,9}}[ \t]*+(?:(?P<assigns>{_ASSIGNS.pattern})"""
+    rf"|(?P<flows>{_FLOWS.pattern})|(?P<comma>,)|(?P<call>\()|(?P<tag>{_TAG_END}))?"
+)
+# Outside programs, a value may itself start with a sign that would make this another operator.
+_TIGHT_ASSIGNMENT = re.compile(r"""=[=>~](?!\s|["'][^"'\n]*+["'](?![^\s,;)}]))""")
+_TYPE = any_of(
+    r"\??: *+[\w&'.<>\[\]|?* ]{1,40}?",  # password: str
+    r" ++(?:As )?[\w\[\]*.]{2,20}(?:\(\w+\))? ",  # password string
+    r"\[\w*\](?: PROGMEM)?",  # password[]
+    r" *+\{ *get;[^{}\n]{0,30}\}",  # Password { get; set; }
+)
+_TYPED_ASSIGNMENT = re.compile(rf"{_TYPE.pattern}[ \t]*+:?=(?![=>])")
+_NEXT_ENTRY = r"""\b(?:name|key|variable)["']? ?[:= ]["' ]|\n\s*+-[ ]|\n\n\S|/>"""
+_OTHER_FIELDS = rf'(?:(?!{_NEXT_ENTRY})(?>"[^"\n]{{0,200}}"(?!:)|^\s*\{{|[^{{}}();])){{0,300}}?'
+_VALUE_KEY = any_of(
+    r"""\b(?:env|parameter|plaintext_)?value["']? *(?:=>|[:=])""",  # value: …
+    r"""\b(?:env)?(?:default(?:_?value)?|secret_string)["']? *(?:=>|[:=])""",  # default = …
+    r"(?P<tag><(?:[\w-]*value|string)>)",  # <value>…</value>
+)
+_VALUE_APART = re.compile(rf"""(?i){_OTHER_FIELDS}["']?{_VALUE_KEY.pattern}""")
+_ELEMENT_TEXT = re.compile(r"\s*+(?:<!\[CDATA\[(.{1,500}?)\]\]>|([^<\s][^<\n]{0,500}?))\s*+</")
+_CONNECTION_FIELD = re.compile(r"[\w!@#*-]++(?: [\w!@#*-]++)++(?=;[A-Z][\w ]*=)")
+_FILLER = re.compile(r"(?:is |\| |\\\n[ \t]*)?")
+_NO_ARGUMENT = re.compile(r"-[a-z-]+|[<>|\\]+|\}.*")
+
+# These patterns match what precedes a name.
+_NAME_IS_A_VALUE = any_of(
+    r"""(?:name|key|id|type|variable|env|envconfig)["']?[:=>\s]++["']?(?:[\w.-]*+[/:])*+$""",  # name: …
+    r"""\(["']$|" "$""",  # option("…"), or resource "secret" "…"
+    flags=re.IGNORECASE,
+)
+_LITERAL_BEFORE = any_of(
+    r"""["']([^"'\n]++)["'](?:\.[eE]quals\w*\(| ?[=!]==? ?)\$?$""",  # "…".equals(password)
+    r"""value"?[:=] ?"([^"\n]++)",?\s++"?(?:name|key)"?[:=] ?"$""",  # value="…" key="password"
+)
+_OPEN_TAG = re.compile(r"<(\w+:)?$")
+_OPEN_CALL = re.compile(r"""(?<!\w)(\w*+)(?:<\w+>)?[({ ]\s*+(?:&?[\w.]++,\s*+)?["':]$""")
+_DEFINES = re.compile(r"(?im)(?:\bENV|define|\bset(?:env|x)?(?: -\w+)?|header)[ (]\s*$")
+_EARLIER_TARGETS = re.compile(r"\s*+(?:var )?(?:[\w.]++, )++")
+_BINDING = (" :", " [", " (", "v-model:", "v-bind:")
+_READING_VERBS = "get|read|fetch|find|load|delete|remove|prompt|ask|require|generate|create|parse|access"
+_READS = re.compile(rf"(?i)(.*\.)?_?({_READING_VERBS})")
 _LOOK_BACK = 80
 # Further along a line, as in minified code, counting quotes no longer tells what is a string.
 _LONG_LINE = 300
@@ -59,150 +83,166 @@ _LONG_LINE = 300
 
 def assigned(text: str, lowered: str, path: str) -> Iterator[tuple[Holds, Literal]]:
     """Each literal, with what its name holds. `lowered` is the text in lower case."""
-    form = format_of(path)
-    reader = _Reader(text, form is not Format.PROGRAM, form is Format.CONFIGURATION)
+    form, has_commands, read_up_to = format_of(path, text), runs_backticks(path), 0
+    for start, name in _names(text, lowered):
+        if start < read_up_to or not (holds := held_by(name)) or text.endswith("checksum/", 0, start):
+            continue
+        for literal in _Mention(text, form, name, start, holds).literals():
+            is_command = has_commands and text[literal.start - 1] == "`"
+            if (literal.direct or holds is not Holds.ANYTHING) and not is_command:
+                yield holds, literal
+            # A long word is not read again for each name that stands in it.
+            if literal.end - literal.start > _LONG_LINE and text[literal.start - 1] in "=:":
+                read_up_to = literal.end
+
+
+def _names(text: str, lowered: str) -> Iterator[tuple[int, str]]:
     for match in _NAME_END.finditer(lowered):
-        reversed_start = text[max(0, match.start() - _LOOK_BACK) : match.start()][::-1]
-        start = match.start() - len(_NAME_START.match(reversed_start)[0])  # type: ignore[index]
-        # A method that gives a default is no part of the name.
-        name = re.split(r"(?=\.(?:unwrap_or|or[A-Z_]|getOr))", text[start : match.end()])[0]
-        if (holds := held_by(name)) and not text.endswith("checksum/", 0, start):
-            for literal in reader.given_to(name, start, holds):
-                if literal.direct or holds is not Holds.ANYTHING:
-                    yield holds, literal
+        head = _NAME_PART.match(text[max(0, match.start() - _LOOK_BACK) : match.start()][::-1])
+        start = match.start() - (head.end() if head else 0)
+        method = _DEFAULT_METHOD.search(text, start, match.end())
+        yield start, text[start : method.start() if method else match.end()]
 
 
-@dataclass
-class _Reader:
-    text: str
-    # Whether a value needs no quotes. In a program, a bare word is a variable.
-    bare_words: bool
-    # Whether a bare value runs to the end of its line, spaces included.
-    bare_lines: bool
+class _Mention:
+    """One place where a name stands. Each method reads one way to give that name a value."""
 
-    def given_to(self, name: str, start: int, holds: Holds) -> Iterator[Literal]:
-        text, end = self.text, start + len(name)
-        before = text[max(0, start - _LOOK_BACK) : start]
-        operator = _OPERATOR.match(text, end)
+    def __init__(self, text: str, form: Format, name: str, start: int, holds: Holds) -> None:
+        self.text, self.form, self.name, self.holds = text, form, name, holds
+        self.start, self.end = start, start + len(name)
+        self.before = text[max(0, start - _LOOK_BACK) : start]
+        # This is the part of the line before the name.
+        self.line = text[max(0, start - _LONG_LINE) : start].rpartition("\n")[2]
+        operator = _OPERATOR.match(text, self.end)
         assert operator  # Each of its parts is optional.
-        is_quoted = bool(operator["closing"])
-        line_start = text.rfind("\n", max(0, start - _LONG_LINE), start) + 1
-        quote = "" if is_quoted or start - line_start > _LONG_LINE else open_quote(text[line_start:start])
-        at, limit = operator.end(), self._end_of_string(end, quote)
-        if not self.bare_words and (typed := _TYPED.match(text, end, limit)):
-            yield from literals(text, typed.end(), limit)
-        elif operator["assigns"]:
-            yield from self._value(at, limit, before, in_string=bool(quote), is_quoted=is_quoted)
-        elif operator["flows"] is not None:
-            yield from literals(text, at, limit)
-        elif operator["call"]:
-            yield from self._arguments(at, limit, sets=not _READS.match(name))
-        elif operator["comma"] and holds is not Holds.ANYTHING:
-            call = _CALLED_WITH.search(before)
-            is_pair = call and ")" not in operator[0] and (LOOKUP.search(call[1]) or "{" in call[0])
-            pairs = bool(is_pair) or name.startswith("--")
-            for literal in literals(text, at, limit, arguments=True):
-                if literal.position == 0:
-                    yield literal._replace(direct=pairs and literal.direct)
-        elif operator["tag"] and (element := _ELEMENT_TEXT.match(text, at)):
-            if _IN_TAG.search(before) or (is_quoted and _NAME_IS_A_VALUE.search(before)):
-                yield Literal(*element.span(element.lastindex or 0), direct=True)
-        elif text[at - 1] in " \t" and (not is_quoted or (name.startswith("-") and STRING.match(text, at))):
-            yield from self._after_space(name, at, limit, before, in_string=bool(quote))
-        if holds is not Holds.ANYTHING or is_quoted:
-            if _NAME_IS_A_VALUE.search(before[-48:]) or before.endswith("<") or self._opens_mapping(end):
-                yield from self._value_apart(operator.end("closing") if is_quoted else end)
-            if compared := before.endswith(("(", " ", "=", "$")) and _COMPARED_LITERAL.search(before):
-                offset = start - len(before)
-                yield Literal(offset + compared.start(1), offset + compared.end(1), direct=True)
+        self.operator, self.is_quoted = operator, bool(operator["quote"])
+        # This is the quote of a longer string that the name stands in. What follows that string is no value.
+        self.quote = "" if self.is_quoted or len(self.line) == _LONG_LINE else open_quote(self.line)
+        self.limit = min(len(text), self.end + 2 * LONGEST)
+        if self.quote and (closing := re.compile(rf"(?<!\\){self.quote}|\n").search(text, start, self.limit)):
+            self.limit = closing.start()
 
-    def _end_of_string(self, start: int, quote: str) -> int:
-        """Where the string that a name stands in ends, as the code after it gives the name nothing."""
-        limit = min(len(self.text), start + 2 * LONGEST)
-        closing = quote and re.compile(rf"(?<!\\){quote}|\n").search(self.text, start, limit)
-        return closing.start() if closing else limit
-
-    def _value(
-        self, at: int, limit: int, before: str, *, in_string: bool, is_quoted: bool
-    ) -> Iterator[Literal]:
-        text = self.text
-        first = at + len(text[at : at + 80]) - len(text[at : at + 80].lstrip(" \t"))
-        if before.endswith("${") and (closing := text.find("}", at, limit)) > 0:
-            yield Literal(at + text.startswith("-", at), closing, direct=text[at] != "?")
-        elif STRING.match(text, first, limit) or not (self.bare_words or in_string):
-            # In configuration, the next line is another setting.
-            yield from literals(
-                text, at, text.find("\n", at, limit) + 1 or limit if self.bare_words else limit
-            )
-            if first == at and not is_quoted and (word := _EMBEDDED_WORD.match(text, at, limit)):
-                # A comment or a string of many lines may hold a setting.
-                if re.fullmatch(r"[\w+/!@#%*^-]{8,}=*", word[0]):
-                    yield Literal(*word.span(), direct=False)
-        elif self.bare_lines and not in_string and not before.rpartition("\n")[2].strip(" \t-\"'#;"):
-            yield from self._setting(at, len(before.rpartition("\n")[2]))
-        elif text.startswith(("[", "("), first) and STRING.match(text, first + 1):
-            yield from literals(text, at, limit)
-        elif first == at and (field := _CONNECTION_FIELD.match(text, at, limit)):
-            yield Literal(*field.span(), direct=True)
-        elif first > at or not (in_string and text[at - 1] == ":"):
-            starts_word = not in_string and text[first - 1] == "=" and before[-1:] not in (";", "?", "&")
-            if word := (_SHELL_WORD if starts_word else _EMBEDDED_WORD).match(text, first, limit):
-                # After a space, more words on the line make it a sentence.
-                ends = not text[word.end() : min(limit, word.end() + 80)].partition("\n")[0].strip(" ,;}\\")
-                yield Literal(*word.span(), direct=first == at or ends)
-
-    def _setting(self, at: int, indentation: int) -> Iterator[Literal]:
-        """The rest of a line of configuration, or the block or list of YAML below it."""
-        text, block = self.text, _BLOCK.match(self.text, at)
-        if not block and (rest := _REST_OF_LINE.match(text, at)):
-            is_list = rest[1].startswith("[") and STRING.match(rest[1], 1)
-            yield from literals(text, at, rest.end()) if is_list else [Literal(*rest.span(1), direct=True)]
+    def literals(self) -> Iterator[Literal]:
+        yield from self._after_operator(self.operator.end())
+        if self.holds is Holds.ANYTHING and not self.is_quoted:
             return
-        at = block.end() if block else at
-        while (line := _BLOCK_LINE.match(text, at)) and len(line[1]) > indentation - bool(line[2]):
-            rest = _REST_OF_LINE.match(text, line.end())
-            if not rest or re.match(r"[\w.-]+(:\s|:$|[ ]?=[^=])", rest[1]):
-                return
-            string = STRING.fullmatch(text, *rest.span(1))
-            yield Literal(*(content(string) if string else rest.span(1)), direct=not line[2])
-            at = rest.end()
+        opens_mapping = self.form is Format.CONFIGURATION and self.text.startswith(":\n", self.end)
+        if opens_mapping or self.before.endswith("<") or _NAME_IS_A_VALUE.search(self.before[-48:]):
+            yield from self._apart(self.end + len(self.operator["quote"] or ""))
+        if earlier := _LITERAL_BEFORE.search(self.text, self.start - len(self.before), self.start):
+            yield Literal(*content(earlier))
 
-    def _arguments(self, at: int, limit: int, *, sets: bool) -> Iterator[Literal]:
-        """A setter's value comes last, after the user or the name that it is for."""
-        found = list(literals(self.text, at, limit, arguments=True))
-        for literal in found:
-            yield literal._replace(direct=sets and literal.direct and literal.position == found[-1].position)
+    def _after_operator(self, at: int) -> Iterator[Literal]:
+        text, kind = self.text, self.operator.lastgroup
+        if self.form is Format.PROGRAM and (typed := _TYPED_ASSIGNMENT.match(text, self.end, self.limit)):
+            yield from literals(text, typed.end(), self.limit)
+        elif self.form is not Format.PROGRAM and _TIGHT_ASSIGNMENT.match(text, self.end):
+            yield from self._assigned(self.end + 1)
+        elif self.line == "ENV " and text.startswith(" ", self.end):
+            yield from bare.setting(text, self.end, 0)
+        elif kind == "assigns":
+            yield from self._assigned(at)
+        elif kind == "flows":
+            yield from literals(text, at, self.limit)
+        elif kind == "call":
+            yield from self._set_by_call(at)
+        elif kind == "comma" and self.holds is not Holds.ANYTHING:
+            yield from self._next_argument(at)
+        elif kind == "tag":
+            if _OPEN_TAG.search(self.before) or (self.is_quoted and _NAME_IS_A_VALUE.search(self.before)):
+                yield from self._element_text(at)
+        elif text[at - 1] in " \t" and (not self.is_quoted or self.name.startswith("-")):
+            yield from self._after_space(at)
 
-    def _after_space(
-        self, name: str, at: int, limit: int, before: str, *, in_string: bool
-    ) -> Iterator[Literal]:
-        """A flag, a macro, a Dockerfile's variable, a directive, SQL, or a sentence."""
+    def _assigned(self, at: int) -> Iterator[Literal]:
         text = self.text
-        at += 3 * text.startswith("is ", at)
-        if continued := _CONTINUATION.match(text, at):
-            at = continued.end()
-        if string := STRING.match(text, at, limit):
+        if self.before.endswith("${") and (closing := text.find("}", at, self.limit)) > 0:
+            # After `:?` comes a message, and after `:+` what is used if the variable is set.
+            yield Literal(at + text.startswith("-", at), closing, direct=text[at] not in "?+")
+        elif self.form is Format.PROGRAM and self.before.endswith(_BINDING) and text[at - 1 : at + 1] == '="':
+            # A bound attribute of Vue or Angular holds an expression.
+            yield from literals(text, at + 1, text.find('"', at + 1, self.limit))
+        elif text.startswith(" ", at) and "=" in self.operator[0] and _EARLIER_TARGETS.fullmatch(self.line):
+            values = list(literals(text, at, self._line_end(at), arguments=True))
+            yield from [value for value in values if value.position == self.line.count(",")] or values
+        else:
+            yield from self._value(at, self.line)
+
+    def _value(self, at: int, line: str) -> Iterator[Literal]:
+        """`line` is what stands before the key that the value is given to."""
+        text, is_program = self.text, self.form is Format.PROGRAM
+        first = at + len(start := text[at : at + 80]) - len(start.lstrip(" \t"))
+        is_setting = self.form is Format.CONFIGURATION and not self.quote and not line.strip(" \t-\"'#;")
+        is_string = STRING.match(text, first + text.startswith(("[", "("), first), self.limit)
+        if is_setting and not (first == at and text[at - 1] == "=" and bare.is_command(text, at)):
+            yield from bare.setting(text, at, len(line))
+        elif is_string:
+            yield from literals(text, at, self.limit if is_program else self._line_end(at))
+        elif is_program and not self.quote:
+            yield from literals(text, at, self.limit)
+            yield from self._in_comment(at, first)
+        elif first == at and (field := _CONNECTION_FIELD.match(text, at, self.limit)):
+            yield Literal(*field.span())
+        elif first > at or not (self.quote and text[at - 1] == ":"):
+            yield from self._bare_word(at, first)
+
+    def _bare_word(self, at: int, first: int) -> Iterator[Literal]:
+        text, previous = self.text, self.before[-1:]
+        is_shell = not self.quote and text[first - 1] == "=" and previous != ";"
+        pattern = bare.QUERY_FIELD if previous in ("?", "&") else bare.SHELL_WORD if is_shell else bare.FIELD
+        if word := bare.word(pattern, text, first, self.limit):
+            rest = text[word.end : self._line_end(word.end)]
+            # After a space, more words on the line make it a sentence.
+            is_sentence = rest.strip(" ,;}\\\n") and not (rest.startswith(",") and "{" in self.line)
+            yield word._replace(direct=first == at or not is_sentence)
+
+    def _in_comment(self, at: int, first: int) -> Iterator[Literal]:
+        """A comment, or a string of many lines, may hold a setting without quotes."""
+        is_comment = self.line.lstrip().startswith(("#", "//", "* ", "-- "))
+        word = (is_comment or first == at) and not self.is_quoted and bare.FIELD.match(self.text, first)
+        if word and re.fullmatch(r"[\w+/!@#%*^-]{8,}+=*", word[0]):
+            yield Literal(*word.span(), direct=False)
+
+    def _set_by_call(self, at: int) -> Iterator[Literal]:
+        """A setter's value comes last, after the user or the name that it is for."""
+        found = list(literals(self.text, at, self.limit, arguments=True))
+        for literal in found:
+            is_set = literal.position == found[-1].position and not _READS.match(self.name)
+            yield literal._replace(direct=literal.direct and is_set)
+
+    def _next_argument(self, at: int) -> Iterator[Literal]:
+        """A name and a value are a pair in `put("password", "…")`, but not in a list of names."""
+        for literal in literals(self.text, at, self.limit, arguments=True):
+            if literal.position > 0:
+                return
+            call = ")" not in self.operator[0] and _OPEN_CALL.search(self.before)
+            is_pair = self.name.startswith("--") or (call and (LOOKUP.search(call[1]) or "{" in call[0]))
+            yield literal._replace(direct=literal.direct and bool(is_pair))
+
+    def _after_space(self, at: int) -> Iterator[Literal]:
+        """The name is a flag, a macro, a Dockerfile's variable or a directive, or is in SQL or a sentence."""
+        text, name = self.text, self.name
+        at = filler.end() if (filler := _FILLER.match(text, at)) else at
+        if string := STRING.match(text, at, self.limit):
             # In a comment, backticks quote code, and "pass" is a verb.
             yield Literal(*content(string), direct=not string[0].endswith("`") and name != "pass")
-        elif self.bare_words or in_string or name.startswith("--"):
-            is_directive = self.bare_lines and not before.rpartition("\n")[2].strip()
-            direct = name.startswith("-") or bool(_DEFINES.search(before)) or is_directive
-            if (word := (_EMBEDDED_WORD if in_string else _SHELL_WORD).match(text, at, limit)) and not (
-                re.fullmatch(r"-[a-z-]+|[<>|\\]+|\}.*", word[0])
-            ):
-                is_sentence = is_directive and text[word.end() : word.end() + 1] == " "
-                yield Literal(*word.span(), direct=direct and not is_sentence)
+        elif not self.is_quoted and (self.form is not Format.PROGRAM or self.quote or name.startswith("--")):
+            word = bare.word(bare.FIELD if self.quote else bare.SHELL_WORD, text, at, self.limit)
+            if word and not _NO_ARGUMENT.fullmatch(text, at, word.end):
+                starts_line = self.form is Format.CONFIGURATION and not self.line.strip()
+                is_defined = name.startswith("-") or bool(_DEFINES.search(self.before))
+                yield word._replace(direct=not text.startswith(" ", word.end) if starts_line else is_defined)
 
-    def _opens_mapping(self, end: int) -> bool:
-        return self.bare_lines and self.text.startswith(":\n", end)
+    def _apart(self, at: int) -> Iterator[Literal]:
+        """The value has a key of its own, as in a Kubernetes variable, a Terraform block or XML."""
+        if key := _VALUE_APART.match(self.text[at : at + 600]):
+            self.quote, self.limit = "", at + 2 * LONGEST
+            at += key.end()
+            yield from self._element_text(at) if key["tag"] else self._value(at, "")
 
-    def _value_apart(self, at: int) -> Iterator[Literal]:
-        text = self.text
-        if not (key := _VALUE_KEY.match(text[at : at + 600])):
-            return
-        at += key.end()
-        if key["tag"]:
-            if element := _ELEMENT_TEXT.match(text, at):
-                yield Literal(*element.span(element.lastindex or 0), direct=True)
-        else:
-            yield from self._value(at, at + 2 * LONGEST, "", in_string=False, is_quoted=True)
+    def _element_text(self, at: int) -> Iterator[Literal]:
+        if element := _ELEMENT_TEXT.match(self.text, at):
+            yield Literal(*content(element))
+
+    def _line_end(self, at: int) -> int:
+        return self.text.find("\n", at, self.limit) + 1 or self.limit

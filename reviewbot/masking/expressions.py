@@ -5,52 +5,96 @@ A parser would need whole files in known languages. This also reads quoted lines
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-# No value is read further than this, which keeps the cost linear.
-LONGEST = 4_000
-_MOST_TOKENS = 80
+from reviewbot.masking.patterns import LONGEST, any_of, one_word_of
 
-_STRING = rf"""
-      (?P<triple>"{{3}}|'{{3}}) \s* (?P<a>[^\n]{{1,{LONGEST}}}?) \s* (?P=triple)
-    | (?P<escaped>\\+["']) (?P<b>[^\n]{{0,{LONGEST}}}?) (?P=escaped)
-    | " (?P<c>(?: \\. | [$\#]\{{[^{{}}"\n]*+(?:"[^"\n]*+"[^{{}}"\n]*+)++\}} | \$\([^()"\n]*+(?:"[^"\n]*+"[^()"\n]*+)++\)
-              | [^"\\\n] ){{0,{LONGEST}}}+) "
-    | ' (?P<d>(?: \\. | '' | [^'\\\n] ){{0,{LONGEST}}}+) '
-    | %[qQ]\( (?P<f>[^()\n]*) \)
-    | (?P<quote>["'`]) (?P<e>[^\n]{{0,{LONGEST}}}?) (?P=quote)
-"""
-STRING = re.compile(rf"(?x) (?:[bruf]{{1,2}}\#?|u8|[LN@$])? (?:{_STRING})")
-_TOKEN = re.compile(
-    rf"""(?x) [ \t]* (?: (?P<string>{STRING.pattern.removeprefix("(?x)")}) | (?P<word>[\w$@]+!?(?!=))
-    | (?P<comment>(?://|\#|/\*)[^\n]{{0,200}}) | (?P<sign>[=!]==?|=>|\\\n|\n|\S) )"""
+_MOST_TOKENS = 80
+_ANY_TEXT = rf"([^\n]{{0,{LONGEST}}}?)"
+# An interpolation may hold quotes of its own, as in "#{env["A"]}" and "$(cat "$FILE")".
+_NESTED = r'[$#]\{[^{}"\n]*+(?:"[^"\n]*+"[^{}"\n]*+)++\}|\$\([^()"\n]*+(?:"[^"\n]*+"[^()"\n]*+)++\)'
+# The last group that each alternative matches is the content.
+_QUOTED = any_of(
+    rf"""(?P<triple>"{{3}}|'{{3}})\s*+{_ANY_TEXT}(?<!\s)\s*+(?P=triple)""",  # """text"""
+    rf"""(?P<escaped>\\{{1,7}}["']){_ANY_TEXT}(?P=escaped)""",  # \"text\"
+    rf'"((?:\\.|{_NESTED}|[^"\\\n]){{0,{LONGEST}}}+)"',  # "text"
+    rf"'((?:\\.|''|[^'\\\n]){{0,{LONGEST}}}+)'",  # 'text'
+    r"%[qQ]\(([^()\n]*+)\)",  # %q(text)
+    rf"""(?P<quote>["'`]){_ANY_TEXT}(?P=quote)""",  # `text`, or 'C:\'
 )
-_QUOTE = re.compile(r"""\\.|["`]|(?<![A-Za-z0-9]{2})'|'(?![a-z]{1,2}\b)""")
+STRING = re.compile(rf"(?:[bruf]{{1,2}}#?|u8|[LN@$])?{_QUOTED.pattern}")
+_TOKEN = re.compile(
+    r"[ \t]*+(?:(?P<ignored>(?://|#|/\*).{0,200}|\\\n)"  # // A comment
+    r"""|(?P<string>(?=(?:[bruf]{1,2}#?|u8|[LN@$])?\\{0,7}["'`]|%[qQ]))"""  # The start of a string
+    r"|(?P<word>[\w$@]+(?:!(?!=))?)"  # name, or vec!
+    r"|(?P<sign>[=!]==?|=>|\n|\S))"
+)
+# An apostrophe within a word is no quote.
+_QUOTE = re.compile(r"""\\.|["`]|'(?:(?<![A-Za-z0-9]{2}')|(?![a-z]{1,2}\b))""")
 _CONTINUED = re.compile(r"\s*(\|\||\?|:\s|\+|\.[A-Za-z]|or\b)")
 _CONNECTIVES = {"or", "and", "if", "else", "as"}
-# Calls that return their argument, or an encoding or a hash of it.
-_WRAPPER = re.compile(
-    r"(?i)_?(bytes?|bytearray|c?str|cfstr|(?!get)\w*string(literal|with\w+)?|from_?\w+|text|t|some|from|of|new|const|valueof|ptr|to_?ptr|stringptr|secret(str|string)?"
-    r"|secure\w*|sensitive|(en|de)code\w*|b64\w+|atob|btoa|\w*base64\w*|get_?bytes|\w*hash\w*|md5|sha\d*|b?crypt|trim"
-    r"|(unwrap_)?or_?(else\w*|default)?|getorelse|default\w*|coalesce|listof|arrayof|aslist|vec!)"
+_COMPARISONS = ("==", "===", "!=", "!==")
+# These calls return their argument, or an encoding or a hash of it.
+_WRAPPER = any_of(
+    r"_T|_?(get_?)?bytes?|bytearray|(cf?)?str|text",  # []byte("…")
+    r"(?!get)\w*string(literal|with\w+|ptr)?|(to_?)?ptr",  # aws.String("…")
+    r"some|from\w*|of|new|const|valueof|trim|listof|arrayof|aslist|vec!",  # String::from("…")
+    r"secret(str)?|secure\w*|sensitive",  # SecretStr("…")
+    r"(en|de)code\w*|b64\w+|atob|btoa|\w*base64\w*",  # atob("…")
+    r"\w*hash\w*|md5|sha\d*|b?crypt",  # md5("…")
+    r"(unwrap_)?or_?(else\w*|default)?|getorelse|default\w*|coalesce",  # unwrap_or("…")
+    flags=re.IGNORECASE,
 )
-# `t("…")` and `_("…")` translate, while `_T("…")` is a C string.
-_TRANSLATION = {"t", "_", "__"}
-# Calls whose arguments are a name, and then a value for it or a default.
-LOOKUP = re.compile(
-    r"(?i)^(?!.*(column|index|field|error|rule|message|text|trans)).*(get|env|fetch|config|setting|propert|default|lookup|param|option|set|put|add|append|insert|define|header"
-    r"|string|str$|value|var|fill|or$|ordefault)"
+_LOOKUP_WORD = one_word_of(
+    """get env fetch config setting propert default lookup param option set put add append insert define
+    header string str$ value var fill or$"""
 )
+# These calls take a name, and then a value for it or a default.
+LOOKUP = re.compile(rf"(?i)^(?!.*(column|index|field|error|rule|message|text|trans)).*{_LOOKUP_WORD}")
 
 
 class Literal(NamedTuple):
     start: int
     end: int
     # Whether it becomes the expression's value. Otherwise it only takes part, as most arguments do.
-    direct: bool
+    direct: bool = True
     # Which of the outermost comma-separated expressions it stands in.
     position: int = 0
+
+
+def content(match: re.Match[str]) -> tuple[int, int]:
+    """The span of the last group that matched, which in a `STRING` lies between the quotes."""
+    return match.span(match.lastindex or 0)
+
+
+def unquoted(text: str, start: int, end: int) -> Literal:
+    string = STRING.fullmatch(text, start, end)
+    return Literal(*content(string)) if string else Literal(start, end)
+
+
+def literals(text: str, start: int, end: int, *, arguments: bool = False) -> Iterator[Literal]:
+    """The literals of the expression at `start`, or with `arguments`, of all up to the closing bracket."""
+    state = _Expression(arguments)
+    for _ in range(_MOST_TOKENS):
+        if not (token := _TOKEN.match(text, start, end)):
+            return
+        start = token.end()
+        if token.lastgroup == "string":
+            if not (string := STRING.match(text, start, end)):
+                return
+            start = string.end()
+            following = text[start : start + 4].lstrip()
+            if state.is_value(following):
+                yield Literal(*content(string), state.is_direct(following), state.position)
+            state.advance('"', following)
+        elif token["sign"] == "\n":
+            if not (state.is_unfinished() or _CONTINUED.match(text, start, end)):
+                return
+        elif not token["ignored"]:
+            if state.ends_at(token["word"], token["sign"]):
+                return
+            state.advance(token["word"] or token["sign"], text[start : start + 1])
 
 
 @dataclass
@@ -64,75 +108,76 @@ class _Bracket:
         """Whether the present argument can become the value of the call."""
         if self.sign != "(":
             return False
-        if not self.callee or (_WRAPPER.fullmatch(self.callee) and self.callee not in _TRANSLATION):
-            return self.argument == 0 or bool(LOOKUP.search(self.callee))
-        return self.argument > 0 and bool(LOOKUP.search(self.callee))
+        if self.argument > 0:
+            return bool(LOOKUP.search(self.callee))
+        return not self.callee or bool(_WRAPPER.fullmatch(self.callee))
 
 
-def content(string: re.Match[str]) -> tuple[int, int]:
-    """The span between the quotes of a match of `STRING`."""
-    return next(string.span(group) for group in "abcdef" if string[group] is not None)
+@dataclass
+class _Expression:
+    """What has been read of an expression, or of a list of arguments."""
+
+    is_list: bool
+    brackets: list[_Bracket] = field(default_factory=list)
+    # The last token. Every string is noted as one double quote.
+    previous: str = ""
+    # The name of the keyword argument that is being read.
+    keyword: str = ""
+    position: int = 0
+    after_operand: bool = False
+
+    @property
+    def is_enclosed(self) -> bool:
+        return self.is_list or bool(self.brackets)
+
+    def is_unfinished(self) -> bool:
+        return self.is_enclosed or self.previous in ("", "+", "|", "?", ":", ".", "=")
+
+    def is_value(self, following: str) -> bool:
+        """Whether the next string is neither a key, nor a subscript, nor one side of a comparison."""
+        starts_item = self.previous in ("{", ",", "[", "(") or (self.is_list and not self.previous)
+        is_key = starts_item and following.startswith(("=>", ":"))
+        is_subscript = self.brackets and self.brackets[-1].sign == "[" and self.brackets[-1].callee
+        is_compared = self.previous in _COMPARISONS or following.startswith(_COMPARISONS)
+        return not (is_key or is_subscript or is_compared)
+
+    def is_direct(self, following: str) -> bool:
+        if self.keyword:
+            return self.keyword.lower().startswith(("default", "value", "fallback"))
+        is_whole_block = self.previous == "{" and following.startswith("}")
+        return is_whole_block or all(bracket.passes_on() for bracket in self.brackets)
+
+    def ends_at(self, word: str | None, sign: str | None) -> bool:
+        if word:
+            return self.after_operand and not self.is_enclosed and word not in _CONNECTIVES
+        if self.brackets:
+            return sign == "\\"
+        if sign == ",":
+            return not self.is_list
+        return sign in ("\\", ";", ")", "]", "}") or (self.after_operand and sign in ("<", ">"))
+
+    def advance(self, token: str, following: str) -> None:
+        if token in ("(", "[", "{"):
+            is_call = re.search(r"[\w)\]!$]$", self.previous)
+            self.brackets.append(_Bracket(token, self.previous if is_call else ""))
+        elif token in (")", "]", "}"):
+            self.brackets.pop()
+        elif token == "," and self.brackets:
+            self.brackets[-1].argument += 1
+        elif token == ",":
+            self.position += 1
+        elif token in ("=", ":", "=>") and self.is_enclosed and self.previous.isidentifier():
+            self.keyword = "" if following == ":" else self.previous
+        if token in (")", "]", "}", ","):
+            self.keyword = ""
+        self.after_operand = token in ('"', ")", "}") or (token == "]" and self.previous != "[")
+        self.previous = "" if token in _CONNECTIVES else token
 
 
-def literals(text: str, start: int, end: int, *, arguments: bool = False) -> Iterator[Literal]:
-    """The literals of the expression at `start`, or with `arguments`, of all up to the closing bracket."""
-    brackets: list[_Bracket] = []
-    before, keyword, position, after_operand = "", "", 0, False
-    for _ in range(_MOST_TOKENS):
-        if not (token := _TOKEN.match(text, start, end)):
-            return
-        start, sign, word = token.end(), token["sign"], token["word"]
-        if token["comment"] or sign == "\\\n":
-            continue
-        if sign == "\n":
-            unfinished = before in ("", "+", "|", "?", ":", ".", "=", "or")
-            if brackets or arguments or unfinished or _CONTINUED.match(text, start, end):
-                continue
-            return
-        if token["string"]:
-            following = text[start : start + 4].lstrip()
-            is_key = following.startswith(("=>", ":")) and (
-                before in ("{", ",", "[", "(") or (arguments and not before)
-            )
-            is_compared = before in ("==", "===", "!=", "!==") or following.startswith(("==", "!="))
-            is_subscript = brackets and brackets[-1].sign == "[" and brackets[-1].callee
-            if not (is_key or is_compared or is_subscript):
-                if keyword:
-                    direct = bool(re.match(r"(?i)default|value|fallback", keyword))
-                else:
-                    alone_in_braces = before == "{" and following.startswith("}")
-                    direct = alone_in_braces or all(bracket.passes_on() for bracket in brackets)
-                yield Literal(*content(token), direct, position)
-        elif word:
-            if after_operand and not brackets and not arguments and word not in _CONNECTIVES:
-                return
-        elif sign in "([{":
-            brackets.append(_Bracket(sign, before if re.search(r"[\w)\]!$]$", before) else ""))
-        elif sign in ")]}":
-            if not brackets:
-                return
-            brackets.pop()
-            keyword = ""
-        elif sign == ",":
-            keyword = ""
-            if brackets:
-                brackets[-1].argument += 1
-            elif arguments:
-                position += 1
-            else:
-                return
-        elif sign in ("=", ":", "=>") and (brackets or arguments) and before.isidentifier():
-            keyword = "" if text[start : start + 1] == ":" else before
-        elif sign == "\\" or (not brackets and (sign == ";" or (after_operand and sign in ("<", ">")))):
-            return
-        after_operand = bool(token["string"]) or sign in (")", "}") or (sign == "]" and before != "[")
-        before = "" if word in _CONNECTIVES else word or sign or '"'
-
-
-def open_quote(before: str) -> str:
+def open_quote(line_start: str) -> str:
     """The quote of the string that is open after this start of a line, or nothing."""
     opened = ""
-    for quote in _QUOTE.findall(before):
+    for quote in _QUOTE.findall(line_start):
         if len(quote) == 1 and opened in ("", quote):
             opened = "" if opened else quote
     return opened

@@ -3,23 +3,26 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from reviewbot.masking.shapes import Shape, shape_of
+from reviewbot.masking.patterns import any_of
+from reviewbot.masking.shapes import Shape, reads_as_words, shape_of
 
 SHORTEST = 8
 # Up to this many values, looking for each in turn is quicker than reading the text word by word.
 _FEW = 40
 _WORD_WITH_DIGIT = re.compile(rf"(?<!\S)(?=\S{{{SHORTEST}}})[^\s\d]*+\d\S*+")
-_CODE_OR_PATH = re.compile(r"\s|\w\(.*\)|^[/~.](?![A-Za-z0-9+/]{31,}=*$)")
+_CODE_OR_PATH = any_of(
+    r"\w\([^()]*+\)|\$\{[A-Za-z]{3}",  # run(x2), or rm${IFS}x2
+    r"^[/~.](?![A-Za-z0-9+/]{31,}+=*$)",  # /run/key2, unless it is base64
+)
+_LOWER_CASE_NAME = re.compile(r"[a-z][a-z\d_.-]*")
 
 
 def is_distinct(value: str) -> bool:
-    """Whether it is the secret wherever it turns up. Hiding a word or a call everywhere would blind reviewers."""
+    """Whether it is the secret wherever it turns up. Hiding a word or a call would blind reviewers."""
     if not _WORD_WITH_DIGIT.fullmatch(value) or _CODE_OR_PATH.search(value):
         return False
     shape = shape_of(value)
-    return shape is Shape.RANDOM or (
-        shape is Shape.MIXED and not re.fullmatch(r"[a-z]+([_.-]?[a-z]*\d{0,3})*+", value)
-    )
+    return shape is Shape.RANDOM or (shape is Shape.MIXED and not _LOWER_CASE_NAME.fullmatch(value))
 
 
 class KnownValues:
@@ -47,12 +50,13 @@ class KnownValues:
             self._values.add(value)
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        """The start and end of each occurrence."""
+        """The start and end of each occurrence, except as the name of a function that is called."""
         if len(self._values) <= _FEW and not any(value in text for value in self):
             return
         lengths_by_end = self._lengths_by_end
         for word in _WORD_WITH_DIGIT.finditer(text):
             for end in range(word.start() + SHORTEST, word.end() + 1):
                 for length in lengths_by_end.get(text[end - SHORTEST : end], ()):
-                    if text[max(0, end - length) : end] in self._values:
+                    value = text[max(0, end - length) : end]
+                    if value in self._values and not (text.startswith("(", end) and reads_as_words(value)):
                         yield end - length, end

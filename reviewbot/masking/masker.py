@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from reviewbot.core.filetypes import is_secret_file
+from reviewbot.masking.envfiles import private_value
 from reviewbot.masking.known import KnownValues, is_distinct
+from reviewbot.masking.names import held_by
 from reviewbot.masking.placeholders import Placeholders
 from reviewbot.masking.scanner import Scanner
 from reviewbot.masking.secret import Certainty, Secret
@@ -13,8 +15,6 @@ Span = tuple[int, int]
 
 # In a key of many lines only the key material goes, so that the quotes and code around it still parse.
 _KEY_MATERIAL = re.compile(r"([A-Za-z0-9+/=]{20,})|^[ \t]*([A-Za-z0-9+/=]+)$", re.MULTILINE)
-_SETTING = re.compile(r"""(?m)^(?:[^#=:\n]*[=:][ \t]*)?+["']?([^\s"'():]{16,})["']?(?:[ \t]+#.*|[ \t]*)$""")
-_CREDENTIAL_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|CREDENTIAL|PASS(W|PHRASE)|(?<![A-Z])PASS|_PWD")
 
 
 class Masker:
@@ -27,7 +27,7 @@ class Masker:
         self.renamed: frozenset[str] = frozenset()
         self._scanner = scanner
         self._scanned: dict[tuple[str, int, int], list[Secret]] = {}
-        self._learn(value for name, value in environ.items() if _CREDENTIAL_VARIABLE.search(name.upper()))
+        self._learn(value for name, value in environ.items() if held_by(name))
 
     def withholds(self, path: str) -> bool:
         """Whether no agent may see any of this file."""
@@ -45,7 +45,7 @@ class Masker:
     def learn_file(self, text: str, path: str) -> None:
         """Notes the values in a file that exists to hold credentials."""
         self.find(text, path)
-        self._learn(_SETTING.findall(text))
+        self._learn(map(private_value, text.splitlines()))
 
     def mask(self, text: str, path: str = "") -> str:
         return self._replaced(text, self._spans(text, path))

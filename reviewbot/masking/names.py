@@ -4,6 +4,8 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from reviewbot.masking.patterns import one_word_of, words
+
 
 class Holds(Enum):
     # People choose passwords, so even a plain word is one.
@@ -12,16 +14,12 @@ class Holds(Enum):
     KEY = auto()
     # Lexers, themes and currencies have tokens too, so plain words are none.
     TOKEN = auto()
-    # More words follow the telling one. `PASSWORD_BILLING` may hold one, but `password_mismatch` holds a message.
+    # More words follow the telling one. `PASSWORD_BILLING` may hold one, but `password_mismatch` does not.
     UNCLEAR = auto()
     # A name such as `key` or `salt`, whose value is hidden only if it looks generated.
     ANYTHING = auto()
     # The value has no name, and only stands near a word about logins or encryption.
     NOTHING_KNOWN = auto()
-
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 # Every credential-like name holds one of these, in lower case.
@@ -30,31 +28,29 @@ KEYWORDS = (
 )
 
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_PASSWORD_OWNERS = (
-    "db|database|sql|mysql|pg|postgres|mongo|redis|rabbit|rabbitmq|mq|mqtt|amqp|smtp|imap|mail|email|s?ftp|ssh|ldap"
-    "|bind|proxy|wifi|vpn|admin|user|root|login|auth|account|key|store|keystore|truststore|cert|require|master"
+_PASSWORD_OWNER = one_word_of(
+    """db database sql mysql pg postgres mongo redis rabbit rabbitmq mq mqtt amqp smtp imap mail email s?ftp
+    ssh ldap bind proxy wifi vpn admin user root login auth account key store keystore truststore cert
+    require master"""
 )
-_OTHER_PASSES = (
-    "render|shadow|depth|light|first|second|last|next|single|multi|low|high|band|tests?|all|to|did|can|should"
+_OTHER_PASS = one_word_of(
+    "render shadow depth light first second last next single multi low high band tests? all to did can should"
 )
-_KEY_KINDS = (
-    "api|access|private|priv|secret|signing|sign|encryption|encrypt|crypto?|cipher|master|licen[sc]e|subscription"
-    "|consumer|hmac|aes|jwt|webhook"
+_KEY_KIND = one_word_of(
+    """api access private priv secret signing sign encryption encrypt crypto? cipher master licen[sc]e
+    subscription consumer hmac aes jwt webhook"""
 )
 # These also name the keys of dictionaries, as `SESSION_KEY = "user"` does.
-_KEY_OWNERS = "auth|account|app|application|client|server|service|session|shared|admin|functions"
+_KEY_OWNER = one_word_of("auth account app application client server service session shared admin functions")
 # Each pattern is matched against the end of a name's words, joined by spaces. The first match counts.
 _ENDINGS = [
     (Holds.PASSWORD, r"pass ?(word|wort|wd|phrase|code)|kennwort|senha|mnemonic|seed phrase|\bp(wd?|sk)"),
-    (
-        Holds.PASSWORD,
-        rf"(^|\b({_PASSWORD_OWNERS}) ?)(pass|pwd?)|\b(requirepass|masterauth|(admin|sim|card) pin)",
-    ),
-    (Holds.KEY, rf"secret|\bpepper|\b({_KEY_KINDS}) ?key|apikey|\bauthorization"),
-    (Holds.TOKEN, rf"\b({_OTHER_PASSES}) pass"),
+    (Holds.PASSWORD, rf"(^|\b{_PASSWORD_OWNER} ?)(pass|pwd?)|\b(masterauth|(admin|sim|card) pin)"),
+    (Holds.KEY, rf"secret|\bpepper|\b{_KEY_KIND} ?key|apikey|\bauthorization"),
+    (Holds.TOKEN, rf"\b{_OTHER_PASS} pass"),
     (Holds.PASSWORD, r" pass"),
     (Holds.KEY, r"\b(api|access|auth|admin|bot|bearer|secret|private|service|vault|webhook) ?token"),
-    (Holds.TOKEN, rf"tokens?|passwords|secrets|\b({_KEY_KINDS}) ?keys|\b({_KEY_OWNERS}) ?keys?"),
+    (Holds.TOKEN, rf"tokens?|passwords|secrets|\b{_KEY_KIND} ?keys|\b{_KEY_OWNER} ?keys?"),
     (Holds.TOKEN, r"\b(cred(ential)?s?|bearer|pass|auth)"),
     (Holds.ANYTHING, r"keys?|\b(salt|sig|seed|pin)"),
 ]
@@ -68,20 +64,21 @@ _QUALIFIERS = words(
 )
 # At the end of a name, these make it a fact about a credential, such as its lifetime or where it is kept.
 _PROPERTIES = words(
-    """address age alg algo algorithm alias alphabet arn attempts attr attribute backend chars charset checksum claim class code col
-    color column cmd command cookie count date days description digest dir domain duration endpoint env error event expiry
-    field file filename fingerprint format hash hasher header help hint host hours icon index input issuer kind label len
-    length limit location manager max message method min minutes mode msg name names param path pattern period placeholder policy
-    port prefix prompt property provider re ref regex regexp rounds route rule rules scheme scope seconds selector
-    sha size source stdin subject suffix symbol table template thumbprint timeout title ttl type uri url username uuid var variable
-    version view window"""
+    """address age alg algo algorithm alias alphabet arn attempts attr attribute backend chars charset
+    checksum claim class code col color column cmd command cookie count date days description digest dir
+    domain duration endpoint env error event expiry field file filename fingerprint format hash hasher
+    header help hint host hours icon index input issuer kind label len length limit location manager max
+    message method min minutes mode msg name names param path pattern period placeholder policy port prefix
+    prompt property provider re ref regex regexp rounds route rule rules scheme scope seconds selector sha
+    size source stdin subject suffix symbol table template thumbprint timeout title ttl type uri url
+    username uuid var variable version view window"""
 )
 _PUBLIC = words("anon pub public publishable site sitekey")
-# Before the telling word, these make the name that of a message, a switch or something that is no secret.
+# Before the telling word, these make the name that of a message, a switch or the like.
 _OTHER_SUBJECTS = words(
     """allow cancel cancellation change col column continuation csrf cursor design empty encrypted enter err
-    error existing expired field forgot forgotten has hashed hide idempotency incorrect invalid is label lbl missing
-    msg page pagination public pull sealed search show tls toggle use weak wrong xsrf"""
+    error existing expired field forgot forgotten has hashed hide idempotency incorrect invalid is label lbl
+    missing msg page pagination public pull sealed search show tls toggle use weak wrong xsrf"""
 )
 
 

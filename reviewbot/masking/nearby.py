@@ -1,4 +1,4 @@
-"""Values near a word about logins or encryption. No list could know every call and format that takes a secret."""
+"""Finds values near a word about logins or encryption, as no list knows every call that takes a secret."""
 
 import re
 from collections.abc import Iterator
@@ -7,21 +7,27 @@ from reviewbot.core.filetypes import is_illustration
 from reviewbot.masking.expressions import Literal
 from reviewbot.masking.formats import Format, format_of, is_translation
 from reviewbot.masking.names import Holds
+from reviewbot.masking.patterns import any_of, one_word_of
 
-# Both take only values with a digit or a symbol in them.
 _STRING = re.compile(
-    r"""["'](?<![\w)\]].)(?=[^\s"']{0,99}[\d!&$])(?:[\w.-]+:(?=\S+@))?([^\s"']{8,100}?)(?:@[\w.-]+:[^\s"']*)?["'](?![\w(]|[ ]?(?::|=>))"""
+    r"""["'](?<![\w)\]].)(?=[^\s"'\d!&$]{0,99}+[\d!&$])"""  # The string has a digit or a symbol.
+    r"""(?![A-Z_]{4,}+=|\w++://)(?:[\w.-]++:(?=[^\s@]{1,100}+@))?"""  # A user may come before the value,
+    r"""([^\s"']{8,100}?)(?:@[\w.-]++:[^\s"']*+)?"""  # and a host after it.
+    r"""["'](?![\w(]| ?(?::|=>))"""  # The string is no key.
 )
-_BARE_WORD = re.compile(r"(?<=[ =:/])(?=[\w!#%*+^-]{0,99}\d)([\w!#%*+^-]{8,100}={0,2})(?=[\s@;]|$)")
-_SENSITIVE = re.compile(
-    r"pass|pwd|secret|token|api.?key|cred|auth(?!or)|log[io]n|conn|crypt|cipher|hmac|cert|pfx|pkcs|keystore|sign(?:ing|ed)|otp|ssl"
-    r"|ssh|scp|ftp|smtp|imap|ldap|admin|user|client|provider|account|principal|unlock|basic|redis|sql|mongo|mqtt"
+_BARE_WORD = re.compile(r"[ =:/](?=[\w!#%*+^-]{0,99}\d)([\w!#%*+^-]{8,100}+={0,2})(?=[\s@;]|$)")
+_SENSITIVE = any_of(
+    r"pass|pwd|secret|token|api.?key|cred|auth(?!or)|log[io]n|unlock|basic|otp",
+    r"crypt|cipher|hmac|cert|pfx|pkcs|keystore|sign(?:ing|ed)|ssl",
+    r"conn|ssh|scp|ftp|smtp|imap|ldap|redis|sql|mongo|mqtt",
+    r"admin|user|client|provider|account|principal",
 )
-# Beside these words, a generated value is a name or a checksum.
-_IDENTIFYING = re.compile(
-    r"(id|guid|uuid|hash|sha\d*|digest|integrity|checksum|commit|rev|revision|ref|version|image|name|path|url|src|href|class"
-    r"|type|host|region|date|public\w*|thumbprint|fingerprint|color)s?[^\w,]{1,6}$"
+_IDENTIFYING_WORD = one_word_of(
+    r"""id hash sha\d* digest integrity checksum commit rev revision ref version image name path url src href
+    class type host region date public\w* thumbprint fingerprint color"""
 )
+# After one of these words, a generated value is a name or a checksum.
+_IDENTIFYING = re.compile(rf"{_IDENTIFYING_WORD}s?[^\w,]{{1,6}}$")
 _LOCK_FILE = re.compile(r"lock(\.\w+)?$|\.(sum|svg|css|scss|map)$|\.min\.")
 _BEFORE = 160
 _AFTER = 40
@@ -29,20 +35,14 @@ _AFTER = 40
 
 def nearby(text: str, lowered: str, path: str) -> Iterator[tuple[Holds, Literal]]:
     """Tests, prose and lock files are left out, as they are full of ids that would be hidden for nothing."""
-    form = format_of(path)
-    if (
-        not path
-        or form is Format.PROSE
-        or is_illustration(path)
-        or is_translation(path)
-        or _LOCK_FILE.search(path)
-    ):
+    form = format_of(path, text)
+    is_full_of_ids = form is Format.PROSE or is_illustration(path) or _LOCK_FILE.search(path)
+    if not path or is_full_of_ids or is_translation(path):
         return
     has_bare_words = form is not Format.PROGRAM or path.endswith(".sql")
     for pattern in (_STRING, _BARE_WORD) if has_bare_words else (_STRING,):
         for value in pattern.finditer(text):
             start, end = value.span(1)
-            if _SENSITIVE.search(lowered, max(0, start - _BEFORE), end + _AFTER) and not _IDENTIFYING.search(
-                lowered, max(0, start - 20), start
-            ):
+            is_named = _IDENTIFYING.search(lowered, max(0, start - 20), start)
+            if not is_named and _SENSITIVE.search(lowered, max(0, start - _BEFORE), end + _AFTER):
                 yield Holds.NOTHING_KNOWN, Literal(start, end, direct=False)

@@ -12,7 +12,7 @@ _KEY_BYTES = 32
 
 
 class Placeholders:
-    """The tag is a keyed hash, so that whoever reads a prompt or a report cannot test guesses against it."""
+    """The tag is a keyed hash, so that no reader of a prompt or a report can test guesses against it."""
 
     def of(self, value: str) -> str:
         tag = hashlib.blake2b(value.encode(errors="replace"), key=self._key, digest_size=4)

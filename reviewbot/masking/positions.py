@@ -4,81 +4,92 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from reviewbot.masking.expressions import LONGEST, STRING, Literal, content, literals
+from reviewbot.masking import bare
+from reviewbot.masking.expressions import STRING, Literal, content, literals, unquoted
 from reviewbot.masking.names import Holds
+from reviewbot.masking.patterns import LONGEST, one_word_of
 
-_WORD = r"""(?P<value>\\?"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s"'-][^\s"']{0,200})"""
-_OPTIONS = r"(?:[^\n|;]|\\\n){0,200}?"
-# Each pattern is tried in lower case, and only on a text that holds its first word.
+# A form either captures its value, or ends where the shell word that is its value begins.
+_VALUE = r"""([^\s"']{1,200})"""
+_OPTIONS = r"(?:[^\n|;]|\\\n){0,200}?(?<=\s)"
+_STDIN_READERS = r"(?:password-stdin|sudo -s|passwd\b|with-token)"
+# Each form is tried in lower case, and only on a text that holds the clue before it.
 _FORMS = [
-    ("://", r"""://[^\s:/@"']{0,100}:(?P<value>[^\s/"']{1,200})@(?=[\w\[${%<])"""),
-    ("@tcp(", r""":(?P<value>[^\s:"']{1,200})@tcp\("""),
-    ("thin:", r"""thin:\w+/(?P<value>[^\s"']{1,200})@"""),
-    ("curl", rf"""curl\b{_OPTIONS}\s(?:-u|--user)[ =]?["']?[^\s:"']*:(?P<value>[^\s"']{{1,200}})"""),
-    ("mysql", rf"mysql(?:dump|admin)?\s{_OPTIONS}(?<=\s)-p(?!\d+\s){_WORD}"),
-    ("mariadb", rf"mariadb[\w-]*\s{_OPTIONS}(?<=\s)-p(?!\d+\s){_WORD}"),
-    ("sshpass", rf"sshpass[ ]+-p[ ]?{_WORD}"),
-    ("sqlcmd", rf"sqlcmd\b{_OPTIONS}\s-p[ ]{_WORD}"),
-    (" login ", rf"[ ]login(?=[ ]){_OPTIONS}\s-p[ ]{_WORD}"),
-    ("mongo", rf"mongo(?:sh|dump|restore)?(?=[ ]){_OPTIONS}\s-p[ ](?!\d+[\s:]){_WORD}"),
-    ("redis-cli", rf"redis-cli\b{_OPTIONS}\s-a[ ]{_WORD}"),
-    ("ldap", rf"ldap(?:search|add|modify|delete)\b{_OPTIONS}\s-w[ ]{_WORD}"),
-    ("htpasswd", rf"htpasswd[ ]-\w*b\w*[ ](?:\S+[ ]){{1,2}}{_WORD}(?=[ ]*(?:$|[;&|>]))"),
-    ("rabbitmqctl", rf"rabbitmqctl[ ]add_user[ ]\S+[ ]{_WORD}"),
-    ("chpasswd", r"""echo[ ]["']?\w+:(?P<value>[^\s"']{1,200})["']?[ ]*\|[ ]*(?:sudo[ ])?chpasswd"""),
-    ("echo ", rf"echo[ ](?:-n[ ])?{_WORD}[ ]*\|{_OPTIONS}(?:password-stdin|sudo[ ]-s|passwd\b|with-token)"),
-    ("identified ", rf"""identified[ ](?:with[ ]\w+[ ])?by[ ](?=\\?["']){_WORD}"""),
-    ("identified ", rf"user[ ]\S+[ ]identified[ ]by[ ]{_WORD}(?<!;)"),
-    ("securestring", rf"convertto-securestring[ ](?:-string[ ])?{_WORD}"),
-    ("pass:", r"""-pass(?:in|out|word)?[ ]pass:(?P<value>[^\s"']{1,200})"""),
+    ("@", r"""://[^\s:/@"']{0,100}+:([^\s/"']{1,200})@(?=[\w\[${%<])"""),  # pg://app:…@db
+    ("@tcp(", r""":([^\s:"']{1,200})@tcp\("""),  # app:…@tcp(db)
+    ("thin:", rf"thin:\w++/{_VALUE}@"),  # jdbc:oracle:thin:app/…@db
+    ("curl", rf"""curl\b{_OPTIONS}(?:-u|--user)[ =]?["'][^\s:"']*+:{_VALUE}"""),  # curl -u "app:…"
+    ("curl", rf"""curl\b{_OPTIONS}(?:-u|--user)[ =]?[^\s:"']*+:"""),  # curl -u app:…
+    (" -p", rf"(?:mysql(?:dump|admin)?|mariadb[\w-]{{0,9}})(?=\s){_OPTIONS}-p(?!\d+\s|<)"),  # mysql -p…
+    (" -p", rf"(?:sqlcmd| login|mongo(?:sh|dump|restore)?)(?= ){_OPTIONS}-p (?!\d+[\s:])"),  # login -p …
+    (" -p", r"sshpass +-p ?|-pass(?:in|out|word)? pass:"),  # openssl -passin pass:…
+    (" -a ", rf"redis-cli\b{_OPTIONS}-a "),  # redis-cli -a …
+    (" -w ", rf"ldap(?:search|add|modify|delete)\b{_OPTIONS}-w "),  # ldapsearch -w …
+    ("htpasswd", r"htpasswd -(?=\w*b)\w++ (?:\S++ ){1,2}(?=\S++ *+(?:$|[;&|>]))"),  # htpasswd -b f app …
+    ("add_user ", r"rabbitmqctl add_user \S++ "),  # rabbitmqctl add_user app …
+    ("echo ", rf"""echo ["']?\w++:{_VALUE}["']? *\| *(?:sudo )?chpasswd"""),  # echo app:… | chpasswd
+    (
+        "echo ",
+        rf"""echo (?:-n )?(?=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s|]++) *\|[^\n|;]{{0,200}}?{_STDIN_READERS})""",
+    ),
+    ("identified ", r"""identified (?:with \w+ )?by (?=\\?["'])|user \S++ identified by """),  # SQL
+    ("-securestring", r"convertto-securestring (?:-string )?"),  # ConvertTo-SecureString …
 ]
-_PATTERNS = [(word, re.compile(pattern, re.MULTILINE)) for word, pattern in _FORMS]
-# The ends of calls' names, by the position of the password or key among their arguments.
-_CALLEES = {
-    0: r"fernet|hmac\.new|keyspec|securitykey|keyfor|hmac\d+|hmacsha\d+|newcipher|hashpw|bcrypt\.hash\w*|from_secret"
-    r"|new_from_slice|derivebytes|pbkdf\w*|scrypt\w*|signedstring|totp|cookiestore|cookieparser|serializer",
-    1: r"login(?:async)?|authenticate(?:async)?|basic_?auth\w*|digest_?auth|auth=|credentials?(?:provider)?(?:\.basic|\.create)?"
-    r"|authentication(?:token)?|userpassword|wifi\.begin|simple_bind(?:_s)?|jwt(?:\.|::)(?:sign|verify|encode|decode)|createhmac"
-    r"|createcipheriv|createdecipheriv|hmac\.(?:hex)?digest|(?<!openssl_)(?:en|de)crypt|pkcs12\w*|certificate2|store\.load",
-    2: r"getconnection|\bpdo|mysqli?(?:_connect)?|sequelize|plainauth|hash_hmac|openssl_(?:en|de)crypt|ftp_login|ldap_bind|\.connect",
-    3: r"real_connect",
-}
+# These are the ends of calls' names, by the position of the password or key among their arguments.
+_CALLEES = (
+    r"""fernet hmac\.new keyspec securitykey keyfor hmac(sha)?\d+ newcipher hashpw bcrypt\.hash\w*
+    from_secret new_from_slice derivebytes pbkdf\w* scrypt\w* signedstring totp cookie(store|parser)
+    serializer""",
+    r"""(login|authenticate)(async)? (basic|digest)_?auth\w* auth= credentials?(provider)?(\.basic|\.create)?
+    authentication(token)? userpassword wifi\.begin simple_bind(_s)? jwt(\.|::)(sign|verify|encode|decode)
+    createhmac create(de)?cipheriv hmac\.(hex)?digest (?<!openssl_)(en|de)crypt pkcs12\w* certificate2
+    store\.load""",
+    r"""getconnection \bpdo mysqli?(_connect)? sequelize plainauth hash_hmac openssl_(en|de)crypt ftp_login
+    ldap_bind \.connect""",
+    "real_connect",
+)
+_CALLEE_ENDS = [re.compile(f"{one_word_of(names)}$") for names in _CALLEES]
 # Only a call that has a string among its first arguments is worth a look at its name.
-_CALL_WITH_STRING = re.compile(r"""\((?=[^"'`;]{0,120}["'])""")
+_CALL_WITH_STRING = re.compile(r"""\((?=[^"'`;]{0,120}+["'])""")
+# A shorter word there is more often the name of a method or a guard.
 _SHORTEST_ARGUMENT = 7
-_SECRET_DATA = re.compile(
-    r"(?m)^kind:[ ]Secret\s*$(?:\n(?!---).*){0,40}?\n(?:stringData|data):((?:\n[ ]+.*)+)"
-)
-_ENTRY = re.compile(
-    r"(?im)^[ ]+(?![\w.-]*(?:user|name|host|port|database|db|id|crt|region|bucket):)[\w.-]+:[ ]+(\S.*?)[ ]*$"
-)
+_SECRET_DATA = re.compile(r"(?m)^kind: Secret *+$(?:\n(?!---).*+){0,40}?\n(?:stringData|data):((?:\n .*+)+)")
+_OTHER_ENTRIES = "user|name|host|port|database|db|id|crt|region|bucket"
+_SECRET_ENTRY = re.compile(rf"(?im)^ ++(?![\w.-]*(?:{_OTHER_ENTRIES}):)[\w.-]++: ++(.*\S)")
 
 
 def positioned(text: str, lowered: str) -> Iterator[tuple[Holds, Literal]]:
     """Each literal in such a place, with what the place holds. `lowered` is the text in lower case."""
-    for word, pattern in _PATTERNS:
-        for match in pattern.finditer(lowered) if word in lowered else ():
-            yield Holds.PASSWORD, _unquoted(text, *match.span("value"))
-    for bracket in _CALL_WITH_STRING.finditer(lowered):
-        before = lowered[max(0, bracket.start() - 24) : bracket.start()]
-        if (position := _position_in(before.replace(" = ", "=").rpartition(" ")[2])) is not None:
-            for literal in literals(text, bracket.end(), bracket.end() + LONGEST, arguments=True):
-                # A short word there is more often the name of a method or a guard.
-                fits = literal.position == position and literal.end - literal.start >= _SHORTEST_ARGUMENT
-                yield Holds.KEY, literal._replace(direct=literal.direct and fits)
+    yield from ((Holds.PASSWORD, literal) for literal in _in_forms(text, lowered))
+    yield from ((Holds.KEY, literal) for literal in _in_calls(text, lowered))
     # A Kubernetes Secret holds credentials under any name.
     for data in _SECRET_DATA.finditer(text) if "kind: Secret" in text else ():
-        for entry in _ENTRY.finditer(text, *data.span(1)):
-            yield Holds.TOKEN, _unquoted(text, *entry.span(1))
+        for entry in _SECRET_ENTRY.finditer(text, *data.span(1)):
+            yield Holds.TOKEN, unquoted(text, *entry.span(1))
+
+
+def _in_forms(text: str, lowered: str) -> Iterator[Literal]:
+    clues = {clue for clue in dict(_FORMS) if clue in lowered}
+    for clue, form in _FORMS:
+        for match in re.finditer(form, lowered, re.MULTILINE) if clue in clues else ():
+            at = match.end()
+            if match.lastindex:
+                yield Literal(*content(match))
+            elif string := STRING.match(text, at):
+                yield from [Literal(*content(string))] if not string[0].endswith("`") else []
+            elif not text.startswith("-", at) and (word := bare.word(bare.ARGUMENT, text, at, at + 200)):
+                yield word
+
+
+def _in_calls(text: str, lowered: str) -> Iterator[Literal]:
+    for bracket in _CALL_WITH_STRING.finditer(lowered):
+        at = bracket.start()
+        position = _position_in(lowered[max(0, at - 24) : at].replace(" = ", "=").rpartition(" ")[2])
+        for literal in literals(text, at + 1, at + LONGEST, arguments=True) if position is not None else ():
+            fits = literal.position == position and literal.end - literal.start >= _SHORTEST_ARGUMENT
+            yield literal._replace(direct=literal.direct and fits)
 
 
 @lru_cache(maxsize=20_000)
 def _position_in(callee: str) -> int | None:
-    return next(
-        (position for position, names in _CALLEES.items() if re.search(f"(?:{names})$", callee)), None
-    )
-
-
-def _unquoted(text: str, start: int, end: int) -> Literal:
-    string = STRING.fullmatch(text, start, end)
-    return Literal(*(content(string) if string else (start, end)), direct=True)
+    return next((position for position, end in enumerate(_CALLEE_ENDS) if end.search(callee)), None)

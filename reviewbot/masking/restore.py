@@ -1,4 +1,4 @@
-"""Carries edits of masked files over to the real ones, with each secret put back in its placeholder's place."""
+"""Carries edits of masked files over to the real ones, with each secret put back in its place."""
 
 import codecs
 import re
@@ -65,8 +65,8 @@ def _require_moved(rewrites: Sequence[Rewrite], values: Mapping[str, str]) -> No
             available[mention[0]] -= 1
             if available[mention[0]] < 0 or mention[0] not in values:
                 raise RefusedError(
-                    f"{_place(rewrite, mention.start())} holds a new {MASK}, and it is not certain which hidden"
-                    " value that stands for; keep each placeholder as it is, and write no new one"
+                    f"{_place(rewrite, mention.start())} holds a new {MASK}, and it is not certain which"
+                    " hidden value that stands for; keep each placeholder as it is, and write no new one"
                 )
 
 

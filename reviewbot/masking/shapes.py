@@ -4,6 +4,8 @@ import re
 import unicodedata
 from enum import StrEnum
 
+from reviewbot.masking.patterns import any_of, one_word_of
+
 
 class Shape(StrEnum):
     WORDS = "words"
@@ -13,28 +15,29 @@ class Shape(StrEnum):
     RANDOM = "random"
 
 
-# Abbreviations that count as words, though they hold a digit or lack a vowel.
-_TERMS = re.compile(
-    r"""(?x) (?: (?<![A-Za-z0-9]) | (?<=[a-z]{3})(?=[A-Z]) ) (?i:
-        (?: sha|md|aes|rsa?|hs|es|ps|utf|base|b|oauth|pbkdf|argon|pkcs|x|ipv|ec|s|r|v|u?int|float|auth|ed|erc|h|p )
-          -? (?: [0-9] | 1[0-6] | 20 | 32 | 64 | 128 | 192 | 256 | 384 | 509 | 512 | 721 | 2048 | 4096 | 25519 )
-      | k8s | 2fa | i18n | e2e | db | pg | pw | pwd | jwt | ssh | ssl | tls | sql | smtp | s?ftp | https? | csrf | xsrf
-      | cfg | crt | dsn | gcp | gpg | kms | msg | npm | pdf | sdk | sms | src | str | svc | tmp | txt | www | xml | cdn
-      | css | html | mysql | x | api | url | uri | id | aws | ldap | otp | json | oauth
-    ) (?![a-z0-9])"""
+_STANDARD = one_word_of(
+    "sha md aes rsa? hs es ps utf base b oauth pbkdf argon pkcs x ipv ec s r v u?int float auth ed erc h p"
 )
+_SIZE = one_word_of("[0-9] 1[0-6] 20 32 64 128 192 256 384 509 512 721 2048 4096 25519")
+_ABBREVIATION = one_word_of(
+    """k8s 2fa i18n e2e db pg pw pwd jwt ssh ssl tls sql smtp s?ftp https? csrf xsrf cfg crt dsn gcp gpg kms
+    msg npm pdf sdk sms src str svc tmp txt www xml cdn css html mysql x api url uri id aws ldap otp json
+    oauth 1password"""
+)
+# Terms count as words, though they hold a digit or lack a vowel.
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=[a-z]{3})(?=[A-Z]))"
+_TERMS = re.compile(rf"{_WORD_START}(?i:{_STANDARD}-?{_SIZE}|{_ABBREVIATION})(?![a-z0-9])")
 _RUN = re.compile(r"[A-Za-z0-9]+")
 _BROKEN_UP = re.compile(r"[0-9][A-Za-z]{1,2}[0-9A-Z]|[A-Z]{2}")
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_UNPRONOUNCEABLE = re.compile(
-    r"(?i)^[^aeiouy]+$|[^aeiouy]{6}|q[^ul]|[jv][b-df-hjkmnpqtvwxz]|[b-df-hj-mp-tvwz]x|.{25}"
+_UNPRONOUNCEABLE = any_of(
+    r"^[^aeiouy]+$|[^aeiouy]{6}|.{25}",  # It has too few vowels, or too many letters.
+    r"q[^ul]|[jv][b-df-hjkmnpqtvwxz]|[b-df-hj-mp-tvwz]x",  # It has a pair of letters that words lack.
+    flags=re.IGNORECASE,
 )
-_SHORT_WORDS = re.compile(
-    r"(?i)a|a[mnst]|b[ey]|d[eo]|e[nu]|go|i[dfnopst]?|l[ae]|m[ey]|no|o[fknrs]|to|u[ips]|we"
-)
+_SHORT_WORDS = re.compile(r"(?i)a[mnst]?|b[ey]|d[eo]|e[nu]|[gnt]o|i[dfnopst]?|l[ae]|m[ey]|o[fknrs]|u[ips]|we")
 _SMALL_NUMBER = re.compile(r"(?<![A-Za-z0-9])[0-9]{1,3}(?![A-Za-z0-9])")
 _WORDS_ONLY = re.compile(r"[A-Za-z\s_.:/,'-]*")
-_SYMBOL = re.compile(r"[!#$%&*+?@^~]")
 _WORDS_SHARE = 0.75
 _MIXED_SHARE = 0.5
 
@@ -44,14 +47,18 @@ def shape_of(value: str) -> Shape:
     text = unicodedata.normalize("NFKD", value).encode("ascii", "ignore").decode()
     if re.fullmatch(r"[0-9\s.,:+-]+", text):
         return Shape.NUMBER
-    text = _SMALL_NUMBER.sub(" ", _TERMS.sub(" term ", text))
-    share = word_share(text)
+    text = _without_terms(text)
+    share = _word_share(text)
     if _WORDS_ONLY.fullmatch(text) and share >= _WORDS_SHARE:
         return Shape.WORDS
     return Shape.MIXED if share >= _MIXED_SHARE else Shape.RANDOM
 
 
-def word_share(text: str) -> float:
+def _without_terms(text: str) -> str:
+    return _SMALL_NUMBER.sub(" ", _TERMS.sub(" term ", text))
+
+
+def _word_share(text: str) -> float:
     """The share of the letters that stand in words. A run of digits counts as one letter that does not."""
     worded = total = 0
     for run in _RUN.findall(text):
@@ -75,8 +82,4 @@ def _is_word(piece: str, run: str) -> bool:
 
 def reads_as_words(text: str) -> bool:
     """Whether its letters form words, whatever punctuation stands between them."""
-    return word_share(_SMALL_NUMBER.sub(" ", _TERMS.sub(" term ", text))) >= _WORDS_SHARE
-
-
-def has_symbol(value: str) -> bool:
-    return bool(_SYMBOL.search(value))
+    return _word_share(_without_terms(text)) >= _WORDS_SHARE

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reviewbot.core.text import MASK
 from reviewbot.masking import lookalikes
 from reviewbot.masking.secret import GUESS, Certainty, Secret
 from reviewbot.masking.shapes import Shape, shape_of
@@ -27,7 +28,7 @@ _ESCAPE_ENDINGS = {
 }
 # An escape beside a long word would hide where a token starts or ends.
 _ESCAPES = [
-    re.compile(rf"{first}(?:(?<=[\w-]{{16}}{first})\\*(?:{rest})|(?:{rest})(?=[\w.:-]{{16}}))".encode())
+    re.compile(rf"{first}(?:(?<=[\w-]{{16}}{first})\\{{0,7}}(?:{rest})|(?:{rest})(?=[\w.:-]{{16}}))".encode())
     for first, rest in _ESCAPE_ENDINGS.items()
 ]
 # These rules match a whole URL, command or document. The guesses find the password in it.
@@ -36,7 +37,8 @@ _COVERED_BY_GUESSES = re.compile(
 )
 _BY_CONTEXT = re.compile(r"curl-auth|bearer|jwt|nuget-config")
 _PUBLIC = re.compile(
-    r"public-key|publishable|pub-|posthog-project|-id$|browser-api|(client|mobile)-sdk|configcat|contentful-delivery"
+    r"public-key|publishable|pub-|-id$|browser-api|(client|mobile)-sdk|posthog-project|configcat"
+    "|contentful-delivery"
 )
 # Code that reads or writes keys names their first and last lines, with no key between.
 _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/]{40}")
@@ -75,7 +77,7 @@ def _secret(match: "kingfisher_sdk.Finding", text: str) -> Secret | None:
     kind = match.rule_id.partition(".")[2].rpartition("/")[2].partition(".")[0]
     if _COVERED_BY_GUESSES.search(kind) and not match.is_base64_encoded:
         return None
-    if kind == PRIVATE_KEY and not _KEY_MATERIAL.search(value):
+    if (kind == PRIVATE_KEY and not _KEY_MATERIAL.search(value)) or (MASK in value and kind != PRIVATE_KEY):
         return None
     is_made_up = "XXXXXXXX" in value.upper() if len(value) >= _LONG else lookalikes.is_placeholder(value)
     if is_made_up or not match.visible or _PUBLIC.search(kind) or lookalikes.is_harmless(text, start, end):
