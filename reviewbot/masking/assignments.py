@@ -56,6 +56,7 @@ _VALUE_KEY = any_of(
 _VALUE_APART = re.compile(rf"""(?i){_OTHER_FIELDS}["']?{_VALUE_KEY.pattern}""")
 _ELEMENT_TEXT = re.compile(r"\s*+(?:<!\[CDATA\[(.{1,500}?)\]\]>|([^<\s][^<\n]{0,500}?))\s*+</")
 _CONNECTION_FIELD = re.compile(r"[\w!@#*-]++(?: [\w!@#*-]++)++(?=;[A-Z][\w ]*=)")
+_UNQUOTED = re.compile(r"""[\w+/!@#%*^-]{8,500}+={0,2}(?=[;&,]?(?:["'`\s]|$)|[;&,]\w++=)""")
 _FILLER = re.compile(r"(?:is |\| |\\\n[ \t]*)?")
 _NO_ARGUMENT = re.compile(r"-[a-z-]+|[<>|\\]+|\}.*")
 
@@ -88,7 +89,9 @@ def assigned(text: str, lowered: str, path: str) -> Iterator[tuple[Holds, Litera
         if start < read_up_to or not (holds := held_by(name)) or text.endswith("checksum/", 0, start):
             continue
         for literal in _Mention(text, form, name, start, holds).literals():
-            is_command = has_commands and text[literal.start - 1] == "`"
+            is_command = (
+                has_commands and text[literal.start - 1] == "`" and not text.endswith("ENV ", 0, start)
+            )
             if (literal.direct or holds is not Holds.ANYTHING) and not is_command:
                 yield holds, literal
             # A long word is not read again for each name that stands in it.
@@ -199,8 +202,8 @@ class _Mention:
     def _in_comment(self, at: int, first: int) -> Iterator[Literal]:
         """A comment, or a string of many lines, may hold a setting without quotes."""
         is_comment = self.line.lstrip().startswith(("#", "//", "* ", "-- "))
-        word = (is_comment or first == at) and not self.is_quoted and bare.FIELD.match(self.text, first)
-        if word and re.fullmatch(r"[\w+/!@#%*^-]{8,}+=*", word[0]):
+        word = (is_comment or first == at) and not self.is_quoted and _UNQUOTED.match(self.text, first)
+        if word:
             yield Literal(*word.span(), direct=False)
 
     def _set_by_call(self, at: int) -> Iterator[Literal]:

@@ -33,7 +33,7 @@ COMMAND_LINE = re.compile(r"\S (--?[a-z][a-z-]*+(?![^\s=])|\.?/[a-z]|(&&|\|\|?) 
 _REST_OF_LINE = re.compile(
     rf"[ \t]*+(?:&\w+ |!!str )?(\S(?:[ \t]*+(?!(?<=\s)(?:#|; |\\$))\S){{0,{LONGEST}}}+)", re.MULTILINE
 )
-_AFTER_STRING = re.compile(r"""(?:[,;]|/?>|\]+|\}+)?,?(?!\S)|,["']""")
+_AFTER_STRING = re.compile(r"""(?:;|/?>|\]+)?,?(?!\S)|,["']""")
 _BLOCK_START = re.compile(r"[ \t]*+[|>][-+]?[ \t]*(?=\n)")
 _BLOCK_LINE = re.compile(r"\n(?P<indentation>[ \t]++)(?P<item>- +)?(?=\S)")
 _NESTED_SETTING = re.compile(r"[\w.-]+(:\s|:$| ?=[^=])")
@@ -73,7 +73,7 @@ def _is_quoted(text: str, rest: re.Match[str]) -> bool:
     """Whether a value is a string or a list of them, and does not merely start with a quote."""
     is_list = rest[1].startswith("[")
     string = STRING.match(text, rest.start(1) + is_list)
-    if not string or string[0][0] not in "\"'" or (is_list and not rest[1].endswith(("]", "],", ","))):
+    if not string or string[0][0] not in "\"'`" or (is_list and not rest[1].endswith(("]", "],", ","))):
         return False
     return bool(_AFTER_STRING.match(text, string.end()))
 

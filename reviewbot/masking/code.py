@@ -31,6 +31,8 @@ _FORMAT_FIELD = any_of(
     r"(?<![A-Za-z0-9])\$[0-9](?![A-Za-z0-9])|\\[nrt]",  # $1 or \n
     r"<([\w .-]{3,}+)>|@([a-z.]{3,}+|[A-Z_]{3,}+)@|__([A-Z_]{3,40})__",  # <name>, @name@ or __NAME__
 )
+_PLAIN_FIELD = re.compile(r"[^A-Z]*|\W++[A-Za-z_][\w.]*+(\W*|:[-=?].*)")  # ${a[0]} or ${s3Pw}
+_WORD = re.compile(r"[A-Za-z][a-z]{3}|[A-Z]{4}")
 _SEPARATORS = re.compile(r"[_.:/@-]+")
 _PUNCTUATION = re.compile(r"[\s_.:/=,;@&?!|'\"()-]+")
 _KEYWORD = one_word_of(
@@ -54,9 +56,9 @@ _CODE = any_of(
     r"[a-z_][a-z\d_.]{2,}+\([a-z\d_.:, ]*+\)[,;]?",  # md5(pw1)
 )
 _REGULAR_EXPRESSION = any_of(
-    r"\[\^[^\]]{0,40}\\[sw]|\[\^?(a-[zf]|A-[ZF]|0-9|\\[wds][^\]]{0,9}\][+*{])",  # [a-z]
+    r"\[\^[^\]]{0,40}\\[sw][^\]]{0,40}\]|\[\^?(a-[zf]|A-[ZF]|0-9|\\[wds][^\]]{0,9}\][+*{])",  # [a-z]
     r"\(\?([=!:]\.\*|P?<\w++>|i\))",  # (?=.*x)
-    r"[.\])]\{\d++,\d*\}|^[\^(\\].{0,40}\\[wdsS][+*{].{0,40}[\\$)]|^\.\*/",  # .{8,} or ^\w+$
+    r"[.\])]\{\d++,\d*\}|^[\^(\\].{0,40}\\[wdsS][+*{].{0,40}[\\$)]",  # .{8,} or ^\w+$
 )
 # These are code only if they also read as words.
 _WORDED_CODE = any_of(
@@ -64,13 +66,17 @@ _WORDED_CODE = any_of(
     r"[\w.-]++(/[\w.-]++)+/?|[\w-]++\.(pem|key|txt|json|ya?ml|p12|jks|crt|html)",  # certs/db.pem
     r"[a-z_]++(:[\w,./-]+)?([|,][a-z_]++([:=][^|\s]++)?)++|m(in|ax):\d+",  # required|min:8
     r"[a-z_]{2,}+(\.[A-Za-z_]\w*+)+|[a-z_/]{3,}#[a-z_]{3,}",  # user.password or users#reset
-    r"[A-Za-z_][\w.:]{2,}+[(\[].*[)\]][,;]?",  # read(name)
+    r"[A-Za-z_][\w.:]{2,}+(\(.*\)|\[.*\])[,;]?",  # read(name)
     r"[A-Z][a-z]++(\\{1,2}[A-Z]\w++){2,}",  # App\Rules\Strong
     r"[#.][a-z][a-z_-]+|<\|?[a-z].*>|\[[\w ,.-]*\]|\[[a-z]\w++\(.*\]",  # #field, <input> or [a, b]
     r"[A-Z][A-Z0-9]+(_[A-Z0-9]+)+",  # DB_PASSWORD
     r"([*&:!]|&&)[a-z_][a-z_./-]*|@[a-z]+[/_-][\w./-]+",  # *alias, :symbol or @scope/name
 )
-_UNLIKE_CODE = re.compile(r"[A-Za-z]\d{4}|(?<![A-Za-z])[A-Z]{2}[a-z]")  # Word.Word2024 or XBei.d
+_UNLIKE_CODE = any_of(
+    r"[A-Za-z]\d{4}",  # Word.Word2024
+    r"(?<![A-Za-z])[A-Z]{2}[a-z]|[a-z][A-Z](?![A-Za-z0-9(])",  # XBei.d or is.OwjyZ
+    r"^(?!.*[a-z]{2}).*/",  # F9KYLGM27/x
+)
 _SHORTEST = 4
 _SHORTEST_PART = 8
 
@@ -101,11 +107,16 @@ def _is_code(value: str) -> bool:
 
 def _is_format_string(value: str) -> bool:
     """Whether it has fields, and nothing but words around them."""
-    rest = _FORMAT_FIELD.sub(_without_field, _INTERPOLATION.sub(" ", value))
-    if rest == value:
+    rest = _FORMAT_FIELD.sub(_without_field, _INTERPOLATION.sub(_without_interpolation, value))
+    if rest == value or not (" " in value or rest == rest.lower() or _WORD.search(rest)):
         return False
     rest = (_PUNCTUATION if re.search(r" |[A-Za-z]{3}=", value) else _SEPARATORS).sub(" ", rest)
     return shape_of(re.sub(r"(?<=[a-z]{3})\d\b|\b[a-z]{1,2}\b", "", rest)) in (Shape.WORDS, Shape.NUMBER)
+
+
+def _without_interpolation(field: re.Match[str]) -> str:
+    is_code = _PLAIN_FIELD.fullmatch(field[0]) or reads_as_words(field[0]) or _is_evident(field[0])
+    return " " if is_code else field[0]
 
 
 def _without_field(field: re.Match[str]) -> str:
@@ -115,5 +126,5 @@ def _without_field(field: re.Match[str]) -> str:
 
 def _is_evident(interpolation: str) -> bool:
     """Whether it could not be a stretch of a random password."""
-    has_word = re.search(r"[a-z]{4}|[A-Z]{4}", interpolation) and reads_as_words(interpolation)
+    has_word = _WORD.search(interpolation) and reads_as_words(interpolation)
     return " " in interpolation or interpolation.startswith(MASK) or bool(has_word)

@@ -59,8 +59,8 @@ _HOLDS = [(holds, re.compile(f"(?:{pattern})$")) for holds, pattern in _ENDINGS]
 _QUALIFIERS = words(
     """a admin b backup base bytes clear current data default dev development encoded equals fallback
     for hex legacy live local main master new next old override plain plaintext prev previous primary prod
-    production qa raw read readonly replica ro root rw sandbox secondary set stage staging str string test text
-    uat user v val value with write"""
+    production qa raw read readonly replica ro root rw sandbox secondary set stage staging str string test
+    text uat user v val value with write"""
 )
 # At the end of a name, these make it a fact about a credential, such as its lifetime or where it is kept.
 _PROPERTIES = words(
