@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from reviewbot.masking import bare
 from reviewbot.masking.expressions import STRING, Literal, content, literals, unquoted
@@ -53,6 +54,7 @@ _CALLEE_ENDS = [re.compile(f"{one_word_of(names)}$") for names in _CALLEES]
 _CALL_WITH_STRING = re.compile(r"""\((?=[^"'`;]{0,120}+["'])""")
 # A shorter word there is more often the name of a method or a guard.
 _SHORTEST_ARGUMENT = 7
+_MOST_LITERALS = 6
 _SECRET_DATA = re.compile(r"(?m)^kind: Secret *+$(?:\n(?!---).*+){0,40}?\n(?:stringData|data):((?:\n .*+)+)")
 _OTHER_ENTRIES = "user|name|host|port|database|db|id|crt|region|bucket"
 _SECRET_ENTRY = re.compile(rf"(?im)^ ++(?![\w.-]*(?:{_OTHER_ENTRIES}):)[\w.-]++: ++(.*\S)")
@@ -85,7 +87,9 @@ def _in_calls(text: str, lowered: str) -> Iterator[Literal]:
     for bracket in _CALL_WITH_STRING.finditer(lowered):
         at = bracket.start()
         position = _position_in(lowered[max(0, at - 24) : at].replace(" = ", "=").rpartition(" ")[2])
-        for literal in literals(text, at + 1, at + LONGEST, arguments=True) if position is not None else ():
+        if position is None:
+            continue
+        for literal in islice(literals(text, at + 1, at + LONGEST, arguments=True), _MOST_LITERALS):
             fits = literal.position == position and literal.end - literal.start >= _SHORTEST_ARGUMENT
             yield literal._replace(direct=literal.direct and fits)
 

@@ -38,7 +38,7 @@ def leaks():
     ],
 )
 def test_an_ordinary_setting_does_not_make_a_secret_file_block(leaks, line):
-    assert [it.severity for it in leaks(".env", f"{line}\n")] == ["minor"]
+    assert [leak.severity for leak in leaks(".env", f"{line}\n")] == ["minor"]
 
 
 @pytest.mark.parametrize(
@@ -57,17 +57,17 @@ def test_an_ordinary_setting_does_not_make_a_secret_file_block(leaks, line):
     ],
 )
 def test_a_credential_makes_a_secret_file_block(leaks, name, value):
-    assert [it.severity for it in leaks(".env", f"{name}={value}\n")] == ["major"]
+    assert [leak.severity for leak in leaks(".env", f"{name}={value}\n")] == ["major"]
 
 
 def test_a_workflow_that_runs_tests_is_no_example(leaks):
     found = leaks(".github/workflows/e2e-test.yml", f"db_password: {PASSWORD}\n")
-    assert [it.severity for it in found] == ["major"]
+    assert [leak.severity for leak in found] == ["major"]
 
 
 def test_a_rename_that_puts_an_example_to_use_exposes_it(leaks):
     def severities(before, after, text):
-        return [it.severity for it in leaks(after, text, before)]
+        return [leak.severity for leak in leaks(after, text, before)]
 
     setting = f"db_password: {PASSWORD}\n"
     assert severities("config.example.yml", "config.yml", setting) == ["major"]
