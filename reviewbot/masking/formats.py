@@ -27,8 +27,9 @@ _TEMPLATE_ENDINGS = re.compile(r"(\.(j2|tpl|tmpl|erb|template|example|sample|dis
 _PROGRAM_NAMES = ("jenkinsfile", "gemfile", "rakefile", "vagrantfile", "fastfile")
 _INTERPRETER = re.compile(r"#!.{0,40}(python|node|ruby|perl|php)")
 _TRANSLATIONS = any_of(
-    r"(^|/)(locales?|i18n|l10n|langs?|languages?|translations?|localization)/",  # locales/de.json
+    r"(^|/)(locales?|intl|i18n|l10n|langs?|languages?|translations?|localization)/",  # locales/de.json
     r"(^|/)(values-[\w-]+/|\w+\.lproj/|messages(_\w+)?\.properties$)",  # values-de/strings.xml
+    r"(^|/)(?-i:[a-z]{2}[_-][A-Z]{2})\.(json|ya?ml)$",  # de-DE.json
     r"\.(pot?|resx|arb|xlf|xliff|ftl|strings)$",  # de.po
     flags=re.IGNORECASE,
 )

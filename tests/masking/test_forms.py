@@ -10,6 +10,7 @@ from reviewbot.analysis import secrets
 from reviewbot.core.findings import Severity
 from reviewbot.core.text import MASK
 from reviewbot.masking.masker import Masker
+from reviewbot.masking.secret import Certainty
 from tests.analysis.sources import source
 from tests.support.project import ROOT
 from tests.support.secrets import GITHUB, PASSWORD, untagged
@@ -60,12 +61,18 @@ def test_the_value_is_hidden_and_the_code_around_it_is_not(scanner, path, templa
         ("a.vue", '<input :password="form.pw2">'),
         ("package.json", '"reset-password": "node scripts/reset.js --force"'),
         ("bin/tool", "#!/usr/bin/env python3\npassword = args.pw2"),
+        ("public/messages/hr-HR.json", '"password": "Lozinka",'),
         ("Jenkinsfile", "password: params.PW2,"),
         ("a.md", "[demo](https://shop.invalid/login?user=a&password=password)"),
     ],
 )
 def test_code_under_a_telling_name_stays_visible(scanner, path, text):
     assert Masker(scanner, {}).mask(text, path) == text
+
+
+def test_an_example_in_a_comment_is_hidden_but_is_only_a_weak_guess(scanner):
+    found = scanner.find(f' * Example: {{"password":"{PASSWORD}"}}\n$password = "{PASSWORD}";', "a.php")
+    assert [secret.certainty for secret in found] == [Certainty.WEAK, Certainty.STRONG]
 
 
 def test_a_known_value_does_not_hide_a_call_of_that_name(scanner):
