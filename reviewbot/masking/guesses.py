@@ -30,6 +30,7 @@ _THROWAWAY = any_of(
 )
 _LOCAL_HOST = re.compile(r"@(tcp\()?(localhost|127\.0\.0\.1)")
 _EXAMPLE_COMMENT = re.compile(r"(?im)^[ \t]*+(#|//|/?\*).*(\bexample:|\bfor example\b|\be\.g\.).*\Z")
+_API_DESCRIPTION = re.compile(r"(?i)(^|/)(openapi|swagger)[./]")
 _IDENTIFIER = re.compile(r"[a-z0-9]+([_.:/-][a-z0-9]+)+")
 _NUMBERED_NAME = re.compile(r"[a-z]+([_.-][a-z]+)+\d?")
 _LOWER_CASE = re.compile(r"[a-z0-9_.:/-]+")
@@ -65,7 +66,9 @@ def guessed(text: str, path: str) -> Iterator[Secret]:
                 is_made_up = lookalikes.is_placeholder(value) or _LOCAL_HOST.match(text, end)
                 if is_made_up or lookalikes.is_harmless(text, start, end):
                     certainty = Certainty.DOUBTFUL
-                elif _EXAMPLE_COMMENT.search(text, max(0, start - 200), start):
+                elif _API_DESCRIPTION.search(path) or _EXAMPLE_COMMENT.search(
+                    text, max(0, start - 200), start
+                ):
                     certainty = min(certainty, Certainty.WEAK)
                 yield Secret(GUESS, value, start, certainty)
 

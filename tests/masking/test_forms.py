@@ -75,6 +75,11 @@ def test_an_example_in_a_comment_is_hidden_but_is_only_a_weak_guess(scanner):
     assert [secret.certainty for secret in found] == [Certainty.WEAK, Certainty.STRONG]
 
 
+def test_a_password_in_an_api_description_is_only_a_weak_guess(scanner):
+    [secret] = scanner.find(f'{{"password": "{PASSWORD}"}}', "server/openapi.json")
+    assert secret.certainty is Certainty.WEAK
+
+
 def test_a_known_value_does_not_hide_a_call_of_that_name(scanner):
     masker = Masker(scanner, {"DB_PASSWORD": "deleteAllUsers2"})
     assert untagged(masker.mask("deleteAllUsers2(db)  # deleteAllUsers2")) == f"deleteAllUsers2(db)  # {MASK}"
