@@ -38,11 +38,11 @@ _RAILS_KEY = re.compile(r"(?i)(^|/)(master|config/credentials/[^/]+)\.key$")
 _WORKFLOW = re.compile(r"\.github/(workflows/[^/]*|actions/(.*/)?action)\.ya?ml$")
 _TEST = re.compile(
     r"""(?x) (^|/) (?i:
-        (\w+[-_])?(tests?|e2e|mocks?|fixtures?|cypress|test[-_]?(utils?|helpers?|suite|data))
+        (\w+[-_])?(tests?|e2e|mocks?|fixtures?|cypress|playwright|test[-_]?(utils?|helpers?|suite|data))
       | ((unit|integration|functional|e2e)[-_])?(testing|specs?)
       | __test(s\w*|\w*__) | _+(test|spec|mock|fixture)s?_* ) /
     | (^|/)src/[a-z]\w*Test/(java|kotlin|scala|groovy|resources)/
-    | (^|/)test_[^/]*$ | [._-](test|spec)(\.\w+)?$
+    | (^|/)test(_[^/]*|(ing)?\.env)$ | [._-](test|spec)(\.\w+)?$
     | [a-z0-9](Tests?|TestCase|IT)\.(java|kt|scala|groovy|cs|php|swift|mm?|cc|cpp)$
     # These names count only for programs, because `config/test.json` may hold a real password.
     | ((^|/)(tests?|conftest|test_?utils?) | [._-](tests|unittest|e2e|cy|test-d))
