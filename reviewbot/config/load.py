@@ -11,7 +11,7 @@ from reviewbot.config import stricter
 from reviewbot.config.trusted import LIBRARY, SETTINGS, TrustedFiles, UncommittedEdit
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Severity
-from reviewbot.core.model import explain
+from reviewbot.core.model import M, explain
 from reviewbot.core.settings import ProjectSettings, Settings
 from reviewbot.core.text import decode
 from reviewbot.storage.files import parse_json
@@ -44,10 +44,7 @@ def load(files: TrustedFiles | None, environ: Mapping[str, str], flags: Json | N
         values = _overlay(user, project)
         if chosen := re.findall(r"[^,\s]+", environ.get("REVIEWBOT_ENGINE", "")):
             values = _overlay(values, {"engine": chosen})
-        result: Settings = _validated(
-            Settings, _overlay(values, flags or {}), "the command line or REVIEWBOT_ENGINE"
-        )
-        return result
+        return _validated(Settings, _overlay(values, flags or {}), "the command line or REVIEWBOT_ENGINE")
 
     settings, held_back = layered(_project(files, files.edits.get(SETTINGS)) if files else {}), []
     if files and (edit := files.proposed.get(SETTINGS)):
@@ -64,17 +61,14 @@ def load(files: TrustedFiles | None, environ: Mapping[str, str], flags: Json | N
 def _library(files: TrustedFiles, settings: Settings) -> tuple[Library, list[str]]:
     """The rules and templates in force, and the paths of the proposed ones that were left out."""
     trusted = {path.removeprefix(".harness/"): decode(data) for path, data in files.under(LIBRARY).items()}
+    # A lesser finding on the same code makes a critical one major, which would then no longer block.
+    may_add_rules = settings.block_on is not Severity.CRITICAL
     added, unused = {}, []
     for path, edit in sorted(files.proposed.items()):
         name, text = path.removeprefix(".harness/"), None if edit.now is None else decode(edit.now)
         if not path.startswith(LIBRARY) or text == trusted.get(name):
             continue
-        # A lesser finding on the same code makes a critical one major, which would then no longer block.
-        if (
-            text
-            and settings.block_on is not Severity.CRITICAL
-            and stricter.only_adds_rules(name, text, trusted)
-        ):
+        if text and may_add_rules and stricter.only_adds_rules(name, text, trusted):
             added[name] = text
         else:
             unused.append(path)
@@ -114,7 +108,7 @@ def _parse(data: bytes | None, name: str) -> Json:
     return {key: value for key, value in values.items() if key != "$schema" and value is not None}
 
 
-def _validated(model: type[ProjectSettings], values: Json, name: str) -> Any:
+def _validated(model: type[M], values: Json, name: str) -> M:
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -141,9 +135,8 @@ def _replay(base: Json, before: Json, after: Json) -> Json:
                 own = {name: setting for name, setting in own.items() if name != "model"}
             result[key] = _replay(own, old, value)
         elif isinstance(old, list) and isinstance(value, list) and own != old:
-            staying = (
-                [item for item in own if item in value or item not in old] if isinstance(own, list) else []
-            )
+            items = own if isinstance(own, list) else []
+            staying = [item for item in items if item in value or item not in old]
             result[key] = staying + [item for item in value if item not in old and item not in staying]
         else:
             result[key] = value

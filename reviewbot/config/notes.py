@@ -56,6 +56,5 @@ def _altered_earlier(files: TrustedFiles, head: Tree, changed: Collection[str]) 
         return []
     # A file also differs where only the target branch has moved on.
     tip = repo.commit(head.revision) or repo.head
-    fork = tip and repo.ask("merge-base", base.revision, tip)
-    forked = Tree(repo, base.blobs, fork or repo.empty_tree)
+    forked = base.at(tip and repo.ask("merge-base", base.revision, tip))
     return [path for path in differing if forked.entries.get(path) != head.entries.get(path)]

@@ -62,7 +62,7 @@ def only_adds_rules(name: str, text: str, trusted: Mapping[str, str]) -> bool:
     if not (name.startswith("rules/") and name.endswith(_YAML)) or name in (names := library.names("rules")):
         return False
     try:
-        rules = [rule for rule in parse_yaml(text, name) if rule is not None]
+        rules = parse_yaml(text, name)
     except ReviewbotError:
         return False
     taken = "\n".join(library.text(other) for other in names if other.endswith(_YAML))

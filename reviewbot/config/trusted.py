@@ -66,10 +66,7 @@ class TrustedFiles:
     @classmethod
     def for_review(cls, target: Target, head: Tree, *, trust_settings: bool = False) -> "TrustedFiles":
         repo = head.repo
-        base, trusted, committed = (
-            Tree(repo, head.blobs, revision)
-            for revision in (target.base, target.trusted, repo.head or repo.empty_tree)
-        )
+        base, trusted, committed = map(head.at, (target.base, target.trusted, repo.head))
 
         def in_pull_request(path: str) -> bool:
             return bool(target.pr) and base.entries.get(path) != head.entries.get(path)
@@ -123,18 +120,15 @@ class TrustedFiles:
         places += [path for path in self.base.entries if is_configuration(path)]
         if not places or repo.root == repo.git_dir:
             return {}
-        head = Tree(repo, self.base.blobs, repo.head or repo.empty_tree)
+        head = self.base.at(repo.head)
         paths, edits = edited_paths(repo, *dict.fromkeys(places), ignored=True), {}
         # Where the file system folds names, a branch's `Code-Review.json` is checked out over the real one.
         spellings = Counter(map(_folded, {*paths, *head.entries} if paths else ()))
         for path in paths:
             file = inside(repo.root, path)
             edit = UncommittedEdit(head.read(path), file.read_bytes() if file.is_file() else None)
-            if (
-                spellings[_folded(path)] == 1
-                and not self._is_ignored(path)
-                and self._is_the_users(path, edit)
-            ):
+            is_unambiguous = spellings[_folded(path)] == 1
+            if is_unambiguous and not self._is_ignored(path) and self._is_the_users(path, edit):
                 edits[path] = edit
         return edits
 
@@ -150,7 +144,7 @@ class TrustedFiles:
             return True
         # Rules and templates apply whole, so an edit to the branch's version would bring in the rest of it.
         fork = repo.ask("merge-base", self.base.revision, "HEAD")
-        return bool(fork and Tree(repo, self.base.blobs, fork).read(path) == edit.committed)
+        return bool(fork and self.base.at(fork).read(path) == edit.committed)
 
     def under(self, folders: Sequence[str]) -> dict[str, bytes]:
         prefixes = tuple(folders)

@@ -50,10 +50,8 @@ def deleted(repo: Repo, base: str, head: str) -> list[str]:
 
 def renames(repo: Repo, base: str, head: str) -> dict[str, str]:
     """New paths by old path."""
-    listing = repo.run(
-        "diff-tree", "-r", "-z", "-M", "-l1000", "--name-status", "--diff-filter=R", base, head, "--"
-    )
-    fields = path_list(listing)
+    flags = ("-r", "-z", "-M", "-l1000", "--name-status", "--diff-filter=R")
+    fields = path_list(repo.run("diff-tree", *flags, base, head, "--"))
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
@@ -106,11 +104,10 @@ def _default_of(repo: Repo, remote: str, refs: dict[str, str], offline: bool) ->
     usual = [prefix + name for name in USUAL_DEFAULTS if prefix + name in refs]
     if len(usual) != 1 and not offline and any(ref.startswith(prefix) for ref in refs):
         try:
-            answer = repo.run("ls-remote", "--symref", "--", remote, "HEAD", timeout=5).decode(
-                errors="replace"
-            )
+            answer = repo.run("ls-remote", "--symref", "--", remote, "HEAD", timeout=5)
         except GitError:
-            answer = ""  # The remote cannot be reached, so the usual names decide.
-        if (ref := prefix + answer.partition("\t")[0].removeprefix("ref: refs/heads/")) in refs:
+            answer = b""  # The remote cannot be reached, so the usual names decide.
+        branch = answer.decode(errors="replace").partition("\t")[0].removeprefix("ref: refs/heads/")
+        if (ref := prefix + branch) in refs:
             return ref
     return usual[0] if usual else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reviewbot.git.repo import Repo, path_name
+from reviewbot.git.repo import Repo, input_lines, path_name
 
 _RECORD = re.compile(rb"(?m)^([0-9a-f]{40,64}) (\d+) \d+.*\n(?:[^\t].*\n)*?filename (.*)\n\t")
 
@@ -38,9 +38,9 @@ def ordinary_commits(repo: Repo, limit: int) -> list[LoggedCommit]:
 
 
 def messages(repo: Repo, commits: Iterable[str]) -> dict[str, str]:
-    names = "".join(f"{commit}\n" for commit in commits).encode()
-    output = repo.run("rev-list", "--no-walk", "--stdin", "--encoding=UTF-8", "--format=%B%x00", stdin=names)
-    records = (record.lstrip().partition("\n") for record in output.decode(errors="replace").split("\0")[:-1])
+    flags = ("--no-walk", "--stdin", "--encoding=UTF-8", "--format=%B%x00")
+    output = repo.text("rev-list", *flags, stdin=input_lines(commits))
+    records = (record.lstrip().partition("\n") for record in output.split("\0")[:-1])
     return {header.removeprefix("commit "): message for header, _, message in records}
 
 

@@ -11,8 +11,8 @@ from reviewbot.core.errors import IncompleteError
 from reviewbot.core.model import digest
 from reviewbot.core.text import decode, show_path
 from reviewbot.git import commits
-from reviewbot.git.objects import EXECUTABLE, PRIVATE_INDEX, Blobs, Tree
-from reviewbot.git.repo import GitError, Repo, path_list
+from reviewbot.git.objects import EXECUTABLE, Blobs, Tree
+from reviewbot.git.repo import PRIVATE_INDEX, GitError, Repo, path_list
 from reviewbot.git.uncommitted import edited_paths, text_on_disk
 from reviewbot.storage.files import locked
 from reviewbot.storage.places import state_folder
@@ -26,8 +26,7 @@ def tip(repo: Repo, branch: str) -> str | None:
 
 def named(repo: Repo, folder: str) -> dict[str, str]:
     """The tips of the branches under a name such as `reviewbot/fix`."""
-    listing = repo.text("for-each-ref", "--format=%(refname:strip=2) %(objectname)", f"refs/heads/{folder}")
-    return dict(line.split() for line in listing.split("\n") if line)
+    return {ref.removeprefix("refs/heads/"): tip for ref, tip in repo.refs(f"refs/heads/{folder}").items()}
 
 
 def create(repo: Repo, branch: str, commit: str) -> None:

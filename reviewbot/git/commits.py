@@ -1,14 +1,13 @@
 """Makes commits and merges in the object store. No hook, filter or merge driver runs, and no file changes."""
 
-import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.text import show_path
-from reviewbot.git.objects import PRIVATE_INDEX, TreeEntry
-from reviewbot.git.repo import Repo, path_name
+from reviewbot.git.objects import TreeEntry
+from reviewbot.git.repo import PRIVATE_INDEX, Repo, path_name
 
 _FALLBACK_IDENTITY = {
     f"GIT_{who}_{key}": value
@@ -28,7 +27,7 @@ class ConflictError(IncompleteError):
 
 
 def store(repo: Repo, data: bytes, kind: str = "blob") -> str:
-    return repo.run("hash-object", "-w", "--no-filters", "-t", kind, "--stdin", stdin=data).decode().strip()
+    return repo.text("hash-object", "-w", "--no-filters", "-t", kind, "--stdin", stdin=data)
 
 
 def changes(repo: Repo, before: str, after: str) -> Changes:
@@ -65,14 +64,11 @@ def tree_with(repo: Repo, base: str, entries: Mapping[bytes, TreeEntry | None]) 
 
 
 def commit(repo: Repo, tree: str, parents: Iterable[str], message: str) -> str:
-    env = (
-        {}
-        if repo.ask("var", "GIT_COMMITTER_IDENT") and repo.ask("var", "GIT_AUTHOR_IDENT")
-        else _FALLBACK_IDENTITY
-    )
+    has_identity = repo.ask("var", "GIT_COMMITTER_IDENT") and repo.ask("var", "GIT_AUTHOR_IDENT")
+    env = {} if has_identity else _FALLBACK_IDENTITY
     flags = (word for parent in parents for word in ("-p", parent))
     text = f"{message.strip()}\n".encode(errors="replace")
-    return repo.run("commit-tree", "--no-gpg-sign", *flags, tree, stdin=text, env=env).decode().strip()
+    return repo.text("commit-tree", "--no-gpg-sign", *flags, tree, stdin=text, env=env)
 
 
 def contains(repo: Repo, tip: str, other: str) -> bool:
@@ -153,7 +149,7 @@ def _merged_file(repo: Repo, ours: TreeEntry, base: TreeEntry, theirs: TreeEntry
         files = [Path(folder, name) for name in ("ours", "base", "theirs")]
         for file, entry in zip(files, (ours, base, theirs), strict=True):
             file.write_bytes(repo.run("cat-file", "blob", entry.blob))
-        process = repo.start("merge-file", "--stdout", *map(os.fspath, files))
+        process = repo.start("merge-file", "--stdout", *map(str, files))
         merged = process.communicate()[0]
     mode = theirs.mode if ours.mode == base.mode else ours.mode
     return None if process.returncode else TreeEntry(mode, store(repo, merged))

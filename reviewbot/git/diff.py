@@ -11,7 +11,7 @@ from reviewbot.core.filetypes import is_binary
 from reviewbot.core.stand_ins import tool_behind
 from reviewbot.core.text import decode
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
-from reviewbot.git.repo import Repo, failure, path_name
+from reviewbot.git.repo import Repo, failure, input_lines, path_name
 
 MAX_FILES = 10_000
 MAX_DIFF_BYTES = 50_000_000
@@ -46,12 +46,14 @@ def changed_files(
     process = repo.start(*args, base, head, "--", *paths)
     output = process.stdout.read(MAX_DIFF_BYTES + 1)
     raw, _, patch = output.partition(b"\0\0")
-    files = list(_records(raw))
+    fields = iter(raw.split(b"\0") if raw else ())
+    files = [_record(meta, fields)[0] for meta in fields]
     if len(files) > MAX_FILES:
         raise ReviewbotError(f"the change has {len(files):,} files; the limit is {MAX_FILES:,}", hint=_NARROW)
     if len(output) > MAX_DIFF_BYTES:
         raise ReviewbotError(f"the diff is over the limit of {MAX_DIFF_BYTES // 10**6} MB", hint=_NARROW)
-    if (errors := process.communicate()[1]) is not None and process.returncode:
+    _, errors = process.communicate()
+    if process.returncode:
         raise failure(args, errors)
     sections = iter(re.split(rb"(?m)^diff --git ", patch)[1:])
     changes = []
@@ -71,9 +73,7 @@ def files_by_commit(repo: Repo, commits: Sequence[str]) -> Iterator[tuple[str, l
     A merge yields only the files that differ from all its parents.
     """
     args = ("diff-tree", "--stdin", "-r", "-z", "--raw", "-c", "--root", "-M", "-l1000", "--no-abbrev")
-    fields = iter(
-        repo.run(*args, stdin="".join(f"{commit}\n" for commit in commits).encode()).split(b"\0")[:-1]
-    )
+    fields = iter(repo.run(*args, stdin=input_lines(commits)).split(b"\0")[:-1])
     commit = ""
     for field in fields:
         if field.startswith(b":"):
@@ -97,11 +97,6 @@ def edits_between(repo: Repo, old: str, new: str) -> tuple[Edit, ...]:
     env = {"GIT_DIR": os.devnull, "GIT_WORK_TREE": str(repo.scratch), "GIT_ATTR_NOSYSTEM": "1"}
     ask = ("-C", str(repo.scratch), "-c", "core.attributesFile=/dev/null", "diff", "--no-index", "--text")
     return tuple(_edits(repo.run(*ask, *_HUNKS, "--", "old", "new", env=env, ok=(0, 1))))
-
-
-def _records(raw: bytes) -> Iterator[FileChange]:
-    fields = iter(raw.split(b"\0") if raw else ())
-    return (_record(meta, fields)[0] for meta in fields)
 
 
 def _record(meta: bytes, paths: Iterator[bytes]) -> list[FileChange]:

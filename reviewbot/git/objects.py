@@ -1,10 +1,12 @@
 """Reads trees and blobs straight from the object store, so that no filter or attribute alters them."""
 
+import hashlib
 import re
 import subprocess
 import threading
 from collections.abc import Collection
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from reviewbot.core.change import SUBMODULE, SYMLINK, FileChange
@@ -12,8 +14,7 @@ from reviewbot.core.filetypes import is_asset, is_binary
 from reviewbot.core.reading import Reading, reading_of
 from reviewbot.core.stand_ins import lfs_object, tool_behind
 from reviewbot.core.text import decode
-from reviewbot.git.lfs import LfsStore
-from reviewbot.git.repo import GitError, Repo, path_list, path_name
+from reviewbot.git.repo import PRIVATE_INDEX, GitError, Repo, path_list, path_name
 
 MAX_FILE_BYTES = 20_000_000
 # Git LFS often holds gigabytes. Beyond the edits under review, agents get only its small files.
@@ -39,7 +40,10 @@ class Blobs:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._lock = threading.Lock()
-        self._lfs = LfsStore(repo)
+
+    @cached_property
+    def _lfs_folder(self) -> Path:
+        return self._repo.common_dir / (self._repo.ask("config", "lfs.storage") or "lfs") / "objects"
 
     @cached_property
     def _process(self) -> Any:
@@ -70,8 +74,18 @@ class Blobs:
         return f"Subproject commit {blob}\n".encode() if mode == SUBMODULE else self.read(blob)
 
     def resolved(self, path: str, data: bytes, limit: int = MAX_FILE_BYTES) -> bytes:
-        """The data, or for a Git LFS pointer its content, where the clone has that and it may be text."""
-        return data if is_asset(path) else self._lfs.resolve(data, limit)
+        """The data, or for a Git LFS pointer its content, cut after one byte more than `limit`.
+
+        Nothing is fetched. The pointer comes back if its content is absent, damaged or surely not text.
+        """
+        if is_asset(path) or not (name := lfs_object(data)):
+            return data
+        try:
+            with (self._lfs_folder / name[:2] / name[2:4] / name).open("rb") as file:
+                content = file.read(limit + 1)
+        except OSError:
+            return data
+        return content if len(content) > limit or hashlib.sha256(content).hexdigest() == name else data
 
     def sides(self, file: FileChange) -> tuple[bytes, bytes]:
         """The old and the new content of a changed file."""
@@ -88,6 +102,10 @@ class Tree:
         self.repo = repo
         self.blobs = blobs
         self.revision = revision
+
+    def at(self, revision: str | None) -> "Tree":
+        """Another tree of the same repository. None stands for the empty one."""
+        return Tree(self.repo, self.blobs, revision or self.repo.empty_tree)
 
     @cached_property
     def entries(self) -> dict[str, TreeEntry]:
@@ -126,16 +144,7 @@ class Tree:
         """The files that hold any of these whole words."""
         if not words:
             return []
-        flags = (
-            "-l",
-            "-z",
-            "-w",
-            "-E",
-            "--no-color",
-            "--no-textconv",
-            "--no-recurse-submodules",
-            "--full-name",
-        )
+        flags = ("-lzwE", "--no-color", "--no-textconv", "--no-recurse-submodules", "--full-name")
         # The words form one pattern, since git rescans a large file for each match of separate ones.
         patterns = "|".join(_SPECIAL.sub(r"\\\g<0>", word) for word in words).encode(errors="replace")
         found = self.repo.run("grep", *flags, "-f", "-", self.revision, "--", stdin=patterns, ok=(0, 1))
@@ -151,19 +160,5 @@ class Tree:
         names = "\0".join(paths).encode()
         ask = ("-c", "core.attributesFile=/dev/null", "check-attr", "--cached", "-z", "--stdin", attribute)
         words = self.repo.run(*ask, stdin=names, env=env | {"GIT_ATTR_NOSYSTEM": "1"}).split(b"\0")
-        return {
-            path_name(p)
-            for p, value in zip(words[::3], words[2::3], strict=False)
-            if value in (b"set", b"true")
-        }
-
-
-# For commands that write an index of reviewbot's own: no hook runs, and nothing lands in the git directory.
-PRIVATE_INDEX = (
-    "-c",
-    "core.hooksPath=/dev/null",
-    "-c",
-    "core.splitIndex=false",
-    "-c",
-    "core.fsmonitor=false",
-)
+        values = zip(words[::3], words[2::3], strict=False)
+        return {path_name(path) for path, value in values if value in (b"set", b"true")}

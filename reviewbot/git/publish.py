@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from reviewbot.git.remotes import NO_HOOKS, TIMEOUT, Source
-from reviewbot.git.repo import GitError
+from reviewbot.git.remotes import TIMEOUT, Source
+from reviewbot.git.repo import NO_HOOKS, GitError
 
 
 class RemoteBranch(NamedTuple):

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git import ancestry, commits, tags
 from reviewbot.git.diff import files_by_commit
-from reviewbot.git.repo import GitError, Repo
+from reviewbot.git.repo import GitError, Repo, input_lines
 from reviewbot.git.target import Target
 from reviewbot.git.trust import trusted_commit
 
@@ -77,16 +77,14 @@ def outgoing(
     def is_gated(ref: str) -> bool:
         return branches is None or any(fnmatchcase(ref, pattern) for pattern in branches)
 
-    updates = sorted(
-        updates,
-        key=lambda update: (not is_gated(update.name), not update.remote_ref.startswith("refs/heads/")),
-    )
+    def gated_branches_first(update: Update) -> tuple[bool, bool]:
+        return not is_gated(update.name), not update.remote_ref.startswith("refs/heads/")
+
+    updates = sorted(updates, key=gated_branches_first)
     held = _held_by(repo, remote)
-    held += [
-        (update.name, update.remote)
-        for update in updates
-        if update.remote.strip("0") and repo.commit(update.remote)
-    ]
+    for update in updates:
+        if update.remote.strip("0") and repo.commit(update.remote):
+            held.append((update.name, update.remote))
     pushes: dict[str, Push] = {}
     only_tags: list[Push] = []
     for update in (update for update in updates if update.local.strip("0")):
@@ -116,8 +114,8 @@ def outgoing(
 
 def _commits_beyond(repo: Repo, head: str, excluded: Iterable[str]) -> tuple[list[str], list[str]]:
     """The commits that only `head` has, and its newest ancestors that the excluded commits have too."""
-    wanted = "".join(f"{line}\n" for line in (head, *(f"^{commit}" for commit in excluded)))
-    listing = repo.run("rev-list", "--boundary", "--stdin", stdin=wanted.encode()).decode().split()
+    wanted = input_lines([head, *(f"^{commit}" for commit in excluded)])
+    listing = repo.text("rev-list", "--boundary", "--stdin", stdin=wanted).split()
     edge = [line[1:] for line in listing if line.startswith("-")]
     known = repo.text("merge-base", "--independent", *edge).split() if edge[1:] else edge
     return [line for line in listing if not line.startswith("-")], known
@@ -129,8 +127,7 @@ def _held_by(repo: Repo, remote: str) -> list[tuple[str, str]]:
     if remote not in names:
         remote = next((name for name in names if repo.ask("remote", "get-url", name) == remote), "")
     prefix = f"refs/remotes/{remote}/"
-    words = repo.text("for-each-ref", "--format=%(refname) %(objectname)", prefix).split() if remote else []
-    return [(ref.removeprefix(prefix), commit) for ref, commit in zip(words[::2], words[1::2], strict=True)]
+    return [(ref.removeprefix(prefix), commit) for ref, commit in repo.refs(prefix).items()] if remote else []
 
 
 def target_of(repo: Repo, push: Push) -> Target:
@@ -161,8 +158,7 @@ def _merged(repo: Repo, known: list[str]) -> str:
     """
     result = known[0]
     for other in known[1:]:
-        output = repo.run(
-            "merge-tree", "--write-tree", "--allow-unrelated-histories", result, other, ok=(0, 1)
-        )
+        flags = ("--write-tree", "--allow-unrelated-histories")
+        output = repo.run("merge-tree", *flags, result, other, ok=(0, 1))
         result = commits.commit(repo, output.partition(b"\n")[0].decode(), (result, other), "base")
     return result

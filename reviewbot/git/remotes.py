@@ -8,15 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reviewbot.git import ancestry
-from reviewbot.git.repo import GitError, Repo
+from reviewbot.git.repo import NO_HOOKS, GitError, Repo, input_lines
 from reviewbot.storage.files import locked
 
 TIMEOUT = 1_800
 FIRST_DEPTH = 50
 
 _PREFERRED = ("upstream", "github", "origin")
-# The hooks folder may be one that a checked-out branch provides.
-NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 _QUIET = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
 _HELPER = """!f() { printf 'username=x-access-token\\npassword=%s\\n' "$REVIEWBOT_GITHUB_TOKEN"; }; f"""
 
@@ -37,9 +35,8 @@ class Remote(NamedTuple):
 def listed(repo: Repo) -> list[Remote]:
     """The remotes, in the order in which `gh` considers them: the one from `gh repo set-default` first."""
     entries = repo.ask("config", "-z", "--get-regexp", r"^remote\..*\.(url|gh-resolved)$") or ""
-    values = {
-        key: value for key, _, value in (entry.partition("\n") for entry in reversed(entries.split("\0")))
-    }
+    pairs = (entry.partition("\n") for entry in reversed(entries.split("\0")))
+    values = {key: value for key, _, value in pairs}
     rows = (line.partition("\t") for line in repo.text("remote", "-v").split("\n"))
     found = [
         Remote(name, values.get(f"remote.{name}.url", ""), rest.rpartition(" (fetch)")[0])
@@ -105,7 +102,7 @@ class Source(NamedTuple):
                 return tip, newest
             finally:
                 if not own:
-                    deletions = "".join(f"delete {ref}\n" for ref in refs).encode()
+                    deletions = input_lines(f"delete {ref}" for ref in refs)
                     self.repo.run(*NO_HOOKS, "update-ref", "--stdin", stdin=deletions)
 
     def recover(self, *commits: str) -> bool:

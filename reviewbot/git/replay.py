@@ -8,7 +8,7 @@ from pathlib import Path
 from reviewbot.core.change import SUBMODULE
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.remotes import TIMEOUT
-from reviewbot.git.repo import Repo
+from reviewbot.git.repo import Repo, input_lines
 from reviewbot.storage.files import locked, write_atomic
 
 
@@ -50,10 +50,8 @@ def lost_files(repo: Repo, revision: str) -> dict[str, str]:
     """The blobs that a tree names and the repository lacks, by path."""
     entries = Tree(repo, Blobs(repo), revision).entries
     blobs = {path: entry.blob for path, entry in entries.items() if entry.mode != SUBMODULE}
-    answers = repo.run(
-        "cat-file", "--batch-check", stdin="".join(f"{blob}\n" for blob in blobs.values()).encode()
-    )
-    lost = {line.split()[0] for line in answers.decode().splitlines() if line.endswith(" missing")}
+    answers = repo.text("cat-file", "--batch-check", stdin=input_lines(blobs.values()))
+    lost = {line.split()[0] for line in answers.splitlines() if line.endswith(" missing")}
     return {path: blob for path, blob in blobs.items() if blob in lost}
 
 
@@ -64,19 +62,16 @@ def commit_tree(repo: Repo, revision: str, without: Collection[str]) -> str:
 
 
 def commit_files(repo: Repo, files: Mapping[str, str]) -> str:
-    return _commit(
-        repo,
-        [
-            f"M 100644 inline {_quoted(path)}\ndata {len(text.encode())}\n{text}\n"
-            for path, text in files.items()
-        ],
-    )
+    commands = []
+    for path, text in files.items():
+        commands.append(f"M 100644 inline {_quoted(path)}\ndata {len(text.encode())}\n{text}\n")
+    return _commit(repo, commands)
 
 
 def _commit(repo: Repo, commands: Sequence[str]) -> str:
     header = "commit refs/heads/case\nmark :1\ncommitter reviewbot <> 0 +0000\ndata 0\n"
     script = f"{header}{''.join(commands)}\nget-mark :1\n"
-    return repo.run("fast-import", "--quiet", "--force", stdin=script.encode()).decode().strip()
+    return repo.text("fast-import", "--quiet", "--force", stdin=script.encode())
 
 
 def _quoted(path: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -28,6 +28,11 @@ _NEUTRAL_ENV = {
 # a lock that stops every later git, so they run in a session of their own.
 _LOCKING = {"update-ref", "branch", "merge", "worktree"}
 _INSTALL = "install git 2.31 or newer"
+
+# The hooks folder may be one that a checked-out branch provides.
+NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+# With these options, a command that writes an index of reviewbot's own leaves the git directory alone.
+PRIVATE_INDEX = (*NO_HOOKS, "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")
 
 
 class GitError(IncompleteError):
@@ -96,8 +101,8 @@ class Repo:
             raise failure(args, err)
         return bytes(out)
 
-    def text(self, *args: str, env: Mapping[str, str] = {}) -> str:
-        return self.run(*args, env=env).decode(errors="replace").strip()
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}) -> str:
+        return self.run(*args, stdin=stdin, env=env).decode(errors="replace").strip()
 
     def ask(self, *args: str) -> str | None:
         """The output of a query, or None where git's answer is no."""
@@ -107,6 +112,11 @@ class Repo:
         """The commit that user input names. Input that looks like an option is never taken as one."""
         found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
         return found and self.ask("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
+
+    def refs(self, *folders: str) -> dict[str, str]:
+        """The object of each ref under folders such as `refs/heads`, by the ref's full name."""
+        listing = self.text("for-each-ref", "--format=%(refname) %(objectname)", *folders)
+        return dict(line.split(" ") for line in listing.split("\n") if line)
 
     @cached_property
     def head(self) -> str | None:
@@ -166,6 +176,11 @@ def failure(args: tuple[str, ...], stderr: bytes) -> GitError:
 def path_name(raw: bytes) -> str:
     """A path as text that JSON can hold, even where its bytes are not UTF-8."""
     return raw.decode(errors="backslashreplace")
+
+
+def input_lines(items: Iterable[str]) -> bytes:
+    """The input for a git command that reads one item from each line."""
+    return "".join(f"{item}\n" for item in items).encode()
 
 
 def path_list(output: bytes) -> list[str]:

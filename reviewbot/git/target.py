@@ -55,18 +55,16 @@ def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path) -> Ta
         head = uncommitted.staged_tree(repo) if mode == "staged" else uncommitted.working_tree(repo)
         trusted = trusted_commit(repo, repo.head)
         target = Target(base, head, trusted, f"{mode} changes", repo.branch, uncommitted=True)
-    elif paths:
-        target = _branch(repo)
-        scope = f"{target.scope} and uncommitted changes"
-        target = replace(target, head=uncommitted.working_tree(repo), scope=scope, uncommitted=True)
     else:
         target = _branch(repo)
+        if paths:
+            scope = f"{target.scope} and uncommitted changes"
+            target = replace(target, head=uncommitted.working_tree(repo), scope=scope, uncommitted=True)
     if target.head == repo.head and not revision:
         target = replace(target, notes=(*target.notes, *_left_out(repo)))
     for word, path in zip(typed, paths, strict=False):
-        if path != "." and not any(
-            repo.run("ls-tree", tree, "--", path) for tree in (target.head, target.base)
-        ):
+        listings = (repo.run("ls-tree", tree, "--", path) for tree in (target.head, target.base))
+        if path != "." and not any(listings):
             raise _unknown(word, could_be_revision=not revision and word == words[0], cwd=cwd)
     if mode == "all":
         target = replace(target, base=repo.empty_tree, scope="whole files")
@@ -113,11 +111,9 @@ def _range(repo: Repo, text: str) -> Target:
     left, right = (name or "HEAD" for name in re.split(r"\.\.\.?", text, maxsplit=1))
     tip, head = _resolve(repo, left), _resolve(repo, right)
     base = ancestry.merge_base(repo, tip, head, f"{left} and {right}")
-    notes = (
-        [f"{right} has no commits beyond {left}. Did you mean {right}..{left}?"]
-        if base == head != tip
-        else []
-    )
+    notes = []
+    if base == head != tip:
+        notes.append(f"{right} has no commits beyond {left}. Did you mean {right}..{left}?")
     notes += _left_out(repo) if head == repo.head else []
     trusted = trusted_commit(repo, head, before=base, named=left, branch=_starting_branch(repo, right))
     if trusted == tip and differs_from_default(repo, trusted, head):

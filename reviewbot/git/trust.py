@@ -1,7 +1,7 @@
 """Decides which commit's settings, rules, guidelines and dismissals apply to a change."""
 
-from reviewbot.git import ancestry
-from reviewbot.git.repo import Repo
+from reviewbot.git import ancestry, commits
+from reviewbot.git.repo import Repo, input_lines
 
 
 def trusted_commit(
@@ -20,37 +20,34 @@ def trusted_commit(
     """
     if head is None:
         return repo.empty_tree
-    tip = _named_branch(repo, named, head, branch) if named else None
-    tip = tip or _default_tip(repo, head, offline) or _shared_commit(repo, head, branch)
+    tip = _named_target_tip(repo, named, head, branch) if named else None
+    tip = tip or _default_tip(repo, head, offline) or _common_ancestor(repo, head, branch)
     if tip is None:
         return repo.empty_tree
-    # The target branch has the change already, so it is taken as it was before.
-    return before if before and _contains(repo, tip, head) else tip
+    # If the target branch already holds the change, its state from before the change is trusted.
+    return before if before and commits.contains(repo, tip, head) else tip
 
 
 def differs_from_default(repo: Repo, commit: str, head: str) -> bool:
     """Whether a commit has other settings or rules for reviewbot than the default branch."""
     default = _default_tip(repo, head, offline=True)
     paths = (".harness/code-review.json", ".harness/rules", ".harness/templates")
-    return default not in (None, commit) and bool(
-        repo.ask("diff-tree", "-r", str(default), commit, "--", *paths)
-    )
+    return default is not None and bool(repo.ask("diff-tree", "-r", default, commit, "--", *paths))
 
 
-def _named_branch(repo: Repo, name: str, head: str, branch: str | None) -> str | None:
-    """`HEAD~1`, a tag and a hash name no branch. Nor is a branch's own remote copy its target."""
+def _named_target_tip(repo: Repo, name: str, head: str, branch: str | None) -> str | None:
+    """The tip of the branch that the user named. None if that is no branch, or is the change's own."""
     # An upstream such as `@{u}` may be the branch's own copy under another name.
     target = None if "@{" in name else ancestry.branch_named(repo, name)
     if target is None:
         return None
-    # On a detached head, the branches that point at it are its own.
-    own = _own_name(repo, head, branch)
+    own, remotes = _own_branch(repo, head, branch), repo.text("remote").split()
+    # When HEAD is detached, every branch that points at it counts as the change's own.
     refs = [f"refs/heads/{own}"] if own else ["--points-at", head, "refs/heads"]
-    names = repo.text("for-each-ref", "--format=%(refname:short) %(upstream:short)", *refs).split()
+    own_names = repo.text("for-each-ref", "--format=%(refname:short) %(upstream:short)", *refs).split()
     default = ancestry.short_name(ancestry.default_branch(repo, head, offline=True) or "")
-    if _without_remote(repo, target) == own or (
-        target != default and {target, _without_remote(repo, target)} & {*names}
-    ):
+    local_name = _without_remote(target, remotes)
+    if local_name == own or (target != default and {target, local_name} & {*own_names}):
         return None
     return repo.commit(name)
 
@@ -60,50 +57,37 @@ def _default_tip(repo: Repo, head: str, offline: bool) -> str | None:
     return repo.commit(ref) if ref else None
 
 
-def _shared_commit(repo: Repo, head: str, branch: str | None) -> str | None:
-    """With no default branch, the newest commit that all other branches have. The target is one of them."""
-    own = _own_name(repo, head, branch)
-    listing = repo.text("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
-    words, remotes = listing.split(), repo.text("remote").split()
-    others = {
-        commit
-        for ref, commit in zip(words[::2], words[1::2], strict=True)
-        if _strip_remote(ancestry.short_name(ref), remotes) != own
-    }
+def _common_ancestor(repo: Repo, head: str, branch: str | None) -> str | None:
+    """The newest commit that `head` shares with all other branches, one of which must be its target."""
+    own, remotes = _own_branch(repo, head, branch), repo.text("remote").split()
+    tips = repo.refs("refs/heads", "refs/remotes")
+    others = {tip for ref, tip in tips.items() if _without_remote(ancestry.short_name(ref), remotes) != own}
     if others:
         return repo.ask("merge-base", "--octopus", head, *others)
-    # The only branch of a repository is its own target, but a clone may have fetched just this one.
+    # A repository's only branch is trusted, except in a clone, whose remote may have other branches.
     return None if remotes else head
 
 
-def _own_name(repo: Repo, head: str, branch: str | None) -> str | None:
-    if branch is None and repo.head and _contains(repo, repo.head, head):
+def _own_branch(repo: Repo, head: str, branch: str | None) -> str | None:
+    """The name of the branch that the change is on, without a remote's prefix."""
+    if branch is None and repo.head and commits.contains(repo, repo.head, head):
         branch = repo.branch
-    return branch and _without_remote(repo, branch)
+    return branch and _without_remote(branch, repo.text("remote").split())
 
 
-def _without_remote(repo: Repo, branch: str) -> str:
-    return _strip_remote(branch, repo.text("remote").split()) if "/" in branch else branch
-
-
-def _strip_remote(branch: str, remotes: list[str]) -> str:
-    return next(
-        (branch.removeprefix(f"{name}/") for name in remotes if branch.startswith(f"{name}/")), branch
-    )
-
-
-def _contains(repo: Repo, tip: str, commit: str) -> bool:
-    return tip == commit or repo.ask("merge-base", tip, commit) == commit
+def _without_remote(branch: str, remotes: list[str]) -> str:
+    prefixes = (f"{remote}/" for remote in remotes)
+    return branch.removeprefix(next(filter(branch.startswith, prefixes), ""))
 
 
 def is_committed_elsewhere(repo: Repo, path: str, content: bytes, trusted: str) -> bool:
     """Whether a commit that is not trusted gave the file this content, as after a squash merge or a reset."""
-    blob = repo.run("hash-object", "--stdin", f"--path={path}", stdin=content).decode().strip()
+    blob = repo.text("hash-object", "--stdin", f"--path={path}", stdin=content)
     if not repo.ask("cat-file", "-t", blob):
         return False
-    # Not the stash, which holds the user's own edits.
+    # The stash is not searched, because it holds the user's own edits.
     tips = ("--branches", "--remotes", "HEAD", "ORIG_HEAD", "FETCH_HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD")
     excluded = [] if trusted == repo.empty_tree else [f"^{trusted}"]
-    commits = repo.run("rev-list", "--ignore-missing", "--full-history", *tips, *excluded, "--", path).split()
-    asked = b"".join(b"%s:%s\n" % (commit, path.encode()) for commit in commits)
-    return blob.encode() in repo.run("cat-file", "--batch-check=%(objectname)", stdin=asked).split()
+    touching = repo.text("rev-list", "--ignore-missing", "--full-history", *tips, *excluded, "--", path)
+    versions = input_lines(f"{commit}:{path}" for commit in touching.split())
+    return blob in repo.text("cat-file", "--batch-check=%(objectname)", stdin=versions).split()

@@ -150,7 +150,8 @@ class HookFiles:
     def _would_be_overwritten(self, folder: Path) -> bool:
         """Whether another tool would undo hooks in this folder, and not those in a folder of reviewbot's."""
         tools = set(managers.overwriting(self._repo, folder))
-        if managers.uses_pre_commit(self._repo):  # It refuses to install once core.hooksPath is set.
+        # pre-commit refuses to install once core.hooksPath is set.
+        if (self._repo.root / ".pre-commit-config.yaml").exists():
             tools.discard(managers.LFS)
         if self._repo.ask("config", "core.hooksPath"):
             tools -= {managers.LFS, managers.OVERCOMMIT}

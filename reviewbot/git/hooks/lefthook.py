@@ -147,9 +147,7 @@ class Lefthook:
 
     def _has_job(self, entries: Entries, hook: str) -> bool:
         root = self._repo.root
-        read = any(
-            path == root / entries.jobs_file and hook in document for path, document in self._documents()
-        )
+        read = hook in dict(self._documents()).get(root / entries.jobs_file, {})
         return read and scripts.is_ours(root / entries.script(hook))
 
     def _documents(self) -> Iterator[tuple[Path, settings.Document]]:
@@ -168,18 +166,17 @@ class Lefthook:
 
     def _insertion(self, root: Path, entries: Entries) -> tuple[int, str] | None:
         """Where to insert what into the local configuration. None if that is not reviewbot's to edit."""
+        names = (_LOCAL, *entries.files)
         try:
-            paths = [inside(root, name) for name in (_LOCAL, *entries.files)]
-            tracked = Repo(root, root / ".git", self._repo.common_dir).run(
-                "ls-files", "--", _LOCAL, *entries.files
-            )
+            local, *added = (inside(root, name) for name in names)
+            tracked = Repo(root, root / ".git", self._repo.common_dir).run("ls-files", "--", *names)
         except ReviewbotError:
             return None
-        taken = any(path.exists() and not scripts.is_ours(path) for path in paths[1:])
-        if tracked or taken or paths[0].is_symlink():
+        taken = any(path.exists() and not scripts.is_ours(path) for path in added)
+        if tracked or taken or local.is_symlink():
             return None
-        if paths[0].exists():
-            return settings.extension(_text(paths[0]), entries.jobs_file)
+        if local.exists():
+            return settings.extension(_text(local), entries.jobs_file)
         # This name is the first that lefthook tries, so it must lead on to the user's file of another name.
         return 0, _new_file(entries, settings.local_file(root))
 

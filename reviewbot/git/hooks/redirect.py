@@ -35,18 +35,13 @@ class Redirect:
         return "--worktree" if found.startswith("worktree") else "--local"
 
     def install(self, hooks: list[str], scope: str) -> None:
-        present = [
-            path.name
-            for path in hooks_folder(self._repo).glob("*")
-            if path.is_file() and "." not in path.name
-        ]
-        for hook in {*_ALL_HOOKS, *present}:
+        files = filter(Path.is_file, hooks_folder(self._repo).glob("*"))
+        for hook in {*_ALL_HOOKS, *(path.name for path in files if "." not in path.name)}:
             earlier = f'"$folder"/{shlex.quote(hook)}'
-            script = (
-                scripts.shim(hook, earlier, [scripts.OWN_FOLDER])
-                if hook in hooks
-                else scripts.forwarder(earlier)
-            )
+            if hook in hooks:
+                script = scripts.shim(hook, earlier, [scripts.OWN_FOLDER])
+            else:
+                script = scripts.forwarder(earlier)
             write_atomic(self.folder / hook, script, mode=EXECUTABLE)
         self._point_git_here(scope)
 
