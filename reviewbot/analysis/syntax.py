@@ -19,6 +19,15 @@ def text_of(node: SgNode, field: str) -> str:
     return child.text() if child else ""
 
 
+def children_of(node: SgNode, field: str) -> list[SgNode]:
+    child = node.field(field)
+    return child.named_children() if child else []
+
+
+def kind_of(node: SgNode | None) -> str:
+    return node.kind() if node else ""
+
+
 def lines_of(node: SgNode) -> range:
     place = node.range()
     ends_with_line_break = place.end.column == 0 and place.end.line > place.start.line

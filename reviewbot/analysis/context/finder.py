@@ -27,9 +27,8 @@ class Finder:
         use = used.use
         found = local_definitions(use)
         if not found:
-            candidates, partial = _declarations(
-                use.declared_name, self._search.sources(used.words, use.source), use
-            )
+            sources = self._search.sources(used.words, use.source)
+            candidates, partial = _declarations(use.declared_name, sources, use)
             found = _resolve_definition(use, candidates, partial=partial)
         found = [declaration for declaration in found if not declaration.is_prototype] or found
         if len({(declaration.source.path, declaration.owner) for declaration in found}) > 2:
@@ -65,8 +64,8 @@ class Finder:
         candidates, _ = _declarations(declaration.name, self._search.sources(changed.words, new))
         found = (other for other in candidates if other.parent and declaration.owner in other.parent.bases)
         why = f"overrides {declaration.label}"
-        for other in sorted(found, key=lambda other: other.source.is_test):
-            yield from self._unless_added(iter([around(other.source, other.line, why)]))
+        tests_last = sorted(found, key=lambda other: other.source.is_test)
+        yield from self._unless_added(around(other.source, other.line, why) for other in tests_last)
 
     def mentions(self, key: str, new: ScannedFile, *, is_gone: bool) -> Iterator[Snippet]:
         """The lines that name a setting: code that reads it first, then other settings, then tests."""
@@ -143,10 +142,8 @@ def _uses(
             if is_ruled_out(use, declaration, candidates):
                 continue
             # A use is shown as broken only if it surely refers to the declaration that is gone.
-            unsure = changed.is_gone and not (
-                is_distinctive(use.name) and (use.is_call or not declaration.owner)
-            )
-            meant = resolve(use, candidates, partial=partial or unsure)
+            is_sure = is_distinctive(use.name) and (use.is_call or not declaration.owner)
+            meant = resolve(use, candidates, partial=partial or (changed.is_gone and not is_sure))
             # Where another declaration fits as well, as after a move, nothing is broken.
             if declaration not in meant or (changed.is_gone and len(meant) > 1):
                 continue

@@ -90,9 +90,8 @@ def _script(path: str, text: str) -> Found:
     for listing, module in statements:
         external = module.startswith("node:") or re.fullmatch(r"\w[\w.-]*", module) is not None
         target = _beside(path, module) if module.startswith(".") else re.sub(r"^[#$~]|^@(?=\w+$)", "", module)
-        yield from _names(
-            re.sub(r"\btype ", "", listing), _SCRIPT_EXTENSION.sub("", target), external=external
-        )
+        target = _SCRIPT_EXTENSION.sub("", target)
+        yield from _names(re.sub(r"\btype ", "", listing), target, external=external)
 
 
 def _go(path: str, text: str) -> Found:

@@ -158,14 +158,7 @@ def _classify(
     touched: Declaration, old: ScannedFile, new: ScannedFile, *, moved: bool
 ) -> Iterator[ChangedDeclaration]:
     """Says whether a touched declaration was removed, moved, given a new signature or otherwise altered."""
-    before, after = (
-        [
-            found
-            for found in source.declarations(touched.name)
-            if found.owner == touched.owner and not found.scope
-        ]
-        for source in (old, new)
-    )
+    before, after = _versions_of(touched, old), _versions_of(touched, new)
     if not before or (not after and not touched.owner and touched.name in new.imports and not moved):
         return
     if moved and after and not touched.owner:
@@ -184,6 +177,11 @@ def _classify(
         yield ChangedDeclaration(after[-1], "new signature")
     elif not new.is_test and not (moved and _code(old, before[-1].lines) == _code(new, after[-1].lines)):
         yield ChangedDeclaration(after[-1], "altered")
+
+
+def _versions_of(declaration: Declaration, source: ScannedFile) -> list[Declaration]:
+    namesakes = source.declarations(declaration.name)
+    return [found for found in namesakes if found.owner == declaration.owner and not found.scope]
 
 
 def keys(file: SourceFile, old: ScannedFile, new: ScannedFile) -> dict[str, bool]:

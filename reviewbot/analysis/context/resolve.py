@@ -101,18 +101,16 @@ def uses_on(source: ScannedFile, number: int, name: str | None = None) -> Iterat
     declared = source.declared(number)
     # A decorator and a JSX tag are calls too.
     marks = {"python": ("@",), "script": ("@", "<")}.get(source.language, ())
-    words = (
-        [(s, name) for s in occurrences(code, name)]
-        if name
-        else [(m.start(), m[0]) for m in _WORD.finditer(code)]
-    )
+    if name:
+        words = [(start, name) for start in occurrences(code, name)]
+    else:
+        words = [(match.start(), match[0]) for match in _WORD.finditer(code)]
     for start, word in words:
         if declared and declared.name == word:
             continue
-        dotted = (
-            _RECEIVER.search(code, max(0, start - 60), start) if code[start - 1 : start] in ".>:" else None
-        )
-        is_call = bool(_CALL.match(code, start + len(word))) or code[start - 1 : start] in marks
+        previous = code[start - 1 : start]
+        dotted = _RECEIVER.search(code, max(0, start - 60), start) if previous in ".>:" else None
+        is_call = bool(_CALL.match(code, start + len(word))) or previous in marks
         receiver = _KEYWORDS.get((source.language, dotted[1]), dotted[1]) if dotted else None
         yield Use(source, number, word, receiver, is_call, start + len(word))
 
@@ -124,12 +122,10 @@ def resolve(use: Use, candidates: Sequence[Declaration], *, partial: bool = Fals
     """
     scores = [_score(use, candidate) for candidate in candidates]
     best = max(scores, default=0)
+    homes = ((found.source.path, found.owner) for found in candidates if not found.is_prototype)
     if partial or is_common(use.name):
         needed = LIKELY
-    elif (
-        is_distinctive(use.name)
-        and len({(c.source.path, c.owner) for c in candidates if not c.is_prototype}) < 2
-    ):
+    elif is_distinctive(use.name) and len(set(homes)) < 2:
         needed = POSSIBLE if use.is_call or use.name[0].isupper() or use.name.count("_") > 1 else PLAUSIBLE
     else:
         needed = PLAUSIBLE if use.is_call else LIKELY
@@ -190,20 +186,15 @@ def _is_hidden(declaration: Declaration, user: ScannedFile) -> bool:
         is_exported = declaration.name[0].isupper() and not declaration.owner[:1].islower()
         return not is_exported and posixpath.dirname(source.path) != posixpath.dirname(user.path)
     if source.language == "c":
-        return (
-            not declaration.owner
-            and source.path.endswith((".c", ".cc", ".cpp"))
-            and "static " in declaration.header
-        )
+        is_header = not source.path.endswith((".c", ".cc", ".cpp"))
+        return not (declaration.owner or is_header) and "static " in declaration.header
     return source.language in ("script", "jvm", "php") and declaration.header.lstrip().startswith("private ")
 
 
 def _score_bare_name(use: Use, declaration: Declaration) -> int:
     here, there = use.source, declaration.source
     implicit_self = here.family is not None and here.family.implicit_self
-    if declaration.owner and not implicit_self:
-        return 0
-    if declaration.is_constructor:
+    if declaration.is_constructor or (declaration.owner and not implicit_self):
         return 0
     # A lower-case name that is not called may be a function that is passed on, but more often is a variable.
     is_plain = not (use.is_call or use.imported or use.name[0].isupper() or here.language == "ruby")
@@ -272,11 +263,8 @@ def _score_method(use: Use, declaration: Declaration) -> int:
         return POSSIBLE if here.language in ("python", "ruby", "php") else 0
     if is_distinctive(use.name):
         return PLAUSIBLE if mentioned and use.is_call else POSSIBLE
-    is_visible = (
-        owner in here.imports
-        or here.path == declaration.source.path
-        or (mentioned and here.language == "ruby")
-    )
+    is_at_hand = owner in here.imports or here.path == declaration.source.path
+    is_visible = is_at_hand or (mentioned and here.language == "ruby")
     return PLAUSIBLE if is_visible and use.is_call and receiver and not types else 0
 
 

@@ -1,7 +1,7 @@
 """A file read as text: where it declares and uses a name, and how far a declaration reaches."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -62,9 +62,8 @@ class Declaration:
         code, last = self.source.code, self.line
         text = code[last]
         while last < self.lines[-1] and last < self.line + _MAX_HEADER_LINES:
-            if text.count("(") <= text.count(")") and not re.match(
-                r"\s*(:|extends|implements)", code[last + 1]
-            ):
+            is_open = text.count("(") > text.count(")")
+            if not is_open and not re.match(r"\s*(:|extends|implements)", code[last + 1]):
                 break
             last += 1
             text += code[last]
@@ -83,9 +82,7 @@ class Declaration:
     @property
     def is_impl(self) -> bool:
         """In Rust, a block that adds to a type and does not define it."""
-        return self.source.language == "rust" and self.header.lstrip().startswith(
-            ("impl ", "impl<", "unsafe impl")
-        )
+        return self.source.language == "rust" and bool(re.match(r"\s*(impl[ <]|unsafe impl)", self.header))
 
     @property
     def is_prototype(self) -> bool:
@@ -144,7 +141,7 @@ class ScannedFile:
     def _indents(self) -> list[int]:
         return [len(line) - len(bare) if (bare := line.lstrip()) else _NO_INDENT for line in self.code]
 
-    def size(self, numbers: range | set[int] | frozenset[int]) -> int:
+    def size(self, numbers: Iterable[int]) -> int:
         return sum(len(self.lines[number].encode(errors="replace")) + 1 for number in numbers)
 
     def lines_with(self, word: str) -> list[int]:
@@ -161,9 +158,8 @@ class ScannedFile:
     def declarations(self, name: str) -> list[Declaration]:
         if name not in self._by_name:
             numbers = self.lines_with(name) if self._may_declare(name) else []
-            self._by_name[name] = [
-                found for n in numbers if (found := self.declared(n)) and found.name == name
-            ]
+            declared = filter(None, map(self.declared, numbers))
+            self._by_name[name] = [found for found in declared if found.name == name]
         return self._by_name[name]
 
     def _may_declare(self, name: str) -> bool:
@@ -199,9 +195,8 @@ class ScannedFile:
         if parent and parent.line == opener and not parent.scope and _holds_members(parent):
             return Declaration(self, number, match["name"], kind, parent.name, parent, 0)
         # In a script, an indented block that is no class or object is a callback.
-        in_body = bool(parent and (parent.kind != "type" or parent.scope)) or bool(
-            opener and self.language == "script"
-        )
+        in_callback = opener and self.language == "script"
+        in_body = in_callback or (parent and (parent.kind != "type" or parent.scope))
         if (members_only and (opener or self.language != "c")) or (in_body and kind == "value"):
             return None
         if in_body and self.language in ("c", "csharp") and self.code[number].rstrip().endswith((";", ",")):
@@ -250,11 +245,9 @@ class ScannedFile:
                 if indents[below] < depth or not _CONTINUES.match(bare):
                     break
                 last = below
-        while (
-            number - first < MAX_DECORATORS
-            and indents[first - 1] == depth
-            and _DECORATOR.match(code[first - 1].lstrip())
-        ):
+        while number - first < MAX_DECORATORS and indents[first - 1] == depth:
+            if not _DECORATOR.match(code[first - 1].lstrip()):
+                break
             first -= 1
         return range(first, last + 1)
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from reviewbot.analysis.context.language_families import family_of
+from reviewbot.analysis.context.resolve import shared_depth
 from reviewbot.analysis.context.scanned_file import ScannedFile, occurrences
 from reviewbot.core.change import Codebase
 
@@ -41,9 +42,8 @@ class Search:
             source = known.get(path) or ScannedFile(path, codebase.text(path) or "")
             if len(source.text) > _MAX_CHARACTERS:
                 continue
-            for token in wanted.intersection(
-                source.text.encode(errors="replace").translate(_SEPARATORS).split()
-            ):
+            tokens = source.text.encode(errors="replace").translate(_SEPARATORS).split()
+            for token in wanted.intersection(tokens):
                 self._found[plain[token]].append(source)
             for word in others:
                 if next(occurrences(source.text, word), None) is not None:
@@ -53,11 +53,6 @@ class Search:
         """The files that hold any of the words and that `near` can call, nearest first, `near` among them."""
         found = {source.path: source for word in words for source in self._found.get(word, ())}
         found.pop(near.path, None)
-        paths = sorted(
-            path for path, source in found.items() if not near.language or source.language == near.language
-        )
-        folders = [near.path[: match.end()] for match in re.finditer("^|/", near.path)]
-        nearest = dict.fromkeys(
-            [path for folder in folders[::-1] for path in paths if path.startswith(folder)]
-        )
+        reachable = (path for path, source in found.items() if near.language in ("", source.language))
+        nearest = sorted(reachable, key=lambda path: (-shared_depth(near.path, path), path))
         return [near, *(found[path] for path in nearest)]

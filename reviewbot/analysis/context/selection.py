@@ -87,12 +87,9 @@ class ContextSelector:
 
     @property
     def words(self) -> set[str]:
-        used_names = [used for used in self._used_names if not local_definitions(used.use)]
-        return {
-            *self._keys,
-            *(w for n in used_names for w in n.words),
-            *(w for t in self._changed for w in t.words),
-        }
+        elsewhere = [used for used in self._used_names if not local_definitions(used.use)]
+        words = [used.words for used in elsewhere] + [changed.words for changed in self._changed]
+        return set(self._keys).union(*words)
 
     def context(self, finder: Finder) -> FileContext:
         shown: dict[str, set[int]] = defaultdict(set, {self.new.path: set(self._shown)})
@@ -102,10 +99,8 @@ class ContextSelector:
         for _, snippets in sorted(queue, key=lambda queued: queued[0]):
             if room < _SMALLEST_EXCERPT:
                 break
-            snippet = next(
-                (snippet for snippet in snippets if not snippet.essential <= shown[snippet.source.path]), None
-            )
-            if snippet is None:
+            unseen = (snippet for snippet in snippets if not snippet.essential <= shown[snippet.source.path])
+            if (snippet := next(unseen, None)) is None:
                 continue
             lines = snippet.lines - shown[snippet.source.path]
             parts = list(_excerpts(snippet, lines))
@@ -155,6 +150,5 @@ def _excerpts(snippet: Snippet, numbers: set[int]) -> Iterator[Excerpt]:
     lines = snippet.source.lines
     for span in as_ranges(numbers):
         if filled := [number for number in span if lines[number].strip()]:
-            yield Excerpt(
-                snippet.source.path, snippet.why, filled[0], tuple(lines[filled[0] : filled[-1] + 1])
-            )
+            text = tuple(lines[filled[0] : filled[-1] + 1])
+            yield Excerpt(snippet.source.path, snippet.why, filled[0], text)

@@ -64,9 +64,8 @@ def _touches(edit: Edit, definition: Definition, file: SourceFile) -> bool:
     if edit.new.start == lines.stop:
         first = next((line for number in edit.old if (line := file.old_lines[number - 1]).strip()), "")
         return _indent(first) > _indent(file.new_lines[definition.line - 1])
-    return edit.new.stop == lines.start and file.old_lines[edit.old[-1] - 1].lstrip().startswith(
-        ("@", "#[", "[")
-    )
+    last_removed = file.old_lines[edit.old[-1] - 1]
+    return edit.new.stop == lines.start and last_removed.lstrip().startswith(("@", "#[", "["))
 
 
 def _indent(line: str) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from posixpath import dirname
 from typing import Any
 
 from reviewbot.analysis.static.rule import SEVERITIES, Rule
@@ -44,10 +45,9 @@ class LazyRule:
             return self.source
         [document] = parse_yaml(self.source, self.origin)
         if "rule" in document:
-            shared = _shared_utils(self.origin.rpartition("/")[0]) | document.get("utils", {})
-            document["utils"] = _used_utils(
-                [document.get(key) for key in ("rule", "constraints", "doubt")], shared, {}
-            )
+            shared = read_bundled(f"{dirname(self.origin)}/{_SHARED}")
+            matchers = [document.get(key) for key in ("rule", "constraints", "doubt")]
+            document["utils"] = _used_utils(matchers, shared | document.get("utils", {}), {})
         return Rule(
             id=self.id,
             origin=self.origin,
@@ -79,9 +79,10 @@ def _words(flow_list: str) -> tuple[str, ...]:
 
 
 @cache
-def _shared_utils(folder: str) -> dict[str, Any]:
-    path = BUNDLED / folder / _SHARED
-    return parse_yaml(path.read_text("utf-8"), f"{folder}/{_SHARED}")[0] if path.exists() else {}
+def read_bundled(name: str) -> dict[str, Any]:
+    """A bundled YAML mapping, which is empty if there is no such file."""
+    path = BUNDLED / name
+    return parse_yaml(path.read_text("utf-8"), name)[0] if path.exists() else {}
 
 
 def _used_utils(matcher: object, known: Mapping[str, Any], used: dict[str, Any]) -> dict[str, Any]:

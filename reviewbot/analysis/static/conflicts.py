@@ -19,14 +19,13 @@ def check_conflicts(files: Sequence[SourceFile], catalog: Catalog) -> Iterator[R
         if _START not in file.new:
             continue
         rule = catalog.coded_rule(ANY, "conflict-markers")
-        if rule and rule.covers(file.path):
-            for lines in conflicts(file.new_lines):
-                if file.change.added.isdisjoint((lines[0], lines[-1])):
-                    continue
+        if not (rule and rule.covers(file.path)):
+            continue
+        for lines in conflicts(file.new_lines):
+            if lines[0] in file.change.added or lines[-1] in file.change.added:
                 text = "\n".join(file.new_lines[lines.start - 1 : lines.stop - 1])
-                yield RuleMatch(
-                    rule, file.path, lines, text, doubtful=_may_be_quoted(file, lines), cause=file.path
-                )
+                doubtful = _may_be_quoted(file, lines)
+                yield RuleMatch(rule, file.path, lines, text, doubtful=doubtful, cause=file.path)
 
 
 def conflicts(lines: list[str]) -> Iterator[range]:

@@ -22,19 +22,12 @@ _EXPECTS_ERROR = re.compile(r"\b((raises|assertRaises\w*|suppress)\(|except Name
 _DYNAMIC = re.compile(
     r"\b(globals|locals|vars)\(\)(\[|\.update|\.setdefault)|\bexec(file)?\(|global_enum|_convert_\("
 )
-# A host program defines these names, or for the second set, often Python 2 or a notebook.
-_PROVIDED = frozenset(
-    re.findall(
-        r"\w+",
-        """get_ipython get_config load_subconfig dbutils displayHTML snakemake reveal_type reveal_locals
-        __IPYTHON__ __compiled__ __pypy__ SPECPATH""",
-    )
-)
-_OFTEN_PROVIDED = frozenset(
-    re.findall(
-        r"\w+", "display spark sc unicode basestring long xrange unichr raw_input buffer profile tags c"
-    )
-)
+# A host program defines these names.
+_PROVIDED = """get_ipython get_config load_subconfig dbutils displayHTML snakemake reveal_type reveal_locals
+__IPYTHON__ __compiled__ __pypy__ SPECPATH""".split()  # noqa: SIM905
+# Python 2 or a notebook often defines these names.
+_OFTEN_PROVIDED = """display spark sc unicode basestring long xrange unichr raw_input buffer profile
+tags c""".split()  # noqa: SIM905
 # A new file with this many undefined names is taken for a fragment that another file includes.
 _FRAGMENT_NAMES = 5
 
@@ -147,9 +140,8 @@ def _may_run(file: SourceFile, diagnostic: Diagnostic) -> bool:
             return True
         node = inner[0]
         kinds.append(node.kind())
-    if is_test(file.path) and (
-        {"lambda", "type"} & set(kinds) or kinds[-2:] == ["expression_statement", "identifier"]
-    ):
+    is_bare_name = kinds[-2:] == ["expression_statement", "identifier"]
+    if is_test(file.path) and ("lambda" in kinds or "type" in kinds or is_bare_name):
         return True  # These are the usual ways in which a test provokes an exception.
     # An annotation is evaluated only when it is not quoted or deferred.
     quoted = "string_content" in kinds

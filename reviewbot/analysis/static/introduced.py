@@ -42,7 +42,7 @@ def introduced(
     def moved(source: SourceFile, old: RuleMatch, new: RuleMatch) -> bool:
         gone = source.path == new.path or old.lines[0] in source.change.removed
         before, after = _quoted(source.old_lines, old), _quoted(by_path[new.path].new_lines, new)
-        return gone and before == after and _without_layout(old.text) == _without_layout(new.text)
+        return gone and before == after and _same_code(old, new)
 
     def sources(match: RuleMatch) -> list[SourceFile]:
         if not removed:
@@ -77,11 +77,11 @@ def _kept(file: SourceFile, old: RuleMatch, new: RuleMatch) -> bool:
 def _rewritten(file: SourceFile, old: RuleMatch, new: RuleMatch) -> bool:
     """Whether both matches are the same code, on a line that was edited or wrapped."""
     edit = edit_at(file, new.lines[0])
-    return (
-        edit is not None
-        and old.lines[0] in edit.old
-        and _without_layout(old.text) == _without_layout(new.text)
-    )
+    return edit is not None and old.lines[0] in edit.old and _same_code(old, new)
+
+
+def _same_code(old: RuleMatch, new: RuleMatch) -> bool:
+    return _without_layout(old.text) == _without_layout(new.text)
 
 
 def _quoted(lines: list[str], match: RuleMatch) -> str:

@@ -32,10 +32,8 @@ def check_lint(
     if not (entries and any(file.new for file in files)):
         return [], []
     # ruff checks each file with and without its new suppressions, which shows what they hide.
-    versions = [(_without_added_suppressions(file), file.new, _before(file)) for file in files]
-    sources = list(
-        dict.fromkeys((f.path, t) for f, texts in zip(files, versions, strict=True) for t in texts)
-    )
+    versions = {file.path: (_without_added_suppressions(file), file.new, _before(file)) for file in files}
+    sources = [(path, text) for path, texts in versions.items() for text in dict.fromkeys(texts)]
     try:
         results = dict(zip(sources, run_ruff(sources, entries), strict=True))
     except RuffError as error:
@@ -44,8 +42,8 @@ def check_lint(
     false_positives = FalsePositiveFilter(codebase)
     matches: list[RuleMatch] = []
     old_matches: dict[str, list[RuleMatch]] = {}
-    for file, texts in zip(files, versions, strict=True):
-        bare, written, old = (results[file.path, text] for text in texts)
+    for file in files:
+        bare, written, old = (results[file.path, text] for text in versions[file.path])
         old_matches[file.path] = [_match(file, d, entries) for d in old if d.code in entries]
         visible = {(d.code, d.start) for d in written}
         for diagnostic, doubtful in false_positives.reportable(file, bare, old):

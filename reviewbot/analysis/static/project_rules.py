@@ -118,7 +118,9 @@ def read_project_rules(
 def _rule(data: dict[str, Any], origin: str, built_in: Mapping[str, LazyRule]) -> Rule | None:
     id = data["id"]
     if "rule" not in data and id not in built_in:
-        raise ValueError(f"it has no `rule`, and no built-in rule has this id{_suggestion(id, built_in)}")
+        advice = nearest(id, list(built_in))
+        suggestion = f"; {advice}" if advice.endswith("?") else ""
+        raise ValueError(f"it has no `rule`, and no built-in rule has this id{suggestion}")
     # YAML reads a bare `off` as false.
     if str(data.get("severity")).lower() in ("off", "false"):
         return None
@@ -146,16 +148,10 @@ def _rule(data: dict[str, Any], origin: str, built_in: Mapping[str, LazyRule]) -
     return rule
 
 
-def _suggestion(id: str, built_in: Mapping[str, LazyRule]) -> str:
-    advice = nearest(id, list(built_in))
-    return f"; {advice}" if advice.endswith("?") else ""
-
-
 def _compile(rule: Rule) -> None:
     # ast-grep lets an unknown name inside a util pass, and the rule then never matches.
-    if unknown := set(references([rule.matcher, rule.document.get("doubt")])) - set(
-        rule.matcher.get("utils", ())
-    ):
+    named = set(references([rule.matcher, rule.document.get("doubt")]))
+    if unknown := named.difference(rule.matcher.get("utils", ())):
         raise ValueError(f"`matches: {min(unknown)}` names nothing in its `utils`")
     for language in rule.languages:
         try:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-from reviewbot.analysis.static.callers import CallerCheck
+from reviewbot.analysis.static.callers.check import CallerCheck
 from reviewbot.analysis.static.catalog import Catalog
 from reviewbot.analysis.static.conflicts import check_conflicts
 from reviewbot.analysis.static.ignores import ignore_for
@@ -66,9 +66,7 @@ def check(
     for match in _distinct(matches):
         ignore = ignore_for(match, lines[match.path], changed.get(match.path))
         reason = ignore.reason if ignore and ignore.reason else match.excuse
-        trusted = (
-            ignore is not None and bool(ignore.reason) and not ignore.added and match.path not in skipped
-        )
+        trusted = ignore and ignore.reason and not ignore.added and match.path not in skipped
         if reason and (trusted or not match.rule.severity.at_least(block_on)):
             silenced.append((describe(replace(match, excuse=None), lines[match.path], language), reason))
         else:

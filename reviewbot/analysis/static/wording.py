@@ -2,36 +2,27 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 from reviewbot.analysis.paths import is_unshipped
-from reviewbot.analysis.static.built_in import STATIC
+from reviewbot.analysis.static.built_in import STATIC, read_bundled
 from reviewbot.analysis.static.rule import PLACEHOLDER, RuleMatch
 from reviewbot.core.findings import Finding, Severity, format_span
 from reviewbot.core.text import one_line, show_path
-from reviewbot.storage.library import BUNDLED, parse_yaml
 
 _QUOTED_LINES = 12
 _NAMED_PLACES = 5
-
-
-@cache
-def _data() -> dict[str, Any]:
-    name = f"{STATIC}/wording.yaml"
-    data: dict[str, Any] = parse_yaml((BUNDLED / name).read_text("utf-8"), name)[0]
-    return data
+_WORDING = f"{STATIC}/wording.yaml"
 
 
 def harms() -> Mapping[str, Any]:
-    return dict(_data()["harms"])
+    return dict(read_bundled(_WORDING)["harms"])
 
 
 def is_certain(match: RuleMatch) -> bool:
     """Whether the match may block without a model's confirmation."""
-    return (
-        match.rule.certain and not match.doubtful and not (match.rule.built_in and is_unshipped(match.path))
-    )
+    rule = match.rule
+    return rule.certain and not match.doubtful and not (rule.built_in and is_unshipped(match.path))
 
 
 def describe(
@@ -44,17 +35,15 @@ def describe(
 ) -> Finding:
     """`others` share the match's cause. `unexplained` says that an ignore comment lacks its reason."""
     language = "ko" if re.match(r"ko($|[-_])", language.lower()) else "en"
-    rule, harm, phrases = match.rule, harms()[match.rule.harm], _data()["phrases"][language]
+    rule, harm, phrases = match.rule, harms()[match.rule.harm], read_bundled(_WORDING)["phrases"][language]
     span = match.lines[:_QUOTED_LINES]
     places = [f"{show_path(other.path)}:{other.lines[0]}" for other in others[:_NAMED_PLACES]]
     values = {
         "RULE": rule.id,
         "ORIGIN": rule.origin,
         "PLACES": ", ".join(places) + (", …" if len(others) > _NAMED_PLACES else ""),
-    } | {
-        name: one_line(value, 200)
-        for name, value in {"MATCH": one_line(match.text, 80), **match.values}.items()
-    }
+        "MATCH": one_line(match.text, 80),
+    } | {name: one_line(value, 200) for name, value in match.values.items()}
     texts = phrases["defaults"] | harm[language] | rule.texts(language)
 
     def say(*parts: str | None) -> str:

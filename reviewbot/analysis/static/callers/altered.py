@@ -59,9 +59,7 @@ def _altered_class(name: str, was: SgNode, now: SgNode) -> Iterator[str]:
     altered = set(_altered(methods, after))
     yield from altered
     old_fields, new_fields = dataclass_signature(was), dataclass_signature(now)
-    fields_changed = new_fields is not None and not (
-        old_fields is not None and extends(new_fields, old_fields)
-    )
+    fields_changed = new_fields and not (old_fields and extends(new_fields, old_fields))
     if "__init__" in altered or "__init__" in after.keys() - before.keys() or fields_changed:
         yield name
 

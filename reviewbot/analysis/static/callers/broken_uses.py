@@ -10,8 +10,8 @@ from ast_grep_py import SgNode
 
 from reviewbot.analysis.static.callers.altered import module_name
 from reviewbot.analysis.static.callers.modules import INIT, Module
-from reviewbot.analysis.static.callers.resolver import Missing, Referent, ResolvedDefinition
-from reviewbot.analysis.static.callers.scopes import Import, imports
+from reviewbot.analysis.static.callers.resolver import Missing, Referent, ResolvedDefinition, is_class
+from reviewbot.analysis.static.callers.scopes import IMPORTS, Import, imports
 from reviewbot.analysis.static.callers.signatures import call_error
 from reviewbot.analysis.static.callers.trees import Trees
 from reviewbot.analysis.syntax import lines_of, text_of
@@ -52,9 +52,7 @@ class Uses:
         module, words = self._module, self._words
         if not words and self._before.path == module.path:
             return
-        for statement in module.root.find_all(
-            any=[{"kind": "import_statement"}, {"kind": "import_from_statement"}]
-        ):
+        for statement in module.root.find_all(any=[{"kind": kind} for kind in IMPORTS]):
             # A move changes what the file's own relative imports mean.
             if self._before.path != module.path or not words.isdisjoint(re.findall(r"\w+", statement.text())):
                 for alias, binding, node in imports(statement):
@@ -65,12 +63,10 @@ class Uses:
             return
         for node in module.root.find_all(kind="identifier", regex=f"^({'|'.join(sorted(words))})$"):
             parent = node.parent()
-            use = (
-                parent
-                if parent and parent.kind() == "attribute" and parent.field("attribute") == node
-                else node
-            )
-            yield from self._use(use, node.text())
+            if parent and parent.kind() == "attribute" and parent.field("attribute") == node:
+                yield from self._use(parent, node.text())
+            else:
+                yield from self._use(node, node.text())
 
     def other_names(self) -> Iterator[str]:
         """Further names for the altered ones: a package's aliases, and classes that inherit `__init__`."""
@@ -92,12 +88,11 @@ class Uses:
         was = trees.old.find(name, self._before.path)
         if was and not trees.new.find(name, self._module.path):
             moved_away = name.startswith(".") and self._before.path != self._module.path
-            if moved_away or (trees.new.read(was.path) is None and trees.is_gone(was)):
+            if moved_away or trees.is_gone(was):
                 # Where a whole package is gone, or the import is new, an installed package may provide it.
                 installed = trees.lost_package(name, was) or ("." not in name and self._is_added(node))
-                yield BrokenUse(
-                    REMOVED, statement.field("module_name") or node, name, was.path, doubtful=installed
-                )
+                place = statement.field("module_name") or node
+                yield BrokenUse(REMOVED, place, name, was.path, doubtful=installed)
         elif binding.name:
             now = trees.now.imported(self._module, binding)
             if now and not isinstance(now, Missing):
@@ -107,10 +102,9 @@ class Uses:
             submodule = now is None and (was is None or was.path == self._before.path)
             if submodule and isinstance(before, Module) and trees.new.read(before.path) is None:
                 now = Missing(before, binding.name)
+            dotted = f"{name}.{binding.name}"
             for found in self._missing(node, now, before):
-                installed = isinstance(before, Module) and trees.lost_package(
-                    f"{name}.{binding.name}", before
-                )
+                installed = isinstance(before, Module) and trees.lost_package(dotted, before)
                 yield replace(found, doubtful=found.doubtful or installed)
 
     def _use(self, use: SgNode, name: str) -> Iterator[BrokenUse]:
@@ -125,11 +119,7 @@ class Uses:
         now = trees.now.expression(self._module, use)
         if isinstance(now, Missing):
             yield from self._missing(use, now, self._earlier(use, now))
-        elif (
-            is_called
-            and isinstance(now, ResolvedDefinition)
-            and (signature := trees.now.signature(now)) is not None
-        ):
+        elif is_called and isinstance(now, ResolvedDefinition) and (signature := trees.now.signature(now)):
             error = call_error(signature, parent)
             if error and (self._is_added(parent) or self._fitted(use, parent, now)):
                 detail = f"{name}{str(signature).replace('=Ellipsis', '=...')}: {error}"
@@ -149,11 +139,9 @@ class Uses:
         if not isinstance(holder, ResolvedDefinition):
             return trees.was.member(old, use.text())
         found = trees.was.member(old, text_of(holder.node, "name"))
-        same = (
-            ResolvedDefinition(old, found.node, holder.instance)
-            if isinstance(found, ResolvedDefinition)
-            else None
-        )
+        if not isinstance(found, ResolvedDefinition):
+            return None
+        same = ResolvedDefinition(old, found.node, holder.instance)
         return trees.was.member(same, text_of(use, "attribute"))
 
     def _fitted(self, use: SgNode, call: SgNode, now: ResolvedDefinition) -> bool:
@@ -161,19 +149,13 @@ class Uses:
         signature = self._trees.was.signature(before)
         if signature is None:
             # A call without arguments most likely fitted whichever constructor the class inherited.
-            return (
-                isinstance(before, ResolvedDefinition)
-                and before.is_class
-                and text_of(call, "arguments") == "()"
-            )
+            return is_class(before) and text_of(call, "arguments") == "()"
         return call_error(signature, call) is None
 
     def _missing(self, node: SgNode, now: Referent, before: Referent) -> Iterator[BrokenUse]:
         if not isinstance(now, Missing) or before is None or isinstance(before, Missing):
             return
-        if isinstance(before, Module) and (
-            self._trees.new.read(before.path) is not None or not self._trees.is_gone(before)
-        ):
+        if isinstance(before, Module) and not self._trees.is_gone(before):
             return
         if isinstance(now.owner, Module):
             source = before.path if isinstance(before, Module) else now.owner.path
@@ -202,9 +184,8 @@ def guard_of(found: BrokenUse) -> Literal["expected", "conditional"] | None:
     for outer in found.node.ancestors():
         kind, in_body = outer.kind(), inner == outer.field("body")
         if kind == "try_statement" and in_body:
-            if any(
-                re.match(rf"except(\s*:|[^:]*{error})", clause.text()) for clause in outer.named_children()
-            ):
+            handler = rf"except(\s*:|[^:]*{error})"
+            if any(re.match(handler, clause.text()) for clause in outer.named_children()):
                 return "expected"
         elif (
             kind == "with_statement" and in_body and _EXPECTS.search(head := outer.named_children()[0].text())

@@ -4,22 +4,17 @@ import builtins
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from inspect import Signature
-from posixpath import dirname, join
+from posixpath import join, split
+from typing import TypeGuard
 
 from ast_grep_py import SgNode
 
 from reviewbot.analysis.static.callers.modules import INIT, Module, Modules
 from reviewbot.analysis.static.callers.scopes import STAR, Binding, Bindings, Import, bindings, decorators
 from reviewbot.analysis.static.callers.signatures import dataclass_signature, signature_of, without_receiver
-from reviewbot.analysis.syntax import text_of
+from reviewbot.analysis.syntax import children_of, kind_of, text_of
 
 _MAX_HOPS = 30
-_COMPREHENSIONS = (
-    "list_comprehension",
-    "set_comprehension",
-    "dictionary_comprehension",
-    "generator_expression",
-)
 
 
 @dataclass(frozen=True)
@@ -29,10 +24,6 @@ class ResolvedDefinition:
     module: Module
     node: SgNode
     instance: bool = False
-
-    @property
-    def is_class(self) -> bool:
-        return self.node.kind() == "class_definition"
 
 
 @dataclass(frozen=True)
@@ -49,6 +40,10 @@ class Value:
 
 
 Referent = Module | ResolvedDefinition | Missing | Value | None
+
+
+def is_class(referent: Referent) -> TypeGuard[ResolvedDefinition]:
+    return isinstance(referent, ResolvedDefinition) and referent.node.kind() == "class_definition"
 
 
 class Resolver:
@@ -70,12 +65,7 @@ class Resolver:
             return self.member(owner, text_of(node, "attribute"), hops + 1)
         if node.kind() == "call":
             made = self.expression(module, node.field("function"), hops + 1)
-            if (
-                isinstance(made, ResolvedDefinition)
-                and made.is_class
-                and not made.instance
-                and self._is_plain(made)
-            ):
+            if is_class(made) and not made.instance and self._is_plain(made):
                 return replace(made, instance=True)
         return None
 
@@ -97,7 +87,7 @@ class Resolver:
             if self._members.get((owner, name)) is None:
                 self._members[owner, name] = self._module_member(owner, name, hops, set())
             return self._members[owner, name]
-        if not isinstance(owner, ResolvedDefinition) or not owner.is_class:
+        if not is_class(owner):
             return None
         for base in self._class_and_bases(owner):
             if base is None:
@@ -106,7 +96,7 @@ class Resolver:
                 # An attribute of the object hides a method of its class.
                 hidden = f".{name} =" in owner.module.text
                 found = Value() if hidden else self._bound(base.module, bound, hops)
-                if isinstance(found, ResolvedDefinition) and not found.is_class:
+                if isinstance(found, ResolvedDefinition) and not is_class(found):
                     return replace(found, instance=owner.instance)
                 return found
             if "__getattr" in base.node.text() or "setattr(" in base.module.text or decorators(base.node):
@@ -122,7 +112,7 @@ class Resolver:
     def _signature(self, target: Referent) -> Signature | None:
         if not isinstance(target, ResolvedDefinition):
             return None
-        if target.is_class:
+        if is_class(target):
             if target.instance or not self._is_plain(target):
                 return None
             if decorators(target.node) and "__init__" not in self._scope(target.module, target.node):
@@ -147,14 +137,12 @@ class Resolver:
         """The class and its ancestors. It ends with None where they are unknown, or more than one."""
         for _ in range(_MAX_HOPS):
             yield definition
-            listed = definition.node.field("superclasses")
-            bases = [
-                b for b in (listed.named_children() if listed else ()) if b.text() not in ("object", "ABC")
-            ]
+            listed = children_of(definition.node, "superclasses")
+            bases = [base for base in listed if base.text() not in ("object", "ABC")]
             if not bases:
                 return
             base = self.expression(definition.module, bases[0], _MAX_HOPS // 2) if len(bases) == 1 else None
-            if not isinstance(base, ResolvedDefinition) or not base.is_class:
+            if not is_class(base):
                 break
             definition = base
         yield None
@@ -162,9 +150,8 @@ class Resolver:
     def _module_member(self, module: Module, name: str, hops: int, seen: set[Module]) -> Referent:
         if bound := module.names.get(name):
             return self._bound(module, bound, hops)
-        if module.path.rpartition("/")[2] == INIT and (
-            child := self.modules.at(join(dirname(module.path), name))
-        ):
+        folder, file_name = split(module.path)
+        if file_name == INIT and (child := self.modules.at(join(folder, name))):
             return child
         seen.add(module)
         for star in module.names.get(STAR, ()):
@@ -187,13 +174,7 @@ class Resolver:
         if binding.kind() in ("function_definition", "class_definition"):
             return ResolvedDefinition(module, binding)
         left, right = binding.field("left"), binding.field("right")
-        if (
-            binding.kind() == "assignment"
-            and left
-            and left.kind() == "identifier"
-            and right
-            and right.kind() == "call"
-        ):
+        if (binding.kind(), kind_of(left), kind_of(right)) == ("assignment", "identifier", "call"):
             return self.expression(module, right, hops + 1) or Value()
         return Value()
 
@@ -202,25 +183,19 @@ class Resolver:
         for scope in node.ancestors():
             kind = scope.kind()
             in_body, inner = inner == scope.field("body"), scope
-            if kind in _COMPREHENSIONS:
-                clauses = [
-                    child.field("left") for child in scope.named_children() if child.kind() == "for_in_clause"
-                ]
-                if any(left and _mentions(left, name) for left in clauses):
+            in_class_body = in_body and kind == "class_definition" and not in_function
+            if kind.endswith(("_comprehension", "generator_expression")):
+                clauses = (child for child in scope.named_children() if child.kind() == "for_in_clause")
+                if any(name in _identifiers(clause.field("left")) for clause in clauses):
                     return None
             elif in_body and kind in ("function_definition", "lambda"):
-                parameters = scope.field("parameters")
-                if parameters and _mentions(parameters, name, own=True):
+                # A parameter's first identifier is its name. The others are in its type or default.
+                if any(name in _identifiers(parameter)[:1] for parameter in children_of(scope, "parameters")):
                     return self._receiver(module, scope, name)
                 in_function = True
                 if kind != "lambda" and (bound := self._scope(module, scope).get(name)):
                     return self._bound(module, bound, hops)
-            elif (
-                in_body
-                and kind == "class_definition"
-                and not in_function
-                and name in self._scope(module, scope)
-            ):
+            elif in_class_body and name in self._scope(module, scope):
                 return None
         found = self.member(module, name, hops)
         if isinstance(found, Missing):
@@ -230,10 +205,8 @@ class Resolver:
         return None if isinstance(found, Module) and name not in module.names else found
 
     def _receiver(self, module: Module, method: SgNode, name: str) -> Referent:
-        owner = next(
-            (n for n in method.ancestors() if n.kind() not in ("block", "decorated_definition")), None
-        )
-        if owner is None or owner.kind() != "class_definition" or name not in ("self", "cls"):
+        owner = next(up for up in method.ancestors() if up.kind() not in ("block", "decorated_definition"))
+        if owner.kind() != "class_definition" or name not in ("self", "cls"):
             return None
         if name in self._scope(module, method) or (name == "cls" and "classmethod" not in decorators(method)):
             return None
@@ -247,10 +220,5 @@ class Resolver:
         return self._scopes[key]
 
 
-def _mentions(node: SgNode, name: str, *, own: bool = False) -> bool:
-    """With `own`, only a parameter's own name counts, not its type or default."""
-    if own:
-        return any(
-            first.text() == name for p in node.named_children() if (first := p.find(kind="identifier"))
-        )
-    return any(identifier.text() == name for identifier in node.find_all(kind="identifier"))
+def _identifiers(node: SgNode | None) -> list[str]:
+    return [identifier.text() for identifier in node.find_all(kind="identifier")] if node else []

@@ -23,6 +23,7 @@ Binding = Import | SgNode
 Bindings = dict[str, list[Binding]]
 
 STAR = "*"
+IMPORTS = ("import_statement", "import_from_statement")
 _DEFINITIONS = ("function_definition", "class_definition")
 _COMPOUND = re.compile(r"(if|for|while|try|with|match)_statement|block|\w+_clause|decorated_definition")
 
@@ -36,7 +37,7 @@ def bindings(body: SgNode) -> Bindings:
         kind = node.kind()
         if kind in _DEFINITIONS:
             found[text_of(node, "name")].append(node)
-        elif kind in ("import_statement", "import_from_statement"):
+        elif kind in IMPORTS:
             for name, binding, _ in imports(node):
                 found[name].append(binding)
         elif _COMPOUND.fullmatch(kind):

@@ -9,18 +9,15 @@ from reviewbot.analysis.static.callers.scopes import decorators
 from reviewbot.analysis.syntax import text_of
 
 # Any other decorator may change what the function takes.
-_TRANSPARENT = frozenset(
-    re.findall(
-        r"\w+", "staticmethod classmethod override final cache lru_cache contextmanager asynccontextmanager"
-    )
-)
+_TRANSPARENT = """staticmethod classmethod override final cache lru_cache contextmanager
+asynccontextmanager""".split()  # noqa: SIM905
 _UNUSUAL_FIELD = re.compile(r"\b(KW_ONLY|kw_only|init *=|InitVar)")
 
 
 def signature_of(function: SgNode) -> Signature | None:
     """The parameters of a `def`, or None if they cannot be known."""
     listed = function.field("parameters")
-    if listed is None or not _TRANSPARENT.issuperset(decorators(function)):
+    if listed is None or any(name not in _TRANSPARENT for name in decorators(function)):
         return None
     parameters: list[Parameter] = []
     keyword_only = False
@@ -30,9 +27,8 @@ def signature_of(function: SgNode) -> Signature | None:
             if node.kind() == "positional_separator":
                 parameters = [parameter.replace(kind=Parameter.POSITIONAL_ONLY) for parameter in parameters]
             elif name and stars:
-                parameters.append(
-                    Parameter(name, Parameter.VAR_POSITIONAL if stars == "*" else Parameter.VAR_KEYWORD)
-                )
+                kind = Parameter.VAR_POSITIONAL if stars == "*" else Parameter.VAR_KEYWORD
+                parameters.append(Parameter(name, kind))
             elif name:
                 parameters.append(_parameter(name, node.field("value") is not None, keyword_only))
             keyword_only = keyword_only or bool(stars)
@@ -51,17 +47,14 @@ def dataclass_signature(definition: SgNode) -> Signature | None:
     # Pydantic's decorator of the same name takes aliases and extra keywords.
     if "pydantic" in definition.get_root().root().text():
         return None
-    fields = [
-        node for statement in body.named_children() if (node := statement.child(0)) and node.field("type")
-    ]
+    parameters = []
     try:
-        return Signature(
-            [
-                _parameter(text_of(field, "left"), _has_default(text_of(field, "right")), False)
-                for field in fields
-                if "ClassVar" not in text_of(field, "type")
-            ]
-        )
+        for statement in body.named_children():
+            field = statement.child(0)
+            if field and field.field("type") and "ClassVar" not in text_of(field, "type"):
+                optional = _has_default(text_of(field, "right"))
+                parameters.append(_parameter(text_of(field, "left"), optional, keyword_only=False))
+        return Signature(parameters)
     except ValueError:
         return None
 
@@ -106,9 +99,7 @@ def call_error(signature: Signature, call: SgNode) -> str | None:
     if "ERROR" in kinds:
         return None
     keywords = [text_of(node, "name") for node in arguments if node.kind() == "keyword_argument"]
-    count = (
-        len(kinds) - len(keywords) - len(unpacked) - kinds.count("comment") - kinds.count("line_continuation")
-    )
+    count = sum(kind not in ("keyword_argument", "comment", "line_continuation", *unpacked) for kind in kinds)
     try:
         (signature.bind_partial if unpacked else signature.bind)(*range(count), **dict.fromkeys(keywords))
     except TypeError as error:

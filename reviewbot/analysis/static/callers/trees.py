@@ -38,7 +38,9 @@ class Trees:
             self.was, self.now = Resolver(self.old), Resolver(self.new)
 
     def is_gone(self, module: Module) -> bool:
-        """Whether nothing replaced a deleted module: no folder, compiled extension, stub or template."""
+        """Whether a module was deleted, and no folder, compiled extension, stub or template replaced it."""
+        if self.new.read(module.path) is not None:
+            return False
         stem = _stem(module)
         endings = (".py", ".pyx", ".pyi", ".c", ".py.in")
         return all(self.new.read(stem + ending) is None for ending in endings) and not self._has_code(stem)
