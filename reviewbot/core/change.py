@@ -77,4 +77,3 @@ class Codebase(Protocol):
 
     def files_with(self, words: Collection[str]) -> list[str]:
         """The paths whose text holds any of these whole words."""
-        ...

@@ -59,7 +59,11 @@ class Transcript(ABC):
 class CliEngine(ProgramEngine):
     # The variables that bill by the token.
     keys: ClassVar[tuple[str, ...]] = ()
+    # This is for a CLI that can exit before a pipe has taken all of its output.
+    stdout_to_file: ClassVar[bool] = False
 
+    # The variables that a call may see besides the usual ones. `_prepare` adds those of the login.
+    _variables: tuple[str, ...] = ()
     _login_health: Health | None = None
 
     async def health(self) -> Health:
@@ -134,6 +138,9 @@ class CliEngine(ProgramEngine):
     def _billed_to(self, key: str) -> Health:
         return Health(True, f"the API key in {key}", metered=not self._asked_for(key))
 
+    def _call_environment(self, request: Request) -> dict[str, str]:
+        return self._environment(self._variables, request.role)
+
     async def _probe(self, arguments: Sequence[str], env: Mapping[str, str]) -> process.Finished:
         """Ask the CLI about itself, away from any project's configuration."""
         with scratch_folder() as scratch:
@@ -144,25 +151,16 @@ class CliEngine(ProgramEngine):
                 message = f"{self.executable} did not start within {PROBE_SECONDS:g} s"
                 raise ReviewbotError(message, hint=self._reinstall) from None
 
-    async def _run(
-        self,
-        transcript: Transcript,
-        arguments: Sequence[str],
-        *,
-        prompt: str,
-        env: Mapping[str, str],
-        cwd: Path,
-        scratch: Path,
-        stdout_to_file: bool = False,
-    ) -> Answer:
+    async def _run(self, transcript: Transcript, launch: Launch, prompt: str, scratch: Path) -> Answer:
+        """Makes one headless call, with the prompt on standard input. `launch` lacks the program's name."""
         done = await process.run(
-            [*self.argv, *arguments],
-            cwd=cwd,
-            env=env,
+            [*self.argv, *launch.argv],
+            cwd=launch.cwd,
+            env=launch.env,
             stdin=prompt,
             log=transcript.request.log,
             on_line=transcript.take,
-            stdout_to_file=stdout_to_file,
+            stdout_to_file=self.stdout_to_file,
             scratch=scratch,
         )
         try:
@@ -186,6 +184,14 @@ _UNKNOWN_FLAG = (
     "unknown feature flag",
     "unknown configuration",
 )
+
+
+def login_error(message: str, remedy: str) -> EngineError:
+    return EngineError(Fault.UNAVAILABLE, f"{message}; {remedy}, or check the API key")
+
+
+def unknown_model_error(message: str, example: str) -> EngineError:
+    return EngineError(Fault.UNAVAILABLE, f"{message}; name another model, as in {example}", of_model=True)
 
 
 def logged_out(probe: process.Finished, login_file: Path) -> bool:

@@ -106,20 +106,15 @@ class Engine(Protocol):
 
     def model_for(self, tier: Tier) -> str | None:
         """The model to use where the user named none. None leaves it to the engine."""
-        ...
 
     def installed(self) -> bool:
         """Whether there is anything to run. Starts no process."""
-        ...
 
     async def health(self) -> Health:
         """Whether it can be used, found without a model call and worked out once."""
-        ...
 
     async def ask(self, request: Request) -> Answer:
         """Make one call, or raise `EngineError`. Cancelling it leaves no process behind."""
-        ...
 
     async def close(self) -> None:
         """Release what calls share, such as connections."""
-        ...

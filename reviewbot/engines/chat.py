@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 
 import httpx
 
@@ -160,8 +161,6 @@ def _loops(text: str) -> bool:
 
 def _retry_at(header: str) -> datetime | None:
     """Retry-After holds seconds or a date."""
-    from email.utils import parsedate_to_datetime  # Slow to load.
-
     try:
         if re.fullmatch(r"[\d.]+", header):
             return datetime.now(UTC) + timedelta(seconds=float(header))

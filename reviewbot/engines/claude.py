@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.engines import environment
+from reviewbot.engines import agent, environment
 from reviewbot.engines.agent import UNCHECKED, CliEngine, Transcript, logged_out, read_settings, remote_host
 from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
@@ -151,7 +151,7 @@ class Claude(CliEngine):
         arguments = [*self._arguments(request, folder), "--add-dir", str(task), "--", request.prompt]
         return Launch(
             arguments,
-            self._environment(self._variables, request.role) | _FIXED | _INTERACTIVE,
+            self._call_environment(request) | _FIXED | _INTERACTIVE,
             request.workdir,
         )
 
@@ -179,14 +179,8 @@ class Claude(CliEngine):
                 # claude refuses a schema that names a draft later than 7.
                 schema = {key: value for key, value in request.schema.items() if key != "$schema"}
                 arguments += ["--json-schema", compact(schema)]
-            return await self._run(
-                ClaudeTranscript(request),
-                arguments,
-                prompt=request.prompt,
-                env=self._environment(self._variables, request.role) | _FIXED,
-                cwd=request.workdir,
-                scratch=scratch,
-            )
+            launch = Launch(arguments, self._call_environment(request) | _FIXED, request.workdir)
+            return await self._run(ClaudeTranscript(request), launch, request.prompt, scratch)
 
 
 class ClaudeTranscript(Transcript):
@@ -247,9 +241,7 @@ class ClaudeTranscript(Transcript):
         if self.error == "billing_error":
             return EngineError(Fault.QUOTA, message)
         if self.error == "authentication_failed" or status in (401, 403):
-            return EngineError(Fault.UNAVAILABLE, f"{message}; {_LOG_IN}, or check the API key")
+            return agent.login_error(message, _LOG_IN)
         if status == 404:
-            return EngineError(
-                Fault.UNAVAILABLE, f"{message}; name another model, as in claude:sonnet", of_model=True
-            )
+            return agent.unknown_model_error(message, "claude:sonnet")
         return EngineError(Fault.FAILED, message)

@@ -201,7 +201,7 @@ class Codex(CliEngine):
             "check_for_update_on_startup": False,
             "tui.animations": False,
         }
-        env = self._environment(self._variables, request.role) | {"CODEX_HOME": str(home)}
+        env = self._call_environment(request) | {"CODEX_HOME": str(home)}
         if self._key in env and self._config.get("model_provider", "openai") == "openai":
             # Only `codex exec` reads the key by itself.
             url = self._config.get("openai_base_url", "https://api.openai.com/v1")
@@ -218,7 +218,7 @@ class Codex(CliEngine):
 
     async def _call(self, request: Request) -> Answer:
         arguments = [*_FLAGS, *self._arguments(request)]
-        env = self._environment(self._variables, request.role)
+        env = self._call_environment(request)
         conversation = request.conversation
         if conversation and (home := self._private_home(conversation.folder)):
             env["CODEX_HOME"] = str(home)
@@ -229,14 +229,8 @@ class Codex(CliEngine):
             if request.schema is not None:
                 (scratch / "schema.json").write_text(compact(request.schema))
                 arguments += ["--output-schema", str(scratch / "schema.json")]
-            answer = await self._run(
-                CodexTranscript(request),
-                [*arguments, *ending],
-                prompt=request.prompt,
-                env=env,
-                cwd=scratch,
-                scratch=scratch,
-            )
+            launch = Launch([*arguments, *ending], env, scratch)
+            answer = await self._run(CodexTranscript(request), launch, request.prompt, scratch)
         return _without_earlier_tokens(answer, request.conversation)
 
 

@@ -4,6 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from reviewbot.core.text import one_line
+from reviewbot.engines import agent
 from reviewbot.engines import codex_sandbox as sandbox
 from reviewbot.engines.agent import Transcript
 from reviewbot.engines.base import Answer, EngineError, Fault
@@ -60,11 +61,9 @@ def _failure(said: str) -> EngineError:
     if re.search(r"ran out of room|context window", said):
         return EngineError(Fault.TOO_LONG, message)
     if re.search(r"status 40[13]|(log|sign) in again", said):
-        return EngineError(Fault.UNAVAILABLE, f"{message}; {LOG_IN}, or check the API key")
+        return agent.login_error(message, LOG_IN)
     if re.search(r"status 404|model_not_found|model is not supported", said):
-        return EngineError(
-            Fault.UNAVAILABLE, f"{message}; name another model, as in codex:MODEL", of_model=True
-        )
+        return agent.unknown_model_error(message, "codex:MODEL")
     return EngineError(Fault.FAILED, message)
 
 

@@ -57,8 +57,5 @@ def hidden_binary(stderr: str) -> Path | None:
 def without_skills(workdir: Path) -> dict[str, object]:
     """`$name` in a prompt loads that skill, whatever else is switched off."""
     found = [path for top in (".agents", ".codex") for path in (workdir / top).glob("skills/**/SKILL.md")]
-    return (
-        {"skills.config": [{"path": str(path.resolve()), "enabled": False} for path in found]}
-        if found
-        else {}
-    )
+    disabled = [{"path": str(path.resolve()), "enabled": False} for path in found]
+    return {"skills.config": disabled} if disabled else {}

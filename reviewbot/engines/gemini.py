@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from reviewbot.engines import environment, gemini_home
+from reviewbot.engines import agent, environment, gemini_home
 from reviewbot.engines.agent import CliEngine, Transcript
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
@@ -60,6 +60,7 @@ class Gemini(CliEngine):
     install = "npm install -g @google/gemini-cli"
     models: ClassVar[dict[Tier, str]] = {"strong": "pro", "deep": "flash"}
     keys = ("GEMINI_API_KEY",)
+    stdout_to_file = True
 
     _variables: tuple[str, ...] = _CLI_VARIABLES
     _adopted: Json
@@ -100,12 +101,10 @@ class Gemini(CliEngine):
             "security": {"auth": auth | {"selectedType": method}},
             "privacy": as_object(user_settings.get("privacy")),
         }
+        if method == _KEY and self._key:
+            return self._billed_to(self._key)
         if method == _KEY:
-            return (
-                self._billed_to(self._key)
-                if self._key
-                else Health(True, "the API key that gemini has stored")
-            )
+            return Health(True, "the API key that gemini has stored")
         if method == _VERTEX and self.environ.get("GOOGLE_API_KEY"):
             return self._billed_to("GOOGLE_API_KEY")
         if method != _GOOGLE:
@@ -131,7 +130,7 @@ class Gemini(CliEngine):
             arguments += ["-m", request.model]
         # On an error gemini leaves the whole prompt in a file in TMPDIR.
         private = {"GEMINI_CLI_HOME": str(home), "TMPDIR": str(home)}
-        return Launch(arguments, self._environment(self._variables, request.role) | _FIXED | private, start)
+        return Launch(arguments, self._call_environment(request) | _FIXED | private, start)
 
     def _launch(self, request: Request, folder: Path, task: Path) -> Launch:
         return self._start(request, folder / "gemini", ["-i", _prompt(request)], task)
@@ -144,16 +143,7 @@ class Gemini(CliEngine):
         with scratch_folder() as scratch:
             home = conversation.folder.resolve() / "gemini" if conversation else scratch
             launch = self._start(request, home, ["-o", "stream-json", *resume])
-            return await self._run(
-                GeminiTranscript(request),
-                launch.argv,
-                prompt=prompt,
-                env=launch.env,
-                cwd=launch.cwd,
-                scratch=scratch,
-                # It can exit before a pipe has taken all of its output.
-                stdout_to_file=True,
-            )
+            return await self._run(GeminiTranscript(request), launch, prompt, scratch)
 
 
 def _prompt(request: Request) -> str:
@@ -210,11 +200,9 @@ def _failure(said: str, done: Finished) -> EngineError:
     if "input token count" in said:
         return EngineError(Fault.TOO_LONG, message)
     if done.code in (41, 401 % 256, 403 % 256) or "API key not valid" in said:
-        return EngineError(Fault.UNAVAILABLE, f"{message}; {_LOG_IN}, or check the API key")
+        return agent.login_error(message, _LOG_IN)
     if done.code == 404 % 256 or "ModelNotFoundError" in done.stderr:
-        return EngineError(
-            Fault.UNAVAILABLE, f"{message}; name another model, as in gemini:flash", of_model=True
-        )
+        return agent.unknown_model_error(message, "gemini:flash")
     return EngineError(Fault.INVALID if "empty response" in said else Fault.FAILED, message)
 
 

@@ -188,10 +188,10 @@ async def run(
 
     def take_stdout(text: str) -> None:
         if on_line is None:
-            return log(text)
-        for line in text.removesuffix("\n").split("\n"):
-            on_line(line)
-        return None
+            log(text)
+        else:
+            for line in text.removesuffix("\n").split("\n"):
+                on_line(line)
 
     mark = uuid.uuid4().hex
     with ExitStack() as stack:

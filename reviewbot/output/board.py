@@ -1,5 +1,6 @@
 """What the events have said so far about each task."""
 
+import math
 import time
 from dataclasses import dataclass
 from typing import Literal
@@ -47,6 +48,11 @@ class Board:
         self.tasks: dict[str, TaskProgress] = {}
         self.started = time.monotonic()
 
+    @property
+    def ended(self) -> int:
+        """How many tasks are done or have failed. The live view's thread may ask, so it counts a copy."""
+        return sum(task.state in ("done", "failed") for task in list(self.tasks.values()))
+
     def update(self, event: Event) -> str | None:
         """Take in an event, and return the line that a log should get for it, if any."""
         match event["event"]:
@@ -76,12 +82,10 @@ class Board:
                 return _spawn(task, event)
             case "agent_activity":
                 task.activity = one_line(event["text"], 200)
-            case "agent_result" if event["outcome"] != "ok":
+            case "agent_result" | "spawn_unavailable" if event.get("outcome") != "ok":
+                outcome, error = event.get("outcome", "unavailable"), event.get("error")
                 task.failed_on = one_line(event["engine"])
-                task.failure = task.activity = _why(event["outcome"], event.get("error"))
-            case "spawn_unavailable":
-                task.failed_on = one_line(event["engine"])
-                task.failure = task.activity = _why("unavailable", event.get("error"))
+                task.failure = task.activity = one_line(f"{outcome}: {error}" if error else outcome, 200)
             case "agent_done":
                 return self._finish(task, event)
         return None
@@ -90,13 +94,13 @@ class Board:
         outcome = one_line(event["outcome"])
         task.seconds = event["seconds"]
         task.state = "done" if outcome in ("ok", "cached") else "failed"
-        ended = sum(other.state in ("done", "failed") for other in self.tasks.values())
+        ended = self.ended
         tally = f"[{ended}/{len(self.tasks)}]"
         if task.state == "failed":
             task.activity = task.failure or outcome
             return f"failed {tally}: {task.activity}"
         task.activity = "" if outcome == "ok" else outcome
-        if ended % -(-len(self.tasks) // _LOGGED_SUCCESSES) and ended < len(self.tasks):
+        if ended % math.ceil(len(self.tasks) / _LOGGED_SUCCESSES) and ended < len(self.tasks):
             return None
         if outcome == "cached":
             return f"cached {tally}"
@@ -118,7 +122,3 @@ def _spawn(task: TaskProgress, event: Event) -> str | None:
         task.retries += 1
         return f"retrying on {task.engine}" + (f" ({failure})" if failure else "")
     return None
-
-
-def _why(outcome: str, error: str | None) -> str:
-    return one_line(f"{outcome}: {error}" if error else outcome, 200)

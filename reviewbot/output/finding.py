@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rich.cells import cell_len
 from rich.text import Text
 
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.text import one_line, show_path
 from reviewbot.output import listing, prose, wording
-from reviewbot.output.layout import AMBER, BLANK, BLUE, Row, Screen, View, indent, sentence
+from reviewbot.output.layout import AMBER, BLANK, BLUE, Row, Screen, View, column_width, indent, sentence
 from reviewbot.output.listing import CodeLine
 from reviewbot.output.phrases import Phrases
 from reviewbot.output.plain import padded
@@ -86,7 +85,7 @@ class FindingView(View):
     def _columns(self) -> int:
         t = self.t
         labels = (t("Why"), t("Scenario"), t("Impact"), t("Fix"), t("Check"), t("Sources"), t("Reason"))
-        return max(map(cell_len, labels)) + 4
+        return column_width(labels) + 2
 
     def _field(self, label: str, text: str, screen: Screen, style: str = "") -> Iterator[Row]:
         if self.brief or screen.narrow:

@@ -115,8 +115,13 @@ def bullets(items: Iterable[str], screen: Screen) -> Iterator[Row]:
     return (Row(sentence(item, screen), Text("  - ", "dim")) for item in items)
 
 
+def column_width(cells: Iterable[str]) -> int:
+    """The width of the widest cell, plus the gap to the next column."""
+    return max(map(cell_len, cells), default=0) + 2
+
+
 def table(pairs: Iterable[tuple[str, Text]], margin: int = 0, style: str = "dim") -> Iterator[Row]:
     """Labels in one column and their values in the next."""
     listed = list(pairs)
-    columns = max((cell_len(label) for label, _ in listed), default=0) + 2
+    columns = column_width(label for label, _ in listed)
     return (Row(value, Text(" " * margin + padded(label, columns), style)) for label, value in listed)

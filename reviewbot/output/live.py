@@ -53,8 +53,7 @@ class BoardView:
             yield fitted(line, options)
 
     def _title(self, tasks: list[TaskProgress], width: int) -> Text:
-        ended = sum(task.state in ("done", "failed") for task in tasks)
-        tally = f"  {ended}/{len(tasks)}  {_clock(time.monotonic() - self._board.started)}"
+        tally = f"  {self._board.ended}/{len(tasks)}  {_clock(time.monotonic() - self._board.started)}"
         return Text.assemble(_cut(self._board.title or "Working", width - len(tally), "bold"), (tally, "dim"))
 
 

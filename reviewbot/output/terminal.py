@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from rich.cells import cell_len
 from rich.text import Text
 
 from reviewbot.core.findings import Finding
@@ -19,7 +18,7 @@ from reviewbot.storage.library import Library
 
 __all__ = ["console", "finding_view", "print_preview", "print_report"]
 
-_MAX_SKIPPED, _MAX_REASONS, _MAX_PREVIEWED = 8, 10, 100
+_MAX_BLOCKERS, _MAX_SKIPPED, _MAX_REASONS, _MAX_PREVIEWED = 3, 8, 10, 100
 
 
 def print_report(
@@ -91,14 +90,14 @@ class _ReportView(View):
             if headline.verdict == "blocked":
                 blockers = [finding for finding in self.report.findings if finding.blocking]
                 named = ((one_line(finding.id), sentence(finding.title, screen)) for finding in blockers)
-                yield from _bounded(list(layout.table(named, 2, "bold")), 3, self.t)
+                yield from _bounded(list(layout.table(named, 2, "bold")), _MAX_BLOCKERS, self.t)
             elif headline.verdict == "incomplete":
                 yield from _bounded(
                     list(layout.bullets(self.report.incomplete, screen)), _MAX_REASONS, self.t
                 )
 
     def _next(self, screen: Screen) -> Iterator[Row]:
-        columns = max((cell_len(command) for command, _ in self.commands), default=0) + 2
+        columns = layout.column_width(command for command, _ in self.commands)
         for command, purpose in self.commands:
             body = Text.assemble(
                 (padded(command, columns), "cyan"), ("" if screen.narrow else purpose, "dim")
@@ -167,7 +166,7 @@ class _PreviewView(View):
     def _tasks(self) -> Iterator[Row]:
         tasks = self.preview.tasks
         engines = [one_line(wording.engine(task.engine, task.model)) for task in tasks]
-        columns = max(map(cell_len, engines), default=0) + 2
+        columns = layout.column_width(engines)
         pairs = []
         for task, engine in zip(tasks, engines, strict=True):
             cost = f"{plural(len(task.files), 'file')}, about {plural(task.estimated_tokens, 'token')}"

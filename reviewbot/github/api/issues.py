@@ -19,6 +19,7 @@ from reviewbot.github.markers import K, Stamp
 T = TypeVar("T")
 
 MAX_DEPENDENCIES = 50
+_GONE = (404, 410)
 
 # "Depends on #1 (why) and #2", or those words above a list.
 _DEPENDS_ON = re.compile(
@@ -75,7 +76,7 @@ class Tracker:
         try:
             return parse(Issue, self.client.get(f"issues/{number}"))
         except GitHubError as error:
-            if error.status not in (404, 410):
+            if error.status not in _GONE:
                 raise
             return None
 
@@ -89,12 +90,8 @@ class Tracker:
     def create(
         self, title: str, body: str, find: Callable[[], Issue | None], milestone: int | None = None
     ) -> Issue:
-        def post() -> Issue:
-            return parse(
-                Issue, self.client.write("POST", "issues", title=title, body=body, milestone=milestone)
-            )
-
-        return create_once(find, post)
+        values = {"title": title, "body": body, "milestone": milestone}
+        return create_once(find, lambda: parse(Issue, self.client.write("POST", "issues", **values)))
 
     def close(self, number: int) -> None:
         if (issue := self.issue(number)) and issue.state == "open":
@@ -126,14 +123,10 @@ class Tracker:
         )
 
     def own_milestone(self, stamp: Stamp) -> Milestone | None:
-        return next(
-            (
-                milestone
-                for milestone in self.milestones()
-                if self.marker(milestone.creator, milestone.description, Stamp) == stamp
-            ),
-            None,
-        )
+        for milestone in self.milestones():
+            if self.marker(milestone.creator, milestone.description, Stamp) == stamp:
+                return milestone
+        return None
 
     def create_milestone(self, title: str, description: str, stamp: Stamp) -> Milestone:
         if any(milestone.title.lower() == title.lower() for milestone in self.milestones()):
@@ -149,7 +142,7 @@ class Tracker:
         try:
             return [parse(Issue, item) for item in self.client.pages(_dependencies(issue))]
         except GitHubError as error:
-            if error.status not in (404, 410):
+            if error.status not in _GONE:
                 raise
             return None
 

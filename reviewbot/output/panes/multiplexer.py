@@ -20,7 +20,6 @@ class Multiplexer(Protocol):
 
     def split(self, pane: str | None, side: Side, script: Path) -> str:
         """Runs a script in a new pane beside `pane`, or beside reviewbot's own. Returns its handle."""
-        ...
 
     def balance(self, row: Sequence[str]) -> None: ...
 
@@ -28,11 +27,9 @@ class Multiplexer(Protocol):
 
     def submit(self, pane: str, line: str) -> None:
         """Types a short line of plain words, then Enter."""
-        ...
 
     def screen(self, pane: str) -> str:
         """The pane's text, with what has scrolled away."""
-        ...
 
     def report(self, status: str, progress: float) -> None: ...
 
