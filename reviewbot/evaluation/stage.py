@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.text import one_line, plural
-from reviewbot.evaluation.cases import Case, Commits, Files
+from reviewbot.evaluation.cases import Commits, EvalCase, Files
 from reviewbot.git import replay
 from reviewbot.git.repo import GitError, Repo
 from reviewbot.git.target import Target
@@ -26,7 +26,7 @@ class Sources:
     current: Repo | None
     say: Callable[[str], None]
 
-    def holding(self, commits: Commits) -> Repo:
+    def repo_with(self, commits: Commits) -> Repo:
         joined, wanted = commits.repo.replace("/", "+"), (commits.base, commits.head)
         names = (commits.repo, joined, commits.repo.rpartition("/")[2])
         places = [self.folder / f"{name}{end}" for name in names for end in ("", ".git") if self.folder]
@@ -45,15 +45,15 @@ class Sources:
 
 
 @contextmanager
-def staged(case: Case, lender: Repo | None) -> Iterator[tuple[Repo, Target]]:
+def staged(case: EvalCase, source_repo: Repo | None) -> Iterator[tuple[Repo, Target]]:
     source = case.source
-    with replay.throwaway(home() / "work", lender) as repo:
+    with replay.throwaway(home() / "work", source_repo) as repo:
         notes = []
         if isinstance(source, Files):
             base, head = (replay.commit_files(repo, files) for files in (source.base, source.head))
         else:
             lost = _lost(repo, source)
-            base, head = (replay.commit_tree(repo, it, lost) for it in (source.base, source.head))
+            base, head = (replay.commit_tree(repo, commit, lost) for commit in (source.base, source.head))
             if lost:
                 names = one_line(", ".join(lost), 200)
                 notes.append(
@@ -64,7 +64,7 @@ def staged(case: Case, lender: Repo | None) -> Iterator[tuple[Repo, Target]]:
 
 def _lost(repo: Repo, commits: Commits) -> list[str]:
     """Files without content can be left out, unless they are part of the change."""
-    before, after = (replay.lost_files(repo, it) for it in (commits.base, commits.head))
+    before, after = (replay.lost_files(repo, commit) for commit in (commits.base, commits.head))
     if changed := sorted(path for path, _ in before.items() ^ after.items()):
         raise IncompleteError(
             f"the copy of {commits.repo} lacks the content of {changed[0]}, which this case changes",

@@ -31,7 +31,9 @@ def _no_file(name: str) -> FileChange:
 
 
 @dataclass
-class Outgoing:
+class OutgoingPush:
+    """One ref of a `git push`, with the changes that a review of it would look at."""
+
     project: Project
     push: Push
 
@@ -41,12 +43,12 @@ class Outgoing:
 
     @cached_property
     def pushed(self) -> tuple[Workspace, Request]:
-        """The commits that are being pushed."""
+        """The change that the pushed commits make."""
         return self._open(target_of(self.repo, self.push))
 
     @cached_property
     def whole_branch(self) -> tuple[Workspace, Request] | None:
-        """All of the branch, where part of it is on the remote already."""
+        """The whole branch's change, or None if that is the same as `pushed`."""
         target = branch_target(self.repo, self.push)
         return self._open(target) if target and target.base != self.pushed[0].target.base else None
 
@@ -60,11 +62,11 @@ class Outgoing:
         )
 
     def blocking_secrets(self) -> list[Finding]:
-        """Commit by commit, because a secret that a later commit removes is pushed all the same."""
+        """Scans each commit, because a secret that a later commit removes is pushed all the same."""
         workspace, request = self.pushed
         leaks = [
             leak.in_commit(commit)
-            for commit, file, old, new in self._written(workspace.blobs)
+            for commit, file, old, new in self._pushed_texts(workspace.blobs)
             for leak in secrets.leaks(file, old, new, self.project.masker)
         ]
         config = workspace.config
@@ -80,8 +82,8 @@ class Outgoing:
             ]
         return blocking
 
-    def _written(self, blobs: Blobs) -> Iterator[tuple[str, FileChange, str, str]]:
-        """The pushed files, notes and messages, each with what any parent had and its new text."""
+    def _pushed_texts(self, blobs: Blobs) -> Iterator[tuple[str, FileChange, str, str]]:
+        """Yields each pushed file, note and message as its commit, file, parents' text and new text."""
         for name in dict.fromkeys(self.push.objects):
             carried = tags.read(self.repo, name)
             yield name, _no_file("tag message" if carried.is_message else "tagged blob"), "", carried.text
@@ -100,11 +102,12 @@ class Outgoing:
         return workspace, with_dismissals(workspace, Request())
 
 
-def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[Outgoing]:
+def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[OutgoingPush]:
+    """The pushes that git's ref updates stand for, each marked with whether `hook.branches` gates it."""
     repo, settings = project.repo, project.config.settings
     pushes = outgoing(repo, remote, updates, settings.hook.branches)
     # Without a remote default branch, those settings may be the pushed commits' own.
-    if excused := next((push for push in pushes if not push.gated and not push.default), None):
-        workspace, _ = Outgoing(project, excused).pushed
+    if ungated := next((push for push in pushes if not push.gated and not push.default), None):
+        workspace, _ = OutgoingPush(project, ungated).pushed
         pushes = outgoing(repo, remote, updates, workspace.config.settings.hook.branches)
-    return [Outgoing(project, push) for push in pushes]
+    return [OutgoingPush(project, push) for push in pushes]

@@ -16,7 +16,7 @@ from reviewbot.git.repo import Repo
 from reviewbot.writing import toolchain
 
 _SEATBELT = "/usr/bin/sandbox-exec"
-# Not /run, /var or /tmp, which hold the sockets of services that would act for the check.
+# These system folders are readable. /run, /var and /tmp are not, as their sockets lead out of the sandbox.
 _LINUX = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/snap")
 _MACOS = (
     "/usr", "/bin", "/sbin", "/opt", "/nix/store", "/System/Library", "/System/Volumes/Preboot", "/Library",
@@ -28,13 +28,15 @@ _TOOL_VARIABLES = ("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "JAVA_HOME", 
 
 @dataclass
 class Sandbox:
+    """Hides the network and the user's files from a command, except for what `grants` allows."""
+
     repo: Repo
     grants: SandboxSettings
     environ: Mapping[str, str]
 
     @cached_property
-    def obstacle(self) -> str | None:
-        """Why nothing can be confined on this machine."""
+    def unavailable_reason(self) -> str | None:
+        """Why the sandbox does not work on this machine, or None if it does."""
         if sys.platform == "darwin":
             probe = [_SEATBELT, "-p", "(version 1)(allow default)"]
         elif self._bwrap:
@@ -49,12 +51,12 @@ class Sandbox:
         return f"the sandbox does not start: {reason}" if done.returncode else None
 
     def confine(self, command: str, worktree: Path, scratch: Path) -> tuple[list[str], dict[str, str]]:
-        """The arguments and environment that run a shell command there. `scratch` is its temporary folder."""
+        """The arguments and environment that run a shell command in `worktree`, with `scratch` as TMPDIR."""
         env = environment.allowed(self.environ, (*_TOOL_VARIABLES, *self.grants.env))
-        installed = toolchain.installed_in(self.repo)
-        readable = toolchain.outside(self.repo, installed, command, env["PATH"], self._home)
+        installed = toolchain.dependency_folders(self.repo)
+        readable = toolchain.readable_paths(self.repo, installed, command, env["PATH"], self._home)
         readable += self._paths((*self.grants.read, *(["~"] if self.grants.home else [])))
-        lent = [
+        dependencies = [
             path
             for path in installed
             if not os.path.lexists(worktree / path)
@@ -62,16 +64,20 @@ class Sandbox:
             and (worktree / path).resolve() == worktree / path
         ]
         if sys.platform == "darwin":
-            for path in lent:
+            for path in dependencies:
                 (worktree / path).symlink_to(self.repo.root / path)
-            argv = self.seatbelt(worktree, scratch, readable + [self.repo.root / path for path in lent])
+            argv = self.seatbelt(
+                worktree, scratch, readable + [self.repo.root / path for path in dependencies]
+            )
             temporary = str(scratch)
         else:
-            argv, temporary = self._bubblewrap(worktree, scratch, readable, lent), "/tmp"
+            argv, temporary = self._bubblewrap(worktree, scratch, readable, dependencies), "/tmp"
         env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), temporary) | {"HOME": str(self._home)}
         return [*argv, "/bin/sh", "-c", f"exec 2>&1\n{command}"], env | {"REVIEWBOT_ROLE": "check"}
 
-    def _bubblewrap(self, worktree: Path, scratch: Path, readable: list[Path], lent: list[str]) -> list[str]:
+    def _bubblewrap(
+        self, worktree: Path, scratch: Path, readable: list[Path], dependencies: list[str]
+    ) -> list[str]:
         root = self.repo.root
         system = [*map(Path, _LINUX), *([Path("/etc/resolv.conf").resolve()] if self.grants.network else [])]
         mounts: list[tuple[object, ...]] = [("--ro-bind-try", path, path) for path in system]
@@ -88,7 +94,7 @@ class Sandbox:
         mounts += [("--bind-try", path, path) for path in writable if root not in path.parents]
         # The worktree takes the checkout's place, so that an editable install leads to the new code.
         mounts += [("--bind", worktree, root), ("--ro-bind", worktree / ".git", root / ".git")]
-        own = [*(root / path for path in lent), *(it for it in readable if root in it.parents)]
+        own = [*(root / path for path in dependencies), *(path for path in readable if root in path.parents)]
         mounts += [("--ro-bind-try", path, path) for path in own]
         mounts += [("--bind-try", path, path) for path in writable if root in path.parents]
         network = ["--share-net"] if self.grants.network else []
@@ -96,7 +102,7 @@ class Sandbox:
         return [self._bwrap or "bwrap", *_ISOLATE, *network, *words, "--chdir", str(root), "--"]
 
     def seatbelt(self, worktree: Path, scratch: Path, readable: list[Path]) -> list[str]:
-        """Paths go in as parameters, so that none is read as part of the profile."""
+        """The macOS sandbox's arguments. Paths are parameters, so that none can alter the profile."""
         writable = [worktree, scratch, *self._paths(self.grants.write)]
         paths = [*writable, *map(Path, _MACOS), *readable, worktree / ".git"]
         places = [f'(subpath (param "P{number}"))' for number in range(len(paths))]
