@@ -61,7 +61,7 @@ _MAX_DEPTH = 8
 
 
 def why_incomplete(answer: Mapping[str, Any], known: Collection[str], *, empty: bool) -> str | None:
-    """Why the answer cannot be taken as whole. `known` are the keys that its reader handles itself."""
+    """Why the answer cannot be taken as complete, or None. The caller handles the keys in `known`."""
     rest = {key: value for key, value in answer.items() if key not in known}
     lists_results = any(key in known for key in RESULT_KEYS)
     if key := next(_failures(rest, empty), None):

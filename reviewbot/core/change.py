@@ -65,7 +65,7 @@ class SourceFile:
 
 
 def _lines(text: str, changed: frozenset[int]) -> list[str]:
-    """git counts a last line that decoding leaves empty: a byte order mark, or half a UTF-16 line end."""
+    """The text's lines, plus an empty last one where git counts a mark or half a UTF-16 line end."""
     lines = split_lines(text)
     return [*lines, ""] if len(lines) + 1 in changed and len(lines) + 2 not in changed else lines
 

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class ExitCode(IntEnum):
+    """The exit statuses that every command shares."""
+
     PASS = 0
     BLOCKED = 1
     USAGE = 2

@@ -28,6 +28,8 @@ Listener = Callable[[Event], None]
 
 
 class Events:
+    """Stamps each event with the time, and hands it to every listener."""
+
     def __init__(self, *listeners: Listener) -> None:
         self._listeners = list(listeners)
 

@@ -50,17 +50,17 @@ def is_source(path: str) -> bool:
 
 
 def is_asset(path: str) -> bool:
-    """Its name is that of a binary format: an image, an archive, a model, a compiled program."""
+    """Whether the name is that of a binary format: an image, an archive, a model or a program."""
     return splitext(path)[1].lower() in _ASSET
 
 
 def is_data(path: str) -> bool:
-    """Text that is usually read by a program, and not run."""
+    """Whether the file is text that a program usually reads and does not run."""
     return splitext(path)[1].lower() in _DATA and basename(path) != "CMakeLists.txt"
 
 
 def is_binary(path: str, data: bytes) -> bool:
-    """As git judges it, except that a NUL byte in a comment cannot hide a program, and UTF-16 is text."""
+    """Whether the file is binary. Unlike for git, a program with a NUL byte and UTF-16 are text."""
     if b"\0" not in data[:8000] or data.startswith(_TEXT_STARTS) or is_source(path):
         return False
     if is_asset(path):
@@ -85,22 +85,22 @@ def _language_names() -> re.Pattern[str]:
 
 
 def is_secret_file(path: str) -> bool:
-    """A file that exists to hold credentials. No model sees any of it."""
+    """Whether the file exists to hold credentials. No model sees any part of such a file."""
     name = basename(path)
     named = _SECRET_FILE.search(name) or _RAILS_KEY.search(path)
     return bool(named) and not is_example(path) and not is_source(path)
 
 
 def is_example(path: str) -> bool:
-    """A file such as `.env.example`, which shows what another should hold."""
+    """Whether the file only shows what another should hold, as `.env.example` does."""
     return bool(_EXAMPLE.search(basename(path)))
 
 
 def is_workflow(path: str) -> bool:
-    """One that runs the tests is no test: it runs with the repository's secrets."""
+    """Whether the file is a GitHub workflow or action, which runs with the repository's secrets."""
     return bool(_WORKFLOW.match(path))
 
 
 def is_illustration(path: str) -> bool:
-    """Tests, examples and documentation, where credentials are usually made up."""
+    """Whether the file is a test, an example or documentation, whose credentials are usually made up."""
     return bool(_NOT_PRODUCTION.search(path) or is_example(path)) and not is_workflow(path)

@@ -17,11 +17,15 @@ _STORED_LINE = re.compile(r'(?m)^[ \t]*(?:"source": *)?("(?:[^"\\\n]|\\["\\/bfnr
 
 
 class CellLine(NamedTuple):
+    """A line of a cell, and the number of the file's line that stores it."""
+
     text: str
     file_line: int
 
 
 class Notebook(NamedTuple):
+    """A parsed notebook: the lines that reviewers read, and what remains of the file."""
+
     lines: list[CellLine]
     # The file without the cells' source, with every other line in its place.
     rest: str
@@ -41,7 +45,7 @@ def is_notebook(path: str) -> bool:
 
 
 def parse(text: str) -> Notebook | None:
-    """None unless the text is a notebook of format 4, all of whose cells can be read."""
+    """Parses a notebook of format 4. Returns None for other text, or if any cell is unreadable."""
     try:
         document = _load(text)
         lines, sources = [CellLine(_title(document), 1)], list[_Located]()
@@ -71,7 +75,7 @@ def with_cells(text: str, edited: str) -> str | None:
     if len(starts) != len(cells):
         return None
     bodies = [lines[start + 1 : stop] for start, stop in pairwise([*starts, len(lines)])]
-    # From the last cell, so that the places of the earlier ones stay true.
+    # The last cell is rewritten first, so that the offsets of the earlier ones stay true.
     for cell, body in reversed(list(zip(cells, bodies, strict=True))):
         if (pieces := _pieces(cell)) and body != [line.text for line in _cell_lines(cell)][1:]:
             start, end = pieces[0].start - 1, pieces[-1].end + 1

@@ -9,6 +9,8 @@ from reviewbot.core.text import split_lines
 
 
 class Reading(NamedTuple):
+    """The text of a file as it is shown to agents, with the means to map its lines to git's."""
+
     text: str
     # What the file holds besides: a notebook's outputs and metadata. It is only scanned for secrets.
     unshown: str = ""

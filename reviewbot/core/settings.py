@@ -33,7 +33,7 @@ ROLES = [
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 EngineType = Literal["claude", "codex", "gemini", "openai", "command"]
 Category = Literal["correctness", "security", "reliability", "performance", "maintainability"]
-# These reach a command line, so they cannot start with a dash.
+# These names are put on a command line, so they cannot start with a dash.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 ModelName = Annotated[str, StringConstraints(pattern=r"^[\w/][\w.:/@\[\]+-]*$")]
 Language = Annotated[str, AnyCase, StringConstraints(pattern=r"^[a-z]{2,3}([-_]\w+)?$")]
@@ -105,7 +105,7 @@ class PullRequestSettings(Section):
     language: Language | None = None
     # The one account that posts the commit status. Everyone's runs believe its markers.
     gate_identity: Annotated[str, StringConstraints(pattern=r"^[\w-]+(\[bot\])?$")] | None = None
-    # Logins and roles. None means everyone with write access.
+    # These logins and roles may waive a finding. None means everyone with write access.
     waivers: Annotated[tuple[Waiver, ...] | None, OneOrMore] = None
 
 
@@ -141,7 +141,7 @@ class SandboxSettings(Section):
     """What the user grants a check, beyond its worktree and the toolchain."""
 
     network: bool = False
-    # To read, not to write.
+    # The home folder can be opened for reading only.
     home: bool = False
     read: Annotated[tuple[str, ...], OneOrMore] = ()
     write: Annotated[tuple[str, ...], OneOrMore] = ()
@@ -161,7 +161,7 @@ class TeamSettings(Section):
 class LeadSettings(Section):
     # Issues that `lead run` works on at once.
     parallel: int = Field(3, ge=1, le=16)
-    # Patterns for paths that are outside every issue's fence.
+    # No issue may change the paths that match these patterns.
     protected: Annotated[tuple[str, ...], OneOrMore] = (".github/",)
     merge_method: Annotated[Literal["squash", "merge", "rebase"], AnyCase] = "squash"
     # Seconds to wait for a pull request's checks.

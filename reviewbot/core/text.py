@@ -6,15 +6,15 @@ import re
 from reviewbot.core.encoding import to_text
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-# What stands in for a secret: this word, then a tag that tells one hidden value from another.
+# A secret is replaced by this word and a tag that tells one hidden value from another.
 MASK = "REDACTED_SECRET"
 PLACEHOLDER = re.compile(rf"{MASK}_[0-9a-f]{{8}}")
-# What UTF-16 without its mark leaves between letters, also where it was appended to other text.
+# UTF-16 without a byte order mark leaves these zeros between letters, as it does when appended.
 _PADDING = re.compile(r"(?s)\0(?=.?\0)|(?<=\0.)\0")
 
 
 def decode(data: bytes) -> str:
-    """Text without a byte order mark, with LF line ends."""
+    """Decodes bytes in any encoding, dropping the byte order mark and turning CRLF into LF."""
     text = to_text(data)
     return (_PADDING.sub("", text) if "\0" in text else text).replace("\r\n", "\n")
 
@@ -30,7 +30,7 @@ def printable(text: str) -> str:
 
 
 def show_json(value: object) -> str:
-    """Data as a prompt shows it."""
+    """Indented JSON for a prompt, with control and direction characters escaped."""
     text = json.dumps(value, indent=1, ensure_ascii=False)
     return _UNPRINTABLE.sub(lambda match: json.dumps(match[0])[1:-1], text)
 

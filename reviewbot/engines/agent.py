@@ -24,14 +24,14 @@ from reviewbot.engines.common import (
 from reviewbot.engines.program import ProgramEngine, scratch_folder
 
 PROBE_SECONDS = 20.0
-# In bytes. An interactive CLI takes its prompt on the command line, so it reads a longer one from a file.
+# An interactive CLI takes its prompt as an argument. A prompt of more bytes than this goes in a file.
 MAX_ARGUMENT = 4_000
-# The login has not been looked into, since calls are made in the same way whatever it is.
+# This stands for a login that was not checked, because calls are made alike whatever its kind.
 UNCHECKED = Health(True, "the stored login")
 
 
 class Transcript(ABC):
-    """Keeps what matters from one run's events."""
+    """Collects the answer, the session id and any error from the events of one CLI run."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -46,7 +46,7 @@ class Transcript(ABC):
         self.add(event)
 
     def is_noise(self, event: Json) -> bool:
-        """Whether the event is a sign of life and no more."""
+        """Whether the event only shows that the CLI is still working, and so is left out of the log."""
         return False
 
     @abstractmethod
@@ -57,7 +57,9 @@ class Transcript(ABC):
 
 
 class CliEngine(ProgramEngine):
-    # The variables that bill by the token.
+    """The base of claude, codex and gemini: it checks the login, and runs the CLI confined to a folder."""
+
+    # These variables hold API keys, whose use is billed by the token.
     keys: ClassVar[tuple[str, ...]] = ()
     # This is for a CLI that can exit before a pipe has taken all of its output.
     stdout_to_file: ClassVar[bool] = False
@@ -92,7 +94,7 @@ class CliEngine(ProgramEngine):
 
     @abstractmethod
     def _launch(self, request: Request, folder: Path, task: Path) -> Launch | None:
-        """Without the program's name. The agent may also read `task`, but nothing else in `folder`."""
+        """The interactive launch, without the program's name. Of `folder`, the agent may read only `task`."""
 
     async def _check_setup(self) -> Health:
         if not self.argv:
@@ -100,6 +102,7 @@ class CliEngine(ProgramEngine):
         return offline(self.environ) or await self._as_health(self._prepare())
 
     async def _as_health(self, finding: Awaitable[Health]) -> Health:
+        """Awaits a check, and turns its failure into an unusable `Health` with a remedy."""
         try:
             return await finding
         except ReviewbotError as error:
@@ -195,7 +198,7 @@ def unknown_model_error(message: str, example: str) -> EngineError:
 
 
 def logged_out(probe: process.Finished, login_file: Path) -> bool:
-    """For a login check whose words are not understood. Any doubt counts as a login, so no key is billed."""
+    """Judges a login check by its exit code. Any doubt counts as logged in, so that no key is billed."""
     return probe.code == 1 and not login_file.exists()
 
 
@@ -209,7 +212,7 @@ def remote_host(url: str) -> str | None:
 
 
 def link(names: Iterable[str], user_folder: Path, private_folder: Path) -> None:
-    """Lend a private home some of the user's files. A login that the CLI renews is renewed for both."""
+    """Links some of the user's files into a private home, so that a renewed login is renewed for both."""
     private_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in names:
         if (user_folder / name).exists() and not (private_folder / name).exists():

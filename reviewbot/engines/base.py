@@ -15,13 +15,15 @@ Tier = Literal["strong", "deep"]
 class Conversation:
     """Lets a later request continue an earlier one. An engine that can do that sets `id` when it answers."""
 
-    # For whatever the engine must keep in between. It lasts as long as the conversation.
+    # The engine keeps its state between calls in this folder, which lasts as long as the conversation.
     folder: Path
     id: str | None = None
 
 
 @dataclass(frozen=True)
 class Request:
+    """One call to an engine: the prompt, and what the agent may do while it answers."""
+
     role: str
     prompt: str
     # The only folder that the agent may read.
@@ -29,11 +31,11 @@ class Request:
     model: str | None
     # A strict JSON Schema for the reply, or None for prose.
     schema: dict[str, Any] | None
-    # Takes raw output for the task's log. Each call is also a sign of life.
+    # This receives raw output for the task's log. Each call also shows that the agent has not hung.
     log: Callable[[str], None]
-    # Takes a few words on what the agent is doing, such as "reading shop/cart.py".
+    # This receives a few words on what the agent is doing, such as "reading shop/cart.py".
     activity: Callable[[str], None]
-    # In place of the engine's own setting.
+    # An effort given here overrides the engine's own setting.
     effort: str | None = None
     # The agent may also create, edit and delete files, inside `workdir` only.
     write: bool = False
@@ -47,7 +49,7 @@ class Launch:
     """How to start an engine's interactive CLI on a prompt, confined as a headless call is."""
 
     argv: list[str]
-    # The whole environment.
+    # The CLI gets exactly these variables, and inherits no others.
     env: dict[str, str]
     cwd: Path
 
@@ -62,6 +64,8 @@ class Answer:
 
 
 class Fault(StrEnum):
+    """Why a call failed, which decides whether the runner retries, falls back or gives up."""
+
     # Not installed, not logged in, a refused key or an unknown model: every further call would fail too.
     UNAVAILABLE = "unavailable"
     # The plan's quota is spent until `resets_at`.
@@ -76,14 +80,14 @@ class Fault(StrEnum):
 
 
 class EngineError(Exception):
-    """The message is one line for the user, with the remedy where there is one."""
+    """A failed call. The message is one line for the user, with the remedy where there is one."""
 
     def __init__(
         self, fault: Fault, message: str, *, resets_at: datetime | None = None, of_model: bool = False
     ) -> None:
         super().__init__(message)
         self.fault = fault
-        # When asking again makes sense (aware), if the engine said so.
+        # This is the time, with its zone, at which the engine said to ask again.
         self.resets_at = resets_at
         # Only the model is unavailable. The engine's other models may work.
         self.of_model = of_model
@@ -91,6 +95,8 @@ class EngineError(Exception):
 
 @dataclass(frozen=True)
 class Health:
+    """Whether an engine can be used, and either who pays for it or how to repair it."""
+
     usable: bool
     # Who pays ("your Claude subscription", "the API key in ANTHROPIC_API_KEY"), or what is wrong.
     detail: str
@@ -100,6 +106,8 @@ class Health:
 
 
 class Engine(Protocol):
+    """A way to ask a model: an agent CLI, an HTTP endpoint or the user's own program."""
+
     name: str
     # How many calls may run at once.
     concurrency: int
@@ -111,7 +119,7 @@ class Engine(Protocol):
         """Whether there is anything to run. Starts no process."""
 
     async def health(self) -> Health:
-        """Whether it can be used, found without a model call and worked out once."""
+        """Whether the engine can be used. The check makes no model call, and is made once."""
 
     async def ask(self, request: Request) -> Answer:
         """Make one call, or raise `EngineError`. Cancelling it leaves no process behind."""

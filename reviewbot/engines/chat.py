@@ -16,12 +16,12 @@ from reviewbot.engines.common import Json, as_count, as_object, as_objects, as_t
 MAX_BODY = 8 << 20
 # A stream spends some 250 bytes on each token.
 MAX_STREAM = 64 << 20
-# So many characters, made of so few different words, are a loop.
+# A model is looping if this many characters hold fewer than this many different words.
 LOOP_LENGTH, LOOP_WORDS = 3_000, 30
 
 
 class RefusalError(Exception):
-    """The server sent an error. `text` is all of it, for matching; the message is the part for people."""
+    """An error from the server. `text` is the whole body, and the message is its part for people."""
 
     def __init__(self, status: int, text: str, retry_at: datetime | None = None) -> None:
         # Google wraps its error in a list.
@@ -37,7 +37,7 @@ class RefusalError(Exception):
 
 @dataclass
 class ChatMessage:
-    """One message of the model."""
+    """One message of the model, assembled from the chunks of a stream."""
 
     parts: list[str] = field(default_factory=list)
     calls: list[Json] = field(default_factory=list)
@@ -51,7 +51,7 @@ class ChatMessage:
 
     @property
     def text(self) -> str:
-        """Without the reasoning that some local models put first, which can hold drafts of the answer."""
+        """The text without the reasoning that some local models put first, which can hold drafts."""
         text = "".join(self.parts)
         return text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
 
@@ -92,12 +92,12 @@ class ChatMessage:
         call["function"]["arguments"] += (
             compact(arguments) if isinstance(arguments, dict) else as_text(arguments)
         )
-        if "extra_content" in piece:  # Gemini's thought signature.
+        if "extra_content" in piece:  # Gemini needs its thought signature back.
             call["extra_content"] = piece["extra_content"]
 
 
 async def read_message(response: httpx.Response, reply: ChatMessage, alive: Callable[[], None]) -> None:
-    """Fill `turn`. Raises `RefusalError` for the server's own error, and `EngineError` for a broken reply."""
+    """Fills `reply`. Raises `RefusalError` for the server's error, and `EngineError` for a broken reply."""
     status, headers = response.status_code, response.headers
     streamed = status == 200 and "event-stream" in headers.get("content-type", "")
     pending, size, stream = bytearray(), 0, response.aiter_raw()
@@ -121,14 +121,14 @@ async def read_message(response: httpx.Response, reply: ChatMessage, alive: Call
     if status != 200 or body.get("error"):
         raise RefusalError(status, text, _retry_at(headers.get("retry-after", "")))
     if "choices" not in body:
-        # A web page would come for every call.
+        # A web page means a wrong address, so every later call would fail too.
         fault = Fault.UNAVAILABLE if text.lstrip().startswith("<") else Fault.INVALID
         raise EngineError(fault, "the server's reply is not a chat completion; most base URLs end in /v1")
     reply.add(body)
 
 
 async def _drain(stream: AsyncIterator[bytes]) -> None:
-    """Lets the connection be used again. The reply is whole, however the stream ends."""
+    """Reads to the end so that the connection can be reused. The reply is already whole."""
     with suppress(TimeoutError, httpx.TransportError):
         async with asyncio.timeout(0.5):
             async for _ in stream:
@@ -136,7 +136,7 @@ async def _drain(stream: AsyncIterator[bytes]) -> None:
 
 
 def _add_events(reply: ChatMessage, lines: list[bytearray]) -> bool:
-    """True if the stream's end was among them."""
+    """Adds server-sent events to the reply, and says whether the stream's end was among them."""
     for line in lines:
         kind, _, data = line.decode(errors="replace").partition(":")
         if kind not in ("data", "error") or not data.strip():

@@ -33,20 +33,20 @@ _HEADLESS = ("-p", "--output-format", "stream-json", "--verbose", "--include-par
 # Only --restricted keeps the tools inside the folder and the folder's apiKeyHelper from running.
 _CONFINED = ("--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands")
 _FIXED = {
-    # Otherwise `@path` in a diff attaches that file.
+    # Without this, `@path` in a diff would attach that file.
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
-    # The default spends three minutes on a refused key.
+    # By default claude spends three minutes retrying a refused key.
     "CLAUDE_CODE_MAX_RETRIES": "2",
     # A sub-agent in the background could still be writing after the answer.
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
 _INTERACTIVE = {
-    # Full-screen, it keeps no scrollback, and the start of a long answer is lost.
+    # In full-screen mode claude keeps no scrollback, so the start of a long answer is lost.
     "CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN": "1",
     "CLAUDE_CODE_SKIP_PROMPT_HISTORY": "1",
     "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
-    # Skips the trust dialog, which would record each snapshot in the user's configuration.
+    # This skips the trust dialog, which would record each snapshot in the user's configuration.
     "CLAUDE_CODE_SANDBOXED": "1",
 }
 _CLI_VARIABLES = (
@@ -54,7 +54,7 @@ _CLI_VARIABLES = (
     *("ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_DEFAULT_*_MODEL"),
     *("DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"),
 )
-# By the word in CLAUDE_CODE_USE_*: who pays, and the variables that it needs.
+# Each suffix of CLAUDE_CODE_USE_ maps to the cloud's name and the variables that it needs.
 _CLOUDS = {
     "BEDROCK": ("Amazon Bedrock", ("AWS_*",)),
     "VERTEX": ("Google Vertex AI", ("CLOUD_ML_REGION", "VERTEX_REGION_*", *environment.GOOGLE_CLOUD)),
@@ -65,6 +65,8 @@ _LOG_IN = "run `claude auth login`"
 
 
 class Claude(CliEngine):
+    """Runs `claude` in restricted mode, with the user's login but none of their other settings."""
+
     executable = "claude"
     install = "npm install -g @anthropic-ai/claude-code"
     models: ClassVar[dict[Tier, str]] = {"strong": "opus", "deep": "sonnet"}
@@ -184,6 +186,8 @@ class Claude(CliEngine):
 
 
 class ClaudeTranscript(Transcript):
+    """Reads claude's `stream-json` events."""
+
     result: Json | None = None
     limit: Json | None = None
     error = ""
@@ -214,7 +218,7 @@ class ClaudeTranscript(Transcript):
         if result is None:
             raise EngineError(Fault.FAILED, brief(f"claude gave no result; {done.summary}"))
         if result.get("subtype") == "error_max_structured_output_retries":
-            # claude wants every key. The runner needs fewer, so the last attempt may still do.
+            # claude requires every key. The runner requires fewer, so the last attempt may still do.
             text = compact(self.attempt) if self.attempt else ""
         elif result.get("is_error") or done.code:
             raise self._failure(result, done)

@@ -19,9 +19,9 @@ from reviewbot.engines.program import scratch_folder
 _FLAGS = ("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
 _FEATURES_OFF = (
     *("plugins", "apps", "hooks", "goals", "view_image", "image_generation"),
-    # Without a network it would wait for ever.
+    # With this feature and no network, codex would wait for ever.
     "unbounded_connection_retries",
-    # It would bring back whatever the user's shell profile exports.
+    # This feature would bring back whatever the user's shell profile exports.
     "shell_snapshot",
 )
 _FIXED: Json = {
@@ -32,7 +32,7 @@ _FIXED: Json = {
     "skills.include_instructions": False,
     "analytics.enabled": False,
     "allow_login_shell": False,
-    # Otherwise the model's shell sees the API key.
+    # Without this, the model's shell would see the API key.
     "shell_environment_policy.inherit": "core",
     # Summaries are the only events during a long spell of thinking.
     "model_reasoning_summary": "auto",
@@ -52,7 +52,7 @@ _LOGIN_SETTINGS = (
     "chatgpt_base_url",
     "model_provider",
 )
-# Not those that hold a secret, since a command line is public.
+# Keys that can hold a secret are left out, because other users can see a command line.
 _PROVIDER_KEYS = (
     "name",
     "base_url",
@@ -68,6 +68,8 @@ _STORED_KEY = Health(True, "the API key stored by `codex login`")
 
 
 class Codex(CliEngine):
+    """Runs `codex exec` in its sandbox, with the user's login but none of their other settings."""
+
     executable = "codex"
     install = "npm install -g @openai/codex"
     keys = ("CODEX_API_KEY",)
@@ -107,6 +109,7 @@ class Codex(CliEngine):
         return config
 
     async def _login(self) -> Health:
+        """Decides whether a provider's key, the stored login or CODEX_API_KEY pays for calls."""
         name = self._config.get("model_provider", "openai")
         if name != "openai" and self.settings.base_url:
             return Health(
@@ -191,10 +194,10 @@ class Codex(CliEngine):
         return home
 
     def _launch(self, request: Request, folder: Path, task: Path) -> Launch | None:
-        """It rejects --ignore-user-config, so only a private home keeps the user's configuration out."""
+        """Interactive codex lacks --ignore-user-config, so only a private home keeps those settings out."""
         if (home := self._private_home(folder)) is None:
             return None
-        # Trust saves a dialog, but would load the folder's own configuration.
+        # Trusting the folder skips a dialog, but would load the folder's own configuration.
         trust = "untrusted" if request.write or (request.workdir / ".codex").exists() else "trusted"
         config: Json = {
             "projects": {str(request.workdir): {"trust_level": trust}},
@@ -209,7 +212,7 @@ class Codex(CliEngine):
             config["model_providers.keyed"] = {"name": "OpenAI API", "base_url": url, "env_key": self._key}
         arguments = [
             "--no-daemon",
-            "--no-alt-screen",  # Full-screen, it keeps no scrollback.
+            "--no-alt-screen",  # In full-screen mode codex keeps no scrollback.
             *self._arguments(request, task),
             *sandbox.overrides(config),
             request.prompt,
@@ -235,7 +238,7 @@ class Codex(CliEngine):
 
 
 def _without_earlier_tokens(answer: Answer, conversation: Conversation | None) -> Answer:
-    """codex counts tokens from the start of the conversation."""
+    """Subtracts earlier calls' tokens, because codex counts from the start of the conversation."""
     if not conversation or not conversation.id:
         return answer
     path = conversation.folder / f"{conversation.id}.tokens"

@@ -15,6 +15,8 @@ LOG_IN = "run `codex login`"
 
 
 class CodexTranscript(Transcript):
+    """Reads the events of `codex exec --json`."""
+
     text = ""
     usage: Json | None = None
     error = ""
@@ -68,7 +70,7 @@ def _failure(said: str) -> EngineError:
 
 
 def reset_time(said: str, now: datetime) -> datetime | None:
-    """From "try again at 8:18 AM" or "at Jan 5th, 2027 8:18 AM", in local time like `now`."""
+    """Reads "try again at 8:18 AM" or "at Jan 5th, 2027 8:18 AM", in local time like `now`."""
     match = re.search(r"again at (?:(\w{3} \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)", said)
     if not match:
         return None

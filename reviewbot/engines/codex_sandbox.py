@@ -31,7 +31,7 @@ def overrides(settings: dict[str, object]) -> list[str]:
 
 
 def profile(readable: Iterable[Path], *, write: bool = False) -> dict[str, object]:
-    """`-s read-only` would allow reading the whole disk, and silently cancels a profile."""
+    """The profile's settings. `-s read-only` would cancel them, and allow reading the whole disk."""
     access = dict.fromkeys((":minimal", *map(str, readable)), "read")
     access[":workspace_roots"] = "write" if write else "read"
     return {"default_permissions": PROFILE, f"permissions.{PROFILE}.filesystem": access}
@@ -55,7 +55,7 @@ def hidden_binary(stderr: str) -> Path | None:
 
 
 def without_skills(workdir: Path) -> dict[str, object]:
-    """`$name` in a prompt loads that skill, whatever else is switched off."""
+    """Settings that disable the folder's skills, which `$name` in a prompt would otherwise load."""
     found = [path for top in (".agents", ".codex") for path in (workdir / top).glob("skills/**/SKILL.md")]
     disabled = [{"path": str(path.resolve()), "enabled": False} for path in found]
     return {"skills.config": disabled} if disabled else {}

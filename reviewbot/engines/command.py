@@ -7,6 +7,8 @@ from reviewbot.engines.program import ProgramEngine, scratch_folder
 
 
 class CommandEngine(ProgramEngine):
+    """Runs the program in the engine's `command` setting once for each call."""
+
     default_concurrency = 8
 
     async def _check_setup(self) -> Health:

@@ -1,4 +1,4 @@
-"""What every engine does in the same way."""
+"""The base class of the engines, and the helpers that they share."""
 
 import asyncio
 import ipaddress
@@ -30,7 +30,7 @@ _VERBS = {
 
 @dataclass(frozen=True)
 class Route:
-    """What decides who answers, wherever it is set. It is only ever hashed."""
+    """The settings that decide which model really answers. They are hashed into cache keys."""
 
     # The server or provider.
     address: str = ""
@@ -41,7 +41,7 @@ class Route:
 
 
 class Configured(ABC):
-    """An engine with the user's settings applied. Subclasses give `_examine` and `_call`."""
+    """An engine with the user's settings applied. Subclasses implement `_check_setup` and `_call`."""
 
     models: ClassVar[Mapping[Tier, str]] = {}
     # A review starts up to five reviewers together; a CLI takes 150 to 250 MB.
@@ -61,7 +61,7 @@ class Configured(ABC):
 
     @cached_property
     def route(self) -> Route:
-        """Starts no process, and is the same before and after a call."""
+        """Reading the route starts no process, and gives the same before and after a call."""
         try:
             return self._route()
         except (ReviewbotError, OSError):
@@ -88,7 +88,7 @@ class Configured(ABC):
 
     @asynccontextmanager
     async def _ready(self, request: Request) -> AsyncIterator[Request]:
-        """Yields the request with its defaults filled in. Trouble leaves as an `EngineError`."""
+        """Checks the setup and fills in the request's defaults. Any failure becomes an `EngineError`."""
         health = await self._setup_health()
         if not health.usable:
             raise EngineError(Fault.UNAVAILABLE, f"{health.detail}; {health.remedy}")
@@ -112,7 +112,7 @@ class Configured(ABC):
 
 
 def offline(environ: Mapping[str, str]) -> Health | None:
-    """Inside codex's sandbox every call would fail, but only after its retries."""
+    """A failed health check inside codex's sandbox, where calls would fail only after their retries."""
     if not environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
         return None
     return Health(
@@ -134,7 +134,7 @@ def compact(value: object) -> str:
 
 
 def prompt_with_schema(request: Request) -> str:
-    """The prompt for a model that nothing holds to the schema."""
+    """The prompt with the schema spelled out, for an engine that cannot enforce one."""
     if request.schema is None:
         return request.prompt
     rule = "Reply with one JSON object and nothing else. It must match this JSON Schema:"
@@ -156,7 +156,7 @@ def brief(message: str) -> str:
     return one_line(message, 300)
 
 
-# What a program or server sends can have any shape. These read it without trusting it.
+# A program or server can send JSON of any shape. These helpers give an empty value for a wrong one.
 
 
 def parse_object(text: str | bytes) -> Json:

@@ -22,7 +22,7 @@ _FORBIDDEN = re.compile(r"GIT_.*|(.*_)?(GH|GITHUB)_(.*_)?(TOKEN|PAT)(_.*)?", re.
 
 
 def forbidden(name: str) -> bool:
-    """GitHub tokens and git's own variables, which no setting passes on."""
+    """Whether the variable is a GitHub token or one of git's, which no setting may pass on."""
     return bool(_FORBIDDEN.fullmatch(name))
 
 
@@ -33,7 +33,7 @@ def search_path(environ: Mapping[str, str]) -> str:
 
 
 def allowed(environ: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
-    """What every program needs, and `names`, in which `*` matches anything."""
+    """The variables that every program needs, plus those in `names`, where `*` matches anything."""
     patterns = (*_ALWAYS_ALLOWED, *names)
     kept = {
         name: value for name, value in environ.items() if matches_any(name, patterns) and not forbidden(name)

@@ -28,12 +28,12 @@ SYSTEM_POLICIES = Path(
     if sys.platform == "darwin"
     else "/etc/gemini-cli/policies"
 )
-# gemini silently drops the rest of its input.
+# gemini silently drops input beyond this many bytes.
 MAX_PROMPT = 8_000_000
 
 _FIXED = {
     "GEMINI_RESTRICTED_MODE": "true",
-    # Saves a second Node process, which is there only to raise the memory limit.
+    # This saves a second Node process, which is there only to raise the memory limit.
     "GEMINI_CLI_NO_RELAUNCH": "true",
     # An expired login is an error, not a browser window.
     "NO_BROWSER": "true",
@@ -56,6 +56,8 @@ _LOG_IN = "run `gemini` once and sign in"
 
 
 class Gemini(CliEngine):
+    """Runs `gemini` in a private home, under a policy that allows only file tools."""
+
     executable = "gemini"
     install = "npm install -g @google/gemini-cli"
     models: ClassVar[dict[Tier, str]] = {"strong": "pro", "deep": "flash"}
@@ -75,7 +77,7 @@ class Gemini(CliEngine):
         return Route(self.settings.base_url or environment.listed(variables, *names))
 
     async def _prepare(self) -> Health:
-        """From files alone, because gemini takes seconds to start."""
+        """Works out the login from files alone, because gemini takes seconds to start."""
         if any(SYSTEM_POLICIES.glob("*.toml")):
             return Health(
                 False,
@@ -154,6 +156,8 @@ def _prompt(request: Request) -> str:
 
 
 class GeminiTranscript(Transcript):
+    """Reads gemini's `stream-json` events."""
+
     result: Json | None = None
     error = ""
 
@@ -162,7 +166,7 @@ class GeminiTranscript(Transcript):
         self.parts: list[str] = []
 
     def is_noise(self, event: Json) -> bool:
-        """The prompt's echo, and the reply in pieces, which could split a secret. It is logged whole."""
+        """Messages echo the prompt, or hold pieces of the reply that could split a secret."""
         return event.get("type") == "message"
 
     def add(self, event: Json) -> None:

@@ -37,7 +37,7 @@ _ASSIGNMENT = re.compile(
 
 
 def user_settings(user_folder: Path) -> Json:
-    """gemini allows comments in its settings."""
+    """The user's settings, without the comments that gemini allows in them."""
     path = user_folder / "settings.json"
     text = _STRING_OR_COMMENT.sub(lambda match: match[1] or "", decode(read_settings(path)))
     return as_object(parse_json(text.strip().encode() or b"{}", str(path)))
@@ -57,7 +57,7 @@ def build(home: Path, user_folder: Path, request: Request, adopted: Json, *other
     start.mkdir(exist_ok=True)
     tools = _READ + _WRITE * request.write
     (home / "policy.toml").write_text(_POLICY.format(tools=compact(tools)))
-    # Ends gemini's search for a .env file, which goes up through shared folders such as /tmp.
+    # This file ends gemini's search for a .env, which goes up through shared folders such as /tmp.
     (home / ".env").touch()
     (folder / "commands" / f"{COMMAND}.toml").write_text('prompt = "Carry out the task below."\n')
     (folder / "settings.json").write_text(compact(_settings(request, adopted, tools, others)))
@@ -68,7 +68,7 @@ def _settings(request: Request, adopted: Json, tools: list[str], others: tuple[P
     settings = adopted | {
         # With GEMINI_RESTRICTED_MODE this runs untrusted, in which state no GEMINI.md loads.
         "security": adopted["security"] | {"folderTrust": {"enabled": False}},
-        # A second lock beside the policy: other tools are never even registered.
+        # As a second defence beside the policy, other tools are never even registered.
         "tools": {"core": tools},
         "context": {
             "includeDirectories": [str(path) for path in (request.workdir, *others)],

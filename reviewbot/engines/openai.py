@@ -30,9 +30,9 @@ OPENAI_URL = "https://api.openai.com/v1"
 MAX_ROUNDS = 12
 MAX_WRITING_ROUNDS = 50
 MAX_CALLS_A_ROUND = 16
-# Every round sends all earlier results again.
+# Tool output is limited in total, because every round sends all earlier results again.
 MAX_TOOL_OUTPUT = 200_000
-# At most what the tools' definitions add to a request.
+# The tools' definitions add at most this many tokens to a request.
 TOOL_TOKENS = 1_000
 ANSWER_NOW = "You can use no more tools. Give your final answer now, from what you have seen."
 
@@ -44,7 +44,7 @@ _NO_CREDIT = re.compile(r"insufficient[ _](quota|credits|balance)|credit balance
 
 
 class Unsupported(Enum):
-    """What a server turned out not to do."""
+    """A feature that a server turned out to lack. The value is the sentence for the log."""
 
     TOOLS = "takes no tools, so the model sees only the prompt"
     SCHEMA = "takes no response schema"
@@ -55,6 +55,8 @@ class Unsupported(Enum):
 
 
 class OpenAI(Configured):
+    """Runs the tool loop itself, and leaves out of later requests whatever the server refuses."""
+
     default_concurrency = 32
 
     def __init__(self, name: str, settings: EngineSettings, environ: Mapping[str, str]) -> None:
@@ -100,7 +102,7 @@ class OpenAI(Configured):
         past, history = _earlier_messages(request.conversation), list[Json]()
         answer = await self._run_tool_loop(request, past, history)
         if conversation := request.conversation:
-            # Being told to use no more tools held for this answer only.
+            # The instruction to use no more tools applied to this answer only, so it is not kept.
             said = [message for message in history if message["content"] != ANSWER_NOW]
             messages = [*past, {"role": "user", "content": request.prompt}, *said]
             name = conversation.id or uuid.uuid4().hex
@@ -109,7 +111,7 @@ class OpenAI(Configured):
         return answer
 
     async def _run_tool_loop(self, request: Request, past: list[Json], history: list[Json]) -> Answer:
-        """`past` comes before the prompt. `history` is filled with all that follows it."""
+        """Asks until the model answers. `past` precedes the prompt; `history` is filled with the rest."""
         unsupported = self._unsupported[request.model]
         tokens_in = tokens_out = earlier = rounds = 0
         last = False
@@ -137,7 +139,7 @@ class OpenAI(Configured):
                 )  # The runner's second try then shows the model the schema.
                 return Answer(reply.text, tokens_in, tokens_out)
             else:
-                # The schema had given way to the tools; without them the server can enforce it.
+                # The schema was left out in favour of the tools. Without them the server can enforce it.
                 last = True
             if last:
                 history.append({"role": "user", "content": ANSWER_NOW})
@@ -158,7 +160,7 @@ class OpenAI(Configured):
                     await read_message(response, reply, lambda: request.log(""))
             except RefusalError as refusal:
                 request.log(self.endpoint.hide_key(f"HTTP {refusal.status}: {refusal.text}\n"))
-                # Each lack takes something out of the request, so this ends.
+                # Each unsupported feature takes something out of the request, so this loop ends.
                 if (feature := _unsupported_feature(refusal, body)) is None:
                     raise self._failure(refusal, request) from None
                 unsupported.add(feature)
@@ -166,7 +168,7 @@ class OpenAI(Configured):
             else:
                 return reply, body
             finally:
-                # Also what had arrived when the call was stopped.
+                # The log also gets the part that had arrived when a call was stopped.
                 if said := "".join(reply.parts) + (compact(reply.calls) if reply.calls else ""):
                     request.log(f"{said}\n")
 
@@ -247,7 +249,7 @@ def _unsupported_feature(refusal: RefusalError, body: Json) -> Unsupported | Non
         return Unsupported.BOTH
     if of_schema:
         return Unsupported.SCHEMA
-    # Later, or with these words, the fault lies in a call that the model made.
+    # After the first round, or with these words, the error is about a call that the model made.
     if of_tools and len(body["messages"]) == 1 and not re.search(r"pars|tool_use_failed", text):
         return Unsupported.TOOLS
     if "stream_options" in body and "stream_options" in text:

@@ -18,17 +18,17 @@ from reviewbot.core.text import decode
 from reviewbot.engines.base import EngineError, Fault
 
 MEGABYTE = 1 << 20
-# For output that is kept or logged whole, and for any one line.
+# This limits output that is kept or logged whole, and any one line.
 MAX_KEPT = 8 * MEGABYTE
-# For a stream of events, which is read and let go.
+# This limits a stream of events, which is read and then discarded.
 MAX_STREAMED = 64 * MEGABYTE
 CALL_VARIABLE = "REVIEWBOT_CALL"
 # Half a secret cannot be recognised and masked, so a word that was cut is dropped.
 _WORD = string.ascii_letters + string.digits + "_-+/="
 
-# Its input is a pipe that only reviewbot holds, so the second `read` returns when the call is over or
-# reviewbot is dead, even by SIGKILL. A descendant that left the process group is found by the mark in
-# its environment. `[=]` keeps grep from matching its own command line.
+# The watcher's input is a pipe that only reviewbot holds. Its second `read` returns when the call is over
+# or reviewbot is dead, even by SIGKILL. A descendant that left the process group is found by the mark
+# in its environment. `[=]` keeps grep from matching its own command line.
 _WATCHER = f"""
 read -r group; read -r _
 [ -z "$group" ] || kill -s KILL -- "-$group"
@@ -47,14 +47,16 @@ done
 
 @dataclass(frozen=True)
 class Finished:
+    """The exit code and output of a program that has ended."""
+
     code: int
-    # Empty where `on_line` took it.
+    # This is empty if the output went to `on_line`.
     stdout: str
     stderr: str
 
     @property
     def summary(self) -> str:
-        """How it ended, and its last words."""
+        """The exit status and the last lines of output, for an error message."""
         ending = f"killed by signal {-self.code}" if self.code < 0 else f"exit status {self.code}"
         lines = (self.stderr.strip() or self.stdout.strip())[-8192:].splitlines()
         # Node ends with a stack trace, which hides the message above it.
@@ -84,7 +86,7 @@ class _Output:
         self._line = bytearray()
 
     def read(self) -> bool:
-        """Take some of what is waiting. False if nothing was."""
+        """Reads one chunk of output, and says whether there was any."""
         try:
             data = os.pread(self.source, 65536, self._size) if self.to_file else os.read(self.source, 65536)
         except BlockingIOError:
@@ -118,7 +120,7 @@ def _exit_of(child: Popen[bytes]) -> asyncio.Future[int]:
 
 @asynccontextmanager
 async def _watcher(mark: str, scratch: Path | None) -> AsyncIterator[int]:
-    """Yields the pipe that takes the process group's id. On leaving, everything marked is dead."""
+    """Starts the watcher, and yields its pipe. On leaving, every process with the mark is killed."""
     read_end, write_end = os.pipe()
     watcher = None
     try:
@@ -158,7 +160,7 @@ async def _follow(child: Popen[bytes], outputs: Sequence[_Output], log: Callable
                     await woken.wait()
             woken.clear()
             if sum(output.read() for output in outputs):
-                log("")  # Part of a line is a sign of life too.
+                log("")  # Part of a line also shows that the program has not hung.
     finally:
         for pipe in pipes:
             loop.remove_reader(pipe)

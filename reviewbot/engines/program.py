@@ -13,6 +13,8 @@ from reviewbot.engines.common import Configured
 
 
 class ProgramEngine(Configured):
+    """An engine that starts a program, found by its absolute path and given a filtered environment."""
+
     executable = ""
     install = ""
 

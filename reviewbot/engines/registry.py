@@ -1,4 +1,4 @@
-"""From a name and its settings to an engine."""
+"""Creates an engine from its name and settings."""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -8,7 +8,7 @@ from reviewbot.core.settings import EngineSettings
 from reviewbot.engines.base import Engine, Launch, Request
 from reviewbot.engines.common import Configured
 
-# By name, so that a review loads only the engines that it uses.
+# The classes are named in strings, so that a review imports only the engines that it uses.
 _CLASSES = {
     "claude": "Claude",
     "codex": "Codex",
@@ -19,7 +19,7 @@ _CLASSES = {
 
 
 def create(name: str, settings: EngineSettings, environ: Mapping[str, str]) -> Configured:
-    """Starts nothing. Whatever is wrong with the engine shows in `health` and `ask`."""
+    """Builds the engine without starting anything. Problems show later, in `health` and `ask`."""
     kind = settings.type or name
     module = import_module(f"reviewbot.engines.{kind}")
     engine: Configured = getattr(module, _CLASSES[kind])(name, settings, environ)

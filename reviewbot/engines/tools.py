@@ -97,7 +97,7 @@ async def use(root: Path, name: str, arguments: Json, *, write: bool = False) ->
         return f"Error: {asked} is outside the repository; give a path relative to its root"
     except OSError as error:
         return f"Error: {asked}: {error.strerror}"
-    # ValueError: a NUL in the path. RuntimeError: a loop of symlinks.
+    # A NUL in the path raises ValueError, and a loop of symlinks raises RuntimeError.
     except (_RefusedError, ValueError, RuntimeError) as error:
         return f"Error: {error}"
 
@@ -111,7 +111,7 @@ def _change(root: Path, asked: str, name: str, arguments: Json) -> None:
     if ".git" in (part.lower() for part in path.relative_to(root).parts):
         raise _RefusedError("git's own files cannot be changed")
     if name == "delete_file":
-        # A symlink goes, not its target.
+        # Deleting a symlink removes the link, not its target.
         (inside(root, Path(asked).parent) / Path(asked).name).unlink()
     elif name == "edit_file":
         path.write_bytes(
@@ -133,7 +133,7 @@ def _bytes(arguments: Json, key: str) -> bytes:
 
 
 def _edited(data: bytes, old: bytes, new: bytes) -> bytes:
-    """In bytes, so that the rest of the file stays as it is."""
+    """Replaces bytes, not text, so that the rest of the file stays exactly as it is."""
     if not (old + new).isascii() and data.decode(errors="ignore").encode() != data:
         raise _RefusedError("the file is not UTF-8, so an edit must be in ASCII")
     # The model is shown lines without their endings.

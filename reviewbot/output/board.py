@@ -1,4 +1,4 @@
-"""What the events have said so far about each task."""
+"""The state of each task, built from the event stream for the progress displays."""
 
 import math
 import time
@@ -16,12 +16,14 @@ _LOGGED_SUCCESSES = 12
 
 @dataclass
 class TaskProgress:
+    """One task's row in the progress display."""
+
     name: str
     state: Literal["queued", "running", "done", "failed"] = "queued"
     engine: str = ""
     started: float | None = None
     seconds: float | None = None
-    # What it is doing, or how it ended.
+    # This says what the task is doing, or how it ended.
     activity: str = ""
     retries: int = 0
     fallback_from: str = ""
@@ -42,6 +44,8 @@ class TaskProgress:
 
 
 class Board:
+    """The progress of a whole run: its title, its deep focus and its tasks."""
+
     def __init__(self) -> None:
         self.title = ""
         self.focus: list[Focus] = []

@@ -23,13 +23,13 @@ _LANGUAGES = frozenset(
         yml zsh""",
     )
 )
-# GitHub's parser sees no longer span delimiter than this, and stops counting a fence's length at that.
+# GitHub's parser has these limits on the backticks that open a code span and a fence.
 _MAX_SPAN_DELIMITER, _MAX_FENCE = 80, 255
 
 _BACKTICKS = re.compile("`+")
 _PLAIN = re.compile("([A-Za-z0-9]+([ -][A-Za-z0-9]+)*)?")
 _WORD = re.compile("[!-~]+")
-# GitHub finds these in the rendered text, where a backslash is already gone. Only code is exempt.
+# GitHub links these in the rendered text, where a backslash is already gone. Only code is exempt.
 _LINKED = re.compile(r"@|#\d|gh-\d|//|www\.", re.IGNORECASE)
 _SPECIAL = re.compile(
     r"""[`\[\]~]
@@ -46,7 +46,7 @@ _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|:-]))")
 
 
 def paragraphs(text: str) -> str:
-    """Text of any length."""
+    """Escapes text of any length, keeping its paragraphs, lists and fenced code."""
     return "\n\n".join(
         "\n".join(map(_item, part.lines))
         if part.language is None

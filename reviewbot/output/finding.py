@@ -21,6 +21,8 @@ _MAX_LINES, _MAX_BRIEF_LINES, _MAX_LINE_LENGTH = 40, 4, 400
 
 @dataclass
 class FindingView(View):
+    """Shows a finding with its code. `brief` keeps only the problem and the fix."""
+
     finding: Finding
     t: Phrases
     brief: bool = False

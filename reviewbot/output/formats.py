@@ -10,7 +10,7 @@ FORMATS = ("json", "markdown", "sarif", "github")
 
 
 def render(report: Report, format: str, library: Library) -> str:
-    """Ends with a line break."""
+    """The report as text in the given format, ending with a line break."""
     match format:
         case "json":
             return json_text(report.model_dump(mode="json"))
@@ -30,7 +30,7 @@ def render(report: Report, format: str, library: Library) -> str:
 
 
 def json_text(value: object) -> str:
-    """Readable JSON. What could drive a terminal or a job's log, or is not UTF-8, is escaped, not lost."""
+    """Indented JSON. Characters that could control a terminal or a job's log are escaped, not lost."""
     text = dump_json(value).replace("##[", "#\\u0023[")
     for character in set(text):
         if printable(character) != character:

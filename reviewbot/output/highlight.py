@@ -1,4 +1,4 @@
-"""Code as runs of a few kinds, which a terminal or a page colours in its own way."""
+"""Splits code into a few kinds of token, which a terminal or a page colours in its own way."""
 
 from collections.abc import Iterator
 from functools import cache

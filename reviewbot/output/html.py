@@ -41,7 +41,7 @@ def render(report: Report, library: Library) -> str:
 
 
 def _asset(name: str, library: Library) -> str:
-    """As the browser will read it, or the hash would not match."""
+    """A style sheet or script exactly as the browser will read it, so that its hash matches."""
     return printable(library.text(name).replace("\r\n", "\n"))
 
 

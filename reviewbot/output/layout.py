@@ -26,7 +26,7 @@ _ASCII = str.maketrans("✓✗·│┆▌…", "+x-|:>~")
 
 
 class Row(NamedTuple):
-    """`lead` opens the first line, and `hang`, or as much space, opens those that the body wraps onto."""
+    """A line to print. `lead` precedes the body; `hang`, or as much space, precedes its wrapped lines."""
 
     body: Text
     lead: Text = Text()
@@ -78,7 +78,7 @@ class View(ABC):
 
 
 def fitted(line: Text, options: ConsoleOptions) -> Text:
-    """Without trailing space, and with signs that the stream's encoding has."""
+    """The line without trailing space, workflow commands or signs that the stream cannot encode."""
     line.rstrip()
     if options.ascii_only:
         line.plain = line.plain.translate(_ASCII)

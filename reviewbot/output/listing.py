@@ -9,7 +9,7 @@ from reviewbot.core.text import printable, split_lines
 
 
 class CodeLine(NamedTuple):
-    """`mark` is `>` on the finding's own lines, and `-` or `+` in a change."""
+    """A line of code. `mark` is `>` on the finding's own lines, and `-` or `+` in a change."""
 
     text: str
     number: int | None = None
@@ -29,7 +29,7 @@ def source(finding: Finding) -> list[CodeLine]:
 
 
 def change(finding: Finding) -> list[CodeLine]:
-    """Empty where the reviewer proposed nothing, or nothing different."""
+    """The proposed change as a diff. It is empty if the reviewer proposed nothing different."""
     fix = finding.recommendation_code
     before, after = (_lines(fix.before), _lines(fix.after)) if fix else ([], [])
     if before == after:
@@ -45,7 +45,7 @@ def change(finding: Finding) -> list[CodeLine]:
 
 
 def dedented(lines: list[CodeLine]) -> list[CodeLine]:
-    """Without the margin that all share, and with spaces for tabs, for a screen of limited width."""
+    """The lines without their common indentation, and with spaces for tabs."""
     texts = [line.text.expandtabs(4).rstrip() for line in lines]
     margin = min((len(text) - len(text.lstrip(" ")) for text in texts if text), default=0)
     return [CodeLine(text[margin:], line.number, line.mark) for line, text in zip(lines, texts, strict=True)]

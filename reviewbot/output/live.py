@@ -24,7 +24,7 @@ _ROOM_FOR_ACTIVITY = 24
 
 
 def live_view(board: Board) -> Live:
-    """It is erased at the end, when the report takes its place."""
+    """A display of the board that is erased at the end, when the report takes its place."""
     return Live(
         BoardView(board),
         console=console(stderr=True),
@@ -35,12 +35,14 @@ def live_view(board: Board) -> Live:
 
 
 class BoardView:
+    """A rich renderable for one frame of the board."""
+
     def __init__(self, board: Board) -> None:
         self._board = board
 
     def __rich_console__(self, target: Console, options: ConsoleOptions) -> Iterator[Text]:
         width, height = options.max_width, options.size.height - 1
-        # Drawn on rich's thread while events arrive on the main one, so from copies.
+        # rich draws on its own thread while events arrive on the main one, so this works on copies.
         tasks, focus = list(self._board.tasks.values()), list(self._board.focus)
         lines = [self._title(tasks, width)]
         for category in focus:
@@ -62,7 +64,7 @@ def _focus(focus: Focus, width: int) -> list[Text]:
     line = Text.assemble((label, "dim"), (place, "cyan"), "  " if place else "", one_line(focus.reason))
     if not place or cell_len(label + place) <= width - 12:
         return [line]
-    # The end of a path says the most.
+    # A long path loses its start, because its end says the most.
     tail = place if cell_len(place) <= width - 4 else "…" + _cut(place[::-1], width - 4).plain[-2::-1]
     return [Text.assemble((label, "dim"), one_line(focus.reason)), Text(f"    {tail}", "cyan")]
 
@@ -109,7 +111,7 @@ def _rows(tasks: list[TaskProgress], spinner: str, width: int, height: int) -> l
 
 
 def _by_urgency(tasks: list[TaskProgress]) -> list[int]:
-    """Who gets the room when not every row fits: a few failures, then by state, setbacks first."""
+    """The order in which tasks get a row when not all fit: a few failures, then by state."""
     failures = [index for index, task in enumerate(tasks) if task.state == "failed"][:_FAILURES_FIRST]
     return sorted(
         range(len(tasks)),
@@ -134,5 +136,5 @@ def _cut(text: str, columns: int, style: str = "") -> Text:
 
 
 def _shorten(name: str, columns: int) -> str:
-    """Keeps the end, where a shard's number is."""
+    """Shortens a task's name in the middle, because a shard's number is at the end."""
     return name if cell_len(name) <= columns else _cut(name, columns - 3).plain + name[-3:]

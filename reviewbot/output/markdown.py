@@ -1,4 +1,4 @@
-"""`review.md`."""
+"""Renders a report as Markdown, which is also saved as `review.md`."""
 
 from reviewbot.core.report import Report
 from reviewbot.output import escape

@@ -11,7 +11,7 @@ _SLOT = re.compile(r"\{(\w+)\}")
 
 
 class Phrases:
-    """Call it with an English phrase. `{name}` takes a value, and `(s)` follows the number `n`."""
+    """Translates an English phrase. `{name}` takes a value, and `(s)` agrees with the number `n`."""
 
     def __init__(self, translations: Mapping[str, str] | None = None) -> None:
         self._translations = translations or {}
@@ -29,7 +29,7 @@ class Phrases:
 
 
 def phrases_for(language: str, library: Library) -> Phrases:
-    """`pt_BR` takes `pt-br.yaml`, then `pt.yaml`, then English."""
+    """The phrases for a language. `pt_BR` takes `pt-br.yaml`, or else `pt.yaml`, or else English."""
     tag = language.lower().replace("_", "-")
     known = {name.lower().replace("_", "-"): name for name in library.names("templates/locales")}
     for candidate in (tag, tag.partition("-")[0]):

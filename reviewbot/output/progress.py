@@ -16,6 +16,7 @@ def can_redraw() -> bool:
 
 @contextmanager
 def progress(events: Events) -> Iterator[None]:
+    """Shows the progress that the events report, for as long as the block runs."""
     board = Board()
     live = can_redraw()
     listening, drawing = True, False
@@ -43,6 +44,6 @@ def progress(events: Events) -> Iterator[None]:
 
 def _say(line: str | None) -> None:
     if line:
-        # Nobody reading the progress is no reason to lose the review.
+        # A closed standard error must not stop the review.
         with suppress(OSError):
             print(joblog.defused(line), file=sys.stderr, flush=True)

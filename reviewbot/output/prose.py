@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reviewbot.core.text import printable
 
-# The marker, and its number if it has one.
+# The groups are a list item's marker, and its number if it has one.
 LIST_ITEM = re.compile(r"((\d{1,9})[.)]|[-*+])\s+")
 
 _FENCE = re.compile(r"([ \t]*)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)")
@@ -21,6 +21,8 @@ class Block(NamedTuple):
 
 
 class Span(NamedTuple):
+    """A stretch of a line: plain text or inline code."""
+
     text: str
     code: bool = False
 

@@ -44,7 +44,7 @@ def _rule_id(finding: Finding) -> str:
 
 
 def _rule(finding: Finding) -> Json:
-    """Says nothing of one finding, because every result of the rule is shown under it."""
+    """The finding's rule. It has no details of the finding, since all the rule's results share it."""
     name, category = _rule_id(finding), _category(finding)
     short = f"Static rule {name}" if finding.rule else f"{category.capitalize()} finding"
     full = f"Found by the static rule {name}." if finding.rule else f"A {category} problem found in review."
@@ -85,7 +85,7 @@ def _result(finding: Finding) -> Json:
 
 
 def _uri(path: str) -> str:
-    """Always relative, and inside the repository, whatever a reviewer wrote."""
+    """A URI that is relative and inside the repository, whatever path a reviewer wrote."""
     parts = [part for part in path.split("/") if part not in ("", ".", "..")]
     # In a name that is not UTF-8, the other bytes arrive spelled out, as `\xe9`.
     uri = quote("/".join(parts), errors="replace")
@@ -93,6 +93,6 @@ def _uri(path: str) -> str:
 
 
 def _text(text: str) -> Json:
-    """In SARIF, `[text](target)` is a link and `{0}` a placeholder."""
+    """A message with links (`[text](target)`) and placeholders (`{0}`) escaped."""
     plain = re.sub(r"[\[\]]|\\(?=[\[\]\\])", r"\\\g<0>", printable(text.strip()))
     return {"text": re.sub(r"\{\d+\}", r"{\g<0>}", plain)}

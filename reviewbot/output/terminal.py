@@ -1,4 +1,4 @@
-"""Reports and previews on standard output. The verdict comes last, where the eye lands."""
+"""Prints reports and previews. The verdict comes last, where it stays on the screen."""
 
 import shlex
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,7 @@ _MAX_BLOCKERS, _MAX_SKIPPED, _MAX_REASONS, _MAX_PREVIEWED = 3, 8, 10, 100
 def print_report(
     report: Report, library: Library, *, path: str | None, named: str | None = None, in_repo: bool = True
 ) -> None:
-    """`path` is where `review.md` was saved, if it was. `named` finds a review that may not be the latest."""
+    """Prints a report. `path` is its saved `review.md`, and `named` its name in suggested commands."""
     t = phrases_for(report.metadata.language, library)
     console().print(_ReportView(report, t, path, _commands(report, t, named, in_repo)))
 
@@ -106,7 +106,7 @@ class _ReportView(View):
 
 
 def _commands(report: Report, t: Phrases, named: str | None, in_repo: bool) -> list[wording.Pair]:
-    # Without a commit, as for a merge outside a repository, there is nothing to come back to.
+    # Without a commit, as for a merge outside a repository, later commands cannot find the review.
     findings = (
         wording.open_findings(report) if report.metadata.head and report.metadata.variant != GATE else []
     )

@@ -11,6 +11,8 @@ Pair = tuple[str, str]
 
 
 class Headline(NamedTuple):
+    """A verdict as it is shown: one word, and a sentence that explains it."""
+
     verdict: Verdict
     word: str
     sentence: str
@@ -30,7 +32,7 @@ def top_findings(report: Report) -> list[Finding]:
 
 
 def headlines(report: Report, t: Phrases) -> list[Headline]:
-    """One, or two where a blocked review is also incomplete."""
+    """The report's headline. A review that is both blocked and incomplete has two."""
     found = []
     if report.verdict == "blocked":
         sentence = t("{n} finding(s) must be fixed or dismissed.", n=report.summary.blocking)
@@ -135,7 +137,7 @@ def caveat(finding: Finding, t: Phrases) -> str:
 
 
 def explanation(finding: Finding, t: Phrases) -> list[Pair]:
-    """What comes between the problem and its fix."""
+    """The labelled fields that are shown between the problem and its fix."""
     return _filled(
         (t("Why"), finding.why), (t("Scenario"), finding.reproduction), (t("Impact"), finding.impact)
     )
@@ -164,13 +166,13 @@ def provenance(finding: Finding, t: Phrases) -> list[Pair]:
 
 
 def other_words(finding: Finding) -> list[Member]:
-    """The merged reviewers who put it differently."""
+    """The findings that were merged into this one and are worded differently."""
     own = (squeeze(finding.title), squeeze(finding.problem))
     return [member for member in finding.members if (squeeze(member.title), squeeze(member.problem)) != own]
 
 
 def message(finding: Finding) -> str:
-    """A finding as one English text, for a tool that shows no code of ours."""
+    """A finding as one English text, for SARIF and annotations."""
     t = Phrases()
     parts = _filled(*explanation(finding, t), ("Fix", finding.recommendation), ("Check", check(finding, t)))
     if note := caveat(finding, t):

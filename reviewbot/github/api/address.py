@@ -25,6 +25,8 @@ _PULL_URL = rf"(?:https?://)?{_HOST}/{_NAMES}/pulls?/(?P<number>\d{{1,9}})(?:[/?
 
 @dataclass(frozen=True)
 class Address:
+    """A repository on github.com or on a GitHub Enterprise host."""
+
     host: str
     owner: str
     name: str
@@ -40,7 +42,7 @@ class Address:
 def locate(
     word: str | None, named: str | None, repo: Repo | None, environ: Mapping[str, str]
 ) -> tuple[Address, int | None]:
-    """`word` is a number or a URL, and `named` is the value of --repo."""
+    """The repository and pull request number. `word` is a number or a URL; `named` is --repo."""
     word = (word or "").strip()
     if link := _match(_PULL_URL, word):
         return _address(link), int(link["number"])
@@ -53,7 +55,7 @@ def locate(
 
 
 def of_remotes(repo: Repo) -> dict[str, Address]:
-    """By remote, the likeliest base repository first."""
+    """The repository of each remote, with the likeliest base repository first."""
     found = {remote.name: of_url(remote.url) or of_url(remote.written) for remote in remotes.listed(repo)}
     return {name: address for name, address in found.items() if address}
 
@@ -108,7 +110,7 @@ def _canonical(host: str) -> str:
 
 
 def _unalias(host: str) -> str:
-    """People with two accounts name a `Host github-work` in ~/.ssh/config."""
+    """The real host behind an SSH alias, such as `Host github-work` in ~/.ssh/config."""
     if host.lower() != GITHUB and not host.startswith("-"):
         with suppress(OSError, subprocess.SubprocessError):
             said = subprocess.run(["ssh", "-G", host], capture_output=True, text=True, timeout=5).stdout

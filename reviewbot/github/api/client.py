@@ -35,7 +35,7 @@ _RATE_LIMITED = re.compile(r"(?i)rate.?limit|\babuse\b")
 
 
 class GitHubError(IncompleteError):
-    """`status` is 0 where no usable answer came."""
+    """A failed request to GitHub. `status` is 0 where no usable answer came."""
 
     def __init__(self, message: str, *, hint: str = "", status: int = 0) -> None:
         super().__init__(message, hint=hint)
@@ -43,7 +43,7 @@ class GitHubError(IncompleteError):
 
     @property
     def forbidden(self) -> bool:
-        """GitHub also says "not found" of what a token may not touch."""
+        """Whether the token lacks access. GitHub also answers "not found" in that case."""
         return self.status in (403, 404)
 
     def says(self, *phrases: str) -> bool:
@@ -51,12 +51,12 @@ class GitHubError(IncompleteError):
 
 
 class Client:
-    """Threads may share one. Paths are relative to the repository, such as `pulls/7`."""
+    """Sends requests for any number of threads. Paths are relative to the repository: `pulls/7`."""
 
     def __init__(
         self, address: Address, login: Login, say: Callable[[str], None] = lambda text: None
     ) -> None:
-        """`say` is told why nothing is happening."""
+        """`say` receives a message for the user whenever the client has to wait."""
         self.address = address
         # `address` follows a rename, while a clone's remote may keep the name that it had.
         self.original_name = address.full_name
@@ -151,6 +151,7 @@ class Client:
             return StrictRequester.for_login(self.login)
 
     def _pace(self) -> None:
+        """Waits, if need be, to stay below GitHub's limit on writes."""
         if len(self._writes) == WRITES_A_MINUTE and (pause := self._writes[0] + 60 - time.monotonic()) > 0:
             time.sleep(pause)
         self._writes.append(time.monotonic())
@@ -197,7 +198,7 @@ def _paginate(fetch: dict[str, Callable[..., _Response]], **options: Any) -> Ite
 
 
 def _error_text(data: Any) -> str:
-    """Some routes list their errors as text, and others as objects."""
+    """The text of an error's body. Some routes list their errors as text, and others as objects."""
     if not isinstance(data, dict):
         return str(data)
     errors = data.get("errors") or []
@@ -211,7 +212,7 @@ def _error_text(data: Any) -> str:
 
 
 def _rate_limit_pause(status: int, headers: Mapping[str, str], reason: str) -> float | None:
-    """How long GitHub asks to be left alone. None unless this is a rate limit."""
+    """The seconds to wait before trying again, or None if the error is not a rate limit."""
     after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
     spent = headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal()
     limited = status == 429 or (status == 403 and (after or spent))

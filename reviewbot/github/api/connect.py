@@ -1,4 +1,4 @@
-"""From what the user typed to a client. It is light, so that requests start while the rest is imported."""
+"""Builds a client from what the user typed. It imports little, so that requests can start early."""
 
 from collections.abc import Callable, Mapping
 from itertools import product
@@ -29,7 +29,7 @@ def of_branch(client: Client, repo: Repo | None) -> int:
         raise ReviewbotError("no branch is checked out", hint="give the pull request's number or URL")
     tracked = repo.ask("config", f"branch.{repo.branch}.merge") or ""
     if tracked.startswith("refs/pull/") and tracked.split("/")[2].isdecimal():
-        return int(tracked.split("/")[2])  # As `gh pr checkout` leaves a fork's branch.
+        return int(tracked.split("/")[2])  # `gh pr checkout` sets this for a fork's branch.
     upstream = ancestry.short_name(tracked)
     forks = {
         name: remote.owner
@@ -41,7 +41,7 @@ def of_branch(client: Client, repo: Repo | None) -> int:
     likeliest = [forks[name] for name in (pushed_to, own_fork) if name in forks]
     owners = dict.fromkeys([*likeliest, *reversed(forks.values()), client.address.owner])
     others = {upstream} - {"", repo.branch, *ancestry.USUAL_DEFAULTS}
-    # A branch tracks the one that it was cut from just as it tracks its own under another name.
+    # An upstream of another name may be only the branch's starting point, unless pushes go there.
     pushes_there = others and repo.ask("config", "push.default") in ("upstream", "tracking")
     same_name = []
     for name, owner in product([repo.branch, *others], owners):

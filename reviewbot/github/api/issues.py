@@ -29,6 +29,8 @@ _DEPENDS_ON = re.compile(
 
 
 class Milestone(Lenient):
+    """A milestone as GitHub describes it."""
+
     number: int
     title: str
     state: str = "open"
@@ -38,12 +40,14 @@ class Milestone(Lenient):
 
 
 class Issue(Comment):
+    """An issue as GitHub describes it."""
+
     number: int
     title: str = ""
     state: str = "open"
     state_reason: str = ""
     milestone: Milestone | None = None
-    # Present where it is a pull request, which GitHub lists among the issues.
+    # GitHub lists pull requests among the issues, and sets this key on them.
     pull_request: dict[str, Any] | None = None
 
     @property
@@ -52,7 +56,7 @@ class Issue(Comment):
 
 
 def create_once(find: Callable[[], T | None], create: Callable[[], T]) -> T:
-    """For a thing that `find` has just missed. GitHub may store it, and then fail to say so."""
+    """Creates something. If the answer is lost, GitHub may have stored it, so `find` looks for it."""
     try:
         return create()
     except GitHubError as error:
@@ -63,11 +67,13 @@ def create_once(find: Callable[[], T | None], create: Callable[[], T]) -> T:
 
 @dataclass(frozen=True)
 class Tracker:
+    """The repository's issues and milestones, as seen by the token's account, `viewer`."""
+
     client: Client
     viewer: str
 
     def marker(self, author: User, body: str, model: type[K]) -> K | None:
-        """Anyone can paste a marker, so only the viewer's own count. See `Trust` for what it may grant."""
+        """The marker in a body that the viewer wrote. Other people's are ignored: anyone can paste one."""
         if not same_account(author.login, self.viewer):
             return None
         return (markers.read_untrusted if is_app(author.login) else markers.read)(markers.latest(body), model)
@@ -105,7 +111,7 @@ class Tracker:
         return [parse(Milestone, item) for item in self.client.pages("milestones", state="all")]
 
     def milestone_named(self, word: str) -> Milestone:
-        """By its number, title or address."""
+        """Finds a milestone by its number, title or URL."""
         known, wanted = self.milestones(), word.lower()
         for matches in (
             lambda milestone: str(milestone.number) == wanted.lstrip("#"),
@@ -138,7 +144,7 @@ class Tracker:
         )
 
     def linked_blockers(self, issue: Issue) -> list[Issue] | None:
-        """None on a server that has no dependencies."""
+        """The issues that block this one, or None on a server without issue dependencies."""
         try:
             return [parse(Issue, item) for item in self.client.pages(_dependencies(issue))]
         except GitHubError as error:
@@ -164,9 +170,9 @@ class Tracker:
                     add(blocker)
 
     def waits_for(self, issue: Issue, known: dict[int, Issue] | None = None) -> list[Issue]:
-        """Its open dependencies: GitHub's own, and those in a line such as "Depends on #12"."""
+        """The issue's open dependencies: linked ones, and those in a line such as "Depends on #12"."""
         blockers = self.linked_blockers(issue) or []
-        # GitHub's own may be in other repositories, where a number means another issue.
+        # A linked issue may be in another repository, where its number means another issue.
         here = f"/{self.client.address.full_name.lower()}/"
         linked = {issue.number, *(blocker.number for blocker in blockers if here in blocker.html_url.lower())}
         for number in written_dependencies(issue.body)[: MAX_DEPENDENCIES * 2]:

@@ -16,6 +16,8 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 @dataclass(frozen=True)
 class Login:
+    """The URL of a host's API, and the token for it."""
+
     api: str
     token: str = field(repr=False)
     # Where the token came from, for messages.
@@ -23,11 +25,12 @@ class Login:
 
     @property
     def site(self) -> str:
-        """Where git may present the token."""
+        """The URL of the site to which git may send the token."""
         return f"{urlsplit(self.api).scheme}://{web_host(self.api)}"
 
 
 def find(host: str, environ: Mapping[str, str]) -> Login:
+    """Takes the host's token from the environment, or else from gh's stored login."""
     named = environ.get("GITHUB_API_URL", "").strip().rstrip("/")
     cloud = host == GITHUB or host.endswith(".ghe.com")
     variables: tuple[str, ...]
@@ -60,6 +63,7 @@ def find(host: str, environ: Mapping[str, str]) -> Login:
 
 
 def _serves(api: str, host: str, environ: Mapping[str, str]) -> bool:
+    """Whether the API in GITHUB_API_URL belongs to this host. An API on this machine serves any."""
     parts = urlsplit(api)
     if parts.scheme in ("http", "https") and parts.hostname in _LOOPBACK:
         return True

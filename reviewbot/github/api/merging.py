@@ -16,14 +16,16 @@ _PASSING = ("success", "neutral", "skipped")
 
 
 class MergeablePull(Pull):
-    # None while GitHub works it out.
+    """A pull request, with what GitHub says about whether it can be merged."""
+
+    # This is None until GitHub has worked it out.
     mergeable: bool | None = None
     mergeable_state: str = ""
     draft: bool = False
 
 
 class Checks(NamedTuple):
-    """Their names."""
+    """The names of a commit's checks that have failed, and of those still running."""
 
     failed: list[str]
     pending: list[str]
@@ -34,7 +36,7 @@ def default_branch(client: Client) -> str:
 
 
 def of_branch(client: Client, branch: str) -> list[Pull]:
-    """Those from this repository's own branch, open or not, the newest first."""
+    """The pull requests from a branch of this repository, open or not, with the newest first."""
     listed = client.pages("pulls", head=f"{client.address.owner}:{branch}", state="all")
     return [pull for item in listed if (pull := parse(Pull, item)).head.ref == branch]
 
@@ -63,7 +65,7 @@ def checks(client: Client, commit: str) -> Checks:
 
 
 def _not_replaced(client: Client, commit: str, runs: list[Any]) -> list[Any]:
-    """Without those that were cancelled to make way for a later run of the same workflow's job."""
+    """The check runs, without those cancelled to make way for a later run of the same job."""
     if all(run["conclusion"] != "cancelled" for run in runs):
         return runs
     try:
@@ -90,6 +92,8 @@ def _suite(run: Any) -> int:
 
 @dataclass(frozen=True)
 class OwnPull:
+    """A pull request that reviewbot opened, and so may answer for and merge."""
+
     tracker: Tracker
     number: int
 
@@ -97,7 +101,7 @@ class OwnPull:
         return parse(MergeablePull, self.tracker.client.get(f"pulls/{self.number}"))
 
     def merge(self, commit: str, method: str, title: str, message: str) -> None:
-        """GitHub answers 409 unless `commit` is still the head."""
+        """Merges the pull request. GitHub answers 409 unless `commit` is still its head."""
         values = {"sha": commit, "merge_method": method, "commit_title": title, "commit_message": message}
         create_once(
             lambda: self.read().merged_at,
@@ -105,7 +109,7 @@ class OwnPull:
         )
 
     def rebut(self, fingerprint: str, text: str, trust: Trust) -> None:
-        """Once for each time that the reviewer has spoken. The command that opens it rules out any other."""
+        """Posts one reply for each answer of the reviewer. It opens with a command, so `text` gives none."""
         api, tracker = PullApi(self.tracker.client, self.number), self.tracker
         case = timeline.read(discussion := api.discussion(), replace(trust, number=self.number)).cases.get(
             fingerprint

@@ -14,7 +14,7 @@ from reviewbot.core.text import one_line
 from reviewbot.github.api.client import Client, GitHubError, start
 
 CONTEXT = "reviewbot"
-# Each can do all that those before it can.
+# These roles have write access. Each can do all that those before it can.
 WRITERS = ("write", "maintain", "admin")
 
 Event = Literal["APPROVE", "REQUEST_CHANGES", "COMMENT"]
@@ -26,7 +26,7 @@ _THREADS = """query($owner:String!,$name:String!,$number:Int!,$first:Int!,$after
 
 
 class User(Lenient):
-    # GitHub's name for an account that was deleted.
+    # GitHub calls a deleted account "ghost".
     login: str = "ghost"
 
 
@@ -42,6 +42,8 @@ class Branch(Lenient):
 
 
 class Comment(Lenient):
+    """A comment in a conversation or in a review thread."""
+
     id: int
     body: str = ""
     user: User = Field(default_factory=User)
@@ -55,6 +57,8 @@ class Review(Comment):
 
 
 class Pull(Lenient):
+    """A pull request as GitHub describes it."""
+
     number: int
     state: str
     title: str = ""
@@ -70,7 +74,7 @@ class Pull(Lenient):
 
     @property
     def activity(self) -> tuple[str, int, int]:
-        """Changes when anything is posted."""
+        """A value that changes whenever anything is posted on the pull request."""
         return self.updated_at, self.comments, self.review_comments
 
     @property
@@ -80,6 +84,8 @@ class Pull(Lenient):
 
 @dataclass(frozen=True)
 class Thread:
+    """A review thread's GraphQL id, and whether it is or can be resolved."""
+
     id: str
     resolved: bool
     can_resolve: bool
@@ -95,7 +101,7 @@ class Discussion:
 
 
 def same_account(login: str, name: str) -> bool:
-    """`name` may come from GraphQL or a person, and so lack an app's suffix. `login` is REST's."""
+    """Compares a REST login with a name from GraphQL or a person, which may lack the `[bot]` suffix."""
     return login.lower() in (name.lower(), f"{name.lower()}[bot]")
 
 
@@ -104,12 +110,12 @@ def is_app(login: str) -> bool:
 
 
 def viewer(client: Client) -> str:
-    """The token's account. Apps and Actions may not ask REST for it."""
+    """The login of the token's account. Apps and Actions can learn it only through GraphQL."""
     return str(client.graphql("query{viewer{login}}")["viewer"]["login"])
 
 
 def role_of(client: Client, login: str) -> str | None:
-    """`admin`, `maintain`, `write` or less. None where the token may not ask."""
+    """An account's role, such as `admin`, `maintain` or `write`. None where the token may not ask."""
     try:
         answer = client.get(f"collaborators/{quote(login, safe='')}/permission")
     except GitHubError as error:
@@ -137,6 +143,8 @@ def parse(model: type[M], data: object) -> M:
 
 @dataclass(frozen=True)
 class PullApi:
+    """The requests that read or change one pull request."""
+
     client: Client
     number: int
     _prefetched: list[Future[Pull]] = field(default_factory=list)
@@ -167,7 +175,7 @@ class PullApi:
     def discussion(self) -> Discussion:
         comments: Future[list[Comment]] = start(self._list, Comment, f"issues/{self.number}/comments")
         reviews = self.reviews()
-        # Every thread of reviewbot's was opened by one of its reviews.
+        # Only reviewbot's threads matter, and without a review of its own it has none.
         threaded = any("reviewbot" in review.body for review in reviews)
         inline = self._list(Comment, f"pulls/{self.number}/comments") if threaded else []
         return Discussion(comments.result(), reviews, inline)

@@ -1,1 +1,1 @@
-"""One terminal pane an agent, in cmux or tmux. Start from `watch.panes`."""
+"""Gives each agent a terminal pane in cmux or tmux. The entry point is `watch.panes`."""

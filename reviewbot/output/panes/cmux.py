@@ -11,6 +11,8 @@ _KEY = "reviewbot"
 
 
 class Cmux:
+    """The `Multiplexer` for cmux, driven through its command line."""
+
     notice = ""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
@@ -21,7 +23,7 @@ class Cmux:
         return call(["cmux", *args], self._environ)
 
     def split(self, pane: str | None, side: Side, script: Path) -> str:
-        # Only flags that every version knows: the older ones refuse `--command`.
+        # Older versions of cmux refuse `--command`, so the command is typed into the new pane.
         said = self._run("new-split", side, "--surface", pane or self._environ["CMUX_SURFACE_ID"])
         if not (made := re.match(r"OK (surface:\d+|[\dA-Fa-f-]{36})", said)):
             raise PaneError("cmux did not name the new pane")

@@ -15,6 +15,8 @@ class PaneError(Exception):
 
 
 class Multiplexer(Protocol):
+    """A program that splits a terminal into panes."""
+
     # What the user must know to see the panes, if anything.
     notice: str
 

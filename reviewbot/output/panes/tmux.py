@@ -11,13 +11,15 @@ _NEW_PANE = ("-d", "-P", "-F", "#{pane_id}")
 
 
 class Tmux:
+    """The `Multiplexer` for tmux, driven through its command line."""
+
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._environ = environ
         self._own = environ.get("TMUX_PANE") if environ.get("TMUX") else None
         self._program = ["tmux"] if self._own else ["tmux", "-L", f"reviewbot-{uuid.uuid4().hex[:6]}"]
         attach = f"{' '.join(self._program)} attach"
         self.notice = "" if self._own else f"This terminal is not in tmux or cmux. To see the panes: {attach}"
-        # Without a pane of its own, the topmost one stands in for it.
+        # When reviewbot runs outside tmux, the topmost pane takes the place of its own.
         self._top: str | None = None
         self._socket: Path | None = None
 
@@ -52,8 +54,8 @@ class Tmux:
         return self._run("capture-pane", "-p", "-J", "-S", "-", "-t", pane)
 
     def report(self, status: str, progress: float) -> None:
-        """The status line is the user's own."""
+        """Shows nothing, because tmux's status line belongs to the user."""
 
     def finish(self, summary: str) -> None:
         if self._socket:
-            self._socket.unlink(missing_ok=True)  # The server ends with its last pane, and leaves this.
+            self._socket.unlink(missing_ok=True)  # tmux leaves its socket behind when it ends.

@@ -1,6 +1,6 @@
-"""The program inside a pane: `python -m reviewbot.output.panes.viewer ORDERS`.
+"""The program inside a pane: `python -m reviewbot.output.panes.viewer COMMANDS`.
 
-It obeys the JSON lines that reviewbot appends to ORDERS, and ends when reviewbot does, however that ends.
+It executes the JSON lines that reviewbot appends to COMMANDS, and ends whenever reviewbot does.
 """
 
 import json
@@ -18,14 +18,16 @@ from typing import Any
 from reviewbot.core.text import one_line, printable
 from reviewbot.storage.process_lock import is_held
 
-# Held by reviewbot, beside the orders.
+# reviewbot holds this lock, in the folder of the command files, for as long as it runs.
 OWNER_LOCK = "owner.lock"
-# Where the CLIs' events hold what a person would want to read.
+# The CLIs' events hold readable text under these keys.
 _TEXT_KEYS = ("text", "thinking", "content", "command", "file_path", "pattern", "message", "error")
 _TERMINAL = ("TERM", "COLORTERM", "TERM_PROGRAM")
 
 
 class Tail:
+    """Follows a file that is being appended to."""
+
     def __init__(self, path: Path) -> None:
         self._path, self._position = path, 0
 
@@ -64,6 +66,8 @@ def _words(value: object) -> Iterator[str]:
 
 
 class Viewer:
+    """Shows an agent's log in this pane, or runs an interactive CLI in its place."""
+
     def __init__(self) -> None:
         self._log: Tail | None = None
         self._child: subprocess.Popen[bytes] | None = None

@@ -24,12 +24,14 @@ MAX_IN_A_ROW = 6
 
 @dataclass
 class Pane:
+    """One open pane, controlled through the file of commands that its viewer reads."""
+
     handle: str
     commands: Path
     agent: str = ""
     busy: bool = False
     log: Path = Path()
-    # While a program has the pane in place of the log: the file that appears when it exits.
+    # While a program runs in place of the log, this is the file that appears when it exits.
     exit_file: Path | None = None
 
     def follow(self) -> None:
@@ -43,20 +45,22 @@ class Pane:
         self.send(argv=argv, env=env, cwd=str(cwd), ended=str(ended))
 
     def send(self, **command: object) -> None:
-        """See `viewer`. An order may hold a key, so it goes through a private file, never a command line."""
+        """Sends the viewer a command. It may hold a key, so it goes through a private file."""
         with self.commands.open("a", encoding="utf-8") as file:
             file.write(json.dumps(command) + "\n")
 
 
 @dataclass
 class Panes:
+    """Assigns agents to a row of panes, with one more above it for the roles in `above`."""
+
     multiplexer: Multiplexer
     logs: Path
     say: Callable[[str], None]
     above: Collection[str]
     agent_of: Callable[[str], str]
     _folder: Path
-    # For the notification at the end.
+    # This is the text of the notification at the end.
     summary: str = "Finished"
     _top: Pane | None = None
     _row: list[Pane] = field(default_factory=list)
@@ -142,7 +146,7 @@ class Panes:
             if self._reporting:
                 self.multiplexer.report(status, share)
         except PaneError:
-            self._reporting = False  # One that hangs would hold up every agent, at each event.
+            self._reporting = False  # A multiplexer that hangs would delay every event.
 
     def close(self) -> None:
         # Programs end first, so that their owner can delete what they were writing to.
