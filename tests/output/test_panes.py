@@ -29,7 +29,7 @@ def test_a_council_in_tmux_closes_only_its_own_panes(project):
         until(lambda: council.head.calls)
         until(
             lambda: all(
-                any(text in pane[3] for pane in layout(shown)) for text in ("chair-1 on", "I stand by pane")
+                any(text in pane[3] for pane in layout(shown)) for text in ("chair-1 on", "I stand by it")
             )
         )
         own, chair, one, two = layout(shown)
