@@ -4,11 +4,12 @@ from reviewbot.core.model import Model
 from reviewbot.evaluation import matching
 from reviewbot.evaluation.recall import NOT_ASKED
 from reviewbot.evaluation.results import REVIEWBOT, CaseResult, Evaluation
-from reviewbot.review.judge import comparator
-from reviewbot.review.prepare.preview import BYTES_PER_TOKEN
+from reviewbot.review.public.steps import BYTES_PER_TOKEN, comparator
 
 
 class PlannedCase(Model):
+    """The calls that one case would take."""
+
     id: str
     files: int
     lines: int
@@ -22,6 +23,8 @@ class PlannedCase(Model):
 
 
 class Forecast(Model):
+    """What `eval --dry-run --format json` prints."""
+
     format_version: int = 1
     suite: str
     engines: list[str]

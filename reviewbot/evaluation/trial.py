@@ -21,10 +21,10 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review import pipeline
-from reviewbot.review.prepare.preview import BYTES_PER_TOKEN
-from reviewbot.review.request import Request
-from reviewbot.review.state.ledger import Ledger
+from reviewbot.review.public.run import review
+from reviewbot.review.public.saved import Ledger
+from reviewbot.review.public.steps import BYTES_PER_TOKEN
+from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.roster import Roster
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import MaskedTree, Workspace
@@ -32,8 +32,10 @@ from reviewbot.workspace.workspace import MaskedTree, Workspace
 
 @dataclass(frozen=True)
 class CaseRunner:
+    """Reviews and scores the cases of one evaluation."""
+
     roster: Roster
-    # Without an engine in it, findings are matched by location.
+    # If this roster has no engine, findings are matched by location.
     judges: Roster
     with_baseline: bool
     # The settings for a case, given its base commit's `.harness`.
@@ -96,8 +98,9 @@ class CaseRunner:
             asyncio.create_task(baseline.review(workspace, theirs, workdir)) if self.with_baseline else None
         )
         try:
-            request = Request(verify_early=False)  # Or a repeat would have other prompts, and pay again.
-            report = await pipeline.review(workspace, ours, request, Ledger(workspace.repo, "case"))
+            # Early verification depends on timing, so a repeat would have other prompts and miss the cache.
+            request = ReviewRequest(verify_early=False)
+            report = await review(workspace, ours, request, Ledger(workspace.repo, "case"))
             entry = result.contestants[REVIEWBOT] = _contestant_result(report.findings, ours.records)
             entry.dropped = report.dropped
             entry.seconds = entry.seconds if entry.tasks else report.metadata.seconds

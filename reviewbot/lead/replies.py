@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from reviewbot.core.findings import AnyCase, Filled, Lenient
 from reviewbot.lead.documents.rebuttals import Rebuttal
-from reviewbot.lead.documents.split import Item, Scope, Texts, misplaced
+from reviewbot.lead.documents.split import IssueScope, SplitIssue, Texts, misplaced
 from reviewbot.runner.replies import object_list
 
 
@@ -18,16 +18,22 @@ def _without_misplaced_keys(issue: object) -> object:
 
 
 class SplitReply(Lenient):
-    issues: list[Annotated[Item, BeforeValidator(_without_misplaced_keys)]] = Field(min_length=1)
+    """The splitter's issues, with its rebuttals of the gate's findings."""
+
+    issues: list[Annotated[SplitIssue, BeforeValidator(_without_misplaced_keys)]] = Field(min_length=1)
     title: str = ""
     rebuttals: list[Rebuttal] = Field(default_factory=list)
 
 
-class FenceReply(Scope):
+class FenceReply(IssueScope):
+    """The scoper's fence, which must at least say what the issue has to do."""
+
     must: Texts
 
 
 class PlanReply(Lenient):
+    """The planner's plan, with its rebuttals of the gate's findings."""
+
     plan: Filled
     rebuttals: list[Rebuttal] = Field(default_factory=list)
 
@@ -46,6 +52,8 @@ class OutsideProblem(Lenient):
 
 
 class DeveloperReport(Lenient):
+    """What the developer chose and rejected, for the pull request's description."""
+
     summary: Filled
     chosen: Annotated[list[Decision], object_list("what")] = Field(default_factory=list)
     rejected: Annotated[list[Decision], object_list("what")] = Field(default_factory=list)
@@ -53,6 +61,8 @@ class DeveloperReport(Lenient):
 
 
 class FindingAnswer(Rebuttal):
+    """Whether to fix or to rebut one finding on the pull request."""
+
     action: Annotated[Literal["fix", "rebut"], AnyCase] = "fix"
 
 
