@@ -38,7 +38,7 @@ _RAILS_KEY = re.compile(r"(?i)(^|/)(master|config/credentials/[^/]+)\.key$")
 _WORKFLOW = re.compile(r"\.github/(workflows/[^/]*|actions/(.*/)?action)\.ya?ml$")
 _TEST = re.compile(
     r"""(?x) (^|/) (?i:
-        (\w+[-_])?(tests?|e2e|mocks?|fixtures?|cypress|playwright|test[-_]?(utils?|helpers?|suite|data))
+        (\w+[-_])?(tests?|e2e|mocks?|fixtures?|cypress|test[-_]?(utils?|helpers?|suite|data))
       | ((unit|integration|functional|e2e)[-_])?(testing|specs?)
       | __test(s\w*|\w*__) | _+(test|spec|mock|fixture)s?_* ) /
     | (^|/)src/[a-z]\w*Test/(java|kotlin|scala|groovy|resources)/
@@ -51,7 +51,7 @@ _TEST = re.compile(
 _TEST_AFFIX = re.compile(r"(?i)^test_|[._-]?(tests?|spec)$")
 # `t/` holds a Perl project's tests, but is too short a name to turn static rules off.
 _ILLUSTRATION = re.compile(
-    r"""(?ix) (^|/)_*(t|examples?|samples?|playground|docs?)_*/
+    r"""(?ix) (^|/)_*(t|examples?|samples?|playground|playwright|docs?)_*/
     | [._-]stories(\.\w+)?$ | \.(md|mdx|rst|adoc)(\.j2)?$"""
 )
 
