@@ -12,10 +12,11 @@ from reviewbot.git import remotes
 from reviewbot.git.publish import RemoteBranch
 from reviewbot.git.remotes import Source
 from reviewbot.git.repo import Repo
-from reviewbot.github.api import address, merging, pulls
+from reviewbot.github.api import address, pulls
 from reviewbot.github.api.client import Client
 from reviewbot.github.api.connect import connect
 from reviewbot.github.api.issues import Tracker
+from reviewbot.github.pr import merging
 from reviewbot.github.signatures import Trust
 from reviewbot.lead.state import STATE, IssueState, WorkFolder
 from reviewbot.masking.scanner import Scanner

@@ -10,11 +10,10 @@ from reviewbot.core.report import GATE
 from reviewbot.core.settings import LeadSettings
 from reviewbot.core.text import one_line
 from reviewbot.git import commits
-from reviewbot.github.api import merging
 from reviewbot.github.api.client import GitHubError
-from reviewbot.github.api.merging import MergeablePull, OwnPull
 from reviewbot.github.api.pulls import PullApi
-from reviewbot.github.pr import intent
+from reviewbot.github.pr import intent, merging
+from reviewbot.github.pr.merging import MergeablePull, OwnPull
 from reviewbot.github.pr.run import PullResult
 from reviewbot.github.signatures import Trust
 from reviewbot.lead.agents import RETRY, Agents, findings_json

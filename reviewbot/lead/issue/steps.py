@@ -9,9 +9,9 @@ from reviewbot.core.text import one_line
 from reviewbot.git import branches, commits
 from reviewbot.git.branches import Worktree
 from reviewbot.github import markers
-from reviewbot.github.api import merging
 from reviewbot.github.api.issues import Issue, Tracker
 from reviewbot.github.api.pulls import Pull
+from reviewbot.github.pr import merging
 from reviewbot.lead.agents import Agents, findings_json
 from reviewbot.lead.documents import pages, plans
 from reviewbot.lead.documents.document import GateDocument, read_text

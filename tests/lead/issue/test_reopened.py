@@ -2,8 +2,8 @@ from types import SimpleNamespace as Stub
 
 import pytest
 
-from reviewbot.github.api import merging
 from reviewbot.github.api.issues import Tracker
+from reviewbot.github.pr import merging
 from reviewbot.lead.issue.steps import _reopened_after
 from reviewbot.lead.state import IssueState
 

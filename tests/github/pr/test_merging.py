@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from reviewbot.github.api.merging import checks
+from reviewbot.github.pr.merging import checks
 
 
 @pytest.mark.parametrize(
