@@ -119,7 +119,7 @@ class Occurrence(Model):
     after: str = ""
 
 
-class Member(Model):
+class GroupMember(Model):
     """One reviewer's own words, kept when findings are merged."""
 
     source: str
@@ -153,7 +153,7 @@ class Finding(Claim):
     side: Side = "new"
     snippet: Snippet | None = None
     occurrence: Occurrence | None = None
-    members: list[Member] = Field(default_factory=list)
+    members: list[GroupMember] = Field(default_factory=list)
     judgement: Judgement | None = None
     judgement_reason: str | None = None
     severity_downgrade_reason: str | None = None

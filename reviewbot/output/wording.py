@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reviewbot.core.findings import Finding, Member, Severity
+from reviewbot.core.findings import Finding, GroupMember, Severity
 from reviewbot.core.report import GATE, FileReport, Focus, Report, TaskRecord, Verdict
 from reviewbot.core.text import show_path, squeeze
 from reviewbot.output.phrases import Phrases
@@ -163,7 +163,7 @@ def provenance(finding: Finding, t: Phrases) -> list[Pair]:
     )
 
 
-def other_words(finding: Finding) -> list[Member]:
+def other_words(finding: Finding) -> list[GroupMember]:
     """The merged reviewers who put it differently."""
     own = (squeeze(finding.title), squeeze(finding.problem))
     return [member for member in finding.members if (squeeze(member.title), squeeze(member.problem)) != own]

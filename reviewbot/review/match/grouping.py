@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from reviewbot.core.findings import Finding, Member, Severity
+from reviewbot.core.findings import Finding, GroupMember, Severity
 from reviewbot.review.match.similarity import likeness
 from reviewbot.review.match.text_groups import LIKELY, clusters, lacks_place
 
@@ -74,8 +74,8 @@ def _margin(a: Finding, b: Finding, a_span: range, b_span: range) -> float:
     return likeness(a, b) - (_FROM_ONE_REVIEWER if a.agents == b.agents else needed)
 
 
-def members_of(finding: Finding) -> list[Member]:
-    own = Member(
+def members_of(finding: Finding) -> list[GroupMember]:
+    own = GroupMember(
         source=finding.sources[0], title=finding.title, problem=finding.problem, severity=finding.severity
     )
     return finding.members or [own]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reviewbot.core.findings import Dismissal, Finding, format_span
 from reviewbot.core.model import digest
 from reviewbot.core.text import squeeze
-from reviewbot.review.match.matching import Match, Matcher, is_same_account
+from reviewbot.review.match.matching import Matcher, MatchStrength, is_same_account
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.match.occurrences import same_code
 from reviewbot.review.match.similarity import likeness
@@ -30,7 +30,7 @@ def fingerprint(finding: Finding, *extra: object) -> str:
 
 
 class _Candidate(NamedTuple):
-    match: Match
+    match: MatchStrength
     known: Finding
 
 
@@ -89,14 +89,14 @@ class KnownFindings:
             if len(spans := source.spans(known.quote)) == 1:
                 place = {"file": path, "lines": format_span(spans[0]), "symbol": source.symbol(spans[0])}
                 here = known.model_copy(update=place)
-                if self._matcher.match(here, known) >= Match.LIKELY:
+                if self._matcher.match(here, known) >= MatchStrength.LIKELY:
                     listed.append(here)
         return listed
 
     def possible_matches(self, finding: Finding) -> list[Finding]:
         """Returns the earlier findings that this one may repeat, for the comparator to rule on."""
         candidates = sorted(self._candidates(finding), key=lambda found: _closeness(finding, found))[::-1]
-        identical = {known.fingerprint for match, known in candidates if match is Match.IDENTICAL}
+        identical = {known.fingerprint for match, known in candidates if match is MatchStrength.IDENTICAL}
         if identical & self._shared:
             return []
         possible: dict[str, Finding] = {}
@@ -154,14 +154,14 @@ class KnownFindings:
             if not (match := self._matcher.match(finding, known)):
                 continue
             # The fingerprint was made from these very words, though the finding has been reworded since.
-            reworded = match < Match.IDENTICAL and not is_same_account(finding, known)
+            reworded = match < MatchStrength.IDENTICAL and not is_same_account(finding, known)
             if reworded and known.fingerprint == fingerprint(self._with_occurrence(finding)):
-                match = Match.IDENTICAL
+                match = MatchStrength.IDENTICAL
             yield _Candidate(match, known)
 
     def _preference(self, finding: Finding, found: _Candidate) -> tuple[bool, bool, bool]:
         """Ranks a match. A fingerprint that is known outside this branch beats the branch's own."""
-        name, identical = found.known.fingerprint, found.match is Match.IDENTICAL
+        name, identical = found.known.fingerprint, found.match is MatchStrength.IDENTICAL
         shared = name in self._shared
         return (
             identical and shared,
@@ -174,8 +174,8 @@ class KnownFindings:
         matched = (
             known
             for known in self._unnamed_dismissals
-            if (match := self._matcher.match(finding, known)) is Match.IDENTICAL
-            or (match is Match.LIKELY and finding.same_as in (None, known.fingerprint))
+            if (match := self._matcher.match(finding, known)) is MatchStrength.IDENTICAL
+            or (match is MatchStrength.LIKELY and finding.same_as in (None, known.fingerprint))
         )
         for known in itertools.chain(self._by_fingerprint.get(own, ()), matched):
             if not known.dismissal or not known.severity.at_least(finding.severity):
@@ -187,15 +187,15 @@ class KnownFindings:
 
 def _is_accepted(finding: Finding, found: _Candidate) -> bool:
     match, known = found
-    if match is Match.IDENTICAL or finding.same_as == known.fingerprint:
+    if match is MatchStrength.IDENTICAL or finding.same_as == known.fingerprint:
         return True
     # An earlier review matched the finding with this dismissal, perhaps on evidence that is missing here.
     if finding.dismissal and (finding.fingerprint, finding.dismissal) == (known.fingerprint, known.dismissal):
         return True
-    return match is Match.LIKELY and not finding.same_as
+    return match is MatchStrength.LIKELY and not finding.same_as
 
 
-def _closeness(finding: Finding, found: _Candidate) -> tuple[Match, bool, float, int]:
+def _closeness(finding: Finding, found: _Candidate) -> tuple[MatchStrength, bool, float, int]:
     match, known = found
     distance = abs(finding.span.start - known.span.start)
     return match, same_code(finding, known), likeness(finding, known), -distance

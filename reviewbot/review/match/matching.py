@@ -32,7 +32,7 @@ _AFTER_AN_EDIT = 0.55
 _UNQUOTED_NEARBY, _UNQUOTED_ELSEWHERE = 0.4, 0.8
 
 
-class Match(IntEnum):
+class MatchStrength(IntEnum):
     """How strong the evidence is that a finding repeats an earlier one."""
 
     NONE = 0
@@ -62,14 +62,18 @@ class Matcher:
         """Returns the path of the known finding's file after the change."""
         return self._renames.get(known.file, known.file)
 
-    def match(self, finding: Finding, known: Finding) -> Match:
+    def match(self, finding: Finding, known: Finding) -> MatchStrength:
         if known.is_secret or (known.rule and finding.rule and known.rule != finding.rule):
-            return Match.NONE
+            return MatchStrength.NONE
         known = self._as_read_today(known, finding)
         if shares_code(finding, known):
             place = self._match_place(finding, known)
             return place and min(place, _match_words(finding, known))
-        return self._match_other_lines(finding, known) if self.path(known) == finding.file else Match.NONE
+        return (
+            self._match_other_lines(finding, known)
+            if self.path(known) == finding.file
+            else MatchStrength.NONE
+        )
 
     def has_code_of(self, finding: Finding, known: Finding) -> bool:
         """Whether the code that the known finding quotes is unchanged, and is this finding's code."""
@@ -108,50 +112,54 @@ class Matcher:
         quote = quote.replace("\r", "\n")
         return squeeze(code) in squeeze(quote) and bool(self.source(self.path(known)).spans(quote))
 
-    def _match_place(self, finding: Finding, known: Finding) -> Match:
+    def _match_place(self, finding: Finding, known: Finding) -> MatchStrength:
         """Whether two findings that quote the same text are about the same piece of code."""
         if known.symbol != finding.symbol or self.path(known) != finding.file:
             moved = self._match_move(finding, known)
         else:
-            moved = Match.IDENTICAL if known.file == finding.file else Match.LIKELY
+            moved = MatchStrength.IDENTICAL if known.file == finding.file else MatchStrength.LIKELY
         if known.side != finding.side:
-            return min(moved, Match.POSSIBLE)
+            return min(moved, MatchStrength.POSSIBLE)
         return moved and min(moved, self._match_copy(finding, known))
 
-    def _match_move(self, finding: Finding, known: Finding) -> Match:
+    def _match_move(self, finding: Finding, known: Finding) -> MatchStrength:
         """Whether git shows that the code came to this file and function from the known finding's."""
         source = self.source(finding.file)
         span = source.span_of(finding)
         if not self._moves or not span or self.source(self.path(known)).spans_in(known.symbol, known.quote):
-            return Match.NONE
+            return MatchStrength.NONE
         if known.symbol == finding.symbol and finding.file in self._moves.later_paths(known.file):
-            return Match.LIKELY
+            return MatchStrength.LIKELY
         if not (move := self._moves.find(known, source, span)):
-            return Match.NONE
+            return MatchStrength.NONE
         if move.renamed_function:
-            return Match.LIKELY
+            return MatchStrength.LIKELY
         if last_name(known.symbol) != last_name(finding.symbol):
-            return Match.POSSIBLE
-        return Match.LIKELY if finding.symbol or self._keeps_a_neighbour(finding, known) else Match.POSSIBLE
+            return MatchStrength.POSSIBLE
+        return (
+            MatchStrength.LIKELY
+            if finding.symbol or self._keeps_a_neighbour(finding, known)
+            else MatchStrength.POSSIBLE
+        )
 
-    def _match_copy(self, finding: Finding, known: Finding) -> Match:
+    def _match_copy(self, finding: Finding, known: Finding) -> MatchStrength:
         """Whether the finding is on the copy of the code that the known finding was on."""
         source = self.source(finding.file)
         span, copies = source.span_of(finding), source.copies(finding, known.quote)
         if span and copies:
             if not (original := source.original(known, copies)):
-                return Match.POSSIBLE
+                return MatchStrength.POSSIBLE
             if original.start >= span.stop or span.start >= original.stop:
-                return Match.NONE
+                return MatchStrength.NONE
         # Another branch can have the same line under the same names, in other code.
         then = stored_occurrence(known) if same_code(finding, known) else None
         if span and then and (kept := source.kept_neighbours(then, span)) < 1:
-            return Match.LIKELY if kept >= _SAME_SURROUNDINGS else Match.POSSIBLE
+            return MatchStrength.LIKELY if kept >= _SAME_SURROUNDINGS else MatchStrength.POSSIBLE
         # Only the neighbours can place code that was removed, or whose file shows no functions.
         if self._keeps_a_neighbour(finding, known):
-            return Match.IDENTICAL
+            return MatchStrength.IDENTICAL
         has_functions = finding.symbol or outline(finding.file, source.finder.text)
-        return Match.IDENTICAL if finding.side == "new" and has_functions else Match.POSSIBLE
+        return MatchStrength.IDENTICAL if finding.side == "new" and has_functions else MatchStrength.POSSIBLE
 
     def _keeps_a_neighbour(self, finding: Finding, known: Finding) -> bool:
         """Whether a neighbouring line is the same as before, or there are no neighbours to compare."""
@@ -161,19 +169,19 @@ class Matcher:
         now = self.source(finding.file).occurrence(finding)
         return shared_neighbours(then, now.before, now.after) > 0
 
-    def _match_other_lines(self, finding: Finding, known: Finding) -> Match:
+    def _match_other_lines(self, finding: Finding, known: Finding) -> MatchStrength:
         """Matches two findings in one file that have no quoted code in common."""
         name = last_name(known.symbol)
         same_symbol = known.symbol == finding.symbol if known.quote else name == last_name(finding.symbol)
         close = abs(finding.span.start - known.span.start) <= _NEAR_LINES
         together = same_symbol and bool(name or close)
         if not together and (known.quote or (name and finding.symbol)):
-            return Match.NONE
+            return MatchStrength.NONE
         alike = likeness(finding, known)
         if not known.quote:
             # A person or another tool wrote the known finding, so only place and words can be compared.
             if not finding.quote and same_symbol and close and same_words(finding, known):
-                return Match.IDENTICAL
+                return MatchStrength.IDENTICAL
             likely = alike >= (_UNQUOTED_NEARBY if together or close else _UNQUOTED_ELSEWHERE)
         else:
             stands = known.side == "old" or self.source(finding.file).spans_in(known.symbol, known.quote)
@@ -181,19 +189,19 @@ class Matcher:
             other_subject = known.rule and finding.rule and known.title != finding.title
             likely = alike >= _AFTER_AN_EDIT and not stands and not other_subject
         if likely:
-            return Match.LIKELY if problems_agree(finding, known) else Match.POSSIBLE
-        return Match.POSSIBLE if together and alike >= _WORTH_ASKING else Match.NONE
+            return MatchStrength.LIKELY if problems_agree(finding, known) else MatchStrength.POSSIBLE
+        return MatchStrength.POSSIBLE if together and alike >= _WORTH_ASKING else MatchStrength.NONE
 
 
 def is_same_account(a: Finding, b: Finding) -> bool:
     """Whether the words alone show that two findings on the same code are one defect."""
-    return _match_words(a, b) >= Match.LIKELY
+    return _match_words(a, b) >= MatchStrength.LIKELY
 
 
-def _match_words(finding: Finding, known: Finding) -> Match:
+def _match_words(finding: Finding, known: Finding) -> MatchStrength:
     if same_words(finding, known):
-        return Match.IDENTICAL
+        return MatchStrength.IDENTICAL
     # A static rule finds one kind of defect, whatever words a model or another release gave it.
     if finding.rule and finding.rule == known.rule and RULES in (*finding.agents, *known.agents):
-        return Match.IDENTICAL if finding.title == known.title else Match.LIKELY
-    return Match.LIKELY if reads_as_one_defect(finding, known) else Match.POSSIBLE
+        return MatchStrength.IDENTICAL if finding.title == known.title else MatchStrength.LIKELY
+    return MatchStrength.LIKELY if reads_as_one_defect(finding, known) else MatchStrength.POSSIBLE
