@@ -63,7 +63,7 @@ class KnownFindings:
 
     def _add(self, finding: Finding) -> bool:
         same_fingerprint = self._by_fingerprint.setdefault(finding.fingerprint, [])
-        if same_fingerprint and not finding.is_secret and not is_same_account(finding, same_fingerprint[0]):
+        if same_fingerprint and not self._may_share(finding, same_fingerprint):
             if finding.dismissal:
                 self._unnamed_dismissals.append(finding)
             return False
@@ -72,6 +72,12 @@ class KnownFindings:
         if code := squeeze(finding.quote or ""):
             self._by_code.setdefault(code, []).append(finding)
         return True
+
+    @staticmethod
+    def _may_share(finding: Finding, earlier: list[Finding]) -> bool:
+        """A match made since 0.2.0, which stored no occurrence, is believed unless it would dismiss."""
+        was_matched = finding.occurrence and not any(known.dismissal for known in (finding, *earlier))
+        return finding.is_secret or bool(was_matched) or is_same_account(finding, earlier[0])
 
     def dismissed_in(self, path: str) -> list[Finding]:
         """Returns the dismissals to list for a file's reviewers, with the lines that they have now.
@@ -151,7 +157,8 @@ class KnownFindings:
         same_text = self._by_code.get(squeeze(finding.quote or ""), ())
         elsewhere = (known for known in same_text if self._matcher.path(known) != finding.file)
         for known in (*self._by_file.get(finding.file, ()), *elsewhere):
-            if not (match := self._matcher.match(finding, known)):
+            same_branch = known.fingerprint in self._on_branch
+            if not (match := self._matcher.match(finding, known, same_branch=same_branch)):
                 continue
             # The fingerprint was made from these very words, though the finding has been reworded since.
             reworded = match < Match.IDENTICAL and not is_same_account(finding, known)

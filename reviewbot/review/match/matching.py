@@ -62,12 +62,14 @@ class Matcher:
         """Returns the path of the known finding's file after the change."""
         return self._renames.get(known.file, known.file)
 
-    def match(self, finding: Finding, known: Finding) -> Match:
+    def match(self, finding: Finding, known: Finding, *, same_branch: bool = False) -> Match:
         if known.is_secret or (known.rule and finding.rule and known.rule != finding.rule):
             return Match.NONE
         known = self._as_read_today(known, finding)
         if shares_code(finding, known):
             place = self._match_place(finding, known)
+            if place and not same_branch:
+                place = min(place, self._match_surroundings(finding, known))
             return place and min(place, _match_words(finding, known))
         return self._match_other_lines(finding, known) if self.path(known) == finding.file else Match.NONE
 
@@ -134,6 +136,15 @@ class Matcher:
             return Match.POSSIBLE
         return Match.LIKELY if finding.symbol or self._keeps_a_neighbour(finding, known) else Match.POSSIBLE
 
+    def _match_surroundings(self, finding: Finding, known: Finding) -> Match:
+        """Another branch can have the same line under the same names, in other code."""
+        source, then = self.source(finding.file), stored_occurrence(known)
+        span = source.span_of(finding)
+        kept = source.kept_neighbours(then, span) if span and then and same_code(finding, known) else 1
+        return (
+            Match.IDENTICAL if kept == 1 else Match.LIKELY if kept >= _SAME_SURROUNDINGS else Match.POSSIBLE
+        )
+
     def _match_copy(self, finding: Finding, known: Finding) -> Match:
         """Whether the finding is on the copy of the code that the known finding was on."""
         source = self.source(finding.file)
@@ -143,10 +154,6 @@ class Matcher:
                 return Match.POSSIBLE
             if original.start >= span.stop or span.start >= original.stop:
                 return Match.NONE
-        # Another branch can have the same line under the same names, in other code.
-        then = stored_occurrence(known) if same_code(finding, known) else None
-        if span and then and (kept := source.kept_neighbours(then, span)) < 1:
-            return Match.LIKELY if kept >= _SAME_SURROUNDINGS else Match.POSSIBLE
         # Only the neighbours can place code that was removed, or whose file shows no functions.
         if self._keeps_a_neighbour(finding, known):
             return Match.IDENTICAL

@@ -289,3 +289,11 @@ def test_a_dismissal_that_quotes_a_whole_stored_line_as_release_0_2_did_still_ho
     entry = stored | {"id": "BL-001", "status": "dismissed", "dismissal": {"reason": "Fine"}}
     project.change({".harness/review-backlog/backlog.json": {"version": 1, "entries": [entry]}}, {path: text})
     assert [bool(found["dismissal"]) for found in project.review().json["findings"]] == [True]
+
+
+def test_a_finding_keeps_its_id_on_its_branch_when_all_its_neighbours_change(project, engine):
+    engine.finds(finding(file="r.rb", quote="total / count"))
+    project.change({"a.txt": "a"}, {"r.rb": "def mean\n  a = 1\n  b = 2\n  total / count\n  c\nend\n"})
+    [before] = project.review().json["findings"]
+    project.commit({"r.rb": "def mean\n  x = 1\n  y = 2\n  total / count\n  z\nend\n"})
+    assert [found["id"] for found in project.review().json["findings"]] == [before["id"]]
