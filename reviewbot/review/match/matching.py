@@ -62,12 +62,14 @@ class Matcher:
         """Returns the path of the known finding's file after the change."""
         return self._renames.get(known.file, known.file)
 
-    def match(self, finding: Finding, known: Finding) -> MatchStrength:
+    def match(self, finding: Finding, known: Finding, *, same_branch: bool = False) -> MatchStrength:
         if known.is_secret or (known.rule and finding.rule and known.rule != finding.rule):
             return MatchStrength.NONE
         known = self._as_read_today(known, finding)
         if shares_code(finding, known):
             place = self._match_place(finding, known)
+            if place and not same_branch:
+                place = min(place, self._match_surroundings(finding, known))
             return place and min(place, _match_words(finding, known))
         return (
             self._match_other_lines(finding, known)
@@ -142,6 +144,19 @@ class Matcher:
             else MatchStrength.POSSIBLE
         )
 
+    def _match_surroundings(self, finding: Finding, known: Finding) -> MatchStrength:
+        """Another branch can have the same line under the same names, in other code."""
+        source, then = self.source(finding.file), stored_occurrence(known)
+        span = source.span_of(finding)
+        kept = source.kept_neighbours(then, span) if span and then and same_code(finding, known) else 1
+        return (
+            MatchStrength.IDENTICAL
+            if kept == 1
+            else MatchStrength.LIKELY
+            if kept >= _SAME_SURROUNDINGS
+            else MatchStrength.POSSIBLE
+        )
+
     def _match_copy(self, finding: Finding, known: Finding) -> MatchStrength:
         """Whether the finding is on the copy of the code that the known finding was on."""
         source = self.source(finding.file)
@@ -151,10 +166,6 @@ class Matcher:
                 return MatchStrength.POSSIBLE
             if original.start >= span.stop or span.start >= original.stop:
                 return MatchStrength.NONE
-        # Another branch can have the same line under the same names, in other code.
-        then = stored_occurrence(known) if same_code(finding, known) else None
-        if span and then and (kept := source.kept_neighbours(then, span)) < 1:
-            return MatchStrength.LIKELY if kept >= _SAME_SURROUNDINGS else MatchStrength.POSSIBLE
         # Only the neighbours can place code that was removed, or whose file shows no functions.
         if self._keeps_a_neighbour(finding, known):
             return MatchStrength.IDENTICAL
