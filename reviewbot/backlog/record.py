@@ -10,12 +10,12 @@ from pydantic import Field
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.backlog.store import Backlog
-from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.findings import NO_MATCH, Finding, Severity
 from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Report
 from reviewbot.git.repo import Repo
 from reviewbot.git.sparse import checkout_text
-from reviewbot.review.public.findings import NO_MATCH, KnownFindings, Moves, fingerprint, is_same_account
+from reviewbot.review.public.findings import KnownFindings, Moves, fingerprint, is_same_account
 
 _DATED = re.compile(r"\d{8}_\d{6}")
 _PATH_MARKS = re.compile(r"/|-review\.(?:json|md)$")

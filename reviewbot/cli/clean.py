@@ -27,7 +27,7 @@ def clean(cache: bool, quotas: bool, days: int | None) -> None:
     from reviewbot.core.text import plural
     from reviewbot.git.snapshot import prune
     from reviewbot.maintenance.clean import empty_cache
-    from reviewbot.review.public.saved import saved_reviews
+    from reviewbot.review.public.saved import delete_older
     from reviewbot.runner.quota import forget_quotas
 
     repo = current.repo_or_none() if days is None else current.repo()
@@ -36,7 +36,7 @@ def clean(cache: bool, quotas: bool, days: int | None) -> None:
         empty_cache(repo)
         console.show("Emptied the cache.")
     if repo and days is not None:
-        console.show(f"Deleted {plural(saved_reviews.delete_older(repo.root, days), 'review')}.")
+        console.show(f"Deleted {plural(delete_older(repo.root, days), 'review')}.")
     if quotas:
         forget_quotas()
         console.show("Every engine will be tried again.")

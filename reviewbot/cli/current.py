@@ -45,9 +45,9 @@ def backlog(repository: "Repo | None" = None) -> "BacklogActions":
 
 def saved_review(repository: "Repo", name: str | None) -> Path:
     """The path of the named or latest review.json. Warns if its verdict is out of date."""
-    from reviewbot.review.public.saved import load_report, saved_reviews, staleness
+    from reviewbot.review.public.saved import open_saved
 
-    path = saved_reviews.find(repository, name)
-    if warning := staleness.warning(repository, load_report(path).metadata, named=name is not None):
+    path, _, warning = open_saved(repository, name)
+    if warning:
         console.warn(warning)
     return path

@@ -25,15 +25,14 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
     """
     from reviewbot.cli.views.report import print_report
     from reviewbot.config.checkout import trusted_config
-    from reviewbot.review.public.saved import load_report, saved_reviews, staleness
+    from reviewbot.review.public.saved import open_saved
     from reviewbot.storage.files import write_atomic
 
     if output and not html:
         raise click.UsageError("--output goes with --html; redirect other formats with >")
     repo = current.repo_or_none() if review and Path(review).exists() else current.repo()
-    path = saved_reviews.find(repo, review)
-    report, library = load_report(path), trusted_config(repo).library
-    warning = repo and staleness.warning(repo, report.metadata, named=review is not None)
+    path, report, warning = open_saved(repo, review)
+    library = trusted_config(repo).library
     if warning and (html or form != "text"):
         report = report.model_copy(update={"notes": [warning, *report.notes]})
         console.warn(warning)

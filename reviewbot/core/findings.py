@@ -1,5 +1,6 @@
 """What reviewers claim, and the findings that claims become."""
 
+import re
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
@@ -19,6 +20,12 @@ AXES = (
     "language_idiom_traps",
     "future_risk",
     "contract_schema_consistency",
+)
+# This is the comparator's answer when a finding is none of the earlier ones.
+NO_MATCH = "none"
+_EMPTY_PHRASE = re.compile(
+    r"(?i)\W*(n/?a|none|null|unknown|tbd|todo|not? (applicable|available|known|provided|reproducible|sure)"
+    r"|see above|없음|해당 ?없음)?\W*"
 )
 
 
@@ -200,3 +207,8 @@ class Finding(Claim):
     def is_refutable(self) -> bool:
         """Whether the comparator may rule on it. Of secrets, it judges only guesses on lines that it sees."""
         return not self.is_secret or (self.is_guessed_secret and bool(self.quote))
+
+
+def is_concrete(text: str | None) -> bool:
+    """Whether the text says more than a placeholder such as "n/a"."""
+    return not _EMPTY_PHRASE.fullmatch(text or "")

@@ -51,6 +51,14 @@ class Focus(Model):
 
 # The `variant` of a report on a plan or a split, whose findings cannot be walked, fixed or dismissed.
 GATE = "gate"
+# This is the outcome of a task for which a remembered reply stood in.
+CACHED = "cached"
+# This suffix marks the task id of a second look at files that a reviewer left unread.
+AGAIN = "-again"
+# This is the reason given for skipping a lock file.
+LOCK_FILE = "lock file"
+# Numbered source code averages a little under four bytes a token.
+_BYTES_PER_TOKEN = 3.5
 
 
 class Metadata(Model):
@@ -198,3 +206,7 @@ def timestamp() -> str:
 def failures(records: Iterable[TaskRecord]) -> list[str]:
     """Describes each failed task, for a report's `incomplete`."""
     return [f"{record.id} failed. {record.error}" for record in records if record.error]
+
+
+def estimate_tokens(prompt_bytes: int) -> int:
+    return round(prompt_bytes / _BYTES_PER_TOKEN)

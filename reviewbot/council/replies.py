@@ -5,9 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from reviewbot.core.findings import AnyCase, Filled, Lenient, choices
+from reviewbot.core.findings import AnyCase, Filled, Lenient, choices, is_concrete
 from reviewbot.core.lines import read_line
-from reviewbot.review.public.findings import is_concrete
 from reviewbot.runner.replies import object_list
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from reviewbot.core.findings import is_concrete
 from reviewbot.core.model import digest
-from reviewbot.core.report import TaskRecord
+from reviewbot.core.report import CACHED, TaskRecord
 from reviewbot.core.text import one_line, show_json
 from reviewbot.council import rules
 from reviewbot.council.members import CHAIR, Council, Speaker
@@ -16,8 +17,7 @@ from reviewbot.council.replies import Conclusion, ConclusionWithTradeoffs, Opini
 from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.engines.base import Conversation
 from reviewbot.output.phrases import Phrases, phrases_for
-from reviewbot.review.public.findings import is_concrete
-from reviewbot.review.public.steps import CACHED, cached_call
+from reviewbot.review.public.steps import cached_call
 from reviewbot.runner.replies import R
 from reviewbot.runner.roster import Seat
 from reviewbot.runner.runner import Runner, Task

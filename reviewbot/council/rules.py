@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from reviewbot.core.findings import is_concrete
 from reviewbot.core.model import Model
 from reviewbot.core.text import one_line, squeeze
 from reviewbot.council.domains import Domain
 from reviewbot.council.replies import DimensionRuling, Point
 from reviewbot.council.transcript import Exists, Transcript
 from reviewbot.output.phrases import Phrases
-from reviewbot.review.public.findings import is_concrete
 
 GAP = 15
 EXTRA_ROUNDS = 2

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.report import failures
+from reviewbot.core.report import estimate_tokens, failures
 from reviewbot.council import documents, rules, scorecard
 from reviewbot.council.jobs import RESULT, CouncilJob
 from reviewbot.council.members import CHAIR, Council, Speaker, seat
@@ -18,7 +18,6 @@ from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.engines.program import scratch_folder
 from reviewbot.output import wording
 from reviewbot.output.formats import json_text
-from reviewbot.review.public.steps import BYTES_PER_TOKEN
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import open_run, refuse_nesting
 from reviewbot.storage.cache import Cache
@@ -62,7 +61,7 @@ async def preview(setup: CouncilSetup, roster: Roster) -> dict[str, Any]:
         "chair": _participant(council.chair, setup, Transcript()).model_dump(),
         "calls": fewest,
         "most_calls": most,
-        "estimated_tokens": round(fewest * len(prompt.encode()) / BYTES_PER_TOKEN),
+        "estimated_tokens": estimate_tokens(fewest * len(prompt.encode())),
         "notes": [*council.notes, *briefing.notes, *briefing.gaps],
     }
 

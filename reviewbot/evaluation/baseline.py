@@ -10,9 +10,8 @@ from reviewbot.core.change import SourceFile
 from reviewbot.core.findings import AnyCase, Filled, Finding, Lenient, Severity
 from reviewbot.core.lines import read_line
 from reviewbot.core.text import printable, show_path
-from reviewbot.review.public.change import read_change
-from reviewbot.review.public.findings import Locator
-from reviewbot.review.public.prompts import lenses
+from reviewbot.review.public.change import locator_of
+from reviewbot.review.public.prompts import DIRECT
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.workspace.workspace import Workspace
 
@@ -35,15 +34,13 @@ class BaselineReply(Lenient):
 
 async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Finding]:
     """The baseline's findings. If its call fails there are none, and the runner's records say why."""
-    files = read_change(workspace).masked(workspace.masker)
-    if not files:
+    config, locator = workspace.config, locator_of(workspace)
+    if not locator.changed:
         return []
-    config, lens = workspace.config, lenses.BASELINE[0]
-    diff = "\n".join(map(_unified, files.values()))
+    diff = "\n".join(map(_unified, locator.changed.values()))
     prompt = config.library.render("prompts/baseline.md.j2", diff=diff, language=config.language)
-    seats = runner.roster.seats(lens.role, lens.tier, turn=lens.turn)
+    seats = DIRECT.seats(runner.roster)
     reply = (await runner.run(Task(ROLE, ROLE, prompt, BaselineReply, seats, workdir, premasked=True))).reply
-    locator = Locator(files, workspace.head, workspace.head.tree.entries)
     return [
         Finding(
             **comment.model_dump(exclude={"file", "line"}),

@@ -14,7 +14,7 @@ from reviewbot.core.settings import RULES
 from reviewbot.core.text import MASK, squeeze
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import GitError, Repo
-from reviewbot.review.public.saved import BranchState, ledger, load_report, saved_reviews
+from reviewbot.review.public.saved import BranchState, all_ledgers, all_reviews, load_report
 from reviewbot.storage.files import read_stored
 
 DefectStatus = Literal["fixed", "dismissed", "open"]
@@ -51,7 +51,7 @@ class DefectTracker:
 
     def _read_reviews(self) -> None:
         states = []
-        for path in ledger.folder(self._repo).glob("*.json"):
+        for path in all_ledgers(self._repo):
             try:
                 if (state := read_stored(path, BranchState)) and not state.branch.startswith(f"{GATE} "):
                     states.append(state)
@@ -61,9 +61,7 @@ class DefectTracker:
         latest = {
             Path(state.latest): state for state in states if state.latest and Path(state.latest).is_file()
         }
-        for path in sorted(
-            {*saved_reviews.all_reviews(self._repo.root), *latest}, key=lambda path: path.parent.name
-        ):
+        for path in sorted({*all_reviews(self._repo.root), *latest}, key=lambda path: path.parent.name):
             try:
                 report = load_report(path)
             except ReviewbotError as error:

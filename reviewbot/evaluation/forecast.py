@@ -1,10 +1,11 @@
 """What `--dry-run` shows. It comes from an evaluation that took remembered answers and made no call."""
 
 from reviewbot.core.model import Model
+from reviewbot.core.report import estimate_tokens
 from reviewbot.evaluation import matching
 from reviewbot.evaluation.recall import NOT_ASKED
 from reviewbot.evaluation.results import REVIEWBOT, CaseResult, Evaluation
-from reviewbot.review.public.steps import BYTES_PER_TOKEN, comparator
+from reviewbot.review.public.steps import COMPARATOR_ROLE
 
 
 class PlannedCase(Model):
@@ -44,16 +45,16 @@ def _planned(case: CaseResult, *, judged: bool) -> PlannedCase:
     tasks += [(matching.ROLE, case.judge)] if case.judge else []
     due = [(name, task) for name, task in tasks if task.outcome == NOT_ASKED]
     further = []
-    if any(name == REVIEWBOT and task.role != comparator.ROLE for name, task in due):
+    if any(name == REVIEWBOT and task.role != COMPARATOR_ROLE for name, task in due):
         # What the comparator is asked depends on answers that are still to come.
-        due = [(name, task) for name, task in due if task.role != comparator.ROLE]
-        further.append(comparator.ROLE)
+        due = [(name, task) for name, task in due if task.role != COMPARATOR_ROLE]
+        further.append(COMPARATOR_ROLE)
     if due and judged and not case.judge:
         further.append(matching.ROLE)
     return PlannedCase(
         **case.model_dump(include={"id", "files", "lines", "defects"}),
         calls=[task.id for _, task in due],
         further_calls=further,
-        estimated_tokens=round(sum(task.prompt_bytes for _, task in due) / BYTES_PER_TOKEN),
+        estimated_tokens=estimate_tokens(sum(task.prompt_bytes for _, task in due)),
         problems=[problem for problem in case.problems if not problem.endswith(NOT_ASKED)],
     )

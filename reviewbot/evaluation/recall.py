@@ -8,8 +8,7 @@ from typing import Any
 
 from reviewbot.core.events import Events
 from reviewbot.core.model import Model, digest
-from reviewbot.core.report import TaskRecord
-from reviewbot.review.public.steps import AGAIN
+from reviewbot.core.report import AGAIN, TaskRecord
 from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.replies import R, strict_schema
 from reviewbot.runner.roster import Roster

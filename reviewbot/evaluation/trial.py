@@ -10,7 +10,7 @@ from reviewbot.config.load import Config
 from reviewbot.config.trusted import TrustedFiles
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
-from reviewbot.core.report import TaskRecord
+from reviewbot.core.report import TaskRecord, estimate_tokens
 from reviewbot.core.text import plural
 from reviewbot.evaluation import baseline, matching
 from reviewbot.evaluation.cases import Commits, EvalCase
@@ -23,7 +23,6 @@ from reviewbot.git.target import Target
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.public.run import review
 from reviewbot.review.public.saved import Ledger
-from reviewbot.review.public.steps import BYTES_PER_TOKEN
 from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.roster import Roster
 from reviewbot.workspace.project import Project
@@ -141,8 +140,7 @@ def _contestant_result(findings: Sequence[Finding], records: Sequence[TaskRecord
         findings=[MarkedFinding(finding=finding) for finding in findings],
         tasks=sorted(records, key=lambda record: record.id),
         tokens=sum(
-            record.tokens_in + record.tokens_out or round(record.prompt_bytes / BYTES_PER_TOKEN)
-            for record in records
+            record.tokens_in + record.tokens_out or estimate_tokens(record.prompt_bytes) for record in records
         ),
         tokens_estimated=any(not record.tokens_in + record.tokens_out for record in records),
         seconds=round(sum(record.seconds for record in records), 2),

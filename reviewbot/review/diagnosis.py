@@ -45,9 +45,7 @@ async def diagnose(roster: Roster, repo: Repo | None) -> Diagnosis:
         )
     ready = roster.rules_only or any(engine.usable and engine.chosen for engine in engines)
     engines.append(EngineState(name=RULES, usable=True, chosen=True, detail="free; runs on this machine"))
-    seats = {
-        lens.role: roster.seats(lens.role, lens.tier, turn=lens.turn) for lens in (*BASELINE, *DEEP.values())
-    }
+    seats = {lens.role: lens.seats(roster) for lens in (*BASELINE, *DEEP.values())}
     seats[comparator.ROLE] = comparator.seats(roster)
     roles = {
         role: ", then ".join(

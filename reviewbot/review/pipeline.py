@@ -4,9 +4,9 @@ from contextlib import closing
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
-from reviewbot.core.report import Dropped, Report
+from reviewbot.core.report import Report
 from reviewbot.core.settings import RULES
-from reviewbot.review.judge.comparator import ROLE, Comparison
+from reviewbot.review.judge.comparator import ROLE
 from reviewbot.review.match.grouping import group
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.moves import Moves
@@ -14,7 +14,7 @@ from reviewbot.review.prepare.setup import Setup, set_up
 from reviewbot.review.request import DebateContext, DebateResult, ReviewRequest
 from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.finish import finish
-from reviewbot.review.result.report import ReviewResult, announce_start, build_report, lens_stats, metadata_of
+from reviewbot.review.result.report import ReviewResult, build_report
 from reviewbot.review.reviewers import validation_warnings
 from reviewbot.review.schedule import Raised, Schedule
 from reviewbot.review.state.ledger import BranchState, Ledger
@@ -36,7 +36,7 @@ async def examine(
     workspace: Workspace, runner: Runner, request: ReviewRequest, ledger: Ledger | None
 ) -> ReviewResult:
     """Does all of a review but its verdict, for a caller that has more to add."""
-    started = announce_start(runner.events, workspace.target, len(workspace.files))
+    result = ReviewResult.start(runner.events, workspace.target, workspace.config, len(workspace.files))
     with set_up(workspace, runner.roster, request) as setup:
         for focus in setup.deep_focus:
             runner.events.emit("deep_focus_detected", **focus.model_dump())
@@ -51,7 +51,13 @@ async def examine(
     reviewed = setup.locator.changed.keys() - raised.gaps if setup.workdir else set()
     findings = blockers.enter(debated.findings, reviewed)
     dropped = [*comparison.dropped, *raised.rules.silenced, *closed, *hidden, *debated.refuted]
-    return _result(started, setup, runner, raised, comparison, findings, dropped, debated.notes)
+    in_file = setup.file_lines.in_file
+    result.findings, result.themes = verdict.connect(list(map(in_file, findings)), comparison.themes)
+    result.dropped = list(map(in_file, dropped))
+    result.notes = setup.notes + debated.notes
+    result.warnings = validation_warnings(raised.findings) + comparison.warnings + setup.cache.warnings
+    _account_for_work(result, setup, runner, raised)
+    return result
 
 
 def _earlier_findings(setup: Setup, ledger: Ledger | None) -> tuple[OpenBlockers, KnownFindings]:
@@ -78,40 +84,16 @@ async def _debate(findings: list[Finding], setup: Setup, runner: Runner) -> Deba
     return await setup.request.debate(findings, context)
 
 
-def _result(
-    started: float,
-    setup: Setup,
-    runner: Runner,
-    raised: Raised,
-    comparison: Comparison,
-    findings: list[Finding],
-    dropped: list[Dropped],
-    debate_notes: list[str],
-) -> ReviewResult:
-    """Puts the findings on the lines that git counts, and accounts for every file and every task."""
-    workspace, changed, plan = setup.workspace, setup.changed, raised.plan
-    findings, themes = verdict.connect(list(map(setup.file_lines.in_file, findings)), comparison.themes)
-    tasks = coverage.cached_records(plan) + sorted(runner.records, key=lambda task: task.role == ROLE)
-    coverage_notes = [] if setup.request.found else coverage.notes(changed, plan, tasks)
-    return ReviewResult(
-        started=started,
-        metadata=metadata_of(
-            workspace.target,
-            workspace.config,
-            trusted=workspace.target.trusted,
-            files_changed=len(workspace.files),
-            rules_complete=not raised.rules.failures and not changed.unreadable,
-            deep_focus=setup.deep_focus,
-        ),
-        findings=findings,
-        dropped=[setup.file_lines.in_file(finding) for finding in dropped],
-        themes=themes,
-        files=coverage.file_reports(workspace.files, changed, plan, raised.gaps),
-        incomplete=coverage.shortfalls(changed, raised.gaps, tasks, runner.roster) + raised.rules.failures,
-        notes=setup.notes + debate_notes + coverage_notes,
-        warnings=validation_warnings(raised.findings) + comparison.warnings + setup.cache.warnings,
-        lenses=lens_stats([RULES, *(work.lens.role for work in plan.work)], raised.findings, findings),
-        tasks=tasks,
-        positive_notes=plan.positive_notes[:_MAX_POSITIVE_NOTES],
-        cached_files=plan.cached_files,
-    )
+def _account_for_work(result: ReviewResult, setup: Setup, runner: Runner, raised: Raised) -> None:
+    """Adds to the result what became of every file and every task."""
+    workspace, changed, plan, failures = setup.workspace, setup.changed, raised.plan, raised.rules.failures
+    result.metadata.trusted = workspace.target.trusted
+    result.metadata.rules_complete = not failures and not changed.unreadable
+    result.metadata.deep_focus = setup.deep_focus
+    result.tasks = coverage.cached_records(plan) + sorted(runner.records, key=lambda task: task.role == ROLE)
+    result.files = coverage.file_reports(workspace.files, changed, plan, raised.gaps)
+    result.incomplete = coverage.shortfalls(changed, raised.gaps, result.tasks, runner.roster) + failures
+    result.notes += [] if setup.request.found else coverage.notes(changed, plan, result.tasks)
+    result.positive_notes = plan.positive_notes[:_MAX_POSITIVE_NOTES]
+    result.cached_files = plan.cached_files
+    result.count_by_reviewer([RULES, *(work.lens.role for work in plan.work)], raised.findings)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 
-from reviewbot.core.report import FileReport, Focus, PlannedEngine, PlannedTask, Preview
+from reviewbot.core.report import FileReport, Focus, PlannedEngine, PlannedTask, Preview, estimate_tokens
 from reviewbot.git.target import Target
 from reviewbot.review.judge import comparator
 from reviewbot.review.prepare.setup import set_up
@@ -12,9 +12,6 @@ from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result import coverage
 from reviewbot.runner.roster import Roster, Seat
 from reviewbot.workspace.workspace import Workspace
-
-# Numbered source code averages a little under four bytes a token.
-BYTES_PER_TOKEN = 3.5
 
 
 async def preview(workspace: Workspace, roster: Roster, request: ReviewRequest) -> Preview:
@@ -48,7 +45,7 @@ async def preview(workspace: Workspace, roster: Roster, request: ReviewRequest) 
 
 
 def planned_task(name: str, role: str, seat: Seat, files: list[str], prompt: str) -> PlannedTask:
-    tokens = round(len(prompt.encode()) / BYTES_PER_TOKEN)
+    tokens = estimate_tokens(len(prompt.encode()))
     return PlannedTask(
         id=name, role=role, engine=seat.engine.name, model=seat.model, files=files, estimated_tokens=tokens
     )
@@ -73,7 +70,7 @@ async def build_preview(
         files=files,
         deep_focus=list(deep_focus),
         shards=list(shards),
-        engines=await planned_engines(roster),
+        engines=await _planned_engines(roster),
         tasks=tasks,
         cached_files=cached_files,
         estimated_tokens=sum(task.estimated_tokens for task in tasks),
@@ -81,7 +78,7 @@ async def build_preview(
     )
 
 
-async def planned_engines(roster: Roster) -> list[PlannedEngine]:
+async def _planned_engines(roster: Roster) -> list[PlannedEngine]:
     names = list(dict.fromkeys(name for name, _ in roster.choices))
     chosen = dict(zip(names, await asyncio.gather(*map(roster.health, names)), strict=True))
     engines = [

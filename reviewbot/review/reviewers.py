@@ -7,9 +7,9 @@ from itertools import chain
 
 from reviewbot.analysis import secrets, static
 from reviewbot.core.findings import Finding, Severity
-from reviewbot.core.report import Dropped, TaskRecord
+from reviewbot.core.report import AGAIN, Dropped, TaskRecord
 from reviewbot.core.settings import RULES
-from reviewbot.review.locate.anchor import Location, Locator
+from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.lenses import STATIC_PREFIX
 from reviewbot.review.prepare.plan import Assignment, AssignmentResult, PartResult, ReviewerWork, ReviewPlan
@@ -18,9 +18,6 @@ from reviewbot.review.prepare.shards import Part, paths_of
 from reviewbot.review.replies import ReviewerReply
 from reviewbot.review.result.verdict import drop
 from reviewbot.runner.runner import Runner, Task
-
-# This suffix marks the task id of a second look at files that a reviewer left unread.
-AGAIN = "-again"
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ async def apply_rules(setup: Setup) -> RuleResult:
     for number, finding in enumerate([*leaks, *from_caller, *checked.findings], 1):
         # Rules give exact lines, so no quote is searched for. A secret in a skipped file gets no snippet.
         if finding.span and (finding.file in locator.changed or not finding.is_secret):
-            finding = locator.at(finding, finding.file, Location(finding.side, finding.span))
+            finding = locator.at(finding, finding.file)
         source = f"{STATIC_PREFIX}-{number:03}"
         findings.append(finding.model_copy(update={"agents": [RULES], "sources": [source]}))
     silenced = [drop(finding, f"silenced in the code: {reason}") for finding, reason in checked.silenced]

@@ -9,8 +9,7 @@ from reviewbot.fix.confirm import between
 from reviewbot.git import branches, commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.masked_copy import EXCHANGE
-from reviewbot.review.public.change import locator_of
-from reviewbot.review.public.prompts import Guidelines, parts_of, quoted
+from reviewbot.review.public.prompts import Guidelines, listing_of, quoted
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.team.mail_delivery import MailDelivery
 from reviewbot.team.plan import ITERATIONS, Step
@@ -108,9 +107,7 @@ class AgentTurn:
         other = next(iter(self.runner.roster.others(first.engine or "")), None)
         seats = self.runner.roster.seats(CRITIC, "strong", prefer=other)
         async with masked_copy(self.team.repo, head, self.runner.masker) as copy:
-            files = list(locator_of(change).changed.values())
-            parts = parts_of(files, change.head, change.config.library, self._guidelines)
-            listing = "\n".join(part.text for part in parts)
+            listing = listing_of(change)
             prompt = self._prompt(
                 "critic",
                 maker=maker,

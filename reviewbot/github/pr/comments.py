@@ -7,7 +7,7 @@ from typing import Any
 from reviewbot.config.load import Config
 from reviewbot.config.trusted import LIBRARY, SETTINGS
 from reviewbot.core.findings import Finding
-from reviewbot.core.report import Report
+from reviewbot.core.report import LOCK_FILE, Report
 from reviewbot.github import markers
 from reviewbot.github.markers import Marker, Note, Page, SummaryState
 from reviewbot.github.pr.draft import ReviewDraft
@@ -15,7 +15,6 @@ from reviewbot.github.pr.timeline import KEY_LENGTH
 from reviewbot.masking.masker import Masker
 from reviewbot.output import escape, listing, wording
 from reviewbot.output.phrases import phrases_for
-from reviewbot.review.public.change import LOCK_FILE
 
 # GitHub takes 65,536 characters. Bytes are counted here, which errs on the safe side.
 MAX_BODY = 65_000

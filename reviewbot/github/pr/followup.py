@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from reviewbot.core.findings import Finding
+from reviewbot.core.findings import NO_MATCH, Finding
 from reviewbot.core.text import plural
 from reviewbot.github import markers
 from reviewbot.github.markers import MAX_REASON, NoteOutcome
@@ -11,7 +11,7 @@ from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.github.pr.timeline import PullHistory
 from reviewbot.github.pr.waivers import VERBS, Waivers
 from reviewbot.output.phrases import Phrases
-from reviewbot.review.public.findings import NO_MATCH, KnownFindings, Moves, evidence
+from reviewbot.review.public.findings import KnownFindings, Moves, evidence
 from reviewbot.review.public.steps import (
     BlockerJudge,
     BlockerRuling,

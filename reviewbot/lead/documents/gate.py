@@ -19,25 +19,21 @@ from reviewbot.lead import roles
 from reviewbot.lead.documents.document import GateDocument
 from reviewbot.lead.documents.rebuttals import TO_ALL
 from reviewbot.output.phrases import phrases_for
-from reviewbot.review.public.findings import KnownFindings, Location, Locator, verdict
+from reviewbot.review.public.findings import KnownFindings, Locator, verdict
 from reviewbot.review.public.prompts import Guidelines, quoted
 from reviewbot.review.public.saved import Ledger
 from reviewbot.review.public.steps import (
     BlockerJudge,
     Comparator,
     Comparison,
-    EvidenceRule,
     ReviewerReply,
     ReviewResult,
-    announce_start,
     build_preview,
     build_report,
     cached_call,
     code_outside_change,
     comparator_template,
     finish,
-    lens_stats,
-    metadata_of,
     missing_parts,
     no_model,
     planned_task,
@@ -83,21 +79,28 @@ class Gate:
     rebuttals: Mapping[str, str] = field(default_factory=dict)
     use_cache: bool = True
 
+    def __post_init__(self) -> None:
+        self._role = f"{self.document.kind}_gate"
+        self._cache = Cache(self.workspace.repo.state, read=self.use_cache)
+        # A plan's own words cannot refute a finding about it. A decomposition's can.
+        self._evidence_rule = code_outside_change if self.document.kind == "plan" else quoted_code
+
     async def run(self, runner: Runner) -> Report:
         workspace, roster = self.workspace, runner.roster
-        started = announce_start(runner.events, workspace.target, 1)
+        result = ReviewResult.start(runner.events, workspace.target, workspace.config, files=1)
+        result.metadata.variant = GATE
         ledger = Ledger(workspace.repo, f"{GATE} {self.name}")
         # A flaw that code found is recognised by its title alone, so only the models' findings are matched.
         earlier = [seen.finding for seen in ledger.read().seen.values() if not seen.finding.rule]
-        raised, incomplete, comparison = list[Finding](), list[str](), Comparison([])
+        raised, comparison = list[Finding](), Comparison([])
         # The snapshot comes first: it shows the masker the repository's secrets, which the document may hold.
         with snapshot(workspace.head.tree, workspace.masker) as workdir:
             flaws, known = self._flaws(), KnownFindings(earlier, self._locator.text)
             if roster.choices:
-                raised, incomplete = await self._review(runner, workdir)
+                raised, result.incomplete = await self._review(runner, workdir)
                 comparison = await self._compare(raised, known, runner, workdir)
             elif not roster.rules_only:
-                incomplete = [no_model(roster, "the code checks ran")]
+                result.incomplete = [no_model(roster, "the code checks ran")]
         settings = workspace.config.settings
         shown, hidden = finish(comparison.findings, known, settings, lambda finding: False, final=flaws)
         with ledger.editing() as state:
@@ -106,27 +109,18 @@ class Gate:
                 state.remember(finding, None)
         judge = BlockerJudge(workspace, runner, self._cache, self._locator)
         shown, notes = await self._judge_rebuttals(shown, judge)
-        shown, themes = verdict.connect(shown, comparison.themes)
+        shown, result.themes = verdict.connect(shown, comparison.themes)
         rebutted = [verdict.drop(one, f"rebutted: {one.dismissal.reason}") for one in shown if one.dismissal]
-        shown = [finding for finding in shown if not finding.dismissal]
-
-        tasks, reviewers = runner.records, [RULES, self._role] if roster.choices else [RULES]
-        incomplete += judge.shortfalls + failures(tasks)
-        fallbacks = (task for task in tasks if task.fallback_from and not task.error)
+        result.findings = [finding for finding in shown if not finding.dismissal]
+        result.dropped = hidden + comparison.dropped + rebutted
+        result.tasks = runner.records
+        result.incomplete += judge.shortfalls + failures(result.tasks)
+        result.files = [self._file_report(reviewed=not result.incomplete)]
+        fallbacks = (task for task in result.tasks if task.fallback_from and not task.error)
         notes += [f"{task.id} fell back to {task.engine}." for task in fallbacks]
-        result = ReviewResult(
-            started=started,
-            metadata=metadata_of(workspace.target, workspace.config, files_changed=1, variant=GATE),
-            findings=shown,
-            dropped=hidden + comparison.dropped + rebutted,
-            themes=themes,
-            files=[self._file_report(reviewed=not incomplete)],
-            incomplete=incomplete,
-            notes=notes + workspace.settings_notes() + roster.unmet_wishes(),
-            warnings=comparison.warnings + self._cache.warnings,
-            lenses=lens_stats(reviewers, flaws + raised, shown),
-            tasks=tasks,
-        )
+        result.notes = notes + workspace.settings_notes() + roster.unmet_wishes()
+        result.warnings = comparison.warnings + self._cache.warnings
+        result.count_by_reviewer([RULES, self._role] if roster.choices else [RULES], flaws + raised)
         return build_report(result, runner.events)
 
     async def preview(self, roster: Roster) -> Preview:
@@ -146,7 +140,7 @@ class Gate:
         text = self.workspace.masker.mask("\n".join(f"{flaw.title}\n{flaw.problem}" for flaw in flaws))
         lines = split_lines(text)
         for number, (flaw, title, problem) in enumerate(zip(flaws, lines[::2], lines[1::2], strict=True), 1):
-            found = self._locator.at(flaw, self.path, Location("new", flaw.span))
+            found = self._locator.at(flaw, self.path)
             update = {"title": title, "problem": problem, "agents": [RULES], "sources": [f"GC-{number:03}"]}
             seen[title] += 1
             fingerprint = digest(title, seen[title])[:16]
@@ -220,15 +214,6 @@ class Gate:
             judged.append(finding)
         return judged, notes
 
-    @property
-    def _evidence_rule(self) -> EvidenceRule:
-        """A plan's own words cannot refute a finding about it. A decomposition's can."""
-        return code_outside_change if self.document.kind == "plan" else quoted_code
-
-    @property
-    def _role(self) -> str:
-        return f"{self.document.kind}_gate"
-
     def _cache_key(self, seat: Seat) -> str:
         return digest(self._prompt, self.workspace.target.head, seat.identity)
 
@@ -238,10 +223,6 @@ class Gate:
         return FileReport(
             path=self.path, status="added", additions=lines, deletions=0, reviewed=reviewed, reason=reason
         )
-
-    @cached_property
-    def _cache(self) -> Cache:
-        return Cache(self.workspace.repo.state, read=self.use_cache)
 
     @cached_property
     def _locator(self) -> Locator:

@@ -26,12 +26,12 @@ class Rebuttal(Lenient):
 
     @property
     def parts(self) -> dict[str, str]:
-        parts = {"The concern": self.concern, "What the code shows": self.evidence}
-        return {
-            name: text
-            for name, text in (parts | {"Why the alternative is worse": self.alternative}).items()
-            if text
+        parts = {
+            "The concern": self.concern,
+            "What the code shows": self.evidence,
+            "Why the alternative is worse": self.alternative,
         }
+        return {name: text for name, text in parts.items() if text}
 
     @property
     def text(self) -> str:
@@ -55,11 +55,7 @@ def read(path: Path) -> dict[str, str]:
 def _of_data(data: object, path: Path) -> dict[str, str]:
     if isinstance(data, dict):
         data = [data] if "id" in data else data.get("rebuttals", data)
-    if (
-        data
-        and isinstance(data, list)
-        and all(isinstance(answer, dict) and "id" in answer for answer in data)
-    ):
+    if data and isinstance(data, list) and all(isinstance(item, dict) and "id" in item for item in data):
         return _joined((answer["id"], answer) for answer in data)
     if data and isinstance(data, dict):
         return _joined(data.items())

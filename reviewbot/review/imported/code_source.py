@@ -54,13 +54,9 @@ class NoRepository:
         )
 
     def grouped(self, findings: Sequence[Finding], needed: float) -> list[Finding]:
-        resolve = self.locator.resolve
+        paths = {finding.file: self.locator.resolve(finding.file) or finding.file for finding in findings}
         return group(
-            [
-                finding.model_copy(update={"file": resolve(finding.file) or finding.file})
-                for finding in findings
-            ],
-            needed,
+            [finding.model_copy(update={"file": paths[finding.file]}) for finding in findings], needed
         )
 
     def notes(self, findings: Sequence[Finding]) -> list[str]:

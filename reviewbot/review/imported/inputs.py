@@ -21,7 +21,7 @@ from reviewbot.core.settings import RULES
 from reviewbot.core.text import decode, one_line
 from reviewbot.masking.masker import Masker
 from reviewbot.review.imported.sarif import Log
-from reviewbot.review.state.report_reader import LooseReview, loose_finding, parse_findings
+from reviewbot.review.state.report_reader import LooseReview, loose_finding, parse_findings, read_input
 
 _SHAPES = 'give {"findings": [{"title": "..."}]}, a list of such findings, a review.json or SARIF 2.1.0'
 _FENCE = re.compile(r"(?ms)^```(?:json)?[ \t]*\n(.*?)^```[ \t]*$")
@@ -134,12 +134,7 @@ def _findings(values: Any, path: Path, clean: Callable[[str], str]) -> tuple[lis
 
 def _text(path: Path) -> tuple[str, str]:
     """Returns the JSON in a file, and the prose around it."""
-    try:
-        text = decode(path.read_bytes())
-    except OSError as error:
-        raise ReviewbotError(
-            f"cannot read {path}: {error.strerror}", hint="name a file of findings"
-        ) from None
+    text = decode(read_input(path, hint="name a file of findings"))
     if not text.strip():
         raise ReviewbotError(f"{path} is empty", hint="run its tool again; for no findings, it must hold []")
     if len(fences := list(_FENCE.finditer(text))) == 1:

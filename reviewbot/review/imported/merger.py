@@ -25,7 +25,7 @@ from reviewbot.review.preview import build_preview, planned_task
 from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.finish import finish
-from reviewbot.review.result.report import ReviewResult, announce_start, build_report, lens_stats, metadata_of
+from reviewbot.review.result.report import ReviewResult, build_report
 from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, refuse_nesting
 from reviewbot.storage.cache import Cache
@@ -58,7 +58,8 @@ class Merger:
 
     async def _merge(self, workdir: Path | None, runner: Runner) -> Report:
         inputs, code = self.inputs, self.code
-        started = announce_start(runner.events, self._target, len(inputs.reviewers))
+        result = ReviewResult.start(runner.events, self._target, code.config, len(inputs.reviewers))
+        result.metadata.files_changed = 0  # The files of a merge hold findings, and are no change.
         cache = Cache(code.cache, read=self.request.use_cache)
         known = KnownFindings(self.request.known, code.locator.text, moves=code.moves)
         comparison = Comparison(self._groups)
@@ -71,25 +72,17 @@ class Merger:
             ).compare(self._groups)
         # There is no base commit to contradict a reviewer who says that the code is old.
         shown, hidden = finish(comparison.findings, known, code.config.settings, lambda finding: True)
-        shown, themes = verdict.connect(_numbered(shown), comparison.themes)
+        result.findings, result.themes = verdict.connect(_numbered(shown), comparison.themes)
         set_aside = [
             verdict.drop(finding, f"set aside in its own file: {dismissal.reason or 'it was dismissed'}")
             for finding in inputs.findings
             if (dismissal := finding.dismissal)
         ]
-        result = ReviewResult(
-            started=started,
-            metadata=metadata_of(self._target, code.config, files_changed=0),
-            findings=shown,
-            dropped=hidden + comparison.dropped + set_aside,
-            themes=themes,
-            files=self._files(),
-            incomplete=inputs.incomplete + self._no_model() + failures(runner.records),
-            notes=self._notes(),
-            warnings=inputs.warnings + comparison.warnings + cache.warnings,
-            lenses=lens_stats(list(inputs.reviewers.values()), inputs.findings, shown),
-            tasks=runner.records,
-        )
+        result.dropped = hidden + comparison.dropped + set_aside
+        result.files, result.tasks, result.notes = self._files(), runner.records, self._notes()
+        result.incomplete = inputs.incomplete + self._no_model() + failures(runner.records)
+        result.warnings = inputs.warnings + comparison.warnings + cache.warnings
+        result.count_by_reviewer(inputs.reviewers.values(), inputs.findings)
         return build_report(result, runner.events)
 
     async def preview(self) -> Preview:

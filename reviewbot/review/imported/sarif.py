@@ -36,7 +36,7 @@ class _Message(_Node):
     arguments: list[str] = Field(default_factory=list)
 
 
-class _Configuration(_Node):
+class _WithLevel(_Node):
     level: str = "warning"
 
 
@@ -44,7 +44,7 @@ class _RuleDescriptor(_Node):
     id: str = ""
     short_description: _Message = Field(default_factory=_Message)
     message_strings: dict[str, _Message] = Field(default_factory=dict)
-    default_configuration: _Configuration = Field(default_factory=_Configuration)
+    default_configuration: _WithLevel = Field(default_factory=_WithLevel)
 
 
 class _Component(_Node):
@@ -107,16 +107,12 @@ class _Result(_Node):
     properties: dict[str, Any] = Field(default_factory=dict)
 
 
-class _Notification(_Node):
-    level: str = "warning"
-
-
 class _Invocation(_Node):
     execution_successful: bool = True
     exit_signal_name: str = ""
     process_start_failure_message: str = ""
-    tool_execution_notifications: list[_Notification] = Field(default_factory=list)
-    tool_configuration_notifications: list[_Notification] = Field(default_factory=list)
+    tool_execution_notifications: list[_WithLevel] = Field(default_factory=list)
+    tool_configuration_notifications: list[_WithLevel] = Field(default_factory=list)
 
     @property
     def failed(self) -> bool:

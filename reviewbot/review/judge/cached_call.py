@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 
-from reviewbot.core.report import TaskRecord
+from reviewbot.core.report import CACHED, TaskRecord
 from reviewbot.runner.replies import R
 from reviewbot.runner.roster import Seat
 from reviewbot.runner.runner import Outcome, Runner, Task
 from reviewbot.storage.cache import Cache
-
-CACHED = "cached"
 
 
 async def cached_call(

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from reviewbot import __version__
 from reviewbot.config.load import Config
-from reviewbot.core.findings import Finding, Judgement
+from reviewbot.core.findings import NO_MATCH, Finding, Judgement, is_concrete
 from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped, Theme
 from reviewbot.review.judge.batch import (
@@ -29,11 +29,11 @@ from reviewbot.review.judge.batch import (
 from reviewbot.review.judge.cases import case, surroundings
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.grouping import members_of, merge
-from reviewbot.review.match.identity import NO_MATCH, KnownFindings
+from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.similarity import terms
 from reviewbot.review.prepare.prompts import brief, listed_paths
 from reviewbot.review.replies import ComparatorReply, Ruling
-from reviewbot.review.result.calibrate import blocks, is_concrete, is_severe
+from reviewbot.review.result.calibrate import blocks, is_severe
 from reviewbot.review.result.verdict import drop
 from reviewbot.runner.replies import InvalidReplyError
 from reviewbot.runner.roster import Roster, Seat

@@ -1,6 +1,7 @@
 """Places a finding in the code by its quote. A reviewer's line numbers only choose among the places."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from reviewbot.analysis.symbols import definition_at, symbol_at
@@ -98,12 +99,7 @@ class Locator:
             return finding.model_copy(
                 update={"file": path or finding.file, "anchored": whole_file, "snippet": None}
             )
-        best = (
-            max(locations, key=lambda location: self._fit(finding, path, location))
-            if locations[1:]
-            else locations[0]
-        )
-        return self.at(finding, path, best)
+        return self._at_best(finding, path, locations)
 
     def follow(self, finding: Finding) -> Finding | None:
         """Returns an earlier run's finding where its code stands now, or None if that code is gone."""
@@ -111,16 +107,17 @@ class Locator:
             return self.anchor(finding)
         path = self.renames.get(finding.file, finding.file)
         spans = self.finder(path, finding.side).exactly(self._as_read(path, finding.quote))
-        locations = [Location(finding.side, span) for span in spans]
-        locations = [
-            location for location in locations if location.side == "new" or self._touched(path, location)
-        ]
-        if not locations:
-            return None
-        return self.at(finding, path, max(locations, key=lambda location: self._fit(finding, path, location)))
+        found = (Location(finding.side, span) for span in spans)
+        locations = [place for place in found if place.side == "new" or self._touched(path, place)]
+        return self._at_best(finding, path, locations) if locations else None
 
-    def at(self, finding: Finding, path: str, location: Location) -> Finding:
-        """Returns the finding anchored at these lines."""
+    def _at_best(self, finding: Finding, path: str, locations: list[Location]) -> Finding:
+        best = max(locations, key=partial(self._fit, finding, path)) if locations[1:] else locations[0]
+        return self.at(finding, path, best)
+
+    def at(self, finding: Finding, path: str, location: Location | None = None) -> Finding:
+        """Returns the finding anchored at these lines, or else at the lines that it states."""
+        location = location or Location(finding.side, finding.span)
         finder, span = self.finder(path, location.side), location.span[:MAX_ANCHORED_LINES]
         start = max(1, span.start - SNIPPET_MARGIN)
         quote = _quote(finder.at(span), finding.quote)
@@ -147,12 +144,10 @@ class Locator:
     def existed_at_base(self, finding: Finding) -> bool:
         """Whether the finding's code was there before the change."""
         file = self.changed.get(finding.file)
-        if (
-            file is None
-            or finding.side == "old"
-            or not self._touched(finding.file, Location("new", finding.span))
-        ):
-            return file is None or file.change.status != "added"
+        if file is None:
+            return True
+        if finding.side == "old" or file.change.added.isdisjoint(finding.span):
+            return file.change.status != "added"
         # Lines that the change only moved or re-indented are old code too.
         old, new = self.finder(finding.file, "old"), self.finder(finding.file)
         code = new.at(finding.span) if finding.anchored else finding.quote or ""  # A long quote was cut.

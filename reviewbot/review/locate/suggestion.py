@@ -24,13 +24,9 @@ def replacement(finding: Finding, text: str) -> Replacement | None:
     A notebook gets none: the proposal is code, and the file's lines are JSON.
     """
     fix = finding.recommendation_code
-    if (
-        fix is None
-        or is_notebook(finding.file)
-        or not fix.before.strip()
-        or MASK in fix.before + fix.after
-        or printable(fix.after) != fix.after
-    ):
+    if fix is None or is_notebook(finding.file) or not fix.before.strip():
+        return None
+    if MASK in fix.before + fix.after or printable(fix.after) != fix.after:
         return None
     finder = QuoteFinder(text)
     spans = finder.exactly(fix.before)
@@ -45,11 +41,9 @@ def replacement(finding: Finding, text: str) -> Replacement | None:
         changed = current.replace(before.strip(), after.strip())
     else:
         return None
-    return (
-        None
-        if changed in (None, current) or MASK in current or "\r" in current
-        else Replacement(spans[0], split_lines(changed or ""))
-    )
+    if changed is None or changed == current or MASK in current or "\r" in current:
+        return None
+    return Replacement(spans[0], split_lines(changed))
 
 
 def _is_look_alike(finding: Finding, before: str, text: str, span: range) -> bool:

@@ -90,8 +90,7 @@ def merge(findings: Sequence[Finding]) -> Finding:
     members = [member for finding in ordered for member in members_of(finding)]
     ruled = next((finding for finding in ordered if finding.rule), best)
     details = {key: next(filter(None, (getattr(f, key) for f in ordered)), None) for key in _DETAILS}
-    if any(finding.judgement == "confirmed" for finding in ordered):
-        confirmed = next(finding for finding in ordered if finding.judgement == "confirmed")
+    if confirmed := next((finding for finding in ordered if finding.judgement == "confirmed"), None):
         details |= {"judgement": "confirmed", "judgement_reason": confirmed.judgement_reason}
     return best.model_copy(
         update={

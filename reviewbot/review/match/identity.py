@@ -12,8 +12,6 @@ from reviewbot.review.match.moves import Moves
 from reviewbot.review.match.occurrences import same_code
 from reviewbot.review.match.similarity import likeness
 
-# This is the comparator's answer when a finding is none of the earlier ones.
-NO_MATCH = "none"
 _MAX_POSSIBLE_MATCHES = 5
 
 

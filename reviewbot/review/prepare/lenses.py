@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reviewbot.engines.base import Tier
+from reviewbot.runner.roster import Roster, Seat
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,12 @@ class Lens:
     def role(self) -> str:
         return f"{self.name}_deep" if self.deep else self.name
 
-    @property
-    def tier(self) -> Tier:
-        return "deep" if self.deep else "strong"
+    def seats(self, roster: Roster) -> list[Seat]:
+        return roster.seats(self.role, "deep" if self.deep else "strong", turn=self.turn)
 
 
-BASELINE = (Lens("direct", "DR", 0), Lens("indirect", "IR", 1))
+DIRECT = Lens("direct", "DR", 0)
+BASELINE = (DIRECT, Lens("indirect", "IR", 1))
 DEEP = {
     "correctness": Lens("correctness", "CR-COR", 2, deep=True),
     "security": Lens("security", "CR-SEC", 3, deep=True),

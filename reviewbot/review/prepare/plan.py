@@ -109,11 +109,6 @@ class ReviewPlan:
         ]
         return replace(self, work=updated)
 
-    def check_size(self, max_calls: int) -> None:
-        calls = len(self.assignments) + 1  # The comparator needs one more.
-        if self.assignments and calls > max_calls:
-            raise TooManyCallsError(f"{calls:,}", max_calls)
-
 
 def check_bulk(texts: Texts, max_calls: int, cache: Cache, done_elsewhere: Collection[str]) -> None:
     """Refuses a change whose edits alone exceed `max_calls`, before time is spent on planning it."""
@@ -153,7 +148,7 @@ def make_plan(
         triggered = {part for shard in shards if set(paths_of(shard)) & set(trigger.paths) for part in shard}
         parts_by_lens[DEEP[trigger.focus.category]] = [part for part in parts if part in triggered]
     for lens, own in parts_by_lens.items():
-        if own and (seats := roster.seats(lens.role, lens.tier, turn=lens.turn)):
+        if own and (seats := lens.seats(roster)):
             # Keys name the first seat whoever answers, so that a fallback's work is not paid for again.
             edition = (lens.role, prompts.edition(lens), seats[0].identity)
             keys = {part: _key_prefix(part.file.path) + digest(*edition, part.key) for part in own}
@@ -161,6 +156,9 @@ def make_plan(
     assignments = [assignment for work in all_work for assignment in _assignments(work)]
     # The largest prompts take longest, so they go first where calls must queue.
     assignments.sort(key=lambda assignment: -sum(part.size for part in assignment.parts))
+    calls, max_calls = len(assignments) + 1, prompts.config.settings.max_calls  # One is the comparator's.
+    if assignments and calls > max_calls:
+        raise TooManyCallsError(f"{calls:,}", max_calls)
     return ReviewPlan(shards, all_work, assignments)
 
 

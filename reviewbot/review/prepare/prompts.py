@@ -66,5 +66,8 @@ def quoted(text: str, limit: int = 6_000) -> str:
 
 
 def listed_paths(paths: Collection[str]) -> str:
-    listed = ", ".join(map(show_path, list(paths)[:_LISTED_PATHS]))
-    return listed + (f" and {len(paths) - _LISTED_PATHS} more" if len(paths) > _LISTED_PATHS else "")
+    return abridged(list(map(show_path, paths)), _LISTED_PATHS)
+
+
+def abridged(names: Sequence[str], limit: int = 5) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")

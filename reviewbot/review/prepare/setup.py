@@ -73,7 +73,6 @@ def set_up(
         parts = [] if roster.rules_only else parts_of(files, head, config.library, guidelines)
         prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
         plan = make_plan(parts, triggers, roster, prompts, cache, request)
-        plan.check_size(config.settings.max_calls)
         notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *roster.unmet_wishes()]
         yield Setup(
             workspace=workspace,

@@ -10,8 +10,10 @@ from reviewbot.core.filetypes import subject_of_test
 from reviewbot.core.model import digest
 from reviewbot.core.text import show_path
 from reviewbot.review.prepare import listing
+from reviewbot.review.prepare.changed_files import locator_of
 from reviewbot.review.prepare.guidelines import Guideline, Guidelines
 from reviewbot.storage.library import Library
+from reviewbot.workspace.workspace import Workspace
 
 SHARD_BYTES = 80_000
 # A shard may hold this much related code from other files besides.
@@ -54,6 +56,14 @@ def parts_of(
             excerpts = around.excerpts if around and number == 1 else ()
             parts.append(_part(file, heading, piece, excerpts, lists, guidelines.covering(file.path)))
     return parts
+
+
+def listing_of(workspace: Workspace) -> str:
+    """Returns a whole change as reviewers read it, in one text."""
+    files = list(locator_of(workspace).changed.values())
+    guidelines = Guidelines(workspace.trusted.base, workspace.masker)
+    parts = parts_of(files, workspace.head, workspace.config.library, guidelines)
+    return "\n".join(part.text for part in parts)
 
 
 def _part(

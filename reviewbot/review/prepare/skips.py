@@ -9,10 +9,9 @@ from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.change import FileChange
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_secret_file
+from reviewbot.core.report import LOCK_FILE
 from reviewbot.core.text import decode
 from reviewbot.git.objects import Tree
-
-LOCK_FILE = "lock file"
 
 _LOCK = re.compile(
     r"""(?ix) ^( package-lock\.json | npm-shrinkwrap\.json | pnpm-lock\.yaml | packages\.lock\.json

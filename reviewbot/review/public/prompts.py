@@ -1,6 +1,6 @@
 """The pieces of a reviewer's prompt, for other agents that read code."""
 
-from reviewbot.review.prepare import lenses
 from reviewbot.review.prepare.guidelines import Guidelines
+from reviewbot.review.prepare.lenses import DIRECT
 from reviewbot.review.prepare.prompts import brief, quoted
-from reviewbot.review.prepare.shards import SHARD_BYTES, parts_of
+from reviewbot.review.prepare.shards import SHARD_BYTES, listing_of

@@ -1,19 +1,7 @@
 """The rules that settle severity, scope and confidence, and whether a finding blocks."""
 
-import re
-
-from reviewbot.core.findings import CRITERIA, Confidence, Finding, Severity
+from reviewbot.core.findings import CRITERIA, Confidence, Finding, Severity, is_concrete
 from reviewbot.core.settings import ProjectSettings
-
-_EMPTY_PHRASE = re.compile(
-    r"(?i)\W*(n/?a|none|null|unknown|tbd|todo|not? (applicable|available|known|provided|reproducible|sure)"
-    r"|see above|없음|해당 ?없음)?\W*"
-)
-
-
-def is_concrete(text: str | None) -> bool:
-    """Whether the text says more than a placeholder such as "n/a"."""
-    return not _EMPTY_PHRASE.fullmatch(text or "")
 
 
 def _has_scenario(finding: Finding) -> bool:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from reviewbot.core.change import FileChange
-from reviewbot.core.report import FileReport, TaskRecord
+from reviewbot.core.report import CACHED, FileReport, TaskRecord
 from reviewbot.core.text import plural
 from reviewbot.review.prepare.changed_files import ChangedFiles
 from reviewbot.review.prepare.plan import ReviewPlan
+from reviewbot.review.prepare.prompts import abridged
 from reviewbot.runner.roster import Roster
 
 NO_MODEL = "no usable model"
@@ -61,12 +62,12 @@ def shortfalls(
     for record in records:
         if record.error:
             failed.setdefault(record.error, []).append(record.id)
-    reasons = [f"{_abridged(ids)} failed. {error}" for error, ids in failed.items()]
+    reasons = [f"{abridged(ids)} failed. {error}" for error, ids in failed.items()]
     reasons += [f"{path} was not reviewed: {reason}" for path, reason in changed.unreadable.items()]
     if NO_MODEL in gaps.values():
         reasons.append(no_model(roster))
     elif gaps and not failed:
-        reasons.append(f"A reviewer twice left {_abridged(list(gaps))} unread.")
+        reasons.append(f"A reviewer twice left {abridged(list(gaps))} unread.")
     return reasons
 
 
@@ -92,11 +93,9 @@ def notes(changed: ChangedFiles, plan: ReviewPlan, records: Sequence[TaskRecord]
                 if attempt.error and attempt.engine == record.fallback_from
             ][-1]
             fallbacks.setdefault((record.engine, f"{record.fallback_from}: {cause}"), []).append(record.id)
-    result = [
-        f"{_abridged(ids)} fell back to {engine}. {cause}" for (engine, cause), ids in fallbacks.items()
-    ]
+    result = [f"{abridged(ids)} fell back to {engine}. {cause}" for (engine, cause), ids in fallbacks.items()]
     if cut := _cut_lines(plan):
-        result.append(f"Long lines were cut in prompts: {_abridged(list(cut))}.")
+        result.append(f"Long lines were cut in prompts: {abridged(list(cut))}.")
     if not changed.texts and not changed.unreadable:
         cause = (
             f"all {plural(len(changed.skipped), 'changed file')} skipped"
@@ -112,13 +111,9 @@ def cached_records(plan: ReviewPlan) -> list[TaskRecord]:
     busy = {assignment.work.lens for assignment in plan.assignments}
     return [
         TaskRecord(
-            id=work.lens.role, role=work.lens.role, engine=result.engine, model=result.model, outcome="cached"
+            id=work.lens.role, role=work.lens.role, engine=result.engine, model=result.model, outcome=CACHED
         )
         for work in plan.work
         if work.lens not in busy
         for result in list(work.results.values())[:1]
     ]
-
-
-def _abridged(names: Sequence[str], limit: int = 5) -> str:
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")

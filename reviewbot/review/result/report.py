@@ -1,9 +1,8 @@
 """Builds the report of every kind of review: a diff, a pull request, a fix, a gate or a merge."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from reviewbot.config.load import Config
 from reviewbot.core.events import Events
@@ -23,59 +22,52 @@ from reviewbot.git.target import Target
 from reviewbot.review.result.verdict import summarise, verdict_of
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class ReviewResult:
     """What a review found, before its verdict. `Report` describes the fields of the same names."""
 
+    metadata: Metadata
     # The value of `time.monotonic()` when the review began.
     started: float
-    metadata: Metadata
-    findings: list[Finding]
-    dropped: list[Dropped]
-    themes: list[Theme]
-    files: list[FileReport]
-    incomplete: list[str]
-    notes: list[str]
-    warnings: list[str]
-    lenses: dict[str, LensStats]
-    tasks: list[TaskRecord]
+    findings: list[Finding] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    themes: list[Theme] = field(default_factory=list)
+    files: list[FileReport] = field(default_factory=list)
+    incomplete: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    lenses: dict[str, LensStats] = field(default_factory=dict)
+    tasks: list[TaskRecord] = field(default_factory=list)
     positive_notes: list[str] = field(default_factory=list)
     cached_files: int = 0
 
-
-def announce_start(events: Events, target: Target, files: int) -> float:
-    """Tells listeners that a review begins, and returns the time for `ReviewResult.started`."""
-    events.emit("skill_start", scope=target.scope, files=files)
-    return time.monotonic()
-
-
-def metadata_of(target: Target, config: Config, **more: Any) -> Metadata:
-    """Says what is reviewed, and under which settings. `build_report` adds the work that was done."""
-    return Metadata(
-        date="",
-        pr=target.pr,
-        scope=target.scope,
-        branch=target.branch,
-        base=target.base,
-        head=target.head,
-        language=config.language,
-        strict=config.settings.strict,
-        block_on=config.settings.block_on,
-        agents_run=[],
-        deep_focus_detected=[],
-        **more,
-    )
-
-
-def lens_stats(roles: list[str], raised: Sequence[Finding], shown: Sequence[Finding]) -> dict[str, LensStats]:
-    """Counts what each reviewer raised, and how many of the shown findings only that reviewer has."""
-    return {
-        role: LensStats(
-            raised=sum(finding.agents == [role] for finding in raised),
-            unique=sum(finding.agents == [role] for finding in shown),
+    @classmethod
+    def start(cls, events: Events, target: Target, config: Config, files: int) -> "ReviewResult":
+        """Tells listeners that a review begins, and returns its result, which is still empty."""
+        events.emit("skill_start", scope=target.scope, files=files)
+        metadata = Metadata(
+            date="",
+            pr=target.pr,
+            scope=target.scope,
+            branch=target.branch,
+            base=target.base,
+            head=target.head,
+            files_changed=files,
+            language=config.language,
+            strict=config.settings.strict,
+            block_on=config.settings.block_on,
+            agents_run=[],
+            deep_focus_detected=[],
         )
-        for role in roles
-    }
+        return cls(metadata=metadata, started=time.monotonic())
+
+    def count_by_reviewer(self, roles: Iterable[str], raised: Sequence[Finding]) -> None:
+        """Counts what each reviewer raised, and how many of the shown findings only that reviewer has."""
+        for role in roles:
+            self.lenses[role] = LensStats(
+                raised=sum(finding.agents == [role] for finding in raised),
+                unique=sum(finding.agents == [role] for finding in self.findings),
+            )
 
 
 def build_report(result: ReviewResult, events: Events, *, overridden: bool = False) -> Report:

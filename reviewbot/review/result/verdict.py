@@ -24,13 +24,8 @@ def urgency(finding: Finding) -> tuple[bool, bool, int, bool]:
 
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:
     def rank(finding: Finding) -> tuple[object, ...]:
-        return (
-            urgency(finding),
-            _CONFIDENCE[finding.confidence],
-            finding.file,
-            finding.span.start,
-            finding.title,
-        )
+        place = (finding.file, finding.span.start)
+        return urgency(finding), _CONFIDENCE[finding.confidence], place, finding.title
 
     return sorted(findings, key=rank)
 

@@ -12,6 +12,7 @@ from reviewbot.git.repo import Repo
 from reviewbot.storage.json_file import JsonFile
 
 KEPT_FINDINGS = 1_000
+_FOLDER = "branches"
 
 
 class Seen(Model):
@@ -85,7 +86,7 @@ class Ledger:
 
     def __init__(self, repo: Repo, branch: str) -> None:
         """`branch` may also name a commit or a pull request."""
-        path = folder(repo) / f"{digest(branch)[:16]}.json"
+        path = repo.state / _FOLDER / f"{digest(branch)[:16]}.json"
         self._file = JsonFile[BranchState](
             path, _StoredState, lambda: BranchState(branch=branch), indent=None, exclude_none=True
         )
@@ -101,8 +102,8 @@ class Ledger:
                 del state.seen[fingerprint]
 
 
-def folder(repo: Repo) -> Path:
-    return repo.state / "branches"
+def all_ledgers(repo: Repo) -> Iterator[Path]:
+    return (repo.state / _FOLDER).glob("*.json")
 
 
 def checked_out(repo: Repo) -> Ledger:

@@ -38,7 +38,5 @@ def issue(workspace: Workspace, request: ReviewRequest, *, passed: bool) -> None
 
 
 def has_passed(workspace: Workspace, request: ReviewRequest) -> bool:
-    return any(
-        receipt.passed
-        for receipt in Cache(workspace.repo.state).get([_key(workspace, request)], Receipt).values()
-    )
+    receipts = Cache(workspace.repo.state).get([_key(workspace, request)], Receipt)
+    return any(receipt.passed for receipt in receipts.values())

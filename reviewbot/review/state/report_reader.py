@@ -59,18 +59,19 @@ def parse_findings(data: bytes, name: str) -> tuple[Any, str]:
         return parse_json(data, name), ""  # This raises the error with its place and remedy.
 
 
-def load_report(path: Path) -> Report:
+def read_input(path: Path, hint: str) -> bytes:
     try:
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
-        raise ReviewbotError(
-            f"cannot read {path}: {error.strerror}", hint="give the path of a review.json"
-        ) from None
+        raise ReviewbotError(f"cannot read {path}: {error.strerror}", hint=hint) from None
+
+
+def load_report(path: Path) -> Report:
+    hint = "give the path of a review.json"
+    data = read_input(path, hint)
     values, lost = parse_findings(data, str(path))
     if not isinstance(values, dict) or not isinstance(values.get("findings"), list):
-        raise ReviewbotError(
-            f"{path} is not a review: it has no list of findings", hint="give the path of a review.json"
-        )
+        raise ReviewbotError(f"{path} is not a review: it has no list of findings", hint=hint)
     if "format_version" in values and "files" in values:
         if lost:
             raise ReviewbotError(f"{path} is damaged: {lost}", hint="correct it, or restore it")

@@ -11,8 +11,9 @@ from reviewbot.core.report import Report
 from reviewbot.git import ancestry
 from reviewbot.git.repo import Repo
 from reviewbot.output import formats
-from reviewbot.review.state import running
+from reviewbot.review.state import running, staleness
 from reviewbot.review.state.ledger import checked_out
+from reviewbot.review.state.report_reader import load_report
 from reviewbot.storage.files import inside, write_atomic
 from reviewbot.storage.library import Library
 from reviewbot.storage.run_folder import TIMESTAMP, RunFolder, slugify
@@ -57,7 +58,14 @@ def slug(workspace: Workspace) -> str:
     return slugify(workspace.masker.mask(name or ""), 40) or "review"
 
 
-def find(repo: Repo | None, name: str | None) -> Path:
+def open_saved(repo: Repo | None, name: str | None) -> tuple[Path, Report, str | None]:
+    """Returns the path and the report of a saved review, and a warning if its verdict is out of date."""
+    report = load_report(path := _find(repo, name))
+    warning = staleness.warning(repo, report.metadata, named=name is not None) if repo else None
+    return path, report, warning
+
+
+def _find(repo: Repo | None, name: str | None) -> Path:
     """Finds a review.json by its path or part of its folder's name. The default is this branch's latest."""
     if name is None:
         if repo and (latest := checked_out(repo).read().latest) and Path(latest).is_file():
