@@ -1,5 +1,7 @@
 """A person's answers to a review's findings: dismissing them, deferring them, and a walk's progress."""
 
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -111,3 +113,24 @@ class Triage:
         # Only a report that reviewbot wrote is rewritten. An older one would lose its own keys.
         if self._path == folder.file("review.json") and folder.trace.exists() and self.report.metadata.head:
             folder.save(self.report, self._config.library)
+
+
+def undo_by_fingerprint(
+    repo: Repo, names: Sequence[str], open_review: Callable[[], Triage], *, needs_review: bool
+) -> bool:
+    """Ends these dismissals, and revises the review if there is one that shows them.
+
+    Does nothing and returns False unless each name is the fingerprint of one of the user's dismissals.
+    """
+    if not set(names) <= {finding.fingerprint for finding in OwnDismissals(repo).read()}:
+        return False
+    shown = {}
+    with nullcontext() if needs_review else suppress(ReviewbotError):
+        triage = open_review()
+        shown = {finding.fingerprint: finding for finding in triage.report.findings}
+    for fingerprint in dict.fromkeys(names):
+        if fingerprint in shown:
+            triage.undo(shown[fingerprint])
+        else:
+            undo_dismissal(repo, fingerprint)
+    return True

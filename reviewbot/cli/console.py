@@ -11,7 +11,6 @@ import click
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import printable
 from reviewbot.output.joblog import defused
-from reviewbot.output.plain import wrapped
 
 T = TypeVar("T")
 
@@ -19,7 +18,7 @@ T = TypeVar("T")
 def say(message: str) -> None:
     """Prints a message on standard error."""
     with suppress(OSError):
-        click.echo(defused(wrapped(printable(message), _columns(sys.stderr))), err=True)
+        click.echo(defused(_fitted(message, sys.stderr)), err=True)
 
 
 def warn(message: str) -> None:
@@ -28,7 +27,7 @@ def warn(message: str) -> None:
 
 def show(text: str) -> None:
     """Prints a result on standard output, wrapped to the terminal's width."""
-    show_whole(wrapped(printable(text), _columns(sys.stdout)))
+    show_whole(_fitted(text, sys.stdout))
 
 
 def show_whole(text: str) -> None:
@@ -73,7 +72,7 @@ def complain(error: ReviewbotError | OSError) -> None:
 
 
 def ask(question: str) -> bool:
-    return click.confirm(wrapped(printable(question), _columns(sys.stderr)), err=True)
+    return click.confirm(_fitted(question, sys.stderr), err=True)
 
 
 def confirm(question: str, *, yes: bool, hint: str = "pass --yes") -> bool:
@@ -86,9 +85,12 @@ def interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _columns(stream: TextIO) -> int | None:
-    """The terminal's width, or None if the stream is no terminal."""
+def _fitted(text: str, stream: TextIO) -> str:
+    """The text made printable and, if the stream is a terminal, wrapped to its width."""
     try:
-        return os.get_terminal_size(stream.fileno()).columns or None
+        columns = os.get_terminal_size(stream.fileno()).columns
     except (OSError, ValueError):
-        return None
+        return printable(text)
+    from reviewbot.output.plain import wrapped
+
+    return wrapped(printable(text), columns or None)

@@ -32,7 +32,7 @@ def _not_a_command(ctx: click.Context, param: click.Parameter, question: str) ->
     return question
 
 
-# The names of these parameters are the fields of a `CouncilRequest`.
+# These parameters become the fields of a `CouncilRequest`.
 _question = options.together(
     click.argument("question", callback=_not_a_command),
     click.option(
@@ -246,13 +246,13 @@ def _request(question: str, no_cache: bool, **rest: Any) -> "CouncilRequest":
     from reviewbot.council.jobs import CouncilRequest
 
     typed = os.fsencode(question).decode(errors="replace")
+    flags = options.given()
+    rest |= {"engines": flags["engine"], "timeout": flags["timeout"]}
     return CouncilRequest(question=typed, cwd=Path.cwd(), use_cache=not no_cache, **rest)
 
 
 def _open(request: "CouncilRequest", *, fetch: bool = True) -> "CouncilSetup":
-    from reviewbot.masking.scanner import Scanner
-
-    scanner = Scanner()  # Its rules load while the rest is imported.
+    scanner = current.scanner()
 
     from reviewbot.council.question import CouncilSetup
 

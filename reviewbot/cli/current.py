@@ -2,14 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from reviewbot.cli import console
+from reviewbot.cli import console, options
 from reviewbot.core.errors import ReviewbotError
 
 if TYPE_CHECKING:
     from reviewbot.backlog.actions import BacklogActions
     from reviewbot.git.repo import Repo
+    from reviewbot.masking.scanner import Scanner
     from reviewbot.workspace.project import Project
 
 
@@ -26,15 +27,20 @@ def repo_or_none() -> "Repo | None":
         return None
 
 
-def project(flags: dict[str, Any] | None = None, *, needs_repo: bool = True) -> "Project":
+def scanner() -> "Scanner":
     """Starts loading the secret rules in the background, so a command calls this before its own imports."""
     from reviewbot.masking.scanner import Scanner
 
-    scanner = Scanner()
+    return Scanner()
+
+
+def project(*, needs_repo: bool = True) -> "Project":
+    """The project under the command's flags. Like `scanner`, it is called before the command's imports."""
+    flags, started = options.settings(), scanner()
 
     from reviewbot.workspace.project import Project
 
-    return Project.open(repo() if needs_repo else repo_or_none(), os.environ, flags, scanner=scanner)
+    return Project.open(repo() if needs_repo else repo_or_none(), os.environ, flags, scanner=started)
 
 
 def backlog(repository: "Repo | None" = None) -> "BacklogActions":

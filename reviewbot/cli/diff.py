@@ -19,12 +19,9 @@ def diff(
     staged: bool,
     uncommitted: bool,
     whole: bool,
-    engines: tuple[str, ...],
     form: str,
-    strict: bool,
     debate: bool,
     panes: bool,
-    timeout: float | None,
     no_cache: bool,
     dry_run: bool,
     trust_settings: bool,
@@ -41,7 +38,7 @@ def diff(
     if staged + uncommitted + whole > 1:
         raise click.UsageError("choose one of --staged, --uncommitted and --all")
     options.check_dry_run(dry_run, form)
-    project = current.project(options.as_settings(engines, timeout, strict))
+    project = current.project()
 
     from reviewbot.backlog import dismissals, record
     from reviewbot.cli.views.progress import watching
@@ -60,11 +57,9 @@ def diff(
     if dry_run:
         from reviewbot.review.public.run import preview
 
-        return print_preview(
-            with_engines(workspace.config, partial(preview, workspace, request=request)), form
-        )
-    events = Events()
-    with watching(events, panes=panes):
+        work = partial(preview, workspace, request=request)
+        return print_preview(with_engines(workspace.config, work), form)
+    with watching(events := Events(), panes=panes):
         report, folder = with_engines(
             workspace.config, lambda roster: session.review_and_save(workspace, roster, events, request)
         )

@@ -1,13 +1,9 @@
 """`reviewbot dismiss`."""
 
-from contextlib import nullcontext, suppress
-
 import click
 
 from reviewbot.cli import console, current
-from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import one_line
-from reviewbot.output.plain import table
 
 
 @click.command()
@@ -36,31 +32,26 @@ def dismiss(
         raise click.UsageError('say why, with --reason "..."')
 
     from reviewbot.backlog.dismissals import OwnDismissals
-    from reviewbot.backlog.triage import Triage, undo_dismissal
+    from reviewbot.backlog.triage import Triage, undo_by_fingerprint
     from reviewbot.config.checkout import trusted_config
+    from reviewbot.output.plain import table
 
     repo = current.repo()
-    own = OwnDismissals(repo)
     if listing:
         rows = [
             (found.fingerprint, found.place, f"{found.title}: {found.dismissal and found.dismissal.reason}")
-            for found in own.read()
+            for found in OwnDismissals(repo).read()
         ]
         console.show(table(rows) or "You have dismissed nothing.")
         return
-    if undo and set(ids) <= {finding.fingerprint for finding in own.read()}:
-        shown = {}
-        with nullcontext() if review else suppress(ReviewbotError):  # A fingerprint needs no review.
-            triage = Triage(repo, current.saved_review(repo, review), trusted_config(repo))
-            shown = {finding.fingerprint: finding for finding in triage.report.findings}
-        for fingerprint in dict.fromkeys(ids):
-            if fingerprint in shown:
-                triage.undo(shown[fingerprint])
-            else:
-                undo_dismissal(repo, fingerprint)
+
+    def open_review() -> Triage:
+        return Triage(repo, current.saved_review(repo, review), trusted_config(repo))
+
+    if undo and undo_by_fingerprint(repo, ids, open_review, needs_review=bool(review)):
         console.show(f"Took back {len(set(ids))} of your dismissals.")
         return
-    triage = Triage(repo, current.saved_review(repo, review), trusted_config(repo))
+    triage = open_review()
     for finding in [triage.finding(name) for name in ids]:
         if undo:
             triage.undo(finding)

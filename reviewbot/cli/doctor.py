@@ -11,7 +11,7 @@ from reviewbot.core.errors import ExitCode
 @click.command()
 @options.engine
 @options.text_or_json
-def doctor(engines: tuple[str, ...], form: str) -> int:
+def doctor(form: str) -> int:
     """Say what is installed, logged in and would be used.
 
     It calls no model. The exit code is 3 if no review could pass.
@@ -27,7 +27,7 @@ def doctor(engines: tuple[str, ...], form: str) -> int:
     from reviewbot.runner.sync import with_engines
 
     repo = current.repo_or_none()
-    config = checkout_config(repo, options.as_settings(engines))
+    config = checkout_config(repo, options.settings())
     found = with_engines(config, lambda roster: diagnose(roster, repo))
     if warning := jujutsu_warning(Path.cwd()):
         found.facts["jujutsu"] = warning

@@ -48,12 +48,10 @@ def eval(
     current_settings: bool,
     wanted: tuple[str, ...],
     repos: Path | None,
-    engines: tuple[str, ...],
     judge: str | None,
     no_baseline: bool,
     jobs: int,
     form: str,
-    timeout: float | None,
     no_cache: bool,
     dry_run: bool,
 ) -> int:
@@ -73,20 +71,14 @@ def eval(
     import asyncio
 
     from reviewbot.config.checkout import checkout_config
-    from reviewbot.evaluation import cases, history, seeded, text
+    from reviewbot.evaluation import history, seeded, text
     from reviewbot.evaluation.evaluate import EvalOptions, evaluate
     from reviewbot.evaluation.forecast import forecast
     from reviewbot.evaluation.stage import Sources
 
-    repo, flags = current.repo_or_none(), options.as_settings(engines, timeout)
+    repo, flags = current.repo_or_none(), options.settings()
     config = checkout_config(repo, flags)
-    if count:
-        suite = history.from_history(current.project(), count)
-    elif source:
-        carries_code = source.is_dir() or source.suffix.lower() in seeded.SUFFIXES
-        suite = cases.Suite(str(source), (seeded.read_seeded if carries_code else cases.read_jsonl)(source))
-    else:
-        suite = seeded.built_in()
+    suite = history.from_history(current.project(), count) if count else seeded.read_suite(source)
     terms = EvalOptions(
         flags=flags,
         judge=judge,

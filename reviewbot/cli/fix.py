@@ -26,12 +26,7 @@ def fix(
     words: tuple[str, ...],
     apply: bool,
     yes: bool,
-    check: str | None,
-    no_check: bool,
-    grants: tuple[str, ...],
-    engines: tuple[str, ...],
     form: str,
-    timeout: float | None,
     no_cache: bool,
     dry_run: bool,
     trust_settings: bool,
@@ -45,8 +40,7 @@ def fix(
       reviewbot fix --check 'pytest -q'
       reviewbot fix CR-001 CR-003 --apply
     """
-    flags = options.as_settings(engines, timeout) | options.check_settings(check, no_check, grants)
-    project = current.project(flags)
+    project = current.project()
 
     from reviewbot.backlog.triage import Triage
     from reviewbot.cli.views.fix import FixView, show_result
@@ -58,8 +52,7 @@ def fix(
     # Triage only looks the findings up, so it gets none of the project's settings. `FixRun` loads those.
     triage = Triage(project.repo, current.saved_review(project.repo, review), trusted_config(None))
     named = {finding.id: finding for finding in map(triage.finding, ids)}
-    print_plan = console.show if dry_run and form == "text" else console.say
-    view = FixView(yes, typed_check="check" in flags, print_plan=print_plan)
+    view = FixView(yes, print_plan=console.show if dry_run and form == "text" else console.say)
     run = FixRun(project, triage.report, view, trust_settings=trust_settings, use_cache=not no_cache)
     result = run.run(list(named.values()) or default_findings(triage.report), apply=apply, dry_run=dry_run)
     if result is None:

@@ -56,18 +56,10 @@ def plan(**given: Any) -> int:
 
 
 def _run(
-    kind: str,
-    file: Path,
-    rebuttal: Path | None,
-    author: str,
-    engines: tuple[str, ...],
-    form: str,
-    timeout: float | None,
-    no_cache: bool,
-    dry_run: bool,
+    kind: str, file: Path, rebuttal: Path | None, author: str, form: str, no_cache: bool, dry_run: bool
 ) -> int:
     options.check_dry_run(dry_run, form)
-    project = current.project(options.as_settings(engines, timeout), needs_repo=False)
+    project = current.project(needs_repo=False)
 
     from reviewbot.cli.views.report import print_preview, print_report
     from reviewbot.core.events import Events

@@ -29,7 +29,7 @@ def hook() -> None:
 @hook.command()
 @click.option("--background", is_flag=True, help="Also start the review after each commit.")
 @options.engine
-def install(background: bool, engines: tuple[str, ...]) -> None:
+def install(background: bool) -> None:
     """Install the pre-push hook. Hooks that you have keep running.
 
     \b
@@ -40,9 +40,9 @@ def install(background: bool, engines: tuple[str, ...]) -> None:
     from reviewbot.hook.install import install
     from reviewbot.runner.sync import chosen_engines
 
-    repo = _repository()
-    roster = chosen_engines(checkout_config(repo, options.as_settings(engines)))
-    for warning in install(repo, engines, console.show, background=background):
+    repo, flags = _repository(), options.settings()
+    roster = chosen_engines(checkout_config(repo, flags))
+    for warning in install(repo, flags.get("engine", ()), console.show, background=background):
         console.warn(warning)
     if roster.choices or roster.rules_only:
         names = ", ".join(dict(roster.choices)) or "the static rules alone"

@@ -12,7 +12,7 @@ from reviewbot.cli import console, current, options
     "--github", is_flag=True, help="Also write a GitHub Actions workflow that reviews pull requests."
 )
 @click.option("--skills", is_flag=True, help="Also write skills with which claude and codex call reviewbot.")
-def init(engines: tuple[str, ...], language: str | None, github: bool, skills: bool) -> None:
+def init(language: str | None, github: bool, skills: bool) -> None:
     """Write the settings, and set up merging of the backlog.
 
     Running it again keeps what you have. Each clone needs it once, as git does not share merge drivers.
@@ -26,7 +26,7 @@ def init(engines: tuple[str, ...], language: str | None, github: bool, skills: b
     from reviewbot.maintenance.skills import install_skills
 
     repo = current.repo()
-    for line in set_up(repo, engines, language, github=github):
+    for line in set_up(repo, options.given()["engine"], language, github=github):
         console.show(line)
     if skills:
         console.show("\n".join(install_skills(repo.root)))

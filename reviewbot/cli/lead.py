@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,6 @@ import click
 from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.text import one_line, plural
-from reviewbot.output.plain import table
 
 if TYPE_CHECKING:
     from reviewbot.lead.agents import Agents
@@ -130,11 +130,12 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
 
     with _open_agents(given) as (repository, agents):
         milestone = repository.tracker.milestone_named(word)
-        console.say(describe_check(_check(agents.project, given)))
+        console.say(describe_check(_check(agents.project)))
         console.say(f"Engines: {', '.join(name for name, _ in agents.roster.choices)}")
         parallel = parallel or agents.project.config.settings.lead.parallel
+    arguments = list(_issue_arguments(given | options.given()))
     asks = offer if console.interactive() else None
-    board, code = MilestoneRunner(repository, milestone, list(_issue_arguments(given)), parallel, asks).run()
+    board, code = MilestoneRunner(repository, milestone, arguments, parallel, asks).run()
     _show(board, "text")
     return code
 
@@ -166,7 +167,7 @@ def _work_on_issue(number: int, given: dict[str, Any]) -> int:
         return given["merge"] or (console.interactive() and console.ask(question))
 
     with _open_agents(given) as (repository, agents):
-        check = _check(agents.project, given)
+        check = _check(agents.project)
         state = work_on_issue(repository, agents, number, check, confirm, retry=given["retry"])
     console.show(f"Issue {number} is merged: {state.url}")
     return ExitCode.PASS
@@ -181,25 +182,16 @@ def _repository(named: str | None) -> "HostedRepository":
 @contextmanager
 def _open_agents(given: dict[str, Any]) -> Iterator[tuple["HostedRepository", "Agents"]]:
     """If a gate stops the work, this shows the findings that are still disputed."""
-    from reviewbot.masking.scanner import Scanner
-
-    scanner = Scanner()  # Its rules load while the rest is imported.
+    flags, scanner = options.settings(), current.scanner()
 
     from reviewbot.cli.views.report import print_report
-    from reviewbot.lead.agents import Agents
+    from reviewbot.lead.agents import open_agents
     from reviewbot.lead.state import StoppedError
     from reviewbot.output.progress import progress
-    from reviewbot.runner.runner import refuse_nesting
 
-    refuse_nesting(os.environ)
-    flags = options.as_settings(given["engines"], given["timeout"])
-    if "check" in given:
-        flags |= options.check_settings(given["check"], given["no_check"], given["grants"])
-    repository = _repository(given["named"])
-    agents = Agents(
-        repository.project(flags, scanner), scanner, progress, console.say, use_cache=not given["no_cache"]
-    )
-    with agents.working():
+    connect = partial(_repository, given["named"])
+    opened = open_agents(connect, flags, scanner, progress, use_cache=not given["no_cache"])
+    with opened as (repository, agents):
         try:
             yield repository, agents
         except StoppedError as stop:
@@ -208,12 +200,12 @@ def _open_agents(given: dict[str, Any]) -> Iterator[tuple["HostedRepository", "A
             raise
 
 
-def _check(project: "Project", given: dict[str, Any]) -> "Check | None":
+def _check(project: "Project") -> "Check | None":
     from reviewbot.cli.views.check import approve_check
     from reviewbot.writing.check import Check
 
     check = Check.of(project)
-    approve_check(check, typed=given["check"] is not None, yes=True)
+    approve_check(check, yes=True)
     return check
 
 
@@ -228,6 +220,7 @@ def _issue_arguments(given: dict[str, Any]) -> Iterator[str]:
 
 def _show(board: list["IssueStatus"], form: str) -> None:
     from reviewbot.lead.epic.milestone import rows
+    from reviewbot.output.plain import table
 
     if form == "json":
         console.print_json({"version": 1, "issues": [row.model_dump() for row in board]})

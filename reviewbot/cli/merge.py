@@ -1,5 +1,6 @@
 """`reviewbot merge`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -14,14 +15,7 @@ from reviewbot.cli import current, options
 @options.timeout
 @options.no_cache
 @options.dry_run
-def merge(
-    files: tuple[Path, ...],
-    engines: tuple[str, ...],
-    form: str,
-    timeout: float | None,
-    no_cache: bool,
-    dry_run: bool,
-) -> int:
+def merge(files: tuple[Path, ...], form: str, no_cache: bool, dry_run: bool) -> int:
     """Merge other tools' findings into one review.
 
     Each FILE is one reviewer: a reply with findings, a review.json, or SARIF. In a repository the
@@ -32,36 +26,28 @@ def merge(
       reviewbot merge results/*.json --engine rules      group them without a model
     """
     options.check_dry_run(dry_run, form)
-    project = current.project(options.as_settings(engines, timeout), needs_repo=False)
+    project = current.project(needs_repo=False)
 
     from reviewbot.backlog import dismissals
     from reviewbot.cli.views.report import print_preview, print_report
-    from reviewbot.config.checkout import checkout_config
     from reviewbot.core.events import Events
     from reviewbot.output.merged import with_sources
     from reviewbot.output.progress import progress
     from reviewbot.review.imported import inputs
-    from reviewbot.review.imported.code_source import HeadCommit, NoRepository
+    from reviewbot.review.imported.code_source import open_code
     from reviewbot.review.imported.merger import Merger
     from reviewbot.review.request import ReviewRequest
     from reviewbot.runner.sync import with_engines
 
     repo, request = project.clone, ReviewRequest(use_cache=not no_cache)
     given = inputs.read(files, project.masker, repo.root if repo else Path.cwd())
-    source: HeadCommit | NoRepository
-    if repo and repo.head:
-        source = HeadCommit(project)
-        request = dismissals.with_dismissals(source.workspace, request)
-    else:
-        source = NoRepository(given.findings, project.masker, checkout_config(repo, project.flags))
-    config = source.config
+    code = open_code(project, given.findings)
+    if code.workspace:
+        request = dismissals.with_dismissals(code.workspace, request)
+    merger, config = partial(Merger, given, code, request=request), code.config
     if dry_run:
-        plan = with_engines(config, lambda roster: Merger(given, source, roster, request).preview())
-        return print_preview(plan, form)
-    events = Events()
-    with progress(events):
-        report, saved = with_engines(
-            config, lambda roster: Merger(given, source, roster, request).run(events)
-        )
+        return print_preview(with_engines(config, lambda roster: merger(roster).preview()), form)
+    with progress(events := Events()):
+        report, saved = with_engines(config, lambda roster: merger(roster).run(events))
     print_report(with_sources(report) if form == "text" else report, form, config.library, saved)
     return report.exit_code

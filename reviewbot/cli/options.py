@@ -1,6 +1,7 @@
 """Flags that mean the same in every command."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,6 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 REPORT_FORMATS = ("text", "json", "markdown", "sarif", "github")
 SEVERITIES = ("critical", "major", "minor", "nit")
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_GIVEN = "reviewbot.given"
 
 
 class Words(click.ParamType[list[str]]):
@@ -53,16 +55,22 @@ def output_format(choices: Sequence[str] = REPORT_FORMATS) -> Callable[[F], F]:
     return click.option("--format", "form", type=kind, default="text", help="What goes to standard output.")
 
 
+def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None:
+    ctx.meta.setdefault(_GIVEN, {})[param.name] = value
+
+
+# A flag that overrides a setting is no parameter of its command. `settings()` reads it.
+_setting = partial(click.option, expose_value=False, callback=_remember)
+
 text_or_json = output_format(("text", "json"))
-engine = click.option(
+engine = _setting(
     "--engine",
-    "engines",
     multiple=True,
     metavar="NAME[:MODEL]",
     shell_complete=completion.engines,
     help="claude, codex, gemini, openai, one of your own, or rules for no model. Repeat it for several.",
 )
-timeout = click.option(
+timeout = _setting(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
     metavar="SECONDS",
@@ -72,7 +80,7 @@ no_cache = click.option(
     "--no-cache", is_flag=True, help="Ask the models again about code that they have seen."
 )
 dry_run = click.option("--dry-run", is_flag=True, help="Show the plan and its cost, and call no model.")
-strict = click.option(
+strict = _setting(
     "--strict", is_flag=True, help="Block on every finding that has a scenario, and drop the others."
 )
 panes = click.option("--panes", is_flag=True, help="Show each agent's log in a pane of cmux or tmux.")
@@ -91,13 +99,13 @@ yes = click.option("--yes", "-y", is_flag=True, help="Start without asking.")
 # The flags of the commands that review a change.
 review = together(engine, output_format(), strict, debate, panes, timeout, no_cache, dry_run, trust_settings)
 check = together(
-    click.option(
+    _setting(
         "--check",
         metavar="COMMAND",
         help="The project's check, such as 'pytest -q'. This approves it for this repository.",
     ),
-    click.option("--no-check", is_flag=True, help="Run no check."),
-    click.option(
+    _setting("--no-check", is_flag=True, help="Run no check."),
+    _setting(
         "--grant",
         "grants",
         multiple=True,
@@ -112,15 +120,23 @@ def check_dry_run(dry_run: bool, form: str) -> None:
         raise click.UsageError(f"--dry-run prints text or json, not {form}")
 
 
-def as_settings(
-    engines: Sequence[str] = (), timeout: float | None = None, strict: bool = False
-) -> dict[str, Any]:
-    """The flags that were given, under their names in the settings."""
-    given = {"engine": list(engines), "timeout": timeout, "strict": strict}
-    return {key: value for key, value in given.items() if value}
+def given() -> dict[str, Any]:
+    """The values of the running command's flags that override settings, by parameter name."""
+    return dict(click.get_current_context().meta.get(_GIVEN, {}))
 
 
-def check_settings(check: str | None, no_check: bool, grants: Sequence[str]) -> dict[str, Any]:
+def settings() -> dict[str, Any]:
+    """The settings that the running command's flags stand for."""
+    flags = given()
+    chosen = {name: flags[name] for name in ("engine", "timeout", "strict") if flags.get(name)}
+    if "engine" in chosen:
+        chosen["engine"] = list(chosen["engine"])
+    if "check" in flags:
+        chosen |= _check_settings(flags["check"], flags["no_check"], flags["grants"])
+    return chosen
+
+
+def _check_settings(check: str | None, no_check: bool, grants: Sequence[str]) -> dict[str, Any]:
     """The settings that `--check`, `--no-check` and `--grant` stand for."""
     from reviewbot.config.load import load
 

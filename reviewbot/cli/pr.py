@@ -27,12 +27,9 @@ def pr(
     named: str | None,
     post: bool | None,
     approve: bool,
-    engines: tuple[str, ...],
     form: str,
-    strict: bool,
     debate: bool,
     panes: bool,
-    timeout: float | None,
     no_cache: bool,
     dry_run: bool,
     trust_settings: bool,
@@ -56,9 +53,7 @@ def pr(
     if trust_settings and post is not False and not dry_run:
         raise click.UsageError("--trust-settings needs --no-post: a pull request may not set its own gate")
     options.check_dry_run(dry_run, form)
-    from reviewbot.masking.scanner import Scanner
-
-    scanner = Scanner()  # Its rules load while the rest is imported.
+    scanner = current.scanner()
 
     from reviewbot.cli.views.report import print_preview, print_report
     from reviewbot.github.api.connect import connect, of_branch
@@ -81,7 +76,7 @@ def pr(
     from reviewbot.github.pr.collect import PullOptions, collect
     from reviewbot.github.pr.run import review_pull
 
-    flags = options.as_settings(engines, timeout, strict)
+    flags = options.settings()
     chosen = PullOptions(
         False if dry_run else post, approve, not no_cache, trust_settings, flags, options.debate_step(debate)
     )

@@ -88,7 +88,6 @@ def _add_pattern(pattern: str, summary: str) -> None:
         dry_run: bool,
         **flags: Any,
     ) -> int:
-
         from reviewbot.cli.views import team as view
 
         plan = _given_plan(pattern, task, agents, stages, file)
@@ -117,7 +116,6 @@ def resume(name: str | None, form: str, **flags: Any) -> int:
       reviewbot team resume
       reviewbot team resume csv-export --yes
     """
-
     from reviewbot.cli.views import team as view
 
     return view.show_result(_run(**flags).resume(_find(name)), form)
@@ -141,7 +139,6 @@ def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any)
       reviewbot team spawn --role docs --task "Describe it" --after api
       reviewbot team wait && reviewbot team collect && reviewbot team cleanup
     """
-
     from reviewbot.team.result import team_result
 
     joined = _run(**flags).spawn({"role": role, "task": task, "depends_on": after})
@@ -155,10 +152,9 @@ def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any)
 @_sub_agents
 @options.engine
 @options.timeout
-def work(name: str, role: str, **flags: Any) -> None:
+def work(name: str, role: str, sub_agents: bool) -> None:
     """The process that `spawn` starts."""
-
-    _run(**flags).run_spawned(_find(name), role)
+    _run(sub_agents=sub_agents).run_spawned(_find(name), role)
 
 
 @team.command("list")
@@ -233,7 +229,6 @@ def send(to: str, text: str, name: str | None) -> None:
     \b
       reviewbot team send api "Use semicolons"
     """
-
     _post(_find(name), to, text)
 
 
@@ -247,7 +242,6 @@ def signal(signal: str, text: str, name: str | None) -> None:
     \b
       reviewbot team signal api-ready
     """
-
     _post(_find(name), "all", text, signal)
 
 
@@ -303,14 +297,9 @@ def _find(name: str | None) -> "Team":
 
 
 def _run(
-    engines: tuple[str, ...],
-    timeout: float | None,
-    yes: bool = False,
-    panes: bool = False,
-    sub_agents: bool = False,
-    no_cleanup: bool = False,
+    yes: bool = False, panes: bool = False, sub_agents: bool = False, no_cleanup: bool = False
 ) -> "TeamRun":
-    project = current.project(options.as_settings(engines, timeout))
+    project = current.project()
 
     from reviewbot.cli.views.team import TeamView
     from reviewbot.team.run import TeamRun

@@ -9,10 +9,10 @@ from reviewbot.core.findings import Filled
 from reviewbot.core.model import explain
 from reviewbot.core.settings import Section
 from reviewbot.core.text import decode, split_lines
-from reviewbot.evaluation.cases import EvalCase, Files, Label, Suite, numbered
+from reviewbot.evaluation.cases import EvalCase, Files, Label, Suite, numbered, read_jsonl
 from reviewbot.storage.library import BUNDLED, parse_yaml
 
-SUFFIXES = (".yaml", ".yml")
+_SUFFIXES = (".yaml", ".yml")
 _SHAPE = "a case has `defects` and files under `changed`, `added` or `unchanged`; see docs/evaluation.md"
 
 
@@ -33,6 +33,14 @@ class _Seeded(Section):
     unchanged: dict[str, str] = Field(default_factory=dict)
 
 
+def read_suite(path: Path | None) -> Suite:
+    """The YAML or JSON Lines cases at `path`, or without one the built-in suite."""
+    if path is None:
+        return built_in()
+    carries_code = path.is_dir() or path.suffix.lower() in _SUFFIXES
+    return Suite(str(path), read_seeded(path) if carries_code else read_jsonl(path))
+
+
 def built_in() -> Suite:
     note = "A model wrote these changes and their labels. They are smaller and plainer than real ones."
     return Suite("Built-in suite", read_seeded(BUNDLED / "fixtures/eval"), [note])
@@ -41,7 +49,7 @@ def built_in() -> Suite:
 def read_seeded(path: Path) -> list[EvalCase]:
     """`path` is one case, or a folder of them."""
     files = (
-        sorted(file for file in path.iterdir() if file.suffix.lower() in SUFFIXES)
+        sorted(file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES)
         if path.is_dir()
         else [path]
     )

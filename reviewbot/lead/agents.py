@@ -1,8 +1,9 @@
 """The agents of one issue or epic. The lead's steps wait for them one at a time."""
 
 import asyncio
+import os
 from collections.abc import Callable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import cycle
@@ -20,12 +21,13 @@ from reviewbot.lead import roles
 from reviewbot.lead.documents import pages
 from reviewbot.lead.documents.document import GateDocument
 from reviewbot.lead.documents.gate import Gate, open_workspace
+from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import ROUNDS, GateProgress, StoppedError, WorkFolder
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.public.prompts import Guidelines, quoted
 from reviewbot.runner.replies import R
 from reviewbot.runner.roster import Roster
-from reviewbot.runner.runner import Runner, Task, open_run
+from reviewbot.runner.runner import Runner, Task, open_run, refuse_nesting
 from reviewbot.storage.run_folder import RunFolder
 from reviewbot.workspace.project import Project
 from reviewbot.writing.writer import require_model
@@ -49,7 +51,7 @@ _PROMPT_FIELDS = {
 
 @dataclass
 class Agents:
-    """Runs the lead's agents and gates, and blocks until each has ended. Use it inside `working()`."""
+    """Runs the lead's agents and gates, and blocks until each has ended. `open_agents` makes one."""
 
     project: Project
     scanner: Scanner
@@ -59,14 +61,10 @@ class Agents:
     use_cache: bool = True
     _loop: asyncio.Runner = field(default_factory=asyncio.Runner)
 
-    @contextmanager
-    def working(self) -> Iterator[None]:
+    def close(self) -> None:
         with self._loop:
-            try:
-                yield
-            finally:
-                if "roster" in vars(self):
-                    self.wait(self.roster.close())
+            if "roster" in vars(self):
+                self.wait(self.roster.close())
 
     @cached_property
     def roster(self) -> Roster:
@@ -158,6 +156,23 @@ class Agents:
         for warning in result.warnings:
             self.say(warning)
         return result
+
+
+@contextmanager
+def open_agents(
+    connect: Callable[[], HostedRepository],
+    flags: dict[str, Any],
+    scanner: Scanner,
+    watch: Watch,
+    *,
+    use_cache: bool,
+) -> Iterator[tuple[HostedRepository, Agents]]:
+    """Sets the lead up. A lead that an agent started is refused before it connects to GitHub."""
+    refuse_nesting(os.environ)
+    repository = connect()
+    agents = Agents(repository.project(flags, scanner), scanner, watch, repository.say, use_cache)
+    with closing(agents):
+        yield repository, agents
 
 
 def findings_json(findings: Sequence[Finding]) -> str:

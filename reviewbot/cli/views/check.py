@@ -2,15 +2,16 @@
 
 import sys
 
-from reviewbot.cli import console
+from reviewbot.cli import console, options
 from reviewbot.core.text import one_line
 from reviewbot.writing.check import GRANT_HINT, Check, CheckResult, seek_approval
 
 _SHOWN_LINES = 15
 
 
-def approve_check(check: Check | None, *, typed: bool, yes: bool) -> None:
+def approve_check(check: Check | None, *, yes: bool) -> None:
     if check:
+        typed = bool(options.given().get("check"))
         seek_approval(check, typed=typed, yes=yes, ask=console.ask if sys.stdin.isatty() else None)
 
 

@@ -24,8 +24,6 @@ class FixView:
     yes: bool = False
     # The user has asked for this very fix, so the plan needs no confirmation. The check still does.
     confirmed: bool = False
-    # The check command was given with --check.
-    typed_check: bool = False
     print_plan: Callable[[str], None] = console.say
 
     def show_plan(self, plan: FixPlan, check: Check | None) -> None:
@@ -38,7 +36,7 @@ class FixView:
 
     def confirm(self, check: Check | None) -> bool:
         if confirmed := console.confirm("Fix them?", yes=self.yes or self.confirmed):
-            approve_check(check, typed=self.typed_check, yes=self.yes)
+            approve_check(check, yes=self.yes)
         return confirmed
 
     def watch(self, events: Events, engine: str) -> AbstractContextManager[None]:

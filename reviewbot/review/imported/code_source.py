@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from reviewbot.config.checkout import checkout_config
 from reviewbot.config.load import Config
 from reviewbot.core.events import Events
 from reviewbot.core.filetypes import is_secret_file
@@ -43,7 +44,7 @@ class NoRepository:
     """Stands in for the code outside a repository. Findings keep the files and lines that they state."""
 
     head = ""
-    branch = moves = None
+    branch = moves = workspace = None
 
     def __init__(self, findings: Sequence[Finding], masker: Masker, config: Config) -> None:
         self.config, self.masker = config, masker
@@ -142,3 +143,10 @@ class HeadCommit:
         report.dropped = [self._file_lines.in_file(finding) for finding in report.dropped]
         session.save_review(self.workspace, folder, report)
         return report, folder.file("review.md")
+
+
+def open_code(project: Project, findings: Sequence[Finding]) -> HeadCommit | NoRepository:
+    """HEAD, or a stand-in where there is no commit to read."""
+    if project.clone and project.clone.head:
+        return HeadCommit(project)
+    return NoRepository(findings, project.masker, checkout_config(project.clone, project.flags))
