@@ -1,5 +1,6 @@
 """Shell completion for engine names and git ranges. An error only leads to fewer suggestions."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,8 +26,6 @@ def engines(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]
 
 def ranges(ctx: click.Context, param: click.Parameter, typed: str) -> list["CompletionItem"]:
     """Branches and tags, on either side of the dots. Where none fits, the shell offers paths."""
-    import re
-
     from click.shell_completion import CompletionItem
 
     from reviewbot.git.repo import Repo

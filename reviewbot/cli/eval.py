@@ -39,9 +39,7 @@ from reviewbot.core.errors import ExitCode
 @click.option("--no-baseline", is_flag=True, help="Do not compare with one plain prompt.")
 @click.option("--jobs", type=click.IntRange(1), default=4, metavar="N", help="Cases at once. Default: 4.")
 @options.text_or_json
-@options.timeout
-@options.no_cache
-@options.dry_run
+@options.model_calls
 def eval(
     source: Path | None,
     count: int | None,

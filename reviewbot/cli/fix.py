@@ -18,9 +18,7 @@ _ID = re.compile(r"(?i)(cr-)?\d{1,5}|[0-9a-f]{16}")
 @options.check
 @options.engine
 @options.text_or_json
-@options.timeout
-@options.no_cache
-@options.dry_run
+@options.model_calls
 @options.trust_settings
 def fix(
     words: tuple[str, ...],

@@ -22,8 +22,7 @@ def init(language: str | None, github: bool, skills: bool) -> None:
       reviewbot init --engine claude --engine codex    also choose your engines, in your own settings
       reviewbot init --github --engine codex           also review pull requests on GitHub Actions
     """
-    from reviewbot.maintenance.init import set_up
-    from reviewbot.maintenance.skills import install_skills
+    from reviewbot.maintenance.init import install_skills, set_up
 
     repo = current.repo()
     for line in set_up(repo, options.given()["engine"], language, github=github):

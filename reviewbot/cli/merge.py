@@ -12,9 +12,7 @@ from reviewbot.cli import current, options
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
 @options.engine
 @options.output_format()
-@options.timeout
-@options.no_cache
-@options.dry_run
+@options.model_calls
 def merge(files: tuple[Path, ...], form: str, no_cache: bool, dry_run: bool) -> int:
     """Merge other tools' findings into one review.
 

@@ -96,8 +96,10 @@ repository = click.option(
     "--repo", "named", metavar="OWNER/NAME", help="By default, this clone's, or GH_REPO."
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Start without asking.")
+# The flags of the commands that pay for cached model calls.
+model_calls = together(timeout, no_cache, dry_run)
 # The flags of the commands that review a change.
-review = together(engine, output_format(), strict, debate, panes, timeout, no_cache, dry_run, trust_settings)
+review = together(engine, output_format(), strict, debate, panes, model_calls, trust_settings)
 check = together(
     _setting(
         "--check",

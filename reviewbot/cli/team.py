@@ -32,6 +32,7 @@ _EXAMPLES = """
 
 _which = click.argument("name", required=False, metavar="[TEAM]")
 _team = click.option("--team", "name", metavar="TEAM", help="Part of a team's id. By default, the latest.")
+_run_flags = options.together(options.engine, options.text_or_json, options.timeout)
 _no_cleanup = click.option("--no-cleanup", is_flag=True, help="Keep every worktree and branch.")
 _sub_agents = click.option(
     "--sub-agents", is_flag=True, help="Let agents use their CLI's own sub-agents, confined as they are."
@@ -75,9 +76,7 @@ def _add_pattern(pattern: str, summary: str) -> None:
     @options.panes
     @_sub_agents
     @_no_cleanup
-    @options.engine
-    @options.text_or_json
-    @options.timeout
+    @_run_flags
     @options.dry_run
     def start(
         task: str,
@@ -106,9 +105,7 @@ for _pattern, _summary in _PATTERNS.items():
 @options.yes
 @options.panes
 @_no_cleanup
-@options.engine
-@options.text_or_json
-@options.timeout
+@_run_flags
 def resume(name: str | None, form: str, **flags: Any) -> int:
     """Continue a team that has stopped. Finished work is not repeated.
 
@@ -126,10 +123,8 @@ def resume(name: str | None, form: str, **flags: Any) -> int:
 @click.option("--task", required=True, help="What it is to do.")
 @click.option("--after", multiple=True, metavar="ROLE", help="Start when this agent is done, on its code.")
 @_sub_agents
-@options.engine
-@options.text_or_json
-@options.timeout
-def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any) -> None:
+@_run_flags
+def spawn(role: str, task: str, after: tuple[str, ...], sub_agents: bool, form: str) -> None:
     """Start one agent in the background.
 
     Agents that are spawned from the same commit form one team, until `team cleanup`.
@@ -141,7 +136,7 @@ def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any)
     """
     from reviewbot.team.result import team_result
 
-    joined = _run(**flags).spawn({"role": role, "task": task, "depends_on": after})
+    joined = _run(sub_agents=sub_agents).spawn({"role": role, "task": task, "depends_on": after})
     started = f"Started {role} in {joined.id}. `reviewbot team monitor` shows how it goes."
     console.print_result(team_result(joined), form, lambda result: started)
 

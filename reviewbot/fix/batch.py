@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 
@@ -153,28 +153,24 @@ def _discard(repo: Repo, branch: str) -> None:
 async def fix_on_branch(fixer: Fixer, start: str, findings: Sequence[Finding]) -> FixResult:
     """Fixes the findings, and leaves the commits on a new branch under `reviewbot/fix`."""
     repo = fixer.workspace.repo
-    with ExitStack() as held:
-        try:
-            held.enter_context(holding(repo.state / "fix.lock"))
-        except BlockingIOError:
-            raise IncompleteError("another `reviewbot fix` is running here", hint="wait for it") from None
+    busy = IncompleteError("another `reviewbot fix` is running here", hint="wait for it")
+    with holding(repo.state / "fix.lock", busy=busy):
         for branch in branches.named(repo, SCRATCH_BRANCHES):
             _discard(repo, branch)
-        worktree = Worktree.open(
-            repo, held.enter_context(scratch_branch(repo, f"{SCRATCH_BRANCHES}/all")), start
-        )
-        fixes, checked = await fix_all(fixer, worktree, findings)
-        result = FixResult(base=start, fixes=fixes, check=checked)
-        if (head := worktree.head) != start:
-            result.head, result.branch = head, _branch_at(repo, head)
-        return result
+        with scratch_branch(repo, f"{SCRATCH_BRANCHES}/all") as branch:
+            worktree = Worktree.open(repo, branch, start)
+            fixes, checked = await fix_all(fixer, worktree, findings)
+            result = FixResult(base=start, fixes=fixes, check=checked)
+            if (head := worktree.head) != start:
+                result.head, result.branch = head, _branch_at(repo, head)
+    return result
 
 
 def _branch_at(repo: Repo, head: str) -> str:
-    existing = branches.named(repo, RESULT_BRANCHES)
-    name = next((name for name, tip in existing.items() if tip == head), None)
-    if name is None:
-        branches.create(repo, name := f"{RESULT_BRANCHES}/{datetime.now():%Y%m%d}-{head[:8]}", head)
+    for name, tip in branches.named(repo, RESULT_BRANCHES).items():
+        if tip == head:
+            return name
+    branches.create(repo, name := f"{RESULT_BRANCHES}/{datetime.now():%Y%m%d}-{head[:8]}", head)
     return name
 
 

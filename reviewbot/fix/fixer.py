@@ -61,13 +61,10 @@ class FixOutcome(Model):
 
 def fixed_in(repo: Repo, base: str, tip: str, findings: Collection[Finding]) -> dict[str, str]:
     """By fingerprint, the commit after `base` that fixed a finding, unless it was undone since."""
-    marked, wanted = (
-        commits.by_trailer(repo, TRAILER, base, tip),
-        {finding.fingerprint for finding in findings},
-    )
+    wanted = {finding.fingerprint for finding in findings}
     return {
         key: commit
-        for key, commit in marked.items()
+        for key, commit in commits.by_trailer(repo, TRAILER, base, tip).items()
         if key in wanted and not commits.is_undone(repo, commit, tip)
     }
 

@@ -75,22 +75,19 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
     plan, locator, edited = FixPlan(start), locator_of(workspace), set(edited_paths(repo))
     for finding in findings:
         moved = finding.model_copy(update={"file": renames.get(finding.file, finding.file)})
+        skipped = FixOutcome.of(finding, status="skipped")
         if commit := applied.get(finding.fingerprint):
-            plan.skipped.append(
-                FixOutcome.of(finding, status="skipped", reason="it is fixed already", commit=commit)
-            )
+            skipped.reason, skipped.commit = "it is fixed already", commit
         elif finding.is_secret:
-            reason = "no commit can take a secret back: revoke it, and remove it from the commits"
-            plan.skipped.append(FixOutcome.of(finding, status="skipped", reason=reason))
+            skipped.reason = "no commit can take a secret back: revoke it, and remove it from the commits"
         elif placed := relocate(moved, locator):
             plan.findings.append(placed)
+            continue
+        elif moved.file in edited:
+            skipped.reason, skipped.incomplete = "its code is in no commit; commit it first", True
         else:
-            reason = (
-                "its code is in no commit; commit it first"
-                if moved.file in edited
-                else "its code cannot be found any more; review again"
-            )
-            plan.skipped.append(FixOutcome.of(finding, status="skipped", reason=reason, incomplete=True))
+            skipped.reason, skipped.incomplete = "its code cannot be found any more; review again", True
+        plan.skipped.append(skipped)
     if plan.calls > (limit := workspace.config.settings.max_calls):
         raise ReviewbotError(
             f"these fixes need at least {plan.calls:,} model calls, and max_calls is {limit:,}",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Protocol
 
 from reviewbot.backlog import dismissals
@@ -19,6 +20,7 @@ from reviewbot.runner.runner import open_run
 from reviewbot.runner.sync import with_engines
 from reviewbot.storage.run_folder import RunFolder
 from reviewbot.workspace.project import Project
+from reviewbot.workspace.workspace import Workspace
 from reviewbot.writing.check import Check
 from reviewbot.writing.writer import require_model, writer_seats
 
@@ -34,36 +36,32 @@ class FixUI(Protocol):
     def watch(self, events: Events, engine: str) -> AbstractContextManager[object]: ...
 
 
+@dataclass
 class FixRun:
     """Has agents fix findings of one review."""
 
-    def __init__(
-        self,
-        project: Project,
-        report: Report,
-        ui: FixUI,
-        *,
-        trust_settings: bool = False,
-        use_cache: bool = True,
-    ) -> None:
-        self._workspace = project.workspace(target_of(project.repo, report), trust_settings=trust_settings)
-        self._repo, self._report, self._ui, self._use_cache = project.repo, report, ui, use_cache
-        self._check = Check.of(self._workspace)
+    project: Project
+    report: Report
+    ui: FixUI
+    trust_settings: bool = False
+    use_cache: bool = True
 
     def run(self, findings: Sequence[Finding], *, apply: bool, dry_run: bool = False) -> FixResult | None:
         """Returns None if the user declines the plan."""
-        repo, branch = self._repo, self._workspace.target.branch
+        repo = self.project.repo
+        workspace = self.project.workspace(target_of(repo, self.report), trust_settings=self.trust_settings)
+        check, branch = Check.of(workspace), workspace.target.branch
         if apply and branch != repo.branch:
             raise ReviewbotError(f"the review is of {branch}", hint="check it out, or leave out --apply")
-        plan = make_plan(self._workspace, self._report, findings)
-        plan.notes += self._workspace.settings_notes()
+        plan = make_plan(workspace, self.report, findings)
+        plan.notes += workspace.settings_notes()
         result = FixResult(base=plan.start, fixes=list(map(FixOutcome.of, plan.findings)))
         if plan.findings or dry_run:
-            self._ui.show_plan(plan, self._check)
+            self.ui.show_plan(plan, check)
         if plan.findings and not dry_run:
-            if not self._ui.confirm(self._check):
+            if not self.ui.confirm(check):
                 return None
-            result = self._fix(plan)
+            result = self._fix(workspace, plan, check)
         order = [finding.id for finding in findings]
         result.fixes = sorted([*result.fixes, *plan.skipped], key=lambda fix: order.index(fix.id))
         result.notes += plan.notes
@@ -73,17 +71,16 @@ class FixRun:
             batch.resolve_backlog(repo, result)
         return result
 
-    def _fix(self, plan: FixPlan) -> FixResult:
-        workspace, events = self._workspace, Events()
-        known = dismissals.with_dismissals(workspace, ReviewRequest(known=self._report.findings)).known
-        reviewed = self._repo.commit(self._report.metadata.head)
+    def _fix(self, workspace: Workspace, plan: FixPlan, check: Check | None) -> FixResult:
+        known = dismissals.with_dismissals(workspace, ReviewRequest(known=self.report.findings)).known
+        reviewed = workspace.repo.commit(self.report.metadata.head)
 
         async def work(roster: Roster) -> FixResult:
             require_model(roster)
-            folder = RunFolder.create(self._repo.state / "fixes", logs_only=True)
-            runner = open_run(folder, roster, workspace.masker, events)
-            with self._ui.watch(events, writer_seats(roster, ROLE)[0].engine.name):
-                fixer = Fixer(workspace, runner, self._check, known, self._use_cache, reviewed)
+            folder = RunFolder.create(workspace.repo.state / "fixes", logs_only=True)
+            runner = open_run(folder, roster, workspace.masker)
+            with self.ui.watch(runner.events, writer_seats(roster, ROLE)[0].engine.name):
+                fixer = Fixer(workspace, runner, check, known, self.use_cache, reviewed)
                 result = await batch.fix_on_branch(fixer, plan.start, plan.findings)
             result.logs = str(folder.logs)
             return result

@@ -20,7 +20,9 @@ from reviewbot.workspace.project import Project
 
 
 def serve(project: Project) -> None:
-    pushes = [Push(**values) for values in json.loads(_first_line())]
+    # The read is unbuffered, because the bytes after this line are for `_stop_with_the_hook`.
+    with open(0, "rb", buffering=0, closefd=False) as source:
+        pushes = [Push(**values) for values in json.loads(source.readline())]
     threading.Thread(target=_stop_with_the_hook, daemon=True).start()
     events = Events(_send)
     for push in pushes:
@@ -30,12 +32,6 @@ def serve(project: Project) -> None:
             events.emit("push_failed", name=push.name, error=str(error), hint=getattr(error, "hint", ""))
         else:
             events.emit("push_reviewed", name=push.name, path=str(path))
-
-
-def _first_line() -> bytes:
-    # The read is unbuffered, because the bytes after this line are for `_stop_with_the_hook`.
-    with open(0, "rb", buffering=0, closefd=False) as source:
-        return source.readline()
 
 
 def _stop_with_the_hook() -> None:

@@ -84,10 +84,8 @@ class TeamPlan(Section, title="Plan"):
         if twice := [role for role, count in Counter(self.roles).items() if count > 1]:
             raise ValueError(f"two agents have the role {twice[0]!r}; give each its own")
         staged = [role for stage in self.stages for role in stage.agents]
-        for role in [
-            *staged,
-            *(role for agent in self.agents for role in (*agent.depends_on, *agent.talks_to)),
-        ]:
+        named = [role for agent in self.agents for role in (*agent.depends_on, *agent.talks_to)]
+        for role in staged + named:
             if role not in self.roles:
                 raise ValueError(f"no agent has the role {role!r}; {nearest(role, self.roles)}")
         if self.stages and self.pattern not in ("hybrid", "auto"):

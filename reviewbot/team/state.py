@@ -92,19 +92,15 @@ class Team:
     @classmethod
     def all(cls, repo: Repo) -> list["Team"]:
         """The repository's teams, oldest first."""
-        plans = (repo.state / "teams").glob("*/plan.json")
-        return [
-            cls(repo, path.parent.name)
-            for path in sorted(plans, key=lambda path: (path.stat().st_mtime_ns, path))
-        ]
+        plans = sorted((path.stat().st_mtime_ns, path) for path in repo.state.glob("teams/*/plan.json"))
+        return [cls(repo, path.parent.name) for _, path in plans]
 
     @classmethod
     def find(cls, repo: Repo, name: str | None) -> "Team":
         """The latest team whose id is or contains `name`."""
         teams = cls.all(repo)
-        if found := [team for team in teams if team.id == name] or [
-            team for team in teams if (name or "") in team.id
-        ]:
+        exact = [team for team in teams if team.id == name]
+        if found := exact or [team for team in teams if (name or "") in team.id]:
             return found[-1]
         if name:
             raise ReviewbotError(f"there is no team named {name!r}", hint="`reviewbot team list` shows them")

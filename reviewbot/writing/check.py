@@ -50,19 +50,6 @@ class _ApprovedCommands(Model):
     commands: list[str] = Field(default_factory=list)
 
 
-def _approvals(repo: Repo) -> JsonFile[_ApprovedCommands]:
-    return JsonFile(repo.state / "checks.json", _ApprovedCommands, _ApprovedCommands)
-
-
-def is_approved(repo: Repo, command: str) -> bool:
-    return command in _approvals(repo).read().commands
-
-
-def approve(repo: Repo, command: str) -> None:
-    with _approvals(repo).editing() as approved:
-        approved.commands = sorted({*approved.commands, command})
-
-
 class Check:
     """Runs the check command, one run at a time, and remembers the result for each git tree."""
 
@@ -76,6 +63,7 @@ class Check:
         self._masker = masker
         self._lock = asyncio.Lock()
         self._results: dict[str, CheckResult] = {}
+        self._approvals = JsonFile(repo.state / "checks.json", _ApprovedCommands, _ApprovedCommands)
 
     @classmethod
     def of(cls, source: Project | Workspace) -> "Check | None":
@@ -84,9 +72,17 @@ class Check:
         command = settings.check.command
         return cls(source.repo, command, settings, source.masker, source.environ) if command else None
 
+    @property
+    def is_approved(self) -> bool:
+        return self.command in self._approvals.read().commands
+
+    def approve(self) -> None:
+        with self._approvals.editing() as approved:
+            approved.commands = sorted({*approved.commands, self.command})
+
     async def run(self, worktree: Worktree) -> CheckResult:
         """Checks the branch's last commit. Whatever the command writes in the worktree is undone."""
-        unapproved = None if is_approved(self.repo, self.command) else "you have not approved it"
+        unapproved = None if self.is_approved else "you have not approved it"
         if reason := unapproved or self.sandbox.unavailable_reason:
             return CheckResult(command=self.command, status="not_run", reason=reason)
         tree = self.repo.text("rev-parse", f"{worktree.head}^{{tree}}")
@@ -171,9 +167,9 @@ def seek_approval(check: Check, *, typed: bool, yes: bool, ask: Callable[[str], 
     A command that was `typed` is approved. `yes` approves one from the user's own settings, but not one
     from a repository's.
     """
-    repo, command = check.repo, check.command
-    if is_approved(repo, command):
+    if check.is_approved:
         return
+    command = check.command
     own = (read_user_file().get("check") or {}).get("command") == command
     question = (
         f"The check is: {show_path(command)}\n"
@@ -184,4 +180,4 @@ def seek_approval(check: Check, *, typed: bool, yes: bool, ask: Callable[[str], 
             f"you have not approved the check command: {show_path(command)}",
             hint="read it, then approve it once by passing it with --check; or pass --no-check",
         )
-    approve(repo, command)
+    check.approve()

@@ -66,10 +66,8 @@ class Sandbox:
         if sys.platform == "darwin":
             for path in dependencies:
                 (worktree / path).symlink_to(self.repo.root / path)
-            argv = self.seatbelt(
-                worktree, scratch, readable + [self.repo.root / path for path in dependencies]
-            )
-            temporary = str(scratch)
+            readable += [self.repo.root / path for path in dependencies]
+            argv, temporary = self._seatbelt(worktree, scratch, readable), str(scratch)
         else:
             argv, temporary = self._bubblewrap(worktree, scratch, readable, dependencies), "/tmp"
         env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), temporary) | {"HOME": str(self._home)}
@@ -101,7 +99,7 @@ class Sandbox:
         words = (str(word) for mount in mounts for word in mount)
         return [self._bwrap or "bwrap", *_ISOLATE, *network, *words, "--chdir", str(root), "--"]
 
-    def seatbelt(self, worktree: Path, scratch: Path, readable: list[Path]) -> list[str]:
+    def _seatbelt(self, worktree: Path, scratch: Path, readable: list[Path]) -> list[str]:
         """The macOS sandbox's arguments. Paths are parameters, so that none can alter the profile."""
         writable = [worktree, scratch, *self._paths(self.grants.write)]
         paths = [*writable, *map(Path, _MACOS), *readable, worktree / ".git"]
@@ -130,12 +128,10 @@ class Sandbox:
 
     def _paths(self, names: tuple[str, ...]) -> list[Path]:
         """A relative path is taken from the repository's root."""
-        return [
-            Path(
-                os.path.normpath(self._home / name[2:] if name[:2] in ("~", "~/") else self.repo.root / name)
-            )
-            for name in names
-        ]
+        paths = (
+            self._home / name[2:] if name[:2] in ("~", "~/") else self.repo.root / name for name in names
+        )
+        return [Path(os.path.normpath(path)) for path in paths]
 
     @cached_property
     def _home(self) -> Path:

@@ -22,7 +22,7 @@ from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import open_run
 from reviewbot.storage.run_folder import RunFolder
 from reviewbot.writing import toolchain
-from reviewbot.writing.check import Check, approve
+from reviewbot.writing.check import Check
 from reviewbot.writing.writer import WriteTask, require_model, write, writer_seats
 from tests.support.secrets import GITHUB, PASSWORD
 
@@ -62,9 +62,9 @@ def agent(project, repo, scanner):
 def check(project, repo, scanner, bubblewrap):
     def run(command, environ=None, approved=True, timeout=60, **grants):
         settings = Settings(check={"command": command, "timeout": timeout}, sandbox=grants)
-        if approved:
-            approve(repo, command)
         made = Check(repo, command, settings, Masker(scanner, {}), project.env | (environ or {}))
+        if approved:
+            made.approve()
         return asyncio.run(made.run(open_worktree(repo)))
 
     return run

@@ -102,21 +102,16 @@ class Walker:
         return "dismissed"
 
     def _defer(self, finding: Finding) -> WalkAnswer:
-        name = self.triage.defer(finding)["id"]
-        console.show(
-            f"Deferred as {name}."
-            + (" It blocks until it is fixed or dismissed." if finding.blocking else "")
-        )
+        remark = " It blocks until it is fixed or dismissed." if finding.blocking else ""
+        console.show(f"Deferred as {self.triage.defer(finding)['id']}.{remark}")
         return "deferred"
 
     def _fix(self, finding: Finding) -> WalkAnswer | None:
         from reviewbot.cli.views.fix import FixView, show_result
         from reviewbot.fix.run import FixRun
 
-        result = FixRun(current.project(), self.triage.report, FixView(confirmed=True)).run(
-            [finding], apply=True
-        )
-        if result:
+        run = FixRun(current.project(), self.triage.report, FixView(confirmed=True))
+        if result := run.run([finding], apply=True):
             show_result(result)
         return "worked" if result and result.applied else None
 
