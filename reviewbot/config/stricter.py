@@ -12,7 +12,7 @@ _YAML = (".yaml", ".yml")
 
 
 def _ignores_no_more(old: Sequence[str], new: Sequence[str]) -> bool:
-    """Later patterns override earlier ones, so patterns may only be dropped, and exceptions only added."""
+    """Whether the new list only drops patterns or adds exceptions. Order counts, as later patterns win."""
     if not new:
         return True
     remaining = list(old)
@@ -40,7 +40,9 @@ _IS_AS_STRICT: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def sort_settings(trusted: ProjectSettings, proposed: ProjectSettings) -> tuple[dict[str, Any], list[str]]:
+def partition_settings(
+    trusted: ProjectSettings, proposed: ProjectSettings
+) -> tuple[dict[str, Any], list[str]]:
     """Of the settings that differ, the values that may apply and the names of the others."""
     allowed, refused = {}, []
     for name in ProjectSettings.model_fields:

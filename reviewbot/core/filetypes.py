@@ -42,7 +42,7 @@ _TEST = re.compile(
       | ((unit|integration|functional|e2e)[-_])?(testing|specs?)
       | __test(s\w*|\w*__) | _+(test|spec|mock|fixture)s?_* ) /
     | (^|/)src/[a-z]\w*Test/(java|kotlin|scala|groovy|resources)/
-    | (^|/)test_[^/]*$ | [._-](test|spec)(\.\w+)?$
+    | (^|/)test(_[^/]*|(ing)?\.env)$ | [._-](test|spec)(\.\w+)?$
     | [a-z0-9](Tests?|TestCase|IT)\.(java|kt|scala|groovy|cs|php|swift|mm?|cc|cpp)$
     # These names count only for programs, because `config/test.json` may hold a real password.
     | ((^|/)(tests?|conftest|test_?utils?) | [._-](tests|unittest|e2e|cy|test-d))
@@ -51,7 +51,7 @@ _TEST = re.compile(
 _TEST_AFFIX = re.compile(r"(?i)^test_|[._-]?(tests?|spec)$")
 # `t/` holds a Perl project's tests, but is too short a name to turn static rules off.
 _ILLUSTRATION = re.compile(
-    r"""(?ix) (^|/)_*(t|examples?|samples?|playground|docs?)_*/
+    r"""(?ix) (^|/)_*(t|examples?|samples?|playground|playwright|docs?)_*/
     | [._-]stories(\.\w+)?$ | \.(md|mdx|rst|adoc)(\.j2)?$"""
 )
 

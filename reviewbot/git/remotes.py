@@ -22,8 +22,10 @@ _HELPER = """!f() { printf 'username=x-access-token\\npassword=%s\\n' "$REVIEWBO
 
 
 class Remote(NamedTuple):
+    """A remote's name and its URL for fetching."""
+
     name: str
-    # As it is configured, and after `insteadOf` has rewritten it.
+    # `written` is the URL as configured, and `url` is what `insteadOf` makes of it.
     written: str
     url: str
 
@@ -33,9 +35,11 @@ class Remote(NamedTuple):
 
 
 def listed(repo: Repo) -> list[Remote]:
-    """In the order in which `gh` considers them: the one from `gh repo set-default` first."""
+    """The remotes, in the order in which `gh` considers them: the one from `gh repo set-default` first."""
     entries = repo.ask("config", "-z", "--get-regexp", r"^remote\..*\.(url|gh-resolved)$") or ""
-    values = {key: value for key, _, value in (it.partition("\n") for it in reversed(entries.split("\0")))}
+    values = {
+        key: value for key, _, value in (entry.partition("\n") for entry in reversed(entries.split("\0")))
+    }
     rows = (line.partition("\t") for line in repo.text("remote", "-v").split("\n"))
     found = [
         Remote(name, values.get(f"remote.{name}.url", ""), rest.rpartition(" (fetch)")[0])
@@ -106,13 +110,13 @@ class Source(NamedTuple):
 
     def recover(self, *commits: str) -> bool:
         """Whether these commits can be had. GitHub still serves those that a force-push left behind."""
-        if missing := [it for it in commits if not self.repo.commit(it)]:
+        if missing := [commit for commit in commits if not self.repo.commit(commit)]:
             with locked(self.repo.state / "fetch.lock"), suppress(GitError):
                 self._fetch([], *missing)
         return all(map(self.repo.commit, missing))
 
     def _is_cut_short(self, base: str, head: str) -> bool:
-        """A shallow edge on either side may hide the merge base, even where git finds an older one."""
+        """Whether a shallow edge may hide the merge base, which it can even where git finds an older one."""
         edges = ("rev-list", "--max-parents=0", "-1", f"{base}...{head}", "--")
         return ancestry.is_shallow(self.repo) and bool(self.repo.text(*edges))
 

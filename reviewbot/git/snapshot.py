@@ -17,7 +17,7 @@ from typing import NamedTuple
 from reviewbot import __version__
 from reviewbot.core.change import SUBMODULE, SYMLINK
 from reviewbot.core.model import digest
-from reviewbot.git.objects import Entry, Tree
+from reviewbot.git.objects import Tree, TreeEntry
 from reviewbot.masking.known import KnownValues
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.secret import Certainty
@@ -42,6 +42,8 @@ _UNUSABLE_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 
 
 class _Written(NamedTuple):
+    """What the manifest records of one file in the snapshot."""
+
     # The blob that was written, and the size and time that the file had then.
     stamp: str
     # Where the real text has the secrets that it made known, so that it need not be scanned again.
@@ -72,7 +74,7 @@ def snapshot(tree: Tree, masker: Masker) -> Iterator[Path]:
 
 
 def prune(keep: int) -> int:
-    """Delete all but the most recently used snapshots, except those in use. Returns how many went."""
+    """Deletes all but the most recently used snapshots and those in use. Returns how many it deleted."""
     used = []
     for slot in (cache_folder() / "snapshots").glob("*-*/"):
         with suppress(FileNotFoundError):
@@ -95,7 +97,7 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
             masker.learn_file(tree.text(path) or "", path)
         elif not LEFT_OUT.search(path) and entry.mode != SUBMODULE:
             wanted[path] = entry
-    kept = dict(_sweep(str(root), "", wanted, manifest))
+    kept = dict(_remove_stale(str(root), "", wanted, manifest))
     regular = [path for path, entry in wanted.items() if entry.regular]
     # A value that one file shows to be a secret may stand unmarked in another, so all are learned first.
     for path in regular:
@@ -142,8 +144,8 @@ def _take_manifest(slot: Path) -> tuple[set[str], Manifest]:
     return set(hidden), {name: _Written(*record) for name, record in files.items()}
 
 
-def _sweep(
-    folder: str, prefix: str, wanted: dict[str, Entry], manifest: Manifest
+def _remove_stale(
+    folder: str, prefix: str, wanted: dict[str, TreeEntry], manifest: Manifest
 ) -> Iterator[tuple[str, _Written]]:
     """Yields the files that are still as they should be, and deletes everything else."""
     with os.scandir(folder) as listing:
@@ -151,7 +153,7 @@ def _sweep(
     for item in items:
         path = prefix + item.name
         if item.is_dir(follow_symlinks=False):
-            inner = list(_sweep(item.path, f"{path}/", wanted, manifest))
+            inner = list(_remove_stale(item.path, f"{path}/", wanted, manifest))
             if not inner:
                 os.rmdir(item.path)  # noqa: PTH106
             yield from inner
@@ -161,13 +163,13 @@ def _sweep(
             os.unlink(item.path)  # noqa: PTH108
 
 
-def _stamp(entry: Entry, file: os.DirEntry[str] | Path) -> str:
+def _stamp(entry: TreeEntry, file: os.DirEntry[str] | Path) -> str:
     status = file.stat(follow_symlinks=False)
     return f"{entry.mode} {entry.blob} {status.st_size} {status.st_ctime_ns}"
 
 
 def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None:
-    """None for a file that the next review must write again."""
+    """Writes one masked file. Returns None if the next review must write it again."""
     file, text, entry = root / path, tree.text(path), tree.entries[path]
     # The blob's name tells one such file from another after a writer has moved them.
     shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path)
@@ -193,7 +195,7 @@ def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None
 
 
 def _link(root: Path, links: dict[str, bytes]) -> None:
-    """Symlinks come last, so that nothing is written through one. Those that lead outside are removed."""
+    """Makes the symlinks that stay inside. Call it last, so that nothing is written through one."""
     for path in links:
         with suppress(OSError):
             (root / path).parent.mkdir(parents=True, exist_ok=True)

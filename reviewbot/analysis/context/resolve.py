@@ -9,15 +9,15 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 from operator import eq
 
-from reviewbot.analysis.context.imports import Import, affinity
+from reviewbot.analysis.context.imports import ImportedName, import_score
 from reviewbot.analysis.context.names import is_common, is_distinctive
-from reviewbot.analysis.context.source import Declaration, Source, occurrences
+from reviewbot.analysis.context.scanned_file import Declaration, ScannedFile, occurrences
 
-# How sure a link is. Imports score between LIKELY and CERTAIN.
+# These scores say how surely a use refers to a declaration. An import scores LIKELY or more.
 POSSIBLE, PLAUSIBLE, LIKELY, INHERITED, TYPED, CERTAIN = 1, 3, 4, 5, 6, 8
 
 SELF = frozenset(("self", "this", "cls", "Self"))
-# Keywords in one language, and ordinary names in the others.
+# These receivers are keywords in one language, and ordinary names in the others.
 _KEYWORDS = {("csharp", "base"): "super", ("php", "parent"): "super", ("php", "static"): "self"}
 _WORD = re.compile(r"(?<![\w$])[^\W\d]\w*")
 _RECEIVER = re.compile(r"(\w*)(?:\([^()]*\))?[?!&]*(?:(?<!\.)\.|->|::)$")
@@ -34,9 +34,9 @@ _IMPORT = re.compile(
 
 @dataclass(frozen=True)
 class Use:
-    """`receiver` is the word before the dot: None without a dot, and empty after a longer expression."""
+    """A name in code. `receiver` is the word before the dot: None without one, empty after an expression."""
 
-    source: Source
+    source: ScannedFile
     line: int
     name: str
     receiver: str | None
@@ -45,7 +45,7 @@ class Use:
     end: int
 
     @cached_property
-    def imported(self) -> Import | None:
+    def imported(self) -> ImportedName | None:
         return self.source.imports.get(self.name if self.receiver is None else self.receiver)
 
     @property
@@ -59,8 +59,8 @@ class Use:
         return any(_IMPORT.match(source.code[n]) for n in (self.line, source.opener(self.line)))
 
     @cached_property
-    def home(self) -> tuple[str, frozenset[str]]:
-        """The type in whose method this stands, and that type's bases."""
+    def enclosing_type(self) -> tuple[str, frozenset[str]]:
+        """The name and the bases of the type whose method holds this use."""
         holder = self.source.enclosing(self.line)
         while holder and holder.kind != "type" and holder.parent:
             holder = holder.parent
@@ -88,25 +88,25 @@ class Use:
 
     def _types(self, package: str | None, text: str) -> frozenset[str]:
         imported = self.source.imports.get(package or text)
-        if imported and imported.foreign:
+        if imported and imported.external:
             return frozenset(["foreign"])
         if self.source.language == "go":
             text = re.sub(r"^New(?=[A-Z])", "", text)
         return frozenset(re.findall(r"\w+", text))
 
 
-def uses_on(source: Source, number: int, name: str | None = None) -> Iterator[Use]:
+def uses_on(source: ScannedFile, number: int, name: str | None = None) -> Iterator[Use]:
     """The uses of one name on a line, or of every name. A declaration is no use of its own name."""
     code = source.code[number]
     declared = source.declared(number)
     # A decorator and a JSX tag are calls too.
     marks = {"python": ("@",), "script": ("@", "<")}.get(source.language, ())
-    places = (
+    words = (
         [(s, name) for s in occurrences(code, name)]
         if name
         else [(m.start(), m[0]) for m in _WORD.finditer(code)]
     )
-    for start, word in places:
+    for start, word in words:
         if declared and declared.name == word:
             continue
         dotted = (
@@ -137,32 +137,33 @@ def resolve(use: Use, candidates: Sequence[Declaration], *, partial: bool = Fals
         return []
     winners = [candidate for candidate, score in zip(candidates, scores, strict=True) if score == best]
     # Among equals, such as the same module in two packages, the nearest is meant.
-    nearest = max(nearness(use.source.path, winner.source.path) for winner in winners)
-    return [winner for winner in winners if nearness(use.source.path, winner.source.path) == nearest]
+    nearest = max(shared_depth(use.source.path, winner.source.path) for winner in winners)
+    return [winner for winner in winners if shared_depth(use.source.path, winner.source.path) == nearest]
 
 
 def is_ruled_out(use: Use, declaration: Declaration, candidates: Sequence[Declaration]) -> bool:
-    """A quick no: `resolve` cannot pick this declaration, as it does not fit or a closer one fits as well."""
+    """A quick check that `resolve` cannot pick a declaration: it does not fit, or a closer one does."""
     if not (score := _score(use, declaration)):
         return True
     path = use.source.path
-    near = nearness(path, declaration.source.path)
+    near = shared_depth(path, declaration.source.path)
     closer = "/".join(path.split("/")[: near + 1])
     return any(
-        it.source.path.startswith(closer)
-        and nearness(path, it.source.path) > near
-        and _score(use, it) >= score
-        for it in candidates
+        other.source.path.startswith(closer)
+        and shared_depth(path, other.source.path) > near
+        and _score(use, other) >= score
+        for other in candidates
     )
 
 
 @lru_cache(maxsize=4096)
-def nearness(path: str, other: str) -> int:
+def shared_depth(path: str, other: str) -> int:
     """How many leading parts two paths share."""
     return sum(takewhile(bool, map(eq, path.split("/"), other.split("/"))))
 
 
 def _score(use: Use, declaration: Declaration) -> int:
+    """How surely the use refers to the declaration, where 0 means that it cannot."""
     there, same_file = declaration.source, declaration.source.path == use.source.path
     if there.is_test and not use.source.is_test:
         return 0
@@ -170,20 +171,20 @@ def _score(use: Use, declaration: Declaration) -> int:
         visible = there is use.source and use.receiver is None and use.line in there.block(declaration.scope)
         return CERTAIN + 1 if visible else 0
     if there.language == "c" and use.is_call and declaration.kind == "value":
-        return 0  # A macro that only renames a function.
+        return 0  # In C, this is a macro that only renames a function.
     if not same_file and _is_hidden(declaration, use.source):
         return 0
     if use.receiver is None:
-        score = _bare(use, declaration)
+        score = _score_bare_name(use, declaration)
     elif use.receiver in SELF or use.receiver == "super":
-        score = _own(use, declaration)
+        score = _score_own_method(use, declaration)
     else:
-        score = _member(use, declaration)
+        score = _score_member(use, declaration)
     # The code behind an interface says more than the interface.
     return score - 2 if score >= TYPED and declaration.is_prototype else score
 
 
-def _is_hidden(declaration: Declaration, user: Source) -> bool:
+def _is_hidden(declaration: Declaration, user: ScannedFile) -> bool:
     source = declaration.source
     if source.language == "go":
         is_exported = declaration.name[0].isupper() and not declaration.owner[:1].islower()
@@ -197,9 +198,9 @@ def _is_hidden(declaration: Declaration, user: Source) -> bool:
     return source.language in ("script", "jvm", "php") and declaration.header.lstrip().startswith("private ")
 
 
-def _bare(use: Use, declaration: Declaration) -> int:
+def _score_bare_name(use: Use, declaration: Declaration) -> int:
     here, there = use.source, declaration.source
-    implicit_self = here.dialect is not None and here.dialect.implicit_self
+    implicit_self = here.family is not None and here.family.implicit_self
     if declaration.owner and not implicit_self:
         return 0
     if declaration.is_constructor:
@@ -211,21 +212,21 @@ def _bare(use: Use, declaration: Declaration) -> int:
     if here.path == there.path and not declaration.owner:
         return CERTAIN
     if use.imported:
-        return affinity(use.imported, there.path)
+        return import_score(use.imported, there.path)
     if declaration.owner and (declaration.kind != "type" or here.path == there.path):
-        return _own(use, declaration)
+        return _score_own_method(use, declaration)
     if here.language in ("python", "script"):
-        return max((affinity(star, there.path) for star in here.star_imports), default=0)
+        return max((import_score(star, there.path) for star in here.star_imports), default=0)
     if posixpath.dirname(here.path) == posixpath.dirname(there.path):
         return TYPED if here.language in ("go", "jvm", "php") else LIKELY
     return 0 if here.language == "go" else PLAUSIBLE if here.language in ("c", "ruby", "csharp") else POSSIBLE
 
 
-def _own(use: Use, declaration: Declaration) -> int:
-    """A call on the object whose method makes the call."""
+def _score_own_method(use: Use, declaration: Declaration) -> int:
+    """Scores a call on `self`, `this` or `super`."""
     if not declaration.owner:
         return 0
-    owner, bases = use.home
+    owner, bases = use.enclosing_type
     if declaration.owner == owner:
         if use.receiver == "super":
             return 0
@@ -235,26 +236,26 @@ def _own(use: Use, declaration: Declaration) -> int:
     return PLAUSIBLE if use.source.lines_with(declaration.owner) and is_distinctive(use.name) else POSSIBLE
 
 
-def _member(use: Use, declaration: Declaration) -> int:
+def _score_member(use: Use, declaration: Declaration) -> int:
     receiver, owner, there = use.receiver or "", declaration.owner, declaration.source
     stem = there.stem
     if use.imported:
-        score = affinity(use.imported, there.path)
+        score = import_score(use.imported, there.path)
         if not owner:
             return 0 if receiver[0].isupper() and there.language != "script" else score
         if owner in (receiver, use.imported.name):
             return score + bool(score)
-        if use.imported.foreign or there.language == "go":
+        if use.imported.external or there.language == "go":
             return 0
     if not owner:
-        # A module or namespace that is named without an import, or an extension function.
+        # The receiver is a module that needs no import, or this is an extension function.
         if there.language in ("rust", "c", "jvm"):
             return LIKELY if receiver == stem else POSSIBLE
         return LIKELY if there.language == "script" and _resembles(receiver, stem) and len(stem) > 8 else 0
-    return _method(use, declaration)
+    return _score_method(use, declaration)
 
 
-def _method(use: Use, declaration: Declaration) -> int:
+def _score_method(use: Use, declaration: Declaration) -> int:
     here, receiver, owner = use.source, use.receiver or "", declaration.owner
     types = use.receiver_types
     if owner in types:
@@ -267,16 +268,16 @@ def _method(use: Use, declaration: Declaration) -> int:
     ):
         return LIKELY
     if receiver[:1].isupper():
-        # Another class, which may have inherited the method.
+        # The receiver is another class, which may have inherited the method.
         return POSSIBLE if here.language in ("python", "ruby", "php") else 0
     if is_distinctive(use.name):
         return PLAUSIBLE if mentioned and use.is_call else POSSIBLE
-    at_hand = (
+    is_visible = (
         owner in here.imports
         or here.path == declaration.source.path
         or (mentioned and here.language == "ruby")
     )
-    return PLAUSIBLE if at_hand and use.is_call and receiver and not types else 0
+    return PLAUSIBLE if is_visible and use.is_call and receiver and not types else 0
 
 
 @lru_cache(maxsize=4096)

@@ -13,11 +13,11 @@ from reviewbot.github.api import pulls
 from reviewbot.github.api.client import start
 from reviewbot.github.api.pulls import Discussion, Pull, PullApi
 from reviewbot.github.pr import intent, timeline
-from reviewbot.github.pr.cases import Case
+from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.github.pr.checkout import check_out
+from reviewbot.github.pr.collisions import FingerprintCollisions
 from reviewbot.github.pr.convergence import Convergence
-from reviewbot.github.pr.namesakes import Namesakes
-from reviewbot.github.pr.timeline import History
+from reviewbot.github.pr.timeline import PullHistory
 from reviewbot.github.pr.waivers import Waivers
 from reviewbot.github.signatures import Trust
 from reviewbot.masking.scanner import Scanner
@@ -29,11 +29,13 @@ from reviewbot.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class PullOptions:
-    # None posts at once on the user's own pull request, and on anyone else's once they confirm.
+    """The flags of `reviewbot pr`."""
+
+    # With None, the user's own pull request is posted to at once, and any other after they confirm.
     post: bool | None = None
     approve: bool = False
     use_cache: bool = True
-    # Applies the pull request's own settings. Such a review is never posted.
+    # Whether the pull request's own settings apply. Such a review is never posted.
     trust_settings: bool = False
     # Settings that were given as flags, such as {"strict": True}.
     flags: dict[str, Any] = field(default_factory=dict)
@@ -42,16 +44,18 @@ class PullOptions:
 
 @dataclass
 class Collected:
+    """A pull request that is ready for review: its code, its history and who may waive its findings."""
+
     api: PullApi
     options: PullOptions
     pull: Pull
     trust: Trust
     workspace: Workspace
-    history: History
+    history: PullHistory
     waivers: Waivers
     convergence: Convergence
     request: ReviewRequest
-    # The user's own dismissals, if they may waive, and the team's.
+    # These are the user's own dismissals, if they may waive, and the team's.
     own: list[Finding]
     others: list[Finding]
 
@@ -60,8 +64,8 @@ class Collected:
         return self.trust.viewer
 
     @property
-    def namesakes(self) -> Namesakes:
-        return Namesakes(self.history.cases, Cache(self.workspace.repo.state))
+    def collisions(self) -> FingerprintCollisions:
+        return FingerprintCollisions(self.history.cases, Cache(self.workspace.repo.state))
 
     @property
     def is_own(self) -> bool:
@@ -69,47 +73,48 @@ class Collected:
 
     @property
     def is_gate(self) -> bool:
+        """Whether this account is the configured `gate_identity`. Without that setting, any account is."""
         gate = self.workspace.config.settings.pr.gate_identity
         return not gate or pulls.same_account(self.viewer, gate) or pulls.same_account(gate, self.viewer)
 
     @property
     def home(self) -> Path | None:
-        """Where the report goes, unless that is the clone."""
+        """The folder for the report if there is no clone to hold it, and otherwise None."""
         repo = self.workspace.repo
         return Path.cwd() if repo.root == repo.git_dir else None
 
-    def read_again(self, talk: Discussion) -> None:
-        """A finding whose comment was deleted meanwhile stays, because its file counted as covered."""
+    def read_again(self, discussion: Discussion) -> None:
+        """Reads the history again. A blocker stays open even if its comment was deleted during the review."""
         before = self.history
-        self.history = timeline.read(talk, self.trust)
+        self.history = timeline.read(discussion, self.trust)
         self.waivers.confirm(self.history, self.workspace.masker.mask)
         if not self.history.state.head:
             self.history.state.lesser = before.state.lesser
-        # Without its thread a case is answered in the conversation, where no old command may count again.
-        latest = max((it.id for it in before.conversation), default=0)
+        # A case without its thread is answered in the conversation, where old commands must not count again.
+        latest = max((comment.id for comment in before.conversation), default=0)
         for name, case in before.cases.items():
             if case.note.open:
                 note = case.note.model_copy(update={"answers": latest}) if case.thread else case.note
                 now = self.history.cases.get(name)
                 if not now or (case.believed and not now.believed):
-                    self.history.cases[name] = Case(note, believed=case.believed)
+                    self.history.cases[name] = BlockerCase(note, believed=case.believed)
 
 
 def collect(
     api: PullApi, clone: Repo | None, environ: Mapping[str, str], scanner: Scanner, options: PullOptions
 ) -> Collected:
     client = api.client
-    asking = start(pulls.viewer, client)
+    viewer_query = start(pulls.viewer, client)
     pull = api.pull()
     if pull.closed and options.post is not False:
         raise ReviewbotError(
             f"pull request {pull.number} is {pull.closed}", hint="--no-post reviews it on this machine only"
         )
-    talking, linking = start(api.discussion), start(intent.linked_issues, client, pull)
+    discussion_query, issues_query = start(api.discussion), start(intent.linked_issues, client, pull)
     activity = pull.activity
     pull, source, target = check_out(api, pull, clone)
     if pull.activity != activity:
-        talking = start(api.discussion)
+        discussion_query = start(api.discussion)
     project = Project.open(source.repo, environ, options.flags, scanner=scanner, token=client.login.token)
     workspace, masker = project.workspace(target, trust_settings=options.trust_settings), project.masker
     config = workspace.config
@@ -117,29 +122,29 @@ def collect(
     language = settings.language or intent.language(pull) or config.settings.language or "en"
     workspace.config = replace(config, language=language.replace("_", "-").partition("-")[0])
 
-    viewer, waivers = asking.result(), Waivers(client, settings.waivers)
+    viewer, waivers = viewer_query.result(), Waivers(client, settings.waivers)
     trust = replace(Trust.of(client, viewer, environ, settings.gate_identity), number=pull.number)
-    past = timeline.read(talking.result(), trust)
+    past = timeline.read(discussion_query.result(), trust)
     waivers.confirm(past, masker.mask)
     convergence = Convergence(workspace, source, past.state.coverage if past.intact else None)
 
     all_own, team, notes = dismissals.known(workspace)
     paths = {path for file in workspace.files for path in (file.old_path, file.path)}
     paths |= {case.note.finding.file for case in past.cases.values()}
-    own = [it for it in all_own if it.file in paths]
+    own = [finding for finding in all_own if finding.file in paths]
     if own and not waivers.may(viewer):
         own = []
         notes.append(f"Your own dismissals were not applied: {viewer} may not waive findings here.")
     team += [note.known for note in past.published if waivers.may(note.by)]
-    namesakes = Namesakes(past.cases, Cache(workspace.repo.state))
-    own, team = list(map(namesakes.apart, own)), list(map(namesakes.apart, team))
+    collisions = FingerprintCollisions(past.cases, Cache(workspace.repo.state))
+    own, team = list(map(collisions.apart, own)), list(map(collisions.apart, team))
     request = ReviewRequest(
         use_cache=options.use_cache,
-        intent=intent.stated(pull, linking.result(), masker.mask),
+        intent=intent.stated(pull, issues_query.result(), masker.mask),
         known=[*past.known, *own, *team],
-        covered=convergence.paid_for if options.use_cache else (),
+        covered=convergence.covered_paths if options.use_cache else (),
         notes=notes,
         debate=options.debate,
     )
-    others = [it for it in team if it.dismissal]
+    others = [finding for finding in team if finding.dismissal]
     return Collected(api, options, pull, trust, workspace, past, waivers, convergence, request, own, others)

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
-from reviewbot.engines.base import Tier
+from reviewbot.runner.roster import Roster, Seat
 
 
 @dataclass(frozen=True)
 class Lens:
-    # Also names its brief in rules/lenses/.
+    """The point of view from which one reviewer reads a change."""
+
+    # The name is also that of the lens's brief in rules/lenses/.
     name: str
-    # Starts the ids of what it raises.
+    # The source ids of its findings start with this prefix.
     prefix: str
-    # Its place when roles take the engines in turn.
+    # Lenses take the engines in rotation, in this order.
     turn: int
     deep: bool = False
 
@@ -19,12 +21,12 @@ class Lens:
     def role(self) -> str:
         return f"{self.name}_deep" if self.deep else self.name
 
-    @property
-    def tier(self) -> Tier:
-        return "deep" if self.deep else "strong"
+    def seats(self, roster: Roster) -> list[Seat]:
+        return roster.seats(self.role, "deep" if self.deep else "strong", turn=self.turn)
 
 
-BASELINE = (Lens("direct", "DR", 0), Lens("indirect", "IR", 1))
+DIRECT = Lens("direct", "DR", 0)
+BASELINE = (DIRECT, Lens("indirect", "IR", 1))
 DEEP = {
     "correctness": Lens("correctness", "CR-COR", 2, deep=True),
     "security": Lens("security", "CR-SEC", 3, deep=True),

@@ -20,13 +20,13 @@ from reviewbot.storage.cache import Cache
 
 
 class PartResult(Model):
-    """What one lens said of one part. Findings are keyed by their position in the reply."""
+    """What one lens found in one part. Findings are keyed by their position in the reply."""
 
     engine: str
     model: str | None = None
     findings: dict[int, Finding] = Field(default_factory=dict)
     positive_notes: list[str] = Field(default_factory=list)
-    # The fingerprints that the reviewer was told not to raise. The answer lasts only as long as they do.
+    # The reviewer was told not to raise these fingerprints. The result holds only while they are dismissed.
     dismissed: set[str] = Field(default_factory=set)
 
 
@@ -109,14 +109,9 @@ class ReviewPlan:
         ]
         return replace(self, work=updated)
 
-    def check_size(self, max_calls: int) -> None:
-        calls = len(self.assignments) + 1  # And the comparator.
-        if self.assignments and calls > max_calls:
-            raise TooManyCallsError(f"{calls:,}", max_calls)
-
 
 def check_bulk(texts: Texts, max_calls: int, cache: Cache, done_elsewhere: Collection[str]) -> None:
-    """Refuses, by the size of its edits alone, a change whose plan would be slow to make and then refused."""
+    """Refuses a change whose edits alone exceed `max_calls`, before time is spent on planning it."""
     # The usual change would fit even if every line of its files were sent, with its number.
     whole = sum(len(text) + 10 * text.count("\n") for sides in texts.values() for text in sides)
     if len(BASELINE) * whole <= max_calls * SHARD_BYTES:
@@ -127,7 +122,7 @@ def check_bulk(texts: Texts, max_calls: int, cache: Cache, done_elsewhere: Colle
         for file, (old, new) in texts.items()
         if file.path not in done_elsewhere
     }
-    # Any answer about a file may save one call.
+    # Each cached answer about a file may save one call.
     answers = cache.count(sizes)
     unsent = sum(max(0, len(BASELINE) * size - answers[key] * SHARD_BYTES) for key, size in sizes.items())
     if (calls := unsent // SHARD_BYTES) > max_calls:
@@ -153,7 +148,7 @@ def make_plan(
         triggered = {part for shard in shards if set(paths_of(shard)) & set(trigger.paths) for part in shard}
         parts_by_lens[DEEP[trigger.focus.category]] = [part for part in parts if part in triggered]
     for lens, own in parts_by_lens.items():
-        if own and (seats := roster.seats(lens.role, lens.tier, turn=lens.turn)):
+        if own and (seats := lens.seats(roster)):
             # Keys name the first seat whoever answers, so that a fallback's work is not paid for again.
             edition = (lens.role, prompts.edition(lens), seats[0].identity)
             keys = {part: _key_prefix(part.file.path) + digest(*edition, part.key) for part in own}
@@ -161,6 +156,9 @@ def make_plan(
     assignments = [assignment for work in all_work for assignment in _assignments(work)]
     # The largest prompts take longest, so they go first where calls must queue.
     assignments.sort(key=lambda assignment: -sum(part.size for part in assignment.parts))
+    calls, max_calls = len(assignments) + 1, prompts.config.settings.max_calls  # One is the comparator's.
+    if assignments and calls > max_calls:
+        raise TooManyCallsError(f"{calls:,}", max_calls)
     return ReviewPlan(shards, all_work, assignments)
 
 

@@ -5,7 +5,7 @@ from tests.analysis.static.changes import review
 
 PACKAGE = {"shop/__init__.py": "", "shop/billing.py": "def charge(user, amount):\n    pass\n"}
 RENAMED = {"shop/billing.py": "def collect(user, amount):\n    pass\n"}
-RESIGNED = {"shop/billing.py": "def charge(user, amount, currency):\n    pass\n"}
+NEW_SIGNATURE = {"shop/billing.py": "def charge(user, amount, currency):\n    pass\n"}
 ACCOUNT = """class Account:
     def __init__(self, owner):
         pass
@@ -47,7 +47,7 @@ def test_a_renamed_function_breaks_its_users(found, code, line):
         "# billing.charge(1)\ntext = 'billing.charge(1)'",
     ],
 )
-@pytest.mark.parametrize("change", [RENAMED, RESIGNED])
+@pytest.mark.parametrize("change", [RENAMED, NEW_SIGNATURE])
 def test_other_things_of_that_name_are_left_alone(found, code, change):
     assert found(PACKAGE | {"shop/views.py": code}, change) == []
 
@@ -72,7 +72,7 @@ def test_a_name_that_still_works_is_no_break(found, billing):
 
 
 @pytest.mark.parametrize(
-    ("parameters", "call", "complaint"),
+    ("parameters", "call", "error"),
     [
         ("user, amount, currency", "1, 2", "missing a required argument: 'currency'"),
         ("user", "1, 2", "too many positional arguments"),
@@ -80,20 +80,20 @@ def test_a_name_that_still_works_is_no_break(found, billing):
         ("user, total=0", "*rest, amount=2", "unexpected keyword argument 'amount'"),
     ],
 )
-def test_a_call_that_no_longer_fits(parameters, call, complaint):
+def test_a_call_that_no_longer_fits_is_a_break(parameters, call, error):
     old = PACKAGE | {
         "shop/__init__.py": "from .billing import charge\n",
         "jobs/nightly.py": f"from shop import charge as pay\npay({call})\n",
     }
     [finding] = review(old, {"shop/billing.py": f"def charge({parameters}):\n    pass\n"}).findings
     assert (finding.place, finding.quote, finding.certain) == ("jobs/nightly.py:2", f"pay({call})", True)
-    assert complaint in finding.problem and "shop/billing.py" in finding.problem
+    assert error in finding.problem and "shop/billing.py" in finding.problem
 
 
 def test_calls_that_were_updated_unpack_or_were_already_wrong_pass(found):
     views = "from shop.billing import charge\ncharge(**options)\ncharge()\ncharge(1, 2)\n"
     old = PACKAGE | {"shop/views.py": "options = {}\n" + views}
-    new = RESIGNED | {"shop/views.py": "options = {}\n" + views.replace("1, 2", "1, 2, 3")}
+    new = NEW_SIGNATURE | {"shop/views.py": "options = {}\n" + views.replace("1, 2", "1, 2, 3")}
     assert found(old, new) == []
 
 
@@ -130,7 +130,7 @@ def test_scripts_of_one_name_in_different_folders_are_different_modules(found):
     assert found(old, {"b/util.py": "x = 1\n"}) == ["py-removed-but-used b/run.py:1!"]
 
 
-def test_constructors_and_methods(found):
+def test_changed_constructors_and_methods_break_their_callers(found):
     user = "from bank import Account\ndef f():\n    account = Account('a')\n    account.close()\n"
     old = {"bank.py": ACCOUNT, "app.py": user}
 
@@ -164,7 +164,7 @@ def test_a_method_may_move_to_a_base_class(found):
         assert found({"bank.py": ACCOUNT}, {"bank.py": base + without}) == []
 
 
-def test_a_dataclass_gains_a_required_field(found):
+def test_a_new_required_field_breaks_a_dataclasss_callers(found):
     model = "from dataclasses import dataclass\n@dataclass\nclass Item:\n    name: str\n"
     old = {"model.py": model, "app.py": "from model import Item\nItem(name='a')\n"}
     assert found(old, {"model.py": model + "    price: int\n"}) == ["py-call-no-longer-fits app.py:2!"]
@@ -204,8 +204,8 @@ def test_a_package_that_left_may_now_be_a_dependency(found):
 def test_breaks_are_found_when_no_syntax_tree_is_kept(found, monkeypatch):
     monkeypatch.setattr("reviewbot.analysis.static.callers.trees._KEPT_CHARACTERS", 0)
     users = {f"shop/{name}.py": "from shop import billing\nbilling.charge(1, 2)" for name in "ab"}
-    assert found(PACKAGE | users, RESIGNED) == ["py-call-no-longer-fits shop/a.py:2!"]
-    assert "shop/b.py" in str(review(PACKAGE | users, RESIGNED).findings)
+    assert found(PACKAGE | users, NEW_SIGNATURE) == ["py-call-no-longer-fits shop/a.py:2!"]
+    assert "shop/b.py" in str(review(PACKAGE | users, NEW_SIGNATURE).findings)
 
 
 def test_a_package_may_not_import_its_own_deleted_submodule(found):
@@ -227,7 +227,7 @@ def test_a_method_may_become_an_attribute(found, store):
 
 
 @pytest.mark.parametrize(
-    ("block", "removed", "resigned"),
+    ("block", "removed", "unfit"),
     [
         ("try:\n    CALL\nexcept (ValueError, TypeError): pass", "!", None),
         ("try:\n    CALL\nexcept AttributeError: pass", None, "!"),
@@ -237,10 +237,10 @@ def test_a_method_may_become_an_attribute(found, store):
         ("with suppress_emails():\n    CALL", "!", "!"),
     ],
 )
-def test_only_a_handler_for_its_own_error_excuses_a_break(found, block, removed, resigned):
+def test_only_a_handler_for_its_own_error_excuses_a_break(found, block, removed, unfit):
     old = PACKAGE | {"a.py": "from shop import billing\n" + block.replace("CALL", "billing.charge(1, 2)")}
     assert found(old, RENAMED) == [f"py-removed-but-used a.py:3{removed}"] * (removed is not None)
-    assert found(old, RESIGNED) == [f"py-call-no-longer-fits a.py:3{resigned}"] * (resigned is not None)
+    assert found(old, NEW_SIGNATURE) == [f"py-call-no-longer-fits a.py:3{unfit}"] * (unfit is not None)
 
 
 def test_a_break_is_followed_through_an_alias_and_a_subclass(found):
@@ -248,7 +248,7 @@ def test_a_break_is_followed_through_an_alias_and_a_subclass(found):
         "shop/__init__.py": "from .billing import charge as pay\n",
         "a.py": "import shop\nshop.pay(1, 2)",
     }
-    assert found(PACKAGE | alias, RESIGNED) == ["py-call-no-longer-fits a.py:2!"]
+    assert found(PACKAGE | alias, NEW_SIGNATURE) == ["py-call-no-longer-fits a.py:2!"]
     old = {
         "bank.py": ACCOUNT,
         "kinds.py": "import bank\nclass Joint(bank.Account): pass\n",
@@ -259,7 +259,7 @@ def test_a_break_is_followed_through_an_alias_and_a_subclass(found):
     ]
 
 
-def test_a_removed_name_that_came_through_a_star(found):
+def test_a_removed_name_is_followed_through_a_star_import(found):
     old = PACKAGE | {"a.py": "from shop.billing import *\ncharge(1, 2)\n"}
     [finding] = review(old, RENAMED).findings
     assert finding.place == "a.py:2" and "shop/billing.py" in finding.problem

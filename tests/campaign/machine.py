@@ -1,4 +1,4 @@
-"""A user's machine with something to lose, which is built once and put back before each run."""
+"""A user's machine with work that a fault could destroy. It is built once and restored before each run."""
 
 import copy
 import itertools
@@ -26,18 +26,20 @@ UNCOMMITTED = {
     ".env": f"STRIPE_KEY={secrets.STRIPE}\n",
 }
 BACKLOG_ITEM = "Prices are not rounded"
-LONGEST = 120
+TIMEOUT_SECONDS = 120
 
 
 @dataclass
 class Run:
-    # None if it had to be stopped.
+    """How a command ended, and what it printed."""
+
+    # The code is None if the command had to be stopped.
     code: int | None
     output: str
 
 
 class Process:
-    """Its output goes to a file, which a stray descendant cannot hold up."""
+    """A running command. Its output goes to a file, since a stray descendant could hold a pipe open."""
 
     def __init__(self, project, argv):
         self.output = tempfile.TemporaryFile()  # noqa: SIM115
@@ -53,7 +55,7 @@ class Process:
 
     def finish(self):
         try:
-            code = self.child.wait(LONGEST)
+            code = self.child.wait(TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
             code = None
             self.child.kill()
@@ -63,8 +65,8 @@ class Process:
             return Run(code, self.output.read().decode(errors="replace"))
 
 
-class Stage(ExitStack):
-    """On `feature`, with a secret at the base, a finished review, a dismissal and a backlog item."""
+class Machine(ExitStack):
+    """A clone on `feature`, with a secret at the base, a finished review, a dismissal and a backlog item."""
 
     def __init__(self, folder, secret_rules, checkout="full"):
         super().__init__()
@@ -74,7 +76,7 @@ class Stage(ExitStack):
         self.agent, self.github = self.live / "agent", None
         self.agent.mkdir()
         self.script = {"guard": GUARD, "findings": {"direct": [NAMELESS]}, "writes": {}, "replies": {}}
-        self.order()
+        self.script_engines()
         project.env["DEPLOY_TOKEN"] = DEPLOY_TOKEN
         self.checkout = CHECKOUTS[checkout](project)
         project.commit(BASE | {"settings.py": f'TOKEN = "{secrets.GITHUB}"\n'} | self.checkout.base(), "Base")
@@ -94,12 +96,12 @@ class Stage(ExitStack):
         self.github = self.enter_context(LeadGitHub(self.project))
         return self.github
 
-    def order(self, kind="command", timeout=None, **fault):
-        """Two engines of that kind, which answer honestly but for the fault."""
+    def script_engines(self, kind="command", timeout=None, **fault):
+        """Configures two engines of this kind, which answer correctly apart from the given fault."""
         program = [sys.executable, "-I", "-S", str(Path(__file__).with_name("agent.py")), str(self.agent)]
         engines = {name: {"type": kind, "command": program} for name in ("one", "two")}
         self.project.configure(engines=engines, engine=list(engines), timeout=timeout)
-        (self.agent / "orders.json").write_text(json.dumps(self.script | fault))
+        (self.agent / "script.json").write_text(json.dumps(self.script | fault))
 
     @property
     def calls(self):
@@ -118,13 +120,13 @@ class Stage(ExitStack):
         project = self.project
         project.write(uncommitted := UNCOMMITTED | self.checkout.after_the_last_commit())
         project.git("add", "staged.txt")
-        self.order()
+        self.script_engines()
         for call in self.calls:
             call.unlink()
         finished = [*project.root.glob(".harness/reviews/*/*-review.*")]
         [dismissals] = project.root.glob(".git/reviewbot/dismiss*.json")
         paths = [*finished, dismissals, *(project.root / name for name in uncommitted)]
-        self.precious = {path: path.read_bytes() for path in paths}
+        self.protected = {path: path.read_bytes() for path in paths}
         self.head = project.git("rev-parse", "HEAD")
         shutil.copytree(self.live, self.saved, symlinks=True)
         if self.github:
@@ -132,12 +134,12 @@ class Stage(ExitStack):
             self._next = self.github.next_id(), self.github.next_number()
 
     def restore(self):
-        """At the same path, because settings, hooks and ledgers hold absolute ones."""
+        """Restores the saved state at the same path, since settings and hooks hold absolute paths."""
         shutil.rmtree(self.live)
         subprocess.run(["cp", "-Rp", self.saved, self.live], check=True)
         if github := self.github:
             vars(github).update(self._copy_of(self._posted), calls=[], faults=[])
-            github.next_id, github.next_number = (itertools.count(it).__next__ for it in self._next)
+            github.next_id, github.next_number = (itertools.count(start).__next__ for start in self._next)
 
     def _copy_of(self, state):
         return copy.deepcopy(state, {id(self.github): self.github})

@@ -1,4 +1,4 @@
-"""Where ruff's verdict on a Python file cannot be taken as it stands."""
+"""Drops ruff's diagnostics that are likely false, as in templates and notebooks, and marks doubtful ones."""
 
 import re
 from collections.abc import Iterator
@@ -15,14 +15,14 @@ UNDEFINED_NAME = "F821"
 _TEMPLATE = re.compile(
     r"\{%-? *[a-z]+\b|\{\{ *(cookiecutter|[a-z_.]+ *(\||\}\}))|<%|\$\{\w+\}|^\s*@\w+@", re.MULTILINE
 )
-# A tag that lies wholly inside a string is no stumbling block.
+# A template tag that lies wholly inside a string cannot cause a syntax error.
 _STRING = re.compile(r"""(["'])(?:[^"'{}]|\{++[^"'{}]*+\}++)*+\1""")
 _NOTEBOOK = re.compile(r"^# (%%|In\[|Databricks notebook source|COMMAND -|jupyter:)", re.MULTILINE)
 _EXPECTS_ERROR = re.compile(r"\b((raises|assertRaises\w*|suppress)\(|except NameError\b)")
 _DYNAMIC = re.compile(
     r"\b(globals|locals|vars)\(\)(\[|\.update|\.setdefault)|\bexec(file)?\(|global_enum|_convert_\("
 )
-# Put in scope by a host program, or by Python 2 on a branch that Python 3 never takes.
+# A host program defines these names, or for the second set, often Python 2 or a notebook.
 _PROVIDED = frozenset(
     re.findall(
         r"\w+",
@@ -35,15 +35,17 @@ _OFTEN_PROVIDED = frozenset(
         r"\w+", "display spark sc unicode basestring long xrange unichr raw_input buffer profile tags c"
     )
 )
-# So many unknown names mark a fragment that another file includes.
+# A new file with this many undefined names is taken for a fragment that another file includes.
 _FRAGMENT_NAMES = 5
 
 
-class Leniency:
+class FalsePositiveFilter:
+    """Judges diagnostics by their file, and by the builtins that the codebase adds."""
+
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
 
-    def sift(
+    def reportable(
         self, file: SourceFile, new: list[Diagnostic], old: list[Diagnostic]
     ) -> Iterator[tuple[Diagnostic, bool]]:
         """The diagnostics worth reporting, each with whether it is in doubt."""
@@ -51,7 +53,7 @@ class Leniency:
         if errors := [d for d in new if d.code == SYNTAX_ERROR]:
             # The first error causes the rest.
             first = min(errors, key=lambda d: d.start)
-            if parsed_before and not _foreign_syntax(file, first):
+            if parsed_before and not _is_template_or_notebook_syntax(file, first):
                 sample = not file.old and is_test(file.path) and "test_" not in file.path.rpartition("/")[2]
                 yield first, sample or MASK in file.new_lines[first.lines[0] - 1]
             return
@@ -61,14 +63,18 @@ class Leniency:
         for diagnostic in new:
             if not parsed_before and diagnostic.lines[0] not in file.change.added:
                 continue
-            if _masked(file, diagnostic) or _expected(file, diagnostic) or _harmless(file, diagnostic):
+            if (
+                _is_caused_by_mask(file, diagnostic)
+                or _is_provoked_by_test(file, diagnostic)
+                or _is_harmless(file, diagnostic)
+            ):
                 continue
             if diagnostic.code != UNDEFINED_NAME:
                 yield diagnostic, file.path.endswith(".pyi")
-            elif diagnostic.text not in unknown_before and not self._provided(file, diagnostic.text):
+            elif diagnostic.text not in unknown_before and not self._is_provided(file, diagnostic.text):
                 yield diagnostic, included or _may_run(file, diagnostic)
 
-    def _provided(self, file: SourceFile, name: str) -> bool:
+    def _is_provided(self, file: SourceFile, name: str) -> bool:
         if name in _PROVIDED or (name in _OFTEN_PROVIDED and _NOTEBOOK.search(file.new)):
             return True
         word = re.escape(name)
@@ -78,33 +84,33 @@ class Leniency:
         )
         if name in ("_", "ngettext", "pgettext"):
             setting += r"|(gettext|trans\w*|lang\w*)(\(.*\))?\.install\("
-        return any(re.search(setting, text) for text in self._installers)
+        return any(re.search(setting, text) for text in self._builtins_editors)
 
     @cached_property
-    def _installers(self) -> list[str]:
+    def _builtins_editors(self) -> list[str]:
         """The files that might add to Python's builtins."""
         paths = self._codebase.files_with(["builtins", "__builtins__", "gettext"])
         return [self._codebase.text(path) or "" for path in paths if path.endswith(".py")]
 
 
-def _foreign_syntax(file: SourceFile, error: Diagnostic) -> bool:
-    """A template's tag or a notebook's magic is what the parser stumbled on."""
+def _is_template_or_notebook_syntax(file: SourceFile, error: Diagnostic) -> bool:
+    """Whether the syntax error is at a template's tag or a notebook's magic command."""
     line = file.new_lines[error.lines[0] - 1]
     magic = _NOTEBOOK.search(file.new) and re.search(r"(^|=)\s*[%!?]", line)
     templated = _TEMPLATE.search(_STRING.sub("", line)) and (not file.old or _TEMPLATE.search(file.old))
     return bool(magic or templated)
 
 
-def _masked(file: SourceFile, diagnostic: Diagnostic) -> bool:
-    """A mask is all that ruff objects to: it reads as a name, repeats a key or swallowed a `%s`."""
+def _is_caused_by_mask(file: SourceFile, diagnostic: Diagnostic) -> bool:
+    """Whether a secret's placeholder caused it, by reading as a name, repeating a key or hiding a `%s`."""
     start, end = diagnostic.start, diagnostic.start + len(diagnostic.text)
     if diagnostic.code.startswith("PLE12"):  # These mark the logging call's name, not its format string.
         end += 200
     return MASK in file.new[max(0, start - len(MASK) + 1) : end + len(MASK) - 1]
 
 
-def _expected(file: SourceFile, diagnostic: Diagnostic) -> bool:
-    """A test provokes the error."""
+def _is_provoked_by_test(file: SourceFile, diagnostic: Diagnostic) -> bool:
+    """Whether a test causes the error on purpose."""
     line = diagnostic.lines[0]
     context = "\n".join(file.new_lines[max(0, line - 2) : line])
     if diagnostic.code == UNDEFINED_NAME and not re.search(r"\b(NameError|(Base)?Exception)\b", context):
@@ -114,11 +120,11 @@ def _expected(file: SourceFile, diagnostic: Diagnostic) -> bool:
     return is_test(file.path) and (probe or bool(_EXPECTS_ERROR.search(context)))
 
 
-def _harmless(file: SourceFile, diagnostic: Diagnostic) -> bool:
+def _is_harmless(file: SourceFile, diagnostic: Diagnostic) -> bool:
     line = file.new_lines[diagnostic.lines[0] - 1]
     if diagnostic.code == "F811":  # Importing a name twice costs nothing.
         return not re.match(r"\s*(async def|def|class) ", line)
-    if diagnostic.code == "T100":  # Nor does importing a debugger.
+    if diagnostic.code == "T100":  # Importing a debugger does not start it.
         return "(" not in diagnostic.text
     # A type in `Annotated["User", lazy("app.types")]` is imported by the library that reads it.
     return "lazy(" in line and f'["{diagnostic.text}",' in line
@@ -144,7 +150,7 @@ def _may_run(file: SourceFile, diagnostic: Diagnostic) -> bool:
     if is_test(file.path) and (
         {"lambda", "type"} & set(kinds) or kinds[-2:] == ["expression_statement", "identifier"]
     ):
-        return True  # The usual ways to provoke an exception.
+        return True  # These are the usual ways in which a test provokes an exception.
     # An annotation is evaluated only when it is not quoted or deferred.
     quoted = "string_content" in kinds
     return quoted or ("type" in kinds and bool(re.search(r"from __future__ import .*annotations", file.new)))
