@@ -32,6 +32,7 @@ _EXAMPLES = """
 
 _which = click.argument("name", required=False, metavar="[TEAM]")
 _team = click.option("--team", "name", metavar="TEAM", help="Part of a team's id. By default, the latest.")
+_run_flags = options.together(options.engine, options.text_or_json, options.timeout)
 _no_cleanup = click.option("--no-cleanup", is_flag=True, help="Keep every worktree and branch.")
 _sub_agents = click.option(
     "--sub-agents", is_flag=True, help="Let agents use their CLI's own sub-agents, confined as they are."
@@ -75,9 +76,7 @@ def _add_pattern(pattern: str, summary: str) -> None:
     @options.panes
     @_sub_agents
     @_no_cleanup
-    @options.engine
-    @options.text_or_json
-    @options.timeout
+    @_run_flags
     @options.dry_run
     def start(
         task: str,
@@ -88,7 +87,6 @@ def _add_pattern(pattern: str, summary: str) -> None:
         dry_run: bool,
         **flags: Any,
     ) -> int:
-
         from reviewbot.cli.views import team as view
 
         plan = _given_plan(pattern, task, agents, stages, file)
@@ -107,9 +105,7 @@ for _pattern, _summary in _PATTERNS.items():
 @options.yes
 @options.panes
 @_no_cleanup
-@options.engine
-@options.text_or_json
-@options.timeout
+@_run_flags
 def resume(name: str | None, form: str, **flags: Any) -> int:
     """Continue a team that has stopped. Finished work is not repeated.
 
@@ -117,7 +113,6 @@ def resume(name: str | None, form: str, **flags: Any) -> int:
       reviewbot team resume
       reviewbot team resume csv-export --yes
     """
-
     from reviewbot.cli.views import team as view
 
     return view.show_result(_run(**flags).resume(_find(name)), form)
@@ -128,10 +123,8 @@ def resume(name: str | None, form: str, **flags: Any) -> int:
 @click.option("--task", required=True, help="What it is to do.")
 @click.option("--after", multiple=True, metavar="ROLE", help="Start when this agent is done, on its code.")
 @_sub_agents
-@options.engine
-@options.text_or_json
-@options.timeout
-def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any) -> None:
+@_run_flags
+def spawn(role: str, task: str, after: tuple[str, ...], sub_agents: bool, form: str) -> None:
     """Start one agent in the background.
 
     Agents that are spawned from the same commit form one team, until `team cleanup`.
@@ -141,10 +134,9 @@ def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any)
       reviewbot team spawn --role docs --task "Describe it" --after api
       reviewbot team wait && reviewbot team collect && reviewbot team cleanup
     """
-
     from reviewbot.team.result import team_result
 
-    joined = _run(**flags).spawn({"role": role, "task": task, "depends_on": after})
+    joined = _run(sub_agents=sub_agents).spawn({"role": role, "task": task, "depends_on": after})
     started = f"Started {role} in {joined.id}. `reviewbot team monitor` shows how it goes."
     console.print_result(team_result(joined), form, lambda result: started)
 
@@ -155,10 +147,9 @@ def spawn(role: str, task: str, after: tuple[str, ...], form: str, **flags: Any)
 @_sub_agents
 @options.engine
 @options.timeout
-def work(name: str, role: str, **flags: Any) -> None:
+def work(name: str, role: str, sub_agents: bool) -> None:
     """The process that `spawn` starts."""
-
-    _run(**flags).run_spawned(_find(name), role)
+    _run(sub_agents=sub_agents).run_spawned(_find(name), role)
 
 
 @team.command("list")
@@ -233,7 +224,6 @@ def send(to: str, text: str, name: str | None) -> None:
     \b
       reviewbot team send api "Use semicolons"
     """
-
     _post(_find(name), to, text)
 
 
@@ -247,7 +237,6 @@ def signal(signal: str, text: str, name: str | None) -> None:
     \b
       reviewbot team signal api-ready
     """
-
     _post(_find(name), "all", text, signal)
 
 
@@ -303,14 +292,9 @@ def _find(name: str | None) -> "Team":
 
 
 def _run(
-    engines: tuple[str, ...],
-    timeout: float | None,
-    yes: bool = False,
-    panes: bool = False,
-    sub_agents: bool = False,
-    no_cleanup: bool = False,
+    yes: bool = False, panes: bool = False, sub_agents: bool = False, no_cleanup: bool = False
 ) -> "TeamRun":
-    project = current.project(options.as_settings(engines, timeout))
+    project = current.project()
 
     from reviewbot.cli.views.team import TeamView
     from reviewbot.team.run import TeamRun

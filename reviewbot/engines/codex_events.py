@@ -4,6 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from reviewbot.core.text import one_line
+from reviewbot.engines import agent
 from reviewbot.engines import codex_sandbox as sandbox
 from reviewbot.engines.agent import Transcript
 from reviewbot.engines.base import Answer, EngineError, Fault
@@ -14,6 +15,8 @@ LOG_IN = "run `codex login`"
 
 
 class CodexTranscript(Transcript):
+    """Reads the events of `codex exec --json`."""
+
     text = ""
     usage: Json | None = None
     error = ""
@@ -60,16 +63,14 @@ def _failure(said: str) -> EngineError:
     if re.search(r"ran out of room|context window", said):
         return EngineError(Fault.TOO_LONG, message)
     if re.search(r"status 40[13]|(log|sign) in again", said):
-        return EngineError(Fault.UNAVAILABLE, f"{message}; {LOG_IN}, or check the API key")
+        return agent.login_error(message, LOG_IN)
     if re.search(r"status 404|model_not_found|model is not supported", said):
-        return EngineError(
-            Fault.UNAVAILABLE, f"{message}; name another model, as in codex:MODEL", of_model=True
-        )
+        return agent.unknown_model_error(message, "codex:MODEL")
     return EngineError(Fault.FAILED, message)
 
 
 def reset_time(said: str, now: datetime) -> datetime | None:
-    """From "try again at 8:18 AM" or "at Jan 5th, 2027 8:18 AM", in local time like `now`."""
+    """Reads "try again at 8:18 AM" or "at Jan 5th, 2027 8:18 AM", in local time like `now`."""
     match = re.search(r"again at (?:(\w{3} \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)", said)
     if not match:
         return None
