@@ -39,17 +39,13 @@ class OwnDismissals:
         dismissal = Dismissal(date=entries.today(), reason=reason)
         dismissed = finding.model_copy(update={"dismissal": dismissal, "blocking": False})
         with self._file.editing() as stored:
-            stored.entries = [
-                *(other for other in stored.entries if other.fingerprint != finding.fingerprint),
-                dismissed,
-            ]
+            others = [own for own in stored.entries if own.fingerprint != finding.fingerprint]
+            stored.entries = [*others, dismissed]
         return dismissed
 
-    def remove(self, fingerprint: str) -> Finding | None:
+    def remove(self, fingerprint: str) -> None:
         with self._file.editing() as stored:
-            gone = next((own for own in stored.entries if own.fingerprint == fingerprint), None)
             stored.entries = [own for own in stored.entries if own.fingerprint != fingerprint]
-            return gone
 
 
 class Known(NamedTuple):

@@ -63,18 +63,12 @@ def _read(path: Path) -> BacklogDocument:
     return parse_document(path.read_bytes(), str(path))
 
 
-def _read_base(path: Path | None) -> BacklogDocument:
-    """Reads the common ancestor. Unlike the two sides, it may be an empty file, which means there is none."""
-    return parse_document((path.read_bytes() or None) if path else None, str(path))
-
-
 def _own_entries(store: Store, name: str) -> list[BacklogEntry]:
     """In the middle of a merge the file on disk may have conflict markers, and git's version has none."""
     try:
-        document = store.document(name)
+        return list(store.document(name)["entries"])
     except ReviewbotError:
-        document = store.tracked_document(name)
-    return list(document["entries"])
+        return list(store.tracked_document(name)["entries"])
 
 
 def merge_files(base: Path | None, ours: Path, theirs: Path, repo: Repo | None) -> None:
@@ -82,11 +76,13 @@ def merge_files(base: Path | None, ours: Path, theirs: Path, repo: Repo | None) 
     taken = (
         [entry for name in (ACTIVE, RESOLVED) for entry in _own_entries(Store(repo), name)] if repo else []
     )
-    write_atomic(ours, json_text(merge(_read_base(base), _read(ours), _read(theirs), taken)))
+    # Unlike the two sides, the common ancestor may be an empty file, which means that there is none.
+    ancestor = parse_document((base.read_bytes() or None) if base else None, str(base))
+    write_atomic(ours, json_text(merge(ancestor, _read(ours), _read(theirs), taken)))
 
 
 def merge_into(backlog: Backlog, theirs: Path) -> None:
-    backlog.entries[:] = merge(_read_base(None), {"entries": backlog.entries}, _read(theirs))["entries"]
+    backlog.entries[:] = merge({"entries": []}, {"entries": backlog.entries}, _read(theirs))["entries"]
 
 
 def settle_conflicts(repo: Repo) -> list[str]:

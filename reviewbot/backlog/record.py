@@ -34,8 +34,6 @@ class Sighting(Model):
     siblings: list[str] = Field(default_factory=list)
     # The fingerprints of findings that the comparator told apart from the earlier ones which it was shown.
     distinct: list[str] = Field(default_factory=list)
-    # The review's name without a digest, as other tools list it, and its own date if it has one.
-    former: tuple[str, str] | None = None
 
 
 class Recorded(NamedTuple):
@@ -60,9 +58,9 @@ def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = No
             if finding.anchored and not finding.dismissal
         ]
     name = path.stem.removesuffix("-review")
-    former = name if path.stem != "review" else path.resolve().parent.name
     if not _DATED.match(name):  # One review after another may be written to this path.
-        name += f"-{digest(report.metadata.date or former, report.metadata.head)[:8]}"
+        origin = path.resolve().parent.name if path.stem == "review" else name
+        name += f"-{digest(report.metadata.date or origin, report.metadata.head)[:8]}"
     return Sighting(
         review=name,
         day=report.metadata.date[:10] or entries.today(),
@@ -70,7 +68,6 @@ def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = No
         renames={file.old_path: file.path for file in report.files if file.old_path},
         siblings=[finding.fingerprint for finding in report.findings],
         distinct=[finding.fingerprint for finding in findings if finding.same_as == NO_MATCH],
-        former=(former, report.metadata.date[:10]),
     )
 
 
@@ -116,7 +113,7 @@ def _with_own_fingerprint(finding: Finding, same_key: BacklogEntry | None) -> Fi
 
 
 def _key_by_hand(finding: Finding) -> str:
-    """A person's item is known by its place and title, as it has been since the first release."""
+    """A person's item is known by its place and title."""
     return digest(finding.file, finding.symbol, finding.title)[:16]
 
 
@@ -152,8 +149,6 @@ def _count_repeat(entry: BacklogEntry, finding: Finding, seen: Sighting) -> bool
     # Other tools name a review by its path.
     names = {name for review in entries.reviews(entry) for name in _PATH_MARKS.split(str(review))}
     if finding.cached or seen.review in names:
-        return False
-    if seen.former and seen.former[0] in names and seen.former[1] <= entries.text(entry, "last_seen"):
         return False
     entry["occurrence_count"] = entries.occurrences(entry) + 1
     entry["source_reviews"] = [*entries.reviews(entry), *filter(None, [seen.review])]

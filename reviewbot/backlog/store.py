@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -101,10 +101,8 @@ class Store:
         with self.lock():
             return joined(self.document(ACTIVE), self.document(RESOLVED))
 
-    @contextmanager
-    def lock(self) -> Iterator[None]:
-        with locked(self._repo.state / "backlog.lock"):
-            yield
+    def lock(self) -> AbstractContextManager[None]:
+        return locked(self._repo.state / "backlog.lock")
 
     @contextmanager
     def editing(self) -> Iterator[Backlog]:
@@ -112,38 +110,29 @@ class Store:
         with self.lock():
             active, resolved = self.document(ACTIVE), self.document(RESOLVED)
             backlog = joined(active, resolved)
-            before, was_resolved = json.dumps(backlog.entries), list(resolved["entries"])
+            before = json.dumps(backlog.entries)
             yield backlog
             if json.dumps(backlog.entries) != before:
-                self._write(backlog, active, resolved, was_resolved)
+                self._write(backlog, active, resolved)
 
-    def _write(
-        self,
-        backlog: Backlog,
-        active: BacklogDocument,
-        resolved: BacklogDocument,
-        was_resolved: list[BacklogEntry],
-    ) -> None:
+    def _write(self, backlog: Backlog, active: BacklogDocument, resolved: BacklogDocument) -> None:
         make_committable(self._repo, BACKLOG)
         for leftover in self.path(ACTIVE).parent.glob(".*.tmp"):
             leftover.unlink()
         done = [entry for entry in backlog.entries if entries.status(entry) == "resolved"]
         rest = [entry for entry in backlog.entries if entries.status(entry) != "resolved"]
         # An entry that moves is written to its new file before it leaves the old one.
-        reopened = [entry for entry in was_resolved if entries.status(entry) != "resolved"]
-        self._put(RESOLVED, resolved | {"entries": done + reopened})
-        self._put(ACTIVE, active | {"entries": rest})
+        reopened = [entry for entry in resolved["entries"] if entries.status(entry) != "resolved"]
+        self._put(RESOLVED, json_text(resolved | {"entries": done + reopened}))
+        self._put(ACTIVE, json_text(active | {"entries": rest}))
         if reopened:
-            self._put(RESOLVED, resolved | {"entries": done})
+            self._put(RESOLVED, json_text(resolved | {"entries": done}))
         self.write_page(backlog)
 
     def write_page(self, backlog: Backlog) -> None:
-        self._put_text(PAGE, markdown(backlog.entries))
+        self._put(PAGE, markdown(backlog.entries))
 
-    def _put(self, name: str, document: BacklogDocument) -> None:
-        self._put_text(name, json_text(document))
-
-    def _put_text(self, name: str, text: str) -> None:
+    def _put(self, name: str, text: str) -> None:
         path, data = self.path(name), text.encode()
         if not path.exists() or path.read_bytes() != data:
             write_atomic(path, data)
@@ -157,7 +146,7 @@ def joined(active: BacklogDocument, resolved: BacklogDocument) -> Backlog:
     resolved_by_label = {entries.label(entry): entry for entry in done}
     rest = []
     for entry in active["entries"]:
-        if resolved_by_label and (copy := resolved_by_label.pop(entries.label(entry), None)):
+        if copy := resolved_by_label.pop(entries.label(entry), None):
             whole = join_active_and_resolved(entry, copy)
             copy.clear()
             copy |= whole

@@ -1,5 +1,6 @@
 """A person's answers to a review's findings: dismissing them, deferring them, and a walk's progress."""
 
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +11,7 @@ from reviewbot.backlog.record import record_all, sighting
 from reviewbot.backlog.store import Backlog, Store
 from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Finding
+from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import Model
 from reviewbot.git.repo import Repo
 from reviewbot.review.public.findings import blocks, verdict
@@ -28,16 +29,15 @@ class _Progress(Model):
 
 def undo_dismissal(repo: Repo, fingerprint: str) -> bool:
     """Ends the user's dismissal, if there is one, and the copy of it that they put in the backlog."""
-    own = next(
-        (finding for finding in OwnDismissals(repo).read() if finding.fingerprint == fingerprint), None
-    )
+    dismissals = OwnDismissals(repo)
+    own = next((finding for finding in dismissals.read() if finding.fingerprint == fingerprint), None)
     if own and own.dismissal:
         with Store(repo).editing() as backlog:
             for entry in (entry for entry in backlog.entries if entries.identity(entry) == fingerprint):
                 if (copy := entries.as_finding(entry).dismissal) and copy.reason == own.dismissal.reason:
                     entries.reopen(entry)
-    # This comes last, so that an undo which fails can be repeated.
-    return bool(OwnDismissals(repo).remove(fingerprint))
+    dismissals.remove(fingerprint)  # This comes last, so that an undo which fails can be repeated.
+    return own is not None
 
 
 class Triage:
@@ -111,3 +111,22 @@ class Triage:
         # Only a report that reviewbot wrote is rewritten. An older one would lose its own keys.
         if self._path == folder.file("review.json") and folder.trace.exists() and self.report.metadata.head:
             folder.save(self.report, self._config.library)
+
+
+def select(findings: Sequence[Finding], kinds: Collection[str], categories: Collection[str]) -> list[Finding]:
+    """`kinds` holds severities, scopes and "blocking". An empty filter lets everything through."""
+    severities, scopes = set(kinds) & set(Severity), set(kinds) & {"fix_now", "followup"}
+    return [
+        finding
+        for finding in findings
+        if (not severities or finding.severity in severities)
+        and (not scopes or finding.scope in scopes)
+        and (finding.blocking or "blocking" not in kinds)
+        and (not categories or finding.category in categories)
+    ]
+
+
+def pending(findings: Sequence[Finding], answers: Mapping[str, str], *, deferred: bool) -> list[Finding]:
+    """The findings with no answer, then the skipped ones, then the deferred ones if they are wanted."""
+    order = (None, "skipped", "deferred") if deferred else (None, "skipped")
+    return [finding for answer in order for finding in findings if answers.get(finding.id) == answer]

@@ -14,9 +14,9 @@ _LISTED_FILES = 10
 _PROSE = ("problem", "why", "impact", "reproduction", "recommendation", "verification", "note")
 
 
-def _known_status(status: str) -> str:
+def _listed_status(entry: BacklogEntry) -> str:
     """A mistyped status closes nothing, so its item goes with the open ones."""
-    return status if status in entries.STATUSES else "open"
+    return entries.status(entry) if entries.status(entry) in entries.STATUSES else "open"
 
 
 def select(
@@ -26,23 +26,16 @@ def select(
     categories: Collection[str] | None,
     path: str | None,
 ) -> list[BacklogEntry]:
-    def has_status(status: str) -> bool:
-        return "all" in statuses or _known_status(status) in statuses
-
-    def in_place(file: str) -> bool:
-        return (
-            path in (None, ".")
-            or f"/{path}/".replace("//", "/") in f"/{file}/"
-            or fnmatchcase(file, path or "")
-        )
+    def in_place(file: str, wanted: str) -> bool:
+        return wanted == "." or f"/{wanted}/".replace("//", "/") in f"/{file}/" or fnmatchcase(file, wanted)
 
     return entries.by_urgency(
         entry
         for entry in listed
-        if has_status(entries.status(entry))
+        if "all" in statuses or _listed_status(entry) in statuses
         if not severities or entries.severity(entry) in severities
         if not categories or entries.text(entry, "category").lower() in categories
-        if in_place(entries.text(entry, "file"))
+        if path is None or in_place(entries.text(entry, "file"), path)
     )
 
 
@@ -52,11 +45,8 @@ def table(listed: Sequence[BacklogEntry]) -> str:
     mixed = any(entries.status(entry) != "open" for entry in listed)
     rows = [["ID", *(["STATUS"] if mixed else []), "SEVERITY", "SEEN", "PLACE", "TITLE"]]
     for entry in listed:
-        cells = [
-            entries.text(entry, "id"),
-            *([entries.status(entry)] if mixed else []),
-            entries.severity(entry),
-        ]
+        status = [entries.status(entry)] if mixed else []
+        cells = [entries.text(entry, "id"), *status, entries.severity(entry)]
         cells += [str(entries.occurrences(entry)), entries.place(entry), entries.text(entry, "title")]
         rows.append([one_line(cell) or "-" for cell in cells])
     return plain.table(rows)
@@ -82,9 +72,7 @@ def details(entry: BacklogEntry) -> str:
 
 def counts(listed: Sequence[BacklogEntry]) -> dict[str, Any]:
     """The figures of `backlog stats`. All but `total` and `by_status` count only open items."""
-    still_open = entries.by_urgency(
-        entry for entry in listed if _known_status(entries.status(entry)) == "open"
-    )
+    still_open = entries.by_urgency(entry for entry in listed if _listed_status(entry) == "open")
 
     def most_common(key: str, limit: int | None = None) -> dict[str, int]:
         return dict(Counter(entries.text(entry, key) or "none" for entry in still_open).most_common(limit))
@@ -100,16 +88,15 @@ def counts(listed: Sequence[BacklogEntry]) -> dict[str, Any]:
 
 
 def counts_text(counted: dict[str, Any]) -> str:
-    labels = {
-        "by_status": "Status",
-        "by_severity": "Open, by severity",
-        "by_category": "Open, by category",
-        "by_file": "Open, by file",
+    def listed(key: str) -> str:
+        return ", ".join(f"{count} {name}" for name, count in counted[key].items())
+
+    rows = {
+        "Items": str(counted["total"]),
+        "Status": listed("by_status"),
+        "Open, by severity": listed("by_severity"),
+        "Open, by category": listed("by_category"),
+        "Open, by file": listed("by_file"),
+        "Open, seen again": str(counted["recurring"]),
     }
-    rows = {"Items": str(counted["total"])}
-    rows |= {
-        label: ", ".join(f"{count} {name}" for name, count in counted[key].items())
-        for key, label in labels.items()
-    }
-    rows["Open, seen again"] = str(counted["recurring"])
     return plain.table((label, value) for label, value in rows.items() if value)

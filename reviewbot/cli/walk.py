@@ -34,8 +34,7 @@ def walk(
       reviewbot walk
       reviewbot walk --filter critical,major --category security
     """
-    from reviewbot.backlog.triage import Triage
-    from reviewbot.backlog.walk import select
+    from reviewbot.backlog.triage import Triage, select
     from reviewbot.cli.views import walk
     from reviewbot.config.checkout import trusted_config
 

@@ -13,8 +13,7 @@ from rich.columns import Columns
 from rich.rule import Rule
 from rich.text import Text
 
-from reviewbot.backlog.triage import Triage, WalkAnswer
-from reviewbot.backlog.walk import pending
+from reviewbot.backlog.triage import Triage, WalkAnswer, pending
 from reviewbot.cli import console, current
 from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
