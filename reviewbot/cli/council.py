@@ -1,6 +1,7 @@
 """`reviewbot council`."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -269,7 +270,7 @@ def _hold(
     focus: str | None = None,
 ) -> int:
     from reviewbot.council.run import run_foreground
-    from reviewbot.council.watching import watcher
+    from reviewbot.council.screen import watch
 
-    watch = watcher(console.say, panes=panes, live=live)
-    return view.show_result(*run_foreground(_home(), setup, watch, job, focus), form)
+    shown = partial(watch, say=console.say, panes=panes, live=live)
+    return view.show_result(*run_foreground(_home(), setup, shown, job, focus), form)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from reviewbot.config.load import Config
 from reviewbot.core.text import one_line
+from reviewbot.council.members import Speaker
 from reviewbot.council.replies import Recommendation
 from reviewbot.council.scorecard import Participant, Scorecard
 from reviewbot.council.transcript import MemberTurn, Transcript
@@ -30,21 +31,17 @@ def headline(card: Scorecard, t: Phrases) -> str:
     return " · ".join([*facts, t("{n} round(s) of rebuttal", n=card.rounds)])
 
 
+def display_name(who: Participant | Speaker) -> str:
+    return f"{who.emoji} {who.name}" if who.name == who.label else f"{who.emoji} {who.label} {who.name}"
+
+
 def describe_participant(participant: Participant, t: Phrases) -> tuple[str, str]:
-    who = (
-        participant.name
-        if participant.name == participant.label
-        else f"{participant.label} {participant.name}"
-    )
     facts = [wording.engine(participant.engine, participant.model)]
     if participant.fallback_from:
         facts.append(t("fell back from {engine}", engine=participant.fallback_from))
-    scores = " → ".join(
-        str(score)
-        for score in dict.fromkeys([participant.first_score, participant.score])
-        if score is not None
-    )
-    line = f"{participant.emoji} {who} ({', '.join(facts)}){f': {scores}' if scores else ''}"
+    given = dict.fromkeys([participant.first_score, participant.score])
+    scores = " → ".join(str(score) for score in given if score is not None)
+    line = f"{display_name(participant)} ({', '.join(facts)}){f': {scores}' if scores else ''}"
     return one_line(line), participant.perspective or ""
 
 

@@ -27,8 +27,6 @@ RESULT = "final-scorecard"
 ORPHAN_SECONDS = 3600
 _STOP_SECONDS = 15
 
-JobState = Literal["running", "done", "failed", "stopped"]
-
 
 class CouncilRequest(Model):
     """What the user asked for."""
@@ -124,7 +122,7 @@ class CouncilJob:
         write_atomic(self.private / "job.json", record.model_dump_json())
 
     @property
-    def state(self) -> JobState:
+    def state(self) -> Literal["running", "done", "failed", "stopped"]:
         if is_held(self.lock):
             return "running"
         return "done" if self.result.exists() else "failed" if self.record.error else "stopped"
@@ -214,15 +212,11 @@ def find(home: Path, word: str | None) -> CouncilJob:
 
 def clear_orphans(home: Path, seconds: float) -> int:
     """Deletes the jobs that never had a result, and ended at least so long ago. Returns how many."""
-    orphans = [
-        job
-        for job in known(home)
-        if not is_held(job.lock)
-        and not (job.result.exists() or job.earlier)
-        and time.time()
-        - max((folder.stat().st_mtime for folder in job.folder.parent.glob(job.id)), default=0)
-        >= seconds
-    ]
-    for job in orphans:
-        job.delete()
-    return len(orphans)
+    cleared = 0
+    for job in known(home):
+        if not (is_held(job.lock) or job.result.exists() or job.earlier):
+            ended = max((folder.stat().st_mtime for folder in job.folder.parent.glob(job.id)), default=0)
+            if time.time() - ended >= seconds:
+                job.delete()
+                cleared += 1
+    return cleared

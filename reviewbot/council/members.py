@@ -47,11 +47,8 @@ class Council:
 def for_council(config: Config, timeout: float | None) -> Config:
     """The settings with the council's timeout. Engines in the user's own `council` count as chosen."""
     own = Settings.model_validate(read_user_file()).council
-    named = [
-        member.engine
-        for member in (*own.members, own.chair)
-        if member and member.engine and member.engine != "auto"
-    ]
+    given = (member.engine for member in (*own.members, own.chair) if member)
+    named = [engine for engine in given if engine and engine != "auto"]
     seconds = timeout or config.settings.council.timeout or config.settings.timeout
     return replace(
         config,
@@ -93,13 +90,14 @@ def seat(roster: Roster, role: str = "opinion", earlier: Mapping[str, str] = {})
 
 def _chair(roster: Roster, seats: list[Seat], notes: list[str]) -> Speaker:
     wanted = roster.settings.council.chair
+    usual = roster.seats(CHAIR, "strong", prefer="claude")
     if wanted is None:
-        return Speaker(CHAIR, CHAIR, roster.seats(CHAIR, "strong", prefer="claude"))
+        return Speaker(CHAIR, CHAIR, usual)
     caller = next((name for variable, name in _CALLERS.items() if roster.environ.get(variable)), "claude")
     automatic = wanted.engine in (None, "auto")
     first = _seat_for(roster, seats, wanted.model_copy(update={"engine": caller}) if automatic else wanted)
-    rest = _besides(roster.seats(CHAIR, "strong", prefer="claude"), first)
-    chair = Speaker(CHAIR, CHAIR, [first, *rest] if first else rest, wanted.emoji, wanted.color or "default")
+    order = [first, *_besides(usual, first)] if first else usual
+    chair = Speaker(CHAIR, CHAIR, order, wanted.emoji, wanted.color or "default")
     if not first and not automatic:
         _note_fallback(chair, wanted.engine or "", roster, notes)
     return chair
@@ -130,11 +128,8 @@ def _requested_members(roster: Roster, chair_engine: str, default: Choice) -> li
     filled = []
     for wanted in requested:
         source = wanted if wanted.engine else default if default.engine else next(free)
-        model = (
-            wanted.model
-            or source.model
-            or (default.model if default.engine in (None, source.engine) else None)
-        )
+        inherited = default.model if default.engine in (None, source.engine) else None
+        model = wanted.model or source.model or inherited
         filled.append(wanted.model_copy(update={"engine": source.engine, "model": model}))
     return apart_from_chair(filled)
 

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -44,7 +44,6 @@ class CouncilSetup:
     domain: domains.Domain
     # None outside a repository.
     workspace: Workspace | None
-    environ: Mapping[str, str]
     intent: str
 
     @classmethod
@@ -66,7 +65,7 @@ class CouncilSetup:
                 request = request.model_copy(update={"target": request.target or workspace.target})
         config = for_council((workspace or project).config, request.timeout)
         domain = domains.choose(request.question, request.domain, config.library)
-        return cls(request, config, project.masker, domain, workspace, environ, intent)
+        return cls(request, config, project.masker, domain, workspace, intent)
 
     @cached_property
     def tree(self) -> str | None:
@@ -146,30 +145,26 @@ def _pull_request(
     return found.workspace, found.request.intent
 
 
-@dataclass
 class Briefing:
     """The masked material for the prompts. Make it after the snapshot, which teaches the masker secrets."""
 
-    setup: CouncilSetup
-    question: str = ""
-    scope: str | None = None
-    notes: list[str] = field(default_factory=list)
-    # What should have been shown and could not be.
-    gaps: list[str] = field(default_factory=list)
-    _attached: dict[str, list[str]] = field(default_factory=dict)
-    _listings: list[str] = field(default_factory=list)
-    _files: list[str] = field(default_factory=list)
-    _locator: Locator | None = None
-
-    def __post_init__(self) -> None:
-        setup, masker = self.setup, self.setup.masker
+    def __init__(self, setup: CouncilSetup) -> None:
+        self.setup, masker = setup, setup.masker
+        self.scope: str | None = None
+        self.notes: list[str] = []
+        # What should have been shown and could not be.
+        self.gaps: list[str] = []
+        self._attached: dict[str, list[str]] = {}
+        self._listings: list[str] = []
+        self._locator: Locator | None = None
         if setup.workspace:
             self._read_change(setup.workspace)
         for name in setup.request.files:
             path, text = self._read_file(name)
             self._attached[path] = split_lines(masker.mask(text, path))
-        for path, lines in self._attached.items():
-            self._files.append(self._render(show_path(path), listing.whole_rows(lines)))
+        self._files = [
+            self._render(show_path(path), listing.whole_rows(lines)) for path, lines in self._attached.items()
+        ]
         self.question = masker.mask(setup.request.question.strip())
         _refuse_above(sum(len(text.encode()) for text in (*self._files, *self._listings)), "the material")
 

@@ -19,19 +19,13 @@ def _score(value: object) -> object:
 
 def _by_name(value: object) -> object:
     """Accepts dimensions as a mapping too, such as `{"security": 80}` or `{"security": "A finding."}`."""
-
-    def keyed(given: object) -> dict[str, object]:
-        return (
-            given
-            if isinstance(given, dict)
-            else {"finding" if isinstance(_score(given), str) else "score": given}
-        )
-
-    return (
-        [{"name": name, **keyed(given)} for name, given in value.items()]
-        if isinstance(value, dict)
-        else value
-    )
+    if not isinstance(value, dict):
+        return value
+    dimensions = []
+    for name, given in value.items():
+        key = "finding" if isinstance(_score(given), str) else "score"
+        dimensions.append({"name": name} | (given if isinstance(given, dict) else {key: given}))
+    return dimensions
 
 
 Score = Annotated[int, BeforeValidator(_score), Field(ge=0, le=100)]

@@ -92,7 +92,7 @@ class Discussion:
 
     async def _ask_opinion(self, member: Speaker) -> None:
         prompt = self.briefing.prompt("opinion", **self._role_values(member))
-        if opinion := await self._ask(member, "opinion", 0, prompt, OpinionReply):
+        if opinion := await self._ask(member, "opinion", prompt, OpinionReply):
             self._record_turn(member, 0, RebuttalReply.model_validate(opinion.model_dump()))
 
     async def _round(self, focus: list[str]) -> None:
@@ -107,7 +107,7 @@ class Discussion:
             values = {**self._role_values(member), "round": number, "focus": focus}
             prompt = self.briefing.prompt("rebuttal", resumed=False, minutes=everything, **values)
             follow_up = self.briefing.prompt("rebuttal", resumed=True, minutes=news, **values)
-            if said := await self._ask(member, "rebuttal", number, prompt, RebuttalReply, follow_up):
+            if said := await self._ask(member, "rebuttal", prompt, RebuttalReply, follow_up):
                 self._record_turn(member, number, said)
 
         await asyncio.gather(
@@ -127,9 +127,7 @@ class Discussion:
             may_continue=self._may_continue,
         )
         reply = ConclusionWithTradeoffs if domain.tradeoffs else Conclusion
-        self.conclusion = await self._ask(
-            self.council.chair, CHAIR, len(self.transcript.rounds), prompt, reply
-        )
+        self.conclusion = await self._ask(self.council.chair, CHAIR, prompt, reply)
 
     def _role_values(self, member: Speaker) -> dict[str, object]:
         return {"label": member.label, "perspective": self.briefing.setup.domain.perspective(member.label)}
@@ -157,15 +155,9 @@ class Discussion:
         )
 
     async def _ask(
-        self,
-        speaker: Speaker,
-        role: str,
-        round: int,
-        prompt: str,
-        reply: type[R],
-        follow_up: str | None = None,
+        self, speaker: Speaker, role: str, prompt: str, reply: type[R], follow_up: str | None = None
     ) -> R | None:
-        name = task_id(speaker.name, round)
+        name = task_id(speaker.name, 0 if role == "opinion" else len(self.transcript.rounds))
         conversation = None if role == CHAIR else self._conversation(speaker, name)
         task = Task(
             name,

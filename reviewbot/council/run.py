@@ -31,7 +31,7 @@ def run_foreground(
     """Holds a new council under `home`, or one more round of `job`."""
 
     async def run(roster: Roster) -> tuple[CouncilJob, Scorecard]:
-        held = job or session.new_job(home, setup, (await session.preview(setup, roster))["question"])
+        held = job or await session.new_job(home, setup, roster)
         with held.running():
             return held, await session.run_council(held, setup, roster, watch, focus)
 
@@ -40,7 +40,7 @@ def run_foreground(
 
 def start_background(home: Path, setup: CouncilSetup) -> CouncilJob:
     """Starts a process that holds the new job's lock and calls `run_background`."""
-    job = session.new_job(home, setup, preview(setup)["question"])
+    job = with_engines(setup.config, lambda roster: session.new_job(home, setup, roster))
     start_holder(job.lock, [*SELF, "council", "work", job.id])
     return job
 

@@ -12,8 +12,6 @@ from reviewbot.council.replies import Conclusion, CriticalIssue, Dispute, Recomm
 from reviewbot.council.transcript import Transcript
 from reviewbot.output.phrases import Phrases
 
-Consensus = Literal["strong", "moderate", "divergent"]
-
 
 class Participant(Model):
     """A member or the chair, as the score card lists them."""
@@ -53,7 +51,7 @@ class Scorecard(Model):
     # Rounds of rebuttal, and what those after the first were asked.
     rounds: int
     focused_questions: list[str]
-    consensus: Consensus | None = None
+    consensus: Literal["strong", "moderate", "divergent"] | None = None
     members: list[Participant]
     chair: Participant
     single_engine: bool
@@ -68,17 +66,15 @@ class Scorecard(Model):
 
 def _answered(conclusion: Conclusion) -> set[str]:
     """The ids of the points that the chair upheld or resolved, and did not merely mention."""
-    named = [issue.ids for issue in conclusion.critical_issues] + [
-        dispute.ids for dispute in conclusion.disputes if dispute.resolution
-    ]
+    named = [issue.ids for issue in conclusion.critical_issues]
+    named += [dispute.ids for dispute in conclusion.disputes if dispute.resolution]
     return {name.strip().upper() for ids in named for name in ids}
 
 
 def critical_issues(transcript: Transcript, conclusion: Conclusion | None) -> list[CriticalIssue]:
     """The chair's critical issues, and the members' critical points that the chair did not answer."""
-    issues, answered = (
-        (list(conclusion.critical_issues), _answered(conclusion)) if conclusion else ([], set())
-    )
+    issues = list(conclusion.critical_issues) if conclusion else []
+    answered = _answered(conclusion) if conclusion else set()
     for name, point in rules.criticals(transcript).items():
         if name not in answered and point.title.lower() not in (issue.title.lower() for issue in issues):
             place = f" ({point.place})" if point.place else ""

@@ -1,7 +1,7 @@
 """A council in the terminal: the members side by side while they work, and the score card after."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +12,12 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from reviewbot.core.events import Event, Events
+from reviewbot.core.events import Event
 from reviewbot.core.text import one_line, plural, printable
 from reviewbot.council import documents
 from reviewbot.council.documents import PageSection
 from reviewbot.council.members import Council, Speaker
-from reviewbot.council.rounds import speaker_of
+from reviewbot.council.rounds import Discussion, speaker_of
 from reviewbot.council.scorecard import Participant, Scorecard
 from reviewbot.output import layout, wording
 from reviewbot.output.board import Board
@@ -34,7 +34,7 @@ class Columns:
     """A live view with one panel for the chair and one for each member."""
 
     def __init__(self, council: Council) -> None:
-        self._seating, self._board, self._stage = council, Board(), ""
+        self._council, self._board, self._stage = council, Board(), ""
         self._said: dict[str, str] = {}
 
     def listen(self, event: Event) -> None:
@@ -46,12 +46,12 @@ class Columns:
             self._board.update(event)
 
     def __rich_console__(self, target: Console, options: ConsoleOptions) -> RenderResult:
-        members = self._seating.members
+        members = self._council.members
         across = max(1, min(len(members), options.max_width // _MIN_PANEL_WIDTH))
         rows = [members[start : start + across] for start in range(0, len(members), across)]
         height = max(3, min(_MAX_PANEL_HEIGHT, (options.size.height - 5) // len(rows)))
         yield Text(self._stage, "bold")
-        yield self._panel(self._seating.chair, 3)
+        yield self._panel(self._council.chair, 3)
         grid = Table.grid(expand=True)
         for _ in range(across):
             grid.add_column(ratio=1)
@@ -71,21 +71,29 @@ class Columns:
             absent = speaker.fallback_from and f"fallback from {speaker.fallback_from}"
             lines.append(Text(task.setbacks or absent or "", AMBER))
         lines.append(Text(self._said.get(speaker.name, "")))
-        name = speaker.name if speaker.name == speaker.label else f"{speaker.label} {speaker.name}"
-        title = Text(one_line(f"{speaker.emoji} {name}"))
+        title = Text(one_line(documents.display_name(speaker)))
         body = Text("\n").join(line for line in lines if line)
         return Panel(body, title=title, title_align="left", border_style=speaker.color, height=height)
 
 
 @contextmanager
-def side_by_side(events: Events, council: Council) -> Iterator[None]:
-    """Shows the members' progress in panels, or as plain lines if standard error is not a terminal."""
-    if not can_redraw():
-        with progress(events):
-            yield
-        return
-    events.listen((columns := Columns(council)).listen)
-    with Live(columns, console=layout.console(stderr=True), transient=True, redirect_stdout=False):
+def watch(discussion: Discussion, *, say: Callable[[str], None], panes: bool, live: bool) -> Iterator[None]:
+    """Shows the members' progress in panels, or as plain lines off a terminal, and in panes if wanted."""
+    runner, events = discussion.runner, discussion.runner.events
+    with ExitStack() as stack:
+        if panes or live:
+            from reviewbot.council.live import go_live
+            from reviewbot.output.panes.watch import panes as open_panes
+
+            opening = open_panes(events, runner.logs, runner.roster.environ, say, agent_of=speaker_of)
+            if (shown := stack.enter_context(opening)) and live:
+                go_live(discussion, shown)
+        if can_redraw():
+            events.listen((columns := Columns(discussion.council)).listen)
+            console = layout.console(stderr=True)
+            stack.enter_context(Live(columns, console=console, transient=True, redirect_stdout=False))
+        else:
+            stack.enter_context(progress(events))
         yield
 
 
@@ -142,10 +150,8 @@ class _PlanView(View):
         yield Row(Text(f"Council: {one_line(plan['domain'])}", "bold"))
         yield from _rows((part for part in parts if part.items), screen)
         cost = f"{plan['calls']} calls and about {plural(plan['estimated_tokens'], 'token')} if they agree"
-        yield from (
-            BLANK,
-            Row(Text(f"Dry run: {cost}, {plan['most_calls']} calls at most. No model was called.")),
-        )
+        yield BLANK
+        yield Row(Text(f"Dry run: {cost}, {plan['most_calls']} calls at most. No model was called."))
 
 
 def print_card(card: Scorecard, library: Library, path: str) -> None:

@@ -28,7 +28,7 @@ from reviewbot.storage.places import cache_folder
 from reviewbot.storage.run_folder import RunFolder
 
 # Shows a discussion for as long as it lasts.
-Watch = Callable[[Discussion, Path], AbstractContextManager[object]]
+Watch = Callable[[Discussion], AbstractContextManager[object]]
 
 
 def _calls(council: Council) -> tuple[int, int]:
@@ -67,17 +67,14 @@ async def preview(setup: CouncilSetup, roster: Roster) -> dict[str, Any]:
     }
 
 
-def new_job(home: Path, setup: CouncilSetup, masked_question: str) -> CouncilJob:
-    refuse_nesting(setup.environ)
+async def new_job(home: Path, setup: CouncilSetup, roster: Roster) -> CouncilJob:
+    masked_question = (await preview(setup, roster))["question"]
+    refuse_nesting(roster.environ)
     return CouncilJob.create(home, setup.request.model_copy(update={"question": masked_question}))
 
 
 async def run_council(
-    job: CouncilJob,
-    setup: CouncilSetup,
-    roster: Roster,
-    watch: Watch | None = None,
-    focus: str | None = None,
+    job: CouncilJob, setup: CouncilSetup, roster: Roster, watch: Watch = nullcontext, focus: str | None = None
 ) -> Scorecard:
     """Runs a council, or one more round of a job that has a transcript. The caller holds the job's lock."""
     started, library = time.monotonic(), setup.config.library
@@ -96,7 +93,7 @@ async def run_council(
         cache = Cache(state, read=setup.request.use_cache and not transcript.turns)
         discussion = Discussion(runner, Briefing(setup), council, transcript, workdir, scratch, cache, keep)
         job.begin(setup.request.target)
-        with watch(discussion, runner.logs) if watch else nullcontext():
+        with watch(discussion):
             await discussion.run(focus and setup.masker.mask(focus))
             card = _card(job, discussion, time.monotonic() - started)
             write_atomic(job.folder / f"{RESULT}.md", documents.markdown(card, library))

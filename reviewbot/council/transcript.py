@@ -1,6 +1,7 @@
 """All that the members have said, and where each stands now. A member is known by its label: A, B, A2..."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any, Literal
 
 from pydantic import Field
@@ -54,8 +55,7 @@ class Transcript(Model):
         overall: dict[str, int] = {}
         for turn in self.turns:
             said, mark = turn.said, marks.get(turn.label, DimensionScore(name=dimension))
-            moved = said.score is not None and said.score != overall.get(turn.label)
-            if said.score is not None and moved:
+            if said.score is not None and said.score != overall.get(turn.label):
                 overall[turn.label] = said.score
                 mark = mark.model_copy(update={"score": said.score})
             if given := next((score for score in said.dimensions if score.name == dimension), None):
@@ -64,18 +64,11 @@ class Transcript(Model):
             marks[turn.label] = mark
         return marks
 
-    def _numbered(self) -> list[tuple[MemberTurn, dict[str, Point]]]:
-        counts: dict[str, int] = {}
-        numbered = []
-        for turn in self.turns:
-            before = counts.get(turn.label, 0)
-            counts[turn.label] = before + len(turn.said.points)
-            points = {f"{turn.label}-{n}": point for n, point in enumerate(turn.said.points, before + 1)}
-            numbered.append((turn, points))
-        return numbered
-
     def points_of(self, turn: MemberTurn) -> dict[str, Point]:
-        return next(points for other, points in self._numbered() if other is turn)
+        """A turn's points by id. Each member's points are numbered through all its turns."""
+        earlier = takewhile(lambda other: other is not turn, self.of(turn.label))
+        first = sum(len(other.said.points) for other in earlier) + 1
+        return {f"{turn.label}-{number}": point for number, point in enumerate(turn.said.points, first)}
 
     def responses(self, point: str) -> dict[str, PointResponse]:
         """Each member's latest response to a point."""
@@ -91,8 +84,8 @@ class Transcript(Model):
         """By id, the points that their authors have not withdrawn."""
         return {
             name: point
-            for turn, points in self._numbered()
-            for name, point in points.items()
+            for turn in self.turns
+            for name, point in self.points_of(turn).items()
             if not (own := self.responses(name).get(turn.label)) or own.stance != "withdraw"
         }
 
@@ -106,7 +99,7 @@ class Transcript(Model):
             {"member": turn.label, "round": turn.round or "opinion"}
             | turn.said.model_dump(exclude_defaults=True)
             | {"dimensions": list(map(checked, turn.said.dimensions))}
-            | {"points": [{"id": name} | checked(point) for name, point in points.items()]}
-            for turn, points in self._numbered()
+            | {"points": [{"id": name} | checked(point) for name, point in self.points_of(turn).items()]}
+            for turn in self.turns
             if turn.round >= since
         ]

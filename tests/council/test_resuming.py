@@ -36,8 +36,7 @@ def sit(here, opened, scanner):
 
         async def work(roster):
             if not again:
-                question = (await session.preview(setup, roster))["question"]
-                hold.job = session.new_job(here.root, setup, question)
+                hold.job = await session.new_job(here.root, setup, roster)
             return await session.run_council(hold.job, setup, roster, focus=focus)
 
         return with_engines(setup.config, work)
