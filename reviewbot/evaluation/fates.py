@@ -17,8 +17,6 @@ from reviewbot.git.repo import GitError, Repo
 from reviewbot.review.public.saved import BranchState, ledger, load_report, saved_reviews
 from reviewbot.storage.files import read_stored
 
-DefectStatus = Literal["fixed", "dismissed", "open"]
-
 # How the reasons start for which a review leaves out a finding that still stands.
 _HIDDEN = ("below severity_threshold", "beyond max_nits", "strict:")
 _SILENCED = "silenced in the code"
@@ -29,7 +27,7 @@ class Defect:
     """One fingerprint's latest finding, its status, and all who raised it."""
 
     finding: Finding
-    status: DefectStatus = "open"
+    status: Literal["fixed", "dismissed", "open"] = "open"
     lenses: set[str] = field(default_factory=set)
     engines: set[str] = field(default_factory=set)
     rules: set[str] = field(default_factory=set)

@@ -45,7 +45,7 @@ _CAUTION = (
 
 def from_history(project: Project, count: int) -> Suite:
     """Up to `count` cases, from the newest fixes first."""
-    repo, masker = project.repo, project.masker
+    repo = project.repo
     commits = ordinary_commits(repo, SEARCHED_COMMITS) if repo.head else []
     log = {commit.commit: commit for commit in commits if not _HOUSEKEEPING.search(commit.subject)}
     blobs = Blobs(repo)
@@ -54,7 +54,7 @@ def from_history(project: Project, count: int) -> Suite:
         if len(labels) < count and _FIX.search(fix.subject):
             # A commit that is too large to diff, or whose files this clone lacks, makes no case.
             with suppress(ReviewbotError):
-                if traced := _trace(repo, blobs, fix, log, masker):
+                if traced := _trace(repo, blobs, fix, log, project.masker):
                     labels.setdefault(traced[0], []).append(traced[1])
     if not labels:
         raise ReviewbotError(

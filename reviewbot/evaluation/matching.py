@@ -77,13 +77,9 @@ def by_location(
 
     def candidates(finding: Finding) -> Candidates:
         beside = [label for label in labels if finding.span and label.path == finding.file]
-        near = sorted(
-            (label for label in beside if gap(finding, label) <= NEAR_LINES),
-            key=lambda label: gap(finding, label),
-        )
-        return Candidates(
-            [label.id for label in near], f"{'A' if near else 'No'} label is within {NEAR_LINES} lines."
-        )
+        beside.sort(key=lambda label: gap(finding, label))
+        near = [label.id for label in beside if gap(finding, label) <= NEAR_LINES]
+        return Candidates(near, f"{'A' if near else 'No'} label is within {NEAR_LINES} lines.")
 
     return Matching({_key(finding): candidates(finding) for finding in findings})
 

@@ -40,11 +40,9 @@ def built_in() -> Suite:
 
 def read_seeded(path: Path) -> list[EvalCase]:
     """`path` is one case, or a folder of them."""
-    files = (
-        sorted(file for file in path.iterdir() if file.suffix.lower() in SUFFIXES)
-        if path.is_dir()
-        else [path]
-    )
+    if not path.is_dir():
+        return [_read(path)]
+    files = sorted(file for file in path.iterdir() if file.suffix.lower() in SUFFIXES)
     if not files:
         raise ReviewbotError(
             f"{path} holds no .yaml file", hint="name a .jsonl file, or a folder of YAML cases"
