@@ -164,3 +164,9 @@ def findings_json(findings: Sequence[Finding]) -> str:
     """The findings as an agent is shown them, or nothing if there are none."""
     cases = [finding.model_dump(include=_PROMPT_FIELDS, exclude_none=True) for finding in findings]
     return show_json(cases) if cases else ""
+
+
+def gate_feedback(report: Report | None) -> dict[str, object]:
+    """What an author is told of the gate's last report, if there is one."""
+    findings, notes = (report.findings, report.notes) if report else ([], [])
+    return {"findings": findings_json(findings), "notes": notes}

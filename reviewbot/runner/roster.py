@@ -89,11 +89,9 @@ class Roster:
         """The engine's own health, unless its quota or the day's budget is spent."""
         health = await self.engine(name).health()
         spent = health.usable and quota.why_spent(name, self.tuning(name).daily_calls, self.account(name))
-        return (
-            Health(False, spent, "wait, or run `reviewbot clean --quotas` if that is out of date")
-            if spent
-            else health
-        )
+        if spent:
+            return Health(False, spent, "wait, or run `reviewbot clean --quotas` if that is out of date")
+        return health
 
     def tuning(self, name: str) -> EngineSettings:
         return self.settings.engines.get(name, EngineSettings())
@@ -148,15 +146,8 @@ class Roster:
         """A reserved engine that has no model of its own uses the one that a role or seat gave it."""
         roles, council = self.settings.roles, self.settings.council
         settings_given = (*roles.values(), council.chair, *council.members) if name in self._reserved else ()
-        inherited = next(
-            (
-                setting.model
-                for setting in settings_given
-                if setting and setting.engine == name and setting.model
-            ),
-            None,
-        )
-        return self.engine(name).model_for(tier) or inherited
+        inherited = (given.model for given in settings_given if given and given.engine == name)
+        return self.engine(name).model_for(tier) or next(filter(None, inherited), None)
 
     def unmet_wishes(self) -> list[str]:
         """Notes on `roles` that name an engine which the user did not choose."""

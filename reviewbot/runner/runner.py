@@ -239,8 +239,8 @@ class Runner:
 
     def _describe(self, error: EngineError) -> str:
         text = one_line(self.masker.mask(str(error)), 400)
-        lasting = error.resets_at and error.fault is Fault.QUOTA
-        return f"{text} (resets {quota.local_time(error.resets_at)})" if lasting and error.resets_at else text
+        resets_at = error.resets_at if error.fault is Fault.QUOTA else None
+        return f"{text} (resets {quota.local_time(resets_at)})" if resets_at else text
 
 
 def open_run(

@@ -14,7 +14,7 @@ from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.api.issues import Issue, Milestone
 from reviewbot.github.markers import Stamp
-from reviewbot.lead.agents import Agents, findings_json
+from reviewbot.lead.agents import Agents, gate_feedback
 from reviewbot.lead.documents import pages, split
 from reviewbot.lead.documents.document import GateDocument, read_text
 from reviewbot.lead.documents.split import Split, SplitIssue
@@ -103,8 +103,7 @@ class Epic:
                 requirement=self.requirement,
                 fixed=[f"{name}: {one_line(mark.item.title)}" for name, (_, mark) in self._existing.items()],
                 earlier=read_text(draft) if report else "",
-                findings=findings_json(report.findings if report else []),
-                notes=report.notes if report else [],
+                **gate_feedback(report),
             )
             items = self._with_existing(reply.issues)
             write_atomic(

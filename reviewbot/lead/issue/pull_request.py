@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.report import GATE
-from reviewbot.core.settings import LeadSettings
+from reviewbot.core.settings import Settings
 from reviewbot.core.text import one_line
 from reviewbot.git import commits
 from reviewbot.github.api import merging
@@ -16,7 +16,6 @@ from reviewbot.github.api.merging import MergeablePull, OwnPull
 from reviewbot.github.api.pulls import PullApi
 from reviewbot.github.pr import intent
 from reviewbot.github.pr.run import PullResult
-from reviewbot.github.signatures import Trust
 from reviewbot.lead.agents import RETRY, Agents, findings_json
 from reviewbot.lead.documents.rebuttals import finding_id
 from reviewbot.lead.issue.work import IssueWork
@@ -44,9 +43,7 @@ class PullRequestSteps:
     posts: Posts
     work: IssueWork
     state: IssueState
-    settings: LeadSettings
-    # Says whose review threads a rebuttal may answer.
-    trust: Trust
+    settings: Settings
     confirm: Confirm
 
     @cached_property
@@ -69,17 +66,11 @@ class PullRequestSteps:
             if result.error:
                 raise result.error
             for finding in result.report.findings:
-                if (
-                    finding.scope == "followup"
-                    and not finding.blocking
-                    and not finding.dismissal
-                    and not finding.is_secret
-                ):
+                settled_here = finding.blocking or finding.dismissal or finding.is_secret
+                if finding.scope == "followup" and not settled_here:
                     body = "\n\n".join(filter(None, [finding.problem, finding.reproduction]))
-                    work.file_problem(
-                        finding.fingerprint,
-                        OutsideProblem(title=finding.title, body=body, file=finding.place),
-                    )
+                    problem = OutsideProblem(title=finding.title, body=body, file=finding.place)
+                    work.file_problem(finding.fingerprint, problem)
             answers = [
                 f"The reply to {thread.finding.id} was not accepted. {thread.answer}"
                 for thread in result.threads
@@ -132,9 +123,10 @@ class PullRequestSteps:
             work.build(response.fixes)
             response.fixes = []
             work.save()
+        trust = replace(self.repository.trust, gate=self.settings.pr.gate_identity)
         for fingerprint, answer in response.rebuttals.items():
             text = self.posts.text("rebuttal", _LONGEST_REBUTTAL, parts=answer.parts)
-            self._pull.rebut(fingerprint, text, self.trust)
+            self._pull.rebut(fingerprint, text, trust)
         self.state.response = None
         work.save()
 
@@ -185,7 +177,7 @@ class PullRequestSteps:
         state = self.state
         title = f"{self.posts.title(state.title)} (#{state.pull})"
         try:
-            self._pull.merge(state.passed, self.settings.merge_method, title, f"Closes #{state.number}.")
+            self._pull.merge(state.passed, self.settings.lead.merge_method, title, f"Closes #{state.number}.")
         except GitHubError as error:
             # "Base branch was modified" means that another pull request has just been merged.
             if error.status == 409 or (error.status == 405 and error.says("was modified", "not mergeable")):
@@ -200,7 +192,7 @@ class PullRequestSteps:
 
     def _settled(self) -> MergeablePull:
         """Waits until the passed commit's checks are green and no other begins, or until that is moot."""
-        repository, state, settings = self.repository, self.state, self.settings
+        repository, state, settings = self.repository, self.state, self.settings.lead
         deadline, pause, said = time.monotonic() + settings.checks_timeout, 0.5, ""
         while not ((pull := self._read()).merged_at or self._has_moved(pull) or pull.mergeable is False):
             checks = merging.checks(repository.client, state.passed)

@@ -1,7 +1,7 @@
 """One issue through its nine steps. The first seven are here, and the last two in `pull_request`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.report import Report
@@ -12,7 +12,7 @@ from reviewbot.github import markers
 from reviewbot.github.api import merging
 from reviewbot.github.api.issues import Issue, Tracker
 from reviewbot.github.api.pulls import Pull
-from reviewbot.lead.agents import Agents, findings_json
+from reviewbot.lead.agents import Agents, gate_feedback
 from reviewbot.lead.documents import pages, plans
 from reviewbot.lead.documents.document import GateDocument, read_text
 from reviewbot.lead.documents.split import IssueScope
@@ -45,8 +45,7 @@ def work_on_issue(
     folder, config = repository.issue_folder(number), agents.project.config
     posts = Posts(config.library, agents.project.masker, repository.trust)
     with folder.claim(f"issue {number}"):
-        protected = config.settings.lead.protected
-        work = IssueWork(repository, agents, posts, protected, folder, repository.state(number), check)
+        work = IssueWork(repository, agents, posts, folder, repository.state(number), check)
         if pull := _reopened_after(repository.tracker, work.state):
             work.clean_up(pull.head.sha)
             (folder.path / PLAN).unlink(missing_ok=True)
@@ -58,10 +57,7 @@ def work_on_issue(
         if retry:
             state.plan.revisions, state.responses, state.build.limit = 0, 0, state.build.tries + ROUNDS
         early = _EarlySteps(repository, agents, posts, work, state)
-        reply_trust = replace(repository.trust, gate=config.settings.pr.gate_identity)
-        late = PullRequestSteps(
-            repository, agents, posts, work, state, config.settings.lead, reply_trust, confirm
-        )
+        late = PullRequestSteps(repository, agents, posts, work, state, config.settings, confirm)
         steps: list[Callable[[], None]] = [early.read, early.fence, early.plan, early.plan_gate, work.build]
         steps += [early.report, early.open, late.gate, late.merge]
         try:
@@ -124,11 +120,8 @@ class _EarlySteps:
         mask = self.posts.masker.mask
         text = markers.without(issue.body)
         state.title, state.body = mask(issue.title), mask(text.replace("\r\n", "\n"))
-        state.base, state.start, state.began_reopened = (
-            repository.default_branch,
-            repository.tip,
-            issue.is_reopened,
-        )
+        state.base, state.start = repository.default_branch, repository.tip
+        state.began_reopened = issue.is_reopened
         marker = repository.tracker.marker(issue.user, issue.body, ItemMarker)
         if marker and repository.trust.believes_description(issue.user.login, issue.body):
             state.fence = marker.item.scope
@@ -151,12 +144,8 @@ class _EarlySteps:
 
     def _pulls(self) -> list[Pull]:
         """The pull requests from the issue's branch since the issue was last reopened."""
-        repository, state = self.repository, self.state
-        return [
-            pull
-            for pull in merging.of_branch(repository.client, state.branch)
-            if pull.number > state.superseded
-        ]
+        pulls = merging.of_branch(self.repository.client, self.state.branch)
+        return [pull for pull in pulls if pull.number > self.state.superseded]
 
     def _refuse_rejected_work(self) -> None:
         """Raises if starting again would build on the commits of a pull request that was closed unmerged."""
@@ -204,11 +193,7 @@ class _EarlySteps:
         work, state = self.work, self.state
         if not report and (work.folder.path / PLAN).exists():
             return
-        answered = {
-            "findings": findings_json(report.findings if report else []),
-            "notes": report.notes if report else [],
-        }
-        reply, engine = work.ask("planner", PlanReply, state.start, **answered)
+        reply, engine = work.ask("planner", PlanReply, state.start, **gate_feedback(report))
         self._save(PLAN, f"{reply.plan}\n", "Plan")
         state.plan.record(engine, reply.rebuttals, report)
         work.save()

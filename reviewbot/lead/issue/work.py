@@ -42,8 +42,6 @@ class IssueWork:
     repository: HostedRepository
     agents: Agents
     posts: Posts
-    # The paths that no issue may change, from `lead.protected`.
-    protected: Sequence[str]
     folder: WorkFolder
     state: IssueState
     check: Check | None
@@ -57,7 +55,7 @@ class IssueWork:
 
     @property
     def must_not(self) -> list[str]:
-        return [*self.state.fence.must_not, *self.protected]
+        return [*self.state.fence.must_not, *self.agents.project.config.settings.lead.protected]
 
     @property
     def brief(self) -> dict[str, object]:
@@ -110,14 +108,8 @@ class IssueWork:
             tree, refused[:] = fence.trim(worktree.repo, parent, tree, self.must_not)
             return tree
 
-        job = WriteTask(
-            "developer",
-            "developer",
-            prompt,
-            message,
-            roles.seats(agents.roster, "developer"),
-            filter_tree=sift,
-        )
+        seats = roles.seats(agents.roster, "developer")
+        job = WriteTask("developer", "developer", prompt, message, seats, filter_tree=sift)
         written = agents.run(self.folder, "developer", lambda runner: write(runner, worktree, job))
         if written.error and not written.refused:
             raise IncompleteError(f"the developer failed. {written.error}", hint="run it again to go on")
