@@ -1,6 +1,7 @@
 """A person's answers to a review's findings: dismissing them, deferring them, and a walk's progress."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -130,3 +131,24 @@ def pending(findings: Sequence[Finding], answers: Mapping[str, str], *, deferred
     """The findings with no answer, then the skipped ones, then the deferred ones if they are wanted."""
     order = (None, "skipped", "deferred") if deferred else (None, "skipped")
     return [finding for answer in order for finding in findings if answers.get(finding.id) == answer]
+
+
+def undo_by_fingerprint(
+    repo: Repo, names: Sequence[str], open_review: Callable[[], Triage], *, needs_review: bool
+) -> bool:
+    """Ends these dismissals, and revises the review if there is one that shows them.
+
+    Does nothing and returns False unless each name is the fingerprint of one of the user's dismissals.
+    """
+    if not set(names) <= {finding.fingerprint for finding in OwnDismissals(repo).read()}:
+        return False
+    shown = {}
+    with nullcontext() if needs_review else suppress(ReviewbotError):
+        triage = open_review()
+        shown = {finding.fingerprint: finding for finding in triage.report.findings}
+    for fingerprint in dict.fromkeys(names):
+        if fingerprint in shown:
+            triage.undo(shown[fingerprint])
+        else:
+            undo_dismissal(repo, fingerprint)
+    return True
