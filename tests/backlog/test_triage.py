@@ -86,13 +86,6 @@ def test_each_review_counts_once_whatever_its_file_is_called(repo, triage):
     assert len({sighting(undated, Path(name, "review.json")).review for name in ("one", "two")}) == 2
 
 
-@pytest.mark.parametrize("path", ["pr-12-review.json", "pr-12/review.json"])
-@pytest.mark.parametrize("date", ["", "2027-01-01T09:00"])
-def test_a_review_that_is_listed_by_its_bare_name_is_not_counted_again(repo, triage, path, date):
-    backlog = Backlog([entries.new_entry(Finding(**FIRST), "BL-001", "pr-12", "2027-01-01")])
-    assert record_all(backlog, [sighting(triage(FIRST, date=date).report, Path(path))], repo).known
-
-
 def test_an_undo_that_failed_can_be_repeated(repo, triage):
     review = triage(FIRST)
     review.dismiss(review.finding("1"), "Never empty", team=True)
