@@ -78,7 +78,7 @@ def _trace(
     fixed_files = [file for file in changed_files(repo, blobs, fix.parent, fix.commit) if _is_code(file)]
     if not _within(fixed_files, LARGEST_FIX):
         return None
-    files = [SourceFile(file, *both_sides(blobs, file)[:2]) for file in fixed_files]
+    files = [SourceFile(file, *both_sides(blobs, file)) for file in fixed_files]
     blamed: list[Origin] = []
     for file in files:
         if lines := [n for n in sorted(file.change.removed) if not _NO_LOGIC.match(file.old_lines[n - 1])]:

@@ -91,7 +91,7 @@ class OutgoingPush:
         for commit, against in files_by_commit(self.repo, commits):
             if against[0].new_blob:
                 files = [replace(file, binary=is_binary_change(blobs, file)) for file in against]
-                olds, news, _ = zip(*(both_sides(blobs, file) for file in files), strict=True)
+                olds, news = zip(*(both_sides(blobs, file) for file in files), strict=True)
                 yield commit, _no_file("git note") if self.push.notes else files[0], "\n".join(olds), news[0]
         for commit, message in messages(self.repo, commits).items():
             yield commit, _no_file("commit message"), "", message

@@ -62,12 +62,9 @@ def _facts(repo: Repo | None) -> dict[str, str]:
     facts = {"your settings": f"{own}{'' if own.exists() else ' (not there; optional)'}"}
     if repo is None:
         return facts | {"repository": "none here"}
+    has_settings, has_hook = (repo.root / SETTINGS).exists(), HookFiles(repo).is_active("pre-push")
     return facts | {
-        "project settings": SETTINGS
-        if (repo.root / SETTINGS).exists()
-        else "none; `reviewbot init` writes them",
+        "project settings": SETTINGS if has_settings else "none; `reviewbot init` writes them",
         "git": repo.text("version").removeprefix("git version "),
-        "pre-push hook": "installed"
-        if HookFiles(repo).is_active("pre-push")
-        else "none; `reviewbot hook install` adds it",
+        "pre-push hook": "installed" if has_hook else "none; `reviewbot hook install` adds it",
     }

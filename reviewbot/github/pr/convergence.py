@@ -113,7 +113,7 @@ class Convergence:
         masker = self._workspace.masker
         if file.binary or masker.withholds(file.path) or masker.withholds(file.old_path):
             return SourceFile(file, "", "")
-        old, new, _ = both_sides(self._workspace.blobs, file)
+        old, new = both_sides(self._workspace.blobs, file)
         return SourceFile(file, masker.mask(old, file.old_path), masker.mask(new, file.path))
 
     def _as_reviewed(self, file: SourceFile) -> SourceFile:

@@ -143,10 +143,8 @@ class Gate:
             found = self._locator.at(flaw, self.path)
             update = {"title": title, "problem": problem, "agents": [RULES], "sources": [f"GC-{number:03}"]}
             seen[title] += 1
-            fingerprint = digest(title, seen[title])[:16]
-            placed.append(
-                found.model_copy(update=update | {"fingerprint": fingerprint, "confidence": "high"})
-            )
+            update |= {"fingerprint": digest(title, seen[title])[:16], "confidence": "high"}
+            placed.append(found.model_copy(update=update))
         return placed
 
     async def _review(self, runner: Runner, workdir: Path) -> tuple[list[Finding], list[str]]:

@@ -8,7 +8,7 @@ from reviewbot.core.change import Edit, FileChange, Side, SourceFile
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.reading import Reading
 from reviewbot.core.text import decode, split_lines
-from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
+from reviewbot.git.objects import Blobs
 from reviewbot.masking.masker import Masker
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.prepare.content import TOO_LARGE, Content, content_of
@@ -88,11 +88,8 @@ def locator_of(workspace: Workspace) -> Locator:
 
 def _without_secret_past(workspace: Workspace, file: FileChange) -> FileChange:
     """Presents a former secret file as new once its secret lines are gone, so that no diff shows them."""
-    if (
-        file.old_path not in workspace.former_at_base
-        or file.path in workspace.former_at_head
-        or not file.new_blob
-    ):
+    was_secret = file.old_path in workspace.former_at_base and file.path not in workspace.former_at_head
+    if not was_secret or not file.new_blob:
         return file
     lines = range(1, len(split_lines(decode(workspace.blobs.read(file.new_blob)))) + 1)
     return FileChange(
@@ -114,11 +111,7 @@ def _leaks(content: Content, masker: Masker) -> list[secrets.Leak]:
     return [replace(leak, file_line=leak.line and content.new.file_line(leak.line)) for leak in found]
 
 
-def both_sides(blobs: Blobs, file: FileChange) -> tuple[str, str, bool]:
-    """Returns the old and new text in git's own lines, and whether they were read in full.
-
-    A binary file is read for the text inside it.
-    """
-    sides = blobs.sides(file)
-    old, new = (data.decode("latin-1") if file.binary else decode(data) for data in sides)
-    return old, new, max(map(len, sides)) <= MAX_FILE_BYTES
+def both_sides(blobs: Blobs, file: FileChange) -> tuple[str, str]:
+    """Returns the old and new text in git's own lines. A binary file is read for the text inside it."""
+    old, new = (data.decode("latin-1") if file.binary else decode(data) for data in blobs.sides(file))
+    return old, new

@@ -51,9 +51,8 @@ def content_of(repo: Repo, blobs: Blobs, file: FileChange) -> Content:
         return _stand_in(replace(content, encrypted_or_absent=True), tool)
     if not content.whole:
         return replace(content, unreadable=f"{TOO_LARGE}; {_OR_IGNORE}")
-    if (file.path.endswith((".py", ".pyw")) or new.startswith(b"#!")) and (
-        name := misleading_declaration(new)
-    ):
+    is_script = file.path.endswith((".py", ".pyw")) or new.startswith(b"#!")
+    if is_script and (name := misleading_declaration(new)):
         reason = f"it declares the encoding {name}, in which it is other code than it seems; save it as UTF-8"
         return replace(content, unreadable=reason)
     if tool := tool_behind(old):

@@ -74,9 +74,8 @@ def _stretches(file: SourceFile) -> dict[tuple[str, int], list[range]]:
         for old, new in zip_longest(long(file.old_lines, edit.old), long(file.new_lines, edit.new)):
             for marker, own, other in (("-", old, new), ("+", new, old)):
                 if own:
-                    found[marker, own[0]] = long_lines.stretches(
-                        file.path, own[1], other[1] if other else None
-                    )
+                    number, line = own
+                    found[marker, number] = long_lines.stretches(file.path, line, other[1] if other else None)
     return found
 
 

@@ -60,9 +60,8 @@ def brief(finding: Finding) -> str:
 
 def quoted(text: str, limit: int = 6_000) -> str:
     """Marks each line of untrusted prose as a quotation, so that it cannot pass for an instruction."""
-    return (
-        "\n".join(f"> {line}" for line in printable(text.strip()[:limit]).split("\n")) if text.strip() else ""
-    )
+    lines = printable(text.strip()[:limit]).split("\n") if text.strip() else []
+    return "\n".join(f"> {line}" for line in lines)
 
 
 def listed_paths(paths: Collection[str]) -> str:

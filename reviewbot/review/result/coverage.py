@@ -97,12 +97,8 @@ def notes(changed: ChangedFiles, plan: ReviewPlan, records: Sequence[TaskRecord]
     if cut := _cut_lines(plan):
         result.append(f"Long lines were cut in prompts: {abridged(list(cut))}.")
     if not changed.texts and not changed.unreadable:
-        cause = (
-            f"all {plural(len(changed.skipped), 'changed file')} skipped"
-            if changed.skipped
-            else "no file changed"
-        )
-        result.append(f"Nothing was reviewed: {cause}.")
+        skipped = f"all {plural(len(changed.skipped), 'changed file')} skipped"
+        result.append(f"Nothing was reviewed: {skipped if changed.skipped else 'no file changed'}.")
     return result
 
 

@@ -89,9 +89,7 @@ def summarise(findings: Sequence[Finding]) -> Summary:
     agreed = sum(len(finding.agents) > 1 for finding in findings)
     return Summary(
         total=len(findings),
-        **{
-            word: counts[word] for word in (*(severity.value for severity in Severity), "fix_now", "followup")
-        },
+        **{str(word): counts[word] for word in (*Severity, "fix_now", "followup")},
         blocking=sum(finding.blocking for finding in findings),
         dismissed=sum(bool(finding.dismissal) for finding in findings),
         consensus_rate=round(agreed / len(findings), 2) if findings else 0,

@@ -83,9 +83,8 @@ def _find(repo: Repo | None, name: str | None) -> Path:
     if given.is_dir() and (own := sorted(given.glob(f"*{_JSON}"))):
         return own[-1]
     saved = all_reviews(repo.root if repo else Path.cwd())
-    if matches := [path for path in saved if path.parent.name == name] or [
-        path for path in saved if name in path.parent.name
-    ]:
+    containing = [path for path in saved if name in path.parent.name]
+    if matches := [path for path in containing if path.parent.name == name] or containing:
         return matches[-1]
     raise ReviewbotError(
         f"there is no review named {name!r}", hint=f"give a folder in {REVIEWS}, or a review.json"
