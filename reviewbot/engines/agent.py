@@ -24,14 +24,14 @@ from reviewbot.engines.common import (
 from reviewbot.engines.program import ProgramEngine, scratch_folder
 
 PROBE_SECONDS = 20.0
-# In bytes. An interactive CLI takes its prompt on the command line, so it reads a longer one from a file.
+# An interactive CLI takes its prompt as an argument. A prompt of more bytes than this goes in a file.
 MAX_ARGUMENT = 4_000
-# The login has not been looked into, since calls are made in the same way whatever it is.
+# This stands for a login that was not checked, because calls are made alike whatever its kind.
 UNCHECKED = Health(True, "the stored login")
 
 
 class Transcript(ABC):
-    """Keeps what matters from one run's events."""
+    """Collects the answer, the session id and any error from the events of one CLI run."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -46,7 +46,7 @@ class Transcript(ABC):
         self.add(event)
 
     def is_noise(self, event: Json) -> bool:
-        """Whether the event is a sign of life and no more."""
+        """Whether the event only shows that the CLI is still working, and so is left out of the log."""
         return False
 
     @abstractmethod
@@ -57,9 +57,15 @@ class Transcript(ABC):
 
 
 class CliEngine(ProgramEngine):
-    # The variables that bill by the token.
-    keys: ClassVar[tuple[str, ...]] = ()
+    """The base of claude, codex and gemini: it checks the login, and runs the CLI confined to a folder."""
 
+    # These variables hold API keys, whose use is billed by the token.
+    keys: ClassVar[tuple[str, ...]] = ()
+    # This is for a CLI that can exit before a pipe has taken all of its output.
+    stdout_to_file: ClassVar[bool] = False
+
+    # The variables that a call may see besides the usual ones. `_prepare` adds those of the login.
+    _variables: tuple[str, ...] = ()
     _login_health: Health | None = None
 
     async def health(self) -> Health:
@@ -88,7 +94,7 @@ class CliEngine(ProgramEngine):
 
     @abstractmethod
     def _launch(self, request: Request, folder: Path, task: Path) -> Launch | None:
-        """Without the program's name. The agent may also read `task`, but nothing else in `folder`."""
+        """The interactive launch, without the program's name. Of `folder`, the agent may read only `task`."""
 
     async def _check_setup(self) -> Health:
         if not self.argv:
@@ -96,6 +102,7 @@ class CliEngine(ProgramEngine):
         return offline(self.environ) or await self._as_health(self._prepare())
 
     async def _as_health(self, finding: Awaitable[Health]) -> Health:
+        """Awaits a check, and turns its failure into an unusable `Health` with a remedy."""
         try:
             return await finding
         except ReviewbotError as error:
@@ -134,6 +141,9 @@ class CliEngine(ProgramEngine):
     def _billed_to(self, key: str) -> Health:
         return Health(True, f"the API key in {key}", metered=not self._asked_for(key))
 
+    def _call_environment(self, request: Request) -> dict[str, str]:
+        return self._environment(self._variables, request.role)
+
     async def _probe(self, arguments: Sequence[str], env: Mapping[str, str]) -> process.Finished:
         """Ask the CLI about itself, away from any project's configuration."""
         with scratch_folder() as scratch:
@@ -144,25 +154,16 @@ class CliEngine(ProgramEngine):
                 message = f"{self.executable} did not start within {PROBE_SECONDS:g} s"
                 raise ReviewbotError(message, hint=self._reinstall) from None
 
-    async def _run(
-        self,
-        transcript: Transcript,
-        arguments: Sequence[str],
-        *,
-        prompt: str,
-        env: Mapping[str, str],
-        cwd: Path,
-        scratch: Path,
-        stdout_to_file: bool = False,
-    ) -> Answer:
+    async def _run(self, transcript: Transcript, launch: Launch, prompt: str, scratch: Path) -> Answer:
+        """Makes one headless call, with the prompt on standard input. `launch` lacks the program's name."""
         done = await process.run(
-            [*self.argv, *arguments],
-            cwd=cwd,
-            env=env,
+            [*self.argv, *launch.argv],
+            cwd=launch.cwd,
+            env=launch.env,
             stdin=prompt,
             log=transcript.request.log,
             on_line=transcript.take,
-            stdout_to_file=stdout_to_file,
+            stdout_to_file=self.stdout_to_file,
             scratch=scratch,
         )
         try:
@@ -188,8 +189,16 @@ _UNKNOWN_FLAG = (
 )
 
 
+def login_error(message: str, remedy: str) -> EngineError:
+    return EngineError(Fault.UNAVAILABLE, f"{message}; {remedy}, or check the API key")
+
+
+def unknown_model_error(message: str, example: str) -> EngineError:
+    return EngineError(Fault.UNAVAILABLE, f"{message}; name another model, as in {example}", of_model=True)
+
+
 def logged_out(probe: process.Finished, login_file: Path) -> bool:
-    """For a login check whose words are not understood. Any doubt counts as a login, so no key is billed."""
+    """Judges a login check by its exit code. Any doubt counts as logged in, so that no key is billed."""
     return probe.code == 1 and not login_file.exists()
 
 
@@ -203,7 +212,7 @@ def remote_host(url: str) -> str | None:
 
 
 def link(names: Iterable[str], user_folder: Path, private_folder: Path) -> None:
-    """Lend a private home some of the user's files. A login that the CLI renews is renewed for both."""
+    """Links some of the user's files into a private home, so that a renewed login is renewed for both."""
     private_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in names:
         if (user_folder / name).exists() and not (private_folder / name).exists():
