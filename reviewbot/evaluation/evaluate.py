@@ -11,7 +11,7 @@ from reviewbot.config.load import Config, load
 from reviewbot.config.trusted import TrustedFiles
 from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.core.findings import Finding
-from reviewbot.core.report import TaskRecord
+from reviewbot.core.report import TaskRecord, estimate_tokens
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import plural
 from reviewbot.evaluation import baseline, matching, scores
@@ -33,7 +33,6 @@ from reviewbot.masking.scanner import Scanner
 from reviewbot.output import wording
 from reviewbot.review.public.run import review
 from reviewbot.review.public.saved import Ledger
-from reviewbot.review.public.steps import BYTES_PER_TOKEN
 from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.roster import Roster, Seat, engines
 from reviewbot.runner.runner import refuse_nesting
@@ -210,8 +209,7 @@ def _contestant_result(findings: Sequence[Finding], records: Sequence[TaskRecord
         findings=[MarkedFinding(finding=finding) for finding in findings],
         tasks=sorted(records, key=lambda record: record.id),
         tokens=sum(
-            record.tokens_in + record.tokens_out or round(record.prompt_bytes / BYTES_PER_TOKEN)
-            for record in records
+            record.tokens_in + record.tokens_out or estimate_tokens(record.prompt_bytes) for record in records
         ),
         tokens_estimated=any(not record.tokens_in + record.tokens_out for record in records),
         seconds=round(sum(record.seconds for record in records), 2),

@@ -60,11 +60,13 @@ def brief(finding: Finding) -> str:
 
 def quoted(text: str, limit: int = 6_000) -> str:
     """Marks each line of untrusted prose as a quotation, so that it cannot pass for an instruction."""
-    return (
-        "\n".join(f"> {line}" for line in printable(text.strip()[:limit]).split("\n")) if text.strip() else ""
-    )
+    lines = printable(text.strip()[:limit]).split("\n") if text.strip() else []
+    return "\n".join(f"> {line}" for line in lines)
 
 
 def listed_paths(paths: Collection[str]) -> str:
-    listed = ", ".join(map(show_path, list(paths)[:_LISTED_PATHS]))
-    return listed + (f" and {len(paths) - _LISTED_PATHS} more" if len(paths) > _LISTED_PATHS else "")
+    return abridged(list(map(show_path, paths)), _LISTED_PATHS)
+
+
+def abridged(names: Sequence[str], limit: int = 5) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")
