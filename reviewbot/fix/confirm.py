@@ -68,7 +68,7 @@ async def _recheck(change: Workspace, runner: Runner, finding: Finding) -> Confi
     known = KnownFindings([], locator.text)
     async with masked_copy(change.repo, head, change.masker) as copy:
         cache = Cache(change.repo.state, read=False)
-        comparator = Comparator(runner, template, locator, known, cache, copy.folder, head)
+        comparator = Comparator(runner, template, locator, cache, known, copy.folder, head)
         comparison = await comparator.compare([placed], [source])
     if comparison.rejected:
         return Confirmation()

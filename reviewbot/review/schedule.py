@@ -41,7 +41,7 @@ class Schedule:
         if setup.workdir:
             template = comparator_template(setup.workspace.config, setup.prompts.changed)
             self._comparator = Comparator(
-                runner, template, setup.locator, known, setup.cache, setup.workdir, setup.change_digest()
+                runner, template, setup.locator, setup.cache, known, setup.workdir, setup.change_digest()
             )
 
     def close(self) -> None:

@@ -178,7 +178,7 @@ class Gate:
         template = comparator_template(self.workspace.config, [self.path], "gate-comparator")
         tree, rule = self.workspace.target.head, self._evidence_rule
         comparison = await Comparator(
-            runner, template, self._locator, known, self._cache, workdir, tree, evidence_rule=rule
+            runner, template, self._locator, self._cache, known, workdir, tree, evidence_rule=rule
         ).compare(findings)
         # A misquoted finding that the comparator confirms is still about the document.
         placed = [

@@ -64,7 +64,7 @@ class Merger:
         comparison = Comparison(self._groups)
         if workdir:
             comparison = await Comparator(
-                *(runner, self._template, code.locator, known, cache, workdir, code.head),
+                *(runner, self._template, code.locator, cache, known, workdir, code.head),
                 verifies=bool(code.head),
                 others_shown=OTHERS_SHOWN,
                 edition=self._edition(),

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -85,16 +85,17 @@ class CheckedRuling(Model, Generic[R]):
         return self.ruling.clears and not self.evidence
 
 
-@dataclass(kw_only=True)
+@dataclass
 class BatchJudge(Generic[R]):
     """Asks an agent to rule on findings. Results are by each item's first id, and omit unanswered items."""
 
     runner: Runner
-    cache: Cache
+    template: JudgeTemplate
     locator: Locator
+    cache: Cache
+    _: KW_ONLY
     role: str
     seats: Sequence[Seat]
-    template: JudgeTemplate
     ruling_type: type[R]
     evidence_rule: EvidenceRule = quoted_code
     batch_size: int = BATCH_SIZE

@@ -54,11 +54,8 @@ class BlockerJudge:
     async def fixes(self, findings: Sequence[Finding]) -> dict[str, FixRuling]:
         """Asks whether each finding is fixed. A claim of a fix that lacks evidence is left out."""
         cases = [(finding, self._case(finding)) for finding in findings]
-        checked = await self._rule("fix_check", FixRuling, cases, evidence_rule=evidence_of_fix)
         rulings = {}
-        for finding in findings:
-            if not (answer := checked.get(finding.fingerprint)):
-                continue
+        for finding, answer in await self._rule("fix_check", FixRuling, cases, evidence_rule=evidence_of_fix):
             if answer.is_unproved:
                 self.unproved = True
             else:
@@ -78,15 +75,14 @@ class BlockerJudge:
         checked = await self._rule("reply_check", RebuttalRuling, cases, {"report": report}, evidence_rule)
         return {
             finding.fingerprint: self._cited(answer.ruling, finding, keep_quote=bool(answer.evidence))
-            for finding, _ in disputes
-            if (answer := checked.get(finding.fingerprint))
+            for finding, answer in checked
         }
 
     async def exposures(self, findings: Sequence[Finding], commits: str) -> dict[str, ExposureRuling]:
         """Asks whether the listed commits exposed each of these defects in older code."""
         cases = [(finding, self._case(finding)) for finding in findings]
         checked = await self._rule("exposure", ExposureRuling, cases, {"commits": commits})
-        return {fingerprint: answer.ruling for fingerprint, answer in checked.items()}
+        return {finding.fingerprint: answer.ruling for finding, answer in checked}
 
     def follow(self, finding: Finding) -> Finding | None:
         """Returns the finding where its code is now, with the line numbers of the file as it is stored."""
@@ -111,10 +107,10 @@ class BlockerJudge:
         cases: Sequence[tuple[Finding, dict[str, Any]]],
         values: Mapping[str, str] = {},
         evidence_rule: EvidenceRule = quoted_code,
-    ) -> dict[str, CheckedRuling[R]]:
+    ) -> list[tuple[Finding, CheckedRuling[R]]]:
         workspace, config = self.workspace, self.workspace.config
         if not cases or not (seats := judge_seats(self.runner.roster, role)):
-            return {}
+            return []
         judge = BatchJudge(
             runner=self.runner,
             cache=self.cache,
@@ -141,7 +137,9 @@ class BlockerJudge:
         if judge.errors:
             unanswered = plural(len(items) - len(rulings), "finding")
             self.shortfalls.append(f"{role} failed for {unanswered}: {'; '.join(sorted(judge.errors))}")
-        return rulings
+        return [
+            (finding, rulings[finding.fingerprint]) for finding, _ in cases if finding.fingerprint in rulings
+        ]
 
 
 def missing_parts(ruling: RebuttalRuling, t: Phrases, *, strict: bool) -> list[str]:

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +16,8 @@ from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding, Judgement
 from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped, Theme
-from reviewbot.review.judge.batch import (
-    BATCH_SIZE,
-    BatchItem,
-    BatchJudge,
-    CheckedRuling,
-    EvidenceRule,
-    JudgeTemplate,
-    judge_seats,
-    quoted_code,
-)
+from reviewbot.review.judge.batch import BatchItem, BatchJudge, CheckedRuling, JudgeTemplate, judge_seats
 from reviewbot.review.judge.cases import case, surroundings
-from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.grouping import members_of, merge
 from reviewbot.review.match.identity import NO_MATCH, KnownFindings
 from reviewbot.review.match.similarity import terms
@@ -37,8 +27,7 @@ from reviewbot.review.result.calibrate import blocks, is_concrete, is_severe
 from reviewbot.review.result.verdict import drop
 from reviewbot.runner.replies import InvalidReplyError
 from reviewbot.runner.roster import Roster, Seat
-from reviewbot.runner.runner import Runner, Task
-from reviewbot.storage.cache import Cache
+from reviewbot.runner.runner import Task
 
 ROLE = "comparator"
 # This many findings are worth a call of their own while reviewers are still at work.
@@ -100,24 +89,15 @@ class Comparison:
 
     @property
     def dropped(self) -> list[Dropped]:
-        return [
-            drop(
-                finding,
-                f"rejected by the comparator: {finding.judgement_reason or 'the code contradicts it'}",
-            )
-            for finding in self.rejected
-        ]
+        reasons = ((one, one.judgement_reason or "the code contradicts it") for one in self.rejected)
+        return [drop(finding, f"rejected by the comparator: {reason}") for finding, reason in reasons]
 
 
 @dataclass
-class Comparator:
+class Comparator(BatchJudge[Ruling]):
     """Rules on one review's findings. `start` can send some ahead, and `compare` finishes the work."""
 
-    runner: Runner
-    template: JudgeTemplate
-    locator: Locator
     memory: KnownFindings
-    cache: Cache
     workdir: Path
     # This is a digest of the whole change.
     change: str
@@ -125,58 +105,56 @@ class Comparator:
     verifies: bool = True
     # Each call sees this many findings outside its batch, to find duplicates among them.
     others_shown: int = _OTHERS_SHOWN
-    evidence_rule: EvidenceRule = quoted_code
     # Cached rulings are shared among runs of one edition. The default is `edition_of(template)`.
     edition: str = ""
+    role: str = field(default=ROLE, init=False)
+    ruling_type: type[Ruling] = field(default=Ruling, init=False)
+    seats: Sequence[Seat] = field(init=False)
+    _carried: Collection[str] = field(default=(), init=False)
     _rulings: dict[str, StoredRuling] = field(default_factory=dict, init=False)
     _asked: set[str] = field(default_factory=set, init=False)
     _calls: list[asyncio.Task[dict[str, StoredRuling]]] = field(default_factory=list, init=False)
 
+    def __post_init__(self) -> None:
+        self.seats = seats(self.runner.roster)
+
     async def compare(self, findings: Sequence[Finding], carried: Collection[str] = ()) -> Comparison:
         """`carried` are the source ids of findings that only an earlier review raised."""
-        by_key = self.start(findings, carried)
-        carried_keys = _keys_of(by_key, carried)
+        self._carried = carried
+        by_key = self.start(findings)
+        carried_keys = self._carried_keys(by_key)
         for answers in await asyncio.gather(*self._calls):
             # A missing verdict reads as `uncertain`, which would close a carried blocker, so it is left out.
             self._rulings |= {
                 key: answer for key, answer in answers.items() if answer.answered or key not in carried_keys
             }
-        result = self._apply(by_key, carried_keys)
+        result = self._apply(by_key)
         if self._calls:
             tally = Counter(str(finding.judgement) for finding in (*result.findings, *result.rejected))
             counts = {word: tally[word] for word in ("confirmed", "rejected", "uncertain")}
             self.runner.events.emit("comparator_end", **counts)
         return result
 
-    def start(
-        self,
-        findings: Sequence[Finding],
-        carried: Collection[str] = (),
-        *,
-        early: int = 0,
-        reviewers: int = 0,
-    ) -> dict[str, Finding]:
+    def start(self, findings: Sequence[Finding], *, early: int = 0, reviewers: int = 0) -> dict[str, Finding]:
         """Starts calls for the findings that still need a ruling. Returns all the findings by cache key.
 
         While `reviewers` are still at work, a call starts only if at least `early` findings need one.
         """
-        edition = (self.edition or edition_of(self.template), self._judge.seats[0].identity)
+        edition = (self.edition or edition_of(self.template), self.seats[0].identity)
         by_key: dict[str, Finding] = {}
         for finding in findings:
             key = self._key(finding, edition)
             by_key[digest(key, len(by_key)) if key in by_key else key] = finding
         cached = self.cache.get(by_key.keys() - self._asked, StoredRuling)
         recognised = dict(zip(by_key, self.memory.recognise(findings), strict=True))
-        carried_keys = _keys_of(by_key, carried)
+        carried_keys = self._carried_keys(by_key)
         for key, stored in cached.items():
             is_open_question = key in carried_keys and (not stored.answered or stored.is_unproved)
-            if not is_open_question and self._is_current(
-                stored, by_key[key], bool(recognised[key].dismissal)
-            ):
+            if not is_open_question and self._is_current(stored, by_key[key], recognised[key]):
                 self._rulings[key] = stored
         settled = self._rulings.keys() | self._asked
         asked = [key for key, finding in by_key.items() if key not in settled and finding.is_refutable]
-        count = math.ceil(len(asked) / BATCH_SIZE)
+        count = math.ceil(len(asked) / self.batch_size)
         if asked and (not early or (len(asked) >= early and self._has_room(count, reviewers))):
             self.runner.events.emit("comparator_start", findings=len(asked))
             self._asked.update(asked)
@@ -197,34 +175,24 @@ class Comparator:
         for call in self._calls:
             call.cancel()
 
-    @cached_property
-    def _judge(self) -> BatchJudge[Ruling]:
-        return BatchJudge(
-            runner=self.runner,
-            cache=self.cache,
-            locator=self.locator,
-            role=ROLE,
-            seats=seats(self.runner.roster),
-            template=self.template,
-            ruling_type=Ruling,
-            evidence_rule=self.evidence_rule,
-        )
+    def _carried_keys(self, by_key: dict[str, Finding]) -> set[str]:
+        return {key for key, finding in by_key.items() if finding.sources[0] in self._carried}
 
     def _key(self, finding: Finding, edition: tuple[str, str]) -> str:
         code = surroundings(finding, self.locator)
         claims = sorted((member.title, member.problem) for member in members_of(finding))
         return digest(ROLE, edition, finding.file, finding.quote, code, claims, finding.excuse)
 
-    def _is_current(self, stored: StoredRuling, finding: Finding, dismissed: bool) -> bool:
-        """Whether a cached ruling still applies to the finding."""
+    def _is_current(self, stored: StoredRuling, finding: Finding, recognised: Finding) -> bool:
+        """Whether a cached ruling still applies. `recognised` is the finding as earlier reviews know it."""
         if stored.evidence:
-            return stored.evidence == self._judge.check(stored.ruling, finding).evidence
+            return stored.evidence == self.check(stored.ruling, finding).evidence
         if self.memory.new_possible_matches(finding).difference(stored.earlier):
             return False
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
         fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
         may_block = fix_now and is_severe(finding, self.template.config.settings)
-        return stored.change == self.change or dismissed or not may_block
+        return stored.change == self.change or bool(recognised.dismissal) or not may_block
 
     def _awaits_verdict(self, finding: Finding) -> bool:
         """Whether the finding blocks only once it is confirmed, as an uncertain rule's finding does."""
@@ -244,9 +212,9 @@ class Comparator:
         prompt = comparator_prompt(self.template, [item.case for item in items], self._others(batch, by_key))
         check = partial(self._require_verdicts, items, rechecks)
         task = Task(
-            name, ROLE, prompt, ComparatorReply, self._judge.seats, self.workdir, check=check, premasked=True
+            name, ROLE, prompt, ComparatorReply, self.seats, self.workdir, check=check, premasked=True
         )
-        reply, rulings = await self._judge.ask(task, items)
+        reply, rulings = await self.ask(task, items)
         if reply is None:
             return {}
         key_of = {source.upper(): key for key, finding in by_key.items() for source in finding.sources}
@@ -299,11 +267,11 @@ class Comparator:
         if missing:
             raise InvalidReplyError(f"the reply has no `verdict` for {', '.join(missing)}")
 
-    def _apply(self, by_key: dict[str, Finding], carried_keys: set[str]) -> Comparison:
+    def _apply(self, by_key: dict[str, Finding]) -> Comparison:
         result, kept = Comparison([]), {}
         for key, finding in by_key.items():
             if self.verifies and (stored := self._rulings.get(key)):
-                finding = self._with_ruling(finding, stored, is_carried=key in carried_keys)
+                finding = self._with_ruling(finding, stored)
                 if stored.is_unproved:
                     result.warnings.append(
                         f"The rejection of {finding.sources[0]} was ignored: it quotes no code that exists"
@@ -320,28 +288,21 @@ class Comparator:
             result.themes.append(theme.model_copy(update={"findings": sources}))
         return result
 
-    def _with_ruling(self, finding: Finding, stored: StoredRuling, *, is_carried: bool) -> Finding:
+    def _with_ruling(self, finding: Finding, stored: StoredRuling) -> Finding:
         ruling = stored.ruling
         verdict: Judgement | None = ruling.verdict
         if stored.is_unproved:
             # `uncertain` would close a carried blocker, which a rejection may do only with evidence.
-            verdict = None if is_carried else "uncertain"
+            verdict = None if finding.sources[0] in self._carried else "uncertain"
         if verdict == "confirmed" and not finding.anchored and ruling.quote:
             location = {"file": ruling.file or finding.file, "quote": ruling.quote}
             moved = self.locator.anchor(finding.model_copy(update=location))
             finding = moved if moved.anchored else finding
         update = {"judgement": verdict, "judgement_reason": ruling.reason or None, "same_as": ruling.same_as}
-        if (
-            verdict != "rejected"
-            and is_concrete(ruling.reproduction)
-            and not is_concrete(finding.reproduction)
-        ):
+        adds_reproduction = is_concrete(ruling.reproduction) and not is_concrete(finding.reproduction)
+        if verdict != "rejected" and adds_reproduction:
             update["reproduction"] = ruling.reproduction
         return finding.model_copy(update=update)
-
-
-def _keys_of(by_key: dict[str, Finding], sources: Collection[str]) -> set[str]:
-    return {key for key, finding in by_key.items() if finding.sources[0] in sources}
 
 
 def _join_duplicates(findings: dict[str, Finding], rulings: dict[str, StoredRuling]) -> list[Finding]:
