@@ -7,12 +7,10 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import Dropped
 from reviewbot.core.text import one_line
 from reviewbot.github import markers
-from reviewbot.github.pr import intent
 from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.draft import ReviewDraft
-from reviewbot.github.pr.followup import FollowUp, matched
-from reviewbot.output.phrases import phrases_for
+from reviewbot.github.pr.followup import FollowUp
 from reviewbot.review.public.findings import verdict
 from reviewbot.review.public.run import session
 from reviewbot.review.public.steps import BlockerJudge, ReviewResult, build_report
@@ -26,37 +24,22 @@ _COVERED = "an earlier review covered this code, and no new commit exposed it"
 async def assess(collected: Collected, result: ReviewResult, runner: Runner) -> ReviewDraft:
     """Adds the pull request's threads and waivers to the `result` of its review, and decides the verdict."""
     workspace, history, head = collected.workspace, collected.history, result.metadata.head
-    config, earlier_tasks = workspace.config, len(runner.records)
+    earlier_tasks = len(runner.records)
     judge = BlockerJudge(workspace, runner, Cache(workspace.repo.state, read=collected.request.use_cache))
     # Another machine may have posted a different defect under one of these fingerprints meanwhile.
     result = replace(result, findings=list(map(collected.collisions.apart, result.findings)))
-    raised = {finding.fingerprint: finding for finding in matched(result, history, judge)}
-    follow_up = FollowUp(
-        history,
-        result,
-        raised,
-        collected.own,
-        collected.others,
-        collected.viewer,
-        intent.developer_report(collected.pull, history.conversation),
-        judge,
-        collected.waivers,
-        phrases_for(config.language, config.library),
-    )
+    follow_up = FollowUp(collected, result, judge)
     cases = await follow_up.settle()
     findings, dropped = _findings_of_cases(cases, follow_up)
 
     settled = {case.fingerprint for case in cases}
-    new, held_back = await _new_findings(
-        collected, [raised[name] for name in raised if name not in settled], judge
-    )
+    unsettled = [finding for name, finding in follow_up.raised.items() if name not in settled]
+    new, held_back = await _new_findings(collected, unsettled, judge)
     for blocker in (finding for finding in new if finding.blocking):
         compact = markers.compact(blocker, workspace.masker.mask)
         cases.append(BlockerCase(markers.Note(outcome="raised", finding=compact, commit=head), fresh=True))
     with_models = bool(runner.roster.choices)
-    findings += new + _earlier_lesser_findings(
-        collected, follow_up, settled | raised.keys(), with_models=with_models
-    )
+    findings += new + _earlier_lesser_findings(follow_up, settled, with_models=with_models)
 
     incomplete = result.incomplete + judge.shortfalls
     override = collected.waivers.override(history, head) if incomplete else None
@@ -88,9 +71,8 @@ async def _new_findings(
             dropped.append(verdict.drop(finding, "dropped in an earlier preview"))
         else:
             standing.append(finding)
-    covered = await collected.convergence.already_covered(
-        [finding for finding in standing if finding.blocking], judge
-    )
+    blockers = [finding for finding in standing if finding.blocking]
+    covered = await collected.convergence.already_covered(blockers, judge)
     for finding in standing:
         if finding.fingerprint not in covered:
             kept.append(finding)
@@ -138,16 +120,14 @@ def _findings_of_cases(
     return findings, dropped
 
 
-def _earlier_lesser_findings(
-    collected: Collected, follow_up: FollowUp, present: set[str], *, with_models: bool
-) -> list[Finding]:
+def _earlier_lesser_findings(follow_up: FollowUp, settled: set[str], *, with_models: bool) -> list[Finding]:
     """Returns the non-blocking findings of earlier runs whose code remains and was not reviewed again."""
-    report = follow_up.report
+    collected, report = follow_up.collected, follow_up.report
     missed = {file.path for file in report.files if report.incomplete and not file.reviewed}
     kept = (
         follow_up.judges.follow(finding)
         for finding in collected.history.state.lesser
-        if finding.fingerprint not in present
+        if finding.fingerprint not in settled and finding.fingerprint not in follow_up.raised
         if finding.file in collected.request.covered
         or (not finding.rule and (not with_models or finding.file in missed))
     )

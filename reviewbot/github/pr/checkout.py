@@ -58,11 +58,9 @@ def _source(api: PullApi, pull: Pull, clone: Repo | None, remote: str | None, fo
     if clone and remote:
         return Source(clone, remote, env)
     if clone:
-        mirrors = (Source(clone, listed.name, env) for listed in remotes.listed(clone) if listed.on_disk)
-        if mirror := next(
-            (candidate for candidate in mirrors if candidate.has(_ref(pull), pull.head.sha)), None
-        ):
-            return mirror
+        for listed in remotes.listed(clone):
+            if listed.on_disk and (mirror := Source(clone, listed.name, env)).has(_ref(pull), pull.head.sha):
+                return mirror
         if forked:
             return Source(clone, url, env)
     name = digest(login.api, repository.full_name.lower())[:16]

@@ -82,10 +82,8 @@ class Convergence:
         if not earlier or not self._source.recover(earlier.base, earlier.head):
             return {}
         workspace.follow_secret_files(earlier.base, earlier.head)
-        return {
-            file.path: file
-            for file in changed_files(workspace.repo, workspace.blobs, earlier.base, earlier.head)
-        }
+        files = changed_files(workspace.repo, workspace.blobs, earlier.base, earlier.head)
+        return {file.path: file for file in files}
 
     @cached_property
     def _new_commits(self) -> dict[str, SourceFile]:
@@ -139,12 +137,8 @@ class Convergence:
         # A new base can bring lines into the change that no new commit touched.
         covered = _edits(self._read(before))
         marker = "+" if finding.side == "new" else "-"
-        rows = (
-            row
-            for row in listing.rows(self._read(now))
-            if row.marker == marker and row.number in finding.span
-        )
-        return any((row.marker, row.text) not in covered for row in rows)
+        rows = (row for row in listing.rows(self._read(now)) if row.marker == marker)
+        return any(row.number in finding.span and (marker, row.text) not in covered for row in rows)
 
 
 def _listing(files: Sequence[SourceFile]) -> str:

@@ -1,16 +1,17 @@
 """Closes each open finding on a pull request as fixed, rebutted or waived, or leaves it blocking."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.text import plural
 from reviewbot.github import markers
 from reviewbot.github.markers import MAX_REASON, NoteOutcome
+from reviewbot.github.pr import intent
 from reviewbot.github.pr.cases import BlockerCase
-from reviewbot.github.pr.timeline import PullHistory
-from reviewbot.github.pr.waivers import VERBS, Waivers
-from reviewbot.output.phrases import Phrases
+from reviewbot.github.pr.collect import Collected
+from reviewbot.github.pr.waivers import VERBS
+from reviewbot.output.phrases import phrases_for
 from reviewbot.review.public.findings import NO_MATCH, KnownFindings, Moves, evidence
 from reviewbot.review.public.steps import (
     BlockerJudge,
@@ -25,56 +26,17 @@ _MAX_REPLY_CHARACTERS = 6_000
 _MAX_REPLIES = 10
 
 
-def matched(report: ReviewResult, history: PullHistory, judges: BlockerJudge) -> list[Finding]:
-    """Returns the findings, each with the fingerprint of its case on the pull request, if it has one.
-
-    This machine may know a defect under another fingerprint, from before someone else posted it.
-    """
-    if not history.cases:
-        return report.findings
-    raised = {finding.fingerprint for finding in report.findings}
-    unclaimed = [case.note.known for name, case in history.cases.items() if name not in raised]
-    unposted = [finding for finding in report.findings if finding.fingerprint not in history.cases]
-    asked = [
-        finding if finding.same_as == NO_MATCH else finding.model_copy(update={"same_as": None})
-        for finding in unposted
-    ]
-    matches = {
-        own.fingerprint: match.fingerprint
-        for own, match in zip(unposted, _known_findings(unclaimed, judges).recognise(asked), strict=True)
-        if match.fingerprint in history.cases and match.fingerprint not in raised
-    }
-    return [
-        finding.model_copy(update={"fingerprint": matches.get(finding.fingerprint, finding.fingerprint)})
-        for finding in report.findings
-    ]
-
-
-def _known_findings(known: Sequence[Finding], judges: BlockerJudge) -> KnownFindings:
-    moves = Moves(judges.workspace.repo, judges.workspace.target)
-    return KnownFindings(known, judges.locator.text, judges.locator.renames, moves)
-
-
-@dataclass
 class FollowUp:
     """Updates the cases that earlier runs posted, in the light of this review and of people's replies."""
 
-    history: PullHistory
-    report: ReviewResult
-    # These are the review's findings, by fingerprint.
-    raised: dict[str, Finding]
-    # These are the user's own dismissals, and those of other people who may waive.
-    own: Sequence[Finding]
-    others: Sequence[Finding]
-    viewer: str
-    developer_report: str
-    judges: BlockerJudge
-    waivers: Waivers
-    t: Phrases
-
-    @property
-    def head(self) -> str:
-        return self.report.metadata.head
+    def __init__(self, collected: Collected, report: ReviewResult, judges: BlockerJudge) -> None:
+        self.collected, self.report, self.judges = collected, report, judges
+        config = collected.workspace.config
+        self.t = phrases_for(config.language, config.library)
+        self.history, self.waivers = collected.history, collected.waivers
+        self.head = report.metadata.head
+        # These are the review's findings, by fingerprint.
+        self.raised = {finding.fingerprint: finding for finding in self._matched()}
 
     async def settle(self) -> list[BlockerCase]:
         """Applies waivers, then checks fixes, then answers replies. Returns every case."""
@@ -96,7 +58,8 @@ class FollowUp:
             for case in disputed
             if not self._to_judge(case).is_secret
         ]
-        rebuttals = await self.judges.rebuttals(disputes, self.developer_report)
+        account = intent.developer_report(self.collected.pull, self.history.conversation)
+        rebuttals = await self.judges.rebuttals(disputes, account)
         cases = [self._answer(case, rebuttals.get(case.fingerprint)) for case in cases]
         return [*map(_unless_posted, cases), *self._unpublished()]
 
@@ -106,6 +69,36 @@ class FollowUp:
         if now and (now.blocking or now.dismissal):
             return now
         return self.judges.follow(posted) or posted
+
+    def _matched(self) -> list[Finding]:
+        """Returns the findings, each with the fingerprint of its case on the pull request, if it has one.
+
+        This machine may know a defect under another fingerprint, from before someone else posted it.
+        """
+        findings, cases = self.report.findings, self.history.cases
+        if not cases:
+            return findings
+        raised = {finding.fingerprint for finding in findings}
+        unclaimed = {name: case.note.known for name, case in cases.items() if name not in raised}
+        unposted = [
+            finding if finding.same_as == NO_MATCH else finding.model_copy(update={"same_as": None})
+            for finding in findings
+            if finding.fingerprint not in cases
+        ]
+        matches = {
+            own.fingerprint: match.fingerprint
+            for own, match in zip(unposted, self._recognise(unposted, list(unclaimed.values())), strict=True)
+            if match.fingerprint in unclaimed
+        }
+        return [
+            finding.model_copy(update={"fingerprint": matches.get(finding.fingerprint, finding.fingerprint)})
+            for finding in findings
+        ]
+
+    def _recognise(self, findings: Sequence[Finding], known: Sequence[Finding]) -> list[Finding]:
+        workspace, locator = self.collected.workspace, self.judges.locator
+        moves = Moves(workspace.repo, workspace.target)
+        return KnownFindings(known, locator.text, locator.renames, moves).recognise(findings)
 
     def _is_raised(self, case: BlockerCase) -> bool:
         return self.current(case) is self.raised.get(case.fingerprint)
@@ -152,7 +145,7 @@ class FollowUp:
             return self._with_note(
                 case, outcome, by=given.login, reason=given.text, answers=case.remarks[-1].id
             )
-        for by, dismissals in ((self.viewer, self.own), ("", self.others)):
+        for by, dismissals in ((self.collected.viewer, self.collected.own), ("", self.collected.others)):
             if (reason := self.dismissal(self.current(case), dismissals)) is not None:
                 return self._with_note(case, "dismissed", by=by, reason=reason, local=bool(by))
         return case
@@ -161,7 +154,7 @@ class FollowUp:
         """Returns the reason of the dismissal that covers the finding, if there is one."""
         if not known:
             return None
-        [seen] = _known_findings(known, self.judges).recognise([finding])
+        [seen] = self._recognise([finding], known)
         return (seen.dismissal.reason or self.t("No reason was given.")) if seen.dismissal else None
 
     def _unpublished(self) -> list[BlockerCase]:
@@ -170,8 +163,8 @@ class FollowUp:
         posted = [case.note.finding for case in self.history.cases.values()]
         cases = []
         # `dismiss --team` leaves two copies of one dismissal.
-        for finding in {own.fingerprint: own for own in self.own if own.file in changed}.values():
-            [seen] = _known_findings(posted, self.judges).recognise([finding])
+        for finding in {own.fingerprint: own for own in self.collected.own if own.file in changed}.values():
+            [seen] = self._recognise([finding], posted)
             is_posted = not self.history.cases.keys().isdisjoint({seen.fingerprint, finding.fingerprint})
             if not is_posted and not is_gone(self.judges.locator, finding):
                 case = BlockerCase(markers.Note(outcome="raised", finding=finding, commit=self.head))

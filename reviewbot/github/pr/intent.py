@@ -68,7 +68,7 @@ def developer_report(pull: Pull, conversation: Sequence[Comment]) -> str:
 
 def language(pull: Pull) -> str | None:
     """Guesses the pull request's language code. Returns None if there is too little prose to tell."""
-    text = _prose(pull).lower()
+    text = _NOT_PROSE.sub(" ", _written(pull)).lower()
     # Identifiers and templates are English in any language, so a modest share of another script decides.
     if 5 * len(re.findall("|".join(_SCRIPTS.values()), text)) > len(re.findall("[a-z]", text)):
         return max(_SCRIPTS, key=lambda code: len(re.findall(_SCRIPTS[code], text)))
@@ -78,8 +78,8 @@ def language(pull: Pull) -> str | None:
     return best if counts[best] >= _MIN_COMMON_WORDS else None
 
 
-def _prose(pull: Pull) -> str:
-    return _NOT_PROSE.sub(" ", _TEMPLATE_HINTS.sub(" ", f"{pull.title}\n{pull.body}"))
+def _written(pull: Pull) -> str:
+    return _TEMPLATE_HINTS.sub(" ", f"{pull.title}\n{pull.body}")
 
 
 def _linked(client: Client, pull: Pull) -> list[int]:
@@ -89,6 +89,6 @@ def _linked(client: Client, pull: Pull) -> list[int]:
     """
     name = re.escape(client.address.full_name)
     reference = rf"(?:(?<![\w/&])(?:{name})?#|https?://[^/\s]+/{name}/issues/)(\d{{1,9}})\b"
-    text = _TEMPLATE_HINTS.sub(" ", f"{pull.title}\n{pull.body}")
+    text = _written(pull)
     found = re.findall(f"(?i){_CLOSING}{reference}", text) or re.findall(f"(?i){reference}", text)[:1]
     return [number for number in dict.fromkeys(map(int, found)) if number != pull.number][:MAX_ISSUES]

@@ -1,9 +1,9 @@
 """Posts a draft. Whatever fails part-way, the next run finds what arrived and adds only the rest."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -57,11 +57,24 @@ class Publisher:
             self.warnings.append("The commit status was not set: that needs write access to the repository.")
         return url
 
-    def announce(self) -> None:
-        """Sets the status to pending in the background. A refusal is reported later, with the verdict."""
+    @contextmanager
+    def reviewing(self) -> Iterator[None]:
+        """Marks a new head or base as pending during the review, and as failed if the review breaks off."""
+        history, base = self.found.history, self.found.workspace.target.base
+        # An untrusted summary comment must not keep a passing status in place during the review.
+        reported = history.state.head == self._head and (history.current or self._has_failing_status())
+        if reported and (not history.state.coverage or history.state.coverage.base == base):
+            yield
+            return
+        # A refusal of this status is reported later, with the verdict.
         self._pending.append(start(self._status, "pending", self.writer.t("Reviewing.")))
+        try:
+            yield
+        except BaseException:
+            self.give_up("error", self.writer.t("The review was stopped."))
+            raise
 
-    def has_failing_status(self) -> bool:
+    def _has_failing_status(self) -> bool:
         """Whether the head's latest status is a failure or an error. If GitHub cannot say, it is not."""
         with suppress(GitHubError):
             statuses = self._api.client.pages(f"commits/{self._head}/statuses")  # The newest comes first.
@@ -77,9 +90,8 @@ class Publisher:
 
     def _status(self, state: str, description: str, url: str = "") -> None:
         if self.found.is_gate:
-            pulls.set_status(
-                self._api.client, self._head, state, description, url or self.found.pull.html_url
-            )
+            url = url or self.found.pull.html_url
+            pulls.set_status(self._api.client, self._head, state, description, url)
 
     def _is_outsider(self) -> bool:
         """Whether the viewer can comment on the repository but not push to it."""
@@ -113,9 +125,8 @@ class Publisher:
             inline = {}
             if not is_posted and not self._was_stored(key):
                 self._submit(draft, "REQUEST_CHANGES", key, inline)
-        return replace(
-            draft, cases=[replace(case, placed=case.fingerprint in inline) for case in draft.cases]
-        )
+        cases = [replace(case, placed=case.fingerprint in inline) for case in draft.cases]
+        return replace(draft, cases=cases)
 
     def _inline(self, draft: ReviewDraft, patches: Mapping[str, str]) -> dict[str, dict[str, Any]]:
         comments: dict[str, dict[str, Any]] = {}
@@ -155,15 +166,12 @@ class Publisher:
 
     def _was_stored(self, key: str) -> bool:
         before = {review.id for review, _ in self.found.history.reviews}
-        own = (
-            review
-            for review in self._api.reviews()
-            if pulls.same_account(review.user.login, self.found.viewer)
-        )
-        stamps = (
-            markers.read_untrusted(review.body, markers.Stamp) for review in own if review.id not in before
-        )
-        return any(stamp and stamp.key == key for stamp in stamps)
+        for review in self._api.reviews():
+            if review.id not in before and pulls.same_account(review.user.login, self.found.viewer):
+                stamp = markers.read_untrusted(review.body, markers.Stamp)
+                if stamp and stamp.key == key:
+                    return True
+        return False
 
     def _change_requests(self) -> list[pulls.Review]:
         """Returns reviewbot's requests for changes that no later approval or dismissal has ended."""
@@ -226,10 +234,8 @@ class Publisher:
         history, mask = self.found.history, self.found.workspace.masker.mask
         before = history.state
         latest = max((comment.id for comment in history.conversation), default=0)
-        dropped, shown = (
-            {**before.dropped, **draft.dropped},
-            {finding.fingerprint for finding in draft.report.findings},
-        )
+        dropped = {**before.dropped, **draft.dropped}
+        shown = {finding.fingerprint for finding in draft.report.findings}
         keeps_state = self.found.trust.keeps_state
         thread_notes = [note for case in draft.cases if keeps_state and (note := case.summary_note)]
         # State that could not be believed must not be copied into a signed summary.

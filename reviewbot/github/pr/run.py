@@ -31,6 +31,8 @@ from reviewbot.storage.places import cache_folder
 Confirm = Callable[[Collected, ReviewDraft], Collection[str] | None]
 Watch = Callable[[Events], AbstractContextManager[object]]
 
+_READ_ONLY_HINT = "; a read-only token, as a fork has on Actions, serves `--no-post --format github`"
+
 
 @dataclass(frozen=True)
 class OpenThread:
@@ -83,145 +85,116 @@ def review_pull(
     options = replace(options, post=False) if options.trust_settings else options
     with _exclusive(api):
         collected = collect(api, clone, environ, scanner or Scanner(), options)
+        run = _PullRun(collected, watch)
         if options.post or (options.post is None and collected.is_own):
-            return _review_and_post(collected, watch, None)
+            return run.review_and_post(None)
         if options.post is None and confirm:
-            return _review_and_post(collected, watch, confirm)
-        draft, folder, _ = _review(collected, watch, recheck=False)
+            return run.review_and_post(confirm)
+        run.review(recheck=False)
     hint = f"Nothing was posted: on someone else's pull request, --post lets it speak as {collected.viewer}."
-    return replace(_result(collected, draft, folder), warnings=(hint,) if options.post is None else ())
+    return replace(run.result(), warnings=(hint,) if options.post is None else ())
 
 
-def _review_and_post(collected: Collected, watch: Watch, confirm: Confirm | None) -> PullResult:
-    publisher, patches = Publisher(collected), start(collected.api.patches)
-    with nullcontext() if confirm else _pending(publisher):
-        draft, folder, latest = _review(collected, watch, recheck=True)
-        saved, before = draft.report, collected.history
-        if confirm:
-            if (dropped := confirm(collected, draft)) is None:
-                return _result(collected, draft, folder)
-            # The pull request may have changed while the user read the preview.
-            draft, latest = (
-                draft.without(dropped),
-                _refreshed(collected) if isinstance(latest, Pull) else latest,
-            )
-        if collected.history.state != before.state or collected.history.reviews != before.reviews:
-            # Another run has posted meanwhile, so its commit status is left in place.
-            error = GitHubError("another run has posted since the preview was made", hint="run it again")
-            draft = draft.failed(f"The review was not posted: {error}")
-            result = replace(_result(collected, draft, folder), error=error)
-        else:
-            result = _post(publisher, draft, folder, latest, patches)
-    if result.report != saved:
-        session.save_review(collected.workspace, folder, result.report)
-    return result
+class _PullRun:
+    """Reviews a collected pull request and posts the draft. `review` sets `_draft` and `_folder`."""
 
+    def __init__(self, collected: Collected, watch: Watch) -> None:
+        self._collected, self._watch = collected, watch
+        # A failure to fetch the pull request again is kept here, so that the review is still saved.
+        self._latest: Pull | GitHubError = collected.pull
 
-def _review(
-    collected: Collected, watch: Watch, *, recheck: bool
-) -> tuple[ReviewDraft, ReviewFolder, Pull | GitHubError]:
-    """Runs and saves the review. With `recheck`, the pull request is fetched again at the end."""
-    events = Events()
-    with watch(events):
-        draft, folder, latest = asyncio.run(_run_agents(collected, events, recheck=recheck))
-    session.save_review(collected.workspace, folder, draft.report)
-    if collected.home is None:
-        # Follow-ups wait for the next backlog command, so that this one changes no tracked file.
-        inbox.post(collected.workspace.repo, record.sighting(draft.report, folder.file("review.json")))
-    return draft, folder, latest
+    def review(self, *, recheck: bool) -> None:
+        """Runs and saves the review. With `recheck`, the pull request is fetched again at the end."""
+        workspace, events = self._collected.workspace, Events()
+        with self._watch(events):
+            self._draft, self._folder = asyncio.run(self._run_agents(events, recheck=recheck))
+        session.save_review(workspace, self._folder, self._draft.report)
+        if self._collected.home is None:
+            # Follow-ups wait for the next backlog command, so that this one changes no tracked file.
+            inbox.post(workspace.repo, record.sighting(self._draft.report, self._folder.file("review.json")))
 
+    def review_and_post(self, confirm: Confirm | None) -> PullResult:
+        collected = self._collected
+        publisher, patches = Publisher(collected), start(collected.api.patches)
+        with nullcontext() if confirm else publisher.reviewing():
+            self.review(recheck=True)
+            saved, before = self._draft.report, collected.history
+            if confirm:
+                if (dropped := confirm(collected, self._draft)) is None:
+                    return self.result()
+                self._draft = self._draft.without(dropped)
+                self._refresh()  # The pull request may have changed while the user read the preview.
+            if collected.history.state != before.state or collected.history.reviews != before.reviews:
+                # Another run has posted meanwhile, so its commit status is left in place.
+                error = GitHubError("another run has posted since the preview was made", hint="run it again")
+                self._draft = self._draft.failed(f"The review was not posted: {error}")
+                result = replace(self.result(), error=error)
+            else:
+                result = self._post(publisher, patches)
+        if result.report != saved:
+            session.save_review(collected.workspace, self._folder, result.report)
+        return result
 
-async def _run_agents(
-    collected: Collected, events: Events, *, recheck: bool
-) -> tuple[ReviewDraft, ReviewFolder, Pull | GitHubError]:
-    workspace = collected.workspace
-    async with engines(workspace.config, workspace.environ) as roster:
-        runner, folder = session.open_runner(workspace, roster, events, collected.home)
-        collected.collisions.rename_in(session.ledger_of(workspace))
-        result = await session.run_review(workspace, runner, collected.request)
-        collected.collisions.remember(result.findings)
-        # Reviewers take minutes. In that time people reply, and other machines post.
-        latest = _refreshed(collected) if recheck else collected.pull
-        earlier_tasks = len(runner.records)
-        draft = await assess(collected, result, runner)
-        if recheck and len(runner.records) > earlier_tasks and isinstance(latest, Pull):
-            latest = _fetch_pull(collected.api)
-        return draft, folder, latest
+    def result(self) -> PullResult:
+        threads = [OpenThread(finding, case.note.answer) for case, finding in self._draft.open]
+        library, in_clone = self._collected.workspace.config.library, self._collected.home is None
+        return PullResult(self._draft.report, self._folder, library, threads, in_clone)
 
+    async def _run_agents(self, events: Events, *, recheck: bool) -> tuple[ReviewDraft, ReviewFolder]:
+        collected, workspace = self._collected, self._collected.workspace
+        async with engines(workspace.config, workspace.environ) as roster:
+            runner, folder = session.open_runner(workspace, roster, events, collected.home)
+            collected.collisions.rename_in(session.ledger_of(workspace))
+            result = await session.run_review(workspace, runner, collected.request)
+            collected.collisions.remember(result.findings)
+            if recheck:  # Reviewers take minutes. In that time people reply, and other machines post.
+                self._refresh()
+            earlier_tasks = len(runner.records)
+            draft = await assess(collected, result, runner)
+            if recheck and len(runner.records) > earlier_tasks:
+                self._fetch_pull()
+            return draft, folder
 
-def _fetch_pull(api: PullApi) -> Pull | GitHubError:
-    """Fetches the pull request. An error is returned, not raised, so that the review is still saved."""
-    try:
-        return api.pull()
-    except GitHubError as error:
-        return error
-    except ReviewbotError as error:  # The pull request no longer exists.
-        return GitHubError(str(error), hint=error.hint)
-
-
-def _refreshed(collected: Collected) -> Pull | GitHubError:
-    """Fetches the pull request, and reads its discussion again if anything has been posted."""
-    latest = _fetch_pull(collected.api)
-    if isinstance(latest, Pull) and latest.activity != collected.pull.activity:
+    def _fetch_pull(self) -> None:
         try:
-            collected.read_again(collected.api.discussion())
+            if isinstance(self._latest, Pull):
+                self._latest = self._collected.api.pull()
         except GitHubError as error:
-            return error
-    return latest
+            self._latest = error
+        except ReviewbotError as error:  # The pull request no longer exists.
+            self._latest = GitHubError(str(error), hint=error.hint)
 
+    def _refresh(self) -> None:
+        """Fetches the pull request, and reads its discussion again if anything has been posted."""
+        self._fetch_pull()
+        if isinstance(self._latest, Pull) and self._latest.activity != self._collected.pull.activity:
+            try:
+                self._collected.read_again(self._collected.api.discussion())
+            except GitHubError as error:
+                self._latest = error
 
-def _post(
-    publisher: Publisher,
-    draft: ReviewDraft,
-    folder: ReviewFolder,
-    latest: Pull | GitHubError,
-    patches: Future[dict[str, str]],
-) -> PullResult:
-    collected = publisher.found
-    try:
-        if isinstance(latest, GitHubError):
-            raise latest
-        if latest.closed:
-            raise GitHubError(f"the pull request was {latest.closed} during the review")
-        if latest.head.sha != collected.pull.head.sha and collected.history.state.head == latest.head.sha:
-            raise GitHubError(f"the head moved to {latest.head.sha[:12]}, and another run has reviewed that")
-        if (latest.head.sha, latest.base.ref) != (collected.pull.head.sha, collected.pull.base.ref):
-            draft = draft.failed(
-                f"The head or the base moved during the review; the head is now {latest.head.sha[:12]}."
-            )
-        url = publisher.publish(draft, patches.result() if draft.new else {})
-    except GitHubError as error:
-        if error.forbidden:
-            error.hint += "; a read-only token, as a fork has on Actions, serves `--no-post --format github`"
-        draft = draft.failed(f"The review was not posted in full: {error}")
-        publisher.give_up(STATES[draft.report.verdict], publisher.writer.t("The review could not be posted."))
-        return replace(_result(collected, draft, folder), error=error)
-    return replace(_result(collected, draft, folder), url=url, warnings=tuple(publisher.warnings))
-
-
-def _result(collected: Collected, draft: ReviewDraft, folder: ReviewFolder) -> PullResult:
-    threads = [OpenThread(finding, case.note.answer) for case, finding in draft.open]
-    return PullResult(
-        draft.report, folder, collected.workspace.config.library, threads, collected.home is None
-    )
-
-
-@contextmanager
-def _pending(publisher: Publisher) -> Iterator[None]:
-    """Marks a new head or base as pending during the review, and as failed if the review breaks off."""
-    collected, t = publisher.found, publisher.writer.t
-    state, target = collected.history.state, collected.workspace.target
-    # An untrusted summary comment must not keep a passing status in place during the review.
-    reported = state.head == target.head and (collected.history.current or publisher.has_failing_status())
-    if reported and (not state.coverage or state.coverage.base == target.base):
-        yield
-        return
-    publisher.announce()
-    try:
-        yield
-    except BaseException:
-        publisher.give_up("error", t("The review was stopped."))
-        raise
+    def _post(self, publisher: Publisher, patches: Future[dict[str, str]]) -> PullResult:
+        latest, reviewed = self._latest, self._collected.pull
+        try:
+            if isinstance(latest, GitHubError):
+                raise latest
+            if latest.closed:
+                raise GitHubError(f"the pull request was {latest.closed} during the review")
+            head = latest.head.sha
+            if head != reviewed.head.sha and self._collected.history.state.head == head:
+                raise GitHubError(f"the head moved to {head[:12]}, and another run has reviewed that")
+            if (head, latest.base.ref) != (reviewed.head.sha, reviewed.base.ref):
+                reason = f"The head or the base moved during the review; the head is now {head[:12]}."
+                self._draft = self._draft.failed(reason)
+            url = publisher.publish(self._draft, patches.result() if self._draft.new else {})
+        except GitHubError as error:
+            if error.forbidden:
+                error.hint += _READ_ONLY_HINT
+            self._draft = self._draft.failed(f"The review was not posted in full: {error}")
+            state = STATES[self._draft.report.verdict]
+            publisher.give_up(state, publisher.writer.t("The review could not be posted."))
+            return replace(self.result(), error=error)
+        return replace(self.result(), url=url, warnings=tuple(publisher.warnings))
 
 
 @contextmanager

@@ -47,15 +47,10 @@ class Waivers:
 
     def given(self, case: BlockerCase) -> Remark | None:
         """Returns the latest valid waiver that is still unanswered. A dismissal must give a reason."""
-        commands = (remark for remark in reversed(case.unanswered) if remark.verb in VERBS)
-        return next(
-            (
-                remark
-                for remark in commands
-                if (remark.text or remark.verb == "defer") and self.may(remark.login)
-            ),
-            None,
-        )
+        for remark in reversed(case.unanswered):
+            if remark.verb in VERBS and (remark.text or remark.verb == "defer") and self.may(remark.login):
+                return remark
+        return None
 
     def confirm(self, history: PullHistory, mask: Callable[[str], str]) -> None:
         """Closes each case whose claimed waiver is borne out by the person's own comment.
@@ -66,11 +61,10 @@ class Waivers:
             claim = case.claim
             if not claim or (verb := VERB_OF.get(claim.outcome)) not in VERBS:
                 continue
-            earlier = [
-                remark for remark in case.remarks if remark.id <= claim.answers and remark.verb == verb
-            ]
-            if given := self.given(replace(case, remarks=earlier)):
-                answers = max(remark.id for remark in case.remarks if remark.id <= claim.answers)
+            answered = [remark for remark in case.remarks if remark.id <= claim.answers]
+            commands = [remark for remark in answered if remark.verb == verb]
+            if given := self.given(replace(case, remarks=commands)):
+                answers = max(remark.id for remark in answered)
                 waiver = {"outcome": claim.outcome, "by": given.login, "answers": answers, "answered": False}
                 note = case.note.model_copy(update=waiver | {"reason": mask(given.text)[:MAX_REASON]})
                 history.cases[name] = replace(case, note=note, claim=None)
