@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reviewbot.core.findings import Finding
+from reviewbot.core.findings import NO_MATCH, Finding
 from reviewbot.core.text import plural
 from reviewbot.github import markers
 from reviewbot.github.markers import MAX_REASON, NoteOutcome
@@ -12,7 +12,7 @@ from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.waivers import VERBS
 from reviewbot.output.phrases import phrases_for
-from reviewbot.review.public.findings import NO_MATCH, KnownFindings, Moves, evidence
+from reviewbot.review.public.findings import KnownFindings, Moves, evidence
 from reviewbot.review.public.steps import (
     BlockerJudge,
     BlockerRuling,
