@@ -45,7 +45,7 @@ _CAUTION = (
 
 def from_history(project: Project, count: int) -> Suite:
     """Up to `count` cases, from the newest fixes first."""
-    repo, masker = project.repo, project.masker
+    repo = project.repo
     commits = ordinary_commits(repo, SEARCHED_COMMITS) if repo.head else []
     log = {commit.commit: commit for commit in commits if not _HOUSEKEEPING.search(commit.subject)}
     blobs = Blobs(repo)
@@ -54,7 +54,7 @@ def from_history(project: Project, count: int) -> Suite:
         if len(labels) < count and _FIX.search(fix.subject):
             # A commit that is too large to diff, or whose files this clone lacks, makes no case.
             with suppress(ReviewbotError):
-                if traced := _trace(repo, blobs, fix, log, masker):
+                if traced := _trace(repo, blobs, fix, log, project.masker):
                     labels.setdefault(traced[0], []).append(traced[1])
     if not labels:
         raise ReviewbotError(
@@ -78,7 +78,7 @@ def _trace(
     fixed_files = [file for file in changed_files(repo, blobs, fix.parent, fix.commit) if _is_code(file)]
     if not _within(fixed_files, LARGEST_FIX):
         return None
-    files = [SourceFile(file, *both_sides(blobs, file)[:2]) for file in fixed_files]
+    files = [SourceFile(file, *both_sides(blobs, file)) for file in fixed_files]
     blamed: list[Origin] = []
     for file in files:
         if lines := [n for n in sorted(file.change.removed) if not _NO_LOGIC.match(file.old_lines[n - 1])]:
