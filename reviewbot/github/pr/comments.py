@@ -139,10 +139,8 @@ class CommentWriter:
 
     def _note(self, note: Note) -> dict[str, Any]:
         quote = note.quote and escape.block(note.quote, listing.language(note.file))
-        return note.model_dump(include={"outcome", "commit", "by", "reason", "file", "local"}) | {
-            "quote": quote,
-            "answer": note.answer,
-        }
+        shown = {"outcome", "commit", "by", "reason", "file", "local"}
+        return note.model_dump(include=shown) | {"quote": quote, "answer": note.answer}
 
     def _masked(self, text: str | None, limit: int = _MAX_FIELD_CHARACTERS, path: str = "") -> str:
         text = self._masker.mask(text, path) if text else ""

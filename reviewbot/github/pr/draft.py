@@ -50,9 +50,8 @@ class ReviewDraft:
 
     def failed(self, reason: str) -> "ReviewDraft":
         """Returns the draft as incomplete, for a reason that no override excuses."""
-        return replace(
-            self, override=None, report=verdict.revised(self.report, self.report.findings, [reason])
-        )
+        report = verdict.revised(self.report, self.report.findings, [reason])
+        return replace(self, override=None, report=report)
 
     def without(self, fingerprints: Collection[str]) -> "ReviewDraft":
         """Returns the draft without the findings that the user struck out of the preview."""

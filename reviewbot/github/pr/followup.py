@@ -52,12 +52,8 @@ class FollowUp:
                 cases[index] = self._with_ruling(case, "fixed", fix)
             elif not case.note.open and fix and not fix.fixed:
                 cases[index] = self._waive(self._with_ruling(case, "reopened", fix))
-        disputed = [case for case in cases if case.note.open and case.is_disputed]
-        disputes = [
-            (self._to_judge(case), self._discussion(case))
-            for case in disputed
-            if not self._to_judge(case).is_secret
-        ]
+        disputed = [(self._to_judge(case), case) for case in cases if case.note.open and case.is_disputed]
+        disputes = [(finding, self._discussion(case)) for finding, case in disputed if not finding.is_secret]
         account = intent.developer_report(self.collected.pull, self.history.conversation)
         rebuttals = await self.judges.rebuttals(disputes, account)
         cases = [self._answer(case, rebuttals.get(case.fingerprint)) for case in cases]
@@ -181,11 +177,8 @@ class FollowUp:
         if self.head in (note.commit, checked) or note.outcome in ("dismissed", "deferred"):
             return False
         if note.open:
-            return (
-                not (now and _is_verified_now(now))
-                and not self._rule_no_longer_fires(case)
-                and not note.finding.is_secret
-            )
+            is_decided = (now and _is_verified_now(now)) or self._rule_no_longer_fires(case)
+            return not is_decided and not note.finding.is_secret
         # The code that closed the case may have been removed since.
         if note.quote:
             undone = not evidence(self.judges.locator, note.file, note.quote, note.finding.file)

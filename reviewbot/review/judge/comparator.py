@@ -259,10 +259,8 @@ class Comparator(BatchJudge[Ruling]):
         missing = []
         for item in items:
             given = item.rulings_in(reply)
-            has_verdict = any("verdict" in ruling.model_fields_set for ruling in given)
-            if not has_verdict and (
-                self._awaits_verdict(item.finding) or (given and item.cache_key in rechecks)
-            ):
+            is_required = self._awaits_verdict(item.finding) or (given and item.cache_key in rechecks)
+            if is_required and not any("verdict" in ruling.model_fields_set for ruling in given):
                 missing.append(item.ids[0])
         if missing:
             raise InvalidReplyError(f"the reply has no `verdict` for {', '.join(missing)}")
