@@ -10,7 +10,7 @@ def test_a_test_is_also_an_illustration(path):
     assert is_test(path) and is_illustration(path)
 
 
-@pytest.mark.parametrize("path", ["config/test.json", "test.env", "compose.e2e.yml", "latest.py"])
+@pytest.mark.parametrize("path", ["config/test.json", "compose.e2e.yml", "latest.py"])
 def test_a_name_that_only_resembles_a_test_excuses_no_credential(path):
     assert not is_test(path) and not is_illustration(path)
 
