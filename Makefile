@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint tools
+.PHONY: demo test test-fast lint tools
 NPM := npm install --ignore-scripts --no-package-lock --no-audit --no-fund --prefix
 
 .venv/ready: pyproject.toml
@@ -13,7 +13,10 @@ demo: .venv/ready
 	$(BIN)/python fixtures/demo/run.py .demo $(if $(ENGINE),--engine $(ENGINE))
 
 test: .venv/ready
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+test-fast: .venv/ready
+	$(BIN)/pytest -q -n auto --dist worksteal -m fast
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -1,12 +1,26 @@
+import jinja2
 import pytest
 from hypothesis import settings
 
 from reviewbot.masking.scanner import Scanner
 from tests.support.engine import BROKEN_CART, CART, Engine
 from tests.support.project import Project, warm_secret_rules
+from tests.support.templates import compile_once
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+jinja2.Environment.compile = compile_once
+
+# `make test-fast` runs these files whole. Of the others, it runs the tests that need no repository or real CLI.
+FAST_FILES = {"test_review.py", "test_pay_once.py", "test_life.py", "test_released.py", "test_gates.py"}
+SLOW_FIXTURES = {"project", "browser"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        is_slow = SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("real_cli")
+        if item.path.name in FAST_FILES or not is_slow:
+            item.add_marker("fast")
 
 
 @pytest.fixture(scope="session")

@@ -17,25 +17,13 @@ import reviewbot
 from reviewbot.core.model import Model
 from reviewbot.masking import vendors
 from reviewbot.storage.library import Library
+from tests.support.templates import compile_once
 
 
 def _subclasses(base):
     for subclass in base.__subclasses__():
         yield subclass
         yield from _subclasses(subclass)
-
-
-def _remembering(function, key):
-    """Each fork has its own copy of the results, so no run can alter another's."""
-    results = {}
-
-    def remembered(*args, **options):
-        name = key(*args, **options)
-        if name not in results:
-            results[name] = function(*args, **options)
-        return results[name]
-
-    return remembered
 
 
 for module in pkgutil.walk_packages(reviewbot.__path__, "reviewbot."):
@@ -47,9 +35,10 @@ for model in list(_subclasses(Model)):
 vendors.load_rules = functools.cache(vendors.load_rules)
 vendors.load_rules()
 
-jinja2.Environment.compile = _remembering(jinja2.Environment.compile, lambda _, *source: source)
+jinja2.Environment.compile = compile_once
+# Each fork has its own copy of the documents, so no run can alter another's.
 _load_all = yaml.load_all
-yaml.load_all = _remembering(lambda *args: list(_load_all(*args)), lambda *args: args)
+yaml.load_all = functools.cache(lambda text, loader: list(_load_all(text, loader)))
 library = Library()
 for name in library.names("templates") + library.names("rules"):
     if name.endswith(".j2"):
