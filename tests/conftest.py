@@ -11,7 +11,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 jinja2.Environment.compile = compile_once
 
-# `make test-fast` runs these files whole. Of the others, it runs the tests that need no repository or real CLI.
+# `make test-fast` runs these files whole, and every other test that needs no repository, browser or real CLI.
 FAST_FILES = {"test_review.py", "test_pay_once.py", "test_life.py", "test_released.py", "test_gates.py"}
 SLOW_FIXTURES = {"project", "browser"}
 
