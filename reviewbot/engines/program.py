@@ -1,5 +1,6 @@
 """What the engines that start a program share."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,8 @@ from pathlib import Path
 from reviewbot.engines import environment
 from reviewbot.engines.base import Answer, Health, Request
 from reviewbot.engines.common import Configured
+
+_RELATIVE_SCRIPT = re.compile(r"[\w.][\w./-]*\.(py|[cm]?[jt]s|rb|pl|php|(ba|z)?sh|jar)")
 
 
 class ProgramEngine(Configured):
@@ -30,7 +33,11 @@ class ProgramEngine(Configured):
             program = str(self.home / program[2:])
         found = shutil.which(program, path=environment.search_path(self.environ))
         # A relative path would name a file in the code under review.
-        return [found, *arguments] if found and found.startswith("/") else []
+        return [found, *arguments] if found and found.startswith("/") and not self._relative_script else []
+
+    @property
+    def _relative_script(self) -> str | None:
+        return next(filter(_RELATIVE_SCRIPT.fullmatch, self.settings.command[1:]), None)
 
     def installed(self) -> bool:
         return bool(self.argv)
@@ -38,6 +45,9 @@ class ProgramEngine(Configured):
     def _missing(self) -> Health:
         if not self.settings.command:
             return Health(False, f"{self.executable} is not installed", f"run `{self.install}`")
+        if self._relative_script:
+            problem = f"{self._relative_script!r} would name a file in the code under review"
+            return Health(False, problem, f"give its absolute path in engines.{self.name}.command")
         return Health(
             False,
             f"{self.settings.command[0]!r} is not an executable program",

@@ -17,7 +17,8 @@ from reviewbot.workspace.project import Project
 _SKIP = "`REVIEWBOT_SKIP=1 git push` pushes without the models; secrets still block."
 _NEXT_STEP = {
     ExitCode.BLOCKED: f"Fix what blocks and push again, or dismiss it with `reviewbot dismiss`. {_SKIP}",
-    ExitCode.INCOMPLETE: f"Push again to do only what is missing. {_SKIP}",
+    ExitCode.INCOMPLETE: "Push again to do only what is missing, or choose an engine with"
+    f" `reviewbot hook install --engine NAME`. {_SKIP}",
 }
 
 

@@ -94,3 +94,12 @@ def test_only_the_engine_in_use_is_loaded():
     loaded = set(done.stdout.split())
     assert "reviewbot.engines.claude" in loaded
     assert not loaded & {"httpx", "httpcore", "reviewbot.engines.codex", "reviewbot.engines.gemini"}
+
+
+def test_a_script_with_a_relative_path_is_not_taken_from_the_change(project):
+    project.change({"a": "a"}, {"engine.py": "print('{\"findings\": []}')\n"})
+    project.configure(
+        engine="mine", engines={"mine": {"type": "command", "command": [sys.executable, "engine.py"]}}
+    )
+    assert project.review().code == 3
+    assert "would name a file in the code under review" in " ".join(project.run("doctor").out.split())
