@@ -1,5 +1,6 @@
 """The replies of reviewers and judges."""
 
+from abc import abstractmethod
 from typing import Annotated, Generic, TypeVar
 
 from pydantic import BeforeValidator, Field
@@ -76,8 +77,9 @@ class BlockerRuling(Lenient):
     quote: str | None = None
 
     @property
+    @abstractmethod
     def clears(self) -> bool:
-        raise NotImplementedError
+        """Whether the ruling lets the finding stop blocking."""
 
 
 class FixRuling(BlockerRuling):

@@ -18,12 +18,12 @@ def edit(scanner):
     def carried(before, after):
         """Both are real files by path. The agent sees, and writes, their masked text."""
         masker = Masker(scanner, {})
-        before, after = ({"a.py": it} if not isinstance(it, dict) else it for it in (before, after))
+        before, after = ({"a.py": side} if not isinstance(side, dict) else side for side in (before, after))
         rewrites = []
         for path in before.keys() | after.keys():
-            old, new = (it.get(path, "") for it in (before, after))
-            old, new = (it.encode() if isinstance(it, str) else it for it in (old, new))
-            rewrites.append(Rewrite(path, old, *(masker.mask(decode(it), path) for it in (old, new))))
+            old, new = (side.get(path, "") for side in (before, after))
+            old, new = (side.encode() if isinstance(side, str) else side for side in (old, new))
+            rewrites.append(Rewrite(path, old, *(masker.mask(decode(side), path) for side in (old, new))))
         return restore(rewrites, masker)
 
     return carried

@@ -63,7 +63,9 @@ class GitHub:
         self._server.shutdown()
         self._server.server_close()
         for call in self.calls if github_schemas.installed() else ():
-            self.problems += [f"{call}: {it}" for it in github_schemas.violations(call)] if call.route else []
+            self.problems += (
+                [f"{call}: {problem}" for problem in github_schemas.violations(call)] if call.route else []
+            )
         assert not self.problems
 
     def account(self, login, **traits):
@@ -202,18 +204,20 @@ class Pull:
         return [comment for comment in self.inline if "in_reply_to_id" not in comment]
 
     def thread(self, words):
-        [thread] = [it for it in self.threads if words in it["body"]]
+        [thread] = [thread for thread in self.threads if words in thread["body"]]
         return thread
 
     def replies(self, thread):
-        return [it["body"] for it in self.inline if it.get("in_reply_to_id") == thread["id"]]
+        return [comment["body"] for comment in self.inline if comment.get("in_reply_to_id") == thread["id"]]
 
     def is_resolved(self, thread):
         return thread["id"] in self.github.resolved
 
     @property
     def summary(self):
-        [summary] = [it["body"] for it in self.comments if it["body"].startswith("## reviewbot")]
+        [summary] = [
+            comment["body"] for comment in self.comments if comment["body"].startswith("## reviewbot")
+        ]
         return summary
 
     @property
@@ -223,7 +227,11 @@ class Pull:
     @property
     def statuses(self):
         """Of the head, oldest first."""
-        return [it["state"] for it in self.github.statuses.get(self.head, []) if it["context"] == "reviewbot"]
+        return [
+            status["state"]
+            for status in self.github.statuses.get(self.head, [])
+            if status["context"] == "reviewbot"
+        ]
 
     @property
     def status(self):

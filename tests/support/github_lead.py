@@ -50,14 +50,18 @@ def get_repository(github, call):
 
 @route("GET", "milestones")
 def list_milestones(github, call):
-    return [it for it in github.milestones if call.query.get("state", "open") in ("all", it["state"])]
+    return [
+        milestone
+        for milestone in github.milestones
+        if call.query.get("state", "open") in ("all", milestone["state"])
+    ]
 
 
 @route("POST", "milestones", 201)
 def create_milestone(github, call):
     if not call.account.can_push:
         raise Refusal(404, "Not Found")
-    if any(it["title"] == call.body["title"] for it in github.milestones):
+    if any(milestone["title"] == call.body["title"] for milestone in github.milestones):
         raise unprocessable({"resource": "Milestone", "code": "already_exists", "field": "title"})
     number = len(github.milestones) + 1
     url = f"https://github.com/{github.full_name}/milestone/{number}"
@@ -71,7 +75,7 @@ def list_issues(github, call):
     if wanted := call.query.get("milestone"):
         find(github.milestones, number=int(wanted))
     listed = github_routes.list_issues(github, call)
-    return [it for it in listed if wanted in (None, str(it.get("milestone", {}).get("number")))]
+    return [issue for issue in listed if wanted in (None, str(issue.get("milestone", {}).get("number")))]
 
 
 @route("GET", "issues/{issue_number}")
@@ -120,7 +124,7 @@ def create_pull(github, call):
     head, base = call.body["head"], call.body["base"]
     if not all(github.git("for-each-ref", f"refs/heads/{name}") for name in (head, base)):
         raise unprocessable({"resource": "PullRequest", "field": "head", "code": "invalid"})
-    if any((it.branch, it.state) == (head, "open") for it in github.pulls.values()):
+    if any((pull.branch, pull.state) == (head, "open") for pull in github.pulls.values()):
         raise unprocessable({"code": "custom", "message": f"A pull request already exists for acme:{head}."})
     if not github.git("rev-list", f"{base}..{head}"):
         raise unprocessable({"code": "custom", "message": f"No commits between {base} and {head}"})

@@ -47,14 +47,18 @@ def list_files(github, call, pull_number):
 @route("GET", "pulls/{pull_number}/reviews")
 def list_reviews(github, call, pull_number):
     reviews = github.pull(pull_number).reviews
-    return [it for it in reviews if it["state"] != "PENDING" or it["user"]["login"] == call.account.login]
+    return [
+        review
+        for review in reviews
+        if review["state"] != "PENDING" or review["user"]["login"] == call.account.login
+    ]
 
 
 @route("POST", "pulls/{pull_number}/reviews")
 def create_review(github, call, pull_number):
     pull, login, event = github.pull(pull_number), call.account.login, call.body.get("event")
     commit, comments = call.body.get("commit_id", pull.head), call.body.get("comments", [])
-    if any(it["state"] == "PENDING" and it["user"]["login"] == login for it in pull.reviews):
+    if any(review["state"] == "PENDING" and review["user"]["login"] == login for review in pull.reviews):
         raise unprocessable("User can only have one pending review per pull request")
     if login == pull.author and event in ("APPROVE", "REQUEST_CHANGES"):
         verb = "approve" if event == "APPROVE" else "request changes on"
@@ -128,7 +132,7 @@ def create_comment(github, call, issue_number):
 
 @route("PATCH", "issues/comments/{comment_id}")
 def edit_comment(github, call, comment_id):
-    comment = find([it for pull in github.pulls.values() for it in pull.comments], id=comment_id)
+    comment = find([comment for pull in github.pulls.values() for comment in pull.comments], id=comment_id)
     assert comment["user"]["login"] == call.account.login, "it edits someone else's comment"
     comment["body"] = text(call.body["body"])
     return comment
@@ -139,7 +143,7 @@ def list_issues(github, call):
     pulls = [pull.json() | {"pull_request": {}} for pull in github.pulls.values()]
     return [
         item
-        for item in sorted([*github.issues, *pulls], key=lambda it: -it["number"])
+        for item in sorted([*github.issues, *pulls], key=lambda issue: -issue["number"])
         if call.query.get("state", "open") in ("all", item["state"])
         if call.query.get("creator") in (None, item["user"]["login"])
     ]
@@ -161,7 +165,7 @@ def create_issue(github, call):
 def get_permission(github, call, username):
     if not call.account.can_push:
         raise Refusal(403, "Must have push access to view collaborator permission.")
-    role = next((it.role for it in github.accounts.values() if it.login == username), "read")
+    role = next((account.role for account in github.accounts.values() if account.login == username), "read")
     return {"permission": {"maintain": "write", "triage": "read"}.get(role, role), "role_name": role}
 
 

@@ -59,9 +59,14 @@ def violations(call):
     operation = _openapi()["paths"].get(call.route, {}).get(call.method.lower())
     if operation is None:
         return ["GitHub has no such route"]
-    parameters = {it["name"]: it["schema"] for it in _resolved(operation.get("parameters", []))}
+    parameters = {
+        parameter["name"]: parameter["schema"] for parameter in _resolved(operation.get("parameters", []))
+    }
     numbers = {name for name, schema in parameters.items() if schema.get("type") == "integer"}
-    query = {key: int(it) if key in numbers and it.isdecimal() else it for key, it in call.query.items()}
+    query = {
+        key: int(value) if key in numbers and value.isdecimal() else value
+        for key, value in call.query.items()
+    }
     content = _resolved(operation.get("requestBody", {})).get("content")
     checks = [
         ({"properties": parameters, "additionalProperties": False}, call.values | query),

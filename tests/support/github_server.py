@@ -89,7 +89,9 @@ class Server(ThreadingHTTPServer):
             raise Refusal(404, "Not Found")
         values = {key: unquote(value) for key, value in match.groupdict().items()}
         call.route = name
-        call.values = {key: int(it) if key.endswith(("_number", "_id")) else it for key, it in values.items()}
+        call.values = {
+            key: int(value) if key.endswith(("_number", "_id")) else value for key, value in values.items()
+        }
         call.account = github.accounts.get(call.headers.get("authorization", "").rpartition(" ")[2])
         if not call.account:
             raise Refusal(401, "Bad credentials")
@@ -97,7 +99,10 @@ class Server(ThreadingHTTPServer):
             raise Refusal(404, "Not Found")
         if call.writes and call.account.read_only and name != "/graphql":
             raise Refusal(403, "Resource not accessible by integration")
-        fault = next((it for it in github.faults if it.times and re.search(it.pattern, str(call))), Fault(""))
+        fault = next(
+            (fault for fault in github.faults if fault.times and re.search(fault.pattern, str(call))),
+            Fault(""),
+        )
         fault.times -= 1
         if fault.then:
             fault.then()
