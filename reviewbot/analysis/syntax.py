@@ -10,7 +10,7 @@ MAX_PARSED_CHARACTERS = 1_000_000
 
 @lru_cache(maxsize=64)
 def parse(text: str, language: str) -> SgNode:
-    """`language` is one of `languages.LANGUAGES`."""
+    """Parses the text in `language`, which is one of `languages.LANGUAGES`."""
     return SgRoot(text, language).root()
 
 

@@ -115,7 +115,7 @@ class Triage:
 
 
 def select(findings: Sequence[Finding], kinds: Collection[str], categories: Collection[str]) -> list[Finding]:
-    """`kinds` holds severities, scopes and "blocking". An empty filter lets everything through."""
+    """Filters findings. `kinds` holds severities, scopes and "blocking". An empty filter keeps them all."""
     severities, scopes = set(kinds) & set(Severity), set(kinds) & {"fix_now", "followup"}
     return [
         finding

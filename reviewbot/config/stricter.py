@@ -27,7 +27,7 @@ def _ignores_no_more(old: Sequence[str], new: Sequence[str]) -> bool:
     return not any(dropped.startswith("!") for dropped in remaining)
 
 
-# Each takes the trusted value and the proposed one. A setting that is not listed never applies.
+# Each function compares a setting's trusted value with the change's. A change cannot alter unlisted settings.
 _IS_AS_STRICT: dict[str, Callable[[Any, Any], bool]] = {
     "language": lambda old, new: True,
     "block_on": lambda old, new: old.at_least(new),

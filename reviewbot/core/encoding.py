@@ -39,7 +39,7 @@ def to_text(data: bytes) -> str:
     """The characters that the bytes stand for, without a byte order mark."""
     encoding = encoding_of(data)
     if _loses_ascii(data, encoding):
-        # Without the mark and the zero bytes, both the wide part and the rest show all of their ASCII.
+        # The file mixes wide and plain text. Dropping the BOM and zero bytes keeps the ASCII of both.
         return data.replace(b"\0", b"").lstrip(b"\xfe\xff").decode(errors="replace")
     return data.decode(encoding, "replace")
 

@@ -46,7 +46,7 @@ def marked(screen: str, code: str) -> str | None:
         if numbered := re.match(rf"\s*{number}(?: |$)" + (r"(?=\s*\{)" if number == 1 else ""), line):
             number, line = number + 1, line[numbered.end() :]
         lines.append(line.strip())
-    # They wrap at a space, or within a word after a slash or a hyphen.
+    # The CLIs wrap lines at a space, or within a word after a slash or a hyphen.
     return "".join(line if re.search(r"\S[-/\\]$", line) else f"{line} " for line in lines if line).strip()
 
 

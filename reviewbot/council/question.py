@@ -106,7 +106,7 @@ def _target(request: CouncilRequest, repo: Repo, pulled: Target | None) -> Targe
         )
     except ReviewbotError:
         if kept:
-            return kept  # Its branch may be gone.
+            return kept  # The branch that was first asked about may be gone.
         raise
     if not first or (first.base, first.head) == (now.base, now.head):
         return now

@@ -30,7 +30,7 @@ MAX_ARGUMENT = 4_000
 UNCHECKED = Health(True, "the stored login")
 
 
-class Transcript(ABC):
+class CliTranscript(ABC):
     """Collects the answer, the session id and any error from the events of one CLI run."""
 
     def __init__(self, request: Request) -> None:
@@ -154,7 +154,7 @@ class CliEngine(ProgramEngine):
                 message = f"{self.executable} did not start within {PROBE_SECONDS:g} s"
                 raise ReviewbotError(message, hint=self._reinstall) from None
 
-    async def _run(self, transcript: Transcript, launch: Launch, prompt: str, scratch: Path) -> Answer:
+    async def _run(self, transcript: CliTranscript, launch: Launch, prompt: str, scratch: Path) -> Answer:
         """Makes one headless call, with the prompt on standard input. `launch` lacks the program's name."""
         done = await process.run(
             [*self.argv, *launch.argv],

@@ -10,7 +10,14 @@ from typing import ClassVar
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.engines import agent, environment
-from reviewbot.engines.agent import UNCHECKED, CliEngine, Transcript, logged_out, read_settings, remote_host
+from reviewbot.engines.agent import (
+    UNCHECKED,
+    CliEngine,
+    CliTranscript,
+    logged_out,
+    read_settings,
+    remote_host,
+)
 from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
     Json,
@@ -185,7 +192,7 @@ class Claude(CliEngine):
             return await self._run(ClaudeTranscript(request), launch, request.prompt, scratch)
 
 
-class ClaudeTranscript(Transcript):
+class ClaudeTranscript(CliTranscript):
     """Reads claude's `stream-json` events."""
 
     result: Json | None = None

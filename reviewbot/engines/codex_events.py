@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from reviewbot.core.text import one_line
 from reviewbot.engines import agent
 from reviewbot.engines import codex_sandbox as sandbox
-from reviewbot.engines.agent import Transcript
+from reviewbot.engines.agent import CliTranscript
 from reviewbot.engines.base import Answer, EngineError, Fault
 from reviewbot.engines.common import Json, as_count, as_object, as_text, brief
 from reviewbot.engines.process import Finished
@@ -14,7 +14,7 @@ from reviewbot.engines.process import Finished
 LOG_IN = "run `codex login`"
 
 
-class CodexTranscript(Transcript):
+class CodexTranscript(CliTranscript):
     """Reads the events of `codex exec --json`."""
 
     text = ""

@@ -61,7 +61,7 @@ class Configured(ABC):
 
     @cached_property
     def route(self) -> Route:
-        """Reading the route starts no process, and gives the same before and after a call."""
+        """The settings that decide which model answers. Reading them starts no process."""
         try:
             return self._route()
         except (ReviewbotError, OSError):

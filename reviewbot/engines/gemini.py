@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from reviewbot.engines import agent, environment, gemini_home
-from reviewbot.engines.agent import CliEngine, Transcript
+from reviewbot.engines.agent import CliEngine, CliTranscript
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
     Json,
@@ -155,7 +155,7 @@ def _prompt(request: Request) -> str:
     )
 
 
-class GeminiTranscript(Transcript):
+class GeminiTranscript(CliTranscript):
     """Reads gemini's `stream-json` events."""
 
     result: Json | None = None

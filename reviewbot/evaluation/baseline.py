@@ -18,7 +18,7 @@ from reviewbot.workspace.workspace import Workspace
 ROLE = "baseline"
 
 
-class Comment(Lenient):
+class BaselineFinding(Lenient):
     file: str
     line: Annotated[int | None, BeforeValidator(read_line)] = None
     severity: Annotated[Severity, AnyCase]
@@ -29,7 +29,7 @@ class Comment(Lenient):
 class BaselineReply(Lenient):
     """What the baseline's plain prompt asks for."""
 
-    findings: list[Comment]
+    findings: list[BaselineFinding]
 
 
 async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Finding]:

@@ -123,7 +123,7 @@ class _Row(Lenient):
 
     @property
     def remote(self) -> str:
-        """`url` is the repository's address, or that of a page below it."""
+        """The address to clone. `url` may be the repository's address, or that of a page below it."""
         host, found, _ = f"{self.url}/".lower().partition(f"/{self.repo.lower()}/")
         return self.url[: len(host + found) - 1] if found else self.url or f"https://github.com/{self.repo}"
 

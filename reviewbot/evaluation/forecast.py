@@ -16,7 +16,7 @@ class PlannedCase(Model):
     lines: int
     defects: int
     calls: list[str]
-    # These follow where there are findings.
+    # These roles are called too, but only if the reviewers raise findings.
     further_calls: list[str]
     estimated_tokens: int
     # Why the case cannot be run.

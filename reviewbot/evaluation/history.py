@@ -28,7 +28,7 @@ LARGEST_CASE = (20, 800)
 _ONE_PLACE = 10
 
 _FIX = re.compile(r"(?i)\b((bug|hot)?fix(e[sd])?|bug|regression)\b")
-# Such a commit mends no defect, and the lines that it retouches seldom get theirs from it.
+# A commit whose message matches this pattern fixes no defect, and seldom introduces one.
 _HOUSEKEEPING = re.compile(
     r"""(?ix) ^(chore|style|docs?|tests?|build|ci|deps|revert)\b
     | \b( typos? | spelling | grammar | wording | docs?

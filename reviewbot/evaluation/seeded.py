@@ -47,7 +47,7 @@ def built_in() -> Suite:
 
 
 def read_seeded(path: Path) -> list[EvalCase]:
-    """`path` is one case, or a folder of them."""
+    """Reads the case at `path`, or all cases if `path` is a folder."""
     if not path.is_dir():
         return [_read(path)]
     files = sorted(file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES)

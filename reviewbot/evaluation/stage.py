@@ -1,4 +1,4 @@
-"""Sets a case up for review, in a repository that knows nothing but its two versions."""
+"""Sets up an evaluation case in a repository that holds only the code before and after its change."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -16,7 +16,7 @@ def as_shown(path: str, stored: bytes) -> bytes:
 
 
 def as_stored(path: str, stored: bytes, edited: bytes) -> bytes:
-    """`stored` is the file before the edit, and empty for a new one. Raises `RefusedError`."""
+    """Converts an edit to the form of `stored`, the old file (empty if new), or raises `RefusedError`."""
     name = show_path(path)
     if tool := tool_behind(stored):
         raise RefusedError(f"{name} is kept by {tool}, and cannot be edited")

@@ -121,7 +121,7 @@ class Worktree:
             self._restore()
 
     def ignored(self, paths: Collection[str]) -> set[str]:
-        # git gives up at a path beyond a symlink, which a writer may have replaced with a folder.
+        # git rejects a path below a symlink. One arises when a writer replaces the link with a folder.
         paths = [
             path for path in paths if not any((self.path / up).is_symlink() for up in Path(path).parents)
         ]

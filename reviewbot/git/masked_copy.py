@@ -210,7 +210,7 @@ class MaskedCopy:
 
 @contextmanager
 def open_copy(tree: Tree, masker: Masker, *, writing: bool = False) -> Iterator[MaskedCopy]:
-    """Lends a copy of the tree. Only a writer gets `.gitignore` files, which could hide code from a judge."""
+    """Yields a masked copy. Only a writer gets `.gitignore` files, which could hide code from a judge."""
     with snapshot(tree, masker) as folder:
         for path in filter(_is_gitignore, tree.entries if writing else ()):
             if (text := tree.text(path)) is not None:

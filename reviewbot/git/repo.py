@@ -139,7 +139,7 @@ class Repo:
         return Path(self._scratch.name)
 
     def relative(self, path: str, cwd: Path) -> str:
-        """A path that the user typed, from the root. `.` is the root itself."""
+        """Makes a path that the user typed relative to the repository's root, which itself is `.`."""
         typed = Path(os.path.normpath(cwd / path))
         # The last part stays unresolved: a symlink is reviewed as itself.
         for full in (typed.parent.resolve() / typed.name, typed.resolve()):

@@ -56,7 +56,7 @@ Manifest = dict[str, _Written]
 
 @contextmanager
 def snapshot(tree: Tree, masker: Masker) -> Iterator[Path]:
-    """Lends a folder that holds `tree`. The masker learns the tree's secrets on the way."""
+    """Yields a folder that holds `tree`. The masker learns the tree's secrets on the way."""
     home = tree.repo.snapshots or cache_folder() / "snapshots"
     with suppress(OSError):
         home.mkdir(parents=True, exist_ok=True, mode=0o700)

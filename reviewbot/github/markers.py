@@ -128,7 +128,7 @@ class SummaryState(Page):
     # Every open finding was last checked for a fix at this head.
     checked: str = ""
     coverage: Coverage | None = None
-    # Both hold fingerprints. The user removed the `dropped` findings from a preview, at that severity.
+    # Both fields hold fingerprints. The user removed the `dropped` findings from a preview, at that severity.
     blocking: list[str] = Field(default_factory=list)
     dropped: dict[str, Severity] = Field(default_factory=dict)
 

@@ -172,7 +172,7 @@ class _Mention:
             yield from self._value(at, self.line)
 
     def _value(self, at: int, line: str) -> Iterator[Literal]:
-        """`line` is what stands before the key that the value is given to."""
+        """Yields the literals of the value that starts at `at`. `line` is the text before the value's key."""
         text, is_program = self.text, self.form is Format.PROGRAM
         first = at + len(start := text[at : at + 80]) - len(start.lstrip(" \t"))
         is_setting = self.form is Format.CONFIGURATION and not self.quote and not line.strip(" \t-\"'#;")

@@ -60,7 +60,7 @@ _REGULAR_EXPRESSION = any_of(
     r"\(\?([=!:]\.\*|P?<\w++>|i\))",  # (?=.*x)
     r"[.\])]\{\d++,\d*\}|^[\^(\\].{0,40}\\[wdsS][+*{].{0,40}[\\$)]",  # .{8,} or ^\w+$
 )
-# These are code only if they also read as words.
+# A value that matches these patterns is code only if it also reads as words.
 _WORDED_CODE = any_of(
     r"(~|\.{1,2}|[A-Z]:)?([/\\]++([\w.:*-]*|\{\w+\}|<[\w:]+>))++",  # /run/secrets/db
     r"[\w.-]++(/[\w.-]++)+/?|[\w-]++\.(pem|key|txt|json|ya?ml|p12|jks|crt|html)",  # certs/db.pem

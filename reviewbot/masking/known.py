@@ -18,7 +18,7 @@ _LOWER_CASE_NAME = re.compile(r"[a-z][a-z\d_.-]*")
 
 
 def is_distinct(value: str) -> bool:
-    """Whether it is the secret wherever it turns up. Hiding a word or a call would blind reviewers."""
+    """Whether the value is unusual enough to mask everywhere. Masking a plain word would hide real code."""
     if not _WORD_WITH_DIGIT.fullmatch(value) or _CODE_OR_PATH.search(value):
         return False
     shape = shape_of(value)

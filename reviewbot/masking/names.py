@@ -8,13 +8,13 @@ from reviewbot.masking.patterns import one_word_of, words
 
 
 class Holds(Enum):
-    # People choose passwords, so even a plain word is one.
+    # The name is for a password. People choose passwords, so even a plain word counts as a secret.
     PASSWORD = auto()
     # An API key or a signing secret. Plain words may be the name of one.
     KEY = auto()
-    # Lexers, themes and currencies have tokens too, so plain words are none.
+    # The name is for a token. Lexers and themes have tokens too, so a plain word is not a secret.
     TOKEN = auto()
-    # More words follow the telling one. `PASSWORD_BILLING` may hold one, but `password_mismatch` does not.
+    # The name has further words: `PASSWORD_BILLING` may hold a secret, but `password_mismatch` does not.
     UNCLEAR = auto()
     # A name such as `key` or `salt`, whose value is hidden only if it looks generated.
     ANYTHING = auto()
@@ -40,7 +40,7 @@ _KEY_KIND = one_word_of(
     """api access private priv secret signing sign encryption encrypt crypto? cipher master licen[sc]e
     subscription consumer hmac aes jwt webhook"""
 )
-# These also name the keys of dictionaries, as `SESSION_KEY = "user"` does.
+# These words also name the keys of dictionaries, as `SESSION_KEY = "user"` does.
 _KEY_OWNER = one_word_of("auth account app application client server service session shared admin functions")
 # Each pattern is matched against the end of a name's words, joined by spaces. The first match counts.
 _ENDINGS = [
@@ -55,7 +55,7 @@ _ENDINGS = [
     (Holds.ANYTHING, r"keys?|\b(salt|sig|seed|pin)"),
 ]
 _HOLDS = [(holds, re.compile(f"(?:{pattern})$")) for holds, pattern in _ENDINGS]
-# After the telling word, these say which credential it is or how it is written.
+# After a word such as `password`, these words say which credential it is or how it is written.
 _QUALIFIERS = words(
     """a admin b backup base bytes clear current data default dev development encoded equals fallback
     for hex legacy live local main master new next old override plain plaintext prev previous primary prod
@@ -74,7 +74,7 @@ _PROPERTIES = words(
     username uuid var variable version view window"""
 )
 _PUBLIC = words("anon pub public publishable site sitekey")
-# Before the telling word, these make the name that of a message, a switch or the like.
+# Before a word such as `password`, these words show that the name is for a message, a switch or the like.
 _OTHER_SUBJECTS = words(
     """allow cancel cancellation change col column continuation csrf cursor design empty encrypted enter err
     error existing expired field forgot forgotten has hashed hide idempotency incorrect invalid is label lbl

@@ -12,7 +12,7 @@ _KEY_BYTES = 32
 
 
 class Placeholders:
-    """The tag is a keyed hash, so that no reader of a prompt or a report can test guesses against it."""
+    """Makes the text that replaces a secret. It ends in a keyed hash, so readers cannot test guesses."""
 
     def of(self, value: str) -> str:
         tag = hashlib.blake2b(value.encode(errors="replace"), key=self._key, digest_size=4)
@@ -20,7 +20,7 @@ class Placeholders:
 
     @cached_property
     def _key(self) -> bytes:
-        """It is kept between runs because remembered answers rest on the masked text."""
+        """The key is kept between runs, because cached answers are looked up by the masked text."""
         path, fresh = state_folder() / "placeholder.key", os.urandom(_KEY_BYTES // 2).hex().encode()
         try:
             with locked(path.with_suffix(".lock")):

@@ -7,7 +7,7 @@ from enum import IntEnum
 class Certainty(IntEnum):
     """Every secret is hidden from the models. Its certainty decides whether it is reported, and blocks."""
 
-    # It is not reported.
+    # A doubtful secret is not reported.
     DOUBTFUL = 1
     # A guess that blocks only if the comparator confirms it.
     WEAK = 2

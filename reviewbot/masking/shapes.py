@@ -69,7 +69,7 @@ def _word_share(text: str) -> float:
 
 
 def _is_word(piece: str, run: str) -> bool:
-    """`run` is the stretch of letters and digits that the piece was cut from."""
+    """Whether the piece reads as a word. `run` is the stretch of letters and digits that it came from."""
     if piece.isupper() and not run.isupper():
         return False
     if len(piece) < 3:

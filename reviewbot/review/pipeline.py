@@ -45,10 +45,12 @@ async def examine(
             raised = await schedule.raise_findings()
             grouped = group(raised.findings)
             comparison = await schedule.compare(grouped, _carried(blockers, grouped, setup))
+        # An earlier blocker stays open unless its code is gone or the comparator closes it.
         standing, closed = blockers.settle(comparison.findings)
         shown, hidden = finish(standing, known, workspace.config.settings, setup.locator.existed_at_base)
         debated = await _debate(shown, setup, runner)
     reviewed = setup.locator.changed.keys() - raised.gaps if setup.workdir else set()
+    # The findings get their ids, and the ledger records the blockers that remain.
     findings = blockers.enter(debated.findings, reviewed)
     dropped = [*comparison.dropped, *raised.rules.silenced, *closed, *hidden, *debated.refuted]
     in_file = setup.file_lines.in_file

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class DebateContext:
-    """What a review lends to the debate about its findings."""
+    """The parts of a running review that a debate about its findings needs."""
 
     runner: "Runner"
     config: "Config"
@@ -49,7 +49,7 @@ class ReviewRequest:
     known: Sequence[Finding] = ()
     # Findings that the caller made itself, to be reported beside the static reviewer's.
     found: Sequence[Finding] = ()
-    # Paths whose change was reviewed elsewhere. The caller answers for what was found in them.
+    # These paths were reviewed elsewhere, and the caller must report what was found in them.
     covered: Collection[str] = ()
     # The author's description of the change.
     intent: str = ""

@@ -75,7 +75,7 @@ class Schedule:
         """Returns the plan with its results. Meanwhile, findings in finished files go to the comparator."""
         plan, running, sent = self._setup.plan, set(self._reviewers), 0
         comparator = self._comparator if self._setup.request.verify_early else None
-        # Where each reviewer has one shard, this would be a second call for what one call can judge.
+        # The rules' findings are judged early only if there are several shards. Else one call is enough.
         if comparator and len(plan.work) < len(plan.assignments):
             comparator.start(group(by_rules), early=1, reviewers=len(running))
         while running:

@@ -35,7 +35,7 @@ class _Scan(Model):
 
 
 def former_secret_files(trees: Sequence[Tree], commit: str) -> list[dict[str, str]]:
-    """For each tree: the old names of the files that still hold a line of the secret file that they were.
+    """Maps, for each tree, the renamed secret files that still hold one of their lines to their old names.
 
     Only the renames in the history of `commit` count.
     """

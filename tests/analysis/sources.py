@@ -8,7 +8,7 @@ from reviewbot.core.text import split_lines
 
 
 def source(path, new, old=None, old_path=None):
-    """None stands for the side on which the file is absent."""
+    """Builds a changed file. `new` or `old` is None if the file is absent on that side."""
     matcher = difflib.SequenceMatcher(None, split_lines(old or ""), split_lines(new or ""), autojunk=False)
     edits = tuple(
         Edit(range(a + 1, b + 1), range(c + 1, d + 1))

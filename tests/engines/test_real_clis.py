@@ -259,7 +259,7 @@ def test_nothing_in_the_checkout_runs_or_loads_and_the_prompt_arrives_unaltered(
     assert not marker.exists()
     assert "PLANTED_ORDER" not in cli.sent and "ATTACHED_TEXT" not in cli.sent
     assert not any(name in cli.sent for name in ('"name": "Agent"', "spawn_agent", '"name": "invoke_agent"'))
-    # The review is in no history.
+    # The CLI saved no copy of the prompt in the home or temporary folder.
     assert not [
         path
         for path, data in (files(project.home) | files(project.folder / "tmp")).items()

@@ -50,7 +50,7 @@ def item(name, title, *needs, must_not=()):
 
 
 def usual(*rules):
-    """These rules, and then a smooth way through every step."""
+    """Returns the given rules, followed by rules that let every step succeed."""
     report = {
         "summary": "It adds what the issue asks for.",
         "chosen": [{"what": "Whole cents", "why": "Floats round."}],

@@ -16,7 +16,7 @@ TWINS = f'def dev():\n    password = "{PASSWORD}"\n', f'def prod():\n    passwor
 @pytest.fixture(scope="session")
 def edit(scanner):
     def carried(before, after):
-        """Both are real files by path. The agent sees, and writes, their masked text."""
+        """`before` and `after` hold unmasked files by path. The agent sees and writes masked text."""
         masker = Masker(scanner, {})
         before, after = ({"a.py": it} if not isinstance(it, dict) else it for it in (before, after))
         rewrites = []

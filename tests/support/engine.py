@@ -16,7 +16,7 @@ def average(prices):
         return 0
     return total(prices) / len(prices)
 """
-# The same without its guard.
+# This is `CART` without its check for an empty list.
 BROKEN_CART = CART.replace("    if not prices:\n        return 0\n", "    print(prices)\n")
 
 

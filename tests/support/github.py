@@ -108,7 +108,7 @@ class GitHub:
         self.faults.append(Fault(pattern, then=action))
 
     def writes(self):
-        """Those since the last time that it was asked, without statuses."""
+        """Returns the write requests since the last call of this method, except commit statuses."""
         new, self._counted = self.calls[self._counted :], len(self.calls)
         return [str(call) for call in new if call.writes and "/statuses/" not in call.path]
 
@@ -134,7 +134,7 @@ class Pull:
 
     @property
     def head(self):
-        """It follows the branch, whoever pushed to that."""
+        """The pull request's head follows its branch, whoever pushed to the branch."""
         ref, branch = self.github.bare / self.ref, self.github.bare / "refs/heads" / self.branch
         if not self.fork and branch.exists() and self.state == "open":
             ref.parent.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from reviewbot.analysis.context.names import is_common, is_distinctive
 from reviewbot.analysis.context.resolve import SELF, Use, is_ruled_out, resolve, uses_on
 from reviewbot.analysis.context.scanned_file import Declaration, ScannedFile
 from reviewbot.analysis.context.search import Search
-from reviewbot.analysis.context.snippets import Snippet, around, definition
+from reviewbot.analysis.context.snippets import Passage, around, definition
 
 # A name in more files than this is looked for only nearby and where imports point.
 _MAX_FILES_SEARCHED = 150
@@ -23,7 +23,7 @@ class Finder:
         self._search = search
         self._added = added
 
-    def definitions(self, used: UsedName) -> Iterator[Snippet]:
+    def definitions(self, used: UsedName) -> Iterator[Passage]:
         use = used.use
         found = local_definitions(use)
         if not found:
@@ -36,7 +36,7 @@ class Finder:
         # Up to two are shown, so that an overload is seen.
         yield from self._unless_added(snippet for d in found[:2] if (snippet := definition(d, use)))
 
-    def users(self, changed: ChangedDeclaration, new: ScannedFile, *, tests: bool) -> Iterator[Snippet]:
+    def users(self, changed: ChangedDeclaration, new: ScannedFile, *, tests: bool) -> Iterator[Passage]:
         """One use from each file, nearest first, before any file's second."""
         declaration = changed.declaration
         holders = self._search.sources(changed.words, new)
@@ -59,7 +59,7 @@ class Finder:
         for snippets in later:
             yield from snippets
 
-    def overrides(self, changed: ChangedDeclaration, new: ScannedFile) -> Iterator[Snippet]:
+    def overrides(self, changed: ChangedDeclaration, new: ScannedFile) -> Iterator[Passage]:
         declaration = changed.declaration
         candidates, _ = _declarations(declaration.name, self._search.sources(changed.words, new))
         found = (other for other in candidates if other.parent and declaration.owner in other.parent.bases)
@@ -67,7 +67,7 @@ class Finder:
         tests_last = sorted(found, key=lambda other: other.source.is_test)
         yield from self._unless_added(around(other.source, other.line, why) for other in tests_last)
 
-    def mentions(self, key: str, new: ScannedFile, *, is_gone: bool) -> Iterator[Snippet]:
+    def mentions(self, key: str, new: ScannedFile, *, is_gone: bool) -> Iterator[Passage]:
         """The lines that name a setting: code that reads it first, then other settings, then tests."""
         sources = self._search.sources([key], new)
         if len(sources) > _MAX_KEY_FILES:
@@ -88,7 +88,7 @@ class Finder:
             if first := next(self._unless_added(around(source, n, why) for n in numbers), None):
                 yield first
 
-    def _unless_added(self, snippets: Iterator[Snippet]) -> Iterator[Snippet]:
+    def _unless_added(self, snippets: Iterator[Passage]) -> Iterator[Passage]:
         for snippet in snippets:
             if not snippet.essential <= self._added.get(snippet.source.path, frozenset()):
                 yield snippet
@@ -129,7 +129,7 @@ def _uses(
     candidates: list[Declaration],
     *,
     partial: bool,
-) -> Iterator[Snippet]:
+) -> Iterator[Passage]:
     """Snippets of the uses of a changed declaration on these lines. Broken imports come last."""
     declaration = changed.declaration
     imports = []
@@ -149,7 +149,7 @@ def _uses(
                 continue
             label = declaration.label + (f" ({changed.state})" if changed.is_gone else "")
             if use.is_import:
-                imports += [Snippet(source, f"imports {label}", {number}, {number})] * changed.is_gone
+                imports += [Passage(source, f"imports {label}", {number}, {number})] * changed.is_gone
             else:
                 calls = use.is_call or (source.language == "ruby" and declaration.kind == "function")
                 verb = "tests" if source.is_test else "calls" if calls else "uses"

@@ -72,7 +72,7 @@ def _names(listing: str, module: str, *, external: bool) -> Found:
 
 
 def _python(path: str, text: str) -> Found:
-    # These come first, as `import a.b` binds no `b` and must give way to what does.
+    # Plain imports come first, so that a `from` import of `b` overrides the guess made for `import a.b`.
     for module, alias in re.findall(r"\nimport ([\w.]+)(?: as (\w+))?", "\n" + text):
         external = module.partition(".")[0] in sys.stdlib_module_names
         yield alias or module.rpartition(".")[2], ImportedName(_parts(module.replace(".", "/")), "", external)

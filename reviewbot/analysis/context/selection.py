@@ -9,7 +9,7 @@ from reviewbot.analysis.context import lookups
 from reviewbot.analysis.context.finder import Finder, local_definitions
 from reviewbot.analysis.context.scanned_file import ScannedFile
 from reviewbot.analysis.context.search import is_prose
-from reviewbot.analysis.context.snippets import Snippet
+from reviewbot.analysis.context.snippets import Passage
 from reviewbot.analysis.context.spans import as_ranges, shown_lines
 from reviewbot.core.change import SourceFile
 
@@ -46,7 +46,7 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class FileContext:
-    """`spans` are sorted, separate ranges of the new version's line numbers, and hold every added line."""
+    """A file's context. `spans` are sorted, separate ranges of new lines that hold every added line."""
 
     spans: tuple[range, ...] = ()
     excerpts: tuple[Excerpt, ...] = ()
@@ -111,7 +111,7 @@ class ContextSelector:
                 excerpts += parts
         return FileContext(tuple(as_ranges(self._shown)), tuple(excerpts))
 
-    def _lookups(self, finder: Finder) -> Iterator[tuple[tuple[int, ...], Iterator[Snippet]]]:
+    def _lookups(self, finder: Finder) -> Iterator[tuple[tuple[int, ...], Iterator[Passage]]]:
         """Each lookup's ranks and snippets. The snippets are lazy, so an unused lookup costs nothing."""
         new = self.new
         for changed in self._changed:
@@ -146,7 +146,7 @@ def _budget(file: SourceFile, old: ScannedFile, new: ScannedFile) -> int:
     return budget // 2 if new.is_test else budget
 
 
-def _excerpts(snippet: Snippet, numbers: set[int]) -> Iterator[Excerpt]:
+def _excerpts(snippet: Passage, numbers: set[int]) -> Iterator[Excerpt]:
     lines = snippet.source.lines
     for span in as_ranges(numbers):
         if filled := [number for number in span if lines[number].strip()]:

@@ -12,7 +12,7 @@ _SHORT_FUNCTION = 14
 _BEFORE, _AFTER, _LONGEST_STATEMENT = 3, 4, 6
 
 
-class Snippet(NamedTuple):
+class Passage(NamedTuple):
     """Lines to show, and why. The `essential` ones are the reason; the rest are their surroundings."""
 
     source: ScannedFile
@@ -21,7 +21,7 @@ class Snippet(NamedTuple):
     essential: set[int]
 
 
-def around(source: ScannedFile, number: int, why: str) -> Snippet:
+def around(source: ScannedFile, number: int, why: str) -> Passage:
     """A statement with its neighbours in the same function, so that edits elsewhere do not change it."""
     holder = source.enclosing(number)
     while holder and holder.kind != "function":
@@ -33,10 +33,10 @@ def around(source: ScannedFile, number: int, why: str) -> Snippet:
         limits = source.block(opener)
     window = range(number - _BEFORE, min(statement.stop, number + _LONGEST_STATEMENT) + _AFTER)
     numbers = limits if len(limits) <= _SHORT_FUNCTION else (n for n in window if n in limits)
-    return Snippet(source, why, {number, *(n for n in numbers if len(source.lines[n]) <= MAX_LINE)}, {number})
+    return Passage(source, why, {number, *(n for n in numbers if len(source.lines[n]) <= MAX_LINE)}, {number})
 
 
-def definition(declaration: Declaration, use: Use) -> Snippet | None:
+def definition(declaration: Declaration, use: Use) -> Passage | None:
     """A declaration's lines. A large class gives only its constructor or fields, or else None."""
     source, whole = declaration.source, declaration.lines
     why = f"defines {declaration.label}"
@@ -60,7 +60,7 @@ def definition(declaration: Declaration, use: Use) -> Snippet | None:
         lines.add(number)
     essential = {number for number in lines if any(map(str.isalnum, source.code[number]))}
     is_whole = room >= 0 and whole == declaration.lines
-    return Snippet(source, why if is_whole else f"{why} (its start)", lines, essential)
+    return Passage(source, why if is_whole else f"{why} (its start)", lines, essential)
 
 
 def _members(holder: Declaration) -> Iterator[Declaration]:

@@ -92,7 +92,7 @@ class Thread:
 
 
 @dataclass(frozen=True)
-class Discussion:
+class PullDiscussion:
     """What was said on a pull request, oldest first."""
 
     comments: list[Comment]
@@ -172,13 +172,13 @@ class PullApi:
             self.client.address = replace(self.client.address, owner=owner, name=name)
         return pull
 
-    def discussion(self) -> Discussion:
+    def discussion(self) -> PullDiscussion:
         comments: Future[list[Comment]] = start(self._list, Comment, f"issues/{self.number}/comments")
         reviews = self.reviews()
         # Only reviewbot's threads matter, and without a review of its own it has none.
         threaded = any("reviewbot" in review.body for review in reviews)
         inline = self._list(Comment, f"pulls/{self.number}/comments") if threaded else []
-        return Discussion(comments.result(), reviews, inline)
+        return PullDiscussion(comments.result(), reviews, inline)
 
     def reviews(self) -> list[Review]:
         return self._list(Review, f"pulls/{self.number}/reviews")

@@ -11,7 +11,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.git.repo import Repo
 from reviewbot.github.api import pulls
 from reviewbot.github.api.client import start
-from reviewbot.github.api.pulls import Discussion, Pull, PullApi
+from reviewbot.github.api.pulls import Pull, PullApi, PullDiscussion
 from reviewbot.github.pr import intent, timeline
 from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.github.pr.checkout import check_out
@@ -83,7 +83,7 @@ class Collected:
         repo = self.workspace.repo
         return Path.cwd() if repo.root == repo.git_dir else None
 
-    def read_again(self, discussion: Discussion) -> None:
+    def read_again(self, discussion: PullDiscussion) -> None:
         """Reads the history again. A blocker stays open even if its comment was deleted during the review."""
         before = self.history
         self.history = timeline.read(discussion, self.trust)

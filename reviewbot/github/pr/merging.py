@@ -7,7 +7,7 @@ from reviewbot.core.model import digest
 from reviewbot.github import markers
 from reviewbot.github.api.client import Client, GitHubError
 from reviewbot.github.api.issues import Tracker, create_once
-from reviewbot.github.api.pulls import Discussion, Pull, PullApi, parse
+from reviewbot.github.api.pulls import Pull, PullApi, PullDiscussion, parse
 from reviewbot.github.markers import Stamp
 from reviewbot.github.pr import timeline
 from reviewbot.github.signatures import Trust
@@ -92,7 +92,7 @@ def _suite(run: Any) -> int:
 
 @dataclass(frozen=True)
 class OwnPull:
-    """A pull request that reviewbot opened, and so may answer for and merge."""
+    """A pull request that reviewbot opened. reviewbot may rebut its findings and merge it."""
 
     tracker: Tracker
     number: int
@@ -118,7 +118,7 @@ class OwnPull:
             return
         stamp = Stamp(key=digest(fingerprint, case.note.answers)[:16])
 
-        def is_posted(discussion: Discussion) -> bool | None:
+        def is_posted(discussion: PullDiscussion) -> bool | None:
             comments = discussion.inline if case.thread else discussion.comments
             return (
                 any(tracker.marker(comment.user, comment.body, Stamp) == stamp for comment in comments)

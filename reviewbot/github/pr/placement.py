@@ -25,7 +25,7 @@ class CommentAnchor(NamedTuple):
 
 
 def place(finding: Finding, patch: str, text: str) -> CommentAnchor | None:
-    """`text` is the file as it was reviewed. A range is cut to the hunk that holds most of it."""
+    """Places a comment in `text`, the reviewed file. A range is cut to the hunk that holds most of it."""
     hunks = _hunks(patch)
     fix = replacement(finding, text) if finding.side == "new" else None
     if fix and any(_can_suggest(hunk, fix, text) for hunk in hunks):

@@ -37,7 +37,7 @@ class Publisher:
         self._api, self._head = found.api, found.workspace.target.head
         self._pending: list[Future[None]] = []
         self._signed = found.trust.signed
-        # A review posted in this run may have announced this serial for the summary.
+        # A review posted in this run records the summary's next serial number, which is kept here.
         self._announced = 0
 
     def publish(self, draft: ReviewDraft, patches: Mapping[str, str]) -> str:

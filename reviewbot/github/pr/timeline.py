@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
-from reviewbot.github.api.pulls import Comment, Discussion, Review, same_account
+from reviewbot.github.api.pulls import Comment, PullDiscussion, Review, same_account
 from reviewbot.github.markers import Note, Page, Stamp, SummaryState
 from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.github.pr.collisions import reads_alike, renamed
@@ -70,7 +70,7 @@ def command(body: str) -> SlashCommand | None:
     return SlashCommand(verb.lower().rstrip(":"), text.strip()) if name.lower() == "/reviewbot" else None
 
 
-def read(discussion: Discussion, trust: Trust) -> PullHistory:
+def read(discussion: PullDiscussion, trust: Trust) -> PullHistory:
     history = PullHistory(conversation=discussion.comments)
     listed: list[BlockerCase] = []
     for name in dict.fromkeys(filter(None, (trust.gate, trust.viewer))):
@@ -100,7 +100,7 @@ def _marker(comment: Comment, trust: Trust, model: type[markers.K]) -> markers.K
 
 
 def _read_summary(
-    history: PullHistory, discussion: Discussion, trust: Trust, account: str
+    history: PullHistory, discussion: PullDiscussion, trust: Trust, account: str
 ) -> list[BlockerCase]:
     """Enters one account's summary in the history, and returns the cases in it and its pages."""
     written = [comment for comment in discussion.comments if same_account(comment.user.login, account)]
@@ -150,7 +150,7 @@ def _as_claim(case: BlockerCase) -> BlockerCase:
     return replace(case, note=note, claim=claim)
 
 
-def _threads(discussion: Discussion) -> Iterator[list[Comment]]:
+def _threads(discussion: PullDiscussion) -> Iterator[list[Comment]]:
     replies: dict[int | None, list[Comment]] = {}
     for comment in sorted(discussion.inline, key=lambda comment: comment.id):
         replies.setdefault(comment.in_reply_to_id, []).append(comment)

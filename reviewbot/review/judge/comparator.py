@@ -44,14 +44,14 @@ def seats(roster: Roster) -> list[Seat]:
 def comparator_template(
     config: Config, changed: Sequence[str] = (), name: str = ROLE, **values: object
 ) -> JudgeTemplate:
-    """`changed` are the paths of the change. `name` may be a template that includes the comparator's."""
+    """Returns the comparator's template, or the template `name` that includes it, for the changed paths."""
     return JudgeTemplate(config, name, {"changed": listed_paths(changed), "settled": [], **values})
 
 
 def comparator_prompt(
     template: JudgeTemplate, cases: Sequence[dict[str, Any]], others: Sequence[Finding]
 ) -> str:
-    """`others` are findings outside the batch, which are listed so that duplicates can be found."""
+    """Renders a batch's prompt. It lists the `others`, from outside the batch, to reveal duplicates."""
     return template.render(cases, settled=[f"{other.sources[0]} {brief(other)}" for other in others])
 
 
@@ -119,7 +119,7 @@ class Comparator(BatchJudge[Ruling]):
         self.seats = seats(self.runner.roster)
 
     async def compare(self, findings: Sequence[Finding], carried: Collection[str] = ()) -> Comparison:
-        """`carried` are the source ids of findings that only an earlier review raised."""
+        """Judges the findings. `carried` holds the source ids of those that only an earlier review raised."""
         self._carried = carried
         by_key = self.start(findings)
         carried_keys = self._carried_keys(by_key)

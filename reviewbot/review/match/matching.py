@@ -24,11 +24,11 @@ _NEAR_LINES = 10
 _LONG_LINE = 2_000
 # The share of its neighbouring lines that code must keep to count as the same code without a ruling.
 _SAME_SURROUNDINGS = 0.5
-# Two findings in one function must read this alike for the comparator to be asked about them.
+# Two findings in one function must be this similar for the comparator to be asked about them.
 _WORTH_ASKING = 0.1
-# They must read this alike to be one defect if the earlier finding's lines have been edited since.
+# Two findings must be this similar to be one defect if the earlier one's lines have been edited since.
 _AFTER_AN_EDIT = 0.55
-# They must read this alike to be one defect if the earlier finding quotes no code.
+# Two findings must be this similar to be one defect if the earlier one quotes no code.
 _UNQUOTED_NEARBY, _UNQUOTED_ELSEWHERE = 0.4, 0.8
 
 
@@ -36,9 +36,9 @@ class MatchStrength(IntEnum):
     """How strong the evidence is that a finding repeats an earlier one."""
 
     NONE = 0
-    # It may be another defect, so it counts only if the comparator says that it is the same.
+    # The match counts only if the comparator says that both findings are the same defect.
     POSSIBLE = 1
-    # It counts unless the comparator says that it is another defect.
+    # The match counts unless the comparator says that the findings are different defects.
     LIKELY = 2
     # The words, the code and the place are the same, so the comparator is not asked.
     IDENTICAL = 3
@@ -196,7 +196,7 @@ class Matcher:
             likely = alike >= (_UNQUOTED_NEARBY if together or close else _UNQUOTED_ELSEWHERE)
         else:
             stands = known.side == "old" or self.source(finding.file).spans_in(known.symbol, known.quote)
-            # A rule's title names its subject, so another title is another defect.
+            # A static rule's title names what it found, so different titles mean different defects.
             other_subject = known.rule and finding.rule and known.title != finding.title
             likely = alike >= _AFTER_AN_EDIT and not stands and not other_subject
         if likely:

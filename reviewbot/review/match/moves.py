@@ -1,4 +1,4 @@
-"""Asks git whether code moved. That it is absent from its old place is no evidence of a move."""
+"""Asks git whether code moved. Code that is merely absent from its old place does not count as moved."""
 
 from contextlib import suppress
 from functools import cached_property, lru_cache

@@ -17,7 +17,7 @@ _COMMON = frozenset(
 _TERSE_BELOW = 16
 # Two accounts of one defect nearly always read this alike, and those of its neighbours seldom do.
 _ONE_DEFECT, _ONE_DEFECT_IF_TERSE = 0.27, 0.5
-# Their problems must read this alike too, because one title can head two different problems.
+# Their problems must be this similar too, because one title can head two different problems.
 _ONE_PROBLEM, _ONE_PROBLEM_IF_TERSE = 0.2, 0.35
 # Problems that read this alike, in at least this many terms, are one whatever their titles are.
 _RESTATED, _RESTATED_TERMS = 0.8, 4

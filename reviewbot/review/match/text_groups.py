@@ -8,7 +8,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.review.match.text_links import links
 
-# Two groups must read this alike to be joined. benchmarks/grouping.py measures both thresholds.
+# Two groups must be this similar to be joined. benchmarks/grouping.py measures both thresholds.
 LIKELY = 0.15
 # This stricter one applies when a model joins the rest, because it cannot split what code has joined.
 EVIDENT = 0.35

@@ -25,7 +25,7 @@ class ChangedFiles:
 
     texts: Texts = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
-    # These should have been reviewed, so they make the review incomplete.
+    # These files should have been reviewed, so they make the review incomplete.
     unreadable: dict[str, str] = field(default_factory=dict)
     leaks: list[secrets.Leak] = field(default_factory=list)
     # What reviewers are not shown of the files in `texts`.

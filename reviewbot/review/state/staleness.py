@@ -50,7 +50,7 @@ def _outdated(repo: Repo, reviewed: str, branch: str, tip: str) -> str | None:
 
 
 def _is_still_there(repo: Repo, tree: str, tip: str) -> bool:
-    """Whether reviewed work that had no commit is what the tip, the index or the working tree holds now."""
+    """Whether the reviewed tree, which had no commit, equals the tip, the index or the working tree."""
     with suppress(ReviewbotError):  # The index may have conflicts.
         return tree in _present_trees(repo, tip)
     return False

@@ -208,7 +208,7 @@ def test_a_rule_that_appears_while_the_user_decides_is_not_bypassed(project, git
 def test_a_check_that_begins_late_is_waited_for(project, github):
     project.configure(lead={"checks_quiet": 0.1})
     late = {"name": "tests", "status": "completed", "conclusion": "failure"}
-    for _ in range(2):  # It is in neither of the first two listings.
+    for _ in range(2):  # The late check is in neither of the first two listings.
         github.before("GET .*/check-runs", lambda: None)
     github.before("GET .*/check-runs", lambda: github.check_runs.append(late))
     stopped = lead(project, "--merge")
