@@ -21,7 +21,7 @@ _HINT = 'start the file with three lines such as ---, paths: ["src/**/*.py"] and
 
 @dataclass(frozen=True)
 class Checklist:
-    """Advice for the files that match `paths` and hold a word of `contains`. An empty one sets no limit."""
+    """Advice for files that match `paths` and hold a word of `contains`. An empty list matches all files."""
 
     name: str
     text: str
@@ -47,7 +47,7 @@ def for_file(file: SourceFile, library: Library) -> list[Checklist]:
 
 @lru_cache(maxsize=4)
 def load(library: Library) -> tuple[Checklist, ...]:
-    """The built-in checklists, then the project's. An empty file turns off the one that it hides."""
+    """The built-in checklists, then the project's. An empty project file turns off the one it overrides."""
     built_in = [name for name in library.names(_BUILT_IN) if name not in library.project]
     own = [name for name in library.project if name.startswith("rules/")]
     checklists = (

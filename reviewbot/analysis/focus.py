@@ -48,7 +48,7 @@ class _TriggerRule(Section):
 
 class _TriggerFile(Section):
     ignore: Patterns = Field(default_factory=list)
-    # This key only gives YAML anchors a place.
+    # This key is ignored. It exists so that the file has a place to define YAML anchors.
     shared: dict[str, object] = Field(default_factory=dict)
     categories: dict[Annotated[Category, AnyCase], list[_TriggerRule]]
 
@@ -61,7 +61,7 @@ class _Hit(NamedTuple):
 
 
 def detect(files: Sequence[SourceFile], library: Library, settings: DeepFocus) -> list[Trigger]:
-    """The forced categories, then the triggered ones by priority while there is room."""
+    """The forced categories, then the triggered ones by priority, until `max_categories` is reached."""
     rules = _load(library)
     everything = frozenset(file.path for file in files)
     triggers = [

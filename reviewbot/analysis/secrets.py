@@ -28,12 +28,12 @@ class Leak:
     # `file` for a whole file of credentials.
     kind: str
     severity: Severity
-    # Rests on the value, so that dismissing a made-up secret does not excuse the real one that replaces it.
+    # This depends on the value, so that dismissing a made-up secret does not excuse a real one in its place.
     fingerprint: str
     commit: str | None = None
     # A weak guess blocks only if the comparator confirms it.
     is_weak: bool = False
-    # The key of the words that describe a guessed value to the comparator, and roughly how long the value is.
+    # `shape` is the key of the text that describes a guessed value to the comparator. `length` is rough.
     shape: str = ""
     length: int = 0
     # The line as git counts it, where `line` counts a notebook's cells or lines that end in CR.
@@ -63,7 +63,7 @@ def leaks(file: FileChange, old: str, new: str, masker: Masker) -> list[Leak]:
     found, is_example, was_example = [], is_illustration(file.path), is_illustration(file.old_path)
     for line, secret in _by_line(masker.find(new, file.path), new):
         severity = _severity(secret, is_example)
-        # A rename can put to use what an example was allowed to hold.
+        # A secret that was tolerated in an example is reported once the file is renamed to real code.
         promoted = not is_example and severity is not _severity(secret, was_example)
         if severity and (promoted or secret.value not in before):
             found.append(_leak(secret, file.path, None if file.binary else line, severity))
@@ -87,7 +87,7 @@ def _leak(secret: Secret, path: str, line: int | None, severity: Severity) -> Le
 
 
 def _severity(secret: Secret, is_example: bool) -> Severity | None:
-    """A test's or an example's password is made up. A vendor's token is real wherever it stands."""
+    """The secret's severity, or None to ignore it. In tests and examples only certain secrets count."""
     if secret.certainty is Certainty.CERTAIN:
         return Severity.MINOR if is_example and secret.kind == PRIVATE_KEY else Severity.CRITICAL
     return None if is_example or secret.certainty is Certainty.DOUBTFUL else Severity.MAJOR
@@ -145,7 +145,7 @@ def _finding(same: list[Leak], library: Library, language: str) -> Finding:
 
 
 def _words(library: Library, language: str, kind: str) -> dict[str, str]:
-    """A project's texts over the bundled ones. What its file lacks must not keep a secret unreported."""
+    """The wording of a finding: the project's texts, with bundled ones for any that are missing or broken."""
     bundled = (Library() if _TEXTS in library.project else library).documents(_TEXTS)[0]
     words: dict[str, str] = bundled.get(language, bundled["en"])[kind]
     try:

@@ -40,7 +40,7 @@ _KINDS = {
     "c": _C,
     "cpp": (_C[0], f"{_C[1]} class_specifier"),
 }
-# What gives a name to a function or object that has none, and the field that holds the name.
+# The node kinds that give a name to an anonymous function or object, each with the field for that name.
 _BINDERS = {
     "variable_declarator": "name",
     "public_field_definition": "name",
@@ -146,7 +146,7 @@ def _go_name(node: SgNode) -> str:
 
 
 def _is_macro_class(node: SgNode) -> bool:
-    """Without the preprocessor, `class EXPORT Cart {...}` parses as a function called Cart."""
+    """Whether the node is a class like `class EXPORT Cart {...}`, which parses as a function called Cart."""
     result, declarator = node.field("type"), node.field("declarator")
     return bool(result and declarator and declarator.kind() == "identifier" and "specifier" in result.kind())
 

@@ -29,9 +29,9 @@ class Config:
     library: Library
     # Two letters, such as "ko".
     language: str
-    # The engines that the user's file gives to roles count as chosen, unlike a repository's.
+    # The engines that the user's own file gives to roles. Unlike a repository's, they count as chosen.
     own_role_engines: tuple[str, ...]
-    # The proposed edits that were not applied, each as a file's path, with the keys for the settings.
+    # The paths of the proposed edits that were not applied. The settings file's path lists the refused keys.
     held_back: tuple[str, ...] = ()
 
 
@@ -61,7 +61,7 @@ def load(files: TrustedFiles | None, environ: Mapping[str, str], flags: Json | N
 def _library(files: TrustedFiles, settings: Settings) -> tuple[Library, list[str]]:
     """The rules and templates in force, and the paths of the proposed ones that were left out."""
     trusted = {path.removeprefix(".harness/"): decode(data) for path, data in files.under(LIBRARY).items()}
-    # A lesser finding on the same code makes a critical one major, which would then no longer block.
+    # A new rule's lesser finding could lower a critical one on the same code to major, and so unblock it.
     may_add_rules = settings.block_on is not Severity.CRITICAL
     added, unused = {}, []
     for path, edit in sorted(files.proposed.items()):

@@ -47,10 +47,10 @@ class TrustedFiles:
         under_review: Callable[[str], bool] | None = None,
         applies_change: bool = False,
     ) -> None:
-        """An edit to a path that `is_ignored` is left out: it may be someone else's file, checked out.
+        """Edits to paths for which `is_ignored` is true are left out, as they may be someone else's.
 
         Without `under_review`, which tells the paths whose edits are being reviewed, no edit is `proposed`.
-        `applies_change` says that `base` is the reviewed change itself, on the user's word.
+        `applies_change` says that the user chose to trust the reviewed change, so `base` is that change.
         """
         self.base = base
         self.applies_change = applies_change
@@ -59,7 +59,7 @@ class TrustedFiles:
 
     @classmethod
     def of_default_branch(cls, repo: Repo) -> "TrustedFiles":
-        """For work on a branch's review that has no base commit at hand."""
+        """The default branch's files, for work on a review whose base commit is not known."""
         trusted = trusted_commit(repo, repo.head, offline=True)
         return cls(Tree(repo, Blobs(repo), trusted), under_review=lambda path: False)
 
@@ -89,7 +89,7 @@ class TrustedFiles:
 
     @cached_property
     def edits(self) -> dict[str, UncommittedEdit]:
-        """The user's own edits. The backlog's are among them even when `proposed`, for their open items."""
+        """The user's own edits, plus `proposed` edits to files that are not settings, rules or templates."""
         return {
             path: edit
             for path, edit in self._uncommitted.items()

@@ -8,7 +8,7 @@ from reviewbot.storage.files import dump_json, parse_json, write_atomic
 
 
 def update_settings(path: Path, values: dict[str, Any]) -> bool:
-    """Whether the file had to be written."""
+    """Sets these keys in a settings file, and returns whether the file had to be written."""
     data = path.read_bytes() if path.exists() else b""
     current = parse_json(data, str(path)) if decode(data).strip() else {}
     if current | values == current:

@@ -1,8 +1,8 @@
 """Decides whether a JSON answer, from a model or another tool, may be taken as all that it found.
 
 Unknown keys are usually harmless, so they are allowed. They are not where they say that the work failed, or
-hold results that would go unread. An answer without results lets a change pass, so there nothing else in it
-may contradict that.
+hold results that would go unread. An answer without results lets a change pass, so nothing else in such
+an answer may suggest that there are results.
 """
 
 import re
@@ -129,7 +129,7 @@ def _failures(values: Mapping[str, Any], empty: bool, depth: int = _MAX_DEPTH) -
 
 def _is_failure(name: str, value: object, empty: bool, *, outermost: bool) -> bool:
     if _FAILURE.search(name) and not _DESCRIPTIVE_KEY.search(name):
-        # Beside findings, `"errors": 2` counts them.
+        # In an answer that has findings, `"errors": 2` is a count of those findings, not a failure.
         return _has_content(value) and (empty or not (type(value) is int and name.endswith("s")))
     if name in ("timeout", "skipped", "has more"):
         return value is True
@@ -142,7 +142,7 @@ def _is_failure(name: str, value: object, empty: bool, *, outermost: bool) -> bo
     if name in ("type", "subtype", "object"):
         return failed
     is_status = _STATUS_KEY.fullmatch(name)
-    # Deeper down, a status may be that of anything, such as a file that was `modified`.
+    # A nested status may describe anything, such as a file that was `modified`.
     if empty and outermost and (is_status or _VERDICT_KEY.fullmatch(name)):
         rest = _GOOD_STATUS.sub("", said)
         return value is not True and bool(rest == said or _FAILURE.search(rest) or _NEGATION.search(rest))
@@ -150,7 +150,7 @@ def _is_failure(name: str, value: object, empty: bool, *, outermost: bool) -> bo
 
 
 def _holds_results(key: str, value: object, empty: bool, depth: int = _MAX_DEPTH) -> bool:
-    # Beside findings, a number or a sentence under such a key only describes them.
+    # In an answer that has findings, a number or sentence under a key for results only describes them.
     is_list = isinstance(value, list) and not _words(key).startswith(("top ", "main ", "key "))
     if _RESULTS_KEY.fullmatch(_words(key)) and (empty or is_list) and _has_content(value):
         return True
@@ -171,7 +171,7 @@ def _has_content(value: object, depth: int = _MAX_DEPTH) -> bool:
         return any(_has_content(item, depth - 1) for item in items)
     if isinstance(value, str):
         text = value.strip()[:200]
-        # "No issues" is nothing, but "No such file" is an error.
+        # "No issues" counts as an empty value, but "No such file" is an error.
         denies = not text.lower().startswith("no ") or _GOOD_STATUS.match(_words(text))
         return not (_NOTHING.fullmatch(text) and denies)
     return bool(value)

@@ -65,7 +65,7 @@ class SourceFile:
 
 
 def _lines(text: str, changed: frozenset[int]) -> list[str]:
-    """The text's lines, plus an empty last one where git counts a mark or half a UTF-16 line end."""
+    """The text's lines, plus an empty one if git counts a lone BOM or half a UTF-16 line end as a line."""
     lines = split_lines(text)
     return [*lines, ""] if len(lines) + 1 in changed and len(lines) + 2 not in changed else lines
 

@@ -29,7 +29,7 @@ def encoding_of(data: bytes) -> str:
         return "utf-8"
     import chardet  # It is slow to load, and few files need it.
 
-    # Shown the code around the non-ASCII words too, chardet takes most source files for English.
+    # chardet gets only the non-ASCII words, because it takes most whole source files for English.
     words = b" " + b" ".join(_NON_ASCII_WORD.findall(data))
     guess = chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB)
     return guess["encoding"] if guess["encoding"] and guess["confidence"] >= _MIN_CONFIDENCE else "cp1252"

@@ -66,7 +66,7 @@ def is_asset(path: str) -> bool:
 
 
 def may_be_text(path: str) -> bool:
-    """Whether its name is that of a program, of data, or of a file without an ending."""
+    """Whether the file's name is that of source code or data, or has no extension."""
     is_known = is_source(path) or is_data(path) or bool(_language_names().match(basename(path)))
     return not splitext(path)[1] or (is_known and not is_asset(path))
 
@@ -97,7 +97,7 @@ def _language_names() -> re.Pattern[str]:
     from pygments.lexers import get_all_lexers
 
     patterns = {pattern for _, _, names, _ in get_all_lexers(plugins=False) for pattern in names}
-    # A manual page's ending is also a shared library's version.
+    # The pattern for manual pages is left out, because it also matches libraries such as `libc.so.6`.
     return re.compile("|".join(map(translate, sorted(patterns - {"*.[1-9]"}))))
 
 

@@ -189,7 +189,7 @@ class Finding(Claim):
 
     @property
     def certainty(self) -> Certainty:
-        """Whether the finding needs a model's word. Decisions read this, not `certain` and `tentative`."""
+        """Whether a model must confirm the finding. Use this, not the fields `certain` and `tentative`."""
         if self.tentative or (self.agents == [RULES] and not self.certain):
             return "tentative"
         return "certain" if self.certain else "claimed"

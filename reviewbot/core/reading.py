@@ -12,7 +12,7 @@ class Reading(NamedTuple):
     """The text of a file as it is shown to agents, with the means to map its lines to git's."""
 
     text: str
-    # What the file holds besides: a notebook's outputs and metadata. It is only scanned for secrets.
+    # Agents do not see this part: a notebook's outputs and metadata. It is only scanned for secrets.
     unshown: str = ""
     # Git's number for each line of `text`, and then of `unshown`. Empty where the text is the file's own.
     file_lines: tuple[int, ...] = ()

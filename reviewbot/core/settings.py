@@ -103,7 +103,7 @@ class HookSettings(Section):
 
 class PullRequestSettings(Section):
     language: Language | None = None
-    # The one account that posts the commit status. Everyone's runs believe its markers.
+    # The one account that posts the commit status. Every run trusts the markers in this account's comments.
     gate_identity: Annotated[str, StringConstraints(pattern=r"^[\w-]+(\[bot\])?$")] | None = None
     # These logins and roles may waive a finding. None means everyone with write access.
     waivers: Annotated[tuple[Waiver, ...] | None, OneOrMore] = None

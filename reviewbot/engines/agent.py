@@ -61,7 +61,7 @@ class CliEngine(ProgramEngine):
 
     # These variables hold API keys, whose use is billed by the token.
     keys: ClassVar[tuple[str, ...]] = ()
-    # This is for a CLI that can exit before a pipe has taken all of its output.
+    # Whether output goes to a file, for a CLI that can exit before a pipe has taken all of it.
     stdout_to_file: ClassVar[bool] = False
 
     # The variables that a call may see besides the usual ones. `_prepare` adds those of the login.

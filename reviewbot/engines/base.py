@@ -101,7 +101,7 @@ class Health:
     # Who pays ("your Claude subscription", "the API key in ANTHROPIC_API_KEY"), or what is wrong.
     detail: str
     remedy: str = ""
-    # Calls are billed to an API key from the environment, so reviewbot does not choose it unasked.
+    # Whether calls are billed to an API key from the environment. Such an engine is never chosen unasked.
     metered: bool = False
 
 

@@ -155,12 +155,12 @@ def _add_events(reply: ChatMessage, lines: list[bytearray]) -> bool:
 
 
 def _loops(text: str) -> bool:
-    """A small model can repeat a sentence, with slight changes, until its context is full."""
+    """Whether the text ends in repetition, which a small model can keep up until its context is full."""
     return len(text) >= LOOP_LENGTH and len(set(re.findall(r"\w+", text[-LOOP_LENGTH:]))) < LOOP_WORDS
 
 
 def _retry_at(header: str) -> datetime | None:
-    """Retry-After holds seconds or a date."""
+    """The time that a Retry-After header names, as either seconds or a date."""
     try:
         if re.fullmatch(r"[\d.]+", header):
             return datetime.now(UTC) + timedelta(seconds=float(header))

@@ -111,7 +111,7 @@ class Claude(CliEngine):
         return self._billed_to(self._key)
 
     def _adopt_settings(self) -> None:
-        """--restricted drops the user's settings, which may say how and where claude logs in."""
+        """Copies the login settings and variables from the user's settings, which --restricted drops."""
         path = self._user_folder / "settings.json"
         user_settings = as_object(parse_json(read_settings(path).strip() or b"{}", str(path)))
         self._login_settings = {key: user_settings[key] for key in _LOGIN_SETTINGS if user_settings.get(key)}
@@ -133,7 +133,7 @@ class Claude(CliEngine):
         )
 
     def _refuse_login_at_gateway(self) -> None:
-        """Without the key that belongs to a gateway, claude would send the gateway the user's login."""
+        """Raises if the address is a gateway's, because claude would send it the user's stored login."""
         host = remote_host(self.environ.get("ANTHROPIC_BASE_URL", ""))
         if host not in (None, "api.anthropic.com"):
             stray = f"{self._key} to send it the login" if self.settings.base_url else "ANTHROPIC_BASE_URL"
@@ -166,7 +166,7 @@ class Claude(CliEngine):
 
     @contextmanager
     def _session(self, conversation: Conversation | None) -> Iterator[list[str]]:
-        """claude keeps a session only in the user's history, so it is moved out when the call ends."""
+        """Yields the session's arguments, then moves the session out of the user's claude history."""
         if conversation is None:
             yield ["--no-session-persistence"]
             return
@@ -225,7 +225,7 @@ class ClaudeTranscript(CliTranscript):
         if result is None:
             raise EngineError(Fault.FAILED, brief(f"claude gave no result; {done.summary}"))
         if result.get("subtype") == "error_max_structured_output_retries":
-            # claude requires every key. The runner requires fewer, so the last attempt may still do.
+            # claude requires every key. The runner requires fewer, so it may accept the last attempt.
             text = compact(self.attempt) if self.attempt else ""
         elif result.get("is_error") or done.code:
             raise self._failure(result, done)

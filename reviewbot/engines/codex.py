@@ -194,7 +194,7 @@ class Codex(CliEngine):
         return home
 
     def _launch(self, request: Request, folder: Path, task: Path) -> Launch | None:
-        """Interactive codex lacks --ignore-user-config, so only a private home keeps those settings out."""
+        """The interactive launch. It needs a private home, as it has no --ignore-user-config."""
         if (home := self._private_home(folder)) is None:
             return None
         # Trusting the folder skips a dialog, but would load the folder's own configuration.

@@ -49,7 +49,7 @@ def own_files(executable: Path) -> list[Path]:
 
 
 def hidden_binary(stderr: str) -> Path | None:
-    """Behind a version manager's shim, only the sandbox's complaint says where the real codex is."""
+    """The real codex's path, from the sandbox's error. A version manager's shim hides it otherwise."""
     match = re.search(r"^bwrap: execvp (/.+): No such file", stderr, re.MULTILINE)
     return Path(match[1]) if match and Path(match[1]).is_file() else None
 

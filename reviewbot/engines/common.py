@@ -84,7 +84,7 @@ class Configured(ABC):
         return answer
 
     async def close(self) -> None:  # noqa: B027
-        """Most engines share nothing between calls."""
+        """Does nothing by default, because most engines share nothing between calls."""
 
     @asynccontextmanager
     async def _ready(self, request: Request) -> AsyncIterator[Request]:

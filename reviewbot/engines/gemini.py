@@ -35,7 +35,7 @@ _FIXED = {
     "GEMINI_RESTRICTED_MODE": "true",
     # This saves a second Node process, which is there only to raise the memory limit.
     "GEMINI_CLI_NO_RELAUNCH": "true",
-    # An expired login is an error, not a browser window.
+    # This makes an expired login fail, where gemini would otherwise open a browser.
     "NO_BROWSER": "true",
     "NO_COLOR": "1",
 }
@@ -166,7 +166,7 @@ class GeminiTranscript(CliTranscript):
         self.parts: list[str] = []
 
     def is_noise(self, event: Json) -> bool:
-        """Messages echo the prompt, or hold pieces of the reply that could split a secret."""
+        """Messages are not logged: they echo the prompt, or hold pieces that could split a secret."""
         return event.get("type") == "message"
 
     def add(self, event: Json) -> None:
@@ -197,7 +197,7 @@ class GeminiTranscript(CliTranscript):
 
 
 def _failure(said: str, done: Finished) -> EngineError:
-    """gemini exits with 41 when it is not logged in, and otherwise with the HTTP status modulo 256."""
+    """Classifies a failure. gemini exits with 41 if logged out, or else the HTTP status modulo 256."""
     message = brief(said.partition("\nPlease wait")[0])
     if re.search(r"exhausted your|daily quota|quota will reset", said) or "TerminalQuotaError" in done.stderr:
         return EngineError(Fault.QUOTA, message, resets_at=_reset_time(said))

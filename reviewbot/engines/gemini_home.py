@@ -26,7 +26,7 @@ toolName = {tools}
 decision = "allow"
 priority = 950
 """
-# In a plain prompt, `@name` attaches a file and alters the text around it. A custom command's does neither.
+# The prompt is sent as this custom command, since in a plain one `@name` attaches a file and alters the text.
 COMMAND = "reviewbot-task"
 LOGIN_FILE = "oauth_creds.json"
 _LINKED = (LOGIN_FILE, "google_accounts.json", "gemini-credentials.json", "installation_id")
@@ -66,7 +66,7 @@ def build(home: Path, user_folder: Path, request: Request, adopted: Json, *other
 
 def _settings(request: Request, adopted: Json, tools: list[str], others: tuple[Path, ...]) -> Json:
     settings = adopted | {
-        # With GEMINI_RESTRICTED_MODE this runs untrusted, in which state no GEMINI.md loads.
+        # With this and GEMINI_RESTRICTED_MODE, gemini treats the folder as untrusted and loads no GEMINI.md.
         "security": adopted["security"] | {"folderTrust": {"enabled": False}},
         # As a second defence beside the policy, other tools are never even registered.
         "tools": {"core": tools},

@@ -187,7 +187,7 @@ class OpenAI(Configured):
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         if Unsupported.STREAM not in unsupported:
-            # A slow model that streams is not taken for a silent one.
+            # Streaming keeps a slow model from being mistaken for one that has hung.
             body["stream"] = True
             if Unsupported.USAGE not in unsupported:
                 body["stream_options"] = {"include_usage": True}
@@ -207,7 +207,7 @@ class OpenAI(Configured):
         if status == 429:
             distant = refusal.retry_at and refusal.retry_at > datetime.now(UTC) + timedelta(minutes=10)
             return EngineError(Fault.QUOTA if distant else Fault.BUSY, said, resets_at=refusal.retry_at)
-        # From a gateway, "too long" is about time.
+        # In a timeout or a gateway's error, "too long" refers to time and not to the prompt.
         if status == 413 or (_TOO_LONG.search(text) and status not in (408, 502, 503, 504)):
             return EngineError(Fault.TOO_LONG, f"{said}; {_MORE_CONTEXT}")
         if status >= 500 or status == 408:

@@ -75,7 +75,7 @@ class _Output:
         else:
             self.source, self.sink = os.pipe()
             stack.callback(os.close, self.source)
-            # Holding this end too means that the pipe never reports its end; the child's exit is the end.
+            # With the write end held open, the pipe never reaches EOF. Reading stops when the child exits.
             stack.callback(os.close, self.sink)
             os.set_blocking(self.source, False)
         self.to_file = to_file
@@ -111,7 +111,10 @@ class _Output:
 
 
 def _exit_of(child: Popen[bytes]) -> asyncio.Future[int]:
-    """asyncio's own subprocesses hang for ever when Ctrl-C cancels every task while one is starting."""
+    """A future for the child's exit code.
+
+    asyncio's own subprocesses are not used, as they hang if Ctrl-C cancels every task while one is starting.
+    """
     ended: Future[int] = Future()
     ended.set_running_or_notify_cancel()
     Thread(target=lambda: ended.set_result(child.wait()), daemon=True).start()
@@ -197,7 +200,7 @@ async def run(
 
     mark = uuid.uuid4().hex
     with ExitStack() as stack:
-        # A nameless file, unlike a pipe, is all there at once and blocks nobody if it is never read.
+        # Unlike a pipe, a temporary file takes the whole prompt without blocking, even if it is never read.
         prompt = stack.enter_context(tempfile.TemporaryFile())
         prompt.write(stdin.encode(errors="replace"))
         prompt.seek(0)

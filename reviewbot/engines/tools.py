@@ -126,7 +126,7 @@ def _change(root: Path, asked: str, name: str, arguments: Json) -> None:
 
 
 def _bytes(arguments: Json, key: str) -> bytes:
-    """A missing argument is not an empty one, which would erase text."""
+    """A required text argument as bytes. A missing one is refused, since an empty one would erase text."""
     if not isinstance(value := arguments.get(key), str):
         raise _RefusedError(f"give {key} as a string")
     return value.encode()
@@ -195,7 +195,7 @@ def _files(top: Path) -> Iterator[Path]:
 
 
 def _candidates(root: Path, top: Path, glob: str) -> Iterator[tuple[str, list[str]]]:
-    """Every file, with no lines if it is not to be searched, so that the caller can keep time."""
+    """Each file with its lines. Skipped files come with none, so that the caller can check its deadline."""
     for path in _files(top):
         name = str(path.relative_to(root))
         wanted = not glob or fnmatchcase(name, glob.replace("**/", "*")) or fnmatchcase(path.name, glob)

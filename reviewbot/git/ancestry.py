@@ -49,14 +49,14 @@ def deleted(repo: Repo, base: str, head: str) -> list[str]:
 
 
 def renames(repo: Repo, base: str, head: str) -> dict[str, str]:
-    """New paths by old path."""
+    """Maps the old path of each renamed file to its new path."""
     flags = ("-r", "-z", "-M", "-l1000", "--name-status", "--diff-filter=R")
     fields = path_list(repo.run("diff-tree", *flags, base, head, "--"))
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
 def renamed_to(repo: Repo, path: str, tip: str = "HEAD") -> str | None:
-    """Where the last commit that touched a path moved it, if it did."""
+    """The file's new path, if the last commit that touched `path` renamed it."""
     commit = repo.ask("rev-list", "-1", "--full-history", "--no-merges", tip, "--", path)
     parent = commit and repo.commit(f"{commit}^")
     if not commit or not parent or path not in deleted(repo, parent, commit):

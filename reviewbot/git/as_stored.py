@@ -10,7 +10,7 @@ from reviewbot.masking.restore import RefusedError
 
 
 def as_shown(path: str, stored: bytes) -> bytes:
-    """The unmasked bytes that have the lines which the writer was shown."""
+    """A stored file converted to the form in which the writer was shown it, but without masking."""
     reading = reading_of(path, decode(stored))
     return reading.text.encode() if reading.file_lines else stored
 

@@ -52,7 +52,7 @@ class Worktree:
     def open(cls, repo: Repo, branch: str, start: str, *, filled: bool = True) -> "Worktree":
         """Reuses the branch and its worktree where they exist. A new branch begins at `start`.
 
-        Unless `filled`, a new worktree gets its files from `fill` or the first move.
+        If `filled` is false, a new worktree stays empty until `fill` or `move` is called.
         """
         worktree = cls(repo, branch)
         if worktree.exists:
@@ -81,7 +81,7 @@ class Worktree:
         return self.repo.text("rev-parse", "--verify", f"refs/heads/{self.branch}")
 
     def edits(self) -> list[str]:
-        """What a person has changed there and not committed."""
+        """The paths that a person has changed in this worktree and not committed."""
         if not self.exists or self._busy.exists():
             return []
         inside = self._inside()
@@ -93,7 +93,7 @@ class Worktree:
         has_modes = bool(lines) and inside.ask("config", "--bool", "core.fileMode") != "false"
 
         def differs(path: str) -> bool:
-            """Compares the text, since line end attributes can make a fresh checkout look modified."""
+            """Whether the file's text or mode really changed. Line end attributes can mislead git."""
             runs = path in tree.entries and tree.entries[path].mode == EXECUTABLE
             same_text = decode(tree.read(path) or b"") == text_on_disk(inside, path)
             return not same_text or (has_modes and runs != os.access(self.path / path, os.X_OK))
@@ -121,7 +121,7 @@ class Worktree:
             self._restore()
 
     def ignored(self, paths: Collection[str]) -> set[str]:
-        # git rejects a path below a symlink. One arises when a writer replaces the link with a folder.
+        # git rejects a path below a symlink, as when a writer has replaced the link with a folder.
         paths = [
             path for path in paths if not any((self.path / up).is_symlink() for up in Path(path).parents)
         ]
@@ -133,7 +133,7 @@ class Worktree:
         return {path.removeprefix("./") for path in path_list(found)}
 
     def remove(self) -> None:
-        """Deletes the files, whatever `edits` says. The branch stays."""
+        """Deletes the worktree, even if it has uncommitted edits. The branch stays."""
         shutil.rmtree(self.path, ignore_errors=True)
         with locked(self.repo.state / "worktrees.lock"):
             self.repo.ask(*_QUIET, "worktree", "remove", "--force", "--force", str(self.path))

@@ -131,7 +131,7 @@ def _joined(file: FileChange) -> FileChange:
 
 
 def _compare_content(repo: Repo, blobs: Blobs, file: FileChange) -> FileChange:
-    """Compares what git would not: UTF-16, source with a NUL byte, files marked binary, and Git LFS."""
+    """Compares content that git does not: UTF-16, source with a NUL, files marked binary, and Git LFS."""
     if is_binary_change(blobs, file):
         return replace(file, binary=True)
     old, new = blobs.sides(file)

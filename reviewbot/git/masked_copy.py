@@ -56,7 +56,7 @@ class MaskedCopy:
         self._shown: dict[str, tuple[str, bytes]] = {}
         # Only files that may differ from the tree's text are kept, so that sixteen copies fit in memory.
         self._own: dict[str, _CopiedFile] = {}
-        # The real file behind each text that stands in for one.
+        # Maps each placeholder text in the copy to the real file that it replaces.
         self._stand_ins: dict[bytes, TreeEntry] = {}
         # A file with the same inode and change time is unedited. Those written this clock tick are left out.
         self._change_times: dict[str, tuple[int, int]] = {}
@@ -89,7 +89,10 @@ class MaskedCopy:
                 file.write_bytes(shown.data)
 
     def edits(self, ignored: Callable[[Collection[str]], set[str]]) -> Edits:
-        """`ignored` picks the new paths that git ignores. Raises `RefusedError`."""
+        """Turns the writer's changes into a real tree, or raises `RefusedError`.
+
+        `ignored` is given the new paths, and returns those that git ignores.
+        """
         changed = self._changed()
         left_out = {
             path: why for path, file in changed.items() if (why := self._reason_to_leave_out(path, file))

@@ -117,12 +117,12 @@ class Tree:
         return entries
 
     def read(self, path: str) -> bytes | None:
-        """None unless the path is a regular file."""
+        """The file's stored bytes, or None if the path is not a regular file."""
         entry = self.entries.get(path)
         return self.blobs.read(entry.blob) if entry and entry.regular else None
 
     def reading(self, path: str) -> Reading | None:
-        """None unless the path is a text file within the size limit, whose real content is at hand."""
+        """The file's `Reading`. None if it is not text, is too large, or its real content is unavailable."""
         if (stored := self.read(path)) is None:
             return None
         limit = _MAX_LFS_TEXT_BYTES if lfs_object(stored) else MAX_FILE_BYTES
@@ -151,7 +151,7 @@ class Tree:
         return [path.removeprefix(f"{self.revision}:") for path in path_list(found)]
 
     def with_attribute(self, attribute: str, paths: Collection[str]) -> set[str]:
-        """The paths that have an attribute. The clone's own file counts only where the tree uses it too."""
+        """The paths that have a git attribute. Empty unless a `.gitattributes` in the tree names it."""
         files = (path for path in self.entries if path.rpartition("/")[2] == ".gitattributes")
         if not any(attribute in (self.text(path) or "") for path in files):
             return set()

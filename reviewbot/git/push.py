@@ -53,7 +53,7 @@ class Push:
 
 
 def read_updates(text: str, environ: Mapping[str, str]) -> list[Update]:
-    """From git's input or, under the pre-commit framework, which passes none on, from its variables."""
+    """Parses a pre-push hook's input, or the variables that the pre-commit framework sets instead."""
     if not text.strip() and (local_ref := environ.get("PRE_COMMIT_LOCAL_BRANCH")):
         remote_ref = environ.get("PRE_COMMIT_REMOTE_BRANCH", local_ref)
         return [Update(local_ref, environ.get("PRE_COMMIT_TO_REF", local_ref), remote_ref, "0")]
@@ -71,7 +71,7 @@ def outgoing(
 ) -> list[Push]:
     """One `Push` for each pushed commit with new history, and one for all other annotated tags.
 
-    `branches` are patterns for the gated branches. What went to any other has not passed the gate.
+    `branches` are patterns for the branches that models review. Commits on others count as unreviewed.
     """
 
     def is_gated(ref: str) -> bool:
@@ -92,7 +92,7 @@ def outgoing(
         if head in pushes:
             pushes[head] = replace(pushes[head], objects=[*pushes[head].objects, *objects])
             continue
-        # Another remote's default branch is not the pusher's work either, as in a fork.
+        # Commits on any remote's default branch, such as a fork's upstream, are not the pusher's work.
         ref = (tip := head or repo.head) and ancestry.default_branch(repo, tip, offline=True)
         default = repo.commit(ref) if ref and ref.startswith("refs/remotes/") else None
         gated = is_gated(update.name) and not update.is_notes
@@ -136,7 +136,7 @@ def target_of(repo: Repo, push: Push) -> Target:
     if push.known[1:]:
         try:
             base = _merged(repo, push.known)
-        except GitError:  # git before 2.38 cannot merge so. Leave out the files that only others changed.
+        except GitError:  # git before 2.38 cannot do this merge. Skip the files that only others changed.
             files = (file for _, (file, *_) in files_by_commit(repo, push.commits))
             paths = tuple({path for file in files for path in (file.old_path, file.path)})
             base = base if paths else push.head
@@ -154,7 +154,7 @@ def branch_target(repo: Repo, push: Push) -> Target | None:
 def _merged(repo: Repo, known: list[str]) -> str:
     """The remote's commits merged, so that only the pusher's work and conflict resolutions differ.
 
-    It goes into the object store, because the report names it and `fix` comes back for it.
+    The result is written to the object store, because the report names it and `fix` reads it later.
     """
     result = known[0]
     for other in known[1:]:

@@ -86,7 +86,7 @@ class Source(NamedTuple):
     def fetch(self, base: str, head: str) -> tuple[str, str]:
         """The commits that two of the remote's refs name, with history enough to find where they forked."""
         own = self.repo.root == self.repo.git_dir
-        # Refs keep reviewbot's own repository from fetching the same again. In a user's they are clutter.
+        # Refs are kept in reviewbot's own repository to avoid refetching, but deleted from a user's clone.
         folder = f"refs/reviewbot/{head.removeprefix('refs/') if own else uuid.uuid4().hex}"
         refs = (f"{folder}/base", f"{folder}/head")
         specs = (f"+{base}:{refs[0]}", f"+{head}:{refs[1]}")
@@ -106,14 +106,14 @@ class Source(NamedTuple):
                     self.repo.run(*NO_HOOKS, "update-ref", "--stdin", stdin=deletions)
 
     def recover(self, *commits: str) -> bool:
-        """Whether these commits can be had. GitHub still serves those that a force-push left behind."""
+        """Fetches any missing commits, and says whether all are present. GitHub keeps force-pushed ones."""
         if missing := [commit for commit in commits if not self.repo.commit(commit)]:
             with locked(self.repo.state / "fetch.lock"), suppress(GitError):
                 self._fetch([], *missing)
         return all(map(self.repo.commit, missing))
 
     def _is_cut_short(self, base: str, head: str) -> bool:
-        """Whether a shallow edge may hide the merge base, which it can even where git finds an older one."""
+        """Whether the shallow history may lack the true merge base, even if git finds an older one."""
         edges = ("rev-list", "--max-parents=0", "-1", f"{base}...{head}", "--")
         return ancestry.is_shallow(self.repo) and bool(self.repo.text(*edges))
 

@@ -13,7 +13,7 @@ from reviewbot.storage.files import locked, write_atomic
 
 
 def open_at(folder: Path) -> Repo | None:
-    """The repository that this very folder is, bare or not."""
+    """Opens the repository, bare or not, that is at exactly this folder. None if there is none."""
     folder = folder.resolve()
     git_dir = folder / ".git" if (folder / ".git").exists() else folder
     repo = Repo(folder, git_dir, git_dir)

@@ -120,7 +120,7 @@ class Repo:
 
     @cached_property
     def head(self) -> str | None:
-        """None before the first commit."""
+        """The commit at HEAD, or None before the first commit."""
         return self.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")
 
     @cached_property

@@ -46,7 +46,7 @@ class _Written(NamedTuple):
 
     # The blob that was written, and the size and time that the file had then.
     stamp: str
-    # Where the real text has the secrets that it made known, so that it need not be scanned again.
+    # The offsets of the secrets that were learned from the real file, so that it need not be scanned again.
     # None if nothing in the file is hidden.
     secrets: list[tuple[int, int]] | None
 
@@ -117,7 +117,7 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
 
 
 def _outdated(root: Path, kept: Manifest, hidden: dict[str, str], before: set[str]) -> list[str]:
-    """The files that hold a value which has become known since, or that may hide one which no longer is."""
+    """The files to mask again, because a secret was learned or forgotten since they were written."""
     new = KnownValues(value for placeholder, value in hidden.items() if placeholder not in before)
     forgotten = not before <= hidden.keys()
     return [
@@ -129,7 +129,7 @@ def _outdated(root: Path, kept: Manifest, hidden: dict[str, str], before: set[st
 
 
 def _take_manifest(slot: Path) -> tuple[set[str], Manifest]:
-    """The placeholders of the values that were known, and the files.
+    """Reads the manifest: the placeholders of the secrets known last time, and the files written.
 
     The manifest is removed, so that an update that is cut short leaves nothing to be trusted.
     """
@@ -171,7 +171,7 @@ def _stamp(entry: TreeEntry, file: os.DirEntry[str] | Path) -> str:
 def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None:
     """Writes one masked file. Returns None if the next review must write it again."""
     file, text, entry = root / path, tree.text(path), tree.entries[path]
-    # The blob's name tells one such file from another after a writer has moved them.
+    # A non-text file's placeholder holds its blob id, which identifies it even if a writer moves it.
     shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path)
     try:
         try:
@@ -195,7 +195,7 @@ def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None
 
 
 def _link(root: Path, links: dict[str, bytes]) -> None:
-    """Makes the symlinks that stay inside. Call it last, so that nothing is written through one."""
+    """Makes the symlinks that point inside `root`. Call it last, so that nothing is written through one."""
     for path in links:
         with suppress(OSError):
             (root / path).parent.mkdir(parents=True, exist_ok=True)

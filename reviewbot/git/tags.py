@@ -14,7 +14,7 @@ class TagContent(NamedTuple):
 
 
 def unwrap(repo: Repo, revision: str) -> list[str]:
-    """The annotated tags on the way from `revision` to what they name, and that too if it is a blob."""
+    """The ids of the annotated tags that `revision` leads through, and of their target if it is a blob."""
     found = []
     name = repo.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
     while name and (kind := repo.ask("cat-file", "-t", name)) in ("tag", "blob"):

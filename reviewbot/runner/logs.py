@@ -10,7 +10,7 @@ from reviewbot.core.text import printable
 from reviewbot.masking.masker import Masker
 
 MAX_LOG_CHARACTERS = 5_000_000
-# Lines are held back while they may be part of a private key, and none is longer than this.
+# Lines are held back while they may be part of a private key. No key has more characters than this.
 LONGEST_KEY = 20_000
 
 

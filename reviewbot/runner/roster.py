@@ -143,7 +143,7 @@ class Roster:
         return [name for name in regular if name.lower() != author.partition(":")[0].lower()]
 
     def _default_model(self, name: str, tier: Tier) -> str | None:
-        """A reserved engine that has no model of its own uses the one that a role or seat gave it."""
+        """The engine's default model, or for a reserved engine without one, a role's or council member's."""
         roles, council = self.settings.roles, self.settings.council
         settings_given = (*roles.values(), council.chair, *council.members) if name in self._reserved else ()
         inherited = (given.model for given in settings_given if given and given.engine == name)
@@ -184,6 +184,6 @@ async def engines(config: Config, environ: Mapping[str, str]) -> AsyncIterator[R
 
 
 def _report_only_bugs(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """A full disk fails many tasks at once. The first failure is the one that the user is told of."""
+    """Logs asyncio's unhandled errors, except expected ones: a full disk fails many tasks at once."""
     if not isinstance(context.get("exception"), ReviewbotError | OSError):
         loop.default_exception_handler(context)

@@ -80,7 +80,7 @@ class Runner:
     masker: Masker
     logs: Path
     budget: CallBudget
-    # By engine name.
+    # The throttles are keyed by engine name.
     throttles: dict[str, Throttle] = field(default_factory=dict)
     # Every task that has ended, in that order.
     records: list[TaskRecord] = field(default_factory=list)
@@ -148,7 +148,7 @@ class Runner:
                         correction = _CORRECTION.format(problem=attempts[-1].error, form=form)
                         continue
                     if resumed and error.fault is Fault.FAILED:
-                        continue  # The engine may have lost the conversation. A fresh one needs none.
+                        continue  # The engine may have lost the conversation, so the retry starts anew.
                     throttle.failed(error, alone=alone, model=seat.model)
                     if error.fault is Fault.QUOTA:
                         quota.mark_spent(name, error.resets_at, self.roster.account(name))

@@ -62,7 +62,7 @@ class Throttle:
             self.closed = self.closed or error
 
     def _back_off(self, error: EngineError, alone: bool) -> None:
-        # A refusal among many calls only shows how many the engine takes: those that are still running.
+        # A refusal among many calls only shows the engine's limit: the number of calls still running.
         self._limit = max(1, min(self._limit, self._active - 1))
         self._lone_refusals += alone
         asked = (error.resets_at - datetime.now().astimezone()).total_seconds() if error.resets_at else 0

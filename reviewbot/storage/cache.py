@@ -15,10 +15,10 @@ MAX_BYTES = 50_000_000
 
 
 class Cache:
-    """Models by key, in SQLite. A failure to read or write becomes a warning, never an error."""
+    """Stores pydantic models by key in SQLite. A failure to read or write is a warning, never an error."""
 
     def __init__(self, folder: Path, *, read: bool = True, max_bytes: int = MAX_BYTES) -> None:
-        """Without `read`, nothing is returned from the cache, but new values are still stored."""
+        """Sets up the cache. If `read` is false, nothing is returned, but new values are still stored."""
         self.reads = read
         self.warnings: list[str] = []
         self._path = folder / "cache.sqlite"

@@ -16,7 +16,7 @@ BUNDLED = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 
 
 class Library:
-    """Names are relative paths, such as `rules/focus.yaml`. A project's file hides the bundled one."""
+    """Reads rules and templates by path, as in `rules/focus.yaml`. A project's file hides a bundled one."""
 
     def __init__(self, project: Mapping[str, str] | None = None) -> None:
         self.project = dict(project or {})
@@ -32,7 +32,7 @@ class Library:
         return self.project[name] if name in self.project else (BUNDLED / name).read_text("utf-8")
 
     def origin(self, name: str) -> str:
-        """The file's name as its author knows it."""
+        """The file's path for messages, which starts with `.harness/` if the file is the project's."""
         return f".harness/{name}" if name in self.project else name
 
     def documents(self, name: str) -> list[Any]:

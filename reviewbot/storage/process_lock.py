@@ -36,7 +36,7 @@ def _signal(lock: Path) -> None:
 
 @contextmanager
 def holding(lock: Path, *, supersede: bool = False, busy: Exception | None = None) -> Iterator[None]:
-    """Holds the lock. A present holder is stopped with `supersede`, and otherwise `busy` is raised."""
+    """Holds the lock. If another process has it, `supersede` stops that one; otherwise `busy` is raised."""
     with ExitStack() as held:
         # The outer lock keeps others from seeing the lock held before its process id is written.
         with locked(lock.with_suffix(".turn")):

@@ -37,7 +37,7 @@ class Finder:
         yield from self._unless_added(snippet for d in found[:2] if (snippet := definition(d, use)))
 
     def users(self, changed: ChangedDeclaration, new: ScannedFile, *, tests: bool) -> Iterator[Passage]:
-        """One use from each file, nearest first, before any file's second."""
+        """Snippets that use the declaration: one from each file, nearest file first, then further ones."""
         declaration = changed.declaration
         holders = self._search.sources(changed.words, new)
         if not (sources := [source for source in holders if source.is_test == tests]):
@@ -79,7 +79,7 @@ class Finder:
             if source.language:
                 numbers = [n for n in numbers if source.code[n].strip()]
             elif not (is_gone or key.isupper()):
-                continue  # Such a key is mostly a tool's own, like `runs-on`, which many files share.
+                continue  # A lower-case key is usually a tool's own, like `runs-on` in many files.
             else:
                 # Another file's own setting of that name does not depend on this one.
                 numbers = [

@@ -18,7 +18,7 @@ _SCRIPT_EXTENSION = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
 
 
 class ImportedName(NamedTuple):
-    """`name` is the one before any `as`. `external` says that the module is surely not the project's."""
+    """An imported name. `name` is the one before any `as`; `external` means surely outside the project."""
 
     module: Parts
     name: str

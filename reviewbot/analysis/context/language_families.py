@@ -1,7 +1,7 @@
 """How each language writes comments, strings and declarations.
 
-Context looks into hundreds of files for a few lines of each. Parsing them would take seconds, so they are
-read with these expressions and by their indentation.
+Gathering context takes a few lines from each of hundreds of files. Parsing those would take seconds, so they
+are read with these expressions and by their indentation.
 """
 
 import re

@@ -176,7 +176,7 @@ def _score(use: Use, declaration: Declaration) -> int:
         score = _score_own_method(use, declaration)
     else:
         score = _score_member(use, declaration)
-    # The code behind an interface says more than the interface.
+    # An implementation is more useful to a reviewer than its interface, so a prototype scores lower.
     return score - 2 if score >= TYPED and declaration.is_prototype else score
 
 

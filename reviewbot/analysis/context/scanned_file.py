@@ -81,12 +81,12 @@ class Declaration:
 
     @property
     def is_impl(self) -> bool:
-        """In Rust, a block that adds to a type and does not define it."""
+        """Whether this is a Rust `impl` block, which adds to a type and does not define it."""
         return self.source.language == "rust" and bool(re.match(r"\s*(impl[ <]|unsafe impl)", self.header))
 
     @property
     def is_prototype(self) -> bool:
-        """An interface's method, a C prototype or an overload's signature, which has no body."""
+        """Whether this function has no body, like an interface's method, a C prototype or an overload."""
         if self.kind != "function":
             return False
         if self.source.language == "python":

@@ -28,7 +28,7 @@ class Search:
     def __init__(
         self, codebase: Codebase, words: Mapping[str, set[str]], known: Mapping[str, ScannedFile]
     ) -> None:
-        """`words` are by language family; those under "" are looked for in every kind of file."""
+        """Runs the search. `words` are keyed by language family; those under "" apply to every file."""
         self._found: dict[str, list[ScannedFile]] = defaultdict(list)
         everything = set[str]().union(*words.values())
         plain = {word.encode(): word for word in everything if word.isascii() and word.isidentifier()}

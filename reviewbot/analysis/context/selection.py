@@ -17,7 +17,7 @@ MAX_BYTES = 8000
 # The lines around the edits get this share of the budget, and excerpts get the rest.
 _SPAN_SHARE = 0.6
 _MOSTLY_NEW = 0.6
-# The heading that an excerpt gets in a prompt.
+# The approximate size of the heading that an excerpt gets in a prompt.
 _HEADING_BYTES = 80
 _SMALLEST_EXCERPT = 200
 # Each word costs git a pass over the repository.
@@ -58,7 +58,7 @@ class ContextSelector:
     def __init__(self, file: SourceFile) -> None:
         self.new = new = ScannedFile(file.path, file.new)
         old = ScannedFile(file.change.old_path, file.old)
-        new.lines, old.lines = ["", *file.new_lines], ["", *file.old_lines]  # This shares the lines.
+        new.lines, old.lines = ["", *file.new_lines], ["", *file.old_lines]  # This avoids a second copy.
         budget = _budget(file, old, new)
         self._shown = shown_lines(file, new, int(budget * _SPAN_SHARE))
         spent = new.size(self._shown - file.change.added)

@@ -13,7 +13,7 @@ _BEFORE, _AFTER, _LONGEST_STATEMENT = 3, 4, 6
 
 
 class Passage(NamedTuple):
-    """Lines to show, and why. The `essential` ones are the reason; the rest are their surroundings."""
+    """Lines to show, and why. The `essential` lines are the ones looked for; the rest surround them."""
 
     source: ScannedFile
     why: str
@@ -22,7 +22,7 @@ class Passage(NamedTuple):
 
 
 def around(source: ScannedFile, number: int, why: str) -> Passage:
-    """A statement with its neighbours in the same function, so that edits elsewhere do not change it."""
+    """A statement and nearby lines of its function only, so that edits elsewhere leave the passage alone."""
     holder = source.enclosing(number)
     while holder and holder.kind != "function":
         holder = holder.parent

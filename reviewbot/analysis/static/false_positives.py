@@ -95,7 +95,7 @@ def _is_template_or_notebook_syntax(file: SourceFile, error: Diagnostic) -> bool
 
 
 def _is_caused_by_mask(file: SourceFile, diagnostic: Diagnostic) -> bool:
-    """Whether a secret's placeholder caused it, by reading as a name, repeating a key or hiding a `%s`."""
+    """Whether masking caused the diagnostic: a placeholder can read as a name, repeat a key or hide `%s`."""
     start, end = diagnostic.start, diagnostic.start + len(diagnostic.text)
     if diagnostic.code.startswith("PLE12"):  # These mark the logging call's name, not its format string.
         end += 200

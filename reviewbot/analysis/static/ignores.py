@@ -18,7 +18,7 @@ _COMMENT_END = re.compile(r"\*/|-->")
 class Ignore:
     """An ignore comment, and whether the change under review added it."""
 
-    # Empty when the comment gives none.
+    # The reason is empty when the comment gives none.
     reason: str
     added: bool
 

@@ -90,7 +90,7 @@ def _without_added_suppressions(file: SourceFile) -> str:
 
 
 def _before(file: SourceFile) -> str:
-    """The old version, showing what its removed comments hid: those problems are not new."""
+    """The old text, with the suppressions that the change removed disabled: what they hid is not new."""
     return "" if is_fixture(file.change.old_path) else _without_suppressions(file.old, file.change.removed)
 
 

@@ -17,7 +17,7 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.text import split_lines
 from reviewbot.storage.library import Library
 
-# For these harms a sure rule and a wider one can match the same defect.
+# For these kinds of harm, a certain rule and a broader one can match the same defect.
 _OVERLAPPING = ("broken-file", "code-execution", "sql-injection")
 
 

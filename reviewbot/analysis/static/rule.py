@@ -76,7 +76,7 @@ def globs(patterns: list[str]) -> "GitIgnoreSpec":
 
 
 def _unbraced(pattern: str) -> list[str]:
-    """ast-grep's globs allow `*.{ts,tsx}`, which git's do not."""
+    """Expands braces such as `*.{ts,tsx}`, which ast-grep's globs allow and git's do not."""
     head, closed, tail = pattern.partition("}")
     start, opened, choices = head.rpartition("{")
     if not (closed and opened):

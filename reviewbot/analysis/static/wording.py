@@ -33,7 +33,10 @@ def describe(
     others: Sequence[RuleMatch] = (),
     unexplained: bool = False,
 ) -> Finding:
-    """`others` share the match's cause. `unexplained` says that an ignore comment lacks its reason."""
+    """Words a match as a finding.
+
+    `others` share the match's cause. `unexplained` says that an ignore comment lacks its reason.
+    """
     language = "ko" if re.match(r"ko($|[-_])", language.lower()) else "en"
     rule, harm, phrases = match.rule, harms()[match.rule.harm], read_bundled(_WORDING)["phrases"][language]
     span = match.lines[:_QUOTED_LINES]

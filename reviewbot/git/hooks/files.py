@@ -24,7 +24,7 @@ class Installation(Model):
     """The content of `hooks.json`: everything that uninstalling must undo."""
 
     version: int = 1
-    # Folders of the clone are named from its git directory, so that it can be moved.
+    # A folder inside the clone is stored relative to the git directory, so that the clone can be moved.
     folder: str
     hooks: list[str]
     # Folders that had to be made, innermost first.
@@ -99,7 +99,7 @@ class HookFiles:
             untracked += [str((folder / hook).relative_to(repo.root)) for hook in launchers if in_tree]
         if untracked:
             record.excluded = "\n".join(["", "# reviewbot's hooks", *(f"/{name}" for name in untracked), ""])
-        # The record comes first, so that an installation that fails halfway can be taken out again.
+        # The record is written first, so that an installation that fails halfway can be undone.
         write_atomic(self._record, record.model_dump_json(indent=2, exclude_none=True))
         if untracked:
             before = self._exclude.read_bytes() if self._exclude.exists() else b""
@@ -115,7 +115,7 @@ class HookFiles:
         return record
 
     def uninstall(self) -> list[str] | None:
-        """Returns remarks on what could not be put back, or None if nothing was installed."""
+        """Removes the hooks. Returns remarks on what was not restored, or None if none were installed."""
         record = self.installation()
         if record is None:
             return None

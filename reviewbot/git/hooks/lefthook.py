@@ -38,7 +38,7 @@ class Entries(Model):
     hooks: list[str]
     # The texts that were inserted into the local configuration of any worktree.
     insertions: list[str] = Field(default_factory=list)
-    # Whether reviewbot's `rc` file stands in front of `own_rc`, which is the user's.
+    # Whether lefthook reads reviewbot's `rc` file, which in turn reads the user's own, `own_rc`.
     rc: bool = False
     own_rc: str = ""
 
@@ -165,7 +165,7 @@ class Lefthook:
         return [root for root in dict.fromkeys([self._repo.root, *listed]) if (root / ".git").exists()]
 
     def _insertion(self, root: Path, entries: Entries) -> tuple[int, str] | None:
-        """Where to insert what into the local configuration. None if that is not reviewbot's to edit."""
+        """The offset and text to insert into the local configuration. None if reviewbot may not edit it."""
         names = (_LOCAL, *entries.files)
         try:
             local, *added = (inside(root, name) for name in names)
@@ -177,7 +177,7 @@ class Lefthook:
             return None
         if local.exists():
             return settings.extension(_text(local), entries.jobs_file)
-        # This name is the first that lefthook tries, so it must lead on to the user's file of another name.
+        # lefthook reads only the first local file it finds, so the new one must extend the user's own.
         return 0, _new_file(entries, settings.local_file(root))
 
 

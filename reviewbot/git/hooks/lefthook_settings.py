@@ -56,7 +56,7 @@ def _listed(value: object) -> list[Any]:
 
 
 def _read(path: Path) -> Document:
-    """Empty for a file that is missing or damaged. lefthook ignores the first, and fails on the second."""
+    """Parses a configuration file. The result is empty if the file is missing or damaged."""
     try:
         text = path.read_text()
         if path.suffix in (".json", ".jsonc"):
@@ -69,7 +69,7 @@ def _read(path: Path) -> Document:
 
 
 def extension(text: str, path: str) -> tuple[int, str] | None:
-    """Where to insert what, so that this YAML also extends `path`. None if its form allows no insertion."""
+    """The offset and text to insert so that this YAML also extends `path`. None if that is impossible."""
     try:
         position, addition = _insertion(yaml.compose(text), json.dumps(path))
         before = yaml.safe_load(text) or {}

@@ -65,7 +65,7 @@ class Redirect:
         repo.run("config", scope, "--add", "include.path", os.path.relpath(config, home))
 
     def uninstall(self, scope: str) -> list[str]:
-        """Removes the folder, and returns remarks on other tools' hooks that found no place."""
+        """Removes the folder, and returns remarks on other tools' hooks that could not be moved back."""
         self._repo.run("config", scope, "--unset-all", "include.path", f"/{_CONFIG}$", ok=(0, 5))
         self.link.unlink(missing_ok=True)
         remarks = self._hand_back_hooks()

@@ -1,4 +1,4 @@
-"""The shell scripts that git or a hook manager runs. Each ends in the repository's own launcher."""
+"""The shell scripts that git or a hook manager runs in order to start the repository's own launcher."""
 
 import os
 from collections.abc import Sequence
@@ -52,7 +52,11 @@ def forwarder(earlier: str) -> str:
 
 
 def lefthook_job(hook: str) -> str:
-    """The job's script. lefthook hangs up its terminal, and does not quote the remote's address."""
+    """The script that lefthook runs as reviewbot's job.
+
+    lefthook does not quote the remote's address, so a pre-push job passes on only the remote's name.
+    Other jobs ignore SIGHUP, because lefthook hangs up their terminal.
+    """
     lines = [f"hook={hook}", _LAUNCHER, f"{_IS_DUE} || exit 0"]
     start = 'exec "$launcher" "$1"' if hook == "pre-push" else "trap '' HUP\nexec \"$launcher\""
     return "\n".join(["#!/bin/sh", MARK, *lines, start, ""])

@@ -11,9 +11,9 @@ from reviewbot.git.hooks.scripts import EXECUTABLE, USER, is_ours
 from reviewbot.git.repo import Repo
 from reviewbot.storage.files import write_atomic
 
-# Where a shim can be: pre-commit moves a hook to the second name and runs it, lefthook to the third.
+# A shim may have been renamed: pre-commit adds `.legacy` and still runs it, and lefthook adds `.old`.
 _ENDINGS = ("", ".legacy", ".old")
-# lefthook refuses to replace a hook when it has kept an older one, unless the hook holds this word.
+# Once a `.old` hook exists, lefthook replaces the current hook only if that contains the word LEFTHOOK.
 _REPLACEABLE = "# LEFTHOOK may replace this file, because its local configuration also runs reviewbot."
 
 

@@ -160,13 +160,13 @@ class Uses:
         if isinstance(now.owner, Module):
             source = before.path if isinstance(before, Module) else now.owner.path
             if node.kind() == "identifier" and isinstance(before, ResolvedDefinition):
-                source = before.module.path  # It came through a star import.
+                source = before.module.path  # The name came through a star import.
             stem = join(dirname(now.owner.path), now.name)
             compiled = any(self._trees.new.read(stem + ending) is not None for ending in (".pyx", ".pyi"))
             patched = node.kind() == "attribute" and self._trees.is_assigned(now.name)
             yield BrokenUse(REMOVED, node, now.name, source, doubtful=compiled or patched)
         elif isinstance(before, ResolvedDefinition) and not self._trees.is_assigned(now.name):
-            # A subclass or a mixin's host may still supply it.
+            # A subclass, or a class that uses this one as a mixin, may still define the name.
             supplied = node.text().startswith(("self.", "cls.")) and self._trees.definitions(now.name) > 0
             name = f"{text_of(now.owner.node, 'name')}.{now.name}"
             yield BrokenUse(REMOVED, node, name, before.module.path, doubtful=supplied)
@@ -192,7 +192,7 @@ def guard_of(found: BrokenUse) -> Literal["expected", "conditional"] | None:
         ):
             if re.search(rf"\b({error}|(Base)?Exception)\b", head):
                 return "expected"
-            doubtful = True  # It may name the error through a variable.
+            doubtful = True  # The `with` statement may name the error through a variable.
         elif kind in ("except_clause", "type") or _GUARD.search(text_of(outer, "condition")):
             doubtful = True
         inner = outer

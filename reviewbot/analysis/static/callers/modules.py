@@ -37,7 +37,7 @@ class Module:
 
     @cached_property
     def is_opaque(self) -> bool:
-        """Whether it may have names that its statements do not show."""
+        """Whether the module may have names that its statements do not show."""
         if len(self.text) > MAX_PARSED_CHARACTERS or _DYNAMIC.search(self.text):
             return True
         return self.root.find(kind="ERROR") is not None
@@ -97,7 +97,7 @@ class Modules:
 
 
 def folders_above(path: str) -> Iterator[str]:
-    """Nearest first, ending with the repository's root."""
+    """The folders that contain a path, nearest first, ending with the repository's root."""
     while path:
         path = dirname(path)
         yield path

@@ -12,7 +12,7 @@ from reviewbot.analysis.syntax import text_of
 
 @dataclass(frozen=True)
 class Import:
-    """`name` is None when the module itself is bound. A relative `module` keeps its dots."""
+    """What an import binds. `name` is None for the module itself. A relative `module` keeps its dots."""
 
     module: str
     name: str | None = None
@@ -92,6 +92,6 @@ def _names(target: SgNode | None) -> Iterator[str]:
 
 
 def decorators(definition: SgNode) -> list[str]:
-    """Their names, without the module or the arguments."""
+    """The names of a definition's decorators, without their modules or arguments."""
     nodes = [node.text() for node in definition.prev_all() if node.kind() == "decorator"]
     return [text[1:].partition("(")[0].partition("#")[0].rpartition(".")[2].strip() for text in nodes]

@@ -71,7 +71,7 @@ class Trees:
         return self._counts[pattern]
 
     def _has_code(self, folder: str) -> bool:
-        """A folder is a package even without `__init__.py`."""
+        """Whether the folder holds a Python file, which makes it a package even without `__init__.py`."""
         return any(path.startswith(f"{folder}/") and path.endswith(".py") for path in self._paths)
 
     @cached_property
