@@ -78,7 +78,7 @@ class BacklogActions:
         self, name: str, open_issue: Callable[[BacklogEntry], tuple[str, bool]]
     ) -> tuple[BacklogEntry, bool]:
         """Gives an item an issue, unless it has one. Returns the item, and whether the issue is new."""
-        # This is not the backlog's lock, so that no review waits for the backlog while GitHub is slow.
+        # A separate lock is used, so that a slow GitHub does not keep reviews waiting for the backlog.
         with locked(self.repo.state / "backlog-issue.lock"):
             if (entry := self.read().get(name)).get("issue"):
                 return entry, False

@@ -1,4 +1,4 @@
-"""Makes one entry of two versions of it."""
+"""Combines two versions of a backlog entry into one."""
 
 from typing import Any
 

@@ -35,7 +35,7 @@ class OwnDismissals:
         return self._file.read().entries
 
     def add(self, finding: Finding, reason: str) -> Finding:
-        """Returns the finding as dismissed."""
+        """Saves a dismissal of the finding, and returns the finding marked as dismissed."""
         dismissal = Dismissal(date=entries.today(), reason=reason)
         dismissed = finding.model_copy(update={"dismissal": dismissal, "blocking": False})
         with self._file.editing() as stored:
@@ -49,7 +49,7 @@ class OwnDismissals:
 
 
 class Known(NamedTuple):
-    """The earlier findings that a review should recognise, by who vouches for them."""
+    """The earlier findings that a review should recognise, split into the user's and the team's."""
 
     # The user's dismissals, with those in the backlog that they have not committed.
     own: list[Finding]

@@ -73,7 +73,7 @@ def by_urgency(entries: Iterable[BacklogEntry]) -> list[BacklogEntry]:
 
 
 def identity(entry: BacklogEntry) -> str:
-    """The entry's fingerprint. A `dedup_key` from another algorithm is kept, and only stands in for one."""
+    """The entry's fingerprint: its `dedup_key` if that is one, else a hash of that key or its place."""
     key = text(entry, "dedup_key")
     if _FINGERPRINT.fullmatch(key):
         return key
@@ -81,7 +81,7 @@ def identity(entry: BacklogEntry) -> str:
 
 
 def label(entry: BacklogEntry) -> tuple[str, str]:
-    """Two entries with one label are versions of one item."""
+    """The entry's id and fingerprint. Two entries that share both are versions of one item."""
     return text(entry, "id"), identity(entry)
 
 

@@ -1,4 +1,4 @@
-"""Backlog appends wait in the git directory, so that hooks and background runs change no tracked file."""
+"""New backlog items wait in the git directory, so hooks and background runs change no tracked file."""
 
 import uuid
 from collections.abc import Callable
@@ -22,7 +22,7 @@ def post(repo: Repo, seen: Sighting) -> None:
 
 def deliver(repo: Repo, warn: Callable[[str], None]) -> Recorded:
     """Moves the inbox into the backlog. After a failure the files stay, and are safe to deliver again."""
-    # Unlike `glob`, `iterdir` does not take a folder that it cannot read for an empty one.
+    # `iterdir` raises on an unreadable folder, which `glob` would treat as empty.
     listed = _folder(repo).iterdir() if _folder(repo).exists() else ()
     waiting = sorted(path for path in listed if path.suffix == ".json")
     if not waiting:

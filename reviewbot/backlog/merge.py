@@ -32,7 +32,7 @@ _CONFLICT = re.compile(r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*
 def merge(
     base: BacklogDocument, ours: BacklogDocument, theirs: BacklogDocument, others: Sequence[BacklogEntry] = ()
 ) -> BacklogDocument:
-    """A three-way merge in which our ids stay. The ids of `others`, all our entries, are not reused."""
+    """Merges three ways, keeping our ids. `others` lists all our entries, whose ids are not reused."""
     was, left, right = (_keyed(document["entries"]) for document in (base, ours, theirs))
     merged = []
     for key in {**left, **right}:
@@ -64,7 +64,7 @@ def _read(path: Path) -> BacklogDocument:
 
 
 def _own_entries(store: Store, name: str) -> list[BacklogEntry]:
-    """In the middle of a merge the file on disk may have conflict markers, and git's version has none."""
+    """The entries of a backlog file, read from git if the copy on disk is unreadable, as in a conflict."""
     try:
         return list(store.document(name)["entries"])
     except ReviewbotError:
@@ -72,7 +72,7 @@ def _own_entries(store: Store, name: str) -> list[BacklogEntry]:
 
 
 def merge_files(base: Path | None, ours: Path, theirs: Path, repo: Repo | None) -> None:
-    """Writes the result over `ours`."""
+    """Merges the backlog files `ours` and `theirs`, and writes the result over `ours`."""
     taken = (
         [entry for name in (ACTIVE, RESOLVED) for entry in _own_entries(Store(repo), name)] if repo else []
     )

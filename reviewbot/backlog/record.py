@@ -113,14 +113,14 @@ def _with_own_fingerprint(finding: Finding, same_key: BacklogEntry | None) -> Fi
 
 
 def _key_by_hand(finding: Finding) -> str:
-    """A person's item is known by its place and title."""
+    """The key of an item that a person added, made from its place and title."""
     return digest(finding.file, finding.symbol, finding.title)[:16]
 
 
 def _recognise(
     findings: list[Finding], backlog: Backlog, seen: Sighting, repo: Repo, moves: Moves
 ) -> list[str]:
-    """Identities for findings whose fingerprint is new to the backlog: their defect may not be."""
+    """Each finding's fingerprint, or that of a backlog entry which describes the same defect."""
     files = {finding.file for finding in findings} | seen.renames.keys()
     quotes = {finding.quote for finding in findings if finding.quote}
     claimed = {*seen.siblings, *(finding.fingerprint for finding in seen.findings)}

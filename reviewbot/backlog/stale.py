@@ -86,7 +86,7 @@ class StaleCheck:
         return None
 
     def _find(self, entry: BacklogEntry, source: FileVersion | None) -> BacklogEntry | None:
-        """The keys that say where the code is now."""
+        """The entry's updated `file` and `lines`, or None if its code cannot be found."""
         known = entries.as_finding(entry)
         names = re.findall(r"\w+", entries.text(entry, "symbol").partition("(")[0])[-1:]
         pieces = PLACEHOLDER.sub(MASK, known.quote or "").split(MASK) if known.side != "old" else [""]

@@ -55,7 +55,7 @@ class Backlog:
     entries: list[BacklogEntry]
 
     def get(self, name: str) -> BacklogEntry:
-        """`BL-007`, `bl-7` and `7` all name one entry."""
+        """Finds an entry by its id, which may be written as `BL-007`, `bl-7` or `7`."""
         digits = name.upper().removeprefix("BL-")
         exact = [entry for entry in self.entries if entries.text(entry, "id").upper() == name.upper()]
         if found := exact or [
@@ -70,7 +70,7 @@ class Backlog:
         return max(map(entries.number, self.entries), default=0) + 1
 
     def renumber_clashes(self, floor: int = 0, reserved: Collection[str] = ()) -> None:
-        """Of entries that share an id, the first keeps it."""
+        """Gives new ids to entries whose id is reserved, or is used by an earlier entry."""
         taken, free = set(reserved), max(floor, self.next_number())
         for entry in self.entries:
             if (old := entries.text(entry, "id")) in taken or not old:
@@ -90,7 +90,7 @@ class Store:
         return inside(self._repo.root, f"{BACKLOG}/{name}")
 
     def document(self, name: str) -> BacklogDocument:
-        """A file that is tracked but not on disk, as in a sparse checkout, is read from git."""
+        """Reads a backlog file, from git if it is tracked but not on disk, as in a sparse checkout."""
         data = read_if_present(self.path(name))
         return self.tracked_document(name) if data is None else parse_document(data, f"{BACKLOG}/{name}")
 

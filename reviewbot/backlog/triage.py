@@ -51,7 +51,7 @@ class Triage:
         self._progress = JsonFile(walk, _Progress, lambda: _Progress(answers={}))
 
     def finding(self, name: str) -> Finding:
-        """`CR-001`, `cr-1` and `1` all name one finding."""
+        """Looks up a finding by its id, which may be written as `CR-001`, `cr-1` or `1`."""
         digits = name.upper().removeprefix("CR-")
         wanted = f"CR-{int(digits):03}" if digits.isdecimal() else name
         for finding in self.report.findings:
@@ -83,7 +83,7 @@ class Triage:
             return self._enter(backlog, finding)
 
     def answers(self) -> dict[str, WalkAnswer]:
-        """A dismissal counts as an answer, wherever it was made."""
+        """The answers by finding id. A dismissal counts as one, even if made outside a walk."""
         given = self._progress.read().answers
         return given | {finding.id: "dismissed" for finding in self.report.findings if finding.dismissal}
 

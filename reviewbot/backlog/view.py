@@ -15,7 +15,7 @@ _PROSE = ("problem", "why", "impact", "reproduction", "recommendation", "verific
 
 
 def _listed_status(entry: BacklogEntry) -> str:
-    """A mistyped status closes nothing, so its item goes with the open ones."""
+    """The status to list an entry under. An unknown status counts as open."""
     return entries.status(entry) if entries.status(entry) in entries.STATUSES else "open"
 
 

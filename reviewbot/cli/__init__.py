@@ -1,1 +1,1 @@
-"""One module a command: parse, call, print, choose the exit code."""
+"""Each command has a module that parses its arguments, does the call, prints and picks the exit code."""

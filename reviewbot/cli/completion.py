@@ -25,7 +25,7 @@ def engines(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]
 
 
 def ranges(ctx: click.Context, param: click.Parameter, typed: str) -> list["CompletionItem"]:
-    """Branches and tags, on either side of the dots. Where none fits, the shell offers paths."""
+    """Suggests branches and tags on either side of `..`. If none fits, the shell offers paths."""
     from click.shell_completion import CompletionItem
 
     from reviewbot.git.repo import Repo

@@ -35,7 +35,7 @@ def scanner() -> "Scanner":
 
 
 def project(*, needs_repo: bool = True) -> "Project":
-    """The project under the command's flags. Like `scanner`, it is called before the command's imports."""
+    """Opens the project with the command's flags. Call it before slow imports, as with `scanner`."""
     flags, started = options.settings(), scanner()
 
     from reviewbot.workspace.project import Project

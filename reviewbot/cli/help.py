@@ -15,7 +15,7 @@ class Formatter(click.HelpFormatter):
     """Lays out examples and options for the terminal's width."""
 
     def write_text(self, text: str) -> None:
-        """Where the examples are too wide, each one's explanation goes above it, as a comment."""
+        """Writes help text. If the examples are too wide, each explanation goes above its example."""
         prose, _, examples = text.partition("\n\n\b\n")
         if all(self.current_indent + len(line) <= self.width for line in examples.split("\n")):
             return super().write_text(text)

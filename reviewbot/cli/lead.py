@@ -181,7 +181,7 @@ def _repository(named: str | None) -> "HostedRepository":
 
 @contextmanager
 def _open_agents(given: dict[str, Any]) -> Iterator[tuple["HostedRepository", "Agents"]]:
-    """If a gate stops the work, this shows the findings that are still disputed."""
+    """Yields the repository and agents. If a gate stops the work, prints the disputed findings."""
     flags, scanner = options.settings(), current.scanner()
 
     from reviewbot.cli.views.report import print_report

@@ -59,7 +59,7 @@ def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None
     ctx.meta.setdefault(_GIVEN, {})[param.name] = value
 
 
-# A flag that overrides a setting is no parameter of its command. `settings()` reads it.
+# A flag that overrides a setting is not passed to its command's function. `settings()` reads it.
 _setting = partial(click.option, expose_value=False, callback=_remember)
 
 text_or_json = output_format(("text", "json"))

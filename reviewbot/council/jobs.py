@@ -40,7 +40,7 @@ class CouncilRequest(Model):
     engines: tuple[str, ...] = ()
     timeout: float | None = None
     use_cache: bool = True
-    # What `diff`, `pr` or else HEAD named at first, so that every round is about the same code.
+    # The code that the first round was about, saved so that later rounds are about the same code.
     target: Target | None = None
 
 
@@ -68,7 +68,7 @@ class CouncilJob:
 
     @classmethod
     def create(cls, home: Path, order: CouncilRequest) -> "CouncilJob":
-        """Makes the job's folders. The question must be masked already, as it names them."""
+        """Makes the job's folders. They are named after the question, so it must be masked already."""
         clear_orphans(home, ORPHAN_SECONDS)
         slug = f"{slugify(order.question, 30) or 'council'}-{uuid.uuid4().hex[:4]}"
         folder = RunFolder.create(inside(home, COUNCILS), slug)

@@ -27,7 +27,7 @@ word END and the same code, joined by a hyphen.
 
 
 def go_live(discussion: Discussion, panes: Panes) -> None:
-    discussion.cache = None  # What the user says in a pane is in no prompt.
+    discussion.cache = None  # The cache key omits what the user types in a pane.
     for member in discussion.council.members:
         first = member.seats[0]
         engine = LiveEngine(first.engine, member.name, panes, discussion.council.notes)
@@ -35,7 +35,7 @@ def go_live(discussion: Discussion, panes: Panes) -> None:
 
 
 def marked(screen: str, code: str) -> str | None:
-    """What stands between the last pair of markers, with the lines that the CLI wrapped joined again."""
+    """The text between the last pair of markers, with the lines that the CLI wrapped joined again."""
     before, end, _ = screen.rpartition(f"END-{code}")
     if not end:
         return None
@@ -69,7 +69,7 @@ class LiveEngine:
         return await self._engine.health()
 
     async def close(self) -> None:
-        """The roster closes the engine itself."""
+        """Does nothing, because the roster closes the wrapped engine."""
 
     async def ask(self, request: Request) -> Answer:
         pane, conversation = self._panes.pane_of(self._member), request.conversation
@@ -88,7 +88,7 @@ class LiveEngine:
             if pane and answer is None:
                 pane.follow()
         if conversation.id:
-            # The prompt is only a follow-up. This makes the runner send the whole of it.
+            # The prompt is only a follow-up. This error makes the runner resend the full prompt.
             raise EngineError(Fault.FAILED, "the conversation in its pane has ended")
         return await self._engine.ask(request)
 
@@ -99,7 +99,7 @@ class LiveEngine:
         folder = conversation.folder / f"live-{self._launches}"
         ended = folder / "ended"
         if not conversation.id:
-            await asyncio.to_thread(multiplexer.screen, pane.handle)  # Before anything is paid for.
+            await asyncio.to_thread(multiplexer.screen, pane.handle)  # Fail before a paid call.
             folder.mkdir()
             launch = await interactive(self._engine, replace(request, prompt=prompt, schema=None), folder)
             if launch is None:

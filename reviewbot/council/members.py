@@ -27,7 +27,7 @@ class Speaker:
     seats: list[Seat]
     emoji: str = ""
     color: str = "default"
-    # The engine that was meant for this seat, if another has it.
+    # The engine that this speaker was meant to use, if a fallback replaced it.
     fallback_from: str | None = None
 
 
@@ -135,7 +135,7 @@ def _requested_members(roster: Roster, chair_engine: str, default: Choice) -> li
 
 
 def _labelled(requested: list[Member], earlier: Mapping[str, str], chair_engine: str) -> dict[str, Member]:
-    """The members by label. One that has spoken stays despite new settings, on its engine if it can."""
+    """The members by label. A member who has spoken is kept, with the same engine if possible."""
     labels = ["AB"[index % 2] + (str(index // 2 + 1) if index > 1 else "") for index in range(len(requested))]
     placed = dict(zip(labels, requested, strict=True))
     kept = {label: wanted for label, wanted in placed.items() if wanted.engine == earlier.get(label)}

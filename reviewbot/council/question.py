@@ -30,7 +30,7 @@ from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 
 MAX_QUESTION = 20_000
-# Every member and the chair read all of it, so it must fit one model's context beside the debate.
+# Each agent reads all the material, so it must fit in one model's context along with the debate.
 MAX_BYTES = 400_000
 
 
@@ -42,7 +42,7 @@ class CouncilSetup:
     config: Config
     masker: Masker
     domain: domains.Domain
-    # None outside a repository.
+    # The workspace is None outside a repository.
     workspace: Workspace | None
     intent: str
 
@@ -87,7 +87,7 @@ def _repository(cwd: Path) -> Repo | None:
     try:
         return Repo.discover(cwd)
     except ReviewbotError:
-        # A checkout that git refuses, as it does another user's, must not pass for an empty folder.
+        # A checkout that git refuses, such as another user's, must not be treated as a plain folder.
         if any(
             (folder / ".git").is_file() or (folder / ".git/HEAD").is_file() for folder in (cwd, *cwd.parents)
         ):
@@ -146,7 +146,7 @@ def _pull_request(
 
 
 class Briefing:
-    """The masked material for the prompts. Make it after the snapshot, which teaches the masker secrets."""
+    """The masked material for the prompts. Create it after the snapshot, which finds secrets to mask."""
 
     def __init__(self, setup: CouncilSetup) -> None:
         self.setup, masker = setup, setup.masker

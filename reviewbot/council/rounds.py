@@ -48,7 +48,7 @@ class Discussion:
     scratch: Path
     # None where answers are not to be remembered.
     cache: Cache | None
-    # Keeps a turn as soon as it is made.
+    # This is called to save each member's turn as soon as it ends.
     keep: Callable[[Speaker, MemberTurn], None]
     conclusion: Conclusion | None = None
     records: list[TaskRecord] = field(default_factory=list)

@@ -19,7 +19,7 @@ _GRADES = ((90, "A"), (80, "B"), (70, "C"), (60, "D"), (0, "F"))
 
 @dataclass(frozen=True)
 class OpenQuestion:
-    """A reason for another round, as the question that the round is asked."""
+    """A question that is still unsettled, and so calls for another round."""
 
     question: str
     point: str | None = None
@@ -88,7 +88,7 @@ def _scores(transcript: Transcript, dimension: str) -> dict[str, int]:
 
 
 def contested(transcript: Transcript, domain: Domain) -> list[str]:
-    """The dimensions that may not be averaged. While the overall scores are apart: any that differ."""
+    """The dimensions not to average: those scored far apart, or unequally if overall scores are far apart."""
     overall = far_apart(transcript.scores.values())
     values = {name: set(_scores(transcript, name).values()) for name in domain.dimensions}
     return [name for name, scores in values.items() if far_apart(scores) or (overall and len(scores) > 1)]

@@ -56,7 +56,7 @@ def run_background(job: CouncilJob) -> None:
 
 
 def read_result(job: CouncilJob) -> Scorecard:
-    """Raises with the reason if the job has no result."""
+    """Reads the job's score card, or raises with the reason why there is none."""
     if job.state == "running":
         raise job.busy()
     if card := read_stored(job.result, Scorecard):

@@ -48,7 +48,7 @@ class Scorecard(Model):
     disputes: list[Dispute] = Field(default_factory=list)
     critical_issues: list[CriticalIssue] = Field(default_factory=list)
     recommendations: list[Recommendation] = Field(default_factory=list)
-    # Rounds of rebuttal, and what those after the first were asked.
+    # The number of rebuttal rounds, and the questions put to the rounds after the first.
     rounds: int
     focused_questions: list[str]
     consensus: Literal["strong", "moderate", "divergent"] | None = None

@@ -42,7 +42,7 @@ class Transcript(Model):
 
     @property
     def engines(self) -> dict[str, str]:
-        """By label, the engine that each seat was last meant for."""
+        """The engine that each member was last meant to use, before any fallback, by label."""
         return {turn.label: turn.fallback_from or turn.engine for turn in self.turns}
 
     @property
@@ -50,7 +50,7 @@ class Transcript(Model):
         return list(dict.fromkeys(question for asked in self.rounds for question in asked))
 
     def marks(self, dimension: str) -> dict[str, DimensionScore]:
-        """Each member's latest score for a dimension. A new overall score stands in where it gave none."""
+        """Each member's latest score for a dimension, or its overall score if that changed later."""
         marks: dict[str, DimensionScore] = {}
         overall: dict[str, int] = {}
         for turn in self.turns:

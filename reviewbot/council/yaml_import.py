@@ -1,4 +1,4 @@
-"""Reads a `council.config.yaml` into the `council` settings. A checkout wrote it, so no command is kept."""
+"""Imports `council.config.yaml` as `council` settings. The file is untrusted, so commands are dropped."""
 
 import re
 import shlex

@@ -24,7 +24,7 @@ _SHAPE = (
 
 
 class Label(Lenient):
-    """What someone said of some lines. `left` is the old version of the file."""
+    """A known defect or a judged comment on some lines. The side `left` is the file's old version."""
 
     id: str = ""
     kind: Kind = "defect"
@@ -33,7 +33,7 @@ class Label(Lenient):
     start_line: PositiveInt
     end_line: int = 0
     text: Filled
-    # What a reviewer must see to find it: diff, file or repo.
+    # How much a reviewer must read to find the labelled problem: diff, file or repo.
     context: str | None = None
 
     @model_validator(mode="after")
@@ -59,7 +59,7 @@ class Commits:
     repo: str
     base: str
     head: str
-    # Where to fetch them if they are not on this machine.
+    # Where to fetch the commits if they are not on this machine.
     remote: str = ""
 
 
@@ -86,11 +86,11 @@ class Suite:
 
     name: str
     cases: Sequence[EvalCase]
-    # What a reader must know of its labels.
+    # Caveats about the suite's labels, for whoever reads the scores.
     notes: Sequence[str] = ()
 
     def only(self, wanted: Sequence[str]) -> Self:
-        """The whole suite, if no case is named."""
+        """The suite reduced to the named cases, or the whole suite if none is named."""
         known = {case.id.lower(): case.id for case in self.cases}
         for name in wanted:
             if name.lower() not in known:
@@ -102,7 +102,7 @@ class Suite:
 def numbered(
     defects: Sequence[Label], other_valid: Sequence[Label] = (), rejected: Sequence[Label] = ()
 ) -> list[Label]:
-    """One list, with the ids D1, V1, R1 and so on."""
+    """Joins the three kinds of label into one list, with the ids D1, V1, R1 and so on."""
     kinds = (("defect", "D", defects), ("other_valid", "V", other_valid), ("rejected", "R", rejected))
     return [
         label.model_copy(update={"kind": kind, "id": f"{letter}{number}"})

@@ -151,7 +151,7 @@ class CaseRunner:
             result.status = "incomplete"
 
     def _open(self, repo: Repo, target: Target) -> Workspace:
-        # A masker learns as it goes. A shared one would make a case's prompts depend on the other cases.
+        # A masker remembers the secrets it sees. Sharing one would make prompts depend on other cases.
         project = Project.open(repo, self.roster.environ, scanner=self.scanner)
         trusted, masker = TrustedFiles(project.tree(target.base)), project.masker
         head = MaskedTree(project.tree(target.head), masker)

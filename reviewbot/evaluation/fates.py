@@ -17,7 +17,7 @@ from reviewbot.git.repo import GitError, Repo
 from reviewbot.review.public.saved import BranchState, all_ledgers, all_reviews, load_report
 from reviewbot.storage.files import read_stored
 
-# How the reasons start for which a review leaves out a finding that still stands.
+# A finding that was dropped for a reason with one of these prefixes is hidden, but still valid.
 _HIDDEN = ("below severity_threshold", "beyond max_nits", "strict:")
 _SILENCED = "silenced in the code"
 
@@ -145,7 +145,7 @@ def _shows_fixed(report: Report, head: Tree, defect: Defect, earlier: Metadata |
 
 
 def _first_line_remains(finding: Finding, head: Tree) -> bool:
-    """An ignore comment leaves a finding's first line in place. The rule's other hits may have been fixed."""
+    """Whether the first quoted line is still there, as it is when an ignore comment hid the finding."""
     opening = finding.model_copy(update={"quote": (finding.quote or "").partition("\n")[0]})
     return not _is_gone(opening, head, finding.file)
 

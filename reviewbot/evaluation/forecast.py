@@ -1,4 +1,4 @@
-"""What `--dry-run` shows. It comes from an evaluation that took remembered answers and made no call."""
+"""What `eval --dry-run` shows, worked out by an evaluation that uses cached answers and calls no model."""
 
 from reviewbot.core.model import Model
 from reviewbot.core.report import estimate_tokens

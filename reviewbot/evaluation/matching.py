@@ -37,7 +37,7 @@ class Matching:
 
     # The candidates of each finding, by its `_key`.
     findings: dict[str, Candidates]
-    # Why no finding is this label, by its id.
+    # By label id, the reason why no finding matches that label.
     unfound: dict[str, str] = field(default_factory=dict)
 
 
@@ -62,7 +62,7 @@ class JudgeReply(Lenient):
 def by_location(
     findings: Sequence[Finding], labels: Sequence[Label], files: Sequence[FileChange] = ()
 ) -> Matching:
-    """Matches by nearby lines. Removed lines also match at their gap, as the baseline names new lines."""
+    """Matches findings to nearby labels. A label on removed lines also matches where they used to be."""
     edits = {file.path: file.edits for file in files}
 
     def lines(label: Label, side: Side) -> Sequence[int]:
@@ -87,7 +87,7 @@ def by_location(
 async def by_engine(
     findings: Sequence[Finding], labels: Sequence[Label], runner: Runner, library: Library, workdir: Path
 ) -> Matching | None:
-    """Has a model match them, or returns None if it fails. Both lists are shuffled, the same way each run."""
+    """Has a model match findings to labels, both in a repeatable shuffled order. None if the call fails."""
     shown = sorted({_key(finding): finding for finding in findings}.items())
     asked = {f"F{number}": item for number, item in enumerate(shown, 1)}
     known = {
@@ -160,7 +160,7 @@ def mark(entry: ContestantResult, labels: Sequence[Label], matches: Matching) ->
 
 
 def _blind(finding: Finding) -> dict[str, str]:
-    """Only what both contestants give, and in one form, so that nothing tells whose finding it is."""
+    """The finding as the judge sees it, with nothing that reveals which contestant raised it."""
     place = f"{finding.file}:{finding.span.start}" if finding.span else finding.file
     return {"place": place, "title": finding.title, "text": finding.problem}
 

@@ -30,7 +30,7 @@ class SharedCalls:
     """What all the cases of one evaluation share."""
 
     cache: Cache
-    # Make no call, and only note which are not remembered.
+    # If true, no model is called, and the calls that are missing from the cache are only noted.
     dry: bool = False
     made: int = 0
     recalled: int = 0
@@ -72,7 +72,7 @@ class CachingRunner(Runner):
         calls.made += outcome.record.calls
         if outcome.reply is not None:
             call = _Call(reply=outcome.reply.model_dump(mode="json"), record=outcome.record)
-            # Files that are unread after a second look are a failure, and none is remembered.
+            # A second attempt that still leaves files unreviewed has failed, so it is not cached.
             if not (task.id.endswith(AGAIN) and call.reply.get("unreviewed")):
                 calls.cache.put({shared if outcome.record.fallback_from else own: call})
         return outcome

@@ -41,9 +41,9 @@ class ContestantResult(Model):
     dropped: list[Dropped] = Field(default_factory=list)
     tasks: list[TaskRecord] = Field(default_factory=list)
     tokens: int = 0
-    # An engine gave no count, so the size of its prompts stands in.
+    # True if an engine gave no token count, so it was estimated from the size of the prompts.
     tokens_estimated: bool = False
-    # The time of its calls added up, or the review's own time where it made none.
+    # The total time of the model calls, or the review's own time if it made none.
     seconds: float = 0
 
 
@@ -52,7 +52,7 @@ class CaseResult(Model):
 
     id: str
     status: Literal["scored", "incomplete", "failed"] = "scored"
-    # Why it was not scored.
+    # Why the case was not scored.
     problems: list[str] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
     files: int = 0

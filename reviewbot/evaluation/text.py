@@ -7,7 +7,7 @@ from reviewbot.evaluation.results import CaseResult, ContestantResult, Evaluatio
 from reviewbot.evaluation.stats import Stats
 from reviewbot.output.plain import table
 
-# The heading, and the counts behind the figure.
+# For each figure: its heading, and the names of the counts that are its numerator and denominator.
 _ROWS = {
     "recall": ("Recall", "found", "defects"),
     "precision": ("Precision", "right", "findings"),

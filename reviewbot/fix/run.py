@@ -47,7 +47,7 @@ class FixRun:
     use_cache: bool = True
 
     def run(self, findings: Sequence[Finding], *, apply: bool, dry_run: bool = False) -> FixResult | None:
-        """Returns None if the user declines the plan."""
+        """Plans and makes the fixes. Returns None if the user declines the plan."""
         repo = self.project.repo
         workspace = self.project.workspace(target_of(repo, self.report), trust_settings=self.trust_settings)
         check, branch = Check.of(workspace), workspace.target.branch

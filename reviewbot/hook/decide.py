@@ -127,7 +127,7 @@ def _show_outcome(result: Event, library: Library, ui: PushUI, *, quiet: bool) -
 
 
 def _show_report(path: Path, library: Library, ui: PushUI, *, quiet: bool = False) -> ExitCode:
-    """With `quiet`, a report whose verdict is "incomplete" is not shown."""
+    """Shows a saved report and returns the exit code. `quiet` hides a report that is "incomplete"."""
     from reviewbot.review.public.saved import load_report
 
     report = load_report(path)

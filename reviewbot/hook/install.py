@@ -30,14 +30,14 @@ class HookStatus(Model):
     running: bool
     latest_review: str | None
     warnings: list[str]
-    # True also where another tool has disabled the hook since.
+    # True if the hook was installed, even if another tool has disabled it since.
     was_installed: bool = Field(exclude=True)
 
 
 def install(
     repo: Repo, engines: Sequence[str], show: Callable[[str], None], *, background: bool
 ) -> list[str]:
-    """Tells `show` what was done, and returns warnings."""
+    """Installs the hooks, tells `show` what was done, and returns warnings."""
     environ = dict(os.environ) | ({"REVIEWBOT_ENGINE": ",".join(engines)} if engines else {})
     names = ["pre-push", "post-commit"] if background else ["pre-push"]
     files = HookFiles(repo)
@@ -55,7 +55,7 @@ def install(
 
 
 def uninstall(repo: Repo) -> list[str] | None:
-    """Also stops the background reviews. Returns remarks for the user, or None if nothing was installed."""
+    """Removes the hooks and stops background reviews. Returns remarks, or None if none was installed."""
     from reviewbot.hook import background
 
     remarks = HookFiles(repo).uninstall()

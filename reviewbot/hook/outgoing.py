@@ -25,7 +25,7 @@ from reviewbot.workspace.workspace import Workspace
 
 
 def _no_file(name: str) -> FileChange:
-    """Stands for text that is in no file. Like a binary file, it has no lines for a finding to point at."""
+    """A placeholder file for text that is in no file. It is marked binary, so it has no lines."""
     return FileChange(name, name, "added", None, None, None, None, binary=True)
 
 
@@ -61,7 +61,7 @@ class OutgoingPush:
         )
 
     def blocking_secrets(self) -> list[Finding]:
-        """Scans each commit, because a secret that a later commit removes is pushed all the same."""
+        """The secrets that block the push. It scans each commit, as a deleted secret is still pushed."""
         workspace, request = self.pushed
         leaks = [
             leak.in_commit(commit)
@@ -74,7 +74,7 @@ class OutgoingPush:
         )
         blocking = [finding for finding in found if blocks(finding, config.settings)]
         if any(finding.is_guessed_secret for finding in blocking) and self.has_passed():
-            # The review could only pass if the comparator refuted the guesses that it saw.
+            # The review passed, so the comparator must have refuted the guessed secrets that it saw.
             refuted = {leak.fingerprint for leak in read_change(workspace).leaks}
             return [
                 found for found in blocking if not (found.is_guessed_secret and found.fingerprint in refuted)
@@ -105,7 +105,7 @@ def pushes_of(project: Project, remote: str, updates: Sequence[Update]) -> list[
     """The pushes that git's ref updates stand for, each marked with whether `hook.branches` gates it."""
     repo, settings = project.repo, project.config.settings
     pushes = outgoing(repo, remote, updates, settings.hook.branches)
-    # Without a remote default branch, those settings may be the pushed commits' own.
+    # Without a remote default branch, `hook.branches` may have come from the pushed commits themselves.
     if ungated := next((push for push in pushes if not push.gated and not push.default), None):
         workspace, _ = OutgoingPush(project, ungated).pushed
         pushes = outgoing(repo, remote, updates, workspace.config.settings.hook.branches)

@@ -68,7 +68,7 @@ class GateProgress(Model):
     rebuttals: dict[str, str] = Field(default_factory=dict)
 
     def record(self, author: str, rebuttals: Sequence[Rebuttal], answered: Report | None) -> None:
-        """Notes a first draft, or the revision that `answered` a gate's report.
+        """Records a first draft, or a revision made in response to the gate's report `answered`.
 
         A rebuttal that was accepted is kept, because the next reviewer may raise its finding again.
         """

@@ -12,7 +12,7 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
 def render(report: Report) -> str:
     lines = []
-    # First, because GitHub shows only a step's first few annotations of each level.
+    # An incomplete review is reported first, as GitHub shows only a step's first few annotations per level.
     if wording.is_incomplete(report):
         reasons = "\n".join(report.incomplete) or "Part of the review was not done."
         lines.append(_command("error", reasons, title="reviewbot: the review is incomplete"))

@@ -10,7 +10,7 @@ from reviewbot.core.report import Focus
 from reviewbot.core.text import one_line, plural
 from reviewbot.output import wording
 
-# A larger run logs about this many of its successes, and every setback.
+# A large run logs only about this many successful tasks, but every failed one.
 _LOGGED_SUCCESSES = 12
 
 
@@ -27,7 +27,7 @@ class TaskProgress:
     activity: str = ""
     retries: int = 0
     fallback_from: str = ""
-    # The engine that last failed it or was passed over, and why.
+    # The engine that last failed this task or was skipped for it, and why.
     failed_on: str = ""
     failure: str = ""
 

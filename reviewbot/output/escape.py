@@ -13,7 +13,7 @@ from reviewbot.core.text import one_line, printable, show_path
 from reviewbot.output import prose
 from reviewbot.output.prose import Span
 
-# GitHub gives other names a meaning of their own: suggestion, mermaid, math, geojson.
+# Only these languages may label a fence, as GitHub acts on others, such as suggestion and mermaid.
 _LANGUAGES = frozenset(
     re.findall(
         r"\S+",
@@ -83,7 +83,7 @@ def code(text: str) -> str:
 
 
 def cell(markdown: str) -> str:
-    """The result of `inline` or `code`, for a table."""
+    """Escapes the result of `inline` or `code` for use in a table cell."""
     return markdown.replace("|", "\\|")
 
 

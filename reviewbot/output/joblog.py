@@ -1,4 +1,4 @@
-"""A GitHub Actions runner obeys `::command::` and `##[command]` in a job's log, whoever wrote them."""
+"""Disarms `::command::` and `##[command]`, which GitHub Actions obeys wherever they are in a job's log."""
 
 import os
 import re

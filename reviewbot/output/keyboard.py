@@ -17,7 +17,7 @@ def keyboard() -> Iterator[int | None]:
             if sys.stderr.isatty() or sys.stdout.isatty():
                 opened = os.open("/dev/tty", os.O_RDONLY)
                 stack.callback(os.close, opened)
-                if os.tcgetpgrp(opened) == os.getpgrp():  # A background job must not touch it.
+                if os.tcgetpgrp(opened) == os.getpgrp():  # A background job must not use the terminal.
                     stack.callback(termios.tcsetattr, opened, termios.TCSAFLUSH, termios.tcgetattr(opened))
                     tty.setcbreak(opened)
                     terminal = opened

@@ -16,7 +16,7 @@ from reviewbot.core.text import one_line
 from reviewbot.output import joblog, prose
 from reviewbot.output.plain import padded
 
-# The theme's own red, green and cyan suit its background. Its yellow and blue often do not.
+# The terminal theme's red, green and cyan are readable on its background; its yellow and blue may not be.
 AMBER, BLUE = "color(166)", "color(32)"
 VERDICTS = {"pass": ("✓", "green"), "blocked": ("✗", "red"), "incomplete": ("!", AMBER)}
 
@@ -40,7 +40,7 @@ BLANK = Row(Text())
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        """A reader that leaves early, as `head` does, must not change the exit code."""
+        """Stops printing, so that a reader that leaves early, like `head`, does not change the exit code."""
         self.quiet = True
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 

@@ -72,7 +72,7 @@ def _focus(focus: Focus, width: int) -> list[Text]:
 def _rows(tasks: list[TaskProgress], spinner: str, width: int, height: int) -> list[Text]:
     names = max((cell_len(task.name) for task in tasks), default=0)
     engines = min(28, max((cell_len(task.engine) for task in tasks), default=0))
-    # The sign, two gaps and the clock take the rest.
+    # Ten columns are reserved for the status sign, two gaps and the clock.
     room = width - 10
     engines = min(engines, max(room - names, room * 4 // 9))
     names = min(names, room - engines)

@@ -7,7 +7,7 @@ from reviewbot.output import wording
 
 
 def with_sources(report: Report) -> Report:
-    """Opens each problem with who raised it and in what words, so that a wrong merge hides nothing."""
+    """Prefixes each problem with who raised it and in what words, so that a wrong merge hides nothing."""
     findings = [finding.model_copy(update={"problem": _problem(finding)}) for finding in report.findings]
     return report.model_copy(update={"findings": findings})
 

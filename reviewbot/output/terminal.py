@@ -183,7 +183,7 @@ class _PreviewView(View):
 
 
 def _spaced(*groups: Iterable[Row]) -> Iterator[Row]:
-    """A blank row between the groups that have any."""
+    """Yields the groups' rows, with a blank row between groups that are not empty."""
     gap: list[Row] = []
     for group in groups:
         if rows := list(group):
@@ -214,7 +214,7 @@ def _focus(categories: list[Focus]) -> Iterator[Row]:
 
 
 def _files(files: list[FileReport], t: Phrases, limit: int = _MAX_SKIPPED) -> list[Row]:
-    """Rare reasons come first, so that a hundred images do not hide one file that failed."""
+    """Lists files by reason, the rarest first, so that a hundred images do not hide one failed file."""
     by_reason: dict[str | None, list[FileReport]] = {}
     for file in files:
         by_reason.setdefault(file.reason, []).append(file)

@@ -130,7 +130,7 @@ def tags(finding: Finding) -> list[str]:
 
 
 def caveat(finding: Finding, t: Phrases) -> str:
-    """Why the place may not be what a reader expects."""
+    """A note on why the finding's location may not be what a reader expects."""
     if not finding.anchored:
         return t("place not confirmed in the code")
     return t("removed code, numbered as before the change") if finding.side == "old" else ""

@@ -30,7 +30,7 @@ class StepProgress(Model):
     state: StepState = "queued"
     # The agent's branch when the step began, with the work that it needs merged in.
     start: str | None = None
-    # The branch after its last turn, or the commit that it was spawned from.
+    # The branch's commit after the step's last turn, or the commit that the agent was spawned from.
     head: str | None = None
     files: list[str] = Field(default_factory=list)
     summary: str = ""
@@ -59,7 +59,7 @@ class TeamState(Model):
     sub_agents: bool = False
     cleanup: bool = True
     steps: dict[str, StepProgress] = Field(default_factory=dict)
-    # The result branch at the last clean-up, which may have deleted it.
+    # The result branch's commit at the last clean-up, which may have deleted the branch.
     result: str | None = None
 
     def step(self, name: str) -> StepProgress:

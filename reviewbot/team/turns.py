@@ -103,7 +103,7 @@ class AgentTurn:
         tip = branches.tip(self.team.repo, self.team.branch(maker))
         head = tip or self.team.work_of(self.state, maker) or self.state.base
         change = between(self.workspace, first.start or self.state.base, head)
-        # The critic comes from another vendor than the maker, where there is one.
+        # The critic uses a different vendor from the maker, if another is available.
         other = next(iter(self.runner.roster.others(first.engine or "")), None)
         seats = self.runner.roster.seats(CRITIC, "strong", prefer=other)
         async with masked_copy(self.team.repo, head, self.runner.masker) as copy:

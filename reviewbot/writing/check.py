@@ -137,7 +137,7 @@ class Check:
         started, output, code = time.monotonic(), list[str](), None
         with worktree.disposable(), scratch_folder() as scratch:
             for path, data in replacements.items():
-                # Where letter case is folded, a symlink may have taken the name.
+                # On a case-insensitive file system, this path may lead to a symlink, which is skipped.
                 if (file := worktree.path / path).resolve() == file:
                     file.write_bytes(data)
             argv, env = self.sandbox.confine(self.command, worktree.path, scratch)

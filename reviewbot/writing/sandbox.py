@@ -127,7 +127,7 @@ class Sandbox:
         return [_SEATBELT, "-p", "\n".join(rules), *values, "--"]
 
     def _paths(self, names: tuple[str, ...]) -> list[Path]:
-        """A relative path is taken from the repository's root."""
+        """The names as absolute paths. A relative one is taken from the repository's root."""
         paths = (
             self._home / name[2:] if name[:2] in ("~", "~/") else self.repo.root / name for name in names
         )

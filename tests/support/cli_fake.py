@@ -32,7 +32,7 @@ class FakeCli:
         self.on("call")
 
     def on(self, kind, *events, code=0, stderr=""):
-        """`kind` is "call", "status" (the login check) or "sandbox" (codex's)."""
+        """Scripts the answer to a `kind` of run: "call", "status" (login check) or "sandbox" (codex's)."""
         self.plan[kind] = {"events": events, "code": code, "stderr": stderr}
         self.path.with_suffix(".plan").write_text(json.dumps(self.plan))
 

@@ -25,7 +25,7 @@ def available():
 
 
 def run_isolated(argv, server, *, cwd, env, stdin=""):
-    """`server` is a `ModelServer` that has not been entered. Returns the exit code, output and errors."""
+    """Runs `argv` with only `server`, a `ModelServer` not yet entered. Returns code, output and errors."""
     ours, theirs = socket.socketpair()
     with ours, theirs:
         child = subprocess.Popen(

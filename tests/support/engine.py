@@ -38,7 +38,7 @@ def finding(**changes):
 
 
 class Engine:
-    """See fixtures/scripted_engine.py for the script's keys."""
+    """A scripted engine for a test project. See fixtures/scripted_engine.py for the script's keys."""
 
     def __init__(self, project, name="scripted", *, choose=True, **settings):
         self.name = name

@@ -17,7 +17,7 @@ _FORKS.set_forkserver_preload([__name__, "tests.support.preload"])
 
 
 def start(args, cwd, env, streams):
-    """`streams` are the paths of existing files for standard input, output and error."""
+    """Starts reviewbot in a fork. `streams` are existing files for standard input, output and error."""
     root = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))  # noqa: PTH120
     with mock.patch.dict(os.environ, KF_RULE_CACHE_DIR=env["KF_RULE_CACHE_DIR"], PYTHONPATH=root):
         multiprocessing.forkserver.ensure_running()

@@ -23,7 +23,7 @@ class Account:
     login: str
     role: str = "write"
     read_only: bool = False
-    # Apps need `contents: write` for it.
+    # Whether the account can resolve threads. Apps need `contents: write` for that.
     resolves: bool = True
 
     @property
@@ -69,7 +69,7 @@ class GitHub:
         assert not self.problems
 
     def account(self, login, **traits):
-        """Returns its token."""
+        """Adds an account, and returns its token."""
         token = f"t0ken{len(self.accounts)}Zq8Xv3Lm7Rb2Kd9Wn4Hs6Yc"
         self.accounts[token] = Account(login, **traits)
         return token
@@ -103,7 +103,7 @@ class GitHub:
         return {"id": self.next_id(), "user": {"login": login}, "body": body, **more}
 
     def fail(self, pattern, status, message="Server Error", *errors, headers=None, **options):
-        """`pattern` is searched for in "METHOD /path". See `Fault` for the options."""
+        """Makes requests fail if "METHOD /path" contains `pattern`. See `Fault` for the options."""
         self.faults.append(Fault(pattern, Refusal(status, message, *errors, headers=headers), **options))
 
     def before(self, pattern, action):
@@ -200,7 +200,7 @@ class Pull:
 
     @property
     def threads(self):
-        """The first comment of each."""
+        """The first comment of each review thread."""
         return [comment for comment in self.inline if "in_reply_to_id" not in comment]
 
     def thread(self, words):
@@ -226,7 +226,7 @@ class Pull:
 
     @property
     def statuses(self):
-        """Of the head, oldest first."""
+        """The commit statuses of the pull request's head, oldest first."""
         return [
             status["state"]
             for status in self.github.statuses.get(self.head, [])

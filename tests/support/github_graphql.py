@@ -38,7 +38,7 @@ def execute(github, call):
         return {
             "id": f"PRRT_{first['id']}",
             "isResolved": resolved,
-            # GitHub says so even to tokens that it then refuses.
+            # GitHub reports this as true even to tokens that it then refuses.
             "viewerCanResolve": not resolved,
             "comments": {"nodes": [{"fullDatabaseId": str(first["id"])}]},
         }

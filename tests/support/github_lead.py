@@ -14,13 +14,13 @@ class LeadGitHub(GitHub):
     def __init__(self, project):
         super().__init__(project)
         self.milestones = []
-        # The numbers that each issue is blocked by. None is a server without dependencies.
+        # The numbers of the issues that block each issue. None imitates a server without dependencies.
         self.blockers = {}
         # Every commit has these check runs.
         self.check_runs = []
-        # A rule that is not met. An administrator's merge goes through all the same.
+        # If true, a required approval is missing. An administrator's merge still goes through.
         self.needs_approval = False
-        # The rule that a branch must hold its base's last commit.
+        # If true, a branch must contain its base's last commit to be merged.
         self.needs_base = False
         self.git("config", "receive.denyNonFastForwards", "true")
         project.configure(lead={"checks_quiet": 0})
@@ -29,7 +29,7 @@ class LeadGitHub(GitHub):
         return find(self.issues, number=number)
 
     def merged_tree(self, pull):
-        """None where there is a conflict."""
+        """The tree that merging the pull request would give, or None if there is a conflict."""
         done = self.project.call("git", "merge-tree", "--write-tree", pull.base, pull.head, cwd=self.bare)
         return None if done.code else done.out.strip()
 

@@ -36,7 +36,7 @@ def _graphql():
 
 
 def _resolved(node):
-    """Without references, and closed: GitHub ignores a misspelled key, which a test should not."""
+    """The schema with references inlined and unknown keys forbidden, so that a misspelled key fails."""
     if isinstance(node, list):
         return list(map(_resolved, node))
     if not isinstance(node, dict):

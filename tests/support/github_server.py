@@ -45,7 +45,7 @@ class Call:
 
 @dataclass
 class Fault:
-    """Meets the next calls that match. `then` runs first; a `stored` call takes effect, and then fails."""
+    """A planned failure of matching calls. `then` runs first; a `stored` call takes effect, then fails."""
 
     pattern: str
     refusal: Refusal | None = None

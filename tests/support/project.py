@@ -46,7 +46,7 @@ class Project:
         self.bin = folder / "bin"
         for path in (self.root, self.home, self.bin, folder / "tmp"):
             path.mkdir()
-        # Built from nothing, so that no login, key or CLI of the machine can reach a test.
+        # The environment starts empty, so that no login, key or CLI of the machine can reach a test.
         self.env = {
             "HOME": str(self.home),
             "PATH": f"{self.bin}:/usr/bin:/bin",
@@ -100,7 +100,7 @@ class Project:
         return self.run("diff", "--format", "json", *args, **options)
 
     def write(self, files):
-        """Values are text, bytes, a JSON value, or None to delete the file."""
+        """Writes files by name. Each value is text, bytes, a JSON value, or None to delete the file."""
         for name, content in files.items():
             path = self.root / name
             if content is None:

@@ -27,7 +27,7 @@ def show_result(job: "CouncilJob", card: "Scorecard", form: str) -> int:
 
 
 def show_jobs(jobs: Sequence[dict[str, Any]], *, all_tasks: bool) -> None:
-    """Without `all_tasks`, only a running job's tasks are listed."""
+    """Prints the jobs, with the tasks of running jobs, or of every job if `all_tasks` is set."""
     if not jobs:
         console.say("No council has sat here.")
     for job in jobs:

@@ -22,7 +22,7 @@ class FixView:
     """A `FixUI` for the terminal."""
 
     yes: bool = False
-    # The user has asked for this very fix, so the plan needs no confirmation. The check still does.
+    # True if the user asked for this very fix, so only the check command still needs approval.
     confirmed: bool = False
     print_plan: Callable[[str], None] = console.say
 

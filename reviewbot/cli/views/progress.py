@@ -12,7 +12,7 @@ from reviewbot.output.progress import progress
 
 @contextmanager
 def watching(events: Events, *, panes: bool) -> Iterator[None]:
-    """With `panes`, each agent's log also gets a pane, as soon as the review has a folder for its logs."""
+    """Shows a review's progress. With `panes`, each agent's log is also shown in a pane."""
     with ExitStack() as stack:
 
         def open_panes(event: Event) -> None:

@@ -19,7 +19,7 @@ def print_report(
     named: str | None = None,
     in_repo: bool = True,
 ) -> None:
-    """`saved` is the path of review.md. `named` and `in_repo` decide which next steps are suggested."""
+    """Prints a report. `saved` is its review.md; `named` and `in_repo` shape the suggested commands."""
     if form == "text":
         from reviewbot.output import terminal
 

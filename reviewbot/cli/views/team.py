@@ -65,7 +65,7 @@ def plan_text(plan: TeamPlan | None) -> str:
 
 
 def show_result(result: TeamResult | None, form: str) -> ExitCode:
-    """Returns the exit code. There is no result if the user declined the plan."""
+    """Prints a team's result and returns the exit code. `result` is None if the plan was declined."""
     if result is None:
         return ExitCode.INCOMPLETE
     (console.print_json if form == "json" else _show_outcome)(result)

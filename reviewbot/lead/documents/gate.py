@@ -93,7 +93,7 @@ class Gate:
         # A flaw that code found is recognised by its title alone, so only the models' findings are matched.
         earlier = [seen.finding for seen in ledger.read().seen.values() if not seen.finding.rule]
         raised, comparison = list[Finding](), Comparison([])
-        # The snapshot comes first: it shows the masker the repository's secrets, which the document may hold.
+        # The snapshot comes first, so the masker knows the repository's secrets if the document has one.
         with snapshot(workspace.head.tree, workspace.masker) as workdir:
             flaws, known = self._flaws(), KnownFindings(earlier, self._locator.text)
             if roster.choices:
@@ -224,7 +224,7 @@ class Gate:
 
     @cached_property
     def _locator(self) -> Locator:
-        """The document is the one changed file, and all of it is new."""
+        """A locator that treats the document as the only changed file, with every line new."""
         head, text = self.workspace.head, self.workspace.masker.mask(self.document.text, self.path)
         entry, added = head.tree.entries[self.path], Edit(range(1, 1), range(1, len(split_lines(text)) + 1))
         change = FileChange(self.path, self.path, "added", None, entry.mode, None, entry.blob, (added,))

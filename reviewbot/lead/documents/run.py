@@ -21,7 +21,7 @@ from reviewbot.workspace.project import Project
 def open_gate(
     project: Project, kind: str, file: Path, rebuttal: Path | None, author: str, *, use_cache: bool
 ) -> Gate:
-    """Reads the files. Outside a repository, an empty one in the cache folder stands in."""
+    """Reads a gate's input files. Outside a repository, it uses an empty one in the cache folder."""
     clone, real = project.clone, file.resolve()
     path = real.relative_to(clone.root) if clone and real.is_relative_to(clone.root) else f"/{file.name}"
     read = plans.document if kind == "plan" else split.document

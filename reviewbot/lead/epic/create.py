@@ -75,7 +75,7 @@ class Epic:
     def _on_github(self) -> dict[str, tuple[Issue, ItemMarker]]:
         """The epic's issues, including any that was moved to another milestone."""
         tracker, trust = self.repository.tracker, self.repository.trust
-        # Text that a workflow repeats can hold a marker, but cannot put its issue in a milestone.
+        # A workflow may post untrusted text with a marker, but that text cannot set an issue's milestone.
         own = (
             issue
             for issue in tracker.own()
@@ -126,7 +126,7 @@ class Epic:
         return approved, passed
 
     def _with_existing(self, drafted: list[SplitIssue]) -> list[SplitIssue]:
-        """An issue that exists stays as it is, also where a new draft gives it another id."""
+        """Joins the drafts with the existing issues, which stay as they are even under a new draft id."""
         made = {
             name: mark.item.model_copy(update={"body": markers.without(issue.body)})
             for name, (issue, mark) in self._existing.items()

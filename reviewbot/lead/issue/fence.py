@@ -1,4 +1,4 @@
-"""An issue's fence, checked against the real diff."""
+"""Checks the real diff against an issue's fence, which lists the paths that must not be changed."""
 
 import re
 import unicodedata
@@ -19,7 +19,7 @@ _FILLER = re.compile(
 )
 _CHOICES = re.compile(r"{([^{}]*)}")
 _MOST_READINGS = 1_000
-# A link and a submodule stand where a folder would.
+# These are git's modes for a symlink and a submodule, either of which can replace a folder.
 _LIKE_A_FOLDER = ("120000", "160000")
 
 
@@ -42,7 +42,7 @@ def crossed(repo: Repo, base: str, head: str, must_not: Sequence[str]) -> commit
 
 
 def trim(repo: Repo, parent: str, tree: str, must_not: Sequence[str]) -> tuple[str, list[str]]:
-    """`tree` with its forbidden paths as `parent` has them, and those paths."""
+    """Reverts the forbidden paths in `tree` to `parent`'s version. Returns the new tree and those paths."""
     beyond = crossed(repo, parent, tree, must_not)
     undone = {path: old for path, (old, _) in beyond.items()}
     return commits.tree_with(repo, tree, undone) if undone else tree, list(map(path_name, beyond))

@@ -190,7 +190,7 @@ class PullRequestSteps:
         return {pull.head.sha, self.work.worktree.head} != {self.state.passed}
 
     def _settled(self) -> MergeablePull:
-        """Waits until the passed commit's checks are green and no other begins, or until that is moot."""
+        """Waits for the checks to pass, unless the pull request is merged, moves or has a conflict first."""
         repository, state, settings = self.repository, self.state, self.settings.lead
         deadline, pause, said = time.monotonic() + settings.checks_timeout, 0.5, ""
         while not ((pull := self._read()).merged_at or self._has_moved(pull) or pull.mergeable is False):

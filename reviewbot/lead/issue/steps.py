@@ -183,7 +183,7 @@ class _EarlySteps:
         state.done = _OPENED - 1
 
     def fence(self) -> None:
-        """An epic's issue has its fence already. `lead.protected` is added to either kind."""
+        """Has an agent write the issue's fence, unless the issue already has one from its epic."""
         work, state = self.work, self.state
         if state.fence == IssueScope():
             reply, _ = work.ask("scoper", FenceReply, state.start)

@@ -28,7 +28,7 @@ from reviewbot.writing.check import GRANT_HINT, Check
 from reviewbot.writing.writer import WriteTask, write
 
 PLAN = "plan.md"
-# An issue's text could otherwise have an agent fill the tracker.
+# The most issues filed for outside problems, so an issue's text cannot make an agent flood the tracker.
 MAX_FILED = 5
 _SEARCHED_ISSUES = 1_000
 _LISTED_PATHS = 10
@@ -155,7 +155,7 @@ class IssueWork:
         return f"The check `{checked.command}` failed ({checked.reason}); {GRANT_HINT}.\n{checked.output}"
 
     def push(self) -> None:
-        """Takes in what others have pushed to the branch, so that no commit is ever overwritten."""
+        """Pushes the branch, after merging in what others pushed to it, so no commit is overwritten."""
         remote = self.repository.branch(self.state.branch)
         if (theirs := remote.tip()) and theirs != self.worktree.head:
             self.merge_in(remote.fetch(), "the commits that were pushed to the branch")
@@ -189,10 +189,10 @@ class IssueWork:
             branches.delete(repository.repo, state.branch)
 
     def file_problems(self, problems: Sequence[OutsideProblem]) -> None:
-        """Opens one issue for each problem. Its file identifies a problem, as the wording may change."""
+        """Opens an issue for each problem. Problems are identified by file, as their wording may change."""
         for position, problem in enumerate(problems):
             rank = sum(earlier.file == problem.file for earlier in problems[:position])
-            # A reopened issue has a new report, whose problems are its own.
+            # `superseded` is in the key, so a reopened issue's problems are filed separately.
             self.file_problem(digest(problem.file, rank, *filter(None, [self.state.superseded])), problem)
 
     def file_problem(self, name: str, problem: OutsideProblem) -> None:

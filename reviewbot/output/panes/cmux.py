@@ -35,7 +35,7 @@ class Cmux:
         return made[1]
 
     def balance(self, row: Sequence[str]) -> None:
-        """cmux sizes its own splits."""
+        """Does nothing, because cmux sizes its own splits."""
 
     def close(self, pane: str) -> None:
         self._run("close-surface", "--surface", pane)

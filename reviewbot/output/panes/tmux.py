@@ -19,7 +19,7 @@ class Tmux:
         self._program = ["tmux"] if self._own else ["tmux", "-L", f"reviewbot-{uuid.uuid4().hex[:6]}"]
         attach = f"{' '.join(self._program)} attach"
         self.notice = "" if self._own else f"This terminal is not in tmux or cmux. To see the panes: {attach}"
-        # When reviewbot runs outside tmux, the topmost pane takes the place of its own.
+        # Outside tmux, reviewbot has no pane of its own, so new rows are split from this first pane.
         self._top: str | None = None
         self._socket: Path | None = None
 
@@ -47,7 +47,7 @@ class Tmux:
 
     def submit(self, pane: str, line: str) -> None:
         self._run("send-keys", "-t", pane, "-l", "--", line)
-        time.sleep(0.3)  # The CLIs take an Enter that arrives with the text for part of a paste.
+        time.sleep(0.3)  # The CLIs treat an Enter that arrives with the text as part of a paste.
         self._run("send-keys", "-t", pane, "Enter")
 
     def screen(self, pane: str) -> str:

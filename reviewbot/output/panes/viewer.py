@@ -44,7 +44,7 @@ class Tail:
 
 
 def readable(line: str) -> list[str]:
-    """A CLI's event as its words. Any other line stays as it is."""
+    """The readable text in a CLI's JSON event. Any other line is returned as it is."""
     try:
         event = json.loads(line)
     except (ValueError, RecursionError):
@@ -103,7 +103,7 @@ class Viewer:
             self._child = None
             child.terminate()
             if os.getpgrp() == os.getpid():
-                # The rest of the group is what the program started, as gemini starts itself anew.
+                # This stops the program's own children too, such as the copy that gemini starts.
                 usual = signal.signal(signal.SIGTERM, signal.SIG_IGN)
                 os.killpg(0, signal.SIGTERM)
                 signal.signal(signal.SIGTERM, usual)

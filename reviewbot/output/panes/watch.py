@@ -18,7 +18,7 @@ from reviewbot.output.panes.tmux import Tmux
 from reviewbot.output.panes.viewer import OWNER_LOCK
 from reviewbot.storage.files import locked, write_atomic
 
-# Further agents take over the pane of one that has finished.
+# Once a row has this many panes, a new agent takes over the pane of one that has finished.
 MAX_IN_A_ROW = 6
 
 
