@@ -16,7 +16,7 @@ from reviewbot.github import markers
 from reviewbot.github.api.client import Client
 from reviewbot.github.api.pulls import Comment, is_app, same_account
 
-# The action sets this variable from its `api-key`. Without the action, an engine's API key serves.
+# The action sets this variable from its `api-key`. Without the action, an engine's API key is used.
 _SIGNING_VARIABLE = "REVIEWBOT_SIGNING_SECRET"
 _SECRET_VARIABLES = (
     _SIGNING_VARIABLE,

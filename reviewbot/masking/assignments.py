@@ -117,9 +117,9 @@ class _Mention:
         # This is the part of the line before the name.
         self.line = text[max(0, start - _LONG_LINE) : start].rpartition("\n")[2]
         operator = _OPERATOR.match(text, self.end)
-        assert operator  # Each of its parts is optional.
+        assert operator  # The pattern always matches, as each of its parts is optional.
         self.operator, self.is_quoted = operator, bool(operator["quote"])
-        # This is the quote of a longer string that the name stands in. What follows that string is no value.
+        # This is the quotation mark of a longer string around the name. No value follows that string.
         self.quote = "" if self.is_quoted or len(self.line) == _LONG_LINE else open_quote(self.line)
         self.limit = min(len(text), self.end + 2 * LONGEST)
         if self.quote and (closing := re.compile(rf"(?<!\\){self.quote}|\n").search(text, start, self.limit)):
@@ -200,21 +200,21 @@ class _Mention:
             yield word._replace(direct=first == at or not is_sentence)
 
     def _in_comment(self, at: int, first: int) -> Iterator[Literal]:
-        """A comment, or a string of many lines, may hold a setting without quotes."""
+        """Yields a value without quotes, which a comment or a string of many lines may hold."""
         is_comment = self.line.lstrip().startswith(("#", "//", "* ", "-- "))
         word = (is_comment or first == at) and not self.is_quoted and _UNQUOTED.match(self.text, first)
         if word:
             yield Literal(*word.span(), direct=False)
 
     def _set_by_call(self, at: int) -> Iterator[Literal]:
-        """A setter's value comes last, after the user or the name that it is for."""
+        """Yields a call's literals. A setter's value is its last argument, after any user or name."""
         found = list(literals(self.text, at, self.limit, arguments=True))
         for literal in found:
             is_set = literal.position == found[-1].position and not _READS.match(self.name)
             yield literal._replace(direct=literal.direct and is_set)
 
     def _next_argument(self, at: int) -> Iterator[Literal]:
-        """A name and a value are a pair in `put("password", "…")`, but not in a list of names."""
+        """Yields the next argument's literals. They are the name's value in `put("password", "…")`."""
         for literal in literals(self.text, at, self.limit, arguments=True):
             if literal.position > 0:
                 return
@@ -223,7 +223,7 @@ class _Mention:
             yield literal._replace(direct=literal.direct and bool(is_pair))
 
     def _after_space(self, at: int) -> Iterator[Literal]:
-        """The name is a flag, a macro, a Dockerfile's variable or a directive, or is in SQL or a sentence."""
+        """Yields the value after a flag, macro, Dockerfile variable, directive, or name in SQL or prose."""
         text, name = self.text, self.name
         at = filler.end() if (filler := _FILLER.match(text, at)) else at
         if string := STRING.match(text, at, self.limit):
@@ -237,7 +237,7 @@ class _Mention:
                 yield word._replace(direct=not text.startswith(" ", word.end) if starts_line else is_defined)
 
     def _apart(self, at: int) -> Iterator[Literal]:
-        """The value has a key of its own, as in a Kubernetes variable, a Terraform block or XML."""
+        """Yields a value that has a key of its own, as in a Kubernetes variable, Terraform or XML."""
         if key := _VALUE_APART.match(self.text[at : at + 600]):
             self.quote, self.limit = "", at + 2 * LONGEST
             at += key.end()

@@ -20,13 +20,13 @@ _NEXT_FIELD = any_of(
 )
 _SUBSTITUTION = r"\$\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*+\))*+\))*+\)|\$?\{\{[^{}\n]*+\}\}"
 SHELL_WORD = re.compile(rf"(?:{_SUBSTITUTION}|(?!{_NEXT_COMMAND.pattern})\S){{1,{LONGEST}}}+")
-# A command may itself stand in a string, which its last argument does not outlast.
+# A command may itself be inside a string, so an argument also ends at a quotation mark.
 ARGUMENT = re.compile(rf"""(?:{_SUBSTITUTION}|(?!{_NEXT_COMMAND.pattern})[^\s"'])++""")
 _FIELD_PART = rf"""(?:[$#]?\{{[^{{}}\n]*+\}}\}}?|(?!{_NEXT_FIELD.pattern})[^\s"'`])"""
 # A field is a value within a string, a URL or a sentence.
 FIELD = re.compile(rf"{_FIELD_PART}{{1,{LONGEST}}}+")
 QUERY_FIELD = re.compile(rf"(?:(?!&[a-z_]{{3}}){_FIELD_PART}){{1,{LONGEST}}}+")
-# A word is followed by an option, a script, a pipe or another command.
+# This matches a word that is followed by an option, a script, a pipe or another command.
 COMMAND_LINE = re.compile(r"\S (--?[a-z][a-z-]*+(?![^\s=])|\.?/[a-z]|(&&|\|\|?) \S)")
 
 # A YAML anchor or tag may come before the value, and a comment or a continuation after it.

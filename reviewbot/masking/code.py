@@ -106,7 +106,7 @@ def _is_code(value: str) -> bool:
 
 
 def _is_format_string(value: str) -> bool:
-    """Whether it has fields, and nothing but words around them."""
+    """Whether the value has format fields, and nothing but words around them."""
     rest = _FORMAT_FIELD.sub(_without_field, _INTERPOLATION.sub(_without_interpolation, value))
     if rest == value or not (" " in value or rest == rest.lower() or _WORD.search(rest)):
         return False
@@ -125,6 +125,6 @@ def _without_field(field: re.Match[str]) -> str:
 
 
 def _is_evident(interpolation: str) -> bool:
-    """Whether it could not be a stretch of a random password."""
+    """Whether the interpolation is clearly code, and could not be a stretch of a random password."""
     has_word = _WORD.search(interpolation) and reads_as_words(interpolation)
     return " " in interpolation or interpolation.startswith(MASK) or bool(has_word)

@@ -19,7 +19,7 @@ _LONG = 16
 
 
 def holds_credential(line: str) -> bool:
-    """In such a file, any value under a credential's name counts, even a plain word."""
+    """Whether a line holds a credential. Under a credential's name, even a plain word can count."""
     if not (setting := _SETTING.match(line)):
         return not line.lstrip().startswith("#")
     name, written, value = setting.groups()
@@ -35,7 +35,7 @@ def holds_credential(line: str) -> bool:
 
 
 def private_value(line: str) -> str:
-    """The value on a line, if it must not be seen elsewhere either."""
+    """Returns the line's value if it must be hidden in other files too, and otherwise ""."""
     if setting := _SETTING.match(line):
         value, is_named = setting[3], holds_credential(line)
     else:

@@ -57,9 +57,9 @@ LOOKUP = re.compile(rf"(?i)^(?!.*(column|index|field|error|rule|message|text|tra
 class Literal(NamedTuple):
     start: int
     end: int
-    # Whether it becomes the expression's value. Otherwise it only takes part, as most arguments do.
+    # Whether the literal becomes the expression's value, unlike most arguments of a call.
     direct: bool = True
-    # Which of the outermost comma-separated expressions it stands in.
+    # The index of the outermost comma-separated expression that holds the literal.
     position: int = 0
 
 

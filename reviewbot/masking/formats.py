@@ -44,10 +44,10 @@ def format_of(path: str, text: str = "") -> Format:
 
 
 def runs_backticks(path: str) -> bool:
-    """Whether backticks enclose a command there, and not a string."""
+    """Whether backticks in this kind of file enclose a command, and not a string."""
     return path.endswith((".sh", ".bash", ".zsh", ".mk", ".rb", ".pl", "Makefile", "Dockerfile"))
 
 
 def is_translation(path: str) -> bool:
-    """A file of labels, in which `password` names the word for one."""
+    """Whether the file holds translated labels, where the value of `password` is only a label."""
     return bool(_TRANSLATIONS.search(path))

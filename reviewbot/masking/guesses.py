@@ -22,7 +22,7 @@ _DEFAULT = any_of(
     r"""(?:\bdefault[( ]|\|\|)\s*+["']([^"'\n]++)["']""",  # {{ password | default("…") }}
 )
 _SERVICE = "postgres|mysql|mariadb|redis|mongo|rabbit|minio|elastic|keycloak|grafana"
-# Such a password is usually that of a throwaway service.
+# A password that matches these patterns is usually that of a throwaway service.
 _THROWAWAY = any_of(
     r"(^|[^a-z])(test|dev|demo|local|ci(?![a-z]))|insecure|^1234",  # dev-only-1
     rf"^(pass|secret|admin|root|guest|user|qwerty|abc|{_SERVICE})[a-z]*+[\d!]*+$",  # postgres123
@@ -37,7 +37,7 @@ _LOWER_CASE = re.compile(r"[a-z0-9_.:/-]+")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TOKEN = re.compile(r"[\w+/=.:~|!#$%&*@^-]{16,}")
 _SYMBOL = re.compile(r"[!#$%&*+?@^~]")
-# Words with these between them are more often a path, a selector or a template than a password.
+# Words separated by these signs are more often a path, a selector or a template than a password.
 _STRUCTURE = re.compile(r"""[][{}<>=/\\|"]|\([^()]*+\)|[a-z]-[\w-]++ [a-z]++-""")
 _CHOSEN_PASSWORD = any_of(
     r"(?=.*[A-Za-z]{3})[A-Za-z][\w-]*?[a-z][_.-]?\d{2,4}[!#$*?]*",  # Summer2024
@@ -124,7 +124,7 @@ def _of_random(value: str, holds: Holds) -> Certainty | None:
 
 
 def _given_indirectly(value: str, holds: Holds) -> Certainty | None:
-    """Where the name or the syntax proves little, only a value that is unlike any word is hidden."""
+    """Rates a value whose name or syntax proves little. It is hidden only if it is unlike a plain word."""
     if len(value) < _PASSWORD_LENGTH or " " in value or not value.isascii():
         return None
     shape, has_digit = shape_of(value), any(map(str.isdigit, value))

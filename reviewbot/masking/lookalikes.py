@@ -20,7 +20,7 @@ _CREDENTIAL = one_word_of(
 )
 _OWNER = one_word_of("new old api access auth client user db")
 _CREDENTIAL_WORD = re.compile(rf"((?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{_OWNER}?{_CREDENTIAL}s?)(?![a-z])")
-# With one of these, words that include "secret" or "password" are somebody's choice and not a name.
+# If a value with "secret" or "password" in it also matches this, it is a chosen password and not a label.
 _CHOSEN = re.compile(r"(?i)(^|[\W_])(my|our|top|very)|super|ultra|(?-i:^[A-Z][a-z].*\d\d$)")
 _MESSAGE = any_of(
     r"\b(required|must|should|enter|please|provided?|match|characters|least|used (to|for))\b",  # A request
@@ -53,12 +53,12 @@ _FEWEST_CHARACTERS = 4
 
 
 def is_placeholder(value: str) -> bool:
-    """Whether it says of itself that it is made up."""
+    """Whether the value is evidently made up: it has a word like "example", or few distinct characters."""
     return bool(_PLACEHOLDER.search(value)) or len(set(value)) < _FEWEST_CHARACTERS
 
 
 def is_label(value: str) -> bool:
-    """Whether it is a message, the name of a field, or a placeholder that asks for the real value."""
+    """Whether the value is a message, a field's name, or a placeholder that asks for the real value."""
     if sum(char.isalpha() and char > "\u024f" for char in value) >= 2:
         return not re.search(r"[A-Za-z]\d|\d{4}", value)
     if " " in value and reads_as_words(value) and (_MESSAGE.search(value) or not value.isascii()):

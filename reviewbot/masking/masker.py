@@ -13,12 +13,12 @@ from reviewbot.masking.secret import Certainty, Secret
 
 Span = tuple[int, int]
 
-# In a key of many lines only the key material goes, so that the quotes and code around it still parse.
+# In a key of many lines only the key material is hidden, so that the quotes and code around it still parse.
 _KEY_MATERIAL = re.compile(r"([A-Za-z0-9+/=]{20,})|^[ \t]*([A-Za-z0-9+/=]+)$", re.MULTILINE)
 
 
 class Masker:
-    """Once a value is known as a secret it is hidden everywhere, even where nothing marks it as one."""
+    """Hides secrets. A value that is known as a secret is hidden everywhere, even where nothing marks it."""
 
     def __init__(self, scanner: Scanner, environ: Mapping[str, str]) -> None:
         self.known = KnownValues()
@@ -34,7 +34,7 @@ class Masker:
         return is_secret_file(path) or path in self.renamed
 
     def find(self, text: str, path: str = "") -> list[Secret]:
-        """The secrets that the text itself marks. The surer ones become known."""
+        """Returns the secrets that the text itself marks, and remembers the surer ones to hide elsewhere."""
         key = (path, len(text), hash(text))
         if key not in self._scanned:
             secrets = self._scanner.find(text, path)
@@ -82,7 +82,7 @@ def _within_lines(secret: Secret) -> Iterator[Span]:
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:
-    """In order, with those that overlap made one."""
+    """Returns the spans in order, with overlapping ones merged."""
     joined: list[Span] = []
     for start, end in sorted(spans):
         if joined and start < joined[-1][1]:

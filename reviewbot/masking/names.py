@@ -10,7 +10,7 @@ from reviewbot.masking.patterns import one_word_of, words
 class Holds(Enum):
     # The name is for a password. People choose passwords, so even a plain word counts as a secret.
     PASSWORD = auto()
-    # An API key or a signing secret. Plain words may be the name of one.
+    # The name is for an API key or a signing secret. A value of plain words may only be the key's name.
     KEY = auto()
     # The name is for a token. Lexers and themes have tokens too, so a plain word is not a secret.
     TOKEN = auto()
@@ -62,7 +62,7 @@ _QUALIFIERS = words(
     production qa raw read readonly replica ro root rw sandbox secondary set stage staging str string test
     text uat user v val value with write"""
 )
-# At the end of a name, these make it a fact about a credential, such as its lifetime or where it is kept.
+# At the end of a name, these words show that it holds a fact about a credential, such as its lifetime.
 _PROPERTIES = words(
     """address age alg algo algorithm alias alphabet arn attempts attr attribute backend chars charset
     checksum claim class code col color column cmd command cookie count date days description digest dir

@@ -34,7 +34,7 @@ _AFTER = 40
 
 
 def nearby(text: str, lowered: str, path: str) -> Iterator[tuple[Holds, Literal]]:
-    """Tests, prose and lock files are left out, as they are full of ids that would be hidden for nothing."""
+    """Yields the values near a sensitive word. Tests, prose and lock files are skipped, as full of ids."""
     form = format_of(path, text)
     is_full_of_ids = form is Format.PROSE or is_illustration(path) or _LOCK_FILE.search(path)
     if not path or is_full_of_ids or is_translation(path):

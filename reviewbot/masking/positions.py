@@ -50,9 +50,9 @@ _CALLEES = (
     "real_connect",
 )
 _CALLEE_ENDS = [re.compile(f"{one_word_of(names)}$") for names in _CALLEES]
-# Only a call that has a string among its first arguments is worth a look at its name.
+# A call's name is checked only if there is a string among its first arguments.
 _CALL_WITH_STRING = re.compile(r"""\((?=[^"'`;]{0,120}+["'])""")
-# A shorter word there is more often the name of a method or a guard.
+# A shorter argument is more often the name of a method or a guard than a password.
 _SHORTEST_ARGUMENT = 7
 _MOST_LITERALS = 6
 _SECRET_DATA = re.compile(r"(?m)^kind: Secret *+$(?:\n(?!---).*+){0,40}?\n(?:stringData|data):((?:\n .*+)+)")
@@ -61,7 +61,7 @@ _SECRET_ENTRY = re.compile(rf"(?im)^ ++(?![\w.-]*(?:{_OTHER_ENTRIES}):)[\w.-]++:
 
 
 def positioned(text: str, lowered: str) -> Iterator[tuple[Holds, Literal]]:
-    """Each literal in such a place, with what the place holds. `lowered` is the text in lower case."""
+    """Yields each literal in a well-known place, with what it holds. `lowered` is the text in lower case."""
     yield from ((Holds.PASSWORD, literal) for literal in _in_forms(text, lowered))
     yield from ((Holds.KEY, literal) for literal in _in_calls(text, lowered))
     # A Kubernetes Secret holds credentials under any name.

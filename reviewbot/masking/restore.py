@@ -12,7 +12,7 @@ from reviewbot.core.encoding import encoding_of
 from reviewbot.core.text import MASK, PLACEHOLDER, decode, show_path, split_lines
 from reviewbot.masking.masker import Masker
 
-# Also a placeholder whose tag was dropped or changed.
+# This matches a placeholder, even one whose tag was dropped or changed.
 _MENTION = re.compile(f"{PLACEHOLDER.pattern}|{MASK}")
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -59,7 +59,7 @@ def _values(rewrites: Sequence[Rewrite], masker: Masker) -> dict[str, str]:
 
 
 def _require_moved(rewrites: Sequence[Rewrite], values: Mapping[str, str]) -> None:
-    """A secret may be moved or deleted, but never copied."""
+    """Refuses an edit that copies a secret. A secret may only be moved or deleted."""
     available = Counter(mention for rewrite in rewrites for mention in _MENTION.findall(rewrite.shown))
     for rewrite in rewrites:
         for mention in _MENTION.finditer(rewrite.edited):
@@ -77,7 +77,7 @@ def _place(rewrite: Rewrite, index: int) -> str:
 
 
 def _rebuilt(rewrite: Rewrite, values: Mapping[str, str]) -> bytes:
-    """Untouched lines keep their bytes, and new ones get the file's encoding and usual line end."""
+    """Returns the edited file's bytes. Only new lines are encoded, with the file's usual line end."""
     mark, encoding = _encoding(rewrite.real)
     raw = rewrite.real[len(mark) :].decode(encoding, "surrogateescape")
     real = re.findall(r"[^\n]*\n|[^\n]+", raw)
@@ -116,7 +116,7 @@ def _encoding(data: bytes) -> tuple[bytes, str]:
 def _require_hidden(
     rewrites: Sequence[Rewrite], files: Mapping[str, bytes], values: Mapping[str, str], masker: Masker
 ) -> None:
-    """Some secrets are known only by the name beside them. Without it, the next agent would be shown one."""
+    """Refuses an edit after which a secret would not be recognised, as the next agent would see it."""
 
     def marked(texts: Mapping[str, bytes]) -> Counter[str]:
         secrets = (secret for path, data in texts.items() for secret in masker.find(decode(data), path))

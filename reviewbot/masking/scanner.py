@@ -8,13 +8,16 @@ from reviewbot.masking.secret import Certainty, Secret
 
 
 class Scanner:
-    """Loads its rules in the background from the moment it is made, as that takes a quarter second."""
+    """Finds secrets. A new scanner loads its rules in the background, as that takes a quarter second."""
 
     def __init__(self) -> None:
         self._rules = ThreadPoolExecutor(1).submit(vendors.load_rules)
 
     def find(self, text: str, path: str = "") -> list[Secret]:
-        """The secrets in order. Only a vendor's token can lie within another. `path` tells the syntax."""
+        """Returns the secrets in order. Only a vendor's token can lie within another secret.
+
+        `path` determines the syntax in which the text is read.
+        """
         from reviewbot.masking.guesses import guessed  # Its patterns compile while the rules load.
 
         found = [*guessed(text, path), *vendors.recognised(self._rules.result(), text)]

@@ -24,15 +24,15 @@ _ABBREVIATION = one_word_of(
     msg npm pdf sdk sms src str svc tmp txt www xml cdn css html mysql x api url uri id aws ldap otp json
     oauth 1password"""
 )
-# Terms count as words, though they hold a digit or lack a vowel.
+# Technical terms (`_TERMS`) count as words, though they hold a digit or lack a vowel.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=[a-z]{3})(?=[A-Z]))"
 _TERMS = re.compile(rf"{_WORD_START}(?i:{_STANDARD}-?{_SIZE}|{_ABBREVIATION})(?![a-z0-9])")
 _RUN = re.compile(r"[A-Za-z0-9]+")
 _BROKEN_UP = re.compile(r"[0-9][A-Za-z]{1,2}[0-9A-Z]|[A-Z]{2}")
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _UNPRONOUNCEABLE = any_of(
-    r"^[^aeiouy]+$|[^aeiouy]{6}|.{25}",  # It has too few vowels, or too many letters.
-    r"q[^ul]|[jv][b-df-hjkmnpqtvwxz]|[b-df-hj-mp-tvwz]x",  # It has a pair of letters that words lack.
+    r"^[^aeiouy]+$|[^aeiouy]{6}|.{25}",  # The piece has too few vowels, or too many letters.
+    r"q[^ul]|[jv][b-df-hjkmnpqtvwxz]|[b-df-hj-mp-tvwz]x",  # The piece has a letter pair that words lack.
     flags=re.IGNORECASE,
 )
 _SHORT_WORDS = re.compile(r"(?i)a[mnst]?|b[ey]|d[eo]|e[nu]|[gnt]o|i[dfnopst]?|l[ae]|m[ey]|o[fknrs]|u[ips]|we")
@@ -43,7 +43,7 @@ _MIXED_SHARE = 0.5
 
 
 def shape_of(value: str) -> Shape:
-    """Accents are ignored, and so are letters of other scripts."""
+    """Returns the value's shape, ignoring accents and the letters of non-Latin scripts."""
     text = unicodedata.normalize("NFKD", value).encode("ascii", "ignore").decode()
     if re.fullmatch(r"[0-9\s.,:+-]+", text):
         return Shape.NUMBER
@@ -81,5 +81,5 @@ def _is_word(piece: str, run: str) -> bool:
 
 
 def reads_as_words(text: str) -> bool:
-    """Whether its letters form words, whatever punctuation stands between them."""
+    """Whether the text's letters form words, whatever punctuation stands between them."""
     return _word_share(_without_terms(text)) >= _WORDS_SHARE

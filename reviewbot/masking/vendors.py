@@ -19,7 +19,7 @@ OWN_RULES = Path(__file__).with_name("rules.yaml")
 PRIVATE_KEY = "private-key"
 
 _COLOUR = r"\[[0-9;]*[A-Za-z]"
-# By its first character: a colour code, or a character that a string, a URL or a page spells out.
+# This maps the first character of an escape (a colour code, or one in a string, URL or page) to its rest.
 _ESCAPE_ENDINGS = {
     r"\x1b": _COLOUR,
     r"\\": rf"(?:u001[bB]|x1[bB]|033|e){_COLOUR}|u[0-9A-Fa-f]{{4}}|x[0-9A-Fa-f]{{2}}|[0-7]{{3}}|[abfnrtv0]",
@@ -31,7 +31,7 @@ _ESCAPES = [
     re.compile(rf"{first}(?:(?<=[\w-]{{16}}{first})\\{{0,7}}(?:{rest})|(?:{rest})(?=[\w.:-]{{16}}))".encode())
     for first, rest in _ESCAPE_ENDINGS.items()
 ]
-# These rules match a whole URL, command or document. The guesses find the password in it.
+# These rules match a whole URL, command or document. `guesses.py` finds just the password in it.
 _COVERED_BY_GUESSES = re.compile(
     r"generic-credential-uri|mongodb-connection|curl-auth-user|kubernetes-secret|tf-password"
 )

@@ -87,7 +87,7 @@ async def _debate(findings: list[Finding], setup: Setup, runner: Runner) -> Deba
 
 
 def _account_for_work(result: ReviewResult, setup: Setup, runner: Runner, raised: Raised) -> None:
-    """Adds to the result what became of every file and every task."""
+    """Records in the result the outcome of every file and every task."""
     workspace, changed, plan, failures = setup.workspace, setup.changed, raised.plan, raised.rules.failures
     result.metadata.trusted = workspace.target.trusted
     result.metadata.rules_complete = not failures and not changed.unreadable

@@ -97,7 +97,7 @@ def _results_by_part(
     record: TaskRecord,
     dismissed: dict[str, list[Finding]],
 ) -> dict[Part, PartResult]:
-    """A finding in some other file may stem from any of the parts, so it is stored with each of them."""
+    """Splits a reply by part. A finding in a file outside all the parts is stored with each of them."""
     paths = {part.file.path for part in parts}
     return {
         part: PartResult(

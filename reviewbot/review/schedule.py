@@ -15,7 +15,7 @@ from reviewbot.review.result import coverage
 from reviewbot.review.reviewers import RuleResult, apply_rules, raised_by_models, run_assignment
 from reviewbot.runner.runner import Runner
 
-# The static rules hold the interpreter's lock, so the first calls get this many seconds to go out.
+# The static rules hold Python's GIL, so they wait this many seconds for the first model calls to start.
 _HEAD_START = 0.25
 
 

@@ -77,7 +77,7 @@ def ledger_of(workspace: Workspace) -> Ledger:
 async def _exclusive(workspace: Workspace, runner: Runner, request: ReviewRequest) -> AsyncIterator[None]:
     """Makes a second review of one change wait for the first, whose answers it then finds in the cache."""
     change = digest([(file.path, file.old_blob, file.new_blob) for file in workspace.files])
-    # A short name bounds the number of lock files. Two changes that share one only wait for each other.
+    # A short name limits the number of lock files. If two changes get the same name, one merely waits.
     lock = workspace.repo.state / "turns" / change[:3]
     with ExitStack() as stack:
         for attempt in itertools.count() if request.use_cache and runner.roster.choices else ():

@@ -35,7 +35,7 @@ class _Scan(Model):
 
 
 def former_secret_files(trees: Sequence[Tree], commit: str) -> list[dict[str, str]]:
-    """Maps, for each tree, the renamed secret files that still hold one of their lines to their old names.
+    """Returns, for each tree, the old names of renamed secret files that still hold an original line.
 
     Only the renames in the history of `commit` count.
     """

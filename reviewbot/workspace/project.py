@@ -19,9 +19,9 @@ from reviewbot.workspace.workspace import MaskedTree, Workspace
 
 @dataclass(frozen=True)
 class Project:
-    """All workspaces of a project share its masker, so a secret found in one is hidden in the others."""
+    """A repository, its settings and a masker. All its workspaces share that masker and its secrets."""
 
-    # None outside a repository.
+    # The clone is None outside a repository.
     clone: Repo | None
     masker: Masker
     environ: Mapping[str, str]

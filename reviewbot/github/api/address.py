@@ -78,7 +78,7 @@ def _repository(named: str | None, repo: Repo | None, environ: Mapping[str, str]
     if not named:
         if known:
             return next((address for address in known if address.host == (host or GITHUB)), known[0])
-        # With an API named outright, the remote may be a mirror on disk: .../OWNER/NAME.git.
+        # If the API's URL is set explicitly, the remote may be a mirror on disk: .../OWNER/NAME.git.
         paths = (remote.url for remote in remotes.listed(repo)) if repo and server else ()
         if mirror := next(filter(None, (_match(f".*/{_NAMES}", path) for path in paths)), None):
             return _address(mirror, host)

@@ -79,7 +79,7 @@ class Client:
         return _paginate({"requestJsonAndCheck": get_page}, firstUrl=path, list_item=list_key)
 
     def write(self, method: str, path: str, **body: object) -> Any:
-        """Keys whose value is None are left out of the body."""
+        """Sends a request that changes something. Keys whose value is None are left out of the body."""
         given = {key: value for key, value in body.items() if value is not None}
         return self._rest(method, path, {}, given or None)[1]
 

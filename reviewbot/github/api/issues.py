@@ -21,7 +21,7 @@ T = TypeVar("T")
 MAX_DEPENDENCIES = 50
 _GONE = (404, 410)
 
-# "Depends on #1 (why) and #2", or those words above a list.
+# This matches "Depends on #1 (why) and #2", or the words "Depends on" above a list.
 _DEPENDS_ON = re.compile(
     r"(?im)^[ \t#*_>-]*(?:depends on|blocked by)[*_:\s]*?"
     r"(?:((?:\n *[-*+] (?:\[.\] )?#\d.*)+)|(#\d(?:#?\d|[,& \t]|and|\([^()\n]*\))*))"
@@ -136,7 +136,7 @@ class Tracker:
 
     def create_milestone(self, title: str, description: str, stamp: Stamp) -> Milestone:
         if any(milestone.title.lower() == title.lower() for milestone in self.milestones()):
-            title = f"{title} ({stamp.key[:6]})"  # GitHub allows a title once.
+            title = f"{title} ({stamp.key[:6]})"  # GitHub refuses two milestones with one title.
         values = {"title": title, "description": markers.marked(description, stamp)}
         return create_once(
             lambda: self.own_milestone(stamp),

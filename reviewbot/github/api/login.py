@@ -35,11 +35,11 @@ def find(host: str, environ: Mapping[str, str]) -> Login:
     cloud = host == GITHUB or host.endswith(".ghe.com")
     variables: tuple[str, ...]
     if named and _serves(named, host, environ):
-        # On a server's Actions, GITHUB_TOKEN is the server's. GH_TOKEN is still github.com's, as in gh.
+        # In an Enterprise server's Actions, GITHUB_TOKEN is for that server. GH_TOKEN is for github.com.
         api, variables = named, _CLOUD if cloud else (*_SERVER, _CLOUD[1])
         variables += (*_CLOUD, *_SERVER) if urlsplit(named).hostname in _LOOPBACK else ()
     elif cloud:
-        # Beside another host's API, as in its Actions, GITHUB_TOKEN is that host's.
+        # If GITHUB_API_URL names another host, as in that host's Actions, GITHUB_TOKEN is for that host.
         api, variables = f"https://api.{host}", _CLOUD[:1] if named else _CLOUD
     else:
         api, variables = (

@@ -139,7 +139,7 @@ def _earlier_lesser_findings(follow_up: FollowUp, settled: set[str], *, with_mod
 
 
 def _numbered(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding]:
-    """Findings that came from the pull request get this branch's ids, so that `dismiss` can name them."""
+    """Gives this branch's ids to the findings from the pull request, so that `dismiss` can name them."""
     nameless = [finding for finding in findings if not finding.id]
     if not nameless:
         return list(findings)

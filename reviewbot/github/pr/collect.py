@@ -55,7 +55,7 @@ class Collected:
     waivers: Waivers
     convergence: Convergence
     request: ReviewRequest
-    # These are the user's own dismissals, if they may waive, and the team's.
+    # These are the user's own dismissals, if the user may waive findings, and the team's dismissals.
     own: list[Finding]
     others: list[Finding]
 

@@ -49,7 +49,10 @@ class CommentWriter:
         return self._marked("reply", note, note=self._note(note))
 
     def review(self, draft: ReviewDraft, stamp: markers.Stamp, *, listed: int, refused: str = "") -> str:
-        """`listed` counts the new blockers without a thread. `refused` is an event that GitHub forbade."""
+        """Returns the body of the review.
+
+        `listed` counts the new blockers without a thread. `refused` is an event that GitHub forbade.
+        """
         values = {"listed": listed, "refused": refused, "status": self.status(draft.report)}
         return self._marked("review", stamp, head=draft.report.metadata.head, **values)
 

@@ -46,7 +46,7 @@ class Convergence:
 
     def __init__(self, workspace: Workspace, source: Source, recorded: Coverage | None) -> None:
         self._current = _coverage(workspace, ())
-        # A review that was held to another standard covers nothing.
+        # An earlier review counts only if it ran under the same settings for what blocks.
         self._earlier = recorded if recorded and recorded.standard == self._current.standard else None
         self._workspace, self._source = workspace, source
         self._files = {file.path: file for file in workspace.files}
@@ -148,7 +148,7 @@ def _listing(files: Sequence[SourceFile]) -> str:
 
 
 def _always_blocks(finding: Finding) -> bool:
-    """Confirmed critical findings block anywhere, and so do those of certain rules, which never vary."""
+    """Whether the finding blocks even in covered code: it is certain, or critical and confirmed."""
     return finding.certainty == "certain" or (
         finding.severity is Severity.CRITICAL and finding.judgement == "confirmed"
     )

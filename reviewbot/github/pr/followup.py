@@ -194,7 +194,7 @@ class FollowUp:
         is_absent = case.fingerprint not in self.raised and not overruled and report.metadata.rules_complete
         if not (finding.certainty == "certain" or finding.is_secret) or not is_absent:
             return False
-        # With the same head, only a new base can have taken its code out of the change.
+        # If the head is unchanged, only a new base can have taken the finding's code out of the change.
         return case.note.commit != self.head or self.judges.locator.existed_at_base(finding)
 
     def _discussion(self, case: BlockerCase) -> list[dict[str, str]]:

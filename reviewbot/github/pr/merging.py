@@ -109,7 +109,10 @@ class OwnPull:
         )
 
     def rebut(self, fingerprint: str, text: str, trust: Trust) -> None:
-        """Posts one reply for each answer of the reviewer. It opens with a command, so `text` gives none."""
+        """Posts a rebuttal, at most once for each answer from the reviewer.
+
+        The comment opens with `/reviewbot reply`, so `text` cannot be read as a command.
+        """
         api, tracker = PullApi(self.tracker.client, self.number), self.tracker
         case = timeline.read(discussion := api.discussion(), replace(trust, number=self.number)).cases.get(
             fingerprint

@@ -102,7 +102,7 @@ class Publisher:
         """Posts the review. Returns the draft, with the findings that got a thread marked so."""
         key = digest(self._head, sorted(case.fingerprint for case, _ in draft.open))[:16]
         is_requested = self.found.is_own or bool(self._change_requests())
-        # A head that is pushed again has its old key, though that request has been withdrawn since.
+        # A head that is pushed again has its old key, though its request for changes was since withdrawn.
         is_reopened = not is_requested and any(
             case.note.outcome == "reopened" for case in draft.cases if case.fresh
         )
@@ -225,7 +225,7 @@ class Publisher:
             self.warnings.append("The token may not resolve threads, so replies record how they ended.")
 
     def _next_serial(self) -> int:
-        """The serial follows the clock, so that it also exceeds that of an overwritten summary."""
+        """Returns the summary's next serial. It follows the clock, to exceed an overwritten summary's too."""
         if not self.found.trust.keeps_state:
             return 0
         return max(self.found.history.serial + 1, self._announced, time.time_ns() // 1_000_000)

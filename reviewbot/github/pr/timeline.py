@@ -109,7 +109,7 @@ def _read_summary(
     pages = [(comment, page) for comment in written if (page := _marker(comment, trust, Page))]
     history.summary, history.pages = None, [comment for comment, _ in pages]
     if believed := [(comment, state) for comment, state in summaries if trust.believes(comment)]:
-        # A copy of an earlier summary has a lower number, and a copy of this one comes after it.
+        # A copy of an earlier summary has a lower serial, and a copy of the latest is posted after it.
         summaries = [max(believed, key=lambda pair: pair[1].serial)]
         pages = [(comment, page) for comment, page in pages if trust.believes(comment)]
     if summaries:

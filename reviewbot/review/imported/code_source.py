@@ -108,7 +108,7 @@ class HeadCommit:
         return bool(path)
 
     def _anchored(self, finding: Finding) -> Finding:
-        # HEAD cannot show removed code, nor what a secret file holds.
+        # HEAD cannot show removed code, nor the contents of a secret file.
         if finding.side == "old" or finding.is_secret:
             return finding
         if not self._has(finding.file):

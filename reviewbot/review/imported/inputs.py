@@ -39,7 +39,7 @@ class Inputs:
     # The reviewer's name for each file, by the path that the user typed.
     reviewers: dict[str, str]
     findings: list[Finding] = field(default_factory=list)
-    # Why a reviewer's work is incomplete, by its own account.
+    # These are the reasons that the input files themselves give for being incomplete.
     incomplete: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -79,7 +79,7 @@ def read(paths: Sequence[Path], masker: Masker, root: Path) -> Inputs:
                 source = f"{wanted}#{taken[wanted.upper()]}"
             taken[source.upper()] = 1
             finding = loose_finding(values | {"agents": [reviewer], "sources": [source]})
-            # A file may have the static reviewer's name without being it.
+            # An input file may be named like the static reviewer without coming from that reviewer.
             finding.certain = reviewer == RULES and not finding.tentative
             if finding.is_secret and not finding.fingerprint:
                 finding.fingerprint = digest(finding.place, finding.rule, finding.title)[:16]

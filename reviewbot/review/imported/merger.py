@@ -59,7 +59,7 @@ class Merger:
     async def _merge(self, workdir: Path | None, runner: Runner) -> Report:
         inputs, code = self.inputs, self.code
         result = ReviewResult.start(runner.events, self._target, code.config, len(inputs.reviewers))
-        result.metadata.files_changed = 0  # The files of a merge hold findings, and are no change.
+        result.metadata.files_changed = 0  # A merge reads files of findings, not changed files.
         cache = Cache(code.cache, read=self.request.use_cache)
         known = KnownFindings(self.request.known, code.locator.text, moves=code.moves)
         comparison = Comparison(self._groups)
@@ -122,7 +122,7 @@ class Merger:
         return comparator_template(self.code.config, name="merge", has_code=bool(self.code.head))
 
     def _edition(self) -> str:
-        """Covers all the findings, since duplicates are known only among those that were merged together."""
+        """Returns a digest of the prompt and all findings, as duplicates depend on the whole set."""
         config = self.code.config
         claims = sorted((finding.file, finding.title, finding.problem) for finding in self.inputs.findings)
         base = comparator.edition_of(comparator_template(config, name="merge", has_code=False))
@@ -151,7 +151,7 @@ class Merger:
 
 
 def _numbered(findings: Sequence[Finding]) -> list[Finding]:
-    """Among equally bad findings, those that more reviewers raised come first: they are more often true."""
+    """Numbers the findings by urgency, then by how many reviewers agree, which suggests they are true."""
     ordered = sorted(findings, key=lambda finding: (verdict.urgency(finding), -len(finding.agents)))
     return [
         finding.model_copy(update={"id": f"CR-{number:03}", "cached": False})

@@ -159,7 +159,7 @@ class Log(_Node):
         )
 
     def findings(self, mask: Callable[[str], str]) -> list[dict[str, Any]]:
-        """Returns the results with review.json's keys. One that its tool withdrew has a `dismissal`."""
+        """Returns the results with review.json's keys. A result that its tool withdrew has a `dismissal`."""
         found = []
         for run in self.runs:
             rules = {rule.id: rule for part in (*run.tool.extensions, run.tool.driver) for rule in part.rules}

@@ -18,7 +18,7 @@ from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
 
-# More findings than this in one prompt get less than a careful look each.
+# With more findings than this in one prompt, the judge reads each one less carefully.
 BATCH_SIZE = 25
 
 Reply = TypeVar("Reply", bound=Rulings[Any])
@@ -33,7 +33,7 @@ def quoted_code(locator: Locator, ruling: AnyRuling, finding: Finding) -> str | 
 
 
 def code_outside_change(locator: Locator, ruling: AnyRuling, finding: Finding) -> str | None:
-    """The evidence rule for a change that cannot prove its own claims, such as a plan."""
+    """An evidence rule that refuses quotes from the change, since a plan cannot prove its own claims."""
     quotes_change = locator.resolve(ruling.file or finding.file) in locator.changed
     return None if quotes_change else quoted_code(locator, ruling, finding)
 
@@ -153,7 +153,7 @@ class BatchJudge(Generic[R]):
         return self._checked_type(ruling=ruling, evidence=found)
 
     def _recall(self, items: Sequence[BatchItem]) -> dict[str, CheckedRuling[R]]:
-        """A cached ruling lasts while the code that it rests on is unchanged."""
+        """Returns the cached rulings whose supporting code is unchanged."""
         stored_type = self.ruling_type if self.keys_cover_tree else self._checked_type
         cached: dict[str, Any] = self.cache.get([item.cache_key for item in items], stored_type)
         rulings = {}

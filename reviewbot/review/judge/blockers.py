@@ -44,7 +44,7 @@ class BlockerJudge:
     # A gate passes its own locator. Otherwise one is built from the workspace when it is first needed.
     given_locator: Locator | None = None
     shortfalls: list[str] = field(default_factory=list, init=False)
-    # A fix was claimed without evidence. It may be real all the same, so the next run asks again.
+    # This is true if a judge claimed a fix without evidence. The next run then asks again.
     unproved: bool = field(default=False, init=False)
 
     @cached_property

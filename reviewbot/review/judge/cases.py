@@ -30,7 +30,10 @@ _MAX_LINES = 100
 def case(
     finding: Finding, locator: Locator, *, recheck: bool = False, earlier: Sequence[Finding] = ()
 ) -> dict[str, Any]:
-    """`recheck` marks a finding from an earlier version. `earlier` lists findings that it may repeat."""
+    """Returns a finding as a judge's prompt shows it.
+
+    `recheck` marks a finding from an earlier version. `earlier` lists findings that it may repeat.
+    """
     fields = finding.model_dump(mode="json", include=_SHOWN_FIELDS, exclude_none=True)
     extras = {
         "also_reported_as": [f"{member.source}: {member.title}" for member in finding.members[1:]],

@@ -30,7 +30,7 @@ from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.runner import Task
 
 ROLE = "comparator"
-# This many findings are worth a call of their own while reviewers are still at work.
+# While reviewers are still at work, the comparator is called once this many findings are waiting.
 EARLY_BATCH = 12
 _OTHERS_SHOWN = 60
 # An unfinished reviewer may still need its call, a retry, a second look and a batch for its findings.
@@ -57,7 +57,7 @@ def comparator_prompt(
 
 def edition_of(template: JudgeTemplate) -> str:
     """Returns a digest that changes whenever the comparator's instructions do."""
-    # A blank prompt has what the template includes, but none of its conditional parts.
+    # A blank prompt shows the included templates but not the conditional parts, so the source counts too.
     source = template.config.library.text(f"templates/prompts/{ROLE}.md.j2")
     return digest(__version__, source, template.render(changed=""))
 
@@ -167,7 +167,7 @@ class Comparator(BatchJudge[Ruling]):
         return by_key
 
     def _has_room(self, calls: int, reviewers: int) -> bool:
-        """Early calls only save time, so they must leave enough for the work that has to follow."""
+        """Whether the budget allows these early calls and still covers the work that has to follow."""
         running = sum(not call.done() for call in self._calls)
         return self.runner.budget.can_spare(calls + running + reviewers * _CALLS_PER_REVIEWER)
 

@@ -31,7 +31,7 @@ def evidence(locator: Locator, file: str | None, quote: str | None, accused: str
         code = finder if _PROSE.search(path) else QuoteFinder(_without_comments(path, finder.text))
         lines = [squeeze(line) for line in code.at(span).split("\n")]
         wanted = squeeze(quote)
-        # The quote counts by the whole lines of code in it, or else as a piece of one line.
+        # The evidence is the quote's whole lines of code, or else the quote as a piece of one line.
         quoted = "".join(line for line in lines if line in wanted) or (
             wanted if wanted in "".join(lines) else ""
         )

@@ -16,7 +16,7 @@ AnyFinding = TypeVar("AnyFinding", bound=Finding)
 
 
 class FileLines:
-    """Converts a finding's line numbers between a file's reading and the file itself."""
+    """Converts a finding's line numbers between the text that agents read and the stored file."""
 
     def __init__(
         self, head: Tree, changed: Collection[str] = (), renumbered: Mapping[tuple[str, Side], Reading] = {}

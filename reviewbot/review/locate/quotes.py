@@ -13,7 +13,7 @@ _STRETCH_NOTE = re.compile(r"\[from character [\d,]+\] | \[(?:cut: )?[\d,]+ more
 # A line with only an ellipsis or a Markdown fence is not part of the quoted code.
 _NOT_CODE = re.compile(r"^\W*(\.\.\.|…)\W*$|^\s*```\w*\s*$")
 _MAX_PLACES = 200
-# A quote with a line wrong still counts, if this share of it stands close together in the file.
+# A quote with a wrong line still matches if this share of the quote is found close together in the file.
 _MIN_MATCHED_SHARE = 0.6
 _MAX_GAP_LINES = 40
 _MAX_SOUGHT = 1_000
@@ -64,7 +64,7 @@ class QuoteFinder:
         pieces = [line for line in lines if len(line) >= _MIN_ROUGH_LENGTH]
         found = [(len(piece), [place.start for place in self.exactly(piece)]) for piece in pieces]
         needed = _MIN_MATCHED_SHARE * sum(map(len, pieces))
-        # The first lines may be the wrong ones, and yet stand somewhere else in the file.
+        # The quote's first lines may be misquoted, and match some other place in the file by chance.
         for first, (_, starts) in enumerate(found):
             runs = (_run(start, found[first:]) for start in starts)
             if places := [span for span, matched in runs if matched >= needed]:

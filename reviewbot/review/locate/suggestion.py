@@ -75,7 +75,7 @@ def _reindented(current: str, before: str, after: str) -> str | None:
         shift = margin[: len(margin) - len(_margin(before))]
         if "\n" in before and margin + before.lstrip() == current:
             return shift + after
-        # After a one-line `before`, deeper lines could be meant either way.
+        # If `before` is one line, the later lines of `after` may or may not be fully indented already.
         further = [line for line in after.split("\n")[1:] if line.strip()]
         ambiguous = "\n" not in before and further and all(line.startswith(margin) for line in further)
         if textwrap.indent(before, shift) == current and not ambiguous:
@@ -87,7 +87,7 @@ def applied(data: bytes, change: Replacement) -> bytes:
     """Applies the change and keeps every other byte: line ends, byte order mark and final newline."""
     lines = data.split(b"\n")
     first, last = lines[change.span.start - 1], lines[change.span[-1] - 1]
-    # A file's last line may have no end of its own to go by.
+    # A file's last line may lack a line end, so the line end is then copied from the line above.
     model = lines[max(0, min(change.span.start, len(lines) - 1) - 1)]
     end = b"\r" if model.endswith(b"\r") else b""
     new = [line.encode() + end for line in change.lines]

@@ -109,7 +109,7 @@ def merge(findings: Sequence[Finding]) -> Finding:
 
 
 def _specificity(finding: Finding) -> tuple[bool, bool, bool, bool, bool, int, list[str]]:
-    """Ranks the members of a group. A secret leads, to keep its identity; a model's text beats a rule's."""
+    """Ranks a group's members. A secret is first, to keep its identity; a model's text beats a rule's."""
     text = (finding.problem, finding.why, finding.impact, finding.reproduction, finding.verification)
     return (
         finding.is_secret,

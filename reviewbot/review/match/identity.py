@@ -73,7 +73,10 @@ class KnownFindings:
 
     @staticmethod
     def _may_share(finding: Finding, earlier: list[Finding]) -> bool:
-        """A match made since 0.2.0, which stored no occurrence, is believed unless it would dismiss."""
+        """Whether the finding may share a fingerprint with the `earlier` findings that have it.
+
+        A finding with an occurrence was matched after release 0.2.0, so it may if no dismissal is involved.
+        """
         was_matched = finding.occurrence and not any(known.dismissal for known in (finding, *earlier))
         return finding.is_secret or bool(was_matched) or is_same_account(finding, earlier[0])
 
@@ -175,7 +178,7 @@ class KnownFindings:
         )
 
     def _dismissal(self, finding: Finding, own: str) -> Dismissal | None:
-        """A dismissal lapses when its code changes, or the finding's severity rises."""
+        """Returns the dismissal that covers the finding. It lapses if the code changes or severity rises."""
         matched = (
             known
             for known in self._unnamed_dismissals

@@ -105,7 +105,10 @@ class Matcher:
         return known
 
     def _quotes_stored_lines(self, known: Finding, code: str) -> bool:
-        """Release 0.2.0 quoted a whole stored line: a notebook's JSON, lines that end in CR, a long line."""
+        """Whether `known` quotes stored lines that hold `code`, as release 0.2.0 did.
+
+        That release quoted a notebook's JSON, lines that end in CR, and the whole of a long line.
+        """
         quote = known.quote or ""
         if is_notebook(known.file):
             quote = as_code(quote)
@@ -145,7 +148,7 @@ class Matcher:
         )
 
     def _match_surroundings(self, finding: Finding, known: Finding) -> MatchStrength:
-        """Another branch can have the same line under the same names, in other code."""
+        """Rates a match by its neighbouring lines, as another branch may have the line in other code."""
         source, then = self.source(finding.file), stored_occurrence(known)
         span = source.span_of(finding)
         kept = source.kept_neighbours(then, span) if span and then and same_code(finding, known) else 1

@@ -94,12 +94,12 @@ class Moves:
 
 
 def _is_path(path: str) -> bool:
-    """People and other tools write the backlog, so its paths may be anything."""
+    """Whether git can take this as a path. A path from the backlog may be any text."""
     return bool(path) and "\0" not in path
 
 
 def _spans(source: FileVersion, symbol: str | None, quote: str) -> list[range]:
-    """Another tool may write a symbol with its parameters, or without its class."""
+    """Finds the quote in the named function. Other tools may name it with parameters and no class."""
     name = last_name(symbol)
     return source.spans_in(symbol, quote) or [
         span

@@ -89,7 +89,7 @@ class FileVersion:
 
 
 def stored_occurrence(finding: Finding) -> Occurrence | None:
-    """Release 0.2.0 stored no occurrence, but the neighbours can be read from its snippets."""
+    """Returns the finding's occurrence, or derives it from the snippet, as release 0.2.0 stored none."""
     if finding.occurrence or not finding.snippet or not finding.span:
         return finding.occurrence
     offset = finding.snippet.start - 1

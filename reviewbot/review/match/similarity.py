@@ -13,11 +13,11 @@ _COMMON = frozenset(
     have if in instead into is issue it its may might no not now of on only or should so than that the their
     then there this to use used uses using was when where which while will with without would""".split()  # noqa: SIM905
 )
-# With fewer terms than this, an account is so terse that a chance word makes it read like another.
+# A finding's text with fewer terms than this is so short that one chance word makes it read like another.
 _TERSE_BELOW = 16
-# Two accounts of one defect nearly always read this alike, and those of its neighbours seldom do.
+# Two reports of one defect are nearly always this similar, and reports of nearby defects seldom are.
 _ONE_DEFECT, _ONE_DEFECT_IF_TERSE = 0.27, 0.5
-# Their problems must be this similar too, because one title can head two different problems.
+# The two `problem` texts must be this similar too, because one title can head two different problems.
 _ONE_PROBLEM, _ONE_PROBLEM_IF_TERSE = 0.2, 0.35
 # Problems that read this alike, in at least this many terms, are one whatever their titles are.
 _RESTATED, _RESTATED_TERMS = 0.8, 4

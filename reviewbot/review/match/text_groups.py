@@ -10,7 +10,7 @@ from reviewbot.review.match.text_links import links
 
 # Two groups must be this similar to be joined. benchmarks/grouping.py measures both thresholds.
 LIKELY = 0.15
-# This stricter one applies when a model joins the rest, because it cannot split what code has joined.
+# This stricter threshold applies when a model joins the rest, as the model cannot split a group again.
 EVIDENT = 0.35
 
 
@@ -24,7 +24,7 @@ class _Group:
     members: list[int]
     reviewers: frozenset[str]
     file: str
-    # Whether it holds a secret or a finding that was grouped by place. Words never join two such groups.
+    # Whether the group holds a secret or a finding grouped by place. Words never join two such groups.
     fixed: bool
     # For each other group, the sum of the likenesses between its members and these.
     links: dict[int, float] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class _Group:
 
 def clusters(findings: Sequence[Finding], needed: float) -> list[list[Finding]]:
     """Joins the two most alike groups until none are alike enough. The input's order does not matter."""
-    # Each text may be compared only with its neighbours, so the digest shuffles the reviewers of equal texts.
+    # A text may be compared only with its neighbours, so equal texts are ordered by digest, not by reviewer.
     ordered = sorted(findings, key=lambda finding: (_text(finding), digest(finding.sources)))
     groups = {
         index: _Group(

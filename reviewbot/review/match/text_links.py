@@ -1,4 +1,4 @@
-"""How alike the texts of one review are, judged against all that the review says."""
+"""Rates how alike the texts of one review are, giving the most weight to words that are rare in it."""
 
 import math
 from collections import Counter, defaultdict

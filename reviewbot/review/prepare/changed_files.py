@@ -34,7 +34,7 @@ class ChangedFiles:
     renumbered: dict[tuple[str, Side], Reading] = field(default_factory=dict)
 
     def masked(self, masker: Masker) -> dict[str, SourceFile]:
-        """Call this after the masker has seen all secrets, so that it hides the same in every file."""
+        """Returns the masked files. Call this once the masker has seen all secrets, so none is missed."""
         return {
             file.path: SourceFile(file, masker.mask(old, file.old_path), masker.mask(new, file.path))
             for file, (old, new) in self.texts.items()
@@ -99,7 +99,7 @@ def _without_secret_past(workspace: Workspace, file: FileChange) -> FileChange:
 
 def _skip_reason(content: Content, skips: Skips) -> str | None:
     file = content.change
-    # Ciphertext looks binary whatever it holds, so it is not skipped for that.
+    # Ciphertext always looks binary, so looking binary is no reason to skip an encrypted file.
     judged = replace(file, binary=False) if content.encrypted_or_absent else file
     reason = skips.reason(judged, content.old.text, content.new.text) or content.skipped
     return f"{reason}; scanned in part, as it is {TOO_LARGE}" if reason and not content.whole else reason

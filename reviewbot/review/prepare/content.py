@@ -28,9 +28,9 @@ class Content:
     new: Reading
     whole: bool = True
     encrypted_or_absent: bool = False
-    # Why there is nothing in it to review.
+    # Why the file has nothing to review.
     skipped: str | None = None
-    # Why it cannot be reviewed, although it should be.
+    # Why the file cannot be reviewed, although it should be.
     unreadable: str | None = None
     # What reviewers do not see of a file that they do review.
     remark: str | None = None
@@ -89,7 +89,7 @@ def _submodule(file: FileChange) -> Content:
 def _stand_in(content: Content, tool: str) -> Content:
     """Skips or refuses a file for which git holds only a pointer or ciphertext that `tool` wrote."""
     file = content.change
-    # Git LFS is meant for binary files, so a name of no known kind is taken for one there.
+    # Git LFS is meant for binary files, so an LFS file of unknown type is assumed to be binary.
     if all(not may_be_text(path) if tool == LFS else is_asset(path) for path in (file.path, file.old_path)):
         return replace(content, skipped=f"binary, kept by {tool}")
     if file.path.endswith(_ENCRYPTED) and file.old_path.endswith(_ENCRYPTED):

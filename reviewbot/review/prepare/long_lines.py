@@ -7,7 +7,7 @@ from operator import eq
 from reviewbot.core.filetypes import is_data
 from reviewbot.review.locate.anchor import MAX_LINE
 
-# A longer line of code is still sent whole if it is new. Of an edited one, only the edited stretches are.
+# A line of code above this length is sent whole only if it is new. Otherwise its edited stretches are sent.
 _MAX_CODE_LINE = 32_000
 _DATA_BUDGET = 16_000
 _MARGIN = 300

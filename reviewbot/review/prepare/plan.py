@@ -47,7 +47,7 @@ class ReviewerWork:
     # The cache key of each part.
     keys: dict[Part, str]
     results: dict[Part, PartResult]
-    # Findings from replies that finished no part, each with its position. They are not cached.
+    # These findings, each with its position, come from replies that finished no part. They are not cached.
     strays: list[tuple[int, Finding]] = field(default_factory=list)
 
     @property
@@ -149,14 +149,14 @@ def make_plan(
         parts_by_lens[DEEP[trigger.focus.category]] = [part for part in parts if part in triggered]
     for lens, own in parts_by_lens.items():
         if own and (seats := lens.seats(roster)):
-            # Keys name the first seat whoever answers, so that a fallback's work is not paid for again.
+            # Keys name the first seat even if a fallback answers, so that its work is not paid for again.
             edition = (lens.role, prompts.edition(lens), seats[0].identity)
             keys = {part: _key_prefix(part.file.path) + digest(*edition, part.key) for part in own}
             all_work.append(ReviewerWork(lens, seats, keys, _free_results(keys, seats[0], cache, request)))
     assignments = [assignment for work in all_work for assignment in _assignments(work)]
     # The largest prompts take longest, so they go first where calls must queue.
     assignments.sort(key=lambda assignment: -sum(part.size for part in assignment.parts))
-    calls, max_calls = len(assignments) + 1, prompts.config.settings.max_calls  # One is the comparator's.
+    calls, max_calls = len(assignments) + 1, prompts.config.settings.max_calls  # The comparator adds one.
     if assignments and calls > max_calls:
         raise TooManyCallsError(f"{calls:,}", max_calls)
     return ReviewPlan(shards, all_work, assignments)

@@ -48,7 +48,7 @@ class Prompts:
 
     def edition(self, lens: Lens) -> str:
         """Returns a digest that changes whenever the instructions for this lens do."""
-        # A blank prompt has what the template includes, but none of its conditional parts.
+        # A blank prompt shows included templates but not the conditional parts, so the source counts too.
         source = self.config.library.text("templates/prompts/reviewer.md.j2")
         return digest(__version__, source, Prompts(self.config).reviewer(lens, []))
 

@@ -41,7 +41,7 @@ class Setup:
     workdir: Path | None
 
     def change_digest(self) -> str:
-        """Covers every edit that could fix a finding. That includes a lock file, but not the backlog."""
+        """A digest of every edit that could fix a finding, including lock files but not the backlog."""
         unshown = [
             (file.path, file.new_blob)
             for file in self.workspace.files

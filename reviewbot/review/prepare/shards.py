@@ -74,7 +74,7 @@ def _part(
     lists: tuple[checklists.Checklist, ...],
     guidelines: tuple[Guideline, ...],
 ) -> Part:
-    """The rows are not kept, as they take several times the memory of their text."""
+    """Builds a part. It keeps the rendered text and not the rows, which take several times the memory."""
     text = listing.render(heading, rows)
     related = [
         listing.render(
@@ -116,7 +116,7 @@ class _Shard:
 
 
 def pack(parts: Iterable[Part]) -> Iterator[list[Part]]:
-    """Each part joins the latest shard with room, so neighbours stay together and gaps still fill."""
+    """Packs each part into the latest shard with room, so neighbours stay together and gaps still fill."""
     shards: list[_Shard] = []
     for part in parts:
         related = sum(map(len, part.related))

@@ -52,7 +52,7 @@ class Skips:
             self._ignored = {p for f in files for p in _names(f) if spec.match_file(_composed(p))}
 
     def reason(self, file: FileChange, old: str, new: str) -> str | None:
-        # A rename counts only if both names do: moving code to a skipped name does not hide it.
+        # A renamed file is skipped only if both names are, so moving code to a skipped name hides nothing.
         names = _names(file)
         if any(map(is_secret_file, names)):
             return "secret file"

@@ -5,7 +5,7 @@ from reviewbot.core.settings import ProjectSettings
 
 
 def _has_scenario(finding: Finding) -> bool:
-    """A leaked secret needs no reproduction in order to block."""
+    """Whether the finding has a concrete reproduction, or is a leaked secret, which needs none."""
     return finding.is_secret or is_concrete(finding.reproduction)
 
 

@@ -78,7 +78,7 @@ def connect(findings: Sequence[Finding], themes: Sequence[Theme]) -> tuple[list[
 def verdict_of(
     findings: Sequence[Finding], incomplete: Sequence[str], *, overridden: bool = False
 ) -> Verdict:
-    """A person's override excuses work that was not done, but never a blocker."""
+    """Returns the verdict. A person's override excuses work that was not done, but never a blocker."""
     if any(finding.blocking for finding in findings):
         return "blocked"
     return "incomplete" if incomplete and not overridden else "pass"

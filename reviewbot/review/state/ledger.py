@@ -19,7 +19,7 @@ class Seen(Model):
     """A finding as the branch's latest review of it left it. An `open` one blocked."""
 
     finding: Finding
-    # The version of its file in which a reviewer last raised it.
+    # The version of the finding's file in which a reviewer last raised the finding.
     blob: str | None = None
     # A digest of the base and the paths of that review.
     extent: str | None = None
@@ -51,7 +51,7 @@ class BranchState(Model):
         return numbered
 
     def _follow_new_fingerprints(self, findings: Sequence[Finding]) -> None:
-        """A finding keeps its id when it takes the fingerprint that a pull request or the backlog has."""
+        """Keeps a finding's id when it takes the fingerprint that a pull request or the backlog has."""
         unchanged = {(finding.fingerprint, _content(finding)) for finding in findings}
         former = {
             content: name

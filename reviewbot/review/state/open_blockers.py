@@ -54,7 +54,7 @@ def _is_older_copy(locator: Locator, stored: Finding, now: Finding) -> bool:
 
 
 def _same_function(stored: Finding, now: Finding) -> bool:
-    """A stored name may lack its class, or be missing altogether."""
+    """Whether both findings are in one function. The stored name may lack its class, or be missing."""
     if not stored.symbol:
         return not now.symbol or stored.lines == now.lines
     return f".{now.symbol or ''}".endswith(f".{stored.symbol}")

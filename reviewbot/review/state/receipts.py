@@ -12,7 +12,7 @@ class Receipt(Model):
 
 
 def _key(workspace: Workspace, request: ReviewRequest) -> str:
-    """The key covers everything that a verdict rests on, except the models' answers."""
+    """Returns a digest of everything that a verdict rests on, except the models' answers."""
     target, config = workspace.target, workspace.config
     revisions = (target.base, target.head, workspace.trusted.base.revision)
     trees = workspace.repo.text("rev-parse", *(f"{revision}^{{tree}}" for revision in revisions))

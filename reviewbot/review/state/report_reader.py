@@ -36,7 +36,7 @@ class LooseReview(Lenient):
     unreviewed: list[str] = Field(default_factory=list)
 
     def gap(self, path: Path) -> str:
-        """Says why the findings may be incomplete. A newer format, which may say so otherwise, is refused."""
+        """Says why the findings may be incomplete. A newer format is refused, as it could be misread."""
         if self.format_version > 1:
             raise ReviewbotError(f"{path} comes from a newer reviewbot", hint="upgrade reviewbot")
         unread = [f"it did not review {', '.join(self.unreviewed)}"] if self.unreviewed else []

@@ -25,8 +25,8 @@ def heads(repo: Repo, branch: str | None, tip: str | None) -> list[str]:
     """Returns the commits or trees under review that belong to this branch or are its tip."""
     found = []
     for path in (repo.state / "running").glob("*"):
-        with suppress(OSError):  # Its review may end at any moment.
-            # A file is written only once it is locked, so an empty one may be about to start.
+        with suppress(OSError):  # The review may end and delete its file at any moment.
+            # A file is written only once it is locked, so an empty file's review may be about to start.
             head, _, name = path.read_bytes().decode(errors="replace").partition(" ")
             if head and not is_held(path):
                 path.unlink()

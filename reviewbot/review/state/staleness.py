@@ -59,7 +59,7 @@ def _is_still_there(repo: Repo, tree: str, tip: str) -> bool:
 def _present_trees(repo: Repo, tip: str) -> Iterator[str]:
     yield repo.text("rev-parse", f"{tip}^{{tree}}")
     if tip == repo.head:
-        # Reading uncommitted work sends a repository's new objects to a scratch folder from then on.
+        # Reading uncommitted work redirects a `Repo`'s new objects to a scratch folder, so a copy is used.
         apart = Repo(repo.root, repo.git_dir, repo.common_dir)
         yield (working := uncommitted.working_tree(apart))
         # The review itself may have added to the backlog.
