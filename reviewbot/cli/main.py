@@ -95,6 +95,10 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     code = _run()
+    # The work is over, so a signal may not interrupt the removal of temporary files. A second one kills.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is _interrupt:
+            signal.signal(number, lambda number, frame: signal.signal(number, signal.SIG_DFL))
     gc.freeze()
     sys.exit(code)
 

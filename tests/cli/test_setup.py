@@ -1,4 +1,5 @@
 import re
+import sys
 
 from reviewbot.cli.main import COMMANDS
 from tests.support.project import REVIEWBOT, ROOT
@@ -32,3 +33,12 @@ def test_every_command_is_in_the_help_and_the_docs(project):
     listed, documented = project.run("--help").out, (ROOT / "docs/commands.md").read_text()
     for name in (name for names in COMMANDS.values() for name in names):
         assert f"\n  {name} " in listed and f"`reviewbot {name}" in documented
+
+
+def test_ctrl_c_during_the_exit_changes_nothing(project):
+    script = (
+        "import atexit, signal; from reviewbot.cli.main import main;"
+        " atexit.register(signal.raise_signal, signal.SIGINT); main()"
+    )
+    result = project.call(sys.executable, "-c", script, "--version")
+    assert (result.code, result.err) == (0, "")
