@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
-from reviewbot.core.findings import Dismissal, Finding, Severity
+from reviewbot.core.findings import Dismissal, Finding, Severity, loose_finding
 from reviewbot.core.lines import lines_of
 from reviewbot.core.model import digest
-from reviewbot.review.public.saved import loose_finding
 
 BacklogEntry = dict[str, Any]
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 from reviewbot.core.change import Side
 from reviewbot.core.lines import format_span as format_span
 from reviewbot.core.lines import lines_of, read_span
-from reviewbot.core.model import Model
+from reviewbot.core.model import Model, salvage
 
 # The name of the static reviewer, and of the engine setting that asks for no model.
 RULES = "rules"
@@ -27,6 +27,9 @@ _EMPTY_PHRASE = re.compile(
     r"(?i)\W*(n/?a|none|null|unknown|tbd|todo|not? (applicable|available|known|provided|reproducible|sure)"
     r"|see above|없음|해당 ?없음)?\W*"
 )
+
+# These are other tools' words for the four severities.
+_SEVERITIES = {"blocker": "critical", "high": "major", "error": "major", "low": "minor", "info": "nit"}
 
 
 class Severity(StrEnum):
@@ -212,3 +215,11 @@ class Finding(Claim):
 def is_concrete(text: str | None) -> bool:
     """Whether the text says more than a placeholder such as "n/a"."""
     return not _EMPTY_PHRASE.fullmatch(text or "")
+
+
+def loose_finding(values: dict[str, Any]) -> Finding:
+    """Reads a finding that a person or another tool wrote, in which anything may be null or missing."""
+    severity = str(values.get("severity")).lower()
+    title = str(values.get("problem") or "").strip()[:80] or "Untitled"
+    defaults = {"title": title, "severity": _SEVERITIES.get(severity, "minor"), "file": "", "problem": ""}
+    return salvage(Finding, values, defaults | {"anchored": True})

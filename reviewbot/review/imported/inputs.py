@@ -14,14 +14,14 @@ from pydantic import ValidationError
 from reviewbot.core import answers
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_secret_file
-from reviewbot.core.findings import Claim, Finding
+from reviewbot.core.findings import Claim, Finding, loose_finding
 from reviewbot.core.lines import lines_of
 from reviewbot.core.model import M, digest, explain
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import decode, one_line
 from reviewbot.masking.masker import Masker
 from reviewbot.review.imported.sarif import Log
-from reviewbot.review.state.report_reader import LooseReview, loose_finding, parse_findings, read_input
+from reviewbot.review.state.report_reader import LooseReview, parse_findings, read_input
 
 _SHAPES = 'give {"findings": [{"title": "..."}]}, a list of such findings, a review.json or SARIF 2.1.0'
 _FENCE = re.compile(r"(?ms)^```(?:json)?[ \t]*\n(.*?)^```[ \t]*$")

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 
 from reviewbot.core import answers
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Finding, Lenient
+from reviewbot.core.findings import Lenient, loose_finding
 from reviewbot.core.model import digest, salvage
 from reviewbot.core.report import Metadata, Report, ReviewStats, Theme
 from reviewbot.core.settings import ProjectSettings
@@ -17,8 +17,6 @@ from reviewbot.review.result import verdict
 from reviewbot.review.result.calibrate import blocks
 from reviewbot.storage.files import parse_json, parse_stored
 
-# These are other tools' words for the four severities.
-_SEVERITIES = {"blocker": "critical", "high": "major", "error": "major", "low": "minor", "info": "nit"}
 # These keys of an older review.json mention findings without adding any.
 _NOT_FINDINGS = ("findings", "dropped", "themes", "review_stats", "validation_warnings", "positive_notes")
 _NO_METADATA = {"date": "", "scope": "", "base": "", "head": "", "files_changed": 0}
@@ -82,14 +80,6 @@ def load_report(path: Path) -> Report:
     if not gap and not all(isinstance(item, dict) for item in values["findings"]):
         gap = "some of its findings are not objects, and were not read"
     return _from_older_format(values, gap)
-
-
-def loose_finding(values: dict[str, Any]) -> Finding:
-    """Reads a finding that a person or another tool wrote, in which anything may be null or missing."""
-    severity = str(values.get("severity")).lower()
-    title = str(values.get("problem") or "").strip()[:80] or "Untitled"
-    defaults = {"title": title, "severity": _SEVERITIES.get(severity, "minor"), "file": "", "problem": ""}
-    return salvage(Finding, values, defaults | {"anchored": True})
 
 
 def _from_older_format(values: dict[str, Any], gap: str) -> Report:
