@@ -11,7 +11,7 @@ from reviewbot.core.model import digest
 from reviewbot.core.text import split_lines
 from reviewbot.masking.envfiles import holds_credential
 from reviewbot.masking.masker import Masker
-from reviewbot.masking.secret import GUESS, Certainty, Secret
+from reviewbot.masking.secret import GUESS, Secret, SecretCertainty
 from reviewbot.masking.shapes import shape_of
 from reviewbot.masking.vendors import PRIVATE_KEY
 from reviewbot.storage.library import Library
@@ -83,14 +83,14 @@ def _leak(secret: Secret, path: str, line: int | None, severity: Severity) -> Le
         return leak
     shape = "passphrase" if " " in secret.value else shape_of(secret.value)
     length = max(step for step in _LENGTHS if step <= len(secret.value))
-    return replace(leak, is_weak=secret.certainty is Certainty.WEAK, shape=shape, length=length)
+    return replace(leak, is_weak=secret.certainty is SecretCertainty.WEAK, shape=shape, length=length)
 
 
 def _severity(secret: Secret, is_example: bool) -> Severity | None:
     """The secret's severity, or None to ignore it. In tests and examples only certain secrets count."""
-    if secret.certainty is Certainty.CERTAIN:
+    if secret.certainty is SecretCertainty.CERTAIN:
         return Severity.MINOR if is_example and secret.kind == PRIVATE_KEY else Severity.CRITICAL
-    return None if is_example or secret.certainty is Certainty.DOUBTFUL else Severity.MAJOR
+    return None if is_example or secret.certainty is SecretCertainty.DOUBTFUL else Severity.MAJOR
 
 
 def _file_leak(file: FileChange, old: str, new: str, masker: Masker) -> list[Leak]:
@@ -102,10 +102,10 @@ def _file_leak(file: FileChange, old: str, new: str, masker: Masker) -> list[Lea
     secrets = [
         (number, secret.certainty)
         for number, secret in _by_line(masker.find(new, file.path), new)
-        if number in added and secret.certainty >= Certainty.STRONG
+        if number in added and secret.certainty >= SecretCertainty.STRONG
     ]
     exposed = [n for n, line in added.items() if holds_credential(line)] + [n for n, _ in secrets]
-    has_token = any(certainty is Certainty.CERTAIN for _, certainty in secrets)
+    has_token = any(certainty is SecretCertainty.CERTAIN for _, certainty in secrets)
     real = has_token or (exposed and not is_illustration(file.path))
     line = None if file.binary else min(exposed or added)
     fingerprint = digest(file.path, list(added.values()))[:16]

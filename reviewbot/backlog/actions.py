@@ -9,7 +9,7 @@ from reviewbot.backlog import entry as entries
 from reviewbot.backlog import inbox
 from reviewbot.backlog.dismissals import OwnDismissals
 from reviewbot.backlog.entry import BacklogEntry
-from reviewbot.backlog.record import Recorded, Sighting, record_all
+from reviewbot.backlog.record import BacklogBatch, Recorded, record_all
 from reviewbot.backlog.store import Backlog, Store
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
@@ -24,7 +24,7 @@ class BacklogActions:
     repo: Repo
     say: Callable[[str], None]
 
-    def deliver(self, seen: Sighting | None = None) -> None:
+    def deliver(self, seen: BacklogBatch | None = None) -> None:
         """Adds `seen` and the inbox to the backlog. A failure is only a warning."""
         try:
             if seen:
@@ -45,12 +45,12 @@ class BacklogActions:
         self.deliver()
         return Store(self.repo).editing()
 
-    def add(self, sightings: Sequence[Sighting]) -> Recorded:
+    def add(self, batches: Sequence[BacklogBatch]) -> Recorded:
         with self.editing() as backlog:
-            return record_all(backlog, sightings, self.repo)
+            return record_all(backlog, batches, self.repo)
 
     def add_by_hand(self, finding: Finding, note: str | None) -> Recorded:
-        return self.add([Sighting(review=None, day=entries.today(), findings=[finding], note=note)])
+        return self.add([BacklogBatch(review=None, day=entries.today(), findings=[finding], note=note)])
 
     def resolve(self, name: str, commit: str | None, approach: str | None) -> BacklogEntry:
         # HEAD and branches move on, so they are stored as the commit that they name now.

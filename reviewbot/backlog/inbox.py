@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from reviewbot.backlog.record import Recorded, Sighting, record_all
+from reviewbot.backlog.record import BacklogBatch, Recorded, record_all
 from reviewbot.backlog.store import Store
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git.repo import Repo
@@ -15,7 +15,7 @@ def _folder(repo: Repo) -> Path:
     return repo.state / "backlog-inbox"
 
 
-def post(repo: Repo, seen: Sighting) -> None:
+def post(repo: Repo, seen: BacklogBatch) -> None:
     if seen.findings:
         write_atomic(_folder(repo) / f"{seen.review}-{uuid.uuid4().hex[:8]}.json", seen.model_dump_json())
 
@@ -30,7 +30,7 @@ def deliver(repo: Repo, warn: Callable[[str], None]) -> Recorded:
     read = {}
     for path in waiting:
         try:
-            read[path] = read_stored(path, Sighting)
+            read[path] = read_stored(path, BacklogBatch)
         except ReviewbotError as error:
             warn(f"some follow-ups could not be added to the backlog: {error}")
     with Store(repo).editing() as backlog:

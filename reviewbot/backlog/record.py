@@ -21,7 +21,7 @@ _DATED = re.compile(r"\d{8}_\d{6}")
 _PATH_MARKS = re.compile(r"/|-review\.(?:json|md)$")
 
 
-class Sighting(Model):
+class BacklogBatch(Model):
     """Findings of one review that belong in the backlog."""
 
     version: int = 1
@@ -45,7 +45,7 @@ class Recorded(NamedTuple):
     known: list[BacklogEntry]
 
 
-def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = None) -> Sighting:
+def batch(report: Report, path: Path, findings: Sequence[Finding] | None = None) -> BacklogBatch:
     """A review's findings for the backlog: by default its follow-ups at major or above, even hidden ones."""
     if findings is None:
         hidden = (
@@ -61,7 +61,7 @@ def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = No
     if not _DATED.match(name):  # One review after another may be written to this path.
         origin = path.resolve().parent.name if path.stem == "review" else name
         name += f"-{digest(report.metadata.date or origin, report.metadata.head)[:8]}"
-    return Sighting(
+    return BacklogBatch(
         review=name,
         day=report.metadata.date[:10] or entries.today(),
         findings=list(findings),
@@ -71,11 +71,11 @@ def sighting(report: Report, path: Path, findings: Sequence[Finding] | None = No
     )
 
 
-def record_all(backlog: Backlog, sightings: Sequence[Sighting], repo: Repo) -> Recorded:
+def record_all(backlog: Backlog, batches: Sequence[BacklogBatch], repo: Repo) -> Recorded:
     result, number = Recorded([], [], []), backlog.next_number()
     by_identity = {entries.identity(entry): entry for entry in reversed(backlog.entries)}
     moves = Moves(repo)
-    for seen in sightings:
+    for seen in batches:
         findings = [
             _with_own_fingerprint(finding, by_identity.get(finding.fingerprint)) for finding in seen.findings
         ]
@@ -118,7 +118,7 @@ def _key_by_hand(finding: Finding) -> str:
 
 
 def _recognise(
-    findings: list[Finding], backlog: Backlog, seen: Sighting, repo: Repo, moves: Moves
+    findings: list[Finding], backlog: Backlog, seen: BacklogBatch, repo: Repo, moves: Moves
 ) -> list[str]:
     """Each finding's fingerprint, or that of a backlog entry which describes the same defect."""
     files = {finding.file for finding in findings} | seen.renames.keys()
@@ -144,8 +144,8 @@ def _recognise(
     ]
 
 
-def _count_repeat(entry: BacklogEntry, finding: Finding, seen: Sighting) -> bool:
-    """Updates an entry that was seen again. Returns False if this sighting was counted before."""
+def _count_repeat(entry: BacklogEntry, finding: Finding, seen: BacklogBatch) -> bool:
+    """Updates an entry that was seen again. Returns False if this batch was counted before."""
     # Other tools name a review by its path.
     names = {name for review in entries.reviews(entry) for name in _PATH_MARKS.split(str(review))}
     if finding.cached or seen.review in names:

@@ -8,7 +8,7 @@ from typing import Literal
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.dismissals import OwnDismissals
 from reviewbot.backlog.entry import BacklogEntry
-from reviewbot.backlog.record import record_all, sighting
+from reviewbot.backlog.record import batch, record_all
 from reviewbot.backlog.store import Backlog, Store
 from reviewbot.config.load import Config
 from reviewbot.core.errors import ReviewbotError
@@ -97,7 +97,7 @@ class Triage:
         self._progress.path.unlink(missing_ok=True)
 
     def _enter(self, backlog: Backlog, finding: Finding) -> BacklogEntry:
-        seen = sighting(self.report, self._path, [finding])
+        seen = batch(self.report, self._path, [finding])
         recorded = record_all(backlog, [seen], self._repo)
         entry = next(entry for listed in recorded for entry in listed)
         if entries.status(entry) != "open":

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from reviewbot.backlog.entry import BacklogEntry
     from reviewbot.backlog.record import Recorded
 
-_STATUSES = options.Words(("open", "resolved", "dismissed", "stale", "all"))
+_STATUSES = options.WordList(("open", "resolved", "dismissed", "stale", "all"))
 
 _as_json = options.together(
     options.text_or_json, click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
@@ -29,9 +29,9 @@ _filters = options.together(
         help="open (the default), resolved, dismissed, stale or all.",
     ),
     click.option(
-        "--severity", "severities", type=options.Words(options.SEVERITIES), help="Only these severities."
+        "--severity", "severities", type=options.WordList(options.SEVERITIES), help="Only these severities."
     ),
-    click.option("--category", "categories", type=options.Words(), help="Only these categories."),
+    click.option("--category", "categories", type=options.WordList(), help="Only these categories."),
     click.option(
         "--file", "path", metavar="PATH", help="Only items in this file or folder, or matching this glob."
     ),
@@ -225,12 +225,12 @@ def add(
       reviewbot backlog add --review-json review.json
       reviewbot backlog add --title "Retries have no limit" --file src/sync.py
     """
-    from reviewbot.backlog.record import sighting
+    from reviewbot.backlog.record import batch
     from reviewbot.core.findings import Finding
     from reviewbot.review.public.saved import load_report
 
     if review_json and not title:
-        seen = sighting(load_report(review_json), review_json)
+        seen = batch(load_report(review_json), review_json)
         _show_added(current.backlog().add([seen]))
     elif title and title.strip() and not review_json:
         path = current.repo().relative(file, Path.cwd()) if file else ""
@@ -247,13 +247,13 @@ def import_all() -> int:
     \b
       reviewbot backlog import-all
     """
-    from reviewbot.backlog.record import sighting
+    from reviewbot.backlog.record import batch
     from reviewbot.review.public.saved import all_reviews, load_report
 
     seen, code = [], ExitCode.PASS
     for path in all_reviews(current.repo().root):
         try:
-            seen.append(sighting(load_report(path), path))
+            seen.append(batch(load_report(path), path))
         except ReviewbotError as error:
             console.complain(error)
             code = error.exit_code
@@ -314,9 +314,9 @@ def sync(numbers: tuple[int, ...], named: str | None, limit: int) -> None:
     repo = current.repo()
     client, _ = connect(repo, os.environ, named=named, say=console.say)
     chosen = numbers or recent(client, limit)
-    sightings = deferred(client, chosen, Project.open(repo, os.environ, token=client.login.token))
-    added = current.backlog(repo).add(sightings).added
+    batches = deferred(client, chosen, Project.open(repo, os.environ, token=client.login.token))
+    added = current.backlog(repo).add(batches).added
     for entry in added:
         console.show(one_line(f"{entry['id']}  {entry['title']}"))
-    there = len(sightings) - len(added)
+    there = len(batches) - len(added)
     console.show(f"{len(added)} added and {there} already there, from {plural(len(chosen), 'pull request')}.")

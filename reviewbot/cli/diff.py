@@ -61,8 +61,8 @@ def diff(
         return print_preview(with_engines(workspace.config, work), form)
     with watching(events := Events(), panes=panes):
         report, folder = with_engines(
-            workspace.config, lambda roster: session.review_and_save(workspace, roster, events, request)
+            workspace.config, lambda pool: session.review_and_save(workspace, pool, events, request)
         )
-    current.backlog(project.repo).deliver(record.sighting(report, folder.file("review.json")))
+    current.backlog(project.repo).deliver(record.batch(report, folder.file("review.json")))
     print_report(report, form, workspace.config.library, folder.file("review.md"))
     return report.exit_code

@@ -28,7 +28,7 @@ def doctor(form: str) -> int:
 
     repo = current.repo_or_none()
     config = checkout_config(repo, options.settings())
-    found = with_engines(config, lambda roster: diagnose(roster, repo))
+    found = with_engines(config, lambda pool: diagnose(pool, repo))
     if warning := jujutsu_warning(Path.cwd()):
         found.facts["jujutsu"] = warning
     console.print_result(found, form, diagnosis_text)

@@ -72,7 +72,7 @@ def _run(
     if dry_run:
         return print_preview(with_engines(config, opened.preview), form)
     with progress(events := Events()):
-        report, saved = with_engines(config, lambda roster: run_gate(project, opened, roster, events))
+        report, saved = with_engines(config, lambda pool: run_gate(project, opened, pool, events))
     print_report(report, form, config.library, saved)
     if form == "text" and any(finding.certainty != "certain" for finding in report.findings):
         console.say("Revise the file, or answer each finding under its id in a file for --rebuttal.")

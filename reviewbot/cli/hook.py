@@ -41,11 +41,11 @@ def install(background: bool) -> None:
     from reviewbot.runner.sync import chosen_engines
 
     repo, flags = _repository(), options.settings()
-    roster = chosen_engines(checkout_config(repo, flags))
+    pool = chosen_engines(checkout_config(repo, flags))
     for warning in install(repo, flags.get("engine", ()), console.show, background=background):
         console.warn(warning)
-    if roster.choices or roster.rules_only:
-        names = ", ".join(dict(roster.choices)) or "the static rules alone"
+    if pool.choices or pool.rules_only:
+        names = ", ".join(dict(pool.choices)) or "the static rules alone"
         console.show(f"Pushes are reviewed with: {names}.")
     else:
         console.warn("no model is usable, so every push would stop as incomplete. See `reviewbot doctor`.")

@@ -131,12 +131,12 @@ def run(word: str, parallel: int | None, **given: Any) -> int:
     with _open_agents(given) as (repository, agents):
         milestone = repository.tracker.milestone_named(word)
         console.say(describe_check(_check(agents.project)))
-        console.say(f"Engines: {', '.join(name for name, _ in agents.roster.choices)}")
+        console.say(f"Engines: {', '.join(name for name, _ in agents.pool.choices)}")
         parallel = parallel or agents.project.config.settings.lead.parallel
     arguments = list(_issue_arguments(given | options.given()))
     asks = offer if console.interactive() else None
-    board, code = MilestoneRunner(repository, milestone, arguments, parallel, asks).run()
-    _show(board, "text")
+    run_progress, code = MilestoneRunner(repository, milestone, arguments, parallel, asks).run()
+    _show(run_progress, "text")
     return code
 
 
@@ -218,15 +218,15 @@ def _issue_arguments(given: dict[str, Any]) -> Iterator[str]:
                 yield option.opts[0] if item is True else f"{option.opts[0]}={item}"
 
 
-def _show(board: list["IssueStatus"], form: str) -> None:
+def _show(run_progress: list["IssueStatus"], form: str) -> None:
     from reviewbot.lead.epic.milestone import rows
     from reviewbot.output.plain import table
 
     if form == "json":
-        console.print_json({"version": 1, "issues": [row.model_dump() for row in board]})
+        console.print_json({"version": 1, "issues": [row.model_dump() for row in run_progress]})
         return
     groups: dict[str, list[IssueStatus]] = {}
-    for row in board:
+    for row in run_progress:
         groups.setdefault(one_line(row.milestone or "No milestone"), []).append(row)
     tables = [f"{title}\n{table(rows(issues))}" for title, issues in groups.items()]
     console.show("\n\n".join(tables) or "There are no issues yet; `reviewbot lead epic` creates them.")

@@ -44,8 +44,8 @@ def merge(files: tuple[Path, ...], form: str, no_cache: bool, dry_run: bool) -> 
         request = dismissals.with_dismissals(code.workspace, request)
     merger, config = partial(Merger, given, code, request=request), code.config
     if dry_run:
-        return print_preview(with_engines(config, lambda roster: merger(roster).preview()), form)
+        return print_preview(with_engines(config, lambda pool: merger(pool).preview()), form)
     with progress(events := Events()):
-        report, saved = with_engines(config, lambda roster: merger(roster).run(events))
+        report, saved = with_engines(config, lambda pool: merger(pool).run(events))
     print_report(with_sources(report) if form == "text" else report, form, config.library, saved)
     return report.exit_code

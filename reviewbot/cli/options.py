@@ -21,7 +21,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _GIVEN = "reviewbot.given"
 
 
-class Words(click.ParamType[list[str]]):
+class WordList(click.ParamType[list[str]]):
     """Words separated by commas, in any letter case. If `known` is given, only those are allowed."""
 
     name = "list"

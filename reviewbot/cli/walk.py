@@ -11,10 +11,10 @@ from reviewbot.core.errors import ReviewbotError
 @click.option(
     "--filter",
     "kinds",
-    type=options.Words((*options.SEVERITIES, "fix_now", "followup", "blocking")),
+    type=options.WordList((*options.SEVERITIES, "fix_now", "followup", "blocking")),
     help="Only these severities or scopes, or only what blocks.",
 )
-@click.option("--category", "categories", type=options.Words(), help="Only these categories.")
+@click.option("--category", "categories", type=options.WordList(), help="Only these categories.")
 @click.option("--include-deferred", is_flag=True, help="Also take the findings that you deferred.")
 @click.option("--status", is_flag=True, help="Show what has been answered, and ask nothing.")
 @click.option("--reset", is_flag=True, help="Forget the answers. Dismissals and backlog items stay.")

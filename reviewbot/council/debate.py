@@ -10,7 +10,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.council import domains
-from reviewbot.council.members import CHAIR, Council, Speaker, for_council, seat
+from reviewbot.council.members import CHAIR, Council, Speaker, choose_council, for_council
 from reviewbot.review.public.findings import verdict
 from reviewbot.review.public.steps import (
     BatchItem,
@@ -22,7 +22,7 @@ from reviewbot.review.public.steps import (
     surroundings,
 )
 from reviewbot.review.request import DebateContext, DebateResult
-from reviewbot.runner.roster import engines
+from reviewbot.runner.pool import engines
 from reviewbot.runner.runner import Runner
 
 # These parts of a case hold ids or line numbers, which change while the code does not.
@@ -46,14 +46,14 @@ async def debate(findings: Sequence[Finding], context: DebateContext) -> DebateR
     async with AsyncExitStack() as stack:
         try:
             council_config = for_council(config, config.settings.timeout)
-            roster = await stack.enter_async_context(engines(council_config, runner.roster.environ))
-            runner = runner.with_roster(roster) if roster.choices else runner
+            pool = await stack.enter_async_context(engines(council_config, runner.pool.environ))
+            runner = runner.with_pool(pool) if pool.choices else runner
         except ReviewbotError as error:
             cause = "; ".join(filter(None, [str(error), error.hint]))
             notes.append(f"In the debate, the review's engines stood in for the council's: {cause}")
-        seating = seat(runner.roster, "rebuttal")
-        notes += [f"In the debate, {note}" for note in seating.notes]
-        rulings = await _Debate(runner, context, debated).run(seating)
+        council = choose_council(runner.pool, "rebuttal")
+        notes += [f"In the debate, {note}" for note in council.notes]
+        rulings = await _Debate(runner, context, debated).run(council)
     if unanswered := [finding.title for source, finding in debated.items() if source not in rulings]:
         notes.append(f"The debate gave no verdict on these, so they stay: {'; '.join(unanswered)}")
     kept, dropped = [], []
@@ -78,7 +78,7 @@ class _Debate:
     context: DebateContext
     findings: dict[str, Finding]
 
-    async def run(self, seating: Council) -> dict[str, CheckedRuling[Ruling]]:
+    async def run(self, council: Council) -> dict[str, CheckedRuling[Ruling]]:
         """Returns the final ruling on each finding that got one: the chair's, if a member refuted it."""
         context = self.context
         domain = domains.choose("", "code-review", context.config.library)
@@ -89,7 +89,7 @@ class _Debate:
         by_member = await asyncio.gather(
             *(
                 self._ask(member, "rebuttal", domain.perspective(member.label), cases)
-                for member in seating.members
+                for member in council.members
             )
         )
         unrefuted: dict[str, CheckedRuling[Ruling]] = {}
@@ -103,7 +103,7 @@ class _Debate:
                 challenged[source] = shown | {"rebuttals": rebuttals}
             elif answers:
                 unrefuted[source] = CheckedRuling(ruling=Ruling(id=source))
-        return unrefuted | await self._ask(seating.chair, CHAIR, None, challenged)
+        return unrefuted | await self._ask(council.chair, CHAIR, None, challenged)
 
     async def _ask(
         self, speaker: Speaker, role: str, perspective: str | None, cases: dict[str, dict[str, Any]]
@@ -114,14 +114,14 @@ class _Debate:
             cache=context.cache,
             locator=context.locator,
             role=role,
-            seats=speaker.seats,
+            backends=speaker.backends,
             template=JudgeTemplate(context.config, "council-debate", {"perspective": perspective}),
             ruling_type=Ruling,
         )
         # The refutation of a blocker may be in any file, so any edit to the change reopens the question.
         change = context.part_keys
         shared_key = digest(
-            "debate", speaker.label, speaker.seats[0].identity, judge.template.render(), change
+            "debate", speaker.label, speaker.backends[0].identity, judge.template.render(), change
         )
         items = []
         for source, shown in cases.items():

@@ -16,7 +16,7 @@ from typing import Any, Literal
 from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.core.model import Model
 from reviewbot.git.target import Target
-from reviewbot.output.board import Board
+from reviewbot.output.run_progress import RunProgress
 from reviewbot.storage.files import inside, read_stored, write_atomic
 from reviewbot.storage.places import state_folder
 from reviewbot.storage.process_lock import holding, is_held, stop_holder
@@ -156,10 +156,10 @@ class CouncilJob:
             shutil.rmtree(folder, ignore_errors=True)
 
     def status(self) -> dict[str, Any]:
-        board, stage, trace = Board(), None, RunFolder(self.folder).trace
+        run_progress, stage, trace = RunProgress(), None, RunFolder(self.folder).trace
         # The last piece is empty, or a line that is still being written.
         for line in trace.read_bytes().split(b"\n")[:-1] if trace.exists() else ():
-            board.update(event := json.loads(line))
+            run_progress.update(event := json.loads(line))
             stage = event["text"] if event["event"] == "council_stage" else stage
         state, record = self.state, self.record
         unfinished = ("queued", "running") if state != "running" else ()
@@ -176,7 +176,7 @@ class CouncilJob:
                     "engine": task.engine,
                     "state": "stopped" if task.state in unfinished else task.state,
                 }
-                for task in board.tasks.values()
+                for task in run_progress.tasks.values()
                 if task.engine
             ],
         }

@@ -29,9 +29,9 @@ word END and the same code, joined by a hyphen.
 def go_live(discussion: Discussion, panes: Panes) -> None:
     discussion.cache = None  # The cache key omits what the user types in a pane.
     for member in discussion.council.members:
-        first = member.seats[0]
+        first = member.backends[0]
         engine = LiveEngine(first.engine, member.name, panes, discussion.council.notes)
-        member.seats[0] = replace(first, engine=engine)
+        member.backends[0] = replace(first, engine=engine)
 
 
 def marked(screen: str, code: str) -> str | None:
@@ -69,7 +69,7 @@ class LiveEngine:
         return await self._engine.health()
 
     async def close(self) -> None:
-        """Does nothing, because the roster closes the wrapped engine."""
+        """Does nothing, because the pool closes the wrapped engine."""
 
     async def ask(self, request: Request) -> Answer:
         pane, conversation = self._panes.pane_of(self._member), request.conversation

@@ -7,7 +7,7 @@ from itertools import chain, count, cycle
 from reviewbot.config.load import Config, read_user_file
 from reviewbot.core.model import digest
 from reviewbot.core.settings import CLI_ENGINES, Choice, Member, Settings
-from reviewbot.runner.roster import Roster, Seat
+from reviewbot.runner.pool import Backend, EnginePool
 
 CHAIR = "chair"
 _DEFAULT_MEMBERS = ("gemini", "codex")
@@ -24,7 +24,7 @@ class Speaker:
     # A, B, A2, B2 and so on: the letter is the perspective.
     label: str
     # The first engine is asked, and the others are its fallbacks.
-    seats: list[Seat]
+    backends: list[Backend]
     emoji: str = ""
     color: str = "default"
     # The engine that this speaker was meant to use, if a fallback replaced it.
@@ -57,24 +57,24 @@ def for_council(config: Config, timeout: float | None) -> Config:
     )
 
 
-def seat(roster: Roster, role: str = "opinion", earlier: Mapping[str, str] = {}) -> Council:
+def choose_council(pool: EnginePool, role: str = "opinion", earlier: Mapping[str, str] = {}) -> Council:
     """Chooses the members and the chair. `roles.<role>` gives the engine and model of members with none.
 
     `earlier` has, by label, the engines of those who have spoken in a council that is resumed.
     """
-    roster.require_model("a council")
-    settings, notes = roster.settings, list[str]()
-    seats = roster.seats("member", "strong")
-    chair = _chair(roster, seats, notes)
-    chair_engine = chair.seats[0].engine.name
+    pool.require_model("a council")
+    settings, notes = pool.settings, list[str]()
+    backends = pool.backends("member", "strong")
+    chair = _chair(pool, backends, notes)
+    chair_engine = chair.backends[0].engine.name
     requested = _labelled(
-        _requested_members(roster, chair_engine, settings.roles.get(role, Choice())), earlier, chair_engine
+        _requested_members(pool, chair_engine, settings.roles.get(role, Choice())), earlier, chair_engine
     )
-    firsts = [_seat_for(roster, seats, wanted) for wanted in requested.values()]
-    seated = [first.engine.name for first in firsts if first]
+    firsts = [_backend_for(pool, backends, wanted) for wanted in requested.values()]
+    in_use = [first.engine.name for first in firsts if first]
     members: list[Speaker] = []
     for index, ((label, wanted), first) in enumerate(zip(requested.items(), firsts, strict=True)):
-        spare = _fallbacks(_besides(seats, first), seated, chair_engine)
+        spare = _fallbacks(_besides(backends, first), in_use, chair_engine)
         name = _unique(
             wanted.name or wanted.engine or "member", [CHAIR, *(member.name for member in members)]
         )
@@ -83,30 +83,32 @@ def seat(roster: Roster, role: str = "opinion", earlier: Mapping[str, str] = {})
         if label in earlier and earlier[label] != wanted.engine:
             notes.append(f"{name} took over the seat of {earlier[label]}, with its points and scores.")
         if not first:
-            seated.append(spare[0].engine.name)
-            _note_fallback(members[-1], wanted.engine or "", roster, notes)
+            in_use.append(spare[0].engine.name)
+            _note_fallback(members[-1], wanted.engine or "", pool, notes)
     return Council(members, chair, notes)
 
 
-def _chair(roster: Roster, seats: list[Seat], notes: list[str]) -> Speaker:
-    wanted = roster.settings.council.chair
-    usual = roster.seats(CHAIR, "strong", prefer="claude")
+def _chair(pool: EnginePool, backends: list[Backend], notes: list[str]) -> Speaker:
+    wanted = pool.settings.council.chair
+    usual = pool.backends(CHAIR, "strong", prefer="claude")
     if wanted is None:
         return Speaker(CHAIR, CHAIR, usual)
-    caller = next((name for variable, name in _CALLERS.items() if roster.environ.get(variable)), "claude")
+    caller = next((name for variable, name in _CALLERS.items() if pool.environ.get(variable)), "claude")
     automatic = wanted.engine in (None, "auto")
-    first = _seat_for(roster, seats, wanted.model_copy(update={"engine": caller}) if automatic else wanted)
+    first = _backend_for(
+        pool, backends, wanted.model_copy(update={"engine": caller}) if automatic else wanted
+    )
     order = [first, *_besides(usual, first)] if first else usual
     chair = Speaker(CHAIR, CHAIR, order, wanted.emoji, wanted.color or "default")
     if not first and not automatic:
-        _note_fallback(chair, wanted.engine or "", roster, notes)
+        _note_fallback(chair, wanted.engine or "", pool, notes)
     return chair
 
 
-def _requested_members(roster: Roster, chair_engine: str, default: Choice) -> list[Member]:
+def _requested_members(pool: EnginePool, chair_engine: str, default: Choice) -> list[Member]:
     """The members that the settings ask for, made up to at least two, each with an engine."""
-    settings, names = roster.settings, [name for name, _ in roster.choices]
-    chosen = [Member(engine=name, model=model) for name, model in roster.choices]
+    settings, names = pool.settings, [name for name, _ in pool.choices]
+    chosen = [Member(engine=name, model=model) for name, model in pool.choices]
     chosen.sort(key=lambda member: (member.engine == chair_engine, member.engine != _DEFAULT_MEMBERS[0]))
 
     def apart_from_chair(requested: list[Member]) -> list[Member]:
@@ -149,27 +151,31 @@ def _labelled(requested: list[Member], earlier: Mapping[str, str], chair_engine:
     }
 
 
-def _seat_for(roster: Roster, seats: list[Seat], wanted: Member) -> Seat | None:
+def _backend_for(pool: EnginePool, backends: list[Backend], wanted: Member) -> Backend | None:
     """A member's engine and model, or None if the user did not choose that engine. The user's model wins."""
-    offers = [pair for pair in zip(roster.choices, seats, strict=True) if pair[0][0] == wanted.engine]
+    offers = [pair for pair in zip(pool.choices, backends, strict=True) if pair[0][0] == wanted.engine]
     if not offers:
         return None
     (_, named), offer = min(offers, key=lambda pair: pair[0][1] != wanted.model)
     model = named or wanted.model or offer.model
-    return Seat(offer.engine, model, digest(offer.identity, model, wanted.effort), wanted.effort)
+    return Backend(offer.engine, model, digest(offer.identity, model, wanted.effort), wanted.effort)
 
 
-def _besides(seats: list[Seat], first: Seat | None) -> list[Seat]:
+def _besides(backends: list[Backend], first: Backend | None) -> list[Backend]:
     return [
-        other for other in seats if not first or (other.engine, other.model) != (first.engine, first.model)
+        other for other in backends if not first or (other.engine, other.model) != (first.engine, first.model)
     ]
 
 
-def _fallbacks(seats: Sequence[Seat], seated: Sequence[str], chair_engine: str) -> list[Seat]:
+def _fallbacks(backends: Sequence[Backend], in_use: Sequence[str], chair_engine: str) -> list[Backend]:
     """Orders fallbacks, the least used first. The chair's engine is last, unless only one other is left."""
-    enough = len({seat.engine.name for seat in seats} - {chair_engine}) >= 2
+    enough = len({backend.engine.name for backend in backends} - {chair_engine}) >= 2
     return sorted(
-        seats, key=lambda seat: (enough and seat.engine.name == chair_engine, seated.count(seat.engine.name))
+        backends,
+        key=lambda backend: (
+            enough and backend.engine.name == chair_engine,
+            in_use.count(backend.engine.name),
+        ),
     )
 
 
@@ -179,9 +185,9 @@ def _unique(name: str, taken: Sequence[str]) -> str:
     return next(candidate for candidate in candidates if candidate.lower() not in map(str.lower, taken))
 
 
-def _note_fallback(speaker: Speaker, engine: str, roster: Roster, notes: list[str]) -> None:
-    health = roster.passed_over.get(engine)
-    missing = engine in CLI_ENGINES and not roster.engine(engine).installed()
+def _note_fallback(speaker: Speaker, engine: str, pool: EnginePool, notes: list[str]) -> None:
+    health = pool.passed_over.get(engine)
+    missing = engine in CLI_ENGINES and not pool.engine(engine).installed()
     why = health.detail if health else "it is not installed" if missing else "it is not among your engines"
     speaker.fallback_from = engine
-    notes.append(f"{speaker.name} fell back to {speaker.seats[0].engine.name}. {engine}: {why}.")
+    notes.append(f"{speaker.name} fell back to {speaker.backends[0].engine.name}. {engine}: {why}.")

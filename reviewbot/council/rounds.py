@@ -18,8 +18,8 @@ from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.engines.base import Conversation
 from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.review.public.steps import cached_call
+from reviewbot.runner.pool import Backend
 from reviewbot.runner.replies import R
-from reviewbot.runner.roster import Seat
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
 
@@ -136,12 +136,12 @@ class Discussion:
         return show_json(self.transcript.for_prompt(self.briefing.exists, since))
 
     def _record_turn(self, member: Speaker, round: int, said: RebuttalReply) -> None:
-        seat = member.seats[0]
+        backend = member.backends[0]
         turn = MemberTurn(
             label=member.label,
             round=round,
-            engine=seat.engine.name,
-            model=seat.model,
+            engine=backend.engine.name,
+            model=backend.model,
             fallback_from=member.fallback_from,
             said=said,
         )
@@ -164,13 +164,13 @@ class Discussion:
             role,
             prompt,
             reply,
-            speaker.seats,
+            speaker.backends,
             self.workdir,
             conversation=conversation,
             follow_up=follow_up,
             premasked=True,
         )
-        outcome = await cached_call(self.runner, self.cache, task, lambda seat: self._key(seat, prompt))
+        outcome = await cached_call(self.runner, self.cache, task, lambda backend: self._key(backend, prompt))
         self.records.append(record := outcome.record)
         if record.outcome == CACHED:
             self._conversations.pop(speaker.label, None)  # The engine's conversation lacks this turn.
@@ -180,8 +180,8 @@ class Discussion:
         if record.fallback_from:
             # The fallback is asked first from now on, so that nobody waits twice for a silent engine.
             speaker.fallback_from = speaker.fallback_from or record.fallback_from
-            speaker.seats.sort(
-                key=lambda seat: (seat.engine.name, seat.model) != (record.engine, record.model)
+            speaker.backends.sort(
+                key=lambda backend: (backend.engine.name, backend.model) != (record.engine, record.model)
             )
             self._conversations.pop(speaker.label, None)
         return outcome.reply
@@ -192,5 +192,5 @@ class Discussion:
             self._conversations[speaker.label] = Conversation(folder)
         return self._conversations[speaker.label]
 
-    def _key(self, seat: Seat, prompt: str) -> str:
-        return digest("council", seat.identity, self.briefing.setup.tree, prompt)
+    def _key(self, backend: Backend, prompt: str) -> str:
+        return digest("council", backend.identity, self.briefing.setup.tree, prompt)

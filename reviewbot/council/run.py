@@ -11,14 +11,14 @@ from reviewbot.council.jobs import CouncilJob
 from reviewbot.council.question import CouncilSetup
 from reviewbot.council.scorecard import Scorecard
 from reviewbot.masking.scanner import Scanner
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.sync import with_engines
 from reviewbot.storage.files import read_stored
 from reviewbot.storage.process_lock import start_holder
 
 
 def preview(setup: CouncilSetup) -> dict[str, Any]:
-    return with_engines(setup.config, lambda roster: session.preview(setup, roster))
+    return with_engines(setup.config, lambda pool: session.preview(setup, pool))
 
 
 def run_foreground(
@@ -30,17 +30,17 @@ def run_foreground(
 ) -> tuple[CouncilJob, Scorecard]:
     """Holds a new council under `home`, or one more round of `job`."""
 
-    async def run(roster: Roster) -> tuple[CouncilJob, Scorecard]:
-        held = job or await session.new_job(home, setup, roster)
+    async def run(pool: EnginePool) -> tuple[CouncilJob, Scorecard]:
+        held = job or await session.new_job(home, setup, pool)
         with held.running():
-            return held, await session.run_council(held, setup, roster, watch, focus)
+            return held, await session.run_council(held, setup, pool, watch, focus)
 
     return with_engines(setup.config, run)
 
 
 def start_background(home: Path, setup: CouncilSetup) -> CouncilJob:
     """Starts a process that holds the new job's lock and calls `run_background`."""
-    job = with_engines(setup.config, lambda roster: session.new_job(home, setup, roster))
+    job = with_engines(setup.config, lambda pool: session.new_job(home, setup, pool))
     start_holder(job.lock, [*SELF, "council", "work", job.id])
     return job
 
@@ -49,7 +49,7 @@ def run_background(job: CouncilJob) -> None:
     """Holds the council. Nobody reads this process's output, so an error is saved in the job."""
     try:
         setup = CouncilSetup.open(job.record.order, Scanner(), os.environ)
-        with_engines(setup.config, lambda roster: session.run_council(job, setup, roster))
+        with_engines(setup.config, lambda pool: session.run_council(job, setup, pool))
     except (ReviewbotError, OSError) as error:
         job.save(job.record.model_copy(update={"error": str(error), "hint": getattr(error, "hint", "")}))
         raise

@@ -20,11 +20,11 @@ from reviewbot.council.members import Council, Speaker
 from reviewbot.council.rounds import Discussion, speaker_of
 from reviewbot.council.scorecard import Participant, Scorecard
 from reviewbot.output import layout, wording
-from reviewbot.output.board import Board
 from reviewbot.output.layout import AMBER, BLANK, Row, Screen, View, sentence
 from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.output.plain import padded
 from reviewbot.output.progress import can_redraw, progress
+from reviewbot.output.run_progress import RunProgress
 from reviewbot.storage.library import Library
 
 _MIN_PANEL_WIDTH, _MAX_PANEL_HEIGHT = 24, 14
@@ -34,7 +34,7 @@ class Columns:
     """A live view with one panel for the chair and one for each member."""
 
     def __init__(self, council: Council) -> None:
-        self._council, self._board, self._stage = council, Board(), ""
+        self._council, self._run_progress, self._stage = council, RunProgress(), ""
         self._said: dict[str, str] = {}
 
     def listen(self, event: Event) -> None:
@@ -43,7 +43,7 @@ class Columns:
         elif event["event"] == "council_said":
             self._said[speaker_of(event["task"])] = f"{event['score']}/100  {one_line(event['text'], 600)}"
         else:
-            self._board.update(event)
+            self._run_progress.update(event)
 
     def __rich_console__(self, target: Console, options: ConsoleOptions) -> RenderResult:
         members = self._council.members
@@ -61,7 +61,9 @@ class Columns:
 
     def _panel(self, speaker: Speaker, height: int) -> Panel:
         # The tasks are copied, because rich draws on its own thread while events arrive on the main one.
-        tasks = [task for name, task in list(self._board.tasks.items()) if speaker_of(name) == speaker.name]
+        tasks = [
+            task for name, task in list(self._run_progress.tasks.items()) if speaker_of(name) == speaker.name
+        ]
         lines = [Text("waiting", "dim")]
         if tasks:
             task = tasks[-1]
@@ -85,7 +87,7 @@ def watch(discussion: Discussion, *, say: Callable[[str], None], panes: bool, li
             from reviewbot.council.live import go_live
             from reviewbot.output.panes.watch import panes as open_panes
 
-            opening = open_panes(events, runner.logs, runner.roster.environ, say, agent_of=speaker_of)
+            opening = open_panes(events, runner.logs, runner.pool.environ, say, agent_of=speaker_of)
             if (shown := stack.enter_context(opening)) and live:
                 go_live(discussion, shown)
         if can_redraw():

@@ -10,7 +10,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.report import estimate_tokens, failures
 from reviewbot.council import documents, rules, scorecard
 from reviewbot.council.jobs import RESULT, CouncilJob
-from reviewbot.council.members import CHAIR, Council, Speaker, seat
+from reviewbot.council.members import CHAIR, Council, Speaker, choose_council
 from reviewbot.council.question import Briefing, CouncilSetup
 from reviewbot.council.rounds import Discussion, task_id
 from reviewbot.council.scorecard import Participant, Scorecard
@@ -18,7 +18,7 @@ from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.engines.program import scratch_folder
 from reviewbot.output import wording
 from reviewbot.output.formats import json_text
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.runner import open_run, refuse_nesting
 from reviewbot.storage.cache import Cache
 from reviewbot.storage.files import write_atomic
@@ -36,19 +36,19 @@ def _calls(council: Council) -> tuple[int, int]:
     return 2 * members + 1, 2 * members + 1 + rules.EXTRA_ROUNDS * (members + 1)
 
 
-def _choose_within_budget(roster: Roster, transcript: Transcript) -> Council:
-    council = seat(roster, earlier=transcript.engines)
-    if (most := _calls(council)[1]) > roster.settings.max_calls:
+def _choose_within_budget(pool: EnginePool, transcript: Transcript) -> Council:
+    council = choose_council(pool, earlier=transcript.engines)
+    if (most := _calls(council)[1]) > pool.settings.max_calls:
         raise ReviewbotError(
-            f"this council may take {most} calls, and max_calls is {roster.settings.max_calls}",
+            f"this council may take {most} calls, and max_calls is {pool.settings.max_calls}",
             hint="seat fewer members, or raise max_calls in the settings",
         )
     return council
 
 
-async def preview(setup: CouncilSetup, roster: Roster) -> dict[str, Any]:
+async def preview(setup: CouncilSetup, pool: EnginePool) -> dict[str, Any]:
     """What `--dry-run` shows. It raises the same errors as a real council would before its first call."""
-    council = _choose_within_budget(roster, Transcript())
+    council = _choose_within_budget(pool, Transcript())
     with setup.workdir():
         briefing = Briefing(setup)
     fewest, most = _calls(council)
@@ -66,21 +66,25 @@ async def preview(setup: CouncilSetup, roster: Roster) -> dict[str, Any]:
     }
 
 
-async def new_job(home: Path, setup: CouncilSetup, roster: Roster) -> CouncilJob:
-    masked_question = (await preview(setup, roster))["question"]
-    refuse_nesting(roster.environ)
+async def new_job(home: Path, setup: CouncilSetup, pool: EnginePool) -> CouncilJob:
+    masked_question = (await preview(setup, pool))["question"]
+    refuse_nesting(pool.environ)
     return CouncilJob.create(home, setup.request.model_copy(update={"question": masked_question}))
 
 
 async def run_council(
-    job: CouncilJob, setup: CouncilSetup, roster: Roster, watch: Watch = nullcontext, focus: str | None = None
+    job: CouncilJob,
+    setup: CouncilSetup,
+    pool: EnginePool,
+    watch: Watch = nullcontext,
+    focus: str | None = None,
 ) -> Scorecard:
     """Runs a council, or one more round of a job that has a transcript. The caller holds the job's lock."""
     started, library = time.monotonic(), setup.config.library
     kept = JsonFile(job.private / "minutes.json", Transcript, Transcript, indent=None)
     transcript = kept.read()
-    council = _choose_within_budget(roster, transcript)
-    runner = open_run(RunFolder(job.folder), roster, setup.masker)
+    council = _choose_within_budget(pool, transcript)
+    runner = open_run(RunFolder(job.folder), pool, setup.masker)
     state = setup.workspace.repo.state if setup.workspace else cache_folder() / "council"
 
     def keep(member: Speaker, turn: MemberTurn) -> None:
@@ -103,7 +107,7 @@ async def run_council(
 
 
 def _participant(speaker: Speaker, setup: CouncilSetup, transcript: Transcript) -> Participant:
-    turns, first = transcript.of(speaker.label), speaker.seats[0]
+    turns, first = transcript.of(speaker.label), speaker.backends[0]
     return Participant(
         name=speaker.name,
         label=speaker.label,
@@ -123,7 +127,7 @@ def _card(job: CouncilJob, discussion: Discussion, seconds: float) -> Scorecard:
     conclusion, records = discussion.conclusion, discussion.records
     setup, council, t = briefing.setup, discussion.council, discussion.t
     incomplete = [*failures(records), *briefing.gaps]
-    engines = {speaker.seats[0].engine.name for speaker in council.everyone}
+    engines = {speaker.backends[0].engine.name for speaker in council.everyone}
     notes = [*council.notes, *briefing.notes]
     notes += [
         f"{record.id}: {'; '.join(wording.setbacks(record, t))}"

@@ -39,8 +39,10 @@ async def review(workspace: Workspace, runner: Runner, workdir: Path) -> list[Fi
         return []
     diff = "\n".join(map(_unified, locator.changed.values()))
     prompt = config.library.render("prompts/baseline.md.j2", diff=diff, language=config.language)
-    seats = DIRECT.seats(runner.roster)
-    reply = (await runner.run(Task(ROLE, ROLE, prompt, BaselineReply, seats, workdir, premasked=True))).reply
+    backends = DIRECT.backends(runner.pool)
+    reply = (
+        await runner.run(Task(ROLE, ROLE, prompt, BaselineReply, backends, workdir, premasked=True))
+    ).reply
     return [
         Finding(
             **comment.model_dump(exclude={"file", "line"}),

@@ -32,9 +32,9 @@ from reviewbot.git.target import Target
 from reviewbot.masking.scanner import Scanner
 from reviewbot.output import wording
 from reviewbot.review.public.run import review
-from reviewbot.review.public.saved import Ledger
+from reviewbot.review.public.saved import BranchFile
 from reviewbot.review.request import ReviewRequest
-from reviewbot.runner.roster import Roster, Seat, engines
+from reviewbot.runner.pool import Backend, EnginePool, engines
 from reviewbot.runner.runner import refuse_nesting
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.project import Project
@@ -63,25 +63,25 @@ async def evaluate(
     scanner = Scanner()
     judge = RULES if (options.judge or "").lower() == "location" else options.judge
     judging = load(None, environ, {**options.flags, "engine": [judge or RULES]})
-    async with engines(config, environ) as roster, engines(judging, environ) as named:
-        if not roster.choices and not roster.rules_only:
+    async with engines(config, environ) as pool, engines(judging, environ) as named:
+        if not pool.choices and not pool.rules_only:
             raise IncompleteError(
                 "no model is usable",
                 hint="`reviewbot doctor` says how to get one; `--engine rules` needs none",
             )
-        judges = named if judge else roster
-        if (roster.choices or judges.choices) and not options.dry:
+        judges = named if judge else pool
+        if (pool.choices or judges.choices) and not options.dry:
             refuse_nesting(environ)
         calls = SharedCalls(Cache(home(), read=options.use_cache), dry=options.dry)
-        case_runner = CaseRunner(roster, judges, options, config, sources, calls, scanner)
+        case_runner = CaseRunner(pool, judges, options, config, sources, calls, scanner)
         results = await case_runner.run(suite.cases)
     scored = [result for result in results if result.status == "scored"]
     names = [REVIEWBOT, BASELINE] if case_runner.with_baseline else [REVIEWBOT]
     return Evaluation(
         suite=suite.name,
-        engines=[_name(seat) for seat in roster.seats("", "strong")] or [RULES],
+        engines=[_name(backend) for backend in pool.backends("", "strong")] or [RULES],
         matching="engine" if judges.choices else "location",
-        judge=next(map(_name, judges.seats(matching.ROLE, "strong")), None),
+        judge=next(map(_name, judges.backends(matching.ROLE, "strong")), None),
         scores={name: scores.score(scored, name) for name in names},
         difference=scores.difference(scored) if case_runner.with_baseline else {},
         calls_made=calls.made,
@@ -91,17 +91,17 @@ async def evaluate(
     )
 
 
-def _name(seat: Seat) -> str:
-    return wording.engine(seat.engine.name, seat.model)
+def _name(backend: Backend) -> str:
+    return wording.engine(backend.engine.name, backend.model)
 
 
 @dataclass(frozen=True)
 class CaseRunner:
     """Reviews and scores the cases of one evaluation."""
 
-    roster: Roster
-    # If this roster has no engine, findings are matched by location.
-    judges: Roster
+    pool: EnginePool
+    # If this pool has no engine, findings are matched by location.
+    judges: EnginePool
     options: EvalOptions
     config: Config
     sources: Sources
@@ -110,7 +110,7 @@ class CaseRunner:
 
     @property
     def with_baseline(self) -> bool:
-        return self.options.baseline and bool(self.roster.choices)
+        return self.options.baseline and bool(self.pool.choices)
 
     async def run(self, cases: Sequence[EvalCase]) -> list[CaseResult]:
         places, ended = asyncio.Semaphore(self.options.jobs), 0
@@ -152,7 +152,7 @@ class CaseRunner:
 
     def _open(self, repo: Repo, target: Target) -> Workspace:
         # A masker remembers the secrets it sees. Sharing one would make prompts depend on other cases.
-        project = Project.open(repo, self.roster.environ, scanner=self.scanner)
+        project = Project.open(repo, self.pool.environ, scanner=self.scanner)
         trusted, masker = TrustedFiles(project.tree(target.base)), project.masker
         head = MaskedTree(project.tree(target.head), masker)
         options, environ = self.options, project.environ
@@ -160,15 +160,15 @@ class CaseRunner:
         return Workspace(repo, target, config, trusted, head, masker, environ)
 
     async def _review(self, workspace: Workspace, workdir: Path, result: CaseResult) -> None:
-        roster = replace(self.roster, settings=workspace.config.settings)
-        ours, theirs = (CachingRunner(roster, workspace, self.calls) for _ in range(2))
+        pool = replace(self.pool, settings=workspace.config.settings)
+        ours, theirs = (CachingRunner(pool, workspace, self.calls) for _ in range(2))
         plain = (
             asyncio.create_task(baseline.review(workspace, theirs, workdir)) if self.with_baseline else None
         )
         try:
             # Early verification depends on timing, so a repeat would have other prompts and miss the cache.
             request = ReviewRequest(verify_early=False)
-            report = await review(workspace, ours, request, Ledger(workspace.repo, "case"))
+            report = await review(workspace, ours, request, BranchFile(workspace.repo, "case"))
             entry = result.contestants[REVIEWBOT] = _contestant_result(report.findings, ours.records)
             entry.dropped = report.dropped
             entry.seconds = entry.seconds if entry.tasks else report.metadata.seconds

@@ -14,7 +14,7 @@ from reviewbot.core.settings import RULES
 from reviewbot.core.text import MASK, squeeze
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import GitError, Repo
-from reviewbot.review.public.saved import BranchState, all_ledgers, all_reviews, load_report
+from reviewbot.review.public.saved import BranchState, all_branch_files, all_reviews, load_report
 from reviewbot.storage.files import read_stored
 
 # A finding that was dropped for a reason with one of these prefixes is hidden, but still valid.
@@ -31,7 +31,7 @@ class Defect:
     lenses: set[str] = field(default_factory=set)
     engines: set[str] = field(default_factory=set)
     rules: set[str] = field(default_factory=set)
-    # The last review of each branch that had it. None where only the branch's ledger remembers it.
+    # The last review of each branch that had it. None where only the branch's state remembers it.
     seen: dict[str, Metadata | None] = field(default_factory=dict)
 
 
@@ -49,12 +49,12 @@ class DefectTracker:
 
     def _read_reviews(self) -> None:
         states = []
-        for path in all_ledgers(self._repo):
+        for path in all_branch_files(self._repo):
             try:
                 if (state := read_stored(path, BranchState)) and not state.branch.startswith(f"{GATE} "):
                     states.append(state)
             except ReviewbotError as error:
-                self.warnings.append(f"One branch's ledger was left out: {error}.")
+                self.warnings.append(f"One branch's state was left out: {error}.")
         # A branch's latest review may be in another worktree.
         latest = {
             Path(state.latest): state for state in states if state.latest and Path(state.latest).is_file()
@@ -75,7 +75,7 @@ class DefectTracker:
             self._recall(state)
 
     def _recall(self, state: BranchState) -> None:
-        """Adds the findings that only a ledger remembers, because their reviews were deleted."""
+        """Adds the findings that only a branch's state remembers, because their reviews were deleted."""
         for fingerprint, seen in state.seen.items():
             if fingerprint not in self.defects:
                 self._note(seen.finding).seen[state.branch] = None

@@ -112,7 +112,7 @@ async def by_engine(
                 raise ValueError(f"{unknown[0]} is not the id of a label")
             return self
 
-    task = Task(ROLE, ROLE, prompt, Complete, runner.roster.seats(ROLE, "strong"), workdir, premasked=True)
+    task = Task(ROLE, ROLE, prompt, Complete, runner.pool.backends(ROLE, "strong"), workdir, premasked=True)
     reply = (await runner.run(task)).reply
     if reply is None:
         return None

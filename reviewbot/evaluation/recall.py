@@ -10,8 +10,8 @@ from reviewbot.core.events import Events
 from reviewbot.core.model import Model, digest
 from reviewbot.core.report import AGAIN, TaskRecord
 from reviewbot.runner.budget import CallBudget
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.replies import R, strict_schema
-from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Outcome, Runner, Task
 from reviewbot.runner.throttle import Throttle
 from reviewbot.storage.cache import Cache
@@ -40,18 +40,21 @@ class SharedCalls:
 class CachingRunner(Runner):
     """A runner that answers from the evaluation's cache where it can."""
 
-    def __init__(self, roster: Roster, workspace: Workspace, calls: SharedCalls) -> None:
-        logs, budget = workspace.repo.state / "logs", CallBudget(roster.settings.max_calls)
+    def __init__(self, pool: EnginePool, workspace: Workspace, calls: SharedCalls) -> None:
+        logs, budget = workspace.repo.state / "logs", CallBudget(pool.settings.max_calls)
         # The throttles are shared, because an engine's limit on calls at once holds over all cases.
-        super().__init__(roster, Events(), workspace.masker, logs, budget, calls.throttles)
+        super().__init__(pool, Events(), workspace.masker, logs, budget, calls.throttles)
         self._calls = calls
         self._head = workspace.target.head
 
     async def _run_masked(self, task: Task[R]) -> Outcome[R]:
-        calls, seat = self._calls, task.seats[0]
+        calls, backend = self._calls, task.backends[0]
         asked = digest(task.id, task.prompt, strict_schema(task.reply), self._head)
         # A fallback's answer is not the first engine's: it counts only for the same choice of engines.
-        own, shared = digest(asked, seat.identity), digest(asked, [each.identity for each in task.seats])
+        own, shared = (
+            digest(asked, backend.identity),
+            digest(asked, [each.identity for each in task.backends]),
+        )
         remembered = calls.cache.get([own, shared], _Call)
         if known := remembered.get(own) or remembered.get(shared):
             calls.recalled += 1
@@ -61,7 +64,7 @@ class CachingRunner(Runner):
             record = TaskRecord(
                 id=task.id,
                 role=task.role,
-                engine=seat.engine.name,
+                engine=backend.engine.name,
                 outcome=NOT_ASKED,
                 error=NOT_ASKED,
                 prompt_bytes=len(task.prompt.encode()),

@@ -70,7 +70,7 @@ class Figure(Model):
     high: float | None = None
 
 
-class Score(Model):
+class ContestantScore(Model):
     """One contestant's totals over all scored cases."""
 
     counts: dict[str, int]
@@ -85,7 +85,7 @@ class Evaluation(Model):
     engines: list[str]
     matching: Literal["engine", "location"]
     judge: str | None
-    scores: dict[str, Score]
+    scores: dict[str, ContestantScore]
     # reviewbot's figure less the baseline's, on the same cases.
     difference: dict[str, Figure]
     calls_made: int

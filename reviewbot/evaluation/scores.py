@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import quantiles
 
-from reviewbot.evaluation.results import BASELINE, REVIEWBOT, CaseResult, Figure, Score
+from reviewbot.evaluation.results import BASELINE, REVIEWBOT, CaseResult, ContestantScore, Figure
 
 RESAMPLES = 2_000
 # Resampling fewer cases gives intervals that look far surer than they are.
@@ -39,12 +39,12 @@ MEASURES: dict[str, Measure] = {
 }
 
 
-def score(cases: Sequence[CaseResult], name: str) -> Score:
+def score(cases: Sequence[CaseResult], name: str) -> ContestantScore:
     tallies = [_tally(case, name) for case in cases]
     total, samples = _total(tallies), _resampled(tallies)
     figures = {key: _figure(measure(total), list(map(measure, samples))) for key, measure in MEASURES.items()}
     figures["false_block_rate"] = wilson(total["false_blocks"], total["clean"])
-    return Score(counts=dict(total), figures=figures)
+    return ContestantScore(counts=dict(total), figures=figures)
 
 
 def difference(cases: Sequence[CaseResult]) -> dict[str, Figure]:

@@ -3,7 +3,7 @@
 from reviewbot.core.text import one_line, plural
 from reviewbot.evaluation.forecast import Forecast
 from reviewbot.evaluation.matching import NEAR_LINES
-from reviewbot.evaluation.results import CaseResult, ContestantResult, Evaluation, Figure, Score
+from reviewbot.evaluation.results import CaseResult, ContestantResult, ContestantScore, Evaluation, Figure
 from reviewbot.evaluation.stats import Stats
 from reviewbot.output.plain import table
 
@@ -58,7 +58,7 @@ def _figures(result: Evaluation) -> str:
     return table(rows)
 
 
-def _cell(key: str, score: Score) -> str:
+def _cell(key: str, score: ContestantScore) -> str:
     _, part, whole = _ROWS[key]
     counts = f" {score.counts[part]}/{score.counts[whole]}" if score.counts.get(whole) else ""
     return _figure(key, score.figures[key]) + counts

@@ -21,7 +21,7 @@ from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
 from reviewbot.writing.check import Check
-from reviewbot.writing.writer import WriteTask, write, writer_seats
+from reviewbot.writing.writer import WriteTask, write, writer_backends
 
 ROLE = "fixer"
 TRIES = 2
@@ -147,7 +147,9 @@ class Fixer:
         message = f"Fix: {one_line(finding.title, 100)}\n\n{one_line(finding.problem, 600)}"
         message += f"\n\n{TRAILER}: {finding.fingerprint}"
         self._asked[finding.id] += 1
-        job = WriteTask(self._task_id(finding), ROLE, prompt, message, writer_seats(self.runner.roster, ROLE))
+        job = WriteTask(
+            self._task_id(finding), ROLE, prompt, message, writer_backends(self.runner.pool, ROLE)
+        )
         written = await write(self.runner, worktree, job)
         fix.summary = written.summary or fix.summary
         fix.left_out = list(dict.fromkeys([*(fix.left_out if amending else ()), *written.left_out]))

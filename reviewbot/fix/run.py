@@ -15,14 +15,14 @@ from reviewbot.fix.batch import FixResult
 from reviewbot.fix.fixer import ROLE, Fixer, FixOutcome
 from reviewbot.fix.plan import FixPlan, make_plan, target_of
 from reviewbot.review.request import ReviewRequest
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.runner import open_run
 from reviewbot.runner.sync import with_engines
 from reviewbot.storage.run_folder import RunFolder
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 from reviewbot.writing.check import Check
-from reviewbot.writing.writer import require_model, writer_seats
+from reviewbot.writing.writer import require_model, writer_backends
 
 
 class FixUI(Protocol):
@@ -75,11 +75,11 @@ class FixRun:
         known = dismissals.with_dismissals(workspace, ReviewRequest(known=self.report.findings)).known
         reviewed = workspace.repo.commit(self.report.metadata.head)
 
-        async def work(roster: Roster) -> FixResult:
-            require_model(roster)
+        async def work(pool: EnginePool) -> FixResult:
+            require_model(pool)
             folder = RunFolder.create(workspace.repo.state / "fixes", logs_only=True)
-            runner = open_run(folder, roster, workspace.masker)
-            with self.ui.watch(runner.events, writer_seats(roster, ROLE)[0].engine.name):
+            runner = open_run(folder, pool, workspace.masker)
+            with self.ui.watch(runner.events, writer_backends(pool, ROLE)[0].engine.name):
                 fixer = Fixer(workspace, runner, check, known, self.use_cache, reviewed)
                 result = await batch.fix_on_branch(fixer, plan.start, plan.findings)
             result.logs = str(folder.logs)

@@ -20,7 +20,7 @@ from reviewbot.core.model import digest
 from reviewbot.git.objects import Tree, TreeEntry
 from reviewbot.masking.known import KnownValues
 from reviewbot.masking.masker import Masker
-from reviewbot.masking.secret import Certainty
+from reviewbot.masking.secret import SecretCertainty
 from reviewbot.storage.files import locked
 from reviewbot.storage.places import cache_folder
 
@@ -189,7 +189,9 @@ def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None
         return _Written(_stamp(entry, file), None)
     secrets = masker.find(text, path)
     sure = (
-        secret for secret in secrets if secret.certainty >= Certainty.STRONG and secret.value in masker.known
+        secret
+        for secret in secrets
+        if secret.certainty >= SecretCertainty.STRONG and secret.value in masker.known
     )
     return _Written(_stamp(entry, file), [(secret.start, secret.end) for secret in sure])
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.entry import BacklogEntry
-from reviewbot.backlog.record import Sighting
+from reviewbot.backlog.record import BacklogBatch
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import one_line
 from reviewbot.github import markers
@@ -32,14 +32,17 @@ def open_issue(client: Client, entry: BacklogEntry, project: Project) -> tuple[s
         raise ReviewbotError(
             f"{name} is {entries.status(entry)}", hint=f"run `reviewbot backlog reopen {name}` first"
         )
-    tracker, stamp = Tracker(client, pulls.viewer(client)), markers.Stamp(key=entries.identity(entry))
+    tracker, post_marker = (
+        Tracker(client, pulls.viewer(client)),
+        markers.PostMarker(key=entries.identity(entry)),
+    )
     for issue in islice(tracker.own(), _MAX_ISSUES_SEARCHED):
-        if tracker.marker(issue.user, issue.body, markers.Stamp) == stamp:
+        if tracker.marker(issue.user, issue.body, markers.PostMarker) == post_marker:
             return issue.html_url, False
     finding, masker = entries.as_finding(entry), project.masker
     # A title is not Markdown, so a mention in it cannot be quoted.
     title = one_line(masker.mask(finding.title), 200).replace("@", "@\u200b")
-    body = CommentWriter(project.config, masker).issue(finding, entries.text(entry, "id"), stamp)
+    body = CommentWriter(project.config, masker).issue(finding, entries.text(entry, "id"), post_marker)
     return pulls.parse(Comment, client.write("POST", "issues", title=title, body=body)).html_url, True
 
 
@@ -49,9 +52,9 @@ def recent(client: Client, limit: int) -> list[int]:
     return [pull.number for item in listed if (pull := pulls.parse(Pull, item)).closed != "closed"]
 
 
-def deferred(client: Client, numbers: Sequence[int], project: Project) -> list[Sighting]:
+def deferred(client: Client, numbers: Sequence[int], project: Project) -> list[BacklogBatch]:
     """Returns the deferred findings, including those whose `defer` command no run has answered yet."""
-    settings, masker, sightings = project.config.settings.pr, project.masker, []
+    settings, masker, batches = project.config.settings.pr, project.masker, []
     trust = Trust.of(client, pulls.viewer(client), project.environ, settings.gate_identity)
     waivers = Waivers(client, settings.waivers)
     with ThreadPoolExecutor(4) as pool:
@@ -63,15 +66,15 @@ def deferred(client: Client, numbers: Sequence[int], project: Project) -> list[S
         for case in history.cases.values():
             if deferral := _deferral(case, waivers):
                 who = f"Deferred by {deferral.login} on pull request {number}"
-                seen = Sighting(
+                seen = BacklogBatch(
                     review=f"pull-request-{number}-deferred",
                     day=days.get(deferral.id) or entries.today(),
                     findings=[case.note.finding.model_copy(update={"scope": "followup"})],
                     note=": ".join(filter(None, [who, one_line(masker.mask(deferral.text), 400)])),
                     siblings=list(history.cases),
                 )
-                sightings.append(seen)
-    return sightings
+                batches.append(seen)
+    return batches
 
 
 def _deferral(case: BlockerCase, waivers: Waivers) -> Remark | None:

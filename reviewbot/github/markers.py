@@ -133,7 +133,7 @@ class SummaryState(Page):
     dropped: dict[str, Severity] = Field(default_factory=dict)
 
 
-class Stamp(Marker):
+class PostMarker(Marker):
     """The marker of a review or an issue, which keeps it from being posted twice."""
 
     kind = "stamp"

@@ -18,7 +18,7 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
 from reviewbot.review.public.change import both_sides, read_change
 from reviewbot.review.public.findings import KnownFindings, blocks
-from reviewbot.review.public.saved import receipts
+from reviewbot.review.public.saved import passes
 from reviewbot.review.request import ReviewRequest
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
@@ -56,8 +56,8 @@ class OutgoingPush:
         return self.pushed[0].config
 
     def has_passed(self) -> bool:
-        return receipts.has_passed(*self.pushed) or bool(
-            self.whole_branch and receipts.has_passed(*self.whole_branch)
+        return passes.has_passed(*self.pushed) or bool(
+            self.whole_branch and passes.has_passed(*self.whole_branch)
         )
 
     def blocking_secrets(self) -> list[Finding]:

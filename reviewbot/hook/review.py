@@ -11,36 +11,36 @@ from reviewbot.core.report import Report
 from reviewbot.hook.outgoing import OutgoingPush
 from reviewbot.review.public.run import session
 from reviewbot.review.request import ReviewRequest
-from reviewbot.runner.roster import Roster, engines
+from reviewbot.runner.pool import EnginePool, engines
 from reviewbot.workspace.workspace import Workspace
 
 
 async def review_push(outgoing: OutgoingPush, events: Events) -> Path:
     """Returns the path of the review.json whose verdict applies to the push."""
-    async with engines(outgoing.config, outgoing.project.environ) as roster:
+    async with engines(outgoing.config, outgoing.project.environ) as pool:
         # If the answers for the whole branch are cached, that review is free, and a pass covers the push.
         whole = outgoing.whole_branch
-        if whole and roster.choices and session.is_paid_for(whole[0], roster, whole[1]):
-            report, path = await _review(*whole, roster, events)
+        if whole and pool.choices and session.is_paid_for(whole[0], pool, whole[1]):
+            report, path = await _review(*whole, pool, events)
             if report.verdict == "pass" or _blocked_by_the_push(report, whole[0], outgoing.pushed[0]):
                 return path
-        return (await _review(*outgoing.pushed, roster, events))[1]
+        return (await _review(*outgoing.pushed, pool, events))[1]
 
 
 async def report_secrets(outgoing: OutgoingPush, found: Sequence[Finding]) -> Path:
     """Saves a report with only these findings, so that the user has ids to dismiss them by."""
     workspace, request = outgoing.pushed
     no_change = replace(workspace, target=replace(workspace.target, base=workspace.target.head))
-    roster = Roster(workspace.config.settings, outgoing.project.environ, rules_only=True)
+    pool = EnginePool(workspace.config.settings, outgoing.project.environ, rules_only=True)
     note = "Only secrets were looked for. The review follows once they are gone."
-    return (await _review(no_change, replace(request, found=found, notes=[note]), roster, Events()))[1]
+    return (await _review(no_change, replace(request, found=found, notes=[note]), pool, Events()))[1]
 
 
 async def _review(
-    workspace: Workspace, request: ReviewRequest, roster: Roster, events: Events
+    workspace: Workspace, request: ReviewRequest, pool: EnginePool, events: Events
 ) -> tuple[Report, Path]:
-    report, folder = await session.review_and_save(workspace, roster, Events(events.forward), request)
-    inbox.post(workspace.repo, record.sighting(report, folder.file("review.json")))
+    report, folder = await session.review_and_save(workspace, pool, Events(events.forward), request)
+    inbox.post(workspace.repo, record.batch(report, folder.file("review.json")))
     return report, folder.file("review.json")
 
 

@@ -25,8 +25,8 @@ from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import ROUNDS, GateProgress, StoppedError, WorkFolder
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.public.prompts import Guidelines, quoted
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.replies import R
-from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Runner, Task, open_run, refuse_nesting
 from reviewbot.storage.run_folder import RunFolder
 from reviewbot.workspace.project import Project
@@ -63,18 +63,18 @@ class Agents:
 
     def close(self) -> None:
         with self._loop:
-            if "roster" in vars(self):
-                self.wait(self.roster.close())
+            if "pool" in vars(self):
+                self.wait(self.pool.close())
 
     @cached_property
-    def roster(self) -> Roster:
-        roster = self.wait(Roster.choose(self.project.config, self.project.environ))
-        require_model(roster)
-        return roster
+    def pool(self) -> EnginePool:
+        pool = self.wait(EnginePool.choose(self.project.config, self.project.environ))
+        require_model(pool)
+        return pool
 
     def run(self, folder: WorkFolder, name: str, work: Callable[[Runner], Coroutine[Any, Any, T]]) -> T:
         """Does `work` as a run of its own, with numbered logs in `folder`."""
-        runner = open_run(RunFolder.numbered(folder.path / "logs", name), self.roster, self.project.masker)
+        runner = open_run(RunFolder.numbered(folder.path / "logs", name), self.pool, self.project.masker)
         with self.watch(runner.events):
             return self.wait(work(runner))
 
@@ -96,7 +96,7 @@ class Agents:
         """Asks an agent that can read `commit`. Returns its reply and the name of its engine."""
         with snapshot(self.project.tree(commit), self.project.masker) as workdir:
             prompt = self.prompt(role, **values)
-            task = Task(role, role, prompt, reply, roles.seats(self.roster, role), workdir)
+            task = Task(role, role, prompt, reply, roles.backends(self.pool, role), workdir)
             outcome = self.run(folder, role, lambda runner: runner.run(task))
         if outcome.reply is None:
             raise IncompleteError(f"the {role} failed. {outcome.record.error}", hint="run it again to go on")
@@ -145,9 +145,9 @@ class Agents:
 
     def review_pull_request(self, api: PullApi, developer: str) -> PullResult:
         """Posts a strict review. Reviewers with no engine in the settings avoid the `developer` engine."""
-        project, roster = self.project, self.roster
-        others = roster.others(developer or roles.seats(roster, "developer")[0].engine.name)
-        unassigned = [role for role in ("direct", "indirect", "deep") if role not in roster.settings.roles]
+        project, pool = self.project, self.pool
+        others = pool.others(developer or roles.backends(pool, "developer")[0].engine.name)
+        unassigned = [role for role in ("direct", "indirect", "deep") if role not in pool.settings.roles]
         flags = project.flags | {"strict": True, "roles": dict(zip(unassigned, cycle(others)))}
         options = PullOptions(post=True, use_cache=self.use_cache, flags=flags)
         result = review_pull(

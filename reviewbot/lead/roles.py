@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from reviewbot.runner.roster import Roster, Seat
+from reviewbot.runner.pool import Backend, EnginePool
 
 
-class Role(NamedTuple):
+class RoleDefaults(NamedTuple):
     """A role's usual engine, and its description in the guide."""
 
     vendor: str
@@ -13,21 +13,23 @@ class Role(NamedTuple):
 
 
 ROLES = {
-    "splitter": Role("claude", "Splits a requirement into issues, and revises the split"),
-    "decomposition_gate": Role(
+    "splitter": RoleDefaults("claude", "Splits a requirement into issues, and revises the split"),
+    "decomposition_gate": RoleDefaults(
         "codex", "Looks for missing work, wrong dependencies, overlaps and wrong sizes"
     ),
-    "scoper": Role("claude", "Sets the fence of an issue that `lead epic` did not write"),
-    "planner": Role("claude", "Writes the plan, and revises or defends it"),
-    "plan_gate": Role("codex", "Tries the plan against the code"),
-    "developer": Role("codex", "Writes the change and its fixes, in a masked copy"),
-    "reporter": Role("codex", "Writes the developer's report"),
-    "responder": Role("codex", "Decides for each finding on the pull request whether to fix or rebut it"),
+    "scoper": RoleDefaults("claude", "Sets the fence of an issue that `lead epic` did not write"),
+    "planner": RoleDefaults("claude", "Writes the plan, and revises or defends it"),
+    "plan_gate": RoleDefaults("codex", "Tries the plan against the code"),
+    "developer": RoleDefaults("codex", "Writes the change and its fixes, in a masked copy"),
+    "reporter": RoleDefaults("codex", "Writes the developer's report"),
+    "responder": RoleDefaults(
+        "codex", "Decides for each finding on the pull request whether to fix or rebut it"
+    ),
 }
 
 
-def seats(roster: Roster, role: str, author: str = "") -> list[Seat]:
+def backends(pool: EnginePool, role: str, author: str = "") -> list[Backend]:
     """The engines for a role. One that reviews the work of the engine `author` prefers another engine."""
     usual = ROLES[role].vendor
-    others = roster.others(author) if author else []
-    return roster.seats(role, "strong", prefer=usual if usual in others or not others else others[0])
+    others = pool.others(author) if author else []
+    return pool.backends(role, "strong", prefer=usual if usual in others or not others else others[0])

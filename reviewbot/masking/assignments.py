@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from reviewbot.masking import bare
 from reviewbot.masking.expressions import LOOKUP, STRING, Literal, content, literals, open_quote
 from reviewbot.masking.formats import Format, format_of, runs_backticks
-from reviewbot.masking.names import KEYWORDS, Holds, held_by
+from reviewbot.masking.names import KEYWORDS, ValueKind, held_by
 from reviewbot.masking.patterns import LONGEST, any_of
 
 _NAME_END = re.compile(rf"(?:{KEYWORDS})[\w.-]{{0,80}}+(?![\w./;-])", re.ASCII)
@@ -82,7 +82,7 @@ _LOOK_BACK = 80
 _LONG_LINE = 300
 
 
-def assigned(text: str, lowered: str, path: str) -> Iterator[tuple[Holds, Literal]]:
+def assigned(text: str, lowered: str, path: str) -> Iterator[tuple[ValueKind, Literal]]:
     """Each literal, with what its name holds. `lowered` is the text in lower case."""
     form, has_commands, read_up_to = format_of(path, text), runs_backticks(path), 0
     for start, name in _names(text, lowered):
@@ -92,7 +92,7 @@ def assigned(text: str, lowered: str, path: str) -> Iterator[tuple[Holds, Litera
             is_command = (
                 has_commands and text[literal.start - 1] == "`" and not text.endswith("ENV ", 0, start)
             )
-            if (literal.direct or holds is not Holds.ANYTHING) and not is_command:
+            if (literal.direct or holds is not ValueKind.ANYTHING) and not is_command:
                 yield holds, literal
             # A long word is not read again for each name that stands in it.
             if literal.end - literal.start > _LONG_LINE and text[literal.start - 1] in "=:":
@@ -110,7 +110,7 @@ def _names(text: str, lowered: str) -> Iterator[tuple[int, str]]:
 class _Mention:
     """One place where a name stands. Each method reads one way to give that name a value."""
 
-    def __init__(self, text: str, form: Format, name: str, start: int, holds: Holds) -> None:
+    def __init__(self, text: str, form: Format, name: str, start: int, holds: ValueKind) -> None:
         self.text, self.form, self.name, self.holds = text, form, name, holds
         self.start, self.end = start, start + len(name)
         self.before = text[max(0, start - _LOOK_BACK) : start]
@@ -127,7 +127,7 @@ class _Mention:
 
     def literals(self) -> Iterator[Literal]:
         yield from self._after_operator(self.operator.end())
-        if self.holds is Holds.ANYTHING and not self.is_quoted:
+        if self.holds is ValueKind.ANYTHING and not self.is_quoted:
             return
         opens_mapping = self.form is Format.CONFIGURATION and self.text.startswith(":\n", self.end)
         if opens_mapping or self.before.endswith("<") or _NAME_IS_A_VALUE.search(self.before[-48:]):
@@ -149,7 +149,7 @@ class _Mention:
             yield from literals(text, at, self.limit)
         elif kind == "call":
             yield from self._set_by_call(at)
-        elif kind == "comma" and self.holds is not Holds.ANYTHING:
+        elif kind == "comma" and self.holds is not ValueKind.ANYTHING:
             yield from self._next_argument(at)
         elif kind == "tag":
             if _OPEN_TAG.search(self.before) or (self.is_quoted and _NAME_IS_A_VALUE.search(self.before)):

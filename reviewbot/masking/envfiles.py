@@ -3,7 +3,7 @@
 import re
 
 from reviewbot.masking.lookalikes import is_harmless, is_placeholder
-from reviewbot.masking.names import Holds, held_by
+from reviewbot.masking.names import ValueKind, held_by
 from reviewbot.masking.patterns import any_of
 from reviewbot.masking.shapes import Shape, shape_of
 
@@ -29,9 +29,11 @@ def holds_credential(line: str) -> bool:
         return True
     holds = held_by(name)
     is_plain = shape_of(value) in (Shape.WORDS, Shape.NUMBER)
-    if holds is Holds.ANYTHING:
+    if holds is ValueKind.ANYTHING:
         return not is_plain and not re.search(r"(?i)public|publishable|anon|site_?key", name)
-    return holds is not None and (holds is not Holds.TOKEN or name.lower().endswith("token") or not is_plain)
+    return holds is not None and (
+        holds is not ValueKind.TOKEN or name.lower().endswith("token") or not is_plain
+    )
 
 
 def private_value(line: str) -> str:

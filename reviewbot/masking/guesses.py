@@ -9,11 +9,11 @@ from reviewbot.masking.assignments import assigned
 from reviewbot.masking.code import literal_parts
 from reviewbot.masking.expressions import Literal, content
 from reviewbot.masking.formats import is_translation
-from reviewbot.masking.names import Holds
+from reviewbot.masking.names import ValueKind
 from reviewbot.masking.nearby import nearby
 from reviewbot.masking.patterns import any_of
 from reviewbot.masking.positions import positioned
-from reviewbot.masking.secret import GUESS, Certainty, Secret
+from reviewbot.masking.secret import GUESS, Secret, SecretCertainty
 from reviewbot.masking.shapes import Shape, reads_as_words, shape_of
 
 _SCHEME = re.compile(r"(?i)(bearer|basic|token|bot|api-?key) +(?=\S+$)")
@@ -49,7 +49,7 @@ _SHORT = 6
 _PASSWORD_LENGTH = 8
 _GENERATED_LENGTH = 12
 _KEY_LENGTH = 16
-_TELLING = (Holds.PASSWORD, Holds.KEY)
+_TELLING = (ValueKind.PASSWORD, ValueKind.KEY)
 
 
 def guessed(text: str, path: str) -> Iterator[Secret]:
@@ -58,18 +58,18 @@ def guessed(text: str, path: str) -> Iterator[Secret]:
     holds_labels = is_translation(path)
     found = chain(assigned(text, lowered, path), positioned(text, lowered), nearby(text, lowered, path))
     for holds, literal in found:
-        is_outright = literal.direct and not holds_labels and holds is not Holds.ANYTHING
+        is_outright = literal.direct and not holds_labels and holds is not ValueKind.ANYTHING
         for start, end in _candidates(text, literal):
             value = text[start:end]
             certainty = _given_outright(value, holds) if is_outright else _given_indirectly(value, holds)
             if certainty and not lookalikes.is_label(value):
                 is_made_up = lookalikes.is_placeholder(value) or _LOCAL_HOST.match(text, end)
                 if is_made_up or lookalikes.is_harmless(text, start, end):
-                    certainty = Certainty.DOUBTFUL
+                    certainty = SecretCertainty.DOUBTFUL
                 elif _API_DESCRIPTION.search(path) or _EXAMPLE_COMMENT.search(
                     text, max(0, start - 200), start
                 ):
-                    certainty = min(certainty, Certainty.WEAK)
+                    certainty = min(certainty, SecretCertainty.WEAK)
                 yield Secret(GUESS, value, start, certainty)
 
 
@@ -83,20 +83,24 @@ def _candidates(text: str, literal: Literal) -> Iterator[tuple[int, int]]:
             yield start + left, start + right
 
 
-def _given_outright(value: str, holds: Holds) -> Certainty | None:
+def _given_outright(value: str, holds: ValueKind) -> SecretCertainty | None:
     shape = shape_of(value)
     if shape is Shape.NUMBER:
         return _of_number(value, holds)
     return _of_random(value, holds) if shape is Shape.RANDOM else _of_words(value, shape, holds)
 
 
-def _of_number(value: str, holds: Holds) -> Certainty | None:
-    if not value.isdigit() or (holds is not Holds.PASSWORD and len(value) < _PASSWORD_LENGTH):
+def _of_number(value: str, holds: ValueKind) -> SecretCertainty | None:
+    if not value.isdigit() or (holds is not ValueKind.PASSWORD and len(value) < _PASSWORD_LENGTH):
         return None
-    return Certainty.WEAK if holds is Holds.PASSWORD and len(value) >= _SHORT else Certainty.DOUBTFUL
+    return (
+        SecretCertainty.WEAK
+        if holds is ValueKind.PASSWORD and len(value) >= _SHORT
+        else SecretCertainty.DOUBTFUL
+    )
 
 
-def _of_words(value: str, shape: Shape, holds: Holds) -> Certainty | None:
+def _of_words(value: str, shape: Shape, holds: ValueKind) -> SecretCertainty | None:
     is_telling, is_short = holds in _TELLING, len(value) < _PASSWORD_LENGTH
     if not is_telling and (
         shape is Shape.WORDS or is_short or " " in value or _NUMBERED_NAME.fullmatch(value)
@@ -104,37 +108,43 @@ def _of_words(value: str, shape: Shape, holds: Holds) -> Certainty | None:
         return None
     is_structured = _STRUCTURE.search(value) and reads_as_words(value)
     if len(value) < _SHORT or is_structured or _THROWAWAY.search(value):
-        return Certainty.DOUBTFUL
+        return SecretCertainty.DOUBTFUL
     if shape is Shape.WORDS:
-        return Certainty.WEAK if holds is Holds.PASSWORD else Certainty.DOUBTFUL
+        return SecretCertainty.WEAK if holds is ValueKind.PASSWORD else SecretCertainty.DOUBTFUL
     if is_short or " " in value or _LOWER_CASE.fullmatch(value):
-        return Certainty.WEAK if is_telling else Certainty.DOUBTFUL
-    return Certainty.STRONG if is_telling else Certainty.WEAK
+        return SecretCertainty.WEAK if is_telling else SecretCertainty.DOUBTFUL
+    return SecretCertainty.STRONG if is_telling else SecretCertainty.WEAK
 
 
-def _of_random(value: str, holds: Holds) -> Certainty | None:
+def _of_random(value: str, holds: ValueKind) -> SecretCertainty | None:
     is_telling = holds in _TELLING
     if len(value) < _PASSWORD_LENGTH:
-        return (Certainty.WEAK if len(value) >= _SHORT else Certainty.DOUBTFUL) if is_telling else None
+        return (
+            (SecretCertainty.WEAK if len(value) >= _SHORT else SecretCertainty.DOUBTFUL)
+            if is_telling
+            else None
+        )
     if _UUID.fullmatch(value):  # Most are the ids of things.
-        return Certainty.STRONG if holds is Holds.KEY else Certainty.WEAK
-    if (is_telling and " " not in value) or (holds is Holds.TOKEN and _TOKEN.fullmatch(value)):
-        return Certainty.STRONG
-    return Certainty.WEAK if is_telling or _TOKEN.match(value) else Certainty.DOUBTFUL
+        return SecretCertainty.STRONG if holds is ValueKind.KEY else SecretCertainty.WEAK
+    if (is_telling and " " not in value) or (holds is ValueKind.TOKEN and _TOKEN.fullmatch(value)):
+        return SecretCertainty.STRONG
+    return SecretCertainty.WEAK if is_telling or _TOKEN.match(value) else SecretCertainty.DOUBTFUL
 
 
-def _given_indirectly(value: str, holds: Holds) -> Certainty | None:
+def _given_indirectly(value: str, holds: ValueKind) -> SecretCertainty | None:
     """Rates a value whose name or syntax proves little. It is hidden only if it is unlike a plain word."""
     if len(value) < _PASSWORD_LENGTH or " " in value or not value.isascii():
         return None
     shape, has_digit = shape_of(value), any(map(str.isdigit, value))
     if shape is Shape.NUMBER or (
-        shape is Shape.WORDS and (value.islower() or holds is not Holds.NOTHING_KNOWN)
+        shape is Shape.WORDS and (value.islower() or holds is not ValueKind.NOTHING_KNOWN)
     ):
         return None
-    if holds is Holds.NOTHING_KNOWN:
+    if holds is ValueKind.NOTHING_KNOWN:
         is_generated = shape is Shape.RANDOM and has_digit and _TOKEN.fullmatch(value)
-        return Certainty.DOUBTFUL if is_generated or _CHOSEN_PASSWORD.fullmatch(value) else None
-    is_long = len(value) >= (_KEY_LENGTH if holds is Holds.ANYTHING else _GENERATED_LENGTH)
-    is_ornate = _SYMBOL.search(value) or (holds is Holds.PASSWORD and not _IDENTIFIER.fullmatch(value))
-    return Certainty.DOUBTFUL if (shape is Shape.RANDOM and is_long) or (has_digit and is_ornate) else None
+        return SecretCertainty.DOUBTFUL if is_generated or _CHOSEN_PASSWORD.fullmatch(value) else None
+    is_long = len(value) >= (_KEY_LENGTH if holds is ValueKind.ANYTHING else _GENERATED_LENGTH)
+    is_ornate = _SYMBOL.search(value) or (holds is ValueKind.PASSWORD and not _IDENTIFIER.fullmatch(value))
+    return (
+        SecretCertainty.DOUBTFUL if (shape is Shape.RANDOM and is_long) or (has_digit and is_ornate) else None
+    )

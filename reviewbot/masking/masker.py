@@ -9,7 +9,7 @@ from reviewbot.masking.known import KnownValues, is_distinct
 from reviewbot.masking.names import held_by
 from reviewbot.masking.placeholders import Placeholders
 from reviewbot.masking.scanner import Scanner
-from reviewbot.masking.secret import Certainty, Secret
+from reviewbot.masking.secret import Secret, SecretCertainty
 
 Span = tuple[int, int]
 
@@ -38,7 +38,7 @@ class Masker:
         key = (path, len(text), hash(text))
         if key not in self._scanned:
             secrets = self._scanner.find(text, path)
-            self._learn(secret.value for secret in secrets if secret.certainty >= Certainty.STRONG)
+            self._learn(secret.value for secret in secrets if secret.certainty >= SecretCertainty.STRONG)
             self._scanned[key] = secrets
         return self._scanned[key]
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from reviewbot.masking.patterns import one_word_of, words
 
 
-class Holds(Enum):
+class ValueKind(Enum):
     # The name is for a password. People choose passwords, so even a plain word counts as a secret.
     PASSWORD = auto()
     # The name is for an API key or a signing secret. A value of plain words may only be the key's name.
@@ -44,15 +44,15 @@ _KEY_KIND = one_word_of(
 _KEY_OWNER = one_word_of("auth account app application client server service session shared admin functions")
 # Each pattern is matched against the end of a name's words, joined by spaces. The first match counts.
 _ENDINGS = [
-    (Holds.PASSWORD, r"pass ?(word|wort|wd|phrase|code)|kennwort|senha|mnemonic|seed phrase|\bp(wd?|sk)"),
-    (Holds.PASSWORD, rf"(^|\b{_PASSWORD_OWNER} ?)(pass|pwd?)|\b(masterauth|(admin|sim|card) pin)"),
-    (Holds.KEY, rf"secret|\bpepper|\b{_KEY_KIND} ?key|apikey|\bauthorization"),
-    (Holds.TOKEN, rf"\b{_OTHER_PASS} pass"),
-    (Holds.PASSWORD, r" pass"),
-    (Holds.KEY, r"\b(api|access|auth|admin|bot|bearer|secret|private|service|vault|webhook) ?token"),
-    (Holds.TOKEN, rf"tokens?|passwords|secrets|\b{_KEY_KIND} ?keys|\b{_KEY_OWNER} ?keys?"),
-    (Holds.TOKEN, r"\b(cred(ential)?s?|bearer|pass|auth)"),
-    (Holds.ANYTHING, r"keys?|\b(salt|sig|seed|pin)"),
+    (ValueKind.PASSWORD, r"pass ?(word|wort|wd|phrase|code)|kennwort|senha|mnemonic|seed phrase|\bp(wd?|sk)"),
+    (ValueKind.PASSWORD, rf"(^|\b{_PASSWORD_OWNER} ?)(pass|pwd?)|\b(masterauth|(admin|sim|card) pin)"),
+    (ValueKind.KEY, rf"secret|\bpepper|\b{_KEY_KIND} ?key|apikey|\bauthorization"),
+    (ValueKind.TOKEN, rf"\b{_OTHER_PASS} pass"),
+    (ValueKind.PASSWORD, r" pass"),
+    (ValueKind.KEY, r"\b(api|access|auth|admin|bot|bearer|secret|private|service|vault|webhook) ?token"),
+    (ValueKind.TOKEN, rf"tokens?|passwords|secrets|\b{_KEY_KIND} ?keys|\b{_KEY_OWNER} ?keys?"),
+    (ValueKind.TOKEN, r"\b(cred(ential)?s?|bearer|pass|auth)"),
+    (ValueKind.ANYTHING, r"keys?|\b(salt|sig|seed|pin)"),
 ]
 _HOLDS = [(holds, re.compile(f"(?:{pattern})$")) for holds, pattern in _ENDINGS]
 # After a word such as `password`, these words say which credential it is or how it is written.
@@ -83,7 +83,7 @@ _OTHER_SUBJECTS = words(
 
 
 @lru_cache(maxsize=50_000)
-def held_by(name: str) -> Holds | None:
+def held_by(name: str) -> ValueKind | None:
     """What a name such as `DB_PASSWORD_PROD` or `x-api-key` holds. None if it is no credential."""
     parts = [word.lower() for word in _WORD.findall(name)]
     for count in range(len(parts), 0, -1):
@@ -95,10 +95,10 @@ def held_by(name: str) -> Holds | None:
     if tail and tail[-1] in _PROPERTIES:
         return None
     subjects = parts[max(0, count - 3) : count]
-    if holds in (Holds.TOKEN, Holds.ANYTHING) and not _PUBLIC.isdisjoint(subjects):
+    if holds in (ValueKind.TOKEN, ValueKind.ANYTHING) and not _PUBLIC.isdisjoint(subjects):
         return None
     if not _OTHER_SUBJECTS.isdisjoint(subjects) or tail[-1:] == ["id"]:
-        return Holds.ANYTHING
-    if holds is Holds.ANYTHING or _QUALIFIERS.issuperset(tail) or tail[0] == "for":
+        return ValueKind.ANYTHING
+    if holds is ValueKind.ANYTHING or _QUALIFIERS.issuperset(tail) or tail[0] == "for":
         return holds
-    return Holds.ANYTHING if holds is Holds.TOKEN else Holds.UNCLEAR
+    return ValueKind.ANYTHING if holds is ValueKind.TOKEN else ValueKind.UNCLEAR

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from reviewbot.core.filetypes import is_illustration
 from reviewbot.masking.expressions import Literal
 from reviewbot.masking.formats import Format, format_of, is_translation
-from reviewbot.masking.names import Holds
+from reviewbot.masking.names import ValueKind
 from reviewbot.masking.patterns import any_of, one_word_of
 
 _STRING = re.compile(
@@ -33,7 +33,7 @@ _BEFORE = 160
 _AFTER = 40
 
 
-def nearby(text: str, lowered: str, path: str) -> Iterator[tuple[Holds, Literal]]:
+def nearby(text: str, lowered: str, path: str) -> Iterator[tuple[ValueKind, Literal]]:
     """Yields the values near a sensitive word. Tests, prose and lock files are skipped, as full of ids."""
     form = format_of(path, text)
     is_full_of_ids = form is Format.PROSE or is_illustration(path) or _LOCK_FILE.search(path)
@@ -45,4 +45,4 @@ def nearby(text: str, lowered: str, path: str) -> Iterator[tuple[Holds, Literal]
             start, end = value.span(1)
             is_named = _IDENTIFYING.search(lowered, max(0, start - 20), start)
             if not is_named and _SENSITIVE.search(lowered, max(0, start - _BEFORE), end + _AFTER):
-                yield Holds.NOTHING_KNOWN, Literal(start, end, direct=False)
+                yield ValueKind.NOTHING_KNOWN, Literal(start, end, direct=False)

@@ -7,7 +7,7 @@ from itertools import islice
 
 from reviewbot.masking import bare
 from reviewbot.masking.expressions import STRING, Literal, content, literals, unquoted
-from reviewbot.masking.names import Holds
+from reviewbot.masking.names import ValueKind
 from reviewbot.masking.patterns import LONGEST, one_word_of
 
 # A form either captures its value, or ends where the shell word that is its value begins.
@@ -60,14 +60,14 @@ _OTHER_ENTRIES = "user|name|host|port|database|db|id|crt|region|bucket"
 _SECRET_ENTRY = re.compile(rf"(?im)^ ++(?![\w.-]*(?:{_OTHER_ENTRIES}):)[\w.-]++: ++(.*\S)")
 
 
-def positioned(text: str, lowered: str) -> Iterator[tuple[Holds, Literal]]:
+def positioned(text: str, lowered: str) -> Iterator[tuple[ValueKind, Literal]]:
     """Yields each literal in a well-known place, with what it holds. `lowered` is the text in lower case."""
-    yield from ((Holds.PASSWORD, literal) for literal in _in_forms(text, lowered))
-    yield from ((Holds.KEY, literal) for literal in _in_calls(text, lowered))
+    yield from ((ValueKind.PASSWORD, literal) for literal in _in_forms(text, lowered))
+    yield from ((ValueKind.KEY, literal) for literal in _in_calls(text, lowered))
     # A Kubernetes Secret holds credentials under any name.
     for data in _SECRET_DATA.finditer(text) if "kind: Secret" in text else ():
         for entry in _SECRET_ENTRY.finditer(text, *data.span(1)):
-            yield Holds.TOKEN, unquoted(text, *entry.span(1))
+            yield ValueKind.TOKEN, unquoted(text, *entry.span(1))
 
 
 def _in_forms(text: str, lowered: str) -> Iterator[Literal]:

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from reviewbot.masking import vendors
-from reviewbot.masking.secret import Certainty, Secret
+from reviewbot.masking.secret import Secret, SecretCertainty
 
 
 class Scanner:
@@ -29,10 +29,10 @@ class Scanner:
                 secrets.append(secret)
             elif _is_token(secret) and not (_is_token(secrets[-1]) and secret.start < secrets[-1].end):
                 # All of the wider value is hidden, and the tokens in it are what gets reported.
-                secrets[outer] = replace(secrets[outer], certainty=Certainty.DOUBTFUL)
+                secrets[outer] = replace(secrets[outer], certainty=SecretCertainty.DOUBTFUL)
                 secrets.append(secret)
         return secrets
 
 
 def _is_token(secret: Secret) -> bool:
-    return secret.certainty is Certainty.CERTAIN
+    return secret.certainty is SecretCertainty.CERTAIN

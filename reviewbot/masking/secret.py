@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 
-class Certainty(IntEnum):
+class SecretCertainty(IntEnum):
     """Every secret is hidden from the models. Its certainty decides whether it is reported, and blocks."""
 
     # A doubtful secret is not reported.
@@ -24,7 +24,7 @@ class Secret:
     value: str
     # The index of the value's first character in the text.
     start: int
-    certainty: Certainty
+    certainty: SecretCertainty
 
     @property
     def end(self) -> int:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from reviewbot.core.text import MASK
 from reviewbot.masking import lookalikes
-from reviewbot.masking.secret import GUESS, Certainty, Secret
+from reviewbot.masking.secret import GUESS, Secret, SecretCertainty
 from reviewbot.masking.shapes import Shape, shape_of
 from reviewbot.storage.places import cache_folder
 
@@ -81,8 +81,8 @@ def _secret(match: "kingfisher_sdk.Finding", text: str) -> Secret | None:
         return None
     is_made_up = "XXXXXXXX" in value.upper() if len(value) >= _LONG else lookalikes.is_placeholder(value)
     if is_made_up or not match.visible or _PUBLIC.search(kind) or lookalikes.is_harmless(text, start, end):
-        return Secret(kind, value, start, Certainty.DOUBTFUL)
+        return Secret(kind, value, start, SecretCertainty.DOUBTFUL)
     is_by_context = _BY_CONTEXT.search(kind) or _COVERED_BY_GUESSES.search(kind)
     if (match.confidence == "high" and not is_by_context) or lookalikes.jwt_role(value) == "service_role":
-        return Secret(kind, value, start, Certainty.CERTAIN)
-    return Secret(GUESS, value, start, Certainty.STRONG) if shape_of(value) is Shape.RANDOM else None
+        return Secret(kind, value, start, SecretCertainty.CERTAIN)
+    return Secret(GUESS, value, start, SecretCertainty.STRONG) if shape_of(value) is Shape.RANDOM else None

@@ -11,7 +11,7 @@ from itertools import count, groupby
 
 from reviewbot.core.text import one_line, printable, show_path
 from reviewbot.output import prose
-from reviewbot.output.prose import Span
+from reviewbot.output.prose import TextRun
 
 # Only these languages may label a fence, as GitHub acts on others, such as suggestion and mermaid.
 _LANGUAGES = frozenset(
@@ -107,7 +107,7 @@ def _item(line: str) -> str:
     return f"{marker[1]} {rest}" if marker and rest else inline(line)
 
 
-def _quote_links(span: Span) -> Iterator[Span]:
+def _quote_links(span: TextRun) -> Iterator[TextRun]:
     """Addresses, mentions and references become code, without the punctuation around them."""
     position = 0
     if not span.code and _LINKED.search(span.text):
@@ -115,7 +115,7 @@ def _quote_links(span: Span) -> Iterator[Span]:
             if _LINKED.search(word[0]):
                 start = word.end() - len(word[0].lstrip("(\"'"))
                 end = word.start() + len(word[0].rstrip(".,;:!?\"'" + ("" if "(" in word[0][1:] else ")")))
-                yield Span(span.text[position:start])
-                yield Span(span.text[start:end], code=True)
+                yield TextRun(span.text[position:start])
+                yield TextRun(span.text[start:end], code=True)
                 position = end
-    yield Span(span.text[position:], span.code)
+    yield TextRun(span.text[position:], span.code)

@@ -1,4 +1,4 @@
-"""The board as a view that redraws itself, always within the terminal's width and height."""
+"""A run's progress as a view that redraws itself, always within the terminal's width and height."""
 
 import time
 from collections import Counter
@@ -12,9 +12,9 @@ from rich.text import Text
 from reviewbot.core.report import Focus
 from reviewbot.core.text import one_line
 from reviewbot.output import wording
-from reviewbot.output.board import Board, TaskProgress
 from reviewbot.output.layout import AMBER, BLUE, console, fitted
 from reviewbot.output.plain import padded
+from reviewbot.output.run_progress import RunProgress, TaskProgress
 
 _FRAMES_A_SECOND = 8
 _SIGNS = {"queued": ("·", "dim"), "done": ("✓", "green"), "failed": ("✗", "red")}
@@ -23,10 +23,10 @@ _FAILURES_FIRST = 3
 _ROOM_FOR_ACTIVITY = 24
 
 
-def live_view(board: Board) -> Live:
-    """A display of the board that is erased at the end, when the report takes its place."""
+def live_view(run_progress: RunProgress) -> Live:
+    """A display of the progress that is erased at the end, when the report takes its place."""
     return Live(
-        BoardView(board),
+        RunProgressView(run_progress),
         console=console(stderr=True),
         refresh_per_second=_FRAMES_A_SECOND,
         transient=True,
@@ -34,16 +34,16 @@ def live_view(board: Board) -> Live:
     )
 
 
-class BoardView:
-    """A rich renderable for one frame of the board."""
+class RunProgressView:
+    """A rich renderable for one frame of the progress display."""
 
-    def __init__(self, board: Board) -> None:
-        self._board = board
+    def __init__(self, run_progress: RunProgress) -> None:
+        self._progress = run_progress
 
     def __rich_console__(self, target: Console, options: ConsoleOptions) -> Iterator[Text]:
         width, height = options.max_width, options.size.height - 1
         # rich draws on its own thread while events arrive on the main one, so this works on copies.
-        tasks, focus = list(self._board.tasks.values()), list(self._board.focus)
+        tasks, focus = list(self._progress.tasks.values()), list(self._progress.focus)
         lines = [self._title(tasks, width)]
         for category in focus:
             lines += _focus(category, width)
@@ -55,8 +55,10 @@ class BoardView:
             yield fitted(line, options)
 
     def _title(self, tasks: list[TaskProgress], width: int) -> Text:
-        tally = f"  {self._board.ended}/{len(tasks)}  {_clock(time.monotonic() - self._board.started)}"
-        return Text.assemble(_cut(self._board.title or "Working", width - len(tally), "bold"), (tally, "dim"))
+        tally = f"  {self._progress.ended}/{len(tasks)}  {_clock(time.monotonic() - self._progress.started)}"
+        return Text.assemble(
+            _cut(self._progress.title or "Working", width - len(tally), "bold"), (tally, "dim")
+        )
 
 
 def _focus(focus: Focus, width: int) -> list[Text]:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from reviewbot.core.events import Event, Events
 from reviewbot.output import joblog
-from reviewbot.output.board import Board
+from reviewbot.output.run_progress import RunProgress
 
 
 def can_redraw() -> bool:
@@ -17,7 +17,7 @@ def can_redraw() -> bool:
 @contextmanager
 def progress(events: Events) -> Iterator[None]:
     """Shows the progress that the events report, for as long as the block runs."""
-    board = Board()
+    run_progress = RunProgress()
     live = can_redraw()
     listening, drawing = True, False
 
@@ -25,14 +25,14 @@ def progress(events: Events) -> Iterator[None]:
         nonlocal drawing
         if not listening:
             return
-        line = board.update(event)
+        line = run_progress.update(event)
         if not live or event["event"] == "waiting":
             _say(line)
-        elif board.tasks and not drawing:
+        elif run_progress.tasks and not drawing:
             from reviewbot.output.live import live_view  # Only a terminal with something to watch needs it.
 
             drawing = True
-            stack.enter_context(live_view(board))
+            stack.enter_context(live_view(run_progress))
 
     events.listen(listen)
     with ExitStack() as stack:

@@ -20,7 +20,7 @@ class Block(NamedTuple):
     language: str | None = None
 
 
-class Span(NamedTuple):
+class TextRun(NamedTuple):
     """A stretch of a line: plain text or inline code."""
 
     text: str
@@ -48,12 +48,12 @@ def _fenced(lines: Iterator[str], indent: str, fence: str) -> Iterator[str]:
         yield line.removeprefix(indent)
 
 
-def spans(line: str) -> list[Span]:
+def spans(line: str) -> list[TextRun]:
     found = []
     position = 0
     for match in _SPAN.finditer(line):
         code = match[2]
         padded = code[0] == code[-1] == " " and code.strip(" ")
-        found += [Span(line[position : match.start()]), Span(code[1:-1] if padded else code, code=True)]
+        found += [TextRun(line[position : match.start()]), TextRun(code[1:-1] if padded else code, code=True)]
         position = match.end()
-    return [span for span in [*found, Span(line[position:])] if span.text]
+    return [span for span in [*found, TextRun(line[position:])] if span.text]

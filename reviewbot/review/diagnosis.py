@@ -9,7 +9,7 @@ from reviewbot.git.hooks.files import HookFiles
 from reviewbot.git.repo import Repo
 from reviewbot.review.judge import comparator
 from reviewbot.review.prepare.lenses import BASELINE, DEEP
-from reviewbot.runner.roster import BUILT_IN, Roster
+from reviewbot.runner.pool import BUILT_IN, EnginePool
 from reviewbot.storage.places import user_settings
 
 
@@ -31,11 +31,11 @@ class Diagnosis(Model):
     facts: dict[str, str]
 
 
-async def diagnose(roster: Roster, repo: Repo | None) -> Diagnosis:
-    names = list(dict.fromkeys([*BUILT_IN, *roster.settings.engines]))
-    chosen = dict(roster.choices)
+async def diagnose(pool: EnginePool, repo: Repo | None) -> Diagnosis:
+    names = list(dict.fromkeys([*BUILT_IN, *pool.settings.engines]))
+    chosen = dict(pool.choices)
     engines = []
-    for name, health in zip(names, await asyncio.gather(*map(roster.health, names)), strict=True):
+    for name, health in zip(names, await asyncio.gather(*map(pool.health, names)), strict=True):
         how = f"to use it, pass --engine {name} or run `reviewbot init --engine {name}`"
         remedy = how if health.usable and name not in chosen else health.remedy
         engines.append(
@@ -43,15 +43,16 @@ async def diagnose(roster: Roster, repo: Repo | None) -> Diagnosis:
                 name=name, usable=health.usable, chosen=name in chosen, detail=health.detail, remedy=remedy
             )
         )
-    ready = roster.rules_only or any(engine.usable and engine.chosen for engine in engines)
+    ready = pool.rules_only or any(engine.usable and engine.chosen for engine in engines)
     engines.append(EngineState(name=RULES, usable=True, chosen=True, detail="free; runs on this machine"))
-    seats = {lens.role: lens.seats(roster) for lens in (*BASELINE, *DEEP.values())}
-    seats[comparator.ROLE] = comparator.seats(roster)
+    backends = {lens.role: lens.backends(pool) for lens in (*BASELINE, *DEEP.values())}
+    backends[comparator.ROLE] = comparator.backends(pool)
     roles = {
         role: ", then ".join(
-            f"{seat.engine.name}:{seat.model}" if seat.model else seat.engine.name for seat in order
+            f"{backend.engine.name}:{backend.model}" if backend.model else backend.engine.name
+            for backend in order
         )
-        for role, order in seats.items()
+        for role, order in backends.items()
         if order
     }
     return Diagnosis(ready=ready, engines=engines, roles=roles, facts=_facts(repo))

@@ -17,7 +17,7 @@ from reviewbot.review.result.finish import finish
 from reviewbot.review.result.report import ReviewResult, build_report
 from reviewbot.review.reviewers import validation_warnings
 from reviewbot.review.schedule import Raised, Schedule
-from reviewbot.review.state.ledger import BranchState, Ledger
+from reviewbot.review.state.branch_state import BranchFile, BranchState
 from reviewbot.review.state.open_blockers import OpenBlockers
 from reviewbot.runner.runner import Runner
 from reviewbot.workspace.workspace import Workspace
@@ -26,21 +26,21 @@ _MAX_POSITIVE_NOTES = 5
 
 
 async def review(
-    workspace: Workspace, runner: Runner, request: ReviewRequest, ledger: Ledger | None = None
+    workspace: Workspace, runner: Runner, request: ReviewRequest, branch_file: BranchFile | None = None
 ) -> Report:
-    """Reviews a change. Without a `ledger`, it inherits no blockers from a branch and leaves none."""
-    return build_report(await examine(workspace, runner, request, ledger), runner.events)
+    """Reviews a change. Without a `branch_file`, it inherits no blockers and leaves none."""
+    return build_report(await examine(workspace, runner, request, branch_file), runner.events)
 
 
 async def examine(
-    workspace: Workspace, runner: Runner, request: ReviewRequest, ledger: Ledger | None
+    workspace: Workspace, runner: Runner, request: ReviewRequest, branch_file: BranchFile | None
 ) -> ReviewResult:
     """Does all of a review but its verdict, for a caller that has more to add."""
     result = ReviewResult.start(runner.events, workspace.target, workspace.config, len(workspace.files))
-    with set_up(workspace, runner.roster, request) as setup:
+    with set_up(workspace, runner.pool, request) as setup:
         for focus in setup.deep_focus:
             runner.events.emit("deep_focus_detected", **focus.model_dump())
-        blockers, known = _earlier_findings(setup, ledger)
+        blockers, known = _earlier_findings(setup, branch_file)
         with closing(Schedule(setup, runner, known)) as schedule:
             raised = await schedule.raise_findings()
             grouped = group(raised.findings)
@@ -50,7 +50,7 @@ async def examine(
         shown, hidden = finish(standing, known, workspace.config.settings, setup.locator.existed_at_base)
         debated = await _debate(shown, setup, runner)
     reviewed = setup.locator.changed.keys() - raised.gaps if setup.workdir else set()
-    # The findings get their ids, and the ledger records the blockers that remain.
+    # The findings get their ids, and the branch's state records the blockers that remain.
     findings = blockers.enter(debated.findings, reviewed)
     dropped = [*comparison.dropped, *raised.rules.silenced, *closed, *hidden, *debated.refuted]
     in_file = setup.file_lines.in_file
@@ -62,13 +62,13 @@ async def examine(
     return result
 
 
-def _earlier_findings(setup: Setup, ledger: Ledger | None) -> tuple[OpenBlockers, KnownFindings]:
+def _earlier_findings(setup: Setup, branch_file: BranchFile | None) -> tuple[OpenBlockers, KnownFindings]:
     """Returns the branch's open blockers, and every earlier finding that a new one may repeat."""
     repo, target, locator = setup.workspace.repo, setup.workspace.target, setup.locator
-    before = ledger.read() if ledger else BranchState()
+    before = branch_file.read() if branch_file else BranchState()
     on_branch = [seen.finding for seen in before.seen.values()]
     known = KnownFindings(setup.request.known, locator.text, locator.renames, Moves(repo, target), on_branch)
-    return OpenBlockers(ledger, before, locator, digest(target.base, target.paths)), known
+    return OpenBlockers(branch_file, before, locator, digest(target.base, target.paths)), known
 
 
 def _carried(blockers: OpenBlockers, findings: list[Finding], setup: Setup) -> list[Finding]:
@@ -94,7 +94,7 @@ def _account_for_work(result: ReviewResult, setup: Setup, runner: Runner, raised
     result.metadata.deep_focus = setup.deep_focus
     result.tasks = coverage.cached_records(plan) + sorted(runner.records, key=lambda task: task.role == ROLE)
     result.files = coverage.file_reports(workspace.files, changed, plan, raised.gaps)
-    result.incomplete = coverage.shortfalls(changed, raised.gaps, result.tasks, runner.roster) + failures
+    result.incomplete = coverage.shortfalls(changed, raised.gaps, result.tasks, runner.pool) + failures
     result.notes += [] if setup.request.found else coverage.notes(changed, plan, result.tasks)
     result.positive_notes = plan.positive_notes[:_MAX_POSITIVE_NOTES]
     result.cached_files = plan.cached_files

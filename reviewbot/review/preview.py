@@ -10,31 +10,31 @@ from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.prepare.shards import paths_of
 from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result import coverage
-from reviewbot.runner.roster import Roster, Seat
+from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.workspace.workspace import Workspace
 
 
-async def preview(workspace: Workspace, roster: Roster, request: ReviewRequest) -> Preview:
+async def preview(workspace: Workspace, pool: EnginePool, request: ReviewRequest) -> Preview:
     """Plans the review of a change, for `--dry-run`."""
-    with set_up(workspace, roster, request, dry=True) as setup:
+    with set_up(workspace, pool, request, dry=True) as setup:
         plan, notes = setup.plan, list(setup.notes)
     tasks = []
     for assignment in plan.assignments:
         work, paths = assignment.work, paths_of(assignment.parts)
         prompt = setup.prompts.reviewer(work.lens, assignment.parts)
-        tasks.append(planned_task(assignment.id, work.lens.role, work.seats[0], paths, prompt))
+        tasks.append(planned_task(assignment.id, work.lens.role, work.backends[0], paths, prompt))
     if tasks:
-        judge = comparator.seats(roster)[0].engine.name
+        judge = comparator.backends(pool)[0].engine.name
         notes.append(
             f"If there are findings, the comparator runs on {judge}. Files that agents open add tokens."
         )
-    elif not roster.choices and not roster.rules_only:
+    elif not pool.choices and not pool.rules_only:
         notes.append(
             "No model is usable, so the review could not pass. `reviewbot doctor` says how to get one."
         )
     return await build_preview(
         workspace.target,
-        roster,
+        pool,
         coverage.file_reports(workspace.files, setup.changed, plan, {}),
         tasks,
         notes + coverage.notes(setup.changed, plan, []),
@@ -44,16 +44,21 @@ async def preview(workspace: Workspace, roster: Roster, request: ReviewRequest) 
     )
 
 
-def planned_task(name: str, role: str, seat: Seat, files: list[str], prompt: str) -> PlannedTask:
+def planned_task(name: str, role: str, backend: Backend, files: list[str], prompt: str) -> PlannedTask:
     tokens = estimate_tokens(len(prompt.encode()))
     return PlannedTask(
-        id=name, role=role, engine=seat.engine.name, model=seat.model, files=files, estimated_tokens=tokens
+        id=name,
+        role=role,
+        engine=backend.engine.name,
+        model=backend.model,
+        files=files,
+        estimated_tokens=tokens,
     )
 
 
 async def build_preview(
     target: Target,
-    roster: Roster,
+    pool: EnginePool,
     files: list[FileReport],
     tasks: list[PlannedTask],
     notes: list[str],
@@ -70,7 +75,7 @@ async def build_preview(
         files=files,
         deep_focus=list(deep_focus),
         shards=list(shards),
-        engines=await _planned_engines(roster),
+        engines=await _planned_engines(pool),
         tasks=tasks,
         cached_files=cached_files,
         estimated_tokens=sum(task.estimated_tokens for task in tasks),
@@ -78,11 +83,11 @@ async def build_preview(
     )
 
 
-async def _planned_engines(roster: Roster) -> list[PlannedEngine]:
-    names = list(dict.fromkeys(name for name, _ in roster.choices))
-    chosen = dict(zip(names, await asyncio.gather(*map(roster.health, names)), strict=True))
+async def _planned_engines(pool: EnginePool) -> list[PlannedEngine]:
+    names = list(dict.fromkeys(name for name, _ in pool.choices))
+    chosen = dict(zip(names, await asyncio.gather(*map(pool.health, names)), strict=True))
     engines = [
         PlannedEngine(name=name, usable=health.usable, detail=health.detail)
-        for name, health in (chosen | roster.passed_over).items()
+        for name, health in (chosen | pool.passed_over).items()
     ]
     return [*engines, PlannedEngine(name="rules", usable=True, detail="free; runs on this machine")]

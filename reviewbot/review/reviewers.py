@@ -67,7 +67,7 @@ async def run_assignment(
     for name in (assignment.id, assignment.id + AGAIN):
         dismissed = {path: known.dismissed_in(path) for path in paths_of(parts)}
         prompt = setup.prompts.reviewer(work.lens, parts, chain.from_iterable(dismissed.values()))
-        task = Task(name, work.lens.role, prompt, ReviewerReply, work.seats, setup.workdir, premasked=True)
+        task = Task(name, work.lens.role, prompt, ReviewerReply, work.backends, setup.workdir, premasked=True)
         outcome = await runner.run(task)
         if not (reply := outcome.reply):
             break

@@ -63,7 +63,7 @@ class Schedule:
         rules = await apply_rules(setup)
         plan = await self._await_reviewers(rules.findings)
         findings = [*rules.findings, *raised_by_models(plan, setup.locator)]
-        return Raised(findings, plan, rules, coverage.gaps(setup.changed, plan, self._runner.roster))
+        return Raised(findings, plan, rules, coverage.gaps(setup.changed, plan, self._runner.pool))
 
     async def compare(self, findings: list[Finding], carried: Sequence[Finding]) -> Comparison:
         """Has the comparator judge what it has not judged yet. Without a model, nothing is judged."""

@@ -14,10 +14,10 @@ from reviewbot.review.prepare.plan import TooManyCallsError
 from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result.report import ReviewResult, build_report
-from reviewbot.review.state import receipts, running
-from reviewbot.review.state.ledger import Ledger, checked_out
+from reviewbot.review.state import passes, running
+from reviewbot.review.state.branch_state import BranchFile, checked_out
 from reviewbot.review.state.saved_reviews import ReviewFolder, slug
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.runner import Runner, open_run, refuse_nesting
 from reviewbot.storage.files import locked
 from reviewbot.workspace.workspace import Workspace
@@ -26,51 +26,51 @@ _WAITING = "This change is being reviewed already; waiting for that review."
 
 
 async def review_and_save(
-    workspace: Workspace, roster: Roster, events: Events, request: ReviewRequest
+    workspace: Workspace, pool: EnginePool, events: Events, request: ReviewRequest
 ) -> tuple[Report, ReviewFolder]:
-    runner, folder = open_runner(workspace, roster, events)
+    runner, folder = open_runner(workspace, pool, events)
     report = build_report(await run_review(workspace, runner, request), events)
     save_review(workspace, folder, report)
     return report, folder
 
 
 def open_runner(
-    workspace: Workspace, roster: Roster, events: Events, home: Path | None = None
+    workspace: Workspace, pool: EnginePool, events: Events, home: Path | None = None
 ) -> tuple[Runner, ReviewFolder]:
     """Opens a run in a new review folder, under `home` or else under the repository's root."""
     folder = ReviewFolder.under(home or workspace.repo.root, slug(workspace))
-    return open_run(folder, roster, workspace.masker, events), folder
+    return open_run(folder, pool, workspace.masker, events), folder
 
 
 async def run_review(workspace: Workspace, runner: Runner, request: ReviewRequest) -> ReviewResult:
-    """Examines a change as part of its branch's history, and leaves a receipt for the hook."""
-    if runner.roster.choices:
+    """Examines a change as part of its branch's history, and records for the hook whether it passed."""
+    if runner.pool.choices:
         refuse_nesting(workspace.environ)
     async with _exclusive(workspace, runner, request):
         with running.announced(workspace.repo, workspace.target.branch, workspace.target.head):
-            result = await examine(workspace, runner, request, ledger_of(workspace))
+            result = await examine(workspace, runner, request, branch_file_of(workspace))
     blocked = any(finding.blocking for finding in result.findings)
-    receipts.issue(workspace, request, passed=not (blocked or result.incomplete or request.covered))
+    passes.record(workspace, request, passed=not (blocked or result.incomplete or request.covered))
     return result
 
 
 def save_review(workspace: Workspace, folder: ReviewFolder, report: Report) -> None:
     """Saves the report as the latest one of the reviewed branch, and of the checked-out branch."""
     folder.save(report, workspace.config.library)
-    for ledger in (ledger_of(workspace), checked_out(workspace.repo)):
-        with ledger.editing() as state:
+    for branch_file in (branch_file_of(workspace), checked_out(workspace.repo)):
+        with branch_file.editing() as state:
             state.latest = str(folder.file("review.json"))
 
 
-def is_paid_for(workspace: Workspace, roster: Roster, request: ReviewRequest) -> bool:
+def is_paid_for(workspace: Workspace, pool: EnginePool, request: ReviewRequest) -> bool:
     """Whether every reviewer's answer is in the cache."""
-    with suppress(TooManyCallsError), set_up(workspace, roster, request) as setup:
+    with suppress(TooManyCallsError), set_up(workspace, pool, request) as setup:
         return not setup.plan.assignments
     return False
 
 
-def ledger_of(workspace: Workspace) -> Ledger:
-    return Ledger(workspace.repo, workspace.target.branch or workspace.target.head)
+def branch_file_of(workspace: Workspace) -> BranchFile:
+    return BranchFile(workspace.repo, workspace.target.branch or workspace.target.head)
 
 
 @asynccontextmanager
@@ -80,7 +80,7 @@ async def _exclusive(workspace: Workspace, runner: Runner, request: ReviewReques
     # A short name limits the number of lock files. If two changes get the same name, one merely waits.
     lock = workspace.repo.state / "turns" / change[:3]
     with ExitStack() as stack:
-        for attempt in itertools.count() if request.use_cache and runner.roster.choices else ():
+        for attempt in itertools.count() if request.use_cache and runner.pool.choices else ():
             with suppress(BlockingIOError):
                 stack.enter_context(locked(lock, wait=False))
                 break

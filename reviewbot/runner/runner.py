@@ -16,8 +16,8 @@ from reviewbot.masking.masker import Masker
 from reviewbot.runner import quota
 from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.logs import task_log, trace_writer
+from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.runner.replies import InvalidReplyError, Prose, R, read_reply, strict_schema
-from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.throttle import Throttle
 from reviewbot.storage.run_folder import RunFolder
 
@@ -37,7 +37,7 @@ class Task(Generic[R]):
     prompt: str
     reply: type[R]
     # The first engine is asked, and the others are its fallbacks.
-    seats: Sequence[Seat]
+    backends: Sequence[Backend]
     workdir: Path
     write: bool = False
     sub_agents: bool = False
@@ -75,7 +75,7 @@ def refuse_nesting(environ: Mapping[str, str]) -> None:
 class Runner:
     """Makes every model call of a run. It masks what is sent and what comes back, and counts the calls."""
 
-    roster: Roster
+    pool: EnginePool
     events: Events
     masker: Masker
     logs: Path
@@ -86,9 +86,9 @@ class Runner:
     records: list[TaskRecord] = field(default_factory=list)
     task_prefix: str = ""
 
-    def with_roster(self, roster: Roster) -> "Runner":
+    def with_pool(self, pool: EnginePool) -> "Runner":
         """The same run, with its records and limits, on other engines."""
-        return replace(self, roster=roster)
+        return replace(self, pool=pool)
 
     def scoped(self, name: str) -> "Runner":
         """A runner for one of several reviews in this run. It shares the limits, but has its own records.
@@ -105,14 +105,14 @@ class Runner:
         return await self._run_masked(masked)
 
     async def _run_masked(self, task: Task[R]) -> Outcome[R]:
-        refuse_nesting(self.roster.environ)
+        refuse_nesting(self.pool.environ)
         self.events.emit("agent_queued", task=task.id, role=task.role)
         self.logs.mkdir(parents=True, exist_ok=True)
         (self.logs / f"{task.id}.prompt.md").write_bytes(task.prompt.encode())
         attempts: list[Attempt] = []
         reply = None
-        for seat in task.seats:
-            if (reply := await self._try(task, seat, attempts)) is not None:
+        for backend in task.backends:
+            if (reply := await self._try(task, backend, attempts)) is not None:
                 break
             if not self.budget.left and attempts[-1].error == self.budget.refusal:
                 break
@@ -123,23 +123,23 @@ class Runner:
         )
         return Outcome(reply, record)
 
-    async def _try(self, task: Task[R], seat: Seat, attempts: list[Attempt]) -> R | None:
+    async def _try(self, task: Task[R], backend: Backend, attempts: list[Attempt]) -> R | None:
         """Ask one engine, and ask again while that may help."""
-        name = seat.engine.name
-        throttle = self.throttles.setdefault(name, Throttle(seat.engine.concurrency))
+        name = backend.engine.name
+        throttle = self.throttles.setdefault(name, Throttle(backend.engine.concurrency))
         correction, refusals = "", 0
         while True:
             async with throttle.admit() as alone:
-                if reason := self._reserve_call(seat, throttle):
-                    attempts.append(Attempt(engine=name, model=seat.model, outcome=SKIPPED, error=reason))
+                if reason := self._reserve_call(backend, throttle):
+                    attempts.append(Attempt(engine=name, model=backend.model, outcome=SKIPPED, error=reason))
                     self.events.emit(
                         "spawn_unavailable", task=task.id, role=task.role, engine=name, error=reason
                     )
                     return None
-                resumed = bool(task.conversation and task.conversation.id and seat is task.seats[0])
+                resumed = bool(task.conversation and task.conversation.id and backend is task.backends[0])
                 prompt = task.follow_up if resumed and task.follow_up else task.prompt
                 try:
-                    reply = await self._call(task, seat, prompt + correction, attempts)
+                    reply = await self._call(task, backend, prompt + correction, attempts)
                 except EngineError as error:
                     if task.conversation:
                         task.conversation.id = None
@@ -149,9 +149,9 @@ class Runner:
                         continue
                     if resumed and error.fault is Fault.FAILED:
                         continue  # The engine may have lost the conversation, so the retry starts anew.
-                    throttle.failed(error, alone=alone, model=seat.model)
+                    throttle.failed(error, alone=alone, model=backend.model)
                     if error.fault is Fault.QUOTA:
-                        quota.mark_spent(name, error.resets_at, self.roster.account(name))
+                        quota.mark_spent(name, error.resets_at, self.pool.account(name))
                     refusals += 1
                     if error.fault is not Fault.BUSY or refusals > BUSY_RETRIES or throttle.closed:
                         return None
@@ -159,29 +159,31 @@ class Runner:
                     throttle.answered()
                     return reply
 
-    def _reserve_call(self, seat: Seat, throttle: Throttle) -> str | None:
+    def _reserve_call(self, backend: Backend, throttle: Throttle) -> str | None:
         """Counts a call against `max_calls` and the daily budget, or returns why it may not be made."""
-        name = seat.engine.name
-        if error := throttle.closed or throttle.unknown_models.get(seat.model):
+        name = backend.engine.name
+        if error := throttle.closed or throttle.unknown_models.get(backend.model):
             return self._describe(error)
-        if not seat.engine.installed():
+        if not backend.engine.installed():
             return "it is not installed"
         if not self.budget.left:
             return self.budget.refusal
-        reason = quota.reserve_call(name, self.roster.tuning(name).daily_calls, self.roster.account(name))
+        reason = quota.reserve_call(name, self.pool.tuning(name).daily_calls, self.pool.account(name))
         if reason is None:
             self.budget.made += 1
         return reason
 
-    async def _call(self, task: Task[R], seat: Seat, prompt: str, attempts: list[Attempt]) -> R:
+    async def _call(self, task: Task[R], backend: Backend, prompt: str, attempts: list[Attempt]) -> R:
         if task.prepare:
             task.prepare()
-        attempt = Attempt(engine=seat.engine.name, model=seat.model, outcome="interrupted")
+        attempt = Attempt(engine=backend.engine.name, model=backend.model, outcome="interrupted")
         attempts.append(attempt)
-        self.events.emit("agent_spawn", task=task.id, role=task.role, engine=attempt.engine, model=seat.model)
+        self.events.emit(
+            "agent_spawn", task=task.id, role=task.role, engine=attempt.engine, model=backend.model
+        )
         started = time.monotonic()
         try:
-            answer = await self._ask(task, seat, prompt)
+            answer = await self._ask(task, backend, prompt)
             attempt.tokens_in, attempt.tokens_out = answer.tokens_in, answer.tokens_out
             try:
                 reply = read_reply(answer.text, task.reply, self.masker.mask)
@@ -199,9 +201,9 @@ class Runner:
             attempt.seconds = round(time.monotonic() - started, 2)
             self.events.emit("agent_result", task=task.id, role=task.role, **attempt.model_dump())
 
-    async def _ask(self, task: Task[R], seat: Seat, prompt: str) -> Answer:
+    async def _ask(self, task: Task[R], backend: Backend, prompt: str) -> Answer:
         loop = asyncio.get_running_loop()
-        chosen = self.roster.settings.timeout
+        chosen = self.pool.settings.timeout
         deadline, silence = loop.time() + (chosen or DEADLINE), chosen or SILENCE
         timeout = asyncio.timeout(silence)
 
@@ -217,21 +219,21 @@ class Runner:
             task.role,
             prompt,
             task.workdir,
-            seat.model,
+            backend.model,
             None if issubclass(task.reply, Prose) else strict_schema(task.reply),
             alive,
             activity,
-            effort=seat.effort,
+            effort=backend.effort,
             write=task.write,
             sub_agents=task.sub_agents,
-            conversation=task.conversation if seat is task.seats[0] else None,
+            conversation=task.conversation if backend is task.backends[0] else None,
         )
         with task_log(
-            self.logs / f"{task.id}.log", f"{task.role} on {seat.engine.name}", self.masker
+            self.logs / f"{task.id}.log", f"{task.role} on {backend.engine.name}", self.masker
         ) as write:
             try:
                 async with timeout:
-                    return await seat.engine.ask(request)
+                    return await backend.engine.ask(request)
             except TimeoutError:
                 overdue = loop.time() >= deadline
                 what = f"no answer in {chosen or DEADLINE:g} s" if overdue else f"silent for {silence:g} s"
@@ -244,7 +246,7 @@ class Runner:
 
 
 def open_run(
-    folder: RunFolder, roster: Roster, masker: Masker, events: Events | None = None, *, limited: bool = True
+    folder: RunFolder, pool: EnginePool, masker: Masker, events: Events | None = None, *, limited: bool = True
 ) -> Runner:
     """Starts a run whose logs and trace go to `folder`.
 
@@ -254,9 +256,7 @@ def open_run(
     folder.path.mkdir(parents=True, exist_ok=True)
     events.emit("logs_opened", path=str(folder.logs))
     events.listen(trace_writer(folder.trace))
-    return Runner(
-        roster, events, masker, folder.logs, CallBudget(roster.settings.max_calls if limited else None)
-    )
+    return Runner(pool, events, masker, folder.logs, CallBudget(pool.settings.max_calls if limited else None))
 
 
 _CORRECTION = """

@@ -54,9 +54,9 @@ async def make_plan(workspace: Workspace, runner: Runner, pattern: str, task: st
         task=task,
         most=MAX_AGENTS,
     )
-    seats = runner.roster.seats(ROLE, "strong", prefer="claude")
+    backends = runner.pool.backends(ROLE, "strong", prefer="claude")
     async with masked_copy(workspace.repo, workspace.target.head, runner.masker) as copy:
-        outcome = await runner.run(Task(ROLE, ROLE, prompt, Reply, seats, copy.folder))
+        outcome = await runner.run(Task(ROLE, ROLE, prompt, Reply, backends, copy.folder))
     if outcome.reply is None:
         raise IncompleteError(
             f"the planner gave no plan. {outcome.record.error}", hint="try again, or give --agents or --plan"

@@ -11,7 +11,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.text import plural
 from reviewbot.git.uncommitted import edited_paths
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.runner import Runner, open_run, refuse_nesting
 from reviewbot.runner.sync import chosen_engines, with_engines
 from reviewbot.storage.run_folder import RunFolder
@@ -133,10 +133,10 @@ class TeamRun:
     def _with_runner(
         self, team: Team, workspace: Workspace, watched: Path | None, work: Callable[[Runner], Awaitable[T]]
     ) -> T:
-        async def run(roster: Roster) -> T:
-            require_model(roster)
+        async def run(pool: EnginePool) -> T:
+            require_model(pool)
             # `max_calls` does not apply to a team, because its plan already bounds its turns.
-            runner = open_run(RunFolder(team.folder), roster, workspace.masker, limited=False)
+            runner = open_run(RunFolder(team.folder), pool, workspace.masker, limited=False)
             with self.ui.watch(runner.events, watched):
                 return await work(runner)
 

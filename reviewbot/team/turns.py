@@ -15,7 +15,7 @@ from reviewbot.team.mail_delivery import MailDelivery
 from reviewbot.team.plan import ITERATIONS, Step
 from reviewbot.team.state import StepProgress, Team, TeamState
 from reviewbot.workspace.workspace import Workspace
-from reviewbot.writing.writer import WriteTask, masked_copy, write, writer_seats
+from reviewbot.writing.writer import WriteTask, masked_copy, write, writer_backends
 
 WORKER, CRITIC = "worker", "critic"
 # A worker whose edits were refused is told why, and tries once more.
@@ -54,14 +54,21 @@ class AgentTurn:
         role, progress = self.step.role, self.progress
         worktree = await asyncio.to_thread(self._prepare_worktree)
         progress.start = progress.start or worktree.head
-        seats, refusal = writer_seats(self.runner.roster, WORKER), None
+        backends, refusal = writer_backends(self.runner.pool, WORKER), None
         message = f"{role}: {self._task(role, 70)}"
         for _ in range(_TRIES):
             delivery = MailDelivery(self.team, role, self.runner.masker)
             prompt = self._prompt("worker", refusal=refusal, exchange=EXCHANGE)
             name = self._next_task_id()
             task = WriteTask(
-                name, role, prompt, message, seats, self.sub_agents, delivery.serving, delivery.before_retry
+                name,
+                role,
+                prompt,
+                message,
+                backends,
+                self.sub_agents,
+                delivery.serving,
+                delivery.before_retry,
             )
             written = await write(self.runner, worktree, task)
             if not written.refused:
@@ -104,8 +111,8 @@ class AgentTurn:
         head = tip or self.team.work_of(self.state, maker) or self.state.base
         change = between(self.workspace, first.start or self.state.base, head)
         # The critic uses a different vendor from the maker, if another is available.
-        other = next(iter(self.runner.roster.others(first.engine or "")), None)
-        seats = self.runner.roster.seats(CRITIC, "strong", prefer=other)
+        other = next(iter(self.runner.pool.others(first.engine or "")), None)
+        backends = self.runner.pool.backends(CRITIC, "strong", prefer=other)
         async with masked_copy(self.team.repo, head, self.runner.masker) as copy:
             listing = listing_of(change)
             prompt = self._prompt(
@@ -115,7 +122,7 @@ class AgentTurn:
                 cut=len(listing) > _SHOWN_DIFF,
                 last=self.step.iteration == ITERATIONS,
             )
-            task = Task(self._next_task_id(), self.step.role, prompt, Critique, seats, copy.folder)
+            task = Task(self._next_task_id(), self.step.role, prompt, Critique, backends, copy.folder)
             outcome = await self.runner.run(task)
         progress, record = self.progress, outcome.record
         progress.state, progress.engine, progress.error = "failed", record.engine, record.error

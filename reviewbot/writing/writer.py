@@ -18,8 +18,8 @@ from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.restore import RefusedError
+from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.runner.replies import Prose
-from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.runner import Runner, Task, refuse_nesting
 
 MAX_SUMMARY = 20_000
@@ -36,7 +36,7 @@ class WriteTask:
     # The prompt should include prompts/writer.md.j2.
     prompt: str
     commit_message: str
-    seats: Sequence[Seat]
+    backends: Sequence[Backend]
     sub_agents: bool = False
     # This context is entered with the agent's folder, and lasts as long as the agent runs.
     while_running: Callable[[Path], AbstractAsyncContextManager[object]] = nullcontext
@@ -61,14 +61,14 @@ class WriteResult(Model):
     engine: str = ""
 
 
-def require_model(roster: Roster) -> None:
-    refuse_nesting(roster.environ)
-    roster.require_model("this")
+def require_model(pool: EnginePool) -> None:
+    refuse_nesting(pool.environ)
+    pool.require_model("this")
 
 
-def writer_seats(roster: Roster, role: str) -> list[Seat]:
+def writer_backends(pool: EnginePool, role: str) -> list[Backend]:
     """Prefers codex, so that claude, which usually judges the code, is not also its author."""
-    return roster.seats(role, "strong", prefer="codex")
+    return pool.backends(role, "strong", prefer="codex")
 
 
 @asynccontextmanager
@@ -98,7 +98,7 @@ async def write(runner: Runner, worktree: Worktree, work: WriteTask) -> WriteRes
             work.role,
             work.prompt,
             Prose,
-            work.seats,
+            work.backends,
             copy.folder,
             True,
             work.sub_agents,

@@ -6,7 +6,7 @@ import pytest
 
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog import inbox
-from reviewbot.backlog.record import record_all, sighting
+from reviewbot.backlog.record import batch, record_all
 from reviewbot.backlog.stale import StaleCheck
 from reviewbot.backlog.store import Backlog, Store
 from reviewbot.backlog.triage import Triage
@@ -52,7 +52,7 @@ def test_two_defects_on_one_line_are_two_items(repo, triage):
     assert listed(repo, "title", "status") == [(FIRST["title"], "open"), (SECOND["title"], "dismissed")]
 
     backlog = Backlog(Store(repo).read().entries[:1])
-    [added] = record_all(backlog, [sighting(triage(FIRST, SECOND).report, Path("later.json"))], repo).added
+    [added] = record_all(backlog, [batch(triage(FIRST, SECOND).report, Path("later.json"))], repo).added
     assert added["title"] == SECOND["title"]
 
 
@@ -80,10 +80,10 @@ def test_each_review_counts_once_whatever_its_file_is_called(repo, triage):
     backlog = Backlog([])
     for name, hour in (("pr-12-review", 1), ("pr-1-review", 2), ("review", 3), ("review", 4), ("review", 4)):
         report = triage(FIRST, date=f"2027-01-01T0{hour}:00").report
-        record_all(backlog, [sighting(report, Path(f"{name}.json"))], repo)
+        record_all(backlog, [batch(report, Path(f"{name}.json"))], repo)
     assert backlog.entries[0]["occurrence_count"] == 4
     undated = triage(FIRST).report
-    assert len({sighting(undated, Path(name, "review.json")).review for name in ("one", "two")}) == 2
+    assert len({batch(undated, Path(name, "review.json")).review for name in ("one", "two")}) == 2
 
 
 def test_an_undo_that_failed_can_be_repeated(repo, triage):
@@ -99,7 +99,7 @@ def test_an_undo_that_failed_can_be_repeated(repo, triage):
 
 
 def test_a_damaged_sighting_holds_up_no_other(repo, triage):
-    inbox.post(repo, sighting(triage(FIRST).report, Path("review.json")))
+    inbox.post(repo, batch(triage(FIRST).report, Path("review.json")))
     (damaged := repo.state / "backlog-inbox/a.json").write_text("{")
     warnings = []
     assert inbox.deliver(repo, warnings.append).added and "a.json" in warnings[0]

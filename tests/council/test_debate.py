@@ -7,7 +7,7 @@ from reviewbot.git.repo import Repo
 from reviewbot.git.target import select
 from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.request import DebateContext, ReviewRequest
-from reviewbot.runner.roster import engines
+from reviewbot.runner.pool import engines
 from reviewbot.runner.runner import open_run
 from reviewbot.storage.run_folder import RunFolder
 from reviewbot.workspace.project import Project
@@ -57,9 +57,9 @@ def debated(project, scanner):
     workspace = Project.open(repo, os.environ, scanner=scanner).workspace(target)
 
     async def run():
-        async with engines(workspace.config, os.environ) as roster:
-            runner = open_run(RunFolder(project.folder), roster, workspace.masker)
-            with set_up(workspace, roster, ReviewRequest()) as setup:
+        async with engines(workspace.config, os.environ) as pool:
+            runner = open_run(RunFolder(project.folder), pool, workspace.masker)
+            with set_up(workspace, pool, ReviewRequest()) as setup:
                 blocker = setup.locator.anchor(
                     Finding(**finding(blocking=True, sources=["DR-001", "DR-002"]))
                 )

@@ -5,8 +5,8 @@ import pytest
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.settings import ProjectSettings, Settings
 from reviewbot.council import yaml_import
-from reviewbot.council.members import seat
-from reviewbot.runner.roster import Roster
+from reviewbot.council.members import choose_council
+from reviewbot.runner.pool import EnginePool
 from tests.council.scripts import script
 from tests.support.engine import Engine
 
@@ -22,15 +22,15 @@ council:
 """.replace("\n", "\r\n")
 
 
-def seated(usable, environ=None, **settings):
+def council_of(usable, environ=None, **settings):
     choices = [(name, model or None) for name, _, model in (name.partition(":") for name in usable)]
-    return seat(Roster(Settings(**settings), {"PATH": "/nowhere"} | (environ or {}), choices))
+    return choose_council(EnginePool(Settings(**settings), {"PATH": "/nowhere"} | (environ or {}), choices))
 
 
-def names(seating):
+def names(council):
     return [
-        speaker.seats[0].engine.name + (f"<{speaker.fallback_from}" if speaker.fallback_from else "")
-        for speaker in seating.everyone
+        speaker.backends[0].engine.name + (f"<{speaker.fallback_from}" if speaker.fallback_from else "")
+        for speaker in council.everyone
     ]
 
 
@@ -57,29 +57,36 @@ def names(seating):
     ],
 )
 def test_members_and_chair_follow_the_usable_engines_and_the_settings(usable, settings, expected):
-    seating = seated(usable, **settings)
-    assert names(seating) == expected
-    assert len({speaker.name for speaker in seating.everyone}) == len(expected)
-    assert len(seating.notes) == sum("<" in name for name in expected)
+    council = council_of(usable, **settings)
+    assert names(council) == expected
+    assert len({speaker.name for speaker in council.everyone}) == len(expected)
+    assert len(council.notes) == sum("<" in name for name in expected)
 
 
 def test_a_resumed_council_keeps_each_model_in_its_seat_and_names_a_newcomer():
     settings = Settings(council={"members": ["codex:m1", "codex:m2", "codex:m3"]})
-    roster = Roster(settings, {"PATH": "/nowhere"}, [(name, None) for name in ALL])
-    resumed = seat(roster, earlier=dict.fromkeys(["A", "A2", "B"], "codex"))
-    assert [member.seats[0].model for member in resumed.members] == ["m1", "m2", "m3"] and not resumed.notes
-    assert "took over the seat of gemini" in seat(roster, earlier={"A": "codex", "B": "gemini"}).notes[0]
+    pool = EnginePool(settings, {"PATH": "/nowhere"}, [(name, None) for name in ALL])
+    resumed = choose_council(pool, earlier=dict.fromkeys(["A", "A2", "B"], "codex"))
+    assert [member.backends[0].model for member in resumed.members] == [
+        "m1",
+        "m2",
+        "m3",
+    ] and not resumed.notes
+    assert (
+        "took over the seat of gemini" in choose_council(pool, earlier={"A": "codex", "B": "gemini"}).notes[0]
+    )
 
 
 def test_auto_is_the_cli_that_called():
-    assert names(seated(ALL, {"GEMINI_CLI": "1"}, council={"chair": "auto"}))[-1] == "gemini"
-    assert names(seated(ALL, council={"chair": "auto"}))[-1] == "claude"
+    assert names(council_of(ALL, {"GEMINI_CLI": "1"}, council={"chair": "auto"}))[-1] == "gemini"
+    assert names(council_of(ALL, council={"chair": "auto"}))[-1] == "claude"
 
 
 def test_a_member_has_its_model_and_effort_but_no_command():
     members = [{"engine": "codex", "model": "small", "effort": "LOW"}, {"engine": "gemini", "model": "large"}]
     one, two = (
-        speaker.seats[0] for speaker in seated(["codex", "gemini:mine"], council={"members": members}).members
+        speaker.backends[0]
+        for speaker in council_of(["codex", "gemini:mine"], council={"members": members}).members
     )
     assert (one.model, one.effort, two.model) == ("small", "low", "mine")
     for member in ({"command": ["sh"]}, {"name": "../x"}):
@@ -89,8 +96,8 @@ def test_a_member_has_its_model_and_effort_but_no_command():
 
 def test_an_engine_that_only_members_name_chairs_with_their_model():
     settings = Settings(council={"members": ["openai:m1", "openai:m2"]})
-    seating = seat(Roster(settings, {}, [("openai", None)], _reserved={"openai"}))
-    assert [speaker.seats[0].model for speaker in seating.everyone] == ["m1", "m2", "m1"]
+    council = choose_council(EnginePool(settings, {}, [("openai", None)], _reserved={"openai"}))
+    assert [speaker.backends[0].model for speaker in council.everyone] == ["m1", "m2", "m1"]
 
 
 def test_only_the_users_own_members_choose_an_engine(project):

@@ -34,10 +34,10 @@ def sit(here, opened, scanner):
     def hold(again=False, focus=None, **order):
         setup = CouncilSetup.open(hold.job.record.order, scanner, os.environ) if again else opened(**order)
 
-        async def work(roster):
+        async def work(pool):
             if not again:
-                hold.job = await session.new_job(here.root, setup, roster)
-            return await session.run_council(hold.job, setup, roster, focus=focus)
+                hold.job = await session.new_job(here.root, setup, pool)
+            return await session.run_council(hold.job, setup, pool, focus=focus)
 
         return with_engines(setup.config, work)
 

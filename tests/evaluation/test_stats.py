@@ -38,12 +38,12 @@ def test_findings_are_followed_from_review_to_fix_or_dismissal(cart, engine):
     }
     assert counted["engines"]["scripted"]["fixed_share"] == 0.5
 
-    # The branch's ledger outlives the review that found the defect.
+    # The branch's state outlives the review that found the defect.
     shutil.rmtree(min((cart.root / ".harness/reviews").glob("*/")))
     cart.write({".harness/reviews/x/x-review.json": "{", ".git/reviewbot/branches/x.json": "{"})
     result = cart.run("stats")
     assert "2 findings, 1 saved review: 1 fixed, 1 dismissed, 0 open" in result.out
-    assert "One review was left out" in result.err and "ledger was left out" in result.err
+    assert "One review was left out" in result.err and "state was left out" in result.err
 
 
 def save(project, number, *, findings=(), dropped=(), incomplete=(), reviewed=True, **metadata):

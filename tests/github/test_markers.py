@@ -14,9 +14,9 @@ def test_a_marker_survives_any_text_and_githubs_line_ends(text, problem, quote):
     note = markers.Note(
         outcome="raised", finding=markers.compact(finding, lambda text, path: text), commit="c", reason=text
     )
-    body = markers.marked(f"{text}\n{markers.line(markers.Stamp(key='k'))}", note)
+    body = markers.marked(f"{text}\n{markers.line(markers.PostMarker(key='k'))}", note)
     assert markers.read(body.replace("\n", "\r\n") + "\r\n", markers.Note) == note
-    assert markers.read(body, markers.Stamp) is None and markers.read(f"{body}\n.", markers.Note) is None
+    assert markers.read(body, markers.PostMarker) is None and markers.read(f"{body}\n.", markers.Note) is None
 
 
 @given(st.text("ABCeJw019+/=", min_size=1))

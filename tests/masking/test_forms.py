@@ -10,7 +10,7 @@ from reviewbot.analysis import secrets
 from reviewbot.core.findings import Severity
 from reviewbot.core.text import MASK
 from reviewbot.masking.masker import Masker
-from reviewbot.masking.secret import Certainty
+from reviewbot.masking.secret import SecretCertainty
 from tests.analysis.sources import source
 from tests.support.project import ROOT
 from tests.support.secrets import GITHUB, PASSWORD, untagged
@@ -72,12 +72,12 @@ def test_code_under_a_telling_name_stays_visible(scanner, path, text):
 
 def test_an_example_in_a_comment_is_hidden_but_is_only_a_weak_guess(scanner):
     found = scanner.find(f' * Example: {{"password":"{PASSWORD}"}}\n$password = "{PASSWORD}";', "a.php")
-    assert [secret.certainty for secret in found] == [Certainty.WEAK, Certainty.STRONG]
+    assert [secret.certainty for secret in found] == [SecretCertainty.WEAK, SecretCertainty.STRONG]
 
 
 def test_a_password_in_an_api_description_is_only_a_weak_guess(scanner):
     [secret] = scanner.find(f'{{"password": "{PASSWORD}"}}', "server/openapi.json")
-    assert secret.certainty is Certainty.WEAK
+    assert secret.certainty is SecretCertainty.WEAK
 
 
 def test_a_known_value_does_not_hide_a_call_of_that_name(scanner):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from reviewbot.core.text import MASK, PLACEHOLDER, decode
 from reviewbot.masking.known import KnownValues
 from reviewbot.masking.masker import Masker
-from reviewbot.masking.secret import Certainty
+from reviewbot.masking.secret import SecretCertainty
 from reviewbot.review.replies import ComparatorReply
 from reviewbot.runner.replies import read_reply
 from tests.support.secrets import AWS_ID, AWS_KEY, GITHUB, KEY_LINES, PASSWORD, PRIVATE_KEY, STRIPE, untagged
@@ -17,7 +17,9 @@ ENCODED = base64.b64encode(f"the token is {GITHUB} ok".encode()).decode()
 
 
 def reported(secrets):
-    return [(secret.value, secret.certainty) for secret in secrets if secret.certainty > Certainty.DOUBTFUL]
+    return [
+        (secret.value, secret.certainty) for secret in secrets if secret.certainty > SecretCertainty.DOUBTFUL
+    ]
 
 
 @pytest.mark.parametrize(
@@ -52,9 +54,9 @@ def reported(secrets):
 )
 def test_a_secret_is_found_and_only_its_value_is_hidden(scanner, path, template, value):
     masker, text = Masker(scanner, {}), f"first\n{template.format(value)}\nlast\n"
-    assert [secret.value for secret in masker.find(text, path) if secret.certainty >= Certainty.STRONG] == [
-        value
-    ]
+    assert [
+        secret.value for secret in masker.find(text, path) if secret.certainty >= SecretCertainty.STRONG
+    ] == [value]
     assert untagged(masker.mask(text, path)) == text.replace(value, MASK)
 
 
@@ -95,7 +97,9 @@ def test_ordinary_code_is_left_alone(scanner, path, line):
     ],
 )
 def test_what_only_looks_like_a_secret_is_not_reported(scanner, line):
-    assert not any(secret.certainty > Certainty.DOUBTFUL for secret in Masker(scanner, {}).find(line, "a.py"))
+    assert not any(
+        secret.certainty > SecretCertainty.DOUBTFUL for secret in Masker(scanner, {}).find(line, "a.py")
+    )
 
 
 def test_a_random_value_under_any_key_name_and_in_unmarked_utf_16_is_hidden(scanner):
@@ -141,7 +145,7 @@ def test_no_value_survives_and_no_line_moves(scanner, pieces):
 )
 def test_a_value_on_the_line_after_its_name_is_found_there(scanner, path, template):
     masker, text = Masker(scanner, {}), template.format(PASSWORD)
-    assert [secret.certainty for secret in masker.find(text, path)] == [Certainty.STRONG]
+    assert [secret.certainty for secret in masker.find(text, path)] == [SecretCertainty.STRONG]
     assert untagged(masker.mask(text, path)) == template.format(MASK)
 
 
@@ -212,13 +216,13 @@ def test_a_secret_files_value_is_learnt_despite_a_comment(scanner):
 @pytest.mark.parametrize(("prefix", "shown"), [("${USER}:", "${USER}"), ("deploy7x:", "")])
 def test_a_vendors_token_is_reported_from_within_a_wider_value(scanner, prefix, shown):
     masker, text = Masker(scanner, {}), f'token = "{prefix}{GITHUB}:x"\n'
-    assert reported(masker.find(text, "a.py")) == [(GITHUB, Certainty.CERTAIN)]
+    assert reported(masker.find(text, "a.py")) == [(GITHUB, SecretCertainty.CERTAIN)]
     assert untagged(masker.mask(text, "a.py")) == f'token = "{shown}{MASK}"\n'
 
 
 def test_each_token_within_one_value_is_reported(scanner):
     found = scanner.find(f'token = "{GITHUB},{STRIPE}"\n', "a.py")
-    assert reported(found) == [(GITHUB, Certainty.CERTAIN), (STRIPE, Certainty.CERTAIN)]
+    assert reported(found) == [(GITHUB, SecretCertainty.CERTAIN), (STRIPE, SecretCertainty.CERTAIN)]
 
 
 @pytest.mark.parametrize(("file", "shown"), [("a.py", "plaintext"), (None, "plaintext"), ("a.ini", MASK)])

@@ -5,9 +5,9 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from reviewbot.core.events import Events
-from reviewbot.output.board import Board
-from reviewbot.output.live import BoardView
+from reviewbot.output.live import RunProgressView
 from reviewbot.output.progress import progress
+from reviewbot.output.run_progress import RunProgress
 from tests.output.terminals import on_terminal, plain
 
 
@@ -48,10 +48,10 @@ def eventful(events, count=5):
 
 
 def frame(count, width, height):
-    board = Board()
-    eventful(Events(board.update), count)
+    run_progress = RunProgress()
+    eventful(Events(run_progress.update), count)
     console = Console(file=io.StringIO(), width=width, height=height, color_system=None)
-    console.print(BoardView(board), soft_wrap=True)
+    console.print(RunProgressView(run_progress), soft_wrap=True)
     return console.file.getvalue().splitlines()
 
 

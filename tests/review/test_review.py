@@ -236,8 +236,8 @@ def test_a_dry_run_shows_the_plan_and_calls_nothing(cart, engine):
     cart.commit({"auth.py": "ok = True\n", "uv.lock": "x"})
     both = ("--engine", "scripted", "--engine", "second", "--dry-run")
     plan = cart.review(*both).json
-    seats = {task["role"]: (task["engine"], task["model"]) for task in plan["tasks"]}
-    assert seats == {
+    backends = {task["role"]: (task["engine"], task["model"]) for task in plan["tasks"]}
+    assert backends == {
         "direct": ("scripted", None),
         "indirect": ("second", "big"),
         "security_deep": ("second", "small"),

@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from reviewbot.runner.roster import Roster, engines
+from reviewbot.runner.pool import EnginePool, engines
 
 
 @pytest.mark.parametrize(("error", "logged"), [(OSError, False), (KeyError, True)])
@@ -16,7 +16,7 @@ def test_a_task_that_failed_unawaited_shows_a_traceback_only_for_a_bug(caplog, e
         async with engines(None, {}):
             await asyncio.wait([asyncio.create_task(fail())])
 
-    with mock.patch.object(Roster, "choose", mock.AsyncMock()):
+    with mock.patch.object(EnginePool, "choose", mock.AsyncMock()):
         asyncio.run(run())
     gc.collect()
     assert ("Traceback" in caplog.text) == logged

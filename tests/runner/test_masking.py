@@ -11,8 +11,8 @@ from reviewbot.core.settings import Settings
 from reviewbot.core.text import MASK
 from reviewbot.engines.base import Conversation
 from reviewbot.masking.masker import Masker
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.replies import Prose
-from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Task, open_run
 from reviewbot.storage.run_folder import RunFolder
 from tests.support.model_server import Config, ModelServer
@@ -31,13 +31,13 @@ def server():
 @pytest.fixture
 def runner(server, scanner, tmp_path):
     environ = {"HOME": str(tmp_path), "PATH": "/nowhere", "OPENAI_BASE_URL": server.url}
-    roster = Roster(Settings(max_calls=3), environ, [("openai", "model")])
-    return open_run(RunFolder(tmp_path / "run"), roster, Masker(scanner, {}), Events())
+    pool = EnginePool(Settings(max_calls=3), environ, [("openai", "model")])
+    return open_run(RunFolder(tmp_path / "run"), pool, Masker(scanner, {}), Events())
 
 
 def task_for(runner, prompt, **options):
     return Task(
-        "task", "writer", prompt, Prose, runner.roster.seats("writer", "strong"), runner.logs, **options
+        "task", "writer", prompt, Prose, runner.pool.backends("writer", "strong"), runner.logs, **options
     )
 
 
@@ -46,7 +46,7 @@ def run_all(*pairs):
         try:
             return [await runner.run(task) for runner, task in pairs]
         finally:
-            await pairs[0][0].roster.close()
+            await pairs[0][0].pool.close()
 
     return asyncio.run(in_turn())
 
@@ -87,7 +87,7 @@ def test_a_secret_that_was_learnt_later_is_hidden_in_a_premasked_prompt(server, 
 
 
 def test_derived_runners_mask_and_count_against_the_same_limit(server, runner):
-    scoped, other = runner.scoped("fix"), runner.with_roster(runner.roster)
+    scoped, other = runner.scoped("fix"), runner.with_pool(runner.pool)
     task = task_for(runner, f"Log in with {GITHUB}.")
     outcomes = run_all(*((each, task) for each in (runner, scoped, other, scoped)))
     assert len(server.requests) == 3 and "max_calls" in outcomes[3].record.error

@@ -14,7 +14,7 @@ from reviewbot.core.settings import ProjectSettings
 from reviewbot.github import markers
 from reviewbot.lead.posts import WorkMarker
 from reviewbot.lead.state import IssueState
-from reviewbot.review.state.ledger import BranchState
+from reviewbot.review.state.branch_state import BranchState
 from reviewbot.review.state.report_reader import load_report
 from reviewbot.storage.files import read_stored
 from tests.support.project import ROOT
@@ -54,7 +54,7 @@ def test_files_and_markers_open_whole(release):
         assert limited_to(model.model_dump(mode="json", by_alias=True), then) == then
 
     kinds = {
-        marker.kind: marker for marker in (markers.SummaryState, markers.Stamp, markers.Note, WorkMarker)
+        marker.kind: marker for marker in (markers.SummaryState, markers.PostMarker, markers.Note, WorkMarker)
     }
     for line in (release / "markers.txt").read_text().splitlines():
         kind, data = line.split(":")[2].split()[:2]

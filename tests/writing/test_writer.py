@@ -18,12 +18,12 @@ from reviewbot.git.masked_copy import open_copy
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.runner import open_run
 from reviewbot.storage.run_folder import RunFolder
 from reviewbot.writing import toolchain
 from reviewbot.writing.check import Check
-from reviewbot.writing.writer import WriteTask, require_model, write, writer_seats
+from reviewbot.writing.writer import WriteTask, require_model, write, writer_backends
 from tests.support.secrets import GITHUB, PASSWORD
 
 
@@ -50,9 +50,9 @@ def agent(project, repo, scanner):
             f"e{number}": {"type": "command", "command": ["sh", "-ec", f"{script}"]}
             for number, script in enumerate(scripts)
         }
-        roster = Roster(Settings(engines=engines), project.env, [(name, None) for name in engines])
-        runner = open_run(RunFolder(project.folder), roster, Masker(scanner, {}))
-        job = WriteTask("job", "worker", "Work.", "Work", writer_seats(roster, "worker"))
+        pool = EnginePool(Settings(engines=engines), project.env, [(name, None) for name in engines])
+        runner = open_run(RunFolder(project.folder), pool, Masker(scanner, {}))
+        job = WriteTask("job", "worker", "Work.", "Work", writer_backends(pool, "worker"))
         return asyncio.run(write(runner, open_worktree(repo), job))
 
     return run
@@ -136,9 +136,9 @@ def test_a_worktree_can_be_filled_later_and_an_edit_that_hides_its_time_is_seen(
 
 
 def test_without_a_model_the_error_says_why_each_cli_was_passed_over():
-    roster = Roster(Settings(), {}, passed_over={"codex": Health(False, "it is logged out", "log in")})
+    pool = EnginePool(Settings(), {}, passed_over={"codex": Health(False, "it is logged out", "log in")})
     with pytest.raises(ReviewbotError, match="codex: it is logged out"):
-        require_model(roster)
+        require_model(pool)
 
 
 def test_fixes_are_replayed_where_the_branch_has_moved(project, repo, agent):

@@ -52,7 +52,7 @@ Language = Annotated[
 Globs = Annotated[list[str], Listed, AfterValidator(_valid_globs)]
 
 
-class Texts(Section):
+class RuleTexts(Section):
     """The wording of a rule's findings in one language."""
 
     message: str = ""
@@ -63,7 +63,7 @@ class Texts(Section):
     verification: str = ""
 
 
-class RuleDocument(Texts):
+class RuleDocument(RuleTexts):
     """Every key that a project's rule may have."""
 
     id: Annotated[str, StringConstraints(pattern=r"^[^\s,\[\]]+$")]
@@ -83,7 +83,7 @@ class RuleDocument(Texts):
     needs: Annotated[list[Filled], Listed] | None = None
     invalid: Annotated[list[str], Listed] | None = None
     valid: Annotated[list[str], Listed] | None = None
-    ko: Texts | None = None
+    ko: RuleTexts | None = None
     # These keys of ast-grep's are accepted and ignored.
     fix: Any = None
     rewriters: Any = None

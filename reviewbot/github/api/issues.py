@@ -14,7 +14,7 @@ from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.api.client import Client, GitHubError
 from reviewbot.github.api.pulls import Comment, User, is_app, parse, same_account
-from reviewbot.github.markers import K, Stamp
+from reviewbot.github.markers import K, PostMarker
 
 T = TypeVar("T")
 
@@ -128,18 +128,18 @@ class Tracker:
             hint=nearest(word, titles) if titles else "`reviewbot lead epic` creates one",
         )
 
-    def own_milestone(self, stamp: Stamp) -> Milestone | None:
+    def own_milestone(self, post_marker: PostMarker) -> Milestone | None:
         for milestone in self.milestones():
-            if self.marker(milestone.creator, milestone.description, Stamp) == stamp:
+            if self.marker(milestone.creator, milestone.description, PostMarker) == post_marker:
                 return milestone
         return None
 
-    def create_milestone(self, title: str, description: str, stamp: Stamp) -> Milestone:
+    def create_milestone(self, title: str, description: str, post_marker: PostMarker) -> Milestone:
         if any(milestone.title.lower() == title.lower() for milestone in self.milestones()):
-            title = f"{title} ({stamp.key[:6]})"  # GitHub refuses two milestones with one title.
-        values = {"title": title, "description": markers.marked(description, stamp)}
+            title = f"{title} ({post_marker.key[:6]})"  # GitHub refuses two milestones with one title.
+        values = {"title": title, "description": markers.marked(description, post_marker)}
         return create_once(
-            lambda: self.own_milestone(stamp),
+            lambda: self.own_milestone(post_marker),
             lambda: parse(Milestone, self.client.write("POST", "milestones", **values)),
         )
 

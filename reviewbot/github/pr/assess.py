@@ -38,7 +38,7 @@ async def assess(collected: Collected, result: ReviewResult, runner: Runner) -> 
     for blocker in (finding for finding in new if finding.blocking):
         compact = markers.compact(blocker, workspace.masker.mask)
         cases.append(BlockerCase(markers.Note(outcome="raised", finding=compact, commit=head), fresh=True))
-    with_models = bool(runner.roster.choices)
+    with_models = bool(runner.pool.choices)
     findings += new + _earlier_lesser_findings(follow_up, settled, with_models=with_models)
 
     incomplete = result.incomplete + judge.shortfalls
@@ -143,7 +143,7 @@ def _numbered(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding
     nameless = [finding for finding in findings if not finding.id]
     if not nameless:
         return list(findings)
-    with session.ledger_of(workspace).editing() as state:
+    with session.branch_file_of(workspace).editing() as state:
         numbered = state.number(nameless)
         for finding in numbered:
             if finding.fingerprint not in state.seen:

@@ -6,7 +6,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
 from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.review.public.findings import KnownFindings
-from reviewbot.review.public.saved import Ledger
+from reviewbot.review.public.saved import BranchFile
 from reviewbot.storage.cache import Cache
 
 
@@ -43,11 +43,11 @@ class FingerprintCollisions:
             return finding
         return renamed(finding)
 
-    def rename_in(self, ledger: Ledger) -> None:
-        """Renames the ledger's findings, which keep their ids. Call this before the review reads them."""
-        if self._posted.keys().isdisjoint(ledger.read().seen):
+    def rename_in(self, branch_file: BranchFile) -> None:
+        """Renames the branch's findings, which keep their ids. Call this before the review reads them."""
+        if self._posted.keys().isdisjoint(branch_file.read().seen):
             return
-        with ledger.editing() as state:
+        with branch_file.editing() as state:
             for seen in state.seen.values():
                 seen.finding = self.apart(seen.finding)
             state.seen = {seen.finding.fingerprint: seen for seen in state.seen.values()}

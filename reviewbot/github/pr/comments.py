@@ -48,16 +48,18 @@ class CommentWriter:
     def reply(self, note: Note) -> str:
         return self._marked("reply", note, note=self._note(note))
 
-    def review(self, draft: ReviewDraft, stamp: markers.Stamp, *, listed: int, refused: str = "") -> str:
+    def review(
+        self, draft: ReviewDraft, post_marker: markers.PostMarker, *, listed: int, refused: str = ""
+    ) -> str:
         """Returns the body of the review.
 
         `listed` counts the new blockers without a thread. `refused` is an event that GitHub forbade.
         """
         values = {"listed": listed, "refused": refused, "status": self.status(draft.report)}
-        return self._marked("review", stamp, head=draft.report.metadata.head, **values)
+        return self._marked("review", post_marker, head=draft.report.metadata.head, **values)
 
-    def issue(self, finding: Finding, name: str, stamp: markers.Stamp) -> str:
-        return self._marked("issue", stamp, f=self._finding(finding), name=name)
+    def issue(self, finding: Finding, name: str, post_marker: markers.PostMarker) -> str:
+        return self._marked("issue", post_marker, f=self._finding(finding), name=name)
 
     def status(self, report: Report) -> str:
         if report.verdict == "pass" and report.incomplete:

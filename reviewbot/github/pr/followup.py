@@ -44,7 +44,7 @@ class FollowUp:
         to_check = [case for case in cases if self._needs_check(case)]
         fixes = await self.judges.fixes(list(map(self._to_judge, to_check)))
         if unsure := sum(not case.note.open and case.fingerprint not in fixes for case in to_check):
-            why = "no agent showed the fix" if self.judges.runner.roster.choices else "that takes a model"
+            why = "no agent showed the fix" if self.judges.runner.pool.choices else "that takes a model"
             self.judges.shortfalls.append(f"{plural(unsure, 'closed finding')} may be back; {why}.")
         for index, case in enumerate(cases):
             fix = fixes.get(case.fingerprint)

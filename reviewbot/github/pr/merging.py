@@ -8,7 +8,7 @@ from reviewbot.github import markers
 from reviewbot.github.api.client import Client, GitHubError
 from reviewbot.github.api.issues import Tracker, create_once
 from reviewbot.github.api.pulls import Pull, PullApi, PullDiscussion, parse
-from reviewbot.github.markers import Stamp
+from reviewbot.github.markers import PostMarker
 from reviewbot.github.pr import timeline
 from reviewbot.github.signatures import Trust
 
@@ -119,21 +119,24 @@ class OwnPull:
         )
         if not case or not case.note.open:
             return
-        stamp = Stamp(key=digest(fingerprint, case.note.answers)[:16])
+        post_marker = PostMarker(key=digest(fingerprint, case.note.answers)[:16])
 
         def is_posted(discussion: PullDiscussion) -> bool | None:
             comments = discussion.inline if case.thread else discussion.comments
             return (
-                any(tracker.marker(comment.user, comment.body, Stamp) == stamp for comment in comments)
+                any(
+                    tracker.marker(comment.user, comment.body, PostMarker) == post_marker
+                    for comment in comments
+                )
                 or None
             )
 
         def post() -> bool:
             if case.thread:
-                api.reply(case.thread, markers.marked(f"/reviewbot reply\n\n{text}", stamp))
+                api.reply(case.thread, markers.marked(f"/reviewbot reply\n\n{text}", post_marker))
             else:
                 key = fingerprint[: timeline.KEY_LENGTH]
-                api.put_comment(markers.marked(f"/reviewbot reply {key}\n\n{text}", stamp))
+                api.put_comment(markers.marked(f"/reviewbot reply {key}\n\n{text}", post_marker))
             return True
 
         if not is_posted(discussion):

@@ -146,9 +146,11 @@ class Publisher:
         events: list[Event] = ["COMMENT"] if self.found.is_own else [wanted, "COMMENT"]
         if wanted == "REQUEST_CHANGES":
             self._announced = self._next_serial()
-        stamp = markers.Stamp(key=key, serial=self._announced)
+        post_marker = markers.PostMarker(key=key, serial=self._announced)
         for event in events:
-            body = self.writer.review(draft, stamp, listed=listed, refused=wanted if event != wanted else "")
+            body = self.writer.review(
+                draft, post_marker, listed=listed, refused=wanted if event != wanted else ""
+            )
             try:
                 self._api.review(self._head, event, self._signed(body), list(inline.values()))
             except GitHubError as error:
@@ -168,8 +170,8 @@ class Publisher:
         before = {review.id for review, _ in self.found.history.reviews}
         for review in self._api.reviews():
             if review.id not in before and pulls.same_account(review.user.login, self.found.viewer):
-                stamp = markers.read_untrusted(review.body, markers.Stamp)
-                if stamp and stamp.key == key:
+                post_marker = markers.read_untrusted(review.body, markers.PostMarker)
+                if post_marker and post_marker.key == key:
                     return True
         return False
 
@@ -199,7 +201,7 @@ class Publisher:
             )
             key = digest(standing[-1].id, "withdrawn")[:16]
             if all(key != posted for _, posted in reviews):
-                body = self.writer.review(draft, markers.Stamp(key=key), listed=0, refused="DISMISS")
+                body = self.writer.review(draft, markers.PostMarker(key=key), listed=0, refused="DISMISS")
                 self._api.review(self._head, "COMMENT", self._signed(body), [])
 
     def _reply(self, draft: ReviewDraft) -> None:

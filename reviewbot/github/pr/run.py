@@ -22,7 +22,7 @@ from reviewbot.github.pr.publish import STATES, Publisher
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.public.run import session
 from reviewbot.review.public.saved import ReviewFolder
-from reviewbot.runner.roster import engines
+from reviewbot.runner.pool import engines
 from reviewbot.storage.files import locked
 from reviewbot.storage.library import Library
 from reviewbot.storage.places import cache_folder
@@ -111,7 +111,7 @@ class _PullRun:
         session.save_review(workspace, self._folder, self._draft.report)
         if self._collected.home is None:
             # Follow-ups wait for the next backlog command, so that this one changes no tracked file.
-            inbox.post(workspace.repo, record.sighting(self._draft.report, self._folder.file("review.json")))
+            inbox.post(workspace.repo, record.batch(self._draft.report, self._folder.file("review.json")))
 
     def review_and_post(self, confirm: Confirm | None) -> PullResult:
         collected = self._collected
@@ -142,9 +142,9 @@ class _PullRun:
 
     async def _run_agents(self, events: Events, *, recheck: bool) -> tuple[ReviewDraft, ReviewFolder]:
         collected, workspace = self._collected, self._collected.workspace
-        async with engines(workspace.config, workspace.environ) as roster:
-            runner, folder = session.open_runner(workspace, roster, events, collected.home)
-            collected.collisions.rename_in(session.ledger_of(workspace))
+        async with engines(workspace.config, workspace.environ) as pool:
+            runner, folder = session.open_runner(workspace, pool, events, collected.home)
+            collected.collisions.rename_in(session.branch_file_of(workspace))
             result = await session.run_review(workspace, runner, collected.request)
             collected.collisions.remember(result.findings)
             if recheck:  # Reviewers take minutes. In that time people reply, and other machines post.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
 from reviewbot.github.api.pulls import Comment, PullDiscussion, Review, same_account
-from reviewbot.github.markers import Note, Page, Stamp, SummaryState
+from reviewbot.github.markers import Note, Page, PostMarker, SummaryState
 from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.github.pr.collisions import reads_alike, renamed
 from reviewbot.github.signatures import Trust, opens_as_ours
@@ -83,10 +83,10 @@ def read(discussion: PullDiscussion, trust: Trust) -> PullHistory:
 
     for review in discussion.reviews:
         if same_account(review.user.login, trust.viewer) and review.state != "PENDING":
-            stamp, believed = _marker(review, trust, Stamp), trust.believes(review)
-            if stamp and (believed or opens_as_ours(review.body)):
-                history.reviews.append((review, stamp.key))
-                history.serial = max(history.serial, stamp.serial if believed else 0)
+            post_marker, believed = _marker(review, trust, PostMarker), trust.believes(review)
+            if post_marker and (believed or opens_as_ours(review.body)):
+                history.reviews.append((review, post_marker.key))
+                history.serial = max(history.serial, post_marker.serial if believed else 0)
     history.current &= history.state.serial >= history.serial
     others = (comment for comment in discussion.comments if not trust.believes(comment))
     history.published = [note for comment in others for note in _dismissals(comment)]

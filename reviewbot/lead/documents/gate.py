@@ -21,7 +21,7 @@ from reviewbot.lead.documents.rebuttals import TO_ALL
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review.public.findings import KnownFindings, Locator, verdict
 from reviewbot.review.public.prompts import Guidelines, quoted
-from reviewbot.review.public.saved import Ledger
+from reviewbot.review.public.saved import BranchFile
 from reviewbot.review.public.steps import (
     BlockerJudge,
     Comparator,
@@ -39,7 +39,7 @@ from reviewbot.review.public.steps import (
     planned_task,
     quoted_code,
 )
-from reviewbot.runner.roster import Roster, Seat
+from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.project import Project
@@ -86,24 +86,24 @@ class Gate:
         self._evidence_rule = code_outside_change if self.document.kind == "plan" else quoted_code
 
     async def run(self, runner: Runner) -> Report:
-        workspace, roster = self.workspace, runner.roster
+        workspace, pool = self.workspace, runner.pool
         result = ReviewResult.start(runner.events, workspace.target, workspace.config, files=1)
         result.metadata.variant = GATE
-        ledger = Ledger(workspace.repo, f"{GATE} {self.name}")
+        branch_file = BranchFile(workspace.repo, f"{GATE} {self.name}")
         # A flaw that code found is recognised by its title alone, so only the models' findings are matched.
-        earlier = [seen.finding for seen in ledger.read().seen.values() if not seen.finding.rule]
+        earlier = [seen.finding for seen in branch_file.read().seen.values() if not seen.finding.rule]
         raised, comparison = list[Finding](), Comparison([])
         # The snapshot comes first, so the masker knows the repository's secrets if the document has one.
         with snapshot(workspace.head.tree, workspace.masker) as workdir:
             flaws, known = self._flaws(), KnownFindings(earlier, self._locator.text)
-            if roster.choices:
+            if pool.choices:
                 raised, result.incomplete = await self._review(runner, workdir)
                 comparison = await self._compare(raised, known, runner, workdir)
-            elif not roster.rules_only:
-                result.incomplete = [no_model(roster, "the code checks ran")]
+            elif not pool.rules_only:
+                result.incomplete = [no_model(pool, "the code checks ran")]
         settings = workspace.config.settings
         shown, hidden = finish(comparison.findings, known, settings, lambda finding: False, final=flaws)
-        with ledger.editing() as state:
+        with branch_file.editing() as state:
             shown = state.number(shown)
             for finding in shown:
                 state.remember(finding, None)
@@ -118,20 +118,18 @@ class Gate:
         result.files = [self._file_report(reviewed=not result.incomplete)]
         fallbacks = (task for task in result.tasks if task.fallback_from and not task.error)
         notes += [f"{task.id} fell back to {task.engine}." for task in fallbacks]
-        result.notes = notes + workspace.settings_notes() + roster.unmet_wishes()
+        result.notes = notes + workspace.settings_notes() + pool.unmet_wishes()
         result.warnings = comparison.warnings + self._cache.warnings
-        result.count_by_reviewer([RULES, self._role] if roster.choices else [RULES], flaws + raised)
+        result.count_by_reviewer([RULES, self._role] if pool.choices else [RULES], flaws + raised)
         return build_report(result, runner.events)
 
-    async def preview(self, roster: Roster) -> Preview:
-        seats, tasks, cached = roles.seats(roster, self._role, self.author), [], False
-        if seats and not (cached := bool(self._cache.get([self._cache_key(seats[0])], ReviewerReply))):
-            tasks.append(planned_task(self._role, self._role, seats[0], [self.path], self._prompt))
+    async def preview(self, pool: EnginePool) -> Preview:
+        backends, tasks, cached = roles.backends(pool, self._role, self.author), [], False
+        if backends and not (cached := bool(self._cache.get([self._cache_key(backends[0])], ReviewerReply))):
+            tasks.append(planned_task(self._role, self._role, backends[0], [self.path], self._prompt))
         notes = ["If there are findings, the comparator runs too."] if tasks else []
         files = [self._file_report(reviewed=True)]
-        return await build_preview(
-            self.workspace.target, roster, files, tasks, notes, cached_files=int(cached)
-        )
+        return await build_preview(self.workspace.target, pool, files, tasks, notes, cached_files=int(cached))
 
     def _flaws(self) -> list[Finding]:
         """Returns what code found wrong with the document, masked, placed and with fingerprints."""
@@ -149,11 +147,11 @@ class Gate:
 
     async def _review(self, runner: Runner, workdir: Path) -> tuple[list[Finding], list[str]]:
         """Returns the reviewer's findings, and why its work is incomplete, if it says so."""
-        seats = roles.seats(runner.roster, self._role, self.author)
-        key = self._cache_key(seats[0])
-        task = Task(self._role, self._role, self._prompt, ReviewerReply, seats, workdir, premasked=True)
+        backends = roles.backends(runner.pool, self._role, self.author)
+        key = self._cache_key(backends[0])
+        task = Task(self._role, self._role, self._prompt, ReviewerReply, backends, workdir, premasked=True)
         outcome = await cached_call(
-            runner, self._cache, task, lambda seat: key, is_complete=lambda reply: not reply.unreviewed
+            runner, self._cache, task, lambda backend: key, is_complete=lambda reply: not reply.unreviewed
         )
         reply, findings = outcome.reply or ReviewerReply(findings=[]), []
         for number, claim in enumerate(reply.findings, 1):
@@ -212,8 +210,8 @@ class Gate:
             judged.append(finding)
         return judged, notes
 
-    def _cache_key(self, seat: Seat) -> str:
-        return digest(self._prompt, self.workspace.target.head, seat.identity)
+    def _cache_key(self, backend: Backend) -> str:
+        return digest(self._prompt, self.workspace.target.head, backend.identity)
 
     def _file_report(self, *, reviewed: bool) -> FileReport:
         lines = len(split_lines(self.document.text))

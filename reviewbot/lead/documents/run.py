@@ -13,7 +13,7 @@ from reviewbot.lead.documents import pages, plans, rebuttals, split
 from reviewbot.lead.documents.document import read_text
 from reviewbot.lead.documents.gate import Gate, open_workspace
 from reviewbot.review.public.run import session
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.storage.places import cache_folder
 from reviewbot.workspace.project import Project
 
@@ -34,12 +34,10 @@ def open_gate(
     return Gate(workspace, placed, document, name, author, rebuttals=answers, use_cache=use_cache)
 
 
-async def run_gate(project: Project, gate: Gate, roster: Roster, events: Events) -> tuple[Report, Path]:
+async def run_gate(project: Project, gate: Gate, pool: EnginePool, events: Events) -> tuple[Report, Path]:
     """Returns the report and the path of its review.md, which is under the current folder if need be."""
     library = gate.workspace.config.library
-    runner, folder = session.open_runner(
-        gate.workspace, roster, events, None if project.clone else Path.cwd()
-    )
+    runner, folder = session.open_runner(gate.workspace, pool, events, None if project.clone else Path.cwd())
     folder.save(report := await gate.run(runner), library)
     pages.save_verdict(folder.file("review.md"), report, library)
     return report, folder.file("review.md")

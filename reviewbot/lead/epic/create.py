@@ -13,7 +13,7 @@ from reviewbot.core.report import Report
 from reviewbot.core.text import one_line
 from reviewbot.github import markers
 from reviewbot.github.api.issues import Issue, Milestone
-from reviewbot.github.markers import Stamp
+from reviewbot.github.markers import PostMarker
 from reviewbot.lead.agents import Agents, gate_feedback
 from reviewbot.lead.documents import pages, split
 from reviewbot.lead.documents.document import GateDocument, read_text
@@ -42,7 +42,7 @@ class Epic:
     def run(self, confirm: Callable[[Split, Path], bool], *, retry: bool = False) -> Milestone | None:
         """Returns the milestone, or None if the user declines to create it."""
         with self._folder.claim("this epic"):
-            milestone = self.repository.tracker.own_milestone(self._stamp)
+            milestone = self.repository.tracker.own_milestone(self._post_marker)
             self._existing = self._on_github() if milestone else {}
             latest = max(self._existing.values(), key=lambda pair: pair[0].number, default=None)
             if milestone and latest and len(self._existing) >= latest[1].total:
@@ -65,12 +65,12 @@ class Epic:
         return Posts(project.config.library, project.masker, self.repository.trust)
 
     @cached_property
-    def _stamp(self) -> Stamp:
-        return Stamp(key=digest("epic", self.requirement.split())[:16])
+    def _post_marker(self) -> PostMarker:
+        return PostMarker(key=digest("epic", self.requirement.split())[:16])
 
     @cached_property
     def _folder(self) -> WorkFolder:
-        return self.repository.folder(f"epic-{self._stamp.key[:8]}")
+        return self.repository.folder(f"epic-{self._post_marker.key[:8]}")
 
     def _on_github(self) -> dict[str, tuple[Issue, ItemMarker]]:
         """The epic's issues, including any that was moved to another milestone."""
@@ -83,7 +83,9 @@ class Epic:
         )
         marked = ((issue, tracker.marker(issue.user, issue.body, ItemMarker)) for issue in own)
         return {
-            mark.item.id: (issue, mark) for issue, mark in marked if mark and mark.epic == self._stamp.key
+            mark.item.id: (issue, mark)
+            for issue, mark in marked
+            if mark and mark.epic == self._post_marker.key
         }
 
     def _pass_gate(self, *, retry: bool) -> tuple[Split, str]:
@@ -150,12 +152,12 @@ class Epic:
         if milestone is None:
             description = posts.text("milestone", 2_000, requirement=self.requirement)
             milestone = repository.tracker.create_milestone(
-                posts.title(_title(approved)), description, self._stamp
+                posts.title(_title(approved)), description, self._post_marker
             )
         total = len(self._existing.keys() | {item.id for item in approved.issues})
         for item in (item for wave in approved.waves() for item in wave):
             if item.id not in self._existing:
-                marker = ItemMarker(epic=self._stamp.key, item=self._compact(item), total=total)
+                marker = ItemMarker(epic=self._post_marker.key, item=self._compact(item), total=total)
                 needs = [self._existing[name][0].number for name in dict.fromkeys(item.depends_on)]
                 body = posts.marked("issue", marker, item=item.model_dump(), needs=needs)
                 find = partial(self._find, item.id)

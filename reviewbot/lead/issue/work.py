@@ -14,7 +14,7 @@ from reviewbot.git import ancestry, branches, commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.repo import GitError, path_name
 from reviewbot.github.api.issues import Issue
-from reviewbot.github.markers import Stamp
+from reviewbot.github.markers import PostMarker
 from reviewbot.lead import roles
 from reviewbot.lead.agents import RETRY, Agents, findings_json
 from reviewbot.lead.documents.document import read_text
@@ -108,8 +108,8 @@ class IssueWork:
             tree, refused[:] = fence.trim(worktree.repo, parent, tree, self.must_not)
             return tree
 
-        seats = roles.seats(agents.roster, "developer")
-        job = WriteTask("developer", "developer", prompt, message, seats, filter_tree=sift)
+        backends = roles.backends(agents.pool, "developer")
+        job = WriteTask("developer", "developer", prompt, message, backends, filter_tree=sift)
         written = agents.run(self.folder, "developer", lambda runner: write(runner, worktree, job))
         if written.error and not written.refused:
             raise IncompleteError(f"the developer failed. {written.error}", hint="run it again to go on")
@@ -198,20 +198,22 @@ class IssueWork:
     def file_problem(self, name: str, problem: OutsideProblem) -> None:
         """Opens an issue for a problem outside the fence, unless the problem called `name` has one."""
         state, posts, tracker = self.state, self.posts, self.repository.tracker
-        stamp = Stamp(key=digest("outside", state.number, name)[:16])
+        post_marker = PostMarker(key=digest("outside", state.number, name)[:16])
 
         def find() -> Issue | None:
             recent = islice(tracker.own(), _SEARCHED_ISSUES)
-            return next((own for own in recent if tracker.marker(own.user, own.body, Stamp) == stamp), None)
+            return next(
+                (own for own in recent if tracker.marker(own.user, own.body, PostMarker) == post_marker), None
+            )
 
-        if stamp.key in state.filed:
+        if post_marker.key in state.filed:
             return
         if len(state.filed) >= MAX_FILED:
             self.repository.say(f"Not filed, as {MAX_FILED} issues were: {one_line(problem.title, 200)}")
             return
-        body = posts.marked("outside", stamp, problem=problem.model_dump(), number=state.number)
+        body = posts.marked("outside", post_marker, problem=problem.model_dump(), number=state.number)
         issue = find() or tracker.create(posts.title(problem.title), body, find)
-        state.filed[stamp.key] = issue.number
+        state.filed[post_marker.key] = issue.number
         self.save()
         self.repository.say(f"Outside the fence, so it is now #{issue.number}: {one_line(issue.title)}")
 

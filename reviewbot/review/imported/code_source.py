@@ -21,7 +21,7 @@ from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.match.grouping import group
 from reviewbot.review.match.moves import Moves
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.runner import Runner, open_run
 from reviewbot.storage.places import cache_folder
 from reviewbot.storage.run_folder import RunFolder
@@ -70,10 +70,10 @@ class NoRepository:
         with TemporaryDirectory(prefix="reviewbot-") as empty:
             yield Path(empty).resolve()
 
-    async def run(self, work: Work, roster: Roster, events: Events) -> tuple[Report, None]:
+    async def run(self, work: Work, pool: EnginePool, events: Events) -> tuple[Report, None]:
         """Runs the merge with temporary logs, and saves nothing."""
         with self.workdir() as logs:
-            return await work(open_run(RunFolder(logs), roster, self.masker, events)), None
+            return await work(open_run(RunFolder(logs), pool, self.masker, events)), None
 
 
 class HeadCommit:
@@ -131,9 +131,9 @@ class HeadCommit:
     def workdir(self) -> AbstractContextManager[Path]:
         return snapshot(self.workspace.head.tree, self.masker)
 
-    async def run(self, work: Work, roster: Roster, events: Events) -> tuple[Report, Path]:
+    async def run(self, work: Work, pool: EnginePool, events: Events) -> tuple[Report, Path]:
         """Runs the merge and saves it as the branch's latest review. Returns the path of review.md too."""
-        runner, folder = session.open_runner(self.workspace, roster, events)
+        runner, folder = session.open_runner(self.workspace, pool, events)
         report = await work(runner)
         report.findings = [self._file_lines.in_file(finding) for finding in report.findings]
         report.dropped = [self._file_lines.in_file(finding) for finding in report.dropped]

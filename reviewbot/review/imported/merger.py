@@ -26,7 +26,7 @@ from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.finish import finish
 from reviewbot.review.result.report import ReviewResult, build_report
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.runner import Runner, refuse_nesting
 from reviewbot.storage.cache import Cache
 
@@ -41,20 +41,20 @@ class Merger:
 
     inputs: Inputs
     code: HeadCommit | NoRepository
-    roster: Roster
+    pool: EnginePool
     request: ReviewRequest
 
     async def run(self, events: Events) -> tuple[Report, Path | None]:
         """Returns the report, and the path of review.md if one was saved."""
         with ExitStack() as stack:
             workdir = None
-            if self.roster.choices and any(not finding.dismissal for finding in self.inputs.findings):
-                refuse_nesting(self.roster.environ)
+            if self.pool.choices and any(not finding.dismissal for finding in self.inputs.findings):
+                refuse_nesting(self.pool.environ)
                 # The snapshot shows the masker the tree's secrets, so it comes before any finding is placed.
                 workdir = stack.enter_context(self.code.workdir())
                 self.inputs.mask_known(self.code.masker)
                 self._batches()  # Too many batches are refused before anything is saved.
-            return await self.code.run(partial(self._merge, workdir), self.roster, events)
+            return await self.code.run(partial(self._merge, workdir), self.pool, events)
 
     async def _merge(self, workdir: Path | None, runner: Runner) -> Report:
         inputs, code = self.inputs, self.code
@@ -92,23 +92,23 @@ class Merger:
             prompt = comparator_prompt(self._template, cases, self._groups[len(batch) :][:OTHERS_SHOWN])
             files = sorted({finding.file for finding in batch} - {""})
             tasks.append(
-                planned_task(f"{role}-{number}", role, comparator.seats(self.roster)[0], files, prompt)
+                planned_task(f"{role}-{number}", role, comparator.backends(self.pool)[0], files, prompt)
             )
         notes = [f"Code makes {plural(len(self._groups), 'group')} of the findings."]
         if tasks:
             notes.append("If this merge was made before, its answers are remembered and cost nothing.")
         notes += self._no_model() + self._notes()
-        return await build_preview(self._target, self.roster, self._files(), tasks, notes)
+        return await build_preview(self._target, self.pool, self._files(), tasks, notes)
 
     @cached_property
     def _groups(self) -> list[Finding]:
         standing = [finding for finding in self.inputs.findings if not finding.dismissal]
-        groups = self.code.grouped(standing, EVIDENT if self.roster.choices else LIKELY)
+        groups = self.code.grouped(standing, EVIDENT if self.pool.choices else LIKELY)
         return sorted(groups, key=lambda group: (group.file, group.span.start, group.title, group.sources))
 
     def _batches(self) -> list[list[Finding]]:
         """Returns the comparator's batches if nothing is cached, and refuses more than `max_calls`."""
-        asked = self._groups if self.roster.choices else []
+        asked = self._groups if self.pool.choices else []
         batches = [asked[start : start + BATCH_SIZE] for start in range(0, len(asked), BATCH_SIZE)]
         if len(batches) > (limit := self.code.config.settings.max_calls):
             raise ReviewbotError(
@@ -141,13 +141,13 @@ class Merger:
         ]
 
     def _no_model(self) -> list[str]:
-        if self.roster.choices or self.roster.rules_only or not self._groups:
+        if self.pool.choices or self.pool.rules_only or not self._groups:
             return []
-        return [coverage.no_model(self.roster, "code grouped the findings")]
+        return [coverage.no_model(self.pool, "code grouped the findings")]
 
     def _notes(self) -> list[str]:
         code_notes = self.code.notes(self._groups)
-        return [*self.inputs.notes, *self.request.notes, *self.roster.unmet_wishes(), *code_notes]
+        return [*self.inputs.notes, *self.request.notes, *self.pool.unmet_wishes(), *code_notes]
 
 
 def _numbered(findings: Sequence[Finding]) -> list[Finding]:

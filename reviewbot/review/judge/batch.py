@@ -14,7 +14,7 @@ from reviewbot.core.text import MASK, show_json
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.evidence import evidence
 from reviewbot.review.replies import AnyRuling, R, Rulings
-from reviewbot.runner.roster import Roster, Seat
+from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
 
@@ -38,8 +38,8 @@ def code_outside_change(locator: Locator, ruling: AnyRuling, finding: Finding) -
     return None if quotes_change else quoted_code(locator, ruling, finding)
 
 
-def judge_seats(roster: Roster, role: str) -> list[Seat]:
-    return roster.seats(role, "strong", prefer="claude")
+def judge_backends(pool: EnginePool, role: str) -> list[Backend]:
+    return pool.backends(role, "strong", prefer="claude")
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class BatchJudge(Generic[R]):
     cache: Cache
     _: KW_ONLY
     role: str
-    seats: Sequence[Seat]
+    backends: Sequence[Backend]
     ruling_type: type[R]
     evidence_rule: EvidenceRule = quoted_code
     batch_size: int = BATCH_SIZE
@@ -117,7 +117,7 @@ class BatchJudge(Generic[R]):
         async def ask_and_store(task_id: str, batch: Sequence[BatchItem], folder: Path) -> None:
             reply_type = Rulings[self.ruling_type]  # type: ignore[name-defined]
             prompt = self.template.render([item.case for item in batch])
-            task = Task(task_id, self.role, prompt, reply_type, self.seats, folder, premasked=True)
+            task = Task(task_id, self.role, prompt, reply_type, self.backends, folder, premasked=True)
             _, answers = await self.ask(task, batch)
             self._store(batch, answers)
             rulings.update(answers)

@@ -16,7 +16,7 @@ from reviewbot.review.judge.batch import (
     CheckedRuling,
     EvidenceRule,
     JudgeTemplate,
-    judge_seats,
+    judge_backends,
     quoted_code,
 )
 from reviewbot.review.judge.cases import case
@@ -109,14 +109,14 @@ class BlockerJudge:
         evidence_rule: EvidenceRule = quoted_code,
     ) -> list[tuple[Finding, CheckedRuling[R]]]:
         workspace, config = self.workspace, self.workspace.config
-        if not cases or not (seats := judge_seats(self.runner.roster, role)):
+        if not cases or not (backends := judge_backends(self.runner.pool, role)):
             return []
         judge = BatchJudge(
             runner=self.runner,
             cache=self.cache,
             locator=self.locator,
             role=role,
-            seats=seats,
+            backends=backends,
             template=JudgeTemplate(config, role, {"strict": config.settings.strict, **values}),
             ruling_type=ruling_type,
             evidence_rule=evidence_rule,
@@ -126,7 +126,7 @@ class BlockerJudge:
             forgives_lone_id=True,
         )
         tree = workspace.repo.text("rev-parse", f"{workspace.target.head}^{{tree}}")
-        shared_key = (judge.template.render(), tree, seats[0].identity)
+        shared_key = (judge.template.render(), tree, backends[0].identity)
         items = {
             finding.fingerprint: BatchItem(digest(*shared_key, shown), finding, shown, [finding.fingerprint])
             for finding, shown in cases

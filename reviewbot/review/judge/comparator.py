@@ -16,7 +16,7 @@ from reviewbot.config.load import Config
 from reviewbot.core.findings import NO_MATCH, Finding, Judgement, is_concrete
 from reviewbot.core.model import digest
 from reviewbot.core.report import Dropped, Theme
-from reviewbot.review.judge.batch import BatchItem, BatchJudge, CheckedRuling, JudgeTemplate, judge_seats
+from reviewbot.review.judge.batch import BatchItem, BatchJudge, CheckedRuling, JudgeTemplate, judge_backends
 from reviewbot.review.judge.cases import case, surroundings
 from reviewbot.review.match.grouping import members_of, merge
 from reviewbot.review.match.identity import KnownFindings
@@ -25,8 +25,8 @@ from reviewbot.review.prepare.prompts import brief, listed_paths
 from reviewbot.review.replies import ComparatorReply, Ruling
 from reviewbot.review.result.calibrate import blocks, is_severe
 from reviewbot.review.result.verdict import drop
+from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.runner.replies import InvalidReplyError
-from reviewbot.runner.roster import Roster, Seat
 from reviewbot.runner.runner import Task
 
 ROLE = "comparator"
@@ -37,8 +37,8 @@ _OTHERS_SHOWN = 60
 _CALLS_PER_REVIEWER = 4
 
 
-def seats(roster: Roster) -> list[Seat]:
-    return judge_seats(roster, ROLE)
+def backends(pool: EnginePool) -> list[Backend]:
+    return judge_backends(pool, ROLE)
 
 
 def comparator_template(
@@ -109,14 +109,14 @@ class Comparator(BatchJudge[Ruling]):
     edition: str = ""
     role: str = field(default=ROLE, init=False)
     ruling_type: type[Ruling] = field(default=Ruling, init=False)
-    seats: Sequence[Seat] = field(init=False)
+    backends: Sequence[Backend] = field(init=False)
     _carried: Collection[str] = field(default=(), init=False)
     _rulings: dict[str, StoredRuling] = field(default_factory=dict, init=False)
     _asked: set[str] = field(default_factory=set, init=False)
     _calls: list[asyncio.Task[dict[str, StoredRuling]]] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
-        self.seats = seats(self.runner.roster)
+        self.backends = backends(self.runner.pool)
 
     async def compare(self, findings: Sequence[Finding], carried: Collection[str] = ()) -> Comparison:
         """Judges the findings. `carried` holds the source ids of those that only an earlier review raised."""
@@ -140,7 +140,7 @@ class Comparator(BatchJudge[Ruling]):
 
         While `reviewers` are still at work, a call starts only if at least `early` findings need one.
         """
-        edition = (self.edition or edition_of(self.template), self.seats[0].identity)
+        edition = (self.edition or edition_of(self.template), self.backends[0].identity)
         by_key: dict[str, Finding] = {}
         for finding in findings:
             key = self._key(finding, edition)
@@ -212,7 +212,7 @@ class Comparator(BatchJudge[Ruling]):
         prompt = comparator_prompt(self.template, [item.case for item in items], self._others(batch, by_key))
         check = partial(self._require_verdicts, items, rechecks)
         task = Task(
-            name, ROLE, prompt, ComparatorReply, self.seats, self.workdir, check=check, premasked=True
+            name, ROLE, prompt, ComparatorReply, self.backends, self.workdir, check=check, premasked=True
         )
         reply, rulings = await self.ask(task, items)
         if reply is None:

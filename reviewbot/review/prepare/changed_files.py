@@ -16,14 +16,14 @@ from reviewbot.review.prepare.skips import Skips
 from reviewbot.workspace.workspace import Workspace
 
 # The unmasked old and new text of each file.
-Texts = dict[FileChange, tuple[str, str]]
+FileTexts = dict[FileChange, tuple[str, str]]
 
 
 @dataclass
 class ChangedFiles:
     """The files of a change. Each is in exactly one of `texts`, `skipped` and `unreadable`."""
 
-    texts: Texts = field(default_factory=dict)
+    texts: FileTexts = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     # These files should have been reviewed, so they make the review incomplete.
     unreadable: dict[str, str] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class ChangedFiles:
 
 
 def read_change(
-    workspace: Workspace, check_size: Callable[[Texts], None] = lambda texts: None
+    workspace: Workspace, check_size: Callable[[FileTexts], None] = lambda texts: None
 ) -> ChangedFiles:
     """Reads and scans a change. `check_size` may refuse the texts before they are scanned, which is slow."""
     changed = ChangedFiles()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reviewbot.runner.roster import Roster, Seat
+from reviewbot.runner.pool import Backend, EnginePool
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Lens:
     def role(self) -> str:
         return f"{self.name}_deep" if self.deep else self.name
 
-    def seats(self, roster: Roster) -> list[Seat]:
-        return roster.seats(self.role, "deep" if self.deep else "strong", turn=self.turn)
+    def backends(self, pool: EnginePool) -> list[Backend]:
+        return pool.backends(self.role, "deep" if self.deep else "strong", turn=self.turn)
 
 
 DIRECT = Lens("direct", "DR", 0)

@@ -9,13 +9,13 @@ from reviewbot.analysis.focus import Trigger
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
-from reviewbot.review.prepare.changed_files import Texts
+from reviewbot.review.prepare.changed_files import FileTexts
 from reviewbot.review.prepare.lenses import BASELINE, DEEP, Lens
 from reviewbot.review.prepare.listing import least_bytes
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import SHARD_BYTES, Part, pack, paths_of
 from reviewbot.review.request import ReviewRequest
-from reviewbot.runner.roster import Roster, Seat
+from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.storage.cache import Cache
 
 
@@ -43,7 +43,7 @@ class ReviewerWork:
     """The parts that one lens must cover, and the results that it has for them so far."""
 
     lens: Lens
-    seats: list[Seat]
+    backends: list[Backend]
     # The cache key of each part.
     keys: dict[Part, str]
     results: dict[Part, PartResult]
@@ -110,7 +110,7 @@ class ReviewPlan:
         return replace(self, work=updated)
 
 
-def check_bulk(texts: Texts, max_calls: int, cache: Cache, done_elsewhere: Collection[str]) -> None:
+def check_bulk(texts: FileTexts, max_calls: int, cache: Cache, done_elsewhere: Collection[str]) -> None:
     """Refuses a change whose edits alone exceed `max_calls`, before time is spent on planning it."""
     # The usual change would fit even if every line of its files were sent, with its number.
     whole = sum(len(text) + 10 * text.count("\n") for sides in texts.values() for text in sides)
@@ -136,7 +136,7 @@ def _key_prefix(path: str) -> str:
 def make_plan(
     parts: Sequence[Part],
     triggers: Sequence[Trigger],
-    roster: Roster,
+    pool: EnginePool,
     prompts: Prompts,
     cache: Cache,
     request: ReviewRequest,
@@ -148,11 +148,13 @@ def make_plan(
         triggered = {part for shard in shards if set(paths_of(shard)) & set(trigger.paths) for part in shard}
         parts_by_lens[DEEP[trigger.focus.category]] = [part for part in parts if part in triggered]
     for lens, own in parts_by_lens.items():
-        if own and (seats := lens.seats(roster)):
-            # Keys name the first seat even if a fallback answers, so that its work is not paid for again.
-            edition = (lens.role, prompts.edition(lens), seats[0].identity)
+        if own and (backends := lens.backends(pool)):
+            # Keys name the first backend even if a fallback answers, so that no work is paid for twice.
+            edition = (lens.role, prompts.edition(lens), backends[0].identity)
             keys = {part: _key_prefix(part.file.path) + digest(*edition, part.key) for part in own}
-            all_work.append(ReviewerWork(lens, seats, keys, _free_results(keys, seats[0], cache, request)))
+            all_work.append(
+                ReviewerWork(lens, backends, keys, _free_results(keys, backends[0], cache, request))
+            )
     assignments = [assignment for work in all_work for assignment in _assignments(work)]
     # The largest prompts take longest, so they go first where calls must queue.
     assignments.sort(key=lambda assignment: -sum(part.size for part in assignment.parts))
@@ -163,7 +165,7 @@ def make_plan(
 
 
 def _free_results(
-    keys: dict[Part, str], seat: Seat, cache: Cache, request: ReviewRequest
+    keys: dict[Part, str], backend: Backend, cache: Cache, request: ReviewRequest
 ) -> dict[Part, PartResult]:
     """Returns the cached results that still hold, and empty ones for the parts reviewed elsewhere."""
     dismissed = {finding.fingerprint for finding in request.known if finding.dismissal}
@@ -175,7 +177,7 @@ def _free_results(
     }
     for finding in (finding for result in results.values() for finding in result.findings.values()):
         finding.cached = True
-    empty = PartResult(engine=seat.engine.name, model=seat.model)
+    empty = PartResult(engine=backend.engine.name, model=backend.model)
     return results | {
         part: empty for part in keys if part not in results and part.file.path in request.covered
     }

@@ -12,13 +12,13 @@ from reviewbot.core.report import Focus
 from reviewbot.git.snapshot import snapshot
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
-from reviewbot.review.prepare.changed_files import ChangedFiles, Texts, read_change
+from reviewbot.review.prepare.changed_files import ChangedFiles, FileTexts, read_change
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.plan import ReviewPlan, check_bulk, make_plan
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import parts_of
 from reviewbot.review.request import ReviewRequest
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
 
@@ -52,28 +52,28 @@ class Setup:
 
 @contextmanager
 def set_up(
-    workspace: Workspace, roster: Roster, request: ReviewRequest, *, dry: bool = False
+    workspace: Workspace, pool: EnginePool, request: ReviewRequest, *, dry: bool = False
 ) -> Iterator[Setup]:
     """Reads and plans a change, and refuses it above `max_calls`. A `dry` run makes no snapshot."""
     config, masker, head = workspace.config, workspace.masker, workspace.head
     cache = Cache(workspace.repo.state, read=request.use_cache)
 
-    def check_size(texts: Texts) -> None:
-        if roster.choices:
+    def check_size(texts: FileTexts) -> None:
+        if pool.choices:
             check_bulk(texts, config.settings.max_calls, cache, request.covered)
 
     changed = read_change(workspace, check_size)
-    needs_snapshot = roster.choices and changed.texts and not dry
+    needs_snapshot = pool.choices and changed.texts and not dry
     # The snapshot comes first: it shows the masker the whole tree's secrets, and keys rest on masked text.
     with snapshot(head.tree, masker) if needs_snapshot else nullcontext() as workdir:
         locator = Locator(changed.masked(masker), head, head.tree.entries)
         files = list(locator.changed.values())
         triggers = focus.detect(files, config.library, config.settings.deep_focus) if files else []
         guidelines = Guidelines(workspace.trusted.base, masker)
-        parts = [] if roster.rules_only else parts_of(files, head, config.library, guidelines)
+        parts = [] if pool.rules_only else parts_of(files, head, config.library, guidelines)
         prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
-        plan = make_plan(parts, triggers, roster, prompts, cache, request)
-        notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *roster.unmet_wishes()]
+        plan = make_plan(parts, triggers, pool, prompts, cache, request)
+        notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *pool.unmet_wishes()]
         yield Setup(
             workspace=workspace,
             request=request,

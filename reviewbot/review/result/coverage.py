@@ -9,7 +9,7 @@ from reviewbot.core.text import plural
 from reviewbot.review.prepare.changed_files import ChangedFiles
 from reviewbot.review.prepare.plan import ReviewPlan
 from reviewbot.review.prepare.prompts import abridged
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 
 NO_MODEL = "no usable model"
 
@@ -43,10 +43,10 @@ def _cut_lines(plan: ReviewPlan) -> Counter[str]:
     return Counter(sorted(path for path, _ in lines))
 
 
-def gaps(changed: ChangedFiles, plan: ReviewPlan, roster: Roster) -> dict[str, str]:
+def gaps(changed: ChangedFiles, plan: ReviewPlan, pool: EnginePool) -> dict[str, str]:
     """Says, by path, why a file that should have been reviewed was not."""
-    if not roster.choices:
-        return {} if roster.rules_only else {file.path: NO_MODEL for file in changed.texts}
+    if not pool.choices:
+        return {} if pool.rules_only else {file.path: NO_MODEL for file in changed.texts}
     roles: dict[str, dict[str, None]] = {}
     for work in plan.work:
         for part in work.missing:
@@ -55,7 +55,7 @@ def gaps(changed: ChangedFiles, plan: ReviewPlan, roster: Roster) -> dict[str, s
 
 
 def shortfalls(
-    changed: ChangedFiles, gaps: dict[str, str], records: Sequence[TaskRecord], roster: Roster
+    changed: ChangedFiles, gaps: dict[str, str], records: Sequence[TaskRecord], pool: EnginePool
 ) -> list[str]:
     """Lists the reasons why the review is incomplete, each cause once."""
     failed: dict[str, list[str]] = {}
@@ -65,16 +65,16 @@ def shortfalls(
     reasons = [f"{abridged(ids)} failed. {error}" for error, ids in failed.items()]
     reasons += [f"{path} was not reviewed: {reason}" for path, reason in changed.unreadable.items()]
     if NO_MODEL in gaps.values():
-        reasons.append(no_model(roster))
+        reasons.append(no_model(pool))
     elif gaps and not failed:
         reasons.append(f"A reviewer twice left {abridged(list(gaps))} unread.")
     return reasons
 
 
-def no_model(roster: Roster, done: str = "the static rules ran") -> str:
+def no_model(pool: EnginePool, done: str = "the static rules ran") -> str:
     """Explains why no model is usable, and what to do. `done` is the work that needed none."""
     passed = "".join(
-        f" {name}: {health.detail}; {health.remedy}." for name, health in roster.passed_over.items()
+        f" {name}: {health.detail}; {health.remedy}." for name, health in pool.passed_over.items()
     )
     return (
         f"No model is usable, so only {done}.{passed}"

@@ -1,1 +1,1 @@
-"""What is kept between reviews: ids, open blockers, receipts and saved reports."""
+"""What is kept between reviews: ids, open blockers, passes and saved reports."""

@@ -19,7 +19,7 @@ from reviewbot.review.match.occurrences import FileVersion
 from reviewbot.review.match.similarity import same_words
 from reviewbot.review.replies import AnyRuling
 from reviewbot.review.result.verdict import drop
-from reviewbot.review.state.ledger import BranchState, Ledger, Seen
+from reviewbot.review.state.branch_state import BranchFile, BranchState, Seen
 
 
 def locate(locator: Locator, finding: Finding) -> Finding | None:
@@ -64,8 +64,8 @@ def _same_function(stored: Finding, now: Finding) -> bool:
 class OpenBlockers:
     """Carries a branch's open blockers into a review, and records those that the review leaves open."""
 
-    # A review that belongs to no branch has no ledger.
-    ledger: Ledger | None
+    # A review that belongs to no branch has no file.
+    branch_file: BranchFile | None
     before: BranchState
     locator: Locator
     # This is a digest of the review's base and paths.
@@ -117,10 +117,10 @@ class OpenBlockers:
 
     def enter(self, findings: Sequence[Finding], reviewed: Collection[str]) -> list[Finding]:
         """Numbers and records the findings. Other blockers close if they were carried or reviewed again."""
-        if not self.ledger:
+        if not self.branch_file:
             return BranchState().number(findings)
         carried = {finding.fingerprint for finding in self._carried}
-        with self.ledger.editing() as state:
+        with self.branch_file.editing() as state:
             for fingerprint, seen in state.seen.items():
                 # A blocker that a concurrent review recorded meanwhile had no chance to be carried.
                 if seen.open and seen == self.before.seen.get(fingerprint):

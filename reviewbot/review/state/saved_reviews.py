@@ -12,7 +12,7 @@ from reviewbot.git import ancestry
 from reviewbot.git.repo import Repo
 from reviewbot.output import formats
 from reviewbot.review.state import running, staleness
-from reviewbot.review.state.ledger import checked_out
+from reviewbot.review.state.branch_state import checked_out
 from reviewbot.review.state.report_reader import load_report
 from reviewbot.storage.files import inside, write_atomic
 from reviewbot.storage.library import Library

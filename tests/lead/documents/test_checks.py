@@ -16,7 +16,7 @@ from reviewbot.lead.issue import fence
 from reviewbot.lead.posts import Posts
 from reviewbot.lead.replies import FenceReply, SplitReply
 from reviewbot.masking.masker import Masker
-from reviewbot.runner.roster import Roster
+from reviewbot.runner.pool import EnginePool
 from reviewbot.storage.library import Library
 from tests.support.github_lead import CLOSING
 from tests.support.secrets import GITHUB
@@ -182,8 +182,8 @@ def test_no_spelling_of_a_key_loses_a_dependency_or_a_fence():
 
 
 def test_an_engine_that_is_reserved_for_one_role_does_not_review_a_gate():
-    roster = Roster(Settings(), {}, [("claude", None), ("openai", None)], _reserved={"openai"})
-    assert roles.seats(roster, "plan_gate", author="claude")[0].engine.name == "claude"
+    pool = EnginePool(Settings(), {}, [("claude", None), ("openai", None)], _reserved={"openai"})
+    assert roles.backends(pool, "plan_gate", author="claude")[0].engine.name == "claude"
 
 
 def test_a_secret_is_masked_before_a_post_is_cut(scanner):

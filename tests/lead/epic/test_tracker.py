@@ -5,7 +5,7 @@ import pytest
 from reviewbot.github import markers
 from reviewbot.github.api.issues import Tracker, written_dependencies
 from reviewbot.github.api.pulls import User
-from reviewbot.github.markers import Stamp
+from reviewbot.github.markers import PostMarker
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_dependencies_are_read_from_an_issues_text(body, numbers):
 
 
 def test_a_marker_counts_after_a_person_has_written_below_it():
-    quoted, own = Stamp(key="quoted"), Stamp(key="own")
+    quoted, own = PostMarker(key="quoted"), PostMarker(key="own")
     body = markers.marked(markers.marked("Text.", quoted), own) + "\r\n\r\nAlso handle refunds."
-    assert Tracker(None, "me").marker(User(login="me"), body, Stamp) == own
-    assert Tracker(None, "me").marker(User(login="other"), body, Stamp) is None
+    assert Tracker(None, "me").marker(User(login="me"), body, PostMarker) == own
+    assert Tracker(None, "me").marker(User(login="other"), body, PostMarker) is None

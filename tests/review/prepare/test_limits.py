@@ -12,7 +12,7 @@ from reviewbot.review.prepare.changed_files import ChangedFiles
 from reviewbot.review.prepare.skips import Skips
 from reviewbot.review.replies import ComparatorReply
 from reviewbot.review.result import coverage
-from reviewbot.review.state import ledger, saved_reviews
+from reviewbot.review.state import branch_state, saved_reviews
 from reviewbot.storage.cache import Cache
 from tests.support.engine import finding
 
@@ -52,8 +52,8 @@ def test_only_older_reviews_are_deleted(tmp_path, days, gone):
 
 
 def test_a_full_ledger_keeps_its_open_blockers(tmp_path, monkeypatch):
-    monkeypatch.setattr(ledger, "KEPT_FINDINGS", 2)
-    book = ledger.Ledger(Repo(tmp_path, tmp_path, tmp_path), "main")
+    monkeypatch.setattr(branch_state, "KEPT_FINDINGS", 2)
+    book = branch_state.BranchFile(Repo(tmp_path, tmp_path, tmp_path), "main")
     with book.editing() as state:
         for name in "abc":
             state.remember(Finding(**finding(fingerprint=name, blocking=name == "a")), None)

@@ -27,7 +27,7 @@ class Seen(Model):
 
 
 class BranchState(Model):
-    """The contents of a branch's ledger."""
+    """What the reviews of one branch have left behind."""
 
     version: int = 1
     branch: str = ""
@@ -81,7 +81,7 @@ def _content(finding: Finding) -> tuple[str | None, ...]:
     return finding.file, finding.symbol, finding.lines, finding.quote, around, finding.title, finding.problem
 
 
-class Ledger:
+class BranchFile:
     """The file that holds one branch's state."""
 
     def __init__(self, repo: Repo, branch: str) -> None:
@@ -102,10 +102,10 @@ class Ledger:
                 del state.seen[fingerprint]
 
 
-def all_ledgers(repo: Repo) -> Iterator[Path]:
+def all_branch_files(repo: Repo) -> Iterator[Path]:
     return (repo.state / _FOLDER).glob("*.json")
 
 
-def checked_out(repo: Repo) -> Ledger:
-    """Returns the ledger of the current branch, or of the commit if HEAD is detached."""
-    return Ledger(repo, repo.branch or repo.head or "HEAD")
+def checked_out(repo: Repo) -> BranchFile:
+    """Returns the file of the current branch, or of the commit if HEAD is detached."""
+    return BranchFile(repo, repo.branch or repo.head or "HEAD")

@@ -20,7 +20,7 @@ BUILT_IN = (*CLI_ENGINES, "openai")
 
 
 @dataclass(frozen=True)
-class Seat:
+class Backend:
     """An engine with the model that it will use."""
 
     engine: Engine
@@ -31,8 +31,8 @@ class Seat:
 
 
 @dataclass
-class Roster:
-    """The engines that were chosen for a run. `seats` says which of them takes a role."""
+class EnginePool:
+    """The engines that were chosen for a run. `backends` says which of them takes a role."""
 
     settings: Settings
     environ: Mapping[str, str]
@@ -47,19 +47,19 @@ class Roster:
     _engines: dict[str, Configured] = field(default_factory=dict)
 
     @classmethod
-    async def choose(cls, config: Config, environ: Mapping[str, str]) -> "Roster":
-        roster = cls(config.settings, environ)
+    async def choose(cls, config: Config, environ: Mapping[str, str]) -> "EnginePool":
+        pool = cls(config.settings, environ)
         named = [(choice.engine or "", choice.model) for choice in config.settings.engine]
-        roster.rules_only = bool(named) and all(name == RULES for name, _ in named)
+        pool.rules_only = bool(named) and all(name == RULES for name, _ in named)
         if named:
-            roster.choices = list(dict.fromkeys(choice for choice in named if choice[0] != RULES))
+            pool.choices = list(dict.fromkeys(choice for choice in named if choice[0] != RULES))
         else:
-            names = await roster._logged_in()
-            roster.choices = [(name, None) for name in dict.fromkeys([*names, *config.own_role_engines])]
-            roster._reserved = {*config.own_role_engines} - {*names}
-        for name, _ in roster.choices:
-            roster.engine(name)
-        return roster
+            names = await pool._logged_in()
+            pool.choices = [(name, None) for name in dict.fromkeys([*names, *config.own_role_engines])]
+            pool._reserved = {*config.own_role_engines} - {*names}
+        for name, _ in pool.choices:
+            pool.engine(name)
+        return pool
 
     def require_model(self, work: str) -> None:
         """Raises unless a model is available for `work`, which the static rules cannot do."""
@@ -116,7 +116,7 @@ class Roster:
         hint = f"{nearest(name, known)} Your own engines are defined in {user_settings()}"
         return ReviewbotError(f"unknown engine {name!r}", hint=hint)
 
-    def seats(self, role: str, tier: Tier, *, turn: int = 0, prefer: str | None = None) -> list[Seat]:
+    def backends(self, role: str, tier: Tier, *, turn: int = 0, prefer: str | None = None) -> list[Backend]:
         """The engine for a role, then the others as fallbacks.
 
         Roles take the engines in `turn`, so that they spread over vendors. A setting in `roles` comes
@@ -134,7 +134,7 @@ class Roster:
         order = self.choices[first:] + self.choices[:first]
         if setting.model and setting.engine in (None, order[0][0]):
             order[0] = (order[0][0], order[0][1] or setting.model)
-        return [self._seat(name, model or self._default_model(name, tier)) for name, model in order]
+        return [self._backend(name, model or self._default_model(name, tier)) for name, model in order]
 
     def others(self, author: str) -> list[str]:
         """The engines that can review the work of `author`. Reserved ones count only if all are reserved."""
@@ -162,11 +162,11 @@ class Roster:
         roles = self.settings.roles
         return roles.get(role) or roles.get(role.rpartition("_")[2]) or Choice()
 
-    def _seat(self, name: str, model: str | None) -> Seat:
+    def _backend(self, name: str, model: str | None) -> Backend:
         tuning, route = self.tuning(name), self.engine(name).route
         answering = (model or route.default_model, route.aliases, route.address)
         identity = digest(name, tuning.type, tuning.command, tuning.effort, answering)
-        return Seat(self.engine(name), model, identity)
+        return Backend(self.engine(name), model, identity)
 
     async def close(self) -> None:
         for engine in self._engines.values():
@@ -174,13 +174,13 @@ class Roster:
 
 
 @asynccontextmanager
-async def engines(config: Config, environ: Mapping[str, str]) -> AsyncIterator[Roster]:
+async def engines(config: Config, environ: Mapping[str, str]) -> AsyncIterator[EnginePool]:
     asyncio.get_running_loop().set_exception_handler(_report_only_bugs)
-    roster = await Roster.choose(config, environ)
+    pool = await EnginePool.choose(config, environ)
     try:
-        yield roster
+        yield pool
     finally:
-        await roster.close()
+        await pool.close()
 
 
 def _report_only_bugs(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:

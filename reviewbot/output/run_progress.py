@@ -43,7 +43,7 @@ class TaskProgress:
         return ", ".join(filter(None, [fallback, f"retry {self.retries}" if self.retries else ""]))
 
 
-class Board:
+class RunProgress:
     """The progress of a whole run: its title, its deep focus and its tasks."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Who takes a task, what its answers are remembered under, and what one failure does to other seats."""
+"""Who takes a task, what its answers are remembered under, and what one failure does to other backends."""
 
 import asyncio
 import time
@@ -12,8 +12,8 @@ from reviewbot.core.settings import Settings
 from reviewbot.engines.base import EngineError, Fault
 from reviewbot.runner import quota
 from reviewbot.runner.logs import LONGEST_KEY, task_log
+from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.replies import Prose
-from reviewbot.runner.roster import Roster
 from reviewbot.runner.runner import Task, open_run
 from reviewbot.runner.throttle import Throttle
 from reviewbot.storage.run_folder import RunFolder
@@ -23,51 +23,51 @@ NO_MASK = SimpleNamespace(mask=lambda text, path=None: text)
 
 
 @pytest.fixture
-def roster(tmp_path, monkeypatch):
+def pool(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
     def make(*names, **environ):
         choices = [(name, model or None) for name, _, model in (given.partition(":") for given in names)]
         settings = Settings(engines={"local": {"type": "openai"}})
-        return Roster(settings, {"HOME": str(tmp_path), "PATH": "/nowhere"} | environ, choices)
+        return EnginePool(settings, {"HOME": str(tmp_path), "PATH": "/nowhere"} | environ, choices)
 
     return make
 
 
-def run(roster, folder, times=1):
+def run(pool, folder, times=1):
     async def tasks():
-        runner = open_run(RunFolder(folder), roster, NO_MASK)
-        task = Task("t", "writer", "Say hello.", Prose, roster.seats("writer", "strong"), folder)
+        runner = open_run(RunFolder(folder), pool, NO_MASK)
+        task = Task("t", "writer", "Say hello.", Prose, pool.backends("writer", "strong"), folder)
         try:
             return [(await runner.run(task)).record for _ in range(times)]
         finally:
-            await roster.close()
+            await pool.close()
 
     return asyncio.run(tasks())
 
 
-def test_an_unknown_model_is_asked_once_and_leaves_the_engines_other_models_alone(roster, tmp_path):
+def test_an_unknown_model_is_asked_once_and_leaves_the_engines_other_models_alone(pool, tmp_path):
     with ModelServer(Config(reply="Hello.")) as server:
         server.config.script = [{"status": 404, "body": {"error": {"message": "model not found"}}}]
-        records = run(roster("openai:missing", "openai:good", OPENAI_BASE_URL=server.url), tmp_path, 2)
+        records = run(pool("openai:missing", "openai:good", OPENAI_BASE_URL=server.url), tmp_path, 2)
     assert [(record.outcome, record.model) for record in records] == [("ok", "good")] * 2
     assert [request["body"]["model"] for request in server.requests] == ["missing", "good", "good"]
 
 
-def test_the_second_try_at_prose_asks_for_no_json(roster, tmp_path):
+def test_the_second_try_at_prose_asks_for_no_json(pool, tmp_path):
     with ModelServer(Config(reply="")) as server:
-        run(roster("openai", OPENAI_BASE_URL=server.url), tmp_path)
+        run(pool("openai", OPENAI_BASE_URL=server.url), tmp_path)
     prompt = prompt_text(server.requests[1]["body"])
     assert "could not be used" in prompt and "JSON" not in prompt
 
 
-def test_a_spent_quota_holds_for_its_own_server_only(roster, tmp_path):
+def test_a_spent_quota_holds_for_its_own_server_only(pool, tmp_path):
     with ModelServer(Config(reply="Hello.")) as server:
         server.config.script = [{"status": 402}]
         urls = [f"{server.url}/v1", f"{server.url}/v1", f"{server.url}/other/v1"]
-        outcomes = [run(roster("openai", OPENAI_BASE_URL=url), tmp_path)[0].outcome for url in urls]
+        outcomes = [run(pool("openai", OPENAI_BASE_URL=url), tmp_path)[0].outcome for url in urls]
     assert outcomes == ["quota", "skipped", "ok"]
-    assert quota.why_spent("openai", None, roster(OPENAI_BASE_URL=urls[0]).account("openai"))
+    assert quota.why_spent("openai", None, pool(OPENAI_BASE_URL=urls[0]).account("openai"))
 
 
 @pytest.mark.parametrize(
@@ -86,14 +86,12 @@ def test_a_spent_quota_holds_for_its_own_server_only(roster, tmp_path):
         ("local", "OPENAI_BASE_URL", None, True),
     ],
 )
-def test_the_identity_follows_the_model_and_address_in_effect(
-    roster, tmp_path, engine, source, text, matters
-):
+def test_the_identity_follows_the_model_and_address_in_effect(pool, tmp_path, engine, source, text, matters):
     def identity(value):
         if text:
             (tmp_path / source).parent.mkdir(exist_ok=True)
             (tmp_path / source).write_text(text.replace("VALUE", value))
-        return roster(engine, **({} if text else {source: value})).seats("direct", "strong")[0].identity
+        return pool(engine, **({} if text else {source: value})).backends("direct", "strong")[0].identity
 
     assert (identity("one") != identity("two")) == matters
 
@@ -103,11 +101,11 @@ def test_an_engine_that_one_role_chose_takes_no_turns_and_stands_in_with_that_mo
     config = SimpleNamespace(
         settings=Settings(roles={"comparator": "openai:big"}), own_role_engines=("openai",)
     )
-    with mock.patch.object(Roster, "_logged_in", return_value=logged_in):
-        roster = asyncio.run(Roster.choose(config, {"HOME": "/nowhere"}))
-    models = [seat.model for seat in roster.seats("indirect", "strong", turn=1)]
+    with mock.patch.object(EnginePool, "_logged_in", return_value=logged_in):
+        pool = asyncio.run(EnginePool.choose(config, {"HOME": "/nowhere"}))
+    models = [backend.model for backend in pool.backends("indirect", "strong", turn=1)]
     assert models == ["opus"] * len(logged_in) + ["big"]
-    assert roster.seats("comparator", "strong")[0].model == "big"
+    assert pool.backends("comparator", "strong")[0].model == "big"
 
 
 def test_a_waiting_call_honours_a_later_and_longer_pause(monkeypatch):

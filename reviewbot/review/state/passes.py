@@ -7,7 +7,7 @@ from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
 
 
-class Receipt(Model):
+class PassRecord(Model):
     passed: bool = False
 
 
@@ -21,7 +21,7 @@ def _key(workspace: Workspace, request: ReviewRequest) -> str:
         (finding.fingerprint, finding.severity) for finding in request.known if finding.dismissal
     )
     return digest(
-        "receipt",
+        "pass",
         __version__,
         trees,
         target.paths,
@@ -33,10 +33,10 @@ def _key(workspace: Workspace, request: ReviewRequest) -> str:
     )
 
 
-def issue(workspace: Workspace, request: ReviewRequest, *, passed: bool) -> None:
-    Cache(workspace.repo.state).put({_key(workspace, request): Receipt(passed=passed)})
+def record(workspace: Workspace, request: ReviewRequest, *, passed: bool) -> None:
+    Cache(workspace.repo.state).put({_key(workspace, request): PassRecord(passed=passed)})
 
 
 def has_passed(workspace: Workspace, request: ReviewRequest) -> bool:
-    receipts = Cache(workspace.repo.state).get([_key(workspace, request)], Receipt)
-    return any(receipt.passed for receipt in receipts.values())
+    passes = Cache(workspace.repo.state).get([_key(workspace, request)], PassRecord)
+    return any(stored.passed for stored in passes.values())
