@@ -12,6 +12,7 @@
 | `agent_result` | `task`, `role` and an `Attempt`'s keys; once for each `agent_spawn` |
 | `spawn_unavailable` | `task`, `role`, `engine`, `error` |
 | `agent_done` | `task`, `role`, `outcome`, `seconds`; once for each `agent_queued` |
+| `findings_raised` | `task`, `findings`: each with `severity`, `place` and `title`. Not in the trace |
 | `comparator_start` | `findings` (a count) |
 | `comparator_end` | `confirmed`, `rejected`, `uncertain` (counts) |
 | `council_stage` | `text`: the stage that begins |

@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, computed_field, model_validator
 
 from reviewbot.core.change import Side
 from reviewbot.core.lines import format_span as format_span
@@ -55,6 +55,8 @@ Confidence = Literal["high", "medium", "review"]
 # blocks only if a model confirms it. A "claimed" one comes from a reviewer, and blocks unless it is refuted.
 Certainty = Literal["certain", "tentative", "claimed"]
 Judgement = Literal["confirmed", "rejected", "uncertain"]
+Tier = Literal["blocking", "notable", "folded"]
+Rating = Annotated[int, Field(ge=0, le=100)]
 
 
 def _fold(value: object) -> object:
@@ -143,6 +145,30 @@ class Dismissal(Lenient):
     reason: str = ""
 
 
+class Place(Model):
+    """A further place where a finding's mistake is made, with what its reviewer said of that place."""
+
+    file: str
+    lines: str | None = None
+    symbol: str | None = None
+    quote: str | None = None
+    side: Side = "new"
+    title: str = ""
+    problem: str = ""
+    # Each place has an identity of its own, so that a dismissal covers only the places that a person saw.
+    fingerprint: str = ""
+    occurrence: Occurrence | None = None
+    same_as: str | None = Field(None, exclude=True)
+
+    @property
+    def span(self) -> range:
+        return read_span(self.lines)
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.lines}" if self.lines else self.file
+
+
 class Finding(Claim):
     """A claim that was placed in the code, merged with its duplicates and judged.
 
@@ -158,6 +184,15 @@ class Finding(Claim):
     sources: list[str] = Field(default_factory=list)
     confidence: Confidence = "medium"
     blocking: bool = False
+    # The comparator's ratings. `harm` is what the defect costs users if it ships, and `attention` is the
+    # chance that an expert who lists only the change's few real bugs lists this one.
+    harm: Rating | None = None
+    attention: Rating | None = None
+    # Whether the finding is shown only on request, unless it blocks. It is stored as part of `tier`.
+    folded: Annotated[bool, BeforeValidator(lambda value: value in (True, "folded"))] = Field(
+        False, validation_alias=AliasChoices("folded", "tier"), exclude=True
+    )
+    other_places: list[Place] = Field(default_factory=list)
     related: list[str] = Field(default_factory=list)
     anchored: bool = False
     side: Side = "new"
@@ -189,6 +224,11 @@ class Finding(Claim):
     @property
     def place(self) -> str:
         return f"{self.file}:{self.lines}" if self.lines else self.file
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def tier(self) -> Tier:
+        return "blocking" if self.blocking else "folded" if self.folded else "notable"
 
     @property
     def certainty(self) -> Certainty:

@@ -94,6 +94,9 @@ class Summary(Model):
     fix_now: int
     followup: int
     blocking: int
+    # These two leave out the dismissed findings.
+    notable: int = 0
+    folded: int = 0
     dismissed: int
     # The share of findings that two or more reviewers reported, from 0 to 1.
     consensus_rate: float
@@ -143,7 +146,7 @@ class ReviewStats(Model):
 
 
 class Report(Model):
-    """The outcome of a review. Its findings are ordered worst first, with blockers before the rest."""
+    """The outcome of a review. Its findings are in order of importance: blocking, notable, then folded."""
 
     format_version: int = 1
     verdict: Verdict

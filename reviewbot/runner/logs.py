@@ -16,7 +16,7 @@ LONGEST_KEY = 20_000
 
 def trace_writer(path: Path) -> Listener:
     def write(event: Event) -> None:
-        if event["event"] != "agent_activity":
+        if event["event"] not in ("agent_activity", "findings_raised"):
             with path.open("a", encoding="utf-8") as file:
                 file.write(json.dumps(event, ensure_ascii=False) + "\n")
 

@@ -86,11 +86,14 @@ def verdict_of(
 
 def summarise(findings: Sequence[Finding]) -> Summary:
     counts = Counter(word for finding in findings for word in (finding.severity.value, finding.scope))
+    tiers = Counter(finding.tier for finding in findings if not finding.dismissal)
     agreed = sum(len(finding.agents) > 1 for finding in findings)
     return Summary(
         total=len(findings),
         **{str(word): counts[word] for word in (*Severity, "fix_now", "followup")},
         blocking=sum(finding.blocking for finding in findings),
+        notable=tiers["notable"],
+        folded=tiers["folded"],
         dismissed=sum(bool(finding.dismissal) for finding in findings),
         consensus_rate=round(agreed / len(findings), 2) if findings else 0,
         top_priorities=[finding.id for finding in findings if not finding.dismissal][:_TOP_PRIORITIES],
