@@ -147,7 +147,7 @@ class MaskedCopy:
         if "\\" in path or MASK in path or printable(path) != path:
             return "its name is not plain text"
         if path in self._tree.entries and path not in self._shown:
-            return "it would replace a symlink or submodule that agents are not shown"
+            return "it would replace a file, symlink or submodule that agents are not shown"
         if file and file.mode == SYMLINK and not self._leads_inside(path, os.fsdecode(file.data)):
             return "a symlink that leads to no file of the repository"
         if file and (not file.mode or len(file.data) > MAX_FILE_BYTES):
@@ -216,7 +216,7 @@ def open_copy(tree: Tree, masker: Masker, *, writing: bool = False) -> Iterator[
     """Yields a masked copy. Only a writer gets `.gitignore` files, which could hide code from a judge."""
     with snapshot(tree, masker) as folder:
         for path in filter(_is_gitignore, tree.entries if writing else ()):
-            if (text := tree.text(path)) is not None:
+            if path not in tree.absent and (text := tree.text(path)) is not None:
                 with suppress(OSError):  # Where letter case is folded, another file may have the name.
                     (folder / path).parent.mkdir(parents=True, exist_ok=True)
                     with (folder / path).open("xb") as file:

@@ -3,10 +3,12 @@
 import hashlib
 import re
 import subprocess
+import tempfile
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from reviewbot.core.change import SUBMODULE, SYMLINK, FileChange
@@ -14,12 +16,13 @@ from reviewbot.core.filetypes import is_asset, is_binary
 from reviewbot.core.reading import Reading, reading_of
 from reviewbot.core.stand_ins import lfs_object, tool_behind
 from reviewbot.core.text import decode
-from reviewbot.git.repo import PRIVATE_INDEX, GitError, Repo, path_list, path_name
+from reviewbot.git.repo import WHOLE_INDEX, GitError, MissingObjectError, Repo, path_list, path_name
 
 MAX_FILE_BYTES = 20_000_000
 # Git LFS often holds gigabytes. Beyond the edits under review, agents get only its small files.
 _MAX_LFS_TEXT_BYTES = 1_000_000
 PLAIN, EXECUTABLE = "100644", "100755"
+_FOLDER = "040000"
 _SPECIAL = re.compile(r"[.\[\\()*+?{|^$]")
 
 
@@ -31,7 +34,7 @@ class TreeEntry(NamedTuple):
 
     @property
     def regular(self) -> bool:
-        return self.mode not in (SYMLINK, SUBMODULE)
+        return self.mode not in (SYMLINK, SUBMODULE, _FOLDER)
 
 
 class Blobs:
@@ -50,14 +53,15 @@ class Blobs:
         return self._repo.start("cat-file", "--batch", stdin=subprocess.PIPE)
 
     def read(self, blob: str) -> bytes:
-        """The content, cut after one byte more than MAX_FILE_BYTES."""
+        """The content, cut after one byte more than MAX_FILE_BYTES. A partial clone fetches it if need be."""
         with self._lock:
             self._process.stdin.write(f"{blob}\n".encode())
             self._process.stdin.flush()
             out = self._process.stdout
             header = out.readline().split()
             if len(header) != 3:
-                raise GitError(f"git cannot read the object {blob}", hint="run `git fetch`, or `git fsck`")
+                del self._process  # git may have exited, so the next read starts another.
+                raise MissingObjectError(blob)
             size = int(header[2])
             data: bytes = out.read(min(size, MAX_FILE_BYTES + 1))
             rest = size - len(data) + 1
@@ -109,12 +113,37 @@ class Tree:
 
     @cached_property
     def entries(self) -> dict[str, TreeEntry]:
-        entries = {}
-        for record in self.repo.run("ls-tree", "-r", "-z", "--full-tree", self.revision).split(b"\0")[:-1]:
-            meta, _, path = record.partition(b"\t")
-            mode, _, blob = meta.decode().split()
-            entries[path_name(path)] = TreeEntry(mode, blob)
+        return self._listing(self.revision, "")
+
+    def _listing(self, tree: str, prefix: str) -> dict[str, TreeEntry]:
+        """The files under a tree. A folder whose own tree is missing stands in the place of its files."""
+        try:
+            return self._listed(tree, prefix, "-r")
+        except MissingObjectError:
+            entries = self._listed(tree, prefix)
+        for path, entry in list(entries.items()):
+            # Without its own files, reviewbot would silently apply other settings.
+            with suppress(*([] if f"{path}/".startswith(".harness/") else [MissingObjectError])):
+                if entry.mode == _FOLDER:
+                    entries |= self._listing(entry.blob, f"{path}/")
+                    del entries[path]
         return entries
+
+    def _listed(self, tree: str, prefix: str, *flags: str) -> dict[str, TreeEntry]:
+        entries = {}
+        for record in path_name(self.repo.run("ls-tree", *flags, "-z", "--full-tree", tree)).split("\0")[:-1]:
+            meta, _, path = record.partition("\t")
+            mode, _, blob = meta.split()
+            entries[prefix + path] = TreeEntry(mode, blob)
+        return entries
+
+    @cached_property
+    def absent(self) -> frozenset[str]:
+        """The paths whose content is not in the clone. Work on the whole tree leaves them out."""
+        entries = self.entries  # A clone without trees fetches them here, in one batch.
+        ask = ("rev-list", "--objects", "--quiet", "--missing=print", f"{self.revision}^{{tree}}")
+        missing = set(self.repo.text(*ask).replace("?", "").split())
+        return frozenset(path for path, entry in entries.items() if entry.blob in missing)
 
     def read(self, path: str) -> bytes | None:
         """The file's stored bytes, or None if the path is not a regular file."""
@@ -141,22 +170,40 @@ class Tree:
         return not is_asset(path) and bool(lfs_object(self.read(path) or b""))
 
     def files_with(self, words: Collection[str]) -> list[str]:
-        """The files that hold any of these whole words."""
+        """The files that hold any of these whole words, apart from the `absent` ones."""
         if not words:
             return []
         flags = ("-lzwE", "--no-color", "--no-textconv", "--no-recurse-submodules", "--full-name")
         # The words form one pattern, since git rescans a large file for each match of separate ones.
         patterns = "|".join(_SPECIAL.sub(r"\\\g<0>", word) for word in words).encode(errors="replace")
-        found = self.repo.run("grep", *flags, "-f", "-", self.revision, "--", stdin=patterns, ok=(0, 1))
+        where, env = ("--cached", self._local_index) if self.absent else (self.revision, {})
+        found = self.repo.run("grep", *flags, "-f", "-", where, "--", stdin=patterns, env=env, ok=(0, 1))
         return [path.removeprefix(f"{self.revision}:") for path in path_list(found)]
+
+    @cached_property
+    def _local_index(self) -> dict[str, str]:
+        return self._index_of(path for path in self.entries if path not in self.absent)
+
+    def _index_of(self, paths: Iterable[str]) -> dict[str, str]:
+        """Writes an index of only these files, and returns the variables with which git uses it."""
+        env = {"GIT_INDEX_FILE": f"{tempfile.mkdtemp(dir=self.repo.scratch)}/index"}
+        records = "".join(f"{' '.join(self.entries[path])}\t{path}\0" for path in paths).encode()
+        self.repo.run(*WHOLE_INDEX, "update-index", "-z", "--index-info", stdin=records, env=env)
+        return env
+
+    def obtainable_text(self, path: str) -> str | None:
+        """The file's `text`, or None if it is not in the clone and cannot be fetched."""
+        with suppress(MissingObjectError):
+            return self.text(path)
+        return None
 
     def with_attribute(self, attribute: str, paths: Collection[str]) -> set[str]:
         """The paths that have a git attribute. Empty unless a `.gitattributes` in the tree names it."""
-        files = (path for path in self.entries if path.rpartition("/")[2] == ".gitattributes")
-        if not any(attribute in (self.text(path) or "") for path in files):
+        files = {str(folder / ".gitattributes") for path in paths for folder in PurePosixPath(path).parents}
+        texts = {file: text for file in files if (text := self.obtainable_text(file))}
+        if not any(attribute in text for text in texts.values()):
             return set()
-        env = {"GIT_INDEX_FILE": str(self.repo.scratch / "attributes-index")}
-        self.repo.run(*PRIVATE_INDEX, "read-tree", self.revision, env=env)
+        env = self._index_of(texts)
         names = "\0".join(paths).encode()
         ask = ("-c", "core.attributesFile=/dev/null", "check-attr", "--cached", "-z", "--stdin", attribute)
         words = self.repo.run(*ask, stdin=names, env=env | {"GIT_ATTR_NOSYSTEM": "1"}).split(b"\0")

@@ -1,6 +1,7 @@
 """Runs git in one repository, whatever the user's configuration and environment."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -28,15 +29,31 @@ _NEUTRAL_ENV = {
 # a lock that stops every later git, so they run in a session of their own.
 _LOCKING = {"update-ref", "branch", "merge", "worktree"}
 _INSTALL = "install git 2.31 or newer"
+_MISSING_OBJECT = re.compile(
+    r"(?:could not (?:fetch|read)|unable to read(?: tree)?|bad tree object) \(?([0-9a-f]{40,64})",
+    re.IGNORECASE,
+)
 
 # The hooks folder may be one that a checked-out branch provides.
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 # With these options, a command that writes an index of reviewbot's own leaves the git directory alone.
 PRIVATE_INDEX = (*NO_HOOKS, "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")
+# These options make git look at the files outside a sparse checkout's patterns too.
+WHOLE_INDEX = (*PRIVATE_INDEX, "-c", "core.sparseCheckout=false", "-c", "index.sparse=false")
 
 
 class GitError(IncompleteError):
     """A git command failed or gave no answer."""
+
+
+class MissingObjectError(GitError):
+    """An object is not in the clone, and git could not fetch it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"the object {name} is needed, but it is not in this clone and git could not fetch it",
+            hint="in a partial clone, try again when its remote can be reached; otherwise, clone again",
+        )
 
 
 class Repo:
@@ -170,7 +187,10 @@ def _locate(start: Path, *questions: str) -> list[Path]:
 
 
 def failure(args: tuple[str, ...], stderr: bytes) -> GitError:
-    return GitError(f"git {_command(args)} failed: {' '.join(stderr.decode(errors='replace').split())[:500]}")
+    message = " ".join(stderr.decode(errors="replace").split())
+    if missing := _MISSING_OBJECT.search(message):
+        return MissingObjectError(missing[1])
+    return GitError(f"git {_command(args)} failed: {message[:500]}")
 
 
 def path_name(raw: bytes) -> str:

@@ -93,6 +93,8 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
     hidden_before, manifest = _take_manifest(slot)
     wanted = {}
     for path, entry in tree.entries.items():
+        if path in tree.absent:
+            continue
         if masker.withholds(path):
             masker.learn_file(tree.text(path) or "", path)
         elif not LEFT_OUT.search(path) and entry.mode != SUBMODULE:

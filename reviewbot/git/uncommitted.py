@@ -8,11 +8,9 @@ from typing import NamedTuple
 from reviewbot.core.change import SUBMODULE
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import decode
-from reviewbot.git.repo import PRIVATE_INDEX, GitError, Repo, path_list
+from reviewbot.git.repo import PRIVATE_INDEX, WHOLE_INDEX, GitError, Repo, path_list
 from reviewbot.storage.files import inside
 
-# These options make git look at the files outside a sparse checkout's patterns too.
-_WHOLE_INDEX = (*PRIVATE_INDEX, "-c", "core.sparseCheckout=false", "-c", "index.sparse=false")
 # A submodule with uncommitted work gets a commit id that consists only of this digit.
 _UNCOMMITTED_DIGIT = "f"
 
@@ -23,7 +21,7 @@ def staged_tree(repo: Repo) -> str:
         raise ReviewbotError(
             "the index has unresolved conflicts", hint="resolve and stage them, or use --uncommitted"
         )
-    return repo.text(*PRIVATE_INDEX, "write-tree", env=_copy_index(repo))
+    return repo.text(*PRIVATE_INDEX, "write-tree", "--missing-ok", env=_copy_index(repo))
 
 
 def working_tree(repo: Repo) -> str:
@@ -32,11 +30,11 @@ def working_tree(repo: Repo) -> str:
     before = _special_entries(repo, env)
     _clear_flags(repo, before, env)
     try:
-        repo.run(*_WHOLE_INDEX, "-c", "core.safecrlf=false", "add", "--all", env=env)
+        repo.run(*WHOLE_INDEX, "-c", "core.safecrlf=false", "add", "--all", env=env)
     except GitError as error:
         raise ReviewbotError(str(error), hint="add that path to .gitignore, or use --staged") from None
     _mark_edited_submodules(repo, before, env)
-    return repo.text(*_WHOLE_INDEX, "write-tree", env=env)
+    return repo.text(*WHOLE_INDEX, "write-tree", "--missing-ok", env=env)
 
 
 def is_uncommitted_work(commit: str | None) -> bool:
@@ -53,7 +51,7 @@ class _IndexEntry(NamedTuple):
 
 def _special_entries(repo: Repo, env: dict[str, str]) -> dict[bytes, _IndexEntry]:
     """The index entries that are submodules or have a flag. The many ordinary ones are not parsed."""
-    records = repo.run(*_WHOLE_INDEX, "ls-files", "-z", "-v", "--stage", env=env).split(b"\0")[:-1]
+    records = repo.run(*WHOLE_INDEX, "ls-files", "-z", "-v", "--stage", env=env).split(b"\0")[:-1]
     fields = (record.split(b"\t", 1) for record in records if not record.startswith((b"H 10", b"H 12")))
     return {path: _IndexEntry(*meta.decode().split()[:3]) for meta, path in fields}
 
@@ -65,7 +63,7 @@ def _clear_flags(repo: Repo, before: dict[bytes, _IndexEntry], env: dict[str, st
     present = [path for path in skipped if os.path.lexists(repo.root / os.fsdecode(path))]
     for flag, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", present)):
         if paths:
-            repo.run(*_WHOLE_INDEX, "update-index", flag, "-z", "--stdin", stdin=b"\0".join(paths), env=env)
+            repo.run(*WHOLE_INDEX, "update-index", flag, "-z", "--stdin", stdin=b"\0".join(paths), env=env)
 
 
 def _mark_edited_submodules(repo: Repo, before: dict[bytes, _IndexEntry], env: dict[str, str]) -> None:
@@ -74,7 +72,7 @@ def _mark_edited_submodules(repo: Repo, before: dict[bytes, _IndexEntry], env: d
     if not links:
         return
     flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
-    status = repo.run(*_WHOLE_INDEX, "status", *flags, "--", *map(os.fsdecode, links), env=env)
+    status = repo.run(*WHOLE_INDEX, "status", *flags, "--", *map(os.fsdecode, links), env=env)
     edited = {record[3:] for record in status.split(b"\0") if record[1:2] == b"M"}
     # Another worktree of the same repository is not part of the change. Mode 0 removes its entry.
     worktrees = repo.run("worktree", "list", "--porcelain").split(b"\n")
@@ -84,7 +82,7 @@ def _mark_edited_submodules(repo: Repo, before: dict[bytes, _IndexEntry], env: d
         if path in edited or path not in before:
             mode, commit = "0" if path in own else SUBMODULE, _UNCOMMITTED_DIGIT * len(entry.object_id)
             records += f"{mode} {commit}\t".encode() + path + b"\0"
-    repo.run(*_WHOLE_INDEX, "update-index", "-z", "--index-info", stdin=records, env=env)
+    repo.run(*WHOLE_INDEX, "update-index", "-z", "--index-info", stdin=records, env=env)
 
 
 def edited_paths(repo: Repo, *under: str, ignored: bool = False) -> list[str]:

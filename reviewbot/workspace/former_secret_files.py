@@ -9,7 +9,7 @@ from reviewbot.core.model import Model
 from reviewbot.core.text import decode, split_lines
 from reviewbot.git import ancestry, deletions
 from reviewbot.git.objects import Tree
-from reviewbot.git.repo import Repo
+from reviewbot.git.repo import MissingObjectError, Repo, path_list
 from reviewbot.storage.cache import Cache
 
 # A clone's first review looks this many commits back. Later ones add the commits that are new.
@@ -51,9 +51,15 @@ def _renamed_in(tree: Tree, renames: list[Rename], commit: str) -> dict[str, str
         # A secret file that was renamed to `.env.example` is meant to be read.
         paths = [path for path in paths if not is_example(path) and not is_secret_file(path)]
         if paths and tree.repo.ask("merge-base", rename.commit, commit) == rename.commit:
-            lines = _settings(tree.blobs.read(rename.old_blob))
-            found |= {path: rename.old_path for path in paths if lines & _settings(tree.read(path) or b"")}
+            found |= {path: rename.old_path for path in paths if _may_hold_lines(tree, path, rename.old_blob)}
     return found
+
+
+def _may_hold_lines(tree: Tree, path: str, old_blob: str) -> bool:
+    try:
+        return bool(_settings(tree.blobs.read(old_blob)) & _settings(tree.read(path) or b""))
+    except MissingObjectError:
+        return True
 
 
 def _settings(data: bytes) -> set[str]:
@@ -69,10 +75,21 @@ def _renames(repo: Repo, commit: str) -> list[Rename]:
         return scan.renames
     for deletion in deletions.since(repo, commit, scan.tips, DEPTH):
         if is_secret_file(deletion.path):
-            moved = ancestry.renames(repo, f"{deletion.commit}^", deletion.commit).get(deletion.path)
+            moved = _new_name(repo, deletion)
             if moved and (blob := repo.ask("rev-parse", f"{deletion.commit}:{moved}")):
                 old = {"old_path": deletion.path, "old_blob": deletion.blob}
                 scan.renames.append(Rename(commit=deletion.commit, **old, new_path=moved, new_blob=blob))
     scan.tips = [*scan.tips[-_KEPT_TIPS:], commit]
     cache.put({_CACHE_KEY: scan})
     return scan.renames
+
+
+def _new_name(repo: Repo, deletion: deletions.Deletion) -> str | None:
+    before = f"{deletion.commit}^"
+    try:
+        return ancestry.renames(repo, before, deletion.commit).get(deletion.path)
+    except MissingObjectError:  # Without the old contents, only a file that moved unchanged can be followed.
+        added = repo.run("diff-tree", "-r", "-z", "--no-renames", "--diff-filter=A", before, deletion.commit)
+        fields = path_list(added)
+        records = zip(fields[::2], fields[1::2], strict=True)
+        return next((path for record, path in records if deletion.blob in record), None)

@@ -28,7 +28,7 @@ class MaskedTree:
 
     def text(self, path: str) -> str | None:
         if path not in self._texts:
-            text = None if self._masker.withholds(path) else self.tree.text(path)
+            text = None if self._masker.withholds(path) or path in self.tree.absent else self.tree.text(path)
             self._texts[path] = text and self._masker.mask(text, path)
         return self._texts[path]
 

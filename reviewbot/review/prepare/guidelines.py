@@ -38,7 +38,7 @@ class Guidelines:
         return self._by_folder[folder]
 
     def _read(self, path: str) -> Guideline | None:
-        text = self._masker.mask(self._tree.text(path) or "", path).strip()
+        text = self._masker.mask(self._tree.obtainable_text(path) or "", path).strip()
         if len(text) > MAX_CHARACTERS:
             self.notes.append(f"Reviewers were given the first {MAX_CHARACTERS:,} characters of {path}.")
         return Guideline(path, text[:MAX_CHARACTERS]) if text else None

@@ -9,6 +9,7 @@ from reviewbot.analysis import focus
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.model import digest
 from reviewbot.core.report import Focus
+from reviewbot.core.text import show_path
 from reviewbot.git.snapshot import snapshot
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
@@ -74,6 +75,7 @@ def set_up(
         prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
         plan = make_plan(parts, triggers, pool, prompts, cache, request)
         notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *pool.unmet_wishes()]
+        notes += _absence_note(head.tree.absent) if workdir else []
         yield Setup(
             workspace=workspace,
             request=request,
@@ -87,3 +89,10 @@ def set_up(
             notes=notes + guidelines.notes,
             workdir=workdir,
         )
+
+
+def _absence_note(absent: frozenset[str]) -> list[str]:
+    if not absent:
+        return []
+    others = f" and {len(absent) - 1:,} more" if len(absent) > 1 else ""
+    return [f"Reviewers could not read files that are not in this clone: {show_path(min(absent))}{others}."]

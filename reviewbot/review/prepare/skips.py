@@ -10,7 +10,6 @@ from reviewbot.core.change import FileChange
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.report import LOCK_FILE
-from reviewbot.core.text import decode
 from reviewbot.git.objects import Tree
 
 _LOCK = re.compile(
@@ -69,7 +68,7 @@ class Skips:
         by_name = names <= self._marked or all(map(_GENERATED_NAME.search, names))
         by_header = _has_header(old) and (file.status == "deleted" or _has_header(new))
         # The old side may be the branch's own work, so the trusted commit must have the header too.
-        by_header = by_header and _has_header(decode(self._trusted.read(file.old_path) or b""))
+        by_header = by_header and _has_header(self._trusted.obtainable_text(file.old_path) or "")
         return "generated" if by_name or by_header else None
 
 
