@@ -190,6 +190,8 @@ def failure(args: tuple[str, ...], stderr: bytes) -> GitError:
     message = " ".join(stderr.decode(errors="replace").split())
     if missing := _MISSING_OBJECT.search(message):
         return MissingObjectError(missing[1])
+    if message.endswith("not a tree object") and _command(args) == "ls-tree":
+        return MissingObjectError(args[-1])
     return GitError(f"git {_command(args)} failed: {message[:500]}")
 
 
