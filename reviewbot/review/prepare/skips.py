@@ -60,7 +60,7 @@ class Skips:
             return "binary"
         if names <= self._ignored:
             return "ignored"
-        if all(_LOCK.match(basename(name)) for name in names):
+        if all(map(is_lock_file, names)):
             return LOCK_FILE
         if all(name.startswith(f"{BACKLOG}/") and name.endswith((".json", ".md")) for name in names):
             return "generated"
@@ -71,6 +71,10 @@ class Skips:
         # The old side may be the branch's own work, so the trusted commit must have the header too.
         by_header = by_header and _has_header(decode(self._trusted.read(file.old_path) or b""))
         return "generated" if by_name or by_header else None
+
+
+def is_lock_file(path: str) -> bool:
+    return bool(_LOCK.match(basename(path)))
 
 
 def _names(file: FileChange) -> set[str]:
