@@ -39,13 +39,13 @@ class OwnDismissals:
         dismissal = Dismissal(date=entries.today(), reason=reason)
         dismissed = finding.model_copy(update={"dismissal": dismissal, "blocking": False})
         with self._file.editing() as stored:
-            others = [own for own in stored.entries if own.fingerprint != finding.fingerprint]
+            others = [own for own in stored.entries if set(own.fingerprints) - set(finding.fingerprints)]
             stored.entries = [*others, dismissed]
         return dismissed
 
     def remove(self, fingerprint: str) -> None:
         with self._file.editing() as stored:
-            stored.entries = [own for own in stored.entries if own.fingerprint != fingerprint]
+            stored.entries = [own for own in stored.entries if fingerprint not in own.fingerprints]
 
 
 class Known(NamedTuple):

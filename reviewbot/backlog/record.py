@@ -64,9 +64,9 @@ def batch(report: Report, path: Path, findings: Sequence[Finding] | None = None)
     return BacklogBatch(
         review=name,
         day=report.metadata.date[:10] or entries.today(),
-        findings=list(findings),
+        findings=[place for finding in findings for place in finding.each_place()],
         renames={file.old_path: file.path for file in report.files if file.old_path},
-        siblings=[finding.fingerprint for finding in report.findings],
+        siblings=[name for finding in report.findings for name in finding.fingerprints],
         distinct=[finding.fingerprint for finding in findings if finding.same_as == NO_MATCH],
     )
 

@@ -63,8 +63,9 @@ class Triage:
     def dismiss(self, finding: Finding, reason: str, *, team: bool = False) -> None:
         if team:
             with Store(self._repo).editing() as backlog:
-                entries.describe(entry := self._enter(backlog, finding), finding)
-                entries.close(entry, "dismissed", "dismissal", reason=reason)
+                for place in finding.each_place():
+                    entries.describe(entry := self._enter(backlog, place), place)
+                    entries.close(entry, "dismissed", "dismissal", reason=reason)
         self._replace(OwnDismissals(self._repo).add(finding, reason))
 
     def undo(self, finding: Finding) -> None:

@@ -155,6 +155,7 @@ class Place(Model):
     side: Side = "new"
     title: str = ""
     problem: str = ""
+    rule: str | None = None
     # Each place has an identity of its own, so that a dismissal covers only the places that a person saw.
     fingerprint: str = ""
     occurrence: Occurrence | None = None
@@ -193,6 +194,8 @@ class Finding(Claim):
         False, validation_alias=AliasChoices("folded", "tier"), exclude=True
     )
     other_places: list[Place] = Field(default_factory=list)
+    # Findings that the comparator takes for one mistake in several places have the same value here.
+    mistake: str | None = Field(None, exclude=True)
     related: list[str] = Field(default_factory=list)
     anchored: bool = False
     side: Side = "new"
@@ -224,6 +227,35 @@ class Finding(Claim):
     @property
     def place(self) -> str:
         return f"{self.file}:{self.lines}" if self.lines else self.file
+
+    def each_place(self) -> list["Finding"]:
+        """Returns the finding once for each of its places, the first being its own."""
+        if not self.other_places:
+            return [self]
+        first = self.model_copy(update={"other_places": []})
+        unshared: dict[str, Any] = {"snippet": None, "recommendation_code": None, "members": []}
+        return [
+            first,
+            *(
+                first.model_copy(
+                    update=unshared | dict(place) | {"certain": self.certain and bool(place.rule)}
+                )
+                for place in self.other_places
+            ),
+        ]
+
+    @property
+    def fingerprints(self) -> list[str]:
+        """The fingerprint of each of its places."""
+        return [self.fingerprint, *(place.fingerprint for place in self.other_places)]
+
+    def as_place(self) -> Place:
+        return Place(**{name: getattr(self, name) for name in Place.model_fields})
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether the reviewer's two sentences are still all the scenario that the finding has."""
+        return self.reproduction == self.problem
 
     @computed_field  # type: ignore[prop-decorator]
     @property

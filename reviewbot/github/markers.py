@@ -26,10 +26,11 @@ _MARKER = re.compile(r"<!-- reviewbot:v(\d{1,4}):([a-z]+) ([A-Za-z0-9+/=]+) -->"
 _SIGNATURE = re.compile(r"<!-- reviewbot:signed ([0-9a-f]{32}) -->\s*")
 _MAX_DECOMPRESSED_BYTES = 5_000_000
 _EXACT_FIELDS = {"fingerprint", "file", "lines", "side", "severity", "scope", "rule", "certain", "anchored"}
-_EXACT_FIELDS |= {"confidence", "occurrence"}
+_EXACT_FIELDS |= {"confidence", "occurrence", "harm", "attention"}
 _PROSE_LIMITS = {"title": 200, "category": 40, "symbol": 200, "problem": 800}
 _PROSE_LIMITS |= dict.fromkeys(("reproduction", "recommendation", "verification"), 500)
 _MAX_QUOTE = 1_500
+_MAX_PLACES = 20
 
 
 class Marker(Model):
@@ -202,7 +203,10 @@ def compact(finding: Finding, mask: Callable[[str, str], str]) -> Finding:
         key: mask(text, "")[:limit] for key, limit in _PROSE_LIMITS.items() if (text := getattr(finding, key))
     }
     quote = excerpt(mask(finding.quote or "", finding.file))
-    return Finding(**{"problem": "", **values}, quote=quote or None)
+    places = [compact(place, mask).as_place() for place in finding.each_place()[1 : 1 + _MAX_PLACES]]
+    return Finding(
+        **{"problem": "", **values}, quote=quote or None, folded=finding.folded, other_places=places
+    )
 
 
 def excerpt(code: str) -> str:

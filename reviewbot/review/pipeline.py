@@ -37,6 +37,7 @@ async def examine(
 ) -> ReviewResult:
     """Does all of a review but its verdict, for a caller that has more to add."""
     result = ReviewResult.start(runner.events, workspace.target, workspace.config, len(workspace.files))
+    settings = workspace.config.settings
     with set_up(workspace, runner.pool, request) as setup:
         for focus in setup.deep_focus:
             runner.events.emit("deep_focus_detected", **focus.model_dump())
@@ -47,7 +48,9 @@ async def examine(
             comparison = await schedule.compare(grouped, _carried(blockers, grouped, setup))
         # An earlier blocker stays open unless its code is gone or the comparator closes it.
         standing, closed = blockers.settle(comparison.findings)
-        shown, hidden = finish(standing, known, workspace.config.settings, setup.locator.existed_at_base)
+        shown, hidden = finish(
+            standing, known, settings, setup.locator.existed_at_base, rerate=not request.use_cache
+        )
         debated = await _debate(shown, setup, runner)
     reviewed = setup.locator.changed.keys() - raised.gaps if setup.workdir else set()
     # The findings get their ids, and the branch's state records the blockers that remain.
@@ -56,7 +59,7 @@ async def examine(
     in_file = setup.file_lines.in_file
     result.findings, result.themes = verdict.connect(list(map(in_file, findings)), comparison.themes)
     result.dropped = list(map(in_file, dropped))
-    result.notes = setup.notes + debated.notes
+    result.notes = setup.notes + comparison.notes + debated.notes
     result.warnings = validation_warnings(raised.findings) + comparison.warnings + setup.cache.warnings
     _account_for_work(result, setup, runner, raised)
     return result

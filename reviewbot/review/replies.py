@@ -1,11 +1,12 @@
 """The replies of reviewers and judges."""
 
 from abc import abstractmethod
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from reviewbot.core.findings import AnyCase, Claim, Judgement, Lenient
+from reviewbot.core.findings import AnyCase, Claim, CodeFix, Judgement, Lenient
 from reviewbot.core.report import Theme
 
 _TEXT_FIELDS = ("quote", "why", "impact", "reproduction", "verification", "recommendation", "reasoning")
@@ -45,10 +46,40 @@ def _claim(value: object) -> object:
 
 
 class ReviewerReply(Lenient):
-    """A reviewer's findings. `unreviewed` names the files that it could not read."""
+    """The findings of a reviewer of a document, in the long form."""
 
     findings: list[Annotated[Claim, BeforeValidator(_claim)]]
     positive_notes: Annotated[list[str], BeforeValidator(_notes)] = Field(default_factory=list)
+    unreviewed: list[str] = Field(default_factory=list)
+
+
+class BriefClaim(Claim):
+    """A finding in two sentences. The keys of the long form are not asked for, but are read if given."""
+
+    symbol: SkipJsonSchema[str | None] = None
+    why: SkipJsonSchema[str | None] = None
+    impact: SkipJsonSchema[str | None] = None
+    reproduction: SkipJsonSchema[str | None] = None
+    verification: SkipJsonSchema[str | None] = None
+    recommendation: SkipJsonSchema[str | None] = None
+    recommendation_code: SkipJsonSchema[CodeFix | None] = None
+    reasoning: SkipJsonSchema[str | None] = None
+
+    @model_validator(mode="after")
+    def _with_scenario(self) -> "BriefClaim":
+        """Takes the two sentences for the scenario, so that a finding can block without a comparator."""
+        if not any((self.why, self.impact, self.reproduction, self.verification, self.reasoning)):
+            self.reproduction = self.problem
+        return self
+
+
+class BriefReply(Lenient):
+    """The findings of a reviewer of a change. `unreviewed` names the files that it could not read."""
+
+    findings: list[Annotated[BriefClaim, BeforeValidator(_claim)]]
+    positive_notes: SkipJsonSchema[Annotated[list[str], BeforeValidator(_notes)]] = Field(
+        default_factory=list
+    )
     unreviewed: list[str] = Field(default_factory=list)
 
 
@@ -66,6 +97,54 @@ class Ruling(Lenient):
     @property
     def clears(self) -> bool:
         return self.verdict == "rejected"
+
+
+def _rating(value: object) -> int | None:
+    """Reads a rating from 0 to 100. Anything else, such as a word or a fraction of one, is no rating."""
+    try:
+        number = float(str(value))
+    except ValueError:
+        return None
+    return round(number) if number == 0 or 1 <= number <= 100 else None
+
+
+def _replacement(value: object) -> object:
+    return value.get("after") if isinstance(value, dict) else value
+
+
+class Explanation(Lenient):
+    """What the comparator writes about a finding that will be shown."""
+
+    why: str | None = None
+    impact: str | None = None
+    reproduction: str | None = None
+    verification: str | None = None
+    reasoning: str | None = None
+    recommendation: str | None = None
+    # The text that replaces the finding's quoted lines.
+    replacement: Annotated[str | None, BeforeValidator(_replacement)] = None
+
+
+class RatedRuling(Ruling):
+    """A ruling with ratings. A finding that rates too low to be shown is not checked, and has no verdict."""
+
+    verdict: Annotated[Judgement | None, AnyCase] = None  # type: ignore[assignment]
+    reproduction: SkipJsonSchema[str | None] = None
+    harm: Annotated[int | None, BeforeValidator(_rating)] = None
+    attention: Annotated[int | None, BeforeValidator(_rating)] = None
+    explanation: Explanation | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_explanation(cls, data: Any) -> Any:
+        """Also reads an explanation whose keys stand beside the verdict, or which is only a sentence."""
+        if not isinstance(data, dict):
+            return data
+        given = data.get("explanation")
+        nested = given if isinstance(given, dict) else {"why": given}
+        keys = {"replacement": data.get("recommendation_code"), **data, **nested}
+        written = {key: value for key in Explanation.model_fields if (value := keys.get(key)) is not None}
+        return data | {"explanation": _claim(written) or None}
 
 
 class BlockerRuling(Lenient):
@@ -119,6 +198,16 @@ class Rulings(Lenient, Generic[R]):
     verdicts: list[R]
 
 
-class ComparatorReply(Rulings[Ruling]):
+class RatedReply(Rulings[RatedRuling]):
+    """The reply of the comparator of a change."""
+
     duplicates: list[list[str]] = Field(default_factory=list)
     themes: Annotated[list[Theme], BeforeValidator(_themes)] = Field(default_factory=list)
+
+
+class ComparatorReply(RatedReply):
+    """The reply of a comparator that only verifies and joins. Its schema asks for no ratings."""
+
+    verdicts: list[
+        Annotated[RatedRuling, BeforeValidator(lambda value: value, json_schema_input_type=Ruling)]
+    ]

@@ -15,7 +15,7 @@ from reviewbot.review.prepare.lenses import STATIC_PREFIX
 from reviewbot.review.prepare.plan import Assignment, AssignmentResult, PartResult, ReviewerWork, ReviewPlan
 from reviewbot.review.prepare.setup import Setup
 from reviewbot.review.prepare.shards import Part, paths_of
-from reviewbot.review.replies import ReviewerReply
+from reviewbot.review.replies import BriefReply
 from reviewbot.review.result.verdict import drop
 from reviewbot.runner.runner import Runner, Task
 
@@ -67,11 +67,12 @@ async def run_assignment(
     for name in (assignment.id, assignment.id + AGAIN):
         dismissed = {path: known.dismissed_in(path) for path in paths_of(parts)}
         prompt = setup.prompts.reviewer(work.lens, parts, chain.from_iterable(dismissed.values()))
-        task = Task(name, work.lens.role, prompt, ReviewerReply, work.backends, setup.workdir, premasked=True)
+        task = Task(name, work.lens.role, prompt, BriefReply, work.backends, setup.workdir, premasked=True)
         outcome = await runner.run(task)
         if not (reply := outcome.reply):
             break
         findings = dict(enumerate(setup.locator.anchor(Finding(**dict(claim))) for claim in reply.findings))
+        runner.events.emit("findings_raised", task=name, findings=list(map(_provisional, findings.values())))
         read = _parts_read(parts, reply, setup.locator)
         answered = _results_by_part(read, findings, reply, outcome.record, dismissed)
         # Each reply is stored at once, so that an interrupted run loses nothing.
@@ -84,7 +85,11 @@ async def run_assignment(
     return AssignmentResult(work.lens, results, strays)
 
 
-def _parts_read(parts: Sequence[Part], reply: ReviewerReply, locator: Locator) -> list[Part]:
+def _provisional(finding: Finding) -> dict[str, str]:
+    return {"severity": finding.severity.value, "place": finding.place, "title": finding.title}
+
+
+def _parts_read(parts: Sequence[Part], reply: BriefReply, locator: Locator) -> list[Part]:
     unread = [locator.resolve(path) for path in reply.unreviewed]
     # A reply may name "all files", "*" or a folder. Then any of the parts may have been left unread.
     return [] if None in unread else [part for part in parts if part.file.path not in unread]
@@ -93,7 +98,7 @@ def _parts_read(parts: Sequence[Part], reply: ReviewerReply, locator: Locator) -
 def _results_by_part(
     parts: Sequence[Part],
     findings: dict[int, Finding],
-    reply: ReviewerReply,
+    reply: BriefReply,
     record: TaskRecord,
     dismissed: dict[str, list[Finding]],
 ) -> dict[Part, PartResult]:
@@ -147,7 +152,7 @@ def validation_warnings(findings: Sequence[Finding]) -> list[str]:
     warnings = []
     for finding in (finding for finding in findings if not finding.rule):
         source = finding.sources[0]
-        if finding.severity.at_least(Severity.MAJOR) and not finding.reasoning:
+        if finding.severity.at_least(Severity.MAJOR) and not finding.reasoning and not finding.is_brief:
             warnings.append(f"{source} is {finding.severity} and gives no reasoning")
         if finding.agents == ["indirect"] and not finding.axis:
             warnings.append(f"{source} names no axis")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from reviewbot.analysis import static
 from reviewbot.core.findings import Finding
-from reviewbot.review.judge.comparator import EARLY_BATCH, Comparator, Comparison, comparator_template
+from reviewbot.review.judge.comparison import Comparison
+from reviewbot.review.judge.rating import RatingComparator, rating_template
 from reviewbot.review.match.grouping import group
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.plan import AssignmentResult, ReviewPlan
@@ -39,9 +40,10 @@ class Schedule:
         self._reviewers: list[asyncio.Task[AssignmentResult]] = []
         self._comparator = None
         if setup.workdir:
-            template = comparator_template(setup.workspace.config, setup.prompts.changed)
-            self._comparator = Comparator(
-                runner, template, setup.locator, setup.cache, known, setup.workdir, setup.change_digest()
+            template = rating_template(setup.workspace.config, setup.prompts.changed)
+            self._comparator = RatingComparator(
+                *(runner, template, setup.locator, setup.cache, known, setup.workdir, setup.change_digest()),
+                parts=setup.plan.parts,
             )
 
     def close(self) -> None:
@@ -69,10 +71,12 @@ class Schedule:
         """Has the comparator judge what it has not judged yet. Without a model, nothing is judged."""
         if not self._comparator:
             return Comparison(findings)
-        return await self._comparator.compare([*findings, *carried], [blocker.id for blocker in carried])
+        return await self._comparator.compare(
+            [*findings, *carried], [blocker.sources[0] for blocker in carried]
+        )
 
     async def _await_reviewers(self, by_rules: list[Finding]) -> ReviewPlan:
-        """Returns the plan with its results. Meanwhile, findings in finished files go to the comparator."""
+        """Returns the plan with its results. Meanwhile, full batches of findings go to the comparator."""
         plan, running, sent = self._setup.plan, set(self._reviewers), 0
         comparator = self._comparator if self._setup.request.verify_early else None
         # The rules' findings are judged early only if there are several shards. Else one call is enough.
@@ -89,9 +93,9 @@ class Schedule:
                 for part, result in work.results.items()
                 if part.file.path not in unfinished
             )
-            if comparator and running and ready >= sent + EARLY_BATCH:
+            if comparator and running and ready >= sent + comparator.batch_size:
                 sent = ready
                 grouped = group([*by_rules, *raised_by_models(plan, self._setup.locator)])
                 finished = [finding for finding in grouped if finding.file not in unfinished]
-                comparator.start(finished, early=EARLY_BATCH, reviewers=len(running))
+                comparator.start(finished, early=comparator.batch_size // 2, reviewers=len(running))
         return plan

@@ -16,7 +16,7 @@ R = TypeVar("R", bound=BaseModel)
 
 _OBJECT_START = re.compile(r'\{\s*"(\w*)')
 _KEPT_SCHEMA_KEYS = ("type", "enum")
-_CODE_KEYS = ("quote", "recommendation_code")
+_CODE_KEYS = ("quote", "recommendation_code", "replacement")
 # A quote that names no file is masked as if it came from this one.
 _UNNAMED_FILE = "code.py"
 
@@ -52,6 +52,7 @@ def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
         result = {key: node[key] for key in _KEPT_SCHEMA_KEYS if key in node}
         if "anyOf" in node:
             inner = simplify(node["anyOf"][0])
+            inner |= {"enum": [*inner["enum"], None]} if "enum" in inner else {}
             return {**inner, **result, "type": [inner["type"], "null"]}
         if "items" in node:
             result["items"] = simplify(node["items"])

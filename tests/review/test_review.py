@@ -147,7 +147,7 @@ def test_thirty_thousand_lines_all_reach_both_reviewers_in_bounded_shards(projec
 def test_a_finished_shard_is_verified_while_another_is_still_being_reviewed(project):
     head = {name: "".join(f"line {n} of {name}\n" for n in range(2500)) for name in ("a.txt", "slow.txt")}
     project.change({"x": "x"}, head)
-    early = [finding(file="a.txt", quote=f"line {n}00 of a.txt", title=f"Early {n}") for n in range(1, 14)]
+    early = [finding(file="a.txt", quote=f"line {n}0 of a.txt", title=f"Early {n}") for n in range(1, 31)]
     late = finding(file="slow.txt", quote="line 7 of slow.txt", title="Late")
     verifying = threading.Event()
 
@@ -161,7 +161,7 @@ def test_a_finished_shard_is_verified_while_another_is_still_being_reviewed(proj
 
     with ModelServer(Config(answer=answer)) as server:
         report = project.review("--engine", "openai:m", env={"OPENAI_BASE_URL": f"{server.url}/v1"}).json
-    assert len(report["findings"]) == 14 and report["review_stats"]["calls"] == 6
+    assert len(report["findings"]) == 31 and report["review_stats"]["calls"] == 6
 
 
 def test_in_a_large_review_the_rules_are_verified_while_the_reviewers_read(project):

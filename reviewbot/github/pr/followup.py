@@ -86,6 +86,14 @@ class FollowUp:
             for own, match in zip(unposted, self._recognise(unposted, list(unclaimed.values())), strict=True)
             if match.fingerprint in unclaimed
         }
+        # A case with several places stays the same case when its first place is fixed.
+        matches |= {
+            finding.fingerprint: name
+            for name, known in unclaimed.items()
+            if name not in matches.values()
+            for finding in [next((one for one in unposted if one.fingerprint in known.fingerprints), None)]
+            if finding and not finding.dismissal
+        }
         return [
             finding.model_copy(update={"fingerprint": matches.get(finding.fingerprint, finding.fingerprint)})
             for finding in findings

@@ -16,9 +16,10 @@ from reviewbot.git.target import Target
 from reviewbot.review.imported.code_source import HeadCommit, NoRepository
 from reviewbot.review.imported.inputs import Inputs
 from reviewbot.review.judge import comparator
-from reviewbot.review.judge.batch import BATCH_SIZE, JudgeTemplate
+from reviewbot.review.judge.batch import BATCH_SIZE, JudgeTemplate, in_batches
 from reviewbot.review.judge.cases import case
-from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_prompt, comparator_template
+from reviewbot.review.judge.comparator import Comparator, comparator_prompt, comparator_template
+from reviewbot.review.judge.comparison import Comparison
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.text_groups import EVIDENT, LIKELY
 from reviewbot.review.preview import build_preview, planned_task
@@ -106,10 +107,10 @@ class Merger:
         groups = self.code.grouped(standing, EVIDENT if self.pool.choices else LIKELY)
         return sorted(groups, key=lambda group: (group.file, group.span.start, group.title, group.sources))
 
-    def _batches(self) -> list[list[Finding]]:
+    def _batches(self) -> list[Sequence[Finding]]:
         """Returns the comparator's batches if nothing is cached, and refuses more than `max_calls`."""
         asked = self._groups if self.pool.choices else []
-        batches = [asked[start : start + BATCH_SIZE] for start in range(0, len(asked), BATCH_SIZE)]
+        batches = in_batches(asked, BATCH_SIZE)
         if len(batches) > (limit := self.code.config.settings.max_calls):
             raise ReviewbotError(
                 f"this merge needs {len(batches):,} model calls, and max_calls is {limit:,}",

@@ -1,6 +1,7 @@
 """The loop that every judge shares: recall rulings, ask for the rest in batches, and check their evidence."""
 
 import asyncio
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass, field
@@ -21,6 +22,7 @@ from reviewbot.storage.cache import Cache
 # With more findings than this in one prompt, the judge reads each one less carefully.
 BATCH_SIZE = 25
 
+Item = TypeVar("Item")
 Reply = TypeVar("Reply", bound=Rulings[Any])
 
 # An evidence rule returns a digest of the code that supports a ruling, or None if no code does.
@@ -36,6 +38,12 @@ def code_outside_change(locator: Locator, ruling: AnyRuling, finding: Finding) -
     """An evidence rule that refuses quotes from the change, since a plan cannot prove its own claims."""
     quotes_change = locator.resolve(ruling.file or finding.file) in locator.changed
     return None if quotes_change else quoted_code(locator, ruling, finding)
+
+
+def in_batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    """Cuts the items into as few batches of at most `size` as possible, and of about equal length."""
+    count = math.ceil(len(items) / size)
+    return [items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count)]
 
 
 def judge_backends(pool: EnginePool, role: str) -> list[Backend]:
@@ -123,8 +131,7 @@ class BatchJudge(Generic[R]):
             rulings.update(answers)
 
         if missing := [item for item in items if item.ids[0] not in rulings]:
-            size = self.batch_size
-            batches = [missing[start : start + size] for start in range(0, len(missing), size)]
+            batches = in_batches(missing, self.batch_size)
             with workdir as folder:
                 await asyncio.gather(
                     *(ask_and_store(f"{name}-{n}", batch, folder) for n, batch in enumerate(batches, 1))

@@ -28,17 +28,27 @@ _MAX_LINES = 100
 
 
 def case(
-    finding: Finding, locator: Locator, *, recheck: bool = False, earlier: Sequence[Finding] = ()
+    finding: Finding,
+    locator: Locator,
+    *,
+    recheck: bool = False,
+    earlier: Sequence[Finding] = (),
+    with_code: bool = True,
 ) -> dict[str, Any]:
     """Returns a finding as a judge's prompt shows it.
 
     `recheck` marks a finding from an earlier version. `earlier` lists findings that it may repeat.
     """
     fields = finding.model_dump(mode="json", include=_SHOWN_FIELDS, exclude_none=True)
+    if finding.is_brief:
+        del fields["reproduction"]
     extras = {
+        "other_places": [
+            {"file": place.file, "lines": place.lines, "quote": place.quote} for place in finding.other_places
+        ],
         "also_reported_as": [f"{member.source}: {member.title}" for member in finding.members[1:]],
         "quote": finding.quote,
-        "code": _code(finding, locator) if finding.anchored else None,
+        "code": _code(finding, locator) if finding.anchored and with_code else None,
         "recheck": recheck,
         "earlier": [
             {"id": known.fingerprint, "title": known.title, "problem": known.problem, "quote": known.quote}

@@ -1,7 +1,6 @@
 """Has an agent confirm or refute each finding, join duplicates and name themes."""
 
 import asyncio
-import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -9,32 +8,37 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
-
 from reviewbot import __version__
 from reviewbot.config.load import Config
-from reviewbot.core.findings import NO_MATCH, Finding, Judgement, is_concrete
+from reviewbot.core.findings import NO_MATCH, Finding, Severity
 from reviewbot.core.model import digest
-from reviewbot.core.report import Dropped, Theme
-from reviewbot.review.judge.batch import BatchItem, BatchJudge, CheckedRuling, JudgeTemplate, judge_backends
+from reviewbot.review.judge.batch import (
+    BatchItem,
+    BatchJudge,
+    CheckedRuling,
+    JudgeTemplate,
+    in_batches,
+    judge_backends,
+)
 from reviewbot.review.judge.cases import case, surroundings
+from reviewbot.review.judge.comparison import Comparison, StoredRuling, mistakes, ruled, themes_of
 from reviewbot.review.match.grouping import members_of, merge
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.similarity import terms
 from reviewbot.review.prepare.prompts import brief, listed_paths
-from reviewbot.review.replies import ComparatorReply, Ruling
+from reviewbot.review.replies import ComparatorReply, RatedReply, RatedRuling
 from reviewbot.review.result.calibrate import blocks, is_severe
-from reviewbot.review.result.verdict import drop
+from reviewbot.review.result.ratings import by_harm
 from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.runner.replies import InvalidReplyError
 from reviewbot.runner.runner import Task
 
 ROLE = "comparator"
-# While reviewers are still at work, the comparator is called once this many findings are waiting.
-EARLY_BATCH = 12
 _OTHERS_SHOWN = 60
+_BLANK = {"settled": (), "listings": (), "rates": False, "explains_only": False}
 # An unfinished reviewer may still need its call, a retry, a second look and a batch for its findings.
 _CALLS_PER_REVIEWER = 4
+_IMPLAUSIBLE = "The comparator's ratings were alike, reversed or on another scale, so they were not used."
 
 
 def backends(pool: EnginePool) -> list[Backend]:
@@ -45,14 +49,15 @@ def comparator_template(
     config: Config, changed: Sequence[str] = (), name: str = ROLE, **values: object
 ) -> JudgeTemplate:
     """Returns the comparator's template, or the template `name` that includes it, for the changed paths."""
-    return JudgeTemplate(config, name, {"changed": listed_paths(changed), "settled": [], **values})
+    return JudgeTemplate(config, name, {"changed": listed_paths(changed), **_BLANK, **values})
 
 
 def comparator_prompt(
-    template: JudgeTemplate, cases: Sequence[dict[str, Any]], others: Sequence[Finding]
+    template: JudgeTemplate, cases: Sequence[dict[str, Any]], others: Sequence[Finding], **values: object
 ) -> str:
     """Renders a batch's prompt. It lists the `others`, from outside the batch, to reveal duplicates."""
-    return template.render(cases, settled=[f"{other.sources[0]} {brief(other)}" for other in others])
+    settled = [f"{other.sources[0]} {brief(other)}" for other in others]
+    return template.render(cases, settled=settled, **values)
 
 
 def edition_of(template: JudgeTemplate) -> str:
@@ -62,39 +67,8 @@ def edition_of(template: JudgeTemplate) -> str:
     return digest(__version__, source, template.render(changed=""))
 
 
-class StoredRuling(CheckedRuling[Ruling]):
-    """A comparator's ruling with its context, as it is cached. It names other findings by cache key."""
-
-    change: str
-    duplicates: list[str] = Field(default_factory=list)
-    themes: list[Theme] = Field(default_factory=list)
-    # `same_as` was chosen among the earlier findings with these fingerprints.
-    earlier: list[str] = Field(default_factory=list)
-
-    @property
-    def answered(self) -> bool:
-        """Whether the reply had a verdict on the finding."""
-        return bool(self.ruling.id)
-
-
 @dataclass
-class Comparison:
-    """The findings that the comparator kept, with duplicates joined, and those that it rejected."""
-
-    findings: list[Finding]
-    rejected: list[Finding] = field(default_factory=list)
-    # Themes name their findings by source id.
-    themes: list[Theme] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def dropped(self) -> list[Dropped]:
-        reasons = ((one, one.judgement_reason or "the code contradicts it") for one in self.rejected)
-        return [drop(finding, f"rejected by the comparator: {reason}") for finding, reason in reasons]
-
-
-@dataclass
-class Comparator(BatchJudge[Ruling]):
+class Comparator(BatchJudge[RatedRuling]):
     """Rules on one review's findings. `start` can send some ahead, and `compare` finishes the work."""
 
     memory: KnownFindings
@@ -108,7 +82,8 @@ class Comparator(BatchJudge[Ruling]):
     # Cached rulings are shared among runs of one edition. The default is `edition_of(template)`.
     edition: str = ""
     role: str = field(default=ROLE, init=False)
-    ruling_type: type[Ruling] = field(default=Ruling, init=False)
+    ruling_type: type[RatedRuling] = field(default=RatedRuling, init=False)
+    reply_type: type[RatedReply] = field(default=ComparatorReply, init=False)
     backends: Sequence[Backend] = field(init=False)
     _carried: Collection[str] = field(default=(), init=False)
     _rulings: dict[str, StoredRuling] = field(default_factory=dict, init=False)
@@ -128,6 +103,7 @@ class Comparator(BatchJudge[Ruling]):
             self._rulings |= {
                 key: answer for key, answer in answers.items() if answer.answered or key not in carried_keys
             }
+        await self._complete(by_key)
         result = self._apply(by_key)
         if self._calls:
             tally = Counter(str(finding.judgement) for finding in (*result.findings, *result.rejected))
@@ -154,16 +130,18 @@ class Comparator(BatchJudge[Ruling]):
                 self._rulings[key] = stored
         settled = self._rulings.keys() | self._asked
         asked = [key for key, finding in by_key.items() if key not in settled and finding.is_refutable]
-        count = math.ceil(len(asked) / self.batch_size)
-        if asked and (not early or (len(asked) >= early and self._has_room(count, reviewers))):
+        batches = in_batches(asked, self.batch_size)
+        if asked and (not early or (len(asked) >= early and self._has_room(len(batches), reviewers))):
             self.runner.events.emit("comparator_start", findings=len(asked))
             self._asked.update(asked)
             rechecks = carried_keys | cached.keys()
-            alone = count == 1 and not self._calls and not early
-            for number in range(count):
-                batch = asked[len(asked) * number // count : len(asked) * (number + 1) // count]
+            alone = len(batches) == 1 and not self._calls and not early
+            is_first_look = alone and not rechecks
+            for batch in batches:
                 name = ROLE if alone else f"{ROLE}-{len(self._calls) + 1}"
-                self._calls.append(asyncio.create_task(self._ask(name, batch, by_key, rechecks)))
+                self._calls.append(
+                    asyncio.create_task(self._ask(name, batch, by_key, rechecks, is_first_look))
+                )
         return by_key
 
     def _has_room(self, calls: int, reviewers: int) -> bool:
@@ -191,7 +169,10 @@ class Comparator(BatchJudge[Ruling]):
             return False
         # The fix for a blocker may be in any file, so any edit to the change reopens the question.
         fix_now = finding.scope == "fix_now" or not self.locator.existed_at_base(finding)
-        may_block = fix_now and is_severe(finding, self.template.config.settings)
+        is_open = any(account.blocking for account in self.memory.accounts_of(recognised.fingerprint))
+        severity = by_harm(ruled(finding, stored, self.locator), finding.severity, is_open=is_open)
+        rated = finding.model_copy(update={"severity": severity or finding.severity})
+        may_block = fix_now and is_severe(rated, self.template.config.settings)
         return stored.change == self.change or bool(recognised.dismissal) or not may_block
 
     def _awaits_verdict(self, finding: Finding) -> bool:
@@ -201,18 +182,31 @@ class Comparator(BatchJudge[Ruling]):
         return self.verifies and blocks(confirmed, settings) and not blocks(finding, settings)
 
     async def _ask(
-        self, name: str, batch: list[str], by_key: dict[str, Finding], rechecks: set[str]
+        self,
+        name: str,
+        batch: Sequence[str],
+        by_key: dict[str, Finding],
+        rechecks: set[str],
+        is_first_look: bool,
     ) -> dict[str, StoredRuling]:
         """Asks about one batch, and caches each ruling with the duplicates and themes that concern it."""
         earlier = {key: self.memory.possible_matches(by_key[key]) for key in batch}
+        fresh = [by_key[key] for key in batch if key not in rechecks]
+        values = self._prompt_values(fresh, is_first_look=is_first_look)
         items = []
         for key in batch:
-            shown = case(by_key[key], self.locator, recheck=key in rechecks, earlier=earlier[key])
-            items.append(BatchItem(key, by_key[key], shown, by_key[key].sources))
-        prompt = comparator_prompt(self.template, [item.case for item in items], self._others(batch, by_key))
+            finding = by_key[key]
+            with_code = finding.file not in values["listed"] or self.locator.existed_at_base(finding)
+            shown = case(
+                finding, self.locator, recheck=key in rechecks, earlier=earlier[key], with_code=with_code
+            )
+            shown |= {"explained": True} if self._is_explained(finding) else {}
+            items.append(BatchItem(key, finding, shown, finding.sources))
+        others = self._others(batch, by_key)
+        prompt = comparator_prompt(self.template, [item.case for item in items], others, **values)
         check = partial(self._require_verdicts, items, rechecks)
         task = Task(
-            name, ROLE, prompt, ComparatorReply, self.backends, self.workdir, check=check, premasked=True
+            name, ROLE, prompt, self.reply_type, self.backends, self.workdir, check=check, premasked=True
         )
         reply, rulings = await self.ask(task, items)
         if reply is None:
@@ -224,7 +218,7 @@ class Comparator(BatchJudge[Ruling]):
 
         answers = {}
         for key in batch:
-            checked = rulings.get(by_key[key].sources[0]) or CheckedRuling(ruling=Ruling(id=""))
+            checked = rulings.get(by_key[key].sources[0]) or CheckedRuling(ruling=RatedRuling(id=""))
             offered = [known.fingerprint for known in earlier[key]]
             if not offered or checked.ruling.same_as not in (NO_MATCH, *offered):
                 checked.ruling.same_as = None
@@ -239,10 +233,18 @@ class Comparator(BatchJudge[Ruling]):
                     if key in (keys(theme.findings) or batch)
                 ],
             )
+        self._screen(by_key, answers)
         self.cache.put(answers)
         return answers
 
-    def _others(self, batch: list[str], by_key: dict[str, Finding]) -> list[Finding]:
+    def _is_explained(self, finding: Finding) -> bool:
+        """Whether an earlier review has written the scenario that this brief finding lacks."""
+        if not finding.is_brief or not self.memory:
+            return False
+        accounts = self.memory.accounts_of(self.memory.recognise([finding])[0].fingerprint)
+        return any(one.harm is not None and one.verification and not one.is_brief for one in accounts)
+
+    def _others(self, batch: Sequence[str], by_key: dict[str, Finding]) -> list[Finding]:
         """Picks the findings outside the batch that are most likely to duplicate one inside it."""
         files = {by_key[key].file for key in batch}
         words = {word for key in batch for word in terms(by_key[key].title)}
@@ -254,62 +256,56 @@ class Comparator(BatchJudge[Ruling]):
         others = (finding for key, finding in by_key.items() if key not in batch)
         return sorted(others, key=distance)[: self.others_shown]
 
-    def _require_verdicts(self, items: list[BatchItem], rechecks: set[str], reply: ComparatorReply) -> None:
+    def _require_verdicts(self, items: list[BatchItem], rechecks: set[str], reply: RatedReply) -> None:
         """Refuses a reply that omits a verdict where the default, `uncertain`, would let the change pass."""
         missing = []
         for item in items:
             given = item.rulings_in(reply)
             is_required = self._awaits_verdict(item.finding) or (given and item.cache_key in rechecks)
-            if is_required and not any("verdict" in ruling.model_fields_set for ruling in given):
+            if is_required and not any(self._decides(ruling, item, rechecks) for ruling in given):
                 missing.append(item.ids[0])
         if missing:
             raise InvalidReplyError(f"the reply has no `verdict` for {', '.join(missing)}")
+
+    @staticmethod
+    def _decides(ruling: RatedRuling, item: BatchItem, rechecks: set[str]) -> bool:
+        """Whether the ruling has a verdict, or a rating so low that the finding needs none."""
+        is_slight = item.cache_key not in rechecks and by_harm(
+            item.finding.model_copy(update={"harm": ruling.harm}), Severity.MAJOR
+        )
+        return bool(ruling.verdict or is_slight)
 
     def _apply(self, by_key: dict[str, Finding]) -> Comparison:
         result, kept = Comparison([]), {}
         for key, finding in by_key.items():
             if self.verifies and (stored := self._rulings.get(key)):
-                finding = self._with_ruling(finding, stored)
+                finding = ruled(finding, stored, self.locator, self._carried)
                 if stored.is_unproved:
                     result.warnings.append(
                         f"The rejection of {finding.sources[0]} was ignored: it quotes no code that exists"
                     )
+                result.notes = [_IMPLAUSIBLE] if stored.implausible else result.notes
             if finding.judgement == "rejected":
                 result.rejected.append(finding)
             else:
                 kept[key] = finding
-        rulings = {key: self._rulings[key] for key in kept if key in self._rulings}
-        result.findings = _join_duplicates(kept, rulings)
-        themes = {theme.title: theme for stored in rulings.values() for theme in stored.themes}
-        for theme in themes.values():
-            sources = [by_key[key].sources[0] for key in theme.findings if key in kept]
-            result.themes.append(theme.model_copy(update={"findings": sources}))
+        for keys in mistakes(kept, self._rulings):
+            result.findings += self._join([kept[key] for key in keys])
+        result.themes = themes_of(kept, self._rulings)
         return result
 
-    def _with_ruling(self, finding: Finding, stored: StoredRuling) -> Finding:
-        ruling = stored.ruling
-        verdict: Judgement | None = ruling.verdict
-        if stored.is_unproved:
-            # `uncertain` would close a carried blocker, which a rejection may do only with evidence.
-            verdict = None if finding.sources[0] in self._carried else "uncertain"
-        if verdict == "confirmed" and not finding.anchored and ruling.quote:
-            location = {"file": ruling.file or finding.file, "quote": ruling.quote}
-            moved = self.locator.anchor(finding.model_copy(update=location))
-            finding = moved if moved.anchored else finding
-        update = {"judgement": verdict, "judgement_reason": ruling.reason or None, "same_as": ruling.same_as}
-        adds_reproduction = is_concrete(ruling.reproduction) and not is_concrete(finding.reproduction)
-        if verdict != "rejected" and adds_reproduction:
-            update["reproduction"] = ruling.reproduction
-        return finding.model_copy(update=update)
+    def _prompt_values(self, batch: Sequence[Finding], *, is_first_look: bool) -> dict[str, Any]:
+        """Returns further values for a batch's prompt. `listed` names the files that the prompt shows."""
+        return {"listed": set()}
 
+    def _screen(self, findings: dict[str, Finding], answers: dict[str, StoredRuling]) -> None:
+        """Corrects a reply's rulings before they are stored. Here, ratings were not asked for."""
+        for answer in answers.values():
+            answer.ruling.harm = answer.ruling.attention = None
 
-def _join_duplicates(findings: dict[str, Finding], rulings: dict[str, StoredRuling]) -> list[Finding]:
-    """Merges the findings that the rulings call duplicates. Two secrets are never merged."""
-    groups = {key: [key] for key in findings}
-    for key, stored in rulings.items():
-        for other in stored.duplicates:
-            if other in groups and other not in groups[key]:
-                joined = groups[key] + groups[other]
-                if sum(findings[member].is_secret for member in joined) < 2:
-                    groups.update(dict.fromkeys(joined, joined))
-    return [merge([findings[member] for member in group]) for key, group in groups.items() if key == group[0]]
+    def _join(self, group: Sequence[Finding]) -> list[Finding]:
+        """Returns what the reports of one defect become."""
+        return [merge(group)]
+
+    async def _complete(self, findings: dict[str, Finding]) -> None:
+        """Makes any calls that have to follow the rulings."""

@@ -27,6 +27,9 @@ class FileLines:
 
     def in_file(self, finding: AnyFinding) -> AnyFinding:
         """Moves a finding from the lines that agents read to the lines of the file."""
+        if finding.other_places:
+            places = [self.in_file(place).as_place() for place in finding.each_place()[1:]]
+            finding = finding.model_copy(update={"other_places": places})
         if not finding.anchored or not (reading := self._reading(finding)):
             return finding
         lines = _spanning([reading.file_line(number) for number in finding.span])

@@ -1,6 +1,6 @@
 """Joins findings that are evidently one defect. In doubt they stay apart, as a wrong join hides a defect."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from reviewbot.core.findings import Finding, GroupMember, Severity
@@ -90,6 +90,10 @@ def merge(findings: Sequence[Finding]) -> Finding:
     members = [member for finding in ordered for member in members_of(finding)]
     ruled = next((finding for finding in ordered if finding.rule), best)
     details = {key: next(filter(None, (getattr(f, key) for f in ordered)), None) for key in _DETAILS}
+    if best.is_brief:
+        details["reproduction"] = next(
+            (f.reproduction for f in ordered if f.reproduction and not f.is_brief), best.problem
+        )
     if confirmed := next((finding for finding in ordered if finding.judgement == "confirmed"), None):
         details |= {"judgement": "confirmed", "judgement_reason": confirmed.judgement_reason}
     return best.model_copy(
@@ -100,12 +104,26 @@ def merge(findings: Sequence[Finding]) -> Finding:
             "agents": sorted({agent for finding in ordered for agent in finding.agents}),
             "sources": list(dict.fromkeys(source for finding in ordered for source in finding.sources)),
             "members": members,
+            "harm": _highest(finding.harm for finding in ordered),
+            "attention": _highest(finding.attention for finding in ordered),
             "rule": ruled.rule,
             "cached": all(finding.cached or finding.rule for finding in ordered),
             "certain": any(finding.certain for finding in ordered),
             "tentative": all(finding.tentative for finding in ordered),
         }
     )
+
+
+def _highest(ratings: Iterable[int | None]) -> int | None:
+    return max((rating for rating in ratings if rating is not None), default=None)
+
+
+def is_same_place(a: Finding, b: Finding) -> bool:
+    """Whether two findings are on the same or neighbouring lines, or one of them has no lines of its own."""
+    if not (a.anchored and b.anchored and a.span and b.span) or a.is_secret or b.is_secret:
+        return True
+    gap = max(a.span.start, b.span.start) - min(a.span.stop, b.span.stop)
+    return (a.file, a.side) == (b.file, b.side) and (gap < 0 or (gap < _NEAR_LINES and a.agents != b.agents))
 
 
 def _specificity(finding: Finding) -> tuple[bool, bool, bool, bool, bool, int, list[str]]:
@@ -115,7 +133,7 @@ def _specificity(finding: Finding) -> tuple[bool, bool, bool, bool, bool, int, l
         finding.is_secret,
         finding.anchored,
         finding.rule is None,
-        bool(finding.reproduction),
+        bool(finding.reproduction) and not finding.is_brief,
         finding.severity.at_least(Severity.MAJOR),
         sum(len(piece or "") for piece in text),
         finding.sources,

@@ -55,9 +55,11 @@ class KnownFindings:
         # These dismissals may share a fingerprint with another defect, so each covers only what it matches.
         self._unnamed_dismissals: list[Finding] = []
         for finding in known:
-            self._add(finding)
+            for place in finding.each_place():
+                self._add(place)
         self._shared = set(self._by_fingerprint)
-        self._on_branch = {finding.fingerprint for finding in on_branch if self._add(finding)}
+        self._ids = {finding.fingerprint: finding.id for finding in on_branch if self._add(finding)}
+        self._on_branch = set(self._ids)
 
     def _add(self, finding: Finding) -> bool:
         same_fingerprint = self._by_fingerprint.setdefault(finding.fingerprint, [])
@@ -79,6 +81,16 @@ class KnownFindings:
         """
         was_matched = finding.occurrence and not any(known.dismissal for known in (finding, *earlier))
         return finding.is_secret or bool(was_matched) or is_same_account(finding, earlier[0])
+
+    def __bool__(self) -> bool:
+        return bool(self._by_fingerprint)
+
+    def accounts_of(self, fingerprint: str) -> list[Finding]:
+        """Returns what earlier reviews said of a defect. This branch's own account comes last."""
+        return self._by_fingerprint.get(fingerprint, [])
+
+    def id_on_branch(self, fingerprint: str) -> str | None:
+        return self._ids.get(fingerprint)
 
     def dismissed_in(self, path: str) -> list[Finding]:
         """Returns the dismissals to list for a file's reviewers, with the lines that they have now.
@@ -139,12 +151,15 @@ class KnownFindings:
                 names = _new_fingerprints(finding)
                 given[index] = next(n for n in names if n not in taken and n not in self._by_fingerprint)
                 taken.add(given[index])
-        return [
-            finding.model_copy(
-                update={"fingerprint": given[index], "dismissal": self._dismissal(finding, given[index])}
-            )
-            for index, finding in enumerate(findings)
-        ]
+        return [self._named(finding, given[index]) for index, finding in enumerate(findings)]
+
+    def identified_as(self, finding: Finding, recognised: Finding) -> Finding:
+        """Gives a finding the identity that `recognise` found for it, and any dismissal that covers it."""
+        placed = finding.model_copy(update={"occurrence": recognised.occurrence})
+        return self._named(placed, recognised.fingerprint)
+
+    def _named(self, finding: Finding, name: str) -> Finding:
+        return finding.model_copy(update={"fingerprint": name, "dismissal": self._dismissal(finding, name)})
 
     def _with_occurrence(self, finding: Finding) -> Finding:
         if finding.is_secret or not finding.anchored or not finding.quote:

@@ -26,7 +26,8 @@ class Lens:
 
 
 DIRECT = Lens("direct", "DR", 0)
-BASELINE = (DIRECT, Lens("indirect", "IR", 1))
+INDIRECT = Lens("indirect", "IR", 1)
+BASELINE = (DIRECT, INDIRECT)
 DEEP = {
     "correctness": Lens("correctness", "CR-COR", 2, deep=True),
     "security": Lens("security", "CR-SEC", 3, deep=True),

@@ -8,7 +8,7 @@ from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.text import MASK, one_line, printable, show_path
-from reviewbot.review.prepare.lenses import Lens
+from reviewbot.review.prepare.lenses import DIRECT, Lens
 from reviewbot.review.prepare.shards import Part
 
 _LISTED_PATHS = 60
@@ -24,8 +24,15 @@ class Prompts:
     # What the author says the change is for, masked.
     intent: str = ""
 
-    def reviewer(self, lens: Lens, parts: Sequence[Part], dismissed: Iterable[Finding] = ()) -> str:
+    def reviewer(
+        self,
+        lens: Lens,
+        parts: Sequence[Part],
+        dismissed: Iterable[Finding] = (),
+        history: Sequence[str] = (),
+    ) -> str:
         shown = {part.file.path for part in parts}
+        checklists = (checklist for part in parts for checklist in part.checklists if lens == DIRECT)
         return self.config.library.render(
             "prompts/reviewer.md.j2",
             mask=MASK,
@@ -34,7 +41,9 @@ class Prompts:
             severity_guide=self.config.library.text("rules/severity.md").strip(),
             strict=self.config.settings.strict,
             guidelines=list(dict.fromkeys(guideline for part in parts for guideline in part.guidelines)),
-            checklists=list(dict.fromkeys(checklist for part in parts for checklist in part.checklists)),
+            checklists=list(dict.fromkeys(checklists)),
+            history=history,
+            deep=lens.deep,
             intent=quoted(self.intent),
             dismissed=[
                 f"{brief(finding)}. Reason: {one_line(finding.dismissal.reason, 400)}"

@@ -12,7 +12,8 @@ from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
 from reviewbot.review.judge.cached_call import cached_call
 from reviewbot.review.judge.cases import case, surroundings
 from reviewbot.review.judge.comparator import ROLE as COMPARATOR_ROLE
-from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_template
+from reviewbot.review.judge.comparator import Comparator, comparator_template
+from reviewbot.review.judge.comparison import Comparison
 from reviewbot.review.preview import build_preview, planned_task
 from reviewbot.review.replies import BlockerRuling, RebuttalRuling, ReviewerReply, Ruling
 from reviewbot.review.result.coverage import no_model

@@ -2,6 +2,7 @@
 
 from reviewbot.core.findings import CRITERIA, Confidence, Finding, Severity, is_concrete
 from reviewbot.core.settings import ProjectSettings
+from reviewbot.review.result.ratings import by_harm, is_folded
 
 
 def _has_scenario(finding: Finding) -> bool:
@@ -9,8 +10,11 @@ def _has_scenario(finding: Finding) -> bool:
     return finding.is_secret or is_concrete(finding.reproduction)
 
 
-def calibrate(finding: Finding, *, existed_at_base: bool) -> Finding:
-    """Settles severity, scope and confidence. The given severity is the worst that any reviewer gave."""
+def calibrate(finding: Finding, *, existed_at_base: bool, is_open: bool = False) -> Finding:
+    """Settles severity, scope and confidence. The given severity is the worst that any reviewer gave.
+
+    `is_open` says that the finding is a blocker from an earlier review.
+    """
     severity, scope, changes = finding.severity, finding.scope, []
     opinions = sorted({member.severity for member in finding.members}, key=lambda severity: severity.rank)
     # A leaked secret is as bad as the scanner says, whatever a model made of the masked line.
@@ -21,6 +25,9 @@ def calibrate(finding: Finding, *, existed_at_base: bool) -> Finding:
     if severity is Severity.CRITICAL and finding.criterion not in CRITERIA:
         severity = Severity.MAJOR
         changes.append("critical needs a criterion, so it is major")
+    if rated := by_harm(finding, severity, is_open=is_open):
+        severity = rated
+        changes.append(f"its harm is rated {finding.harm} of 100, so it is {severity}")
     if severity.at_least(Severity.MAJOR) and not _has_scenario(finding):
         changes.append(f"{severity} needs a concrete reproduction, so it is minor")
         severity = Severity.MINOR
@@ -31,6 +38,7 @@ def calibrate(finding: Finding, *, existed_at_base: bool) -> Finding:
         update={
             "severity": severity,
             "scope": scope,
+            "folded": is_folded(finding, severity) and not is_open,
             "confidence": "review" if disputed or not finding.anchored else _confidence(finding),
             "severity_downgrade_reason": "; ".join(changes) or None,
             "needs_verification_plan": severity.at_least(Severity.MAJOR)

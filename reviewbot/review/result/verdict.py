@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import get_args
 
-from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.findings import Finding, Severity, Tier
 from reviewbot.core.report import Dropped, Report, Summary, Theme, Verdict
 from reviewbot.core.settings import ProjectSettings
 from reviewbot.review.result.calibrate import blocks, obstacle
+from reviewbot.review.result.ratings import importance
 
+_TIERS = get_args(Tier)
 _CONFIDENCE = {"high": 0, "medium": 1, "review": 2}
 _MAX_RELATED = 10
 _TOP_PRIORITIES = 3
@@ -17,9 +20,16 @@ def drop(finding: Finding, reason: str) -> Dropped:
     return Dropped(**{**dict(finding), "blocking": False}, reason=reason)
 
 
-def urgency(finding: Finding) -> tuple[bool, bool, int, bool]:
-    """A sort key that puts blockers first, then open findings, each by severity and scope."""
-    return not finding.blocking, bool(finding.dismissal), finding.severity.rank, finding.scope != "fix_now"
+def urgency(finding: Finding) -> tuple[int, ...]:
+    """A sort key: by tier, with dismissed findings last in theirs, and then by ratings and severity."""
+    return (
+        _TIERS.index(finding.tier),
+        bool(finding.dismissal),
+        finding.severity is not Severity.CRITICAL,
+        -importance(finding),
+        finding.severity.rank,
+        finding.scope != "fix_now",
+    )
 
 
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:
@@ -46,6 +56,8 @@ def decide(findings: Sequence[Finding], settings: ProjectSettings) -> tuple[list
         elif finding.severity is Severity.NIT and settings.max_nits is not None:
             nits += 1
             reason = f"beyond max_nits ({settings.max_nits})" if nits > settings.max_nits else None
+        if finding.tier == "folded" and finding.is_brief and not finding.dismissal:
+            finding.reproduction = None
         if reason:
             dropped.append(drop(finding, reason))
         else:
@@ -87,6 +99,7 @@ def verdict_of(
 def summarise(findings: Sequence[Finding]) -> Summary:
     counts = Counter(word for finding in findings for word in (finding.severity.value, finding.scope))
     tiers = Counter(finding.tier for finding in findings if not finding.dismissal)
+    shown = [finding for finding in findings if finding.tier != "folded" and not finding.dismissal]
     agreed = sum(len(finding.agents) > 1 for finding in findings)
     return Summary(
         total=len(findings),
@@ -96,7 +109,7 @@ def summarise(findings: Sequence[Finding]) -> Summary:
         folded=tiers["folded"],
         dismissed=sum(bool(finding.dismissal) for finding in findings),
         consensus_rate=round(agreed / len(findings), 2) if findings else 0,
-        top_priorities=[finding.id for finding in findings if not finding.dismissal][:_TOP_PRIORITIES],
+        top_priorities=[finding.id for finding in shown[:_TOP_PRIORITIES]],
     )
 
 

@@ -40,15 +40,16 @@ class BranchState(Model):
     def number(self, findings: Sequence[Finding]) -> list[Finding]:
         """Gives each finding the id that it has had on this branch, or the next free one."""
         self._follow_new_fingerprints(findings)
-        numbered = []
+        numbered: dict[str, Finding] = {}
         for finding in findings:
-            if earlier := self.seen.get(finding.fingerprint):
-                name = earlier.finding.id
-            else:
+            # The places of one finding share its id. If they have come apart, the first keeps it.
+            known = map(self.seen.get, finding.fingerprints)
+            name = next((seen.finding.id for seen in known if seen and seen.finding.id not in numbered), None)
+            if not name:
                 self.last_number += 1
                 name = f"CR-{self.last_number:03}"
-            numbered.append(finding.model_copy(update={"id": name}))
-        return numbered
+            numbered[name] = finding.model_copy(update={"id": name})
+        return list(numbered.values())
 
     def _follow_new_fingerprints(self, findings: Sequence[Finding]) -> None:
         """Keeps a finding's id when it takes the fingerprint that a pull request or the backlog has."""

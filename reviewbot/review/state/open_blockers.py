@@ -5,6 +5,7 @@ raised again also closes if the comparator doubts it. On a pull request, a judge
 when the code is gone.
 """
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -23,9 +24,14 @@ from reviewbot.review.state.branch_state import BranchFile, BranchState, Seen
 
 
 def locate(locator: Locator, finding: Finding) -> Finding | None:
-    """Returns the finding where its code is now, or None if that code is gone."""
-    now = locator.follow(finding)
-    return None if not now or _is_older_copy(locator, finding, now) else now
+    """Returns the finding where its code is now, or None if it is gone from all its places."""
+    followed = ((place, locator.follow(place)) for place in finding.each_place())
+    left = [now for place, now in followed if now and not _is_older_copy(locator, place, now)]
+    return left[0].model_copy(update=_identity_with(finding, left[1:])) if left else None
+
+
+def _identity_with(finding: Finding, others: Sequence[Finding]) -> dict[str, object]:
+    return {"fingerprint": finding.fingerprint, "other_places": [other.as_place() for other in others]}
 
 
 def is_gone(locator: Locator, finding: Finding) -> bool:
@@ -81,13 +87,20 @@ class OpenBlockers:
 
         `whole` is false if part of the change was reviewed elsewhere.
         """
-        candidates = [
-            finding.model_copy(update={"sources": [finding.id], "judgement": None, "cached": True})
+        remaining = [
+            finding
             for seen in self.before.seen.values()
             if seen.open and not seen.finding.rule and self._path(seen) not in skipped
             if self._is_edited(seen) or (whole and seen.extent == self.extent)
             if (finding := self._follow(seen.finding))
         ]
+        candidates, places = [], Counter[str]()
+        for finding in remaining:
+            places[finding.id] += 1
+            source = finding.id + (f".{places[finding.id]}" if places[finding.id] > 1 else "")
+            candidates.append(
+                finding.model_copy(update={"sources": [source], "judgement": None, "cached": True})
+            )
         if candidates:
             earlier = [*candidates, *(seen.finding for seen in self.before.seen.values())]
             recognised = KnownFindings(earlier, self.locator.text).recognise(current)
@@ -126,13 +139,18 @@ class OpenBlockers:
                 if seen.open and seen == self.before.seen.get(fingerprint):
                     seen.open = fingerprint not in carried and self._path(seen) not in reviewed
             numbered = state.number(findings)
-            for finding in numbered:
+            for finding in (place for joined in numbered for place in self._places(joined)):
                 if (earlier := state.seen.get(finding.fingerprint)) and self._is_only_carried(finding):
                     state.remember(finding, earlier.blob, earlier.extent)
                 else:
                     file = self.locator.changed.get(finding.file)
                     state.remember(finding, file.change.new_blob if file else None, self.extent)
         return numbered
+
+    def _places(self, finding: Finding) -> list[Finding]:
+        """Returns each place with its own snippet, since the branch's state follows places one by one."""
+        first, *others = finding.each_place()
+        return [first, *(self.locator.at(place, place.file) for place in others)]
 
     def _restore(self, compared: Sequence[Finding]) -> list[Finding]:
         """Carries the blockers whose apparent repeats got no location, or turned out to be other defects."""
@@ -149,7 +167,9 @@ class OpenBlockers:
         return restored
 
     def _is_only_carried(self, finding: Finding) -> bool:
-        return bool(finding.sources) and set(finding.sources) <= {blocker.id for blocker in self._carried}
+        return bool(finding.sources) and set(finding.sources) <= {
+            blocker.sources[0] for blocker in self._carried
+        }
 
     def _follow(self, blocker: Finding) -> Finding | None:
         """Works like `locate`, and among several copies of the code picks the one that was reported."""

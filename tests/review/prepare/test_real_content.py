@@ -30,7 +30,7 @@ def test_a_flag_far_along_a_line_of_code_is_sent_and_blocks(project, engine, cou
     [found] = result.json["findings"]
     assert result.code == 1 and quote in found["quote"] and quote in found["snippet"]["lines"][0]
     assert (files(result)["app.js"] == (True, None)) == whole
-    assert f'flag_{place}\\": false' in engine.prompt("comparator")
+    assert f'flag_{place}": false' in engine.prompt("comparator")
     assert project.review().json["findings"][0]["fingerprint"] == found["fingerprint"]
 
 
