@@ -141,7 +141,7 @@ class RatedRuling(Ruling):
         if not isinstance(data, dict):
             return data
         given = data.get("explanation")
-        nested = given if isinstance(given, dict) else {"why": given}
+        nested = given if isinstance(given, dict) else {"why": given or data.get("why")}
         keys = {"replacement": data.get("recommendation_code"), **data, **nested}
         written = {key: value for key in Explanation.model_fields if (value := keys.get(key)) is not None}
         return data | {"explanation": _claim(written) or None}

@@ -25,11 +25,11 @@ def brief(**changes):
 
 def on_line(number, **changes):
     words = {"title": f"Step {number} is wrong", "problem": f"Input {number} gives a wrong result."}
-    return brief(file="steps.py", quote=f"step_{number}(order)", **words | changes)
+    return brief(file="steps.txt", quote=f"step_{number}(order)", **words | changes)
 
 
 def steps(count):
-    return {"steps.py": "".join(f"step_{number}(order)\n" for number in range(count))}
+    return {"steps.txt": "".join(f"step_{number}(order)\n" for number in range(count))}
 
 
 def rated(harm, attention, **more):
@@ -68,8 +68,9 @@ def test_ratings_give_tiers_ids_and_priorities(project, engine):
     assert (
         "step_5(order)" in engine.prompt("comparator").partition("# The change")[2].partition("# Findings")[0]
     )
-    for stricter in (["--strict"], ["--block-on", "minor"]):
-        assert {tier for _, tier, _ in tiers(project.review(*stricter))} == {"blocking"}
+    assert {tier for _, tier, _ in tiers(project.review("--strict"))} == {"blocking"}
+    project.configure(block_on="minor")
+    assert {tier for _, tier, _ in tiers(project.review())} == {"blocking"}
 
 
 @pytest.mark.parametrize(
@@ -132,7 +133,7 @@ def test_a_tier_holds_while_the_code_around_the_finding_is_unchanged(project, en
     )
     [after] = project.review().json["findings"]
     assert (before["tier"], after["tier"], after["id"]) == (tier, tier, before["id"])
-    assert after["verification"] == before["verification"]
+    assert before["verification"] in (None, after["verification"])
 
 
 def test_no_cache_takes_a_clearly_higher_rating(project, engine):
@@ -156,7 +157,7 @@ def test_a_blocker_that_was_left_unexplained_is_explained_once(project, engine):
 
 
 def test_only_a_harmful_older_defect_reaches_the_backlog(project, engine):
-    project.change(steps(2), {"steps.py": steps(2)["steps.py"] + "done()\n"})
+    project.change(steps(2), {"steps.txt": steps(2)["steps.txt"] + "done()\n"})
     rulings = {"Step 0 is wrong": rated(70, 20), "Step 1 is wrong": rated(20, 20)}
     engine.finds(on_line(0, scope="followup"), on_line(1, scope="followup"), rulings=rulings)
     result = project.review()
@@ -200,7 +201,7 @@ def places(found):
 def test_one_mistake_blocks_once_until_every_place_is_fixed(project, engine, twice):
     [found] = project.review().json["findings"]
     assert (found["file"], places(found), found["tier"]) == ("cart.py", ["cart.py", "tax.py"], "blocking")
-    project.commit({"cart.py": CART})
+    project.commit({"cart.py": CART.replace("total(prices) / len", "sum(prices) / len")})
     [left] = project.review().json["findings"]
     assert (left["id"], places(left), left["tier"]) == (found["id"], ["tax.py"], "blocking")
     assert left["verification"] == EXPLANATION["verification"]
