@@ -7,6 +7,8 @@ from reviewbot.core.encoding import to_text
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # A secret is replaced by this word and a tag that tells one hidden value from another.
+# Longer lines are cut in snippets, and in prompts unless they are changed lines of code.
+MAX_LINE = 2_000
 MASK = "REDACTED_SECRET"
 PLACEHOLDER = re.compile(rf"{MASK}_[0-9a-f]{{8}}")
 # UTF-16 without a byte order mark leaves these zeros between letters, as it does when appended.
@@ -27,6 +29,12 @@ def split_lines(text: str) -> list[str]:
 def printable(text: str) -> str:
     """Spell out control and direction characters, so that they cannot drive a terminal or hide code."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def quoted(text: str, limit: int = 6_000) -> str:
+    """Marks each line of untrusted prose as a quotation, so that it cannot pass for an instruction."""
+    lines = printable(text.strip()[:limit]).split("\n") if text.strip() else []
+    return "\n".join(f"> {line}" for line in lines)
 
 
 def show_json(value: object) -> str:

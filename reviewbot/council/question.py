@@ -13,7 +13,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_binary, is_secret_file
 from reviewbot.core.reading import reading_of
 from reviewbot.core.stand_ins import tool_behind
-from reviewbot.core.text import MASK, decode, plural, show_path, split_lines
+from reviewbot.core.text import MASK, decode, plural, quoted, show_path, split_lines
 from reviewbot.council import domains
 from reviewbot.council.jobs import CouncilRequest
 from reviewbot.council.members import for_council
@@ -23,9 +23,9 @@ from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target, at_commit, select
 from reviewbot.masking.masker import Masker
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review.public.change import listing, read_change
+from reviewbot.review.public.change import read_change
 from reviewbot.review.public.findings import Locator
-from reviewbot.review.public.prompts import quoted
+from reviewbot.workspace import listing
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 

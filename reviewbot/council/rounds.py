@@ -17,7 +17,7 @@ from reviewbot.council.replies import Conclusion, ConclusionWithTradeoffs, Opini
 from reviewbot.council.transcript import MemberTurn, Transcript
 from reviewbot.engines.base import Conversation
 from reviewbot.output.phrases import Phrases, phrases_for
-from reviewbot.review.public.steps import cached_call
+from reviewbot.runner.cached_call import cached_call
 from reviewbot.runner.pool import Backend
 from reviewbot.runner.replies import R
 from reviewbot.runner.runner import Runner, Task

@@ -17,7 +17,7 @@ from reviewbot.git.diff import changed_files
 from reviewbot.git.objects import Blobs
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
-from reviewbot.review.public.change import both_sides
+from reviewbot.workspace.content import both_sides
 from reviewbot.workspace.project import Project
 
 SEARCHED_COMMITS = 10_000

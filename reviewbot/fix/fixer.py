@@ -10,13 +10,13 @@ from pydantic import Field
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
-from reviewbot.core.text import MASK, one_line, show_json
+from reviewbot.core.text import MASK, one_line, quoted, show_json
 from reviewbot.fix.confirm import between, confirm
 from reviewbot.git import commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.repo import Repo
 from reviewbot.review.public.change import locator_of
-from reviewbot.review.public.prompts import Guidelines, quoted
+from reviewbot.review.public.prompts import Guidelines
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace

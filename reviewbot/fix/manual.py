@@ -5,7 +5,7 @@ from pathlib import Path
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.text import decode
-from reviewbot.review.public.findings import QuoteFinder, Replacement, applied, replacement
+from reviewbot.review.public.findings import QuoteFinder, Replacement, replacement
 from reviewbot.storage.files import inside, write_atomic
 
 
@@ -39,3 +39,18 @@ class WorkingFile:
         reported = self._finding.span
         spans = QuoteFinder(decode(self._data)).exactly(self._finding.quote or "") or [reported]
         return min(spans, key=lambda span: abs(span.start - reported.start)).start or 1
+
+
+def applied(data: bytes, change: Replacement) -> bytes:
+    """Applies the change and keeps every other byte: line ends, byte order mark and final newline."""
+    lines = data.split(b"\n")
+    first, last = lines[change.span.start - 1], lines[change.span[-1] - 1]
+    # A file's last line may lack a line end, so the line end is then copied from the line above.
+    model = lines[max(0, min(change.span.start, len(lines) - 1) - 1)]
+    end = b"\r" if model.endswith(b"\r") else b""
+    new = [line.encode() + end for line in change.lines]
+    if new and not last.endswith(b"\r"):
+        new[-1] = new[-1].removesuffix(b"\r")
+    lines[change.span.start - 1 : change.span[-1]] = new
+    mark = b"\xef\xbb\xbf" if change.span.start == 1 and first.startswith(b"\xef\xbb\xbf") else b""
+    return mark + b"\n".join(lines)

@@ -16,10 +16,11 @@ from reviewbot.git.objects import Blobs
 from reviewbot.git.push import Push, Update, branch_target, outgoing, target_of
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
-from reviewbot.review.public.change import both_sides, read_change
+from reviewbot.review.public.change import read_change
 from reviewbot.review.public.findings import KnownFindings, blocks
 from reviewbot.review.public.saved import passes
 from reviewbot.review.request import ReviewRequest
+from reviewbot.workspace.content import both_sides
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import Workspace
 

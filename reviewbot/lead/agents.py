@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
-from reviewbot.core.text import MASK, one_line, plural, show_json
+from reviewbot.core.text import MASK, one_line, plural, quoted, show_json
 from reviewbot.git.snapshot import snapshot
 from reviewbot.github.api.pulls import PullApi
 from reviewbot.github.pr.collect import PullOptions
@@ -24,7 +24,7 @@ from reviewbot.lead.documents.gate import Gate, open_workspace
 from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import ROUNDS, GateProgress, StoppedError, WorkFolder
 from reviewbot.masking.scanner import Scanner
-from reviewbot.review.public.prompts import Guidelines, quoted
+from reviewbot.review.public.prompts import Guidelines
 from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.replies import R
 from reviewbot.runner.runner import Runner, Task, open_run, refuse_nesting

@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import dataclass
 
 from reviewbot.core.findings import Lenient
-from reviewbot.core.text import MASK, one_line
+from reviewbot.core.text import MASK, one_line, quoted
 from reviewbot.fix.confirm import between
 from reviewbot.git import branches, commits
 from reviewbot.git.branches import Worktree
 from reviewbot.git.masked_copy import EXCHANGE
-from reviewbot.review.public.prompts import Guidelines, listing_of, quoted
+from reviewbot.review.public.prompts import Guidelines, listing_of
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.team.mail_delivery import MailDelivery
 from reviewbot.team.plan import ITERATIONS, Step

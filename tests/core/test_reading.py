@@ -10,7 +10,7 @@ from reviewbot.core import notebook
 from reviewbot.core.reading import reading_of
 from reviewbot.core.stand_ins import tool_behind
 from reviewbot.core.text import decode, split_lines
-from reviewbot.review.prepare import listing, long_lines
+from reviewbot.workspace import listing, long_lines
 from tests.support import notebooks
 
 SOURCES = st.lists(st.text('ab "\\é\t\n{},', min_size=1, max_size=20), min_size=1, max_size=4)

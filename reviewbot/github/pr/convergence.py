@@ -9,9 +9,10 @@ from reviewbot.core.model import digest
 from reviewbot.git.diff import changed_files
 from reviewbot.git.remotes import Source
 from reviewbot.github.markers import Coverage
-from reviewbot.review.public.change import both_sides, content_of, listing
 from reviewbot.review.public.prompts import SHARD_BYTES
 from reviewbot.review.public.steps import BlockerJudge, ReviewResult
+from reviewbot.workspace import listing
+from reviewbot.workspace.content import both_sides, content_of
 from reviewbot.workspace.workspace import Workspace
 
 # A marker has room for this many files. Further files are never recorded as covered.

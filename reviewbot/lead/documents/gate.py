@@ -11,7 +11,7 @@ from reviewbot.core.findings import Dismissal, Finding
 from reviewbot.core.model import digest
 from reviewbot.core.report import GATE, FileReport, Preview, Report, failures
 from reviewbot.core.settings import RULES
-from reviewbot.core.text import MASK, one_line, printable, split_lines
+from reviewbot.core.text import MASK, one_line, printable, quoted, split_lines
 from reviewbot.git.overlay import with_file
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
@@ -20,7 +20,7 @@ from reviewbot.lead.documents.document import GateDocument
 from reviewbot.lead.documents.rebuttals import TO_ALL
 from reviewbot.output.phrases import phrases_for
 from reviewbot.review.public.findings import KnownFindings, Locator, verdict
-from reviewbot.review.public.prompts import Guidelines, quoted
+from reviewbot.review.public.prompts import Guidelines
 from reviewbot.review.public.saved import BranchFile
 from reviewbot.review.public.steps import (
     BlockerJudge,
@@ -30,7 +30,6 @@ from reviewbot.review.public.steps import (
     ReviewResult,
     build_preview,
     build_report,
-    cached_call,
     code_outside_change,
     comparator_template,
     finish,
@@ -39,6 +38,7 @@ from reviewbot.review.public.steps import (
     planned_task,
     quoted_code,
 )
+from reviewbot.runner.cached_call import cached_call
 from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache

@@ -7,7 +7,7 @@ from typing import Any
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
-from reviewbot.core.text import plural
+from reviewbot.core.text import plural, quoted
 from reviewbot.git.snapshot import snapshot
 from reviewbot.output.phrases import Phrases
 from reviewbot.review.judge.batch import (
@@ -23,7 +23,6 @@ from reviewbot.review.judge.cases import case
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.prepare.changed_files import locator_of
-from reviewbot.review.prepare.prompts import quoted
 from reviewbot.review.replies import ExposureRuling, FixRuling, R, RebuttalRuling
 from reviewbot.review.state.open_blockers import evidence_of_fix, locate, quotes_other_code
 from reviewbot.runner.runner import Runner

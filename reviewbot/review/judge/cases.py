@@ -6,8 +6,9 @@ from typing import Any
 
 from reviewbot.core.change import Side
 from reviewbot.core.findings import Finding
-from reviewbot.review.locate.anchor import MAX_LINE, Location, Locator, window_on
-from reviewbot.review.prepare import listing
+from reviewbot.core.text import MAX_LINE
+from reviewbot.review.locate.anchor import Location, Locator, window_on
+from reviewbot.workspace import listing
 
 _SHOWN_FIELDS = {
     "file",

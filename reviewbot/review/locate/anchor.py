@@ -8,11 +8,9 @@ from reviewbot.analysis.symbols import definition_at, symbol_at
 from reviewbot.core import notebook
 from reviewbot.core.change import Codebase, Side, SourceFile
 from reviewbot.core.findings import Finding, Snippet, format_span
-from reviewbot.core.text import show_path, squeeze
+from reviewbot.core.text import MAX_LINE, show_path, squeeze
 from reviewbot.review.locate.quotes import QuoteFinder, stretch_of
 
-# Longer lines are cut in snippets, and in prompts unless they are changed lines of code.
-MAX_LINE = 2_000
 SNIPPET_MARGIN = 3
 MAX_ANCHORED_LINES = 60
 _SURROUNDING_LINES = 10

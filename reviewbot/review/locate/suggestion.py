@@ -81,18 +81,3 @@ def _reindented(current: str, before: str, after: str) -> str | None:
         if textwrap.indent(before, shift) == current and not ambiguous:
             return textwrap.indent(after, shift)
     return None
-
-
-def applied(data: bytes, change: Replacement) -> bytes:
-    """Applies the change and keeps every other byte: line ends, byte order mark and final newline."""
-    lines = data.split(b"\n")
-    first, last = lines[change.span.start - 1], lines[change.span[-1] - 1]
-    # A file's last line may lack a line end, so the line end is then copied from the line above.
-    model = lines[max(0, min(change.span.start, len(lines) - 1) - 1)]
-    end = b"\r" if model.endswith(b"\r") else b""
-    new = [line.encode() + end for line in change.lines]
-    if new and not last.endswith(b"\r"):
-        new[-1] = new[-1].removesuffix(b"\r")
-    lines[change.span.start - 1 : change.span[-1]] = new
-    mark = b"\xef\xbb\xbf" if change.span.start == 1 and first.startswith(b"\xef\xbb\xbf") else b""
-    return mark + b"\n".join(lines)

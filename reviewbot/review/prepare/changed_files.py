@@ -8,11 +8,10 @@ from reviewbot.core.change import Edit, FileChange, Side, SourceFile
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.reading import Reading
 from reviewbot.core.text import decode, split_lines
-from reviewbot.git.objects import Blobs
 from reviewbot.masking.masker import Masker
 from reviewbot.review.locate.anchor import Locator
-from reviewbot.review.prepare.content import TOO_LARGE, Content, content_of
 from reviewbot.review.prepare.skips import Skips
+from reviewbot.workspace.content import TOO_LARGE, Content, content_of
 from reviewbot.workspace.workspace import Workspace
 
 # The unmasked old and new text of each file.
@@ -109,9 +108,3 @@ def _leaks(content: Content, masker: Masker) -> list[secrets.Leak]:
     old, new = (reading.text + reading.unshown for reading in (content.old, content.new))
     found = secrets.leaks(content.change, old, new, masker)
     return [replace(leak, file_line=leak.line and content.new.file_line(leak.line)) for leak in found]
-
-
-def both_sides(blobs: Blobs, file: FileChange) -> tuple[str, str]:
-    """Returns the old and new text in git's own lines. A binary file is read for the text inside it."""
-    old, new = (data.decode("latin-1") if file.binary else decode(data) for data in blobs.sides(file))
-    return old, new

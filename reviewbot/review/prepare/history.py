@@ -9,10 +9,10 @@ from time import gmtime, strftime
 
 from reviewbot.core.change import FileChange
 from reviewbot.core.filetypes import is_asset, is_data, is_illustration
-from reviewbot.core.text import decode, one_line, show_path, split_lines
+from reviewbot.core.text import decode, one_line, quoted, show_path, split_lines
 from reviewbot.git.history import PastCommit, commits_touching, differing, last_writers
 from reviewbot.git.repo import GitError
-from reviewbot.review.prepare.prompts import abridged, quoted
+from reviewbot.review.prepare.prompts import abridged
 from reviewbot.review.prepare.skips import is_lock_file
 from reviewbot.workspace.workspace import Workspace
 

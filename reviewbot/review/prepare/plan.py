@@ -11,12 +11,12 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
 from reviewbot.review.prepare.changed_files import FileTexts
 from reviewbot.review.prepare.lenses import BASELINE, DEEP, Lens
-from reviewbot.review.prepare.listing import least_bytes
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import SHARD_BYTES, Part, pack, paths_of
 from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.storage.cache import Cache
+from reviewbot.workspace.listing import least_bytes
 
 
 class PartResult(Model):

@@ -7,7 +7,7 @@ from reviewbot import __version__
 from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
-from reviewbot.core.text import MASK, one_line, printable, show_path
+from reviewbot.core.text import MASK, one_line, quoted, show_path
 from reviewbot.review.prepare.lenses import Lens
 from reviewbot.review.prepare.shards import Part
 
@@ -56,12 +56,6 @@ class Prompts:
 def brief(finding: Finding) -> str:
     """Names a finding in one line."""
     return one_line(f"{finding.place}: {finding.title}", 300)
-
-
-def quoted(text: str, limit: int = 6_000) -> str:
-    """Marks each line of untrusted prose as a quotation, so that it cannot pass for an instruction."""
-    lines = printable(text.strip()[:limit]).split("\n") if text.strip() else []
-    return "\n".join(f"> {line}" for line in lines)
 
 
 def listed_paths(paths: Collection[str]) -> str:

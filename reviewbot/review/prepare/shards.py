@@ -9,10 +9,10 @@ from reviewbot.core.change import Codebase, SourceFile
 from reviewbot.core.filetypes import subject_of_test
 from reviewbot.core.model import digest
 from reviewbot.core.text import show_path
-from reviewbot.review.prepare import listing
 from reviewbot.review.prepare.changed_files import locator_of
 from reviewbot.review.prepare.guidelines import Guideline, Guidelines
 from reviewbot.storage.library import Library
+from reviewbot.workspace import listing
 from reviewbot.workspace.workspace import Workspace
 
 SHARD_BYTES = 80_000

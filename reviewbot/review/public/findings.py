@@ -3,7 +3,7 @@
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.evidence import evidence
 from reviewbot.review.locate.quotes import QuoteFinder
-from reviewbot.review.locate.suggestion import Replacement, applied, replacement
+from reviewbot.review.locate.suggestion import Replacement, replacement
 from reviewbot.review.match.identity import KnownFindings, fingerprint
 from reviewbot.review.match.matching import is_same_account
 from reviewbot.review.match.moves import Moves

@@ -2,5 +2,5 @@
 
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.lenses import DIRECT
-from reviewbot.review.prepare.prompts import brief, quoted
+from reviewbot.review.prepare.prompts import brief
 from reviewbot.review.prepare.shards import SHARD_BYTES, listing_of

@@ -9,7 +9,6 @@ from reviewbot.review.judge.batch import (
     quoted_code,
 )
 from reviewbot.review.judge.blockers import BlockerJudge, missing_parts
-from reviewbot.review.judge.cached_call import cached_call
 from reviewbot.review.judge.cases import case, surroundings
 from reviewbot.review.judge.comparator import ROLE as COMPARATOR_ROLE
 from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_template

@@ -2,7 +2,8 @@ import pytest
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.text import MASK
-from reviewbot.review.locate.suggestion import applied, replacement
+from reviewbot.fix.manual import applied
+from reviewbot.review.locate.suggestion import replacement
 from tests.support.engine import finding
 
 TEXT = "def f(a):\n    if a:\n        return 1\n    return 1\n"

@@ -105,3 +105,9 @@ def _stand_in(content: Content, tool: str) -> Content:
     else:
         reason = f"git holds only what {tool} wrote in place of its content; review it by other means,"
     return replace(content, unreadable=f"{reason} or {_OR_IGNORE}")
+
+
+def both_sides(blobs: Blobs, file: FileChange) -> tuple[str, str]:
+    """Returns the old and new text in git's own lines. A binary file is read for the text inside it."""
+    old, new = (data.decode("latin-1") if file.binary else decode(data) for data in blobs.sides(file))
+    return old, new

@@ -5,7 +5,7 @@ from itertools import takewhile
 from operator import eq
 
 from reviewbot.core.filetypes import is_data
-from reviewbot.review.locate.anchor import MAX_LINE
+from reviewbot.core.text import MAX_LINE
 
 # A line of code above this length is sent whole only if it is new. Otherwise its edited stretches are sent.
 _MAX_CODE_LINE = 32_000

@@ -6,9 +6,8 @@ from itertools import islice, repeat, zip_longest
 from typing import NamedTuple
 
 from reviewbot.core.change import SUBMODULE, SYMLINK, SourceFile
-from reviewbot.core.text import printable, show_path
-from reviewbot.review.locate.anchor import MAX_LINE
-from reviewbot.review.prepare import long_lines
+from reviewbot.core.text import MAX_LINE, printable, show_path
+from reviewbot.workspace import long_lines
 
 CONTEXT_LINES = 3
 # A longer stretch of a line takes several rows. They overlap, so that any short quote stands whole in one.
