@@ -15,7 +15,7 @@ from reviewbot.core.model import Model, digest
 from reviewbot.core.report import Report
 from reviewbot.git.repo import Repo
 from reviewbot.git.sparse import checkout_text
-from reviewbot.review.public.findings import KnownFindings, Moves, fingerprint, is_same_account
+from reviewbot.review.public.findings import KnownFindings, Moves, with_own_fingerprint
 
 _DATED = re.compile(r"\d{8}_\d{6}")
 _PATH_MARKS = re.compile(r"/|-review\.(?:json|md)$")
@@ -77,7 +77,10 @@ def record_all(backlog: Backlog, batches: Sequence[BacklogBatch], repo: Repo) ->
     moves = Moves(repo)
     for seen in batches:
         findings = [
-            _with_own_fingerprint(finding, by_identity.get(finding.fingerprint)) for finding in seen.findings
+            with_own_fingerprint(finding, entries.as_finding(holder))
+            if (holder := by_identity.get(finding.fingerprint))
+            else finding
+            for finding in seen.findings
         ]
         unknown = [finding for finding in findings if finding.fingerprint not in by_identity]
         if unknown and seen.review:
@@ -97,19 +100,6 @@ def record_all(backlog: Backlog, batches: Sequence[BacklogBatch], repo: Repo) ->
             result.added.append(entry)
             number += 1
     return result
-
-
-def _with_own_fingerprint(finding: Finding, same_key: BacklogEntry | None) -> Finding:
-    """Gives a finding a new fingerprint if the backlog uses its present one for another defect.
-
-    That can happen to findings of release 0.2.0.
-    A later release's finding, which has an `occurrence`, was compared with the backlog by its own review.
-    """
-    if not same_key or finding.is_secret or finding.occurrence or not finding.quote:
-        return finding
-    if is_same_account(finding, entries.as_finding(same_key)):
-        return finding
-    return finding.model_copy(update={"fingerprint": fingerprint(finding)})
 
 
 def _key_by_hand(finding: Finding) -> str:

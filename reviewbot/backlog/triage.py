@@ -15,7 +15,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import Model
 from reviewbot.git.repo import Repo
-from reviewbot.review.public.findings import blocks, verdict
+from reviewbot.review.public.findings import blocks, revised
 from reviewbot.review.public.saved import ReviewFolder, load_report
 from reviewbot.storage.json_file import JsonFile
 
@@ -107,7 +107,7 @@ class Triage:
 
     def _replace(self, changed: Finding) -> None:
         findings = [changed if finding.id == changed.id else finding for finding in self.report.findings]
-        self.report = verdict.revised(self.report, findings)
+        self.report = revised(self.report, findings)
         folder = ReviewFolder(self._path.parent)
         # Only a report that reviewbot wrote is rewritten. An older one would lose its own keys.
         if self._path == folder.file("review.json") and folder.trace.exists() and self.report.metadata.head:

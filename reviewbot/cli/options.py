@@ -156,6 +156,6 @@ def debate_step(wanted: bool) -> "Debate | None":
     """The step that `--debate` adds to a review. The council is imported only if it is wanted."""
     if not wanted:
         return None
-    from reviewbot.council.debate import debate
+    from reviewbot.council.debate import open_panel
 
-    return debate
+    return open_panel

@@ -6,9 +6,9 @@ import re
 from reviewbot.core.encoding import to_text
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-# A secret is replaced by this word and a tag that tells one hidden value from another.
 # Longer lines are cut in snippets, and in prompts unless they are changed lines of code.
 MAX_LINE = 2_000
+# A secret is replaced by this word and a tag that tells one hidden value from another.
 MASK = "REDACTED_SECRET"
 PLACEHOLDER = re.compile(rf"{MASK}_[0-9a-f]{{8}}")
 # UTF-16 without a byte order mark leaves these zeros between letters, as it does when appended.

@@ -7,14 +7,11 @@ from dataclasses import dataclass, field, replace
 from reviewbot.core.findings import Finding
 from reviewbot.git.objects import Tree
 from reviewbot.git.target import Target
-from reviewbot.review.public.change import locator_of
-from reviewbot.review.public.findings import KnownFindings
 from reviewbot.review.public.prompts import brief
 from reviewbot.review.public.run import review
-from reviewbot.review.public.steps import Comparator, comparator_template
+from reviewbot.review.public.steps import recheck
 from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.runner import Runner
-from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import MaskedTree, Workspace
 from reviewbot.writing.writer import masked_copy
 
@@ -61,20 +58,12 @@ async def confirm(
 
 async def _recheck(change: Workspace, runner: Runner, finding: Finding) -> Confirmation:
     """The finding counts as gone only if the comparator rejects it and quotes code that exists."""
-    locator, head = locator_of(change), change.target.head
-    source = finding.id or "CR-001"
-    placed = locator.anchor(finding).model_copy(update={"sources": [source], "judgement": None})
-    template = comparator_template(change.config, [file.path for file in change.files])
-    known = KnownFindings([], locator.text)
-    async with masked_copy(change.repo, head, change.masker) as copy:
-        cache = Cache(change.repo.state, read=False)
-        comparator = Comparator(runner, template, locator, cache, known, copy.folder, head)
-        comparison = await comparator.compare([placed], [source])
-    if comparison.rejected:
+    async with masked_copy(change.repo, change.target.head, change.masker) as copy:
+        judged = await recheck(change, runner, finding, copy.folder)
+    if judged is None:
         return Confirmation()
     if failures := [record.error for record in runner.records if record.error]:
         return Confirmation(gaps=failures)
-    judged = comparison.findings[0]
     verdict = (
         "the finding is still there" if judged.judgement == "confirmed" else "nothing shows that it is gone"
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.text import decode
-from reviewbot.review.public.findings import QuoteFinder, Replacement, replacement
+from reviewbot.review.public.findings import FileVersion, Replacement, replacement
 from reviewbot.storage.files import inside, write_atomic
 
 
@@ -37,7 +37,8 @@ class WorkingFile:
     def line(self) -> int:
         """The line where the finding's code is now."""
         reported = self._finding.span
-        spans = QuoteFinder(decode(self._data)).exactly(self._finding.quote or "") or [reported]
+        finder = FileVersion(self._finding.file, decode(self._data)).finder
+        spans = finder.exactly(self._finding.quote or "") or [reported]
         return min(spans, key=lambda span: abs(span.start - reported.start)).start or 1
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import cycle
 from typing import Any, TypeVar
 
@@ -19,12 +19,12 @@ from reviewbot.github.pr.collect import PullOptions
 from reviewbot.github.pr.run import PullResult, Watch, review_pull
 from reviewbot.lead import roles
 from reviewbot.lead.documents import pages
-from reviewbot.lead.documents.document import GateDocument
-from reviewbot.lead.documents.gate import Gate, open_workspace
 from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import ROUNDS, GateProgress, StoppedError, WorkFolder
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.public.prompts import Guidelines
+from reviewbot.review.public.run import Gate
+from reviewbot.review.request import GateDocument
 from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.replies import R
 from reviewbot.runner.runner import Runner, Task, open_run, refuse_nesting
@@ -114,10 +114,17 @@ class Agents:
         """Returns the document once it passes its gate. `revise` must record its revision in `progress`."""
         while True:
             document = read()
-            workspace, path = open_workspace(self.project, commit, document, self.project.settings_commit)
-            name, kind = str(folder.path), document.kind
+            kind, backends = document.kind, partial(roles.backends, author=progress.author)
             gate = Gate(
-                workspace, path, document, name, progress.author, task, progress.rebuttals, self.use_cache
+                self.project,
+                commit,
+                self.project.settings_commit,
+                document,
+                str(folder.path),
+                backends,
+                task,
+                progress.rebuttals,
+                self.use_cache,
             )
             report = self.run(folder, f"{kind}-gate", gate.run)
             remedy = f"edit {folder.path / document.path.lstrip('/')} and run it again, {RETRY}"

@@ -7,11 +7,12 @@ from reviewbot.core.model import digest
 from reviewbot.core.report import Report
 from reviewbot.core.settings import RULES
 from reviewbot.review.judge.comparator import ROLE
+from reviewbot.review.judge.debate import debate
 from reviewbot.review.match.grouping import group
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.prepare.setup import Setup, set_up
-from reviewbot.review.request import DebateContext, DebateResult, ReviewRequest
+from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.finish import finish
 from reviewbot.review.result.report import ReviewResult, build_report
@@ -48,7 +49,7 @@ async def examine(
         # An earlier blocker stays open unless its code is gone or the comparator closes it.
         standing, closed = blockers.settle(comparison.findings)
         shown, hidden = finish(standing, known, workspace.config.settings, setup.locator.existed_at_base)
-        debated = await _debate(shown, setup, runner)
+        debated = await debate(shown, setup, runner)
     reviewed = setup.locator.changed.keys() - raised.gaps if setup.workdir else set()
     # The findings get their ids, and the branch's state records the blockers that remain.
     findings = blockers.enter(debated.findings, reviewed)
@@ -76,14 +77,6 @@ def _carried(blockers: OpenBlockers, findings: list[Finding], setup: Setup) -> l
     if not setup.workdir or not setup.request.use_cache:
         return []
     return blockers.carry(findings, setup.changed.skipped, whole=not setup.request.covered)
-
-
-async def _debate(findings: list[Finding], setup: Setup, runner: Runner) -> DebateResult:
-    if not setup.request.debate or not setup.workdir:
-        return DebateResult(findings)
-    config, keys = setup.workspace.config, setup.plan.part_keys
-    context = DebateContext(runner, config, setup.locator, setup.cache, setup.workdir, keys)
-    return await setup.request.debate(findings, context)
 
 
 def _account_for_work(result: ReviewResult, setup: Setup, runner: Runner, raised: Raised) -> None:

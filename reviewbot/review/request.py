@@ -1,43 +1,56 @@
-"""What the caller of a review adds to the change itself."""
+"""What the caller of a review gives it: options, earlier findings, a debate's panel or a gate's document."""
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 from reviewbot.core.findings import Finding
-from reviewbot.core.report import Dropped
 
 if TYPE_CHECKING:
     from reviewbot.config.load import Config
-    from reviewbot.review.locate.anchor import Locator
+    from reviewbot.runner.pool import Backend
     from reviewbot.runner.runner import Runner
-    from reviewbot.storage.cache import Cache
+
+# Among the rebuttals to a gate, this is the key of an answer that names no finding, and so applies to all.
+TO_ALL = "*"
 
 
 @dataclass(frozen=True)
-class DebateContext:
-    """The parts of a running review that a debate about its findings needs."""
+class GateDocument:
+    """A plan or a decomposition, with the flaws that code found in it."""
+
+    kind: Literal["decomposition", "plan"]
+    # The path from the repository's root. For a file from elsewhere, it is a slash and the file's name.
+    path: str
+    text: str
+    flaws: list[Finding]
+
+
+@dataclass(frozen=True)
+class Debater:
+    """An agent that rules on blockers in a debate."""
+
+    name: str
+    # The label keeps apart the cached rulings of debaters who have the same engine.
+    label: str
+    role: str
+    backends: Sequence["Backend"]
+    perspective: str | None = None
+
+
+@dataclass(frozen=True)
+class DebatePanel:
+    """Those who debate a review's blockers, the runner that has their engines, and notes for the report."""
 
     runner: "Runner"
-    config: "Config"
-    locator: "Locator"
-    cache: "Cache"
-    workdir: Path
-    # The sorted cache keys of the change's parts. Any edit to the change alters one of them.
-    part_keys: list[str]
+    members: Sequence[Debater]
+    chair: Debater
+    notes: Sequence[str]
 
 
-@dataclass(frozen=True)
-class DebateResult:
-    """The findings that survived a debate, those that it refuted, and its notes for the report."""
-
-    findings: list[Finding]
-    refuted: list[Dropped] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-Debate = Callable[[Sequence[Finding], DebateContext], Awaitable[DebateResult]]
+# Opens a panel. The review calls it only if there is something to debate.
+Debate = Callable[["Runner", "Config"], AbstractAsyncContextManager[DebatePanel]]
 
 
 @dataclass(frozen=True)

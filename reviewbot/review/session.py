@@ -2,11 +2,12 @@
 
 import asyncio
 import itertools
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from reviewbot.core.events import Events
+from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
 from reviewbot.review.pipeline import examine
@@ -67,6 +68,31 @@ def is_paid_for(workspace: Workspace, pool: EnginePool, request: ReviewRequest) 
     with suppress(TooManyCallsError), set_up(workspace, pool, request) as setup:
         return not setup.plan.assignments
     return False
+
+
+def numbered(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding]:
+    """Gives this branch's ids to the findings that have none, so that `dismiss` can name them."""
+    nameless = [finding for finding in findings if not finding.id]
+    if not nameless:
+        return list(findings)
+    with branch_file_of(workspace).editing() as state:
+        named = state.number(nameless)
+        for finding in named:
+            if finding.fingerprint not in state.seen:
+                state.remember(finding.model_copy(update={"blocking": False}), None)
+    return [*(finding for finding in findings if finding.id), *named]
+
+
+def rename_findings(
+    workspace: Workspace, fingerprints: Collection[str], rename: Callable[[Finding], Finding]
+) -> None:
+    """Lets `rename` give other fingerprints to the branch's findings that have these. Their ids stay."""
+    branch_file = branch_file_of(workspace)
+    if not branch_file.read().seen.keys().isdisjoint(fingerprints):
+        with branch_file.editing() as state:
+            for name in state.seen.keys() & fingerprints:
+                state.seen[name].finding = rename(state.seen[name].finding)
+            state.seen = {seen.finding.fingerprint: seen for seen in state.seen.values()}
 
 
 def branch_file_of(workspace: Workspace) -> BranchFile:

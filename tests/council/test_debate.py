@@ -2,11 +2,12 @@ import asyncio
 import os
 
 from reviewbot.core.findings import Finding
-from reviewbot.council.debate import debate, is_debatable
+from reviewbot.council.debate import open_panel
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import select
+from reviewbot.review.judge.debate import debate, is_debatable
 from reviewbot.review.prepare.setup import set_up
-from reviewbot.review.request import DebateContext, ReviewRequest
+from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.pool import engines
 from reviewbot.runner.runner import open_run
 from reviewbot.storage.run_folder import RunFolder
@@ -59,12 +60,11 @@ def debated(project, scanner):
     async def run():
         async with engines(workspace.config, os.environ) as pool:
             runner = open_run(RunFolder(project.folder), pool, workspace.masker)
-            with set_up(workspace, pool, ReviewRequest()) as setup:
+            with set_up(workspace, pool, ReviewRequest(debate=open_panel)) as setup:
                 blocker = setup.locator.anchor(
                     Finding(**finding(blocking=True, sources=["DR-001", "DR-002"]))
                 )
-                lent = (setup.locator, setup.cache, project.root, setup.plan.part_keys)
-                result = await debate([blocker], DebateContext(runner, workspace.config, *lent))
+                result = await debate([blocker], setup, runner)
                 return result.findings, result.notes
 
     return asyncio.run(run())

@@ -11,12 +11,11 @@ from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.followup import FollowUp
-from reviewbot.review.public.findings import verdict
+from reviewbot.review.public.findings import drop, worst_first
 from reviewbot.review.public.run import session
 from reviewbot.review.public.steps import BlockerJudge, ReviewResult, build_report
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
-from reviewbot.workspace.workspace import Workspace
 
 _COVERED = "an earlier review covered this code, and no new commit exposed it"
 
@@ -45,7 +44,7 @@ async def assess(collected: Collected, result: ReviewResult, runner: Runner) -> 
     override = collected.waivers.override(history, head) if incomplete else None
     final = replace(
         result,
-        findings=verdict.worst_first(_numbered(workspace, findings)),
+        findings=worst_first(session.numbered(workspace, findings)),
         dropped=result.dropped + dropped + held_back,
         incomplete=incomplete,
         notes=result.notes + _notes(collected, cases, override, with_models=with_models),
@@ -68,7 +67,7 @@ async def _new_findings(
     standing, kept, dropped = [], [], []
     for finding in findings:
         if (severity := struck.get(finding.fingerprint)) and severity.at_least(finding.severity):
-            dropped.append(verdict.drop(finding, "dropped in an earlier preview"))
+            dropped.append(drop(finding, "dropped in an earlier preview"))
         else:
             standing.append(finding)
     blockers = [finding for finding in standing if finding.blocking]
@@ -77,7 +76,7 @@ async def _new_findings(
         if finding.fingerprint not in covered:
             kept.append(finding)
         elif collected.workspace.config.settings.strict:
-            dropped.append(verdict.drop(finding, _COVERED))
+            dropped.append(drop(finding, _COVERED))
         else:
             update = {"blocking": False, "severity_downgrade_reason": f"it does not block: {_COVERED}"}
             kept.append(finding.model_copy(update=update))
@@ -114,7 +113,7 @@ def _findings_of_cases(
         elif not case.fresh and case.fingerprint not in follow_up.raised:
             continue
         elif note.outcome == "fixed":
-            dropped.append(verdict.drop(finding, f"fixed in {note.commit[:12]}"))
+            dropped.append(drop(finding, f"fixed in {note.commit[:12]}"))
         else:
             findings.append(finding.model_copy(update={"blocking": False, "dismissal": note.dismissal}))
     return findings, dropped
@@ -136,16 +135,3 @@ def _earlier_lesser_findings(follow_up: FollowUp, settled: set[str], *, with_mod
         for finding in kept
         if finding and not follow_up.dismissal(finding, [*collected.own, *collected.others])
     ]
-
-
-def _numbered(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding]:
-    """Gives this branch's ids to the findings from the pull request, so that `dismiss` can name them."""
-    nameless = [finding for finding in findings if not finding.id]
-    if not nameless:
-        return list(findings)
-    with session.branch_file_of(workspace).editing() as state:
-        numbered = state.number(nameless)
-        for finding in numbered:
-            if finding.fingerprint not in state.seen:
-                state.remember(finding.model_copy(update={"blocking": False}), None)
-    return [*(finding for finding in findings if finding.id), *numbered]

@@ -6,8 +6,9 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
 from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.review.public.findings import KnownFindings
-from reviewbot.review.public.saved import BranchFile
+from reviewbot.review.public.run import session
 from reviewbot.storage.cache import Cache
+from reviewbot.workspace.workspace import Workspace
 
 
 def reads_alike(posted: Finding, other: Finding) -> bool:
@@ -43,14 +44,9 @@ class FingerprintCollisions:
             return finding
         return renamed(finding)
 
-    def rename_in(self, branch_file: BranchFile) -> None:
+    def rename_in(self, workspace: Workspace) -> None:
         """Renames the branch's findings, which keep their ids. Call this before the review reads them."""
-        if self._posted.keys().isdisjoint(branch_file.read().seen):
-            return
-        with branch_file.editing() as state:
-            for seen in state.seen.values():
-                seen.finding = self.apart(seen.finding)
-            state.seen = {seen.finding.fingerprint: seen for seen in state.seen.values()}
+        session.rename_findings(workspace, self._posted, self.apart)
 
     def remember(self, findings: Iterable[Finding]) -> None:
         """Records which findings the review matched to posted ones, as their wording may not show that."""

@@ -9,7 +9,6 @@ from reviewbot.core.model import digest
 from reviewbot.git.diff import changed_files
 from reviewbot.git.remotes import Source
 from reviewbot.github.markers import Coverage
-from reviewbot.review.public.prompts import SHARD_BYTES
 from reviewbot.review.public.steps import BlockerJudge, ReviewResult
 from reviewbot.workspace import listing
 from reviewbot.workspace.content import both_sides, content_of
@@ -73,7 +72,7 @@ class Convergence:
         old = [finding for finding in candidates if not self._is_on_new_lines(finding)]
         if not old or not (new := [*self._new_commits.values(), *self._brought_by_the_base()]):
             return {finding.fingerprint for finding in old}
-        rulings = await judges.exposures(old, _listing([self._as_reviewed(file) for file in new]))
+        rulings = await judges.exposures(old, [self._as_reviewed(file) for file in new])
         return {name for name, ruling in rulings.items() if not ruling.exposed}
 
     @cached_property
@@ -140,12 +139,6 @@ class Convergence:
         marker = "+" if finding.side == "new" else "-"
         rows = (row for row in listing.rows(self._read(now)) if row.marker == marker)
         return any(row.number in finding.span and (marker, row.text) not in covered for row in rows)
-
-
-def _listing(files: Sequence[SourceFile]) -> str:
-    files = sorted(files, key=lambda file: len(file.change.added) + len(file.change.removed))
-    text = "\n\n".join(listing.render(listing.heading(file), listing.rows(file)) for file in files)
-    return text if len(text) <= SHARD_BYTES else f"{text[:SHARD_BYTES]}\n[The rest is cut.]"
 
 
 def _always_blocks(finding: Finding) -> bool:

@@ -7,7 +7,7 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Report
 from reviewbot.github.markers import Coverage
 from reviewbot.github.pr.cases import BlockerCase, Remark
-from reviewbot.review.public.findings import verdict
+from reviewbot.review.public.findings import drop, revised
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class ReviewDraft:
 
     def failed(self, reason: str) -> "ReviewDraft":
         """Returns the draft as incomplete, for a reason that no override excuses."""
-        report = verdict.revised(self.report, self.report.findings, [reason])
+        report = revised(self.report, self.report.findings, [reason])
         return replace(self, override=None, report=report)
 
     def without(self, fingerprints: Collection[str]) -> "ReviewDraft":
@@ -59,8 +59,8 @@ class ReviewDraft:
             finding.fingerprint: finding for finding in self.droppable if finding.fingerprint in fingerprints
         }
         kept = [finding for finding in self.report.findings if finding.fingerprint not in gone]
-        report = verdict.revised(self.report, kept, overridden=bool(self.override))
-        dropped = [verdict.drop(finding, "dropped in the preview") for finding in gone.values()]
+        report = revised(self.report, kept, overridden=bool(self.override))
+        dropped = [drop(finding, "dropped in the preview") for finding in gone.values()]
         return replace(
             self,
             report=report.model_copy(update={"dropped": report.dropped + dropped}),

@@ -12,14 +12,11 @@ from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.waivers import VERBS
 from reviewbot.output.phrases import phrases_for
-from reviewbot.review.public.findings import KnownFindings, Moves, evidence
 from reviewbot.review.public.steps import (
     BlockerJudge,
     BlockerRuling,
     RebuttalRuling,
     ReviewResult,
-    is_gone,
-    missing_parts,
 )
 
 _MAX_REPLY_CHARACTERS = 6_000
@@ -83,18 +80,15 @@ class FollowUp:
         ]
         matches = {
             own.fingerprint: match.fingerprint
-            for own, match in zip(unposted, self._recognise(unposted, list(unclaimed.values())), strict=True)
+            for own, match in zip(
+                unposted, self.judges.recognise(unposted, list(unclaimed.values())), strict=True
+            )
             if match.fingerprint in unclaimed
         }
         return [
             finding.model_copy(update={"fingerprint": matches.get(finding.fingerprint, finding.fingerprint)})
             for finding in findings
         ]
-
-    def _recognise(self, findings: Sequence[Finding], known: Sequence[Finding]) -> list[Finding]:
-        workspace, locator = self.collected.workspace, self.judges.locator
-        moves = Moves(workspace.repo, workspace.target)
-        return KnownFindings(known, locator.text, locator.renames, moves).recognise(findings)
 
     def _is_raised(self, case: BlockerCase) -> bool:
         return self.current(case) is self.raised.get(case.fingerprint)
@@ -150,7 +144,7 @@ class FollowUp:
         """Returns the reason of the dismissal that covers the finding, if there is one."""
         if not known:
             return None
-        [seen] = self._recognise([finding], known)
+        [seen] = self.judges.recognise([finding], known)
         return (seen.dismissal.reason or self.t("No reason was given.")) if seen.dismissal else None
 
     def _unpublished(self) -> list[BlockerCase]:
@@ -160,9 +154,9 @@ class FollowUp:
         cases = []
         # `dismiss --team` leaves two copies of one dismissal.
         for finding in {own.fingerprint: own for own in self.collected.own if own.file in changed}.values():
-            [seen] = self._recognise([finding], posted)
+            [seen] = self.judges.recognise([finding], posted)
             is_posted = not self.history.cases.keys().isdisjoint({seen.fingerprint, finding.fingerprint})
-            if not is_posted and not is_gone(self.judges.locator, finding):
+            if not is_posted and not self.judges.is_gone(finding):
                 case = BlockerCase(markers.Note(outcome="raised", finding=finding, commit=self.head))
                 cases.append(self._waive(case))
         return [case for case in cases if not case.note.open]
@@ -181,9 +175,9 @@ class FollowUp:
             return not is_decided and not note.finding.is_secret
         # The code that closed the case may have been removed since.
         if note.quote:
-            undone = not evidence(self.judges.locator, note.file, note.quote, note.finding.file)
+            undone = not self.judges.has_code(note.file, note.quote, note.finding)
         else:
-            undone = note.finding.certainty != "certain" and not is_gone(self.judges.locator, note.finding)
+            undone = note.finding.certainty != "certain" and not self.judges.is_gone(note.finding)
         return undone or bool(note.outcome == "fixed" and now and now.blocking)
 
     def _rule_no_longer_fires(self, case: BlockerCase) -> bool:
@@ -217,7 +211,7 @@ class FollowUp:
         if not case.note.open or not new or unverified:
             return case
         if ruling:
-            missing = missing_parts(ruling, t, strict=self.judges.workspace.config.settings.strict)
+            missing = self.judges.missing_parts(ruling)
             if ruling.accepted and not missing:
                 by = next(remark.login for remark in reversed(new) if remark.verb == "reply")
                 return self._with_ruling(case, "rebutted", ruling, by=by, answers=new[-1].id)

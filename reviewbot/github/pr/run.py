@@ -144,7 +144,7 @@ class _PullRun:
         collected, workspace = self._collected, self._collected.workspace
         async with engines(workspace.config, workspace.environ) as pool:
             runner, folder = session.open_runner(workspace, pool, events, collected.home)
-            collected.collisions.rename_in(session.branch_file_of(workspace))
+            collected.collisions.rename_in(workspace)
             result = await session.run_review(workspace, runner, collected.request)
             collected.collisions.remember(result.findings)
             if recheck:  # Reviewers take minutes. In that time people reply, and other machines post.

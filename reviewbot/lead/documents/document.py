@@ -2,10 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding, Severity, format_span
@@ -13,8 +12,6 @@ from reviewbot.core.text import decode, one_line
 from reviewbot.git.objects import MAX_FILE_BYTES
 from reviewbot.storage.files import parse_json
 from reviewbot.storage.library import parse_yaml
-
-Kind = Literal["decomposition", "plan"]
 
 
 class GateRule(NamedTuple):
@@ -39,17 +36,6 @@ class GateRule(NamedTuple):
             rule=f"gate.{self.name}",
             certain=True,
         )
-
-
-@dataclass(frozen=True)
-class GateDocument:
-    """A plan or a decomposition, with the flaws that code found in it."""
-
-    kind: Kind
-    # The path from the repository's root. For a file from elsewhere, it is a slash and the file's name.
-    path: str
-    text: str
-    flaws: list[Finding]
 
 
 def read_text(path: Path) -> str:

@@ -8,7 +8,8 @@ from markdown_it import MarkdownIt
 from reviewbot.analysis.languages import language_of
 from reviewbot.core.findings import Finding
 from reviewbot.core.text import one_line, split_lines
-from reviewbot.lead.documents.document import GateDocument, GateRule
+from reviewbot.lead.documents.document import GateRule
+from reviewbot.review.request import GateDocument
 
 LINE_NUMBER = GateRule(
     "line-number",

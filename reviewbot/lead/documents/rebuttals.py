@@ -7,9 +7,7 @@ from pathlib import Path
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Lenient
 from reviewbot.lead.documents.document import is_yaml_name, parse_data, read_text
-
-# This is the key of an answer that names no finding, and so applies to all of them.
-TO_ALL = "*"
+from reviewbot.review.request import TO_ALL
 
 _HEADING = re.compile(r"(?im)^[#*\[ \t]*(CR-\d+)\b[\]*:. \t]*")
 _EMPTY: tuple[object, ...] = (None, "", [], {})

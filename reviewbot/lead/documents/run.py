@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from reviewbot.core.events import Events
@@ -9,10 +10,10 @@ from reviewbot.core.report import Report
 from reviewbot.git import remotes
 from reviewbot.git.repo import path_name
 from reviewbot.git.trust import trusted_commit
+from reviewbot.lead import roles
 from reviewbot.lead.documents import pages, plans, rebuttals, split
 from reviewbot.lead.documents.document import read_text
-from reviewbot.lead.documents.gate import Gate, open_workspace
-from reviewbot.review.public.run import session
+from reviewbot.review.public.run import Gate, session
 from reviewbot.runner.pool import EnginePool
 from reviewbot.storage.places import cache_folder
 from reviewbot.workspace.project import Project
@@ -29,9 +30,9 @@ def open_gate(
     answers = rebuttals.read(rebuttal) if rebuttal else {}
     repo = clone or remotes.bare(cache_folder() / "gates")
     commit, trusted = repo.head or repo.empty_tree, trusted_commit(repo, repo.head)
-    workspace, placed = open_workspace(replace(project, clone=repo), commit, document, trusted)
-    name = path_name(os.fsencode(real))
-    return Gate(workspace, placed, document, name, author, rebuttals=answers, use_cache=use_cache)
+    name, backends = path_name(os.fsencode(real)), partial(roles.backends, author=author)
+    project = replace(project, clone=repo)
+    return Gate(project, commit, trusted, document, name, backends, rebuttals=answers, use_cache=use_cache)
 
 
 async def run_gate(project: Project, gate: Gate, pool: EnginePool, events: Events) -> tuple[Report, Path]:

@@ -12,7 +12,8 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Filled, Finding, Lenient
 from reviewbot.core.settings import nearest
 from reviewbot.core.text import one_line
-from reviewbot.lead.documents.document import GateDocument, GateRule, parse_data
+from reviewbot.lead.documents.document import GateRule, parse_data
+from reviewbot.review.request import GateDocument
 
 DUPLICATE = GateRule(
     "duplicate-id",

@@ -16,13 +16,14 @@ from reviewbot.github.api.issues import Issue, Milestone
 from reviewbot.github.markers import PostMarker
 from reviewbot.lead.agents import Agents, gate_feedback
 from reviewbot.lead.documents import pages, split
-from reviewbot.lead.documents.document import GateDocument, read_text
+from reviewbot.lead.documents.document import read_text
 from reviewbot.lead.documents.split import Split, SplitIssue
 from reviewbot.lead.posts import ItemMarker, Posts
 from reviewbot.lead.replies import SplitReply
 from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import WorkFolder
 from reviewbot.output.plain import padded
+from reviewbot.review.request import GateDocument
 from reviewbot.storage.files import write_atomic
 
 DRAFT = "issues.yaml"

@@ -14,7 +14,7 @@ from reviewbot.github.api.pulls import Pull
 from reviewbot.github.pr import merging
 from reviewbot.lead.agents import Agents, gate_feedback
 from reviewbot.lead.documents import pages, plans
-from reviewbot.lead.documents.document import GateDocument, read_text
+from reviewbot.lead.documents.document import read_text
 from reviewbot.lead.documents.split import IssueScope
 from reviewbot.lead.issue.pull_request import Confirm, PullRequestSteps
 from reviewbot.lead.issue.work import PLAN, IssueWork
@@ -22,6 +22,7 @@ from reviewbot.lead.posts import ItemMarker, Posts, WorkMarker
 from reviewbot.lead.replies import DeveloperReport, FenceReply, PlanReply
 from reviewbot.lead.repository import HostedRepository
 from reviewbot.lead.state import ROUNDS, STEPS, IssueState, StoppedError
+from reviewbot.review.request import GateDocument
 from reviewbot.writing.check import Check
 
 # The steps up to the opening of the pull request.

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from reviewbot.core.change import SourceFile
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.text import plural, quoted
 from reviewbot.git.snapshot import snapshot
-from reviewbot.output.phrases import Phrases
+from reviewbot.output.phrases import phrases_for
 from reviewbot.review.judge.batch import (
     BatchItem,
     BatchJudge,
@@ -21,12 +22,17 @@ from reviewbot.review.judge.batch import (
 )
 from reviewbot.review.judge.cases import case
 from reviewbot.review.locate.anchor import Locator
+from reviewbot.review.locate.evidence import evidence
 from reviewbot.review.locate.file_lines import FileLines
+from reviewbot.review.match.identity import KnownFindings
+from reviewbot.review.match.moves import Moves
 from reviewbot.review.prepare.changed_files import locator_of
+from reviewbot.review.prepare.shards import SHARD_BYTES
 from reviewbot.review.replies import ExposureRuling, FixRuling, R, RebuttalRuling
-from reviewbot.review.state.open_blockers import evidence_of_fix, locate, quotes_other_code
+from reviewbot.review.state.open_blockers import evidence_of_fix, is_gone, locate, quotes_other_code
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
+from reviewbot.workspace import listing
 from reviewbot.workspace.workspace import Workspace
 
 _BATCH_SIZE = 10
@@ -77,8 +83,13 @@ class BlockerJudge:
             for finding, answer in checked
         }
 
-    async def exposures(self, findings: Sequence[Finding], commits: str) -> dict[str, ExposureRuling]:
-        """Asks whether the listed commits exposed each of these defects in older code."""
+    async def exposures(
+        self, findings: Sequence[Finding], edits: Sequence[SourceFile]
+    ) -> dict[str, ExposureRuling]:
+        """Asks whether the edits of new commits exposed each of these defects in older code."""
+        files = sorted(edits, key=lambda file: len(file.change.added) + len(file.change.removed))
+        text = "\n\n".join(listing.render(listing.heading(file), listing.rows(file)) for file in files)
+        commits = text if len(text) <= SHARD_BYTES else f"{text[:SHARD_BYTES]}\n[The rest is cut.]"
         cases = [(finding, self._case(finding)) for finding in findings]
         checked = await self._rule("exposure", ExposureRuling, cases, {"commits": commits})
         return {finding.fingerprint: answer.ruling for finding, answer in checked}
@@ -87,6 +98,30 @@ class BlockerJudge:
         """Returns the finding where its code is now, with the line numbers of the file as it is stored."""
         located = locate(self.locator, finding)
         return located and FileLines(self.workspace.head.tree).in_file(located)
+
+    def is_gone(self, finding: Finding) -> bool:
+        return is_gone(self.locator, finding)
+
+    def has_code(self, file: str | None, quote: str, finding: Finding) -> bool:
+        """Whether the code that a ruling on the finding quoted still exists."""
+        return bool(evidence(self.locator, file, quote, finding.file))
+
+    def recognise(self, findings: Sequence[Finding], known: Sequence[Finding]) -> list[Finding]:
+        """Gives each finding the fingerprint and dismissal of the known one that it repeats, if any."""
+        moves = Moves(self.workspace.repo, self.workspace.target)
+        return KnownFindings(known, self.locator.text, self.locator.renames, moves).recognise(findings)
+
+    def missing_parts(self, ruling: RebuttalRuling) -> list[str]:
+        """Lists what a rebuttal still needs before it counts, as sentences for its author."""
+        config = self.workspace.config
+        t, strict = phrases_for(config.language, config.library), config.settings.strict
+        unproved = (ruling.accepted and not ruling.quote) or (strict and not ruling.disproves_with_code)
+        parts = {
+            t("Restate the concern in your own words."): strict and not ruling.restates_concern,
+            t("Point to the code that rules out the scenario."): unproved,
+            t("Say why the alternative is worse."): strict and not ruling.weighs_alternative,
+        }
+        return [text for text, lacking in parts.items() if lacking]
 
     def _cited(self, ruling: R, finding: Finding, *, keep_quote: bool) -> R:
         ruling.file = self.locator.resolve(ruling.file or finding.file)
@@ -139,14 +174,3 @@ class BlockerJudge:
         return [
             (finding, rulings[finding.fingerprint]) for finding, _ in cases if finding.fingerprint in rulings
         ]
-
-
-def missing_parts(ruling: RebuttalRuling, t: Phrases, *, strict: bool) -> list[str]:
-    """Lists what a rebuttal still needs before it counts, as sentences for its author."""
-    unproved = (ruling.accepted and not ruling.quote) or (strict and not ruling.disproves_with_code)
-    parts = {
-        t("Restate the concern in your own words."): strict and not ruling.restates_concern,
-        t("Point to the code that rules out the scenario."): unproved,
-        t("Say why the alternative is worse."): strict and not ruling.weighs_alternative,
-    }
-    return [text for text, lacking in parts.items() if lacking]

@@ -27,6 +27,17 @@ def fingerprint(finding: Finding, *extra: object) -> str:
     return digest(finding.file, finding.symbol, finding.side, code, words, copy, *extra)[:16]
 
 
+def with_own_fingerprint(finding: Finding, holder: Finding) -> Finding:
+    """Gives a finding a new fingerprint if `holder`, which has its present one, is another defect.
+
+    That can happen to findings of release 0.2.0.
+    A later release's finding, which has an `occurrence`, was compared with the backlog by its own review.
+    """
+    if finding.is_secret or finding.occurrence or not finding.quote or is_same_account(finding, holder):
+        return finding
+    return finding.model_copy(update={"fingerprint": fingerprint(finding)})
+
+
 class _Candidate(NamedTuple):
     match: MatchStrength
     known: Finding

@@ -1,3 +1,3 @@
-"""Reads the files of a change and lists their lines."""
+"""Reads the files of a change."""
 
 from reviewbot.review.prepare.changed_files import locator_of, read_change

@@ -3,4 +3,4 @@
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.lenses import DIRECT
 from reviewbot.review.prepare.prompts import brief
-from reviewbot.review.prepare.shards import SHARD_BYTES, listing_of
+from reviewbot.review.prepare.shards import listing_of

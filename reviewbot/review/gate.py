@@ -1,7 +1,7 @@
 """A gate: the strict review of one document against the code."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,64 +15,44 @@ from reviewbot.core.text import MASK, one_line, printable, quoted, split_lines
 from reviewbot.git.overlay import with_file
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
-from reviewbot.lead import roles
-from reviewbot.lead.documents.document import GateDocument
-from reviewbot.lead.documents.rebuttals import TO_ALL
-from reviewbot.output.phrases import phrases_for
-from reviewbot.review.public.findings import KnownFindings, Locator, verdict
-from reviewbot.review.public.prompts import Guidelines
-from reviewbot.review.public.saved import BranchFile
-from reviewbot.review.public.steps import (
-    BlockerJudge,
-    Comparator,
-    Comparison,
-    ReviewerReply,
-    ReviewResult,
-    build_preview,
-    build_report,
-    code_outside_change,
-    comparator_template,
-    finish,
-    missing_parts,
-    no_model,
-    planned_task,
-    quoted_code,
-)
+from reviewbot.review.judge.batch import code_outside_change, quoted_code
+from reviewbot.review.judge.blockers import BlockerJudge
+from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_template
+from reviewbot.review.locate.anchor import Locator
+from reviewbot.review.match.identity import KnownFindings
+from reviewbot.review.prepare.guidelines import Guidelines
+from reviewbot.review.preview import build_preview, planned_task
+from reviewbot.review.replies import ReviewerReply
+from reviewbot.review.request import TO_ALL, GateDocument
+from reviewbot.review.result import verdict
+from reviewbot.review.result.coverage import no_model
+from reviewbot.review.result.finish import finish
+from reviewbot.review.result.report import ReviewResult, build_report
+from reviewbot.review.state.branch_state import BranchFile
 from reviewbot.runner.cached_call import cached_call
 from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.project import Project
-from reviewbot.workspace.workspace import Workspace
 
 _MAX_REBUTTAL = 12_000
 _MAX_TASK = 20_000
-
-
-def open_workspace(
-    project: Project, commit: str, document: GateDocument, trusted: str | None = None
-) -> tuple[Workspace, str]:
-    """Opens the commit with the document added to it, and returns the document's path there too.
-
-    `trusted` is the commit whose settings apply, if it is another one.
-    """
-    overlay, tree, path = with_file(project.repo, commit, document.path, document.text)
-    title = f"{document.kind} gate"
-    target = Target(commit, tree, trusted or commit, f"{title} on {path}", project.repo.branch, title=title)
-    return replace(project, clone=overlay, flags=project.flags | {"strict": True}).workspace(target), path
 
 
 @dataclass
 class Gate:
     """Reviews a plan or a decomposition. Every finding blocks, unless the author's rebuttal is accepted."""
 
-    workspace: Workspace
-    path: str
+    project: Project
+    # The document is read against this commit.
+    commit: str
+    # The commit whose settings apply, if it is another one.
+    trusted: str | None
     document: GateDocument
     # Findings keep their ids among the runs that share this name.
     name: str
-    # The engine that wrote the document.
-    author: str = ""
+    # Chooses the engines for the reviewer's role.
+    backends: Callable[[EnginePool, str], list[Backend]]
     # What the document is meant to achieve. This text is untrusted.
     task: str = ""
     # The author's answers, by finding id.
@@ -80,6 +60,14 @@ class Gate:
     use_cache: bool = True
 
     def __post_init__(self) -> None:
+        project, commit, title = self.project, self.commit, f"{self.document.kind} gate"
+        # The workspace shows the commit with the document added to it, at `path`.
+        overlay, tree, self.path = with_file(project.repo, commit, self.document.path, self.document.text)
+        scope = f"{title} on {self.path}"
+        target = Target(commit, tree, self.trusted or commit, scope, project.repo.branch, title=title)
+        self.workspace = replace(project, clone=overlay, flags=project.flags | {"strict": True}).workspace(
+            target
+        )
         self._role = f"{self.document.kind}_gate"
         self._cache = Cache(self.workspace.repo.state, read=self.use_cache)
         # A plan's own words cannot refute a finding about it. A decomposition's can.
@@ -124,7 +112,7 @@ class Gate:
         return build_report(result, runner.events)
 
     async def preview(self, pool: EnginePool) -> Preview:
-        backends, tasks, cached = roles.backends(pool, self._role, self.author), [], False
+        backends, tasks, cached = self.backends(pool, self._role), [], False
         if backends and not (cached := bool(self._cache.get([self._cache_key(backends[0])], ReviewerReply))):
             tasks.append(planned_task(self._role, self._role, backends[0], [self.path], self._prompt))
         notes = ["If there are findings, the comparator runs too."] if tasks else []
@@ -147,7 +135,7 @@ class Gate:
 
     async def _review(self, runner: Runner, workdir: Path) -> tuple[list[Finding], list[str]]:
         """Returns the reviewer's findings, and why its work is incomplete, if it says so."""
-        backends = roles.backends(runner.pool, self._role, self.author)
+        backends = self.backends(runner.pool, self._role)
         key = self._cache_key(backends[0])
         task = Task(self._role, self._role, self._prompt, ReviewerReply, backends, workdir, premasked=True)
         outcome = await cached_call(
@@ -186,7 +174,7 @@ class Gate:
         self, findings: Sequence[Finding], judge: BlockerJudge
     ) -> tuple[list[Finding], list[str]]:
         """Returns the findings, with a dismissal where a rebuttal holds, and notes on the other rebuttals."""
-        config, mask, notes = self.workspace.config, self.workspace.masker.mask, []
+        mask, notes = self.workspace.masker.mask, []
         certain = [finding.id for finding in findings if finding.certainty == "certain"]
         if stray := sorted(self.rebuttals.keys() - {TO_ALL, *(finding.id for finding in findings)}):
             notes.append(f"No open finding has the id {one_line(', '.join(stray), 200)}.")
@@ -201,7 +189,7 @@ class Gate:
         rulings, judged = await judge.rebuttals(disputes, evidence_rule=self._evidence_rule), []
         for finding in findings:
             if ruling := rulings.get(finding.fingerprint):
-                missing = missing_parts(ruling, phrases_for(config.language, config.library), strict=True)
+                missing = judge.missing_parts(ruling)
                 if ruling.accepted and not missing:
                     finding = finding.model_copy(update={"dismissal": Dismissal(reason=ruling.reason)})
                 else:
