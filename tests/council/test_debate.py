@@ -1,5 +1,6 @@
 import asyncio
 import os
+from dataclasses import replace
 
 from reviewbot.core.findings import Finding
 from reviewbot.council.debate import open_panel
@@ -64,7 +65,7 @@ def debated(project, scanner):
                 blocker = setup.locator.anchor(
                     Finding(**finding(blocking=True, sources=["DR-001", "DR-002"]))
                 )
-                result = await debate([blocker], setup, runner)
+                result = await debate([blocker], replace(setup, workdir=project.root), runner)
                 return result.findings, result.notes
 
     return asyncio.run(run())
