@@ -81,7 +81,7 @@ def eval(
         flags=flags,
         judge=judge,
         baseline=not no_baseline,
-        settings_of_the_time=bool(count) and not current_settings,
+        current_settings=current_settings,
         jobs=jobs,
         use_cache=not no_cache,
         dry=dry_run,

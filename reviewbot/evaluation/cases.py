@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -14,23 +14,29 @@ from reviewbot.core.model import explain
 from reviewbot.core.settings import nearest
 from reviewbot.core.text import decode, split_lines
 
+REVIEWBOT, BASELINE = "reviewbot", "baseline"
+
 Kind = Literal["defect", "other_valid", "rejected"]
 Sha = Annotated[str, AnyCase, StringConstraints(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
 
 _SHAPE = (
     'each line is one JSON object with "id", "repo" (owner/name), "base_sha" and "head_sha" (in full) and'
-    ' "defects", a list of objects with "path", "start_line" and "text"; see docs/evaluation.md'
+    ' "defects", a list of objects with "path", "start_line" and "text", or "golden", a list of objects with'
+    ' "text"; see docs/evaluation.md'
 )
 
 
 class Label(Lenient):
-    """A known defect or a judged comment on some lines. The side `left` is the file's old version."""
+    """A known defect or a judged comment. The side `left` is the file's old version.
+
+    A golden issue has only its text: its path is empty, and its lines are 0.
+    """
 
     id: str = ""
     kind: Kind = "defect"
-    path: Filled
+    path: str = ""
     side: Annotated[Literal["left", "right"], AnyCase] = "right"
-    start_line: PositiveInt
+    start_line: int = 0
     end_line: int = 0
     text: Filled
     # How much a reviewer must read to find the labelled problem: diff, file or repo.
@@ -49,7 +55,12 @@ class Label(Lenient):
 
     @property
     def place(self) -> str:
-        return f"{self.path}:{format_span(self.span)}"
+        return self.path and f"{self.path}:{format_span(self.span)}"
+
+
+class _Placed(Label):
+    path: Filled
+    start_line: PositiveInt
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,10 @@ class EvalCase:
     id: str
     source: Commits | Files
     labels: Sequence[Label]
+    # Whether the labels are golden issues, which are counted as Code Review Bench counts them.
+    golden: bool = False
+    # What other tools found, by the tool's name.
+    peers: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -88,6 +103,8 @@ class Suite:
     cases: Sequence[EvalCase]
     # Caveats about the suite's labels, for whoever reads the scores.
     notes: Sequence[str] = ()
+    # Whether the cases are this repository's own commits, whose answers today's `.harness` may know.
+    from_own_past: bool = False
 
     def only(self, wanted: Sequence[str]) -> Self:
         """The suite reduced to the named cases, or the whole suite if none is named."""
@@ -111,15 +128,47 @@ def numbered(
     ]
 
 
+class _Golden(Lenient):
+    text: Filled
+
+
+class _Peer(Lenient):
+    findings: list[Filled]
+
+
 class _Row(Lenient):
     id: Filled
     repo: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*(/\.?\w[\w.-]*)*$")]
     url: str = ""
     base_sha: Sha
     head_sha: Sha
-    defects: list[Label]
-    other_valid: list[Label] = Field(default_factory=list)
-    rejected: list[Label] = Field(default_factory=list)
+    defects: list[_Placed] = Field(default_factory=list)
+    other_valid: list[_Placed] = Field(default_factory=list)
+    rejected: list[_Placed] = Field(default_factory=list)
+    golden: list[_Golden] = Field(default_factory=list)
+    peers: dict[Filled, _Peer] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        given = self.model_fields_set
+        if not given & {"defects", "golden"}:
+            raise ValueError("defects: Field required")
+        if "golden" in given and (self.defects or self.other_valid or self.rejected):
+            raise ValueError("golden issues cannot be mixed with other labels")
+        if taken := sorted(self.peers.keys() & {REVIEWBOT, BASELINE}):
+            raise ValueError(f"a peer cannot be named {taken[0]}")
+        return self
+
+    @property
+    def case(self) -> EvalCase:
+        defects = [*self.defects, *(Label(text=issue.text) for issue in self.golden)]
+        return EvalCase(
+            self.id,
+            Commits(self.repo, self.base_sha, self.head_sha, self.remote),
+            numbered(defects, self.other_valid, self.rejected),
+            golden="golden" in self.model_fields_set,
+            peers={name: peer.findings for name, peer in self.peers.items()},
+        )
 
     @property
     def remote(self) -> str:
@@ -144,8 +193,7 @@ def read_jsonl(path: Path) -> list[EvalCase]:
             raise ReviewbotError(
                 f"{path}, line {number}: an earlier case has the id {row.id!r}", hint="give each its own id"
             )
-        source = Commits(row.repo, row.base_sha, row.head_sha, row.remote)
-        cases.append(EvalCase(row.id, source, numbered(row.defects, row.other_valid, row.rejected)))
+        cases.append(row.case)
     if not cases:
         raise ReviewbotError(f"{path} holds no cases", hint=_SHAPE)
     return cases

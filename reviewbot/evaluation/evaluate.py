@@ -10,16 +10,14 @@ from typing import Any
 from reviewbot.config.load import Config, load
 from reviewbot.config.trusted import TrustedFiles
 from reviewbot.core.errors import IncompleteError, ReviewbotError
-from reviewbot.core.findings import Finding
-from reviewbot.core.report import TaskRecord, estimate_tokens
+from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.report import estimate_tokens
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import plural
-from reviewbot.evaluation import baseline, matching, scores
-from reviewbot.evaluation.cases import Commits, EvalCase, Suite
+from reviewbot.evaluation import baseline, marking, matching, scores
+from reviewbot.evaluation.cases import BASELINE, REVIEWBOT, Commits, EvalCase, Suite
 from reviewbot.evaluation.recall import CachingRunner, SharedCalls
 from reviewbot.evaluation.results import (
-    BASELINE,
-    REVIEWBOT,
     CaseResult,
     ContestantResult,
     Evaluation,
@@ -50,8 +48,8 @@ class EvalOptions:
     # An engine, `location`, or None for the reviewers' first engine.
     judge: str | None
     baseline: bool
-    # Review each case with the `.harness` of its base commit, not today's.
-    settings_of_the_time: bool
+    # Review cases from the repository's past with today's `.harness`, not that of their base commits.
+    current_settings: bool
     jobs: int
     use_cache: bool
     dry: bool
@@ -72,11 +70,18 @@ async def evaluate(
         judges = named if judge else pool
         if (pool.choices or judges.choices) and not options.dry:
             refuse_nesting(environ)
+        if not judges.choices and any(case.golden or case.peers for case in suite.cases):
+            raise ReviewbotError(
+                "golden issues and other tools' findings have no lines, so only a model can match them",
+                hint="name an engine with --judge",
+            )
         calls = SharedCalls(Cache(home(), read=options.use_cache), dry=options.dry)
-        case_runner = CaseRunner(pool, judges, options, config, sources, calls, scanner)
+        todays = config if options.current_settings or not suite.from_own_past else None
+        case_runner = CaseRunner(pool, judges, options, todays, sources, calls, scanner)
         results = await case_runner.run(suite.cases)
     scored = [result for result in results if result.status == "scored"]
     names = [REVIEWBOT, BASELINE] if case_runner.with_baseline else [REVIEWBOT]
+    peers = sorted({name for case in suite.cases for name in case.peers})
     return Evaluation(
         suite=suite.name,
         engines=[_name(backend) for backend in pool.backends("", "strong")] or [RULES],
@@ -84,6 +89,9 @@ async def evaluate(
         judge=next(map(_name, judges.backends(matching.ROLE, "strong")), None),
         scores={name: scores.score(scored, name) for name in names},
         difference=scores.difference(scored) if case_runner.with_baseline else {},
+        ratios=scores.ratios(scored) if case_runner.with_baseline else {},
+        peers={name: scores.score(scored, name) for name in peers},
+        roles=scores.roles(scored),
         calls_made=calls.made,
         calls_recalled=calls.recalled,
         notes=[*suite.notes, *calls.cache.warnings],
@@ -103,7 +111,8 @@ class CaseRunner:
     # If this pool has no engine, findings are matched by location.
     judges: EnginePool
     options: EvalOptions
-    config: Config
+    # Without one, each case is reviewed with the settings of its base commit.
+    config: Config | None
     sources: Sources
     calls: SharedCalls
     scanner: Scanner
@@ -156,7 +165,7 @@ class CaseRunner:
         trusted, masker = TrustedFiles(project.tree(target.base)), project.masker
         head = MaskedTree(project.tree(target.head), masker)
         options, environ = self.options, project.environ
-        config = load(trusted, environ, options.flags) if options.settings_of_the_time else self.config
+        config = self.config or load(trusted, environ, options.flags)
         return Workspace(repo, target, config, trusted, head, masker, environ)
 
     async def _review(self, workspace: Workspace, workdir: Path, result: CaseResult) -> None:
@@ -169,12 +178,13 @@ class CaseRunner:
             # Early verification depends on timing, so a repeat would have other prompts and miss the cache.
             request = ReviewRequest(verify_early=False)
             report = await review(workspace, ours, request, BranchFile(workspace.repo, "case"))
-            entry = result.contestants[REVIEWBOT] = _contestant_result(report.findings, ours.records)
+            entry = result.contestants[REVIEWBOT] = _contestant_result(report.findings, ours)
             entry.dropped = report.dropped
-            entry.seconds = entry.seconds if entry.tasks else report.metadata.seconds
+            if not entry.tasks:
+                entry.seconds = entry.verdict_seconds = report.metadata.seconds
             result.problems += report.incomplete
             if plain:
-                result.contestants[BASELINE] = _contestant_result(await plain, theirs.records)
+                result.contestants[BASELINE] = _contestant_result(await plain, theirs)
                 result.problems += [
                     f"The baseline failed. {record.error}" for record in theirs.records if record.error
                 ]
@@ -184,9 +194,15 @@ class CaseRunner:
                 await asyncio.gather(plain, return_exceptions=True)
 
     async def _match(self, case: EvalCase, workspace: Workspace, workdir: Path, result: CaseResult) -> None:
+        for name, texts in case.peers.items():
+            theirs = (
+                Finding(title=workspace.masker.mask(text), severity=Severity.MINOR, file="", problem="")
+                for text in texts
+            )
+            result.contestants[name] = ContestantResult(findings=[MarkedFinding(finding=f) for f in theirs])
         findings = [marked.finding for entry in result.contestants.values() for marked in entry.findings]
         # A label can quote a secret, as when the fix was to remove one.
-        labels = [
+        labels = result.labels = [
             label.model_copy(update={"text": workspace.masker.mask(label.text, label.path)})
             for label in case.labels
         ]
@@ -201,10 +217,11 @@ class CaseRunner:
         else:
             matches = matching.by_location(findings, labels, workspace.files)
         for entry in result.contestants.values():
-            matching.mark(entry, labels, matches)
+            marking.mark(entry, labels, matches, golden=case.golden)
 
 
-def _contestant_result(findings: Sequence[Finding], records: Sequence[TaskRecord]) -> ContestantResult:
+def _contestant_result(findings: Sequence[Finding], runner: CachingRunner) -> ContestantResult:
+    records = runner.records
     return ContestantResult(
         findings=[MarkedFinding(finding=finding) for finding in findings],
         tasks=sorted(records, key=lambda record: record.id),
@@ -213,12 +230,14 @@ def _contestant_result(findings: Sequence[Finding], records: Sequence[TaskRecord
         ),
         tokens_estimated=any(not record.tokens_in + record.tokens_out for record in records),
         seconds=round(sum(record.seconds for record in records), 2),
+        verdict_seconds=round(runner.longest_path, 2),
+        reply_bytes=runner.reply_bytes,
     )
 
 
 def _progress(result: CaseResult) -> str:
     if result.status != "scored":
         return result.status
-    entry = result.contestants[REVIEWBOT]
-    found = f"found {result.defects - len(entry.missed)} of {result.defects}" if result.defects else "clean"
-    return f"{found}, {plural(sum(not marked.right for marked in entry.findings), 'false alarm')}"
+    shown = result.contestants[REVIEWBOT].counts["shown"]
+    found = f"showed {shown.found} of {result.defects}" if result.defects else "clean"
+    return f"{found}, {plural(shown.false_alarms, 'false alarm')}"

@@ -3,8 +3,9 @@
 from reviewbot.core.model import Model
 from reviewbot.core.report import estimate_tokens
 from reviewbot.evaluation import matching
+from reviewbot.evaluation.cases import REVIEWBOT
 from reviewbot.evaluation.recall import NOT_ASKED
-from reviewbot.evaluation.results import REVIEWBOT, CaseResult, Evaluation
+from reviewbot.evaluation.results import CaseResult, Evaluation
 from reviewbot.review.public.steps import COMPARATOR_ROLE
 
 

@@ -68,7 +68,7 @@ def from_history(project: Project, count: int) -> Suite:
         for commit, found in labels.items()
     ]
     short = [f"The history gave only {plural(len(cases), 'case')}."] if len(cases) < count else []
-    return Suite("History", cases, [*_CAUTION, *short])
+    return Suite("History", cases, [*_CAUTION, *short], from_own_past=True)
 
 
 def _trace(

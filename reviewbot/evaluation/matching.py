@@ -1,4 +1,4 @@
-"""Decides which findings are which labels: by an engine's judgement or by location, then one to one."""
+"""Decides which findings are which labels, by an engine's judgement or by location."""
 
 import math
 from collections.abc import Sequence
@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from reviewbot.core.change import FileChange, Side
-from reviewbot.core.findings import Finding, Lenient
+from reviewbot.core.findings import Finding, Lenient, Place
 from reviewbot.core.model import digest
 from reviewbot.core.text import show_json
 from reviewbot.evaluation.cases import Label
-from reviewbot.evaluation.results import ContestantResult, Missed
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.library import Library
 
@@ -40,10 +40,14 @@ class Matching:
     # By label id, the reason why no finding matches that label.
     unfound: dict[str, str] = field(default_factory=dict)
 
+    def of(self, finding: Finding) -> Candidates:
+        return self.findings[_key(finding)]
+
 
 class JudgedFinding(Lenient):
     finding: Id
-    reason: str = ""
+    # The judge is not asked for a reason, which would treble its reply. One that it gives is kept.
+    reason: SkipJsonSchema[str] = ""
     labels: list[Id] = Field(default_factory=list)
 
 
@@ -53,7 +57,7 @@ class Unfound(Lenient):
 
 
 class JudgeReply(Lenient):
-    """The judge's labels for each finding, and its reason for each label that no finding matches."""
+    """The findings that match labels, and the reason for each label that no finding matches."""
 
     matches: list[JudgedFinding]
     unfound: list[Unfound] = Field(default_factory=list)
@@ -71,14 +75,13 @@ def by_location(
         removals = (edit for edit in edits.get(label.path, ()) if not set(edit.old).isdisjoint(label.span))
         return [edit.new.start for edit in removals] if side == "new" else []
 
-    def gap(finding: Finding, label: Label) -> float:
-        own = lines(label, finding.side)
-        return max(finding.span.start - own[-1], own[0] - finding.span[-1], 0) if own else math.inf
+    def gap(place: Finding | Place, label: Label) -> float:
+        own = lines(label, place.side) if place.span and label.path == place.file else ()
+        return max(place.span.start - own[-1], own[0] - place.span[-1], 0) if own else math.inf
 
     def candidates(finding: Finding) -> Candidates:
-        beside = [label for label in labels if finding.span and label.path == finding.file]
-        beside.sort(key=lambda label: gap(finding, label))
-        near = [label.id for label in beside if gap(finding, label) <= NEAR_LINES]
+        gaps = {label.id: min(gap(place, label) for place in places(finding)) for label in labels}
+        near = [name for name in sorted(gaps, key=gaps.__getitem__) if gaps[name] <= NEAR_LINES]
         return Candidates(near, f"{'A' if near else 'No'} label is within {NEAR_LINES} lines.")
 
     return Matching({_key(finding): candidates(finding) for finding in findings})
@@ -93,77 +96,64 @@ async def by_engine(
     known = {
         f"L{n}": label for n, label in enumerate(sorted(labels, key=lambda label: digest(label.text)), 1)
     }
+    # Where some findings are bare text, as other tools' are, the form would tell the contestants apart.
+    blind = as_fields if all(finding.file for finding in findings) else _as_text
     prompt = library.render(
         "prompts/judge.md.j2",
         labels=show_json(
-            [{"id": name, "place": label.place, "text": label.text} for name, label in known.items()]
+            [
+                {"id": name, **({"place": label.place} if label.path else {}), "text": label.text}
+                for name, label in known.items()
+            ]
         ),
-        findings=show_json([{"id": name, **_blind(finding)} for name, (_, finding) in asked.items()]),
+        findings=show_json([{"id": name, **blind(finding)} for name, (_, finding) in asked.items()]),
     )
 
     class Complete(JudgeReply):
-        """A finding that the judge passed over would count as a false alarm, so it is asked again."""
+        """A reply accounts for every label or for every finding. One that stops short is asked for again."""
 
         @model_validator(mode="after")
         def _covers_all(self) -> Self:
-            if left := [name for name in asked if all(match.finding != name for match in self.matches)]:
-                raise ValueError(f"matches has no entry for {', '.join(left)}")
-            if unknown := [name for match in self.matches for name in match.labels if name not in known]:
+            listed = {match.finding for match in self.matches}
+            matched = {name for match in self.matches for name in match.labels}
+            if unknown := sorted(listed - asked.keys()):
+                raise ValueError(f"{unknown[0]} is not the id of a finding")
+            if unknown := sorted(matched - known.keys()):
                 raise ValueError(f"{unknown[0]} is not the id of a label")
+            left = known.keys() - matched - {unfound.label for unfound in self.unfound}
+            if left and listed != asked.keys():
+                raise ValueError(f"neither matches nor unfound has {', '.join(sorted(left))}")
             return self
 
     task = Task(ROLE, ROLE, prompt, Complete, runner.pool.backends(ROLE, "strong"), workdir, premasked=True)
     reply = (await runner.run(task)).reply
     if reply is None:
         return None
-    answers = {
-        match.finding: Candidates([known[n].id for n in match.labels], match.reason)
-        for match in reply.matches
-    }
+    answers = {name: Candidates([], "") for name in asked}
+    for match in reply.matches:
+        answer = answers[match.finding]
+        answer.labels = list(dict.fromkeys([*answer.labels, *(known[name].id for name in match.labels)]))
+        answer.reason = match.reason
     return Matching(
         {key: answers[name] for name, (key, _) in asked.items()},
         {known[unfound.label].id: unfound.reason for unfound in reply.unfound if unfound.label in known},
     )
 
 
-def mark(entry: ContestantResult, labels: Sequence[Label], matches: Matching) -> None:
-    """Pairs one contestant's findings with labels, crediting it with as many defects as can be."""
-    all_candidates = [matches.findings[_key(marked.finding)] for marked in entry.findings]
-    taken: dict[int, Label] = {}
-
-    def assign(label: Label, tried: set[int]) -> bool:
-        """Finds the label a finding, moving other labels to their second choices where that helps."""
-        matching = [n for n, candidates in enumerate(all_candidates) if label.id in candidates.labels]
-        for n in sorted(matching, key=lambda n: (n in taken, all_candidates[n].labels.index(label.id))):
-            if n not in tried:
-                tried.add(n)
-                if n not in taken or assign(taken[n], tried):
-                    taken[n] = label
-                    return True
-        return False
-
-    # Defects come first in `labels`, and a label that has a finding never loses it to a later one.
-    for label in labels:
-        if not assign(label, set()) and label.kind == "defect":
-            shared = any(label.id in candidates.labels for candidates in all_candidates)
-            reason = "Its finding counts for another label." if shared else matches.unfound.get(label.id, "")
-            entry.missed.append(Missed(label=label, reason=reason or "No finding of this review matches it."))
-    by_id = {label.id: label for label in labels}
-    for n, (marked, candidates) in enumerate(zip(entry.findings, all_candidates, strict=True)):
-        marked.reason = candidates.reason
-        if n in taken:
-            marked.outcome, marked.label = taken[n].kind, taken[n]
-        elif candidates.labels:
-            marked.outcome, marked.label = "duplicate", by_id[candidates.labels[0]]
-        else:
-            marked.outcome = "unmatched"
+def places(finding: Finding) -> list[Finding | Place]:
+    return [finding, *finding.other_places]
 
 
-def _blind(finding: Finding) -> dict[str, str]:
-    """The finding as the judge sees it, with nothing that reveals which contestant raised it."""
-    place = f"{finding.file}:{finding.span.start}" if finding.span else finding.file
-    return {"place": place, "title": finding.title, "text": finding.problem}
+def as_fields(finding: Finding) -> dict[str, str]:
+    """The finding as a judge sees it: nothing reveals who raised it, or how much it was thought to matter."""
+    where = (f"{place.file}:{place.span.start}" if place.span else place.file for place in places(finding))
+    return {"place": ", ".join(where), "title": finding.title, "text": finding.problem}
+
+
+def _as_text(finding: Finding) -> dict[str, str]:
+    place, title, problem = as_fields(finding).values()
+    return {"text": " - ".join(filter(None, (title, problem))) + (f" ({place})" if place else "")}
 
 
 def _key(finding: Finding) -> str:
-    return digest(finding.place, finding.side, finding.title, finding.problem)
+    return digest([place.place for place in places(finding)], finding.side, finding.title, finding.problem)

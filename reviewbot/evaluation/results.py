@@ -4,12 +4,18 @@ from typing import Literal
 
 from pydantic import Field
 
-from reviewbot.core.findings import Finding
+from reviewbot.core.findings import Finding, Tier
 from reviewbot.core.model import Model
 from reviewbot.core.report import Dropped, TaskRecord
 from reviewbot.evaluation.cases import Kind, Label
 
-REVIEWBOT, BASELINE = "reviewbot", "baseline"
+View = Literal["shown", "blocking", "all"]
+# The tiers that each view of a review holds.
+VIEWS: dict[View, tuple[Tier, ...]] = {
+    "shown": ("blocking", "notable"),
+    "blocking": ("blocking",),
+    "all": ("blocking", "notable", "folded"),
+}
 
 
 class MarkedFinding(Model):
@@ -19,6 +25,8 @@ class MarkedFinding(Model):
     outcome: Kind | Literal["duplicate", "unmatched", "not_scored"] = "not_scored"
     label: Label | None = None
     reason: str = ""
+    # The ids of all the labels that it matches, before any is credited to one finding.
+    matches: list[str] = Field(default_factory=list)
 
     @property
     def right(self) -> bool:
@@ -32,11 +40,22 @@ class Missed(Model):
     reason: str = ""
 
 
+class Counts(Model):
+    """How some findings of one review compare with the labels."""
+
+    findings: int = 0
+    # The defects that they found, and the labels of any valid kind that they are credited with.
+    found: int = 0
+    right: int = 0
+    false_alarms: int = 0
+
+
 class ContestantResult(Model):
     """One contestant's review of one case."""
 
     findings: list[MarkedFinding] = Field(default_factory=list)
     missed: list[Missed] = Field(default_factory=list)
+    counts: dict[View, Counts] = Field(default_factory=lambda: {view: Counts() for view in VIEWS})
     # Findings that were raised and then removed, by the comparator for instance. They are not scored.
     dropped: list[Dropped] = Field(default_factory=list)
     tasks: list[TaskRecord] = Field(default_factory=list)
@@ -45,6 +64,9 @@ class ContestantResult(Model):
     tokens_estimated: bool = False
     # The total time of the model calls, or the review's own time if it made none.
     seconds: float = 0
+    # The longest path through the calls, as if none had to wait for a free place at its engine.
+    verdict_seconds: float = 0
+    reply_bytes: int = 0
 
 
 class CaseResult(Model):
@@ -58,6 +80,7 @@ class CaseResult(Model):
     files: int = 0
     lines: int = 0
     defects: int
+    labels: list[Label] = Field(default_factory=list)
     contestants: dict[str, ContestantResult] = Field(default_factory=dict)
     judge: TaskRecord | None = None
 
@@ -77,6 +100,15 @@ class ContestantScore(Model):
     figures: dict[str, Figure]
 
 
+class RoleScore(Model):
+    """What one of reviewbot's reviewers added, over all tiers."""
+
+    findings: int = 0
+    # The findings that no other role raised, and the defects that only such findings match.
+    findings_alone: int = 0
+    defects_alone: int = 0
+
+
 class Evaluation(Model):
     """The result of a whole suite."""
 
@@ -88,6 +120,11 @@ class Evaluation(Model):
     scores: dict[str, ContestantScore]
     # reviewbot's figure less the baseline's, on the same cases.
     difference: dict[str, Figure]
+    # reviewbot's time to a verdict and reply size, as multiples of the baseline's.
+    ratios: dict[str, Figure]
+    # The other tools whose findings the cases hold, each scored on the cases that name it.
+    peers: dict[str, ContestantScore]
+    roles: dict[str, RoleScore]
     calls_made: int
     calls_recalled: int
     notes: list[str]

@@ -2,11 +2,12 @@
 
 import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from statistics import quantiles
 
-from reviewbot.evaluation.results import BASELINE, REVIEWBOT, CaseResult, ContestantScore, Figure
+from reviewbot.evaluation.cases import BASELINE, REVIEWBOT
+from reviewbot.evaluation.results import CaseResult, ContestantScore, Figure, RoleScore, View
 
 RESAMPLES = 2_000
 # Resampling fewer cases gives intervals that look far surer than they are.
@@ -21,26 +22,35 @@ def _ratio(part: str, whole: str, unit: int = 1) -> Measure:
     return lambda tally: tally[part] / tally[whole] / unit if tally[whole] else None
 
 
-_precision, _recall = _ratio("right", "findings"), _ratio("found", "defects")
+# What the names of each view's counts and figures start with.
+PREFIXES: dict[View, str] = {"shown": "shown_", "blocking": "blocking_", "all": ""}
 
 
-def _f1(tally: Tally) -> float | None:
-    precision, recall = _precision(tally) or 0, _recall(tally)
-    return recall and 2 * precision * recall / (precision + recall)
+def _accuracy(prefix: str) -> dict[str, Measure]:
+    recall = _ratio(f"{prefix}found", "defects")
+
+    def precision(tally: Tally) -> float | None:
+        counted = tally[f"{prefix}right"] + tally[f"{prefix}false_alarms"]
+        return tally[f"{prefix}right"] / counted if counted else None
+
+    def f1(tally: Tally) -> float | None:
+        right, found = precision(tally) or 0, recall(tally)
+        return found and 2 * right * found / (right + found)
+
+    return {f"{prefix}recall": recall, f"{prefix}precision": precision, f"{prefix}f1": f1}
 
 
-MEASURES: dict[str, Measure] = {
-    "recall": _recall,
-    "precision": _precision,
-    "f1": _f1,
-    "blocking_precision": _ratio("blocking_right", "blocking"),
+_COSTS: dict[str, Measure] = {
+    "verdict_seconds_per_case": _ratio("verdict_milliseconds", "cases", 1000),
+    "reply_bytes_per_case": _ratio("reply_bytes", "cases"),
     "tokens_per_case": _ratio("tokens", "cases"),
     "seconds_per_case": _ratio("milliseconds", "cases", 1000),
 }
+MEASURES = {key: measure for view in PREFIXES.values() for key, measure in _accuracy(view).items()} | _COSTS
 
 
 def score(cases: Sequence[CaseResult], name: str) -> ContestantScore:
-    tallies = [_tally(case, name) for case in cases]
+    tallies = [_tally(case, name) for case in cases if name in case.contestants]
     total, samples = _total(tallies), _resampled(tallies)
     figures = {key: _figure(measure(total), list(map(measure, samples))) for key, measure in MEASURES.items()}
     figures["false_block_rate"] = wilson(total["false_blocks"], total["clean"])
@@ -48,16 +58,45 @@ def score(cases: Sequence[CaseResult], name: str) -> ContestantScore:
 
 
 def difference(cases: Sequence[CaseResult]) -> dict[str, Figure]:
-    """reviewbot's figures less the baseline's. Each resample draws the same cases for both."""
+    """reviewbot's figures less the baseline's."""
+    return _compare(cases, MEASURES, lambda ours, theirs: ours - theirs)
+
+
+def ratios(cases: Sequence[CaseResult]) -> dict[str, Figure]:
+    """reviewbot's costs as multiples of the baseline's."""
+    return _compare(cases, _COSTS, lambda ours, theirs: ours / theirs if theirs else None)
+
+
+def _compare(
+    cases: Sequence[CaseResult], measures: dict[str, Measure], relate: Callable[[float, float], float | None]
+) -> dict[str, Figure]:
+    """Relates reviewbot's figures to the baseline's. Each resample draws the same cases for both."""
     sides = [[_tally(case, name) for case in cases] for name in (REVIEWBOT, BASELINE)]
     pairs = list(zip(*([_total(side), *_resampled(side)] for side in sides), strict=True))
 
-    def gap(measure: Measure) -> Figure:
+    def compared(measure: Measure) -> Figure:
         values = ((measure(ours), measure(theirs)) for ours, theirs in pairs)
-        whole, *samples = (None if a is None or b is None else a - b for a, b in values)
+        whole, *samples = (None if a is None or b is None else relate(a, b) for a, b in values)
         return _figure(whole, samples)
 
-    return {key: gap(measure) for key, measure in MEASURES.items()}
+    return {key: compared(measure) for key, measure in measures.items()}
+
+
+def roles(cases: Sequence[CaseResult]) -> dict[str, RoleScore]:
+    """What each reviewer raised, and what the review would have lacked without it."""
+    totals: dict[str, RoleScore] = defaultdict(RoleScore)
+    for case in cases:
+        findings = case.contestants[REVIEWBOT].findings
+        for marked in findings:
+            raisers = set(marked.finding.agents)
+            for role in raisers:
+                totals[role].findings += 1
+                totals[role].findings_alone += len(raisers) == 1
+        for label in case.labels:
+            finders = {role for each in findings if label.id in each.matches for role in each.finding.agents}
+            if label.kind == "defect" and len(finders) == 1:
+                totals[finders.pop()].defects_alone += 1
+    return dict(sorted(totals.items()))
 
 
 def wilson(hits: int, trials: int) -> Figure:
@@ -71,20 +110,21 @@ def wilson(hits: int, trials: int) -> Figure:
 
 def _tally(case: CaseResult, name: str) -> Tally:
     entry = case.contestants[name]
-    blocking = [marked for marked in entry.findings if marked.finding.blocking]
-    return Counter(
+    tally = Counter(
         cases=1,
         defects=case.defects,
-        found=case.defects - len(entry.missed),
-        findings=len(entry.findings),
-        right=sum(marked.right for marked in entry.findings),
-        blocking=len(blocking),
-        blocking_right=sum(marked.right for marked in blocking),
         clean=int(not case.defects),
-        false_blocks=int(not case.defects and any(not marked.right for marked in blocking)),
+        false_blocks=int(not case.defects and entry.counts["blocking"].false_alarms > 0),
         tokens=entry.tokens,
         milliseconds=round(entry.seconds * 1000),
+        verdict_milliseconds=round(entry.verdict_seconds * 1000),
+        reply_bytes=entry.reply_bytes,
     )
+    for view, prefix in PREFIXES.items():
+        counts = entry.counts[view].model_dump()
+        tally[view if prefix else "findings"] = counts.pop("findings")
+        tally.update({prefix + name: count for name, count in counts.items()})
+    return tally
 
 
 def _total(tallies: Sequence[Tally]) -> Tally:

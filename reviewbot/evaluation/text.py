@@ -1,21 +1,22 @@
 """Evaluations and statistics as plain text."""
 
+from collections import Counter
+
 from reviewbot.core.text import one_line, plural
 from reviewbot.evaluation.forecast import Forecast
 from reviewbot.evaluation.matching import NEAR_LINES
 from reviewbot.evaluation.results import CaseResult, ContestantResult, ContestantScore, Evaluation, Figure
+from reviewbot.evaluation.scores import PREFIXES
 from reviewbot.evaluation.stats import Stats
 from reviewbot.output.plain import table
 
-# For each figure: its heading, and the names of the counts that are its numerator and denominator.
-_ROWS = {
-    "recall": ("Recall", "found", "defects"),
-    "precision": ("Precision", "right", "findings"),
-    "f1": ("F1", "", ""),
-    "blocking_precision": ("Precision of blockers", "blocking_right", "blocking"),
-    "false_block_rate": ("Clean changes blocked", "false_blocks", "clean"),
-    "tokens_per_case": ("Tokens a case", "", ""),
-    "seconds_per_case": ("Seconds a case", "", ""),
+_VIEWS = {"shown": "Shown", "blocking": "Blocking", "all": "All tiers"}
+# For each cost: its heading, and the format of its value.
+_COSTS = {
+    "verdict_seconds_per_case": ("Seconds to a verdict", ",.1f"),
+    "reply_bytes_per_case": ("Bytes of replies", ",.0f"),
+    "tokens_per_case": ("Tokens", ",.0f"),
+    "seconds_per_case": ("Seconds of all calls", ",.1f"),
 }
 
 
@@ -29,43 +30,69 @@ def evaluation(result: Evaluation) -> str:
         rows.append([case.id, str(case.defects or "clean"), *cells])
     parts.append(table(rows))
     if scored:
-        parts += [_figures(result), "\n".join(_legend(result))]
+        parts += [_accuracy(result), _costs(result), _roles(result), "\n".join(_legend(result))]
     if result.unscored:
         reasons = (
             f"  {case.id}: {one_line(problem)}" for case in result.unscored for problem in case.problems
         )
         parts.append("\n".join(["Not scored, and in none of the figures:", *reasons]))
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))
 
 
 def _outcome(case: CaseResult, entry: ContestantResult | None) -> str:
     if entry is None or case.status != "scored":
         return case.status
-    alarms = [marked for marked in entry.findings if not marked.right]
-    words = [f"found {case.defects - len(entry.missed)}"] if case.defects else []
-    words += [plural(len(alarms), "false alarm")] if alarms else []
-    words += ["blocked"] if not case.defects and any(alarm.finding.blocking for alarm in alarms) else []
+    shown, folded = entry.counts["shown"], entry.counts["all"].found - entry.counts["shown"].found
+    words = [f"found {shown.found}" + (f" and {folded} folded" if folded else "")] if case.defects else []
+    words += [plural(shown.false_alarms, "false alarm")] if shown.false_alarms else []
+    words += ["blocked"] if not case.defects and entry.counts["blocking"].false_alarms else []
     return ", ".join(words) or "passed"
 
 
-def _figures(result: Evaluation) -> str:
-    rows = [["", *result.scores, *(["difference"] if result.difference else [])]]
-    for key, (heading, _, _) in _ROWS.items():
-        row = [heading, *(_cell(key, score) for score in result.scores.values())]
+def _accuracy(result: Evaluation) -> str:
+    rows: list[list[object]] = []
+    for view, prefix in PREFIXES.items():
+        rows += [[""] * 5] if rows else []
+        rows.append([_VIEWS[view], "Findings", "Recall", "Precision", "F1"])
+        # Other tools' findings have no tiers.
+        for name, score in (result.scores | (result.peers if view == "shown" else {})).items():
+            counts = Counter(score.counts)
+            right, alarms = counts[f"{prefix}right"], counts[f"{prefix}false_alarms"]
+            recall = _share(score.figures[f"{prefix}recall"], counts[f"{prefix}found"], counts["defects"])
+            precision = _share(score.figures[f"{prefix}precision"], right, right + alarms)
+            f1 = _figure(score.figures[f"{prefix}f1"])
+            rows.append([name, counts[view if prefix else "findings"], recall, precision, f1])
         if result.difference:
-            row.append(_figure(key, result.difference[key], "+") if key in result.difference else "")
-        rows.append(row)
+            gaps = (result.difference[prefix + key] for key in ("recall", "precision", "f1"))
+            rows.append(["reviewbot less baseline", "", *(_figure(gap, "+.0%") for gap in gaps)])
     return table(rows)
 
 
-def _cell(key: str, score: ContestantScore) -> str:
-    _, part, whole = _ROWS[key]
-    counts = f" {score.counts[part]}/{score.counts[whole]}" if score.counts.get(whole) else ""
-    return _figure(key, score.figures[key]) + counts
+def _costs(result: Evaluation) -> str:
+    scores = result.scores.values()
+    rows = [["For each case", *result.scores, "ratio" if result.ratios else ""]]
+    for key, (heading, form) in _COSTS.items():
+        ratio = _figure(result.ratios[key], ".2f") if result.ratios else ""
+        rows.append([heading, *(_figure(score.figures[key], form) for score in scores), ratio])
+    if any(score.counts.get("clean") for score in scores):
+        rows.append(["Clean changes blocked", *map(_false_blocks, scores), ""])
+    return table(rows)
 
 
-def _figure(key: str, figure: Figure, sign: str = "") -> str:
-    form = sign + {"tokens_per_case": ",.0f", "seconds_per_case": ",.1f"}.get(key, ".0%")
+def _false_blocks(score: ContestantScore) -> str:
+    return _share(score.figures["false_block_rate"], score.counts["false_blocks"], score.counts["clean"])
+
+
+def _roles(result: Evaluation) -> str:
+    rows = [[name, *role.model_dump().values()] for name, role in result.roles.items()]
+    return table([["Reviewer", "Findings", "Its alone", "Defects only it found"], *rows]) if rows else ""
+
+
+def _share(figure: Figure, part: int, whole: int) -> str:
+    return _figure(figure) + (f" {part}/{whole}" if whole else "")
+
+
+def _figure(figure: Figure, form: str = ".0%") -> str:
     if figure.value is None:
         return "-"
     return f"{figure.value:{form}}" + (
@@ -79,11 +106,11 @@ def _legend(result: Evaluation) -> list[str]:
         f"Matches are model-judged, by {result.judge}."
         if result.judge
         else f"Matches are by location (within {NEAR_LINES} lines), whatever the finding says.",
-        "Precision is the share of findings that match a defect or another valid label, one to one.",
+        "Shown findings are the blocking and notable ones. Each label is credited once.",
         "Brackets hold 95% intervals. --format json has every finding and every miss.",
     ]
     if any(entry.tasks for entry in entries):
-        lines.append("Seconds add up all of a review's calls, some of which run at the same time.")
+        lines.append("The time to a verdict is the longest path through a review's calls.")
     if any(entry.tokens_estimated for entry in entries):
         lines.append("An engine gave no token counts, so they are estimated from the size of its prompts.")
     if result.calls_made or result.calls_recalled:

@@ -37,7 +37,7 @@ def test_both_contestants_are_judged_blind_and_nothing_is_paid_twice(cart, engin
     unjudged = cart.run(*command)
 
     assert unjudged.code == 3
-    assert "no entry for F1, F2" in unjudged.json["cases"][0]["problems"][0]
+    assert "neither matches nor unfound has L1" in unjudged.json["cases"][0]["problems"][0]
     assert unjudged.json["scores"]["reviewbot"]["figures"]["recall"]["value"] is None
     assert "Today's own brief." in engine.prompt("direct")
     assert "-    if not prices:" in engine.prompt("baseline")

@@ -8,7 +8,8 @@ from reviewbot.core.change import Edit, FileChange
 from reviewbot.core.findings import Finding
 from reviewbot.evaluation import scores
 from reviewbot.evaluation.cases import Label, numbered
-from reviewbot.evaluation.matching import by_location, mark
+from reviewbot.evaluation.marking import mark
+from reviewbot.evaluation.matching import by_location
 from reviewbot.evaluation.results import CaseResult, ContestantResult, MarkedFinding
 
 
@@ -41,7 +42,7 @@ def test_each_kind_of_label_counts_as_it_should():
     values = {name: figure.value for name, figure in score.figures.items()}
     expected = {"recall": 1 / 2, "precision": 3 / 7, "f1": 6 / 13, "blocking_precision": 1 / 2}
     expected |= {"false_block_rate": 1 / 2, "tokens_per_case": 0, "seconds_per_case": 0}
-    assert values == pytest.approx(expected, abs=1e-4)
+    assert {name: values[name] for name in expected} == pytest.approx(expected, abs=1e-4)
     assert score.figures["recall"].low is None
 
 
