@@ -1,11 +1,10 @@
 """An evaluation from start to end: reviewbot and the baseline review each case, and are scored."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from reviewbot.config.load import Config, load
 from reviewbot.config.trusted import TrustedFiles
@@ -37,6 +36,8 @@ from reviewbot.runner.runner import refuse_nesting
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.project import Project
 from reviewbot.workspace.workspace import MaskedTree, Workspace
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ class CaseRunner:
     sources: Sources
     calls: SharedCalls
     scanner: Scanner
+    _working: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
     def with_baseline(self) -> bool:
@@ -149,15 +151,23 @@ class CaseRunner:
             result.notes = list(target.notes)
             result.files = len(workspace.files)
             result.lines = sum(len(file.added) + len(file.removed) for file in workspace.files)
-            agents = self.with_baseline or self.judges.choices
-            with (
-                snapshot(workspace.head.tree, workspace.masker) if agents else nullcontext(Path()) as workdir
-            ):
-                await self._review(workspace, workdir, result)
-                if not result.problems:
-                    await self._match(case, workspace, workdir, result)
+            agents = self.pool.choices or self.judges.choices
+            workdir = await self._in_thread(lambda: _write_snapshot(workspace)) if agents else Path()
+            await self._review(workspace, workdir, result)
+            if not result.problems:
+                await self._match(case, workspace, workdir, result)
         if result.problems:
             result.status = "incomplete"
+
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        """Does slow work for one case at a time, without holding up other cases' calls and their clocks."""
+        async with self._working:
+            running = asyncio.ensure_future(asyncio.to_thread(work))
+            try:
+                return await asyncio.shield(running)
+            finally:
+                # A thread cannot be cancelled, and the case's folder must outlast it.
+                await asyncio.wait([running])
 
     def _open(self, repo: Repo, target: Target) -> Workspace:
         # A masker remembers the secrets it sees. Sharing one would make prompts depend on other cases.
@@ -218,6 +228,12 @@ class CaseRunner:
             matches = matching.by_location(findings, labels, workspace.files)
         for entry in result.contestants.values():
             marking.mark(entry, labels, matches, golden=case.golden)
+
+
+def _write_snapshot(workspace: Workspace) -> Path:
+    """A staged repository has snapshots of its own, so this one stays in place and the review reuses it."""
+    with snapshot(workspace.head.tree, workspace.masker) as workdir:
+        return workdir
 
 
 def _contestant_result(findings: Sequence[Finding], runner: CachingRunner) -> ContestantResult:

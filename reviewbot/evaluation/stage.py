@@ -1,4 +1,4 @@
-"""Sets up an evaluation case in a repository that holds only the code before and after its change."""
+"""Sets up an evaluation case in a repository that holds its change and earlier history, but nothing later."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -53,7 +53,7 @@ def staged(case: EvalCase, source_repo: Repo | None) -> Iterator[tuple[Repo, Tar
             base, head = (replay.commit_files(repo, files) for files in (source.base, source.head))
         else:
             lost = _lost(repo, source)
-            base, head = (replay.commit_tree(repo, commit, lost) for commit in (source.base, source.head))
+            base, head = source.base, replay.commit_tree(repo, source.head, source.base)
             if lost:
                 names = one_line(", ".join(lost), 200)
                 notes.append(

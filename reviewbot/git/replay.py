@@ -1,14 +1,13 @@
 """Throwaway repositories that hold one change, and the repositories that they borrow objects from."""
 
 import tempfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from reviewbot.core.change import SUBMODULE
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.remotes import TIMEOUT
-from reviewbot.git.repo import Repo, input_lines
+from reviewbot.git.repo import Repo
 from reviewbot.storage.files import locked, write_atomic
 
 
@@ -43,22 +42,23 @@ def throwaway(home: Path, object_source: Repo | None = None) -> Iterator[Repo]:
         if object_source:
             objects = object_source.run("rev-parse", "--path-format=absolute", "--git-path", "objects")
             write_atomic(repo.git_dir / "objects/info/alternates", objects)
+            # Without this list, git would fail at the parents that a shallow clone lacks.
+            shallow = object_source.text("rev-parse", "--path-format=absolute", "--git-path", "shallow")
+            with suppress(FileNotFoundError):
+                write_atomic(repo.git_dir / "shallow", Path(shallow).read_bytes())
         yield repo
 
 
 def lost_files(repo: Repo, revision: str) -> dict[str, str]:
     """The blobs that a tree names and the repository lacks, by path."""
-    entries = Tree(repo, Blobs(repo), revision).entries
-    blobs = {path: entry.blob for path, entry in entries.items() if entry.mode != SUBMODULE}
-    answers = repo.text("cat-file", "--batch-check", stdin=input_lines(blobs.values()))
-    lost = {line.split()[0] for line in answers.splitlines() if line.endswith(" missing")}
-    return {path: blob for path, blob in blobs.items() if blob in lost}
+    tree = Tree(repo, Blobs(repo), revision)
+    return {path: tree.entries[path].blob for path in tree.absent}
 
 
-def commit_tree(repo: Repo, revision: str, without: Collection[str]) -> str:
-    """A commit with the files of a revision, and none of its history."""
+def commit_tree(repo: Repo, revision: str, parent: str) -> str:
+    """A commit on `parent` with the files of a revision, and without that revision's message or history."""
     tree = repo.text("rev-parse", f"{revision}^{{tree}}")
-    return _commit(repo, [f'M 040000 {tree} ""\n', *(f"D {_quoted(path)}\n" for path in without)])
+    return _commit(repo, [f"from {parent}\n", f'M 040000 {tree} ""\n'])
 
 
 def commit_files(repo: Repo, files: Mapping[str, str]) -> str:

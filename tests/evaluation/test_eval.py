@@ -163,3 +163,40 @@ def test_the_built_in_suite_needs_no_repository(project):
 def test_what_cannot_start_says_why(project, words, code, message):
     result = project.run("eval", *words)
     assert result.code == code and message in result.err and not result.out
+
+
+def test_golden_issues_are_counted_as_published_and_peers_look_like_everyone_else(cart, engine):
+    golden = [{"text": "An empty cart divides by zero."}, {"text": "The cart is printed."}]
+    peers = {"hosted": {"findings": ["Zero and print.", "Zero again.", "A bad name."]}}
+    path = cases(cart, {"id": "one", "defects": None, "golden": golden, "peers": peers})
+    stray = finding(title="Stray print", severity="minor", lines="6", quote="print(prices)", problem="Noise.")
+    findings = {"direct": [finding()], "indirect": [stray]}
+    replies = {"baseline": NOTHING, "judge": [{"exit": 1, "text": ""}]}
+    engine.says(findings=findings, replies=replies)
+    cart.run("eval", path)
+    labels, shown = (
+        json.loads(part.split("```")[0]) for part in engine.prompt("judge").split("```json")[1:3]
+    )
+    assert {key for row in labels + shown for key in row} == {"id", "text"} and len(shown) == 5
+
+    def shared(row):
+        words = [word for word in ("zero", "print") if word in row["text"].lower()]
+        return [label["id"] for label in labels if any(word in label["text"] for word in words)]
+
+    matches = [{"finding": row["id"], "labels": shared(row)} for row in shown if shared(row)]
+    engine.says(replies={"judge": [{"json": {"matches": matches}}]})
+    result = cart.run("eval", path, "--format", "json").json
+
+    hosted, ours = result["peers"]["hosted"], result["scores"]["reviewbot"]
+    assert [hosted["counts"][key] for key in ("findings", "found", "false_alarms")] == [3, 2, 1]
+    assert hosted["figures"]["shown_f1"]["value"] == 0.8
+    assert (ours["counts"]["found"], ours["counts"]["blocking_found"]) == (2, 1)
+    assert result["roles"]["indirect"]["defects_alone"] == 1
+    entry, plain, _ = result["cases"][0]["contestants"].values()
+    seconds = {task["id"]: task["seconds"] for task in entry["tasks"]}
+    assert entry["verdict_seconds"] == pytest.approx(seconds.pop("comparator") + max(seconds.values()))
+    assert len('{"findings": []}') <= plain["reply_bytes"] <= len('{"findings": []}\n')
+    ratio = result["ratios"]["reply_bytes_per_case"]["value"]
+    assert ratio == pytest.approx(entry["reply_bytes"] / plain["reply_bytes"], abs=1e-3)
+    assert "hosted" in cart.run("eval", path).out
+    assert "only a model can match" in cart.run("eval", path, "--judge", "location").err
