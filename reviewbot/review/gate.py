@@ -17,7 +17,8 @@ from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
 from reviewbot.review.judge.batch import code_outside_change, quoted_code
 from reviewbot.review.judge.blockers import BlockerJudge
-from reviewbot.review.judge.comparator import Comparator, Comparison, comparator_template
+from reviewbot.review.judge.comparator import Comparator, comparator_template
+from reviewbot.review.judge.comparison import Comparison
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.prepare.guidelines import Guidelines

@@ -49,15 +49,10 @@ async def examine(
             comparison = await schedule.compare(grouped, _carried(blockers, grouped, setup))
         # An earlier blocker stays open unless its code is gone or the comparator closes it.
         standing, closed = blockers.settle(comparison.findings)
-<<<<<<< HEAD
         shown, hidden = finish(
             standing, known, settings, setup.locator.existed_at_base, rerate=not request.use_cache
         )
-        debated = await _debate(shown, setup, runner)
-=======
-        shown, hidden = finish(standing, known, workspace.config.settings, setup.locator.existed_at_base)
         debated = await debate(shown, setup, runner)
->>>>>>> main
     reviewed = setup.locator.changed.keys() - raised.gaps if setup.workdir else set()
     # The findings get their ids, and the branch's state records the blockers that remain.
     findings = blockers.enter(debated.findings, reviewed)

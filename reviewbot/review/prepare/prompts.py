@@ -7,13 +7,8 @@ from reviewbot import __version__
 from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
-<<<<<<< HEAD
-from reviewbot.core.text import MASK, one_line, printable, show_path
-from reviewbot.review.prepare.lenses import DIRECT, Lens
-=======
 from reviewbot.core.text import MASK, one_line, quoted, show_path
-from reviewbot.review.prepare.lenses import Lens
->>>>>>> main
+from reviewbot.review.prepare.lenses import DIRECT, Lens
 from reviewbot.review.prepare.shards import Part
 
 _LISTED_PATHS = 60

@@ -187,7 +187,7 @@ def twice(project, engine):
         quote = "return sum(prices) / len(prices) * 0.2"
         others = [brief(file=name, quote=quote, title=f"{name} fails without prices") for name in names]
         titles = [DIVIDES, *(other["title"] for other in others)]
-        rulings = dict.fromkeys(titles, {"harm": 30, "attention": 30}) | {DIVIDES: rated(70, 80)}
+        rulings = {title: rated(30, 30) for title in titles} | {DIVIDES: rated(70, 80)}
         engine.finds(brief(), *others, rulings=rulings, duplicates=[titles])
 
     reports("tax.py")
