@@ -32,7 +32,8 @@ def fix(
     """Have agents fix a review's findings.
 
     Each fix is checked, confirmed by fresh reviewers, and becomes one commit on a new branch.
-    Without ids it takes every fix_now finding but the nits. REVIEW is as for `reviewbot show`.
+    Without ids it takes every fix_now finding but nits and folded ones.
+    REVIEW is as for `reviewbot show`.
 
     \b
       reviewbot fix --check 'pytest -q'

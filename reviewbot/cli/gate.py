@@ -27,7 +27,7 @@ _flags = options.together(
     click.option(
         "--author", default="", metavar="ENGINE", help="The engine that wrote it. Another one judges it."
     ),
-    *(options.engine, options.output_format(), options.model_calls),
+    *(options.engine, options.report, options.model_calls),
 )
 
 

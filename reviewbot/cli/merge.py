@@ -11,7 +11,7 @@ from reviewbot.cli import current, options
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
 @options.engine
-@options.output_format()
+@options.report
 @options.model_calls
 def merge(files: tuple[Path, ...], form: str, no_cache: bool, dry_run: bool) -> int:
     """Merge other tools' findings into one review.
@@ -29,7 +29,6 @@ def merge(files: tuple[Path, ...], form: str, no_cache: bool, dry_run: bool) -> 
     from reviewbot.backlog import dismissals
     from reviewbot.cli.views.report import print_preview, print_report
     from reviewbot.core.events import Events
-    from reviewbot.output.merged import with_sources
     from reviewbot.output.progress import progress
     from reviewbot.review.imported import inputs
     from reviewbot.review.imported.code_source import open_code
@@ -47,5 +46,5 @@ def merge(files: tuple[Path, ...], form: str, no_cache: bool, dry_run: bool) -> 
         return print_preview(with_engines(config, lambda pool: merger(pool).preview()), form)
     with progress(events := Events()):
         report, saved = with_engines(config, lambda pool: merger(pool).run(events))
-    print_report(with_sources(report) if form == "text" else report, form, config.library, saved)
+    print_report(report, form, config.library, saved, sources=True)
     return report.exit_code

@@ -59,7 +59,8 @@ def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None
     ctx.meta.setdefault(_GIVEN, {})[param.name] = value
 
 
-# A flag that overrides a setting is not passed to its command's function. `settings()` reads it.
+# A flag that overrides a setting or shapes the report is not passed to its command's function.
+# `settings()` and `given()` read it.
 _setting = partial(click.option, expose_value=False, callback=_remember)
 
 text_or_json = output_format(("text", "json"))
@@ -96,10 +97,19 @@ repository = click.option(
     "--repo", "named", metavar="OWNER/NAME", help="By default, this clone's, or GH_REPO."
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Start without asking.")
+verbose = _setting("--verbose", is_flag=True, help="Print each finding in full, and the run's statistics.")
+
+
+def all_findings(name: str) -> Callable[[F], F]:
+    return _setting(name, "all_findings", is_flag=True, help="Include the findings folded as less important.")
+
+
+# The flags of the commands that print a report.
+report = together(output_format(), all_findings("--all-findings"), verbose)
 # The flags of the commands that pay for cached model calls.
 model_calls = together(timeout, no_cache, dry_run)
 # The flags of the commands that review a change.
-review = together(engine, output_format(), strict, debate, panes, model_calls, trust_settings)
+review = together(engine, report, strict, debate, panes, model_calls, trust_settings)
 check = together(
     _setting(
         "--check",
@@ -123,8 +133,12 @@ def check_dry_run(dry_run: bool, form: str) -> None:
 
 
 def given() -> dict[str, Any]:
-    """The values of the running command's flags that override settings, by parameter name."""
+    """The values of the running command's flags that its function does not get, by parameter name."""
     return dict(click.get_current_context().meta.get(_GIVEN, {}))
+
+
+def wants_all_findings() -> bool:
+    return bool(given().get("all_findings"))
 
 
 def settings() -> dict[str, Any]:

@@ -78,7 +78,13 @@ def pr(
 
     flags = options.settings()
     chosen = PullOptions(
-        False if dry_run else post, approve, not no_cache, trust_settings, flags, options.debate_step(debate)
+        False if dry_run else post,
+        approve,
+        not no_cache,
+        trust_settings,
+        flags,
+        options.debate_step(debate),
+        all_findings=options.wants_all_findings(),
     )
     if dry_run:
         from reviewbot.review.public.run import preview

@@ -12,6 +12,8 @@ from reviewbot.cli import console, current, options
 @click.option("--html", is_flag=True, help="Write it as one self-contained page, and print the page's path.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Where --html writes.")
 @options.output_format()
+@options.all_findings("--all")
+@options.verbose
 def show(review: str | None, html: bool, output: Path | None, form: str) -> None:
     """Print a past review.
 
@@ -20,6 +22,7 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
 
     \b
       reviewbot show
+      reviewbot show --all --verbose
       reviewbot show --html
       reviewbot show 20270102 --format json
     """
@@ -39,7 +42,8 @@ def show(review: str | None, html: bool, output: Path | None, form: str) -> None
     if html:
         from reviewbot.output.html import render
 
-        write_atomic(page := output or path.with_suffix(".html"), render(report, library))
+        page = output or path.with_suffix(".html")
+        write_atomic(page, render(report, library, all_findings=options.wants_all_findings()))
         console.show_whole(str(page.absolute()))
     else:
         saved = path.with_suffix(".md")

@@ -32,6 +32,7 @@ _PROMPT_FIELDS = {
     "title", "file", "lines", "symbol", "quote", "problem", "why", "impact", "reproduction", "verification",
     "recommendation", "recommendation_code",
 }  # fmt: skip
+_PLACE_FIELDS = {"file", "lines", "symbol", "quote", "side", "problem"}
 
 
 class FixOutcome(Model):
@@ -92,8 +93,9 @@ class Fixer:
         here = between(self.workspace, parent, parent)
         finding = locator_of(here).follow(finding) or finding  # Earlier fixes may have moved its lines.
         blob = here.head.tree.entries.get(finding.file)
-        key = digest(ROLE, finding.fingerprint, finding.title, finding.problem, blob)
-        # A patch can be reused while its file is unchanged, and its confirmation only while all files are.
+        others = [here.head.tree.entries.get(place.file) for place in finding.other_places]
+        key = digest(ROLE, finding.fingerprint, finding.title, finding.problem, blob, *others)
+        # A patch can be reused while its files are unchanged, and its confirmation only while all are.
         exact = digest(key, worktree.repo.text("rev-parse", f"{parent}^{{tree}}"))
         cache = Cache(worktree.repo.state, read=self.use_cache or finding.id in self._asked)
         kept, feedback = cache.get([exact, key], FixOutcome), ""
@@ -134,12 +136,16 @@ class Fixer:
         """Runs the fixer, and returns whether it made a change. A second try amends the first one."""
         workspace, repo, amending = self.workspace, worktree.repo, worktree.head != parent
         details = finding.model_dump(mode="json", include=_PROMPT_FIELDS, exclude_none=True)
+        places = [
+            place.model_dump(include=_PLACE_FIELDS, exclude_defaults=True) for place in finding.other_places
+        ]
         prompt = workspace.config.library.render(
             "prompts/fixer.md.j2",
             mask=MASK,
             language=workspace.config.language,
             guidelines=Guidelines(workspace.trusted.base, workspace.masker).covering(finding.file),
-            finding=show_json(details),
+            finding=show_json(details | ({"other_places": places} if places else {})),
+            several_places=bool(places),
             removed=finding.side == "old",
             setback=quoted(feedback, _MAX_FEEDBACK),
             retouch=amending,

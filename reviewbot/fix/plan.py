@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.findings import Finding, Place, Severity
 from reviewbot.core.report import Report
 from reviewbot.fix.fixer import FixOutcome, fixed_in
 from reviewbot.git import ancestry, branches, commits
@@ -20,6 +20,7 @@ from reviewbot.workspace.workspace import Workspace
 _MIN_DISTINCTIVE_QUOTE = 20
 # A fix takes one call each for the fixer, two reviewers and the comparator.
 _MIN_CALLS_PER_FIX = 4
+_WHERE = ("file", "lines", "symbol", "quote", "side")
 
 
 @dataclass
@@ -36,6 +37,10 @@ class FixPlan:
     def calls(self) -> int:
         return len(self.findings) * _MIN_CALLS_PER_FIX
 
+    @property
+    def files(self) -> set[str]:
+        return {at.file for finding in self.findings for at in _at_each_place(finding)}
+
 
 def default_findings(report: Report) -> list[Finding]:
     """The findings to fix when the user names none."""
@@ -43,6 +48,7 @@ def default_findings(report: Report) -> list[Finding]:
         finding
         for finding in report.findings
         if finding.scope == "fix_now" and finding.severity is not Severity.NIT and not finding.dismissal
+        if finding.tier != "folded"
     ]
 
 
@@ -74,16 +80,18 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
     applied = fixed_in(repo, reviewed or workspace.target.base, start, findings)
     plan, locator, edited = FixPlan(start), locator_of(workspace), set(edited_paths(repo))
     for finding in findings:
-        moved = finding.model_copy(update={"file": renames.get(finding.file, finding.file)})
+        moved = [
+            at.model_copy(update={"file": renames.get(at.file, at.file)}) for at in _at_each_place(finding)
+        ]
         skipped = FixOutcome.of(finding, status="skipped")
         if commit := applied.get(finding.fingerprint):
             skipped.reason, skipped.commit = "it is fixed already", commit
         elif finding.is_secret:
             skipped.reason = "no commit can take a secret back: revoke it, and remove it from the commits"
-        elif placed := relocate(moved, locator):
+        elif placed := _relocate_all(moved, finding.other_places, locator):
             plan.findings.append(placed)
             continue
-        elif moved.file in edited:
+        elif any(at.file in edited for at in moved):
             skipped.reason, skipped.incomplete = "its code is in no commit; commit it first", True
         else:
             skipped.reason, skipped.incomplete = "its code cannot be found any more; review again", True
@@ -93,9 +101,27 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
             f"these fixes need at least {plan.calls:,} model calls, and max_calls is {limit:,}",
             hint="name some findings by id, or raise max_calls",
         )
-    if busy := sorted(edited & {finding.file for finding in plan.findings}):
+    if busy := sorted(edited & plan.files):
         plan.notes.append(f"The fixes start from the last commit, without your edits to {', '.join(busy)}.")
     return plan
+
+
+def _at_each_place(finding: Finding) -> list[Finding]:
+    """The finding, and then a copy of it at each of its other places."""
+    places = ({key: getattr(place, key) for key in (*_WHERE, "occurrence")} for place in finding.other_places)
+    return [finding, *(finding.model_copy(update=place | {"anchored": True}) for place in places)]
+
+
+def _relocate_all(copies: Sequence[Finding], places: Sequence[Place], locator: Locator) -> Finding | None:
+    """The finding with those of its places whose code remains. If the first is gone, the next one leads."""
+    first, *others = (relocate(copy, locator) for copy in copies)
+    remaining = [(place, found) for place, found in zip(places, others, strict=True) if found]
+    if not first and not remaining:
+        return None
+    # The proposed change was written for the first place.
+    leading = first or remaining.pop(0)[1].model_copy(update={"recommendation_code": None})
+    moved = [place.model_copy(update=found.model_dump(include=set(_WHERE))) for place, found in remaining]
+    return leading.model_copy(update={"other_places": moved})
 
 
 def relocate(finding: Finding, locator: Locator) -> Finding | None:

@@ -18,6 +18,8 @@ def template_values(report: Report, library: Library) -> dict[str, Any]:
     data = report.model_dump(mode="json")
     for values, finding in zip(data["findings"], report.findings, strict=True):
         values |= _finding(finding, t)
+        for place_values, place in zip(values["other_places"], finding.other_places, strict=True):
+            place_values["place"] = place.place
     for values, dropped in zip(data["dropped"], report.dropped, strict=True):
         values["place"] = dropped.place
     for values, focus in zip(data["metadata"]["deep_focus"], report.metadata.deep_focus, strict=True):
@@ -34,6 +36,8 @@ def template_values(report: Report, library: Library) -> dict[str, Any]:
         "version": __version__,
         "headlines": wording.headlines(report, t),
         "top": [by_id[finding.id] for finding in wording.top_findings(report)],
+        "shown": [values for values in data["findings"] if values["tier"] != "folded"],
+        "folded": [values for values in data["findings"] if values["tier"] == "folded"],
         "size": wording.size(report.files, t),
         "reviewed": sum(file.reviewed for file in report.files),
         "run_facts": wording.run_facts(report, t),
@@ -44,6 +48,7 @@ def template_values(report: Report, library: Library) -> dict[str, Any]:
 def _finding(finding: Finding, t: Phrases) -> dict[str, Any]:
     return {
         "place": finding.place,
+        "ratings": wording.ratings(finding, t),
         "caveat": wording.caveat(finding, t),
         "language": listing.language(finding.file),
         "source": listing.source(finding),

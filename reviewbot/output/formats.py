@@ -9,8 +9,8 @@ from reviewbot.storage.library import Library
 FORMATS = ("json", "markdown", "sarif", "github")
 
 
-def render(report: Report, format: str, library: Library) -> str:
-    """The report as text in the given format, ending with a line break."""
+def render(report: Report, format: str, library: Library, *, all_findings: bool = False) -> str:
+    """The report as text that ends with a line break. JSON and Markdown always hold the folded findings."""
     match format:
         case "json":
             return json_text(report.model_dump(mode="json"))
@@ -21,11 +21,11 @@ def render(report: Report, format: str, library: Library) -> str:
         case "sarif":
             from reviewbot.output import sarif
 
-            return json_text(sarif.log(report))
+            return json_text(sarif.log(report, all_findings=all_findings))
         case "github":
             from reviewbot.output import annotations
 
-            return annotations.render(report)
+            return annotations.render(report, all_findings=all_findings)
     raise ReviewbotError(f"unknown format {format!r}", hint=f"choose from {', '.join(FORMATS)}")
 
 

@@ -17,7 +17,8 @@ from reviewbot.storage.library import Library
 _ROWS = {" ": "span", ">": "mark", "-": "del", "+": "ins"}
 
 
-def render(report: Report, library: Library) -> str:
+def render(report: Report, library: Library, *, all_findings: bool = False) -> str:
+    """The page. Its folded findings are collapsed, unless `all_findings` is given."""
     style, script = (_asset(f"templates/reports/review.{kind}", library) for kind in ("css", "js"))
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
@@ -30,6 +31,7 @@ def render(report: Report, library: Library) -> str:
         style=Markup(style),
         script=Markup(script),
         policy=policy,
+        all_findings=all_findings,
         severities=[(str(level), severities.count(level)) for level in Severity if level in severities],
         categories=sorted({finding.category for finding in report.findings if finding.category}),
         inline=_inline,

@@ -1,6 +1,7 @@
 """Rows of text that wrap on a terminal and stay whole in a pipe."""
 
 import io
+import math
 import os
 import sys
 from abc import ABC, abstractmethod
@@ -33,6 +34,8 @@ class Row(NamedTuple):
     hang: Text | None = None
     # Prose wraps at a readable width and code at the edge. A path stays whole, so that it can be copied.
     wrap: Literal["prose", "code", "never"] = "prose"
+    # On a terminal, a body that needs more lines than this ends in an ellipsis.
+    most: int | None = None
 
 
 BLANK = Row(Text())
@@ -60,6 +63,20 @@ class Screen:
         self.wraps = target.file.isatty()
         self.narrow = self.wraps and target.width < _NARROW
         self.colour = bool(target.color_system) and not target.no_color
+        self._target = target
+
+    def height(self, rows: Iterable[Row]) -> int:
+        """How many lines the rows take. A terminal breaks a row that is too long, even if `wrap` does not."""
+        if not self.wraps:
+            return len(list(rows))
+        width = self._target.width
+        lines = (line for row in rows for line in _lines(row, self._target, width))
+        return sum(max(1, math.ceil(line.cell_len / width)) for line in lines)
+
+    def fits(self, row: Row) -> bool:
+        """Whether the row is short enough to read as one line."""
+        width = min(self._target.width, _MAX_PROSE_WIDTH) if self.wraps else _MAX_PROSE_WIDTH
+        return row.lead.cell_len + row.body.cell_len <= width
 
 
 class View(ABC):
@@ -95,6 +112,12 @@ def _lines(row: Row, target: Console, width: int | None) -> Iterator[Text]:
         if row.lead.cell_len + row.body.cell_len > columns:
             room = max(10, columns - max(row.lead.cell_len, hang.cell_len))
             pieces = list(row.body.wrap(target, room, overflow="fold"))
+            for piece in pieces:
+                piece.rstrip()
+            if row.most and len(pieces) > row.most:
+                pieces = pieces[: row.most]
+                pieces[-1].truncate(room - 1)
+                pieces[-1].append("…")
     for index, piece in enumerate(pieces):
         yield Text.assemble(hang if index else row.lead, piece, end="")
 

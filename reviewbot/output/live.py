@@ -14,12 +14,13 @@ from reviewbot.core.text import one_line
 from reviewbot.output import wording
 from reviewbot.output.layout import AMBER, BLUE, console, fitted
 from reviewbot.output.plain import padded
-from reviewbot.output.run_progress import RunProgress, TaskProgress
+from reviewbot.output.run_progress import Provisional, RunProgress, TaskProgress
 
 _FRAMES_A_SECOND = 8
 _SIGNS = {"queued": ("·", "dim"), "done": ("✓", "green"), "failed": ("✗", "red")}
 _URGENCY = ("running", "failed", "queued", "done")
 _FAILURES_FIRST = 3
+_MAX_PROVISIONAL = 10
 _ROOM_FOR_ACTIVITY = 24
 
 
@@ -49,7 +50,10 @@ class RunProgressView:
             lines += _focus(category, width)
         frames = "|/-\\" if options.ascii_only else "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
         spinner = frames[int(time.monotonic() * _FRAMES_A_SECOND) % len(frames)]
-        lines += _rows(tasks, spinner, width, max(2, height - len(lines)))
+        # Provisional findings take the rows that the tasks leave, and at least half if they need them.
+        room = height - len(lines)
+        provisional = _provisional(self._progress.provisional, width, max(room // 2, room - 2 * len(tasks)))
+        lines += _rows(tasks, spinner, width, max(2, room - len(provisional))) + provisional
         for line in lines[:height]:
             line.truncate(width, overflow="ellipsis")
             yield fitted(line, options)
@@ -66,9 +70,29 @@ def _focus(focus: Focus, width: int) -> list[Text]:
     line = Text.assemble((label, "dim"), (place, "cyan"), "  " if place else "", one_line(focus.reason))
     if not place or cell_len(label + place) <= width - 12:
         return [line]
-    # A long path loses its start, because its end says the most.
-    tail = place if cell_len(place) <= width - 4 else "…" + _cut(place[::-1], width - 4).plain[-2::-1]
+    tail = _tail(place, width - 4)
     return [Text.assemble((label, "dim"), one_line(focus.reason)), Text(f"    {tail}", "cyan")]
+
+
+def _provisional(findings: list[Provisional], width: int, height: int) -> list[Text]:
+    shown = findings[: max(0, min(_MAX_PROVISIONAL, height - 2))]
+    if not shown:
+        return []
+    count = f"{len(shown)} of {len(findings)}" if len(shown) < len(findings) else str(len(findings))
+    lines = [
+        Text(),
+        Text.assemble(("Provisional", "bold"), (f"  {count}, not checked or weighed yet", "dim")),
+    ]
+    for finding in shown:
+        place = _tail(finding.place, width // 3)
+        title = _cut(finding.title, width - 13 - cell_len(place))
+        lines.append(Text.assemble((f"  {finding.severity:<9}", "dim"), title, "  ", (place, "cyan")))
+    return lines
+
+
+def _tail(path: str, columns: int) -> str:
+    """A long path loses its start, because its end says the most."""
+    return path if cell_len(path) <= columns else "…" + _cut(path[::-1], columns).plain[-2::-1]
 
 
 def _rows(tasks: list[TaskProgress], spinner: str, width: int, height: int) -> list[Text]:

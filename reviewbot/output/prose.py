@@ -41,6 +41,12 @@ def blocks(text: str) -> list[Block]:
     return [block for block in found if block.lines]
 
 
+def run_together(text: str) -> str:
+    """The text on one line, with its fenced blocks as inline code."""
+    parts = ((block, " ".join(block.lines).strip()) for block in blocks(text))
+    return " ".join(line if block.language is None else f"`{line}`" for block, line in parts)
+
+
 def _fenced(lines: Iterator[str], indent: str, fence: str) -> Iterator[str]:
     for line in lines:
         if line.strip().startswith(fence) and not line.strip().strip(fence[0]):

@@ -3,11 +3,12 @@
 import math
 import time
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reviewbot.core.events import Event
+from reviewbot.core.findings import Severity
 from reviewbot.core.report import Focus
-from reviewbot.core.text import one_line, plural
+from reviewbot.core.text import one_line, plural, show_path
 from reviewbot.output import wording
 
 # A large run logs only about this many successful tasks, but every failed one.
@@ -43,6 +44,18 @@ class TaskProgress:
         return ", ".join(filter(None, [fallback, f"retry {self.retries}" if self.retries else ""]))
 
 
+class Provisional(NamedTuple):
+    """A finding that a reviewer raised, before anyone has checked or weighed it."""
+
+    severity: Severity
+    place: str
+    title: str
+
+    @classmethod
+    def of(cls, raised: Event) -> "Provisional":
+        return cls(Severity(raised["severity"]), show_path(raised["place"]), one_line(raised["title"], 200))
+
+
 class RunProgress:
     """The progress of a whole run: its title, its deep focus and its tasks."""
 
@@ -50,6 +63,8 @@ class RunProgress:
         self.title = ""
         self.focus: list[Focus] = []
         self.tasks: dict[str, TaskProgress] = {}
+        # What reviewers have raised so far, the most severe first. Only the live view shows it.
+        self.provisional: list[Provisional] = []
         self.started = time.monotonic()
 
     @property
@@ -73,6 +88,9 @@ class RunProgress:
             case "comparator_start":
                 self.title = f"Checking {plural(event['findings'], 'finding')}"
                 return self.title
+            case "findings_raised":
+                raised = [*self.provisional, *map(Provisional.of, event["findings"])]
+                self.provisional = sorted(dict.fromkeys(raised), key=lambda finding: finding.severity.rank)
             case _ if "task" in event:
                 name = str(event["task"])
                 task = self.tasks.get(name) or self.tasks.setdefault(name, TaskProgress(one_line(name)))
@@ -89,7 +107,9 @@ class RunProgress:
             case "agent_result" | "spawn_unavailable" if event.get("outcome") != "ok":
                 outcome, error = event.get("outcome", "unavailable"), event.get("error")
                 task.failed_on = one_line(event["engine"])
-                task.failure = task.activity = one_line(f"{outcome}: {error}" if error else outcome, 200)
+                # The plain outcome "failed" adds nothing to an error.
+                why = f"{outcome}: {error}" if error and outcome != "failed" else error or outcome
+                task.failure = task.activity = one_line(why, 200)
             case "agent_done":
                 return self._finish(task, event)
         return None
@@ -102,7 +122,7 @@ class RunProgress:
         tally = f"[{ended}/{len(self.tasks)}]"
         if task.state == "failed":
             task.activity = task.failure or outcome
-            return f"failed {tally}: {task.activity}"
+            return f"failed {tally}" + ("" if task.activity == "failed" else f": {task.activity}")
         task.activity = "" if outcome == "ok" else outcome
         if ended % math.ceil(len(self.tasks) / _LOGGED_SUCCESSES) and ended < len(self.tasks):
             return None

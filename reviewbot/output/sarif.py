@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from reviewbot import __version__
-from reviewbot.core.findings import CATEGORIES, Finding, Severity
+from reviewbot.core.findings import CATEGORIES, Finding
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
 from reviewbot.core.text import one_line, printable
@@ -15,11 +15,18 @@ Json = dict[str, Any]
 
 FINGERPRINT = "reviewbot/v1"
 
+_PROPERTIES = {"id", "severity", "scope", "confidence", "blocking", "agents", "tier", "harm", "attention"}
 _HELP = "The alert's message gives the problem and, where known, its scenario, its fix and how to check it."
 
 
-def log(report: Report) -> Json:
-    rules = {_rule_id(finding): _rule(finding) for finding in report.findings}
+def log(report: Report, *, all_findings: bool = False) -> Json:
+    findings = wording.shown_findings(report, all_findings=all_findings)
+    rules = {_rule_id(finding): _rule(finding) for finding in findings}
+    # The rank falls from 100 with each finding. Folded ones count, so that asking for them changes no rank.
+    results = [
+        _result(finding) | {"rank": round(100 - 100 * index / len(report.findings), 2)}
+        for index, finding in enumerate(findings)
+    ]
     notices = [("error", text) for text in report.incomplete] + [("note", text) for text in report.notes]
     invocation = {
         "executionSuccessful": not wording.is_incomplete(report),
@@ -29,8 +36,8 @@ def log(report: Report) -> Json:
     run = {
         "tool": {"driver": {"name": "reviewbot", "version": __version__, "rules": list(rules.values())}},
         "invocations": [invocation],
-        "results": [_result(finding) for finding in report.findings],
-        "properties": {"verdict": report.verdict},
+        "results": results,
+        "properties": {"verdict": report.verdict, "folded": wording.folded_count(report)},
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
@@ -58,30 +65,35 @@ def _rule(finding: Finding) -> Json:
 
 
 def _result(finding: Finding) -> Json:
-    # GitHub needs a line. A finding that has none in this commit goes on the first; its message says why.
-    span = wording.current_lines(finding) or range(1, 2)
-    place = {
-        "artifactLocation": {"uri": _uri(finding.file)},
-        "region": {"startLine": span.start, "endLine": span[-1]},
-    }
     fingerprint = finding.fingerprint or digest(finding.file, finding.title)
-    lesser = "note" if finding.severity is Severity.NIT or finding.dismissal else "warning"
+    lesser = "note" if wording.is_slight(finding) else "warning"
     result: Json = {
         "ruleId": _rule_id(finding),
         "level": "error" if finding.blocking else lesser,
         "message": _text(f"{one_line(finding.title)}\n\n{wording.message(finding)}"),
-        "locations": [{"physicalLocation": place}],
+        "locations": [_location(finding.file, wording.current_lines(finding))],
         # GitHub reads only the first key, and other consumers expect a versioned one.
         "partialFingerprints": {"primaryLocationLineHash": fingerprint, FINGERPRINT: fingerprint},
         "suppressions": [],
-        "properties": finding.model_dump(
-            mode="json", include={"id", "severity", "scope", "confidence", "blocking", "agents"}
-        ),
+        "properties": finding.model_dump(mode="json", include=_PROPERTIES, exclude_none=True),
     }
+    if finding.other_places:
+        result["relatedLocations"] = [
+            _location(place.file, place.span if place.side == "new" else range(0))
+            | {"id": number, "message": _text(one_line(place.title or finding.title))}
+            for number, place in enumerate(finding.other_places, 1)
+        ]
     if finding.dismissal:
         reason = printable(finding.dismissal.reason)
         result["suppressions"].append({"kind": "external", "status": "accepted", "justification": reason})
     return result
+
+
+def _location(path: str, span: range) -> Json:
+    # GitHub needs a line. A finding that has none in this commit goes on the first; its message says why.
+    span = span if span and span.start else range(1, 2)
+    region = {"startLine": span.start, "endLine": span[-1]}
+    return {"physicalLocation": {"artifactLocation": {"uri": _uri(path)}, "region": region}}
 
 
 def _uri(path: str) -> str:

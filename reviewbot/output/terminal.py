@@ -3,14 +3,15 @@
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from rich.text import Text
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import GATE, FileReport, Focus, Preview, Report
 from reviewbot.core.text import one_line, plural, show_path
-from reviewbot.output import layout, wording
-from reviewbot.output.finding import FindingView
+from reviewbot.output import fitting, layout, wording
+from reviewbot.output.finding import Detail, FindingView
 from reviewbot.output.layout import BLANK, Row, Screen, View, console, indent, sentence
 from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.output.plain import padded
@@ -18,15 +19,26 @@ from reviewbot.storage.library import Library
 
 __all__ = ["console", "finding_view", "print_preview", "print_report"]
 
-_MAX_BLOCKERS, _MAX_SKIPPED, _MAX_REASONS, _MAX_PREVIEWED = 3, 8, 10, 100
+_MAX_SKIPPED, _MAX_REASONS, _MAX_PREVIEWED = 8, 10, 100
 
 
 def print_report(
-    report: Report, library: Library, *, path: str | None, named: str | None = None, in_repo: bool = True
+    report: Report,
+    library: Library,
+    *,
+    path: str | None,
+    named: str | None = None,
+    in_repo: bool = True,
+    all_findings: bool = False,
+    verbose: bool = False,
+    sources: bool = False,
 ) -> None:
-    """Prints a report. `path` is its saved `review.md`, and `named` its name in suggested commands."""
+    """Prints a report. `path` is its saved `review.md`, and `named` its name in suggested commands.
+
+    `verbose` prints each finding in full, and the run's statistics. `sources` is as in `FindingView`.
+    """
     t = phrases_for(report.metadata.language, library)
-    console().print(_ReportView(report, t, path, _commands(report, t, named, in_repo)))
+    console().print(_ReportView(report, t, path, named, in_repo, all_findings, verbose, sources))
 
 
 def print_preview(preview: Preview) -> None:
@@ -34,7 +46,7 @@ def print_preview(preview: Preview) -> None:
 
 
 def finding_view(finding: Finding, phrases: Phrases, *, brief: bool = False) -> FindingView:
-    return FindingView(finding, phrases, brief)
+    return FindingView(finding, phrases, Detail.SHORT if brief else Detail.FULL)
 
 
 @dataclass
@@ -42,23 +54,55 @@ class _ReportView(View):
     report: Report
     t: Phrases
     path: str | None
-    commands: list[wording.Pair]
+    named: str | None
+    in_repo: bool
+    all_findings: bool
+    verbose: bool
+    sources: bool
 
     def rows(self, screen: Screen) -> Iterator[Row]:
+        shown = wording.shown_findings(self.report, all_findings=self.all_findings)
+        if self.verbose:
+            return self._around(_spaced(*(self._finding(one, Detail.FULL, screen) for one in shown)), screen)
+        blockers = [finding for finding in shown if finding.blocking][: fitting.MAX_DESCRIBED_BLOCKERS]
+        notable = [finding for finding in shown if finding.tier == "notable"]
+
+        def height(finding: Finding, detail: Detail) -> int:
+            # A blank row follows each blocker, and the last of the other findings.
+            return screen.height(self._finding(finding, detail, screen)) + finding.blocking
+
+        room = fitting.SCREEN_ROWS - screen.height(self._around([], screen)) - bool(notable)
+        details = fitting.choose_details([*blockers, *notable], room, height)
+        groups = [self._finding(*pair, screen) for pair in zip([*blockers, *notable], details, strict=True)]
+        folded = (self._finding(one, Detail.SHORT, screen) for one in shown if one.tier == "folded")
+        findings = _spaced(*groups[: len(blockers)], chain(*groups[len(blockers) :]), chain(*folded))
+        return self._around(findings, screen, shortened=any(detail < Detail.FULL for detail in details))
+
+    def _finding(self, finding: Finding, detail: Detail, screen: Screen) -> Iterator[Row]:
+        return FindingView(finding, self.t, detail, self.sources).rows(screen)
+
+    def _around(self, findings: Iterable[Row], screen: Screen, *, shortened: bool = False) -> Iterator[Row]:
+        """The whole report, given the rows of its findings."""
         report, t = self.report, self.t
         skipped = [file for file in report.files if not file.reviewed]
         partial = [file for file in report.files if file.reviewed and file.reason]
-        return _spaced(
-            [_title(report.metadata.scope, report.files, t)],
-            *(FindingView(finding, t, not finding.blocking).rows(screen) for finding in report.findings),
+        statistics = [
             _section(t("Themes"), self._themes(screen)),
             _section(t("Deep focus"), _focus(report.metadata.deep_focus)),
-            _section(t("Not reviewed"), _files(skipped, t)),
-            _section(t("Reviewed in part"), _files(partial, t)),
-            _section(t("Notes"), layout.bullets(report.notes, screen)),
             self._run(),
+        ]
+        return _spaced(
+            [_title(report.metadata.scope, report.files, t)],
+            findings,
+            *(statistics if self.verbose else []),
+            chain(
+                self._folded(),
+                _section(t("Not reviewed"), _files(skipped, t)),
+                _section(t("Reviewed in part"), _files(partial, t)),
+                _section(t("Notes"), layout.bullets(report.notes, screen)),
+                self._next(screen, shortened=shortened),
+            ),
             self._verdict(screen),
-            self._next(screen),
         )
 
     def _themes(self, screen: Screen) -> Iterator[Row]:
@@ -74,57 +118,79 @@ class _ReportView(View):
         if report.dropped:
             facts.append((t("Dropped"), t("{n} finding(s)", n=len(report.dropped))))
         facts += wording.run_facts(report, t)
-        pairs = [(label, Text(one_line(value))) for label, value in facts]
-        if self.path:
-            pairs.append((t("Report"), Text(show_path(self.path))))
-        rows = list(layout.table(pairs))
-        if self.path:
-            rows[-1] = rows[-1]._replace(wrap="never")
-        yield from rows
+        return layout.table((label, Text(one_line(value))) for label, value in facts)
+
+    def _folded(self) -> Iterator[Row]:
+        if not self.all_findings and (count := wording.folded_count(self.report)):
+            command = f"reviewbot show{self._argument} --all" if self._can_reopen else "--all-findings"
+            line = Text(wording.folded_note(count, command, self.t))
+            line.highlight_words([command], "cyan")
+            yield Row(line, wrap="never")
 
     def _verdict(self, screen: Screen) -> Iterator[Row]:
-        for headline in wording.headlines(self.report, self.t):
+        """The headlines. The blockers come after all else."""
+        for headline in reversed(wording.headlines(self.report, self.t)):
             sign, colour = layout.VERDICTS[headline.verdict]
             body = Text.assemble((f"{headline.word}:", f"bold {colour}"), " ", headline.sentence)
             yield Row(body, Text(f"{sign} ", f"bold {colour}"))
             if headline.verdict == "blocked":
-                blockers = [finding for finding in self.report.findings if finding.blocking]
-                named = ((one_line(finding.id), sentence(finding.title, screen)) for finding in blockers)
-                yield from _bounded(list(layout.table(named, 2, "bold")), _MAX_BLOCKERS, self.t)
+                yield from self._blockers(screen)
             elif headline.verdict == "incomplete":
                 yield from _bounded(
                     list(layout.bullets(self.report.incomplete, screen)), _MAX_REASONS, self.t
                 )
 
-    def _next(self, screen: Screen) -> Iterator[Row]:
-        columns = layout.column_width(command for command, _ in self.commands)
-        for command, purpose in self.commands:
+    def _blockers(self, screen: Screen) -> Iterator[Row]:
+        """Names every blocker, with the places of those that were not described above."""
+        pairs = []
+        for index, finding in enumerate(finding for finding in self.report.findings if finding.blocking):
+            body = sentence(finding.title, screen)
+            if index >= fitting.MAX_DESCRIBED_BLOCKERS and not self.verbose:
+                places = filter(None, [show_path(finding.place), wording.other_places(finding)])
+                body.append(f"  {', '.join(places)}", "cyan")
+            pairs.append((one_line(finding.id), body))
+        return layout.table(pairs, 2, "bold")
+
+    def _next(self, screen: Screen, *, shortened: bool) -> Iterator[Row]:
+        if self.path:
+            yield Row(Text.assemble((self.t("Report"), "dim"), "  ", show_path(self.path)), wrap="never")
+        commands = list(self._commands(shortened=shortened))
+        columns = layout.column_width(command for command, _ in commands)
+        for command, purpose in commands:
             body = Text.assemble(
                 (padded(command, columns), "cyan"), ("" if screen.narrow else purpose, "dim")
             )
             yield Row(body, indent(2), wrap="never")
 
+    @property
+    def _can_reopen(self) -> bool:
+        """Without a commit, as for a merge outside a repository, later commands cannot find the review."""
+        return bool(self.report.metadata.head) and self.report.metadata.variant != GATE
 
-def _commands(report: Report, t: Phrases, named: str | None, in_repo: bool) -> list[wording.Pair]:
-    # Without a commit, as for a merge outside a repository, later commands cannot find the review.
-    findings = (
-        wording.open_findings(report) if report.metadata.head and report.metadata.variant != GATE else []
-    )
-    answerable = findings if in_repo else []
-    review = f" {shlex.quote(show_path(named))}" if named else ""
-    commands = []
-    if answerable:
-        commands.append((f"reviewbot walk{review}", t("go through the findings")))
-    if blocker := next((finding for finding in answerable if finding.blocking), None):
-        name = shlex.quote(one_line(blocker.id)) + (review and f" --review{review}")
-        commands.append((f'reviewbot dismiss {name} --reason "..."', t("if it is not a problem")))
-    if findings:
-        commands.append((f"reviewbot show{review} --html", t("read it as a page")))
-    if any(finding.scope == "followup" for finding in answerable):
-        commands.append(("reviewbot backlog", t("list the follow-ups")))
-    if wording.is_incomplete(report) or any(task.fallback_from for task in report.metadata.tasks):
-        commands.append(("reviewbot doctor", t("check the engines")))
-    return commands
+    @property
+    def _argument(self) -> str:
+        """What names this review in a command."""
+        return f" {shlex.quote(show_path(self.named))}" if self.named else ""
+
+    def _commands(self, *, shortened: bool) -> Iterator[wording.Pair]:
+        report, t, review = self.report, self.t, self._argument
+        shown = wording.shown_findings(report, all_findings=self.all_findings) if self._can_reopen else []
+        findings = [finding for finding in shown if not finding.dismissal]
+        answerable = findings if self.in_repo else []
+        with_folded = " --all" if any(finding.tier == "folded" for finding in findings) else ""
+        if answerable:
+            yield f"reviewbot walk{review}{with_folded}", t("go through the findings")
+        if blocker := next((finding for finding in answerable if finding.blocking), None):
+            name = shlex.quote(one_line(blocker.id)) + (review and f" --review{review}")
+            yield f'reviewbot dismiss {name} --reason "..."', t("if it is not a problem")
+        if findings and shortened:
+            yield f"reviewbot show{review}{with_folded} --verbose", t("read it in full; --html for a page")
+        elif findings:
+            yield f"reviewbot show{review} --html", t("read it as a page")
+        if any(finding.scope == "followup" for finding in answerable):
+            yield "reviewbot backlog", t("list the follow-ups")
+        if wording.is_incomplete(report) or any(task.fallback_from for task in report.metadata.tasks):
+            yield "reviewbot doctor", t("check the engines")
 
 
 @dataclass

@@ -26,8 +26,21 @@ def open_findings(report: Report) -> list[Finding]:
     return [finding for finding in report.findings if not finding.dismissal]
 
 
+def shown_findings(report: Report, *, all_findings: bool) -> list[Finding]:
+    """The findings in order of importance. The folded ones are among them only on request."""
+    return [finding for finding in report.findings if all_findings or finding.tier != "folded"]
+
+
+def folded_count(report: Report) -> int:
+    return sum(finding.tier == "folded" for finding in open_findings(report))
+
+
+def folded_note(count: int, command: str, t: Phrases) -> str:
+    return t("{n} finding(s) folded as less important: {command}", n=count, command=command)
+
+
 def top_findings(report: Report) -> list[Finding]:
-    by_id = {finding.id: finding for finding in report.findings}
+    by_id = {finding.id: finding for finding in shown_findings(report, all_findings=False)}
     return [by_id[name] for name in report.summary.top_priorities if name in by_id]
 
 
@@ -46,7 +59,10 @@ def headlines(report: Report, t: Phrases) -> list[Headline]:
 
 
 def _passed(report: Report, t: Phrases) -> str:
-    if findings := open_findings(report):
+    findings = open_findings(report)
+    if folded := folded_count(report):
+        return t("{n} finding(s), none blocking ({folded} folded).", n=len(findings), folded=folded)
+    if findings:
         return t("{n} finding(s), none blocking.", n=len(findings))
     # The older kind of review.json only counts its files.
     reviewed = sum(file.reviewed for file in report.files) if report.files else report.metadata.files_changed
@@ -94,7 +110,10 @@ def run_facts(report: Report, t: Phrases) -> list[Pair]:
         rate = f"{report.summary.consensus_rate:.0%}"
         facts.append((t("Consensus"), t("{rate} raised by two or more reviewers", rate=rate)))
     if any(lens.raised for lens in stats.lenses.values()):
-        shares = (f"{name} {lens.unique:,}/{lens.raised:,}" for name, lens in stats.lenses.items())
+        # A blocker that stays open from an earlier run counts as unique, though nobody raised it in this one.
+        shares = (
+            f"{name} {min(lens.unique, lens.raised):,}/{lens.raised:,}" for name, lens in stats.lenses.items()
+        )
         facts.append((t("Unique/raised"), ", ".join(shares)))
     agents = []
     if stats.spawned:
@@ -119,9 +138,16 @@ def setbacks(task: TaskRecord, t: Phrases) -> list[str]:
     lines = [t("fell back from {engine}", engine=task.fallback_from)] if task.fallback_from else []
     for attempt in task.attempts or [task]:
         if attempt.outcome not in ("ok", "cached"):
-            error = f" ({attempt.error})" if attempt.error else ""
-            lines.append(f"{engine(attempt.engine, attempt.model)}: {attempt.outcome}{error}")
+            why = f"{attempt.outcome} ({attempt.error})" if attempt.error else attempt.outcome
+            # The task's own outcome already says "failed".
+            why = attempt.error if attempt.error and attempt.outcome == task.outcome == "failed" else why
+            lines.append(f"{engine(attempt.engine, attempt.model)}: {why}")
     return lines
+
+
+def is_slight(finding: Finding) -> bool:
+    """Whether a tool that has levels should show the finding at its lowest."""
+    return finding.severity is Severity.NIT or finding.tier == "folded" or bool(finding.dismissal)
 
 
 def tags(finding: Finding) -> list[str]:
@@ -136,11 +162,19 @@ def caveat(finding: Finding, t: Phrases) -> str:
     return t("removed code, numbered as before the change") if finding.side == "old" else ""
 
 
+def other_places(finding: Finding) -> str:
+    return ", ".join(show_path(place.place) for place in finding.other_places)
+
+
+def scenario(finding: Finding) -> str:
+    """The finding's scenario, unless it only repeats the problem."""
+    text = finding.reproduction or ""
+    return "" if squeeze(text) == squeeze(finding.problem) else text
+
+
 def explanation(finding: Finding, t: Phrases) -> list[Pair]:
     """The labelled fields that are shown between the problem and its fix."""
-    return _filled(
-        (t("Why"), finding.why), (t("Scenario"), finding.reproduction), (t("Impact"), finding.impact)
-    )
+    return _filled((t("Why"), finding.why), (t("Scenario"), scenario(finding)), (t("Impact"), finding.impact))
 
 
 def check(finding: Finding, t: Phrases) -> str:
@@ -148,10 +182,16 @@ def check(finding: Finding, t: Phrases) -> str:
     return finding.verification or missing
 
 
+def ratings(finding: Finding, t: Phrases) -> str:
+    rated = ((t("harm"), finding.harm), (t("attention"), finding.attention))
+    return ", ".join(f"{name} {rating}/100" for name, rating in rated if rating is not None)
+
+
 def provenance(finding: Finding, t: Phrases) -> list[Pair]:
     """Who raised a finding, and how it was judged."""
     agents, sources = ", ".join(finding.agents), ", ".join(finding.sources)
     return _filled(
+        (t("Ratings"), ratings(finding, t)),
         (t("Sources"), f"{agents} ({sources})" if agents and sources else agents or sources),
         (t("Confidence"), finding.confidence),
         (t("Comparator"), ": ".join(filter(None, [finding.judgement, finding.judgement_reason]))),
@@ -171,10 +211,15 @@ def other_words(finding: Finding) -> list[GroupMember]:
     return [member for member in finding.members if (squeeze(member.title), squeeze(member.problem)) != own]
 
 
-def message(finding: Finding) -> str:
-    """A finding as one English text, for SARIF and annotations."""
+def message(finding: Finding, *, brief: bool = False) -> str:
+    """A finding as one English text, for SARIF and annotations. `brief` keeps the problem and the fix."""
     t = Phrases()
-    parts = _filled(*explanation(finding, t), ("Fix", finding.recommendation), ("Check", check(finding, t)))
+    parts = _filled(
+        ("Also at", other_places(finding)),
+        *([] if brief else explanation(finding, t)),
+        ("Fix", finding.recommendation),
+        ("Check", "" if brief else check(finding, t)),
+    )
     if note := caveat(finding, t):
         parts.append(("Place", f"{show_path(finding.place)} ({note})"))
     return "\n\n".join(filter(None, [finding.problem, *(f"{label}: {text}" for label, text in parts)]))

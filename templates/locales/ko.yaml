@@ -9,6 +9,8 @@
 "{n} finding(s) must be fixed or dismissed.": "지적 사항 {n}건을 수정하거나 기각해야 합니다."
 "Part of the review was not done, so problems may be missing.": "리뷰 일부가 수행되지 않아 놓친 문제가 있을 수 있습니다."
 "{n} finding(s), none blocking.": "지적 사항이 {n}건 있지만 차단 항목은 없습니다."
+"{n} finding(s), none blocking ({folded} folded).": "지적 사항이 {n}건 있지만 차단 항목은 없습니다({folded}건 접힘)."
+"{n} finding(s) folded as less important: {command}": "중요도가 낮아 접어 둔 지적 사항 {n}건: {command}"
 "No findings in {n} file(s).": "파일 {n}개에서 지적 사항이 나오지 않았습니다."
 "No open findings in {n} file(s).": "파일 {n}개에 남은 지적 사항이 없습니다."
 "Nothing was reviewed: no file changed.": "변경된 파일이 없어 아무것도 리뷰하지 않았습니다."
@@ -19,6 +21,8 @@
 "Themes": "공통 원인"
 "Notes": "참고"
 "Findings": "지적 사항"
+"Folded findings": "접어 둔 지적 사항"
+"These were rated as less important. None of them blocks.": "중요도가 낮다고 평가된 항목이며, 차단하지 않습니다."
 "Done well": "잘한 점"
 "Coverage": "리뷰 범위"
 "Not reviewed": "리뷰하지 않은 파일"
@@ -30,6 +34,11 @@
 
 # A finding
 "blocking": "차단"
+"folded": "접힘"
+"Also at": "다른 위치"
+"Ratings": "평가"
+"harm": "피해"
+"attention": "주목도"
 "dismissed": "기각됨"
 "Dismissed": "기각 사유"
 "Reason": "사유"
@@ -99,6 +108,7 @@
 "go through the findings": "지적 사항을 하나씩 검토"
 "if it is not a problem": "문제가 아니라면 기각"
 "read it as a page": "웹 페이지로 보기"
+"read it in full; --html for a page": "전체 보기, 웹 페이지는 --html"
 "list the follow-ups": "후속 작업 목록 보기"
 "check the engines": "엔진 상태 점검"
 
@@ -119,6 +129,8 @@
 # Pull requests
 "Blocking": "차단"
 "Blocking, with no thread": "스레드가 없는 차단 항목"
+"Not blocking": "차단 안 함"
+"{n} suggestion(s), not blocking.": "차단하지 않는 수정 제안 {n}건."
 "a reply here": "이 스레드의 답글"
 "Push a fix, or show the code that rules it out in {reply}.": "수정 커밋을 푸시하거나, 문제가 생기지 않음을 보여 주는 코드를 {reply}에 제시하세요."
 "Push a fix, or dispute it in {reply}: restate the concern, disprove it with code, and say why the alternative is worse.": "수정 커밋을 푸시하거나 {reply}에서 반박하세요. 지적 내용을 다시 설명하고, 코드로 반증하고, 대안이 더 나쁜 이유를 밝혀야 합니다."

@@ -24,6 +24,8 @@ function wordsOf(node) {
 function setUpFilters(form) {
   const cards = Array.from(document.querySelectorAll(".finding"));
   const status = document.getElementById("shown");
+  const folded = document.getElementById("folded");
+  const isVisible = (card) => !card.hidden && !card.closest("#folded:not([open])");
   const fold = (text) => text.normalize("NFC").toLowerCase();
   const texts = new Map();
   const textOf = (card) => texts.get(card) ?? texts.set(card, fold(wordsOf(card))).get(card);
@@ -33,7 +35,6 @@ function setUpFilters(form) {
     const severities = chosen.getAll("severity");
     const category = chosen.get("category");
     const words = fold(chosen.get("words")).split(/\s+/).filter(Boolean);
-    let shown = 0;
     for (const card of cards) {
       card.hidden = !(
         (!severities.length || severities.includes(card.dataset.severity)) &&
@@ -41,10 +42,19 @@ function setUpFilters(form) {
         (!chosen.has("blocking") || "blocking" in card.dataset) &&
         words.every((word) => textOf(card).includes(word))
       );
-      shown += !card.hidden;
     }
+    if (folded) {
+      folded.hidden = !folded.querySelector(".finding:not([hidden])");
+      // A search must not seem to miss a finding that is only folded.
+      if (words.length && !folded.hidden) folded.open = true;
+    }
+    document.getElementById("nothing").hidden = cards.some((card) => !card.hidden);
+    count();
+  }
+
+  function count() {
+    const shown = cards.filter(isVisible).length;
     status.textContent = status.dataset.text.replace("{shown}", shown.toLocaleString("en"));
-    document.getElementById("nothing").hidden = shown > 0;
   }
 
   function clear() {
@@ -54,23 +64,26 @@ function setUpFilters(form) {
 
   // The next or previous finding, from the one in focus.
   function step(by) {
-    const visible = cards.filter((card) => !card.hidden);
+    const visible = cards.filter(isVisible);
     const at = visible.indexOf(document.activeElement.closest(".finding"));
     const card = visible[at < 0 ? 0 : at + by];
     card?.focus({ preventScroll: true });
     card?.scrollIntoView();
   }
 
+  folded?.addEventListener("toggle", count);
   form.addEventListener("input", apply);
   form.addEventListener("submit", (event) => event.preventDefault());
   document.getElementById("clear").addEventListener("click", () => {
     clear();
     form.elements.words.focus();
   });
-  // A link must not lead to a finding that a filter hides.
+  // A link must not lead to a finding that is filtered out or folded.
   document.addEventListener("click", (event) => {
     const target = event.target.closest("a")?.getAttribute("href").slice(1);
-    if (target && document.getElementById(target)?.hidden) clear();
+    const card = target && document.getElementById(target);
+    if (card?.hidden) clear();
+    if (card && folded?.contains(card)) folded.open = true;
   });
   const keys = { "/": () => form.elements.words.focus(), j: () => step(1), k: () => step(-1) };
   document.addEventListener("keydown", (event) => {

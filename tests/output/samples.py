@@ -46,6 +46,7 @@ def report(findings=(), *, language="en", metadata=None, stats=None, **fields):
     summary |= {
         "total": len(findings),
         "blocking": blocking,
+        **{tier: sum(one.tier == tier for one in live) for tier in ("notable", "folded")},
         "dismissed": len(findings) - len(live),
         "consensus_rate": sum(len(one.agents) > 1 for one in findings) / (len(findings) or 1),
         "top_priorities": [one.id for one in live[:3]],
@@ -226,6 +227,41 @@ def full(**fields):
     return report(FINDINGS, **usual | fields)
 
 
+def ranked(blocking=3, notable=3, folded=10, **fields):
+    """A review with ratings, and with texts as long as a model's. No name sorts in the order of importance."""
+
+    def one(number, **own):
+        usual = {
+            "id": f"CR-{number:03}",
+            "title": f"Case {999 - number}: a refund is sent before the order is saved",
+            "file": f"shop/payments/gateway_{999 - number}.py",
+            "lines": "44",
+            "category": "correctness",
+            "snippet": {"start": 41, "lines": REFUND.split("\n")},
+            "problem": "`refund` calls the gateway and only then saves the order, outside any transaction. "
+            "If the save fails, the money is gone and a retry refunds the customer a second time.",
+            "agents": ["direct"],
+        }
+        return finding(**usual | own)
+
+    fix = {"recommendation": "Record the refund first, and call the gateway from `transaction.on_commit`."}
+    written = fix | {
+        "why": "The gateway's call cannot be rolled back with the database.",
+        "reproduction": "Refund an order while another request holds its row until the lock times out.",
+        "impact": "Customers are refunded twice.",
+        "verification": "Make `save` raise in a test, and assert that the gateway was not called.",
+    }
+    code = {"before": "gateway.refund(charge, amount)", "after": "on_commit(lambda: gateway.refund(charge))"}
+    place = {"file": "shop/admin.py", "lines": "7-8", "problem": "The bulk action does the same."}
+    tiers = [
+        *[written | {"blocking": True, "harm": 70, "attention": 90}] * blocking,
+        *[fix | {"severity": "minor", "harm": 30, "attention": 60}] * notable,
+        *[{"severity": "minor", "harm": 10, "attention": 15, "folded": True}] * folded,
+    ]
+    extras = {1: {"other_places": [place]}, blocking + 1: {"recommendation_code": code} if notable else {}}
+    return report([one(n, **own | extras.get(n, {})) for n, own in enumerate(tiers, 1)], **fields)
+
+
 def saying(text):
     """`text` wherever a report holds free text."""
     words = (
@@ -237,6 +273,7 @@ def saying(text):
         "agents": [text],
         "sources": [text],
         "related": [text],
+        "other_places": [dict.fromkeys(["file", "lines", "title", "problem"], text)],
         "recommendation_code": {"before": text, "after": f"{text}\nchanged"},
         "members": [{"source": text, "title": text, "problem": f"{text} too", "severity": "minor"}],
     }
@@ -244,6 +281,7 @@ def saying(text):
         finding(**said, blocking=True, snippet={"start": 3, "lines": text.split("\n")}),
         finding(**said, lines=text, anchored=False),
         finding(**said, dismissal={"date": text, "reason": text}),
+        finding(**said, folded=True),
     ]
     failed = {"engine": text, "model": text, "outcome": text, "error": text}
     return report(

@@ -15,7 +15,8 @@ import sys
 from reviewbot.output import terminal
 from reviewbot.storage.library import Library
 from tests.output import samples
-def show(report): terminal.print_report(report, Library(), path="reviews/" + "long-name-" * 9 + "review.md")
+def show(report, **flags):
+    terminal.print_report(report, Library(), path="reviews/" + "long-name-" * 9 + "review.md", **flags)
 """
 
 

@@ -97,6 +97,15 @@ def test_filters_combine_and_clear(visit):
     assert shown(page) == EVERY and page.url.endswith("#finding-CR-002")
 
 
+def test_folded_findings_wait_in_a_collapsed_section_that_a_search_opens(visit):
+    page = visit(samples.ranked(1, 1, 2))
+    assert shown(page) == ["CR-001", "CR-002"] and page.inner_text("#shown") == "2 of 4 shown"
+    assert "shop/admin.py:7-8" in page.inner_text("#finding-CR-001")
+    assert page.locator(".top a").count() == 2
+    page.fill("[name=words]", "gateway_995")
+    assert shown(page) == ["CR-004"] and "harm 10/100" in page.inner_text("#finding-CR-004")
+
+
 def test_it_works_with_the_keyboard_alone(visit):
     page = visit(samples.full())
     for key in "jjjk":
@@ -142,7 +151,7 @@ def test_hostile_text_stays_text_even_without_the_policy(visit):
     text = page.text_content("body")
     assert printable(text) == text
     page.fill("[name=words]", "<svg onload")
-    assert page.locator(".finding:visible").count() == 3
+    assert page.locator(".finding:visible").count() == 4
 
 
 def test_the_policy_stops_a_script_or_an_image_that_got_in(browser, tmp_path):

@@ -55,6 +55,12 @@ def test_the_report_holds_each_expected_text(expected):
     assert expected in render(samples.full())
 
 
+def test_folded_findings_come_last_with_their_ratings():
+    shown, _, folded = render(samples.ranked(1, 1, 1)).partition("## Folded findings")
+    assert "CR-003" not in shown and "- `shop/admin.py:7-8`: The bulk action" in shown
+    assert "### CR-003" in folded and "harm 10/100, attention 15/100" in folded and "\n## " not in folded
+
+
 def test_a_member_who_said_the_same_is_not_repeated():
     member = {"source": "DR-001", "title": "A  title", "problem": "It fails.", "severity": "major"}
     assert "put it" not in render(samples.report([samples.finding(members=[member])]))

@@ -24,7 +24,7 @@ def test_korean_has_exactly_the_phrases_in_use_with_their_slots():
 
 def test_every_report_has_korean_headings_and_unchanged_values(capsys):
     report = samples.full(language="ko")
-    terminal.print_report(report, Library(), path=None)
+    terminal.print_report(report, Library(), path=None, verbose=True)
     for text in (capsys.readouterr().out, markdown.render(report, Library()), html.render(report, Library())):
         assert all(
             word in text for word in ("재현 조건", "공통 원인", "critical", "followup", "shop/views.py")

@@ -47,9 +47,19 @@ def eventful(events, count=5):
     events.emit("agent_activity", task=f"direct-{count - 4}", text="Reading [b]a.py")
 
 
-def frame(count, width, height):
+def raise_findings(events, count):
+    findings = [
+        {"severity": "major" if n else "nit", "place": "lib/" * 20 + f"a.py:{n}", "title": f"Bug {n}\x1b[2J"}
+        for n in range(count)
+    ]
+    events.emit("findings_raised", task="direct-4", findings=findings)
+
+
+def frame(count, width, height, raised=0):
     run_progress = RunProgress()
-    eventful(Events(run_progress.update), count)
+    eventful(events := Events(run_progress.update), count)
+    raise_findings(events, raised)
+    raise_findings(events, raised)
     console = Console(file=io.StringIO(), width=width, height=height, color_system=None)
     console.print(RunProgressView(run_progress), soft_wrap=True)
     return console.file.getvalue().splitlines()
@@ -59,6 +69,7 @@ def test_a_log_gets_a_line_for_what_matters(capsys):
     events = Events()
     with progress(events):
         eventful(events)
+        raise_findings(events, 2)
     finish(events, 0)
     captured = capsys.readouterr()
     assert captured.out == ""
@@ -100,6 +111,21 @@ def test_each_task_has_a_row():
     assert rows[3:] == [r"✗ direct-3 claude:opus 1:05 timeout: why\x1b[2J", "✓ direct-4 claude:opus 1:05"]
 
 
+def test_raised_findings_are_shown_once_as_provisional_with_the_worst_first():
+    *_, heading, worst, least = frame(5, 80, 24, raised=2)
+    assert heading == "Provisional  2, not checked or weighed yet"
+    assert worst.startswith(r"  major    Bug 1\x1b[2J") and worst.endswith("lib/a.py:1") and "nit" in least
+    crowded = "\n".join(frame(80, 80, 24, raised=30))
+    assert "8 of 30" in crowded and "✗ direct-78" in crowded
+
+
+def test_a_failure_is_called_one_only_once(capsys):
+    with progress(events := Events()):
+        fail(events, 0, "failed")
+        finish(events, 0, "failed")
+    assert capsys.readouterr().err == "direct-0: failed [1/1]: why\\x1b[2J\n"
+
+
 def test_eighty_tasks_in_forty_columns_show_trouble_and_count_the_rest():
     text = "\n".join(frame(80, 40, 24))
     for expected in ("url.py:7", "✗ direct-78", "retry 1", "fallback from claude", "40 queued"):
@@ -109,7 +135,7 @@ def test_eighty_tasks_in_forty_columns_show_trouble_and_count_the_rest():
 @pytest.mark.parametrize("width", [8, 20, 40, 80, 200])
 @pytest.mark.parametrize(("count", "height"), [(5, 3), (5, 10), (80, 24), (80, 200)])
 def test_the_view_always_fits(count, width, height):
-    lines = frame(count, width, height)
+    lines = frame(count, width, height, raised=30)
     assert 0 < len(lines) < height and max(map(cell_len, lines)) <= width
 
 

@@ -21,15 +21,15 @@ COLOUR = re.compile(r"\x1b\[(\d+;)*(3\d|9\d)[;m]")
 def show(capsys, monkeypatch):
     monkeypatch.delenv("FORCE_COLOR", raising=False)
 
-    def printed(report):
-        terminal.print_report(report, Library(), path="review.md")
+    def printed(report, **flags):
+        terminal.print_report(report, Library(), path="review.md", **flags)
         return capsys.readouterr().out
 
     return printed
 
 
-def test_a_blocker_is_shown_in_full_and_the_rest_briefly(show):
-    text = show(samples.full())
+def test_verbose_shows_each_finding_in_full_and_the_statistics(show):
+    text = show(samples.full(), verbose=True)
     for expected in [
         "   41 │ def refund(self, request, order_id):\n  ▌42 │     order = Order",
         "Scenario  1. Sign in as any customer.",
@@ -37,7 +37,7 @@ def test_a_blocker_is_shown_in_full_and_the_rest_briefly(show):
         "Check     Post a refund",
         "order.items = await fetchItems",
         "nit · dismissed",
-        "Reason: The gateway's contract",
+        "Reason    The gateway's contract",
         "Money moves before anything is checked",
         "package-lock.json  lock file",
         "Uncommitted changes in 2 files were left out.",
@@ -48,16 +48,65 @@ def test_a_blocker_is_shown_in_full_and_the_rest_briefly(show):
         "48,210 in, 3,904 out",
     ]:
         assert expected in text
-    assert "for (const order of orders)" not in text
+    usual = show(samples.full())
+    assert not re.search("for \\(const order|Money moves|Deep focus|Consensus|spawned|48,210", usual)
+    for expected in (
+        "package-lock.json  lock file",
+        "2 long lines were cut",
+        "Uncommitted",
+        "Reason: The gate",
+    ):
+        assert expected in usual
+
+
+@pytest.mark.parametrize("columns", [80, 100])
+def test_a_usual_review_fits_one_screen(columns):
+    text = plain(on_terminal("show(samples.ranked())", columns=columns))
+    assert len(text.splitlines()) <= 42
+    assert re.findall(r"(?m)^CR-00(\d)", text) == list("123456") and "CR-007" not in text
+    for expected in (
+        "Also at shop/admin.py:7-8",
+        "+ on_commit(",
+        "10 findings folded",
+        "reviewbot show --all",
+    ):
+        assert expected in text
+
+
+def test_a_blocker_gets_the_rows_that_are_left(show):
+    text = show(samples.ranked(1, 0))
+    assert all(label in text for label in ("▌44", "Why ", "Scenario ", "Check ", "harm 70/100"))
+
+
+def test_the_report_ends_with_every_blocker_however_many(show):
+    lines = show(samples.ranked(40)).splitlines()
+    assert [line.split()[0] for line in lines[-40:]] == [f"CR-{n:03}" for n in range(1, 41)]
+    assert len(lines) < 120 and lines[-1].endswith("gateway_959.py:44")
+
+
+def test_a_pass_with_folded_findings_says_that_there_are_some(show):
+    report = samples.ranked(0, 0, 2)
+    assert show(report).endswith("Passed: 2 findings, none blocking (2 folded).\n")
+    assert "CR-002" not in show(report) and "CR-002" in show(report, all_findings=True)
+
+
+def test_a_scenario_that_repeats_the_problem_is_said_once(show):
+    finding = samples.finding(blocking=True, reproduction="It  fails.")
+    assert show(samples.report([finding]), verbose=True).count("fails.") == 1
+
+
+def test_a_reviewer_has_no_more_unique_findings_than_it_raised(show):
+    stats = {"lenses": {"direct": {"raised": 1, "unique": 3}}}
+    assert "direct 1/1" in show(samples.full(stats=stats), verbose=True)
 
 
 def test_both_verdicts_come_last_with_the_commands_that_apply(show):
-    ending = show(samples.full(incomplete=["indirect timed out"])).partition("✗ Blocked: 2 findings")[2]
-    assert "! Incomplete" in ending and "indirect timed out" in ending
+    ending = show(samples.full(incomplete=["indirect timed out"])).partition("review.md")[2]
+    assert "! Incomplete" in ending and "indirect timed out\n✗ Blocked: 2 findings" in ending
     assert re.findall(r"^  reviewbot (.*?)  ", ending, re.MULTILINE) == [
         "walk",
         'dismiss CR-001 --reason "..."',
-        "show --html",
+        "show --verbose",
         "backlog",
         "doctor",
     ]
@@ -87,7 +136,8 @@ def test_many_skipped_files_do_not_hide_a_rare_reason(show):
 
 def test_a_huge_quote_is_bounded(show):
     finding = samples.finding(blocking=True, lines="1-900", quote="x" * 9000 + "\ny" * 899)
-    text = show(samples.report([finding]))
+    assert len(show(samples.report([finding]))) < 1000
+    text = show(samples.report([finding]), verbose=True)
     assert "860 more lines" in text and len(text) < 3000
 
 
@@ -120,10 +170,11 @@ def test_a_pipe_gets_whole_lines_without_colour_or_padding():
 
 @pytest.mark.parametrize("language", ["en", "ko"])
 def test_a_narrow_terminal_wraps_everything_but_paths(language):
-    output = on_terminal(f"show(samples.full(language={language!r}))", columns=50)
+    report = f"samples.full(language={language!r})"
+    output = on_terminal(f"show({report}); show({report}, verbose=True)", columns=50)
     assert "\x1b[35mdef\x1b[0m" in output
-    [too_long] = [line for line in plain(output).splitlines() if cell_len(line) > 50]
-    assert "long-name-" * 9 in too_long
+    too_long = [line for line in plain(output).splitlines() if cell_len(line) > 50]
+    assert ["long-name-" * 9 in line for line in too_long] == [True, True]
 
 
 def test_no_color_is_honoured():
@@ -133,7 +184,7 @@ def test_no_color_is_honoured():
 
 def test_text_cannot_drive_the_terminal_or_be_read_as_markup():
     text = "[link=x]a[/] :smile: \x1b]0;title\x07\x1b[2J\r\x9b\u202e"
-    output = plain(on_terminal(f"show(samples.saying({text!r}))", columns=200))
+    output = plain(on_terminal(f"r = samples.saying({text!r}); show(r); show(r, verbose=True)", columns=200))
     assert printable(output) == output
     assert r"[link=x]a[/] :smile: \x1b]0;title" in output
 
@@ -146,7 +197,7 @@ def test_text_is_no_command_in_an_actions_log(show, monkeypatch):
 
 
 def test_a_stream_that_is_not_utf8_gets_the_whole_report():
-    text = piped("show(samples.full(notes=['한']))", PYTHONIOENCODING="ascii")
+    text = piped("show(samples.full(notes=['한']), verbose=True)", PYTHONIOENCODING="ascii")
     assert ">42 |" in text and "\\ud55c" in text and "x Blocked" in text
 
 

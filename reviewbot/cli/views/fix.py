@@ -29,7 +29,7 @@ class FixView:
     def show_plan(self, plan: FixPlan, check: Check | None) -> None:
         rows = [(found.id, found.severity.value, found.place, found.title) for found in plan.findings]
         rows += [(fix.id, "skip", fix.place, fix.reason) for fix in plan.skipped]
-        files = plural(len({finding.file for finding in plan.findings}), "file")
+        files = plural(len(plan.files), "file")
         heading = f"To fix: {plural(len(plan.findings), 'finding')} in {files}, from {plan.start[:12]}"
         heading += f", with about {plan.calls} model calls."
         self.print_plan("\n".join([heading, table(rows), describe_check(check), *plan.notes]))
@@ -46,7 +46,9 @@ class FixView:
 
 def show_result(result: FixResult) -> None:
     if not result.fixes:
-        console.show("Nothing to fix: the review has no open fix_now finding above a nit.")
+        console.show(
+            "Nothing to fix: no open fix_now finding is shown above a nit. Name any other by its id."
+        )
         return
     rows = [(fix.id, fix.status, (fix.commit or "")[:8], fix.place, fix.title) for fix in result.fixes]
     for line, fix in zip(table(rows).split("\n"), result.fixes, strict=True):

@@ -3,7 +3,7 @@
 import click
 
 from reviewbot.cli import console
-from reviewbot.core.text import one_line
+from reviewbot.core.text import one_line, plural
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.output.phrases import phrases_for
@@ -44,8 +44,10 @@ def _show(found: Collected, draft: ReviewDraft) -> None:
     config, screen = found.workspace.config, terminal.console()
     phrases = phrases_for(config.language, config.library)
     console.show(one_line(f"To be posted on {found.pull.user.login}'s pull request: {found.pull.title}"))
-    for finding in (*draft.new, *draft.lesser):
+    for finding in (*draft.new, *(draft.lesser if found.options.all_findings else draft.notable)):
         screen.print()
         screen.print(terminal.finding_view(finding, phrases, brief=not finding.blocking))
+    if draft.folded and not found.options.all_findings:
+        console.show(f"\n{plural(len(draft.folded), 'folded finding')} will only be counted.")
     for note in (case.note for case in draft.replies):
         console.show("\n" + one_line(f"Reply to {note.finding.title!r}: {note.outcome}. {note.reason}"))

@@ -40,6 +40,8 @@ class PullOptions:
     # Settings that were given as flags, such as {"strict": True}.
     flags: dict[str, Any] = field(default_factory=dict)
     debate: Debate | None = None
+    # Whether the folded findings are posted too, and not only counted.
+    all_findings: bool = False
 
 
 @dataclass

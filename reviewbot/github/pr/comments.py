@@ -33,17 +33,27 @@ def fits(body: str) -> bool:
 class CommentWriter:
     """Renders each kind of comment from its template."""
 
-    def __init__(self, config: Config, masker: Masker) -> None:
+    def __init__(self, config: Config, masker: Masker, *, all_findings: bool = False) -> None:
+        self._all_findings = all_findings
         self.t = phrases_for(config.language, config.library)
         self._library, self._masker, self._strict = config.library, masker, config.settings.strict
 
     def thread(self, finding: Finding, note: Note, suggestion: list[str] | None) -> str:
-        lines = "\n".join(suggestion or ())
-        block = escape.fence(lines, "suggestion") if suggestion else "```suggestion\n```"
-        usable = suggestion is not None and lines in block and len(lines) <= _MAX_FIELD_CHARACTERS
+        block = "" if suggestion is None else _suggestion_block(suggestion) or ""
         # `answers` held an id from the conversation, which means nothing in a new thread.
         note = note.model_copy(update={"answers": 0})
-        return self._marked("thread", note, f=self._finding(finding), suggestion=block if usable else "")
+        return self._marked("thread", note, f=self._finding(finding), suggestion=block)
+
+    def suggestion(self, finding: Finding, lines: list[str], post_marker: markers.PostMarker) -> str | None:
+        """Returns the inline comment for a notable finding, or None if its suggestion cannot be posted."""
+        block = _suggestion_block(lines)
+        return block and self._marked("suggestion", post_marker, f=self._finding(finding), suggestion=block)
+
+    def suggestions(self, draft: ReviewDraft, count: int, post_marker: markers.PostMarker) -> str:
+        """Returns the body of the review that holds the suggestions."""
+        status = self.t("{n} suggestion(s), not blocking.", n=count)
+        head = draft.report.metadata.head
+        return self._marked("review", post_marker, head=head, status=status, listed=0, refused="")
 
     def reply(self, note: Note) -> str:
         return self._marked("reply", note, note=self._note(note))
@@ -82,6 +92,8 @@ class CommentWriter:
             for case in draft.cases
             if not case.note.open
         )
+        # These come from the state, so that a run which only carries them over writes the same summary.
+        lesser = [] if self._strict else state.lesser
         paths = (path for file in report.files for path in (file.path, file.old_path) if path)
         values = {
             "status": self.status(report),
@@ -94,8 +106,10 @@ class CommentWriter:
             "override_names": "" if keeps_state else f"{report.metadata.head[:12]} ",
             "threads": [blocker for blocker in blockers if blocker["inline"]],
             "listed": [blocker for blocker in blockers if not blocker["inline"]],
-            "lesser": [] if self._strict else list(map(self._finding, state.lesser)),
-            "lesser_count": len(draft.lesser),
+            "lesser": [self._finding(finding) for finding in lesser if finding.tier == "notable"],
+            "lesser_count": len(draft.notable),
+            "folded": [self._finding(one) for one in lesser if one.tier == "folded" and self._all_findings],
+            "folded_count": 0 if self._strict else len(draft.folded),
             "closed": sorted(closed, key=itemgetter("place", "key")),
             "locks": [file.path[-150:] for file in report.files if (file.reason or "").startswith(LOCK_FILE)],
             "alters_settings": any(path == SETTINGS or path.startswith(LIBRARY) for path in paths),
@@ -132,6 +146,8 @@ class CommentWriter:
             "severity": finding.severity.value,
             "older": finding.scope == "followup",
             "place": finding.place[:300],
+            "other_places": [place.place[:300] for place in finding.other_places[: markers.MAX_PLACES]],
+            "more_places": len(finding.other_places[markers.MAX_PLACES :]),
             "caveat": wording.caveat(finding, t),
             "problem": self._masked(finding.problem),
             "explanation": [(label, self._masked(text)) for label, text in wording.explanation(finding, t)],
@@ -150,6 +166,13 @@ class CommentWriter:
     def _masked(self, text: str | None, limit: int = _MAX_FIELD_CHARACTERS, path: str = "") -> str:
         text = self._masker.mask(text, path) if text else ""
         return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def _suggestion_block(lines: list[str]) -> str | None:
+    """Returns the block from which GitHub offers a commit, unless it is too long or would alter the lines."""
+    text = "\n".join(lines)
+    block = escape.fence(text, "suggestion") if lines else "```suggestion\n```"
+    return block if text in block and len(text) <= _MAX_FIELD_CHARACTERS else None
 
 
 def _shrinking(count: int) -> Iterator[tuple[int, int]]:

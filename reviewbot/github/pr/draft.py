@@ -39,6 +39,14 @@ class ReviewDraft:
         return [finding for finding in self.report.findings if not finding.blocking and not finding.dismissal]
 
     @property
+    def notable(self) -> list[Finding]:
+        return [finding for finding in self.lesser if finding.tier == "notable"]
+
+    @property
+    def folded(self) -> list[Finding]:
+        return [finding for finding in self.lesser if finding.tier == "folded"]
+
+    @property
     def droppable(self) -> list[Finding]:
         """The findings that the user may strike out of a preview. Posted blockers are not among them."""
         first = (finding for case, finding in self.open if case.fresh and case.note.outcome == "raised")

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.github import markers
 from reviewbot.github.api import pulls
@@ -15,11 +16,12 @@ from reviewbot.github.api.pulls import Event
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.comments import CommentWriter, fits
 from reviewbot.github.pr.draft import ReviewDraft
-from reviewbot.github.pr.placement import place
+from reviewbot.github.pr.placement import CommentAnchor, place
 
 # GitHub has answered a review of 32 inline comments with a 502 error.
 MAX_INLINE = 25
 MAX_LESSER = 50
+MAX_SUGGESTIONS = 5
 
 STATES = {"pass": "success", "blocked": "failure", "incomplete": "error"}
 
@@ -31,7 +33,10 @@ class Publisher:
 
     def __init__(self, found: Collected) -> None:
         self.found = found
-        self.writer = CommentWriter(found.workspace.config, found.workspace.masker)
+        workspace = found.workspace
+        self.writer = CommentWriter(
+            workspace.config, workspace.masker, all_findings=found.options.all_findings
+        )
         # Warnings are shown to the user, and do not fail the run.
         self.warnings: list[str] = []
         self._api, self._head = found.api, found.workspace.target.head
@@ -44,6 +49,7 @@ class Publisher:
         """Posts everything and returns the summary's URL. The steps that allow a merge come last."""
         if draft.open:
             draft = self._block(draft, patches)
+        self._suggest(draft, patches)
         self._reply(draft)
         url = self._summarise(draft)
         if draft.report.verdict == "pass":
@@ -131,12 +137,44 @@ class Publisher:
     def _inline(self, draft: ReviewDraft, patches: Mapping[str, str]) -> dict[str, dict[str, Any]]:
         comments: dict[str, dict[str, Any]] = {}
         for case, finding in draft.open:
-            if case.is_unposted and len(comments) < MAX_INLINE:
-                text = self.found.workspace.head.text(finding.file) or ""
-                if anchor := place(finding, patches.get(finding.file, ""), text):
-                    body = self._signed(self.writer.thread(finding, case.note, anchor.suggestion))
-                    comments |= {case.fingerprint: anchor.fields() | {"body": body}} if fits(body) else {}
+            if case.is_unposted and len(comments) < MAX_INLINE and (anchor := self._anchor(finding, patches)):
+                body = self._signed(self.writer.thread(finding, case.note, anchor.suggestion))
+                comments |= {case.fingerprint: anchor.fields() | {"body": body}} if fits(body) else {}
         return comments
+
+    def _anchor(self, finding: Finding, patches: Mapping[str, str]) -> CommentAnchor | None:
+        text = self.found.workspace.head.text(finding.file) or ""
+        return place(finding, patches.get(finding.file, ""), text)
+
+    def to_suggest(self, draft: ReviewDraft) -> list[Finding]:
+        """The most important notable findings that propose a change, without those suggested before."""
+        if self.found.workspace.config.settings.strict:
+            return []
+        posted = self.found.history.suggested
+        proposing = [
+            finding
+            for finding in draft.notable
+            if finding.fingerprint in posted or (finding.recommendation_code and finding.scope == "fix_now")
+        ]
+        return [finding for finding in proposing[:MAX_SUGGESTIONS] if finding.fingerprint not in posted]
+
+    def _suggest(self, draft: ReviewDraft, patches: Mapping[str, str]) -> None:
+        """Posts suggestions in a review of their own, so that a refused one costs no blocker its thread."""
+        comments = []
+        for finding in self.to_suggest(draft):
+            anchor, stamp = self._anchor(finding, patches), markers.PostMarker(key=finding.fingerprint)
+            if not anchor or anchor.suggestion is None:
+                continue
+            if body := self.writer.suggestion(finding, anchor.suggestion, stamp):
+                comments.append(anchor.fields() | {"body": self._signed(body)})
+        if not comments:
+            return
+        stamp = markers.PostMarker(key=digest(self._head, "suggestions")[:16])
+        body = self._signed(self.writer.suggestions(draft, len(comments), stamp))
+        try:
+            self._api.review(self._head, "COMMENT", body, comments)
+        except GitHubError as error:
+            self.warnings.append(f"The suggestions may not have been posted. {error}")
 
     def _submit(
         self, draft: ReviewDraft, wanted: Event, key: str, inline: Mapping[str, dict[str, Any]]

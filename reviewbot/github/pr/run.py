@@ -186,7 +186,8 @@ class _PullRun:
             if (head, latest.base.ref) != (reviewed.head.sha, reviewed.base.ref):
                 reason = f"The head or the base moved during the review; the head is now {head[:12]}."
                 self._draft = self._draft.failed(reason)
-            url = publisher.publish(self._draft, patches.result() if self._draft.new else {})
+            needs_patches = self._draft.new or publisher.to_suggest(self._draft)
+            url = publisher.publish(self._draft, patches.result() if needs_patches else {})
         except GitHubError as error:
             if error.forbidden:
                 error.hint += _READ_ONLY_HINT

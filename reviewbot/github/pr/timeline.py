@@ -49,6 +49,8 @@ class PullHistory:
     # These dismissals come from other people's summaries, and count if those people may waive.
     published: list[Note] = field(default_factory=list)
     conversation: list[Comment] = field(default_factory=list)
+    # The keys of the suggestions that were posted for findings that do not block.
+    suggested: set[str] = field(default_factory=set)
 
     @property
     def known(self) -> list[Finding]:
@@ -87,6 +89,8 @@ def read(discussion: PullDiscussion, trust: Trust) -> PullHistory:
             if post_marker and (believed or opens_as_ours(review.body)):
                 history.reviews.append((review, post_marker.key))
                 history.serial = max(history.serial, post_marker.serial if believed else 0)
+    stamps = (_marker(comment, trust, PostMarker) for comment in discussion.inline)
+    history.suggested = {stamp.key for stamp in stamps if stamp}
     history.current &= history.state.serial >= history.serial
     others = (comment for comment in discussion.comments if not trust.believes(comment))
     history.published = [note for comment in others for note in _dismissals(comment)]
@@ -117,7 +121,9 @@ def _read_summary(
         lesser = [*state.lesser, *(finding for _, page in pages for finding in page.lesser)]
         if not believed:
             state = SummaryState(head=state.head, since=state.since)
-        history.state = state.model_copy(update={"lesser": list(map(_bare, lesser))})
+        history.state = state.model_copy(
+            update={"lesser": list(map(_bare if believed else _unweighed, lesser))}
+        )
         history.current, history.serial = bool(believed), state.serial
 
     cases = []
@@ -201,12 +207,18 @@ def _with_unbelieved_note(case: BlockerCase, reply_note: Note, comment: int) -> 
 
 
 def _unverified(note: Note) -> Note:
-    return note.model_copy(update={"finding": _bare(note.finding), "unverified": True})
+    return note.model_copy(update={"finding": _unweighed(note.finding), "unverified": True})
 
 
 def _bare(finding: Finding) -> Finding:
     """Removes the fields that reviewbot never puts in a marker, such as a dismissal."""
     return markers.compact(finding, lambda text, path: text)
+
+
+def _unweighed(finding: Finding) -> Finding:
+    """Also removes what could fold a finding or widen a dismissal, for a marker that is not believed."""
+    update = {"harm": None, "attention": None, "folded": False, "other_places": []}
+    return _bare(finding).model_copy(update=update)
 
 
 def _add(cases: dict[str, BlockerCase], case: BlockerCase) -> None:
