@@ -10,7 +10,6 @@ from reviewbot.core.change import FileChange
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.report import LOCK_FILE
-from reviewbot.core.text import decode
 from reviewbot.git.objects import Tree
 
 _LOCK = re.compile(
@@ -60,7 +59,7 @@ class Skips:
             return "binary"
         if names <= self._ignored:
             return "ignored"
-        if all(_LOCK.match(basename(name)) for name in names):
+        if all(map(is_lock_file, names)):
             return LOCK_FILE
         if all(name.startswith(f"{BACKLOG}/") and name.endswith((".json", ".md")) for name in names):
             return "generated"
@@ -69,8 +68,12 @@ class Skips:
         by_name = names <= self._marked or all(map(_GENERATED_NAME.search, names))
         by_header = _has_header(old) and (file.status == "deleted" or _has_header(new))
         # The old side may be the branch's own work, so the trusted commit must have the header too.
-        by_header = by_header and _has_header(decode(self._trusted.read(file.old_path) or b""))
+        by_header = by_header and _has_header(self._trusted.obtainable_text(file.old_path) or "")
         return "generated" if by_name or by_header else None
+
+
+def is_lock_file(path: str) -> bool:
+    return bool(_LOCK.match(basename(path)))
 
 
 def _names(file: FileChange) -> set[str]:
