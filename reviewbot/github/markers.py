@@ -14,12 +14,11 @@ from typing import ClassVar, Literal, TypeVar
 from pydantic import Field
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Dismissal, Finding, Place, Severity
+from reviewbot.core.findings import Dismissal, Finding, Severity
 from reviewbot.core.model import Model
 
 VERSION = 1
 MAX_REASON = 1_500
-MAX_PLACES = 20
 
 NoteOutcome = Literal["raised", "answered", "reopened", "fixed", "rebutted", "dismissed", "deferred"]
 
@@ -27,12 +26,10 @@ _MARKER = re.compile(r"<!-- reviewbot:v(\d{1,4}):([a-z]+) ([A-Za-z0-9+/=]+) -->"
 _SIGNATURE = re.compile(r"<!-- reviewbot:signed ([0-9a-f]{32}) -->\s*")
 _MAX_DECOMPRESSED_BYTES = 5_000_000
 _EXACT_FIELDS = {"fingerprint", "file", "lines", "side", "severity", "scope", "rule", "certain", "anchored"}
-_EXACT_FIELDS |= {"confidence", "occurrence", "harm", "attention", "tier"}
-_EXACT_PLACE_FIELDS = {"fingerprint", "file", "lines", "side", "occurrence"}
+_EXACT_FIELDS |= {"confidence", "occurrence"}
 _PROSE_LIMITS = {"title": 200, "category": 40, "symbol": 200, "problem": 800}
 _PROSE_LIMITS |= dict.fromkeys(("reproduction", "recommendation", "verification"), 500)
 _MAX_QUOTE = 1_500
-_MAX_PLACE_QUOTE = 300
 
 
 class Marker(Model):
@@ -205,20 +202,12 @@ def compact(finding: Finding, mask: Callable[[str, str], str]) -> Finding:
         key: mask(text, "")[:limit] for key, limit in _PROSE_LIMITS.items() if (text := getattr(finding, key))
     }
     quote = excerpt(mask(finding.quote or "", finding.file))
-    places = [
-        Place(
-            **place.model_dump(include=_EXACT_PLACE_FIELDS),
-            symbol=place.symbol and mask(place.symbol, "")[: _PROSE_LIMITS["symbol"]],
-            quote=excerpt(mask(place.quote or "", place.file), _MAX_PLACE_QUOTE) or None,
-        )
-        for place in finding.other_places[:MAX_PLACES]
-    ]
-    return Finding(**{"problem": "", **values}, quote=quote or None, other_places=places)
+    return Finding(**{"problem": "", **values}, quote=quote or None)
 
 
-def excerpt(code: str, limit: int = _MAX_QUOTE) -> str:
+def excerpt(code: str) -> str:
     """Shortens code, at the end of a line if possible, so that it can still be found in its file."""
-    return code if len(code) <= limit else code[:limit].rpartition("\n")[0] or code[:limit]
+    return code if len(code) <= _MAX_QUOTE else code[:_MAX_QUOTE].rpartition("\n")[0] or code[:_MAX_QUOTE]
 
 
 def _last(body: str) -> re.Match[str] | None:

@@ -22,6 +22,7 @@ MAX_MARKER = 30_000
 
 _MAX_FIELD_CHARACTERS = 3_000
 _MAX_DIFF_LINES = 80
+_MAX_PLACES = 20
 _MAX_REASONS = 5
 _MAX_REASON_CHARACTERS = 500
 
@@ -146,8 +147,8 @@ class CommentWriter:
             "severity": finding.severity.value,
             "older": finding.scope == "followup",
             "place": finding.place[:300],
-            "other_places": [place.place[:300] for place in finding.other_places[: markers.MAX_PLACES]],
-            "more_places": len(finding.other_places[markers.MAX_PLACES :]),
+            "other_places": [place.place[:300] for place in finding.other_places[:_MAX_PLACES]],
+            "more_places": len(finding.other_places[_MAX_PLACES:]),
             "caveat": wording.caveat(finding, t),
             "problem": self._masked(finding.problem),
             "explanation": [(label, self._masked(text)) for label, text in wording.explanation(finding, t)],

@@ -217,7 +217,7 @@ def _bare(finding: Finding) -> Finding:
 
 def _unweighed(finding: Finding) -> Finding:
     """Also removes what could fold a finding or widen a dismissal, for a marker that is not believed."""
-    update = {"harm": None, "attention": None, "folded": False, "other_places": []}
+    update: dict[str, object] = {"harm": None, "attention": None, "folded": False, "other_places": []}
     return _bare(finding).model_copy(update=update)
 
 
