@@ -17,7 +17,7 @@ from reviewbot.git.diff import changed_files
 from reviewbot.git.objects import Blobs
 from reviewbot.git.repo import Repo
 from reviewbot.masking.masker import Masker
-from reviewbot.review.public.change import both_sides
+from reviewbot.workspace.content import both_sides
 from reviewbot.workspace.project import Project
 
 SEARCHED_COMMITS = 10_000
@@ -68,7 +68,7 @@ def from_history(project: Project, count: int) -> Suite:
         for commit, found in labels.items()
     ]
     short = [f"The history gave only {plural(len(cases), 'case')}."] if len(cases) < count else []
-    return Suite("History", cases, [*_CAUTION, *short])
+    return Suite("History", cases, [*_CAUTION, *short], from_own_past=True)
 
 
 def _trace(
