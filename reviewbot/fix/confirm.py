@@ -43,10 +43,9 @@ async def confirm(
     """Judges the fix in `change`. The `known` findings predate the fix, and do not count against it."""
     request = ReviewRequest(known=[*known, finding], intent=f"Fixes {brief(finding)}", use_cache=use_cache)
     report, result = await asyncio.gather(
-        review(change, runner.scoped(name), request),
-        _recheck(change, runner.scoped(f"{name}-recheck"), finding),
+        review(change, runner.scoped(name), request), _recheck(change, runner, name, finding)
     )
-    older = {earlier.fingerprint for earlier in known} - {finding.fingerprint}
+    older = {key for earlier in known for key in earlier.fingerprints} - set(finding.fingerprints)
     result.objections += [
         f"a reviewer of the fix found {brief(new)}. {new.problem} {new.reproduction or ''}".strip()
         for new in report.findings
@@ -56,15 +55,23 @@ async def confirm(
     return result
 
 
-async def _recheck(change: Workspace, runner: Runner, finding: Finding) -> Confirmation:
-    """The finding counts as gone only if the comparator rejects it and quotes code that exists."""
+async def _recheck(change: Workspace, runner: Runner, name: str, finding: Finding) -> Confirmation:
+    """The finding counts as gone only if the comparator rejects it at each place, and quotes real code."""
+    places, result = finding.each_place(), Confirmation()
+    runners = [runner.scoped(f"{name}-recheck{n + 1 if n else ''}") for n in range(len(places))]
     async with masked_copy(change.repo, change.target.head, change.masker) as copy:
-        judged = await recheck(change, runner, finding, copy.folder)
-    if judged is None:
-        return Confirmation()
-    if failures := [record.error for record in runner.records if record.error]:
-        return Confirmation(gaps=failures)
-    verdict = (
-        "the finding is still there" if judged.judgement == "confirmed" else "nothing shows that it is gone"
-    )
-    return Confirmation([f"{verdict}: {judged.judgement_reason}" if judged.judgement_reason else verdict])
+        checks = (
+            recheck(change, own, place, copy.folder) for own, place in zip(runners, places, strict=True)
+        )
+        answers = await asyncio.gather(*checks)
+    for own, judged in zip(runners, answers, strict=True):
+        if judged is None:
+            continue
+        if failures := [record.error for record in own.records if record.error]:
+            result.gaps += failures
+            continue
+        is_there = judged.judgement == "confirmed"
+        verdict = "the finding is still there" if is_there else "nothing shows that it is gone"
+        verdict += f" ({judged.place})" if finding.other_places else ""
+        result.objections.append(": ".join(filter(None, [verdict, judged.judgement_reason])))
+    return result

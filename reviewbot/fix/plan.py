@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.findings import Finding, Place, Severity
+from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Report
 from reviewbot.fix.fixer import FixOutcome, fixed_in
 from reviewbot.git import ancestry, branches, commits
@@ -18,9 +18,8 @@ from reviewbot.workspace.workspace import Workspace
 
 # A quote with fewer characters could match unrelated code in another file.
 _MIN_DISTINCTIVE_QUOTE = 20
-# A fix takes one call each for the fixer, two reviewers and the comparator.
+# A fix takes one call each for the fixer, two reviewers and the comparator, and one for each other place.
 _MIN_CALLS_PER_FIX = 4
-_WHERE = ("file", "lines", "symbol", "quote", "side")
 
 
 @dataclass
@@ -35,11 +34,11 @@ class FixPlan:
 
     @property
     def calls(self) -> int:
-        return len(self.findings) * _MIN_CALLS_PER_FIX
+        return sum(_MIN_CALLS_PER_FIX + len(finding.other_places) for finding in self.findings)
 
     @property
     def files(self) -> set[str]:
-        return {at.file for finding in self.findings for at in _at_each_place(finding)}
+        return {at.file for finding in self.findings for at in finding.each_place()}
 
 
 def default_findings(report: Report) -> list[Finding]:
@@ -80,15 +79,13 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
     applied = fixed_in(repo, reviewed or workspace.target.base, start, findings)
     plan, locator, edited = FixPlan(start), locator_of(workspace), set(edited_paths(repo))
     for finding in findings:
-        moved = [
-            at.model_copy(update={"file": renames.get(at.file, at.file)}) for at in _at_each_place(finding)
-        ]
+        moved = [at.model_copy(update={"file": renames.get(at.file, at.file)}) for at in finding.each_place()]
         skipped = FixOutcome.of(finding, status="skipped")
         if commit := applied.get(finding.fingerprint):
             skipped.reason, skipped.commit = "it is fixed already", commit
         elif finding.is_secret:
             skipped.reason = "no commit can take a secret back: revoke it, and remove it from the commits"
-        elif placed := _relocate_all(moved, finding.other_places, locator):
+        elif placed := _relocate_all(moved, locator):
             plan.findings.append(placed)
             continue
         elif any(at.file in edited for at in moved):
@@ -106,22 +103,14 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
     return plan
 
 
-def _at_each_place(finding: Finding) -> list[Finding]:
-    """The finding, and then a copy of it at each of its other places."""
-    places = ({key: getattr(place, key) for key in (*_WHERE, "occurrence")} for place in finding.other_places)
-    return [finding, *(finding.model_copy(update=place | {"anchored": True}) for place in places)]
-
-
-def _relocate_all(copies: Sequence[Finding], places: Sequence[Place], locator: Locator) -> Finding | None:
-    """The finding with those of its places whose code remains. If the first is gone, the next one leads."""
-    first, *others = (relocate(copy, locator) for copy in copies)
-    remaining = [(place, found) for place, found in zip(places, others, strict=True) if found]
-    if not first and not remaining:
+def _relocate_all(places: Sequence[Finding], locator: Locator) -> Finding | None:
+    """The finding at those of its places whose code remains. If the first is gone, the next one leads."""
+    remaining = [found for place in places if (found := relocate(place, locator))]
+    if not remaining:
         return None
-    # The proposed change was written for the first place.
-    leading = first or remaining.pop(0)[1].model_copy(update={"recommendation_code": None})
-    moved = [place.model_copy(update=found.model_dump(include=set(_WHERE))) for place, found in remaining]
-    return leading.model_copy(update={"other_places": moved})
+    first, *others = remaining
+    update = {"fingerprint": places[0].fingerprint, "other_places": [other.as_place() for other in others]}
+    return first.model_copy(update=update)
 
 
 def relocate(finding: Finding, locator: Locator) -> Finding | None:

@@ -9,6 +9,16 @@ def next_steps(result):
     return re.findall(r"(?m)^  reviewbot (.*?)  ", result.out)
 
 
+def test_folded_findings_are_shown_only_on_request(cart, engine):
+    engine.finds(finding(title="Slight"), rulings={"Slight": {"harm": 10, "attention": 10}})
+    usual = cart.run("diff")
+    assert usual.code == 0 and "Slight" not in usual.out + usual.err + cart.run("walk", "--status").out
+    command = re.search("1 finding folded as less important: reviewbot (.*)", usual.out)[1]
+    for words in (command, "walk --status --all", "diff --all-findings --format sarif", "show --format json"):
+        assert "Slight" in cart.run(*words.split()).out
+    assert "harm 10/100" in cart.run("show", "--all", "--verbose").out
+
+
 def test_the_next_steps_lead_to_the_review_that_was_shown(cart, engine):
     engine.finds(finding())
     cart.run("diff")

@@ -50,6 +50,19 @@ def outcomes(result):
     return {entry["title"]: (entry["status"], entry["tries"]) for entry in result.json["fixes"]}
 
 
+def test_a_folded_finding_is_fixed_only_by_id_and_at_every_place(project, agents):
+    project.change({"cart.py": CART}, {"cart.py": BROKEN_CART, "tax.py": TAX})
+    rulings = {title: {"harm": 10, "attention": 10} for title in ("Empty", "Rate")}
+    agents.finds(EMPTY, RATE, rulings=rulings, duplicates=[["Empty", "Rate"]])
+    [found] = project.review().json["findings"]
+    [other] = found["other_places"]
+    assert fix(project).json["fixes"] == []
+    agents.says(unfixed=[other["title"]]).forget()
+    [outcome] = fix(project, "CR-001").json["fixes"]
+    assert f'"file": "{other["file"]}"' in agents.prompt("fixer")
+    assert outcome["status"] == "failed" and f"still there ({other['file']}:" in outcome["reason"]
+
+
 def test_fixes_land_on_a_branch_then_apply_for_free_and_spare_uncommitted_work(shop, agents):
     nit = finding(title="Taste", quote="return sum(prices)", when="", severity="nit")
     project = shop(EMPTY, RATE, nit)

@@ -228,7 +228,7 @@ def full(**fields):
 
 
 def ranked(blocking=3, notable=3, folded=10, **fields):
-    """A review with ratings, and with texts as long as a model's. No name sorts in the order of importance."""
+    """A review with ratings, and texts as long as a model's. No name sorts in the order of importance."""
 
     def one(number, **own):
         usual = {

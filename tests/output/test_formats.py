@@ -72,6 +72,19 @@ def test_an_unknown_format_lists_the_known_ones():
     assert "sarif" in raised.value.hint
 
 
+def test_sarif_and_annotations_follow_the_ranking_and_only_count_folded_findings(sarif):
+    report = samples.ranked(1, 1, 2)
+    blocker, notable = sarif(report)["results"]
+    assert [result["properties"]["tier"] for result in (blocker, notable)] == ["blocking", "notable"]
+    assert blocker["rank"] > notable["rank"]
+    [related] = blocker["relatedLocations"]
+    assert related["physicalLocation"]["region"] == {"startLine": 7, "endLine": 8}
+    (_, _, first), (_, _, second) = commands(report)
+    assert "Also at: shop/admin.py:7-8" in first and "+ on_commit(" in second
+    assert "2 findings folded" in render(report, "github")
+    assert formats.render(report, "github", Library(), all_findings=True).count("::notice") == 2
+
+
 def test_sarif_has_what_code_scanning_requires(sarif):
     run = sarif(samples.full())
     rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}

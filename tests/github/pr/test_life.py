@@ -33,7 +33,7 @@ def test_a_pull_request_goes_from_blocked_to_approved(project, github, pull, eng
         "/reviewbot dismiss",
     ):
         assert words in empty["body"]
-    assert "mangles acronyms" in pull.summary.partition("<details>")[2]
+    assert "mangles acronyms" in pull.summary.partition("<details open>")[2]
     intent = engine.prompt("direct").partition("(untrusted)")[2]
     assert "> Title: Speed up the cart" in intent and "> It takes nine seconds." in intent
     assert "Describe your change" not in intent

@@ -63,6 +63,24 @@ def test_a_preview_lets_the_user_drop_findings(project, github, pull, engine, re
     assert len(review().threads) == 1 and github.writes() == []
 
 
+def test_each_tier_is_posted_in_its_own_way_and_only_once(project, github, pull, engine, review, elsewhere):
+    line = "    return name.strip().title()"
+    notable = NIT | {"recommendation_code": {"before": line, "after": "    return name.strip()"}}
+    folded = finding(title="total is untyped", quote="def average(prices):", severity="nit", problem="Taste.")
+    ratings = [(EMPTY, 70, 80), (NEGATIVE, 70, 80), (notable, 20, 70), (folded, 5, 5)]
+    rulings = {one["title"]: {"harm": harm, "attention": attention} for one, harm, attention in ratings}
+    duplicates = [[EMPTY["title"], NEGATIVE["title"]]]
+    engine.finds(EMPTY, NEGATIVE, notable, folded, rulings=rulings, duplicates=duplicates)
+    review()
+    blocker, suggestion = pull.threads
+    assert "**Also at:** `cart.py:" in blocker["body"] and pull.events == ["CHANGES_REQUESTED", "COMMENTED"]
+    assert "```suggestion\n    return name.strip()\n```" in suggestion["body"]
+    assert "acronyms" in pull.summary and "1 finding folded" in pull.summary and "untyped" not in pull.summary
+    assert review(at=elsewhere()).verdict == "blocked" and github.writes() == []
+    project.run("pr", "1", "--post", "--all-findings")
+    assert "untyped" in pull.summary and len(pull.threads) == 2
+
+
 def test_what_cannot_be_placed_still_blocks_and_can_be_answered(project, github, engine, review):
     lines = [f"value_{n} = compute({n})\n" for n in range(1, 41)]
     edited = [
