@@ -27,3 +27,7 @@ def is_unshipped(path: str) -> bool:
     """Whether the file is an example, a template or vendored code, where a rule alone must not block."""
     # Below `src/main/`, folders spell a package name, and `com/example` is a usual one.
     return bool(_UNSHIPPED.search(re.split(r"\bsrc/main/", path)[0]))
+
+
+def is_python(path: str) -> bool:
+    return path.endswith(".py")

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.entry import BacklogEntry
 from reviewbot.backlog.store import Backlog
+from reviewbot.core.filetypes import is_asset
 from reviewbot.core.findings import format_span
 from reviewbot.core.text import MASK, PLACEHOLDER
 from reviewbot.git import ancestry
@@ -100,7 +101,11 @@ class StaleCheck:
         # The function may have moved to another file. A short quote would be found anywhere.
         name = max(names or re.findall(r"\w+", quote), key=len, default="")
         searchable = name and len(quote) >= _SHORTEST_MOVED_QUOTE
-        paths = self._now.files_with([name])[:_MOST_CANDIDATES] if searchable else []
+        paths = (
+            sorted(self._now.files_with([name], lambda path: not is_asset(path)))[:_MOST_CANDIDATES]
+            if searchable
+            else []
+        )
         found = [
             {"file": path, "lines": format_span(span)}
             for path in paths

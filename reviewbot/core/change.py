@@ -1,6 +1,6 @@
 """A change under review: which files, and which of their lines."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
@@ -75,5 +75,10 @@ class Codebase(Protocol):
 
     def text(self, path: str) -> str | None: ...
 
-    def files_with(self, words: Collection[str]) -> list[str]:
-        """The paths whose text holds any of these whole words."""
+    def files_with(
+        self, words: Collection[str], among: Callable[[str], object] = bool
+    ) -> dict[str, set[str]]:
+        """The words that each file holds whole, by path. Only the paths that pass `among` are searched.
+
+        A term such as `a.b` is matched by its parts, and a rare match is false, so check it in the text.
+        """

@@ -1,29 +1,31 @@
 """Reads trees and blobs straight from the object store, so that no filter or attribute alters them."""
 
 import hashlib
-import re
 import subprocess
+import sys
 import tempfile
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from reviewbot.core.change import SUBMODULE, SYMLINK, FileChange
 from reviewbot.core.filetypes import is_asset, is_binary
 from reviewbot.core.reading import Reading, reading_of
 from reviewbot.core.stand_ins import lfs_object, tool_behind
 from reviewbot.core.text import decode
-from reviewbot.git.repo import WHOLE_INDEX, GitError, MissingObjectError, Repo, path_list, path_name
+from reviewbot.git.repo import WHOLE_INDEX, GitError, MissingObjectError, Repo, input_lines, path_name
+from reviewbot.storage.word_index import WordIndex
 
 MAX_FILE_BYTES = 20_000_000
 # Git LFS often holds gigabytes. Beyond the edits under review, agents get only its small files.
 _MAX_LFS_TEXT_BYTES = 1_000_000
 PLAIN, EXECUTABLE = "100644", "100755"
 _FOLDER = "040000"
-_SPECIAL = re.compile(r"[.\[\\()*+?{|^$]")
+# A tree keeps this much of the text that it has read in bulk.
+_KEPT_BYTES = 100_000_000
 
 
 class TreeEntry(NamedTuple):
@@ -57,19 +59,20 @@ class Blobs:
         with self._lock:
             self._process.stdin.write(f"{blob}\n".encode())
             self._process.stdin.flush()
-            out = self._process.stdout
-            header = out.readline().split()
-            if len(header) != 3:
+            try:
+                return _next_object(self._process.stdout, blob)
+            except GitError:
                 del self._process  # git may have exited, so the next read starts another.
-                raise MissingObjectError(blob)
-            size = int(header[2])
-            data: bytes = out.read(min(size, MAX_FILE_BYTES + 1))
-            rest = size - len(data) + 1
-            while rest and (skipped := out.read(min(rest, 1 << 20))):
-                rest -= len(skipped)
-            if rest:
-                raise GitError(f"git stopped while reading the object {blob}", hint="run `git fsck`")
-            return data
+                raise
+
+    def read_many(self, blobs: Sequence[str]) -> Iterator[bytes]:
+        """What `read` gives for each blob. git works ahead, which is much quicker than asking in turn."""
+        with tempfile.TemporaryFile(dir=self._repo.scratch) as names:
+            names.write(input_lines(blobs))
+            names.seek(0)
+            process = self._repo.start("cat-file", "--batch", "--buffer", stdin=names)
+        for blob in blobs:
+            yield _next_object(process.stdout, blob)
 
     def content(self, mode: str | None, blob: str | None) -> bytes:
         """One side of a change as `git diff` shows it: nothing if absent, one line for a submodule."""
@@ -99,6 +102,21 @@ class Blobs:
         )
 
 
+def _next_object(out: IO[bytes], blob: str) -> bytes:
+    """Reads one answer of `git cat-file --batch`."""
+    header = out.readline().split()
+    if len(header) != 3:
+        raise MissingObjectError(blob)
+    size = int(header[2])
+    data = out.read(min(size, MAX_FILE_BYTES + 1))
+    rest = size - len(data) + 1
+    while rest and (skipped := out.read(min(rest, 1 << 20))):
+        rest -= len(skipped)
+    if rest:
+        raise GitError(f"git stopped while reading the object {blob}", hint="run `git fsck`")
+    return data
+
+
 class Tree:
     """The files of a commit or tree."""
 
@@ -106,6 +124,9 @@ class Tree:
         self.repo = repo
         self.blobs = blobs
         self.revision = revision
+        self._texts: dict[str, str | None] = {}
+        self._room = _KEPT_BYTES
+        self._searching = threading.Lock()
 
     def at(self, revision: str | None) -> "Tree":
         """Another tree of the same repository. None stands for the empty one."""
@@ -152,8 +173,10 @@ class Tree:
 
     def reading(self, path: str) -> Reading | None:
         """The file's `Reading`. None if it is not text, is too large, or its real content is unavailable."""
-        if (stored := self.read(path)) is None:
-            return None
+        stored = self.read(path)
+        return None if stored is None else self._reading(path, stored)
+
+    def _reading(self, path: str, stored: bytes) -> Reading | None:
         limit = _MAX_LFS_TEXT_BYTES if lfs_object(stored) else MAX_FILE_BYTES
         data = self.blobs.resolved(path, stored, limit)
         if len(data) > limit or is_binary(path, data) or tool_behind(data):
@@ -162,27 +185,57 @@ class Tree:
 
     def text(self, path: str) -> str | None:
         """The file as agents read it, which for a notebook is not how it is stored."""
+        if path in self._texts:
+            return self._texts[path]
         reading = self.reading(path)
         return reading.text if reading else None
+
+    def texts(self, paths: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """The text and path of each of these regular files that has a text, kept while there is room."""
+        yield from ((text, path) for path in paths if (text := self._texts.get(path)) is not None)
+        unread = [path for path in paths if path not in self._texts]
+        contents = self.blobs.read_many([self.entries[path].blob for path in unread])
+        for path, stored in zip(unread, contents, strict=False):
+            reading = self._reading(path, stored)
+            text = reading.text if reading else None
+            if (size := sys.getsizeof(text)) <= self._room:
+                self._room -= size
+                self._texts[path] = text
+            if text is not None:
+                yield text, path
 
     def may_be_fetched(self, path: str) -> bool:
         """Whether `git lfs fetch` could give the path a text, although its blob stays the same."""
         return not is_asset(path) and bool(lfs_object(self.read(path) or b""))
 
-    def files_with(self, words: Collection[str]) -> list[str]:
-        """The files that hold any of these whole words, apart from the `absent` ones."""
+    def files_with(
+        self, words: Collection[str], among: Callable[[str], object] = bool
+    ) -> dict[str, set[str]]:
+        """The words that each file may hold, by path. `absent` files and those not `among` are left out."""
         if not words:
-            return []
-        flags = ("-lzwE", "--no-color", "--no-textconv", "--no-recurse-submodules", "--full-name")
-        # The words form one pattern, since git rescans a large file for each match of separate ones.
-        patterns = "|".join(_SPECIAL.sub(r"\\\g<0>", word) for word in words).encode(errors="replace")
-        where, env = ("--cached", self._local_index) if self.absent else (self.revision, {})
-        found = self.repo.run("grep", *flags, "-f", "-", where, "--", stdin=patterns, env=env, ok=(0, 1))
-        return [path.removeprefix(f"{self.revision}:") for path in path_list(found)]
+            return {}
+        paths = {key: path for key, path in self._searchable.items() if among(path)}
+        with self._searching:
+            if new := {path: key for key, path in paths.items() if key not in self._words}:
+                for text, path in self.texts(list(new)):
+                    self._words.add(new.pop(path), text)
+                for path, key in new.items():
+                    if self.may_be_fetched(path):
+                        del paths[key]
+                    else:
+                        self._words.add(key, "")
+                self._words.save(self._searchable)
+            return {paths[key]: held for key, held in self._words.search(words, paths).items()}
 
     @cached_property
-    def _local_index(self) -> dict[str, str]:
-        return self._index_of(path for path in self.entries if path not in self.absent)
+    def _searchable(self) -> dict[str, str]:
+        """The path of each local, regular file, by its key in the word index."""
+        local = ((path, entry) for path, entry in self.entries.items() if path not in self.absent)
+        return {f"{entry.blob} {path}": path for path, entry in local if entry.regular}
+
+    @cached_property
+    def _words(self) -> WordIndex:
+        return WordIndex(self.repo.state)
 
     def _index_of(self, paths: Iterable[str]) -> dict[str, str]:
         """Writes an index of only these files, and returns the variables with which git uses it."""

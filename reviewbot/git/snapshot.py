@@ -5,7 +5,6 @@ A snapshot stays in the cache folder, and the next review rewrites only the file
 
 import errno
 import itertools
-import json
 import os
 import re
 import shutil
@@ -15,12 +14,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reviewbot import __version__
-from reviewbot.core.change import SUBMODULE, SYMLINK
+from reviewbot.core.change import SYMLINK
 from reviewbot.core.model import digest
 from reviewbot.git.objects import Tree, TreeEntry
 from reviewbot.masking.known import KnownValues
-from reviewbot.masking.masker import Masker
+from reviewbot.masking.masker import Masker, Span
 from reviewbot.masking.secret import SecretCertainty
+from reviewbot.storage.data_file import load_data, save_data
 from reviewbot.storage.files import locked
 from reviewbot.storage.places import cache_folder
 
@@ -36,19 +36,21 @@ LEFT_OUT = re.compile(
 )
 NOT_TEXT = "[A binary or very large file. reviewbot left its content out.]\n"
 # A snapshot that was written in another way is not reused.
-_FORMAT = f"{__version__}/3"
+_FORMAT = f"{__version__}/4"
 # On a file system that folds letter case, a file and a folder of the tree can claim one name.
 _UNUSABLE_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 
 
 class _Written(NamedTuple):
-    """What the manifest records of one file in the snapshot."""
+    """What the manifest records of one file in the snapshot, so that it need not be scanned again."""
 
-    # The blob that was written, and the size and time that the file had then.
-    stamp: str
-    # The offsets of the secrets that were learned from the real file, so that it need not be scanned again.
-    # None if nothing in the file is hidden.
-    secrets: list[tuple[int, int]] | None
+    # The mode and blob that were written, and the size and time that the file had then.
+    stamp: tuple[str, str, int, int]
+    # The offsets of the secrets that the real file marks, and of those that are hidden in other files too.
+    marked: list[Span]
+    sure: list[Span]
+    # The placeholders of the known values that were hidden in the file.
+    placeholders: list[str]
 
 
 Manifest = dict[str, _Written]
@@ -88,99 +90,107 @@ def prune(keep: int) -> int:
 
 
 def _update(slot: Path, tree: Tree, masker: Masker) -> None:
-    root = slot / "tree"
+    root, record = slot / "tree", slot / "manifest"
     root.mkdir(parents=True, exist_ok=True)
-    hidden_before, manifest = _take_manifest(slot)
-    wanted = {}
+    os.utime(slot)
+    hidden_before, manifest = _read_manifest(record)
+    kept: Manifest = {}
+    _remove_stale(str(root), "", tree.entries, manifest, kept)
+    for path in kept.keys() & (masker.renamed | tree.absent):
+        (root / path).unlink()
+        del kept[path]
+    new, links = [], {}
     for path, entry in tree.entries.items():
-        if path in tree.absent:
+        if path in kept or path in tree.absent:
             continue
         if masker.withholds(path):
             masker.learn_file(tree.text(path) or "", path)
-        elif not LEFT_OUT.search(path) and entry.mode != SUBMODULE:
-            wanted[path] = entry
-    kept = dict(_remove_stale(str(root), "", wanted, manifest))
-    regular = [path for path, entry in wanted.items() if entry.regular]
-    # A value that one file shows to be a secret may stand unmarked in another, so all are learned first.
-    for path in regular:
-        if path not in kept:
-            masker.find(tree.text(path) or "", path)
-        elif spans := kept[path].secrets:
-            text = tree.text(path) or ""
-            masker.known.update(text[start:end] for start, end in spans)
+        elif entry.regular and not LEFT_OUT.search(path):
+            new.append(path)
+        elif entry.mode == SYMLINK and not LEFT_OUT.search(path):
+            links[path] = tree.blobs.read(entry.blob)
+    _learn_secrets(tree, masker, kept, new)
     hidden = {masker.placeholders.of(value): value for value in masker.known}
-    for path in _outdated(root, kept, hidden, hidden_before):
-        del kept[path]
-    for path in regular:
-        if path not in kept and (written := _write(root, path, tree, masker)):
-            kept[path] = written
-    _link(root, {path: tree.blobs.read(e.blob) for path, e in wanted.items() if e.mode == SYMLINK})
-    (slot / "manifest.json").write_text(json.dumps([_FORMAT, list(hidden), kept]))
+    new += _outdated(root, kept, hidden, hidden_before)
+    if new or len(kept) != len(manifest) or hidden.keys() != hidden_before:
+        record.unlink(missing_ok=True)  # An update that is cut short leaves nothing to be trusted.
+        for path in new:
+            kept.pop(path, None)
+            if written := _write(root, path, tree, masker):
+                kept[path] = written
+        save_data(record, (_FORMAT, set(hidden), {path: tuple(file) for path, file in kept.items()}))
+    masker.remembered |= {(path, file.stamp[1]): file.marked for path, file in kept.items()}
+    _link(root, links)
+
+
+def _learn_secrets(tree: Tree, masker: Masker, kept: Manifest, new: list[str]) -> None:
+    """Learns all secrets before any file is written, as one file's secret may stand unmarked in another."""
+    masker.prepare(tree.texts(new))
+    for path in new:
+        if text := tree.text(path):
+            masker.find(text, path)
+    for text, path in tree.texts([path for path, file in kept.items() if file.sure]):
+        masker.known.update(text[start:end] for start, end in kept[path].sure)
 
 
 def _outdated(root: Path, kept: Manifest, hidden: dict[str, str], before: set[str]) -> list[str]:
     """The files to mask again, because a secret was learned or forgotten since they were written."""
     new = KnownValues(value for placeholder, value in hidden.items() if placeholder not in before)
-    forgotten = not before <= hidden.keys()
+    forgotten = before - hidden.keys()
+
+    def shows_new(path: str) -> bool:
+        with open(f"{root}/{path}", "rb", buffering=0) as file:  # noqa: PTH123 - pathlib is slow in bulk
+            return any(new.spans(file.read().decode()))
+
     return [
         path
-        for path, written in kept.items()
-        if (forgotten and written.secrets is not None)
-        or (new and any(new.spans((root / path).read_bytes().decode())))
+        for path, file in kept.items()
+        if not forgotten.isdisjoint(file.placeholders) or (new and shows_new(path))
     ]
 
 
-def _take_manifest(slot: Path) -> tuple[set[str], Manifest]:
-    """Reads the manifest: the placeholders of the secrets known last time, and the files written.
-
-    The manifest is removed, so that an update that is cut short leaves nothing to be trusted.
-    """
-    path = slot / "manifest.json"
-    try:
-        version, hidden, files = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return set(), {}
-    path.unlink()
+def _read_manifest(path: Path) -> tuple[set[str], Manifest]:
+    """Reads the placeholders of the secrets known last time, and the files written."""
+    version, hidden, files = load_data(path) or (None, None, None)
     if version != _FORMAT:
         return set(), {}
-    return set(hidden), {name: _Written(*record) for name, record in files.items()}
+    return hidden, dict(zip(files, map(_Written._make, files.values()), strict=True))
 
 
 def _remove_stale(
-    folder: str, prefix: str, wanted: dict[str, TreeEntry], manifest: Manifest
-) -> Iterator[tuple[str, _Written]]:
-    """Yields the files that are still as they should be, and deletes everything else."""
+    folder: str, prefix: str, entries: dict[str, TreeEntry], manifest: Manifest, kept: Manifest
+) -> None:
+    """Adds the files that are still as they should be to `kept`, and deletes everything else."""
     with os.scandir(folder) as listing:
         items = list(listing)
     for item in items:
         path = prefix + item.name
         if item.is_dir(follow_symlinks=False):
-            inner = list(_remove_stale(item.path, f"{path}/", wanted, manifest))
-            if not inner:
+            count = len(kept)
+            _remove_stale(item.path, f"{path}/", entries, manifest, kept)
+            if len(kept) == count:
                 os.rmdir(item.path)  # noqa: PTH106
-            yield from inner
-        elif path in wanted and path in manifest and manifest[path].stamp == _stamp(wanted[path], item):
-            yield path, manifest[path]
+        elif (
+            (written := manifest.get(path))
+            and (entry := entries.get(path))
+            and written.stamp == _stamp(entry, item.stat(follow_symlinks=False))
+        ):
+            kept[path] = written
         else:
             os.unlink(item.path)  # noqa: PTH108
 
 
-def _stamp(entry: TreeEntry, file: os.DirEntry[str] | Path) -> str:
-    status = file.stat(follow_symlinks=False)
-    return f"{entry.mode} {entry.blob} {status.st_size} {status.st_ctime_ns}"
+def _stamp(entry: TreeEntry, status: os.stat_result) -> tuple[str, str, int, int]:
+    return entry.mode, entry.blob, status.st_size, status.st_ctime_ns
 
 
 def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None:
     """Writes one masked file. Returns None if the next review must write it again."""
-    file, text, entry = root / path, tree.text(path), tree.entries[path]
+    text, entry = tree.text(path), tree.entries[path]
     # A non-text file's placeholder holds its blob id, which identifies it even if a writer moves it.
-    shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path)
+    shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path) if text else ""
     try:
-        try:
-            file.write_bytes(shown.encode())
-        except FileNotFoundError:
-            file.parent.mkdir(parents=True)
-            file.write_bytes(shown.encode())
+        stamp = _stamp(entry, _store(f"{root}/{path}", shown.encode()))
     except OSError as error:
         if error.errno not in _UNUSABLE_NAME:
             raise
@@ -188,14 +198,25 @@ def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None
     if text is None and tree.may_be_fetched(path):
         return None
     if text is None or shown == text:
-        return _Written(_stamp(entry, file), None)
-    secrets = masker.find(text, path)
-    sure = (
-        secret
-        for secret in secrets
+        return _Written(stamp, [], [], [])
+    sure = [
+        (secret.start, secret.end)
+        for secret in masker.find(text, path)
         if secret.certainty >= SecretCertainty.STRONG and secret.value in masker.known
-    )
-    return _Written(_stamp(entry, file), [(secret.start, secret.end) for secret in sure])
+    ]
+    placeholders = {masker.placeholders.of(text[start:end]) for start, end in masker.known.spans(text)}
+    return _Written(stamp, masker.marked(text, path), sure, sorted(placeholders))
+
+
+def _store(name: str, data: bytes) -> os.stat_result:
+    try:
+        file = open(name, "wb")  # noqa: PTH123, SIM115 - pathlib is slow in bulk
+    except FileNotFoundError:
+        Path(name).parent.mkdir(parents=True)
+        file = open(name, "wb")  # noqa: PTH123, SIM115
+    with file:
+        file.write(data)
+    return os.lstat(name)
 
 
 def _link(root: Path, links: dict[str, bytes]) -> None:

@@ -5,12 +5,14 @@ import shutil
 from reviewbot.git.repo import Repo
 from reviewbot.storage.cache import Cache
 from reviewbot.storage.places import cache_folder
+from reviewbot.storage.word_index import WordIndex
 
 
 def empty_cache(repo: Repo | None) -> None:
     """Deletes the remembered answers and the fetched repositories."""
     if repo:
         Cache(repo.state).clear()
+        WordIndex(repo.state).clear()
     for folder in cache_folder().glob("*/"):
         # These two folders hold locks, and a deleted lock would no longer keep two runs apart.
         if folder.name not in ("snapshots", "pulls"):

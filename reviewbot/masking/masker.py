@@ -8,7 +8,7 @@ from reviewbot.masking.envfiles import private_value
 from reviewbot.masking.known import KnownValues, is_distinct
 from reviewbot.masking.names import held_by
 from reviewbot.masking.placeholders import Placeholders
-from reviewbot.masking.scanner import Scanner
+from reviewbot.masking.scanner import Scanner, TextKey, key_of
 from reviewbot.masking.secret import Secret, SecretCertainty
 
 Span = tuple[int, int]
@@ -25,8 +25,10 @@ class Masker:
         self.placeholders = Placeholders()
         # The present names of files that were secret files under an earlier name.
         self.renamed: frozenset[str] = frozenset()
+        # What `marked` gave for a file in this run or an earlier one, by the file's path and blob id.
+        self.remembered: dict[tuple[str, str], list[Span]] = {}
         self._scanner = scanner
-        self._scanned: dict[tuple[str, int, int], list[Secret]] = {}
+        self._scanned: dict[TextKey, list[Secret]] = {}
         self._learn(value for name, value in environ.items() if held_by(name))
 
     def withholds(self, path: str) -> bool:
@@ -35,12 +37,16 @@ class Masker:
 
     def find(self, text: str, path: str = "") -> list[Secret]:
         """Returns the secrets that the text itself marks, and remembers the surer ones to hide elsewhere."""
-        key = (path, len(text), hash(text))
+        key = key_of(text, path)
         if key not in self._scanned:
             secrets = self._scanner.find(text, path)
             self._learn(secret.value for secret in secrets if secret.certainty >= SecretCertainty.STRONG)
             self._scanned[key] = secrets
         return self._scanned[key]
+
+    def prepare(self, files: Iterable[tuple[str, str]]) -> None:
+        """Speeds up the scan of many files, each given as its text and path."""
+        self._scanner.prepare(file for file in files if key_of(*file) not in self._scanned)
 
     def learn_file(self, text: str, path: str) -> None:
         """Notes the values in a file that exists to hold credentials."""
@@ -50,6 +56,11 @@ class Masker:
     def mask(self, text: str, path: str = "") -> str:
         return self._replaced(text, self._spans(text, path))
 
+    def mask_stored(self, text: str, path: str, blob: str) -> str:
+        """Masks a file of a tree. It is not scanned if its secrets' places are `remembered`."""
+        marked = self.remembered.get((path, blob))
+        return self._replaced(text, self._spans(text, path, marked))
+
     def mask_known(self, text: str) -> str:
         return self._replaced(text, _joined(self.known.spans(text)))
 
@@ -57,8 +68,12 @@ class Masker:
         """The values that `mask` replaces in this text."""
         return [text[start:end] for start, end in self._spans(text, path)]
 
-    def _spans(self, text: str, path: str) -> list[Span]:
-        marked = [span for secret in self.find(text, path) for span in _within_lines(secret)]
+    def marked(self, text: str, path: str) -> list[Span]:
+        """The places of the secrets that the text itself marks."""
+        return [span for secret in self.find(text, path) for span in _within_lines(secret)]
+
+    def _spans(self, text: str, path: str, marked: list[Span] | None = None) -> list[Span]:
+        marked = self.marked(text, path) if marked is None else marked
         return _joined([*marked, *self.known.spans(text)])
 
     def _replaced(self, text: str, spans: Iterable[Span]) -> str:

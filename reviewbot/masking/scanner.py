@@ -1,10 +1,18 @@
 """Finds the secrets in a text, offline."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from reviewbot.masking import vendors
 from reviewbot.masking.secret import Secret, SecretCertainty
+
+TextKey = tuple[str, int, int]
+
+
+def key_of(text: str, path: str) -> TextKey:
+    """Identifies a text within this process, without keeping it in memory."""
+    return path, len(text), hash(text)
 
 
 class Scanner:
@@ -12,6 +20,13 @@ class Scanner:
 
     def __init__(self) -> None:
         self._rules = ThreadPoolExecutor(1).submit(vendors.load_rules)
+        self._guessed: dict[TextKey, list[Secret]] = {}
+
+    def prepare(self, files: Iterable[tuple[str, str]]) -> None:
+        """Does much of the work of `find` ahead, on all cores. Each file is a text and its path."""
+        from reviewbot.masking.workers import guessed_by_workers
+
+        self._guessed |= {key_of(*file): secrets for file, secrets in guessed_by_workers(files)}
 
     def find(self, text: str, path: str = "") -> list[Secret]:
         """Returns the secrets in order. Only a vendor's token can lie within another secret.
@@ -20,7 +35,11 @@ class Scanner:
         """
         from reviewbot.masking.guesses import guessed  # Its patterns compile while the rules load.
 
-        found = [*guessed(text, path), *vendors.recognised(self._rules.result(), text)]
+        ahead = self._guessed.pop(key_of(text, path), None)
+        found = [
+            *(guessed(text, path) if ahead is None else ahead),
+            *vendors.recognised(self._rules.result(), text),
+        ]
         secrets: list[Secret] = []
         outer = 0
         for secret in sorted(found, key=lambda secret: (secret.start, -secret.end, -secret.certainty)):

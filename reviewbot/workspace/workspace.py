@@ -1,6 +1,6 @@
 """A repository opened for the review of one change."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,11 +29,14 @@ class MaskedTree:
     def text(self, path: str) -> str | None:
         if path not in self._texts:
             text = None if self._masker.withholds(path) or path in self.tree.absent else self.tree.text(path)
-            self._texts[path] = text and self._masker.mask(text, path)
+            self._texts[path] = text and self._masker.mask_stored(text, path, self.tree.entries[path].blob)
         return self._texts[path]
 
-    def files_with(self, words: Collection[str]) -> list[str]:
-        return [path for path in self.tree.files_with(words) if not self._masker.withholds(path)]
+    def files_with(
+        self, words: Collection[str], among: Callable[[str], object] = bool
+    ) -> dict[str, set[str]]:
+        found = self.tree.files_with(words, among)
+        return {path: held for path, held in found.items() if not self._masker.withholds(path)}
 
 
 @dataclass

@@ -31,7 +31,12 @@ class Tree:
     def text(self, path):
         return self.files.get(path)
 
-    def files_with(self, words):
+    def files_with(self, words, among=bool):
         self.searches.append(set(words))
-        pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words))})(?!\w)", re.ASCII)
-        return [path for path, text in self.files.items() if pattern.search(text)]
+        patterns = {word: re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.ASCII) for word in words}
+        found = {
+            path: {word for word in words if word in text and patterns[word].search(text)}
+            for path, text in self.files.items()
+            if among(path)
+        }
+        return {path: held for path, held in found.items() if held}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from reviewbot.analysis.paths import is_python
 from reviewbot.analysis.static.ruff import SYNTAX_ERROR, Diagnostic
 from reviewbot.analysis.syntax import MAX_PARSED_CHARACTERS, parse
 from reviewbot.core.change import Codebase, SourceFile
@@ -82,8 +83,8 @@ class FalsePositiveFilter:
     @cached_property
     def _builtins_editors(self) -> list[str]:
         """The files that might add to Python's builtins."""
-        paths = self._codebase.files_with(["builtins", "__builtins__", "gettext"])
-        return [self._codebase.text(path) or "" for path in paths if path.endswith(".py")]
+        paths = self._codebase.files_with(["builtins", "__builtins__", "gettext"], is_python)
+        return [self._codebase.text(path) or "" for path in paths]
 
 
 def _is_template_or_notebook_syntax(file: SourceFile, error: Diagnostic) -> bool:

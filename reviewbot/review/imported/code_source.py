@@ -36,8 +36,10 @@ class _NoCode:
     def text(self, path: str) -> None:
         return None
 
-    def files_with(self, words: Collection[str]) -> list[str]:
-        return []
+    def files_with(
+        self, words: Collection[str], among: Callable[[str], object] = bool
+    ) -> dict[str, set[str]]:
+        return {}
 
 
 class NoRepository:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reviewbot.analysis.paths import is_fixture
+from reviewbot.analysis.paths import is_fixture, is_python
 from reviewbot.analysis.static.callers.altered import altered_names, module_name
 from reviewbot.analysis.static.callers.broken_uses import BrokenUse, Uses, guard_of
 from reviewbot.analysis.static.callers.modules import INIT
@@ -64,12 +64,14 @@ def _files_to_check(
     """The files that may be broken, each with the names to look for in it."""
     to_check = {path: set(defined) for path in renamed}
     if defined:
-        to_check |= {path: set(defined) for path in trees.codebase.files_with(defined)}
+        to_check |= {path: set(defined) for path in trees.codebase.files_with(defined, is_python)}
     if reexported:
         modules = {source: module_name(source) for source in reexported}
-        importers = set(trees.codebase.files_with(set(modules.values())))
-        for path in trees.codebase.files_with({name for names in reexported.values() for name in names}):
-            text = (trees.new.read(path) or "") if path in importers and path.endswith(".py") else ""
+        importers = set(trees.codebase.files_with(set(modules.values()), is_python))
+        for path in trees.codebase.files_with(
+            {name for names in reexported.values() for name in names}, is_python
+        ):
+            text = (trees.new.read(path) or "") if path in importers else ""
             named = {name for name in set(modules.values()) if name in text}
             for source, names in reexported.items():
                 within = source.endswith(INIT) and path.startswith(source.removesuffix(INIT))

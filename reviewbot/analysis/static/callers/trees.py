@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from reviewbot.analysis.paths import is_fixture
+from reviewbot.analysis.paths import is_fixture, is_python
 from reviewbot.analysis.static.callers.modules import Module, Modules, folders_above
 from reviewbot.analysis.static.callers.resolver import Resolver
 from reviewbot.core.change import Codebase, SourceFile
@@ -66,7 +66,7 @@ class Trees:
 
     def _count(self, pattern: str, word: str) -> int:
         if pattern not in self._counts:
-            texts = (self.new.read(path) for path in self.codebase.files_with([word]) if path.endswith(".py"))
+            texts = (self.new.read(path) for path in self.codebase.files_with([word], is_python))
             self._counts[pattern] = sum(len(re.findall(pattern, text or "")) for text in texts)
         return self._counts[pattern]
 
@@ -77,7 +77,7 @@ class Trees:
     @cached_property
     def _paths(self) -> list[str]:
         # A codebase cannot list its files, but nearly every module has one of these words.
-        return [*self.changed, *self.codebase.files_with(["import", "def", "class"])]
+        return [*self.changed, *self.codebase.files_with(["import", "def", "class"], is_python)]
 
 
 def _stem(module: Module) -> str:
