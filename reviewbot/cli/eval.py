@@ -19,6 +19,13 @@ from reviewbot.core.errors import ExitCode
     help="Replay N commits of this repository that later fixes corrected.",
 )
 @click.option(
+    "--later-fixes",
+    "drawn",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Review N merged commits of this repository, and count the findings that were fixed later.",
+)
+@click.option(
     "--current-settings",
     is_flag=True,
     help="Replay history with today's .harness, which may know the answers, and not that of the time.",
@@ -34,7 +41,7 @@ from reviewbot.core.errors import ExitCode
 @click.option(
     "--judge",
     metavar="NAME[:MODEL]",
-    help="The engine that matches findings with labels, or location for none. Default: the first --engine.",
+    help="The engine that matches or traces findings, or location for none. Default: the first --engine.",
 )
 @click.option("--no-baseline", is_flag=True, help="Do not compare with one plain prompt.")
 @click.option("--jobs", type=click.IntRange(1), default=4, metavar="N", help="Cases at once. Default: 4.")
@@ -43,6 +50,7 @@ from reviewbot.core.errors import ExitCode
 def eval(
     source: Path | None,
     count: int | None,
+    drawn: int | None,
     current_settings: bool,
     wanted: tuple[str, ...],
     repos: Path | None,
@@ -63,20 +71,27 @@ def eval(
       reviewbot eval --engine rules             the static reviewer on it, for nothing
       reviewbot eval prs.jsonl --repos ~/src    your own cases
       reviewbot eval --from-history 20          defects that this repository really had
+      reviewbot eval --later-fixes 40           how many of its blockers were fixed later
     """
-    if source and count:
-        raise click.UsageError("give a file of cases or --from-history, not both")
+    if sum(map(bool, (source, count, drawn))) > 1:
+        raise click.UsageError("give only one of a file of cases, --from-history and --later-fixes")
     import asyncio
 
     from reviewbot.config.checkout import checkout_config
-    from reviewbot.evaluation import history, seeded, text
-    from reviewbot.evaluation.evaluate import EvalOptions, evaluate
+    from reviewbot.evaluation import history, sample, seeded, text
+    from reviewbot.evaluation.case_runner import EvalOptions
+    from reviewbot.evaluation.evaluate import evaluate
     from reviewbot.evaluation.forecast import forecast
     from reviewbot.evaluation.stage import Sources
 
     repo, flags = current.repo_or_none(), options.settings()
     config = checkout_config(repo, flags)
-    suite = history.from_history(current.project(), count) if count else seeded.read_suite(source)
+    if count:
+        suite = history.from_history(current.project(), count)
+    elif drawn:
+        suite = sample.draw(current.project().repo, drawn)
+    else:
+        suite = seeded.read_suite(source)
     terms = EvalOptions(
         flags=flags,
         judge=judge,
@@ -93,4 +108,4 @@ def eval(
         console.print_json(plan or result)
     else:
         console.show(text.forecast(plan) if plan else text.evaluation(result))
-    return ExitCode.INCOMPLETE if any(case.problems for case in (plan or result).cases) else ExitCode.PASS
+    return ExitCode.PASS if (plan or result).complete else ExitCode.INCOMPLETE

@@ -20,9 +20,8 @@ Kind = Literal["defect", "other_valid", "rejected"]
 Sha = Annotated[str, AnyCase, StringConstraints(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
 
 _SHAPE = (
-    'each line is one JSON object with "id", "repo" (owner/name), "base_sha" and "head_sha" (in full) and'
-    ' "defects", a list of objects with "path", "start_line" and "text", or "golden", a list of objects with'
-    ' "text"; see docs/evaluation.md'
+    'each line is one JSON object with "id", "repo" (owner/name), "base_sha" and "head_sha" (in full); its'
+    ' "defects" are objects with "path", "start_line" and "text"; see docs/evaluation.md'
 )
 
 
@@ -91,6 +90,8 @@ class EvalCase:
     labels: Sequence[Label]
     # Whether the labels are golden issues, which are counted as Code Review Bench counts them.
     golden: bool = False
+    # Whether the case has no labels, so that its findings are traced through the later history.
+    traced: bool = False
     # What other tools found, by the tool's name.
     peers: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -150,14 +151,17 @@ class _Row(Lenient):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        given = self.model_fields_set
-        if not given & {"defects", "golden"}:
-            raise ValueError("defects: Field required")
-        if "golden" in given and (self.defects or self.other_valid or self.rejected):
+        if "golden" in self.model_fields_set and (self.defects or self.other_valid or self.rejected):
             raise ValueError("golden issues cannot be mixed with other labels")
+        if not self.labelled and (self.other_valid or self.rejected or self.peers):
+            raise ValueError("defects is missing; [] says that there are none")
         if taken := sorted(self.peers.keys() & {REVIEWBOT, BASELINE}):
             raise ValueError(f"a peer cannot be named {taken[0]}")
         return self
+
+    @property
+    def labelled(self) -> bool:
+        return not self.model_fields_set.isdisjoint({"defects", "golden"})
 
     @property
     def case(self) -> EvalCase:
@@ -167,6 +171,7 @@ class _Row(Lenient):
             Commits(self.repo, self.base_sha, self.head_sha, self.remote),
             numbered(defects, self.other_valid, self.rejected),
             golden="golden" in self.model_fields_set,
+            traced=not self.labelled,
             peers={name: peer.findings for name, peer in self.peers.items()},
         )
 

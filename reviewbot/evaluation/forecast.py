@@ -2,7 +2,7 @@
 
 from reviewbot.core.model import Model
 from reviewbot.core.report import estimate_tokens
-from reviewbot.evaluation import matching
+from reviewbot.evaluation import matching, tracing
 from reviewbot.evaluation.cases import REVIEWBOT
 from reviewbot.evaluation.recall import NOT_ASKED
 from reviewbot.evaluation.results import CaseResult, Evaluation
@@ -16,6 +16,7 @@ class PlannedCase(Model):
     files: int
     lines: int
     defects: int
+    traced: bool
     calls: list[str]
     # These roles are called too, but only if the reviewers raise findings.
     further_calls: list[str]
@@ -35,6 +36,10 @@ class Forecast(Model):
     notes: list[str]
     cases: list[PlannedCase]
 
+    @property
+    def complete(self) -> bool:
+        return not any(case.problems for case in self.cases)
+
 
 def forecast(dry: Evaluation) -> Forecast:
     shared = dry.model_dump(include={"suite", "engines", "judge", "calls_recalled", "notes"})
@@ -51,9 +56,9 @@ def _planned(case: CaseResult, *, judged: bool) -> PlannedCase:
         due = [(name, task) for name, task in due if task.role != COMPARATOR_ROLE]
         further.append(COMPARATOR_ROLE)
     if due and judged and not case.judge:
-        further.append(matching.ROLE)
+        further.append(tracing.ROLE if case.traced else matching.ROLE)
     return PlannedCase(
-        **case.model_dump(include={"id", "files", "lines", "defects"}),
+        **case.model_dump(include={"id", "files", "lines", "defects", "traced"}),
         calls=[task.id for _, task in due],
         further_calls=further,
         estimated_tokens=estimate_tokens(sum(task.prompt_bytes for _, task in due)),

@@ -75,8 +75,8 @@ def _trace(
     repo: Repo, blobs: Blobs, fix: LoggedCommit, log: dict[str, LoggedCommit], masker: Masker
 ) -> tuple[LoggedCommit, Label] | None:
     """The commit that wrote most of the lines which a fix changed, and the defect as it stood there."""
-    fixed_files = [file for file in changed_files(repo, blobs, fix.parent, fix.commit) if _is_code(file)]
-    if not _within(fixed_files, LARGEST_FIX):
+    fixed_files = [file for file in changed_files(repo, blobs, fix.parent, fix.commit) if is_code(file)]
+    if not within(fixed_files, LARGEST_FIX):
         return None
     files = [SourceFile(file, *both_sides(blobs, file)) for file in fixed_files]
     blamed: list[Origin] = []
@@ -87,13 +87,13 @@ def _trace(
         if share * 2 <= len(blamed) or not (introducing := log.get(commit)):
             continue
         change = changed_files(repo, blobs, introducing.parent, commit)
-        added = {file.path: file.added for file in change if _is_code(file)}
+        added = {file.path: file.added for file in change if is_code(file)}
         own = [
             origin
             for origin in blamed
             if origin.commit == commit and origin.line in added.get(origin.path, ())
         ]
-        if own and _within(change, LARGEST_CASE):
+        if own and within(change, LARGEST_CASE):
             return introducing, _label(fix, files, own, masker)
     return None
 
@@ -120,9 +120,9 @@ def _label(fix: LoggedCommit, files: Sequence[SourceFile], own: Sequence[Origin]
     return Label(path=first.path, start_line=first.line, end_line=last.line, text="\n\n".join(parts))
 
 
-def _is_code(file: FileChange) -> bool:
+def is_code(file: FileChange) -> bool:
     return bool(language_of(file.path)) and not is_illustration(file.path)
 
 
-def _within(files: Sequence[FileChange], limit: tuple[int, int]) -> bool:
+def within(files: Sequence[FileChange], limit: tuple[int, int]) -> bool:
     return len(files) <= limit[0] and sum(len(file.added) + len(file.removed) for file in files) <= limit[1]

@@ -35,13 +35,13 @@ class Candidates:
 class Matching:
     """Which labels each finding could be, before they are paired one to one."""
 
-    # The candidates of each finding, by its `_key`.
+    # The candidates of each finding, by its `key`.
     findings: dict[str, Candidates]
     # By label id, the reason why no finding matches that label.
     unfound: dict[str, str] = field(default_factory=dict)
 
     def of(self, finding: Finding) -> Candidates:
-        return self.findings[_key(finding)]
+        return self.findings[key(finding)]
 
 
 class JudgedFinding(Lenient):
@@ -84,15 +84,14 @@ def by_location(
         near = [name for name in sorted(gaps, key=gaps.__getitem__) if gaps[name] <= NEAR_LINES]
         return Candidates(near, f"{'A' if near else 'No'} label is within {NEAR_LINES} lines.")
 
-    return Matching({_key(finding): candidates(finding) for finding in findings})
+    return Matching({key(finding): candidates(finding) for finding in findings})
 
 
 async def by_engine(
     findings: Sequence[Finding], labels: Sequence[Label], runner: Runner, library: Library, workdir: Path
 ) -> Matching | None:
     """Has a model match findings to labels, both in a repeatable shuffled order. None if the call fails."""
-    shown = sorted({_key(finding): finding for finding in findings}.items())
-    asked = {f"F{number}": item for number, item in enumerate(shown, 1)}
+    asked = shuffled(findings)
     known = {
         f"L{n}": label for n, label in enumerate(sorted(labels, key=lambda label: digest(label.text)), 1)
     }
@@ -106,7 +105,7 @@ async def by_engine(
                 for name, label in known.items()
             ]
         ),
-        findings=show_json([{"id": name, **blind(finding)} for name, (_, finding) in asked.items()]),
+        findings=show_json([{"id": name, **blind(finding)} for name, finding in asked.items()]),
     )
 
     class Complete(JudgeReply):
@@ -135,9 +134,15 @@ async def by_engine(
         answer.labels = list(dict.fromkeys([*answer.labels, *(known[name].id for name in match.labels)]))
         answer.reason = match.reason
     return Matching(
-        {key: answers[name] for name, (key, _) in asked.items()},
+        {key(finding): answers[name] for name, finding in asked.items()},
         {known[unfound.label].id: unfound.reason for unfound in reply.unfound if unfound.label in known},
     )
+
+
+def shuffled(findings: Sequence[Finding]) -> dict[str, Finding]:
+    """The distinct findings by the ids that a judge sees, in a repeatable order that says nothing of them."""
+    distinct = {key(finding): finding for finding in findings}
+    return {f"F{number}": distinct[name] for number, name in enumerate(sorted(distinct), 1)}
 
 
 def places(finding: Finding) -> list[Finding | Place]:
@@ -155,5 +160,5 @@ def _as_text(finding: Finding) -> dict[str, str]:
     return {"text": " - ".join(filter(None, (title, problem))) + (f" ({place})" if place else "")}
 
 
-def _key(finding: Finding) -> str:
+def key(finding: Finding) -> str:
     return digest([place.place for place in places(finding)], finding.side, finding.title, finding.problem)

@@ -9,6 +9,7 @@ from reviewbot.core.model import Model
 from reviewbot.core.report import Dropped, TaskRecord
 from reviewbot.evaluation.cases import Kind, Label
 
+Fate = Literal["fixed", "still_there", "rewritten", "reverted"]
 View = Literal["shown", "blocking", "all"]
 # The tiers that each view of a review holds.
 VIEWS: dict[View, tuple[Tier, ...]] = {
@@ -27,6 +28,9 @@ class MarkedFinding(Model):
     reason: str = ""
     # The ids of all the labels that it matches, before any is credited to one finding.
     matches: list[str] = Field(default_factory=list)
+    # What the later history did about it, in a case without labels.
+    fate: Fate | None = None
+    fixed_in: str | None = None
 
     @property
     def right(self) -> bool:
@@ -82,6 +86,10 @@ class CaseResult(Model):
     defects: int
     labels: list[Label] = Field(default_factory=list)
     contestants: dict[str, ContestantResult] = Field(default_factory=dict)
+    # Whether the findings are traced through the later history, and the commit at which that ends.
+    traced: bool = False
+    tip: str | None = None
+    # The call that matched or traced the findings.
     judge: TaskRecord | None = None
 
 
@@ -107,6 +115,8 @@ class RoleScore(Model):
     # The findings that no other role raised, and the defects that only such findings match.
     findings_alone: int = 0
     defects_alone: int = 0
+    # Those of `findings_alone` that a later commit fixed.
+    fixed_alone: int = 0
 
 
 class Evaluation(Model):
@@ -129,6 +139,14 @@ class Evaluation(Model):
     calls_recalled: int
     notes: list[str]
     cases: list[CaseResult]
+
+    @property
+    def complete(self) -> bool:
+        return not self.unscored
+
+    @property
+    def scored(self) -> list[CaseResult]:
+        return [case for case in self.cases if case.status == "scored"]
 
     @property
     def unscored(self) -> list[CaseResult]:

@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from statistics import quantiles
 
+from reviewbot.core.findings import Tier
 from reviewbot.evaluation.cases import BASELINE, REVIEWBOT
-from reviewbot.evaluation.results import CaseResult, ContestantScore, Figure, RoleScore, View
+from reviewbot.evaluation.results import VIEWS, CaseResult, ContestantScore, Figure, RoleScore, View
 
 RESAMPLES = 2_000
 # Resampling fewer cases gives intervals that look far surer than they are.
@@ -46,7 +47,18 @@ _COSTS: dict[str, Measure] = {
     "tokens_per_case": _ratio("tokens", "cases"),
     "seconds_per_case": _ratio("milliseconds", "cases", 1000),
 }
-MEASURES = {key: measure for view in PREFIXES.values() for key, measure in _accuracy(view).items()} | _COSTS
+# The groups of findings whose later fixes are counted, with the tiers that each holds.
+TRACED: dict[str, tuple[Tier, ...]] = {tier: (tier,) for tier in VIEWS["all"]}
+TRACED |= {"shown": VIEWS["shown"], "all": VIEWS["all"]}
+_FATES: dict[str, Measure] = {
+    **{f"{group}_fixed_share": _ratio(f"{group}_fixed", f"{group}_traced") for group in TRACED},
+    **{
+        f"{group}_share_of_fixed": _ratio(f"{group}_fixed", "all_fixed") for group in TRACED if group != "all"
+    },
+    "blocked_share": _ratio("traced_blocked", "traced_cases"),
+}
+MEASURES = {key: measure for view in PREFIXES.values() for key, measure in _accuracy(view).items()}
+MEASURES |= _FATES | _COSTS
 
 
 def score(cases: Sequence[CaseResult], name: str) -> ContestantScore:
@@ -92,6 +104,7 @@ def roles(cases: Sequence[CaseResult]) -> dict[str, RoleScore]:
             for role in raisers:
                 totals[role].findings += 1
                 totals[role].findings_alone += len(raisers) == 1
+                totals[role].fixed_alone += len(raisers) == 1 and marked.fate == "fixed"
         for label in case.labels:
             finders = {role for each in findings if label.id in each.matches for role in each.finding.agents}
             if label.kind == "defect" and len(finders) == 1:
@@ -113,8 +126,10 @@ def _tally(case: CaseResult, name: str) -> Tally:
     tally = Counter(
         cases=1,
         defects=case.defects,
-        clean=int(not case.defects),
+        clean=int(not case.defects and not case.traced),
         false_blocks=int(not case.defects and entry.counts["blocking"].false_alarms > 0),
+        traced_cases=int(case.traced),
+        traced_blocked=int(case.traced and any(marked.finding.blocking for marked in entry.findings)),
         tokens=entry.tokens,
         milliseconds=round(entry.seconds * 1000),
         verdict_milliseconds=round(entry.verdict_seconds * 1000),
@@ -124,6 +139,9 @@ def _tally(case: CaseResult, name: str) -> Tally:
         counts = entry.counts[view].model_dump()
         tally[view if prefix else "findings"] = counts.pop("findings")
         tally.update({prefix + name: count for name, count in counts.items()})
+    for group, tiers in TRACED.items():
+        fates = [marked.fate for marked in entry.findings if marked.fate and marked.finding.tier in tiers]
+        tally.update({f"{group}_traced": len(fates), f"{group}_fixed": fates.count("fixed")})
     return tally
 
 

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from reviewbot.core.text import one_line, plural
-from reviewbot.evaluation.forecast import Forecast
+from reviewbot.evaluation.forecast import Forecast, PlannedCase
 from reviewbot.evaluation.matching import NEAR_LINES
-from reviewbot.evaluation.results import CaseResult, ContestantResult, ContestantScore, Evaluation, Figure
-from reviewbot.evaluation.scores import PREFIXES
+from reviewbot.evaluation.results import CaseResult, ContestantResult, Evaluation, Figure
+from reviewbot.evaluation.scores import PREFIXES, TRACED
 from reviewbot.evaluation.stats import Stats
 from reviewbot.output.plain import table
 
@@ -18,19 +18,30 @@ _COSTS = {
     "tokens_per_case": ("Tokens", ",.0f"),
     "seconds_per_case": ("Seconds of all calls", ",.1f"),
 }
+# For each share of cases: its figure, and the counts that are its numerator and denominator.
+_BLOCKED = {
+    "Clean changes blocked": ("false_block_rate", "false_blocks", "clean"),
+    "Merged changes blocked": ("blocked_share", "traced_blocked", "traced_cases"),
+}
 
 
 def evaluation(result: Evaluation) -> str:
-    scored = len(result.cases) - len(result.unscored)
+    scored = len(result.scored)
     heading = f"{result.suite}: {scored} of {plural(len(result.cases), 'case')} scored"
     parts = [f"{heading}, on {', '.join(result.engines)}"]
     rows = [["Case", "Defects", *result.scores]]
     for case in result.cases:
         cells = (_outcome(case, case.contestants.get(name)) for name in result.scores)
-        rows.append([case.id, str(case.defects or "clean"), *cells])
+        rows.append([case.id, _defects(case), *cells])
     parts.append(table(rows))
     if scored:
-        parts += [_accuracy(result), _costs(result), _roles(result), "\n".join(_legend(result))]
+        parts += [
+            _accuracy(result),
+            _fates(result),
+            _costs(result),
+            _roles(result),
+            "\n".join(_legend(result)),
+        ]
     if result.unscored:
         reasons = (
             f"  {case.id}: {one_line(problem)}" for case in result.unscored for problem in case.problems
@@ -39,9 +50,16 @@ def evaluation(result: Evaluation) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _defects(case: CaseResult | PlannedCase) -> str:
+    return "unknown" if case.traced else str(case.defects or "clean")
+
+
 def _outcome(case: CaseResult, entry: ContestantResult | None) -> str:
     if entry is None or case.status != "scored":
         return case.status
+    if case.traced:
+        blocked = ", blocked" if any(marked.finding.blocking for marked in entry.findings) else ""
+        return fixed_later(entry) + blocked
     shown, folded = entry.counts["shown"], entry.counts["all"].found - entry.counts["shown"].found
     words = [f"found {shown.found}" + (f" and {folded} folded" if folded else "")] if case.defects else []
     words += [plural(shown.false_alarms, "false alarm")] if shown.false_alarms else []
@@ -49,7 +67,30 @@ def _outcome(case: CaseResult, entry: ContestantResult | None) -> str:
     return ", ".join(words) or "passed"
 
 
+def fixed_later(entry: ContestantResult) -> str:
+    fixed = sum(marked.fate == "fixed" for marked in entry.findings)
+    return f"{fixed} of {plural(len(entry.findings), 'finding')} fixed later"
+
+
+def _fates(result: Evaluation) -> str:
+    if not any(case.traced for case in result.scored):
+        return ""
+    rows: list[list[object]] = []
+    for name, score in result.scores.items():
+        counts, figures = score.counts, score.figures
+        rows += [[""] * 4] if rows else []
+        rows.append([name, "Findings", "Fixed later", "Share of all that were fixed"])
+        for group in TRACED:
+            fixed, traced = counts[f"{group}_fixed"], counts[f"{group}_traced"]
+            of_all = _figure(figures[f"{group}_share_of_fixed"]) if group != "all" else ""
+            share = _share(figures[f"{group}_fixed_share"], fixed, traced)
+            rows.append([group.capitalize(), traced, share, of_all])
+    return table(rows)
+
+
 def _accuracy(result: Evaluation) -> str:
+    if all(case.traced for case in result.scored):
+        return ""
     rows: list[list[object]] = []
     for view, prefix in PREFIXES.items():
         rows += [[""] * 5] if rows else []
@@ -74,18 +115,21 @@ def _costs(result: Evaluation) -> str:
     for key, (heading, form) in _COSTS.items():
         ratio = _figure(result.ratios[key], ".2f") if result.ratios else ""
         rows.append([heading, *(_figure(score.figures[key], form) for score in scores), ratio])
-    if any(score.counts.get("clean") for score in scores):
-        rows.append(["Clean changes blocked", *map(_false_blocks, scores), ""])
+    for heading, (key, part, whole) in _BLOCKED.items():
+        if any(score.counts[whole] for score in scores):
+            shares = (_share(each.figures[key], each.counts[part], each.counts[whole]) for each in scores)
+            rows.append([heading, *shares, ""])
     return table(rows)
 
 
-def _false_blocks(score: ContestantScore) -> str:
-    return _share(score.figures["false_block_rate"], score.counts["false_blocks"], score.counts["clean"])
-
-
 def _roles(result: Evaluation) -> str:
-    rows = [[name, *role.model_dump().values()] for name, role in result.roles.items()]
-    return table([["Reviewer", "Findings", "Its alone", "Defects only it found"], *rows]) if rows else ""
+    columns = {"findings": "Findings", "findings_alone": "Raised by it alone"}
+    if any(case.traced for case in result.scored):
+        columns["fixed_alone"] = "Of those, fixed later"
+    if any(case.defects for case in result.scored):
+        columns["defects_alone"] = "Defects found by it alone"
+    rows = [[name, *(getattr(role, key) for key in columns)] for name, role in result.roles.items()]
+    return table([["Reviewer", *columns.values()], *rows]) if rows else ""
 
 
 def _share(figure: Figure, part: int, whole: int) -> str:
@@ -102,13 +146,16 @@ def _figure(figure: Figure, form: str = ".0%") -> str:
 
 def _legend(result: Evaluation) -> list[str]:
     entries = [entry for case in result.cases for entry in case.contestants.values()]
+    judged = "Fates" if all(case.traced for case in result.scored) else "Matches"
     lines = [
-        f"Matches are model-judged, by {result.judge}."
+        f"{judged} are model-judged, by {result.judge}."
         if result.judge
         else f"Matches are by location (within {NEAR_LINES} lines), whatever the finding says.",
-        "Shown findings are the blocking and notable ones. Each label is credited once.",
+        "Shown findings are the blocking and notable ones.",
         "Brackets hold 95% intervals. --format json has every finding and every miss.",
     ]
+    if any(case.traced for case in result.scored):
+        lines.append("A defect that was never fixed may still be real, so the fixed share is a lower bound.")
     if any(entry.tasks for entry in entries):
         lines.append("The time to a verdict is the longest path through a review's calls.")
     if any(entry.tokens_estimated for entry in entries):
@@ -125,7 +172,7 @@ def forecast(plan: Forecast) -> str:
     for case in plan.cases:
         calls = ", ".join([*case.calls, *(f"({name})" for name in case.further_calls)]) or "none"
         cost = f"cannot run: {' '.join(case.problems)}" if case.problems else calls
-        rows.append([case.id, case.files, case.lines, case.defects or "clean", cost])
+        rows.append([case.id, case.files, case.lines, _defects(case), cost])
     certain = sum(len(case.calls) for case in plan.cases)
     further = sum(len(case.further_calls) for case in plan.cases)
     tokens = sum(case.estimated_tokens for case in plan.cases)

@@ -29,10 +29,13 @@ class Origin(NamedTuple):
     line: int
 
 
-def ordinary_commits(repo: Repo, limit: int) -> list[LoggedCommit]:
-    """The latest commits that have exactly one parent, newest first."""
+def ordinary_commits(
+    repo: Repo, limit: int, tip: str = "HEAD", until: int | None = None
+) -> list[LoggedCommit]:
+    """The latest commits that have exactly one parent, newest first. `until` is a timestamp."""
     flags = ("--min-parents=1", "--max-parents=1", f"--max-count={limit}", "--encoding=UTF-8")
-    records = repo.text("rev-list", *flags, "--format=%P%n%B%x00", "HEAD", "--").split("\0")[:-1]
+    age = () if until is None else (f"--min-age={until}",)
+    records = repo.text("rev-list", *flags, *age, "--format=%P%n%B%x00", tip, "--").split("\0")[:-1]
     fields = (f"{record.strip().removeprefix('commit ')}\n".split("\n", 2) for record in records)
     return [LoggedCommit(commit, parent, message.strip()) for commit, parent, message in fields]
 

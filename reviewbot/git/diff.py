@@ -67,13 +67,15 @@ def changed_files(
     return [_joined(file) if file.status == "type_changed" else file for file in changes]
 
 
-def files_by_commit(repo: Repo, commits: Sequence[str]) -> Iterator[tuple[str, list[FileChange]]]:
+def files_by_commit(
+    repo: Repo, commits: Sequence[str], paths: Sequence[str] = ()
+) -> Iterator[tuple[str, list[FileChange]]]:
     """Each file that a commit changes, against each of its parents, without line numbers.
 
     A merge yields only the files that differ from all its parents.
     """
     args = ("diff-tree", "--stdin", "-r", "-z", "--raw", "-c", "--root", "-M", "-l1000", "--no-abbrev")
-    fields = iter(repo.run(*args, stdin=input_lines(commits)).split(b"\0")[:-1])
+    fields = iter(repo.run(*args, "--", *paths, stdin=input_lines(commits)).split(b"\0")[:-1])
     commit = ""
     for field in fields:
         if field.startswith(b":"):

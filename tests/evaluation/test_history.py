@@ -1,7 +1,9 @@
 import pytest
 
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.evaluation.cases import Commits, EvalCase
 from reviewbot.evaluation.history import from_history
+from reviewbot.evaluation.stage import staged
 from reviewbot.git.repo import Repo
 from reviewbot.workspace.project import Project
 from tests.support.engine import finding
@@ -72,3 +74,13 @@ def test_reviewers_see_nothing_of_the_future(project, engine):
 
     assert engine.prompt("direct").count("HINDSIGHT") == 1
     assert result.json["scores"]["reviewbot"]["figures"]["recall"]["value"] == 1
+
+
+def test_a_staged_case_has_its_earlier_history_and_no_later_one(project, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.home))
+    commits = [project.commit({"cart.py": f"size = {n}\n"}) for n in range(5)]
+    project.git("clone", "-q", "--depth=4", f"file://{project.root}", project.folder / "shallow")
+    case = EvalCase("a", Commits("shop", commits[2], commits[3]), ())
+
+    with staged(case, Repo.discover(project.folder / "shallow")) as (repo, target):
+        assert repo.text("rev-list", "--all").split() == [target.head, commits[2], commits[1]]
