@@ -18,7 +18,7 @@ from reviewbot.workspace.workspace import Workspace
 
 # A quote with fewer characters could match unrelated code in another file.
 _MIN_DISTINCTIVE_QUOTE = 20
-# A fix takes one call each for the fixer, two reviewers and the comparator.
+# A fix takes one call each for the fixer, two reviewers and the comparator, and one for each other place.
 _MIN_CALLS_PER_FIX = 4
 
 
@@ -34,7 +34,11 @@ class FixPlan:
 
     @property
     def calls(self) -> int:
-        return len(self.findings) * _MIN_CALLS_PER_FIX
+        return sum(_MIN_CALLS_PER_FIX + len(finding.other_places) for finding in self.findings)
+
+    @property
+    def files(self) -> set[str]:
+        return {at.file for finding in self.findings for at in finding.each_place()}
 
 
 def default_findings(report: Report) -> list[Finding]:
@@ -43,6 +47,7 @@ def default_findings(report: Report) -> list[Finding]:
         finding
         for finding in report.findings
         if finding.scope == "fix_now" and finding.severity is not Severity.NIT and not finding.dismissal
+        if finding.tier != "folded"
     ]
 
 
@@ -74,16 +79,16 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
     applied = fixed_in(repo, reviewed or workspace.target.base, start, findings)
     plan, locator, edited = FixPlan(start), locator_of(workspace), set(edited_paths(repo))
     for finding in findings:
-        moved = finding.model_copy(update={"file": renames.get(finding.file, finding.file)})
+        moved = [at.model_copy(update={"file": renames.get(at.file, at.file)}) for at in finding.each_place()]
         skipped = FixOutcome.of(finding, status="skipped")
         if commit := applied.get(finding.fingerprint):
             skipped.reason, skipped.commit = "it is fixed already", commit
         elif finding.is_secret:
             skipped.reason = "no commit can take a secret back: revoke it, and remove it from the commits"
-        elif placed := relocate(moved, locator):
+        elif placed := _relocate_all(moved, locator):
             plan.findings.append(placed)
             continue
-        elif moved.file in edited:
+        elif any(at.file in edited for at in moved):
             skipped.reason, skipped.incomplete = "its code is in no commit; commit it first", True
         else:
             skipped.reason, skipped.incomplete = "its code cannot be found any more; review again", True
@@ -93,9 +98,19 @@ def make_plan(workspace: Workspace, report: Report, findings: Sequence[Finding])
             f"these fixes need at least {plan.calls:,} model calls, and max_calls is {limit:,}",
             hint="name some findings by id, or raise max_calls",
         )
-    if busy := sorted(edited & {finding.file for finding in plan.findings}):
+    if busy := sorted(edited & plan.files):
         plan.notes.append(f"The fixes start from the last commit, without your edits to {', '.join(busy)}.")
     return plan
+
+
+def _relocate_all(places: Sequence[Finding], locator: Locator) -> Finding | None:
+    """The finding at those of its places whose code remains. If the first is gone, the next one leads."""
+    remaining = [found for place in places if (found := relocate(place, locator))]
+    if not remaining:
+        return None
+    first, *others = remaining
+    update = {"fingerprint": places[0].fingerprint, "other_places": [other.as_place() for other in others]}
+    return first.model_copy(update=update)
 
 
 def relocate(finding: Finding, locator: Locator) -> Finding | None:

@@ -144,7 +144,7 @@ class _PullRun:
         collected, workspace = self._collected, self._collected.workspace
         async with engines(workspace.config, workspace.environ) as pool:
             runner, folder = session.open_runner(workspace, pool, events, collected.home)
-            collected.collisions.rename_in(session.branch_file_of(workspace))
+            collected.collisions.rename_in(workspace)
             result = await session.run_review(workspace, runner, collected.request)
             collected.collisions.remember(result.findings)
             if recheck:  # Reviewers take minutes. In that time people reply, and other machines post.
@@ -186,7 +186,8 @@ class _PullRun:
             if (head, latest.base.ref) != (reviewed.head.sha, reviewed.base.ref):
                 reason = f"The head or the base moved during the review; the head is now {head[:12]}."
                 self._draft = self._draft.failed(reason)
-            url = publisher.publish(self._draft, patches.result() if self._draft.new else {})
+            needs_patches = self._draft.new or publisher.to_suggest(self._draft)
+            url = publisher.publish(self._draft, patches.result() if needs_patches else {})
         except GitHubError as error:
             if error.forbidden:
                 error.hint += _READ_ONLY_HINT
