@@ -5,22 +5,25 @@
 #   names     words of the path, as globs; `src/AuthService.java` has src, auth, service and java
 #   lines     regular expressions, tried on added and removed lines
 #   at_least  how many matches of `lines`, or else changed lines, the whole change needs
+#
+# A trigger without `lines` does not count edits to comments and layout.
 
 ignore: [
   "*.md", "*.mdx", "*.markdown", "*.rst", "*.adoc", "*.txt", "*.po", "*.pot", "*.svg", "*.css", "*.scss", "*.snap",
   "/doc/**", "/docs/**", "!**/migrations/*.py", "**/migrations/__init__.py",
   "test/", "tests/", "__tests__/", "__mocks__/", "testdata/", "/spec/", "e2e/",
   "test_*.py", "tests.py", "conftest.py", "*_test.*", "*_spec.rb", "*.test.*", "*.spec.*", "*.stories.*",
+  "*.Designer.cs", "*ModelSnapshot.cs", "*.min.js", "*.d.ts", "dist/", "**/public/build/", "vendor/", "*.tests/",
 ]
 
 shared:
   code: &code [
     "*.py", "*.js", "*.jsx", "*.mjs", "*.cjs", "*.ts", "*.tsx", "*.mts", "*.cts", "*.vue", "*.svelte", "*.go",
     "*.java", "*.kt", "*.scala", "*.rb", "*.rake", "*.rs", "*.php", "*.cs", "*.c", "*.cc", "*.cpp", "*.h",
-    "*.swift", "*.ex", "*.sql", "*.sh", "*.tf", "*.rego",
+    "*.swift", "*.ex", "*.sh", "*.tf", "*.rego",
   ]
   server: &server [
-    "*.py", "*.js", "*.mjs", "*.cjs", "*.ts", "*.mts", "*.go", "*.java", "*.kt", "*.scala", "*.rb", "*.rake",
+    "*.py", "*.js", "*.mjs", "*.cjs", "*.ts", "*.mts", "*.go", "*.java", "*.kt", "*.scala", "*.rb",
     "*.rs", "*.php", "*.cs", "*.ex",
   ]
   script: &script ["*.js", "*.jsx", "*.mjs", "*.cjs", "*.ts", "*.tsx", "*.mts", "*.cts"]
@@ -57,6 +60,31 @@ categories:
       lines:
         - '(?i)validate_?url|safe_?http_?get|is_?(safe|allowed)_?(url|host)|is_?private_?(ip|address)'
         - 'SSRF|Ssrf|(?<![a-z])ssrf|url_has_allowed_host_and_scheme'
+    - reason: credentials or request headers in a log
+      paths: *code
+      lines: |
+        (?x) (?: (?:[lL]og(?:ger|ging)?|LOG(?:GER)?|console) (?<![a-z]{2}log) (?:\(\))? (?:\.|->|::) [\w.]+ [( ]
+          | (?:debug|info|warn|error|trace|println)!\( | [pP]rint(?:f|ln)?\( | error_log\( )
+        # Words in a message do not count, so strings are passed over, except for what they interpolate.
+        (?: (?<=[,(])\n | [^"'`\n;] | "[^"\n]*" | '[^'\n]*' | `[^`\n]*` ){0,200}?
+        (?: ["'`] [^"'`\n]{0,200}? [{$] [\w.(]{0,40}? | \[["'] | \.[gG]et\(["'] )?
+        (?i: headers | \.header | authorization | password | secret | credentials | cookies? | (?:api|secret|private)_?key
+          | auth_?header | (?:access|refresh|auth|bearer|session|api|id)_?token | \btoken | \bjwt ) \b (?![.(]|[ ]*[!=:])
+    - reason: a shell command, evaluated code or unsafe deserialisation
+      paths: *server
+      lines:
+        - '\bshell\s*=\s*True|\bos\.(system|popen)\(|\b(pickle|marshal|Marshal)\.loads?\(|\b(yaml|YAML)\.unsafe_load'
+        - '(?<![\w.>$])(eval|execSync|shell_exec|passthru|unserialize)\(|\bnew (Function|ObjectInputStream)\('
+        - '\bexec\.Command(Context)?\((ctx, )?"(ba)?sh"|\bgetRuntime\(\)\.exec\(|\bBinaryFormatter\b'
+    - reason: a password, signature or certificate check
+      paths: *server
+      lines:
+        - '\b(bcrypt|argon2|BCrypt)(\.|::)\w|\b(check_password|password_verify|compare_digest|timingSafeEqual|secure_compare)\('
+        - '\b(hmac\.(new|New|Equal)|createHmac|hash_hmac|ConstantTimeCompare|jwt\.(decode|encode)|JWT\.decode)\('
+        - '\bverify\s*=\s*False|\brejectUnauthorized\b|\b(CERT|VERIFY)_NONE\b|\bCURLOPT_SSL_VERIFY'
+    - reason: cookie or cross-origin settings
+      paths: *server
+      lines: '(?i)\b(http_?only|same_?site)["'']?\s*[:=]|access-control-allow-(origin|credentials)|\bcors_(allow|origin)'
     - reason: an access check
       paths: ["*.py"]
       lines: '\bpermission_classes\b|@(login_required|permission_required|csrf_exempt)\b'
@@ -87,7 +115,21 @@ categories:
   reliability:
     - reason: a background job
       paths: *server
-      names: [tasks, worker, workers, "cron", "cronjob*", crons, crontab, jobs, celery]
+      names: [tasks, worker, workers, "cron", "cronjob*", crons, crontab, celery]
+    - reason: 20 or more changed lines in background jobs
+      paths: *server
+      names: [jobs]
+      at_least: 20
+    - reason: a background job's errors or scheduling
+      paths: *server
+      names: [jobs]
+      lines: '(?i)\b(rescue|except|catch|raise|throw|retry|sleep|transaction|\w*lock|enqueue\w*|perform_(later|async|in))\b'
+    - reason: retry code
+      paths: *server
+      lines:
+        - '(?i)^[ \t]*(for|while)\b[^\n]{0,60}?(\b|_|max)(attempts?|retry|retries|tries)\b'
+        - '(?i)^[ \t]*(@(\w+\.)*(retry|backoff)\b|retry( if .*| unless .*)?$)|\b(with_?retry|p_?retry|retry\.do|backoff\.retry\w*)\('
+        - '\bRetry\(|\bmax_retries\s*=|\.WaitAndRetry|(?i:(\*\*|<<|pow\(2,) ?\(?(attempt|retr[iy]))'
     - reason: a background job
       paths: [crontab, "*.cron", "cron.d/", "cron.yaml", "cron.yml", "*cronjob*.yaml", "*cronjob*.yml", "**/cron/*.sh"]
     - reason: a Celery task

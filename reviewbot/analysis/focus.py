@@ -15,11 +15,16 @@ from reviewbot.core.findings import AnyCase, Filled
 from reviewbot.core.model import explain
 from reviewbot.core.report import Focus
 from reviewbot.core.settings import Category, DeepFocus, Section
+from reviewbot.core.text import squeeze
 from reviewbot.storage.library import Library
 
 _NAME = "rules/focus.yaml"
 _HINT = "correct it there, or delete it to use the built-in triggers"
 _CAMEL_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_INERT = re.compile(
+    r"""(?x) \s* ( $ | \#(\s|$) | //(?!go:) | --\s | /\*((?!\*/).)*(\*/)?\s*$ | \*(/?\s*$|\s[^;]*$)
+    | import\s+type\s )"""
+)
 
 
 @dataclass(frozen=True)
@@ -111,11 +116,27 @@ def _hits(rule: _TriggerRule, files: Sequence[SourceFile]) -> list[_Hit]:
         if not any(_selects(rule, path) for path in _paths(file)):
             continue
         if not rule.lines:
-            size = len(file.change.added) + len(file.change.removed)
-            hits.append(_Hit(position, None, max(size, 1), rule.reason))
+            if size := _weight(file):
+                hits.append(_Hit(position, None, size, rule.reason))
         elif found := list(_matching_lines(rule.lines, file)):
             hits.append(_Hit(position, found[0], len(found), rule.reason))
     return hits if sum(hit.amount for hit in hits) >= rule.at_least else []
+
+
+def _weight(file: SourceFile) -> int:
+    """The number of changed lines, without edits to comments and layout."""
+
+    def code(lines: list[str], numbers: range) -> str:
+        kept = [line for line in lines[numbers.start - 1 : numbers.stop - 1] if not _INERT.match(line)]
+        # In Python and YAML, indentation has a meaning.
+        return "\n".join(kept) if file.path.endswith((".py", ".yml", ".yaml")) else squeeze("".join(kept))
+
+    edits = file.change.edits
+    size = sum(
+        len(e.old) + len(e.new) for e in edits if code(file.old_lines, e.old) != code(file.new_lines, e.new)
+    )
+    # A file that comes, goes or moves counts whatever it holds.
+    return size if file.change.status == "modified" else max(size, 1)
 
 
 def _selects(rule: _TriggerRule, path: str) -> bool:

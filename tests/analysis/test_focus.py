@@ -32,7 +32,7 @@ def categories(*files, library=LIBRARY, **settings):
         ("security", "auth.py authentication.py authz.go oauth.rb AuthService.java OAuth2Client.kt AUTH.PY"),
         ("security", "a/auth/views.py authorization.ts JWTUtil.java jwt_utils.py permissions.py useAuth.tsx"),
         ("security", "app/(auth)/page.tsx WebSecurityConfig.java k8s/rbac.yaml app/policies/post_policy.rb"),
-        ("reliability", "tasks.py a/tasks/mail.py Workers/a.go cron.py app/jobs/a_job.rb EmailWorker.java"),
+        ("reliability", "tasks.py a/tasks/mail.py Workers/a.go cron.py EmailWorker.java"),
         (None, "authors.py author.ts authority.go AuthorService.java AUTHORS authoring/a.py authorlist.py"),
         (None, "docs/auth.md SECURITY.md migrations/README.md tasks.txt docs/auth.py .vscode/tasks.json"),
         (
@@ -59,6 +59,19 @@ def test_a_path_triggers_its_category(category, paths):
         ("security", ".github/workflows/a.yml", "on: pull_request_target"),
         ("security", "a.tf", 'resource "aws_iam_role" "a" {'),
         ("reliability", "a.py", "@shared_task(bind=True)"),
+        ("security", "a.py", 'logger.warning(\n    "failed: %s",\n    request.headers,\n)'),
+        ("security", "a.py", 'log.info(f"sent {self.auth_header} to {url}")'),
+        ("security", "a.ts", "console.error(`failed with ${JSON.stringify(req.headers)}`);"),
+        ("security", "a.go", 'log.Printf("failed: %s", req.Header.Get("Authorization"))'),
+        ("security", "a.rb", 'Rails.logger.info "using #{api_key}"'),
+        ("security", "A.java", 'LOG.debug("with " + accessToken);'),
+        ("security", "a.py", "subprocess.run(command, shell=True)"),
+        ("security", "a.js", "res.cookie('id', id, { httpOnly: false });"),
+        ("reliability", "a.py", "for attempt in range(5):"),
+        ("reliability", "a.py", "for _ in range(MAX_RETRIES):"),
+        ("reliability", "a.go", "for i := 0; i < maxRetries; i++ {"),
+        ("reliability", "a.rb", "retry if (count += 1) < 3"),
+        ("reliability", "app/jobs/a_job.rb", "rescue Timeout::Error"),
         ("reliability", "a.py", "@app.task"),
         ("reliability", "a.ts", "new Worker('mail', send)"),
         ("reliability", "a.kt", "@Scheduled(fixedRate = 1)"),
@@ -77,6 +90,20 @@ def test_lines_trigger_when_added_or_removed_but_not_when_untouched(category, pa
     assert categories(source(path, "a\n", f"a\n{line}\n")) == [category]
     assert categories(source(path, f"b\n{line}\n", f"a\n{line}\n")) == []
     assert categories(source("notes.md", line)) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", "", 'log.info("wrong password or token for %s", user)\nsend(headers)\n'),
+        ("a.py", "", "for entry in entries:\n    log.info(tokens.count)\n"),
+        ("auth.py", "x = 1\n", "# Why.\nx = 1\n"),
+        ("auth.go", "f(a, b)\n", "f(\n\ta, b)\n"),
+        ("app/jobs/a_job.rb", "x = 1\n", "x = 2\n"),
+    ],
+)
+def test_words_comments_and_layout_trigger_nothing(path, old, new):
+    assert categories(source(path, new, old)) == []
 
 
 def test_five_query_optimisations_count_across_files_and_an_edited_one_counts_once():
