@@ -47,6 +47,9 @@ def show(file, found):
     print(printable(f"\n== {file.path}"), *(f"{span.start}-{span[-1]}" for span in found.spans))
     for excerpt in found.excerpts:
         print(printable("\n    ".join([f"-- {excerpt.path}:{excerpt.start} {excerpt.why}", *excerpt.lines])))
+    for omission in found.omissions:
+        places = [f"{path}:{line}" for path, line in omission.places] + ["and more"] * omission.has_more
+        print(printable(f"-- not shown, {omission.why}: {', '.join(places)}"))
 
 
 def cpu_seconds():

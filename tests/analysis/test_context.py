@@ -396,3 +396,35 @@ def test_a_stub_with_a_comment_is_not_the_definition():
 def test_a_file_of_only_a_byte_order_mark_has_the_line_that_git_counts():
     for status in (source("a.py", "\n"), source("a.py", None, "\n")):
         assert gather([SourceFile(status.change, "", "")], Tree({}))["a.py"].excerpts == ()
+
+
+def test_every_call_site_is_shown_or_listed_and_a_test_is_shown():
+    callers = {f"shop/a{n}.py": SHOP["shop/pay.py"] for n in range(5)}
+    found = contexts(SHOP | callers, EDIT)["shop/cart.py"]
+    (omission,) = found.omissions
+    listed = {path for path, line in omission.places if line == 5}
+    assert listed and not omission.has_more
+    assert {e.path for e in found.excerpts} ^ listed == {
+        *callers,
+        "shop/pay.py",
+        *PRICES,
+        "tests/test_cart.py",
+    }
+
+    callers = {f"shop/a{n}.py": SHOP["shop/pay.py"] for n in range(20)}
+    assert contexts(SHOP | callers, EDIT)["shop/cart.py"].omissions[0].has_more
+
+
+def test_an_altered_method_shows_what_it_overrides_and_what_overrides_it():
+    def kind(name, base):
+        return f"class {name}({base}):\n    def total(self):\n        return 1\n"
+
+    base = {"a.py": kind("Basket", "object"), "b.py": kind("Cart", "Basket"), "c.py": kind("Gift", "Cart")}
+    found = picked(base, {"b.py": base["b.py"].replace("1", "2")})
+    assert found == [("c.py", "overrides Cart.total"), ("a.py", "is overridden by Cart.total")]
+
+
+def test_a_class_of_which_only_the_name_would_be_shown_gives_no_excerpt():
+    methods = "".join(f"    def part_{n}(self):\n        return {n}\n" for n in range(40))
+    base = {"web.py": f"class Response:\n{methods}"}
+    assert picked(base, {"a.py": "from web import Response\nx: Response = Response()\n"}) == []

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from reviewbot.analysis.context.finder import Finder
 from reviewbot.analysis.context.search import Search
-from reviewbot.analysis.context.selection import ContextSelector, Excerpt, FileContext
+from reviewbot.analysis.context.selection import ContextSelector, Excerpt, FileContext, Omission
 from reviewbot.core.change import Codebase, SourceFile
 
-__all__ = ["Excerpt", "FileContext", "gather"]
+__all__ = ["Excerpt", "FileContext", "Omission", "gather"]
 
 _MANY_FILES = 100
 

@@ -1,5 +1,6 @@
 """Finds the definitions and uses of a name in the codebase, as snippets with the best first."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from reviewbot.analysis.context.imports import import_score
@@ -14,6 +15,8 @@ from reviewbot.analysis.context.snippets import Passage, around, definition
 _MAX_FILES_SEARCHED = 150
 _MAX_FILES_READ = 40
 _MAX_KEY_FILES = 20
+# A line that only exports a name, perhaps wrapped, shows nothing of how it is used.
+_OWN_EXPORT = re.compile(r"(export default|module\.exports =) ([\w.]+(<[^()]*>)?\()*\w+\)*;?\s*$")
 
 
 class Finder:
@@ -59,6 +62,22 @@ class Finder:
         for snippets in later:
             yield from snippets
 
+    def reads_only_some(self, changed: ChangedDeclaration, new: ScannedFile, *, tests: bool) -> bool:
+        """Whether `users` passes over files that probably use the declaration, since there are so many."""
+        if changed.state == "altered" and not is_distinctive(changed.declaration.name):
+            return False
+        holders = self._search.sources(changed.words, new)
+        return sum(source.is_test == tests for source in holders) > _MAX_FILES_READ
+
+    def overridden(self, changed: ChangedDeclaration, new: ScannedFile) -> Iterator[Passage]:
+        """The method of a base class or an interface that a changed method implements."""
+        declaration = changed.declaration
+        if declaration.parent and (bases := declaration.parent.bases):
+            candidates, _ = _declarations(declaration.name, self._search.sources(changed.words, new))
+            found = (other for other in candidates if other.owner in bases and not other.source.is_test)
+            why = f"is overridden by {declaration.label}"
+            yield from self._unless_added(around(other.source, other.line, why) for other in found)
+
     def overrides(self, changed: ChangedDeclaration, new: ScannedFile) -> Iterator[Passage]:
         declaration = changed.declaration
         candidates, _ = _declarations(declaration.name, self._search.sources(changed.words, new))
@@ -67,11 +86,13 @@ class Finder:
         tests_last = sorted(found, key=lambda other: other.source.is_test)
         yield from self._unless_added(around(other.source, other.line, why) for other in tests_last)
 
+    def is_widespread(self, key: str, new: ScannedFile) -> bool:
+        """Whether so many files name a setting that `mentions` gives none."""
+        return len(self._search.sources([key], new)) > _MAX_KEY_FILES
+
     def mentions(self, key: str, new: ScannedFile, *, is_gone: bool) -> Iterator[Passage]:
         """The lines that name a setting: code that reads it first, then other settings, then tests."""
-        sources = self._search.sources([key], new)
-        if len(sources) > _MAX_KEY_FILES:
-            return
+        sources = [] if self.is_widespread(key, new) else self._search.sources([key], new)
         why = f"uses {key}{' (removed)' if is_gone else ''}"
         for source in sorted(sources, key=lambda source: (source.is_test, not source.language)):
             # Settings are named in strings, so the file is read as plain text.
@@ -135,6 +156,8 @@ def _uses(
     imports = []
     for number in numbers:
         if source is declaration.source and number in declaration.lines:
+            continue
+        if not changed.is_gone and _OWN_EXPORT.match(source.code[number]):
             continue
         for use in uses_on(source, number, declaration.name):
             if declaration.kind == "type" and not (use.is_call or changed.is_gone):

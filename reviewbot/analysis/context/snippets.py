@@ -60,6 +60,8 @@ def definition(declaration: Declaration, use: Use) -> Passage | None:
         lines.add(number)
     essential = {number for number in lines if any(map(str.isalnum, source.code[number]))}
     is_whole = room >= 0 and whole == declaration.lines
+    if not is_whole and declaration.kind != "function" and max(essential, default=0) <= declaration.line:
+        return None  # The reviewer would see only the name that it already knows.
     return Passage(source, why if is_whole else f"{why} (its start)", lines, essential)
 
 

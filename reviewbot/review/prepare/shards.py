@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from posixpath import basename, dirname
 
 from reviewbot.analysis import checklists, context
 from reviewbot.core.change import Codebase, SourceFile
 from reviewbot.core.filetypes import subject_of_test
 from reviewbot.core.model import digest
-from reviewbot.core.text import show_path
+from reviewbot.core.text import one_line, show_path
 from reviewbot.review.prepare import listing
 from reviewbot.review.prepare.changed_files import locator_of
 from reviewbot.review.prepare.guidelines import Guideline, Guidelines
@@ -53,8 +54,8 @@ def parts_of(
         lists = tuple(checklists.for_file(file, library))
         for number, piece in enumerate(pieces, 1):
             heading = listing.heading(file) + (f", part {number} of {len(pieces)}" if len(pieces) > 1 else "")
-            excerpts = around.excerpts if around and number == 1 else ()
-            parts.append(_part(file, heading, piece, excerpts, lists, guidelines.covering(file.path)))
+            related = around if around and number == 1 else context.FileContext()
+            parts.append(_part(file, heading, piece, related, lists, guidelines.covering(file.path)))
     return parts
 
 
@@ -70,7 +71,7 @@ def _part(
     file: SourceFile,
     heading: str,
     rows: list[listing.ListingRow],
-    excerpts: tuple[context.Excerpt, ...],
+    around: context.FileContext,
     lists: tuple[checklists.Checklist, ...],
     guidelines: tuple[Guideline, ...],
 ) -> Part:
@@ -80,16 +81,27 @@ def _part(
         listing.render(
             f"{show_path(excerpt.path)} ({excerpt.why})", listing.plain_rows(excerpt.start, excerpt.lines)
         )
-        for excerpt in excerpts
+        for excerpt in around.excerpts
     ]
+    if around.omissions:
+        title = f"=== Related to {show_path(file.path)}, but not shown ==="
+        related.append("\n".join([title, *map(_omission_line, around.omissions)]))
+    # The omissions are left out of the key, or a new caller anywhere would have this file reviewed again.
     key = digest(
         heading,
         [row.marker + row.text for row in rows],
-        [(excerpt.path, excerpt.why, excerpt.lines) for excerpt in excerpts],
+        [(excerpt.path, excerpt.why, excerpt.lines) for excerpt in around.excerpts],
         [checklist.text for checklist in lists],
         [guideline.text for guideline in guidelines],
     )
     return Part(file, text, len(text.encode()), related, lists, guidelines, key, listing.cut_lines(rows))
+
+
+def _omission_line(omission: context.Omission) -> str:
+    by_path = groupby(omission.places, key=lambda place: place[0])
+    places = [f"{show_path(path)}:{','.join(str(line) for _, line in own)}" for path, own in by_path]
+    more = ["search for more" if places else "search for them"] * omission.has_more
+    return f"- {one_line(omission.why)}: {'; '.join(places + more)}"
 
 
 def _related_order(files: Sequence[SourceFile]) -> list[SourceFile]:
