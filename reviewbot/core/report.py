@@ -81,6 +81,8 @@ class Metadata(Model):
     agents_run: list[str]
     deep_focus_detected: list[str]
     deep_focus: list[Focus] = Field(default_factory=list)
+    # The instruction files that reviewers were given, from the trusted commit.
+    guidelines: list[str] = Field(default_factory=list)
     tasks: list[TaskRecord] = Field(default_factory=list)
     seconds: float = 0
 

@@ -106,6 +106,8 @@ def trigger(focus: Focus) -> str:
 def run_facts(report: Report, t: Phrases) -> list[Pair]:
     stats = report.review_stats
     facts = []
+    if report.metadata.guidelines:
+        facts.append((t("Guidelines"), ", ".join(report.metadata.guidelines)))
     if report.findings:
         rate = f"{report.summary.consensus_rate:.0%}"
         facts.append((t("Consensus"), t("{rate} raised by two or more reviewers", rate=rate)))

@@ -88,6 +88,7 @@ def _account_for_work(result: ReviewResult, setup: Setup, runner: Runner, raised
     result.metadata.trusted = workspace.target.trusted
     result.metadata.rules_complete = not failures and not changed.unreadable
     result.metadata.deep_focus = setup.deep_focus
+    result.metadata.guidelines = sorted({each.path for part in plan.parts for each in part.guidelines})
     result.tasks = coverage.cached_records(plan) + sorted(runner.records, key=lambda task: task.role == ROLE)
     result.files = coverage.file_reports(workspace.files, changed, plan, raised.gaps)
     result.incomplete = coverage.shortfalls(changed, raised.gaps, result.tasks, runner.pool) + failures

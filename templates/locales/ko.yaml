@@ -87,6 +87,7 @@
 "Change": "변경 범위"
 "Date": "일시"
 "Deep focus": "심층 리뷰"
+"Guidelines": "지침"
 "Consensus": "합의율"
 "{rate} raised by two or more reviewers": "{rate} (리뷰어 둘 이상이 지적)"
 "Unique/raised": "단독/전체 지적"

@@ -145,6 +145,7 @@ class ContextSelector:
 
     def _lookups(self, finder: Finder) -> Iterator[_Lookup]:
         new = self.new
+        ranks: tuple[int, ...]
         for changed in self._changed:
             users, tests = (finder.users(changed, new, tests=tests) for tests in (False, True))
             found, is_altered = changed.declaration, changed.state == "altered"

@@ -8,6 +8,7 @@ from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.text import MASK, one_line, quoted, show_path
+from reviewbot.review.prepare.guidelines import merged
 from reviewbot.review.prepare.lenses import DIRECT, Lens
 from reviewbot.review.prepare.shards import Part
 
@@ -40,7 +41,7 @@ class Prompts:
             brief=self.config.library.text(f"rules/lenses/{lens.name}.md").strip(),
             severity_guide=self.config.library.text("rules/severity.md").strip(),
             strict=self.config.settings.strict,
-            guidelines=list(dict.fromkeys(guideline for part in parts for guideline in part.guidelines)),
+            guidelines=merged(guideline for part in parts for guideline in part.guidelines),
             checklists=list(dict.fromkeys(checklists)),
             history=history,
             deep=lens.deep,

@@ -19,6 +19,8 @@ from reviewbot.workspace.workspace import Workspace
 SHARD_BYTES = 80_000
 # A shard may hold this much related code from other files besides.
 EXCERPT_BYTES = 40_000
+# The guidelines of a shard's files may add up to this many characters.
+_GUIDELINE_ROOM = 64_000
 _HEADING_ROOM = 2_000
 
 
@@ -52,10 +54,11 @@ def parts_of(
         body = listing.rows(file, around.spans if around else ())
         pieces = list(listing.slices(body, SHARD_BYTES - _HEADING_ROOM))
         lists = tuple(checklists.for_file(file, library))
+        applied = guidelines.covering(file.path, file.change.old_path)
         for number, piece in enumerate(pieces, 1):
             heading = listing.heading(file) + (f", part {number} of {len(pieces)}" if len(pieces) > 1 else "")
             related = around if around and number == 1 else context.FileContext()
-            parts.append(_part(file, heading, piece, related, lists, guidelines.covering(file.path)))
+            parts.append(_part(file, heading, piece, related, lists, applied))
     return parts
 
 
@@ -92,7 +95,7 @@ def _part(
         [row.marker + row.text for row in rows],
         [(excerpt.path, excerpt.why, excerpt.lines) for excerpt in around.excerpts],
         [checklist.text for checklist in lists],
-        [guideline.text for guideline in guidelines],
+        [(guideline.scope, guideline.text) for guideline in guidelines],
     )
     return Part(file, text, len(text.encode()), related, lists, guidelines, key, listing.cut_lines(rows))
 
@@ -125,6 +128,7 @@ class _Shard:
     parts: list[Part]
     size: int = 0
     related: int = 0
+    guidelines: frozenset[str] = frozenset()
 
 
 def pack(parts: Iterable[Part]) -> Iterator[list[Part]]:
@@ -132,7 +136,12 @@ def pack(parts: Iterable[Part]) -> Iterator[list[Part]]:
     shards: list[_Shard] = []
     for part in parts:
         related = sum(map(len, part.related))
-        roomy = (s for s in reversed(shards) if s.size + part.size <= SHARD_BYTES)
+        texts = {guideline.text for guideline in part.guidelines}
+        roomy = (
+            s
+            for s in reversed(shards)
+            if s.size + part.size <= SHARD_BYTES and sum(map(len, s.guidelines | texts)) <= _GUIDELINE_ROOM
+        )
         total = SHARD_BYTES + EXCERPT_BYTES - part.size - related
         shard = next((s for s in roomy if s.size + s.related <= total), None)
         if shard is None:
@@ -140,4 +149,5 @@ def pack(parts: Iterable[Part]) -> Iterator[list[Part]]:
         shard.parts.append(part)
         shard.size += part.size
         shard.related += related
+        shard.guidelines |= texts
     return (shard.parts for shard in shards)
