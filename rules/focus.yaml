@@ -63,7 +63,7 @@ categories:
     - reason: credentials or request headers in a log
       paths: *code
       lines: |
-        (?x) (?: (?:[lL]og(?:ger|ging)?|LOG(?:GER)?|console) (?<![a-z]{2}log) (?:\(\))? (?:\.|->|::) [\w.]+ [( ]
+        (?x) (?: (?:[lL]og(?:ger|ging)?|LOG(?:GER)?|console) (?<![a-z]{2}log) (?:\(\))? (?:\.|->|::) [\w.]{1,40} [( ]
           | (?:debug|info|warn|error|trace|println)!\( | [pP]rint(?:f|ln)?\( | error_log\( )
         # Words in a message do not count, so strings are passed over, except for what they interpolate.
         (?: (?<=[,(])\n | [^"'`\n;] | "[^"\n]*" | '[^'\n]*' | `[^`\n]*` ){0,200}?

@@ -54,7 +54,7 @@ def scope_of(path: str, front: FrontMatter) -> Sequence[str]:
 
 def patterns_of(globs: Sequence[str]) -> list[str]:
     """Comma-separated globs with braces, as gitignore patterns. Raises `ValueError` if one is unusable."""
-    patterns = []
+    patterns: list[str] = []
     for glob in (one.strip().strip("\"'") for written in globs for one in _alternatives(written)):
         if pattern := re.sub(r"^(!?)\./", r"\1/", glob):
             # Brackets may also be part of a name, as in `app/[id]/page.tsx`.
