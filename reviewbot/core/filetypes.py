@@ -88,6 +88,8 @@ def is_binary(path: str, data: bytes) -> bool:
 
 def _is_mostly_text(data: bytes) -> bool:
     sample = data[:64_000].replace(b"\0", b"").decode(errors="replace")
+    if sample.count("\ufffd") * 20 >= len(sample):  # This settles most pictures, and is much quicker.
+        return False
     return len(sample.split()) > 1 and len(_NOT_TEXT.findall(sample)) * 20 < len(sample)
 
 

@@ -17,6 +17,7 @@ from reviewbot.core.reading import Reading, reading_of
 from reviewbot.core.stand_ins import lfs_object, tool_behind
 from reviewbot.core.text import decode
 from reviewbot.git.repo import WHOLE_INDEX, GitError, MissingObjectError, Repo, input_lines, path_name
+from reviewbot.storage.places import derived_folder
 from reviewbot.storage.word_index import WordIndex
 
 MAX_FILE_BYTES = 20_000_000
@@ -67,6 +68,8 @@ class Blobs:
 
     def read_many(self, blobs: Sequence[str]) -> Iterator[bytes]:
         """What `read` gives for each blob. git works ahead, which is much quicker than asking in turn."""
+        if not blobs:
+            return
         with tempfile.TemporaryFile(dir=self._repo.scratch) as names:
             names.write(input_lines(blobs))
             names.seek(0)
@@ -235,7 +238,7 @@ class Tree:
 
     @cached_property
     def _words(self) -> WordIndex:
-        return WordIndex(self.repo.state)
+        return WordIndex(derived_folder(self.repo.state))
 
     def _index_of(self, paths: Iterable[str]) -> dict[str, str]:
         """Writes an index of only these files, and returns the variables with which git uses it."""

@@ -36,24 +36,39 @@ LEFT_OUT = re.compile(
 )
 NOT_TEXT = "[A binary or very large file. reviewbot left its content out.]\n"
 # A snapshot that was written in another way is not reused.
-_FORMAT = f"{__version__}/4"
+_FORMAT = f"{__version__}/5"
 # On a file system that folds letter case, a file and a folder of the tree can claim one name.
 _UNUSABLE_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 
 
-class _Written(NamedTuple):
-    """What the manifest records of one file in the snapshot, so that it need not be scanned again."""
+class _Hidden(NamedTuple):
+    """What is hidden in one file. With this, the file need not be scanned again."""
 
-    # The mode and blob that were written, and the size and time that the file had then.
-    stamp: tuple[str, str, int, int]
     # The offsets of the secrets that the real file marks, and of those that are hidden in other files too.
     marked: list[Span]
     sure: list[Span]
-    # The placeholders of the known values that were hidden in the file.
+    # The placeholders of the known values that stand in the file.
     placeholders: list[str]
 
 
-Manifest = dict[str, _Written]
+class _Manifest(NamedTuple):
+    """What a snapshot holds."""
+
+    # For each file, the mode and blob that were written, and the size and time that the file had then.
+    stamps: dict[str, str]
+    hidden: dict[str, _Hidden]
+    # The placeholders of all the values that were known.
+    known: set[str]
+
+    @classmethod
+    def load(cls, path: Path) -> "_Manifest":
+        version, *fields = load_data(path) or [None]
+        stamps, hidden, known = fields if version == _FORMAT else ({}, {}, set())
+        return cls(stamps, {name: _Hidden(*places) for name, places in hidden.items()}, known)
+
+    def save(self, path: Path) -> None:
+        hidden = {name: tuple(places) for name, places in self.hidden.items()}
+        save_data(path, (_FORMAT, self.stamps, hidden, self.known))
 
 
 @contextmanager
@@ -93,119 +108,104 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
     root, record = slot / "tree", slot / "manifest"
     root.mkdir(parents=True, exist_ok=True)
     os.utime(slot)
-    hidden_before, manifest = _read_manifest(record)
-    kept: Manifest = {}
-    _remove_stale(str(root), "", tree.entries, manifest, kept)
-    for path in kept.keys() & (masker.renamed | tree.absent):
-        (root / path).unlink()
-        del kept[path]
+    before = _Manifest.load(record)
+    for path in masker.renamed | tree.absent:
+        before.stamps.pop(path, None)
+    stamps: dict[str, str] = {}
+    _remove_stale(str(root), "", tree.entries, before.stamps, stamps)
     new, links = [], {}
-    for path, entry in tree.entries.items():
-        if path in kept or path in tree.absent:
-            continue
+    for path in sorted(tree.entries.keys() - stamps.keys() - tree.absent):
+        entry = tree.entries[path]
         if masker.withholds(path):
             masker.learn_file(tree.text(path) or "", path)
         elif entry.regular and not LEFT_OUT.search(path):
             new.append(path)
         elif entry.mode == SYMLINK and not LEFT_OUT.search(path):
             links[path] = tree.blobs.read(entry.blob)
-    _learn_secrets(tree, masker, kept, new)
-    hidden = {masker.placeholders.of(value): value for value in masker.known}
-    new += _outdated(root, kept, hidden, hidden_before)
-    if new or len(kept) != len(manifest) or hidden.keys() != hidden_before:
+    hidden = {path: places for path, places in before.hidden.items() if path in stamps}
+    _learn_secrets(tree, masker, hidden, new)
+    values = {masker.placeholders.of(value): value for value in masker.known}
+    now = _Manifest(stamps, hidden, set(values))
+    new += _outdated(root, now, values, before.known)
+    if new or now != before:
         record.unlink(missing_ok=True)  # An update that is cut short leaves nothing to be trusted.
         for path in new:
-            kept.pop(path, None)
-            if written := _write(root, path, tree, masker):
-                kept[path] = written
-        save_data(record, (_FORMAT, set(hidden), {path: tuple(file) for path, file in kept.items()}))
-    masker.remembered |= {(path, file.stamp[1]): file.marked for path, file in kept.items()}
+            _write(root, path, tree, masker, now)
+        now.save(record)
+    masker.remembered |= {(path, tree.entries[path].blob): () for path in stamps}
+    masker.remembered |= {(path, tree.entries[path].blob): places.marked for path, places in hidden.items()}
     _link(root, links)
 
 
-def _learn_secrets(tree: Tree, masker: Masker, kept: Manifest, new: list[str]) -> None:
+def _learn_secrets(tree: Tree, masker: Masker, hidden: dict[str, _Hidden], new: list[str]) -> None:
     """Learns all secrets before any file is written, as one file's secret may stand unmarked in another."""
     masker.prepare(tree.texts(new))
     for path in new:
         if text := tree.text(path):
             masker.find(text, path)
-    for text, path in tree.texts([path for path, file in kept.items() if file.sure]):
-        masker.known.update(text[start:end] for start, end in kept[path].sure)
+    for text, path in tree.texts([path for path, places in hidden.items() if places.sure]):
+        masker.known.update(text[start:end] for start, end in hidden[path].sure)
 
 
-def _outdated(root: Path, kept: Manifest, hidden: dict[str, str], before: set[str]) -> list[str]:
+def _outdated(root: Path, kept: _Manifest, values: dict[str, str], before: set[str]) -> list[str]:
     """The files to mask again, because a secret was learned or forgotten since they were written."""
-    new = KnownValues(value for placeholder, value in hidden.items() if placeholder not in before)
-    forgotten = before - hidden.keys()
-
-    def shows_new(path: str) -> bool:
+    new = KnownValues(value for placeholder, value in values.items() if placeholder not in before)
+    forgotten = before - kept.known
+    outdated = {path for path, places in kept.hidden.items() if not forgotten.isdisjoint(places.placeholders)}
+    for path in kept.stamps if new else ():
         with open(f"{root}/{path}", "rb", buffering=0) as file:  # noqa: PTH123 - pathlib is slow in bulk
-            return any(new.spans(file.read().decode()))
-
-    return [
-        path
-        for path, file in kept.items()
-        if not forgotten.isdisjoint(file.placeholders) or (new and shows_new(path))
-    ]
-
-
-def _read_manifest(path: Path) -> tuple[set[str], Manifest]:
-    """Reads the placeholders of the secrets known last time, and the files written."""
-    version, hidden, files = load_data(path) or (None, None, None)
-    if version != _FORMAT:
-        return set(), {}
-    return hidden, dict(zip(files, map(_Written._make, files.values()), strict=True))
+            if any(new.spans(file.read().decode())):
+                outdated.add(path)
+    return sorted(outdated)
 
 
 def _remove_stale(
-    folder: str, prefix: str, entries: dict[str, TreeEntry], manifest: Manifest, kept: Manifest
+    folder: str, prefix: str, entries: dict[str, TreeEntry], stamps: dict[str, str], kept: dict[str, str]
 ) -> None:
-    """Adds the files that are still as they should be to `kept`, and deletes everything else."""
+    """Copies to `kept` the stamps of the files that are as they should be, and deletes all else."""
     with os.scandir(folder) as listing:
         items = list(listing)
     for item in items:
         path = prefix + item.name
         if item.is_dir(follow_symlinks=False):
             count = len(kept)
-            _remove_stale(item.path, f"{path}/", entries, manifest, kept)
+            _remove_stale(item.path, f"{path}/", entries, stamps, kept)
             if len(kept) == count:
                 os.rmdir(item.path)  # noqa: PTH106
-        elif (
-            (written := manifest.get(path))
-            and (entry := entries.get(path))
-            and written.stamp == _stamp(entry, item.stat(follow_symlinks=False))
-        ):
-            kept[path] = written
+        elif path in entries and stamps.get(path) == _stamp(entries[path], item.stat(follow_symlinks=False)):
+            kept[path] = stamps[path]
         else:
             os.unlink(item.path)  # noqa: PTH108
 
 
-def _stamp(entry: TreeEntry, status: os.stat_result) -> tuple[str, str, int, int]:
-    return entry.mode, entry.blob, status.st_size, status.st_ctime_ns
+def _stamp(entry: TreeEntry, status: os.stat_result) -> str:
+    return f"{entry.mode} {entry.blob} {status.st_size} {status.st_ctime_ns}"
 
 
-def _write(root: Path, path: str, tree: Tree, masker: Masker) -> _Written | None:
-    """Writes one masked file. Returns None if the next review must write it again."""
+def _write(root: Path, path: str, tree: Tree, masker: Masker, manifest: _Manifest) -> None:
+    """Writes one masked file, and enters it in the manifest unless the next review must write it again."""
+    manifest.stamps.pop(path, None)
+    manifest.hidden.pop(path, None)
     text, entry = tree.text(path), tree.entries[path]
     # A non-text file's placeholder holds its blob id, which identifies it even if a writer moves it.
-    shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path) if text else ""
+    shown = f"{NOT_TEXT}{entry.blob}\n" if text is None else masker.mask(text, path)
     try:
-        stamp = _stamp(entry, _store(f"{root}/{path}", shown.encode()))
+        status = _store(f"{root}/{path}", shown.encode())
     except OSError as error:
         if error.errno not in _UNUSABLE_NAME:
             raise
-        return None
+        return
     if text is None and tree.may_be_fetched(path):
-        return None
-    if text is None or shown == text:
-        return _Written(stamp, [], [], [])
-    sure = [
-        (secret.start, secret.end)
-        for secret in masker.find(text, path)
-        if secret.certainty >= SecretCertainty.STRONG and secret.value in masker.known
-    ]
-    placeholders = {masker.placeholders.of(text[start:end]) for start, end in masker.known.spans(text)}
-    return _Written(stamp, masker.marked(text, path), sure, sorted(placeholders))
+        return
+    manifest.stamps[path] = _stamp(entry, status)
+    if text is not None and shown != text:
+        sure = [
+            (secret.start, secret.end)
+            for secret in masker.find(text, path)
+            if secret.certainty >= SecretCertainty.STRONG and secret.value in masker.known
+        ]
+        placeholders = {masker.placeholders.of(text[start:end]) for start, end in masker.known.spans(text)}
+        manifest.hidden[path] = _Hidden(masker.marked(text, path), sure, sorted(placeholders))
 
 
 def _store(name: str, data: bytes) -> os.stat_result:

@@ -1,7 +1,7 @@
 """Hides secrets, and keeps every line where it was."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.masking.envfiles import private_value
@@ -26,7 +26,7 @@ class Masker:
         # The present names of files that were secret files under an earlier name.
         self.renamed: frozenset[str] = frozenset()
         # What `marked` gave for a file in this run or an earlier one, by the file's path and blob id.
-        self.remembered: dict[tuple[str, str], list[Span]] = {}
+        self.remembered: dict[tuple[str, str], Sequence[Span]] = {}
         self._scanner = scanner
         self._scanned: dict[TextKey, list[Secret]] = {}
         self._learn(value for name, value in environ.items() if held_by(name))
@@ -72,7 +72,7 @@ class Masker:
         """The places of the secrets that the text itself marks."""
         return [span for secret in self.find(text, path) for span in _within_lines(secret)]
 
-    def _spans(self, text: str, path: str, marked: list[Span] | None = None) -> list[Span]:
+    def _spans(self, text: str, path: str, marked: Sequence[Span] | None = None) -> list[Span]:
         marked = self.marked(text, path) if marked is None else marked
         return _joined([*marked, *self.known.spans(text)])
 

@@ -61,10 +61,13 @@ class Library:
     def _jinja(self) -> "jinja2.Environment":
         import jinja2.sandbox
 
+        from reviewbot.storage.compiled_templates import CompiledTemplates
+
         own = {name.removeprefix("templates/"): text for name, text in self.project.items()}
         loaders = [jinja2.DictLoader(own), jinja2.FileSystemLoader(BUNDLED / "templates")]
         return jinja2.sandbox.ImmutableSandboxedEnvironment(
             loader=jinja2.ChoiceLoader(loaders),
+            bytecode_cache=CompiledTemplates(),
             undefined=jinja2.StrictUndefined,
             autoescape=jinja2.select_autoescape(["html.j2"]),
             trim_blocks=True,

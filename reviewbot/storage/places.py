@@ -21,3 +21,8 @@ def cache_folder() -> Path:
 def state_folder() -> Path:
     """What is known about engines between runs: spent quotas and the day's calls."""
     return _folder("XDG_STATE_HOME", ".local/state")
+
+
+def derived_folder(state: Path) -> Path:
+    """What was worked out from a repository's code and can be again, within reviewbot's folder there."""
+    return state / "derived"

@@ -32,10 +32,6 @@ class WordIndex:
             self._checksums = {key: self._checksums[key] for key in current if key in self._checksums}
         save_data(self._path, self._checksums)
 
-    def clear(self) -> None:
-        self._checksums = {}
-        self._path.unlink(missing_ok=True)
-
     def search(self, terms: Collection[str], keys: Collection[str]) -> dict[str, set[str]]:
         """The terms that each text may hold: those of whose words it has all. Other texts are left out."""
         words: dict[int, str] = {}

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from math import isqrt
+from typing import Annotated
+
+from pydantic import PlainSerializer, PlainValidator
 
 from reviewbot.analysis.context import lookups
 from reviewbot.analysis.context.finder import Finder, local_definitions
@@ -37,6 +40,11 @@ _OTHER_NAME = (4,)
 _TESTS = (3,)
 _BACKGROUND = (9,)
 
+# A range that pydantic can store, as its two ends.
+_Span = Annotated[
+    range, PlainValidator(lambda ends: range(*ends)), PlainSerializer(lambda span: (span.start, span.stop))
+]
+
 
 @dataclass(frozen=True)
 class Excerpt:
@@ -61,7 +69,7 @@ class Omission:
 class FileContext:
     """A file's context. `spans` are sorted, separate ranges of new lines that hold every added line."""
 
-    spans: tuple[range, ...] = ()
+    spans: tuple[_Span, ...] = ()
     excerpts: tuple[Excerpt, ...] = ()
     omissions: tuple[Omission, ...] = ()
 

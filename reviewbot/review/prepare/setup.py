@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from reviewbot.analysis import focus
+from reviewbot.analysis import context, focus
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.model import digest
 from reviewbot.core.report import Focus
@@ -15,6 +15,7 @@ from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.prepare.changed_files import ChangedFiles, FileTexts, read_change
 from reviewbot.review.prepare.guidelines import Guidelines
+from reviewbot.review.prepare.memo import Memo
 from reviewbot.review.prepare.plan import ReviewPlan, check_bulk, make_plan
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import parts_of
@@ -37,6 +38,7 @@ class Setup:
     locator: Locator
     file_lines: FileLines
     cache: Cache
+    memo: Memo
     notes: list[str]
     # The masked copy of the code in which agents run. It is None if no model takes part.
     workdir: Path | None
@@ -71,7 +73,10 @@ def set_up(
         files = list(locator.changed.values())
         triggers = focus.detect(files, config.library, config.settings.deep_focus) if files else []
         guidelines = Guidelines(workspace.trusted.base, masker)
-        parts = [] if pool.rules_only else parts_of(files, head, config.library, guidelines)
+        memo, parts = Memo(workspace, files, read=request.use_cache), []
+        if not pool.rules_only:
+            contexts = memo.result(dict[str, context.FileContext], lambda: context.gather(files, head))
+            parts = parts_of(files, contexts, config.library, guidelines)
         prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
         plan = make_plan(parts, triggers, pool, prompts, cache, request)
         notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *pool.unmet_wishes()]
@@ -86,6 +91,7 @@ def set_up(
             locator=locator,
             file_lines=FileLines(head.tree, locator.changed, changed.renumbered),
             cache=cache,
+            memo=memo,
             notes=notes + guidelines.notes,
             workdir=workdir,
         )

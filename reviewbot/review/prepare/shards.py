@@ -1,6 +1,6 @@
 """Cuts a change into parts that are cached one by one, and packs them into shards, one for each prompt."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from posixpath import basename, dirname
@@ -44,10 +44,9 @@ def paths_of(parts: Iterable[Part]) -> list[str]:
 
 
 def parts_of(
-    files: Sequence[SourceFile], codebase: Codebase, library: Library, guidelines: Guidelines
+    files: Sequence[SourceFile], contexts: Mapping[str, context.FileContext], library: Library, guidelines: Guidelines
 ) -> list[Part]:
     """Cuts the files into parts, in an order that keeps related files together."""
-    contexts = context.gather(files, codebase)
     parts = []
     for file in _related_order(files):
         around = contexts.get(file.path)
@@ -66,7 +65,7 @@ def listing_of(workspace: Workspace) -> str:
     """Returns a whole change as reviewers read it, in one text."""
     files = list(locator_of(workspace).changed.values())
     guidelines = Guidelines(workspace.trusted.base, workspace.masker)
-    parts = parts_of(files, workspace.head, workspace.config.library, guidelines)
+    parts = parts_of(files, context.gather(files, workspace.head), workspace.config.library, guidelines)
     return "\n".join(part.text for part in parts)
 
 

@@ -1,0 +1,49 @@
+"""Remembers what was worked out from a change and its tree, so that a rerun need not do it again."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from pydantic import RootModel
+from pydantic_core import PydanticSerializationError
+
+from reviewbot import __version__
+from reviewbot.core.change import SourceFile
+from reviewbot.core.model import digest
+from reviewbot.storage.cache import Cache
+from reviewbot.storage.places import derived_folder
+from reviewbot.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+_MAX_BYTES = 10_000_000
+
+
+class Memo:
+    """Results that depend only on the masked files of a change and on the masked tree around them."""
+
+    def __init__(self, workspace: Workspace, files: Sequence[SourceFile], *, read: bool) -> None:
+        tree, masker = workspace.head.tree, workspace.masker
+        # They are kept apart from the models' answers, which they would otherwise push out of the cache.
+        self._cache = Cache(derived_folder(workspace.repo.state), read=read, max_bytes=_MAX_BYTES)
+        self._code = digest(
+            __version__,
+            workspace.repo.text("rev-parse", f"{tree.revision}^{{tree}}"),
+            len(tree.absent),
+            sorted(masker.renamed),
+            sorted(map(masker.placeholders.of, masker.known)),
+            [digest(repr(file.change), file.old, file.new) for file in files],
+        )
+
+    def result(
+        self, kind: type[T], work: Callable[[], T], *inputs: object, keep: Callable[[T], bool] = bool
+    ) -> T:
+        """What `work` gives, or gave before. `inputs` are the JSON values that it depends on besides."""
+        key, stored = digest(self._code, str(kind), inputs), RootModel[kind]  # type: ignore[valid-type]
+        if found := self._cache.get([key], stored):
+            return found[key].root
+        result = work()
+        if keep(result):
+            with suppress(PydanticSerializationError):  # A notebook can hold text that is not valid Unicode.
+                self._cache.put({key: stored.model_construct(result)})
+        return result
