@@ -13,12 +13,19 @@ from reviewbot.cli import completion, current, options
 @click.option("--staged", is_flag=True, help="Review what is staged.")
 @click.option("--uncommitted", is_flag=True, help="Review all uncommitted work, untracked files too.")
 @click.option("--all", "whole", is_flag=True, help="Review whole files, not only their changes.")
+@click.option(
+    "--base",
+    metavar="REF",
+    shell_complete=completion.ranges,
+    help="The branch that the change will be merged into.",
+)
 @options.review
 def diff(
     words: tuple[str, ...],
     staged: bool,
     uncommitted: bool,
     whole: bool,
+    base: str | None,
     form: str,
     debate: bool,
     panes: bool,
@@ -29,7 +36,8 @@ def diff(
     """Review a change.
 
     \b
-      reviewbot diff                      this branch, since it left the default branch
+      reviewbot diff                      this branch's own commits, or else its uncommitted edits
+      reviewbot diff --base develop       this branch, since it left develop
       reviewbot diff main..feature        feature, since it left main
       reviewbot diff HEAD                 one commit
       reviewbot diff src/api              the branch's and the working tree's changes there
@@ -50,7 +58,7 @@ def diff(
     from reviewbot.runner.sync import with_engines
 
     mode: Mode | None = "staged" if staged else "uncommitted" if uncommitted else "all" if whole else None
-    target = select(project.repo, words, mode, Path.cwd())
+    target = select(project.repo, words, mode, Path.cwd(), base)
     workspace = project.workspace(target, trust_settings=trust_settings)
     request = ReviewRequest(use_cache=not no_cache, debate=options.debate_step(debate))
     request = dismissals.with_dismissals(workspace, request)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from reviewbot.config.load import Config
 from reviewbot.config.trusted import LIBRARY, SETTINGS, TrustedFiles, is_configuration
 from reviewbot.git.objects import Tree
+from reviewbot.git.trust import base_in
 
 _FLAG = "--trust-settings, in a command that has it,"
 
@@ -19,6 +20,8 @@ def unused_configuration(
             f"Uncommitted edits to {', '.join(config.held_back)} were not used: they could loosen the review,"
             f" and are part of the change or come from another commit. {_FLAG} applies them."
         )
+    if (edit := files.edits.get(SETTINGS)) and base_in(edit.now) != base_in(edit.committed):
+        notes.append("Your edit to `base` counts once it is on the default branch. Until then, pass --base.")
     base, repo = files.base, head.repo
     altered = sorted(path for path in changed if is_configuration(path) and path not in files.proposed)
     applied = files.under([SETTINGS, *LIBRARY]) if altered else {}

@@ -68,6 +68,8 @@ class Metadata(Model):
     branch: str | None = None
     base: str
     head: str
+    # Which branch the change was compared with and why, where the user named no commits.
+    base_reason: str | None = None
     # The commit whose settings applied.
     trusted: str | None = None
     files_changed: int

@@ -195,6 +195,7 @@ class EngineSettings(Section):
 class ProjectSettings(Section):
     """`.harness/code-review.json`."""
 
+    base: Annotated[str, Field(pattern=r"^[^\s~^:?*\[\\-][^\s~^:?*\[\\]*$")] | None = None
     ignore: tuple[str, ...] = ()
     severity_threshold: Annotated[Severity, AnyCase] = Severity.NIT
     max_nits: NonNegativeInt | None = None

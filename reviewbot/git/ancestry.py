@@ -1,5 +1,7 @@
 """Branches, merge bases and parents."""
 
+from collections.abc import Sequence
+
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import decode
 from reviewbot.git.repo import GitError, Repo, path_list
@@ -11,6 +13,32 @@ _DEEPEN = "this clone is shallow: run `git fetch --unshallow`"
 
 def short_name(ref: str) -> str:
     return ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
+
+
+def plain_name(ref: str, remotes: Sequence[str]) -> str:
+    """A branch's name without its remote's."""
+    name = short_name(ref)
+    prefixes = (f"{remote}/" for remote in remotes if not ref.startswith("refs/heads/"))
+    return name.removeprefix(next(filter(name.startswith, prefixes), ""))
+
+
+def branch_tips(repo: Repo) -> dict[str, str]:
+    """The commit of each local and remote branch, by the ref's full name."""
+    tips = repo.refs("refs/heads", "refs/remotes")
+    return {ref: tip for ref, tip in tips.items() if not ref.endswith("/HEAD")}
+
+
+def resolve(repo: Repo, name: str) -> str:
+    if commit := repo.commit(name):
+        return commit
+    remote = f"origin/{name}"
+    hint = f"did you mean {remote}?" if repo.commit(remote) else "check the spelling, or run `git fetch`"
+    raise ReviewbotError(f"unknown commit or branch {name!r}", hint=hint)
+
+
+def independent(repo: Repo, commits: list[str]) -> list[str]:
+    """The commits that are no ancestor of another one among them."""
+    return repo.text("merge-base", "--independent", *commits).split() if commits[1:] else commits
 
 
 def branch_named(repo: Repo, name: str) -> str | None:
@@ -83,31 +111,51 @@ def text_at(repo: Repo, revision: str, path: str) -> str:
 
 def default_branch(repo: Repo, head: str, *, offline: bool = False) -> str | None:
     """The ref that `head` will be merged into. A local branch counts only without a remote one."""
-    listing = repo.text("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
-    refs = {name: target for name, _, target in (line.partition(" ") for line in listing.split("\n"))}
-    remotes = repo.text("remote").split()
-    preferred = [name for name in ("upstream", "origin") if name in remotes]
-    found = [ref for name in preferred or remotes if (ref := _default_of(repo, name, refs, offline))]
-    if len(found) > 1:
-        # In a fork either remote can lag. The one that leaves the fewest commits to review is current.
-        return min(found, key=lambda ref: int(repo.text("rev-list", "--count", head, f"^{ref}", "--")))
+    found = [ref for name in _main_remotes(repo) if (ref := _default_of(repo, name, offline))]
     if found:
-        return found[0]
-    local = (f"refs/heads/{name}" for name in (*USUAL_DEFAULTS, repo.ask("config", "init.defaultBranch")))
-    return next((ref for ref in local if ref in refs), None)
+        return most_current(repo, found, head)
+    local = [f"refs/heads/{name}" for name in (*USUAL_DEFAULTS, repo.ask("config", "init.defaultBranch"))]
+    return next(iter(_existing(repo, local)), None)
 
 
-def _default_of(repo: Repo, remote: str, refs: dict[str, str], offline: bool) -> str | None:
+def target_branch(repo: Repo, name: str, head: str) -> str | None:
+    """The ref for a target such as `develop` or `origin/develop`. A remote's wins over a local one."""
+    remote = [f"refs/remotes/{remote}/{name}" for remote in _main_remotes(repo)]
+    found = list(_existing(repo, [*remote, f"refs/remotes/{name}", f"refs/heads/{name}"]))
+    return most_current(repo, [ref for ref in found if ref in remote] or found[:1], head) if found else None
+
+
+def most_current(repo: Repo, refs: Sequence[str], head: str) -> str:
+    """Of a branch's copies, any of which can lag, the first that leaves the fewest commits to review."""
+    if not refs[1:]:
+        return refs[0]
+    return min(refs, key=lambda ref: int(repo.text("rev-list", "--count", head, f"^{ref}", "--")))
+
+
+def _main_remotes(repo: Repo) -> list[str]:
+    remotes = repo.text("remote").split()
+    return [name for name in ("upstream", "origin") if name in remotes] or remotes
+
+
+def _existing(repo: Repo, refs: Sequence[str]) -> dict[str, str]:
+    """Those of the refs that exist, in their order. A symbolic ref maps to its target."""
+    listing = repo.text("for-each-ref", "--format=%(refname) %(symref)", *refs)
+    found = {name: target for name, _, target in (line.partition(" ") for line in listing.split("\n"))}
+    return {ref: found[ref] for ref in refs if ref in found}
+
+
+def _default_of(repo: Repo, remote: str, offline: bool) -> str | None:
     prefix = f"refs/remotes/{remote}/"
+    refs = _existing(repo, [prefix + name for name in ("HEAD", *USUAL_DEFAULTS)])
     if refs.get(f"{prefix}HEAD"):
         return refs[f"{prefix}HEAD"]
     usual = [prefix + name for name in USUAL_DEFAULTS if prefix + name in refs]
-    if len(usual) != 1 and not offline and any(ref.startswith(prefix) for ref in refs):
+    if len(usual) != 1 and not offline and repo.text("for-each-ref", "--count=1", prefix):
         try:
             answer = repo.run("ls-remote", "--symref", "--", remote, "HEAD", timeout=5)
         except GitError:
             answer = b""  # The remote cannot be reached, so the usual names decide.
         branch = answer.decode(errors="replace").partition("\t")[0].removeprefix("ref: refs/heads/")
-        if (ref := prefix + branch) in refs:
-            return ref
+        if branch and _existing(repo, [prefix + branch]):
+            return prefix + branch
     return usual[0] if usual else None

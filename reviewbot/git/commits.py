@@ -1,19 +1,20 @@
 """Makes commits and merges in the object store. No hook, filter or merge driver runs, and no file changes."""
 
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.text import show_path
 from reviewbot.git.objects import TreeEntry
-from reviewbot.git.repo import PRIVATE_INDEX, Repo, path_name
+from reviewbot.git.repo import PRIVATE_INDEX, Repo, input_lines, path_name
 
 _FALLBACK_IDENTITY = {
     f"GIT_{who}_{key}": value
     for who in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "reviewbot"), ("EMAIL", "reviewbot@localhost"))
 }
+_RAW_DIFF = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
 # Each path maps to its entry before and after. None stands for an absent file.
 Changes = dict[bytes, tuple[TreeEntry | None, TreeEntry | None]]
 
@@ -31,15 +32,28 @@ def store(repo: Repo, data: bytes, kind: str = "blob") -> str:
 
 
 def changes(repo: Repo, before: str, after: str) -> Changes:
-    listing = repo.run("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", before, after)
-    fields, found = listing.split(b"\0")[:-1], Changes()
-    for meta, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old, new, _ = meta.decode().lstrip(":").split()
-        found[path] = (
-            TreeEntry(old_mode, old) if int(old_mode) else None,
-            TreeEntry(new_mode, new) if int(new_mode) else None,
-        )
+    fields = repo.run(*_RAW_DIFF, before, after).split(b"\0")[:-1]
+    return dict(zip(fields[1::2], map(_sides, fields[::2]), strict=True))
+
+
+def changes_of(repo: Repo, lines: Iterable[str]) -> dict[str, Changes]:
+    """What each commit changes, if anything. A line is a commit, or a commit and one to compare it with."""
+    fields = iter(repo.run(*_RAW_DIFF, "--stdin", stdin=input_lines(lines)).split(b"\0")[:-1])
+    found, current = dict[str, Changes](), Changes()
+    for field in fields:
+        if field.startswith(b":"):
+            current[next(fields)] = _sides(field)
+        else:
+            current = found.setdefault(field.decode(), {})
     return found
+
+
+def _sides(meta: bytes) -> tuple[TreeEntry | None, TreeEntry | None]:
+    old_mode, new_mode, old, new, _ = meta.decode().lstrip(":").split()
+    return (
+        TreeEntry(old_mode, old) if int(old_mode) else None,
+        TreeEntry(new_mode, new) if int(new_mode) else None,
+    )
 
 
 def changed_paths(repo: Repo, before: str, after: str) -> list[str]:
@@ -83,6 +97,19 @@ def merge(repo: Repo, ours: str, theirs: str, message: str) -> str:
     return commit(repo, _merged_tree(repo, base, ours, theirs), (ours, theirs), message)
 
 
+def combined(repo: Repo, tips: Sequence[str]) -> str:
+    """A merge of the commits that keeps its conflicts, so that their resolutions differ from it.
+
+    The result is written to the object store, because the report names it and `fix` reads it later.
+    """
+    result = tips[0]
+    for other in tips[1:]:
+        flags = ("--write-tree", "--allow-unrelated-histories")
+        output = repo.run("merge-tree", *flags, result, other, ok=(0, 1))
+        result = commit(repo, output.partition(b"\n")[0].decode(), (result, other), "base")
+    return result
+
+
 def pick(repo: Repo, source: str, onto: str) -> str:
     """Cherry-picks `source` onto `onto`, giving the same commit each time. Raises `ConflictError`."""
     header, _, message = repo.run("cat-file", "commit", source).partition(b"\n\n")
@@ -119,12 +146,12 @@ def is_undone(repo: Repo, commit: str, tip: str) -> bool:
     try:
         return bool(changes(repo, tip, _merged_tree(repo, f"{commit}^", tip, commit)))
     except ConflictError:
-        return _is_reverted(repo, commit, tip)
+        return is_reverted(repo, commit, tip)
 
 
-def _is_reverted(repo: Repo, commit: str, tip: str) -> bool:
+def is_reverted(repo: Repo, commit: str, tip: str) -> bool:
     reverts = repo.text("rev-list", f"--grep=This reverts commit {commit}", tip, f"^{commit}", "--")
-    return any(not _is_reverted(repo, revert, tip) for revert in reverts.split())
+    return any(not is_reverted(repo, revert, tip) for revert in reverts.split())
 
 
 def _merged_tree(repo: Repo, base: str, ours: str, theirs: str) -> str:
@@ -133,7 +160,7 @@ def _merged_tree(repo: Repo, base: str, ours: str, theirs: str) -> str:
         own = mine[path][1] if path in mine else old
         if own in (old, new):
             entries[path] = new
-        elif old and own and new and (joined := _merged_file(repo, own, old, new)):
+        elif old and own and new and (joined := merged_file(repo, own, old, new)):
             entries[path] = joined
         else:
             conflicts.append(path)
@@ -142,7 +169,7 @@ def _merged_tree(repo: Repo, base: str, ours: str, theirs: str) -> str:
     return tree_with(repo, ours, entries)
 
 
-def _merged_file(repo: Repo, ours: TreeEntry, base: TreeEntry, theirs: TreeEntry) -> TreeEntry | None:
+def merged_file(repo: Repo, ours: TreeEntry, base: TreeEntry, theirs: TreeEntry) -> TreeEntry | None:
     if not (ours.regular and base.regular and theirs.regular):
         return None
     with tempfile.TemporaryDirectory(prefix="reviewbot-") as folder:

@@ -1,11 +1,13 @@
 """What a push sends that the remote does not have."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git import ancestry, commits, tags
+from reviewbot.git.base import Base, choose, start_of
 from reviewbot.git.diff import files_by_commit
 from reviewbot.git.repo import GitError, Repo, input_lines
 from reviewbot.git.target import Target
@@ -40,7 +42,7 @@ class Push:
     branch: str | None
     head: str
     commits: list[str]
-    # The newest ancestors of `head` that the remote has. Several after a merge, none for a first push.
+    # The newest ancestors of `head` whose work a remote has. Several after a merge, none for a first push.
     known: list[str]
     # The tip of the default branch.
     default: str | None
@@ -50,6 +52,13 @@ class Push:
     notes: bool = False
     # What is pushed besides commits: annotated tags, nested ones too, and a blob that a tag names.
     objects: list[str] = field(default_factory=list)
+    # False for notes and for other tools' data, such as git-bug's issues.
+    is_code: bool = True
+    # Where `reviewbot diff` starts on this branch, if such a review covers all that is pushed.
+    forks: list[str] = field(default_factory=list)
+    # Which branch is the base and why, and what the report should say about that.
+    base_reason: str | None = None
+    remarks: list[str] = field(default_factory=list)
 
 
 def read_updates(text: str, environ: Mapping[str, str]) -> list[Update]:
@@ -95,14 +104,20 @@ def outgoing(
         # Commits on any remote's default branch, such as a fork's upstream, are not the pusher's work.
         ref = (tip := head or repo.head) and ancestry.default_branch(repo, tip, offline=True)
         default = repo.commit(ref) if ref and ref.startswith("refs/remotes/") else None
-        gated = is_gated(update.name) and not update.is_notes
-        excluded = filter(None, [default, *(commit for name, commit in held if is_gated(name) or not gated)])
+        is_code = not (update.is_notes or _is_data(repo, update, head, default))
+        gated = is_gated(update.name) and is_code
+        excluded = [commit for name, commit in held if is_gated(name) or not gated]
+        excluded += [default] if default else []
         new, known = _commits_beyond(repo, head, excluded) if head else ([], [])
+        local = ancestry.branch_named(repo, update.local_ref) if new else None
+        base = _base_of(repo, head, local) if head and new and is_code else None
+        if head and base and (published := _published(repo, base, is_gated if gated else None)):
+            new, known = _commits_beyond(repo, head, [*excluded, *published])
         if head and new:
-            local = ancestry.branch_named(repo, update.local_ref)
-            pushes[head] = Push(
-                update.name, local, head, new, known, default, gated, update.is_notes, objects
+            push = Push(
+                update.name, local, head, new, known, default, gated, update.is_notes, objects, is_code
             )
+            pushes[head] = _with_base(repo, push, base) if base else push
         elif objects:
             tip = tip or repo.empty_tree
             only_tags.append(Push(update.name, None, tip, [], [tip], default, False, objects=objects))
@@ -112,13 +127,46 @@ def outgoing(
     return [*pushes.values(), *only_tags]
 
 
+def _is_data(repo: Repo, update: Update, head: str | None, default: str | None) -> bool:
+    """Whether a ref is no branch or tag and has a history of its own. Gerrit's `refs/for/` has not."""
+    if any(ref.startswith(("refs/heads/", "refs/tags/")) for ref in (update.local_ref, update.remote_ref)):
+        return False
+    code = [commit for commit in (default, repo.head) if commit]
+    return bool(head and code and not repo.ask("merge-base", head, *code))
+
+
+def _base_of(repo: Repo, head: str, branch: str | None) -> Base | None:
+    with suppress(ReviewbotError):  # A branch that shares no history with its base is pushed like any other.
+        return choose(repo, head, branch, offline=True)
+    return None
+
+
+def _published(repo: Repo, base: Base, is_gated: Callable[[str], bool] | None) -> list[str]:
+    """Where the branch starts on its base, if a remote such as a fork's upstream has these very commits."""
+    if not base.ref.startswith("refs/remotes/"):
+        return []
+    if is_gated and not is_gated(ancestry.plain_name(base.ref, repo.text("remote").split())):
+        return []
+    return [fork for fork in base.shared if commits.contains(repo, base.ref, fork)]
+
+
+def _with_base(repo: Repo, push: Push, base: Base) -> Push:
+    """The push without what a remote's base has received by a squash, and with the start of its branch."""
+    known, remarks = push.known, list(base.notes)
+    if base.landed and base.ref.startswith("refs/remotes/"):
+        known = ancestry.independent(repo, [*known, base.landed])
+    # A base that is only in this clone leaves out commits that the push must have reviewed.
+    if set(ancestry.independent(repo, [*known, *base.forks])) != set(known):
+        return push
+    return replace(push, known=known, forks=base.forks, base_reason=base.reason, remarks=remarks)
+
+
 def _commits_beyond(repo: Repo, head: str, excluded: Iterable[str]) -> tuple[list[str], list[str]]:
     """The commits that only `head` has, and its newest ancestors that the excluded commits have too."""
     wanted = input_lines([head, *(f"^{commit}" for commit in excluded)])
     listing = repo.text("rev-list", "--boundary", "--stdin", stdin=wanted).split()
     edge = [line[1:] for line in listing if line.startswith("-")]
-    known = repo.text("merge-base", "--independent", *edge).split() if edge[1:] else edge
-    return [line for line in listing if not line.startswith("-")], known
+    return [line for line in listing if not line.startswith("-")], ancestry.independent(repo, edge)
 
 
 def _held_by(repo: Repo, remote: str) -> list[tuple[str, str]]:
@@ -135,30 +183,24 @@ def target_of(repo: Repo, push: Push) -> Target:
     base, paths = push.known[0] if push.known else repo.empty_tree, tuple[str, ...]()
     if push.known[1:]:
         try:
-            base = _merged(repo, push.known)
+            base = commits.combined(repo, push.known)
         except GitError:  # git before 2.38 cannot do this merge. Skip the files that only others changed.
             files = (file for _, (file, *_) in files_by_commit(repo, push.commits))
             paths = tuple({path for file in files for path in (file.old_path, file.path)})
             base = base if paths else push.head
-    trusted = push.default or trusted_commit(repo, push.head, before=base, branch=push.branch or push.name)
-    return Target(base, push.head, trusted, f"push to {push.name}", push.branch, paths)
+    trusted = trusted_commit(
+        repo,
+        push.head,
+        before=base if push.commits or not push.default else None,
+        branch=push.branch or push.name,
+        offline=bool(push.default),
+    )
+    target = Target(base, push.head, trusted, f"push to {push.name}", push.branch, paths)
+    return replace(target, notes=tuple(push.remarks), base_reason=push.base_reason)
 
 
-def branch_target(repo: Repo, push: Push) -> Target | None:
-    """The whole branch, as `reviewbot diff` and a pull request see it."""
-    if push.default and (base := repo.ask("merge-base", push.default, push.head)):
-        return Target(base, push.head, push.default, f"push to {push.name}", push.branch)
-    return None
-
-
-def _merged(repo: Repo, known: list[str]) -> str:
-    """The remote's commits merged, so that only the pusher's work and conflict resolutions differ.
-
-    The result is written to the object store, because the report names it and `fix` reads it later.
-    """
-    result = known[0]
-    for other in known[1:]:
-        flags = ("--write-tree", "--allow-unrelated-histories")
-        output = repo.run("merge-tree", *flags, result, other, ok=(0, 1))
-        result = commits.commit(repo, output.partition(b"\n")[0].decode(), (result, other), "base")
-    return result
+def branch_target(repo: Repo, push: Push, pushed: Target) -> Target | None:
+    """The whole branch, as `reviewbot diff` and a pull request see it. None if that is what is pushed."""
+    if not push.forks or set(push.forks) == set(push.known):
+        return None
+    return replace(pushed, base=start_of(repo, push.forks), paths=())

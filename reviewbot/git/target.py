@@ -10,6 +10,7 @@ from typing import Literal
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.text import plural
 from reviewbot.git import ancestry, uncommitted
+from reviewbot.git.base import choose, of_flag, start_of
 from reviewbot.git.repo import Repo
 from reviewbot.git.trust import differs_from_default, trusted_commit
 
@@ -33,33 +34,37 @@ class Target:
     notes: tuple[str, ...] = ()
     # Whether `head` was made from the index or the working tree.
     uncommitted: bool = False
+    # Which branch `base` is from and why, where the user named no commits.
+    base_reason: str | None = None
 
 
-def at_commit(repo: Repo, commit: str, scope: str) -> Target:
+def at_commit(repo: Repo, commit: str, scope: str, fetched: str | None = None) -> Target:
     """A target without a change, for work on a commit of the checked-out branch."""
     head = None if commit == repo.empty_tree else commit
-    return Target(commit, commit, trusted_commit(repo, head), scope)
+    return Target(commit, commit, trusted_commit(repo, head, fetched=fetched), scope)
 
 
-def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path) -> Target:
+def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path, base: str | None = None) -> Target:
     """The target for the arguments of `reviewbot diff`: a range or commit, paths, or both."""
     revision = words[0] if words and _is_revision(repo, words[0], cwd) else None
     typed = words[1:] if revision else words
     paths = tuple(repo.relative(path, cwd) for path in typed or (["."] if mode == "all" else []))
     if revision and mode in ("staged", "uncommitted"):
         raise ReviewbotError(f"--{mode} cannot be combined with {revision}", hint="use one or the other")
+    if revision and base is not None:
+        raise ReviewbotError(f"--base cannot be combined with {revision}", hint="use one or the other")
+    given = None if base is None else of_flag(repo, base)
     if revision:
         target = _range(repo, revision) if ".." in revision else _commit(repo, revision)
-    elif mode:
-        base = repo.head or repo.empty_tree
-        head = uncommitted.staged_tree(repo) if mode == "staged" else uncommitted.working_tree(repo)
-        trusted = trusted_commit(repo, repo.head)
-        target = Target(base, head, trusted, f"{mode} changes", repo.branch, uncommitted=True)
+    elif mode or repo.head is None:
+        target = _uncommitted(repo, mode or "uncommitted", given)
     else:
-        target = _branch(repo)
+        target = _branch(repo, repo.head, given)
         if paths:
             scope = f"{target.scope} and uncommitted changes"
             target = replace(target, head=uncommitted.working_tree(repo), scope=scope, uncommitted=True)
+        elif target.base == target.head:
+            target = _without_commits(repo, target)
     if target.head == repo.head and not revision:
         target = replace(target, notes=(*target.notes, *_left_out(repo)))
     for word, path in zip(typed, paths, strict=False):
@@ -99,17 +104,9 @@ def _unknown(word: str, *, could_be_revision: bool, cwd: Path) -> ReviewbotError
     )
 
 
-def _resolve(repo: Repo, name: str) -> str:
-    if commit := repo.commit(name):
-        return commit
-    remote = f"origin/{name}"
-    hint = f"did you mean {remote}?" if repo.commit(remote) else "check the spelling, or run `git fetch`"
-    raise ReviewbotError(f"unknown commit or branch {name!r}", hint=hint)
-
-
 def _range(repo: Repo, text: str) -> Target:
     left, right = (name or "HEAD" for name in re.split(r"\.\.\.?", text, maxsplit=1))
-    tip, head = _resolve(repo, left), _resolve(repo, right)
+    tip, head = ancestry.resolve(repo, left), ancestry.resolve(repo, right)
     base = ancestry.merge_base(repo, tip, head, f"{left} and {right}")
     notes = []
     if base == head != tip:
@@ -127,7 +124,7 @@ def _starting_branch(repo: Repo, name: str) -> str | None:
 
 
 def _commit(repo: Repo, name: str) -> Target:
-    head = _resolve(repo, name)
+    head = ancestry.resolve(repo, name)
     base = ancestry.first_parent(repo, head) or repo.empty_tree
     branch = ancestry.branch_named(repo, name)
     notes = []
@@ -137,24 +134,41 @@ def _commit(repo: Repo, name: str) -> Target:
     return Target(base, head, trusted, f"commit {head[:12]}", branch, notes=tuple(notes))
 
 
-def _branch(repo: Repo) -> Target:
-    if repo.head is None:
-        raise ReviewbotError("this branch has no commits yet", hint="use --uncommitted or --staged")
-    ref = ancestry.default_branch(repo, repo.head)
-    if ref is None:
+def _uncommitted(repo: Repo, mode: Mode, given: str | None) -> Target:
+    head = uncommitted.staged_tree(repo) if mode == "staged" else uncommitted.working_tree(repo)
+    trusted = trusted_commit(repo, repo.head, given=given, branch=repo.branch)
+    base = repo.head or repo.empty_tree
+    return Target(base, head, trusted, f"{mode} changes", repo.branch, uncommitted=True)
+
+
+def _branch(repo: Repo, head: str, given: str | None) -> Target:
+    base = choose(repo, head, repo.branch, given=given, has_edits=lambda: bool(_edited(repo)))
+    if base is None:
         raise ReviewbotError(
             "cannot tell which branch is the default",
-            hint="name a range such as BASE..HEAD, or run `git remote set-head origin --auto`",
+            hint="name the target with --base, or run `git remote set-head origin --auto`",
         )
-    default, name = ancestry.short_name(ref), repo.branch or "HEAD"
-    tip = _resolve(repo, ref)
-    base = ancestry.merge_base(repo, tip, repo.head, f"{default} and {name}")
-    trusted = trusted_commit(repo, repo.head, named=ref, branch=repo.branch)
-    return Target(base, repo.head, trusted, f"{default}..{name}", repo.branch)
+    trusted = trusted_commit(repo, head, given=given, branch=repo.branch)
+    scope = f"{ancestry.short_name(base.ref)}..{repo.branch or 'HEAD'}"
+    start = start_of(repo, base.forks)
+    return Target(start, head, trusted, scope, repo.branch, notes=base.notes, base_reason=base.reason)
+
+
+def _without_commits(repo: Repo, target: Target) -> Target:
+    """What to review of a branch that has no commits of its own."""
+    if not _edited(repo):
+        note = f"Nothing was reviewed: {target.scope} has no commits, and there are no uncommitted edits."
+        return replace(target, notes=(*target.notes, note))
+    notes = (*target.notes, f"{target.scope} has no commits, so the uncommitted edits were reviewed.")
+    head = uncommitted.working_tree(repo)
+    return replace(target, head=head, scope="uncommitted changes", notes=notes, uncommitted=True)
+
+
+def _edited(repo: Repo) -> int:
+    return sum(not path.startswith(".harness/") for path in uncommitted.edited_paths(repo))
 
 
 def _left_out(repo: Repo) -> list[str]:
-    count = sum(not path.startswith(".harness/") for path in uncommitted.edited_paths(repo))
-    if not count:
+    if not (count := _edited(repo)):
         return []
     return [f"Uncommitted work in {plural(count, 'file')} was left out; --uncommitted reviews it."]

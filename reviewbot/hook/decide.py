@@ -9,6 +9,8 @@ from typing import Protocol
 from reviewbot.core.errors import ExitCode, ReviewbotError
 from reviewbot.core.events import Event, Events
 from reviewbot.core.report import Report
+from reviewbot.git.objects import Blobs
+from reviewbot.git.push import outgoing as outgoing_refs
 from reviewbot.git.push import read_updates
 from reviewbot.hook.outgoing import OutgoingPush, pushes_of
 from reviewbot.storage.library import Library
@@ -41,7 +43,23 @@ def skip_requested() -> bool:
 
 def decide_push(project: Project, remote: str, refs: str, ui: PushUI) -> ExitCode:
     """Returns the pre-push hook's exit code. `refs` is what git wrote to the hook's standard input."""
-    pushes = pushes_of(project, remote, read_updates(refs, project.environ))
+    updates = read_updates(refs, project.environ)
+    try:
+        return _decide(pushes_of(project, remote, updates), ui)
+    except ReviewbotError as error:
+        if not skip_requested():
+            error.hint = f"{error.hint}. {_SKIP}" if error.hint else _SKIP
+            raise
+        # The scan for secrets needs no settings or dismissals, so broken ones do not stop a skipped review.
+        pushes = (OutgoingPush(project, push) for push in outgoing_refs(project.repo, remote, updates))
+        if any(push.leaks(Blobs(project.repo)) for push in pushes):
+            ui.say("push stopped. It seems to hold a secret, which cannot be reported until this is mended:")
+            raise
+        ui.say(f"not reviewed (REVIEWBOT_SKIP); no secret found. A review would have failed: {error}")
+        return ExitCode.PASS
+
+
+def _decide(pushes: list[OutgoingPush], ui: PushUI) -> ExitCode:
     reasons = [_reason_to_skip(outgoing) for outgoing in pushes]
     if leaking := [outgoing for outgoing in pushes if _report_secrets(outgoing, ui)]:
         places = dict.fromkeys(place for outgoing in leaking for place in _places_of_secrets(outgoing))
@@ -63,7 +81,7 @@ def decide_push(project: Project, remote: str, refs: str, ui: PushUI) -> ExitCod
 
 
 def _reason_to_skip(outgoing: OutgoingPush) -> str | None:
-    if outgoing.push.notes or not outgoing.push.commits:
+    if not (outgoing.push.is_code and outgoing.push.commits):
         return "no new code to review; no secret found"
     if skip_requested():
         return "not reviewed (REVIEWBOT_SKIP); no secret found"

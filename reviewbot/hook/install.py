@@ -10,7 +10,7 @@ from reviewbot.core.model import Model
 from reviewbot.git.hooks.files import HookFiles
 from reviewbot.git.hooks.managers import jujutsu_warning
 from reviewbot.git.repo import Repo
-from reviewbot.hook.launchers import launcher
+from reviewbot.hook.launchers import launcher, saved_engines
 
 INSTALL_AGAIN = "Run `reviewbot hook install` again."
 # What to do about a hook manager that still threatens the hook right after an installation.
@@ -27,6 +27,8 @@ class HookStatus(Model):
     installed: bool
     background: bool
     folder: str
+    # The engines that the hook was installed with. If there are none, the settings choose at each push.
+    engines: list[str]
     running: bool
     latest_review: str | None
     warnings: list[str]
@@ -72,6 +74,7 @@ def status(repo: Repo) -> HookStatus:
         installed=files.is_active("pre-push"),
         background=files.is_active("post-commit"),
         folder=str(files.folder()),
+        engines=saved_engines(files.script("pre-push")),
         running=bool(repo.branch and background.is_running(repo, repo.branch)),
         latest_review=checked_out(repo).read().latest,
         warnings=_warnings(files.threats(), {}),

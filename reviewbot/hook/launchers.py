@@ -1,6 +1,7 @@
 """The scripts through which git's hooks start reviewbot, even from a client with a bare environment."""
 
 import os
+import re
 import shlex
 import sys
 from collections.abc import Mapping
@@ -28,6 +29,12 @@ _START = {
     "pre-push": ('set -- hook run -- "$@"', 'exec "$@" >&2'),
     "post-commit": ("set -- hook after-commit\nunset GIT_INDEX_FILE", '"$@" </dev/null >/dev/null 2>&1 &'),
 }
+
+
+def saved_engines(script: str) -> list[str]:
+    """The engines that a launcher was written with."""
+    line = re.search(r"(?m)\|\| export REVIEWBOT_ENGINE=(.*)$", script)
+    return re.findall(r"[^,\s']+", line[1]) if line else []
 
 
 def launcher(hook: str, environ: Mapping[str, str]) -> str:

@@ -48,8 +48,8 @@ class OutgoingPush:
     @cached_property
     def whole_branch(self) -> tuple[Workspace, ReviewRequest] | None:
         """The whole branch's change, or None if that is the same as `pushed`."""
-        target = branch_target(self.repo, self.push)
-        return self._open(target) if target and target.base != self.pushed[0].target.base else None
+        target = branch_target(self.repo, self.push, self.pushed[0].target)
+        return self._open(target) if target else None
 
     @property
     def config(self) -> Config:
@@ -63,11 +63,7 @@ class OutgoingPush:
     def blocking_secrets(self) -> list[Finding]:
         """The secrets that block the push. It scans each commit, as a deleted secret is still pushed."""
         workspace, request = self.pushed
-        leaks = [
-            leak.in_commit(commit)
-            for commit, file, old, new in self._pushed_texts(workspace.blobs)
-            for leak in secrets.leaks(file, old, new, self.project.masker)
-        ]
+        leaks = self.leaks(workspace.blobs)
         config = workspace.config
         found = KnownFindings(request.known, lambda path: "").recognise(
             secrets.findings(leaks, config.library, config.language)
@@ -80,6 +76,14 @@ class OutgoingPush:
                 found for found in blocking if not (found.is_guessed_secret and found.fingerprint in refuted)
             ]
         return blocking
+
+    def leaks(self, blobs: Blobs) -> list[secrets.Leak]:
+        """All that looks like a secret in the push, whatever the settings and dismissals say."""
+        return [
+            leak.in_commit(commit)
+            for commit, file, old, new in self._pushed_texts(blobs)
+            for leak in secrets.leaks(file, old, new, self.project.masker)
+        ]
 
     def _pushed_texts(self, blobs: Blobs) -> Iterator[tuple[str, FileChange, str, str]]:
         """Yields each pushed file, note and message as its commit, file, parents' text and new text."""

@@ -114,7 +114,7 @@ class Agents:
         """Returns the document once it passes its gate. `revise` must record its revision in `progress`."""
         while True:
             document = read()
-            workspace, path = open_workspace(self.project, commit, document, self.project.settings_commit)
+            workspace, path = open_workspace(self.project, commit, document)
             name, kind = str(folder.path), document.kind
             gate = Gate(
                 workspace, path, document, name, progress.author, task, progress.rebuttals, self.use_cache

@@ -84,7 +84,7 @@ class Project:
 
     def workspace_at(self, commit: str, scope: str, **labels: Any) -> Workspace:
         """Opens a commit's code with no change to review. `labels` are a `Target`'s branch and title."""
-        return self.workspace(replace(at_commit(self.repo, commit, scope), **labels))
+        return self.workspace(replace(at_commit(self.repo, commit, scope, self.settings_commit), **labels))
 
     @cached_property
     def _blobs(self) -> Blobs:

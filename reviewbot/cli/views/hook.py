@@ -7,6 +7,7 @@ def status_text(status: HookStatus) -> str:
     if status.installed:
         lines = [
             f"The pre-push hook is installed in {status.folder}.",
+            f"Engine: {', '.join(status.engines) or 'chosen at each push, as for `reviewbot diff`'}.",
             f"Reviews after each commit: {'on' if status.background else 'off'}.",
         ]
         if status.running:

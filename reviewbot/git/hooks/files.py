@@ -63,6 +63,11 @@ class HookFiles:
             return True
         return bool(record and record.lefthook and self._lefthook.runs(record.lefthook, path))
 
+    def script(self, hook: str) -> str:
+        """The launcher that is installed for a hook. Empty if there is none."""
+        path = self._launcher(hook)
+        return path.read_text(errors="replace") if path.is_file() else ""
+
     def threats(self) -> list[str]:
         """The tools in use that can switch the hooks off, as they are installed now."""
         record = self.installation()

@@ -5,9 +5,11 @@ import time
 from reviewbot.core.errors import IncompleteError
 from reviewbot.core.model import digest
 from reviewbot.git import ancestry, remotes
+from reviewbot.git.base import remember
 from reviewbot.git.remotes import Source
 from reviewbot.git.repo import GitError, Repo
 from reviewbot.git.target import Target
+from reviewbot.git.trust import trusted_commit
 from reviewbot.github.api import address
 from reviewbot.github.api.pulls import Pull, PullApi
 from reviewbot.storage.places import cache_folder
@@ -38,12 +40,15 @@ def check_out(api: PullApi, pull: Pull, clone: Repo | None) -> tuple[Pull, Sourc
     repo, ref = source.repo, pull.head.ref
     # A stranger's branch may have the name of one of the user's own.
     own = (forked or repository.is_named(pull.head.repo.full_name)) and ref != pull.base.ref
+    is_local = own and repo.commit(f"refs/heads/{ref}")
+    if is_local:
+        remember(repo, ref, None if pull.closed else pull.base.ref)
     target = Target(
         base=ancestry.merge_base(repo, tip, head, f"{pull.base.ref} and the pull request"),
         head=head,
-        trusted=tip,
+        trusted=trusted_commit(repo, head, fetched=tip),
         scope=f"{repository.full_name}#{pull.number}",
-        branch=ref if own and repo.commit(f"refs/heads/{ref}") else f"pull request {pull.number}",
+        branch=ref if is_local else f"pull request {pull.number}",
         title=pull.title,
         pr=pull.number,
     )

@@ -14,7 +14,7 @@ from reviewbot.core.settings import RULES
 from reviewbot.core.text import MASK, one_line, printable, split_lines
 from reviewbot.git.overlay import with_file
 from reviewbot.git.snapshot import snapshot
-from reviewbot.git.target import Target
+from reviewbot.git.target import at_commit
 from reviewbot.lead import roles
 from reviewbot.lead.documents.document import GateDocument
 from reviewbot.lead.documents.rebuttals import TO_ALL
@@ -49,16 +49,12 @@ _MAX_REBUTTAL = 12_000
 _MAX_TASK = 20_000
 
 
-def open_workspace(
-    project: Project, commit: str, document: GateDocument, trusted: str | None = None
-) -> tuple[Workspace, str]:
-    """Opens the commit with the document added to it, and returns the document's path there too.
-
-    `trusted` is the commit whose settings apply, if it is another one.
-    """
+def open_workspace(project: Project, commit: str, document: GateDocument) -> tuple[Workspace, str]:
+    """Opens the commit with the document added to it, and returns the document's path there too."""
     overlay, tree, path = with_file(project.repo, commit, document.path, document.text)
     title = f"{document.kind} gate"
-    target = Target(commit, tree, trusted or commit, f"{title} on {path}", project.repo.branch, title=title)
+    target = at_commit(project.repo, commit, f"{title} on {path}", project.settings_commit)
+    target = replace(target, head=tree, branch=project.repo.branch, title=title)
     return replace(project, clone=overlay, flags=project.flags | {"strict": True}).workspace(target), path
 
 

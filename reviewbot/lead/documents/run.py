@@ -8,7 +8,6 @@ from reviewbot.core.events import Events
 from reviewbot.core.report import Report
 from reviewbot.git import remotes
 from reviewbot.git.repo import path_name
-from reviewbot.git.trust import trusted_commit
 from reviewbot.lead.documents import pages, plans, rebuttals, split
 from reviewbot.lead.documents.document import read_text
 from reviewbot.lead.documents.gate import Gate, open_workspace
@@ -28,8 +27,8 @@ def open_gate(
     document = read(read_text(file), str(file), path_name(os.fsencode(path)))
     answers = rebuttals.read(rebuttal) if rebuttal else {}
     repo = clone or remotes.bare(cache_folder() / "gates")
-    commit, trusted = repo.head or repo.empty_tree, trusted_commit(repo, repo.head)
-    workspace, placed = open_workspace(replace(project, clone=repo), commit, document, trusted)
+    commit = repo.head or repo.empty_tree
+    workspace, placed = open_workspace(replace(project, clone=repo), commit, document)
     name = path_name(os.fsencode(real))
     return Gate(workspace, placed, document, name, author, rebuttals=answers, use_cache=use_cache)
 

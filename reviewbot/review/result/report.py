@@ -49,6 +49,7 @@ class ReviewResult:
             date="",
             pr=target.pr,
             scope=target.scope,
+            base_reason=target.base_reason,
             branch=target.branch,
             base=target.base,
             head=target.head,
