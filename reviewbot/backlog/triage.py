@@ -15,7 +15,7 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import Model
 from reviewbot.git.repo import Repo
-from reviewbot.review.public.findings import blocks, verdict
+from reviewbot.review.public.findings import blocks, revised
 from reviewbot.review.public.saved import ReviewFolder, load_report
 from reviewbot.storage.json_file import JsonFile
 
@@ -63,8 +63,9 @@ class Triage:
     def dismiss(self, finding: Finding, reason: str, *, team: bool = False) -> None:
         if team:
             with Store(self._repo).editing() as backlog:
-                entries.describe(entry := self._enter(backlog, finding), finding)
-                entries.close(entry, "dismissed", "dismissal", reason=reason)
+                for place in finding.each_place():
+                    entries.describe(entry := self._enter(backlog, place), place)
+                    entries.close(entry, "dismissed", "dismissal", reason=reason)
         self._replace(OwnDismissals(self._repo).add(finding, reason))
 
     def undo(self, finding: Finding) -> None:
@@ -107,7 +108,7 @@ class Triage:
 
     def _replace(self, changed: Finding) -> None:
         findings = [changed if finding.id == changed.id else finding for finding in self.report.findings]
-        self.report = verdict.revised(self.report, findings)
+        self.report = revised(self.report, findings)
         folder = ReviewFolder(self._path.parent)
         # Only a report that reviewbot wrote is rewritten. An older one would lose its own keys.
         if self._path == folder.file("review.json") and folder.trace.exists() and self.report.metadata.head:

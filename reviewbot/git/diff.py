@@ -4,19 +4,16 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import IO
 
 from reviewbot.core.change import Edit, FileChange, Status
-from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_binary
 from reviewbot.core.stand_ins import tool_behind
 from reviewbot.core.text import decode
 from reviewbot.git.objects import MAX_FILE_BYTES, Blobs
 from reviewbot.git.repo import Repo, failure, input_lines, path_name
 
-MAX_FILES = 10_000
-MAX_DIFF_BYTES = 50_000_000
-
-_NARROW = "review it in parts: name some paths, or a shorter range"
+_CHUNK_BYTES = 1 << 22
 _STATUS: dict[str, Status] = {
     "A": "added",
     "D": "deleted",
@@ -26,7 +23,8 @@ _STATUS: dict[str, Status] = {
 }
 _HUNK_HEADER = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 # This matches where git compared no lines, or only those of a Git LFS pointer.
-_NOT_THE_CONTENT = re.compile(rb"\n(?:Binary files .* differ\n|[-+]oid sha256:)")
+_NOT_THE_CONTENT = re.compile(rb"\n(?:Binary files |[-+]oid sha256:)")
+_HEADING = re.compile(rb"\n(?:diff --git |@@ [^@\n]*@@|Binary files .* differ(?=\n)|[-+]oid sha256:)")
 _HUNKS = (
     "-U0",
     "--inter-hunk-context=0",
@@ -40,18 +38,13 @@ _HUNKS = (
 def changed_files(
     repo: Repo, blobs: Blobs, base: str, head: str, paths: Sequence[str] = ()
 ) -> list[FileChange]:
-    """The files that differ, with their edited lines. Raises if the change is over the size limits."""
+    """The files that differ, with their edited lines."""
     # Paths come from the raw records: those in patch headers are quoted and ambiguous.
     args = ("diff-tree", "-r", "-z", "--raw", "-p", "-M", "-l1000", *_HUNKS, "--ignore-submodules=none")
     process = repo.start(*args, base, head, "--", *paths)
-    output = process.stdout.read(MAX_DIFF_BYTES + 1)
-    raw, _, patch = output.partition(b"\0\0")
+    raw, patch = _without_content(process.stdout)
     fields = iter(raw.split(b"\0") if raw else ())
     files = [_record(meta, fields)[0] for meta in fields]
-    if len(files) > MAX_FILES:
-        raise ReviewbotError(f"the change has {len(files):,} files; the limit is {MAX_FILES:,}", hint=_NARROW)
-    if len(output) > MAX_DIFF_BYTES:
-        raise ReviewbotError(f"the diff is over the limit of {MAX_DIFF_BYTES // 10**6} MB", hint=_NARROW)
     _, errors = process.communicate()
     if process.returncode:
         raise failure(args, errors)
@@ -65,6 +58,19 @@ def changed_files(
         else:
             changes.append(replace(file, edits=tuple(edit for section in own for edit in _edits(section))))
     return [_joined(file) if file.status == "type_changed" else file for file in changes]
+
+
+def _without_content(output: IO[bytes]) -> tuple[bytes, bytes]:
+    """A diff's raw records and the headings of its patch. Without its lines, any size fits in memory."""
+    start = b""
+    while b"\0\0" not in start and (chunk := output.read(_CHUNK_BYTES)):
+        start += chunk
+    raw, _, chunk = start.partition(b"\0\0")
+    headings = []
+    while chunk := chunk + output.readline():
+        headings += _HEADING.findall(b"\n" + chunk)
+        chunk = output.read(_CHUNK_BYTES)
+    return raw, b"".join(headings)
 
 
 def files_by_commit(repo: Repo, commits: Sequence[str]) -> Iterator[tuple[str, list[FileChange]]]:

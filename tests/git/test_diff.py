@@ -3,7 +3,6 @@ import random
 
 import pytest
 
-from reviewbot.core.errors import ReviewbotError
 from reviewbot.git import diff
 from reviewbot.git.objects import Blobs
 from reviewbot.git.repo import Repo
@@ -140,15 +139,12 @@ def test_encodings_and_odd_paths_reach_reviewers_readable(project, engine):
         assert f" + {line}\n" in engine.prompt("direct")
 
 
-@pytest.mark.parametrize(
-    ("limit", "value", "words"), [("MAX_FILES", 2, "3 files"), ("MAX_DIFF_BYTES", 600, "limit")]
-)
-def test_a_change_past_a_limit_is_refused_with_a_way_forward(project, monkeypatch, limit, value, words):
-    project.change({"a": "a"}, dict.fromkeys("xyz", "line\n" * 99))
-    monkeypatch.setattr(diff, limit, value)
-    with pytest.raises(ReviewbotError, match=words) as refusal:
-        changed(project)
-    assert "name some paths" in refusal.value.hint
+@pytest.mark.parametrize("size", [1, 7, 100])
+def test_a_diff_that_is_read_in_pieces_gives_the_same_change(project, monkeypatch, size):
+    project.change({"a": "a\nb\n"}, {"a": "@@ -1 +1 @@\nb\ndiff --git \n", "b": b"\0", "c": "line\n" * 99})
+    whole = changed(project)
+    monkeypatch.setattr(diff, "_CHUNK_BYTES", size)
+    assert changed(project) == whole and len(whole) == 3
 
 
 def test_a_sha256_repository_is_reviewed(project):

@@ -96,6 +96,20 @@ def test_skipping_skips_the_models_and_not_a_secret_that_a_later_commit_removed(
     assert gated.push(env=skip).code == 0 and engine.calls == []
 
 
+def test_broken_settings_do_not_stop_a_skipped_review_and_a_secret_still_does(gated):
+    gated.configure(block_on="never")
+    gated.commit(BROKEN)
+    assert "REVIEWBOT_SKIP" in gated.push().err and not gated.on_remote("feature")
+    assert gated.push(env={"REVIEWBOT_SKIP": "1"}).code == 0
+    gated.commit({"key.py": f"token = '{GITHUB}'\n"})
+    assert gated.push(env={"REVIEWBOT_SKIP": "1"}).code == 1
+
+
+def test_the_status_names_the_engines_of_the_installation(clone):
+    clone.run("hook", "install", "--engine", "rules")
+    assert "Engine: rules." in clone.run("hook", "status").out
+
+
 def test_incomplete_stops_the_push_unless_the_settings_allow_it(gated, engine):
     gated.commit({"a.py": "a = 1\n"})
     engine.says(replies={"*": [{"exit": 1}]})

@@ -66,6 +66,54 @@ def test_bad_input_has_a_remedy(word, named):
     assert caught.value.hint
 
 
+def located(project, monkeypatch, url, environ):
+    """Where `pr 1` looks. A stand-in for ssh knows an alias of GitHub, and a gateway to the company's."""
+    hosts = "work) echo hostname github.com;; git.example.com) echo hostname gateway.example.com;;"
+    (project.bin / "ssh").write_text(f'#!/bin/sh\ncase "$2" in {hosts} esac\n')
+    (project.bin / "ssh").chmod(0o755)
+    monkeypatch.setenv("PATH", project.env["PATH"])
+    project.git("config", "url.http://proxy.example.com:9989/.insteadOf", "https://github.com/")
+    project.git("config", "url.https://git.example.com/.insteadOf", "corp:")
+    project.git("remote", "add", "origin", url)
+    return address.locate("1", None, Repo.discover(project.root), project.env | environ)[0]
+
+
+@pytest.mark.parametrize(
+    ("url", "environ", "expected"),
+    [
+        ("https://github.com/acme/shop", {}, SHOP),
+        ("work:acme/shop", {}, SHOP),
+        ("corp:acme/shop", {}, CORP),
+        ("git@git.example.com:acme/shop", {}, CORP),
+        ("git@git.example.com:acme/shop", {"GH_HOST": CORP.host}, CORP),
+        ("git@gateway.example.com:acme/shop", {"GH_HOST": CORP.host}, CORP),
+        ("git@github.com:acme/shop", {"GH_HOST": CORP.host}, SHOP),
+    ],
+)
+def test_the_way_to_a_host_is_not_taken_for_the_host(project, monkeypatch, url, environ, expected):
+    assert located(project, monkeypatch, url, environ) == expected
+
+
+@pytest.mark.parametrize(
+    ("url", "forge"),
+    [
+        ("git@gitlab.com:acme/shop.git", "GitLab"),
+        ("https://gitlab.example.com/acme/group/shop.git", "GitLab"),
+        ("https://me@dev.azure.com/acme/shop/_git/shop", "Azure DevOps"),
+    ],
+)
+def test_another_forge_is_named_with_what_works_there(project, monkeypatch, url, forge):
+    with pytest.raises(ReviewbotError, match=f"origin is on {forge}") as caught:
+        located(project, monkeypatch, url, {"GH_HOST": CORP.host})
+    assert "reviewbot diff" in caught.value.hint and "gh auth" not in caught.value.hint
+
+
+def test_pr_leaves_its_base_for_later_reviews(project, engine, pull):
+    assert project.run("pr", "1", "--no-post").code == 0
+    reason = project.review().json["metadata"]["base_reason"]
+    assert reason.endswith("main, because the pull request goes there.")
+
+
 def test_the_branchs_pull_request_is_found_upstream(project, github, pull):
     project.git("remote", "rename", "origin", "upstream")
     project.git("remote", "add", "origin", "git@github.com:author/shop.git")
