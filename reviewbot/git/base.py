@@ -49,25 +49,34 @@ def choose(
     branch: str | None,
     *,
     given: str | None = None,
-    offline: bool = False,
+    for_push: bool = False,
     has_edits: Callable[[], bool] = lambda: False,
 ) -> Base | None:
-    """The base of a branch, or None if no branch can be it. `given` is the result of `of_flag`."""
-    default = None if given else ancestry.default_branch(repo, head, offline=offline)
+    """The base of a branch, or None if no branch can be it. `given` is the result of `of_flag`.
+
+    For a push, no remote is asked, and a local branch is passed over because its commits are pushed too.
+    """
+    default = None if given else ancestry.default_branch(repo, head, offline=for_push)
     ref, why, notes = given, "--base names it", []
     for name, why in () if given else _stated(repo, branch, default):
-        if ref := ancestry.target_branch(repo, name, head):
+        found = ancestry.target_branch(repo, name, head)
+        if found is None:
+            notes.append(f"The base should be {name}, because {why}, but this clone has no such branch.")
+        elif not for_push or found.startswith("refs/remotes/"):
+            ref = found
             break
-        notes.append(f"The base should be {name}, because {why}, but this clone lacks it. Run `git fetch`.")
     is_stated = ref is not None
     if not (ref := ref or (default and _upstream_of(repo, default, branch))):
         return None
     tip = ancestry.resolve(repo, ref)
     forks = [ancestry.merge_base(repo, tip, head, f"{ancestry.short_name(ref)} and {branch or 'HEAD'}")]
-    if not is_stated:
+    if is_stated and default and default != ref:
+        # The branch may have been rebased onto the default branch, or have merged it, ahead of its base.
+        forks = ancestry.independent(repo, [*forks, *(repo.ask("merge-base", default, head) or "").split()])
+    elif not is_stated:
         why = _DEFAULT
         is_default = branch and ref == default and ref.endswith(f"/{branch}")
-        if not is_default and (parent := nearest(repo, head, branch, tip, has_edits)):
+        if not is_default and (parent := nearest(repo, head, branch, tip, has_edits, remote_only=for_push)):
             ref, why = parent.ref, _GUESSED
             tip, forks = ancestry.resolve(repo, ref), ancestry.independent(repo, [*forks, *parent.forks])
     name = ancestry.short_name(ref)
@@ -75,7 +84,7 @@ def choose(
     if why != _DEFAULT:
         notes.append(f"{reason} `reviewbot diff --base` names another." if why == _GUESSED else reason)
     # A guessed branch may hold the change's own commits, which must not count as merged.
-    may_have_landed = not forks[1:] and (why != _GUESSED or repo.ask("merge-base", tip, head) == forks[0])
+    may_have_landed = why == _DEFAULT or [repo.ask("merge-base", tip, head)] == forks
     if landed := last_landed(repo, forks[0], head, tip) if may_have_landed else None:
         notes.append(f"The commits up to {landed[:12]} were left out, because {name} has their changes.")
     return Base(ref, forks, landed, reason, tuple(notes))

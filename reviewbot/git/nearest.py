@@ -18,7 +18,7 @@ class Parent(NamedTuple):
 
 
 def nearest(
-    repo: Repo, head: str, branch: str | None, floor: str, has_edits: Callable[[], bool]
+    repo: Repo, head: str, branch: str | None, floor: str, has_edits: Callable[[], bool], *, remote_only: bool
 ) -> Parent | None:
     """The branch that accounts for most of the commits between `floor` and `head`, if any does.
 
@@ -38,6 +38,8 @@ def nearest(
         if not (held := holds.get(tip, 0)):
             continue
         name, is_remote = ancestry.plain_name(ref, remotes), ref.startswith("refs/remotes/")
+        if remote_only and not is_remote:
+            continue
         long_lived = is_long_lived(name) and (is_remote or not (remotes or name == branch))
         if long_lived:
             held &= shared
@@ -45,7 +47,7 @@ def nearest(
             continue
         if held:
             is_whole, is_upstream = held == holds[tip], ref.startswith("refs/remotes/upstream/")
-            rank = (held.bit_count(), is_whole, long_lived, is_remote, -ahead.get(tip, 0), is_upstream)
+            rank = (held.bit_count(), is_remote, is_whole, long_lived, -ahead.get(tip, 0), is_upstream)
             ranked.append((rank, ref, held, long_lived))
     leaving_work = [entry for entry in ranked if entry[3] or entry[2] != work.reach[head]]
     if len(leaving_work) < len(ranked) and not has_edits():

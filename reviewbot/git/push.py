@@ -137,7 +137,7 @@ def _is_data(repo: Repo, update: Update, head: str | None, default: str | None) 
 
 def _base_of(repo: Repo, head: str, branch: str | None) -> Base | None:
     with suppress(ReviewbotError):  # A branch that shares no history with its base is pushed like any other.
-        return choose(repo, head, branch, offline=True)
+        return choose(repo, head, branch, for_push=True)
     return None
 
 

@@ -12,7 +12,7 @@ from reviewbot.config.trusted import SETTINGS
 from reviewbot.config.write import update_settings
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git.repo import Repo
-from reviewbot.github.api import address, pulls
+from reviewbot.github.api import address, hosts, pulls
 from reviewbot.github.api.pulls import PullApi
 from reviewbot.storage.files import inside, parse_json, write_atomic
 
@@ -92,7 +92,7 @@ def _action() -> str:
     except metadata.PackageNotFoundError:
         origin = {}
     source, commit = address.of_url(origin.get("url", "")), origin.get("vcs_info", {}).get("commit_id")
-    if source and source.host == address.GITHUB and commit:
+    if source and source.host == hosts.GITHUB and commit:
         return f"{source.full_name}@{commit}"
     return f"{UNKNOWN_OWNER}/reviewbot@v{__version__}"
 

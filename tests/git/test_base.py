@@ -67,6 +67,9 @@ def pushed(repo):
         ("on parent; mine long; up parent; on feature; mine a; to main; sed -i.old 1d long; rm long.old;"
          "git commit -qam Top; squash parent; " + GONE, "origin/main", "a", "a"),
         (PARENT + "squash parent; git revert --no-edit HEAD; up main; " + GONE, "origin/main", "apq", "apq"),
+        ("on parent; theirs p; on feature; mine a; squash parent; to feature", "parent", "a", "a"),
+        (PARENT + "git config branch.feature.gh-merge-base parent; to main; theirs m; up main;"
+         "git rebase -q --onto main parent feature", "origin/parent", "a", "a"),
         ("fork; on develop; theirs d; git push -q upstream main develop; on feature; mine a",
          "upstream/develop", "a", "a"),
         ("fork; git push -q upstream main; mine a; up main; mine b", "upstream/main", "ab", "b"),
