@@ -1,6 +1,7 @@
 """Gives a finding an earlier one's fingerprint and dismissal, on evidence that they are one defect."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from reviewbot.core.text import squeeze
 from reviewbot.review.match.matching import Matcher, MatchStrength, is_same_account
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.match.occurrences import same_code
+from reviewbot.review.match.shortlist import KnownInFile
 from reviewbot.review.match.similarity import likeness
 
 _MAX_POSSIBLE_MATCHES = 5
@@ -60,7 +62,7 @@ class KnownFindings:
         a fingerprint defines it, and a later one counts under it only if it reads as the same defect.
         """
         self._matcher = Matcher(text_of, renames or {}, moves)
-        self._by_file: dict[str, list[Finding]] = {}
+        self._by_file: dict[str, KnownInFile] = defaultdict(KnownInFile)
         self._by_code: dict[str, list[Finding]] = {}
         self._by_fingerprint: dict[str, list[Finding]] = {}
         # These dismissals may share a fingerprint with another defect, so each covers only what it matches.
@@ -77,7 +79,7 @@ class KnownFindings:
                 self._unnamed_dismissals.append(finding)
             return False
         same_fingerprint.append(finding)
-        self._by_file.setdefault(self._matcher.path(finding), []).append(finding)
+        self._by_file[self._matcher.path(finding)].add(finding)
         if code := squeeze(finding.quote or ""):
             self._by_code.setdefault(code, []).append(finding)
         return True
@@ -97,7 +99,7 @@ class KnownFindings:
         One whose code stands twice in the file is left out, because a reviewer might skip both places.
         """
         listed = []
-        for known in self._by_file.get(path, ()):
+        for known in self._by_file[path].findings:
             if not known.dismissal:
                 continue
             if known.side == "old" or not known.quote:
@@ -168,13 +170,14 @@ class KnownFindings:
             return
         same_text = self._by_code.get(squeeze(finding.quote or ""), ())
         elsewhere = (known for known in same_text if self._matcher.path(known) != finding.file)
-        for known in (*self._by_file.get(finding.file, ()), *elsewhere):
+        own = ""
+        for known in (*self._by_file[finding.file].shortlist(finding), *elsewhere):
             same_branch = known.fingerprint in self._on_branch
             if not (match := self._matcher.match(finding, known, same_branch=same_branch)):
                 continue
             # The fingerprint was made from these very words, though the finding has been reworded since.
-            reworded = match < MatchStrength.IDENTICAL and not is_same_account(finding, known)
-            if reworded and known.fingerprint == fingerprint(self._with_occurrence(finding)):
+            own = own or fingerprint(self._with_occurrence(finding))
+            if known.fingerprint == own and not is_same_account(finding, known):
                 match = MatchStrength.IDENTICAL
             yield _Candidate(match, known)
 

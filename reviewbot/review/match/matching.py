@@ -20,8 +20,8 @@ from reviewbot.review.match.occurrences import (
 )
 from reviewbot.review.match.similarity import likeness, problems_agree, reads_as_one_defect, same_words
 
-_NEAR_LINES = 10
-_LONG_LINE = 2_000
+NEAR_LINES = 10
+LONG_LINE = 2_000
 # The share of its neighbouring lines that code must keep to count as the same code without a ruling.
 _SAME_SURROUNDINGS = 0.5
 # Two findings in one function must be this similar for the comparator to be asked about them.
@@ -29,7 +29,7 @@ _WORTH_ASKING = 0.1
 # Two findings must be this similar to be one defect if the earlier one's lines have been edited since.
 _AFTER_AN_EDIT = 0.55
 # Two findings must be this similar to be one defect if the earlier one quotes no code.
-_UNQUOTED_NEARBY, _UNQUOTED_ELSEWHERE = 0.4, 0.8
+_UNQUOTED_NEARBY, UNQUOTED_ELSEWHERE = 0.4, 0.8
 
 
 class MatchStrength(IntEnum):
@@ -45,7 +45,10 @@ class MatchStrength(IntEnum):
 
 
 class Matcher:
-    """Compares new findings with known ones, in the code as it is now."""
+    """Compares new findings with known ones, in the code as it is now.
+
+    It is asked only about the pairs that `shortlist.py` picks, so a new way to match needs a key there.
+    """
 
     def __init__(
         self, text_of: Callable[[str], str], renames: Mapping[str, str], moves: Moves | None
@@ -112,7 +115,7 @@ class Matcher:
         quote = known.quote or ""
         if is_notebook(known.file):
             quote = as_code(quote)
-        elif "\r" not in quote and len(quote) <= _LONG_LINE:
+        elif "\r" not in quote and len(quote) <= LONG_LINE:
             return False
         quote = quote.replace("\r", "\n")
         return squeeze(code) in squeeze(quote) and bool(self.source(self.path(known)).spans(quote))
@@ -187,7 +190,7 @@ class Matcher:
         """Matches two findings in one file that have no quoted code in common."""
         name = last_name(known.symbol)
         same_symbol = known.symbol == finding.symbol if known.quote else name == last_name(finding.symbol)
-        close = abs(finding.span.start - known.span.start) <= _NEAR_LINES
+        close = abs(finding.span.start - known.span.start) <= NEAR_LINES
         together = same_symbol and bool(name or close)
         if not together and (known.quote or (name and finding.symbol)):
             return MatchStrength.NONE
@@ -196,7 +199,7 @@ class Matcher:
             # A person or another tool wrote the known finding, so only place and words can be compared.
             if not finding.quote and same_symbol and close and same_words(finding, known):
                 return MatchStrength.IDENTICAL
-            likely = alike >= (_UNQUOTED_NEARBY if together or close else _UNQUOTED_ELSEWHERE)
+            likely = alike >= (_UNQUOTED_NEARBY if together or close else UNQUOTED_ELSEWHERE)
         else:
             stands = known.side == "old" or self.source(finding.file).spans_in(known.symbol, known.quote)
             # A static rule's title names what it found, so different titles mean different defects.
