@@ -39,7 +39,7 @@ def merge(files: tuple[Path, ...], form: str, no_cache: bool, dry_run: bool) -> 
 
     repo, request = project.clone, ReviewRequest(use_cache=not no_cache)
     given = inputs.read(files, project.masker, repo.root if repo else Path.cwd())
-    code = open_code(project, given.findings)
+    code = open_code(project, given)
     if code.workspace:
         request = dismissals.with_dismissals(code.workspace, request)
     merger, config = partial(Merger, given, code, request=request), code.config

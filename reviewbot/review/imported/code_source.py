@@ -17,6 +17,8 @@ from reviewbot.git.snapshot import snapshot
 from reviewbot.git.uncommitted import edited_paths
 from reviewbot.masking.masker import Masker
 from reviewbot.review import session
+from reviewbot.review.imported.folders import place_in_folders
+from reviewbot.review.imported.inputs import Inputs
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.match.grouping import group
@@ -141,8 +143,12 @@ class HeadCommit:
         return report, folder.file("review.md")
 
 
-def open_code(project: Project, findings: Sequence[Finding]) -> HeadCommit | NoRepository:
-    """HEAD, or a stand-in where there is no commit to read."""
-    if project.clone and project.clone.head:
-        return HeadCommit(project)
-    return NoRepository(findings, project.masker, checkout_config(project.clone, project.flags))
+def open_code(project: Project, inputs: Inputs) -> HeadCommit | NoRepository:
+    """Opens HEAD and places the inputs' paths in it, or returns a stand-in where there is no commit."""
+    if not (project.clone and project.clone.head):
+        return NoRepository(inputs.findings, project.masker, checkout_config(project.clone, project.flags))
+    code = HeadCommit(project)
+    inputs.notes += place_in_folders(
+        inputs.findings, inputs.relative, code.workspace.head.tree, project.repo.root
+    )
+    return code

@@ -20,7 +20,8 @@ from reviewbot.core.model import M, digest, explain
 from reviewbot.core.settings import RULES
 from reviewbot.core.text import decode, one_line
 from reviewbot.masking.masker import Masker
-from reviewbot.review.imported.sarif import Log
+from reviewbot.review.imported.folders import RelativePaths
+from reviewbot.review.imported.sarif import BASE, Base, Log
 from reviewbot.review.state.report_reader import LooseReview, parse_findings, read_input
 
 _SHAPES = 'give {"findings": [{"title": "..."}]}, a list of such findings, a review.json or SARIF 2.1.0'
@@ -42,14 +43,8 @@ class Inputs:
     # These are the reasons that the input files themselves give for being incomplete.
     incomplete: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-
-    @property
-    def notes(self) -> list[str]:
-        return [
-            f"{file} is the reviewer {name}, because another file has its stem."
-            for file, name in self.reviewers.items()
-            if name != Path(file).stem
-        ]
+    notes: list[str] = field(default_factory=list)
+    relative: list[RelativePaths] = field(default_factory=list)
 
     def mask_known(self, masker: Masker) -> None:
         """Hides the values that the masker has come to know as secrets since the findings were read."""
@@ -67,7 +62,10 @@ def read(paths: Sequence[Path], masker: Masker, root: Path) -> Inputs:
     clean = cache(lambda text, path="": masker.mask(text.encode(errors="replace").decode(), path))
     taken: Counter[str] = Counter()
     for file, reviewer in inputs.reviewers.items():
+        if reviewer != Path(file).stem:
+            inputs.notes.append(f"{file} is the reviewer {reviewer}, because another file has its stem.")
         items, gap = _document(Path(file), clean)
+        by_base: dict[Base, RelativePaths] = {}
         if gap:
             inputs.incomplete.append(clean(f"{file} is incomplete: {gap}"))
         for position, item in enumerate(items, 1):
@@ -83,12 +81,20 @@ def read(paths: Sequence[Path], masker: Masker, root: Path) -> Inputs:
             finding.certain = reviewer == RULES and not finding.tentative
             if finding.is_secret and not finding.fingerprint:
                 finding.fingerprint = digest(finding.place, finding.rule, finding.title)[:16]
+            base = item.get(BASE)
+            if isinstance(base, Base) and finding.file[:1] not in ("", "/"):
+                if f"{posixpath.normpath(base.folder)}/".startswith(f"{root}/"):
+                    finding.file = clean(_relative(posixpath.join(base.folder, finding.file), root))
+                else:
+                    group = by_base.setdefault(base, RelativePaths(file, base.folder))
+                    group.positions.append(len(inputs.findings))
             inputs.findings.append(finding)
             if source != wanted:
                 inputs.warnings.append(f"{wanted} names several findings, so the next one is {source}")
             severity = str(values.get("severity")).strip().lower()
             if finding.severity == "minor" and severity not in _LOWER_SEVERITIES:
                 inputs.warnings.append(f"{source} has the unknown severity {severity!r}, so it is minor")
+        inputs.relative += by_base.values()
     inputs.mask_known(masker)
     return inputs
 

@@ -1,8 +1,9 @@
 """Reads the part of SARIF 2.1.0 that makes a finding."""
 
+import posixpath
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from pydantic import ConfigDict, Field
@@ -11,18 +12,28 @@ from pydantic.alias_generators import to_camel
 from reviewbot.core import answers
 from reviewbot.core.findings import Lenient
 from reviewbot.core.lines import lines_of
-from reviewbot.core.text import one_line
 from reviewbot.output.sarif import FINGERPRINT
+from reviewbot.review.imported.titles import title_and_problem
 
 _SEVERITIES = {"error": "major", "warning": "minor", "note": "nit", "none": "nit"}
 _MARKUP = re.compile(r"\\([\[\]\\])|\[([^\[\]]*)\]\(\d+\)|\{(\{\d+\})\}|\{(\d{1,4})\}")
-_LONGEST_TITLE = 200
+# A finding has its `Base` under this key.
+BASE = "sarif_base"
+_ABSOLUTE = re.compile(r"/|\w+:/")
 _UNFINISHED = "its tool did not finish"
 # These parts of the standard describe rules, code or the tool, and say nothing of how the run went.
 _DESCRIPTIVE = (
     "taxonomies", "translations", "policies", "conversion", "properties", "threadFlowLocations", "graphs",
-    "webRequests", "webResponses", "logicalLocations", "originalUriBaseIds", "automationDetails",
+    "webRequests", "webResponses", "logicalLocations", "automationDetails",
 )  # fmt: skip
+
+
+class Base(NamedTuple):
+    """What a result's path is relative to. The runs of one file may have started in different folders."""
+
+    run: int
+    # An absolute path on the machine that ran the tool, or "" if the file does not give it.
+    folder: str
 
 
 class _Node(Lenient):
@@ -61,6 +72,7 @@ class _Reference(_Node):
 
     id: str = ""
     uri: str = ""
+    uri_base_id: str = ""
     index: int = -1
 
 
@@ -127,6 +139,7 @@ class _Run(_Node):
 
     tool: _Tool = Field(default_factory=_Tool)
     artifacts: list[_Artifact] = Field(default_factory=list)
+    original_uri_base_ids: dict[str, _Reference] = Field(default_factory=dict)
     invocations: list[_Invocation] = Field(default_factory=list)
     # An empty list means that the tool found nothing, and None that it did not look.
     results: list[_Result] | None = None
@@ -161,9 +174,9 @@ class Log(_Node):
     def findings(self, mask: Callable[[str], str]) -> list[dict[str, Any]]:
         """Returns the results with review.json's keys. A result that its tool withdrew has a `dismissal`."""
         found = []
-        for run in self.runs:
+        for number, run in enumerate(self.runs):
             rules = {rule.id: rule for part in (*run.tool.extensions, run.tool.driver) for rule in part.rules}
-            found += [_finding(result, run, rules, mask) for result in run.results or ()]
+            found += [_finding(result, run, number, rules, mask) for result in run.results or ()]
         return found
 
 
@@ -173,7 +186,7 @@ def _sign_of_failure(node: _Node, *, empty: bool) -> str | None:
 
 
 def _finding(
-    result: _Result, run: _Run, rules: dict[str, _RuleDescriptor], mask: Callable[[str], str]
+    result: _Result, run: _Run, number: int, rules: dict[str, _RuleDescriptor], mask: Callable[[str], str]
 ) -> dict[str, Any]:
     listed, index = run.tool.driver.rules, max(result.rule_index, result.rule.index)
     indexed = listed[index] if index in range(len(listed)) else _RuleDescriptor()
@@ -181,21 +194,20 @@ def _finding(
     rule = rules.get(name) or indexed
     level = result.level or (rule.default_configuration.level if result.kind == "fail" else "none")
     text = mask(_text(result.message, rule) or name)  # Cutting the title first could leave half a secret.
-    first, _, rest = text.partition("\n")
-    title = one_line(first, _LONGEST_TITLE)
-    if title != one_line(first):  # The cut word may prove to be a secret later.
-        title = (title.rpartition(" ")[0] or one_line(name, _LONGEST_TITLE)) + "…"
+    title, problem = title_and_problem(text, name, mask(rule.short_description.text))
     place = result.locations[0].physical_location if result.locations else _Place()
     file, region = place.artifact_location, place.region
     if not file.uri and file.index in range(len(run.artifacts)):
         file = run.artifacts[file.index].location
+    base, path = _base_and_path(file, run)
     return {
         "id": result.properties.get("id"),
         "title": title,
-        "problem": rest.strip() if title == one_line(first) else text,
+        "problem": problem,
         "severity": _SEVERITIES.get(level.lower()),
         "rule": name or None,
-        "file": unquote(re.sub(r"(?i)^file:(//[^/]*)?", "", file.uri)),
+        "file": path,
+        BASE: Base(number, base),
         "lines": lines_of({"start_line": region.start_line, "end_line": region.end_line}),
         "quote": region.snippet.text or None,
         "recommendation": next((fix.description.text for fix in result.fixes), None) or None,
@@ -204,12 +216,27 @@ def _finding(
     }
 
 
+def _base_and_path(file: _Reference, run: _Run) -> tuple[str, str]:
+    """Follows the chain of `uriBaseId`s, each of which names a folder that may be relative to another."""
+    path, bases, name = _path(file.uri), dict(run.original_uri_base_ids), file.uri_base_id
+    while path and not _ABSOLUTE.match(path) and (base := bases.pop(name, None)):
+        if _ABSOLUTE.match(folder := _path(base.uri)):
+            return folder, path
+        path, name = posixpath.join(folder, path), base.uri_base_id
+    return "", path
+
+
+def _path(uri: str) -> str:
+    return unquote(re.sub(r"(?i)^file:(//[^/]*)?", "", uri)).replace("\\", "/")
+
+
 def _reviewbot_properties(result: _Result) -> dict[str, Any]:
     """Returns the extra properties that reviewbot's own SARIF output has."""
     if not (fingerprint := result.partial_fingerprints.get(FINGERPRINT)):
         return {}
     properties = result.properties
     return {
+        BASE: None,  # Its paths start from the repository's root.
         "fingerprint": fingerprint,
         "agents": properties.get("agents"),
         "certain": properties.get("blocking"),

@@ -154,3 +154,79 @@ def test_secret_files_and_uncommitted_ones_are_not_mistaken(merge, project, engi
     assert value not in result.out + engine.prompt("comparator")
     found = {found["file"]: found["blocking"] for found in result.json["findings"]}
     assert found == {"main.py": True, ".env": True, "new/main.py": False}
+
+
+def result_at(uri, message="Avoid eval", rule="eval", **region):
+    place = {"artifactLocation": {"uri": uri, "uriBaseId": "BASE"}, "region": {"startLine": 1, **region}}
+    return {"ruleId": rule, "message": {"text": message}, "locations": [{"physicalLocation": place}]}
+
+
+def test_sarif_from_a_subfolder_is_placed_there(merge, project):
+    project.commit({f"{folder}app.py": f"run('{folder}')\n" for folder in ("", "svc/", "web/")})
+    project.commit({"svc/only.py": "a = 1\n", "svc/twice.py": "b = 1\n", "web/twice.py": "b = 1\n"})
+
+    def run(name, *others, bases=None, **region):
+        results = [result_at(uri, f"{name} {uri}", name, **region) for uri in others or ["app.py"]]
+        return {"results": results, "originalUriBaseIds": bases or {}}
+
+    runs = [
+        run("local", bases={"BASE": {"uri": (project.root / "svc").as_uri() + "/"}}),
+        run("chain", bases={"BASE": {"uri": "web/", "uriBaseId": "TOP"}, "TOP": {"uri": "file:///ci/shop/"}}),
+        run("elsewhere", bases={"BASE": {"uri": "file:///C:/ci/shop/svc/"}}),
+        run("circle", bases={"BASE": {"uriBaseId": "BASE"}}),
+        run("quoted", snippet={"text": "run('web/')"}),
+        run("siblings", "app.py", "only.py"),
+        run("unclear", "twice.py"),
+    ]
+    report = merge({"tool.sarif": {"runs": runs}}, "--engine", "rules", inside=True).json
+    members = ((member, found) for found in report["findings"] for member in found["members"] or [found])
+    assert {member["title"]: found["file"] for member, found in members} == {
+        "local app.py": "svc/app.py",
+        "chain app.py": "web/app.py",
+        "elsewhere app.py": "svc/app.py",
+        "circle app.py": "app.py",
+        "quoted app.py": "web/app.py",
+        "siblings app.py": "svc/app.py",
+        "siblings only.py": "svc/only.py",
+        "unclear twice.py": "twice.py",
+    }
+    assert any("fit 2 folders" in note for note in report["notes"])
+
+    project.write({"web/tool.sarif": json.dumps({"runs": [run("beside")]})})
+    report = project.run("merge", "web/tool.sarif", "--engine", "rules", "--format", "json").json
+    assert [(found["file"], found["anchored"]) for found in report["findings"]] == [("web/app.py", True)]
+
+
+def test_a_header_is_no_title_and_joins_no_findings(merge, project):
+    project.commit({"main.tf": 'resource "aws_s3_bucket" "logs" {\n}\n'})
+    checks = {
+        "AVD-1": (
+            "S3 Access block should block public ACL",
+            "No public access block so not blocking public acls",
+        ),
+        "AVD-2": (
+            "S3 Access block should block public policy",
+            "No public access block so not blocking public policies",
+        ),
+        "AVD-3": ("Bucket isn&#39;t encrypted", "Bucket does not have encryption enabled"),
+        "AVD-4": ("", "Bucket has logging disabled"),
+    }
+    header = (
+        "Artifact: main.tf\nType: terraform\nVulnerability {0}\nSeverity: HIGH\nMessage: {1}\nLink: [{0}](x)"
+    )
+    results = [result_at("main.tf", header.format(rule, says), rule) for rule, (_, says) in checks.items()]
+    results += [
+        result_at("main.tf", "Finding:\nThe name is reserved", "name"),
+        result_at("main.tf", "Missing tags: nobody can tell the owner\nHelp: add some", "tags"),
+    ]
+    rules = [{"id": rule, "shortDescription": {"text": title}} for rule, (title, _) in checks.items()]
+    log = {"runs": [{"tool": {"driver": {"rules": rules}}, "results": results}]}
+    findings = merge({"trivy.sarif": log}, "--engine", "rules", inside=True).json["findings"]
+    assert {found["title"] for found in findings} == {
+        "S3 Access block should block public ACL",
+        "S3 Access block should block public policy",
+        "Bucket isn't encrypted",
+        "Bucket has logging disabled",
+        "The name is reserved",
+        "Missing tags: nobody can tell the owner",
+    }
