@@ -1,25 +1,21 @@
 """GitHub Actions: the workflow that `init --github` writes, and the status of a merge queue's commit."""
 
-import json
 import re
 from collections.abc import Sequence
-from importlib import metadata
 from typing import NamedTuple
 
-from reviewbot import __version__
 from reviewbot.config.load import Config
 from reviewbot.config.trusted import SETTINGS
 from reviewbot.config.write import update_settings
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.git.repo import Repo
-from reviewbot.github.api import address, pulls
+from reviewbot.github.action_source import UNKNOWN_REPOSITORY, action_source
+from reviewbot.github.api import pulls
 from reviewbot.github.api.pulls import PullApi
 from reviewbot.storage.files import inside, parse_json, write_atomic
 
 WORKFLOW = ".github/workflows/reviewbot.yml"
 BOT = "github-actions[bot]"
-# No account can have this name, so nobody can publish an action under it.
-UNKNOWN_OWNER = "YOUR--ORG"
 
 
 class ApiKey(NamedTuple):
@@ -59,21 +55,22 @@ def engine_for(config: Config, named: Sequence[str]) -> str:
 
 def set_up(repo: Repo, config: Config, engine: str) -> list[str]:
     """Writes the workflow and sets `pr.gate_identity` to its account. Returns messages for the user."""
-    key, action, path = KEYS[engine.partition(":")[0]], _action(), inside(repo.root, WORKFLOW)
+    key, path = KEYS[engine.partition(":")[0]], inside(repo.root, WORKFLOW)
     messages = [f"Kept {WORKFLOW}. Delete it to have it written again."]
     if not path.exists():
-        values = {"engine": engine, "action": action, **key._asdict()}
+        values = {"engine": engine, "action": str(action_source()), **key._asdict()}
         write_atomic(path, config.library.render("github/workflow.yml.j2", **values))
         messages = [f"Wrote {WORKFLOW}, which reviews with {engine}."]
-        if action.startswith(UNKNOWN_OWNER):
-            messages.append(
-                f"  In it, replace {UNKNOWN_OWNER}/reviewbot with the repository that has reviewbot's source."
-            )
         if key.secret:
             messages.append(f"  It needs the secret {key.secret}: `gh secret set {key.secret}`.")
             messages.append(
                 f"  {key.vendor} bills the key's owner for each review. No subscription covers it."
             )
+    if uses := re.search(rf"{UNKNOWN_REPOSITORY}@[\w.]+", path.read_text(errors="replace")):
+        messages.append(
+            "  It cannot run yet, because this copy of reviewbot did not come from GitHub. Push reviewbot's source"
+            f" there, and replace each {uses[0]} with that repository and commit."
+        )
     settings = inside(repo.root, SETTINGS)
     section = parse_json(settings.read_bytes().strip() or b"{}", SETTINGS).get("pr") or {}
     if not section.get("gate_identity"):
@@ -83,18 +80,6 @@ def set_up(repo: Repo, config: Config, engine: str) -> list[str]:
         *messages,
         f"  To block merges, require the status check `{pulls.CONTEXT}` in the branch's rules.",
     ]
-
-
-def _action() -> str:
-    """Returns the workflow's `uses:` value: the commit that reviewbot was installed from, if on GitHub."""
-    try:
-        origin = json.loads(metadata.distribution("reviewbot").read_text("direct_url.json") or "{}")
-    except metadata.PackageNotFoundError:
-        origin = {}
-    source, commit = address.of_url(origin.get("url", "")), origin.get("vcs_info", {}).get("commit_id")
-    if source and source.host == address.GITHUB and commit:
-        return f"{source.full_name}@{commit}"
-    return f"{UNKNOWN_OWNER}/reviewbot@v{__version__}"
 
 
 def carry_status(api: PullApi, commit: str) -> bool:

@@ -37,6 +37,32 @@ def test_init_writes_a_workflow_with_least_privileges(project):
     assert (project.root / WORKFLOW).read_text() == "# mine\n"
 
 
+def test_the_workflow_uses_the_commit_that_github_has_or_names_the_missing_step(project):
+    record = project.folder / "site/reviewbot-1.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text("Name: reviewbot\nVersion: 1\n")
+
+    def init(**origin):
+        (record / "direct_url.json").write_text(json.dumps(origin))
+        (project.root / WORKFLOW).unlink(missing_ok=True)
+        said = project.run("init", "--github", env={"PYTHONPATH": str(record.parent)}).out
+        jobs = yaml.safe_load((project.root / WORKFLOW).read_text())["jobs"].values()
+        [uses] = {job["steps"][-1]["uses"] for job in jobs}
+        assert ("cannot run yet" in said) == uses.startswith("YOUR--ORG")
+        return uses
+
+    pushed = project.commit({"action.yml": "name: reviewbot\n"})
+    clone = project.root.as_uri()
+    assert init(url=clone) == f"YOUR--ORG/reviewbot@{pushed}"
+    assert "cannot run yet" in project.run("init", "--github").out
+    project.git("remote", "add", "hub", "https://github.com/acme/bot.git")
+    project.git("update-ref", "refs/remotes/hub/main", pushed)
+    project.commit({"unpushed.txt": "x\n"})
+    assert init(url=clone) == f"acme/bot@{pushed}"
+    assert init(url="https://github.com/acme/other", vcs_info={"commit_id": pushed}) == f"acme/other@{pushed}"
+    assert init(url=f"{clone}/gone") == "YOUR--ORG/reviewbot@COMMIT"
+
+
 def test_the_workflow_gets_the_first_engine_that_it_can_run(project):
     assert engine_for(load(None, project.env, {"engine": ["openai", "codex"]}), []) == "codex"
     local = {"engines": {"openai": {"base_url": "http://localhost:11434/v1", "model": "llama3"}}}
