@@ -68,8 +68,8 @@ def set_up(repo: Repo, config: Config, engine: str) -> list[str]:
             )
     if uses := re.search(rf"{UNKNOWN_REPOSITORY}@[\w.]+", path.read_text(errors="replace")):
         messages.append(
-            "  It cannot run yet, because this copy of reviewbot did not come from GitHub. Push reviewbot's source"
-            f" there, and replace each {uses[0]} with that repository and commit."
+            "  It cannot run yet, because this copy of reviewbot did not come from GitHub. Push reviewbot's"
+            f" source there, and replace each {uses[0]} with that repository and commit."
         )
     settings = inside(repo.root, SETTINGS)
     section = parse_json(settings.read_bytes().strip() or b"{}", SETTINGS).get("pr") or {}

@@ -45,7 +45,7 @@ def test_the_workflow_uses_the_commit_that_github_has_or_names_the_missing_step(
     def init(**origin):
         (record / "direct_url.json").write_text(json.dumps(origin))
         (project.root / WORKFLOW).unlink(missing_ok=True)
-        said = project.run("init", "--github", env={"PYTHONPATH": str(record.parent)}).out
+        said = project.call(REVIEWBOT, "init", "--github", env={"PYTHONPATH": str(record.parent)}).out
         jobs = yaml.safe_load((project.root / WORKFLOW).read_text())["jobs"].values()
         [uses] = {job["steps"][-1]["uses"] for job in jobs}
         assert ("cannot run yet" in said) == uses.startswith("YOUR--ORG")
