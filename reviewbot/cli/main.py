@@ -1,7 +1,7 @@
 """The entry point. Failures become messages and exit codes here, and nowhere else."""
 
 import gc
-import importlib
+import importlib.util
 import os
 import signal
 import sys
@@ -112,6 +112,11 @@ def _interrupt(number: int, frame: object) -> NoReturn:
 
 def _run() -> int:
     try:
+        if not importlib.util.find_spec("ast_grep_py"):
+            raise ReviewbotError(
+                "this installation lacks ast-grep-py, which needs Python 3.11 to 3.14",
+                hint="install reviewbot again with `--python 3.14`, using uv or pipx",
+            )
         return int(cli.main(prog_name="reviewbot", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
