@@ -31,7 +31,7 @@ def rulings(case, sources, flags):
         for number, label in enumerate(labels)
     ]
     with (
-        staged(case, sources.holding(case.source)) as (repo, target),
+        staged(case, sources.repo_with(case.source)) as (repo, target),
         tempfile.TemporaryDirectory() as folder,
     ):
         checkout, given = Path(folder, "checkout"), Path(folder, "review.json")
