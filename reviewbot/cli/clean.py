@@ -28,6 +28,7 @@ def clean(cache: bool, quotas: bool, days: int | None) -> None:
     from reviewbot.git.snapshot import prune
     from reviewbot.maintenance.clean import empty_cache
     from reviewbot.review.public.saved import delete_older
+    from reviewbot.runner import refused_logins
     from reviewbot.runner.quota import forget_quotas
 
     repo = current.repo_or_none() if days is None else current.repo()
@@ -39,4 +40,5 @@ def clean(cache: bool, quotas: bool, days: int | None) -> None:
         console.show(f"Deleted {plural(delete_older(repo.root, days), 'review')}.")
     if quotas:
         forget_quotas()
+        refused_logins.forget_all()
         console.show("Every engine will be tried again.")

@@ -4,7 +4,7 @@
 |---|---|
 | `logs_opened` | `path`: the folder of the review's logs. Not written to the trace |
 | `skill_start` | `scope`, `files` (a count) |
-| `waiting` | `text`: why nothing is happening |
+| `waiting` | `text`: why nothing is happening; `task`, if one waits for a busy engine |
 | `deep_focus_detected` | `category`, `reason`, `file`, `line` |
 | `agent_queued` | `task`, `role` |
 | `agent_spawn` | `task`, `role`, `engine`, `model`; once a call, so again on a retry or a fallback |

@@ -1,25 +1,27 @@
 """What the three agent CLIs share: finding out who pays, and reading a stream of events."""
 
 import asyncio
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
-from urllib.parse import urlsplit
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.engines import environment, process
+from reviewbot.engines import environment, process, routing
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Launch, Request
 from reviewbot.engines.common import (
     Json,
     as_text,
     brief,
-    is_loopback,
+    describe_tool,
     offline,
     parse_object,
     prompt_with_schema,
+    tool_path,
 )
 from reviewbot.engines.program import ProgramEngine, scratch_folder
 
@@ -28,14 +30,28 @@ PROBE_SECONDS = 20.0
 MAX_ARGUMENT = 4_000
 # This stands for a login that was not checked, because calls are made alike whatever its kind.
 UNCHECKED = Health(True, "the stored login")
+TOOLS_REMEDY = "check the CLI's managed settings and policies, or use another engine"
+
+# How the CLIs say that a tool is missing or forbidden, as opposed to having been given wrong arguments.
+_TOOL_BLOCKED = re.compile(
+    r"no such tool|tool_not_registered|policy_violation|denied|not in workspace|EACCES|EPERM|spawn ",
+    re.IGNORECASE,
+)
 
 
 class CliTranscript(ABC):
     """Collects the answer, the session id and any error from the events of one CLI run."""
 
+    # The names of the CLI's tools that read and search files.
+    reading_tools: ClassVar[Sequence[str]] = ()
+
     def __init__(self, request: Request) -> None:
         self.request = request
         self.session: str | None = None
+        # The ids of the calls that tried to read inside the folder.
+        self._reads: set[str] = set()
+        self._has_read = False
+        self._blocked = ""
 
     def take(self, line: str) -> None:
         event = parse_object(line)
@@ -49,6 +65,26 @@ class CliTranscript(ABC):
         """Whether the event only shows that the CLI is still working, and so is left out of the log."""
         return False
 
+    def tool_started(self, call: str, name: str, arguments: Json) -> None:
+        workdir = self.request.workdir
+        self.request.activity(describe_tool(name, arguments, workdir))
+        path = tool_path(arguments).replace("\0", "")
+        inside = Path(os.path.realpath(workdir / os.path.expanduser(path))).is_relative_to(workdir)  # noqa: PTH111
+        if inside and name in self.reading_tools:
+            self._reads.add(call)
+
+    def tool_ended(self, call: str, error: str | None) -> None:
+        if call in self._reads and error is None:
+            self._has_read = True
+        elif call in self._reads and error and _TOOL_BLOCKED.search(error):
+            self._blocked = error
+
+    def require_tools(self) -> None:
+        """Raises if the model answered although its CLI let it read none of the files that it asked for."""
+        if self._blocked and not self._has_read:
+            reason = brief(f"the model was not allowed to read any file: {self._blocked}")
+            raise EngineError(Fault.FAILED, f"{reason}; {TOOLS_REMEDY}")
+
     @abstractmethod
     def add(self, event: Json) -> None: ...
 
@@ -61,6 +97,8 @@ class CliEngine(ProgramEngine):
 
     # These variables hold API keys, whose use is billed by the token.
     keys: ClassVar[tuple[str, ...]] = ()
+    # The files in the CLI's own folder that change when the user logs in again or in another way.
+    login_files: ClassVar[tuple[str, ...]] = ()
     # Whether output goes to a file, for a CLI that can exit before a pipe has taken all of it.
     stdout_to_file: ClassVar[bool] = False
 
@@ -75,6 +113,26 @@ class CliEngine(ProgramEngine):
         async with self._checking:
             self._login_health = self._login_health or await self._as_health(self._check_login())
         return self._login_health
+
+    @property
+    @abstractmethod
+    def _user_folder(self) -> Path: ...
+
+    def login_state(self) -> list[object]:
+        state: list[object] = [self.settings, self.route]
+        state.append(environment.listed(self.environ, *self.keys, *routing.FAMILIES[self.executable]))
+        for path in (*map(Path, self.argv[:1]), *(self._user_folder / name for name in self.login_files)):
+            with suppress(OSError):
+                state.append(path.stat().st_mtime_ns)
+        return state
+
+    @property
+    def withheld_key(self) -> str:
+        if not self.argv or self._key is None or self._key in self._environment(self._variables, ""):
+            return ""
+        return (
+            f'{self._key} is set but withheld; to pay with it, add "{self._key}" to engines.{self.name}.env'
+        )
 
     async def interactive(self, request: Request, folder: Path) -> Launch | None:
         async with self._ready(request) as completed:
@@ -99,6 +157,12 @@ class CliEngine(ProgramEngine):
     async def _check_setup(self) -> Health:
         if not self.argv:
             return self._missing()
+        if lost := routing.lost(self.executable, self.environ, self.keys):
+            return Health(
+                False,
+                f"the hook was installed with {lost}, which routes {self.executable}, and now lacks it",
+                "set it in the CLI's own settings, or run `reviewbot hook install` again without it",
+            )
         return offline(self.environ) or await self._as_health(self._prepare())
 
     async def _as_health(self, finding: Awaitable[Health]) -> Health:
@@ -144,6 +208,11 @@ class CliEngine(ProgramEngine):
     def _call_environment(self, request: Request) -> dict[str, str]:
         return self._environment(self._variables, request.role)
 
+    def _environment(self, names: Iterable[str], role: str) -> dict[str, str]:
+        """Adds the CLI's routing variables. An API key among them is passed only if it is asked for."""
+        routed = routing.variables(self.executable, self.environ)
+        return super()._environment((*(name for name in routed if name not in self.keys), *names), role)
+
     async def _probe(self, arguments: Sequence[str], env: Mapping[str, str]) -> process.Finished:
         """Ask the CLI about itself, away from any project's configuration."""
         with scratch_folder() as scratch:
@@ -168,12 +237,15 @@ class CliEngine(ProgramEngine):
         )
         try:
             answer = transcript.answer(done)
+            transcript.require_tools()
         except EngineError as error:
             # Every call would fail alike on a flag that this version lacks.
             unstarted = error.fault is Fault.FAILED and transcript.session is None
             if unstarted and any(words in done.stderr.lower() for words in _UNKNOWN_FLAG):
                 message = f"{brief(done.summary)}; update it with `{self.install}`"
                 raise EngineError(Fault.UNAVAILABLE, message) from error
+            if isinstance(error, LoginError) and self.withheld_key:
+                raise EngineError(error.fault, f"{error}. {self.withheld_key}") from error
             raise
         if transcript.request.conversation:
             transcript.request.conversation.id = transcript.session
@@ -189,8 +261,15 @@ _UNKNOWN_FLAG = (
 )
 
 
-def login_error(message: str, remedy: str) -> EngineError:
-    return EngineError(Fault.UNAVAILABLE, f"{message}; {remedy}, or check the API key")
+class LoginError(EngineError):
+    """The service refused the login or the key."""
+
+    def __init__(self, message: str, remedy: str) -> None:
+        super().__init__(Fault.UNAVAILABLE, f"{message}; {remedy}")
+
+
+def login_error(message: str, log_in: str) -> LoginError:
+    return LoginError(message, f"{log_in}, or check the API key")
 
 
 def unknown_model_error(message: str, example: str) -> EngineError:
@@ -200,15 +279,6 @@ def unknown_model_error(message: str, example: str) -> EngineError:
 def logged_out(probe: process.Finished, login_file: Path) -> bool:
     """Judges a login check by its exit code. Any doubt counts as logged in, so that no key is billed."""
     return probe.code == 1 and not login_file.exists()
-
-
-def remote_host(url: str) -> str | None:
-    """The host of an address, unless it is this machine."""
-    try:
-        host = urlsplit(url).hostname or url
-    except ValueError:
-        return url
-    return None if not host or is_loopback(host) else host
 
 
 def link(names: Iterable[str], user_folder: Path, private_folder: Path) -> None:

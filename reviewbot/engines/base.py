@@ -9,6 +9,8 @@ from typing import Any, Literal, Protocol
 
 # Baseline reviewers and the comparator use the strongest tier, deep reviewers the next.
 Tier = Literal["strong", "deep"]
+# The activity of a CLI that repeats a refused request. It does not show that the model has begun to work.
+RETRYING = "retrying"
 
 
 @dataclass
@@ -70,12 +72,12 @@ class Fault(StrEnum):
     UNAVAILABLE = "unavailable"
     # The plan's quota is spent until `resets_at`.
     QUOTA = "quota"
-    # 429, 5xx or no connection, on a first try: the runner backs off and asks again.
+    # 429, 5xx or no connection: the runner asks another engine, or backs off and asks again.
     BUSY = "busy"
     TOO_LONG = "too_long"
     TIMEOUT = "timeout"
     INVALID = "invalid"
-    # Anything else, including 429 and 5xx after a CLI has made its own retries.
+    # Anything else.
     FAILED = "failed"
 
 
@@ -83,7 +85,13 @@ class EngineError(Exception):
     """A failed call. The message is one line for the user, with the remedy where there is one."""
 
     def __init__(
-        self, fault: Fault, message: str, *, resets_at: datetime | None = None, of_model: bool = False
+        self,
+        fault: Fault,
+        message: str,
+        *,
+        resets_at: datetime | None = None,
+        of_model: bool = False,
+        unreachable: bool = False,
     ) -> None:
         super().__init__(message)
         self.fault = fault
@@ -91,6 +99,8 @@ class EngineError(Exception):
         self.resets_at = resets_at
         # Only the model is unavailable. The engine's other models may work.
         self.of_model = of_model
+        # No connection was made, so the runner does not wait long for the engine.
+        self.unreachable = unreachable
 
 
 @dataclass(frozen=True)

@@ -4,36 +4,19 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.engines import agent, environment
-from reviewbot.engines.agent import (
-    UNCHECKED,
-    CliEngine,
-    CliTranscript,
-    logged_out,
-    read_settings,
-    remote_host,
-)
-from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Health, Launch, Request, Tier
-from reviewbot.engines.common import (
-    Json,
-    Route,
-    as_count,
-    as_object,
-    as_objects,
-    as_text,
-    brief,
-    compact,
-    describe_tool,
-    parse_object,
-)
+from reviewbot.engines import claude_settings, environment, routing
+from reviewbot.engines.agent import UNCHECKED, CliEngine, logged_out
+from reviewbot.engines.base import Answer, Conversation, Health, Launch, Request, Tier
+from reviewbot.engines.claude_events import LOG_IN, ClaudeTranscript
+from reviewbot.engines.claude_settings import ClaudeSettings
+from reviewbot.engines.common import Json, Route, as_text, compact, parse_object
 from reviewbot.engines.process import Finished
 from reviewbot.engines.program import scratch_folder
-from reviewbot.storage.files import parse_json
 
 # Without partial messages, a long spell of thinking looks like silence.
 _HEADLESS = ("-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages")
@@ -56,19 +39,17 @@ _INTERACTIVE = {
     # This skips the trust dialog, which would record each snapshot in the user's configuration.
     "CLAUDE_CODE_SANDBOXED": "1",
 }
-_CLI_VARIABLES = (
-    *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_CLIENT_*"),
-    *("ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_DEFAULT_*_MODEL"),
-    *("DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"),
-)
-# Each suffix of CLAUDE_CODE_USE_ maps to the cloud's name and the variables that it needs.
+_CLI_VARIABLES = ("CLAUDE_CONFIG_DIR", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING")
+_SWITCH = "CLAUDE_CODE_USE_"
+# These switches select a cloud for certain. For any other, claude is asked what it selects.
 _CLOUDS = {
-    "BEDROCK": ("Amazon Bedrock", ("AWS_*",)),
-    "VERTEX": ("Google Vertex AI", ("CLOUD_ML_REGION", "VERTEX_REGION_*", *environment.GOOGLE_CLOUD)),
-    "FOUNDRY": ("Microsoft Foundry", ("AZURE_CLIENT_*", "AZURE_TENANT_ID", "AZURE_CONFIG_DIR")),
+    "BEDROCK": ("Amazon Bedrock", routing.AWS),
+    "MANTLE": ("Amazon Bedrock", routing.AWS),
+    "ANTHROPIC_AWS": ("AWS", routing.AWS),
+    "VERTEX": ("Google Vertex AI", routing.GOOGLE_CLOUD),
+    "ANTHROPIC_GOOGLE_CLOUD": ("Google Cloud", routing.GOOGLE_CLOUD),
+    "FOUNDRY": ("Microsoft Foundry", routing.AZURE),
 }
-_LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
-_LOG_IN = "run `claude auth login`"
 
 
 class Claude(CliEngine):
@@ -78,29 +59,32 @@ class Claude(CliEngine):
     install = "npm install -g @anthropic-ai/claude-code"
     models: ClassVar[dict[Tier, str]] = {"strong": "opus", "deep": "sonnet"}
     keys = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
+    login_files = (".credentials.json", "settings.json")
 
     _variables: tuple[str, ...] = _CLI_VARIABLES
-    _login_settings: Json
 
     @property
     def _user_folder(self) -> Path:
         return Path(self.environ.get("CLAUDE_CONFIG_DIR") or self.home / ".claude")
 
+    @cached_property
+    def _adopted(self) -> ClaudeSettings:
+        """The login settings, which --restricted drops. Reading them also adds their variables."""
+        adopted = claude_settings.read(self._user_folder, self.home, self.environ)
+        address = {"ANTHROPIC_BASE_URL": self.settings.base_url} if self.settings.base_url else {}
+        self.environ = {**self.environ, **adopted.variables, **address}
+        return adopted
+
     def _route(self) -> Route:
-        self._adopt_settings()
-        clouds = (f"CLAUDE_CODE_USE_{word}" for word in _CLOUDS)
-        return Route(
-            environment.listed(self.environ, "ANTHROPIC_*BASE_URL", *clouds),
-            aliases=environment.listed(self.environ, "ANTHROPIC_DEFAULT_*_MODEL"),
-        )
+        overrides = self._adopted.login.get("modelOverrides", "")
+        aliases = environment.listed(self.environ, "ANTHROPIC_DEFAULT_*_MODEL")
+        return Route(routing.address("claude", self.environ), aliases=f"{aliases}{overrides}")
 
     async def _prepare(self) -> Health:
-        self._adopt_settings()
-        for word, (cloud, names) in _CLOUDS.items():
-            if environment.switched_on(self.environ, f"CLAUDE_CODE_USE_{word}"):
-                self._variables += (*names, f"CLAUDE_CODE_*_{word}*", f"ANTHROPIC_{word}_*")
-                return Health(True, f"your {cloud} account")
-        if "apiKeyHelper" in self._login_settings:
+        login_settings = self._adopted.login
+        if cloud := await self._cloud():
+            return Health(True, f"your {cloud} account")
+        if "apiKeyHelper" in login_settings:
             return Health(True, "the API key from the apiKeyHelper in your claude settings")
         if self._key is None:
             return UNCHECKED
@@ -110,23 +94,34 @@ class Claude(CliEngine):
         self._variables += (self._key,)
         return self._billed_to(self._key)
 
-    def _adopt_settings(self) -> None:
-        """Copies the login settings and variables from the user's settings, which --restricted drops."""
-        path = self._user_folder / "settings.json"
-        user_settings = as_object(parse_json(read_settings(path).strip() or b"{}", str(path)))
-        self._login_settings = {key: user_settings[key] for key in _LOGIN_SETTINGS if user_settings.get(key)}
-        variables = {name: str(value) for name, value in as_object(user_settings.get("env")).items()}
-        self.environ = {**self.environ, **variables}
-        if self.settings.base_url:
-            self.environ = {**self.environ, "ANTHROPIC_BASE_URL": self.settings.base_url}
+    async def _cloud(self) -> str | None:
+        """The name of the cloud that a switch selects, if any. Calls then get that cloud's variables."""
+        switched = [name for name in self.environ if environment.switched_on(self.environ, name)]
+        words = [name.removeprefix(_SWITCH) for name in switched if name.startswith(_SWITCH)]
+        for word in words:
+            self._variables += _CLOUDS[word][1] if word in _CLOUDS else routing.CLOUDS
+        if known := next((_CLOUDS[word][0] for word in words if word in _CLOUDS), None):
+            # A gateway in front of the cloud takes a key in place of the cloud's own login.
+            if any(environment.matches_any(name, ["CLAUDE_CODE_SKIP_*_AUTH"]) for name in switched):
+                self._variables += self.keys
+            return known
+        if not words:
+            return None
+        provider = as_text(parse_object((await self._status(*self.keys)).stdout).get("apiProvider"))
+        if provider in ("", "firstParty"):
+            return None
+        self._variables += self.keys
+        return provider
+
+    async def _status(self, *keys: str) -> Finished:
+        names = (*(name for name in self._variables if name not in self.keys), *keys)
+        return await self._probe(("--restricted", "auth", "status"), self._environment(names, "probe"))
 
     async def _check_login(self) -> Health:
-        done = await self._probe(
-            ("--restricted", "auth", "status"), self._environment(_CLI_VARIABLES, "probe")
-        )
+        done = await self._status()
         status = parse_object(done.stdout)
         if not status.get("loggedIn", not logged_out(done, self._user_folder / ".credentials.json")):
-            return Health(False, "claude is not logged in", _LOG_IN)
+            return Health(False, "claude is not logged in", LOG_IN)
         subscribed = status.get("authMethod") in ("claude.ai", "oauth_token")
         return Health(
             True, "your Claude subscription" if subscribed else "the account that claude is logged in to"
@@ -134,7 +129,7 @@ class Claude(CliEngine):
 
     def _refuse_login_at_gateway(self) -> None:
         """Raises if the address is a gateway's, because claude would send it the user's stored login."""
-        host = remote_host(self.environ.get("ANTHROPIC_BASE_URL", ""))
+        host = routing.remote_host(self.environ.get("ANTHROPIC_BASE_URL", ""))
         if host not in (None, "api.anthropic.com"):
             stray = f"{self._key} to send it the login" if self.settings.base_url else "ANTHROPIC_BASE_URL"
             raise ReviewbotError(
@@ -152,7 +147,11 @@ class Claude(CliEngine):
         if request.model:
             arguments += ["--model", request.model]
         # An interactive claude would otherwise register itself with the desktop.
-        settings = self._login_settings | {"disableDeepLinkRegistration": "disable"}
+        settings: Json = self._adopted.login | {"disableDeepLinkRegistration": "disable"}
+        # Even in restricted mode, the `env` in claude's state file beats the environment, but not this.
+        passed = self._call_environment(request)
+        if overruled := {name: passed.get(name, "") for name in self._adopted.in_state_file}:
+            settings["env"] = overruled
         (folder / "settings.json").write_text(compact(settings))
         return [*arguments, "--settings", str(folder / "settings.json")]
 
@@ -190,69 +189,3 @@ class Claude(CliEngine):
                 arguments += ["--json-schema", compact(schema)]
             launch = Launch(arguments, self._call_environment(request) | _FIXED, request.workdir)
             return await self._run(ClaudeTranscript(request), launch, request.prompt, scratch)
-
-
-class ClaudeTranscript(CliTranscript):
-    """Reads claude's `stream-json` events."""
-
-    result: Json | None = None
-    limit: Json | None = None
-    error = ""
-    attempt: Json | None = None
-
-    def is_noise(self, event: Json) -> bool:
-        return event.get("type") == "stream_event"
-
-    def add(self, event: Json) -> None:
-        match event:
-            case {"type": "result"}:
-                self.result = event
-            case {"type": "rate_limit_event", "rate_limit_info": dict(limit)}:
-                self.limit = limit if limit.get("status") == "rejected" else None
-            case {"type": "system", "subtype": "api_retry"}:
-                self.request.activity("retrying")
-            case {"type": "assistant", "message": dict(message)}:
-                self.error = as_text(event.get("error"))
-                for block in as_objects(message.get("content")):
-                    name, arguments = as_text(block.get("name")), as_object(block.get("input"))
-                    if name == "StructuredOutput":
-                        self.attempt = arguments
-                    elif name:
-                        self.request.activity(describe_tool(name, arguments, self.request.workdir))
-
-    def answer(self, done: Finished) -> Answer:
-        result = self.result
-        if result is None:
-            raise EngineError(Fault.FAILED, brief(f"claude gave no result; {done.summary}"))
-        if result.get("subtype") == "error_max_structured_output_retries":
-            # claude requires every key. The runner requires fewer, so it may accept the last attempt.
-            text = compact(self.attempt) if self.attempt else ""
-        elif result.get("is_error") or done.code:
-            raise self._failure(result, done)
-        elif result.get("structured_output") is not None:
-            text = compact(result["structured_output"])
-        else:
-            text = as_text(result.get("result"))
-        usage = as_object(result.get("usage"))
-        tokens_in = sum(
-            as_count(usage.get(f"{kind}input_tokens")) for kind in ("", "cache_creation_", "cache_read_")
-        )
-        return Answer(text, tokens_in, as_count(usage.get("output_tokens")))
-
-    def _failure(self, result: Json, done: Finished) -> EngineError:
-        said = result.get("result") or result.get("errors") if result.get("is_error") else None
-        message = brief(" ".join(map(str, said)) if isinstance(said, list) else as_text(said) or done.summary)
-        status = result.get("api_error_status")
-        if result.get("terminal_reason") == "prompt_too_long" or status == 413:
-            return EngineError(Fault.TOO_LONG, message)
-        if self.limit:
-            resets = as_count(self.limit.get("resetsAt"))
-            resets_at = datetime.fromtimestamp(resets, UTC) if 0 < resets < 10**10 else None
-            return EngineError(Fault.QUOTA, message, resets_at=resets_at)
-        if self.error == "billing_error":
-            return EngineError(Fault.QUOTA, message)
-        if self.error == "authentication_failed" or status in (401, 403):
-            return agent.login_error(message, _LOG_IN)
-        if status == 404:
-            return agent.unknown_model_error(message, "claude:sonnet")
-        return EngineError(Fault.FAILED, message)

@@ -1,20 +1,19 @@
 """Codex, whose shell is confined to one folder by a permissions profile."""
 
 import asyncio
-import tomllib
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.text import decode
 from reviewbot.engines import codex_sandbox as sandbox
-from reviewbot.engines import environment
-from reviewbot.engines.agent import UNCHECKED, CliEngine, link, logged_out, read_settings, remote_host
+from reviewbot.engines import codex_settings, environment, routing
+from reviewbot.engines.agent import UNCHECKED, CliEngine, link, logged_out, read_settings
 from reviewbot.engines.base import Answer, Conversation, EngineError, Health, Launch, Request
-from reviewbot.engines.codex_events import LOG_IN, CodexTranscript
+from reviewbot.engines.codex_events import INSTALL, LOG_IN, CodexTranscript
 from reviewbot.engines.common import Json, Route, as_count, as_object, as_text, brief, compact, parse_object
 from reviewbot.engines.program import scratch_folder
+from reviewbot.engines.routing import remote_host
 
 _FLAGS = ("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
 _FEATURES_OFF = (
@@ -34,34 +33,9 @@ _FIXED: Json = {
     "allow_login_shell": False,
     # Without this, the model's shell would see the API key.
     "shell_environment_policy.inherit": "core",
-    # Summaries are the only events during a long spell of thinking.
-    "model_reasoning_summary": "auto",
 }
-_CLI_VARIABLES = (
-    "CODEX_HOME",
-    "CODEX_CA_CERTIFICATE",
-    "OPENAI_ORGANIZATION",
-    "OPENAI_PROJECT",
-    *environment.KEYRING,
-)
-# --ignore-user-config drops these too, though they say how and where codex logs in.
-_LOGIN_SETTINGS = (
-    "model",
-    "cli_auth_credentials_store",
-    "openai_base_url",
-    "chatgpt_base_url",
-    "model_provider",
-)
-# Keys that can hold a secret are left out, because other users can see a command line.
-_PROVIDER_KEYS = (
-    "name",
-    "base_url",
-    "wire_api",
-    "query_params",
-    "env_key",
-    "env_http_headers",
-    "requires_openai_auth",
-)
+_CLI_VARIABLES = ("CODEX_HOME", *environment.KEYRING)
+_LIFE_SECONDS = 60
 _LOGIN_FILE = "auth.json"
 _NO_LOGIN = Health(False, "codex is not logged in", LOG_IN)
 _STORED_KEY = Health(True, "the API key stored by `codex login`")
@@ -71,8 +45,9 @@ class Codex(CliEngine):
     """Runs `codex exec` in its sandbox, with the user's login but none of their other settings."""
 
     executable = "codex"
-    install = "npm install -g @openai/codex"
+    install = INSTALL
     keys = ("CODEX_API_KEY",)
+    login_files = (_LOGIN_FILE, "config.toml", ".env")
 
     _variables: tuple[str, ...] = _CLI_VARIABLES
     _config: Json
@@ -85,7 +60,7 @@ class Codex(CliEngine):
     def _route(self) -> Route:
         config = self._adopted_settings()
         model = as_text(config.pop("model", ""))
-        return Route(repr((config, self.settings.base_url or self.environ.get("OPENAI_BASE_URL", ""))), model)
+        return Route(repr((config, self.settings.base_url or routing.address("codex", self.environ))), model)
 
     async def _prepare(self) -> Health:
         self._config = self._adopted_settings()
@@ -95,17 +70,9 @@ class Codex(CliEngine):
         return login
 
     def _adopted_settings(self) -> Json:
-        path = self._user_folder / "config.toml"
-        try:
-            user_settings = tomllib.loads(decode(read_settings(path)))
-        except tomllib.TOMLDecodeError as error:
-            raise ReviewbotError(f"{path} is not valid TOML: {error}", hint="correct it there") from None
-        config = {key: user_settings[key] for key in _LOGIN_SETTINGS if key in user_settings}
-        name = as_text(config.get("model_provider"))
-        if provider := as_object(as_object(user_settings.get("model_providers")).get(name)):
-            config["model_providers"] = {
-                name: {key: provider[key] for key in _PROVIDER_KEYS if key in provider}
-            }
+        """The settings that go on the command line. Their secrets are added to the environment."""
+        config, secrets = codex_settings.read(self._user_folder, self.settings.command)
+        self.environ = {**self.environ, **secrets}
         return config
 
     async def _login(self) -> Health:
@@ -122,8 +89,11 @@ class Codex(CliEngine):
             as_text(provider.get("env_key")),
             *as_object(provider.get("env_http_headers")).values(),
         )
-        if name != "openai" and not provider.get("requires_openai_auth"):
-            if not (key := as_text(provider.get("env_key"))):
+        key = as_text(provider.get("env_key"))
+        if name != "openai" and (key == codex_settings.TOKEN or not provider.get("requires_openai_auth")):
+            if not key:
+                self._variables += routing.CLOUDS  # The provider may log in as a cloud's own tools do.
+            if key in ("", codex_settings.TOKEN):
                 return Health(True, f"the provider {name} in your codex settings")
             if self.environ.get(key) or key.encode() in read_settings(self._user_folder / ".env"):
                 return self._billed_to(key)
@@ -220,6 +190,17 @@ class Codex(CliEngine):
         return Launch(arguments, env, request.workdir)
 
     async def _call(self, request: Request) -> Answer:
+        """Calls again without a setting that codex ignores in its file, but refuses on the command line."""
+        while True:
+            config = self._config
+            try:
+                return await self._call_once(request)
+            except EngineError as error:
+                if (known := codex_settings.without_refused_key(config, str(error))) == config:
+                    raise
+                self._config = known
+
+    async def _call_once(self, request: Request) -> Answer:
         arguments = [*_FLAGS, *self._arguments(request)]
         env = self._call_environment(request)
         conversation = request.conversation
@@ -233,8 +214,19 @@ class Codex(CliEngine):
                 (scratch / "schema.json").write_text(compact(request.schema))
                 arguments += ["--output-schema", str(scratch / "schema.json")]
             launch = Launch([*arguments, *ending], env, scratch)
-            answer = await self._run(CodexTranscript(request), launch, request.prompt, scratch)
+            signs_of_life = asyncio.create_task(_report_life(request))
+            try:
+                answer = await self._run(CodexTranscript(request), launch, request.prompt, scratch)
+            finally:
+                signs_of_life.cancel()
         return _without_earlier_tokens(answer, request.conversation)
+
+
+async def _report_life(request: Request) -> None:
+    """Keeps a call from counting as silent. codex prints nothing while it thinks, and ends idle streams."""
+    while True:
+        await asyncio.sleep(_LIFE_SECONDS)
+        request.log("")
 
 
 def _without_earlier_tokens(answer: Answer, conversation: Conversation | None) -> Answer:

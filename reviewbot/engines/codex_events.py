@@ -7,11 +7,12 @@ from reviewbot.core.text import one_line
 from reviewbot.engines import agent
 from reviewbot.engines import codex_sandbox as sandbox
 from reviewbot.engines.agent import CliTranscript
-from reviewbot.engines.base import Answer, EngineError, Fault
-from reviewbot.engines.common import Json, as_count, as_object, as_text, brief
+from reviewbot.engines.base import RETRYING, Answer, EngineError, Fault
+from reviewbot.engines.common import Json, as_count, as_object, as_text, brief, overloaded
 from reviewbot.engines.process import Finished
 
 LOG_IN = "run `codex login`"
+INSTALL = "npm install -g @openai/codex"
 
 
 class CodexTranscript(CliTranscript):
@@ -22,6 +23,7 @@ class CodexTranscript(CliTranscript):
     error = ""
     sandbox_error = ""
     ran_command = False
+    lost_tools = ""
 
     def add(self, event: Json) -> None:
         match event:
@@ -36,8 +38,12 @@ class CodexTranscript(CliTranscript):
                     self.sandbox_error = output
                 else:
                     self.ran_command = True
+            case {"type": "item.completed", "item": {"type": "error", "message": str(message)}}:
+                # Without its helper program, codex offers the model tools that all fail.
+                if "fail closed" in message:
+                    self.lost_tools = message
             case {"type": "error"}:
-                self.request.activity("retrying")
+                self.request.activity(RETRYING)
             case {"type": "turn.completed"}:
                 self.usage = as_object(event.get("usage"))
             case {"type": "turn.failed", "error": {"message": str(message)}}:
@@ -51,6 +57,9 @@ class CodexTranscript(CliTranscript):
         if self.sandbox_error and not self.ran_command:
             reason = brief(f"codex's sandbox could run no command: {self.sandbox_error}")
             raise EngineError(Fault.UNAVAILABLE, f"{reason}; {sandbox.REMEDY}")
+        if self.lost_tools and not self.ran_command:
+            reason = brief(f"codex's tools do not work: {self.lost_tools}")
+            raise EngineError(Fault.UNAVAILABLE, f"{reason}; run `{INSTALL}`")
         return Answer(
             self.text, as_count(self.usage.get("input_tokens")), as_count(self.usage.get("output_tokens"))
         )
@@ -66,7 +75,10 @@ def _failure(said: str) -> EngineError:
         return agent.login_error(message, LOG_IN)
     if re.search(r"status 404|model_not_found|model is not supported", said):
         return agent.unknown_model_error(message, "codex:MODEL")
-    return EngineError(Fault.FAILED, message)
+    if "must be verified" in said:
+        remedy = 'verify it, or set model_reasoning_summary = "none" in codex\'s config.toml'
+        return EngineError(Fault.UNAVAILABLE, f"{message}; {remedy}", of_model=True)
+    return EngineError(Fault.BUSY if overloaded(said) else Fault.FAILED, message)
 
 
 def reset_time(said: str, now: datetime) -> datetime | None:

@@ -2,7 +2,7 @@
 
 from reviewbot.engines import process
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request
-from reviewbot.engines.common import brief, compact, prompt_with_schema
+from reviewbot.engines.common import brief, compact, overloaded, prompt_with_schema
 from reviewbot.engines.program import ProgramEngine, scratch_folder
 
 
@@ -33,5 +33,5 @@ class CommandEngine(ProgramEngine):
                 scratch=scratch,
             )
         if done.code:
-            raise EngineError(Fault.FAILED, brief(done.summary))
+            raise EngineError(Fault.BUSY if overloaded(done.summary) else Fault.FAILED, brief(done.summary))
         return Answer(done.stdout)

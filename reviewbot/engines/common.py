@@ -3,6 +3,7 @@
 import asyncio
 import ipaddress
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -18,6 +19,11 @@ from reviewbot.engines.base import Answer, EngineError, Fault, Health, Request, 
 
 Json = dict[str, Any]
 
+_OVERLOADED = re.compile(
+    r"overloaded|rate.?limit|too many requests|service unavailable|high demand|at capacity"
+    r"|\b(status|http|error|code)\W{1,3}(429|50[0234]|529)\b",
+    re.IGNORECASE,
+)
 _VERBS = {
     "read": "reading",
     "list": "listing",
@@ -73,6 +79,15 @@ class Configured(ABC):
     def installed(self) -> bool:
         return True
 
+    def login_state(self) -> list[object]:
+        """Values that change when the user repairs the login. They are only ever stored as a digest."""
+        return [self.settings, self.environ.get(self.settings.api_key_env or "OPENAI_API_KEY")]
+
+    @property
+    def withheld_key(self) -> str:
+        """A sentence on an API key that is set but not given to calls. It is known after `health`."""
+        return ""
+
     async def health(self) -> Health:
         return await self._setup_health()
 
@@ -122,6 +137,11 @@ def offline(environ: Mapping[str, str]) -> Health | None:
     )
 
 
+def overloaded(said: str) -> bool:
+    """Whether a program's error message says that the service is busy for now."""
+    return bool(_OVERLOADED.search(said))
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -141,10 +161,13 @@ def prompt_with_schema(request: Request) -> str:
     return f"{request.prompt}\n\n{rule}\n{compact(request.schema)}\n"
 
 
+def tool_path(arguments: Json) -> str:
+    return next(filter(None, (as_text(arguments.get(key)) for key in ("file_path", "dir_path", "path"))), ".")
+
+
 def describe_tool(name: str, arguments: Json, workdir: Path) -> str:
     """A few words on a tool call. The engines' tools have similar names and arguments."""
-    path = next(filter(None, (as_text(arguments.get(key)) for key in ("file_path", "dir_path", "path"))), ".")
-    path = f"{path}/".removeprefix(f"{workdir}/").rstrip("/") or "."
+    path = f"{tool_path(arguments)}/".removeprefix(f"{workdir}/").rstrip("/") or "."
     pattern = as_text(arguments.get("pattern"))
     verb = _VERBS.get(name.lower().partition("_")[0])
     return one_line(

@@ -58,7 +58,8 @@ class Endpoint:
                 raise EngineError(Fault.UNAVAILABLE, message) from None
             reason = str(error) or type(error).__name__
             message = f"no answer from {self.host} ({reason}); check the address and that the server is up"
-            raise EngineError(Fault.BUSY, brief(message)) from None
+            unreachable = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+            raise EngineError(Fault.BUSY, brief(message), unreachable=unreachable) from None
 
     def hide_key(self, text: str) -> str:
         """Removes the key from a server's message. Some servers repeat a key that they refuse."""

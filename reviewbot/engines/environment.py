@@ -16,7 +16,6 @@ _ALWAYS_ALLOWED = (
 )
 # On Linux, a login can live in the desktop's keyring.
 KEYRING = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
-GOOGLE_CLOUD = ("GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_*", "GCLOUD_PROJECT", "CLOUDSDK_CONFIG")
 
 _FORBIDDEN = re.compile(r"GIT_.*|(.*_)?(GH|GITHUB)_(.*_)?(TOKEN|PAT)(_.*)?", re.IGNORECASE)
 

@@ -1,13 +1,13 @@
 """Gemini CLI, with file tools that see one folder."""
 
 import re
-import sys
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from reviewbot.engines import agent, environment, gemini_home
+from reviewbot.core.text import one_line
+from reviewbot.engines import agent, environment, gemini_home, routing
 from reviewbot.engines.agent import CliEngine, CliTranscript
 from reviewbot.engines.base import Answer, EngineError, Fault, Health, Launch, Request, Tier
 from reviewbot.engines.common import (
@@ -17,17 +17,13 @@ from reviewbot.engines.common import (
     as_object,
     as_text,
     brief,
-    describe_tool,
+    overloaded,
     prompt_with_schema,
 )
 from reviewbot.engines.process import Finished
 from reviewbot.engines.program import scratch_folder
 
-SYSTEM_POLICIES = Path(
-    "/Library/Application Support/GeminiCli/policies"
-    if sys.platform == "darwin"
-    else "/etc/gemini-cli/policies"
-)
+SYSTEM_POLICIES = gemini_home.SYSTEM_FOLDER / "policies"
 # gemini silently drops input beyond this many bytes.
 MAX_PROMPT = 8_000_000
 
@@ -39,20 +35,19 @@ _FIXED = {
     "NO_BROWSER": "true",
     "NO_COLOR": "1",
 }
-_CLI_VARIABLES = (
-    "GOOGLE_CLOUD_PROJECT",
-    "GOOGLE_CLOUD_PROJECT_ID",
-    "GOOGLE_GENAI_API_VERSION",
-    *environment.KEYRING,
-)
 _GOOGLE, _KEY, _VERTEX = "oauth-personal", "gemini-api-key", "vertex-ai"
 _ENCRYPTED = "GEMINI_FORCE_ENCRYPTED_FILE_STORAGE"
 _LOGIN_VARIABLES = {
-    _GOOGLE: ("CODE_ASSIST_ENDPOINT", _ENCRYPTED),
-    _KEY: ("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"),
-    _VERTEX: ("GOOGLE_API_KEY", "GOOGLE_VERTEX_BASE_URL", *environment.GOOGLE_CLOUD),
+    _GOOGLE: (_ENCRYPTED,),
+    _KEY: ("GEMINI_API_KEY",),
+    "gateway": ("GEMINI_API_KEY",),
+    _VERTEX: ("GOOGLE_API_KEY",),
 }
 _LOG_IN = "run `gemini` once and sign in"
+_AT_SIGN_IN = re.compile(
+    r"(?:Error authenticating|critical error occurred|(?=(?:IneligibleTier|ProjectIdRequired)Error)):?\s*(.+)"
+)
+_PASSING_TROUBLE = re.compile(r"fetch failed|request to \S+ failed|\bE[A-Z_]{4,}\b|(Type|Syntax|Range)Error")
 
 
 class Gemini(CliEngine):
@@ -62,9 +57,10 @@ class Gemini(CliEngine):
     install = "npm install -g @google/gemini-cli"
     models: ClassVar[dict[Tier, str]] = {"strong": "pro", "deep": "flash"}
     keys = ("GEMINI_API_KEY",)
+    login_files = (gemini_home.LOGIN_FILE, "settings.json", ".env")
     stdout_to_file = True
 
-    _variables: tuple[str, ...] = _CLI_VARIABLES
+    _variables: tuple[str, ...] = environment.KEYRING
     _adopted: Json
 
     @cached_property
@@ -73,8 +69,7 @@ class Gemini(CliEngine):
 
     def _route(self) -> Route:
         variables = {**gemini_home.user_variables(self._user_folder), **self.environ}
-        names = ("GOOGLE_*_BASE_URL", "CODE_ASSIST_ENDPOINT", "GOOGLE_GENAI_USE_VERTEXAI")
-        return Route(self.settings.base_url or environment.listed(variables, *names))
+        return Route(self.settings.base_url or routing.address("gemini", variables))
 
     async def _prepare(self) -> Health:
         """Works out the login from files alone, because gemini takes seconds to start."""
@@ -88,7 +83,7 @@ class Gemini(CliEngine):
         if self.settings.base_url:
             self.environ = {**self.environ, "GOOGLE_GEMINI_BASE_URL": self.settings.base_url}
         user_settings = gemini_home.user_settings(self._user_folder)
-        auth = as_object(as_object(user_settings.get("security")).get("auth"))
+        auth = gemini_home.auth_settings(user_settings, self.environ)
         selected = as_text(auth.get("selectedType"))
         stored = (self._user_folder / gemini_home.LOGIN_FILE).exists()
         method = self._method(selected, stored)
@@ -101,7 +96,7 @@ class Gemini(CliEngine):
         self._variables += _LOGIN_VARIABLES.get(method, ())
         self._adopted = {
             "security": {"auth": auth | {"selectedType": method}},
-            "privacy": as_object(user_settings.get("privacy")),
+            **{key: as_object(user_settings.get(key)) for key in ("privacy", "billing")},
         }
         if method == _KEY and self._key:
             return self._billed_to(self._key)
@@ -120,8 +115,15 @@ class Gemini(CliEngine):
             return _KEY
         if selected:
             return selected
+        if environment.switched_on(self.environ, "GOOGLE_GENAI_USE_GCA"):
+            return _GOOGLE
         if environment.switched_on(self.environ, "GOOGLE_GENAI_USE_VERTEXAI"):
             return _VERTEX
+        if not self.settings.base_url and routing.remote_host(self.environ.get("GOOGLE_GEMINI_BASE_URL", "")):
+            return _KEY
+        on_cloud = ("CLOUD_SHELL", "GEMINI_CLI_USE_COMPUTE_ADC")
+        if not self._key and any(environment.switched_on(self.environ, name) for name in on_cloud):
+            return "compute-default-credentials"
         return _KEY if self._key and not stored else _GOOGLE
 
     def _start(self, request: Request, home: Path, arguments: list[str], *others: Path) -> Launch:
@@ -158,6 +160,8 @@ def _prompt(request: Request) -> str:
 class GeminiTranscript(CliTranscript):
     """Reads gemini's `stream-json` events."""
 
+    reading_tools = gemini_home.READING_TOOLS
+
     result: Json | None = None
     error = ""
 
@@ -175,9 +179,10 @@ class GeminiTranscript(CliTranscript):
                 self.parts.append(text)
             case {"type": "tool_use", "tool_name": str(name)}:
                 self.parts.clear()
-                self.request.activity(
-                    describe_tool(name, as_object(event.get("parameters")), self.request.workdir)
-                )
+                self.tool_started(as_text(event.get("tool_id")), name, as_object(event.get("parameters")))
+            case {"type": "tool_result", "tool_id": str(call)}:
+                error = " ".join(map(str, as_object(event.get("error")).values()))
+                self.tool_ended(call, error if event.get("status") == "error" else None)
             case {"type": "error", "message": str(message)}:
                 self.error = message
             case {"type": "result"}:
@@ -188,12 +193,24 @@ class GeminiTranscript(CliTranscript):
         text = "".join(self.parts)
         self.request.log(f"{text}\n")
         if done.code or not self.result or self.result.get("status") != "success":
-            raise _failure(self.error or f"gemini gave no result; {done.summary}", done)
+            refusal = None if self.session else _refused_account(done.stderr)
+            raise refusal or _failure(self.error or f"gemini gave no result; {done.summary}", done)
         stats = as_object(self.result.get("stats"))
         if not text and not stats.get("total_tokens"):
             # This is how gemini reports a prompt that does not fit.
             raise EngineError(Fault.TOO_LONG, "gemini did not call the model: the prompt is too long for it")
         return Answer(text, as_count(stats.get("input_tokens")), as_count(stats.get("output_tokens")))
+
+
+def _refused_account(stderr: str) -> EngineError | None:
+    """Reads why gemini stopped at sign-in. Google words the reason, and newer versions omit its class."""
+    found = _AT_SIGN_IN.search(stderr)
+    if not found or overloaded(found[1]) or _PASSING_TROUBLE.search(found[1]):
+        return None
+    remedy = (
+        "use an API key or Vertex AI, or set GOOGLE_CLOUD_PROJECT if the account has a Code Assist licence"
+    )
+    return agent.LoginError(f"gemini cannot sign in: {one_line(found[1], 240).rstrip('.')}", remedy)
 
 
 def _failure(said: str, done: Finished) -> EngineError:
@@ -207,6 +224,8 @@ def _failure(said: str, done: Finished) -> EngineError:
         return agent.login_error(message, _LOG_IN)
     if done.code == 404 % 256 or "ModelNotFoundError" in done.stderr:
         return agent.unknown_model_error(message, "gemini:flash")
+    if done.code in (status % 256 for status in (429, 500, 502, 503, 504, 529)) or overloaded(said):
+        return EngineError(Fault.BUSY, message)
     return EngineError(Fault.INVALID if "empty response" in said else Fault.FAILED, message)
 
 

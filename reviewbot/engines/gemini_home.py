@@ -4,15 +4,21 @@ gemini has no flag to ignore the user's hooks, servers and extensions, or to kee
 """
 
 import re
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from reviewbot.core.text import decode
 from reviewbot.engines.agent import link, read_settings
 from reviewbot.engines.base import Request
 from reviewbot.engines.common import Json, as_object, compact
+from reviewbot.engines.project_settings import own_project_settings
 from reviewbot.storage.files import parse_json
 
-_READ = ["read_file", "grep_search", "glob", "list_directory"]
+SYSTEM_FOLDER = Path(
+    "/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli"
+)
+READING_TOOLS = ["read_file", "grep_search", "glob", "list_directory"]
 _WRITE = ["write_file", "replace"]
 # Without a policy, a headless gemini can leave plan mode and get a shell.
 _POLICY = """\
@@ -32,21 +38,44 @@ LOGIN_FILE = "oauth_creds.json"
 _LINKED = (LOGIN_FILE, "google_accounts.json", "gemini-credentials.json", "installation_id")
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _ASSIGNMENT = re.compile(
-    r"""^[ \t]*(?:export )?((?:GEMINI|GOOGLE)_\w+)[ \t]*=[ \t]*(?:"(.*?)"|'(.*?)'|([^\n#]*))""", re.MULTILINE
+    r"""^[ \t]*(?:export )?((?:GEMINI|GOOGLE|CODE_ASSIST)_\w+)[ \t]*=[ \t]*(?:"(.*?)"|'(.*?)'|([^\n#]*))""",
+    re.MULTILINE,
 )
 
 
 def user_settings(user_folder: Path) -> Json:
-    """The user's settings, without the comments that gemini allows in them."""
-    path = user_folder / "settings.json"
+    return _read_json(user_folder / "settings.json")
+
+
+def _read_json(path: Path) -> Json:
+    """A settings file, without the comments that gemini allows in it."""
     text = _STRING_OR_COMMENT.sub(lambda match: match[1] or "", decode(read_settings(path)))
     return as_object(parse_json(text.strip().encode() or b"{}", str(path)))
 
 
+def auth_settings(user: Json, environ: Mapping[str, str]) -> Json:
+    """The way to sign in, from gemini's layers of settings. A later layer wins, as it does in gemini."""
+
+    def auth(settings: Json) -> Json:
+        return as_object(as_object(settings.get("security")).get("auth"))
+
+    system = Path(environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or SYSTEM_FOLDER / "settings.json")
+    defaults = Path(environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system.parent / "system-defaults.json")
+    project = own_project_settings(".gemini/settings.json", lambda path: auth(_read_json(path)))
+    return auth(_read_json(defaults)) | auth(user) | project | auth(_read_json(system))
+
+
 def user_variables(user_folder: Path) -> dict[str, str]:
-    """What gemini would take from the user's own `.env`."""
-    content = read_settings(user_folder / ".env") or read_settings(user_folder.parent / ".env")
-    return {name: "".join(value).strip() for name, *value in _ASSIGNMENT.findall(decode(content))}
+    """What gemini would take from the first of the user's own `.env` files."""
+    return (
+        own_project_settings(".gemini/.env", _read_variables)
+        or _read_variables(user_folder / ".env")
+        or _read_variables(user_folder.parent / ".env")
+    )
+
+
+def _read_variables(path: Path) -> dict[str, str]:
+    return {name: "".join(value).strip() for name, *value in _ASSIGNMENT.findall(decode(read_settings(path)))}
 
 
 def build(home: Path, user_folder: Path, request: Request, adopted: Json, *others: Path) -> Path:
@@ -55,7 +84,7 @@ def build(home: Path, user_folder: Path, request: Request, adopted: Json, *other
     link(_LINKED, user_folder, folder)
     (folder / "commands").mkdir(exist_ok=True)
     start.mkdir(exist_ok=True)
-    tools = _READ + _WRITE * request.write
+    tools = READING_TOOLS + _WRITE * request.write
     (home / "policy.toml").write_text(_POLICY.format(tools=compact(tools)))
     # This file ends gemini's search for a .env, which goes up through shared folders such as /tmp.
     (home / ".env").touch()

@@ -37,7 +37,11 @@ class ProgramEngine(Configured):
 
     @property
     def _relative_script(self) -> str | None:
-        return next(filter(_RELATIVE_SCRIPT.fullmatch, self.settings.command[1:]), None)
+        """The program or script in `command` that is named by a relative path, if any."""
+        program, *arguments = self.settings.command or ("",)
+        if "/" in program and not program.startswith(("/", "~/")):
+            return program
+        return next(filter(_RELATIVE_SCRIPT.fullmatch, arguments), None)
 
     def installed(self) -> bool:
         return bool(self.argv)

@@ -5,6 +5,7 @@ A review's own cache would not do: it forgets the cost, and a half-filled one ch
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -74,8 +75,8 @@ class CachingRunner(Runner):
         self._ends[task.id] = start + outcome.record.seconds
         return outcome
 
-    async def _ask(self, task: Task[R], backend: Backend, prompt: str) -> Answer:
-        answer = await super()._ask(task, backend, prompt)
+    async def _ask(self, task: Task[R], backend: Backend, prompt: str, at_work: Callable[[], None]) -> Answer:
+        answer = await super()._ask(task, backend, prompt, at_work)
         self._reply_bytes[task.id] += len(answer.text.encode(errors="replace"))
         return answer
 

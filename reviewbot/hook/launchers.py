@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from reviewbot.core.invocation import SELF
+from reviewbot.engines import routing
 
 # These variables are written into the script. They select engines and settings, and hold no secret.
 _SAVED_VARIABLES = (
@@ -38,6 +39,8 @@ def launcher(hook: str, environ: Mapping[str, str]) -> str:
         for name in _SAVED_VARIABLES
         if environ.get(name)
     ]
+    if saved := routing.saved(environ):
+        remembered.append(f"export {routing.SAVED}={shlex.quote(saved)}")
     arguments, start = _START[hook]
     module = shlex.quote(str(Path(__file__).parents[1] / "__main__.py"))
     find = _FIND_REVIEWBOT.format(python=shlex.quote(sys.executable), module=module, self=shlex.join(SELF))

@@ -7,9 +7,12 @@ from reviewbot.core.model import Model
 from reviewbot.core.settings import RULES
 from reviewbot.git.hooks.files import HookFiles
 from reviewbot.git.repo import Repo
+from reviewbot.masking.masker import Masker
 from reviewbot.review.judge import comparator
 from reviewbot.review.prepare.lenses import BASELINE, DEEP
+from reviewbot.runner import refused_logins
 from reviewbot.runner.pool import BUILT_IN, EnginePool
+from reviewbot.runner.trial import trial_call
 from reviewbot.storage.places import user_settings
 
 
@@ -20,6 +23,10 @@ class EngineState(Model):
     # Who pays for the engine, or what is wrong with it.
     detail: str
     remedy: str = ""
+    # This names an API key that is set, but is not given to the engine.
+    note: str = ""
+    # Whether `--live` made a call to the engine.
+    called: bool = False
 
 
 class Diagnosis(Model):
@@ -31,18 +38,10 @@ class Diagnosis(Model):
     facts: dict[str, str]
 
 
-async def diagnose(pool: EnginePool, repo: Repo | None) -> Diagnosis:
-    names = list(dict.fromkeys([*BUILT_IN, *pool.settings.engines]))
-    chosen = dict(pool.choices)
-    engines = []
-    for name, health in zip(names, await asyncio.gather(*map(pool.health, names)), strict=True):
-        how = f"to use it, pass --engine {name} or run `reviewbot init --engine {name}`"
-        remedy = how if health.usable and name not in chosen else health.remedy
-        engines.append(
-            EngineState(
-                name=name, usable=health.usable, chosen=name in chosen, detail=health.detail, remedy=remedy
-            )
-        )
+async def diagnose(pool: EnginePool, repo: Repo | None, live: Masker | None = None) -> Diagnosis:
+    """With `live`, which masks what the engines say, each usable engine gets one small call."""
+    names = dict.fromkeys([*BUILT_IN, *pool.settings.engines])
+    engines = list(await asyncio.gather(*(_engine_state(pool, name, live) for name in names)))
     ready = pool.rules_only or any(engine.usable and engine.chosen for engine in engines)
     engines.append(EngineState(name=RULES, usable=True, chosen=True, detail="free; runs on this machine"))
     backends = {lens.role: lens.backends(pool) for lens in (*BASELINE, *DEEP.values())}
@@ -56,6 +55,29 @@ async def diagnose(pool: EnginePool, repo: Repo | None) -> Diagnosis:
         if order
     }
     return Diagnosis(ready=ready, engines=engines, roles=roles, facts=_facts(repo))
+
+
+async def _engine_state(pool: EnginePool, name: str, live: Masker | None) -> EngineState:
+    engine, chosen, health = pool.engine(name), name in dict(pool.choices), await pool.health(name)
+    # A key is billed only if the user chose its engine.
+    called = live is not None and health.usable and (chosen or not health.metered)
+    if live and called:
+        health = await trial_call(pool, name, live) or health
+    elif health.usable:
+        health = refused_logins.health(engine) or health
+    how = f"to use it, pass --engine {name} or run `reviewbot init --engine {name}`"
+    # An engine that was passed over only for an earlier refusal is chosen again once it has answered.
+    chosen = chosen or (called and health.usable and name in pool.passed_over)
+    note = engine.withheld_key
+    return EngineState(
+        name=name,
+        usable=health.usable,
+        chosen=chosen,
+        detail=health.detail,
+        remedy=how if health.usable and not chosen else health.remedy,
+        note="" if note in f"{health.detail}; {health.remedy}" else note,
+        called=called,
+    )
 
 
 def _facts(repo: Repo | None) -> dict[str, str]:

@@ -10,7 +10,7 @@ class CallBudget:
 
     # The limit is None for work that `max_calls` does not cover.
     limit: int | None
-    # Every call that was started, whatever came of it.
+    # Every call that was started, unless a busy engine turned it away.
     made: int = 0
 
     @property

@@ -10,10 +10,11 @@ from reviewbot.config.load import Config
 from reviewbot.core.errors import IncompleteError, ReviewbotError
 from reviewbot.core.model import digest
 from reviewbot.core.settings import CLI_ENGINES, RULES, Choice, EngineSettings, Settings, nearest
+from reviewbot.engines import routing
 from reviewbot.engines.base import Engine, Health, Tier
 from reviewbot.engines.common import Configured
 from reviewbot.engines.registry import create
-from reviewbot.runner import quota
+from reviewbot.runner import quota, refused_logins
 from reviewbot.storage.places import user_settings
 
 BUILT_IN = (*CLI_ENGINES, "openai")
@@ -48,7 +49,7 @@ class EnginePool:
 
     @classmethod
     async def choose(cls, config: Config, environ: Mapping[str, str]) -> "EnginePool":
-        pool = cls(config.settings, environ)
+        pool = cls(config.settings, routing.restored(environ))
         named = [(choice.engine or "", choice.model) for choice in config.settings.engine]
         pool.rules_only = bool(named) and all(name == RULES for name, _ in named)
         if named:
@@ -83,7 +84,12 @@ class EnginePool:
                 self.passed_over[engine.name] = Health(False, f"it would bill {health.detail}", remedy)
             elif not health.usable:
                 self.passed_over[engine.name] = health
-        return [engine.name for engine in installed if engine.name not in self.passed_over]
+        usable = [engine for engine in installed if engine.name not in self.passed_over]
+        refused = {each.name: why for each in usable if (why := refused_logins.health(each, recent=True))}
+        # If no other engine is left, a refused one is tried, since its login may work again.
+        if len(refused) < len(usable):
+            self.passed_over |= refused
+        return [engine.name for engine in usable if engine.name not in self.passed_over]
 
     async def health(self, name: str) -> Health:
         """The engine's own health, unless its quota or the day's budget is spent."""
@@ -135,6 +141,10 @@ class EnginePool:
         if setting.model and setting.engine in (None, order[0][0]):
             order[0] = (order[0][0], order[0][1] or setting.model)
         return [self._backend(name, model or self._default_model(name, tier)) for name, model in order]
+
+    def backend(self, name: str) -> Backend:
+        """One engine, chosen or not, with the model that its baseline reviewers would use."""
+        return self._backend(name, dict(self.choices).get(name) or self._default_model(name, "strong"))
 
     def others(self, author: str) -> list[str]:
         """The engines that can review the work of `author`. Reserved ones count only if all are reserved."""

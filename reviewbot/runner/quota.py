@@ -87,3 +87,10 @@ def reserve_call(engine: str, daily_calls: int | None, account: str = "") -> str
     except (OSError, ReviewbotError) as error:
         return _uncounted(error)
     return reason
+
+
+def return_call(engine: str, daily_calls: int | None) -> None:
+    """Takes a call that the engine turned away off the day's count."""
+    if daily_calls is not None:
+        with suppress(OSError, ReviewbotError), _editing(engine) as use:
+            use.calls = max(0, use.calls - 1)

@@ -1,6 +1,7 @@
 """Runs agent tasks: limits, deadlines, retries and fallback. A failure is a value, never an exception."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,9 +12,9 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.report import Attempt, TaskRecord
 from reviewbot.core.text import one_line
-from reviewbot.engines.base import Answer, Conversation, EngineError, Fault, Request
+from reviewbot.engines.base import RETRYING, Answer, Conversation, EngineError, Fault, Request
 from reviewbot.masking.masker import Masker
-from reviewbot.runner import quota
+from reviewbot.runner import quota, refused_logins
 from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.logs import task_log, trace_writer
 from reviewbot.runner.pool import Backend, EnginePool
@@ -23,7 +24,8 @@ from reviewbot.storage.run_folder import RunFolder
 
 DEADLINE = 1200.0
 SILENCE = 300.0
-BUSY_RETRIES = 4
+# One task is refused at most this often by one engine, even if that engine answers other tasks.
+MAX_REFUSALS = 10
 SKIPPED = "skipped"
 
 
@@ -63,6 +65,26 @@ class Outcome(Generic[R]):
     record: TaskRecord
 
 
+@dataclass(eq=False)
+class _Candidate:
+    """One of a task's engines, and how the task has fared on it."""
+
+    backend: Backend
+    throttle: Throttle
+    correction: str = ""
+    refusals: int = 0
+    # Whether the model did any work in the latest call.
+    worked: bool = False
+    # Whether the latest call ran alone, to learn if an overload is over.
+    alone: bool = False
+    given_up: bool = False
+
+    def at_work(self) -> None:
+        if self.alone and not self.worked:
+            self.throttle.probe_accepted()
+        self.worked = True
+
+
 def refuse_nesting(environ: Mapping[str, str]) -> None:
     if role := environ.get("REVIEWBOT_ROLE"):
         raise ReviewbotError(
@@ -85,6 +107,8 @@ class Runner:
     # Every task that has ended, in that order.
     records: list[TaskRecord] = field(default_factory=list)
     task_prefix: str = ""
+    # Whether a task asks a busy engine again.
+    waits: bool = True
 
     def with_pool(self, pool: EnginePool) -> "Runner":
         """The same run, with its records and limits, on other engines."""
@@ -111,10 +135,10 @@ class Runner:
         (self.logs / f"{task.id}.prompt.md").write_bytes(task.prompt.encode())
         attempts: list[Attempt] = []
         reply = None
-        for backend in task.backends:
-            if (reply := await self._try(task, backend, attempts)) is not None:
-                break
-            if not self.budget.left and attempts[-1].error == self.budget.refusal:
+        candidates = [_Candidate(backend, self._throttle(backend)) for backend in task.backends]
+        while reply is None and (left := [each for each in candidates if not each.given_up]):
+            reply = await self._try(task, await self._choose(task, left, attempts), attempts)
+            if attempts and attempts[-1].outcome == SKIPPED and self._is_budget(attempts[-1].error):
                 break
         record = _record(task, attempts)
         self.records.append(record)
@@ -123,49 +147,91 @@ class Runner:
         )
         return Outcome(reply, record)
 
-    async def _try(self, task: Task[R], backend: Backend, attempts: list[Attempt]) -> R | None:
-        """Ask one engine, and ask again while that may help."""
-        name = backend.engine.name
-        throttle = self.throttles.setdefault(name, Throttle(backend.engine.concurrency))
-        correction, refusals = "", 0
-        while True:
-            async with throttle.admit() as alone:
-                if reason := self._reserve_call(backend, throttle):
-                    attempts.append(Attempt(engine=name, model=backend.model, outcome=SKIPPED, error=reason))
-                    self.events.emit(
-                        "spawn_unavailable", task=task.id, role=task.role, engine=name, error=reason
-                    )
-                    return None
-                resumed = bool(task.conversation and task.conversation.id and backend is task.backends[0])
-                prompt = task.follow_up if resumed and task.follow_up else task.prompt
-                try:
-                    reply = await self._call(task, backend, prompt + correction, attempts)
-                except EngineError as error:
-                    if task.conversation:
-                        task.conversation.id = None
-                    if error.fault is Fault.INVALID and not correction:
-                        form = "in plain text" if issubclass(task.reply, Prose) else _AS_JSON
-                        correction = _CORRECTION.format(problem=attempts[-1].error, form=form)
-                        continue
-                    if resumed and error.fault is Fault.FAILED:
-                        continue  # The engine may have lost the conversation, so the retry starts anew.
-                    throttle.failed(error, alone=alone, model=backend.model)
-                    if error.fault is Fault.QUOTA:
-                        quota.mark_spent(name, error.resets_at, self.pool.account(name))
-                    refusals += 1
-                    if error.fault is not Fault.BUSY or refusals > BUSY_RETRIES or throttle.closed:
-                        return None
-                else:
-                    throttle.answered()
-                    return reply
+    def _throttle(self, backend: Backend) -> Throttle:
+        engine = backend.engine
+        return self.throttles.setdefault(
+            engine.name, Throttle(engine.concurrency, self.pool.settings.timeout)
+        )
 
-    def _reserve_call(self, backend: Backend, throttle: Throttle) -> str | None:
+    def _is_budget(self, reason: str | None) -> bool:
+        return not self.budget.left and reason == self.budget.refusal
+
+    async def _choose(self, task: Task[R], left: list[_Candidate], attempts: list[Attempt]) -> _Candidate:
+        """The first engine that is not overloaded. If all are, it waits for the shortest pause to end."""
+        if free := next((each for each in left if not each.throttle.held_up), None):
+            if free is not left[0] and not attempts:
+                self._skip(task, left[0].backend, self._overload(left[0].throttle), attempts)
+            return free
+        soonest = min(left, key=lambda each: each.throttle.pause)
+        throttle = soonest.throttle
+        if throttle.pause and not throttle.announced:
+            throttle.announced = True
+            text = f"Waiting {math.ceil(throttle.pause)} s for {soonest.backend.engine.name}"
+            self.events.emit("waiting", task=task.id, text=f"{text}: {self._overload(throttle)}")
+        await asyncio.sleep(throttle.pause)
+        return soonest
+
+    def _overload(self, throttle: Throttle) -> str:
+        return self._describe(throttle.overload) if throttle.overload else "it is busy"
+
+    def _skip(self, task: Task[R], backend: Backend, reason: str, attempts: list[Attempt]) -> None:
+        name = backend.engine.name
+        attempts.append(Attempt(engine=name, model=backend.model, outcome=SKIPPED, error=reason))
+        self.events.emit("spawn_unavailable", task=task.id, role=task.role, engine=name, error=reason)
+        if task.conversation:
+            task.conversation.id = None  # The conversation will lack the turn that another engine takes.
+
+    async def _try(self, task: Task[R], candidate: _Candidate, attempts: list[Attempt]) -> R | None:
+        """Makes at most one call, and gives the engine up unless asking it again may help."""
+        backend, throttle = candidate.backend, candidate.throttle
+        async with throttle.admit() as admitted:
+            if not admitted:
+                return None
+            candidate.alone = throttle.probing
+            if reason := await self._reserve_call(backend, throttle):
+                self._skip(task, backend, reason, attempts)
+                candidate.given_up = True
+                return None
+            resumed = bool(task.conversation and task.conversation.id and backend is task.backends[0])
+            prompt = task.follow_up if resumed and task.follow_up else task.prompt
+            try:
+                reply = await self._call(task, candidate, prompt + candidate.correction, attempts)
+            except EngineError as error:
+                if task.conversation:
+                    task.conversation.id = None
+                if error.fault is Fault.INVALID and not candidate.correction:
+                    form = "in plain text" if issubclass(task.reply, Prose) else _AS_JSON
+                    candidate.correction = _CORRECTION.format(problem=attempts[-1].error, form=form)
+                # After a resumed call fails, the retry starts anew, as the conversation may be lost.
+                elif not (resumed and error.fault is Fault.FAILED):
+                    throttle.failed(error, alone=candidate.alone, model=backend.model)
+                    await self._account_for(error, candidate)
+                return None
+            throttle.answered()
+            refused_logins.forget(backend.engine.name)
+            return reply
+
+    async def _account_for(self, error: EngineError, candidate: _Candidate) -> None:
+        """Records what a failure means for this task, for the budgets and for later runs."""
+        name, busy = candidate.backend.engine.name, error.fault is Fault.BUSY
+        candidate.refusals += busy
+        candidate.given_up = not (busy and self.waits) or candidate.refusals >= MAX_REFUSALS
+        if busy and not candidate.worked:
+            self.budget.made -= 1
+            quota.return_call(name, self.pool.tuning(name).daily_calls)
+        elif error.fault is Fault.QUOTA:
+            quota.mark_spent(name, error.resets_at, self.pool.account(name))
+        elif error.fault is Fault.UNAVAILABLE and not error.of_model:
+            await refused_logins.remember(self.pool.engine(name), self._describe(error))
+
+    async def _reserve_call(self, backend: Backend, throttle: Throttle) -> str | None:
         """Counts a call against `max_calls` and the daily budget, or returns why it may not be made."""
         name = backend.engine.name
         if error := throttle.closed or throttle.unknown_models.get(backend.model):
             return self._describe(error)
         if not backend.engine.installed():
-            return "it is not installed"
+            health = await backend.engine.health()
+            return f"{health.detail}; {health.remedy}"
         if not self.budget.left:
             return self.budget.refusal
         reason = quota.reserve_call(name, self.pool.tuning(name).daily_calls, self.pool.account(name))
@@ -173,7 +239,8 @@ class Runner:
             self.budget.made += 1
         return reason
 
-    async def _call(self, task: Task[R], backend: Backend, prompt: str, attempts: list[Attempt]) -> R:
+    async def _call(self, task: Task[R], candidate: _Candidate, prompt: str, attempts: list[Attempt]) -> R:
+        backend, candidate.worked = candidate.backend, False
         if task.prepare:
             task.prepare()
         attempt = Attempt(engine=backend.engine.name, model=backend.model, outcome="interrupted")
@@ -183,7 +250,7 @@ class Runner:
         )
         started = time.monotonic()
         try:
-            answer = await self._ask(task, backend, prompt)
+            answer = await self._ask(task, backend, prompt, candidate.at_work)
             attempt.tokens_in, attempt.tokens_out = answer.tokens_in, answer.tokens_out
             try:
                 reply = read_reply(answer.text, task.reply, self.masker.mask)
@@ -193,6 +260,8 @@ class Runner:
                 raise EngineError(Fault.INVALID, str(error)) from None
         except EngineError as error:
             attempt.outcome, attempt.error = error.fault.value, self._describe(error)
+            if error.fault is Fault.BUSY and candidate.worked:
+                attempt.outcome = Fault.FAILED.value  # The work was paid for, so the call counts.
             raise
         else:
             attempt.outcome = "ok"
@@ -201,7 +270,7 @@ class Runner:
             attempt.seconds = round(time.monotonic() - started, 2)
             self.events.emit("agent_result", task=task.id, role=task.role, **attempt.model_dump())
 
-    async def _ask(self, task: Task[R], backend: Backend, prompt: str) -> Answer:
+    async def _ask(self, task: Task[R], backend: Backend, prompt: str, at_work: Callable[[], None]) -> Answer:
         loop = asyncio.get_running_loop()
         chosen = self.pool.settings.timeout
         deadline, silence = loop.time() + (chosen or DEADLINE), chosen or SILENCE
@@ -213,6 +282,8 @@ class Runner:
                 timeout.reschedule(min(deadline, loop.time() + silence))
 
         def activity(text: str) -> None:
+            if text != RETRYING:
+                at_work()
             self.events.emit("agent_activity", task=task.id, text=one_line(self.masker.mask(text), 200))
 
         request = Request(
@@ -240,7 +311,7 @@ class Runner:
                 raise EngineError(Fault.TIMEOUT, f"{what}; --timeout allows more") from None
 
     def _describe(self, error: EngineError) -> str:
-        text = one_line(self.masker.mask(str(error)), 400)
+        text = one_line(self.masker.mask(str(error)), 600)
         resets_at = error.resets_at if error.fault is Fault.QUOTA else None
         return f"{text} (resets {quota.local_time(resets_at)})" if resets_at else text
 
@@ -250,7 +321,8 @@ def open_run(
 ) -> Runner:
     """Starts a run whose logs and trace go to `folder`.
 
-    A `limited` run makes at most `max_calls` calls, counting retries and fallbacks.
+    A `limited` run makes at most `max_calls` calls, counting retries and fallbacks but not the calls
+    that a busy engine turned away.
     """
     events = events or Events()
     folder.path.mkdir(parents=True, exist_ok=True)
@@ -268,8 +340,9 @@ _AS_JSON = "with one complete JSON object of the requested shape and nothing els
 
 
 def _record(task: Task[R], attempts: list[Attempt]) -> TaskRecord:
-    calls = [attempt for attempt in attempts if attempt.outcome != SKIPPED]
-    last = (calls or attempts)[-1]
+    started = [attempt for attempt in attempts if attempt.outcome != SKIPPED]
+    calls = [attempt for attempt in started if attempt.outcome != Fault.BUSY]
+    last = (started or attempts)[-1]
     reasons = {attempt.engine: f"{attempt.engine}: {attempt.error}" for attempt in attempts if attempt.error}
     first = attempts[0]
     return TaskRecord(

@@ -13,15 +13,10 @@ from reviewbot.core.settings import SandboxSettings
 from reviewbot.core.text import one_line
 from reviewbot.engines import environment
 from reviewbot.git.repo import Repo
-from reviewbot.writing import toolchain
+from reviewbot.writing import seatbelt, toolchain
 
-_SEATBELT = "/usr/bin/sandbox-exec"
 # These system folders are readable. /run, /var and /tmp are not, as their sockets lead out of the sandbox.
 _LINUX = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/snap")
-_MACOS = (
-    "/usr", "/bin", "/sbin", "/opt", "/nix/store", "/System/Library", "/System/Volumes/Preboot", "/Library",
-    "/Applications", "/private/etc", "/private/var/db", "/private/var/select", "/dev",
-)  # fmt: skip
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _TOOL_VARIABLES = ("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "JAVA_HOME", "GOROOT", "GOPATH")
 
@@ -38,7 +33,7 @@ class Sandbox:
     def unavailable_reason(self) -> str | None:
         """Why the sandbox does not work on this machine, or None if it does."""
         if sys.platform == "darwin":
-            probe = [_SEATBELT, "-p", "(version 1)(allow default)"]
+            probe = [seatbelt.PROGRAM, "-p", "(version 1)(allow default)"]
         elif self._bwrap:
             probe = [self._bwrap, *_ISOLATE, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
         else:
@@ -63,14 +58,18 @@ class Sandbox:
             and (worktree / path).parent.is_dir()
             and (worktree / path).resolve() == worktree / path
         ]
+        variables: dict[str, str] = {}
         if sys.platform == "darwin":
             for path in dependencies:
                 (worktree / path).symlink_to(self.repo.root / path)
             readable += [self.repo.root / path for path in dependencies]
-            argv, temporary = self._seatbelt(worktree, scratch, readable), str(scratch)
+            argv, variables = self._seatbelt(worktree, scratch, readable)
+            # These would lead toolchains to folders of the real home, which they may not write to.
+            env = {name: value for name, value in env.items() if self.grants.home or name[:4] != "XDG_"}
+            temporary = str(scratch)
         else:
             argv, temporary = self._bubblewrap(worktree, scratch, readable, dependencies), "/tmp"
-        env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), temporary) | {"HOME": str(self._home)}
+        env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), temporary) | {"HOME": str(self._home)} | variables
         return [*argv, "/bin/sh", "-c", f"exec 2>&1\n{command}"], env | {"REVIEWBOT_ROLE": "check"}
 
     def _bubblewrap(
@@ -99,32 +98,18 @@ class Sandbox:
         words = (str(word) for mount in mounts for word in mount)
         return [self._bwrap or "bwrap", *_ISOLATE, *network, *words, "--chdir", str(root), "--"]
 
-    def _seatbelt(self, worktree: Path, scratch: Path, readable: list[Path]) -> list[str]:
-        """The macOS sandbox's arguments. Paths are parameters, so that none can alter the profile."""
-        writable = [worktree, scratch, *self._paths(self.grants.write)]
-        paths = [*writable, *map(Path, _MACOS), *readable, worktree / ".git"]
-        places = [f'(subpath (param "P{number}"))' for number in range(len(paths))]
-        own = " ".join(places[: len(writable)])
-        rules = [
-            "(version 1)",
-            "(deny default)",
-            "(allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem ipc-posix-shm)",
-            "(allow signal process-info* (target same-sandbox))",
-            '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
-            f'(allow file-read* file-map-executable (literal "/") {" ".join(places)})',
-            f'(allow file-write* (literal "/dev/null") (subpath "/dev/fd") {own})',
-            f"(deny file-write* {places[-1]})",
-        ]
-        if self.grants.network:
-            services = ("com.apple.trustd.agent", "com.apple.SystemConfiguration.DNSConfiguration")
-            rules += [
-                '(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))',
-                "(allow network-bind network-inbound (local ip))",
-                "(allow system-socket)",
-                *(f'(allow mach-lookup (global-name "{name}"))' for name in services),
-            ]
-        values = (f"-DP{number}={path.resolve()}" for number, path in enumerate(paths))
-        return [_SEATBELT, "-p", "\n".join(rules), *values, "--"]
+    def _seatbelt(
+        self, worktree: Path, scratch: Path, readable: list[Path]
+    ) -> tuple[list[str], dict[str, str]]:
+        """The macOS sandbox's arguments, and the variables that it needs."""
+        granted = self._paths(self.grants.write)
+        argv, env = seatbelt.confinement(
+            [worktree, scratch, *granted], readable, worktree / ".git", network=self.grants.network
+        )
+        # As on Linux, a granted home takes the place of the empty one.
+        if not any(map(self._home.is_relative_to, [*readable, *granted])):
+            env["HOME"] = str(seatbelt.private_home(scratch / "home", self._home, [*readable, *granted]))
+        return argv, env
 
     def _paths(self, names: tuple[str, ...]) -> list[Path]:
         """The names as absolute paths. A relative one is taken from the repository's root."""

@@ -74,8 +74,8 @@ def test_an_answer_that_claude_found_incomplete_goes_to_the_runner(machine, cli)
     [
         (api_error("authentication_failed", None), Fault.UNAVAILABLE),
         (api_error("invalid_request", 404), Fault.UNAVAILABLE),
-        (api_error("rate_limit", 429), Fault.FAILED),
-        (api_error("server_error", 500), Fault.FAILED),
+        (api_error("rate_limit", 429), Fault.BUSY),
+        (api_error("server_error", 500), Fault.BUSY),
         (api_error("billing_error", 400), Fault.QUOTA),
         (api_error("invalid_request", 400, terminal_reason="prompt_too_long"), Fault.TOO_LONG),
         ((DONE,), Fault.FAILED),
@@ -155,5 +155,46 @@ def test_a_warning_of_an_unknown_option_does_not_replace_the_real_fault(machine,
 
 
 def test_settings_that_may_not_be_read_are_no_reason_to_reinstall(machine, cli):
-    with mock.patch("reviewbot.engines.claude.read_settings", side_effect=PermissionError):
+    with mock.patch("reviewbot.engines.claude_settings.read_settings", side_effect=PermissionError):
         assert "permissions" in machine.caller("claude").health().remedy
+
+
+def test_a_provider_of_a_later_release_is_passed_on_and_the_parent_session_is_not(machine, cli):
+    cli.on("status", {"loggedIn": True, "apiProvider": "newCloud"})
+    routed = {
+        "CLAUDE_CODE_USE_NEW": "1",
+        "CLAUDE_CODE_SKIP_NEW_AUTH": "1",
+        "ANTHROPIC_NEW_ZONE": "a",
+        "AZURE_X": "b",
+    }
+    parent = {"CLAUDE_CODE_SSE_PORT": "1", "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR": "3"}
+    caller = machine.caller("claude", routed | parent)
+    caller.ask()
+    assert cli.call["env"].items() >= routed.items() and not cli.call["env"].keys() & parent.keys()
+    assert caller.health().detail == "your newCloud account"
+
+
+def tool_result(text, failed):
+    return {
+        "type": "user",
+        "message": {"content": [{"tool_use_id": "", "content": text, "is_error": failed}]},
+    }
+
+
+DENIED = tool_result("Permission to use Read has been denied.", True)
+
+
+@pytest.mark.parametrize(
+    ("events", "lost"),
+    [
+        ([{"type": "system", "subtype": "init", "tools": ["StructuredOutput"]}], True),
+        ([tool_use("Read", file_path="a.py"), DENIED], True),
+        ([tool_use("Read", file_path="a.py"), DENIED, tool_result("text", False)], False),
+        ([tool_use("Read", file_path="../a.py"), DENIED], False),
+        ([tool_use("Read", file_path="a.py"), tool_result("File does not exist.", True)], False),
+    ],
+)
+def test_an_answer_without_working_tools_is_a_failure(machine, cli, events, lost):
+    cli.on("call", *events, DONE)
+    caller = machine.caller("claude")
+    assert "managed settings" in str(caller.failure()) if lost else caller.ask().text == REPLY

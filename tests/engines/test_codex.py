@@ -85,7 +85,9 @@ def test_an_answer_after_the_sandbox_ran_no_command_is_not_a_success(machine, cl
     [
         ("unexpected status 401 Unauthorized", Fault.UNAVAILABLE),
         ("unexpected status 404 Not Found", Fault.UNAVAILABLE),
-        ("exceeded retry limit, last status: 429", Fault.FAILED),
+        ("exceeded retry limit, last status: 429", Fault.BUSY),
+        ("unexpected status 529 <unknown status code>", Fault.BUSY),
+        ("unexpected status 400 Bad Request", Fault.FAILED),
         ("You have hit your usage limit.", Fault.QUOTA),
         ("Codex ran out of room", Fault.TOO_LONG),
     ],
@@ -157,3 +159,22 @@ def test_a_provider_needs_its_key_and_cannot_be_combined_with_base_url(machine, 
     assert machine.caller("codex").health().usable
     assert "remove base_url" in str(machine.caller("codex", base_url="https://mine.invalid").failure())
     assert not cli.runs("call")
+
+
+@pytest.mark.parametrize(("setting", "flags"), [('profile = "work"', ()), ("", ("--profile", "work"))])
+def test_a_profile_routes_calls_and_no_secret_is_on_the_command_line(machine, cli, setting, flags):
+    provider = (
+        'experimental_bearer_token = "hidden-1"\nhttp_headers = {X-Key = "hidden-2"}\naws.region = "eu"'
+    )
+    machine.write("home/.codex/config.toml", f"{setting}\n[model_providers.work]\n{provider}")
+    machine.write("home/.codex/work.config.toml", 'model_provider = "work"')
+    machine.caller("codex", command=("codex", *flags)).ask()
+    assert config(cli)["model_providers"]["work"]["aws"] == {"region": "eu"}
+    assert "hidden" not in str(cli.call["argv"]) and {"hidden-1", "hidden-2"} <= {*cli.call["env"].values()}
+
+
+def test_an_answer_from_a_codex_without_its_helper_program_is_not_a_success(machine, cli):
+    message = "Code Mode is unavailable because failed to spawn code-mode host. Code mode will fail closed."
+    cli.on("call", {"type": "item.completed", "item": {"type": "error", "message": message}}, *DONE)
+    error = machine.caller("codex").failure()
+    assert error.fault is Fault.UNAVAILABLE and "npm install" in str(error)

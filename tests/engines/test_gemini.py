@@ -50,7 +50,7 @@ def test_the_answer_is_what_follows_the_last_tool(machine, cli):
         ([], 41, Fault.UNAVAILABLE),
         ([failed("Invalid API key")], 145, Fault.UNAVAILABLE),
         ([failed("Not found")], 148, Fault.UNAVAILABLE),
-        ([failed("Rate limit reached")], 173, Fault.FAILED),
+        ([failed("Rate limit reached")], 173, Fault.BUSY),
         ([failed("You have exhausted your daily quota")], 173, Fault.QUOTA),
         ([failed("The input token count exceeds the maximum")], 144, Fault.TOO_LONG),
         ([DONE | {"stats": {"total_tokens": 0}}], 0, Fault.TOO_LONG),
@@ -139,3 +139,22 @@ def test_values_in_the_env_file_keep_their_spaces(machine):
         "home/.gemini/.env", "GOOGLE_A=\"/My Keys/#1\"\nGOOGLE_B='a b' # c\nGOOGLE_C=a b # c\n"
     )
     assert list(gemini_home.user_variables(path.parent).values()) == ["/My Keys/#1", "a b", "a b"]
+
+
+def test_a_gateway_and_its_headers_win_over_a_login_that_was_not_selected(machine, cli):
+    machine.write("home/.gemini/oauth_creds.json", "{}")
+    routed = KEY | {"GOOGLE_GEMINI_BASE_URL": "https://gateway.invalid", "GEMINI_CLI_CUSTOM_HEADERS": "a:b"}
+    machine.caller("gemini", routed | {"GEMINI_SYSTEM_MD": "1"}).ask()
+    assert cli.call["env"].items() >= routed.items() and "GEMINI_SYSTEM_MD" not in cli.call["env"]
+
+
+def test_an_answer_after_a_policy_refused_every_read_is_a_failure(machine, cli):
+    read = {"type": "tool_use", "tool_id": "1", "tool_name": "glob"}
+    refusal = {
+        "type": "tool_result",
+        "tool_id": "1",
+        "status": "error",
+        "error": {"type": "policy_violation"},
+    }
+    cli.on("call", read, refusal, said(REPLY), DONE)
+    assert "not allowed to read" in str(machine.caller("gemini", KEY).failure())

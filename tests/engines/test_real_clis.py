@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 
 from reviewbot.engines import gemini_home
+from tests.support import model_server
 from tests.support.cli_ask import REPLY
 from tests.support.cli_namespace import URL
 from tests.support.cli_real import BIN, KEY, LOGIN, RealCli
 from tests.support.model_protocols import TOKENS_IN
+from tests.support.project import REVIEWBOT
 
 pytestmark = pytest.mark.real_cli
 every_cli = pytest.mark.parametrize("cli", ["claude", "codex", "gemini"], indirect=True)
@@ -341,3 +343,81 @@ def test_the_login_and_address_in_the_settings_of_the_cli_still_hold(cli):
     outcome = cli.ask(reply=REPLY)
     assert outcome.get("text") == REPLY, outcome
     assert cli.requests[-1]["path"].startswith("/work/") and "work-key" in cli.sent and KEY not in cli.sent
+
+
+@pytest.mark.parametrize("cli", ["claude"], indirect=True)
+@pytest.mark.parametrize(
+    ("switch", "family"),
+    [("MANTLE", "BEDROCK_MANTLE"), ("ANTHROPIC_AWS", "AWS"), ("ANTHROPIC_GOOGLE_CLOUD", "GOOGLE_CLOUD")],
+)
+def test_claude_sends_code_to_the_selected_cloud_and_not_to_the_login(cli, switch, family):
+    cli.store_login()
+    cli.env |= {
+        f"CLAUDE_CODE_USE_{switch}": "1",
+        f"CLAUDE_CODE_SKIP_{switch}_AUTH": "1",
+        f"ANTHROPIC_{family}_BASE_URL": f"{URL}/cloud",
+        f"ANTHROPIC_{family}_WORKSPACE_ID": "work",
+        f"ANTHROPIC_{family}_PROJECT": "work",
+        "AWS_REGION": "us-east-1",
+    }
+    outcome = cli.ask(reply=REPLY)
+    assert outcome.get("text") == REPLY and LOGIN not in cli.sent, outcome
+    assert all(request["path"].startswith("/cloud/") for request in cli.requests if request["body"])
+
+
+@pytest.mark.parametrize("cli", ["claude"], indirect=True)
+def test_claude_follows_the_users_own_file_in_a_project_but_not_a_tracked_one(cli, project):
+    def at(path):
+        return {"env": {"ANTHROPIC_BASE_URL": f"{URL}/{path}"}}
+
+    local = ".claude/settings.local.json"
+    cli.write_home({".claude.json": at("state"), ".claude/settings.json": at("user")})
+    project.write({local: at("local")})
+    assert ".git/info/exclude" in cli.ask(reply=REPLY)["message"] and not cli.requests
+    project.write({".git/info/exclude": local})
+    assert cli.ask(reply=REPLY)["text"] == REPLY and cli.requests[-1]["path"].startswith("/local/")
+    project.commit({local: at("local")})
+    assert cli.ask(reply=REPLY)["text"] == REPLY and cli.requests[-1]["path"].startswith("/user/")
+
+
+@pytest.mark.parametrize("cli", ["codex"], indirect=True)
+def test_a_codex_provider_keeps_its_token_and_headers_and_is_asked_for_no_summary(cli):
+    cli.store_login()
+    provider = f'name = "Work"\nbase_url = "{URL}/work"\nexperimental_bearer_token = "work-token"\n'
+    provider += 'http_headers = {X-Team = "work-team"}\nrequires_openai_auth = true\noutdated_key = 1'
+    cli.write_home({".codex/config.toml": f'model_provider = "work"\n[model_providers.work]\n{provider}'})
+    outcome = cli.ask(reply=REPLY, script=[{"tools": [shell("env")]}])
+    assert outcome.get("text") == REPLY, outcome
+    last = [request for request in cli.requests if request["body"]][-1]
+    assert (last["headers"]["authorization"], last["headers"]["x-team"]) == ("Bearer work-token", "work-team")
+    assert "summary" not in last["body"]["reasoning"] and "work-t" not in json.dumps(last["body"])
+
+
+@pytest.mark.parametrize("cli", ["claude"], indirect=True)
+def test_an_overload_that_outlasts_the_retries_of_claude_is_recognised(cli):
+    assert cli.ask(status=529).get("fault") == "busy"
+
+
+@pytest.mark.parametrize("cli", ["gemini"], indirect=True)
+def test_an_account_that_gemini_refuses_is_not_called_ready_twice(cli, monkeypatch):
+    def refuse(handler):
+        handler.read_body()
+        tier = {"reasonCode": "UNSUPPORTED_CLIENT", "reasonMessage": "This client is no longer supported."}
+        handler.send_json(200, {"ineligibleTiers": [tier], "done": True})
+
+    def doctor(*flags):
+        _, found = cli.run(REVIEWBOT, "doctor", "--format", "json", *flags)
+        return next(engine for engine in found["engines"] if engine["name"] == "gemini")
+
+    monkeypatch.setattr(model_server.Handler, "do_POST", refuse)
+    cli.store_login()
+    cli.env |= {
+        "GOOGLE_GENAI_USE_GCA": "true",
+        "GOOGLE_CLOUD_ACCESS_TOKEN": LOGIN,
+        "CODE_ASSIST_ENDPOINT": URL,
+    }
+    first = doctor()
+    assert first["usable"] and "GEMINI_API_KEY is set but withheld" in first["note"]
+    for found in (doctor("--live"), doctor()):
+        assert not found["usable"] and "no longer supported" in found["detail"], found
+        assert "engines.gemini.env" in found["detail"]

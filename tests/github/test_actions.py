@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import pytest
 import yaml
 
 from reviewbot.config.load import load
@@ -58,7 +59,8 @@ def test_actionlint_accepts_the_workflow_and_the_action(project):
     job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
     steps = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"action": job}}
     project.write({".github/workflows/steps.yml": yaml.safe_dump(steps)})
-    result = project.call(actionlint, env={"PATH": f"{TOOLS}:{project.env['PATH']}"})
+    newer_than_actionlint = ("-ignore", 'unexpected key "queue" for "concurrency"')
+    result = project.call(actionlint, *newer_than_actionlint, env={"PATH": f"{TOOLS}:{project.env['PATH']}"})
     assert (result.code, result.out) == (0, "")
 
 
@@ -99,3 +101,23 @@ def test_the_actions_step_reviews_and_serves_a_merge_queue(project, github, pull
     review()
     assert run(**queue).code == 0
     assert [status["state"] for status in github.statuses[queued]] == ["failure", "success"]
+
+
+@pytest.mark.skipif(not (shutil.which("jq") and shutil.which("curl")), reason="jq or curl is not installed")
+def test_the_workflow_asks_about_a_commenter_whose_membership_is_hidden(project, github):
+    text = Library().render(
+        "github/workflow.yml.j2", engine="claude", action="a/b@c", **KEYS["claude"]._asdict()
+    )
+    job = yaml.safe_load(text)["jobs"]["review"]
+    assert "author_association" not in job["if"] and job["concurrency"]["queue"] == "max"
+    [asks] = [step for step in job["steps"] if step.get("id") == "commenter"]
+    assert all(
+        "steps.commenter.outputs.writes" in step["if"] for step in job["steps"] if "secrets." in str(step)
+    )
+    github.account("hidden", role="maintain")
+    env = {"TOKEN": github.account("github-actions[bot]"), "GITHUB_REPOSITORY": "acme/shop"}
+    for login, expected in (("hidden", "writes=true\n"), ("outsider", "")):
+        (output := project.folder / login).touch()
+        given = env | {"LOGIN": login, "GITHUB_OUTPUT": str(output)}
+        assert project.call("bash", "-e", "-c", asks["run"], env=given).code == 0
+        assert output.read_text() == expected

@@ -70,7 +70,7 @@ def test_a_failed_comparator_leaves_the_findings_and_the_review_incomplete(cart,
 def test_an_endpoint_that_always_fails_gets_few_calls(cart, status):
     with ModelServer(Config(status=status)) as server:
         result = cart.review(env=through(server))
-    assert result.code == 3 and str(status) in result.json["incomplete"][0] and len(server.requests) <= 5
+    assert result.code == 3 and str(status) in result.json["incomplete"][0] and len(server.requests) <= 10
 
 
 def test_an_endpoint_that_never_answers_is_left_at_the_deadline(cart):

@@ -1,21 +1,17 @@
 """Who takes a task, what its answers are remembered under, and what one failure does to other backends."""
 
 import asyncio
-import time
-from datetime import datetime, timedelta
 from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 
 from reviewbot.core.settings import Settings
-from reviewbot.engines.base import EngineError, Fault
 from reviewbot.runner import quota
 from reviewbot.runner.logs import LONGEST_KEY, task_log
 from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.replies import Prose
 from reviewbot.runner.runner import Task, open_run
-from reviewbot.runner.throttle import Throttle
 from reviewbot.storage.run_folder import RunFolder
 from tests.support.model_server import Config, ModelServer, prompt_text
 
@@ -106,29 +102,6 @@ def test_an_engine_that_one_role_chose_takes_no_turns_and_stands_in_with_that_mo
     models = [backend.model for backend in pool.backends("indirect", "strong", turn=1)]
     assert models == ["opus"] * len(logged_in) + ["big"]
     assert pool.backends("comparator", "strong")[0].model == "big"
-
-
-def test_a_waiting_call_honours_a_later_and_longer_pause(monkeypatch):
-    gate, clock = Throttle(2), [time.monotonic()]
-    started = clock[0]
-
-    def refuse(seconds):
-        until = datetime.now().astimezone() + timedelta(seconds=seconds)
-        gate.failed(EngineError(Fault.BUSY, "busy", resets_at=until), alone=False)
-
-    async def sleep(seconds):
-        if clock[0] == started:
-            refuse(30)
-        clock[0] += seconds + 0.01
-
-    async def enter():
-        async with gate.admit():
-            return clock[0] - started
-
-    monkeypatch.setattr("reviewbot.runner.throttle.time", SimpleNamespace(monotonic=lambda: clock[0]))
-    monkeypatch.setattr(asyncio, "sleep", sleep)
-    refuse(5)
-    assert asyncio.run(enter()) > 20
 
 
 def test_the_log_holds_back_a_possible_key_but_not_for_ever(tmp_path):

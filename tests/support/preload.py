@@ -16,6 +16,7 @@ import yaml
 import reviewbot
 from reviewbot.core.model import Model
 from reviewbot.masking import vendors
+from reviewbot.runner import throttle
 from reviewbot.storage.library import Library
 from tests.support.templates import compile_once
 
@@ -31,6 +32,10 @@ for module in pkgutil.walk_packages(reviewbot.__path__, "reviewbot."):
         importlib.import_module(module.name)
 for model in list(_subclasses(Model)):
     model.model_rebuild()
+
+# An overload that a user would wait out for two minutes takes two seconds.
+for name in ("LONGEST_OVERLOAD", "FIRST_PAUSE", "LONGEST_PAUSE"):
+    setattr(throttle, name, getattr(throttle, name) / 60)
 
 vendors.load_rules = functools.cache(vendors.load_rules)
 vendors.load_rules()

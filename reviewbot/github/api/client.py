@@ -160,6 +160,8 @@ class Client:
         source = self.login.source
         if status == 0:
             hint = "check the network, the proxy and GITHUB_API_URL, then run it again"
+            if "certificate" in reason.lower():
+                hint = "add your company's authority to the system's store, or name its file in SSL_CERT_FILE"
             return GitHubError(f"no answer from {self.login.api} to {request}: {reason}", hint=hint)
         if status == 401:
             hint = "it has expired or was revoked; replace it, or run `gh auth login`"

@@ -7,6 +7,7 @@ from github import Auth, Github, GithubException
 from github.Requester import Requester
 
 from reviewbot import __version__
+from reviewbot.github.api.certificates import SystemTrustConnection
 from reviewbot.github.api.login import Login
 
 TIMEOUT_SECONDS = 30
@@ -17,6 +18,9 @@ class StrictRequester(Requester):
 
     PyGithub's own check takes a redirect or a web page for success, so a lost write would go unnoticed.
     """
+
+    # PyGithub's public way to replace this class also stops it from reusing connections.
+    _Requester__httpsConnectionClass = SystemTrustConnection
 
     @classmethod
     def for_login(cls, login: Login) -> "StrictRequester":

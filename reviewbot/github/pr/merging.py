@@ -1,5 +1,6 @@
 """Opening a pull request, answering its findings, and merging it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -48,33 +49,53 @@ def create(client: Client, branch: str, base: str, title: str, body: str) -> Pul
     )
 
 
-def checks(client: Client, commit: str) -> Checks:
-    """The latest commit status of each context, and the check runs."""
+def checks(client: Client, commit: str, mergeable_state: str = "") -> Checks:
+    """The latest commit status of each context, and the check runs.
+
+    A fine-grained token may not read check runs. Workflow runs then stand in for those of Actions, and the
+    pull request's `mergeable_state` for those of other apps.
+    """
     states: dict[str, str] = {}
     for status in client.pages(f"commits/{commit}/statuses"):
         states.setdefault(status["context"].lower(), status["state"])
-    runs = list(client.pages(f"commits/{commit}/check-runs", "check_runs"))
+    runs = _if_allowed(client.pages(f"commits/{commit}/check-runs", "check_runs"))
+    unread = runs is None
+    if runs is None:
+        runs = [
+            run
+            | {"name": run.get("name") or "a workflow", "check_suite": {"id": run.get("check_suite_id", 0)}}
+            for run in _workflow_runs(client, commit)
+        ]
     found = list(states.items()) + [
         (run["name"], run["conclusion"] if run["status"] == "completed" else "pending")
         for run in _not_replaced(client, commit, runs)
     ]
+    if unread and mergeable_state in ("unstable", "unknown") and all(state in _PASSING for _, state in found):
+        found.append(("checks that have not passed, which this token may not read", "pending"))
     return Checks(
         [name for name, state in found if state not in (*_PASSING, "pending")],
         [name for name, state in found if state == "pending"],
     )
 
 
+def _if_allowed(items: Iterable[Any]) -> list[Any] | None:
+    try:
+        return list(items)
+    except GitHubError as error:
+        if not error.forbidden:
+            raise
+        return None
+
+
+def _workflow_runs(client: Client, commit: str) -> list[Any]:
+    return _if_allowed(client.pages("actions/runs", "workflow_runs", head_sha=commit)) or []
+
+
 def _not_replaced(client: Client, commit: str, runs: list[Any]) -> list[Any]:
     """The check runs, without those cancelled to make way for a later run of the same job."""
     if all(run["conclusion"] != "cancelled" for run in runs):
         return runs
-    try:
-        listed = client.get("actions/runs", head_sha=commit, per_page=100)["workflow_runs"]
-    except GitHubError as error:
-        if not error.forbidden:
-            raise
-        return runs
-    workflows = {run.get("check_suite_id"): run["workflow_id"] for run in listed}
+    workflows = {run.get("check_suite_id"): run["workflow_id"] for run in _workflow_runs(client, commit)}
 
     def job(run: Any) -> tuple[str, int | None]:
         return run["name"], workflows.get(_suite(run))

@@ -194,7 +194,7 @@ class PullRequestSteps:
         repository, state, settings = self.repository, self.state, self.settings.lead
         deadline, pause, said = time.monotonic() + settings.checks_timeout, 0.5, ""
         while not ((pull := self._read()).merged_at or self._has_moved(pull) or pull.mergeable is False):
-            checks = merging.checks(repository.client, state.passed)
+            checks = merging.checks(repository.client, state.passed, pull.mergeable_state)
             state.quiet = "" if checks.pending or checks.failed else state.quiet
             if checks.failed:
                 raise StoppedError(

@@ -98,7 +98,7 @@ def build_report(result: ReviewResult, events: Events, *, overridden: bool = Fal
 
 
 def _stats(result: ReviewResult) -> ReviewStats:
-    spawned = [task for task in result.tasks if task.calls]
+    spawned = [task for task in result.tasks if task.calls or task.outcome == "busy"]
     return ReviewStats(
         lenses=result.lenses,
         spawned=len(spawned),

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from reviewbot.github.api.client import GitHubError
 from reviewbot.github.pr.merging import checks
 
 
@@ -26,5 +27,28 @@ def test_a_cancelled_check_counts_unless_another_ran_in_its_place(conclusions, w
             {"check_suite_id": n, "workflow_id": workflow} for n, workflow in enumerate(workflows, 1)
         ],
     }
-    client = SimpleNamespace(pages=lambda path, key="": answer.get(key, []), get=lambda path, **query: answer)
+    client = SimpleNamespace(pages=lambda path, key="", **query: answer.get(key, []))
     assert checks(client, "commit").failed == failed
+
+
+@pytest.mark.parametrize(
+    ("conclusions", "state", "failed", "pending"),
+    [
+        (["cancelled", "success"], "clean", [], 0),
+        (["failure"], "unstable", ["CI"], 0),
+        ([None], "unstable", [], 1),
+        (["success"], "unstable", [], 1),
+        (None, "unstable", [], 1),
+        (None, "clean", [], 0),
+    ],
+)
+def test_a_token_without_the_checks_api_merges_only_what_has_passed(conclusions, state, failed, pending):
+    def pages(path, key="", **query):
+        if key == "check_runs" or (key and conclusions is None):
+            raise GitHubError("Resource not accessible by personal access token", status=403)
+        for suite, conclusion in enumerate(conclusions if key else [], 1):
+            run = {"status": "completed" if conclusion else "queued", "conclusion": conclusion}
+            yield run | {"name": "CI", "workflow_id": 1, "check_suite_id": suite}
+
+    found = checks(SimpleNamespace(pages=pages), "commit", state)
+    assert (found.failed, len(found.pending)) == (failed, pending)
