@@ -149,7 +149,7 @@ class Claude(CliEngine):
         # An interactive claude would otherwise register itself with the desktop.
         settings: Json = self._adopted.login | {"disableDeepLinkRegistration": "disable"}
         # Even in restricted mode, the `env` in claude's state file beats the environment, but not this.
-        passed = self._call_environment(request)
+        passed = self._call_environment(request) | _FIXED
         if overruled := {name: passed.get(name, "") for name in self._adopted.in_state_file}:
             settings["env"] = overruled
         (folder / "settings.json").write_text(compact(settings))
