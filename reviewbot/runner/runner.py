@@ -15,6 +15,7 @@ from reviewbot.core.text import one_line
 from reviewbot.engines.base import RETRYING, Answer, Conversation, EngineError, Fault, Request
 from reviewbot.masking.masker import Masker
 from reviewbot.runner import quota, refused_logins
+from reviewbot.runner.attempts import SKIPPED, Candidate, task_record
 from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.logs import task_log, trace_writer
 from reviewbot.runner.pool import Backend, EnginePool
@@ -26,7 +27,6 @@ DEADLINE = 1200.0
 SILENCE = 300.0
 # One task is refused at most this often by one engine, even if that engine answers other tasks.
 MAX_REFUSALS = 10
-SKIPPED = "skipped"
 
 
 @dataclass(frozen=True)
@@ -63,26 +63,6 @@ class Outcome(Generic[R]):
     # The reply is None if every engine failed.
     reply: R | None
     record: TaskRecord
-
-
-@dataclass(eq=False)
-class _Candidate:
-    """One of a task's engines, and how the task has fared on it."""
-
-    backend: Backend
-    throttle: Throttle
-    correction: str = ""
-    refusals: int = 0
-    # Whether the model did any work in the latest call.
-    worked: bool = False
-    # Whether the latest call ran alone, to learn if an overload is over.
-    alone: bool = False
-    given_up: bool = False
-
-    def at_work(self) -> None:
-        if self.alone and not self.worked:
-            self.throttle.probe_accepted()
-        self.worked = True
 
 
 def refuse_nesting(environ: Mapping[str, str]) -> None:
@@ -135,12 +115,12 @@ class Runner:
         (self.logs / f"{task.id}.prompt.md").write_bytes(task.prompt.encode())
         attempts: list[Attempt] = []
         reply = None
-        candidates = [_Candidate(backend, self._throttle(backend)) for backend in task.backends]
+        candidates = [Candidate(backend, self._throttle(backend)) for backend in task.backends]
         while reply is None and (left := [each for each in candidates if not each.given_up]):
             reply = await self._try(task, await self._choose(task, left, attempts), attempts)
             if attempts and attempts[-1].outcome == SKIPPED and self._is_budget(attempts[-1].error):
                 break
-        record = _record(task, attempts)
+        record = task_record(task.id, task.role, task.prompt, attempts)
         self.records.append(record)
         self.events.emit(
             "agent_done", task=task.id, role=task.role, outcome=record.outcome, seconds=record.seconds
@@ -156,7 +136,7 @@ class Runner:
     def _is_budget(self, reason: str | None) -> bool:
         return not self.budget.left and reason == self.budget.refusal
 
-    async def _choose(self, task: Task[R], left: list[_Candidate], attempts: list[Attempt]) -> _Candidate:
+    async def _choose(self, task: Task[R], left: list[Candidate], attempts: list[Attempt]) -> Candidate:
         """The first engine that is not overloaded. If all are, it waits for the shortest pause to end."""
         if free := next((each for each in left if not each.throttle.held_up), None):
             if free is not left[0] and not attempts:
@@ -181,7 +161,7 @@ class Runner:
         if task.conversation:
             task.conversation.id = None  # The conversation will lack the turn that another engine takes.
 
-    async def _try(self, task: Task[R], candidate: _Candidate, attempts: list[Attempt]) -> R | None:
+    async def _try(self, task: Task[R], candidate: Candidate, attempts: list[Attempt]) -> R | None:
         """Makes at most one call, and gives the engine up unless asking it again may help."""
         backend, throttle = candidate.backend, candidate.throttle
         async with throttle.admit() as admitted:
@@ -211,7 +191,7 @@ class Runner:
             refused_logins.forget(backend.engine.name)
             return reply
 
-    async def _account_for(self, error: EngineError, candidate: _Candidate) -> None:
+    async def _account_for(self, error: EngineError, candidate: Candidate) -> None:
         """Records what a failure means for this task, for the budgets and for later runs."""
         name, busy = candidate.backend.engine.name, error.fault is Fault.BUSY
         candidate.refusals += busy
@@ -239,7 +219,7 @@ class Runner:
             self.budget.made += 1
         return reason
 
-    async def _call(self, task: Task[R], candidate: _Candidate, prompt: str, attempts: list[Attempt]) -> R:
+    async def _call(self, task: Task[R], candidate: Candidate, prompt: str, attempts: list[Attempt]) -> R:
         backend, candidate.worked = candidate.backend, False
         if task.prepare:
             task.prepare()
@@ -337,26 +317,3 @@ An earlier reply to this task could not be used: {problem}
 Do the task, and answer {form}.
 """
 _AS_JSON = "with one complete JSON object of the requested shape and nothing else"
-
-
-def _record(task: Task[R], attempts: list[Attempt]) -> TaskRecord:
-    started = [attempt for attempt in attempts if attempt.outcome != SKIPPED]
-    calls = [attempt for attempt in started if attempt.outcome != Fault.BUSY]
-    last = (started or attempts)[-1]
-    reasons = {attempt.engine: f"{attempt.engine}: {attempt.error}" for attempt in attempts if attempt.error}
-    first = attempts[0]
-    return TaskRecord(
-        id=task.id,
-        role=task.role,
-        engine=last.engine,
-        model=last.model,
-        outcome=last.outcome,
-        error=None if last.outcome == "ok" else "; ".join(reasons.values()),
-        seconds=round(sum(attempt.seconds for attempt in attempts), 2),
-        tokens_in=sum(attempt.tokens_in for attempt in attempts),
-        tokens_out=sum(attempt.tokens_out for attempt in attempts),
-        calls=len(calls),
-        prompt_bytes=len(task.prompt.encode()) * len(calls),
-        fallback_from=first.engine if (first.engine, first.model) != (last.engine, last.model) else None,
-        attempts=attempts,
-    )
