@@ -14,7 +14,7 @@ from reviewbot.core.settings import RULES
 from reviewbot.core.text import MASK, one_line, printable, quoted, split_lines
 from reviewbot.git.overlay import with_file
 from reviewbot.git.snapshot import snapshot
-from reviewbot.git.target import Target
+from reviewbot.git.target import at_commit
 from reviewbot.review.judge.batch import code_outside_change, quoted_code
 from reviewbot.review.judge.blockers import BlockerJudge
 from reviewbot.review.judge.comparator import Comparator, comparator_template
@@ -47,8 +47,6 @@ class Gate:
     project: Project
     # The document is read against this commit.
     commit: str
-    # The commit whose settings apply, if it is another one.
-    trusted: str | None
     document: GateDocument
     # Findings keep their ids among the runs that share this name.
     name: str
@@ -65,7 +63,8 @@ class Gate:
         # The workspace shows the commit with the document added to it, at `path`.
         overlay, tree, self.path = with_file(project.repo, commit, self.document.path, self.document.text)
         scope = f"{title} on {self.path}"
-        target = Target(commit, tree, self.trusted or commit, scope, project.repo.branch, title=title)
+        target = at_commit(project.repo, commit, scope, project.settings_commit)
+        target = replace(target, head=tree, branch=project.repo.branch, title=title)
         self.workspace = replace(project, clone=overlay, flags=project.flags | {"strict": True}).workspace(
             target
         )

@@ -49,6 +49,7 @@ class ReviewResult:
             date="",
             pr=target.pr,
             scope=target.scope,
+            base_reason=target.base_reason,
             branch=target.branch,
             base=target.base,
             head=target.head,
@@ -98,7 +99,7 @@ def build_report(result: ReviewResult, events: Events, *, overridden: bool = Fal
 
 
 def _stats(result: ReviewResult) -> ReviewStats:
-    spawned = [task for task in result.tasks if task.calls]
+    spawned = [task for task in result.tasks if task.calls or task.outcome == "busy"]
     return ReviewStats(
         lenses=result.lenses,
         spawned=len(spawned),
