@@ -24,7 +24,7 @@ class Scanner:
 
     def prepare(self, files: Iterable[tuple[str, str]]) -> None:
         """Does much of the work of `find` ahead, on all cores. Each file is a text and its path."""
-        from reviewbot.masking.workers import guessed_by_workers
+        from reviewbot.masking.parallel import guessed_by_workers
 
         self._guessed |= {key_of(*file): secrets for file, secrets in guessed_by_workers(files)}
 

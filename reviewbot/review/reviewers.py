@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from reviewbot.analysis import secrets, static
+from reviewbot.analysis import secrets
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import AGAIN, Dropped, TaskRecord
 from reviewbot.core.settings import RULES
@@ -34,16 +34,8 @@ class RuleResult:
 
 async def apply_rules(setup: Setup) -> RuleResult:
     """Runs the static reviewer in a thread, and adds the leaked secrets and the caller's own findings."""
-    config, settings, locator = setup.workspace.config, setup.workspace.config.settings, setup.locator
-    checked = await asyncio.to_thread(
-        static.check,
-        list(locator.changed.values()),
-        setup.workspace.head,
-        config.library,
-        config.language,
-        block_on=Severity.NIT if settings.strict else settings.block_on,
-        skipped=setup.changed.skipped.keys() | setup.changed.unreadable.keys(),
-    )
+    config, locator = setup.workspace.config, setup.locator
+    checked = await asyncio.to_thread(setup.static_review.result)
     leaks = secrets.findings(setup.changed.leaks, config.library, config.language)
     from_caller = map(setup.file_lines.in_reading, setup.request.found)
     findings = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import RootModel
 from pydantic_core import PydanticSerializationError
@@ -35,15 +35,26 @@ class Memo:
             [digest(repr(file.change), file.old, file.new) for file in files],
         )
 
-    def result(
-        self, kind: type[T], work: Callable[[], T], *inputs: object, keep: Callable[[T], bool] = bool
-    ) -> T:
-        """What `work` gives, or gave before. `inputs` are the JSON values that it depends on besides."""
-        key, stored = digest(self._code, str(kind), inputs), RootModel[kind]  # type: ignore[valid-type]
-        if found := self._cache.get([key], stored):
-            return found[key].root
-        result = work()
-        if keep(result):
-            with suppress(PydanticSerializationError):  # A notebook can hold text that is not valid Unicode.
-                self._cache.put({key: stored.model_construct(result)})
+    def entry(self, kind: type[T], *inputs: object) -> "MemoEntry[T]":
+        """The place for one result. `inputs` are the JSON values that it depends on besides the code."""
+        return MemoEntry(self._cache, digest(self._code, str(kind), inputs), kind)
+
+
+class MemoEntry(Generic[T]):
+    """One result. `earlier` is its value from another run, or None."""
+
+    def __init__(self, cache: Cache, key: str, kind: type[T]) -> None:
+        self._cache, self._key = cache, key
+        self._model = RootModel[kind]  # type: ignore[valid-type]
+        found = cache.get([key], self._model)
+        self.earlier: T | None = found[key].root if found else None
+
+    def get(self, work: Callable[[], T], keep: Callable[[T], bool] = lambda result: True) -> T:
+        """The earlier result, or else that of `work`, which is stored if `keep` accepts it."""
+        if self.earlier is not None:
+            return self.earlier
+        if not keep(result := work()):
+            return result
+        with suppress(PydanticSerializationError):  # A notebook can hold text that is not valid Unicode.
+            self._cache.put({self._key: self._model.model_construct(result)})
         return result

@@ -1,12 +1,14 @@
 """Everything that a review works out before its first model call. `--dry-run` stops here."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from reviewbot.analysis import context, focus
+from reviewbot.config.load import Config
 from reviewbot.config.trusted import BACKLOG
+from reviewbot.core.change import Codebase, SourceFile
 from reviewbot.core.model import digest
 from reviewbot.core.report import Focus
 from reviewbot.core.text import show_path
@@ -19,6 +21,7 @@ from reviewbot.review.prepare.memo import Memo
 from reviewbot.review.prepare.plan import ReviewPlan, check_bulk, make_plan
 from reviewbot.review.prepare.prompts import Prompts
 from reviewbot.review.prepare.shards import parts_of
+from reviewbot.review.prepare.static_review import StaticReview
 from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.pool import EnginePool
 from reviewbot.storage.cache import Cache
@@ -38,7 +41,7 @@ class Setup:
     locator: Locator
     file_lines: FileLines
     cache: Cache
-    memo: Memo
+    static_review: StaticReview
     notes: list[str]
     # The masked copy of the code in which agents run. It is None if no model takes part.
     workdir: Path | None
@@ -67,16 +70,20 @@ def set_up(
 
     changed = read_change(workspace, check_size)
     needs_snapshot = pool.choices and changed.texts and not dry
-    # The snapshot comes first: it shows the masker the whole tree's secrets, and keys rest on masked text.
-    with snapshot(head.tree, masker) if needs_snapshot else nullcontext() as workdir:
+    with ExitStack() as stack:
+        # The snapshot comes first, as it teaches the masker the tree's secrets and keys rest on masked text.
+        workdir = stack.enter_context(snapshot(head.tree, masker)) if needs_snapshot else None
         locator = Locator(changed.masked(masker), head, head.tree.entries)
         files = list(locator.changed.values())
-        triggers = focus.detect(files, config.library, config.settings.deep_focus) if files else []
+        memo = Memo(workspace, files, read=request.use_cache)
+        unshown = changed.skipped.keys() | changed.unreadable.keys()
+        static_review = stack.enter_context(closing(StaticReview(workspace, files, unshown, memo)))
+        if workdir:
+            static_review.start_early()
+        triggers = _triggers(files, config, memo) if files else []
         guidelines = Guidelines(workspace.trusted.base, masker)
-        memo, parts = Memo(workspace, files, read=request.use_cache), []
-        if not pool.rules_only:
-            contexts = memo.result(dict[str, context.FileContext], lambda: context.gather(files, head))
-            parts = parts_of(files, contexts, config.library, guidelines)
+        contexts = {} if pool.rules_only else _contexts(files, head, memo)
+        parts = [] if pool.rules_only else parts_of(files, contexts, config.library, guidelines)
         prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
         plan = make_plan(parts, triggers, pool, prompts, cache, request)
         notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *pool.unmet_wishes()]
@@ -91,10 +98,20 @@ def set_up(
             locator=locator,
             file_lines=FileLines(head.tree, locator.changed, changed.renumbered),
             cache=cache,
-            memo=memo,
+            static_review=static_review,
             notes=notes + guidelines.notes,
             workdir=workdir,
         )
+
+
+def _triggers(files: list[SourceFile], config: Config, memo: Memo) -> list[focus.Trigger]:
+    settings = config.settings.deep_focus
+    entry = memo.entry(list[focus.Trigger], config.library.project, settings.model_dump(mode="json"))
+    return entry.get(lambda: focus.detect(files, config.library, settings))
+
+
+def _contexts(files: list[SourceFile], codebase: Codebase, memo: Memo) -> dict[str, context.FileContext]:
+    return memo.entry(dict[str, context.FileContext]).get(lambda: context.gather(files, codebase))
 
 
 def _absence_note(absent: frozenset[str]) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import groupby
 from posixpath import basename, dirname
 
 from reviewbot.analysis import checklists, context
-from reviewbot.core.change import Codebase, SourceFile
+from reviewbot.core.change import SourceFile
 from reviewbot.core.filetypes import subject_of_test
 from reviewbot.core.model import digest
 from reviewbot.core.text import one_line, show_path
@@ -44,7 +44,10 @@ def paths_of(parts: Iterable[Part]) -> list[str]:
 
 
 def parts_of(
-    files: Sequence[SourceFile], contexts: Mapping[str, context.FileContext], library: Library, guidelines: Guidelines
+    files: Sequence[SourceFile],
+    contexts: Mapping[str, context.FileContext],
+    library: Library,
+    guidelines: Guidelines,
 ) -> list[Part]:
     """Cuts the files into parts, in an order that keeps related files together."""
     parts = []
