@@ -29,7 +29,8 @@ _EMPTY_PHRASE = re.compile(
 )
 
 # These are other tools' words for the four severities.
-_SEVERITIES = {"blocker": "critical", "high": "major", "error": "major", "low": "minor", "info": "nit"}
+SEVERITY_WORDS = {"blocker": "critical", "high": "major", "error": "major", "info": "nit", "nitpick": "nit"}
+SEVERITY_WORDS |= dict.fromkeys(("medium", "moderate", "warning", "low"), "minor")
 
 
 class Severity(StrEnum):
@@ -261,5 +262,5 @@ def loose_finding(values: dict[str, Any]) -> Finding:
     """Reads a finding that a person or another tool wrote, in which anything may be null or missing."""
     severity = str(values.get("severity")).lower()
     title = str(values.get("problem") or "").strip()[:80] or "Untitled"
-    defaults = {"title": title, "severity": _SEVERITIES.get(severity, "minor"), "file": "", "problem": ""}
+    defaults = {"title": title, "severity": SEVERITY_WORDS.get(severity, "minor"), "file": "", "problem": ""}
     return salvage(Finding, values, defaults | {"anchored": True})

@@ -5,7 +5,7 @@ from typing import Annotated, Generic, TypeVar
 
 from pydantic import BeforeValidator, Field
 
-from reviewbot.core.findings import AnyCase, Claim, Judgement, Lenient
+from reviewbot.core.findings import SEVERITY_WORDS, AnyCase, Claim, Judgement, Lenient
 from reviewbot.core.report import Theme
 
 _TEXT_FIELDS = ("quote", "why", "impact", "reproduction", "verification", "recommendation", "reasoning")
@@ -37,6 +37,8 @@ def _claim(value: object) -> object:
         key: "\n".join(map(str, item)) if isinstance(item, list) and key in _TEXT_FIELDS else item
         for key, item in value.items()
     }
+    if isinstance(severity := claim.get("severity"), str):
+        claim["severity"] = SEVERITY_WORDS.get(severity.strip().lower(), severity)
     if isinstance(scope := claim.get("scope"), str):
         claim["scope"] = _SCOPES.get("".join(filter(str.isalpha, scope.lower())), scope)
     if isinstance(code := claim.get("recommendation_code"), str):

@@ -48,6 +48,71 @@ def test_anything_else_is_invalid(text):
         read(text)
 
 
+ONE = json.dumps(finding())
+WHOLE = f'{{"findings": [{ONE}]}}'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'Perhaps {{"findings": []}}, or {{"findings": [{{"title": ...\n</think>\n\n{WHOLE}',
+        f'[THINK]{{"findings": []}}[/THINK]{WHOLE}',
+        f"Here they are:\n```json\n[{ONE}]\n```",
+        f"[{ONE},]",
+        f"[{WHOLE}]",
+        f'{{"findings": [{ONE[:-1]},}},],}}',
+        f"{{\n  // It's one bug.\n  findings: [{ONE}] /* ] */\n}}",
+        "Mine: " + str({"findings": [finding(symbol=None)]}),
+        f'The form is {{"findings": [...]}}, so:\n{WHOLE}',
+        f'The form is {{"findings": [{{"title": "...", "severity": "<level>", ...}}]}}, so:\n{WHOLE}',
+        f'{WHOLE}\nIt sends {{"retries": n, ...}} and {{"a": 1, and returns {{findings: []}}.',
+        json.dumps({"findings": [finding(severity="High", lines={"start": 6, "end": 7})]}),
+        json.dumps({"findings": [finding(quote="</think>{findings: []}")]}),
+        WHOLE.replace('"problem": "', '"problem": "\n</think>\n{findings: []}\n'),
+    ],
+)
+def test_a_reply_with_one_meaning_is_read(text):
+    assert [(found.title, found.severity) for found in read(text).findings] == [(finding()["title"], "major")]
+
+
+@pytest.mark.parametrize("code", [r"\d+\.\w", r"\bid\d\b", r"C:\users\x"])
+def test_a_backslash_that_escapes_nothing_is_kept(code):
+    text = json.dumps({"findings": [finding(quote='CODE"\n\\d')]}).replace("CODE", code)
+    assert read(text).findings[0].quote == f'{code}"\n\\d'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<think>Perhaps {"findings": []}',
+        'Perhaps {"findings": []}\n</think>',
+        '{"findings": [{"quote": "</think>{findings: []}',
+        "I would say {findings: []} if line 7 were right.",
+        '{"findings": [...]}',
+        '{"findings": [...]}\n{"findings": []}',
+        '{"findings": [,]}',
+        '{"findings": [], "error": "out of memory",}',
+        f"{{findings: [{ONE}], findings: []}}",
+        f"[{ONE}, {ONE[:40]}",
+        f'{{"minor": [{ONE}], "major": [',
+        f"{{minor: [{ONE}], major: [",
+        f"[{ONE}]\n[{json.dumps(finding(title='Other'))}]",
+        f'{WHOLE}\nAlso {{"title": "It says "no"", "severity": "critical"}}',
+        json.dumps({"findings": [finding(severity="purple")]}),
+    ],
+)
+def test_a_loose_reply_that_is_cut_or_in_doubt_is_refused(text):
+    with pytest.raises(InvalidReplyError):
+        read(text)
+
+
+@pytest.mark.parametrize("whole", [f"[{ONE}, {ONE},]", str({"findings": [finding(), finding()], "a": 1})])
+def test_no_beginning_of_a_loose_reply_is_read(whole):
+    for length in range(len(whole)):
+        with pytest.raises(InvalidReplyError):
+            read(whole[:length])
+
+
 def test_reading_is_lenient():
     claim = {
         "title": "t\ud800",
