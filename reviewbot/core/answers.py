@@ -6,7 +6,7 @@ an answer may suggest that there are results.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 # The keys under which reviewers and judges list their results.
@@ -105,7 +105,8 @@ class RepeatedKeys:
     def __init__(self) -> None:
         self.keys: list[str] = []
 
-    def __call__(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def __call__(self, given: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+        pairs = list(given)
         values = dict(pairs)
         if len(values) < len(pairs):
             self.keys += [key for key, value in pairs if value is not values[key] and value != values[key]]

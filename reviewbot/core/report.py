@@ -24,6 +24,8 @@ class Attempt(Model):
     tokens_out: int = 0
     outcome: str
     error: str | None = None
+    # What the model had to do without although it answered, such as its tools.
+    caveat: str | None = None
 
 
 class TaskRecord(Attempt):
@@ -209,6 +211,12 @@ def timestamp() -> str:
 def failures(records: Iterable[TaskRecord]) -> list[str]:
     """Describes each failed task, for a report's `incomplete`."""
     return [f"{record.id} failed. {record.error}" for record in records if record.error]
+
+
+def caveats(records: Iterable[TaskRecord]) -> list[str]:
+    """Notes on what models had to do without, each cause once."""
+    notes = (f"{r.engine} was limited: {r.caveat}." for r in records if r.caveat)
+    return list(dict.fromkeys(notes))
 
 
 def estimate_tokens(prompt_bytes: int) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.report import estimate_tokens, failures
+from reviewbot.core.report import caveats, estimate_tokens, failures
 from reviewbot.council import documents, rules, scorecard
 from reviewbot.council.jobs import RESULT, CouncilJob
 from reviewbot.council.members import CHAIR, Council, Speaker, choose_council
@@ -128,7 +128,7 @@ def _card(job: CouncilJob, discussion: Discussion, seconds: float) -> Scorecard:
     setup, council, t = briefing.setup, discussion.council, discussion.t
     incomplete = [*failures(records), *briefing.gaps]
     engines = {speaker.backends[0].engine.name for speaker in council.everyone}
-    notes = [*council.notes, *briefing.notes]
+    notes = [*council.notes, *briefing.notes, *caveats(records)]
     notes += [
         f"{record.id}: {'; '.join(wording.setbacks(record, t))}"
         for record in records

@@ -42,6 +42,10 @@ class Request:
     # The agent may start its CLI's own sub-agents, under the same confinement.
     sub_agents: bool = False
     conversation: Conversation | None = None
+    # This receives seconds that the call spent in a server's queue, which count towards no time limit.
+    waited: Callable[[float], None] = lambda seconds: None
+    # This says what is wrong with a reply that only needs restating, for an engine that can ask for that.
+    fault_of_form: Callable[[str], str | None] = lambda text: None
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ class Answer:
     text: str
     tokens_in: int = 0
     tokens_out: int = 0
+    # What the model had to do without, such as its tools, with the remedy. The report shows it.
+    caveat: str | None = None
 
 
 class Fault(StrEnum):

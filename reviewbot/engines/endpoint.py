@@ -1,4 +1,4 @@
-"""The HTTP connection to one chat endpoint. Redirects are not followed, so the key reaches one host only."""
+"""The HTTP connection to one model service. Redirects are not followed, so the key reaches one host only."""
 
 import re
 import ssl
@@ -22,7 +22,7 @@ _MIN_KEY_LENGTH = 12
 
 
 class Endpoint:
-    """Posts to a chat completions URL. Proxies and certificates come from `environ`, not `os.environ`."""
+    """Posts under one base URL. Proxies and certificates come from `environ`, not `os.environ`."""
 
     def __init__(self, base_url: str, key: str, environ: Mapping[str, str]) -> None:
         """Raises `ValueError` for an address that cannot be used."""
@@ -33,7 +33,7 @@ class Endpoint:
             raise ValueError("it must not hold a user name or password")
         if not base_url.isascii() or not re.fullmatch(r"([\w:-]{1,63}\.)*[\w:-]{0,63}", url.hostname):
             raise ValueError("its host is malformed, or it is not ASCII")
-        path = url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        path = url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses") + "/"
         try:
             self._url = httpx.URL(url._replace(path=path).geturl())
         except httpx.InvalidURL as error:
@@ -41,14 +41,19 @@ class Endpoint:
         self._key = key
         self._environ = environ
         self._client: httpx.AsyncClient | None = None
+        self._has_answered = False
         self.host = url.netloc
+        self.is_openai = f".{url.hostname}".endswith((".api.openai.com", ".openai.azure.com"))
 
     @asynccontextmanager
-    async def post(self, body: Json) -> AsyncIterator[httpx.Response]:
+    async def post(self, path: str, body: Json) -> AsyncIterator[httpx.Response]:
         """Yields the response before its body is read. A network failure raises `EngineError`."""
         self._client = self._client or self._new_client()
+        folder, mark, query = self._url.raw_path.partition(b"?")
+        url = self._url.copy_with(raw_path=folder + path.encode() + mark + query)
         try:
-            async with self._client.stream("POST", self._url, content=compact(body)) as response:
+            async with self._client.stream("POST", url, content=compact(body)) as response:
+                self._has_answered = True
                 yield response
         except (httpx.TransportError, ssl.SSLError) as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
@@ -58,7 +63,9 @@ class Endpoint:
                 raise EngineError(Fault.UNAVAILABLE, message) from None
             reason = str(error) or type(error).__name__
             message = f"no answer from {self.host} ({reason}); check the address and that the server is up"
-            raise EngineError(Fault.BUSY, brief(message)) from None
+            # A server that could never be reached is not overloaded, and is not worth minutes of waiting.
+            absent = isinstance(error, httpx.ConnectError | httpx.ProxyError) and not self._has_answered
+            raise EngineError(Fault.UNAVAILABLE if absent else Fault.BUSY, brief(message)) from None
 
     def hide_key(self, text: str) -> str:
         """Removes the key from a server's message. Some servers repeat a key that they refuse."""

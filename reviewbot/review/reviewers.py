@@ -103,6 +103,7 @@ def _results_by_part(
         part: PartResult(
             engine=record.engine,
             model=record.model,
+            caveat=record.caveat,
             findings={
                 position: finding
                 for position, finding in findings.items()

@@ -17,7 +17,7 @@ from reviewbot.runner import quota
 from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.logs import task_log, trace_writer
 from reviewbot.runner.pool import Backend, EnginePool
-from reviewbot.runner.replies import InvalidReplyError, Prose, R, read_reply, strict_schema
+from reviewbot.runner.replies import InvalidReplyError, Prose, R, fault_of_form, read_reply, strict_schema
 from reviewbot.runner.throttle import Throttle
 from reviewbot.storage.run_folder import RunFolder
 
@@ -185,6 +185,7 @@ class Runner:
         try:
             answer = await self._ask(task, backend, prompt)
             attempt.tokens_in, attempt.tokens_out = answer.tokens_in, answer.tokens_out
+            attempt.caveat = answer.caveat
             try:
                 reply = read_reply(answer.text, task.reply, self.masker.mask)
                 if task.check:
@@ -212,6 +213,11 @@ class Runner:
             if not timeout.expired():
                 timeout.reschedule(min(deadline, loop.time() + silence))
 
+        def waited(seconds: float) -> None:
+            nonlocal deadline
+            deadline += seconds
+            alive("")
+
         def activity(text: str) -> None:
             self.events.emit("agent_activity", task=task.id, text=one_line(self.masker.mask(text), 200))
 
@@ -227,6 +233,8 @@ class Runner:
             write=task.write,
             sub_agents=task.sub_agents,
             conversation=task.conversation if backend is task.backends[0] else None,
+            waited=waited,
+            fault_of_form=lambda text: fault_of_form(text, task.reply),
         )
         with task_log(
             self.logs / f"{task.id}.log", f"{task.role} on {backend.engine.name}", self.masker
@@ -278,6 +286,7 @@ def _record(task: Task[R], attempts: list[Attempt]) -> TaskRecord:
         engine=last.engine,
         model=last.model,
         outcome=last.outcome,
+        caveat=last.caveat if last.outcome == "ok" else None,
         error=None if last.outcome == "ok" else "; ".join(reasons.values()),
         seconds=round(sum(attempt.seconds for attempt in attempts), 2),
         tokens_in=sum(attempt.tokens_in for attempt in attempts),

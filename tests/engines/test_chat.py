@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbot.engines.base import EngineError, Fault
-from reviewbot.engines.chat import ChatMessage, RefusalError, read_message
+from reviewbot.engines.chat import ChatMessage
+from reviewbot.engines.http_reply import read_message
+from reviewbot.engines.refusals import RefusalError
 
 
 def read(pieces, kind="text/event-stream"):

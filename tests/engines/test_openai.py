@@ -8,8 +8,9 @@ from email.utils import format_datetime
 
 import pytest
 
-from reviewbot.engines import openai
+from reviewbot.engines import tool_loop
 from reviewbot.engines.base import Answer, Conversation, Fault
+from reviewbot.engines.served_model import START
 from tests.support.cli_ask import REPLY, SCHEMA
 from tests.support.model_protocols import TOKENS_IN, TOKENS_OUT
 from tests.support.model_server import Config, ModelServer, prompt_text
@@ -48,8 +49,9 @@ def test_a_call_is_one_request_with_the_prompt_as_plain_text(caller, server):
     [request] = server.requests
     assert (request["path"], request["headers"]["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     body = request["body"]
-    assert (body["model"], body["messages"]) == ("m1", [{"role": "user", "content": "Review this."}])
-    assert body["response_format"]["json_schema"] == {"name": "reply", "strict": True, "schema": SCHEMA}
+    assert (body["model"], [message["role"] for message in body["messages"]]) == ("m1", ["system", "user"])
+    assert prompt_text(body).startswith("Review this.")
+    assert json.dumps(SCHEMA, separators=(",", ":")) in prompt_text(body)
 
 
 def test_a_reply_that_is_not_streamed_is_read(caller, server):
@@ -60,7 +62,7 @@ def test_a_reply_that_is_not_streamed_is_read(caller, server):
 def test_tool_results_go_back_to_the_model(caller, server):
     server.config.script = [READ]
     assert caller.ask() == Answer(REPLY, 2 * TOKENS_IN, 2 * TOKENS_OUT)
-    _, call, result = bodies(server)[1]["messages"]
+    *_, call, result = bodies(server)[1]["messages"]
     assert result == {"role": "tool", "tool_call_id": call["tool_calls"][0]["id"], "content": "1\tINSIDE = 1"}
     assert caller.activities == ["reading a.py"]
 
@@ -83,20 +85,20 @@ def test_a_conversation_goes_on(machine, caller, server):
     caller.ask("First.", conversation=talk)
     assert caller.ask("Second.", conversation=talk) == Answer(REPLY, TOKENS_IN, TOKENS_OUT)
     said = [message["content"] for message in bodies(server)[-1]["messages"]]
-    assert said == ["First.", "", "1\tINSIDE = 1", REPLY, "Second."]
+    assert said[:-1] == ["First.", START, "", "1\tINSIDE = 1", REPLY] and said[-1].startswith("Second.")
     assert caller.failure(conversation=Conversation(talk.folder, "lost")).fault is Fault.FAILED
 
 
 def test_endless_tool_use_ends_in_a_forced_answer(caller, server):
     server.config.answer = lambda body: {"text": REPLY} if body.get("tool_choice") == "none" else READ
     assert caller.ask().text == REPLY
-    assert len(server.requests) == openai.MAX_ROUNDS + 1
+    assert len(server.requests) == tool_loop.MAX_ROUNDS + 1
 
 
 def test_a_model_that_never_answers_fails(caller, server):
     server.config.answer = lambda body: READ
     assert caller.failure().fault is Fault.INVALID
-    assert len(server.requests) == openai.MAX_ROUNDS + 1
+    assert len(server.requests) == tool_loop.MAX_ROUNDS + 1
 
 
 @pytest.mark.parametrize(
@@ -104,8 +106,6 @@ def test_a_model_that_never_answers_fails(caller, server):
     [
         ({"tools"}, refusal(400, "smol does not support tools"), "response_format"),
         ({"tools"}, refusal(500, "tools param requires --jinja flag"), "response_format"),
-        ({"tools", "response_format"}, refusal(400, "Cannot specify grammar with tools"), "tools"),
-        ({"response_format"}, refusal(400, "This response_format type is unavailable"), "tools"),
         ({"stream_options"}, refusal(422, "Extra input: stream_options"), "stream"),
         ({"stream"}, refusal(400, "You must be verified to stream this model"), "tools"),
     ],
@@ -115,7 +115,6 @@ def test_what_a_server_refuses_is_left_out_from_then_on(caller, server, refused,
     assert caller.ask().text == caller.ask().text == REPLY
     _, second, third = bodies(server)
     assert second == third and kept in third
-    assert ("response_format" in third) != ("JSON Schema" in prompt_text(third))
 
 
 def test_a_server_without_tools_or_schemas_gets_the_schema_in_the_prompt(caller, server):
@@ -128,16 +127,16 @@ def test_a_server_without_tools_or_schemas_gets_the_schema_in_the_prompt(caller,
     assert json.dumps(SCHEMA, separators=(",", ":")) in prompt_text(bodies(server)[-1])
 
 
-def test_prose_after_tools_is_put_to_the_schema_without_them(caller, server):
-    server.config.script = [refusal(400, "Cannot specify grammar with tools"), READ, {"text": "All is well."}]
-    assert caller.ask().text == REPLY
+def test_prose_is_put_to_the_schema_without_tools_if_the_server_refuses_both(caller, server):
+    server.config.script = [READ, {"text": "All is well."}, refusal(400, "Cannot specify grammar with tools")]
+    assert caller.ask(fault_of_form=lambda text: None if text == REPLY else "no JSON").text == REPLY
     assert bodies(server)[-1].keys() & {"tools", "response_format"} == {"response_format"}
 
 
-def test_a_server_that_ignores_the_schema_gets_it_in_the_next_prompt(caller, server):
-    server.config.script = [{"text": "All is well."}]
-    assert (caller.ask().text, caller.ask().text) == ("All is well.", REPLY)
-    assert ["JSON Schema" in prompt_text(body) for body in bodies(server)] == [False, True]
+def test_a_template_without_a_system_role_gets_the_task_from_the_user(caller, server):
+    server.config.script = [refusal(400, "System role not supported")]
+    assert caller.ask().text == REPLY
+    assert [message["role"] for message in bodies(server)[-1]["messages"]] == ["user"]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +159,15 @@ def test_a_server_that_ignores_the_schema_gets_it_in_the_next_prompt(caller, ser
         (refusal(429, "Request too large for tokens per minute"), Fault.BUSY, "per minute"),
         ({"status": 429, "body": {"error": {"code": "insufficient_quota"}}}, Fault.QUOTA, "add credit"),
         ({"status": 500}, Fault.BUSY, "500"),
-        (refusal(500, "Failed to parse tool call"), Fault.BUSY, "parse"),
+        (refusal(500, "Failed to parse tool call"), Fault.INVALID, "parse"),
+        ({"status": 529}, Fault.BUSY, "Overloaded"),
+        (
+            refusal(503, "server busy, please try again.  maximum pending requests exceeded"),
+            Fault.BUSY,
+            "busy",
+        ),
+        (refusal(500, "model requires more system memory (9 GiB)"), Fault.FAILED, "memory"),
+        ({"text": REPLY, "finish": "model_length"}, Fault.INVALID, "cut short"),
         ({"status": "context"}, Fault.TOO_LONG, "larger context"),
         (refusal(400, "request exceeds the available context size"), Fault.TOO_LONG, "larger context"),
     ],
@@ -183,19 +190,13 @@ def test_retry_after_sets_the_fault_and_the_reset_time(caller, server, seconds, 
     assert error.fault is fault and abs(error.resets_at - when) < timedelta(seconds=20)
 
 
-def test_a_prompt_that_the_server_cut_in_silence_is_not_reviewed(caller, server):
-    server.config.answer = lambda body: whole(REPLY, tokens_in=2051)
-    assert caller.ask("word " * 2000).text == REPLY
-    assert caller.failure("word " * 9000).fault is Fault.TOO_LONG
-
-
 def test_a_prompt_that_the_server_dropped_to_make_room_is_not_reviewed(caller, server):
     server.config.script = [READ, whole(REPLY, tokens_in=TOKENS_IN // 2)]
     assert caller.failure().fault is Fault.TOO_LONG
 
 
 def test_the_last_round_may_lose_the_tools_and_the_reasoning_but_not_the_prompt(caller, server, monkeypatch):
-    monkeypatch.setattr(openai, "MAX_ROUNDS", 1)
+    monkeypatch.setattr(tool_loop, "MAX_ROUNDS", 1)
     calls = [{"id": "a", "function": {"name": "list_files", "arguments": "{}"}}]
     reading = whole("", 30_000, tool_calls=calls, reasoning_content="hmm " * 2_000)
     server.config.script = [reading, whole(REPLY, 27_500), reading, whole(REPLY, 12_000)]
@@ -274,11 +275,11 @@ def test_a_certificate_must_be_trusted(machine):
         assert machine.caller("openai", {"SSL_CERT_FILE": pem}, base_url=url).ask().text == REPLY
 
 
-def test_a_server_that_is_down_counts_as_busy(machine):
+def test_a_server_that_was_never_up_is_not_waited_for(machine):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         error = machine.caller("openai", base_url=f"http://127.0.0.1:{unused.getsockname()[1]}").failure()
-    assert error.fault is Fault.BUSY and "127.0.0.1" in str(error)
+    assert error.fault is Fault.UNAVAILABLE and "127.0.0.1" in str(error)
 
 
 def test_calls_run_at_once_and_cancelling_them_hangs_up(machine):

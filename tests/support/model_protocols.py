@@ -77,6 +77,7 @@ def responses(request, step):
                 "content": [part],
             }
         ]
+    items = step.get("reasoning", []) + items
     usage = {
         "input_tokens": TOKENS_IN,
         "output_tokens": TOKENS_OUT,
@@ -132,12 +133,15 @@ def chat(request, step):
     if calls:
         message["tool_calls"] = calls
     finish = step.get("finish", "tool_calls" if calls else "stop")
+    # The count follows a long prompt's length, since a smaller one would mean that the prompt was cut.
+    read = step.get("tokens_in") or max(TOKENS_IN, len(json.dumps(request.get("messages"))) // 4)
     usage = {
-        "prompt_tokens": TOKENS_IN,
+        "prompt_tokens": read,
         "completion_tokens": TOKENS_OUT,
-        "total_tokens": TOKENS_IN + TOKENS_OUT,
+        "total_tokens": read + TOKENS_OUT,
     }
     base = {"id": new_id("chatcmpl-"), "created": int(time.time()), "model": request.get("model")}
+    base |= step.get("fields", {})
     whole = {
         **base,
         "object": "chat.completion",
@@ -146,6 +150,7 @@ def chat(request, step):
     }
     chunk = {**base, "object": "chat.completion.chunk"}
     return whole, [
+        *({**chunk, "choices": [{"index": 0, "delta": delta}]} for delta in step.get("deltas", [])),
         {**chunk, "choices": [{"index": 0, "delta": message, "finish_reason": None}]},
         {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": usage},
         "[DONE]",

@@ -9,6 +9,9 @@ a step, replaces both. A step is one of
     {"status": 429, "body": {...}, "headers": {...}}    body and headers are optional
     {"status": 200, "raw": "<html>"}                a body that is not JSON; "type" is optional
     {"status": "context"}                           the prompt is too long
+
+A text or tools step can add "reasoning" items for Responses. For chat completions it can add "tokens_in",
+"deltas" that are streamed first, and "fields" for each chunk.
 """
 
 import json

@@ -24,6 +24,7 @@ class PartResult(Model):
 
     engine: str
     model: str | None = None
+    caveat: str | None = None
     findings: dict[int, Finding] = Field(default_factory=dict)
     positive_notes: list[str] = Field(default_factory=list)
     # The reviewer was told not to raise these fingerprints. The result holds only while they are dismissed.

@@ -103,13 +103,14 @@ def notes(changed: ChangedFiles, plan: ReviewPlan, records: Sequence[TaskRecord]
 
 
 def cached_records(plan: ReviewPlan) -> list[TaskRecord]:
-    """Makes a task record for each lens that needed no call."""
+    """Makes a task record for each lens that needed no call, or that reuses an answer with a caveat."""
     busy = {assignment.work.lens for assignment in plan.assignments}
-    return [
-        TaskRecord(
-            id=work.lens.role, role=work.lens.role, engine=result.engine, model=result.model, outcome=CACHED
-        )
-        for work in plan.work
-        if work.lens not in busy
-        for result in list(work.results.values())[:1]
-    ]
+    asked = {(assignment.work.lens, part) for assignment in plan.assignments for part in assignment.parts}
+    records = []
+    for work in plan.work:
+        reused = [result for part, result in work.results.items() if (work.lens, part) not in asked]
+        result = max(reused, key=lambda result: bool(result.caveat), default=None)
+        if result and (result.caveat or work.lens not in busy):
+            source = result.model_dump(include={"engine", "model", "caveat"})
+            records.append(TaskRecord(id=work.lens.role, role=work.lens.role, outcome=CACHED, **source))
+    return records

@@ -16,6 +16,7 @@ from reviewbot.core.report import (
     ReviewStats,
     TaskRecord,
     Theme,
+    caveats,
     timestamp,
 )
 from reviewbot.git.target import Target
@@ -82,7 +83,7 @@ def build_report(result: ReviewResult, events: Events, *, overridden: bool = Fal
     report = Report(
         verdict=verdict_of(result.findings, result.incomplete, overridden=overridden),
         incomplete=result.incomplete,
-        notes=result.notes,
+        notes=result.notes + caveats(result.tasks),
         metadata=result.metadata.model_copy(update=work),
         summary=summarise(result.findings),
         themes=result.themes,
