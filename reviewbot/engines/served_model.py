@@ -12,7 +12,7 @@ from reviewbot.engines.refusals import RefusalError, Unsupported
 from reviewbot.engines.truncation import TokenLength
 
 # Most chat templates need a user's message.
-START = "Do the task above."
+START = "Do the task that the system message sets, and reply in the form that it asks for."
 _WITHOUT_TOOLS = "\nYou have no tools here, so work from the text above.\n"
 
 
@@ -43,7 +43,7 @@ class ServedModel:
     def __init__(self, endpoint: Endpoint, queue: Queue) -> None:
         self.token_length = TokenLength()
         self._endpoint, self._queue = endpoint, queue
-        # Other servers translate the Responses API into chat completions, which they support better.
+        # Other servers only imitate the Responses API. That of llama.cpp calls a cut-off reply complete.
         self._unsupported = {Unsupported.CHAT} if endpoint.is_openai else set()
         self._unwanted_fields = {responses.ITEMS}
 

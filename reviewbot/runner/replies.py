@@ -18,7 +18,7 @@ _FIRST_KEY = re.compile(r'\{\s*"(\w*)')
 # In JSON that cannot be parsed, this finds the keys whose values are more than a placeholder such as "...".
 _FILLED_KEY = re.compile(r"""\b(\w++)["']?\s*:\s*(?:["'](?!<)[^\w"'\n]*\w|\d|true|false)""")
 _KEPT_SCHEMA_KEYS = ("type", "enum")
-_CODE_KEYS = ("quote", "recommendation_code")
+_CODE_KEYS = ("quote", "recommendation_code", "replacement")
 # A quote that names no file is masked as if it came from this one.
 _UNNAMED_FILE = "code.py"
 
@@ -58,6 +58,7 @@ def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
         result = {key: node[key] for key in _KEPT_SCHEMA_KEYS if key in node}
         if "anyOf" in node:
             inner = simplify(node["anyOf"][0])
+            inner |= {"enum": [*inner["enum"], None]} if "enum" in inner else {}
             return {**inner, **result, "type": [inner["type"], "null"]}
         if "items" in node:
             result["items"] = simplify(node["items"])
