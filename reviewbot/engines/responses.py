@@ -14,7 +14,7 @@ _ENDS = ("response.completed", "response.incomplete", "response.failed")
 
 def request_body(messages: list[Json], options: Json, *, encrypted_reasoning: bool) -> Json:
     """Translates the messages and options of a chat completions request."""
-    body = {key: options[key] for key in ("model", "stream", "tool_choice") if key in options}
+    body: Json = {key: options[key] for key in ("model", "stream", "tool_choice") if key in options}
     body |= {"store": False, "input": [item for message in messages for item in _items(message)]}
     if encrypted_reasoning:
         body["include"] = ["reasoning.encrypted_content"]

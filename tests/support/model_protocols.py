@@ -134,7 +134,7 @@ def chat(request, step):
         message["tool_calls"] = calls
     finish = step.get("finish", "tool_calls" if calls else "stop")
     # The count follows a long prompt's length, since a smaller one would mean that the prompt was cut.
-    read = step.get("tokens_in") or max(TOKENS_IN, len(json.dumps(request.get("messages"))) // 4)
+    read = step.get("tokens_in") or TOKENS_IN + max(0, len(json.dumps(request.get("messages"))) // 4 - 300)
     usage = {
         "prompt_tokens": read,
         "completion_tokens": TOKENS_OUT,
