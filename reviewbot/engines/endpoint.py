@@ -3,7 +3,7 @@
 import re
 import ssl
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -52,7 +52,7 @@ class Endpoint:
         folder, mark, query = self._url.raw_path.partition(b"?")
         url = self._url.copy_with(raw_path=folder + path.encode() + mark + query)
         try:
-            async with self._client.stream("POST", url, content=compact(body)) as response:
+            async with aclosing(await self._send(self._client, url, compact(body))) as response:
                 self._has_answered = True
                 yield response
         except (httpx.TransportError, ssl.SSLError) as error:
@@ -66,6 +66,14 @@ class Endpoint:
             # A server that could never be reached is not overloaded, and is not worth minutes of waiting.
             absent = isinstance(error, httpx.ConnectError | httpx.ProxyError) and not self._has_answered
             raise EngineError(Fault.UNAVAILABLE if absent else Fault.BUSY, brief(message)) from None
+
+    async def _send(self, client: httpx.AsyncClient, url: httpx.URL, content: str) -> httpx.Response:
+        request = client.build_request("POST", url, content=content)
+        if self._has_answered:
+            # llama.cpp closes a connection after a stream without saying so, just as the next round uses it.
+            with suppress(httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+                return await client.send(request, stream=True)
+        return await client.send(request, stream=True)
 
     def hide_key(self, text: str) -> str:
         """Removes the key from a server's message. Some servers repeat a key that they refuse."""

@@ -26,8 +26,8 @@ from reviewbot.storage.files import write_atomic
 OPENAI_URL = "https://api.openai.com/v1"
 # Ollama serves one call at a time by default. A second task would push the first out of its cache.
 _OLLAMA_PORT = re.compile(r":11434(/|$)")
-# A server that wants no key is someone's own machine. llama.cpp serves this many calls at once by default.
-_OWN_SERVER_CONCURRENCY = 4
+# A server that wants no key is someone's own machine. This many calls cover a small review.
+_OWN_SERVER_CONCURRENCY = 6
 
 
 class OpenAI(Configured):

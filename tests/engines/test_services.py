@@ -201,20 +201,31 @@ def test_work_that_was_not_done_is_not_restated_as_clean(cart, text):
 
 
 def test_time_in_a_servers_queue_is_not_silence(project):
-    project.change({"x": "x"}, {f"{name}.txt": f"a line of {name}\n" * 3_500 for name in "abc"})
+    project.change({"x": "x"}, {f"{name}.txt": f"a line of {name}\n" * 3_500 for name in "abcd"})
     slot, waiting, longest = threading.Lock(), [], []
 
     def answer(body):
         waiting.append(body)
         longest.append(len(waiting))
         with slot:
-            time.sleep(0.7)
+            time.sleep(0.5)
             waiting.pop()
         return CLEAN
 
     with ModelServer(Config(answer=answer)) as server:
         result = review(project, server, "--timeout", "2")
-    assert (result.code, max(longest)) == (0, 4) and len(longest) > 4
+    assert (result.code, max(longest)) == (0, 6) and len(longest) > 6
+
+
+def test_a_connection_that_the_server_closed_between_rounds_is_opened_again(serve):
+    steps = [READ, None, CLEAN]
+
+    def answer(body):
+        if step := steps.pop(0):
+            return step
+        raise ConnectionResetError
+
+    assert serve(answer)[1].ask().text == CLEAN["text"] and not steps
 
 
 def test_ollamas_port_gets_one_call_at_a_time_unless_the_user_says_otherwise(machine):
