@@ -63,9 +63,8 @@ class Endpoint:
                 raise EngineError(Fault.UNAVAILABLE, message) from None
             reason = str(error) or type(error).__name__
             message = f"no answer from {self.host} ({reason}); check the address and that the server is up"
-            # A server that could never be reached is not overloaded, and is not worth minutes of waiting.
-            absent = isinstance(error, httpx.ConnectError | httpx.ProxyError) and not self._has_answered
-            raise EngineError(Fault.UNAVAILABLE if absent else Fault.BUSY, brief(message)) from None
+            unreachable = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+            raise EngineError(Fault.BUSY, brief(message), unreachable=unreachable) from None
 
     async def _send(self, client: httpx.AsyncClient, url: httpx.URL, content: str) -> httpx.Response:
         request = client.build_request("POST", url, content=content)

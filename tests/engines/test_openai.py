@@ -275,11 +275,11 @@ def test_a_certificate_must_be_trusted(machine):
         assert machine.caller("openai", {"SSL_CERT_FILE": pem}, base_url=url).ask().text == REPLY
 
 
-def test_a_server_that_was_never_up_is_not_waited_for(machine):
+def test_a_server_that_is_down_counts_as_busy(machine):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         error = machine.caller("openai", base_url=f"http://127.0.0.1:{unused.getsockname()[1]}").failure()
-    assert error.fault is Fault.UNAVAILABLE and "127.0.0.1" in str(error)
+    assert error.fault is Fault.BUSY and "127.0.0.1" in str(error)
 
 
 def test_calls_run_at_once_and_cancelling_them_hangs_up(machine):
