@@ -98,9 +98,7 @@ def test_a_linked_worktree_on_a_detached_head_is_reviewed(busy):
 
 def test_work_before_the_first_commit_can_be_reviewed(project):
     project.write({"a.py": "a = 1\n"})
-    assert selected(project, mode="uncommitted") == ["a.py"]
-    with pytest.raises(ReviewbotError, match="no commits yet"):
-        selected(project)
+    assert selected(project, mode="uncommitted") == selected(project) == ["a.py"]
 
 
 def test_the_edge_of_a_shallow_clone_is_not_taken_for_a_root_commit(busy):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.github.api.address import GITHUB, web_host
+from reviewbot.github.api.hosts import GITHUB, is_github, web_host
 
 _CLOUD = ("GH_TOKEN", "GITHUB_TOKEN")
 _SERVER = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
@@ -53,10 +53,10 @@ def find(host: str, environ: Mapping[str, str]) -> Login:
     )
     if not token:
         variable = variables[0] if variables else f"GH_HOST={host} and {_SERVER[0]}"
-        raise ReviewbotError(
-            f"there is no GitHub token for {host}",
-            hint=f"run `gh auth login --hostname {host}`, or set {variable}",
-        )
+        hint = f"run `gh auth login --hostname {host}`, or set {variable}"
+        if not is_github(host, environ):
+            hint = f"if it is GitHub Enterprise, {hint}; on any other forge, use `reviewbot diff`"
+        raise ReviewbotError(f"there is no GitHub token for {host}", hint=hint)
     if not all("!" <= character <= "~" for character in token):
         raise ReviewbotError(f"{source} is not a token: it holds odd characters", hint="copy the token again")
     return Login(api, token, source)

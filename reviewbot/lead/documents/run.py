@@ -9,7 +9,6 @@ from reviewbot.core.events import Events
 from reviewbot.core.report import Report
 from reviewbot.git import remotes
 from reviewbot.git.repo import path_name
-from reviewbot.git.trust import trusted_commit
 from reviewbot.lead import roles
 from reviewbot.lead.documents import pages, plans, rebuttals, split
 from reviewbot.lead.documents.document import read_text
@@ -29,10 +28,10 @@ def open_gate(
     document = read(read_text(file), str(file), path_name(os.fsencode(path)))
     answers = rebuttals.read(rebuttal) if rebuttal else {}
     repo = clone or remotes.bare(cache_folder() / "gates")
-    commit, trusted = repo.head or repo.empty_tree, trusted_commit(repo, repo.head)
+    commit = repo.head or repo.empty_tree
     name, backends = path_name(os.fsencode(real)), partial(roles.backends, author=author)
     project = replace(project, clone=repo)
-    return Gate(project, commit, trusted, document, name, backends, rebuttals=answers, use_cache=use_cache)
+    return Gate(project, commit, document, name, backends, rebuttals=answers, use_cache=use_cache)
 
 
 async def run_gate(project: Project, gate: Gate, pool: EnginePool, events: Events) -> tuple[Report, Path]:

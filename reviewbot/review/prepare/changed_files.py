@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from reviewbot.analysis import secrets
 from reviewbot.core.change import Edit, FileChange, Side, SourceFile
+from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.filetypes import is_secret_file
 from reviewbot.core.reading import Reading
 from reviewbot.core.text import decode, split_lines
@@ -13,6 +14,10 @@ from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.prepare.skips import Skips
 from reviewbot.workspace.content import TOO_LARGE, Content, content_of
 from reviewbot.workspace.workspace import Workspace
+
+# Skipped files count towards neither limit.
+MAX_FILES = 10_000
+MAX_DIFF_BYTES = 50_000_000
 
 # The unmasked old and new text of each file.
 FileTexts = dict[FileChange, tuple[str, str]]
@@ -46,7 +51,7 @@ def read_change(
     """Reads and scans a change. `check_size` may refuse the texts before they are scanned, which is slow."""
     changed = ChangedFiles()
     skips = Skips(workspace.files, workspace.config.settings.ignore, workspace.trusted.base)
-    leaks, shown = {}, []
+    leaks, shown, size = {}, [], 0
     for file in workspace.files:
         content = content_of(workspace.repo, workspace.blobs, _without_secret_past(workspace, file))
         sides: dict[Side, Reading] = {"old": content.old, "new": content.new}
@@ -70,6 +75,8 @@ def read_change(
             changed.texts[content.change] = (content.old.text, content.new.text)
             changed.remarks |= {file.path: content.remark} if content.remark else {}
             shown.append(content)
+            size += _edited_size(content)
+            _check_limits(len(shown), size)
             continue
         leaks[file.path] = _leaks(content, workspace.masker)
     check_size(changed.texts)
@@ -83,6 +90,23 @@ def locator_of(workspace: Workspace) -> Locator:
     return Locator(
         read_change(workspace).masked(workspace.masker), workspace.head, workspace.head.tree.entries
     )
+
+
+def _edited_size(content: Content) -> int:
+    old, new = content.old.text.split("\n"), content.new.text.split("\n")
+    spans = (
+        (lines, span) for edit in content.change.edits for lines, span in ((old, edit.old), (new, edit.new))
+    )
+    return sum(sum(map(len, lines[span.start - 1 : span.stop - 1])) + len(span) for lines, span in spans)
+
+
+def _check_limits(files: int, size: int) -> None:
+    if files > MAX_FILES or size > MAX_DIFF_BYTES:
+        limit = f"{MAX_FILES:,} files" if files > MAX_FILES else f"{MAX_DIFF_BYTES // 10**6} MB of diff"
+        raise ReviewbotError(
+            f"the change is over the limit of {limit} to review",
+            hint="add vendored code to the `ignore` setting, or name some paths or a shorter range",
+        )
 
 
 def _without_secret_past(workspace: Workspace, file: FileChange) -> FileChange:
