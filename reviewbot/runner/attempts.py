@@ -43,6 +43,7 @@ def task_record(task_id: str, role: str, prompt: str, attempts: list[Attempt]) -
         engine=last.engine,
         model=last.model,
         outcome=last.outcome,
+        caveat=last.caveat if last.outcome == "ok" else None,
         error=None if last.outcome == "ok" else "; ".join(reasons.values()),
         seconds=round(sum(attempt.seconds for attempt in attempts), 2),
         tokens_in=sum(attempt.tokens_in for attempt in attempts),

@@ -19,7 +19,7 @@ from reviewbot.runner.attempts import SKIPPED, Candidate, task_record
 from reviewbot.runner.budget import CallBudget
 from reviewbot.runner.logs import task_log, trace_writer
 from reviewbot.runner.pool import Backend, EnginePool
-from reviewbot.runner.replies import InvalidReplyError, Prose, R, read_reply, strict_schema
+from reviewbot.runner.replies import InvalidReplyError, Prose, R, fault_of_form, read_reply, strict_schema
 from reviewbot.runner.throttle import Throttle
 from reviewbot.storage.run_folder import RunFolder
 
@@ -232,6 +232,7 @@ class Runner:
         try:
             answer = await self._ask(task, backend, prompt, candidate.at_work)
             attempt.tokens_in, attempt.tokens_out = answer.tokens_in, answer.tokens_out
+            attempt.caveat = answer.caveat
             try:
                 reply = read_reply(answer.text, task.reply, self.masker.mask)
                 if task.check:
@@ -261,6 +262,11 @@ class Runner:
             if not timeout.expired():
                 timeout.reschedule(min(deadline, loop.time() + silence))
 
+        def waited(seconds: float) -> None:
+            nonlocal deadline
+            deadline += seconds
+            alive("")
+
         def activity(text: str) -> None:
             if text != RETRYING:
                 at_work()
@@ -278,6 +284,8 @@ class Runner:
             write=task.write,
             sub_agents=task.sub_agents,
             conversation=task.conversation if backend is task.backends[0] else None,
+            waited=waited,
+            fault_of_form=lambda text: fault_of_form(text, task.reply),
         )
         with task_log(
             self.logs / f"{task.id}.log", f"{task.role} on {backend.engine.name}", self.masker
