@@ -15,13 +15,13 @@ def test_a_large_tree_is_masked_by_workers_that_import_nothing_from_it(project):
     engine = Engine(project)
     files = {f"part{number}.py": PROSE * 7_500 for number in range(5)}
     files["part3.py"] += f'DB_PASSWORD = "{PASSWORD}"\n'
-    files |= {"pickle.py": "open('imported', 'w')\n", "use.py": f"{CALLER}print(MEAN, {PASSWORD!r})\n"}
+    files |= {"pickle.py": "open('imported', 'w')\n", "use.py": CALLER.replace("8", repr(PASSWORD))}
     project.change(files | {"cart.py": CART}, {"cart.py": BROKEN_CART})
     # The second run takes the places of the secrets from the snapshot's manifest.
     for flags in ([], ["--no-cache"]):
         engine.forget()
         assert project.review(*flags).code == 0
-        assert "print(MEAN, 'REDACTED" in engine.prompt("direct")
+        assert "average([7, 'REDACTED" in engine.prompt("direct")
         assert "DB_PASSWORD" in snapshot_text(project) and PASSWORD not in snapshot_text(project)
     assert not (project.root / "imported").exists()
 
