@@ -36,6 +36,8 @@ def install(background: bool) -> None:
       reviewbot hook install
       reviewbot hook install --background --engine codex
     """
+    current.scanner()  # On a new machine this compiles the secret rules, so that the first push need not.
+
     from reviewbot.config.checkout import checkout_config
     from reviewbot.hook.install import install
     from reviewbot.runner.sync import chosen_engines

@@ -22,6 +22,8 @@ _ASSET = frozenset(
 )
 _DATA = frozenset(".csv .geojson .har .json .jsonl .log .ndjson .snap .svg .topojson .tsv .txt".split())  # noqa: SIM905
 _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
+# Each of these bytes decodes to a character of `_NOT_TEXT`, wherever it stands.
+_NEVER_IN_TEXT = bytes([*range(0x01, 0x09), *range(0x0E, 0x1B), *range(0xF5, 0x100)])
 _TEXT_STARTS = (b"#!", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _BUILD_FILES = re.compile(r"(?i)^(gnu)?makefile$|dockerfile|^(jenkins|gem|rake|just|vagrant)file$")
 # `.env.defaults` is a template, while `config/default.json` is what production runs on.
@@ -87,9 +89,11 @@ def is_binary(path: str, data: bytes) -> bool:
 
 
 def _is_mostly_text(data: bytes) -> bool:
-    sample = data[:64_000].replace(b"\0", b"").decode(errors="replace")
-    if sample.count("\ufffd") * 20 >= len(sample):  # This settles most pictures, and is much quicker.
+    raw = data[:64_000].replace(b"\0", b"")
+    # This settles nearly every picture, in a small part of the time that decoding it takes.
+    if (len(raw) - len(raw.translate(None, _NEVER_IN_TEXT))) * 20 >= len(raw):
         return False
+    sample = raw.decode(errors="replace")
     return len(sample.split()) > 1 and len(_NOT_TEXT.findall(sample)) * 20 < len(sample)
 
 

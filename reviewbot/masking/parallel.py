@@ -63,6 +63,4 @@ def _ask(idle: SimpleQueue[Worker], batch: Batch) -> list[list[Secret]]:
 
 
 def _guess(batch: Batch) -> list[list[Secret]]:
-    # On a new machine the vendors' rules are compiled meanwhile. That takes longest, so it gets a whole core.
-    os.nice(max(0, 5 - os.nice(0)))
     return [list(guessed(text, path)) for text, path in batch]

@@ -11,7 +11,6 @@ from reviewbot.core.report import AGAIN, Dropped, TaskRecord
 from reviewbot.core.settings import RULES
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.history import history_of
 from reviewbot.review.prepare.lenses import INDIRECT, STATIC_PREFIX
 from reviewbot.review.prepare.plan import Assignment, AssignmentResult, PartResult, ReviewerWork, ReviewPlan
 from reviewbot.review.prepare.setup import Setup
@@ -61,7 +60,7 @@ async def run_assignment(
         dismissed = {path: known.dismissed_in(path) for path in paths_of(parts)}
         history = []
         if work.lens == INDIRECT:
-            history = await asyncio.to_thread(history_of, setup.workspace, paths_of(parts))
+            history = await asyncio.to_thread(setup.histories.of, paths_of(parts))
         prompt = setup.prompts.reviewer(work.lens, parts, chain.from_iterable(dismissed.values()), history)
         task = Task(name, work.lens.role, prompt, BriefReply, work.backends, setup.workdir, premasked=True)
         outcome = await runner.run(task)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import groupby
 from time import gmtime, strftime
@@ -54,6 +55,22 @@ _ROUTINE = re.compile(
     | (^|/)( dist | vendor | node_modules | __snapshots__ )/ | \.min\.\w+$
     | \.(pot?|xlf|xliff|arb|resx|strings|map)$"""
 )
+
+
+class Histories:
+    """Gives `history_of` for each shard. That of a whole change can be read ahead, as git does the work."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._early: dict[frozenset[str], Future[list[str]]] = {}
+
+    def start_early(self, paths: Collection[str]) -> None:
+        if len(paths) <= _MAX_FILES:  # A larger change is seldom one shard.
+            self._early[frozenset(paths)] = ThreadPoolExecutor(1).submit(history_of, self._workspace, paths)
+
+    def of(self, paths: Collection[str]) -> list[str]:
+        early = self._early.get(frozenset(paths))
+        return early.result() if early else history_of(self._workspace, paths)
 
 
 def history_of(workspace: Workspace, paths: Collection[str]) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from reviewbot.analysis import context, focus
 from reviewbot.config.load import Config
 from reviewbot.config.trusted import BACKLOG
-from reviewbot.core.change import Codebase, SourceFile
+from reviewbot.core.change import SourceFile
 from reviewbot.core.model import digest
 from reviewbot.core.report import Focus
 from reviewbot.core.text import show_path
@@ -17,6 +17,7 @@ from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.prepare.changed_files import ChangedFiles, FileTexts, read_change
 from reviewbot.review.prepare.guidelines import Guidelines
+from reviewbot.review.prepare.history import Histories
 from reviewbot.review.prepare.memo import Memo
 from reviewbot.review.prepare.plan import ReviewPlan, check_bulk, make_plan
 from reviewbot.review.prepare.prompts import Prompts
@@ -42,6 +43,7 @@ class Setup:
     file_lines: FileLines
     cache: Cache
     static_review: StaticReview
+    histories: Histories
     notes: list[str]
     # The masked copy of the code in which agents run. It is None if no model takes part.
     workdir: Path | None
@@ -78,11 +80,14 @@ def set_up(
         memo = Memo(workspace, files, read=request.use_cache)
         unshown = changed.skipped.keys() | changed.unreadable.keys()
         static_review = stack.enter_context(closing(StaticReview(workspace, files, unshown, memo)))
+        histories, related = Histories(workspace), memo.entry(dict[str, context.FileContext])
         if workdir:
             static_review.start_early()
+        if workdir and related.earlier is None:  # Otherwise this is a rerun, which seldom asks a reviewer.
+            histories.start_early(locator.changed.keys())
         triggers = _triggers(files, config, memo) if files else []
         guidelines = Guidelines(workspace.trusted.base, masker)
-        contexts = {} if pool.rules_only else _contexts(files, head, memo)
+        contexts = {} if pool.rules_only else related.get(lambda: context.gather(files, head))
         parts = [] if pool.rules_only else parts_of(files, contexts, config.library, guidelines)
         prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
         plan = make_plan(parts, triggers, pool, prompts, cache, request)
@@ -99,6 +104,7 @@ def set_up(
             file_lines=FileLines(head.tree, locator.changed, changed.renumbered),
             cache=cache,
             static_review=static_review,
+            histories=histories,
             notes=notes + guidelines.notes,
             workdir=workdir,
         )
@@ -108,10 +114,6 @@ def _triggers(files: list[SourceFile], config: Config, memo: Memo) -> list[focus
     settings = config.settings.deep_focus
     entry = memo.entry(list[focus.Trigger], config.library.project, settings.model_dump(mode="json"))
     return entry.get(lambda: focus.detect(files, config.library, settings))
-
-
-def _contexts(files: list[SourceFile], codebase: Codebase, memo: Memo) -> dict[str, context.FileContext]:
-    return memo.entry(dict[str, context.FileContext]).get(lambda: context.gather(files, codebase))
 
 
 def _absence_note(absent: frozenset[str]) -> list[str]:
