@@ -152,12 +152,18 @@ def _matching_lines(patterns: list[str], file: SourceFile) -> Iterator[int | Non
     expressions = [re.compile(pattern, re.MULTILINE) for pattern in patterns]
 
     def offsets(lines: list[str], numbers: range) -> list[int]:
-        text = "\n".join(lines[numbers.start - 1 : numbers.stop - 1]) if numbers else ""
-        starts = (match.start() for each in expressions for match in each.finditer(text))
-        return sorted(text.count("\n", 0, start) for start in starts) if text else []
+        if not numbers or not (text := "\n".join(lines[numbers.start - 1 : numbers.stop - 1])):
+            return []
+        # Few edits match, and one search tells that sooner than listing the matches does.
+        found = [each for each in expressions if each.search(text)]
+        if not found:
+            return []
+        return sorted(text.count("\n", 0, match.start()) for each in found for match in each.finditer(text))
 
     for edit in file.change.edits:
-        added = offsets(file.new_lines, edit.new)
+        added, removed = offsets(file.new_lines, edit.new), offsets(file.old_lines, edit.old)
+        if not (added or removed):
+            continue
         yield from (edit.new.start + offset for offset in added)
         gap = min(edit.new.start, len(file.new_lines)) or None
-        yield from [gap] * (len(offsets(file.old_lines, edit.old)) - len(added))
+        yield from [gap] * (len(removed) - len(added))

@@ -6,6 +6,9 @@ from fnmatch import translate
 from functools import cache, lru_cache
 from posixpath import basename, splitext
 
+# `is_binary` looks no further into a file than this.
+SAMPLE_BYTES = 64_000
+
 _SOURCE = frozenset(
     """.bash .bat .c .cc .cfg .cjs .clj .conf .cpp .cs .css .cts .cxx .dart .erb .ex .exs .go .gradle .groovy
     .h .hcl .hpp .htm .html .ini .java .js .json .jsx .kt .kts .lua .m .md .mjs .mk .mts .php .pl .properties
@@ -89,7 +92,7 @@ def is_binary(path: str, data: bytes) -> bool:
 
 
 def _is_mostly_text(data: bytes) -> bool:
-    raw = data[:64_000].replace(b"\0", b"")
+    raw = data[:SAMPLE_BYTES].replace(b"\0", b"")
     # This settles nearly every picture, in a small part of the time that decoding it takes.
     if (len(raw) - len(raw.translate(None, _NEVER_IN_TEXT))) * 20 >= len(raw):
         return False

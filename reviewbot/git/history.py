@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from reviewbot.git.repo import Repo, input_lines, path_list
@@ -24,8 +25,7 @@ class PastCommit(NamedTuple):
 
 def commits_touching(repo: Repo, tip: str, paths: Collection[str], depth: int, each: int) -> list[PastCommit]:
     """The latest `each` commits of every path within `depth` commits of `tip`, newest first."""
-    flags = ("--min-parents=1", "--max-parents=1", f"--max-count={depth}")
-    recent = _run(repo, "rev-list", *flags, tip, "--").decode().split()
+    recent = _recent(repo, tip, depth)
     room = dict.fromkeys(paths, each)
     wanted = []
     for commit, _, touched in _changes(repo, recent, "", paths):
@@ -39,6 +39,12 @@ def commits_touching(repo: Repo, tip: str, paths: Collection[str], depth: int, e
         when = int(timestamp) if timestamp.isdigit() else 0
         found.append(PastCommit(commit, depths[commit], when, message.strip(), touched))
     return found
+
+
+@lru_cache(maxsize=1)  # Each shard of a review asks for the same list.
+def _recent(repo: Repo, tip: str, depth: int) -> list[str]:
+    flags = ("--min-parents=1", "--max-parents=1", f"--max-count={depth}")
+    return _run(repo, "rev-list", *flags, tip, "--").decode().split()
 
 
 def last_writers(repo: Repo, tip: str, path: str, spans: Iterable[range], since: int) -> dict[int, str]:
@@ -67,6 +73,8 @@ def _changes(
     repo: Repo, commits: list[str], header: str, paths: Collection[str] = ()
 ) -> list[tuple[str, str, list[str]]]:
     """Each commit that changes one of the paths, with its formatted header and the paths that it changes."""
+    if not commits:
+        return []
     flags = ("--stdin", "-r", "-z", "--name-only", "--no-renames", "--encoding=UTF-8")
     # No path is empty, so two NULs in a row can only start a record. The dot keeps a header from being empty.
     output = _run(repo, "diff-tree", *flags, f"--format=%x00%H%x00.{header}", "--", *paths, commits=commits)

@@ -11,8 +11,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
+from gitdb import GitDB
+
 from reviewbot.core.change import SUBMODULE, SYMLINK, FileChange
-from reviewbot.core.filetypes import is_asset, is_binary
+from reviewbot.core.filetypes import SAMPLE_BYTES, is_asset, is_binary
 from reviewbot.core.reading import Reading, reading_of
 from reviewbot.core.stand_ins import lfs_object, tool_behind
 from reviewbot.core.text import decode
@@ -76,6 +78,19 @@ class Blobs:
             process = self._repo.start("cat-file", "--batch", "--buffer", stdin=names)
         for blob in blobs:
             yield _next_object(process.stdout, blob)
+
+    def beginning(self, blob: str) -> bytes:
+        """Enough to tell a picture from text, or nothing. git would unpack the whole blob to give it."""
+        try:
+            with self._lock:
+                data: bytes = self._store.stream(bytes.fromhex(blob)).read(SAMPLE_BYTES)
+        except Exception:  # noqa: BLE001 - git is asked about whatever gitdb cannot read
+            return b""
+        return data
+
+    @cached_property
+    def _store(self) -> Any:
+        return GitDB(str(self._repo.common_dir / "objects"))
 
     def content(self, mode: str | None, blob: str | None) -> bytes:
         """One side of a change as `git diff` shows it: nothing if absent, one line for a submodule."""
@@ -169,6 +184,12 @@ class Tree:
         missing = set(self.repo.text(*ask).replace("?", "").split())
         return frozenset(path for path, entry in entries.items() if entry.blob in missing)
 
+    def recheck_absent(self) -> None:
+        """Call this after git may have fetched some of the tree's files."""
+        if vars(self).get("absent"):
+            del self.absent
+            vars(self).pop("_searchable", None)
+
     def read(self, path: str) -> bytes | None:
         """The file's stored bytes, or None if the path is not a regular file."""
         entry = self.entries.get(path)
@@ -196,6 +217,9 @@ class Tree:
     def texts(self, paths: Sequence[str]) -> Iterator[tuple[str, str]]:
         """The text and path of each of these regular files that has a text, kept while there is room."""
         yield from ((text, path) for path in paths if (text := self._texts.get(path)) is not None)
+        for path in filter(is_asset, paths):
+            if path not in self._texts and is_binary(path, self.blobs.beginning(self.entries[path].blob)):
+                self._texts[path] = None
         unread = [path for path in paths if path not in self._texts]
         contents = self.blobs.read_many([self.entries[path].blob for path in unread])
         for path, stored in zip(unread, contents, strict=False):
@@ -206,6 +230,10 @@ class Tree:
                 self._texts[path] = text
             if text is not None:
                 yield text, path
+
+    def local_texts(self) -> Iterator[tuple[str, str]]:
+        """`texts` for all files that are not `absent`. Nothing is read before the first is asked for."""
+        yield from self.texts(list(self._searchable.values()))
 
     def may_be_fetched(self, path: str) -> bool:
         """Whether `git lfs fetch` could give the path a text, although its blob stays the same."""

@@ -71,6 +71,8 @@ class Repo:
         if root != git_dir:
             self.env["GIT_WORK_TREE"] = str(root)
         self._git = git.Git(root)
+        # The full ids that are known to name commits, about which git need not be asked again.
+        self._commits: set[str] = set()
 
     @classmethod
     def discover(cls, start: Path) -> "Repo":
@@ -127,8 +129,13 @@ class Repo:
 
     def commit(self, revision: str) -> str | None:
         """The commit that user input names. Input that looks like an option is never taken as one."""
+        if revision in self._commits:
+            return revision
         found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
-        return found and self.ask("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
+        if found and found not in self._commits:
+            found = self.ask("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")
+        self._commits.update([found] if found else [])
+        return found
 
     def refs(self, *folders: str) -> dict[str, str]:
         """The object of each ref under folders such as `refs/heads`, by the ref's full name."""

@@ -139,10 +139,7 @@ def _update(slot: Path, tree: Tree, masker: Masker) -> None:
 
 def _learn_secrets(tree: Tree, masker: Masker, hidden: dict[str, _Hidden], new: list[str]) -> None:
     """Learns all secrets before any file is written, as one file's secret may stand unmarked in another."""
-    masker.prepare(tree.texts(new))
-    for path in new:
-        if text := tree.text(path):
-            masker.find(text, path)
+    masker.learn_texts(tree.texts(new))
     for text, path in tree.texts([path for path, places in hidden.items() if places.sure]):
         masker.known.update(text[start:end] for start, end in hidden[path].sure)
 

@@ -44,9 +44,14 @@ class Masker:
             self._scanned[key] = secrets
         return self._scanned[key]
 
-    def prepare(self, files: Iterable[tuple[str, str]]) -> None:
-        """Speeds up the scan of many files, each given as its text and path."""
-        self._scanner.prepare(file for file in files if key_of(*file) not in self._scanned)
+    def learn_texts(self, files: Iterable[tuple[str, str]]) -> None:
+        """Runs `find` on many files, each given as its text and path."""
+        for file in self._scanner.prepared(file for file in files if key_of(*file) not in self._scanned):
+            self.find(*file)
+
+    def expect(self, files: Iterable[tuple[str, str]]) -> None:
+        """Says that `learn_texts` will probably get these files. They are read only if time is to spare."""
+        self._scanner.prepare_while_compiling(files)
 
     def learn_file(self, text: str, path: str) -> None:
         """Notes the values in a file that exists to hold credentials."""

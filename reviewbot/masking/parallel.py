@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from itertools import chain, islice
@@ -12,8 +12,10 @@ from reviewbot.masking.guesses import guessed
 from reviewbot.masking.secret import Secret
 from reviewbot.storage.worker import Worker, WorkerError
 
-# Each item is a text and its path.
-Batch = list[tuple[str, str]]
+# A text and its path.
+File = tuple[str, str]
+Batch = list[File]
+Guesses = Sequence[list[Secret] | None]
 
 _BATCH_CHARACTERS = 500_000
 # Fewer batches than this are scanned sooner than workers start.
@@ -21,27 +23,35 @@ _FEWEST_BATCHES = 4
 _MOST_WORKERS = 8
 
 
-def guessed_by_workers(files: Iterable[tuple[str, str]]) -> Iterator[tuple[tuple[str, str], list[Secret]]]:
-    """Yields files with their guessed secrets. A small scan is left out, as is what a worker fails at."""
+def guessed_by_workers(
+    files: Iterable[File], is_wanted: Callable[[File], bool]
+) -> Iterator[tuple[File, list[Secret] | None]]:
+    """Yields every file with its guessed secrets, or with None where they are left to the caller.
+
+    That is so for files that are not wanted, for a small scan, and when a worker fails.
+    """
     batches, count = _batches(files), min(os.cpu_count() or 1, _MOST_WORKERS)
     first = list(islice(batches, _FEWEST_BATCHES))
-    if len(first) < _FEWEST_BATCHES or count == 1:
-        return
     idle: SimpleQueue[Worker] = SimpleQueue()
-    asked: deque[tuple[Batch, Future[list[list[Secret]]]]] = deque()
-    with suppress(OSError), ExitStack() as stack:
+    asked: deque[tuple[Batch, Future[Guesses]]] = deque()
+    with ExitStack() as stack:
         threads = stack.enter_context(ThreadPoolExecutor(count))
-        for _ in range(count):
-            idle.put(stack.enter_context(closing(Worker())))
+        with suppress(OSError):
+            for _ in range(count if len(first) == _FEWEST_BATCHES and count > 1 else 0):
+                idle.put(stack.enter_context(closing(Worker())))
+        has_workers = not idle.empty()
         for batch in chain(first, batches, [[]]):
-            asked.append((batch, threads.submit(_ask, idle, batch)))
+            if wanted := list(filter(is_wanted, batch)) if has_workers else []:
+                asked.append((wanted, threads.submit(_ask, idle, wanted)))
+            taken = {path for _, path in wanted}
+            yield from ((file, None) for file in batch if file[1] not in taken)
             # Only a few batches wait, which bounds the memory. The empty one at the end collects the rest.
-            while len(asked) > (4 * count if batch else 0):
+            while len(asked) > (2 * count if batch else 0):
                 done, answer = asked.popleft()
-                yield from zip(done, answer.result(), strict=False)
+                yield from zip(done, answer.result(), strict=True)
 
 
-def _batches(files: Iterable[tuple[str, str]]) -> Iterator[Batch]:
+def _batches(files: Iterable[File]) -> Iterator[Batch]:
     batch, size = [], 0
     for file in files:
         batch.append(file)
@@ -52,12 +62,12 @@ def _batches(files: Iterable[tuple[str, str]]) -> Iterator[Batch]:
         yield batch
 
 
-def _ask(idle: SimpleQueue[Worker], batch: Batch) -> list[list[Secret]]:
+def _ask(idle: SimpleQueue[Worker], batch: Batch) -> Guesses:
     worker = idle.get()
     try:
         return worker.call(_guess, batch)
     except WorkerError:
-        return []
+        return [None] * len(batch)
     finally:
         idle.put(worker)
 

@@ -1,8 +1,10 @@
 """Finds the secrets in a text, offline."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import takewhile
 
 from reviewbot.masking import vendors
 from reviewbot.masking.secret import Secret, SecretCertainty
@@ -19,14 +21,23 @@ class Scanner:
     """Finds secrets. A new scanner loads its rules in the background, as that takes a quarter second."""
 
     def __init__(self) -> None:
+        self._is_new = not vendors.were_compiled()
         self._rules = ThreadPoolExecutor(1).submit(vendors.load_rules)
         self._guessed: dict[TextKey, list[Secret]] = {}
 
-    def prepare(self, files: Iterable[tuple[str, str]]) -> None:
-        """Does much of the work of `find` ahead, on all cores. Each file is a text and its path."""
+    def prepared(self, files: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+        """Yields each text and its path. Where they are many, other cores first do most of `find`'s work."""
         from reviewbot.masking.parallel import guessed_by_workers
 
-        self._guessed |= {key_of(*file): secrets for file, secrets in guessed_by_workers(files)}
+        for file, secrets in guessed_by_workers(files, lambda file: key_of(*file) not in self._guessed):
+            if secrets is not None:
+                self._guessed[key_of(*file)] = secrets
+            yield file
+
+    def prepare_while_compiling(self, files: Iterable[tuple[str, str]]) -> None:
+        """On a new machine, spends the wait for the rules on as many of these files as there is time for."""
+        if self._is_new and not self._rules.done():
+            deque(self.prepared(takewhile(lambda file: not self._rules.done(), files)), maxlen=0)
 
     def find(self, text: str, path: str = "") -> list[Secret]:
         """Returns the secrets in order. Only a vendor's token can lie within another secret.

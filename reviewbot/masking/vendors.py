@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,13 +47,23 @@ _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/]{40}")
 _LONG = 60
 
 
+def _rules_folder() -> Path:
+    return Path(os.environ.get("KF_RULE_CACHE_DIR") or cache_folder() / "secret-rules")
+
+
+def were_compiled() -> bool:
+    """Whether this machine has compiled the rules before, which makes `load_rules` much quicker."""
+    with suppress(OSError):
+        return any(_rules_folder().iterdir())
+    return False
+
+
 def load_rules() -> "kingfisher_sdk.Scanner":
     import kingfisher_sdk
 
-    folder = os.environ.get("KF_RULE_CACHE_DIR") or cache_folder() / "secret-rules"
     # The scanned text must not be able to switch the scan off with a comment.
     policy = kingfisher_sdk.DetectionPolicy(inline_ignores=False, markup_context=False)
-    return kingfisher_sdk.Scanner(kingfisher_sdk.Rules([OWN_RULES], cache_dir=folder), policy=policy)
+    return kingfisher_sdk.Scanner(kingfisher_sdk.Rules([OWN_RULES], cache_dir=_rules_folder()), policy=policy)
 
 
 def recognised(rules: "kingfisher_sdk.Scanner", text: str) -> Iterator[Secret]:

@@ -59,6 +59,7 @@ class Workspace:
         # The old names of the files that were secret files, at the base and at the head.
         self.former_at_base, self.former_at_head = former_secret_files(trees, commit) if commit else ({}, {})
         self.masker.renamed |= frozenset(self.former_at_head)
+        self.masker.expect(self.head.tree.local_texts())
 
     @property
     def blobs(self) -> Blobs:
@@ -68,6 +69,7 @@ class Workspace:
     def files(self) -> list[FileChange]:
         target, names = self.target, self._secret_names
         files = changed_files(self.repo, self.blobs, target.base, target.head, target.paths)
+        self.head.tree.recheck_absent()
         # In a very large change, git may find renames in these paths that it gave up on for the whole tree.
         self.masker.renamed |= {
             file.path for file in files if file.old_path != file.path and is_secret_file(file.old_path)

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.support.engine import BROKEN_CART, CART, Engine
+from tests.support.project import REVIEWBOT
 
 OTHERS = {f"far/part{n}/use.py": f"from app.cart import average\n\nprint(average([{n}]))\n" for n in range(5)}
 NEAR = {"app/near.py": "from app.cart import average\n\nMEAN = average([7, 8])\n"}
@@ -48,7 +49,10 @@ def test_the_changed_files_are_fetched_in_one_batch_and_no_others(project):
     assert offline.code == 3 and "when its remote can be reached" in offline.err
     away.rename(remote)
     before = packs(project)
-    assert project.review().code == 0
+    # On a new machine, reviewbot looks at which files are local before it fetches the change.
+    result = project.call(REVIEWBOT, "diff", env={"KF_RULE_CACHE_DIR": str(project.home / "rules")})
+    assert result.code == 0, result.err
+    assert "not in this clone: far/part0/use.py and 4 more" in " ".join(result.out.split())
     assert packs(project) == before + 1
 
 

@@ -11,7 +11,7 @@ from reviewbot.core.change import Codebase, SourceFile
 
 __all__ = ["Excerpt", "FileContext", "Omission", "gather"]
 
-_MANY_FILES = 100
+_MANY_FILES = 300
 
 
 def gather(files: Sequence[SourceFile], codebase: Codebase) -> dict[str, FileContext]:

@@ -12,8 +12,12 @@ from reviewbot.storage.worker import ask
 class _ParentsCodebase:
     """The `Codebase` that the parent process lends."""
 
+    def __init__(self, paths: Collection[str]) -> None:
+        self._paths = paths
+
     def text(self, path: str) -> str | None:
-        text: str | None = ask("text", path)
+        # Most questions are about modules that do not exist, and the busy parent is slow to answer.
+        text: str | None = ask("text", path) if path in self._paths else None
         return text
 
     def files_with(
@@ -25,9 +29,13 @@ class _ParentsCodebase:
 
 def check_in_worker(
     files: Sequence[SourceFile],
+    paths: Collection[str],
     own_rules: Mapping[str, str],
     language: str,
     block_on: Severity,
     skipped: Collection[str],
 ) -> StaticResult:
-    return check(files, _ParentsCodebase(), Library(own_rules), language, block_on=block_on, skipped=skipped)
+    """Runs `check`. `paths` are those of the whole codebase."""
+    return check(
+        files, _ParentsCodebase(paths), Library(own_rules), language, block_on=block_on, skipped=skipped
+    )

@@ -22,6 +22,8 @@ MAX_CHARACTERS = 4_000
 _SEARCHED_COMMITS = 3_000
 _COMMITS_A_FILE = 40
 _MAX_FILES = 20
+# A change of more lines than this is seldom a single shard.
+_ONE_SHARD_LINES = 1_500
 # Blaming a file costs one unit for each commit that it goes back, and `_BLAME_START` units to start.
 _BLAME_BUDGET = 8_000
 _BLAME_START = 500
@@ -64,9 +66,10 @@ class Histories:
         self._workspace = workspace
         self._early: dict[frozenset[str], Future[list[str]]] = {}
 
-    def start_early(self, paths: Collection[str]) -> None:
-        if len(paths) <= _MAX_FILES:  # A larger change is seldom one shard.
-            self._early[frozenset(paths)] = ThreadPoolExecutor(1).submit(history_of, self._workspace, paths)
+    def start_early(self, files: Collection[FileChange]) -> None:
+        if sum(len(file.added) + len(file.removed) for file in files) <= _ONE_SHARD_LINES:
+            paths = frozenset(file.path for file in files)
+            self._early[paths] = ThreadPoolExecutor(1).submit(history_of, self._workspace, paths)
 
     def of(self, paths: Collection[str]) -> list[str]:
         early = self._early.get(frozenset(paths))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from hashlib import sha256
 from typing import Generic, TypeVar
 
 from pydantic import RootModel
@@ -32,12 +33,17 @@ class Memo:
             len(tree.absent),
             sorted(masker.renamed),
             sorted(map(masker.placeholders.of, masker.known)),
-            [digest(repr(file.change), file.old, file.new) for file in files],
+            list(map(_checksum, files)),
         )
 
     def entry(self, kind: type[T], *inputs: object) -> "MemoEntry[T]":
         """The place for one result. `inputs` are the JSON values that it depends on besides the code."""
         return MemoEntry(self._cache, digest(self._code, str(kind), inputs), kind)
+
+
+def _checksum(file: SourceFile) -> str:
+    content = f"{file.change} {len(file.old)} {file.old}{file.new}"
+    return sha256(content.encode(errors="surrogatepass")).hexdigest()
 
 
 class MemoEntry(Generic[T]):

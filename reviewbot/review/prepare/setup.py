@@ -84,7 +84,7 @@ def set_up(
         if workdir:
             static_review.start_early()
         if workdir and related.earlier is None:  # Otherwise this is a rerun, which seldom asks a reviewer.
-            histories.start_early(locator.changed.keys())
+            histories.start_early(changed.texts)
         triggers = _triggers(files, config, memo) if files else []
         guidelines = Guidelines(workspace.trusted.base, masker)
         contexts = {} if pool.rules_only else related.get(lambda: context.gather(files, head))

@@ -36,7 +36,7 @@ class StaticReview:
         if size >= _WORKER_CHARACTERS and self._entry.earlier is None:
             with suppress(OSError):
                 self._worker = worker = Worker()
-                args = (self._files, self._library.project, *self._options)
+                args = (self._files, set(self._codebase.tree.entries), self._library.project, *self._options)
                 self._early = ThreadPoolExecutor(1).submit(
                     lambda: worker.call(check_in_worker, *args, lender=self._codebase)
                 )

@@ -9,7 +9,7 @@ from reviewbot.analysis.static.callers.modules import Module, Modules, folders_a
 from reviewbot.analysis.static.callers.resolver import Resolver
 from reviewbot.core.change import Codebase, SourceFile
 
-_KEPT_CHARACTERS = 1_500_000
+_KEPT_CHARACTERS = 3_000_000
 
 
 class Trees:
