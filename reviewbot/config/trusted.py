@@ -148,7 +148,9 @@ class TrustedFiles:
 
     def under(self, folders: Sequence[str]) -> dict[str, bytes]:
         prefixes = tuple(folders)
-        files = {path: self.base.read(path) for path in self.base.entries if path.startswith(prefixes)}
+        paths = [path for path in self.base.entries if path.startswith(prefixes)]
+        self.base.fetch(paths)
+        files = {path: self.base.read(path) for path in paths}
         files |= {path: edit.now for path, edit in self.edits.items() if path.startswith(prefixes)}
         return {path: data for path, data in files.items() if data is not None}
 

@@ -17,7 +17,7 @@ from reviewbot.core.change import SUBMODULE, SYMLINK, FileChange
 from reviewbot.core.filetypes import SAMPLE_BYTES, is_asset, is_binary
 from reviewbot.core.reading import Reading, reading_of
 from reviewbot.core.stand_ins import lfs_object, tool_behind
-from reviewbot.core.text import decode
+from reviewbot.core.text import decode, show_path
 from reviewbot.git.repo import WHOLE_INDEX, GitError, MissingObjectError, Repo, input_lines, path_name
 from reviewbot.storage.places import derived_folder
 from reviewbot.storage.word_index import WordIndex
@@ -193,7 +193,18 @@ class Tree:
     def read(self, path: str) -> bytes | None:
         """The file's stored bytes, or None if the path is not a regular file."""
         entry = self.entries.get(path)
-        return self.blobs.read(entry.blob) if entry and entry.regular else None
+        try:
+            return self.blobs.read(entry.blob) if entry and entry.regular else None
+        except MissingObjectError:
+            raise MissingObjectError(f"of {show_path(path)}") from None
+
+    def fetch(self, paths: Collection[str]) -> None:
+        """Has a partial clone fetch these files in one batch, where reading them would fetch each alone."""
+        if len(paths) > 1 and (wanted := self.absent.intersection(paths)):
+            # To compare files, git first fetches all that it lacks. A failure shows when one is read.
+            compare = ("diff-tree", "-r", "--numstat", self.repo.empty_tree, self.revision)
+            self.repo.run(*compare, "--", *wanted, ok=(0, 128))
+            self.recheck_absent()
 
     def reading(self, path: str) -> Reading | None:
         """The file's `Reading`. None if it is not text, is too large, or its real content is unavailable."""

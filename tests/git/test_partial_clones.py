@@ -65,3 +65,18 @@ def test_an_object_that_is_lost_outside_the_change_is_left_out(project, lost):
     result = project.review()
     assert result.code == 0, result.err
     assert f"not in this clone: {lost}." in result.out
+
+
+def test_the_projects_own_rules_are_fetched_together_and_never_silently_dropped(project):
+    Engine(project)
+    project.commit({"app/cart.py": CART} | {f".harness/rules/team{n}.md": f"Rule {n}.\n" for n in range(3)})
+    remote = clone(project, "blob:none", "main")
+    project.git("checkout", "-q", "-b", "feature")
+    project.commit({"app/cart.py": BROKEN_CART})
+    remote.rename(away := project.folder / "away")
+    offline = project.review()
+    assert offline.code == 3 and ".harness/rules/team0.md is needed" in offline.err
+    away.rename(remote)
+    before = packs(project)
+    assert project.review().code == 0
+    assert packs(project) == before + 1

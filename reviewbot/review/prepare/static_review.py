@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 
 from reviewbot.analysis import static
 from reviewbot.analysis.static.in_worker import check_in_worker
@@ -36,7 +37,9 @@ class StaticReview:
         if size >= _WORKER_CHARACTERS and self._entry.earlier is None:
             with suppress(OSError):
                 self._worker = worker = Worker()
-                args = (self._files, set(self._codebase.tree.entries), self._library.project, *self._options)
+                # A thread sends copies, because this one fills the originals' cached properties meanwhile.
+                files = [replace(file, change=replace(file.change)) for file in self._files]
+                args = (files, set(self._codebase.tree.entries), self._library.project, *self._options)
                 self._early = ThreadPoolExecutor(1).submit(
                     lambda: worker.call(check_in_worker, *args, lender=self._codebase)
                 )
