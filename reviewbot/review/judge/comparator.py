@@ -35,7 +35,7 @@ from reviewbot.runner.runner import Task
 
 ROLE = "comparator"
 _OTHERS_SHOWN = 60
-_BLANK = {"settled": (), "listings": (), "rates": False, "explains_only": False}
+_BLANK = {"settled": (), "listings": (), "guidelines": (), "rates": False, "explains_only": False}
 # An unfinished reviewer may still need its call, a retry, a second look and a batch for its findings.
 _CALLS_PER_REVIEWER = 4
 _IMPLAUSIBLE = "The comparator's ratings were alike, reversed or on another scale, so they were not used."

@@ -12,6 +12,7 @@ from reviewbot.review.judge.cases import case
 from reviewbot.review.judge.comparator import ROLE, Comparator, comparator_template
 from reviewbot.review.judge.comparison import StoredRuling, by_place, mistakes, ruled
 from reviewbot.review.match.grouping import merge
+from reviewbot.review.prepare.guidelines import merged
 from reviewbot.review.prepare.shards import SHARD_BYTES, Part
 from reviewbot.review.replies import RatedReply, RatedRuling
 from reviewbot.review.result.calibrate import calibrate
@@ -54,8 +55,10 @@ class RatingComparator(Comparator):
             if part.size <= room and (is_first_look or part.file.path in files):
                 shown.add(part)
                 room -= part.size
+        listed = [part for part in self.parts if part in shown]
         whole = {part.file.path for part in shown} - {p.file.path for p in self.parts if p not in shown}
-        return {"listings": [part.text for part in self.parts if part in shown], "listed": whole}
+        guidelines = merged(rule for part in listed if part.file.path in files for rule in part.guidelines)
+        return {"listings": [part.text for part in listed], "guidelines": guidelines, "listed": whole}
 
     def _screen(self, findings: dict[str, Finding], answers: dict[str, StoredRuling]) -> None:
         """Removes a reply's ratings if they would unblock a finding and cannot be meant as asked."""
