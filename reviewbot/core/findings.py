@@ -23,6 +23,7 @@ AXES = (
 )
 # This is the comparator's answer when a finding is none of the earlier ones.
 NO_MATCH = "none"
+_EXPLANATION = ("why", "impact", "verification", "reasoning", "recommendation")
 _EMPTY_PHRASE = re.compile(
     r"(?i)\W*(n/?a|none|null|unknown|tbd|todo|not? (applicable|available|known|provided|reproducible|sure)"
     r"|see above|없음|해당 ?없음)?\W*"
@@ -256,6 +257,13 @@ class Finding(Claim):
     def is_brief(self) -> bool:
         """Whether the reviewer's two sentences are still all the scenario that the finding has."""
         return self.reproduction == self.problem
+
+    def explained_by(self, other: "Finding") -> "Finding":
+        """Fills the gaps in the explanation from another account of the same mistake."""
+        added = {key: getattr(self, key) or getattr(other, key) for key in _EXPLANATION}
+        if (self.is_brief or not self.reproduction) and other.reproduction and not other.is_brief:
+            added["reproduction"] = other.reproduction
+        return self.model_copy(update=added)
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -13,11 +13,8 @@ from reviewbot.review.match.grouping import is_same_place, merge
 from reviewbot.review.replies import Explanation, RatedRuling
 from reviewbot.review.result.verdict import drop
 
-# The places of one mistake share these, once the comparator has joined them.
-_SHARED = {
-    "severity", "criterion", "harm", "attention", "why", "impact", "verification", "reasoning",
-    "recommendation",
-}  # fmt: skip
+# The places of one mistake share these fields, and also an explanation where they have none of their own.
+_SHARED = ("severity", "criterion", "harm", "attention")
 
 
 class StoredRuling(CheckedRuling[RatedRuling]):
@@ -117,10 +114,11 @@ def by_place(group: Sequence[Finding]) -> list[Finding]:
         return [merge(group)]
     whole = merge(group)
     shared = {key: getattr(whole, key) for key in _SHARED} | {"mistake": whole.sources[0]}
-    if not whole.is_brief:
-        shared["reproduction"] = whole.reproduction
     merged = sorted(map(merge, places), key=lambda one: (whole.sources[0] not in one.sources, one.place))
-    return [one.model_copy(update=shared | {"judgement": one.judgement or whole.judgement}) for one in merged]
+    return [
+        one.explained_by(whole).model_copy(update=shared | {"judgement": one.judgement or whole.judgement})
+        for one in merged
+    ]
 
 
 def themes_of(findings: Mapping[str, Finding], rulings: Mapping[str, StoredRuling]) -> list[Theme]:

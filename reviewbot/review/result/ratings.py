@@ -10,7 +10,6 @@ NOTABLE = 50
 # After an edit near a finding, or when a new rating is asked for, a rating must move this far to count.
 _REAL_CHANGE = 25
 _UNRATED_IMPORTANCE = {Severity.CRITICAL: 200, Severity.MAJOR: 120, Severity.MINOR: 60, Severity.NIT: 0}
-_EXPLANATION = ("why", "impact", "reproduction", "verification", "reasoning", "recommendation")
 
 
 def is_beyond_rating(finding: Finding) -> bool:
@@ -64,9 +63,7 @@ def steadied(finding: Finding, accounts: Sequence[Finding], *, rerate: bool) -> 
         kept |= {"harm": earlier.harm, "attention": earlier.attention}
         if not finding.judgement and earlier.judgement == "confirmed":
             kept |= {"judgement": earlier.judgement, "judgement_reason": earlier.judgement_reason}
-    if finding.is_brief and earlier.reproduction and not earlier.is_brief:
-        kept |= {key: getattr(earlier, key) or getattr(finding, key) for key in _EXPLANATION}
-    return finding.model_copy(update=kept)
+    return finding.explained_by(earlier).model_copy(update=kept)
 
 
 def _code(finding: Finding) -> list[str]:

@@ -63,10 +63,13 @@ class ReviewResult:
 
     def count_by_reviewer(self, roles: Iterable[str], raised: Sequence[Finding]) -> None:
         """Counts what each reviewer raised, and how many of the shown findings only that reviewer has."""
+        sources = {source for finding in raised for source in finding.sources}
+        # A blocker that is carried from an earlier review was not raised in this one.
+        own = [finding for finding in self.findings if not sources.isdisjoint(finding.sources)]
         for role in roles:
             self.lenses[role] = LensStats(
                 raised=sum(finding.agents == [role] for finding in raised),
-                unique=sum(finding.agents == [role] for finding in self.findings),
+                unique=sum(finding.agents == [role] for finding in own),
             )
 
 
