@@ -1,12 +1,14 @@
 """The scripts through which git's hooks start reviewbot, even from a client with a bare environment."""
 
 import os
+import re
 import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from reviewbot.core.invocation import SELF
+from reviewbot.engines import routing
 
 # These variables are written into the script. They select engines and settings, and hold no secret.
 _SAVED_VARIABLES = (
@@ -30,6 +32,12 @@ _START = {
 }
 
 
+def saved_engines(script: str) -> list[str]:
+    """The engines that a launcher was written with."""
+    line = re.search(r"(?m)\|\| export REVIEWBOT_ENGINE=(.*)$", script)
+    return re.findall(r"[^,\s']+", line[1]) if line else []
+
+
 def launcher(hook: str, environ: Mapping[str, str]) -> str:
     """The script for the git hook of this name."""
     folders = [folder for folder in environ.get("PATH", "").split(os.pathsep) if folder.startswith("/")]
@@ -38,6 +46,8 @@ def launcher(hook: str, environ: Mapping[str, str]) -> str:
         for name in _SAVED_VARIABLES
         if environ.get(name)
     ]
+    if saved := routing.saved(environ):
+        remembered.append(f"export {routing.SAVED}={shlex.quote(saved)}")
     arguments, start = _START[hook]
     module = shlex.quote(str(Path(__file__).parents[1] / "__main__.py"))
     find = _FIND_REVIEWBOT.format(python=shlex.quote(sys.executable), module=module, self=shlex.join(SELF))

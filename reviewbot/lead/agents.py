@@ -118,7 +118,6 @@ class Agents:
             gate = Gate(
                 self.project,
                 commit,
-                self.project.settings_commit,
                 document,
                 str(folder.path),
                 backends,

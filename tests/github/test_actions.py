@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import pytest
 import yaml
 
 from reviewbot.config.load import load
@@ -37,6 +38,32 @@ def test_init_writes_a_workflow_with_least_privileges(project):
     assert (project.root / WORKFLOW).read_text() == "# mine\n"
 
 
+def test_the_workflow_uses_the_commit_that_github_has_or_names_the_missing_step(project):
+    record = project.folder / "site/reviewbot-1.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text("Name: reviewbot\nVersion: 1\n")
+
+    def init(**origin):
+        (record / "direct_url.json").write_text(json.dumps(origin))
+        (project.root / WORKFLOW).unlink(missing_ok=True)
+        said = project.call(REVIEWBOT, "init", "--github", env={"PYTHONPATH": str(record.parent)}).out
+        jobs = yaml.safe_load((project.root / WORKFLOW).read_text())["jobs"].values()
+        [uses] = {job["steps"][-1]["uses"] for job in jobs}
+        assert ("cannot run yet" in said) == uses.startswith("YOUR--ORG")
+        return uses
+
+    pushed = project.commit({"action.yml": "name: reviewbot\n"})
+    clone = project.root.as_uri()
+    assert init(url=clone) == f"YOUR--ORG/reviewbot@{pushed}"
+    assert "cannot run yet" in project.run("init", "--github").out
+    project.git("remote", "add", "hub", "https://github.com/acme/bot.git")
+    project.git("update-ref", "refs/remotes/hub/main", pushed)
+    project.commit({"unpushed.txt": "x\n"})
+    assert init(url=clone) == f"acme/bot@{pushed}"
+    assert init(url="https://github.com/acme/other", vcs_info={"commit_id": pushed}) == f"acme/other@{pushed}"
+    assert init(url=f"{clone}/gone") == "YOUR--ORG/reviewbot@COMMIT"
+
+
 def test_the_workflow_gets_the_first_engine_that_it_can_run(project):
     assert engine_for(load(None, project.env, {"engine": ["openai", "codex"]}), []) == "codex"
     local = {"engines": {"openai": {"base_url": "http://localhost:11434/v1", "model": "llama3"}}}
@@ -58,7 +85,8 @@ def test_actionlint_accepts_the_workflow_and_the_action(project):
     job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
     steps = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"action": job}}
     project.write({".github/workflows/steps.yml": yaml.safe_dump(steps)})
-    result = project.call(actionlint, env={"PATH": f"{TOOLS}:{project.env['PATH']}"})
+    newer_than_actionlint = ("-ignore", 'unexpected key "queue" for "concurrency"')
+    result = project.call(actionlint, *newer_than_actionlint, env={"PATH": f"{TOOLS}:{project.env['PATH']}"})
     assert (result.code, result.out) == (0, "")
 
 
@@ -99,3 +127,23 @@ def test_the_actions_step_reviews_and_serves_a_merge_queue(project, github, pull
     review()
     assert run(**queue).code == 0
     assert [status["state"] for status in github.statuses[queued]] == ["failure", "success"]
+
+
+@pytest.mark.skipif(not (shutil.which("jq") and shutil.which("curl")), reason="jq or curl is not installed")
+def test_the_workflow_asks_about_a_commenter_whose_membership_is_hidden(project, github):
+    text = Library().render(
+        "github/workflow.yml.j2", engine="claude", action="a/b@c", **KEYS["claude"]._asdict()
+    )
+    job = yaml.safe_load(text)["jobs"]["review"]
+    assert "author_association" not in job["if"] and job["concurrency"]["queue"] == "max"
+    [asks] = [step for step in job["steps"] if step.get("id") == "commenter"]
+    assert all(
+        "steps.commenter.outputs.writes" in step["if"] for step in job["steps"] if "secrets." in str(step)
+    )
+    github.account("hidden", role="maintain")
+    env = {"TOKEN": github.account("github-actions[bot]"), "GITHUB_REPOSITORY": "acme/shop"}
+    for login, expected in (("hidden", "writes=true\n"), ("outsider", "")):
+        (output := project.folder / login).touch()
+        given = env | {"LOGIN": login, "GITHUB_OUTPUT": str(output)}
+        assert project.call("bash", "-e", "-c", asks["run"], env=given).code == 0
+        assert output.read_text() == expected

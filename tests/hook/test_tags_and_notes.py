@@ -42,6 +42,13 @@ def test_a_secret_in_a_tagged_blob_stops_the_push(gated):
     assert_stopped(gated, gated.push("key"), "key", "tagged blob")
 
 
+def test_another_tools_data_goes_to_no_model_and_code_under_any_ref_does(gated, engine):
+    gated.git("update-ref", "refs/bugs/1", gated.git("commit-tree", "-m", "A bug", "HEAD^{tree}"))
+    assert gated.push("refs/bugs/1").code == 0 and engine.calls == []
+    gated.commit({"a.py": "a = 1\n"})
+    assert gated.push("HEAD:refs/for/main").code == 0 and engine.calls
+
+
 @pytest.mark.parametrize("ref", ["refs/notes/commits", "refs/notes/ci/builds"])
 def test_notes_are_scanned_with_their_history_and_go_to_no_model(gated, engine, ref):
     gated.git("notes", "--ref", ref, "add", "-m", "The build passed.")

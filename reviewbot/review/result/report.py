@@ -16,6 +16,7 @@ from reviewbot.core.report import (
     ReviewStats,
     TaskRecord,
     Theme,
+    caveats,
     timestamp,
 )
 from reviewbot.git.target import Target
@@ -49,6 +50,7 @@ class ReviewResult:
             date="",
             pr=target.pr,
             scope=target.scope,
+            base_reason=target.base_reason,
             branch=target.branch,
             base=target.base,
             head=target.head,
@@ -85,7 +87,7 @@ def build_report(result: ReviewResult, events: Events, *, overridden: bool = Fal
     report = Report(
         verdict=verdict_of(result.findings, result.incomplete, overridden=overridden),
         incomplete=result.incomplete,
-        notes=result.notes,
+        notes=result.notes + caveats(result.tasks),
         metadata=result.metadata.model_copy(update=work),
         summary=summarise(result.findings),
         themes=result.themes,
@@ -101,7 +103,7 @@ def build_report(result: ReviewResult, events: Events, *, overridden: bool = Fal
 
 
 def _stats(result: ReviewResult) -> ReviewStats:
-    spawned = [task for task in result.tasks if task.calls]
+    spawned = [task for task in result.tasks if task.calls or task.outcome == "busy"]
     return ReviewStats(
         lenses=result.lenses,
         spawned=len(spawned),
