@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from reviewbot.analysis import secrets, static
+from reviewbot.analysis import secrets
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import AGAIN, Dropped, TaskRecord
 from reviewbot.core.settings import RULES
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.history import history_of
 from reviewbot.review.prepare.lenses import INDIRECT, STATIC_PREFIX
 from reviewbot.review.prepare.plan import Assignment, AssignmentResult, PartResult, ReviewerWork, ReviewPlan
 from reviewbot.review.prepare.setup import Setup
@@ -34,16 +33,8 @@ class RuleResult:
 
 async def apply_rules(setup: Setup) -> RuleResult:
     """Runs the static reviewer in a thread, and adds the leaked secrets and the caller's own findings."""
-    config, settings, locator = setup.workspace.config, setup.workspace.config.settings, setup.locator
-    checked = await asyncio.to_thread(
-        static.check,
-        list(locator.changed.values()),
-        setup.workspace.head,
-        config.library,
-        config.language,
-        block_on=Severity.NIT if settings.strict else settings.block_on,
-        skipped=setup.changed.skipped.keys() | setup.changed.unreadable.keys(),
-    )
+    config, locator = setup.workspace.config, setup.locator
+    checked = await asyncio.to_thread(setup.static_review.result)
     leaks = secrets.findings(setup.changed.leaks, config.library, config.language)
     from_caller = map(setup.file_lines.in_reading, setup.request.found)
     findings = []
@@ -69,7 +60,7 @@ async def run_assignment(
         dismissed = {path: known.dismissed_in(path) for path in paths_of(parts)}
         history = []
         if work.lens == INDIRECT:
-            history = await asyncio.to_thread(history_of, setup.workspace, paths_of(parts))
+            history = await asyncio.to_thread(setup.histories.of, paths_of(parts))
         prompt = setup.prompts.reviewer(work.lens, parts, chain.from_iterable(dismissed.values()), history)
         task = Task(name, work.lens.role, prompt, BriefReply, work.backends, setup.workdir, premasked=True)
         outcome = await runner.run(task)

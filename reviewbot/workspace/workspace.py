@@ -1,6 +1,6 @@
 """A repository opened for the review of one change."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,11 +29,14 @@ class MaskedTree:
     def text(self, path: str) -> str | None:
         if path not in self._texts:
             text = None if self._masker.withholds(path) or path in self.tree.absent else self.tree.text(path)
-            self._texts[path] = text and self._masker.mask(text, path)
+            self._texts[path] = text and self._masker.mask_stored(text, path, self.tree.entries[path].blob)
         return self._texts[path]
 
-    def files_with(self, words: Collection[str]) -> list[str]:
-        return [path for path in self.tree.files_with(words) if not self._masker.withholds(path)]
+    def files_with(
+        self, words: Collection[str], among: Callable[[str], object] = bool
+    ) -> dict[str, set[str]]:
+        found = self.tree.files_with(words, among)
+        return {path: held for path, held in found.items() if not self._masker.withholds(path)}
 
 
 @dataclass
@@ -56,6 +59,7 @@ class Workspace:
         # The old names of the files that were secret files, at the base and at the head.
         self.former_at_base, self.former_at_head = former_secret_files(trees, commit) if commit else ({}, {})
         self.masker.renamed |= frozenset(self.former_at_head)
+        self.masker.expect(self.head.tree.local_texts())
 
     @property
     def blobs(self) -> Blobs:
@@ -65,6 +69,7 @@ class Workspace:
     def files(self) -> list[FileChange]:
         target, names = self.target, self._secret_names
         files = changed_files(self.repo, self.blobs, target.base, target.head, target.paths)
+        self.head.tree.recheck_absent()
         # In a very large change, git may find renames in these paths that it gave up on for the whole tree.
         self.masker.renamed |= {
             file.path for file in files if file.old_path != file.path and is_secret_file(file.old_path)

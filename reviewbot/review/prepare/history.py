@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import groupby
 from time import gmtime, strftime
@@ -21,6 +22,8 @@ MAX_CHARACTERS = 4_000
 _SEARCHED_COMMITS = 3_000
 _COMMITS_A_FILE = 40
 _MAX_FILES = 20
+# A change of more lines than this is seldom a single shard.
+_ONE_SHARD_LINES = 1_500
 # Blaming a file costs one unit for each commit that it goes back, and `_BLAME_START` units to start.
 _BLAME_BUDGET = 8_000
 _BLAME_START = 500
@@ -54,6 +57,23 @@ _ROUTINE = re.compile(
     | (^|/)( dist | vendor | node_modules | __snapshots__ )/ | \.min\.\w+$
     | \.(pot?|xlf|xliff|arb|resx|strings|map)$"""
 )
+
+
+class Histories:
+    """Gives `history_of` for each shard. That of a whole change can be read ahead, as git does the work."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._early: dict[frozenset[str], Future[list[str]]] = {}
+
+    def start_early(self, files: Collection[FileChange]) -> None:
+        if sum(len(file.added) + len(file.removed) for file in files) <= _ONE_SHARD_LINES:
+            paths = frozenset(file.path for file in files)
+            self._early[paths] = ThreadPoolExecutor(1).submit(history_of, self._workspace, paths)
+
+    def of(self, paths: Collection[str]) -> list[str]:
+        early = self._early.get(frozenset(paths))
+        return early.result() if early else history_of(self._workspace, paths)
 
 
 def history_of(workspace: Workspace, paths: Collection[str]) -> list[str]:
