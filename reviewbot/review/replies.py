@@ -6,11 +6,26 @@ from typing import Annotated, Any, Generic, TypeVar
 from pydantic import BeforeValidator, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from reviewbot.core.findings import SEVERITY_WORDS, AnyCase, Claim, CodeFix, Judgement, Lenient
+from reviewbot.core.findings import (
+    SEVERITY_WORDS,
+    AnyCase,
+    Claim,
+    CodeFix,
+    Finding,
+    Judgement,
+    Lenient,
+    Scope,
+)
+from reviewbot.core.lines import read_span
 from reviewbot.core.report import Theme
 
 _TEXT_FIELDS = ("quote", "why", "impact", "reproduction", "verification", "recommendation", "reasoning")
 _SCOPES = {"fixnow": "fix_now", "followup": "followup", "": None}
+
+
+def _asked_as(schema_type: object) -> BeforeValidator:
+    """Gives a field another type in the schema that a model gets, and leaves its reading as it is."""
+    return BeforeValidator(lambda value: value, json_schema_input_type=schema_type)
 
 
 def _notes(value: object) -> object:
@@ -58,6 +73,9 @@ class ReviewerReply(Lenient):
 class BriefClaim(Claim):
     """A finding in two sentences. The keys of the long form are not asked for, but are read if given."""
 
+    scope: Annotated[Scope, AnyCase, _asked_as(Scope | None)] = "fix_now"
+    # Further places of the same slip, each as "path:line".
+    also_at: Annotated[list[str] | None, BeforeValidator(_notes)] = None
     symbol: SkipJsonSchema[str | None] = None
     why: SkipJsonSchema[str | None] = None
     impact: SkipJsonSchema[str | None] = None
@@ -73,6 +91,15 @@ class BriefClaim(Claim):
         if not any((self.why, self.impact, self.reproduction, self.verification, self.reasoning)):
             self.reproduction = self.problem
         return self
+
+    def findings(self) -> list[Finding]:
+        """Returns one finding for each place. The comparator joins them again."""
+        first = Finding(**{key: value for key, value in self if key != "also_at"})
+        places = (place.rpartition(":") for place in self.also_at or ())
+        others = (
+            {"file": file, "lines": lines, "quote": None} for file, _, lines in places if read_span(lines)
+        )
+        return [first, *(first.model_copy(update=place) for place in others)]
 
 
 class BriefReply(Lenient):
@@ -131,6 +158,7 @@ class RatedRuling(Ruling):
     """A ruling with ratings. A finding that rates too low to be shown is not checked, and has no verdict."""
 
     verdict: Annotated[Judgement | None, AnyCase] = None  # type: ignore[assignment]
+    reason: Annotated[str, _asked_as(str | None)] = ""
     reproduction: SkipJsonSchema[str | None] = None
     harm: Annotated[int | None, BeforeValidator(_rating)] = None
     attention: Annotated[int | None, BeforeValidator(_rating)] = None
@@ -210,6 +238,4 @@ class RatedReply(Rulings[RatedRuling]):
 class ComparatorReply(RatedReply):
     """The reply of a comparator that only verifies and joins. Its schema asks for no ratings."""
 
-    verdicts: list[
-        Annotated[RatedRuling, BeforeValidator(lambda value: value, json_schema_input_type=Ruling)]
-    ]
+    verdicts: list[Annotated[RatedRuling, _asked_as(Ruling)]]

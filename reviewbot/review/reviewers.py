@@ -66,7 +66,8 @@ async def run_assignment(
         outcome = await runner.run(task)
         if not (reply := outcome.reply):
             break
-        findings = dict(enumerate(setup.locator.anchor(Finding(**dict(claim))) for claim in reply.findings))
+        claimed = (finding for claim in reply.findings for finding in claim.findings())
+        findings = dict(enumerate(map(setup.locator.anchor, claimed)))
         runner.events.emit("findings_raised", task=name, findings=list(map(_provisional, findings.values())))
         read = _parts_read(parts, reply, setup.locator)
         answered = _results_by_part(read, findings, reply, outcome.record, dismissed)

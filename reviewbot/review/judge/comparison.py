@@ -114,11 +114,10 @@ def by_place(group: Sequence[Finding]) -> list[Finding]:
         return [merge(group)]
     whole = merge(group)
     shared = {key: getattr(whole, key) for key in _SHARED} | {"mistake": whole.sources[0]}
+    if whole.judgement == "confirmed":
+        shared["judgement"] = whole.judgement
     merged = sorted(map(merge, places), key=lambda one: (whole.sources[0] not in one.sources, one.place))
-    return [
-        one.explained_by(whole).model_copy(update=shared | {"judgement": one.judgement or whole.judgement})
-        for one in merged
-    ]
+    return [one.explained_by(whole).model_copy(update=shared) for one in merged]
 
 
 def themes_of(findings: Mapping[str, Finding], rulings: Mapping[str, StoredRuling]) -> list[Theme]:

@@ -21,8 +21,6 @@ from reviewbot.runner.runner import Task
 
 # Most findings take one short line of the reply, so a call can rate more than it could verify.
 _BATCH_SIZE = 50
-# The comparator checks findings that rate this far below being shown too, as checking may raise a rating.
-_CHECKED_MARGIN = 5
 # With fewer ratings than this, no pattern in them shows that they are wrong.
 _ENOUGH_TO_DOUBT = 3
 
@@ -35,7 +33,6 @@ def rating_template(config: Config, changed: Sequence[str]) -> JudgeTemplate:
         rates=True,
         harmful=HARMFUL,
         notable=NOTABLE,
-        margin=_CHECKED_MARGIN,
         all_may_block=settings.strict or not settings.block_on.at_least(Severity.MAJOR),
     )
 

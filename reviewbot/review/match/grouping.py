@@ -126,13 +126,15 @@ def is_same_place(a: Finding, b: Finding) -> bool:
     return (a.file, a.side) == (b.file, b.side) and (gap < 0 or (gap < _NEAR_LINES and a.agents != b.agents))
 
 
-def _specificity(finding: Finding) -> tuple[bool, bool, bool, bool, bool, int, list[str]]:
+def _specificity(finding: Finding) -> tuple[bool, bool, bool, bool, bool, bool, int, list[str]]:
     """Ranks a group's members. A secret is first, to keep its identity; a model's text beats a rule's."""
     text = (finding.problem, finding.why, finding.impact, finding.reproduction, finding.verification)
     return (
         finding.is_secret,
         finding.anchored,
         finding.rule is None,
+        # Of the findings that it joins, the comparator rates and explains the clearest.
+        finding.harm is not None,
         bool(finding.reproduction) and not finding.is_brief,
         finding.severity.at_least(Severity.MAJOR),
         sum(len(piece or "") for piece in text),

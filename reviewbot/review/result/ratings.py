@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reviewbot.core.findings import CRITERIA, Finding, Severity, is_concrete
 
 # A new finding with this much harm is major, and one with this much attention is shown.
-HARMFUL = 45
+HARMFUL = 50
 NOTABLE = 50
 # After an edit near a finding, or when a new rating is asked for, a rating must move this far to count.
 _REAL_CHANGE = 25
