@@ -12,6 +12,7 @@ from reviewbot.review.judge.cases import case
 from reviewbot.review.judge.comparator import ROLE, Comparator, comparator_template
 from reviewbot.review.judge.comparison import StoredRuling, by_place, mistakes, ruled
 from reviewbot.review.match.grouping import merge
+from reviewbot.review.prepare.guidelines import merged
 from reviewbot.review.prepare.shards import SHARD_BYTES, Part
 from reviewbot.review.replies import RatedReply, RatedRuling
 from reviewbot.review.result.calibrate import calibrate
@@ -20,8 +21,6 @@ from reviewbot.runner.runner import Task
 
 # Most findings take one short line of the reply, so a call can rate more than it could verify.
 _BATCH_SIZE = 50
-# The comparator checks findings that rate this far below being shown too, as checking may raise a rating.
-_CHECKED_MARGIN = 5
 # With fewer ratings than this, no pattern in them shows that they are wrong.
 _ENOUGH_TO_DOUBT = 3
 
@@ -34,7 +33,6 @@ def rating_template(config: Config, changed: Sequence[str]) -> JudgeTemplate:
         rates=True,
         harmful=HARMFUL,
         notable=NOTABLE,
-        margin=_CHECKED_MARGIN,
         all_may_block=settings.strict or not settings.block_on.at_least(Severity.MAJOR),
     )
 
@@ -54,8 +52,10 @@ class RatingComparator(Comparator):
             if part.size <= room and (is_first_look or part.file.path in files):
                 shown.add(part)
                 room -= part.size
+        listed = [part for part in self.parts if part in shown]
         whole = {part.file.path for part in shown} - {p.file.path for p in self.parts if p not in shown}
-        return {"listings": [part.text for part in self.parts if part in shown], "listed": whole}
+        guidelines = merged(rule for part in listed if part.file.path in files for rule in part.guidelines)
+        return {"listings": [part.text for part in listed], "guidelines": guidelines, "listed": whole}
 
     def _screen(self, findings: dict[str, Finding], answers: dict[str, StoredRuling]) -> None:
         """Removes a reply's ratings if they would unblock a finding and cannot be meant as asked."""
