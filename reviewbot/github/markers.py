@@ -144,6 +144,21 @@ class PostMarker(Marker):
     serial: int = 0
 
 
+class ResponseMarker(Marker):
+    """The marker of the reply to a command, which keeps the command from being answered twice."""
+
+    kind = "response"
+
+    # The id of the comment that is answered, whether that is in a review thread, and who wrote it.
+    to: int
+    in_thread: bool = False
+    by: str = ""
+
+    @property
+    def key(self) -> tuple[int, bool]:
+        return self.to, self.in_thread
+
+
 def marked(text: str, marker: Marker) -> str:
     return f"{text.strip()}\n\n{line(marker)}"
 

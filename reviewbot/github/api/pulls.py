@@ -175,9 +175,8 @@ class PullApi:
     def discussion(self) -> PullDiscussion:
         comments: Future[list[Comment]] = start(self._list, Comment, f"issues/{self.number}/comments")
         reviews = self.reviews()
-        # Only reviewbot's threads matter, and there are none unless reviewbot has posted a review.
-        threaded = any("reviewbot" in review.body for review in reviews)
-        inline = self._list(Comment, f"pulls/{self.number}/comments") if threaded else []
+        # Every comment in a thread belongs to a review, so without reviews there are none.
+        inline = self._list(Comment, f"pulls/{self.number}/comments") if reviews else []
         return PullDiscussion(comments.result(), reviews, inline)
 
     def reviews(self) -> list[Review]:

@@ -85,6 +85,11 @@ class Collected:
         repo = self.workspace.repo
         return Path.cwd() if repo.root == repo.git_dir else None
 
+    def may_spend(self, login: str) -> bool:
+        """Whether this account's comments may cost model calls. Whoever runs reviewbot pays, and so may."""
+        is_viewer = pulls.same_account(login, self.viewer) and not pulls.is_app(login)
+        return is_viewer or pulls.same_account(login, self.pull.user.login) or self.waivers.writes(login)
+
     def read_again(self, discussion: PullDiscussion) -> None:
         """Reads the history again. A blocker stays open even if its comment was deleted during the review."""
         before = self.history

@@ -126,6 +126,9 @@ class CommentWriter:
         return [next(filter(fits, bodies)), *(markers.marked(note, page) for page in more)]
 
     def _marked(self, template: str, marker: Marker, **values: object) -> str:
+        return markers.marked(self.text(template, **values), marker)
+
+    def text(self, template: str, **values: object) -> str:
         text = self._library.render(
             f"github/{template}.md.j2",
             t=self.t,
@@ -135,7 +138,7 @@ class CommentWriter:
             paragraphs=escape.paragraphs,
             **values,
         )
-        return markers.marked(self._masker.mask_known(text), marker)
+        return self._masker.mask_known(text)
 
     def _finding(self, finding: Finding) -> dict[str, Any]:
         t = self.t

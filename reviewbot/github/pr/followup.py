@@ -234,10 +234,6 @@ class FollowUp:
             sentences.append(t("A dismissal needs a reason."))
         elif any(remark.verb in VERBS for remark in new):
             sentences.append(t("That account may not waive findings in this repository."))
-        if any(remark.verb not in (*VERBS, "reply", "review") for remark in new):
-            sentences.append(
-                t("The commands for a finding are {commands}.", commands="`dismiss`, `defer`, `reply`")
-            )
         if not sentences and not ruling:
             return case
         outcome: NoteOutcome = "answered"

@@ -17,7 +17,9 @@ from reviewbot.github.api.client import GitHubError, start
 from reviewbot.github.api.pulls import Pull, PullApi
 from reviewbot.github.pr.assess import assess
 from reviewbot.github.pr.collect import Collected, PullOptions, collect
+from reviewbot.github.pr.commands import respond
 from reviewbot.github.pr.draft import ReviewDraft
+from reviewbot.github.pr.mentions import Responder
 from reviewbot.github.pr.publish import STATES, Publisher
 from reviewbot.masking.scanner import Scanner
 from reviewbot.review.public.run import session
@@ -151,6 +153,9 @@ class _PullRun:
                 self._refresh()
             earlier_tasks = len(runner.records)
             draft = await assess(collected, result, runner)
+            self._responder = Responder(collected, runner, draft)
+            if recheck:
+                await respond(self._responder)
             if recheck and len(runner.records) > earlier_tasks:
                 self._fetch_pull()
             return draft, folder
@@ -195,7 +200,8 @@ class _PullRun:
             state = STATES[self._draft.report.verdict]
             publisher.give_up(state, publisher.writer.t("The review could not be posted."))
             return replace(self.result(), error=error)
-        return replace(self.result(), url=url, warnings=tuple(publisher.warnings))
+        self._responder.post()
+        return replace(self.result(), url=url, warnings=(*publisher.warnings, *self._responder.warnings))
 
 
 @contextmanager

@@ -48,9 +48,13 @@ class PullHistory:
     reviews: list[tuple[Review, str]] = field(default_factory=list)
     # These dismissals come from other people's summaries, and count if those people may waive.
     published: list[Note] = field(default_factory=list)
-    conversation: list[Comment] = field(default_factory=list)
+    discussion: PullDiscussion = field(default_factory=lambda: PullDiscussion([], [], []))
     # The keys of the suggestions that were posted for findings that do not block.
     suggested: set[str] = field(default_factory=set)
+
+    @property
+    def conversation(self) -> list[Comment]:
+        return self.discussion.comments
 
     @property
     def known(self) -> list[Finding]:
@@ -73,13 +77,15 @@ def command(body: str) -> SlashCommand | None:
 
 
 def read(discussion: PullDiscussion, trust: Trust) -> PullHistory:
-    history = PullHistory(conversation=discussion.comments)
+    history = PullHistory(discussion=discussion)
     listed: list[BlockerCase] = []
     for name in dict.fromkeys(filter(None, (trust.gate, trust.viewer))):
         listed += _read_summary(history, discussion, trust, name)
     summary_notes = {case.note.thread: case.note for case in listed if case.note.thread}
-    threads = [case for thread in _threads(discussion) if (case := _of_thread(thread, trust, summary_notes))]
-    cases = [*threads, *(case for case in listed if not case.note.thread)]
+    in_threads = [
+        case for thread in threads(discussion) if (case := _of_thread(thread, trust, summary_notes))
+    ]
+    cases = [*in_threads, *(case for case in listed if not case.note.thread)]
     for case in sorted(cases, key=lambda case: not case.believed):
         _add(history.cases, case)
 
@@ -156,7 +162,8 @@ def _as_claim(case: BlockerCase) -> BlockerCase:
     return replace(case, note=note, claim=claim)
 
 
-def _threads(discussion: PullDiscussion) -> Iterator[list[Comment]]:
+def threads(discussion: PullDiscussion) -> Iterator[list[Comment]]:
+    """Yields the comments of each review thread, oldest first."""
     replies: dict[int | None, list[Comment]] = {}
     for comment in sorted(discussion.inline, key=lambda comment: comment.id):
         replies.setdefault(comment.in_reply_to_id, []).append(comment)

@@ -32,14 +32,19 @@ class Waivers:
         """The logins whose access the token was not allowed to look up."""
         return [login for login, role in self._roles.items() if role is None]
 
-    def may(self, login: str) -> bool:
-        """Whether the account may waive. An app never may, as it could be repeating someone else's text."""
+    def writes(self, login: str) -> bool:
+        """Whether a person has write access. An app never counts, as it could be repeating anyone's text."""
         if pulls.is_app(login):
             return False
         if login not in self._roles:
             self._roles[login] = pulls.role_of(self._client, login)
-        if (role := self._roles[login]) not in WRITERS:
+        return self._roles[login] in WRITERS
+
+    def may(self, login: str) -> bool:
+        """Whether the account may waive."""
+        if not self.writes(login):
             return False
+        role = self._roles[login]
         held = [f"role:{name}" for name in WRITERS[: WRITERS.index(role) + 1]]
         return self._allowed is None or any(
             entry in held or pulls.same_account(login, entry.removeprefix("@")) for entry in self._allowed
