@@ -14,7 +14,7 @@ from reviewbot.core.settings import Section
 from reviewbot.storage.library import Library, parse_yaml
 
 _BUILT_IN = "rules/checklists"
-_NOT_CHECKLISTS = ("rules/lenses/", "rules/severity.md")
+_NOT_CHECKLISTS = ("rules/lenses/", "rules/severity.md", "rules/learned.md")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _HINT = 'start the file with three lines such as ---, paths: ["src/**/*.py"] and ---'
 

@@ -10,6 +10,8 @@ from pydantic import AfterValidator, BeforeValidator
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+EVERYTHING = ("**",)
+
 
 def matches(patterns: Sequence[str], path: str) -> bool:
     """Whether the last pattern that applies to the path includes it."""
@@ -19,6 +21,33 @@ def matches(patterns: Sequence[str], path: str) -> bool:
         if _literal(pattern) in path and (verdict := _compiled(pattern).check_file(path).include) is not None:
             return verdict
     return False
+
+
+def patterns_of(globs: Sequence[str]) -> list[str]:
+    """Comma-separated globs with braces, as gitignore patterns. Raises `ValueError` if one is unusable."""
+    patterns: list[str] = []
+    for glob in (one.strip().strip("\"'") for written in globs for one in _alternatives(written)):
+        if pattern := re.sub(r"^(!?)\./", r"\1/", glob):
+            # Brackets may also be part of a name, as in `app/[id]/page.tsx`.
+            patterns += dict.fromkeys([pattern, re.sub(r"(?<!\\)\[", r"\\[", pattern)])
+    try:
+        for pattern in patterns:
+            matches([pattern], pattern)  # A pattern is compiled only for a path that holds its plain text.
+    except re.error as error:
+        raise ValueError(str(error)) from None
+    return patterns
+
+
+def _alternatives(written: str) -> list[str]:
+    if "{" not in written:
+        return written.split(",")
+    import bracex
+
+    try:
+        # Within one more pair of braces, a list's commas are split like any others.
+        return bracex.expand(f"{{{written},}}", keep_escapes=True)
+    except (bracex.ExpansionLimitException, RecursionError):
+        raise ValueError("its braces have too many alternatives") from None
 
 
 @cache

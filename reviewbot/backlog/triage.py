@@ -76,7 +76,8 @@ class Triage:
             )
         restored = finding.model_copy(update={"dismissal": None})
         standard = self.report.metadata.model_dump(include={"strict", "block_on"}, exclude_none=True)
-        restored.blocking = blocks(restored, self._config.settings.model_copy(update=standard))
+        settings = self._config.settings.model_copy(update=standard)
+        restored.blocking = blocks(restored, settings) and not restored.folded_by
         self._replace(restored)
 
     def defer(self, finding: Finding) -> BacklogEntry:

@@ -17,6 +17,7 @@ from reviewbot.storage.files import inside
 
 SETTINGS = ".harness/code-review.json"
 BACKLOG = ".harness/review-backlog"
+CONVENTIONS = ".harness/rules/learned.md"
 LIBRARY = (".harness/rules/", ".harness/templates/")
 
 
@@ -125,6 +126,8 @@ class TrustedFiles:
         # Where the file system folds names, a branch's `Code-Review.json` is checked out over the real one.
         spellings = Counter(map(_folded, {*paths, *head.entries} if paths else ()))
         for path in paths:
+            if path == CONVENTIONS and self._under_review:
+                continue  # `learn` writes this file, and what it writes counts only once it is merged.
             file = inside(repo.root, path)
             edit = UncommittedEdit(head.read(path), file.read_bytes() if file.is_file() else None)
             is_unambiguous = spellings[_folded(path)] == 1

@@ -195,6 +195,9 @@ class Finding(Claim):
     folded: Annotated[bool, BeforeValidator(lambda value: value in (True, "folded"))] = Field(
         False, validation_alias=AliasChoices("folded", "tier"), exclude=True
     )
+    # The names of the team's conventions that asked for the finding, and that folded it.
+    raised_by: str | None = None
+    folded_by: str | None = None
     other_places: list[Place] = Field(default_factory=list)
     # Findings that the comparator takes for one mistake in several places have the same value here.
     mistake: str | None = Field(None, exclude=True)

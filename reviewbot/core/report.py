@@ -55,6 +55,8 @@ class Focus(Model):
 GATE = "gate"
 # This is the outcome of a task for which a remembered reply stood in.
 CACHED = "cached"
+# The agent with this role only folds findings, so its failure leaves no work undone.
+CONVENTIONS_ROLE = "conventions"
 # This suffix marks the task id of a second look at files that a reviewer left unread.
 AGAIN = "-again"
 # This is the reason given for skipping a lock file.
@@ -87,6 +89,8 @@ class Metadata(Model):
     deep_focus: list[Focus] = Field(default_factory=list)
     # The instruction files that reviewers were given, from the trusted commit.
     guidelines: list[str] = Field(default_factory=list)
+    # The conventions that covered a changed file: what each says, by its name.
+    conventions: dict[str, str] = Field(default_factory=dict)
     tasks: list[TaskRecord] = Field(default_factory=list)
     seconds: float = 0
 

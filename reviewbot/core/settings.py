@@ -25,6 +25,7 @@ CLI_ENGINES = ("claude", "codex", "gemini")
 ROLES = [
     *("direct", "indirect", "deep", *(f"{category}_deep" for category in CATEGORIES), "comparator"),
     *("fix_check", "reply_check", "exposure"),
+    *("learner", "conventions"),
     *("opinion", "rebuttal", "chair"),
     *("fixer", "planner", "worker", "critic"),
     *("splitter", "scoper", "developer", "reporter", "responder", "decomposition_gate", "plan_gate"),

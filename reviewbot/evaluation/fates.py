@@ -1,5 +1,6 @@
 """What became of each defect that this repository's reviews reported."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -31,6 +32,8 @@ class Defect:
     lenses: set[str] = field(default_factory=set)
     engines: set[str] = field(default_factory=set)
     rules: set[str] = field(default_factory=set)
+    # The conventions that have raised or folded it.
+    conventions: set[str] = field(default_factory=set)
     # The last review of each branch that had it. None where only the branch's state remembers it.
     seen: dict[str, Metadata | None] = field(default_factory=dict)
 
@@ -42,6 +45,8 @@ class DefectTracker:
         # By fingerprint.
         self.defects: dict[str, Defect] = {}
         self.reviews = 0
+        # How many reviews each convention covered.
+        self.covered = Counter[str]()
         self.warnings: list[str] = []
         self._repo, self._blobs = repo, Blobs(repo)
         self._read_reviews()
@@ -68,6 +73,7 @@ class DefectTracker:
             if report.metadata.variant == GATE:
                 continue
             self.reviews += 1
+            self.covered.update(report.metadata.conventions.keys())
             if path in latest:
                 self._recall(latest[path])
             self._follow(report)
@@ -119,6 +125,7 @@ class DefectTracker:
         defect = self.defects.setdefault(finding.fingerprint, Defect(finding))
         defect.finding = finding
         defect.lenses.update(finding.agents)
+        defect.conventions.update(filter(None, (finding.raised_by, finding.folded_by)))
         if finding.rule:
             defect.rules.add(finding.rule)
             defect.lenses.add(RULES)

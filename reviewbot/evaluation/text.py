@@ -185,6 +185,15 @@ def forecast(plan: Forecast) -> str:
 
 
 def stats(counted: Stats) -> str:
+    rows = [
+        [name, use.reviews, use.raised, use.folded, use.fixed, use.dismissed]
+        for name, use in counted.conventions.items()
+    ]
+    heading = ["Convention", "Reviews", "Raised", "Folded", "Fixed", "Dismissed"]
+    return _fates(counted) + (f"\n\n{table([heading, *rows])}" if rows else "")
+
+
+def _fates(counted: Stats) -> str:
     total, reviews = counted.total, plural(counted.reviews, "saved review")
     if not total.findings:
         return (

@@ -26,7 +26,7 @@ _MARKER = re.compile(r"<!-- reviewbot:v(\d{1,4}):([a-z]+) ([A-Za-z0-9+/=]+) -->"
 _SIGNATURE = re.compile(r"<!-- reviewbot:signed ([0-9a-f]{32}) -->\s*")
 _MAX_DECOMPRESSED_BYTES = 5_000_000
 _EXACT_FIELDS = {"fingerprint", "file", "lines", "side", "severity", "scope", "rule", "certain", "anchored"}
-_EXACT_FIELDS |= {"confidence", "occurrence", "harm", "attention"}
+_EXACT_FIELDS |= {"confidence", "occurrence", "harm", "attention", "raised_by", "folded_by"}
 _PROSE_LIMITS = {"title": 200, "category": 40, "symbol": 200, "problem": 800}
 _PROSE_LIMITS |= dict.fromkeys(("reproduction", "recommendation", "verification"), 500)
 _MAX_QUOTE = 1_500

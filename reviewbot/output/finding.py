@@ -90,7 +90,8 @@ class FindingView(View):
         )
         grade, place = _DOT.join(labels), Text(show_path(finding.place), "cyan")
         symbol = one_line(finding.symbol or "", 80) if full else ""
-        notes = Text(", ".join(filter(None, [symbol, wording.caveat(finding, t)])), "dim")
+        remarks = [symbol, wording.caveat(finding, t), one_line(wording.convention(finding, t))]
+        notes = Text(", ".join(filter(None, remarks)), "dim")
         lead = Text.assemble((one_line(finding.id), "bold"), "  " if finding.id else "")
         title = sentence(finding.title, screen, "bold" if finding.blocking or full else "")
         where = Text("  ").join(filter(None, [place, notes]))

@@ -126,6 +126,8 @@ class _ReportView(View):
             line = Text(wording.folded_note(count, command, self.t))
             line.highlight_words([command], "cyan")
             yield Row(line, wrap="never")
+            for note in wording.convention_notes(self.report, self.t):
+                yield Row(Text(one_line(note), "dim"), indent(2), most=3)
 
     def _verdict(self, screen: Screen) -> Iterator[Row]:
         """The headlines. The blockers come after all else."""

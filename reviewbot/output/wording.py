@@ -1,5 +1,6 @@
 """What every kind of report says, as plain text. Each renderer escapes it for its own medium."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from reviewbot.core.findings import Finding, GroupMember, Severity
@@ -37,6 +38,24 @@ def folded_count(report: Report) -> int:
 
 def folded_note(count: int, command: str, t: Phrases) -> str:
     return t("{n} finding(s) folded as less important: {command}", n=count, command=command)
+
+
+def convention_notes(report: Report, t: Phrases) -> list[str]:
+    """Says what each convention folded, since the usual view leaves those findings out."""
+    notes = []
+    for name, ids in folded_by_convention(report.findings).items():
+        note = t("The convention {name} folded {ids}.", name=name, ids=", ".join(ids))
+        notes.append(f"{note} {report.metadata.conventions.get(name, '')}".strip())
+    return notes
+
+
+def folded_by_convention(findings: Iterable[Finding]) -> dict[str, list[str]]:
+    """The ids of the findings that each convention folded."""
+    ids: dict[str, list[str]] = {}
+    for finding in findings:
+        if finding.folded_by and finding.tier == "folded":
+            ids.setdefault(finding.folded_by, []).append(finding.id)
+    return ids
 
 
 def top_findings(report: Report) -> list[Finding]:
@@ -108,6 +127,8 @@ def run_facts(report: Report, t: Phrases) -> list[Pair]:
     facts = []
     if report.metadata.guidelines:
         facts.append((t("Guidelines"), ", ".join(report.metadata.guidelines)))
+    if report.metadata.conventions:
+        facts.append((t("Conventions"), ", ".join(report.metadata.conventions)))
     if report.findings:
         rate = f"{report.summary.consensus_rate:.0%}"
         facts.append((t("Consensus"), t("{rate} raised by two or more reviewers", rate=rate)))
@@ -159,6 +180,12 @@ def caveat(finding: Finding, t: Phrases) -> str:
     if not finding.anchored:
         return t("place not confirmed in the code")
     return t("removed code, numbered as before the change") if finding.side == "old" else ""
+
+
+def convention(finding: Finding, t: Phrases) -> str:
+    if finding.folded_by and finding.tier == "folded":
+        return t("folded by the convention {name}", name=finding.folded_by)
+    return t("raised by the convention {name}", name=finding.raised_by) if finding.raised_by else ""
 
 
 def other_places(finding: Finding) -> str:
@@ -217,6 +244,7 @@ def message(finding: Finding, *, brief: bool = False) -> str:
         ("Also at", other_places(finding)),
         *([] if brief else explanation(finding, t)),
         ("Fix", finding.recommendation),
+        ("Convention", finding.folded_by or finding.raised_by),
         ("Check", "" if brief else check(finding, t)),
     )
     if note := caveat(finding, t):

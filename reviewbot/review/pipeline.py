@@ -6,6 +6,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
 from reviewbot.core.settings import RULES
+from reviewbot.review.conventions import apply_conventions
 from reviewbot.review.judge.comparator import ROLE
 from reviewbot.review.judge.debate import debate
 from reviewbot.review.match.grouping import group
@@ -52,6 +53,7 @@ async def examine(
         shown, hidden = finish(
             standing, known, settings, setup.locator.existed_at_base, rerate=not request.use_cache
         )
+        shown, unapplied = await apply_conventions(shown, raised.findings, setup, runner)
         debated = await debate(shown, setup, runner)
     reviewed = setup.locator.changed.keys() - raised.gaps if setup.workdir else set()
     # The findings get their ids, and the branch's state records the blockers that remain.
@@ -60,7 +62,7 @@ async def examine(
     in_file = setup.file_lines.in_file
     result.findings, result.themes = verdict.connect(list(map(in_file, findings)), comparison.themes)
     result.dropped = list(map(in_file, dropped))
-    result.notes = setup.notes + comparison.notes + debated.notes
+    result.notes = setup.notes + comparison.notes + unapplied + debated.notes
     result.warnings = validation_warnings(raised.findings) + comparison.warnings + setup.cache.warnings
     _account_for_work(result, setup, runner, raised)
     return result
@@ -89,6 +91,7 @@ def _account_for_work(result: ReviewResult, setup: Setup, runner: Runner, raised
     result.metadata.rules_complete = not failures and not changed.unreadable
     result.metadata.deep_focus = setup.deep_focus
     result.metadata.guidelines = sorted({each.path for part in plan.parts for each in part.guidelines})
+    result.metadata.conventions = {one.name: one.statement for one in setup.conventions}
     result.tasks = coverage.cached_records(plan) + sorted(runner.records, key=lambda task: task.role == ROLE)
     result.files = coverage.file_reports(workspace.files, changed, plan, raised.gaps)
     result.incomplete = coverage.shortfalls(changed, raised.gaps, result.tasks, runner.pool) + failures

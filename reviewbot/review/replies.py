@@ -76,6 +76,7 @@ class BriefClaim(Claim):
     scope: Annotated[Scope, AnyCase, _asked_as(Scope | None)] = "fix_now"
     # Further places of the same slip, each as "path:line".
     also_at: Annotated[list[str] | None, BeforeValidator(_notes)] = None
+    convention: SkipJsonSchema[Annotated[str | None, BeforeValidator(str)]] = None
     symbol: SkipJsonSchema[str | None] = None
     why: SkipJsonSchema[str | None] = None
     impact: SkipJsonSchema[str | None] = None
@@ -94,7 +95,8 @@ class BriefClaim(Claim):
 
     def findings(self) -> list[Finding]:
         """Returns one finding for each place. The comparator joins them again."""
-        first = Finding(**{key: value for key, value in self if key != "also_at"})
+        first = Finding(**{key: value for key, value in self if key in Claim.model_fields})
+        first.raised_by = self.convention
         places = (place.rpartition(":") for place in self.also_at or ())
         others = (
             {"file": file, "lines": lines, "quote": None} for file, _, lines in places if read_span(lines)
@@ -110,6 +112,16 @@ class BriefReply(Lenient):
         default_factory=list
     )
     unreviewed: list[str] = Field(default_factory=list)
+
+
+class _Breach(BriefClaim):
+    convention: Annotated[str | None, BeforeValidator(str), _asked_as(str | None)] = None
+
+
+class ConventionsReply(BriefReply):
+    """The findings of a reviewer who was given conventions. Only its schema asks for their names."""
+
+    findings: list[Annotated[_Breach, BeforeValidator(_claim)]]  # type: ignore[assignment]
 
 
 class Ruling(Lenient):

@@ -11,11 +11,11 @@ from reviewbot.core.report import AGAIN, Dropped, TaskRecord
 from reviewbot.core.settings import RULES
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.lenses import INDIRECT, STATIC_PREFIX
+from reviewbot.review.prepare.lenses import DIRECT, INDIRECT, STATIC_PREFIX
 from reviewbot.review.prepare.plan import Assignment, AssignmentResult, PartResult, ReviewerWork, ReviewPlan
 from reviewbot.review.prepare.setup import Setup
-from reviewbot.review.prepare.shards import Part, paths_of
-from reviewbot.review.replies import BriefReply
+from reviewbot.review.prepare.shards import Part, conventions_of, paths_of
+from reviewbot.review.replies import BriefReply, ConventionsReply
 from reviewbot.review.result.verdict import drop
 from reviewbot.runner.runner import Runner, Task
 
@@ -62,7 +62,8 @@ async def run_assignment(
         if work.lens == INDIRECT:
             history = await asyncio.to_thread(setup.histories.of, paths_of(parts))
         prompt = setup.prompts.reviewer(work.lens, parts, chain.from_iterable(dismissed.values()), history)
-        task = Task(name, work.lens.role, prompt, BriefReply, work.backends, setup.workdir, premasked=True)
+        form = ConventionsReply if work.lens == DIRECT and conventions_of(parts) else BriefReply
+        task = Task(name, work.lens.role, prompt, form, work.backends, setup.workdir, premasked=True)
         outcome = await runner.run(task)
         if not (reply := outcome.reply):
             break

@@ -50,6 +50,18 @@ class Comment(Lenient):
     html_url: str = ""
     created_at: str = ""
     in_reply_to_id: int | None = None
+    # A comment in a thread has the place at which it was made. `line` is None once that place is outdated.
+    path: str = ""
+    diff_hunk: str = ""
+    original_commit_id: str = Field("", pattern="^([0-9a-f]{40,64})?$")
+    original_start_line: int | None = None
+    original_line: int | None = None
+    line: int | None = None
+    side: str = "RIGHT"
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.original_line is not None and self.line is None
 
 
 class Review(Comment):

@@ -20,12 +20,7 @@ ATTEMPTS = 3
 def check_out(api: PullApi, pull: Pull, clone: Repo | None) -> tuple[Pull, Source, Target]:
     """Fetches the base and the head. The pull request is read again if it was pushed to meanwhile."""
     repository = api.client.address
-    known = address.of_remotes(clone) if clone else {}
-    on_host = {name: remote for name, remote in known.items() if remote.host == repository.host}
-    spellings = (repository.full_name, api.client.original_name)
-    ours = next((name for name, remote in on_host.items() if any(map(remote.is_named, spellings))), None)
-    forked = any(remote.is_named(pull.head.repo.full_name) for remote in on_host.values())
-    source = _source(api, pull, clone, ours, forked)
+    source, forked = source_of(api, pull, clone), bool(_remote_of(api, clone, pull.head.repo.full_name))
     for attempt in range(1, ATTEMPTS + 1):
         tip, head = _fetch(source, pull)
         if head == pull.head.sha:
@@ -55,18 +50,25 @@ def check_out(api: PullApi, pull: Pull, clone: Repo | None) -> tuple[Pull, Sourc
     return pull, source, target
 
 
-def _source(api: PullApi, pull: Pull, clone: Repo | None, remote: str | None, forked: bool) -> Source:
+def _remote_of(api: PullApi, clone: Repo | None, *spellings: str) -> str | None:
+    """The name of the clone's remote for a repository on the pull request's host."""
+    known = address.of_remotes(clone) if clone else {}
+    on_host = {name: remote for name, remote in known.items() if remote.host == api.client.address.host}
+    return next((name for name, remote in on_host.items() if any(map(remote.is_named, spellings))), None)
+
+
+def source_of(api: PullApi, pull: Pull, clone: Repo | None) -> Source:
     """Chooses where to fetch: into the user's clone, or into a cached one if that is another project's."""
     repository, login = api.client.address, api.client.login
     env = remotes.credentials(login.site, login.token)
     url = pull.base.repo.clone_url or f"https://{repository.host}/{repository.full_name}.git"
-    if clone and remote:
+    if clone and (remote := _remote_of(api, clone, repository.full_name, api.client.original_name)):
         return Source(clone, remote, env)
     if clone:
         for listed in remotes.listed(clone):
             if listed.on_disk and (mirror := Source(clone, listed.name, env)).has(_ref(pull), pull.head.sha):
                 return mirror
-        if forked:
+        if _remote_of(api, clone, pull.head.repo.full_name):
             return Source(clone, url, env)
     name = digest(login.api, repository.full_name.lower())[:16]
     return Source(remotes.bare(cache_folder() / "repositories" / name), url, env)

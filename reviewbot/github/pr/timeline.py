@@ -225,7 +225,7 @@ def _bare(finding: Finding) -> Finding:
 def _unweighed(finding: Finding) -> Finding:
     """Also removes what could fold a finding or widen a dismissal, for a marker that is not believed."""
     update: dict[str, object] = {"harm": None, "attention": None, "folded": False, "other_places": []}
-    return _bare(finding).model_copy(update=update)
+    return _bare(finding).model_copy(update=update | {"raised_by": None, "folded_by": None})
 
 
 def _add(cases: dict[str, BlockerCase], case: BlockerCase) -> None:

@@ -12,8 +12,8 @@ from reviewbot.review.judge.cases import case
 from reviewbot.review.judge.comparator import ROLE, Comparator, comparator_template
 from reviewbot.review.judge.comparison import StoredRuling, by_place, mistakes, ruled
 from reviewbot.review.match.grouping import merge
-from reviewbot.review.prepare.guidelines import merged
-from reviewbot.review.prepare.shards import SHARD_BYTES, Part
+from reviewbot.review.prepare.guidelines import Guideline, merged
+from reviewbot.review.prepare.shards import SHARD_BYTES, Part, conventions_of
 from reviewbot.review.replies import RatedReply, RatedRuling
 from reviewbot.review.result.calibrate import calibrate
 from reviewbot.review.result.ratings import HARMFUL, NOTABLE
@@ -55,6 +55,10 @@ class RatingComparator(Comparator):
         listed = [part for part in self.parts if part in shown]
         whole = {part.file.path for part in shown} - {p.file.path for p in self.parts if p not in shown}
         guidelines = merged(rule for part in listed if part.file.path in files for rule in part.guidelines)
+        guidelines += [
+            Guideline(f"{one.name} (for {one.scope})", f"Reviews must raise any breach of this: {one.text}")
+            for one in conventions_of(part for part in self.parts if part.file.path in files)
+        ]
         return {"listings": [part.text for part in listed], "guidelines": guidelines, "listed": whole}
 
     def _screen(self, findings: dict[str, Finding], answers: dict[str, StoredRuling]) -> None:

@@ -43,6 +43,11 @@ def _cosine(left: str, right: str, given: frozenset[str]) -> float:
     return len(a & b) / math.sqrt(len(a) * len(b)) if a and b else float(left == right != "")
 
 
+def text_likeness(left: str, right: str) -> float:
+    """Rates from 0 to 1 how alike two texts read."""
+    return _cosine(left, right, frozenset())
+
+
 def likeness(a: Claim, b: Claim) -> float:
     """Rates from 0 to 1 how alike two findings read. The title counts as much as the whole text."""
     # Any two findings in one function may name that function, which says nothing about the defect.

@@ -8,16 +8,15 @@ from pathlib import PurePosixPath
 from posixpath import dirname, join
 from typing import NamedTuple
 
-from reviewbot.analysis.patterns import matches
+from reviewbot.analysis.patterns import EVERYTHING, matches, patterns_of
+from reviewbot.config.trusted import CONVENTIONS
 from reviewbot.core.text import one_line, show_path
 from reviewbot.git.linked_tree import LinkedTree
 from reviewbot.git.objects import Tree
 from reviewbot.masking.masker import Masker
 from reviewbot.review.prepare.instruction_files import (
-    EVERYTHING,
     FrontMatter,
     imports_in,
-    patterns_of,
     scope_of,
     split_front_matter,
 )
@@ -154,6 +153,8 @@ class Guidelines:
         real = self._links.resolve(path)
         if real is None or real not in self._tree.entries:
             reason = "its link leads to no file of the repository"
+        elif real == CONVENTIONS:
+            return None  # Each convention has its own paths, and reviewers must not see what to stop raising.
         elif self._masker.withholds(real):
             reason = "it is a secret file, or a link to one"
         elif (text := self._tree.obtainable_text(real)) is None:

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from reviewbot.analysis.patterns import matches
+from reviewbot.analysis.patterns import EVERYTHING
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.storage.library import parse_yaml
 
 FrontMatter = Mapping[str, list[str]]
 
-EVERYTHING = ("**",)
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\w+[ \t]*:|#|---|\n)(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _SCOPE_KEY = re.compile(r"(?m)^(paths|globs|alwaysApply|applyTo|excludeAgent)[ \t]*:(.*(?:\n(?![\w]).*)*)")
 _NOT_PROSE = re.compile(
@@ -50,33 +49,6 @@ def scope_of(path: str, front: FrontMatter) -> Sequence[str]:
         is_excluded = any("code-review" in value for value in front.get("excludeAgent", []))
         return () if is_excluded else front.get("applyTo", ())
     return front.get("paths") or EVERYTHING
-
-
-def patterns_of(globs: Sequence[str]) -> list[str]:
-    """Comma-separated globs with braces, as gitignore patterns. Raises `ValueError` if one is unusable."""
-    patterns: list[str] = []
-    for glob in (one.strip().strip("\"'") for written in globs for one in _alternatives(written)):
-        if pattern := re.sub(r"^(!?)\./", r"\1/", glob):
-            # Brackets may also be part of a name, as in `app/[id]/page.tsx`.
-            patterns += dict.fromkeys([pattern, re.sub(r"(?<!\\)\[", r"\\[", pattern)])
-    try:
-        for pattern in patterns:
-            matches([pattern], pattern)  # A pattern is compiled only for a path that holds its plain text.
-    except re.error as error:
-        raise ValueError(str(error)) from None
-    return patterns
-
-
-def _alternatives(written: str) -> list[str]:
-    if "{" not in written:
-        return written.split(",")
-    import bracex
-
-    try:
-        # Within one more pair of braces, a list's commas are split like any others.
-        return bracex.expand(f"{{{written},}}", keep_escapes=True)
-    except (bracex.ExpansionLimitException, RecursionError):
-        raise ValueError("its braces have too many alternatives") from None
 
 
 def imports_in(text: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from reviewbot.core.model import digest
 from reviewbot.core.text import MASK, one_line, quoted, show_path
 from reviewbot.review.prepare.guidelines import merged
 from reviewbot.review.prepare.lenses import DIRECT, Lens
-from reviewbot.review.prepare.shards import Part
+from reviewbot.review.prepare.shards import Part, conventions_of
 
 _LISTED_PATHS = 60
 
@@ -43,6 +43,7 @@ class Prompts:
             strict=self.config.settings.strict,
             guidelines=merged(guideline for part in parts for guideline in part.guidelines),
             checklists=list(dict.fromkeys(checklists)),
+            conventions=list(map(dict, conventions_of(parts))) if lens == DIRECT else [],
             history=history,
             deep=lens.deep,
             intent=quoted(self.intent),

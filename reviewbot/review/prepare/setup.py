@@ -13,6 +13,7 @@ from reviewbot.core.model import digest
 from reviewbot.core.report import Focus
 from reviewbot.core.text import show_path
 from reviewbot.git.snapshot import snapshot
+from reviewbot.analysis.conventions.document import Convention, in_force
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.prepare.changed_files import ChangedFiles, FileTexts, read_change
@@ -44,6 +45,8 @@ class Setup:
     cache: Cache
     static_review: StaticReview
     histories: Histories
+    # The conventions that cover a changed file.
+    conventions: list[Convention]
     notes: list[str]
     # The masked copy of the code in which agents run. It is None if no model takes part.
     workdir: Path | None
@@ -88,7 +91,9 @@ def set_up(
         triggers = _triggers(files, config, memo) if files else []
         guidelines = Guidelines(workspace.trusted.base, masker)
         contexts = {} if pool.rules_only else related.get(lambda: context.gather(files, head))
-        parts = [] if pool.rules_only else parts_of(files, contexts, config.library, guidelines)
+        learned = in_force(config.library, masker)
+        conventions = [one for one in learned.conventions if any(one.covers(file.path) for file in files)]
+        parts = [] if pool.rules_only else parts_of(files, contexts, config.library, guidelines, conventions)
         prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
         plan = make_plan(parts, triggers, pool, prompts, cache, request)
         notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *pool.unmet_wishes()]
@@ -105,7 +110,8 @@ def set_up(
             cache=cache,
             static_review=static_review,
             histories=histories,
-            notes=notes + guidelines.notes,
+            conventions=conventions if pool.choices else [],
+            notes=notes + guidelines.notes + learned.problems,
             workdir=workdir,
         )
 

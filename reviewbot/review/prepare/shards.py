@@ -10,6 +10,7 @@ from reviewbot.core.change import SourceFile
 from reviewbot.core.filetypes import subject_of_test
 from reviewbot.core.model import digest
 from reviewbot.core.text import one_line, show_path
+from reviewbot.analysis.conventions.document import Convention
 from reviewbot.review.prepare.changed_files import locator_of
 from reviewbot.review.prepare.guidelines import Guideline, Guidelines
 from reviewbot.storage.library import Library
@@ -34,6 +35,8 @@ class Part:
     related: list[str]
     checklists: tuple[checklists.Checklist, ...]
     guidelines: tuple[Guideline, ...]
+    # The "start checking" conventions that cover the file.
+    conventions: tuple[Convention, ...]
     # This digest leaves out line numbers, so that a rebase which only moves the code keeps the key.
     key: str
     cut_lines: frozenset[tuple[str, int]]
@@ -43,11 +46,16 @@ def paths_of(parts: Iterable[Part]) -> list[str]:
     return list(dict.fromkeys(part.file.path for part in parts))
 
 
+def conventions_of(parts: Iterable[Part]) -> list[Convention]:
+    return list({one.name: one for part in parts for one in part.conventions}.values())
+
+
 def parts_of(
     files: Sequence[SourceFile],
     contexts: Mapping[str, context.FileContext],
     library: Library,
     guidelines: Guidelines,
+    conventions: Sequence[Convention] = (),
 ) -> list[Part]:
     """Cuts the files into parts, in an order that keeps related files together."""
     parts = []
@@ -57,10 +65,11 @@ def parts_of(
         pieces = list(listing.slices(body, SHARD_BYTES - _HEADING_ROOM))
         lists = tuple(checklists.for_file(file, library))
         applied = guidelines.covering(file.path, file.change.old_path)
+        checks = tuple(one for one in conventions if one.kind == "start" and one.covers(file.path))
         for number, piece in enumerate(pieces, 1):
             heading = listing.heading(file) + (f", part {number} of {len(pieces)}" if len(pieces) > 1 else "")
             related = around if around and number == 1 else context.FileContext()
-            parts.append(_part(file, heading, piece, related, lists, applied))
+            parts.append(_part(file, heading, piece, related, lists, applied, checks))
     return parts
 
 
@@ -79,6 +88,7 @@ def _part(
     around: context.FileContext,
     lists: tuple[checklists.Checklist, ...],
     guidelines: tuple[Guideline, ...],
+    conventions: tuple[Convention, ...],
 ) -> Part:
     """Builds a part. It keeps the rendered text and not the rows, which take several times the memory."""
     text = listing.render(heading, rows)
@@ -98,8 +108,10 @@ def _part(
         [(excerpt.path, excerpt.why, excerpt.lines) for excerpt in around.excerpts],
         [checklist.text for checklist in lists],
         [(guideline.scope, guideline.text) for guideline in guidelines],
+        *((one.name, one.text, one.reason) for one in conventions),
     )
-    return Part(file, text, len(text.encode()), related, lists, guidelines, key, listing.cut_lines(rows))
+    size = len(text.encode())
+    return Part(file, text, size, related, lists, guidelines, conventions, key, listing.cut_lines(rows))
 
 
 def _omission_line(omission: context.Omission) -> str:

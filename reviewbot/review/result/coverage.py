@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from reviewbot.core.change import FileChange
-from reviewbot.core.report import CACHED, FileReport, TaskRecord
+from reviewbot.core.report import CACHED, CONVENTIONS_ROLE, FileReport, TaskRecord
 from reviewbot.core.text import plural
 from reviewbot.review.prepare.changed_files import ChangedFiles
 from reviewbot.review.prepare.plan import ReviewPlan
@@ -60,7 +60,7 @@ def shortfalls(
     """Lists the reasons why the review is incomplete, each cause once."""
     failed: dict[str, list[str]] = {}
     for record in records:
-        if record.error:
+        if record.error and record.role != CONVENTIONS_ROLE:
             failed.setdefault(record.error, []).append(record.id)
     reasons = [f"{abridged(ids)} failed. {error}" for error, ids in failed.items()]
     reasons += [f"{path} was not reviewed: {reason}" for path, reason in changed.unreadable.items()]

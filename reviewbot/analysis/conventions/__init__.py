@@ -1,0 +1,1 @@
+"""The conventions in `.harness/rules/learned.md`, and the limits on them."""

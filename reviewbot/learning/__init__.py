@@ -1,0 +1,1 @@
+"""`reviewbot learn`: proposes conventions from what people said about findings and code."""
