@@ -9,6 +9,7 @@ from reviewbot.backlog import entry as entries
 from reviewbot.backlog import inbox
 from reviewbot.backlog.dismissals import OwnDismissals
 from reviewbot.backlog.entry import BacklogEntry
+from reviewbot.backlog.people_only import refuse_agent
 from reviewbot.backlog.record import BacklogBatch, Recorded, record_all
 from reviewbot.backlog.store import Backlog, Store
 from reviewbot.core.errors import ReviewbotError
@@ -62,6 +63,7 @@ class BacklogActions:
         return entry
 
     def dismiss(self, name: str, reason: str) -> BacklogEntry:
+        refuse_agent(self.repo)
         with self.editing() as backlog:
             entries.close(entry := backlog.get(name), "dismissed", "dismissal", reason=reason)
         # The team's dismissal counts only once it is merged. The user's own copy counts at once.

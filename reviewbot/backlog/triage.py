@@ -8,6 +8,7 @@ from typing import Literal
 from reviewbot.backlog import entry as entries
 from reviewbot.backlog.dismissals import OwnDismissals
 from reviewbot.backlog.entry import BacklogEntry
+from reviewbot.backlog.people_only import refuse_agent
 from reviewbot.backlog.record import batch, record_all
 from reviewbot.backlog.store import Backlog, Store
 from reviewbot.config.load import Config
@@ -61,6 +62,7 @@ class Triage:
         raise ReviewbotError(f"{self._path.parent.name} has no finding {name}", hint=f"its findings: {known}")
 
     def dismiss(self, finding: Finding, reason: str, *, team: bool = False) -> None:
+        refuse_agent(self._repo)
         if team:
             with Store(self._repo).editing() as backlog:
                 for place in finding.each_place():

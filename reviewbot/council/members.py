@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import chain, count, cycle
 
 from reviewbot.config.load import Config, read_user_file
+from reviewbot.core.agent_clis import calling_agent
 from reviewbot.core.model import digest
 from reviewbot.core.settings import CLI_ENGINES, Choice, Member, Settings
 from reviewbot.runner.pool import Backend, EnginePool
 
 CHAIR = "chair"
 _DEFAULT_MEMBERS = ("gemini", "codex")
-# The variable by which each CLI marks the commands that it runs.
-_CALLERS = {"CLAUDECODE": "claude", "CODEX_THREAD_ID": "codex", "GEMINI_CLI": "gemini"}
 _COLOURS = ("green", "blue", "magenta", "cyan", "red")
 
 
@@ -93,7 +92,7 @@ def _chair(pool: EnginePool, backends: list[Backend], notes: list[str]) -> Speak
     usual = pool.backends(CHAIR, "strong", prefer="claude")
     if wanted is None:
         return Speaker(CHAIR, CHAIR, usual)
-    caller = next((name for variable, name in _CALLERS.items() if pool.environ.get(variable)), "claude")
+    caller = calling_agent(pool.environ) or "claude"
     automatic = wanted.engine in (None, "auto")
     first = _backend_for(
         pool, backends, wanted.model_copy(update={"engine": caller}) if automatic else wanted

@@ -1,6 +1,5 @@
 """Decides whether a push may go on. The imports of the review are late, as many pushes need none."""
 
-import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -13,6 +12,7 @@ from reviewbot.git.objects import Blobs
 from reviewbot.git.push import outgoing as outgoing_refs
 from reviewbot.git.push import read_updates
 from reviewbot.hook.outgoing import OutgoingPush, pushes_of
+from reviewbot.hook.skip import skip_requested
 from reviewbot.storage.library import Library
 from reviewbot.workspace.project import Project
 
@@ -35,10 +35,6 @@ class PushUI(Protocol):
 
     def watch(self, events: Events) -> AbstractContextManager[int | None]:
         """Shows progress, and gives the descriptor from which keys can be read, if there is a terminal."""
-
-
-def skip_requested() -> bool:
-    return os.environ.get("REVIEWBOT_SKIP", "").lower() not in ("", "0", "false", "no")
 
 
 def decide_push(project: Project, remote: str, refs: str, ui: PushUI) -> ExitCode:

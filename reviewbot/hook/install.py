@@ -1,16 +1,17 @@
 """Installs and removes git's hooks, and finds out whether they are active."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from pydantic import Field
 
+from reviewbot.core.agent_clis import AGENT_CLIS
 from reviewbot.core.model import Model
 from reviewbot.git.hooks.files import HookFiles
 from reviewbot.git.hooks.managers import jujutsu_warning
 from reviewbot.git.repo import Repo
-from reviewbot.hook.launchers import launcher, saved_engines
+from reviewbot.hook.agent.install import AgentHook, AgentStatus, statuses
+from reviewbot.hook.launchers import launcher, saved_engines, with_engine_choice
 
 INSTALL_AGAIN = "Run `reviewbot hook install` again."
 # What to do about a hook manager that still threatens the hook right after an installation.
@@ -32,6 +33,7 @@ class HookStatus(Model):
     running: bool
     latest_review: str | None
     warnings: list[str]
+    agents: list[AgentStatus] = Field(default_factory=list)
     # True if the hook was installed, even if another tool has disabled it since.
     was_installed: bool = Field(exclude=True)
 
@@ -40,7 +42,7 @@ def install(
     repo: Repo, engines: Sequence[str], show: Callable[[str], None], *, background: bool
 ) -> list[str]:
     """Installs the hooks, tells `show` what was done, and returns warnings."""
-    environ = dict(os.environ) | ({"REVIEWBOT_ENGINE": ",".join(engines)} if engines else {})
+    environ = with_engine_choice(engines)
     names = ["pre-push", "post-commit"] if background else ["pre-push"]
     files = HookFiles(repo)
     record = files.install({name: launcher(name, environ) for name in names})
@@ -56,13 +58,16 @@ def install(
     return _warnings(threats, _REMEDIES)
 
 
-def uninstall(repo: Repo) -> list[str] | None:
-    """Removes the hooks and stops background reviews. Returns remarks, or None if none was installed."""
+def uninstall(repo: Repo, agent: str | None = None) -> list[str] | None:
+    """Removes an agent's hook, or else all hooks. Returns remarks, or None if none was installed."""
     from reviewbot.hook import background
 
-    remarks = HookFiles(repo).uninstall()
+    if agent:
+        return AgentHook(repo, agent).uninstall()
+    results = [*(AgentHook(repo, name).uninstall() for name in AGENT_CLIS), HookFiles(repo).uninstall()]
     background.cancel_all(repo)
-    return remarks
+    removed = [remarks for remarks in results if remarks is not None]
+    return [remark for remarks in removed for remark in remarks] if removed else None
 
 
 def status(repo: Repo) -> HookStatus:
@@ -78,6 +83,7 @@ def status(repo: Repo) -> HookStatus:
         running=bool(repo.branch and background.is_running(repo, repo.branch)),
         latest_review=checked_out(repo).read().latest,
         warnings=_warnings(files.threats(), {}),
+        agents=statuses(repo),
         was_installed=bool(files.installation()),
     )
 

@@ -1,10 +1,10 @@
-"""The scripts through which git's hooks start reviewbot, even from a client with a bare environment."""
+"""The scripts through which the hooks start reviewbot, even from a client with a bare environment."""
 
 import os
 import re
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from reviewbot.core.invocation import SELF
@@ -29,7 +29,14 @@ fi
 _START = {
     "pre-push": ('set -- hook run -- "$@"', 'exec "$@" >&2'),
     "post-commit": ("set -- hook after-commit\nunset GIT_INDEX_FILE", '"$@" </dev/null >/dev/null 2>&1 &'),
+    # An agent's CLI takes the exit code 2 for a refusal, and would never let the agent stop.
+    "agent": ("set -- hook agent --agent {agent}", '"$@" || exit 1'),
 }
+
+
+def with_engine_choice(engines: Sequence[str]) -> dict[str, str]:
+    """The environment for a launcher, with the engines that `--engine` named."""
+    return dict(os.environ) | ({"REVIEWBOT_ENGINE": ",".join(engines)} if engines else {})
 
 
 def saved_engines(script: str) -> list[str]:
@@ -38,8 +45,8 @@ def saved_engines(script: str) -> list[str]:
     return re.findall(r"[^,\s']+", line[1]) if line else []
 
 
-def launcher(hook: str, environ: Mapping[str, str]) -> str:
-    """The script for the git hook of this name."""
+def launcher(hook: str, environ: Mapping[str, str], agent: str = "") -> str:
+    """The script for the git hook of this name, or with the name `agent` for that agent's hook."""
     folders = [folder for folder in environ.get("PATH", "").split(os.pathsep) if folder.startswith("/")]
     remembered = [
         f'[ -n "${name}" ] || export {name}={shlex.quote(environ[name])}'
@@ -52,4 +59,4 @@ def launcher(hook: str, environ: Mapping[str, str]) -> str:
     module = shlex.quote(str(Path(__file__).parents[1] / "__main__.py"))
     find = _FIND_REVIEWBOT.format(python=shlex.quote(sys.executable), module=module, self=shlex.join(SELF))
     path = f'export PATH="${{PATH:+$PATH:}}"{shlex.quote(os.pathsep.join(folders))}'
-    return "\n".join(["#!/bin/sh", path, *remembered, arguments, find + start, ""])
+    return "\n".join(["#!/bin/sh", path, *remembered, arguments.format(agent=agent), find + start, ""])

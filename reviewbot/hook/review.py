@@ -21,10 +21,10 @@ async def review_push(outgoing: OutgoingPush, events: Events) -> Path:
         # If the answers for the whole branch are cached, that review is free, and a pass covers the push.
         whole = outgoing.whole_branch
         if whole and pool.choices and session.is_paid_for(whole[0], pool, whole[1]):
-            report, path = await _review(*whole, pool, events)
+            report, path = await review_for_hook(*whole, pool, events)
             if report.verdict == "pass" or _blocked_by_the_push(report, whole[0], outgoing.pushed[0]):
                 return path
-        return (await _review(*outgoing.pushed, pool, events))[1]
+        return (await review_for_hook(*outgoing.pushed, pool, events))[1]
 
 
 async def report_secrets(outgoing: OutgoingPush, found: Sequence[Finding]) -> Path:
@@ -33,10 +33,10 @@ async def report_secrets(outgoing: OutgoingPush, found: Sequence[Finding]) -> Pa
     no_change = replace(workspace, target=replace(workspace.target, base=workspace.target.head))
     pool = EnginePool(workspace.config.settings, outgoing.project.environ, rules_only=True)
     note = "Only secrets were looked for. The review follows once they are gone."
-    return (await _review(no_change, replace(request, found=found, notes=[note]), pool, Events()))[1]
+    return (await review_for_hook(no_change, replace(request, found=found, notes=[note]), pool, Events()))[1]
 
 
-async def _review(
+async def review_for_hook(
     workspace: Workspace, request: ReviewRequest, pool: EnginePool, events: Events
 ) -> tuple[Report, Path]:
     report, folder = await session.review_and_save(workspace, pool, Events(events.forward), request)

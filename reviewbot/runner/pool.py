@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reviewbot.config.load import Config
@@ -43,6 +43,8 @@ class EnginePool:
     rules_only: bool = False
     # Installed CLIs that were passed over when nothing was named, with the reason.
     passed_over: dict[str, Health] = field(default_factory=dict)
+    # The CLI that wrote the change. Its vendor takes no role if the user has another engine.
+    author: str | None = None
     # Engines that only a `roles` setting chose. Other roles use them only as fallbacks.
     _reserved: set[str] = field(default_factory=set)
     _engines: dict[str, Configured] = field(default_factory=dict)
@@ -140,7 +142,19 @@ class EnginePool:
         order = self.choices[first:] + self.choices[:first]
         if setting.model and setting.engine in (None, order[0][0]):
             order[0] = (order[0][0], order[0][1] or setting.model)
-        return [self._backend(name, model or self._default_model(name, tier)) for name, model in order]
+        usual = [self._backend(name, model or self._default_model(name, tier)) for name, model in order]
+        return self._without_author(usual) if self.author else usual
+
+    def _without_author(self, usual: list[Backend]) -> list[Backend]:
+        """Leaves out the author's vendor. As with a fallback, the answer is cached under the usual engine.
+
+        So a later review of the same code, which knows of no author, finds that answer.
+        """
+        own = {self.author, *(name for name, _ in self.choices if self.tuning(name).type == self.author)}
+        others = [backend for backend in usual if backend.engine.name not in own]
+        if not others or others[0] is usual[0]:
+            return others or usual
+        return [replace(others[0], identity=usual[0].identity), *others[1:]]
 
     def backend(self, name: str) -> Backend:
         """One engine, chosen or not, with the model that its baseline reviewers would use."""

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
+from typing import TYPE_CHECKING, Any
 
 from reviewbot.core.errors import ReviewbotError
-from reviewbot.core.model import M, explain
 from reviewbot.core.text import decode
+
+if TYPE_CHECKING:
+    from reviewbot.core.model import M
 
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 LFS_POINTER = "version https://git-lfs."
@@ -108,8 +108,13 @@ def _without_loss(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return values
 
 
-def parse_stored(data: bytes, name: str, model: type[M]) -> M:
+def parse_stored(data: bytes, name: str, model: "type[M]") -> "M":
     """Parses one of reviewbot's own files, all of which are at format version 1."""
+    # These imports are late, because the hook of an idle agent writes a file and has no time for them.
+    from pydantic import ValidationError
+
+    from reviewbot.core.model import explain
+
     values = parse_json(data, name, unique_keys=True)
     version = values.get("version", values.get("format_version")) if isinstance(values, dict) else None
     if isinstance(version, int) and version > 1:
@@ -125,7 +130,7 @@ def parse_stored(data: bytes, name: str, model: type[M]) -> M:
         ) from None
 
 
-def read_stored(path: Path, model: type[M]) -> M | None:
+def read_stored(path: Path, model: "type[M]") -> "M | None":
     """Reads one of reviewbot's own files. Returns None if there is no such file."""
     data = read_if_present(path)
     return None if data is None else parse_stored(data, str(path), model)

@@ -26,3 +26,8 @@ def state_folder() -> Path:
 def derived_folder(state: Path) -> Path:
     """What was worked out from a repository's code and can be again, within reviewbot's folder there."""
     return state / "derived"
+
+
+def turns_folder(state: Path) -> Path:
+    """What is known of coding agents' turns, within reviewbot's folder in a repository."""
+    return state / "agent-turns"

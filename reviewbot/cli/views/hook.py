@@ -18,5 +18,10 @@ def status_text(status: HookStatus) -> str:
             INSTALL_AGAIN,
         ]
     else:
-        lines = ["The hook is not installed. Run `reviewbot hook install`."]
+        lines = [
+            f"The {'pre-push ' if status.agents else ''}hook is not installed. Run `reviewbot hook install`."
+        ]
+    for agent in status.agents:
+        state = "is not active" if agent.problems else "reviews each turn"
+        lines += [f"The hook for {agent.agent} in {agent.file} {state}.", *agent.problems]
     return "\n".join([*lines, *(f"warning: {warning}" for warning in status.warnings)])
