@@ -14,7 +14,7 @@ def test_help_and_unknown_commands_get_the_list_once(github, pull, engine, revie
         pull.comment("/reviewbot", by="stranger")
     review()
     lists = [comment["body"] for comment in pull.comments if "`/reviewbot defer`" in comment["body"]]
-    [unknown] = pull.replies(pull.threads[0])
+    _, unknown = pull.replies(pull.threads[0])
     assert len(lists) == 2 and not engine.calls
     assert "`/reviewbot dismis` is not a command" in unknown and "still blocks" not in unknown
     assert review(at=elsewhere()).verdict == "blocked" and not github.writes()
