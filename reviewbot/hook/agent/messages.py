@@ -66,7 +66,9 @@ def failure(error: Exception) -> str:
 def summary(agent: str, review: "TurnReview | None", turn: Turn) -> list[str]:
     """What the person reads when the agent stops: the verdict, and each blocker that is left."""
     if review is None:
-        return [f"{agent} took its changes back, so nothing is left to review."] if turn.sent else []
+        return (
+            [f"git sees no change of {agent}'s any more, so nothing is left to review."] if turn.sent else []
+        )
     report = review.report
     blockers = [finding for finding in report.findings if finding.blocking]
     lines = [_verdict(agent, review, turn, len(blockers))]
@@ -88,6 +90,8 @@ def summary(agent: str, review: "TurnReview | None", turn: Turn) -> list[str]:
             lines.append(f"{finding.id} was dismissed during this turn. If not by you, run {undo}.")
         elif not finding.blocking:
             lines.append(f"{finding.id} is still there, but no longer blocks.")
+    for excused in (dropped for dropped in report.dropped if dropped.excuse and turn.sent):
+        lines.append(one_line(f"An ignore comment was accepted at {excused.place}: {excused.excuse}", 300))
     if blockers:
         lines.append("`reviewbot show` has the details, and `reviewbot dismiss ID` overrules a finding.")
     elif report.summary.notable:

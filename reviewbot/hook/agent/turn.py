@@ -87,7 +87,8 @@ class TurnFile:
     def controls(self) -> dict[str, str]:
         """The digests of the files outside the review with which a blocker can be made to pass."""
         settings = self._checkout.root / ".harness/code-review.json"
-        paths = (self._state / "dismissals.json", user_settings(), settings)
+        excluded = self._checkout.common_dir / "info/exclude"
+        paths = (self._state / "dismissals.json", user_settings(), settings, excluded)
         return {str(path): file_digest(path) for path in paths}
 
 
