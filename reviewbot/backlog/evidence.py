@@ -11,10 +11,11 @@ from reviewbot.backlog import entry as entries
 from reviewbot.backlog.dismissals import OwnDismissals
 from reviewbot.backlog.store import ACTIVE, Store, parse_document
 from reviewbot.config.trusted import BACKLOG
-from reviewbot.git.objects import Tree
+from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
 from reviewbot.core.text import one_line
+from reviewbot.git.objects import Tree
 from reviewbot.git.repo import Repo
 from reviewbot.review.public.findings import text_likeness
 from reviewbot.storage.json_file import JsonFile
@@ -55,7 +56,9 @@ class Evidence(Model):
         return cls(id=name, kind=kind, file=finding.file, words=words, by=by, pull=pull, finding=finding)
 
     @classmethod
-    def of_comment(cls, kind: EvidenceKind, comment: int, words: str, by: str, pull: int, file: str) -> "Evidence":
+    def of_comment(
+        cls, kind: EvidenceKind, comment: int, words: str, by: str, pull: int, file: str
+    ) -> "Evidence":
         name = digest(kind, pull, comment, words)[:8]
         return cls(id=name, kind=kind, file=file, words=words, by=by, pull=pull)
 
@@ -108,6 +111,8 @@ class LearningState(Model):
     from_pulls: dict[str, Evidence] = Field(default_factory=dict)
     # Proposals that nobody has answered yet.
     waiting: list[Convention] = Field(default_factory=list)
+    # The names of the proposals that were answered here.
+    answered: set[str] = Field(default_factory=set)
     # The grounds that a model saw for retiring conventions, by their names.
     outdated: dict[str, str] = Field(default_factory=dict)
     # This copy of the user's refusals holds on every branch, also before they are committed.
@@ -141,21 +146,24 @@ def _of_dismissed(findings: Iterable[Finding]) -> list[Evidence]:
     )
 
 
-def suggestion(repo: Repo, dismissed: Iterable[Finding], others: Iterable[Finding] | None = None) -> str | None:
-    """Suggests `learn` if one of these is at least the third dismissal of its kind that it has not read.
+def suggestion(repo: Repo, dismissed: Iterable[Finding]) -> str | None:
+    """Suggests `learn` if one of these is at least the third dismissal of its kind that it has not read."""
+    try:
+        read, standing = learning_state(repo).read().read, standing_dismissals(repo)
+    except ReviewbotError:
+        return None  # The dismissal has succeeded, and `learn` itself reports a damaged file.
+    names = {finding.fingerprint for finding in dismissed}
+    unread = [one for one in standing if one.id not in read and one.is_usable]
+    latest = (one for one in unread if one.finding and one.finding.fingerprint in names)
+    count = max((len(_of_its_kind(one, unread)) for one in latest), default=0)
+    text = f"That makes {count:,} dismissals of this kind. `reviewbot learn` can propose a convention."
+    return text if count >= _REPEATS else None
 
-    `others` are the earlier dismissals, by default the user's and the backlog's.
-    """
-    read = learning_state(repo).read().read
-    earlier = standing_dismissals(repo) if others is None else _of_dismissed(others)
-    latest = [one for one in _of_dismissed(dismissed) if one.is_usable]
-    unread = [one for one in {one.id: one for one in (*earlier, *latest)}.values() if one.id not in read]
-    usable = [one for one in unread if one.is_usable]
-    count = max((len(_of_its_kind(one, usable)) for one in latest), default=0)
-    if count < _REPEATS:
-        return None
-    command = "reviewbot learn" if others is None else "reviewbot learn --pull-requests 20"
-    return f"That makes {count:,} dismissals of this kind. `{command}` can propose a convention for them."
+
+def has_repeats(dismissals: Iterable[Evidence]) -> bool:
+    """Whether enough of these are of one kind to suggest `learn`."""
+    usable = [one for one in dismissals if one.is_usable]
+    return any(len(_of_its_kind(one, usable)) >= _REPEATS for one in usable)
 
 
 def _of_its_kind(dismissal: Evidence, dismissals: Sequence[Evidence]) -> list[Evidence]:

@@ -132,8 +132,14 @@ def dismiss(name: str, reason: str) -> None:
     """
     if not reason.strip():
         raise click.UsageError('say why, with --reason "..."')
-    entry = current.backlog().dismiss(name, reason.strip())
+
+    from reviewbot.backlog.entry import as_finding
+    from reviewbot.backlog.evidence import suggestion
+
+    entry = current.backlog(repo := current.repo()).dismiss(name, reason.strip())
     console.show(f"Dismissed {entry['id']}.")
+    if advice := suggestion(repo, [as_finding(entry)]):
+        console.show(advice)
 
 
 @backlog.command()

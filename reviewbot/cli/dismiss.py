@@ -32,6 +32,7 @@ def dismiss(
         raise click.UsageError('say why, with --reason "..."')
 
     from reviewbot.backlog.dismissals import OwnDismissals
+    from reviewbot.backlog.evidence import suggestion
     from reviewbot.backlog.triage import Triage, undo_by_fingerprint
     from reviewbot.config.checkout import trusted_config
     from reviewbot.output.plain import table
@@ -52,10 +53,13 @@ def dismiss(
         console.show(f"Took back {len(set(ids))} of your dismissals.")
         return
     triage = open_review()
-    for finding in [triage.finding(name) for name in ids]:
+    findings = [triage.finding(name) for name in ids]
+    for finding in findings:
         if undo:
             triage.undo(finding)
         else:
             triage.dismiss(finding, (reason or "").strip(), team=team)
         console.show(one_line(f"{'Restored' if undo else 'Dismissed'} {finding.id}: {finding.title}"))
     console.show(f"The review's verdict is now: {triage.report.verdict}.")
+    if advice := suggestion(repo, findings):
+        console.show(advice)

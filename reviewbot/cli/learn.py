@@ -34,8 +34,6 @@ def learn(count: int | None, named: str | None, no_cache: bool) -> int:
         raise click.UsageError("--repo needs --pull-requests N")
     project = current.project()
 
-    from dataclasses import replace
-
     from reviewbot.cli.views.learn import Interview
     from reviewbot.learning.session import Learning
     from reviewbot.output.progress import progress

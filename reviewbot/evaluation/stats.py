@@ -25,7 +25,7 @@ class Count(Model):
 
 
 class ConventionUse(Model):
-    """What one convention did. `fixed`, `dismissed` and `open` divide the findings that it raised or folded."""
+    """What one convention did. The last three fields divide the findings that it raised or folded."""
 
     kind: Kind
     # The reviews of changes on its paths.

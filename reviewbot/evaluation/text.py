@@ -190,10 +190,10 @@ def stats(counted: Stats) -> str:
         for name, use in counted.conventions.items()
     ]
     heading = ["Convention", "Reviews", "Raised", "Folded", "Fixed", "Dismissed"]
-    return _fates(counted) + (f"\n\n{table([heading, *rows])}" if rows else "")
+    return _counts_by_source(counted) + (f"\n\n{table([heading, *rows])}" if rows else "")
 
 
-def _fates(counted: Stats) -> str:
+def _counts_by_source(counted: Stats) -> str:
     total, reviews = counted.total, plural(counted.reviews, "saved review")
     if not total.findings:
         return (

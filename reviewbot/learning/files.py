@@ -47,7 +47,9 @@ class ConventionFile:
 
     def everywhere(self) -> list[Convention]:
         """The conventions of both versions, since the checked-out branch may be behind or ahead."""
-        return list({one.name: one for one in self.merged().conventions + self.checked_out().conventions}.values())
+        return list(
+            {one.name: one for one in self.merged().conventions + self.checked_out().conventions}.values()
+        )
 
     def add(self, convention: Convention) -> None:
         self._edit(lambda text: f"{text.rstrip()}\n\n{document.render(convention)}")
@@ -68,4 +70,6 @@ class ConventionFile:
             make_committable(repo, self.path.rpartition("/")[0])
             data = self._bytes() or b""
             text = change(decode(data) if data.strip() else _INTRODUCTIONS[self.path])
-            write_atomic(inside(repo.root, self.path), text.replace("\n", "\r\n") if b"\r\n" in data else text)
+            write_atomic(
+                inside(repo.root, self.path), text.replace("\n", "\r\n") if b"\r\n" in data else text
+            )

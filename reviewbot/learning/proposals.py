@@ -32,12 +32,13 @@ _STOP_WORDS = re.compile(
     r"(?i)\b(stop|don'?t|do not|never|no need to|no longer) (\w+ )?(rais|report|flag|mention|complain|warn)"
     r"|^\W*(ignore|skip)\b|\b(is|are) (fine|ok|okay|intended|intentional|deliberate|acceptable)\b"
 )
+_KIND_WORDS = {"stop": ("stop", "ignore", "suppress"), "start": ("start", "check")}
 _LABEL = re.compile(r"(?i)^\W*(stop raising|start checking)\b:?\s*(?=\S)")
 
 
 def _kind(value: object) -> object:
     word = str(value).strip().lower()
-    return "stop" if word.startswith(("stop", "ignore", "suppress")) else "start" if word.startswith(("start", "check")) else value
+    return next((kind for kind, words in _KIND_WORDS.items() if word.startswith(words)), value)
 
 
 def _listed(value: object) -> object:
@@ -61,7 +62,7 @@ class _Outdated(Lenient):
 
 
 class _Reply(Lenient):
-    conventions: list[_Proposal] = Field(validation_alias=AliasChoices("conventions", "proposals"))
+    conventions: list[_Proposal]
     outdated: list[_Outdated] = Field(default_factory=list)
 
 
@@ -106,7 +107,9 @@ class Proposer:
 
     def _prompt(self, config: Config) -> str:
         def brief(conventions: Sequence[Convention]) -> list[str]:
-            return [f"`{one.name}` ({one.scope}). {one.statement} {one.reason}".strip() for one in conventions]
+            return [
+                f"`{one.name}` ({one.scope}). {one.statement} {one.reason}".strip() for one in conventions
+            ]
 
         return config.library.render(
             f"prompts/{ROLE}.md.j2",
@@ -127,7 +130,9 @@ class Proposer:
         return {key: value for key, value in case.items() if value}
 
     def _cited(self, written: Sequence[str]) -> list[Evidence]:
-        numbers = {int(digits) for name in written for digits in re.findall(r"(?i)(?:^|\bE)(\d{1,6})\b", name)}
+        numbers = {
+            int(digits) for name in written for digits in re.findall(r"(?i)(?:^|\bE)(\d{1,6})\b", name)
+        }
         return [one for number, one in enumerate(self.evidence, 1) if number in numbers]
 
     def _as_written(self, request: Evidence) -> _Proposal:
@@ -160,7 +165,7 @@ class Proposer:
         return not objection
 
     def _repeats(self, new: Convention, same_as: str | None, cited: Sequence[Evidence]) -> Iterator[str]:
-        """Other words do not make a new convention: its evidence, or the model's own answer, gives it away."""
+        """Says which conventions it repeats, going by its evidence, its words and the model's own answer."""
         groups = {
             "was refused": self.refused,
             "is accepted already": self.accepted,

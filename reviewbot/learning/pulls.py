@@ -1,6 +1,6 @@
 """Finds evidence on recent pull requests. Only people with write access can supply it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -109,7 +109,9 @@ class PullReader:
 
 
 def _is_review_remark(body: str) -> bool:
-    return bool(body.strip()) and not (markers.is_marked(body) or opens_as_ours(body) or timeline.command(body))
+    return bool(body.strip()) and not (
+        markers.is_marked(body) or opens_as_ours(body) or timeline.command(body)
+    )
 
 
 def _edit_near(before: Sequence[str], after: Sequence[str], lines: range) -> tuple[str, str] | None:

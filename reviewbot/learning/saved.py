@@ -11,7 +11,7 @@ _CLOSED_ON_A_PULL = re.compile(r"(?s)(Dismissed|Rebutted) by (\S+?): (.*)")
 
 
 def from_reviews(tracker: DefectTracker) -> Iterator[Evidence]:
-    """Yields the fixed findings, and those that were dismissed or rebutted on a pull request, oldest first."""
+    """Yields the findings that were fixed, or dismissed or rebutted on a pull request, oldest first."""
     for defect in tracker.defects.values():
         finding = defect.finding
         pull = next((review.pr for review in defect.seen.values() if review and review.pr), None)

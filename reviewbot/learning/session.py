@@ -113,13 +113,17 @@ class Learning:
             state.outdated |= proposer.outdated
 
     def waiting(self) -> list[Convention]:
-        """The unanswered proposals, without those that a teammate has answered or whose evidence is undone."""
-        decided = [*self._accepted.everywhere(), *self._refused.everywhere()]
+        """The open proposals, without those that a teammate has answered or whose evidence is undone."""
+        state, decided = self._state.read(), [*self._accepted.everywhere(), *self._refused.everywhere()]
+        names, by_others = (
+            {old.name for old in decided},
+            [old for old in decided if old.name not in state.answered],
+        )
         return [
             one
-            for one in self._state.read().waiting
-            if not one.cited <= self._undone
-            if not any(old.name == one.name or (old.kind == one.kind and one.cited <= old.cited) for old in decided)
+            for one in state.waiting
+            if one.name not in names and not one.cited <= self._undone
+            if not any(old.kind == one.kind and one.cited <= old.cited for old in by_others)
         ]
 
     def try_out(self, conventions: Sequence[Convention]) -> list[Trial]:
@@ -129,13 +133,17 @@ class Learning:
             return [Trial() for _ in conventions]
 
         async def work(pool: EnginePool) -> list[Trial]:
+            if not pool.choices:
+                return [Trial(len(own), own, "no model is usable") for own in exposed]
             cache = Cache(self.project.repo.state, read=self.use_cache)
             async with self._agents(pool) as (runner, workdir):
                 judge = ConventionJudge(self.project.config, runner, cache, workdir)
                 matches = await judge.match(conventions, self._fixed)
             error, trials = min(judge.errors, default=None), []
             for one, own in zip(conventions, exposed, strict=True):
-                hidden = [found for found, matched in zip(self._fixed, matches, strict=True) if one in matched]
+                hidden = [
+                    found for found, matched in zip(self._fixed, matches, strict=True) if one in matched
+                ]
                 trials.append(Trial(len(own), own, error) if own and error else Trial(len(own), hidden))
             return trials
 
@@ -143,7 +151,9 @@ class Learning:
 
     def retirements(self) -> list[Retirement]:
         state = self._state.read()
-        finder = RetirementFinder(self._head, self.project.trusted.base, self._undone, self._fixed, state.outdated)
+        finder = RetirementFinder(
+            self._head, self.project.trusted.base, self._undone, self._fixed, state.outdated
+        )
         offers = []
         for convention in self._accepted.checked_out().conventions:
             grounds = (Retirement(convention, why) for why in finder.grounds(convention))
@@ -160,14 +170,13 @@ class Learning:
 
     def accept(self, proposal: Convention) -> None:
         self._accepted.add(proposal)
-        with self._state.editing() as state:
-            state.waiting = [one for one in state.waiting if one != proposal]
+        self._note_answer(proposal)
 
     def refuse(self, proposal: Convention) -> None:
         self._refused.add(proposal)
         with self._state.editing() as state:
-            state.waiting = [one for one in state.waiting if one != proposal]
             state.refused.append(proposal)
+        self._note_answer(proposal)
 
     def retire(self, offer: Retirement) -> None:
         if all(one.name != offer.convention.name for one in self._refused.checked_out().conventions):
@@ -178,6 +187,11 @@ class Learning:
         with self._state.editing() as state:
             state.kept.add(offer.key)
 
+    def _note_answer(self, proposal: Convention) -> None:
+        with self._state.editing() as state:
+            state.waiting = [one for one in state.waiting if one != proposal]
+            state.answered.add(proposal.name)
+
     @cached_property
     def _fixed(self) -> list[Finding]:
         fixed = (one.masked(self.project.masker.mask) for one in self.evidence if one.kind == "fixed")
@@ -187,7 +201,9 @@ class Learning:
     def _undone(self) -> set[str]:
         """A team's dismissal that the checked-out branch merely lacks has not been taken back."""
         missing = self._state.read().dismissals - {one.id for one in self.evidence}
-        return missing - {one.id for one in merged_dismissals(self.project.trusted.base)} if missing else set()
+        return (
+            missing - {one.id for one in merged_dismissals(self.project.trusted.base)} if missing else set()
+        )
 
     @asynccontextmanager
     async def _agents(self, pool: EnginePool) -> AsyncIterator[tuple[Runner, Path]]:

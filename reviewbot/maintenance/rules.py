@@ -4,9 +4,11 @@ import os
 from dataclasses import dataclass
 
 from reviewbot.analysis import checklists, static
+from reviewbot.analysis.conventions import document
 from reviewbot.config.load import load
 from reviewbot.config.notes import unused_configuration
 from reviewbot.config.trusted import TrustedFiles
+from reviewbot.core.errors import ReviewbotError
 from reviewbot.git.objects import Tree
 from reviewbot.git.repo import Repo
 from reviewbot.storage.library import Library
@@ -39,6 +41,8 @@ def is_project_file(origin: str) -> bool:
 
 def check_examples(library: Library) -> RuleTestResult:
     rules = static.list_rules(library)
+    if problems := document.of_library(library).problems:
+        raise ReviewbotError(" ".join(problems), hint="docs/learn.md shows the form of a convention")
     return RuleTestResult(
         rules=len(rules),
         examples=sum(rule.examples for rule in rules),

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from reviewbot.core.findings import Finding
 from reviewbot.analysis.conventions.document import Convention
 from reviewbot.analysis.conventions.guard import is_protected
+from reviewbot.core.findings import Finding
 from reviewbot.review.judge.conventions import ConventionJudge
 from reviewbot.review.prepare.setup import Setup
 from reviewbot.review.result.verdict import worst_first

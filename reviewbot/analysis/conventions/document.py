@@ -1,18 +1,17 @@
 """Reads and writes conventions as Markdown that people also edit by hand."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from reviewbot.analysis.conventions.guard import excuses_the_protected, is_protected
 from reviewbot.analysis.patterns import EVERYTHING, matches, patterns_of
 from reviewbot.config.trusted import CONVENTIONS
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model
 from reviewbot.core.text import one_line
-from reviewbot.masking.masker import Masker
 from reviewbot.output import escape
-from reviewbot.analysis.conventions.guard import excuses_the_protected, is_protected
 from reviewbot.storage.library import Library
 
 Kind = Literal["stop", "start"]
@@ -88,10 +87,10 @@ class _Section(NamedTuple):
     is_introduction: bool
 
 
-def in_force(library: Library, masker: Masker) -> Document:
+def of_library(library: Library, mask: Callable[[str], str] = str) -> Document:
     """The conventions of the commit whose rules the library holds."""
     text = library.project.get(CONVENTIONS.removeprefix(".harness/"))
-    return parse(masker.mask(text)) if text else Document([], [])
+    return parse(mask(text)) if text else Document([], [])
 
 
 def parse(text: str, origin: str = CONVENTIONS) -> Document:

@@ -26,10 +26,8 @@ _EXCUSE = re.compile(
 
 def is_protected(finding: Finding) -> bool:
     """Whether no convention may fold the finding. One reviewer's opinion is enough to protect it."""
-    accounts = [finding, *finding.members]
-    words = " ".join(
-        f"{one.title} {one.problem}" for one in (finding, *finding.members, *finding.other_places)
-    )
+    words = [f"{place.title} {place.problem}" for place in finding.each_place()]
+    words += [f"{member.title} {member.problem}" for member in finding.members]
     return (
         finding.is_secret
         # Such a rule is adjusted in its own YAML, where no model has a say.

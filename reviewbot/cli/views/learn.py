@@ -28,8 +28,19 @@ _NOUNS = {
     "request": "request",
 }
 # Each answer can be given as its word or its first letter. The values are further words for it.
-_FOR_PROPOSAL = {"accept": ("y", "yes"), "edit": (), "refuse": ("n", "no", "reject"), "skip": ("",), "quit": ()}
-_FOR_RETIREMENT = {"retire": ("y", "yes", "a", "accept"), "keep": ("n", "no", "refuse"), "skip": ("",), "quit": ()}
+_FOR_PROPOSAL = {
+    "accept": ("y", "yes"),
+    "edit": (),
+    "refuse": ("n", "no", "reject"),
+    "skip": ("",),
+    "quit": (),
+}
+_FOR_RETIREMENT = {
+    "retire": ("y", "yes", "a", "accept"),
+    "keep": ("n", "no", "refuse"),
+    "skip": ("",),
+    "quit": (),
+}
 _MAX_HIDDEN = 5
 
 
@@ -53,10 +64,15 @@ class Interview:
         for note in learning.notes:
             console.say(note)
         proposals, retirements = learning.waiting(), learning.retirements()
-        offers = [*zip(proposals, learning.try_out(proposals), strict=True), *retirements]
+        trials = zip(proposals, learning.try_out(proposals), strict=True)
+        offers: list[tuple[Convention, Trial] | Retirement] = [*trials, *retirements]
         for number, offer in enumerate(offers, 1):
             position = f"{number} of {len(offers)}"
-            answer = self._offer_retirement(position, offer) if isinstance(offer, Retirement) else self._offer(position, *offer)
+            answer = (
+                self._offer_retirement(position, offer)
+                if isinstance(offer, Retirement)
+                else self._offer(position, *offer)
+            )
             if answer == "quit":
                 break
             self._done[answer] += 1
@@ -73,7 +89,9 @@ class Interview:
         elif evidence:
             console.say("There is no new evidence.")
         else:
-            console.say("There is no evidence yet. Dismiss findings with a reason, or pass --pull-requests N.")
+            console.say(
+                "There is no evidence yet. Dismiss findings with a reason, or pass --pull-requests N."
+            )
         if unused := sum(one.is_excuse and bool(one.words) and not one.is_usable for one in evidence):
             console.say(
                 f"Left out {plural(unused, 'dismissal')} of what no convention may silence: secrets, critical"
@@ -122,7 +140,9 @@ class Interview:
 
     def _by_lines(self, proposal: Convention) -> Convention:
         console.say("Type each new value, or press Enter to keep it.")
-        text, paths, reason = (self._line(f"{label}: ") for label in (LABELS[proposal.kind], "Paths", "Reason"))
+        text, paths, reason = (
+            self._line(f"{label}: ") for label in (LABELS[proposal.kind], "Paths", "Reason")
+        )
         given = {"text": text, "paths": document.globs_in(paths or ""), "reason": reason}
         return proposal.model_copy(update={key: value for key, value in given.items() if value})
 
@@ -186,7 +206,9 @@ def _trial_rows(convention: Convention, trial: Trial) -> list[tuple[str, str]]:
     count = plural(len(trial.hidden), "finding")
     warning = f"It would have hidden {count} that someone later fixed:"
     if trial.error:
-        warning = f"It could not be tried ({trial.error}), and might have hidden {count} that someone later fixed:"
+        warning = (
+            f"It could not be tried ({trial.error}), and might have hidden {count} that someone later fixed:"
+        )
     return [("Warning", warning), *(("", f"{one.place}: {one.title}") for one in trial.hidden[:_MAX_HIDDEN])]
 
 

@@ -13,6 +13,7 @@ from rich.columns import Columns
 from rich.rule import Rule
 from rich.text import Text
 
+from reviewbot.backlog.evidence import suggestion
 from reviewbot.backlog.triage import Triage, WalkAnswer, pending
 from reviewbot.cli import console, current
 from reviewbot.config.load import Config
@@ -98,6 +99,8 @@ class Walker:
             return None
         self.triage.dismiss(finding, reason)
         console.show(f"Dismissed {finding.id}.")
+        if advice := suggestion(self.repo, [finding]):
+            console.show(advice)
         return "dismissed"
 
     def _defer(self, finding: Finding) -> WalkAnswer:

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from reviewbot.github.pr.mentions import Mention, Responder, Response
+from reviewbot.github.pr.remember import remember
 
 # A handler returns the reply to one comment, or None to leave the comment for a later run.
 Handler = Callable[[Responder, Mention], Awaitable[Response | None]]
@@ -16,6 +17,7 @@ async def list_commands(responder: Responder, mention: Mention) -> Response:
 # A command without a handler gets no reply of its own, because the review acts on it.
 COMMANDS: dict[str, Handler | None] = {
     "help": list_commands,
+    "remember": remember,
     "review": None,
     "reply": None,
     "dismiss": None,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any
 
+from reviewbot.backlog.evidence import Evidence, has_repeats
 from reviewbot.config.load import Config
 from reviewbot.config.trusted import LIBRARY, SETTINGS
 from reviewbot.core.findings import Finding
@@ -112,6 +113,11 @@ class CommentWriter:
             "folded": [self._finding(one) for one in lesser if one.tier == "folded" and self._all_findings],
             "folded_count": 0 if self._strict else len(draft.folded),
             "folded_by": {name: len(ids) for name, ids in wording.folded_by_convention(state.lesser).items()},
+            "suggests_learning": has_repeats(
+                Evidence.of_finding("dismissed", case.note.finding, case.note.reason)
+                for case in draft.cases
+                if case.note.outcome == "dismissed"
+            ),
             "closed": sorted(closed, key=itemgetter("place", "key")),
             "locks": [file.path[-150:] for file in report.files if (file.reason or "").startswith(LOCK_FILE)],
             "alters_settings": any(path == SETTINGS or path.startswith(LIBRARY) for path in paths),

@@ -76,7 +76,7 @@ class Responder:
 
     def unanswered(self) -> list[Mention]:
         answered = {marker.key for marker in self.given}
-        mentions = _mentions(self.collected.history.discussion)
+        mentions = mentions_in(self.collected.history.discussion)
         return [mention for mention in mentions if mention.key not in answered]
 
     def attends_to(self, mention: Mention) -> bool:
@@ -120,7 +120,7 @@ class Responder:
                 yield marker
 
 
-def _mentions(discussion: PullDiscussion) -> Iterator[Mention]:
+def mentions_in(discussion: PullDiscussion) -> Iterator[Mention]:
     """Apps are not listened to: they may repeat anyone's text, and two of them could talk for ever."""
     threads = ((comment, thread) for thread in timeline.threads(discussion) for comment in thread)
     for comment, thread in (*((comment, []) for comment in discussion.comments), *threads):

@@ -29,6 +29,8 @@ def requests_in(discussion: PullDiscussion, pull: int, waivers: Waivers) -> list
 def _request(mention: Mention, pull: int) -> Evidence:
     """In a thread, "remember this" may refer to what the thread opened with."""
     first = mention.thread[0] if mention.thread else mention.comment
-    request = Evidence.of_comment("request", mention.comment.id, mention.text, mention.login, pull, first.path)
+    request = Evidence.of_comment(
+        "request", mention.comment.id, mention.text, mention.login, pull, first.path
+    )
     request.about = "" if first is mention.comment else markers.without(first.body)
     return request

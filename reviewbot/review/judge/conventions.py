@@ -12,12 +12,11 @@ from typing import Any
 
 from pydantic import AliasChoices, Field
 
+from reviewbot.analysis.conventions.document import Convention
 from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding, Lenient
 from reviewbot.core.model import Model, digest
 from reviewbot.core.report import CONVENTIONS_ROLE
-from reviewbot.analysis.conventions.document import Convention
-from reviewbot.analysis.conventions.guard import is_protected
 from reviewbot.review.judge.batch import BATCH_SIZE, JudgeTemplate, in_batches, judge_backends
 from reviewbot.runner.runner import Runner, Task
 from reviewbot.storage.cache import Cache

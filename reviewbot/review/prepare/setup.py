@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reviewbot.analysis import context, focus
+from reviewbot.analysis.conventions.document import Convention, of_library
 from reviewbot.config.load import Config
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.change import SourceFile
@@ -13,7 +14,6 @@ from reviewbot.core.model import digest
 from reviewbot.core.report import Focus
 from reviewbot.core.text import show_path
 from reviewbot.git.snapshot import snapshot
-from reviewbot.analysis.conventions.document import Convention, in_force
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.prepare.changed_files import ChangedFiles, FileTexts, read_change
@@ -91,7 +91,7 @@ def set_up(
         triggers = _triggers(files, config, memo) if files else []
         guidelines = Guidelines(workspace.trusted.base, masker)
         contexts = {} if pool.rules_only else related.get(lambda: context.gather(files, head))
-        learned = in_force(config.library, masker)
+        learned = of_library(config.library, masker.mask)
         conventions = [one for one in learned.conventions if any(one.covers(file.path) for file in files)]
         parts = [] if pool.rules_only else parts_of(files, contexts, config.library, guidelines, conventions)
         prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))

@@ -6,11 +6,11 @@ from itertools import groupby
 from posixpath import basename, dirname
 
 from reviewbot.analysis import checklists, context
+from reviewbot.analysis.conventions.document import Convention
 from reviewbot.core.change import SourceFile
 from reviewbot.core.filetypes import subject_of_test
 from reviewbot.core.model import digest
 from reviewbot.core.text import one_line, show_path
-from reviewbot.analysis.conventions.document import Convention
 from reviewbot.review.prepare.changed_files import locator_of
 from reviewbot.review.prepare.guidelines import Guideline, Guidelines
 from reviewbot.storage.library import Library

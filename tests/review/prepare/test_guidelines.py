@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from reviewbot.analysis.patterns import matches
-from reviewbot.review.prepare.instruction_files import imports_in, patterns_of, scope_of, split_front_matter
+from reviewbot.analysis.patterns import matches, patterns_of
+from reviewbot.review.prepare.instruction_files import imports_in, scope_of, split_front_matter
 
 CLAUDE, CURSOR, COPILOT = (
     ".claude/rules/a.md",
