@@ -20,6 +20,9 @@ inputs:
   post:
     description: Set it to false for annotations only, which a read-only token allows.
     default: "true"
+  answer-only:
+    description: Only answer questions and commands, and review nothing.
+    default: "false"
   strict:
     description: A finding has a scenario and blocks, or is dropped.
     default: "false"
@@ -29,7 +32,7 @@ inputs:
 
 outputs:
   verdict:
-    description: pass, blocked or incomplete.
+    description: pass, blocked or incomplete. It is empty with answer-only.
     value: ${{ steps.review.outputs.verdict }}
   reports:
     description: The folder that holds the report.
@@ -70,6 +73,7 @@ runs:
         API_KEY: ${{ inputs.api-key }}
         NUMBER: ${{ inputs.pull-request }}
         POST: ${{ inputs.post }}
+        ANSWER_ONLY: ${{ inputs.answer-only }}
         STRICT: ${{ inputs.strict }}
         APPROVE: ${{ inputs.approve }}
         QUEUE_REF: ${{ github.event.merge_group.head_ref }}
@@ -93,6 +97,9 @@ runs:
         if [[ "$QUEUE_REF" =~ /pr-([0-9]+)-[0-9a-f]+$ ]]; then
           NUMBER=${BASH_REMATCH[1]}
           flags+=(--merge-queue "$QUEUE_SHA")
+        fi
+        if [ "$ANSWER_ONLY" = true ]; then
+          exec reviewbot pr --repo "$GITHUB_REPOSITORY" --engine "$ENGINE" --answer-only -- "$NUMBER"
         fi
         code=0
         reviewbot pr "${flags[@]}" -- "$NUMBER" | tee annotations || code=$?

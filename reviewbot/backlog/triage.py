@@ -16,7 +16,7 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.model import Model
 from reviewbot.git.repo import Repo
 from reviewbot.review.public.findings import blocks, revised
-from reviewbot.review.public.saved import ReviewFolder, load_report
+from reviewbot.review.public.saved import ReviewFolder, finding_in, load_report
 from reviewbot.storage.json_file import JsonFile
 
 WalkAnswer = Literal["worked", "dismissed", "deferred", "skipped"]
@@ -51,14 +51,7 @@ class Triage:
         self._progress = JsonFile(walk, _Progress, lambda: _Progress(answers={}))
 
     def finding(self, name: str) -> Finding:
-        """Looks up a finding by its id, which may be written as `CR-001`, `cr-1` or `1`."""
-        digits = name.upper().removeprefix("CR-")
-        wanted = f"CR-{int(digits):03}" if digits.isdecimal() else name
-        for finding in self.report.findings:
-            if wanted in (finding.id, finding.fingerprint):
-                return finding
-        known = ", ".join(finding.id for finding in self.report.findings[:20]) or "none"
-        raise ReviewbotError(f"{self._path.parent.name} has no finding {name}", hint=f"its findings: {known}")
+        return finding_in(self.report, self._path, name)
 
     def dismiss(self, finding: Finding, reason: str, *, team: bool = False) -> None:
         if team:

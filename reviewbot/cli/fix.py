@@ -1,14 +1,9 @@
 """`reviewbot fix`."""
 
-import re
-
 import click
 
 from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ExitCode
-
-# A finding's id or fingerprint. A first argument that is neither names the review.
-_ID = re.compile(r"(?i)(cr-)?\d{1,5}|[0-9a-f]{16}")
 
 
 @click.command()
@@ -47,7 +42,8 @@ def fix(
     from reviewbot.fix.plan import default_findings
     from reviewbot.fix.run import FixRun
 
-    review, ids = (words[0], words[1:]) if words and not _ID.fullmatch(words[0]) else (None, words)
+    names_review = words and not any(map(options.is_finding_id, (words[0], f"CR-{words[0]}")))
+    review, ids = (words[0], words[1:]) if names_review else (None, words)
     # Triage only looks the findings up, so it gets none of the project's settings. `FixRun` loads those.
     triage = Triage(project.repo, current.saved_review(project.repo, review), trusted_config(None))
     named = {finding.id: finding for finding in map(triage.finding, ids)}

@@ -17,7 +17,7 @@ from reviewbot.core.errors import ExitCode, ReviewbotError
 # The commands by their heading in the help. Each is a function in the module of the same name.
 COMMANDS = {
     "Every day": ("diff", "pr", "hook", "backlog"),
-    "After a review": ("walk", "fix", "show", "dismiss", "merge"),
+    "After a review": ("walk", "ask", "fix", "show", "dismiss", "merge"),
     "Think it through": ("council", "gate"),
     "Write code": ("team", "lead", "guide"),
     "Measure": ("eval", "stats"),

@@ -1,5 +1,6 @@
 """Flags that mean the same in every command."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -127,6 +128,11 @@ check = together(
 )
 
 
+def is_finding_id(word: str) -> bool:
+    """Whether an argument names a finding: an id with its prefix, or a fingerprint."""
+    return bool(re.fullmatch(r"(?i)cr-\d{1,5}|[0-9a-f]{16}", word))
+
+
 def check_dry_run(dry_run: bool, form: str) -> None:
     if dry_run and form not in ("text", "json"):
         raise click.UsageError(f"--dry-run prints text or json, not {form}")
@@ -139,6 +145,11 @@ def given() -> dict[str, Any]:
 
 def wants_all_findings() -> bool:
     return bool(given().get("all_findings"))
+
+
+def include_folded() -> None:
+    """Makes the running command behave as if it had been given `--all`."""
+    click.get_current_context().meta.setdefault(_GIVEN, {})["all_findings"] = True
 
 
 def settings() -> dict[str, Any]:

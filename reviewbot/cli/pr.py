@@ -7,6 +7,7 @@ import click
 
 from reviewbot.cli import console, current, options
 from reviewbot.core.errors import ExitCode
+from reviewbot.core.text import plural
 
 
 @click.command()
@@ -18,6 +19,9 @@ from reviewbot.core.errors import ExitCode
     help="Post without asking, or keep the review local. By default it asks on other people's pull requests.",
 )
 @click.option("--approve", is_flag=True, help="Approve when the review is complete and nothing blocks.")
+@click.option(
+    "--answer-only", is_flag=True, help="Review nothing: only post the answers to questions and commands."
+)
 @options.review
 @click.option(
     "--merge-queue", metavar="SHA", help="Review nothing: give this queued commit the pull request's status."
@@ -27,6 +31,7 @@ def pr(
     named: str | None,
     post: bool | None,
     approve: bool,
+    answer_only: bool,
     form: str,
     debate: bool,
     panes: bool,
@@ -48,6 +53,8 @@ def pr(
         raise click.UsageError(
             f"--no-post cannot be combined with {'--approve' if approve else '--merge-queue'}"
         )
+    if answer_only and (post is False or approve or merge_queue or dry_run):
+        raise click.UsageError("--answer-only goes without --no-post, --approve, --merge-queue and --dry-run")
     if dry_run and merge_queue:
         raise click.UsageError("--dry-run cannot be combined with --merge-queue")
     if trust_settings and post is not False and not dry_run:
@@ -74,7 +81,7 @@ def pr(
     from reviewbot.cli.views.pr import confirm
     from reviewbot.cli.views.progress import watching
     from reviewbot.github.pr.collect import PullOptions, collect
-    from reviewbot.github.pr.run import review_pull
+    from reviewbot.github.pr.run import reply_to_comments, review_pull
 
     flags = options.settings()
     chosen = PullOptions(
@@ -86,6 +93,12 @@ def pr(
         options.debate_step(debate),
         all_findings=options.wants_all_findings(),
     )
+    if answer_only:
+        posted, warnings = reply_to_comments(api, clone, os.environ, chosen, scanner)
+        for warning in warnings:
+            console.warn(warning)
+        console.say(f"Answered {plural(posted, 'comment')}.")
+        return ExitCode.INCOMPLETE if warnings else ExitCode.PASS
     if dry_run:
         from reviewbot.review.public.run import preview
 

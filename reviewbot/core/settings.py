@@ -24,7 +24,7 @@ CLI_ENGINES = ("claude", "codex", "gemini")
 # What `roles` may name. `deep` stands for every deep reviewer.
 ROLES = [
     *("direct", "indirect", "deep", *(f"{category}_deep" for category in CATEGORIES), "comparator"),
-    *("fix_check", "reply_check", "exposure"),
+    *("fix_check", "reply_check", "exposure", "answerer"),
     *("opinion", "rebuttal", "chair"),
     *("fixer", "planner", "worker", "critic"),
     *("splitter", "scoper", "developer", "reporter", "responder", "decomposition_gate", "plan_gate"),

@@ -10,7 +10,7 @@ from reviewbot.fix.fixer import FixOutcome, fixed_in
 from reviewbot.git import ancestry, branches, commits
 from reviewbot.git.repo import Repo
 from reviewbot.git.target import Target
-from reviewbot.git.trust import trusted_commit
+from reviewbot.git.trust import trusted_by_review
 from reviewbot.git.uncommitted import edited_paths
 from reviewbot.review.public.change import locator_of
 from reviewbot.review.public.findings import Locator
@@ -64,11 +64,7 @@ def target_of(repo: Repo, report: Report) -> Target:
         branch = repo.branch
     base = repo.commit(report.metadata.base) or head
     # Settings are not read from the base, which in a push's review is one of the branch's own commits.
-    trusted = report.metadata.trusted
-    # The trusted commit may be missing here if the review comes from another clone.
-    if not (trusted and repo.ask("cat-file", "-t", "--end-of-options", trusted)):
-        trusted = trusted_commit(repo, head, branch=branch)
-    trusted = (trusted and repo.commit(trusted)) or repo.empty_tree
+    trusted = trusted_by_review(repo, report.metadata.trusted, head, branch)
     return Target(repo.ask("merge-base", base, head) or head, head, trusted, report.metadata.scope, branch)
 
 

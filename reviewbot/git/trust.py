@@ -135,3 +135,10 @@ def is_committed_elsewhere(repo: Repo, path: str, content: bytes, trusted: str) 
     touching = repo.text("rev-list", "--ignore-missing", "--full-history", *tips, *excluded, "--", path)
     versions = input_lines(f"{commit}:{path}" for commit in touching.split())
     return blob in repo.text("cat-file", "--batch-check=%(objectname)", stdin=versions).split()
+
+
+def trusted_by_review(repo: Repo, recorded: str | None, head: str | None, branch: str | None) -> str:
+    """The commit whose settings a saved review used. A review from another clone may name a missing one."""
+    if not (recorded and repo.ask("cat-file", "-t", "--end-of-options", recorded)):
+        recorded = trusted_commit(repo, head, branch=branch)
+    return repo.commit(recorded) or repo.empty_tree

@@ -14,6 +14,7 @@ from typing import ClassVar, Literal, TypeVar
 from pydantic import Field
 
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.exchange import Exchange
 from reviewbot.core.findings import Dismissal, Finding, Severity
 from reviewbot.core.model import Model
 
@@ -153,6 +154,11 @@ class ResponseMarker(Marker):
     to: int
     in_thread: bool = False
     by: str = ""
+    # The question and its answer, if the reply is one, and whether a model was asked for it.
+    exchange: Exchange | None = None
+    paid: bool = False
+    # Whether the reply says that the person has used up their questions.
+    over_limit: bool = False
 
     @property
     def key(self) -> tuple[int, bool]:

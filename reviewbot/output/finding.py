@@ -132,7 +132,7 @@ class FindingView(View):
             yield BLANK
             yield from self._source(source, screen)
         yield BLANK
-        yield from _prose(self.finding.problem, indent(2), screen)
+        yield from prose_rows(prose.blocks(self.finding.problem), indent(2), screen)
         yield BLANK
         yield from self._details(screen)
 
@@ -161,11 +161,11 @@ class FindingView(View):
             lead, hang = Text(f"  {label}: ", style or "bold"), indent(4)
         else:
             lead, hang = Text(padded(f"  {label}", self._columns()), style or "bold"), None
-        return _prose(text, lead, screen, hang, style)
+        return prose_rows(prose.blocks(text), lead, screen, hang, style)
 
     def _source(self, lines: list[CodeLine], screen: Screen) -> Iterator[Row]:
         lines = listing.dedented(lines)
-        bodies = _coloured([_cut(line.text) for line in lines], listing.language(self.finding.file), screen)
+        bodies = coloured([_cut(line.text) for line in lines], listing.language(self.finding.file), screen)
         shown = list(zip(lines, bodies, strict=True))
         limit = _MAX_LINES
         if self.detail is not Detail.FULL:
@@ -204,19 +204,21 @@ def _change(lines: list[CodeLine], margin: Text) -> Iterator[Row]:
         )
 
 
-def _prose(text: str, lead: Text, screen: Screen, hang: Text | None = None, style: str = "") -> Iterator[Row]:
+def prose_rows(
+    blocks: list[prose.Block], lead: Text, screen: Screen, hang: Text | None = None, style: str = ""
+) -> Iterator[Row]:
     hang = indent(lead.cell_len) if hang is None else hang
-    for block in prose.blocks(text):
+    for block in blocks:
         if block.language is None:
             bodies = [sentence(line, screen, style) for line in block.lines]
         else:
-            bodies = _coloured([f"  {line.expandtabs(4)}" for line in block.lines], block.language, screen)
+            bodies = coloured([f"  {line.expandtabs(4)}" for line in block.lines], block.language, screen)
         for body in bodies:
             yield Row(body, lead, hang, "prose" if block.language is None else "code")
             lead = hang
 
 
-def _coloured(lines: list[str], language: str, screen: Screen) -> list[Text]:
+def coloured(lines: list[str], language: str, screen: Screen) -> list[Text]:
     if not screen.colour:
         return [Text(line) for line in lines]
     from reviewbot.output.highlight import highlight  # Pygments is slow to load.

@@ -28,6 +28,10 @@ def source(finding: Finding) -> list[CodeLine]:
     return [CodeLine(_shown(text), n, ">" if n in span else " ") for n, text in enumerate(lines, start)]
 
 
+def numbered(lines: list[str], start: int) -> list[CodeLine]:
+    return [CodeLine(_shown(text), number) for number, text in enumerate(lines, start)]
+
+
 def change(finding: Finding) -> list[CodeLine]:
     """The proposed change as a diff. It is empty if the reviewer proposed nothing different."""
     fix = finding.recommendation_code

@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
+from reviewbot.core.exchange import Exchange
 from reviewbot.core.findings import Finding, GroupMember, Severity
 from reviewbot.core.report import GATE, FileReport, Focus, Report, TaskRecord, Verdict
-from reviewbot.core.text import show_path, squeeze
+from reviewbot.core.text import one_line, show_path, squeeze
 from reviewbot.output.phrases import Phrases
 
 Pair = tuple[str, str]
+
+_MAX_REASON_CHARACTERS = 240
 
 
 class Headline(NamedTuple):
@@ -222,6 +225,20 @@ def message(finding: Finding, *, brief: bool = False) -> str:
     if note := caveat(finding, t):
         parts.append(("Place", f"{show_path(finding.place)} ({note})"))
     return "\n\n".join(filter(None, [finding.problem, *(f"{label}: {text}" for label, text in parts)]))
+
+
+def doubt(exchange: Exchange, t: Phrases) -> str:
+    """Why an answer deserves less trust than usual, if it does."""
+    if missing := exchange.quotes_not_found:
+        return t("Check this answer: {n} quote(s) could not be found in the code.", n=missing)
+    return "" if exchange.quotes else t("This answer quotes no code.")
+
+
+def dismissal_reason(exchange: Exchange) -> str:
+    """The opening of an answer that finds its finding wrong, and the places that show it."""
+    opening = exchange.answer.partition("\n")[0]
+    places = ", ".join(show_path(quote.place) for quote in exchange.quotes)
+    return f"{one_line(opening, _MAX_REASON_CHARACTERS)} ({places})"
 
 
 def current_lines(finding: Finding) -> range:

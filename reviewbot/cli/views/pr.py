@@ -51,3 +51,5 @@ def _show(found: Collected, draft: ReviewDraft) -> None:
         console.show(f"\n{plural(len(draft.folded), 'folded finding')} will only be counted.")
     for note in (case.note for case in draft.replies):
         console.show("\n" + one_line(f"Reply to {note.finding.title!r}: {note.outcome}. {note.reason}"))
+    for text in draft.responses:
+        console.show(f"\nReply to a comment:\n{text}")

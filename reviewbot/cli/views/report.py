@@ -2,12 +2,17 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reviewbot.cli import console, options
 from reviewbot.core.errors import ExitCode
 from reviewbot.core.report import Preview, Report
 from reviewbot.output import formats, joblog
 from reviewbot.storage.library import Library
+
+if TYPE_CHECKING:
+    from reviewbot.git.repo import Repo
+    from reviewbot.review.public.saved import SavedFinding
 
 
 def print_report(
@@ -39,6 +44,25 @@ def print_report(
     else:
         text = formats.render(report, form, library, all_findings=all_findings)
         console.write(joblog.defused(text) if form == "markdown" else text)
+
+
+def print_finding(saved: "SavedFinding", repo: "Repo | None", library: Library) -> None:
+    """Prints one finding in full, with the questions that were asked about it."""
+    from reviewbot.output import terminal
+    from reviewbot.output.exchange import ExchangeView
+    from reviewbot.output.phrases import phrases_for
+    from reviewbot.review.public.saved import Conversation
+
+    metadata, screen = saved.report.metadata, terminal.console()
+    t = phrases_for(metadata.language, library)
+    screen.print(terminal.finding_view(saved.finding, t))
+    for exchange in (
+        Conversation(repo, metadata.branch or metadata.head, saved.finding).read() if repo else ()
+    ):
+        screen.print()
+        screen.print(ExchangeView(exchange, t, with_question=True))
+    if saved.warning:
+        console.show(f"\nwarning: {saved.warning}")
 
 
 def print_preview(preview: Preview, form: str) -> ExitCode:

@@ -50,6 +50,9 @@ class Comment(Lenient):
     html_url: str = ""
     created_at: str = ""
     in_reply_to_id: int | None = None
+    # The file and the line that a review thread is on.
+    path: str = ""
+    line: int | None = None
 
 
 class Review(Comment):

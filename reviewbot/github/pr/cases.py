@@ -9,7 +9,7 @@ from reviewbot.github.markers import Note
 
 
 class Remark(NamedTuple):
-    """What someone said about a finding. `verb` is `reply` unless they gave a command."""
+    """What someone said about a finding. Without a command, `verb` is `reply` or `ask`."""
 
     id: int
     login: str
@@ -53,10 +53,6 @@ class BlockerCase:
     @property
     def unanswered(self) -> list[Remark]:
         return [remark for remark in self.remarks if remark.id > self.note.answers]
-
-    @property
-    def is_disputed(self) -> bool:
-        return any(remark.verb == "reply" for remark in self.unanswered)
 
     @property
     def summary_note(self) -> Note | None:

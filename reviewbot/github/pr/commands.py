@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from reviewbot.github.pr.mentions import Mention, Responder, Response
+from reviewbot.github.pr.questions import answer_question
 
 # A handler returns the reply to one comment, or None to leave the comment for a later run.
 Handler = Callable[[Responder, Mention], Awaitable[Response | None]]
@@ -15,6 +16,7 @@ async def list_commands(responder: Responder, mention: Mention) -> Response:
 
 # A command without a handler gets no reply of its own, because the review acts on it.
 COMMANDS: dict[str, Handler | None] = {
+    "ask": answer_question,
     "help": list_commands,
     "review": None,
     "reply": None,

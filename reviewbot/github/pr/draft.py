@@ -22,6 +22,8 @@ class ReviewDraft:
     checked: bool
     override: Remark | None
     dropped: Mapping[str, Severity] = field(default_factory=dict)
+    # The replies to commands and questions, as a preview shows them.
+    responses: Sequence[str] = ()
 
     @property
     def open(self) -> list[tuple[BlockerCase, Finding]]:

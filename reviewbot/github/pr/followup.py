@@ -8,7 +8,7 @@ from reviewbot.core.text import plural
 from reviewbot.github import markers
 from reviewbot.github.markers import MAX_REASON, NoteOutcome
 from reviewbot.github.pr import intent
-from reviewbot.github.pr.cases import BlockerCase
+from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.waivers import VERBS
 from reviewbot.output.phrases import phrases_for
@@ -49,7 +49,9 @@ class FollowUp:
                 cases[index] = self._with_ruling(case, "fixed", fix)
             elif not case.note.open and fix and not fix.fixed:
                 cases[index] = self._waive(self._with_ruling(case, "reopened", fix))
-        disputed = [(self._to_judge(case), case) for case in cases if case.note.open and case.is_disputed]
+        disputed = [
+            (self._to_judge(case), case) for case in cases if case.note.open and self._is_disputed(case)
+        ]
         disputes = [(finding, self._discussion(case)) for finding, case in disputed if not finding.is_secret]
         account = intent.developer_report(self.collected.pull, self.history.conversation)
         rebuttals = await self.judges.rebuttals(disputes, account)
@@ -199,10 +201,17 @@ class FollowUp:
         # If the head is unchanged, only a new base can have taken the finding's code out of the change.
         return case.note.commit != self.head or self.judges.locator.existed_at_base(finding)
 
+    def _replies(self, remarks: Sequence[Remark]) -> list[Remark]:
+        """The replies that a judge reads. A stranger's would let anyone spend model calls."""
+        return [each for each in remarks if each.verb == "reply" and self.collected.may_spend(each.login)]
+
+    def _is_disputed(self, case: BlockerCase) -> bool:
+        return bool(self._replies(case.unanswered))
+
     def _discussion(self, case: BlockerCase) -> list[dict[str, str]]:
         """Lists the earlier replies, then reviewbot's last answer, and then the new replies."""
         mask, note = self.judges.workspace.masker.mask, case.note
-        replies = [remark for remark in case.remarks if remark.verb == "reply"][-_MAX_REPLIES:]
+        replies = self._replies(case.remarks)[-_MAX_REPLIES:]
         texts = [
             (reply.login, mask(reply.text)[:_MAX_REPLY_CHARACTERS], reply.id > note.answers)
             for reply in replies
@@ -221,10 +230,10 @@ class FollowUp:
         if ruling:
             missing = self.judges.missing_parts(ruling)
             if ruling.accepted and not missing:
-                by = next(remark.login for remark in reversed(new) if remark.verb == "reply")
+                by = self._replies(new)[-1].login
                 return self._with_ruling(case, "rebutted", ruling, by=by, answers=new[-1].id)
             sentences = [*([] if ruling.accepted else [ruling.reason]), *missing]
-        elif not case.is_disputed:
+        elif not self._is_disputed(case):
             sentences = []
         elif self._to_judge(case).is_secret:
             sentences = [t("A secret cannot be argued away. Remove and revoke it, or have it dismissed.")]

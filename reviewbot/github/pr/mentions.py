@@ -8,22 +8,24 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from reviewbot.core.findings import Finding
 from reviewbot.github import markers
 from reviewbot.github.api import pulls
 from reviewbot.github.api.client import GitHubError
 from reviewbot.github.api.pulls import Comment, PullDiscussion
 from reviewbot.github.markers import ResponseMarker
-from reviewbot.github.pr import timeline
+from reviewbot.github.pr import phrasing, timeline
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.comments import CommentWriter
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.signatures import opens_as_ours
+from reviewbot.review.public.questions import Answerer
 from reviewbot.runner.runner import Runner
 
 
 @dataclass(frozen=True)
 class Mention:
-    """A comment that gives a command."""
+    """A comment that gives a command, or a question in one of reviewbot's threads, whose verb is `ask`."""
 
     comment: Comment
     verb: str
@@ -60,6 +62,8 @@ class Responder:
     responses: list[tuple[Mention, str]] = field(default_factory=list)
     # Warnings are shown to the user, and do not change the verdict.
     warnings: list[str] = field(default_factory=list)
+    # Whether a model has failed to answer in this run.
+    has_failed: bool = False
 
     @cached_property
     def writer(self) -> CommentWriter:
@@ -70,13 +74,26 @@ class Responder:
         """The markers of the replies so far, those of this run included."""
         return list(self._posted(self.collected.history.discussion))
 
+    @cached_property
+    def answerer(self) -> Answerer:
+        collected = self.collected
+        stated = collected.request.intent
+        return Answerer(collected.workspace, self.runner, self.findings, stated, collected.request.use_cache)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The findings of this run's review, and the others that the pull request records."""
+        current = self.draft.report.findings if self.draft else []
+        known = {finding.fingerprint: finding for finding in current}
+        return [*current, *(each for each in self.collected.history.known if each.fingerprint not in known)]
+
     def render(self, template: str, **values: object) -> Response:
         """A reply from `templates/github/`, which must escape what people and models wrote."""
         return Response(self.writer.text(template, **values))
 
     def unanswered(self) -> list[Mention]:
         answered = {marker.key for marker in self.given}
-        mentions = _mentions(self.collected.history.discussion)
+        mentions = (*_commands(self.collected.history.discussion), *self._plain_questions())
         return [mention for mention in mentions if mention.key not in answered]
 
     def attends_to(self, mention: Mention) -> bool:
@@ -111,16 +128,40 @@ class Responder:
                 self.warnings.append(f"The reply to {mention.login} may not have been posted. {error}")
         return posted
 
+    def _plain_questions(self) -> Iterator[Mention]:
+        """The replies in reviewbot's threads that ask it something, and that no ruling has dealt with."""
+        collected = self.collected
+        ruled_until = {
+            case.thread.id: case.note.answers for case in collected.history.cases.values() if case.thread
+        }
+        # A reply that also argues needs no answer if this run accepts it as a rebuttal.
+        accepted = (
+            case for case in (self.draft.replies if self.draft else ()) if case.note.outcome == "rebutted"
+        )
+        argued = {remark.id for case in accepted for remark in case.remarks if remark.verb == "reply"}
+        for thread in timeline.threads(collected.history.discussion):
+            first, *replies = thread
+            for reply in replies if collected.trust.reads(first) and markers.is_marked(first.body) else ():
+                body, login = reply.body, reply.user.login
+                is_plain = not (markers.is_marked(body) or timeline.command(body) or pulls.is_app(login))
+                is_open = reply.id > ruled_until.get(first.id, 0) and reply.id not in argued
+                is_ours = phrasing.addressee(body) in (None, "reviewbot", collected.viewer.lower())
+                if is_plain and is_open and is_ours and phrasing.asks(body) and collected.may_spend(login):
+                    yield Mention(reply, "ask", body, thread)
+
     def _posted(self, discussion: PullDiscussion) -> Iterator[ResponseMarker]:
         """A colleague's reviewbot may have replied too, which counts. A stranger's marker does not."""
         trust = self.collected.trust
         for comment in (*discussion.comments, *discussion.inline):
             marker = opens_as_ours(comment.body) and markers.read_untrusted(comment.body, ResponseMarker)
-            if marker and (trust.reads(comment) or self.collected.waivers.writes(comment.user.login)):
+            if marker and trust.believes(comment):
                 yield marker
+            elif marker and (trust.reads(comment) or self.collected.waivers.writes(comment.user.login)):
+                # The answer may not be reviewbot's own, so it is never repeated or built on.
+                yield marker.model_copy(update={"exchange": None})
 
 
-def _mentions(discussion: PullDiscussion) -> Iterator[Mention]:
+def _commands(discussion: PullDiscussion) -> Iterator[Mention]:
     """Apps are not listened to: they may repeat anyone's text, and two of them could talk for ever."""
     threads = ((comment, thread) for thread in timeline.threads(discussion) for comment in thread)
     for comment, thread in (*((comment, []) for comment in discussion.comments), *threads):

@@ -13,6 +13,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report, Verdict
 from reviewbot.git.repo import Repo
+from reviewbot.github import markers
 from reviewbot.github.api.client import GitHubError, start
 from reviewbot.github.api.pulls import Pull, PullApi
 from reviewbot.github.pr.assess import assess
@@ -21,7 +22,9 @@ from reviewbot.github.pr.commands import respond
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.mentions import Responder
 from reviewbot.github.pr.publish import STATES, Publisher
+from reviewbot.github.pr.questions import without_answered_rulings
 from reviewbot.masking.scanner import Scanner
+from reviewbot.review.public.questions import open_question_run
 from reviewbot.review.public.run import session
 from reviewbot.review.public.saved import ReviewFolder
 from reviewbot.runner.pool import engines
@@ -97,6 +100,22 @@ def review_pull(
     return replace(run.result(), warnings=(hint,) if options.post is None else ())
 
 
+def reply_to_comments(
+    api: PullApi, clone: Repo | None, environ: Mapping[str, str], options: PullOptions, scanner: Scanner
+) -> tuple[int, list[str]]:
+    """Answers commands and questions, and reviews nothing. Returns the number of replies, and warnings."""
+
+    async def prepare(collected: Collected) -> Responder:
+        async with engines(collected.workspace.config, environ) as pool:
+            responder = Responder(collected, open_question_run(collected.workspace, pool))
+            await respond(responder)
+            return responder
+
+    with _exclusive(api):
+        responder = asyncio.run(prepare(collect(api, clone, environ, scanner, options)))
+        return responder.post(), responder.warnings
+
+
 class _PullRun:
     """Reviews a collected pull request and posts the draft. `review` sets `_draft` and `_folder`."""
 
@@ -156,6 +175,9 @@ class _PullRun:
             self._responder = Responder(collected, runner, draft)
             if recheck:
                 await respond(self._responder)
+                draft = without_answered_rulings(draft, self._responder)
+                texts = [markers.without(body) for _, body in self._responder.responses]
+                draft = replace(draft, responses=texts)
             if recheck and len(runner.records) > earlier_tasks:
                 self._fetch_pull()
             return draft, folder

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from reviewbot.core.findings import Finding
 from reviewbot.github import markers
 from reviewbot.github.api.pulls import Comment, PullDiscussion, Review, same_account
-from reviewbot.github.markers import Note, Page, PostMarker, SummaryState
+from reviewbot.github.markers import Note, Page, PostMarker, ResponseMarker, SummaryState
 from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.github.pr.collisions import reads_alike, renamed
+from reviewbot.github.pr.phrasing import only_asks
 from reviewbot.github.signatures import Trust, opens_as_ours
 
 KEY_LENGTH = 8
@@ -175,7 +176,7 @@ def _of_thread(thread: Sequence[Comment], trust: Trust, summary_notes: dict[int,
     note, believed = _marker(first, trust, Note), trust.believes(first)
     if not note or not (believed or opens_as_ours(first.body)):
         return None
-    case = BlockerCase(note, first, list(_remarks(replies)), after=first.id)
+    case = BlockerCase(note, first, list(_remarks(replies, trust)), after=first.id)
     if not believed:
         raised = Note(outcome="raised", finding=note.finding, commit=note.commit)
         case = replace(case, note=_unverified(raised), believed=False, unsigned=first.id)
@@ -246,12 +247,16 @@ def _add(cases: dict[str, BlockerCase], case: BlockerCase) -> None:
         _add(cases, replace(case, note=case.note.model_copy(update={"finding": renamed(theirs)})))
 
 
-def _remarks(replies: Sequence[Comment]) -> Iterator[Remark]:
+def _remarks(replies: Sequence[Comment], trust: Trust) -> Iterator[Remark]:
+    """A reply that only asks, or that has had its answer as a question, is no rebuttal."""
+    answered = {marker.to for reply in replies if (marker := _marker(reply, trust, ResponseMarker))}
     for reply in replies:
-        given = command(reply.body)
+        if given := command(reply.body):
+            yield Remark(reply.id, reply.user.login, *given)
         # Another account's reviewbot is not a person replying, though it may publish their dismissal.
-        if given or not markers.is_marked(reply.body):
-            yield Remark(reply.id, reply.user.login, *(given or SlashCommand("reply", reply.body)))
+        elif not markers.is_marked(reply.body):
+            verb = "ask" if reply.id in answered or only_asks(reply.body) else "reply"
+            yield Remark(reply.id, reply.user.login, verb, reply.body)
 
 
 def _addressed(comments: list[Comment], fingerprint: str) -> Iterator[Remark]:

@@ -66,7 +66,11 @@ def parts_of(
 
 def listing_of(workspace: Workspace) -> str:
     """Returns a whole change as reviewers read it, in one text."""
-    files = list(locator_of(workspace).changed.values())
+    return related_listing(workspace, list(locator_of(workspace).changed.values()))
+
+
+def related_listing(workspace: Workspace, files: list[SourceFile]) -> str:
+    """Returns these changed files as reviewers read them, in one text."""
     guidelines = Guidelines(workspace.trusted.base, workspace.masker)
     parts = parts_of(files, context.gather(files, workspace.head), workspace.config.library, guidelines)
     return "\n".join(part.text for part in parts)

@@ -65,11 +65,20 @@ def open_saved(repo: Repo | None, name: str | None) -> tuple[Path, Report, str |
     return path, report, warning
 
 
+def has_review(repo: Repo) -> bool:
+    return _latest(repo) is not None
+
+
+def _latest(repo: Repo) -> Path | None:
+    latest = checked_out(repo).read().latest
+    return Path(latest) if latest and Path(latest).is_file() else None
+
+
 def _find(repo: Repo | None, name: str | None) -> Path:
     """Finds a review.json by its path or part of its folder's name. The default is this branch's latest."""
     if name is None:
-        if repo and (latest := checked_out(repo).read().latest) and Path(latest).is_file():
-            return Path(latest)
+        if repo and (latest := _latest(repo)):
+            return latest
         if repo and running.heads(repo, repo.branch, repo.head):
             raise ReviewbotError(
                 "this branch has no review yet, but one is running", hint="try again when it has finished"
