@@ -1,8 +1,11 @@
 """Finds what a command acts on in the current folder. The imports are late, so that help is quick."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import click
 
 from reviewbot.cli import console, options
 from reviewbot.core.errors import ReviewbotError
@@ -17,7 +20,29 @@ if TYPE_CHECKING:
 def repo() -> "Repo":
     from reviewbot.git.repo import Repo
 
-    return Repo.discover(Path.cwd())
+    found = Repo.discover(Path.cwd())
+    _show_notices(found)
+    return found
+
+
+def _show_notices(repository: "Repo") -> None:
+    """Tells the user, on standard error, of the background reviews that have ended since the last command."""
+    if not any((repository.state / "notices").glob("*.json")) or not _reaches_the_user():
+        return
+    from reviewbot.hook import notices
+
+    for notice in notices.take(repository):
+        console.say(f"reviewbot: {notice.text}")
+
+
+def _reaches_the_user() -> bool:
+    """Whether a person sees what this command prints. Workers, agents and shell completion must not count."""
+    context = click.get_current_context(silent=True)
+    if not context or context.resilient_parsing or os.environ.get("REVIEWBOT_ROLE"):
+        return False
+    is_internal = context.command.hidden and context.command.name not in ("run", "list")
+    is_discarded = os.path.samestat(os.fstat(sys.stderr.fileno()), Path(os.devnull).stat())
+    return not (is_internal or is_discarded or context.command.name == "agent")
 
 
 def repo_or_none() -> "Repo | None":

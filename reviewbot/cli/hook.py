@@ -69,7 +69,7 @@ def uninstall() -> None:
 @hook.command()
 @options.text_or_json
 def status(form: str) -> None:
-    """Say whether the hooks are active, and what is running.
+    """Say whether the hooks are active, and how each branch's review stands.
 
     \b
       reviewbot hook status --format json

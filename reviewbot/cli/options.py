@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-REPORT_FORMATS = ("text", "json", "markdown", "sarif", "github")
+REPORT_FORMATS = ("text", "json", "markdown", "sarif", "github", "lines")
 SEVERITIES = ("critical", "major", "minor", "nit")
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _GIVEN = "reviewbot.given"

@@ -126,13 +126,13 @@ class _CardView(View):
             labels = (f"{padded(one_line(name), width)} {score}" for name, score in scores)
             findings = (sentence(dimension.finding, screen) for dimension in card.dimensions)
             yield from layout.table(zip(labels, findings, strict=True), 2, "bold")
-        if card.conclusion:
-            yield from (BLANK, Row(Text(t("Conclusion"), "bold")))
-            for line in printable(card.conclusion).split("\n"):
-                yield Row(sentence(line, screen), layout.indent(2))
         yield from _rows(documents.sections(card, t), screen)
         yield from (BLANK, Row(Text(one_line(self.path), "dim"), wrap="never"))
         yield Row(Text(documents.headline(card, t), f"bold {AMBER}" if card.incomplete else "bold"))
+        if card.conclusion:  # The answer comes last, where it stays on the screen.
+            yield from (BLANK, Row(Text(t("Conclusion"), "bold")))
+            for line in printable(card.conclusion).split("\n"):
+                yield Row(sentence(line, screen), layout.indent(2))
 
 
 @dataclass

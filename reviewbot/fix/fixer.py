@@ -50,6 +50,8 @@ class FixOutcome(Model):
     files: list[str] = Field(default_factory=list)
     # The fixer's final message.
     summary: str = ""
+    # The commit as a unified diff, with secrets masked.
+    diff: str = ""
     left_out: list[str] = Field(default_factory=list)
     # How often an agent was asked to write the fix. It is 0 if an earlier run's fix was reused.
     tries: int = 0

@@ -1,5 +1,6 @@
 """`reviewbot fix` from start to end: plan, confirm, fix, apply, and update the backlog."""
 
+import difflib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -10,10 +11,14 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
+from reviewbot.core.text import show_path
 from reviewbot.fix import batch
 from reviewbot.fix.batch import FixResult
+from reviewbot.fix.confirm import between
 from reviewbot.fix.fixer import ROLE, Fixer, FixOutcome
 from reviewbot.fix.plan import FixPlan, make_plan, target_of
+from reviewbot.git import ancestry
+from reviewbot.review.public.change import locator_of
 from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.pool import EnginePool
 from reviewbot.runner.runner import open_run
@@ -62,6 +67,8 @@ class FixRun:
             if not self.ui.confirm(check):
                 return None
             result = self._fix(workspace, plan, check)
+        for fix in result.fixes:
+            fix.diff = _diff(workspace, fix.commit) if fix.commit else ""
         order = [finding.id for finding in findings]
         result.fixes = sorted([*result.fixes, *plan.skipped], key=lambda fix: order.index(fix.id))
         result.notes += plan.notes
@@ -86,3 +93,15 @@ class FixRun:
             return result
 
         return with_engines(workspace.config, work)
+
+
+def _diff(workspace: Workspace, commit: str) -> str:
+    """Compares the masked files, because masking a finished diff would miss secrets that need context."""
+    change = between(workspace, ancestry.first_parent(workspace.repo, commit) or commit, commit)
+    readable, lines = locator_of(change).changed, list[str]()
+    for file in change.files:
+        names = f"a/{show_path(file.old_path)}", f"b/{show_path(file.path)}"
+        source = readable.get(file.path)
+        edits = source and list(difflib.unified_diff(source.old_lines, source.new_lines, *names, lineterm=""))
+        lines += edits or [f"{show_path(file.path)}: {file.status}, not shown"]
+    return "\n".join(lines)

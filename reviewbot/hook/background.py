@@ -4,22 +4,19 @@ import asyncio
 import time
 from pathlib import Path
 
+from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.events import Events
 from reviewbot.core.model import digest
 from reviewbot.git.push import Update
 from reviewbot.git.repo import Repo
-from reviewbot.hook.outgoing import pushes_of
+from reviewbot.hook.outgoing import OutgoingPush, pushes_of
 from reviewbot.review.public.saved import running
-from reviewbot.storage.process_lock import holding, is_held, stop_holder
+from reviewbot.storage.process_lock import holding, stop_holder
 from reviewbot.workspace.project import Project
 
 
 def _lock(repo: Repo, branch: str) -> Path:
     return repo.state / "background" / digest(branch)[:16]
-
-
-def is_running(repo: Repo, branch: str) -> bool:
-    return is_held(_lock(repo, branch))
 
 
 def cancel_all(repo: Repo) -> None:
@@ -46,6 +43,18 @@ def after_commit(project: Project) -> None:
         for candidate in pushes_of(project, remote, [Update(ref, ref, ref, "0")]):
             # If the remote has none of the commits yet, the review would cover the whole history.
             if candidate.push.known and candidate.push.gated and not candidate.has_passed():
-                from reviewbot.hook.review import review_push
+                _review(candidate)
 
-                asyncio.run(review_push(candidate, Events()))
+
+def _review(candidate: OutgoingPush) -> None:
+    from reviewbot.hook import announce, notices
+    from reviewbot.hook.review import review_push
+
+    try:
+        notice = announce.of_report(candidate.push, asyncio.run(review_push(candidate, Events())))
+    except (ReviewbotError, OSError) as error:
+        notice = announce.of_failure(candidate.push, error)
+    notices.leave(candidate.repo, notice, pushed=False)
+    # A notification for every commit that passes would soon be ignored.
+    if notice.verdict != "pass":
+        announce.on_desktop(notice, candidate.repo.root.name)

@@ -12,6 +12,7 @@ from reviewbot.core.report import Report
 from reviewbot.git.objects import Blobs
 from reviewbot.git.push import outgoing as outgoing_refs
 from reviewbot.git.push import read_updates
+from reviewbot.hook import notices
 from reviewbot.hook.outgoing import OutgoingPush, pushes_of
 from reviewbot.storage.library import Library
 from reviewbot.workspace.project import Project
@@ -116,12 +117,20 @@ def _review(pushes: list[OutgoingPush], ui: PushUI) -> ExitCode:
 
     config, events = pushes[0].config, Events()
     settings = config.settings.hook
-    with ui.watch(events) as keys:
-        waited = wait_for_reviews([outgoing.push for outgoing in pushes], events, keys, settings.max_wait)
+    attended = pushes
+    try:
+        with ui.watch(events) as keys:
+            waited = wait_for_reviews([outgoing.push for outgoing in pushes], events, keys, settings.max_wait)
+        attended = pushes[: len(waited.results)] if waited.detached_by else pushes
+    finally:
+        for outgoing in attended:
+            notices.mark_read(outgoing.repo, outgoing.push)
     quiet = settings.on_incomplete == "allow"
     codes = {_show_outcome(result, config.library, ui, quiet=quiet) for result in waited.results}
     unfinished = len(waited.results) < len(pushes)
-    in_background = "The review goes on in the background; `reviewbot show` will have it."
+    in_background = (
+        "The review goes on in the background; your next reviewbot command or push gives its verdict."
+    )
     if waited.detached_by == "key":
         ui.say(f"Pushing now. {in_background}")
     elif waited.detached_by:

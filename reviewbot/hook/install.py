@@ -10,7 +10,9 @@ from reviewbot.core.model import Model
 from reviewbot.git.hooks.files import HookFiles
 from reviewbot.git.hooks.managers import jujutsu_warning
 from reviewbot.git.repo import Repo
+from reviewbot.hook.branches import BranchStatus, branch_statuses
 from reviewbot.hook.launchers import launcher, saved_engines
+from reviewbot.review.public.saved import checked_out
 
 INSTALL_AGAIN = "Run `reviewbot hook install` again."
 # What to do about a hook manager that still threatens the hook right after an installation.
@@ -31,6 +33,7 @@ class HookStatus(Model):
     engines: list[str]
     running: bool
     latest_review: str | None
+    branches: list[BranchStatus]
     warnings: list[str]
     # True if the hook was installed, even if another tool has disabled it since.
     was_installed: bool = Field(exclude=True)
@@ -66,16 +69,14 @@ def uninstall(repo: Repo) -> list[str] | None:
 
 
 def status(repo: Repo) -> HookStatus:
-    from reviewbot.hook import background
-    from reviewbot.review.public.saved import checked_out
-
-    files = HookFiles(repo)
+    files, branches = HookFiles(repo), branch_statuses(repo)
     return HookStatus(
         installed=files.is_active("pre-push"),
         background=files.is_active("post-commit"),
         folder=str(files.folder()),
         engines=saved_engines(files.script("pre-push")),
-        running=bool(repo.branch and background.is_running(repo, repo.branch)),
+        running=any(each.branch == repo.branch and each.state == "running" for each in branches),
+        branches=branches,
         latest_review=checked_out(repo).read().latest,
         warnings=_warnings(files.threats(), {}),
         was_installed=bool(files.installation()),

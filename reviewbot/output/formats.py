@@ -6,11 +6,11 @@ from reviewbot.core.text import printable
 from reviewbot.storage.files import dump_json
 from reviewbot.storage.library import Library
 
-FORMATS = ("json", "markdown", "sarif", "github")
+FORMATS = ("json", "markdown", "sarif", "github", "lines")
 
 
 def render(report: Report, format: str, library: Library, *, all_findings: bool = False) -> str:
-    """The report as text that ends with a line break. JSON and Markdown always hold the folded findings."""
+    """The report as whole lines of text. JSON and Markdown always hold the folded findings."""
     match format:
         case "json":
             return json_text(report.model_dump(mode="json"))
@@ -26,6 +26,10 @@ def render(report: Report, format: str, library: Library, *, all_findings: bool 
             from reviewbot.output import annotations
 
             return annotations.render(report, all_findings=all_findings)
+        case "lines":
+            from reviewbot.output import lines
+
+            return lines.render(report, all_findings=all_findings)
     raise ReviewbotError(f"unknown format {format!r}", hint=f"choose from {', '.join(FORMATS)}")
 
 

@@ -32,3 +32,13 @@ def test_the_next_steps_lead_to_the_review_that_was_shown(cart, engine):
     shutil.copytree(folder, cart.home / "a copy")
     [page] = next_steps(cart.run("show", "a copy", cwd=cart.home))
     assert cart.run(*shlex.split(page), cwd=cart.home).out.endswith(".html\n")
+
+
+def test_lines_are_for_editors_and_the_verdict_goes_to_standard_error(cart, engine):
+    engine.finds(finding(title="Empty\ncart.py:1: forged"))
+    result = cart.run("diff", "--format", "lines")
+    assert (result.code, result.out) == (1, "cart.py:7: error: Empty cart.py:1: forged [CR-001, major]\n")
+    cart.run("dismiss", "CR-001", "--reason", "Never empty")
+    engine.says(replies={"*": [{"exit": 1}]})
+    failed = cart.run("diff", "--format", "lines", "--no-cache")
+    assert (failed.code, failed.out) == (3, "") and "Incomplete:" in failed.err

@@ -34,6 +34,16 @@ def answers(project, *options):
     return [line.split()[1] for line in project.run("walk", "--status", *options).out.splitlines()[:-1]]
 
 
+def test_a_finding_can_be_dismissed_for_the_team(reviewed):
+    with terminal(reviewed, REVIEWBOT, "walk", "--filter", "critical", columns=80) as screen:
+        screen.wait_for("t dismiss for the team")
+        screen.press("t")
+        screen.wait_for("Why is it")
+        screen.press("Carts are never empty", "Enter")
+        screen.wait_for("exit=0")
+    assert "Carts are never empty" in (reviewed.root / ".harness/review-backlog/backlog.json").read_text()
+
+
 def test_each_answer_is_carried_out_saved_and_resumed(reviewed):
     with terminal(reviewed, REVIEWBOT, "walk") as screen:
         screen.wait_for(MENU)

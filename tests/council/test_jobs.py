@@ -39,6 +39,7 @@ def test_wait_shows_the_result_and_start_refuses_a_mistake(project, council):
     job = council.ask("start", "Tabs or spaces?").json["job"]
     result = project.run("council", "wait", job)
     assert result.code == 0 and "Grade B, 80/100" in result.out
+    assert result.out.rpartition("\n\n")[2].startswith("Conclusion\n")
 
 
 def test_only_old_orphans_are_cleared_and_no_stranger_is_signalled(tmp_path, monkeypatch):

@@ -50,6 +50,14 @@ def outcomes(result):
     return {entry["title"]: (entry["status"], entry["tries"]) for entry in result.json["fixes"]}
 
 
+def test_a_fix_is_shown_with_its_explanation_and_a_masked_diff(shop):
+    project = shop(RATE, files={"tax.py": f'password = "{PASSWORD}"\n{TAX}'})
+    [outcome] = [each for each in fix(project).json["fixes"] if each["title"] == "Rate"]
+    shown = project.run("fix", "--yes").out
+    assert outcome["summary"] and outcome["summary"] in shown and "+++ b/tax.py" in outcome["diff"]
+    assert "+    return round(cents * 0.19)" in shown and "password" in shown and PASSWORD not in shown
+
+
 def test_a_folded_finding_is_fixed_only_by_id_and_at_every_place(project, agents):
     project.change({"cart.py": CART}, {"cart.py": BROKEN_CART, "tax.py": TAX})
     rulings = {title: {"harm": 10, "attention": 10} for title in ("Empty", "Rate")}

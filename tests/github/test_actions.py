@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -104,6 +105,8 @@ def test_the_actions_step_reviews_and_serves_a_merge_queue(project, github, pull
         return project.call("bash", "-eo", "pipefail", "-c", step["run"], cwd=folder.parents[1], env=given)
 
     engine.finds(EMPTY)
+    pull.comment("/reviewbot help")
+    assert run(NUMBER="1", ANSWER_ONLY="true").code == 0 and len(pull.comments) == 2 and not engine.calls
     result = run(NUMBER="1")
     assert (result.code, output.read_text(), pull.status) == (0, "verdict=blocked\n", "failure")
     assert "::error file=cart.py" in result.out
@@ -147,3 +150,58 @@ def test_the_workflow_asks_about_a_commenter_whose_membership_is_hidden(project,
         given = env | {"LOGIN": login, "GITHUB_OUTPUT": str(output)}
         assert project.call("bash", "-e", "-c", asks["run"], env=given).code == 0
         assert output.read_text() == expected
+
+
+def evaluate(expression, **context):
+    """Evaluates the part of GitHub's expression language that the workflow's conditions use."""
+
+    def look_up(path):
+        value = context
+        for name in path.split("."):
+            value = (value or {}).get(name)
+        return value
+
+    python = expression.removeprefix("${{").removesuffix("}}").replace("&&", " and ").replace("||", " or ")
+    python = re.sub(r"\b(github|steps)(\.\w+)+", r"look_up('\g<0>')", re.sub("!(?!=)", " not ", python))
+    functions = {"contains": lambda text, part: part in (text or ""), "look_up": look_up}
+    functions["startsWith"] = lambda text, part: (text or "").startswith(part)
+    return eval(f"({python})", functions)
+
+
+@pytest.mark.parametrize(
+    ("place", "login", "body", "expected"),
+    [
+        ("conversation", "member", "/reviewbot ask why?", "review"),
+        ("conversation", "member", "> Quoted\n\n/reviewbot help", "review"),
+        ("conversation", "member", "See acme/reviewbot.", None),
+        ("conversation", "author", "/reviewbot ask why?", "answer"),
+        ("conversation", "author", "/reviewbot review", "answer"),
+        ("conversation", "stranger", "/reviewbot ask why?", None),
+        ("reply", "member", "Why?", "review"),
+        ("reply", "author", "Why?", "answer"),
+        ("new thread", "member", "/reviewbot ask why?", "review"),
+        ("new thread", "member", "Why?", None),
+    ],
+)
+def test_the_workflow_fires_for_questions_and_only_members_start_a_review(place, login, body, expected):
+    text = Library().render(
+        "github/workflow.yml.j2", engine="claude", action="a/b@c", **KEYS["claude"]._asdict()
+    )
+    job = yaml.safe_load(text)["jobs"]["review"]
+    pull = {"state": "open", "user": {"login": "author"}}
+    event = {"comment": {"body": body, "user": {"login": login}, "in_reply_to_id": place == "reply"}}
+    if place == "conversation":
+        name, event["issue"] = "issue_comment", pull | {"pull_request": {"url": "..."}}
+    else:
+        name, event["pull_request"] = (
+            "pull_request_review_comment",
+            pull | {"head": {"repo": {"full_name": "a/b"}}},
+        )
+    context = {
+        "github": {"event_name": name, "event": event, "repository": "a/b", "actor": login},
+        "steps": {"commenter": {"outcome": "skipped" if login == "member" else "success"}},
+    }
+    step = job["steps"][-1]
+    runs = evaluate(job["if"], **context) and evaluate(step["if"], **context)
+    mode = "answer" if evaluate(step["with"]["answer-only"], **context) else "review"
+    assert (mode if runs else None) == expected

@@ -2,19 +2,28 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+
+from rich.text import Text
 
 from reviewbot.cli import console
 from reviewbot.cli.views.check import approve_check, describe_check, show_check
 from reviewbot.core.events import Events
-from reviewbot.core.text import one_line, plural
+from reviewbot.core.text import one_line, plural, printable
 from reviewbot.fix.batch import FixResult
+from reviewbot.fix.fixer import FixOutcome
 from reviewbot.fix.plan import FixPlan
+from reviewbot.output import layout, prose
+from reviewbot.output.finding import prose_rows
+from reviewbot.output.layout import BLANK, Row, Screen, View, indent, sentence
 from reviewbot.output.plain import table
 from reviewbot.output.progress import progress
 from reviewbot.writing.check import Check
+
+_MAX_DIFF_LINES = 80
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 @dataclass
@@ -44,12 +53,37 @@ class FixView:
         return progress(events)
 
 
+@dataclass
+class _PatchView(View):
+    """One fix: what the fixer says that it did, and what it did."""
+
+    fix: FixOutcome
+
+    def rows(self, screen: Screen) -> Iterator[Row]:
+        fix = self.fix
+        yield Row(sentence(fix.title, screen, "bold"), Text(f"{one_line(fix.id)}  ", "bold"))
+        yield from prose_rows(prose.blocks(fix.summary), indent(2), screen)
+        yield BLANK
+        lines = printable(fix.diff).expandtabs(4).split("\n")
+        for line in lines[:_MAX_DIFF_LINES]:
+            style = "bold" if line.startswith(("--- a/", "+++ b/")) else _DIFF_STYLES.get(line[:1], "")
+            yield Row(Text(line, style), indent(2), indent(6), "code")
+        if rest := len(lines[_MAX_DIFF_LINES:]):
+            yield Row(
+                Text(f"{plural(rest, 'more line')}: git show {(fix.commit or '')[:8]}", "dim"), indent(2)
+            )
+        yield BLANK
+
+
 def show_result(result: FixResult) -> None:
     if not result.fixes:
         console.show(
             "Nothing to fix: no open fix_now finding is shown above a nit. Name any other by its id."
         )
         return
+    for fix in result.fixes:
+        if fix.diff:
+            layout.console().print(_PatchView(fix))
     rows = [(fix.id, fix.status, (fix.commit or "")[:8], fix.place, fix.title) for fix in result.fixes]
     for line, fix in zip(table(rows).split("\n"), result.fixes, strict=True):
         console.show(line)

@@ -1,6 +1,7 @@
 """The screen of `reviewbot hook status`."""
 
 from reviewbot.hook.install import INSTALL_AGAIN, HookStatus
+from reviewbot.output.plain import table
 
 
 def status_text(status: HookStatus) -> str:
@@ -10,8 +11,6 @@ def status_text(status: HookStatus) -> str:
             f"Engine: {', '.join(status.engines) or 'chosen at each push, as for `reviewbot diff`'}.",
             f"Reviews after each commit: {'on' if status.background else 'off'}.",
         ]
-        if status.running:
-            lines.append("A review of this branch is running in the background.")
     elif status.was_installed:
         lines = [
             "The hook is not active: another tool replaced it, can skip it, or changed core.hooksPath.",
@@ -19,4 +18,9 @@ def status_text(status: HookStatus) -> str:
         ]
     else:
         lines = ["The hook is not installed. Run `reviewbot hook install`."]
+    rows = [
+        (each.branch, each.state, each.head[:8], "" if each.current else "not the branch's latest commit")
+        for each in status.branches
+    ]
+    lines += ["", table(rows)] if rows else []
     return "\n".join([*lines, *(f"warning: {warning}" for warning in status.warnings)])

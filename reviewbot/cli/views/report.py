@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from reviewbot.cli import console, options
 from reviewbot.core.errors import ExitCode
 from reviewbot.core.report import Preview, Report
-from reviewbot.output import formats, joblog
+from reviewbot.output import formats, joblog, wording
+from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.storage.library import Library
 
 if TYPE_CHECKING:
@@ -43,14 +44,16 @@ def print_report(
         )
     else:
         text = formats.render(report, form, library, all_findings=all_findings)
-        console.write(joblog.defused(text) if form == "markdown" else text)
+        console.write(joblog.defused(text) if form in ("markdown", "lines") else text)
+        if form == "lines":  # An empty list must not read as a pass if the review is incomplete.
+            verdicts = (f"{line.word}: {line.sentence}" for line in wording.headlines(report, Phrases()))
+            console.say("\n".join([*verdicts, *report.incomplete]))
 
 
 def print_finding(saved: "SavedFinding", repo: "Repo | None", library: Library) -> None:
     """Prints one finding in full, with the questions that were asked about it."""
     from reviewbot.output import terminal
     from reviewbot.output.exchange import ExchangeView
-    from reviewbot.output.phrases import phrases_for
     from reviewbot.review.public.saved import Conversation
 
     metadata, screen = saved.report.metadata, terminal.console()

@@ -4,8 +4,9 @@ import os
 import shlex
 import subprocess
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import click
@@ -30,6 +31,7 @@ _CHOICES = {
     "w": "work on it",
     "f": "have an agent fix it",
     "p": "pass (dismiss)",
+    "t": "dismiss for the team",
     "d": "defer to the backlog",
     "s": "skip",
     "q": "quit",
@@ -79,7 +81,13 @@ class Walker:
 
     def _ask(self, finding: Finding) -> WalkAnswer | None:
         """Asks until an answer has been carried out. Returns None if the user quits."""
-        actions = {"w": self._work, "f": self._fix, "p": self._dismiss, "d": self._defer}
+        actions: dict[str, Callable[[Finding], WalkAnswer | None]] = {
+            "w": self._work,
+            "f": self._fix,
+            "p": self._dismiss,
+            "t": partial(self._dismiss, team=True),
+            "d": self._defer,
+        }
         while True:
             key = _key(_CHOICES)
             try:
@@ -90,14 +98,15 @@ class Walker:
             except (ReviewbotError, OSError) as error:
                 console.complain(error)
 
-    def _dismiss(self, finding: Finding) -> WalkAnswer | None:
+    def _dismiss(self, finding: Finding, *, team: bool = False) -> WalkAnswer | None:
         reason = click.prompt(
             "Why is it not a problem? (Enter goes back)", default="", show_default=False
         ).strip()
         if not reason:
             return None
-        self.triage.dismiss(finding, reason)
-        console.show(f"Dismissed {finding.id}.")
+        self.triage.dismiss(finding, reason, team=team)
+        remark = " It holds for the team once you commit the backlog and it is merged." if team else ""
+        console.show(f"Dismissed {finding.id}.{remark}")
         return "dismissed"
 
     def _defer(self, finding: Finding) -> WalkAnswer:
