@@ -1,5 +1,6 @@
 """What to review at the end of a coding agent's turn."""
 
+import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,12 +23,13 @@ def turn_target(repo: Repo, agent: str, paths: Collection[str], made: Sequence[s
     base = _base(repo, made)
     trusted = trusted_commit(repo, repo.head, before=base, branch=repo.branch, offline=True)
     head = uncommitted.working_tree(repo)
-    changed = set(commits.changed_paths(repo, base, head))
+    changed = set(map(os.fsdecode, commits.changes(repo, base, head)))
     if not (own := changed.intersection(paths)):
         return None
     target = Target(base, head, trusted, f"{agent}'s changes", repo.branch, uncommitted=True)
     if own != changed:  # git sees a rename only where the paths cover both names.
-        own = own.union(*(pair for pair in ancestry.renames(repo, base, head).items() if own & {*pair}))
+        renames = ancestry.renames(repo, base, head).items()
+        own = changed & own.union(*(pair for pair in renames if own & {*pair}))
     if own == changed:
         return target
     note = (

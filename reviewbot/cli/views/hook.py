@@ -22,6 +22,6 @@ def status_text(status: HookStatus) -> str:
             f"The {'pre-push ' if status.agents else ''}hook is not installed. Run `reviewbot hook install`."
         ]
     for agent in status.agents:
-        state = "is not active" if agent.problems else "reviews each turn"
-        lines += [f"The hook for {agent.agent} in {agent.file} {state}.", *agent.problems]
+        state = "is not active" if agent.problems else "is installed"
+        lines += [f"The hook for {agent.agent} {state} in {agent.file}.", *agent.problems]
     return "\n".join([*lines, *(f"warning: {warning}" for warning in status.warnings)])

@@ -19,7 +19,7 @@ _REVIEWBOT_FILES = (".harness/code-review.json", ".harness/rules/", ".harness/te
 
 
 def off_switch(agent: str | None) -> str:
-    return f"`reviewbot hook uninstall --agent {agent or 'NAME'}`, or REVIEWBOT_SKIP=1 for one session"
+    return f"`reviewbot hook uninstall --agent {agent or 'NAME'}` or REVIEWBOT_SKIP=1"
 
 
 def to_agent(agent: str, review: "TurnReview", turn: Turn) -> str:
@@ -93,7 +93,7 @@ def summary(agent: str, review: "TurnReview | None", turn: Turn) -> list[str]:
     for excused in (dropped for dropped in report.dropped if dropped.excuse and turn.sent):
         lines.append(one_line(f"An ignore comment was accepted at {excused.place}: {excused.excuse}", 300))
     if blockers:
-        lines.append("`reviewbot show` has the details, and `reviewbot dismiss ID` overrules a finding.")
+        lines.append("`reviewbot show` has the details. `reviewbot dismiss ID` overrules one.")
     elif report.summary.notable:
         lines.append(f"`reviewbot show` has {plural(report.summary.notable, 'finding')} that did not block.")
     return lines

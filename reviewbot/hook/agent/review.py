@@ -48,18 +48,17 @@ def review_turn(
     The files of earlier turns come from the cache. With them, a pass usually covers the whole push.
     """
     project = Project.open(Repo(checkout.root, checkout.git_dir, checkout.common_dir), os.environ)
-    names = {path_name(os.fsencode(name)): name for name in turn.written}
-    if not (target := turn_target(project.repo, agent, names, made)):
+    if not (target := turn_target(project.repo, agent, turn.written, made)):
         turn.written = {}
         return None
     workspace = project.workspace(target)
-    in_change = {names.get(path) for file in workspace.files for path in (file.old_path, file.path)}
-    turn.written = {name: digest for name, digest in turn.written.items() if name in in_change}
+    in_change = {path for file in workspace.files for path in (file.old_path, file.path)}
+    turn.written = {name: digest for name, digest in turn.written.items() if _shown(name) in in_change}
     if turn.older is None:
         seen = session.branch_file_of(workspace).read().seen
         turn.older = [fingerprint for fingerprint, earlier in seen.items() if earlier.open]
     report, had_model = with_engines(workspace.config, lambda pool: _review(workspace, pool, agent))
-    touched = {path_name(os.fsencode(name)) for name in edited}
+    touched = set(map(_shown, edited))
     own = [found for found in report.findings if found.blocking and _is_own(found, turn, touched, workspace)]
     turn.owned = list(dict.fromkeys([*turn.owned, *(found.fingerprint for found in own)]))[
         -_KEPT_FINGERPRINTS:
@@ -67,6 +66,11 @@ def review_turn(
     has_failed = not had_model or any(task.error for task in report.metadata.tasks)
     to_send = [] if has_failed else [finding for finding in own if finding.id not in turn.disputes]
     return TurnReview(report, has_failed, own, to_send)
+
+
+def _shown(name: str) -> str:
+    """A file's name as reports have it, which differs where the name is not UTF-8."""
+    return path_name(os.fsencode(name))
 
 
 async def _review(workspace: Workspace, pool: EnginePool, agent: str) -> tuple[Report, bool]:

@@ -68,6 +68,17 @@ def test_removing_a_guard_from_the_persons_new_code_is_the_agents_mistake(clone,
     assert "ratio divides" in agent.turn({"mine.py": MINE})["reason"]
 
 
+def test_odd_names_and_renames_are_reviewed_beside_the_persons_file(clone, agent):
+    clone.write({"notes.txt": "mine"})
+    agent.turn({"cart.py": None, "basket.py": FIXED, "caf\udce9.py": "A = 1\n", "*.txt": "B\n"})
+    files = clone.run("show", "--format", "json").json["files"]
+    assert {file["path"]: file["status"] for file in files} == {
+        "*.txt": "added",
+        "basket.py": "renamed",
+        "caf\\xe9.py": "added",
+    }
+
+
 @pytest.mark.parametrize("place", ["a default branch without a remote", "a subfolder of a worktree"])
 def test_commits_of_the_turn_are_reviewed_under_the_earlier_settings(clone, place):
     if place == "a subfolder of a worktree":
