@@ -17,7 +17,12 @@ def status_text(status: HookStatus) -> str:
             INSTALL_AGAIN,
         ]
     else:
-        lines = ["The hook is not installed. Run `reviewbot hook install`."]
+        lines = [
+            f"The {'pre-push ' if status.agents else ''}hook is not installed. Run `reviewbot hook install`."
+        ]
+    for agent in status.agents:
+        state = "is not active" if agent.problems else "is installed"
+        lines += [f"The hook for {agent.agent} {state} in {agent.file}.", *agent.problems]
     rows = [
         (each.branch, each.state, each.head[:8], "" if each.current else "not the branch's latest commit")
         for each in status.branches
