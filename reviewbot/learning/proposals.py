@@ -27,7 +27,7 @@ ROLE = "learner"
 MOST = 5
 _MAX_CITATIONS = 8
 # Two conventions of one kind on the same files are one if their texts are this alike.
-_ALIKE = 0.55
+_ALIKE, _ALIKE_IF_REFUSED = 0.8, 0.6
 _STOP_WORDS = re.compile(
     r"(?i)\b(stop|don'?t|do not|never|no need to|no longer) (\w+ )?(rais|report|flag|mention|complain|warn)"
     r"|^\W*(ignore|skip)\b|\b(is|are) (fine|ok|okay|intended|intentional|deliberate|acceptable)\b"
@@ -183,7 +183,7 @@ class Proposer:
                     yield f"it repeats {old.name}, which {state}"
 
     def _reads_like(self, new: Convention, old: Convention) -> bool:
-        if text_likeness(new.text, old.text) < _ALIKE:
+        if text_likeness(new.text, old.text) < (_ALIKE_IF_REFUSED if old in self.refused else _ALIKE):
             return False
         return new.paths == old.paths or any(new.covers(path) and old.covers(path) for path in self.files)
 

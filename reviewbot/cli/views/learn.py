@@ -108,7 +108,8 @@ class Interview:
                 # The next piped answer was meant for the edited text, so it must not accept the original.
                 self._is_listing = not sys.stdin.isatty()
                 continue
-            self.learning.revise(proposal, proposal := edited)
+            self.learning.revise(proposal, edited)
+            proposal = edited
             _show(f"Proposal {position}", proposal, _trial_rows(proposal, *self.learning.try_out([proposal])))
         if answer == "accept":
             self.learning.accept(proposal)

@@ -3,7 +3,7 @@
 from reviewbot.backlog.evidence import Evidence, learning_state
 from reviewbot.github import markers
 from reviewbot.github.api.pulls import PullDiscussion
-from reviewbot.github.pr.mentions import Mention, Responder, Response, mentions_in
+from reviewbot.github.pr.mentions import Mention, Responder, Response, commands_in
 from reviewbot.github.pr.waivers import Waivers
 
 
@@ -21,7 +21,7 @@ async def remember(responder: Responder, mention: Mention) -> Response:
 def requests_in(discussion: PullDiscussion, pull: int, waivers: Waivers) -> list[Evidence]:
     return [
         _request(mention, pull)
-        for mention in mentions_in(discussion)
+        for mention in commands_in(discussion)
         if mention.verb == "remember" and mention.text and waivers.writes(mention.login)
     ]
 
