@@ -78,9 +78,16 @@ def why_incomplete(answer: Mapping[str, Any], known: Collection[str], *, empty: 
         return f"its {key[:60]!r} says that the work failed, or was not finished or not clean"
     if lists_results and (key := next((key for key in rest if _holds_results(key, rest[key], empty)), None)):
         return f"it has results under {key[:60]!r}, where they are not read"
-    if empty and gives_up([*rest.values(), answer.get("positive_notes")]):
+    said = [*rest.values(), answer.get("positive_notes"), _about_the_writer(answer.get("overview"))]
+    if empty and gives_up(said):
         return "it says that the work was not done"
     return None
+
+
+def _about_the_writer(overview: object) -> list[str]:
+    """Leaves out an overview's later sentences, as "The request is refused" describes the reviewed code."""
+    first, *later = re.split(r"(?<=[.!:])\s+", overview) if isinstance(overview, str) else [""]
+    return [first, *(sentence for sentence in later if re.search(r"\b(I|[Ww]e)\b", sentence))]
 
 
 def gives_up(value: object, depth: int = _MAX_DEPTH) -> bool:

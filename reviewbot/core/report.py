@@ -10,6 +10,7 @@ from reviewbot.core.change import Status
 from reviewbot.core.errors import ExitCode
 from reviewbot.core.findings import Finding, Lenient, Severity
 from reviewbot.core.model import Model
+from reviewbot.core.overview import FileGroup, KeyPlace
 
 Verdict = Literal["pass", "blocked", "incomplete"]
 
@@ -162,6 +163,13 @@ class Report(Model):
     notes: list[str] = Field(default_factory=list)
     metadata: Metadata
     summary: Summary
+    # What the change does, in a few sentences. It is empty if no model described the change.
+    overview: str = ""
+    # The files that were edited again, or left the change, after the overview was written.
+    overview_predates: list[str] = Field(default_factory=list)
+    look_at: list[KeyPlace] = Field(default_factory=list)
+    # A larger change has all its files here, by purpose and in reading order.
+    file_groups: list[FileGroup] = Field(default_factory=list)
     themes: list[Theme] = Field(default_factory=list)
     findings: list[Finding]
     files: list[FileReport]

@@ -62,6 +62,7 @@ async def examine(
     result.dropped = list(map(in_file, dropped))
     result.notes = setup.notes + comparison.notes + debated.notes
     result.warnings = validation_warnings(raised.findings) + comparison.warnings + setup.cache.warnings
+    schedule.overview.add_to(result)
     _account_for_work(result, setup, runner, raised)
     return result
 

@@ -17,7 +17,9 @@ from reviewbot.core.findings import (
     Scope,
 )
 from reviewbot.core.lines import read_span
+from reviewbot.core.overview import FileGroup, KeyPlace
 from reviewbot.core.report import Theme
+from reviewbot.review.overview_reply import WithOverview
 
 _TEXT_FIELDS = ("quote", "why", "impact", "reproduction", "verification", "recommendation", "reasoning")
 _SCOPES = {"fixnow": "fix_now", "followup": "followup", "": None}
@@ -102,7 +104,7 @@ class BriefClaim(Claim):
         return [first, *(first.model_copy(update=place) for place in others)]
 
 
-class BriefReply(Lenient):
+class BriefReply(WithOverview):
     """The findings of a reviewer of a change. `unreviewed` names the files that it could not read."""
 
     findings: list[Annotated[BriefClaim, BeforeValidator(_claim)]]
@@ -110,6 +112,14 @@ class BriefReply(Lenient):
         default_factory=list
     )
     unreviewed: list[str] = Field(default_factory=list)
+
+
+class DirectReply(BriefReply):
+    """The reply of the direct reviewer, who is also asked for the overview."""
+
+    overview: str | None = None
+    look_at: list[KeyPlace] = Field(default_factory=list)
+    groups: list[FileGroup] = Field(default_factory=list)
 
 
 class Ruling(Lenient):
@@ -228,11 +238,17 @@ class Rulings(Lenient, Generic[R]):
     verdicts: list[R]
 
 
-class RatedReply(Rulings[RatedRuling]):
+class RatedReply(Rulings[RatedRuling], WithOverview):
     """The reply of the comparator of a change."""
 
     duplicates: list[list[str]] = Field(default_factory=list)
     themes: Annotated[list[Theme], BeforeValidator(_themes)] = Field(default_factory=list)
+
+
+class RatedOverviewReply(RatedReply):
+    """The reply of a comparator that is also asked for the overview."""
+
+    overview: str | None = None
 
 
 class ComparatorReply(RatedReply):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from reviewbot.core.findings import Finding
+from reviewbot.core.overview import WrittenOverview
 
 if TYPE_CHECKING:
     from reviewbot.config.load import Config
@@ -64,6 +65,8 @@ class ReviewRequest:
     found: Sequence[Finding] = ()
     # These paths were reviewed elsewhere, and the caller must report what was found in them.
     covered: Collection[str] = ()
+    # Overviews of this change that the cache may lack, such as the one on its pull request.
+    overviews: Sequence[WrittenOverview] = ()
     # The author's description of the change.
     intent: str = ""
     notes: Sequence[str] = ()

@@ -11,11 +11,12 @@ from reviewbot.core.report import AGAIN, Dropped, TaskRecord
 from reviewbot.core.settings import RULES
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.match.identity import KnownFindings
-from reviewbot.review.prepare.lenses import INDIRECT, STATIC_PREFIX
+from reviewbot.review.overview.writer import OverviewWriter
+from reviewbot.review.prepare.lenses import DIRECT, INDIRECT, STATIC_PREFIX
 from reviewbot.review.prepare.plan import Assignment, AssignmentResult, PartResult, ReviewerWork, ReviewPlan
 from reviewbot.review.prepare.setup import Setup
 from reviewbot.review.prepare.shards import Part, paths_of
-from reviewbot.review.replies import BriefReply
+from reviewbot.review.replies import BriefReply, DirectReply
 from reviewbot.review.result.verdict import drop
 from reviewbot.runner.runner import Runner, Task
 
@@ -49,7 +50,7 @@ async def apply_rules(setup: Setup) -> RuleResult:
 
 
 async def run_assignment(
-    assignment: Assignment, setup: Setup, runner: Runner, known: KnownFindings
+    assignment: Assignment, setup: Setup, runner: Runner, known: KnownFindings, overview: OverviewWriter
 ) -> AssignmentResult:
     """Asks one reviewer about one shard, and once more about any files that it left unread."""
     assert setup.workdir, "a review with assignments has a snapshot"
@@ -62,7 +63,10 @@ async def run_assignment(
         if work.lens == INDIRECT:
             history = await asyncio.to_thread(setup.histories.of, paths_of(parts))
         prompt = setup.prompts.reviewer(work.lens, parts, chain.from_iterable(dismissed.values()), history)
-        task = Task(name, work.lens.role, prompt, BriefReply, work.backends, setup.workdir, premasked=True)
+        describes = work.lens == DIRECT
+        prompt += overview.reviewer_request(paths_of(parts)) if describes else ""
+        reply_type = DirectReply if describes else BriefReply
+        task = Task(name, work.lens.role, prompt, reply_type, work.backends, setup.workdir, premasked=True)
         outcome = await runner.run(task)
         if not (reply := outcome.reply):
             break
@@ -71,6 +75,8 @@ async def run_assignment(
         runner.events.emit("findings_raised", task=name, findings=list(map(_provisional, findings.values())))
         read = _parts_read(parts, reply, setup.locator)
         answered = _results_by_part(read, findings, reply, outcome.record, dismissed)
+        if describes:
+            overview.read_reviewer(paths_of(read), reply)
         # Each reply is stored at once, so that an interrupted run loses nothing.
         setup.cache.put({work.keys[part]: result for part, result in answered.items()})
         results |= answered

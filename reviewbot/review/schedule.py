@@ -10,6 +10,7 @@ from reviewbot.review.judge.comparison import Comparison
 from reviewbot.review.judge.rating import RatingComparator, rating_template
 from reviewbot.review.match.grouping import group
 from reviewbot.review.match.identity import KnownFindings
+from reviewbot.review.overview.writer import OverviewWriter
 from reviewbot.review.prepare.plan import AssignmentResult, ReviewPlan
 from reviewbot.review.prepare.setup import Setup
 from reviewbot.review.result import coverage
@@ -38,12 +39,14 @@ class Schedule:
     def __init__(self, setup: Setup, runner: Runner, known: KnownFindings) -> None:
         self._setup, self._runner, self._known = setup, runner, known
         self._reviewers: list[asyncio.Task[AssignmentResult]] = []
+        self.overview = OverviewWriter(setup)
         self._comparator = None
         if setup.workdir:
             template = rating_template(setup.workspace.config, setup.prompts.changed)
             self._comparator = RatingComparator(
                 *(runner, template, setup.locator, setup.cache, known, setup.workdir, setup.change_digest()),
                 parts=setup.plan.parts,
+                overview=self.overview,
             )
 
     def close(self) -> None:
@@ -58,7 +61,7 @@ class Schedule:
         if setup.workdir and any(name.endswith((".yml", ".yaml")) for name in library.project):
             static.list_rules(library)  # A mistake in the project's rules shows before any call is paid for.
         for assignment in plan.assignments:
-            work = run_assignment(assignment, setup, self._runner, self._known)
+            work = run_assignment(assignment, setup, self._runner, self._known, self.overview)
             self._reviewers.append(asyncio.create_task(work))
         if self._reviewers:
             await asyncio.wait(self._reviewers, timeout=_HEAD_START, return_when=asyncio.FIRST_COMPLETED)

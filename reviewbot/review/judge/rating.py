@@ -2,19 +2,20 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
 from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding, Severity
-from reviewbot.review.judge.batch import BatchItem, JudgeTemplate, in_batches
+from reviewbot.review.judge.batch import BatchItem, CheckedRuling, JudgeTemplate, Reply, in_batches
 from reviewbot.review.judge.cases import case
 from reviewbot.review.judge.comparator import ROLE, Comparator, comparator_template
 from reviewbot.review.judge.comparison import StoredRuling, by_place, mistakes, ruled
 from reviewbot.review.match.grouping import merge
+from reviewbot.review.overview.writer import OverviewWriter
 from reviewbot.review.prepare.guidelines import merged
 from reviewbot.review.prepare.shards import SHARD_BYTES, Part
-from reviewbot.review.replies import RatedReply, RatedRuling
+from reviewbot.review.replies import RatedOverviewReply, RatedReply, RatedRuling
 from reviewbot.review.result.calibrate import calibrate
 from reviewbot.review.result.ratings import HARMFUL, NOTABLE
 from reviewbot.runner.runner import Task
@@ -42,8 +43,20 @@ class RatingComparator(Comparator):
     """A comparator that weighs the findings of a change against each other."""
 
     parts: Sequence[Part]
+    overview: OverviewWriter
     batch_size: int = _BATCH_SIZE
     reply_type: type[RatedReply] = field(default=RatedReply, init=False)
+
+    async def ask(
+        self, task: Task[Reply], batch: Sequence[BatchItem]
+    ) -> tuple[Reply | None, dict[str, CheckedRuling[RatedRuling]]]:
+        """Also asks for the overview, where the reviewers have each described only a part of the change."""
+        if request := self.overview.comparator_request():
+            task = replace(task, prompt=task.prompt + request, reply=cast(type[Reply], RatedOverviewReply))
+        reply, rulings = await super().ask(task, batch)
+        if isinstance(reply, RatedReply):
+            self.overview.read_comparator(reply, was_asked=bool(request))
+        return reply, rulings
 
     def _prompt_values(self, batch: Sequence[Finding], *, is_first_look: bool) -> dict[str, Any]:
         """Adds the parts of the change that have findings, and on a first look as many others as fit."""

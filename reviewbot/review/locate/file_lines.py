@@ -35,6 +35,11 @@ class FileLines:
         lines = _spanning([reading.file_line(number) for number in finding.span])
         return finding.model_copy(update={"lines": lines, "snippet": _snippet(finding, reading)})
 
+    def line_in_file(self, path: str, line: int | None) -> int | None:
+        """Converts one line of a changed file in the same way."""
+        reading = self._renumbered.get((path, "new"))
+        return reading.file_line(line) if line and reading and reading.file_lines else line
+
     def in_reading(self, finding: Finding) -> Finding:
         """Moves a finding from the lines of the file to the lines that agents read."""
         reading = self._reading(finding)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from reviewbot.config.load import Config
 from reviewbot.core.events import Events
 from reviewbot.core.findings import Finding
+from reviewbot.core.overview import FileGroup, KeyPlace, WrittenOverview
 from reviewbot.core.report import (
     Dropped,
     FileReport,
@@ -30,6 +31,12 @@ class ReviewResult:
     metadata: Metadata
     # The value of `time.monotonic()` when the review began.
     started: float
+    overview: str = ""
+    overview_predates: list[str] = field(default_factory=list)
+    look_at: list[KeyPlace] = field(default_factory=list)
+    file_groups: list[FileGroup] = field(default_factory=list)
+    # The overview in the form that a later review can take as `ReviewRequest.overviews`.
+    written_overview: WrittenOverview | None = None
     findings: list[Finding] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     themes: list[Theme] = field(default_factory=list)
@@ -90,6 +97,10 @@ def build_report(result: ReviewResult, events: Events, *, overridden: bool = Fal
         notes=result.notes + caveats(result.tasks),
         metadata=result.metadata.model_copy(update=work),
         summary=summarise(result.findings),
+        overview=result.overview,
+        overview_predates=result.overview_predates,
+        look_at=result.look_at,
+        file_groups=result.file_groups,
         themes=result.themes,
         findings=result.findings,
         files=result.files,

@@ -1,0 +1,1 @@
+"""The overview of a change, which reviewers write in the calls that they make anyway."""
