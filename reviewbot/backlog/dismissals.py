@@ -1,5 +1,6 @@
 """What people have ruled on: the user's own dismissals, and the team's in the committed backlog."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -61,7 +62,23 @@ class Known(NamedTuple):
 def with_dismissals(workspace: Workspace, request: ReviewRequest) -> ReviewRequest:
     """The request, with the dismissals and backlog items that bear on the change."""
     own, team, notes = known(workspace)
-    return replace(request, known=[*request.known, *own, *team], notes=[*request.notes, *notes])
+    return replace(
+        request,
+        known=[*request.known, *own, *team],
+        notes=[*request.notes, *notes],
+        deferred=deferred(workspace),
+    )
+
+
+def deferred(workspace: Workspace) -> dict[str, str]:
+    """The ids of the backlog's open items, by fingerprint. They are only labels, so any version counts."""
+    edit, ids = workspace.trusted.edits.get(_TEAM_FILE), {}
+    with suppress(ReviewbotError):  # `known` reports a backlog that cannot be read.
+        data = edit.now if edit else workspace.head.tree.read(_TEAM_FILE)
+        for entry in parse_document(data, _TEAM_FILE)["entries"]:
+            if entries.status(entry) == "open" and entries.number(entry):
+                ids[entries.identity(entry)] = entries.identifier(entries.number(entry))
+    return ids
 
 
 def known(workspace: Workspace) -> Known:

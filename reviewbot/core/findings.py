@@ -1,6 +1,7 @@
 """What reviewers claim, and the findings that claims become."""
 
 import re
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
@@ -209,6 +210,10 @@ class Finding(Claim):
     severity_downgrade_reason: str | None = None
     needs_verification_plan: bool = False
     dismissal: Dismissal | None = None
+    # Whether it would block, but is in code that an earlier round covered and that no new commit exposed.
+    covered: bool = False
+    # The id of its item in the backlog, if it was deferred.
+    backlog_id: str | None = None
     # Whether the finding comes from cached answers, and no reviewer raised it in this run.
     cached: bool = False
     # The earlier finding that the comparator takes this one for: a fingerprint, or "none".
@@ -250,6 +255,11 @@ class Finding(Claim):
     def fingerprints(self) -> list[str]:
         """The fingerprint of each of its places."""
         return [self.fingerprint, *(place.fingerprint for place in self.other_places)]
+
+    def deferred_in(self, backlog: Mapping[str, str]) -> "Finding":
+        """Returns the finding with its backlog id. `backlog` has the open items' ids, by fingerprint."""
+        name = next(filter(None, map(backlog.get, self.fingerprints)), None)
+        return self.model_copy(update={"backlog_id": name})
 
     def as_place(self) -> Place:
         return Place(**{name: getattr(self, name) for name in Place.model_fields})

@@ -10,6 +10,7 @@ from reviewbot.core.change import Status
 from reviewbot.core.errors import ExitCode
 from reviewbot.core.findings import Finding, Lenient, Severity
 from reviewbot.core.model import Model
+from reviewbot.core.rounds import Progress
 
 Verdict = Literal["pass", "blocked", "incomplete"]
 
@@ -72,6 +73,8 @@ class Metadata(Model):
     head: str
     # Which branch the change was compared with and why, where the user named no commits.
     base_reason: str | None = None
+    # The head of the branch's last round of review. `progress` counts from there.
+    previous_head: str | None = None
     # The commit whose settings applied.
     trusted: str | None = None
     files_changed: int
@@ -164,6 +167,10 @@ class Report(Model):
     summary: Summary
     themes: list[Theme] = Field(default_factory=list)
     findings: list[Finding]
+    # It is null for a review that belongs to no branch. In a branch's first review, every finding is new.
+    progress: Progress | None = None
+    # The findings that `progress.fixed` names, with the places that they had.
+    fixed: list[Finding] = Field(default_factory=list)
     files: list[FileReport]
     dropped: list[Dropped] = Field(default_factory=list)
     positive_notes: list[str] = Field(default_factory=list)

@@ -9,7 +9,7 @@ from reviewbot.git.objects import Tree
 from reviewbot.git.target import Target
 from reviewbot.review.public.prompts import brief
 from reviewbot.review.public.run import review
-from reviewbot.review.public.steps import recheck
+from reviewbot.review.public.steps import recheck, record_fix
 from reviewbot.review.request import ReviewRequest
 from reviewbot.runner.runner import Runner
 from reviewbot.workspace.workspace import MaskedTree, Workspace
@@ -52,6 +52,8 @@ async def confirm(
         if new.blocking and new.fingerprint not in older
     ]
     result.gaps += report.incomplete
+    if not result.objections and not result.gaps:
+        record_fix(change, request, report, finding)
     return result
 
 

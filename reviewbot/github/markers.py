@@ -26,7 +26,7 @@ _MARKER = re.compile(r"<!-- reviewbot:v(\d{1,4}):([a-z]+) ([A-Za-z0-9+/=]+) -->"
 _SIGNATURE = re.compile(r"<!-- reviewbot:signed ([0-9a-f]{32}) -->\s*")
 _MAX_DECOMPRESSED_BYTES = 5_000_000
 _EXACT_FIELDS = {"fingerprint", "file", "lines", "side", "severity", "scope", "rule", "certain", "anchored"}
-_EXACT_FIELDS |= {"confidence", "occurrence", "harm", "attention"}
+_EXACT_FIELDS |= {"confidence", "occurrence", "harm", "attention", "covered"}
 _PROSE_LIMITS = {"title": 200, "category": 40, "symbol": 200, "problem": 800}
 _PROSE_LIMITS |= dict.fromkeys(("reproduction", "recommendation", "verification"), 500)
 _MAX_QUOTE = 1_500
@@ -107,6 +107,16 @@ class Coverage(Model):
     files: list[str]
 
 
+class LastRound(Model):
+    """The round before the summary's own. It is kept so that a rerun reports the same progress."""
+
+    head: str
+    # The fingerprints of the findings that it left unresolved.
+    unresolved: list[str] = Field(default_factory=list)
+    # Those of them that did not block, and have been fixed since.
+    fixed: list[Finding] = Field(default_factory=list)
+
+
 class Page(Marker):
     """Holds findings that have no thread. Further pages hold what does not fit in the summary."""
 
@@ -129,6 +139,7 @@ class SummaryState(Page):
     # Every open finding was last checked for a fix at this head.
     checked: str = ""
     coverage: Coverage | None = None
+    last_round: LastRound | None = None
     # Both fields hold fingerprints. The user removed the `dropped` findings from a preview, at that severity.
     blocking: list[str] = Field(default_factory=list)
     dropped: dict[str, Severity] = Field(default_factory=dict)

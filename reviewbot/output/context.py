@@ -22,6 +22,8 @@ def template_values(report: Report, library: Library) -> dict[str, Any]:
             place_values["place"] = place.place
     for values, dropped in zip(data["dropped"], report.dropped, strict=True):
         values["place"] = dropped.place
+    for values, fixed in zip(data["fixed"], report.fixed, strict=True):
+        values["place"] = fixed.place
     for values, focus in zip(data["metadata"]["deep_focus"], report.metadata.deep_focus, strict=True):
         values["trigger"] = wording.trigger(focus)
     for values, task in zip(data["metadata"]["tasks"], report.metadata.tasks, strict=True):
@@ -35,6 +37,8 @@ def template_values(report: Report, library: Library) -> dict[str, Any]:
         "report": data,
         "version": __version__,
         "headlines": wording.headlines(report, t),
+        "progress": wording.progress(report, t),
+        "seen": wording.seen_ids(report),
         "top": [by_id[finding.id] for finding in wording.top_findings(report)],
         "shown": [values for values in data["findings"] if values["tier"] != "folded"],
         "folded": [values for values in data["findings"] if values["tier"] == "folded"],
@@ -50,6 +54,7 @@ def _finding(finding: Finding, t: Phrases) -> dict[str, Any]:
         "place": finding.place,
         "ratings": wording.ratings(finding, t),
         "caveat": wording.caveat(finding, t),
+        "why_not_blocking": wording.covered(finding, t),
         "language": listing.language(finding.file),
         "source": listing.source(finding),
         "change": listing.change(finding),

@@ -29,6 +29,7 @@ _SEVERITIES = {Severity.CRITICAL: "red", Severity.MAJOR: AMBER, Severity.MINOR: 
 _SYNTAX = {"keyword": "magenta", "string": "green", "constant": AMBER, "name": BLUE, "comment": "dim italic"}
 _CHANGES = {"-": "red", "+": "green"}
 _MAX_LINES, _MAX_BRIEF_LINES, _MAX_LINE_LENGTH, _MAX_BRIEF_LENGTH = 40, 2, 400, 1_000
+_LEAST_TITLE = 30
 _DOT = Text.assemble((" · ", "dim"))
 
 
@@ -64,6 +65,8 @@ class FindingView(View):
             yield Row(
                 Text(wording.other_places(finding), "cyan"), Text("  " + t("Also at") + " ", "dim"), indent(4)
             )
+        if finding.covered and self.detail is not Detail.FULL:
+            yield Row(Text(wording.covered(finding, t), "dim"), indent(2))
         if self.sources:
             titles = {member.source: f": {member.title}" for member in wording.other_words(finding)}
             yield from bullets((source + titles.get(source, "") for source in finding.sources), screen)
@@ -88,6 +91,7 @@ class FindingView(View):
         labels += (
             Text(one_line(tag), "dim") for tag in wording.tags(finding) if full or tag == finding.scope
         )
+        labels += [Text(one_line(finding.backlog_id), "dim")] if finding.backlog_id else []
         grade, place = _DOT.join(labels), Text(show_path(finding.place), "cyan")
         symbol = one_line(finding.symbol or "", 80) if full else ""
         notes = Text(", ".join(filter(None, [symbol, wording.caveat(finding, t)])), "dim")
@@ -187,6 +191,18 @@ class FindingView(View):
             yield Row(body, lead, hang, "code")
         if len(shown) > limit:
             yield Row(Text(self.t("{n} more line(s)", n=len(shown) - limit), "dim"), hang)
+
+
+def single_line(finding: Finding, screen: Screen) -> Row:
+    """A finding that needs no explanation again. On a narrow screen, its title gives way first."""
+    facts = [Text(show_path(finding.place), "cyan"), Text(one_line(finding.backlog_id or ""), "dim")]
+    lead = Text.assemble("  ", (one_line(finding.id), "bold red" if finding.blocking else "bold"), "  ")
+    title, tail = sentence(finding.title, screen), Text("  ").join(filter(None, facts))
+    if screen.wraps:
+        title.truncate(
+            max(_LEAST_TITLE, screen.width - lead.cell_len - tail.cell_len - 2), overflow="ellipsis"
+        )
+    return Row(Text.assemble(title, "  ", tail), lead)
 
 
 def _brief(label: str, text: str, screen: Screen, most: int) -> Iterator[Row]:

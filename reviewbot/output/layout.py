@@ -63,6 +63,8 @@ class Screen:
         self.wraps = target.file.isatty()
         self.narrow = self.wraps and target.width < _NARROW
         self.colour = bool(target.color_system) and not target.no_color
+        # The width at which prose wraps.
+        self.width = min(target.width, _MAX_PROSE_WIDTH) if self.wraps else _MAX_PROSE_WIDTH
         self._target = target
 
     def height(self, rows: Iterable[Row]) -> int:
@@ -75,8 +77,7 @@ class Screen:
 
     def fits(self, row: Row) -> bool:
         """Whether the row is short enough to read as one line."""
-        width = min(self._target.width, _MAX_PROSE_WIDTH) if self.wraps else _MAX_PROSE_WIDTH
-        return row.lead.cell_len + row.body.cell_len <= width
+        return row.lead.cell_len + row.body.cell_len <= self.width
 
 
 class View(ABC):

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 from rich.text import Text
@@ -11,7 +12,7 @@ from reviewbot.core.findings import Finding
 from reviewbot.core.report import GATE, FileReport, Focus, Preview, Report
 from reviewbot.core.text import one_line, plural, show_path
 from reviewbot.output import fitting, layout, wording
-from reviewbot.output.finding import Detail, FindingView
+from reviewbot.output.finding import Detail, FindingView, single_line
 from reviewbot.output.layout import BLANK, Row, Screen, View, console, indent, sentence
 from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.output.plain import padded
@@ -19,7 +20,7 @@ from reviewbot.storage.library import Library
 
 __all__ = ["console", "finding_view", "print_preview", "print_report"]
 
-_MAX_SKIPPED, _MAX_REASONS, _MAX_PREVIEWED = 8, 10, 100
+_MAX_SKIPPED, _MAX_REASONS, _MAX_PREVIEWED, _MAX_FIXED = 8, 10, 100, 10
 
 
 def print_report(
@@ -64,6 +65,7 @@ class _ReportView(View):
         shown = wording.shown_findings(self.report, all_findings=self.all_findings)
         if self.verbose:
             return self._around(_spaced(*(self._finding(one, Detail.FULL, screen) for one in shown)), screen)
+        shown = [finding for finding in shown if finding.id not in self._seen]
         blockers = [finding for finding in shown if finding.blocking][: fitting.MAX_DESCRIBED_BLOCKERS]
         notable = [finding for finding in shown if finding.tier == "notable"]
 
@@ -76,7 +78,21 @@ class _ReportView(View):
         groups = [self._finding(*pair, screen) for pair in zip([*blockers, *notable], details, strict=True)]
         folded = (self._finding(one, Detail.SHORT, screen) for one in shown if one.tier == "folded")
         findings = _spaced(*groups[: len(blockers)], chain(*groups[len(blockers) :]), chain(*folded))
-        return self._around(findings, screen, shortened=any(detail < Detail.FULL for detail in details))
+        return self._around(
+            findings, screen, shortened=bool(self._seen) or any(detail < Detail.FULL for detail in details)
+        )
+
+    @cached_property
+    def _seen(self) -> set[str]:
+        return set() if self.verbose else wording.seen_ids(self.report)
+
+    def _rounds(self, screen: Screen) -> Iterator[Row]:
+        """One line for each finding that was fixed, and for each that the reader has seen before."""
+        report, t = self.report, self.t
+        seen = [single_line(finding, screen) for finding in report.findings if finding.id in self._seen]
+        fixed = [single_line(finding, screen) for finding in report.fixed]
+        yield from _section(t("Still open"), seen)
+        yield from _section(t("Fixed"), fixed if self.verbose else _bounded(fixed, _MAX_FIXED, t))
 
     def _finding(self, finding: Finding, detail: Detail, screen: Screen) -> Iterator[Row]:
         return FindingView(finding, self.t, detail, self.sources).rows(screen)
@@ -94,6 +110,7 @@ class _ReportView(View):
         return _spaced(
             [_title(report.metadata.scope, report.files, t)],
             findings,
+            self._rounds(screen),
             *(statistics if self.verbose else []),
             chain(
                 self._folded(),
@@ -129,6 +146,8 @@ class _ReportView(View):
 
     def _verdict(self, screen: Screen) -> Iterator[Row]:
         """The headlines. The blockers come after all else."""
+        if progress := wording.progress(self.report, self.t):
+            yield Row(Text(progress))
         for headline in reversed(wording.headlines(self.report, self.t)):
             sign, colour = layout.VERDICTS[headline.verdict]
             body = Text.assemble((f"{headline.word}:", f"bold {colour}"), " ", headline.sentence)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from reviewbot.core.findings import Finding, GroupMember, Severity
 from reviewbot.core.report import GATE, FileReport, Focus, Report, TaskRecord, Verdict
+from reviewbot.core.rounds import is_counted
 from reviewbot.core.text import show_path, squeeze
 from reviewbot.output.phrases import Phrases
 
@@ -56,6 +57,30 @@ def headlines(report: Report, t: Phrases) -> list[Headline]:
         sentence = t("Part of the review was not done, so problems may be missing.")
         found.append(Headline("incomplete", t("Incomplete"), sentence))
     return found or [Headline("pass", t("Passed"), _passed(report, t))]
+
+
+def progress(report: Report, t: Phrases) -> str:
+    """Says "3 fixed, 1 new, 1 still open" since the last round. It is empty in the first round."""
+    if not report.progress or not report.metadata.previous_head:
+        return ""
+    fixed, new, still_open = map(len, (report.progress.fixed, report.progress.new, report.progress.open))
+    counts = t("{fixed} fixed, {new} new, {open} still open", fixed=fixed, new=new, open=still_open)
+    return t("Since the last review: {counts}.", counts=counts) if fixed or new or still_open else ""
+
+
+def seen_ids(report: Report) -> set[str]:
+    """The findings that get only one line, because an earlier round showed them or the backlog has them."""
+    still_open = report.progress.open if report.progress and report.metadata.previous_head else ()
+    return {
+        finding.id
+        for finding in report.findings
+        if is_counted(finding) and (finding.id in still_open or (finding.backlog_id and not finding.blocking))
+    }
+
+
+def covered(finding: Finding, t: Phrases) -> str:
+    """Why a finding that is severe enough to block does not."""
+    return t("not blocking: this code passed an earlier review") if finding.covered else ""
 
 
 def _passed(report: Report, t: Phrases) -> str:
@@ -200,6 +225,7 @@ def provenance(finding: Finding, t: Phrases) -> list[Pair]:
         (t("Axis"), finding.axis),
         (t("Rule"), finding.rule),
         (t("Ignore comment"), finding.excuse),
+        (t("Backlog"), finding.backlog_id),
         (t("Related"), ", ".join(finding.related)),
     )
 

@@ -1,6 +1,6 @@
 """The steps of the review of a change."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
@@ -17,6 +17,8 @@ from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.finish import finish
 from reviewbot.review.result.report import ReviewResult, build_report
 from reviewbot.review.reviewers import validation_warnings
+from reviewbot.review.rounds.convergence import converge
+from reviewbot.review.rounds.progress import Round
 from reviewbot.review.schedule import Raised, Schedule
 from reviewbot.review.state.branch_state import BranchFile, BranchState
 from reviewbot.review.state.open_blockers import OpenBlockers
@@ -39,47 +41,64 @@ async def examine(
     """Does all of a review but its verdict, for a caller that has more to add."""
     result = ReviewResult.start(runner.events, workspace.target, workspace.config, len(workspace.files))
     settings = workspace.config.settings
-    with set_up(workspace, runner.pool, request) as setup:
+    before = branch_file.read() if branch_file else BranchState()
+    with set_up(workspace, runner.pool, request, before.rounds) as setup:
         for focus in setup.deep_focus:
             runner.events.emit("deep_focus_detected", **focus.model_dump())
-        blockers, known = _earlier_findings(setup, branch_file)
+        blockers, known = _earlier_findings(setup, before)
+        this_round = Round(setup, before, known)
         with closing(Schedule(setup, runner, known)) as schedule:
             raised = await schedule.raise_findings()
             grouped = group(raised.findings)
-            comparison = await schedule.compare(grouped, _carried(blockers, grouped, setup))
+            comparison = await schedule.compare(grouped, _carried(blockers, grouped, this_round))
         # An earlier blocker stays open unless its code is gone or the comparator closes it.
         standing, closed = blockers.settle(comparison.findings)
+        kept = this_round.kept([*standing, *comparison.rejected])
         shown, hidden = finish(
-            standing, known, settings, setup.locator.existed_at_base, rerate=not request.use_cache
+            [*standing, *kept], known, settings, setup.locator.existed_at_base, rerate=not request.use_cache
         )
-        debated = await debate(shown, setup, runner)
+        converged = await converge(shown, setup, runner, this_round.exempt, {one.fingerprint for one in kept})
+        debated = await debate(converged.findings, setup, runner)
     reviewed = setup.locator.changed.keys() - raised.gaps if setup.workdir else set()
-    # The findings get their ids, and the branch's state records the blockers that remain.
-    findings = blockers.enter(debated.findings, reviewed)
-    dropped = [*comparison.dropped, *raised.rules.silenced, *closed, *hidden, *debated.refuted]
-    in_file = setup.file_lines.in_file
-    result.findings, result.themes = verdict.connect(list(map(in_file, findings)), comparison.themes)
-    result.dropped = list(map(in_file, dropped))
+    cleared = [*comparison.dropped, *closed]
+    result.dropped = [*cleared, *raised.rules.silenced, *hidden, *converged.dropped, *debated.refuted]
     result.notes = setup.notes + comparison.notes + debated.notes
     result.warnings = validation_warnings(raised.findings) + comparison.warnings + setup.cache.warnings
     _account_for_work(result, setup, runner, raised)
+    with branch_file.editing() if branch_file else nullcontext(before) as state:
+        # The findings get their ids, and the branch's state records what the next round starts from.
+        result.findings = blockers.enter(state, debated.findings, reviewed, converged.undecided)
+        if branch_file:
+            this_round.close(state, result, cleared, raised.gaps)
+        if branch_file and setup.workdir and not result.incomplete and not converged.undecided:
+            state.reviewed = setup.new_code.reviewed.record(state.reviewed)
+    in_file = setup.file_lines.in_file
+    findings = [in_file(finding).deferred_in(request.deferred) for finding in result.findings]
+    result.findings, result.themes = verdict.connect(findings, comparison.themes)
+    result.dropped = list(map(in_file, result.dropped))
     return result
 
 
-def _earlier_findings(setup: Setup, branch_file: BranchFile | None) -> tuple[OpenBlockers, KnownFindings]:
+def _earlier_findings(setup: Setup, before: BranchState) -> tuple[OpenBlockers, KnownFindings]:
     """Returns the branch's open blockers, and every earlier finding that a new one may repeat."""
     repo, target, locator = setup.workspace.repo, setup.workspace.target, setup.locator
-    before = branch_file.read() if branch_file else BranchState()
     on_branch = [seen.finding for seen in before.seen.values()]
     known = KnownFindings(setup.request.known, locator.text, locator.renames, Moves(repo, target), on_branch)
-    return OpenBlockers(branch_file, before, locator, digest(target.base, target.paths)), known
+    return OpenBlockers(before, locator, digest(target.base, target.paths)), known
 
 
-def _carried(blockers: OpenBlockers, findings: list[Finding], setup: Setup) -> list[Finding]:
-    """Returns the open blockers that no reviewer raised again, for the comparator to check."""
+def _carried(blockers: OpenBlockers, findings: list[Finding], this_round: Round) -> list[Finding]:
+    """Returns the earlier findings that no reviewer raised again and that the comparator must check."""
+    setup = this_round.setup
     if not setup.workdir or not setup.request.use_cache:
         return []
-    return blockers.carry(findings, setup.changed.skipped, whole=not setup.request.covered)
+    return blockers.carry(
+        findings,
+        setup.changed.skipped,
+        this_round.fixed_by_agent,
+        this_round.to_check,
+        whole=not setup.request.covered,
+    )
 
 
 def _account_for_work(result: ReviewResult, setup: Setup, runner: Runner, raised: Raised) -> None:

@@ -10,13 +10,14 @@ from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.prepare.shards import paths_of
 from reviewbot.review.request import ReviewRequest
 from reviewbot.review.result import coverage
+from reviewbot.review.session import branch_file_of
 from reviewbot.runner.pool import Backend, EnginePool
 from reviewbot.workspace.workspace import Workspace
 
 
 async def preview(workspace: Workspace, pool: EnginePool, request: ReviewRequest) -> Preview:
     """Plans the review of a change, for `--dry-run`."""
-    with set_up(workspace, pool, request, dry=True) as setup:
+    with set_up(workspace, pool, request, branch_file_of(workspace).read().rounds, dry=True) as setup:
         plan, notes = setup.plan, list(setup.notes)
     tasks = []
     for assignment in plan.assignments:

@@ -1,11 +1,12 @@
 """What the caller of a review gives it: options, earlier findings, a debate's panel or a gate's document."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from reviewbot.core.findings import Finding
+from reviewbot.core.rounds import ReviewedEdits
 
 if TYPE_CHECKING:
     from reviewbot.config.load import Config
@@ -64,6 +65,13 @@ class ReviewRequest:
     found: Sequence[Finding] = ()
     # These paths were reviewed elsewhere, and the caller must report what was found in them.
     covered: Collection[str] = ()
+    # What rounds on another machine have left: the edits that they reviewed, the fingerprints that have
+    # blocked, and the unresolved findings that do not block.
+    reviewed: ReviewedEdits = field(default_factory=dict)
+    blocked: Collection[str] = ()
+    unresolved: Sequence[Finding] = ()
+    # The ids of the backlog's open items, by fingerprint.
+    deferred: Mapping[str, str] = field(default_factory=dict)
     # The author's description of the change.
     intent: str = ""
     notes: Sequence[str] = ()

@@ -60,8 +60,12 @@ async def run_assignment(
         dismissed = {path: known.dismissed_in(path) for path in paths_of(parts)}
         history = []
         if work.lens == INDIRECT:
-            history = await asyncio.to_thread(setup.histories.of, paths_of(parts))
-        prompt = setup.prompts.reviewer(work.lens, parts, chain.from_iterable(dismissed.values()), history)
+            unseen = [path for path in paths_of(parts) if not setup.new_code.has_seen_past(path)]
+            history = await asyncio.to_thread(setup.histories.of, unseen)
+        new_lines = setup.new_code.describe(paths_of(parts))
+        prompt = setup.prompts.reviewer(
+            work.lens, parts, chain.from_iterable(dismissed.values()), history, new_lines
+        )
         task = Task(name, work.lens.role, prompt, BriefReply, work.backends, setup.workdir, premasked=True)
         outcome = await runner.run(task)
         if not (reply := outcome.reply):

@@ -48,6 +48,9 @@ async def run_review(workspace: Workspace, runner: Runner, request: ReviewReques
     if runner.pool.choices:
         refuse_nesting(workspace.environ)
     async with _exclusive(workspace, runner, request):
+        if request.unresolved:
+            with branch_file_of(workspace).editing() as state:
+                state.adopt(request.unresolved)
         with running.announced(workspace.repo, workspace.target.branch, workspace.target.head):
             result = await examine(workspace, runner, request, branch_file_of(workspace))
     blocked = any(finding.blocking for finding in result.findings)
@@ -65,7 +68,10 @@ def save_review(workspace: Workspace, folder: ReviewFolder, report: Report) -> N
 
 def is_paid_for(workspace: Workspace, pool: EnginePool, request: ReviewRequest) -> bool:
     """Whether every reviewer's answer is in the cache."""
-    with suppress(TooManyCallsError), set_up(workspace, pool, request) as setup:
+    with (
+        suppress(TooManyCallsError),
+        set_up(workspace, pool, request, branch_file_of(workspace).read().rounds) as setup,
+    ):
         return not setup.plan.assignments
     return False
 
@@ -81,6 +87,12 @@ def numbered(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding]
             if finding.fingerprint not in state.seen:
                 state.remember(finding.model_copy(update={"blocking": False}), None)
     return [*(finding for finding in findings if finding.id), *named]
+
+
+def fixed_findings(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding]:
+    """Returns the findings that the branch's reviews have found fixed in all their places."""
+    fixed = {name for name, seen in branch_file_of(workspace).read().seen.items() if seen.fixed}
+    return [finding for finding in findings if fixed.issuperset(finding.fingerprints)]
 
 
 def rename_findings(

@@ -43,6 +43,9 @@ function setUpFilters(form) {
         words.every((word) => textOf(card).includes(word))
       );
     }
+    for (const line of document.querySelectorAll(".seen")) {
+      line.hidden = !line.querySelector(".finding:not([hidden])");
+    }
     if (folded) {
       folded.hidden = !folded.querySelector(".finding:not([hidden])");
       // A search must not seem to miss a finding that is only folded.
@@ -67,6 +70,7 @@ function setUpFilters(form) {
     const visible = cards.filter(isVisible);
     const at = visible.indexOf(document.activeElement.closest(".finding"));
     const card = visible[at < 0 ? 0 : at + by];
+    card?.closest(".seen")?.setAttribute("open", "");
     card?.focus({ preventScroll: true });
     card?.scrollIntoView();
   }
@@ -83,6 +87,7 @@ function setUpFilters(form) {
     const target = event.target.closest("a")?.getAttribute("href").slice(1);
     const card = target && document.getElementById(target);
     if (card?.hidden) clear();
+    card?.closest(".seen")?.setAttribute("open", "");
     if (card && folded?.contains(card)) folded.open = true;
   });
   const keys = { "/": () => form.elements.words.focus(), j: () => step(1), k: () => step(-1) };

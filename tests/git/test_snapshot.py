@@ -1,4 +1,5 @@
 import pytest
+from reviewbot.github.pr.convergence import Convergence
 
 from reviewbot.core.text import MASK
 from reviewbot.git.diff import changed_files
@@ -6,7 +7,6 @@ from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
 from reviewbot.git.target import Target
-from reviewbot.github.pr.convergence import Convergence
 from reviewbot.masking.masker import Masker
 from reviewbot.review.prepare.changed_files import read_change
 from reviewbot.workspace.project import Project

@@ -9,7 +9,7 @@ from reviewbot.analysis.context.names import is_common, is_distinctive
 from reviewbot.analysis.context.resolve import SELF, Use, is_ruled_out, resolve, uses_on
 from reviewbot.analysis.context.scanned_file import Declaration, ScannedFile
 from reviewbot.analysis.context.search import Search
-from reviewbot.analysis.context.snippets import Passage, around, definition
+from reviewbot.analysis.context.snippets import Passage, around, definition, single_line
 
 # A name in more files than this is looked for only nearby and where imports point.
 _MAX_FILES_SEARCHED = 150
@@ -172,7 +172,7 @@ def _uses(
                 continue
             label = declaration.label + (f" ({changed.state})" if changed.is_gone else "")
             if use.is_import:
-                imports += [Passage(source, f"imports {label}", {number}, {number})] * changed.is_gone
+                imports += [single_line(source, number, f"imports {label}")] * changed.is_gone
             else:
                 calls = use.is_call or (source.language == "ruby" and declaration.kind == "function")
                 verb = "tests" if source.is_test else "calls" if calls else "uses"

@@ -63,6 +63,14 @@ class LanguageFamily:
         """The text without comments and the contents of strings, on the same lines."""
         return re.sub(self.comments_and_strings, _blank, text, flags=re.DOTALL)
 
+    def without_comments(self, text: str) -> str:
+        """The text without comments but with its strings, on the same lines."""
+
+        def kept(match: re.Match[str]) -> str:
+            return _blank(match) if _is_comment(match[0]) else match[0]
+
+        return re.sub(self.comments_and_strings, kept, text, flags=re.DOTALL)
+
     @cached_property
     def patterns(self) -> list[tuple[Kind, re.Pattern[str], bool]]:
         """Each kind with its expression, and whether it is for members only."""
@@ -70,10 +78,14 @@ class LanguageFamily:
         return [(kind, re.compile(pattern), only) for group, only in groups for kind, pattern in group]
 
 
+def _is_comment(text: str) -> bool:
+    return text.startswith(("#", "//", "/*"))
+
+
 def _blank(match: re.Match[str]) -> str:
     """A comment leaves only its line breaks. A string also keeps its quotes and the code inside it."""
     text = match[0]
-    if text[0] == "#" or text.startswith(("//", "/*")):
+    if _is_comment(text):
         return "\n" * text.count("\n")
     if "{" in text and (text[0] == "`" or "#{" in text or match.string[match.start() - 1] in "f$"):
         braces = _TEMPLATE_CODE if text[0] == "`" else _INTERPOLATION

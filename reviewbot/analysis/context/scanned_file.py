@@ -130,6 +130,14 @@ class ScannedFile:
         return [line if line == code else code for code, line in pairs]
 
     @cached_property
+    def _uncommented(self) -> list[str]:
+        return ["", *(self.family.without_comments(self.text) if self.family else self.text).split("\n")]
+
+    def statements(self, numbers: range) -> list[str]:
+        """These lines without their comments. Those that have nothing else are left out."""
+        return [line.rstrip() for line in self._uncommented[numbers.start : numbers.stop] if line.strip()]
+
+    @cached_property
     def imports(self) -> dict[str, ImportedName]:
         return imports_of(self.path, self.text, self.language)
 

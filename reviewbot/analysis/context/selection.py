@@ -16,6 +16,7 @@ from reviewbot.analysis.context.search import is_prose
 from reviewbot.analysis.context.snippets import Passage
 from reviewbot.analysis.context.spans import as_ranges, shown_lines
 from reviewbot.core.change import SourceFile
+from reviewbot.core.model import digest
 
 MAX_BYTES = 8000
 # The lines around the edits get this share of the budget, and excerpts get the rest.
@@ -72,6 +73,8 @@ class FileContext:
     spans: tuple[_Span, ...] = ()
     excerpts: tuple[Excerpt, ...] = ()
     omissions: tuple[Omission, ...] = ()
+    # A digest of the excerpts' paths and code, without comments.
+    related_code: str = ""
 
 
 @dataclass
@@ -132,6 +135,7 @@ class ContextSelector:
     def context(self, finder: Finder) -> FileContext:
         shown: dict[str, set[int]] = defaultdict(set, {self.new.path: set(self._shown)})
         excerpts: list[Excerpt] = []
+        code: list[tuple[str, list[str]]] = []
         room = self._room
         searches = list(self._lookups(finder))
         queue = [(rank, lookup) for lookup in searches for rank in lookup.ranks]
@@ -147,9 +151,13 @@ class ContextSelector:
                 room -= cost
                 shown[snippet.source.path] |= lines
                 excerpts += parts
+                code.append((snippet.source.path, snippet.code()))
             else:
                 lookup.too_large.append(snippet)
-        return FileContext(tuple(as_ranges(self._shown)), tuple(excerpts), tuple(_omissions(searches, shown)))
+        omissions = tuple(_omissions(searches, shown))
+        return FileContext(
+            tuple(as_ranges(self._shown)), tuple(excerpts), omissions, digest(code) if code else ""
+        )
 
     def _lookups(self, finder: Finder) -> Iterator[_Lookup]:
         new = self.new

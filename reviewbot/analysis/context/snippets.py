@@ -1,6 +1,8 @@
 """Which lines to show of a definition, or around a use."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 from reviewbot.analysis.context.resolve import Use
@@ -19,6 +21,12 @@ class Passage(NamedTuple):
     why: str
     lines: set[int]
     essential: set[int]
+    # Gives the code in and around the lines, chosen so that no comment can change it.
+    code: Callable[[], list[str]]
+
+
+def single_line(source: ScannedFile, number: int, why: str) -> Passage:
+    return Passage(source, why, {number}, {number}, partial(source.statements, range(number, number + 1)))
 
 
 def around(source: ScannedFile, number: int, why: str) -> Passage:
@@ -33,7 +41,18 @@ def around(source: ScannedFile, number: int, why: str) -> Passage:
         limits = source.block(opener)
     window = range(number - _BEFORE, min(statement.stop, number + _LONGEST_STATEMENT) + _AFTER)
     numbers = limits if len(limits) <= _SHORT_FUNCTION else (n for n in window if n in limits)
-    return Passage(source, why, {number, *(n for n in numbers if len(source.lines[n]) <= MAX_LINE)}, {number})
+    lines = {number, *(n for n in numbers if len(source.lines[n]) <= MAX_LINE)}
+    return Passage(source, why, lines, {number}, partial(_code_around, source, number, limits, statement))
+
+
+def _code_around(source: ScannedFile, number: int, limits: range, statement: range) -> list[str]:
+    """What `around` would show of a file that had no comments."""
+    before = source.statements(range(limits.start, number))
+    after = source.statements(range(number, max(limits.stop, number + 1)))
+    if len(before) + len(after) <= _SHORT_FUNCTION:
+        return before + after
+    length = min(len(source.statements(range(number, statement.stop))), _LONGEST_STATEMENT)
+    return before[-_BEFORE:] + after[: length + _AFTER]
 
 
 def definition(declaration: Declaration, use: Use) -> Passage | None:
@@ -62,7 +81,20 @@ def definition(declaration: Declaration, use: Use) -> Passage | None:
     is_whole = room >= 0 and whole == declaration.lines
     if not is_whole and declaration.kind != "function" and max(essential, default=0) <= declaration.line:
         return None  # The reviewer would see only the name that it already knows.
-    return Passage(source, why if is_whole else f"{why} (its start)", lines, essential)
+    return Passage(
+        source,
+        why if is_whole else f"{why} (its start)",
+        lines,
+        essential,
+        partial(_code_of, declaration, whole),
+    )
+
+
+def _code_of(declaration: Declaration, lines: range) -> list[str]:
+    """What `definition` would show of a file that had no comments, and the line at which it would stop."""
+    code = declaration.source.statements(lines)
+    sizes = accumulate(len(line) + 1 for line in code)
+    return code[: sum(size <= _MAX_BYTES[declaration.kind] for size in sizes) + 1]
 
 
 def _members(holder: Declaration) -> Iterator[Declaration]:

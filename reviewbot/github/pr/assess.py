@@ -11,13 +11,12 @@ from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.github.pr.collect import Collected
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.followup import FollowUp
+from reviewbot.github.pr.progress import with_progress
 from reviewbot.review.public.findings import drop, worst_first
 from reviewbot.review.public.run import session
 from reviewbot.review.public.steps import BlockerJudge, ReviewResult, build_report
 from reviewbot.runner.runner import Runner
 from reviewbot.storage.cache import Cache
-
-_COVERED = "an earlier review covered this code, and no new commit exposed it"
 
 
 async def assess(collected: Collected, result: ReviewResult, runner: Runner) -> ReviewDraft:
@@ -29,11 +28,11 @@ async def assess(collected: Collected, result: ReviewResult, runner: Runner) -> 
     result = replace(result, findings=list(map(collected.collisions.apart, result.findings)))
     follow_up = FollowUp(collected, result, judge)
     cases = await follow_up.settle()
-    findings, dropped = _findings_of_cases(cases, follow_up)
+    findings, fixed = _findings_of_cases(cases, follow_up)
 
     settled = {case.fingerprint for case in cases}
     unsettled = [finding for name, finding in follow_up.raised.items() if name not in settled]
-    new, held_back = await _new_findings(collected, unsettled, judge)
+    new, struck = _new_findings(collected, unsettled)
     for blocker in (finding for finding in new if finding.blocking):
         compact = markers.compact(blocker, workspace.masker.mask)
         cases.append(BlockerCase(markers.Note(outcome="raised", finding=compact, commit=head), fresh=True))
@@ -45,41 +44,31 @@ async def assess(collected: Collected, result: ReviewResult, runner: Runner) -> 
     final = replace(
         result,
         findings=worst_first(session.numbered(workspace, findings)),
-        dropped=result.dropped + dropped + held_back,
+        dropped=result.dropped + struck,
         incomplete=incomplete,
         notes=result.notes + _notes(collected, cases, override, with_models=with_models),
         tasks=result.tasks + runner.records[earlier_tasks:],
     )
+    final, last_round = with_progress(final, collected, cases, fixed)
     return ReviewDraft(
         build_report(final, runner.events, overridden=bool(override)),
         cases,
-        coverage=collected.convergence.covered_by(result) if with_models and not result.incomplete else None,
+        coverage=collected.coverage.covered_by(result) if with_models and not result.incomplete else None,
         checked=with_models and not incomplete and not judge.unproved,
         override=override,
+        last_round=last_round,
     )
 
 
-async def _new_findings(
-    collected: Collected, findings: Sequence[Finding], judge: BlockerJudge
-) -> tuple[list[Finding], list[Dropped]]:
-    """Drops what the user struck out of a preview, and unblocks findings in code that has passed before."""
+def _new_findings(collected: Collected, findings: Sequence[Finding]) -> tuple[list[Finding], list[Dropped]]:
+    """Drops what the user struck out of a preview."""
     struck = collected.history.state.dropped if collected.request.use_cache else {}
-    standing, kept, dropped = [], [], []
+    kept, dropped = [], []
     for finding in findings:
         if (severity := struck.get(finding.fingerprint)) and severity.at_least(finding.severity):
             dropped.append(drop(finding, "dropped in an earlier preview"))
         else:
-            standing.append(finding)
-    blockers = [finding for finding in standing if finding.blocking]
-    covered = await collected.convergence.already_covered(blockers, judge)
-    for finding in standing:
-        if finding.fingerprint not in covered:
             kept.append(finding)
-        elif collected.workspace.config.settings.strict:
-            dropped.append(drop(finding, _COVERED))
-        else:
-            update = {"blocking": False, "severity_downgrade_reason": f"it does not block: {_COVERED}"}
-            kept.append(finding.model_copy(update=update))
     return kept, dropped
 
 
@@ -103,9 +92,9 @@ def _notes(
 
 def _findings_of_cases(
     cases: Sequence[BlockerCase], follow_up: FollowUp
-) -> tuple[list[Finding], list[Dropped]]:
-    """Turns the pull request's cases into findings. An open one blocks even if nobody raised it again."""
-    findings, dropped = [], []
+) -> tuple[list[Finding], list[Finding]]:
+    """Turns cases into findings, and those just fixed. An open one blocks even if nobody raised it again."""
+    findings, fixed = [], []
     for case in cases:
         note, finding = case.note, follow_up.current(case)
         if note.open:
@@ -113,19 +102,21 @@ def _findings_of_cases(
         elif not case.fresh and case.fingerprint not in follow_up.raised:
             continue
         elif note.outcome == "fixed":
-            dropped.append(drop(finding, f"fixed in {note.commit[:12]}"))
+            fixed += [finding] if case.fresh else []
         else:
             findings.append(finding.model_copy(update={"blocking": False, "dismissal": note.dismissal}))
-    return findings, dropped
+    return findings, fixed
 
 
 def _earlier_lesser_findings(follow_up: FollowUp, settled: set[str], *, with_models: bool) -> list[Finding]:
     """Returns the non-blocking findings of earlier runs whose code remains and was not reviewed again."""
     collected, report = follow_up.collected, follow_up.report
+    fixed = session.fixed_findings(collected.workspace, collected.history.state.lesser)
     missed = {file.path for file in report.files if report.incomplete and not file.reviewed}
     kept = (
         follow_up.judges.follow(finding)
         for finding in collected.history.state.lesser
+        if finding not in fixed
         if finding.fingerprint not in settled and finding.fingerprint not in follow_up.raised
         if finding.file in collected.request.covered
         or (not finding.rule and (not with_models or finding.file in missed))

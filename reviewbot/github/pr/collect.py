@@ -16,7 +16,7 @@ from reviewbot.github.pr import intent, timeline
 from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.github.pr.checkout import check_out
 from reviewbot.github.pr.collisions import FingerprintCollisions
-from reviewbot.github.pr.convergence import Convergence
+from reviewbot.github.pr.coverage import PullCoverage
 from reviewbot.github.pr.timeline import PullHistory
 from reviewbot.github.pr.waivers import Waivers
 from reviewbot.github.signatures import Trust
@@ -55,7 +55,7 @@ class Collected:
     workspace: Workspace
     history: PullHistory
     waivers: Waivers
-    convergence: Convergence
+    coverage: PullCoverage
     request: ReviewRequest
     # These are the user's own dismissals, if the user may waive findings, and the team's dismissals.
     own: list[Finding]
@@ -133,7 +133,7 @@ def collect(
     trust = replace(Trust.of(client, viewer, environ, settings.gate_identity), number=pull.number)
     past = timeline.read(discussion_query.result(), trust)
     waivers.confirm(past, masker.mask)
-    convergence = Convergence(workspace, source, past.state.coverage if past.intact else None)
+    coverage = PullCoverage(workspace, source, past.state.coverage if past.intact else None)
 
     all_own, team, notes = dismissals.known(workspace)
     paths = {path for file in workspace.files for path in (file.old_path, file.path)}
@@ -149,9 +149,13 @@ def collect(
         use_cache=options.use_cache,
         intent=intent.stated(pull, issues_query.result(), masker.mask),
         known=[*past.known, *own, *team],
-        covered=convergence.covered_paths if options.use_cache else (),
+        covered=coverage.covered_paths if options.use_cache else (),
+        reviewed=coverage.reviewed_edits(),
+        blocked=[name for case in past.cases.values() for name in case.note.finding.fingerprints],
+        unresolved=[one for one in past.state.lesser if past.intact and one.tier == "notable"],
+        deferred=dismissals.deferred(workspace),
         notes=notes,
         debate=options.debate,
     )
     others = [finding for finding in team if finding.dismissal]
-    return Collected(api, options, pull, trust, workspace, past, waivers, convergence, request, own, others)
+    return Collected(api, options, pull, trust, workspace, past, waivers, coverage, request, own, others)

@@ -99,6 +99,12 @@ class CommentWriter:
         values = {
             "status": self.status(report),
             "head": report.metadata.head,
+            "progress": wording.progress(report, self.t) if draft.last_round else "",
+            "seen": {name[:KEY_LENGTH] for name in (draft.last_round.unresolved if draft.last_round else ())},
+            "backlog": {
+                one.fingerprint[:KEY_LENGTH]: one.backlog_id for one in report.findings if one.backlog_id
+            },
+            "fixed": [self._finding(finding) for finding in (report.fixed if draft.last_round else ())],
             "incomplete": [
                 mask(reason)[:_MAX_REASON_CHARACTERS] for reason in report.incomplete[:_MAX_REASONS]
             ],
@@ -120,7 +126,7 @@ class CommentWriter:
             "reviewed": sum(file.reviewed for file in report.files),
             "files": len(report.files),
         }
-        sizes = _shrinking(len(blockers) + len(state.lesser) + len(draft.cases))
+        sizes = _shrinking(len(blockers) + len(state.lesser) + len(draft.cases) + len(report.fixed))
         bodies = (self._marked("summary", first, detailed=full, most=most, **values) for full, most in sizes)
         note = self.t("reviewbot keeps part of its state in this comment. Please leave it in place.")
         return [next(filter(fits, bodies)), *(markers.marked(note, page) for page in more)]
@@ -148,6 +154,7 @@ class CommentWriter:
             "key": finding.fingerprint[:KEY_LENGTH],
             "title": self._masked(finding.title, 200),
             "severity": finding.severity.value,
+            "covered": wording.covered(finding, t),
             "older": finding.scope == "followup",
             "place": finding.place[:300],
             "other_places": [place.place[:300] for place in finding.other_places[:_MAX_PLACES]],

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Report
-from reviewbot.github.markers import Coverage
+from reviewbot.github.markers import Coverage, LastRound
 from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.review.public.findings import drop, revised
 
@@ -21,6 +21,8 @@ class ReviewDraft:
     coverage: Coverage | None
     checked: bool
     override: Remark | None
+    # This is None in the pull request's first round.
+    last_round: LastRound | None = None
     dropped: Mapping[str, Severity] = field(default_factory=dict)
 
     @property

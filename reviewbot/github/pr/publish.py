@@ -288,6 +288,7 @@ class Publisher:
             since=before.since if reported else latest,
             checked=self._head if draft.checked or before.checked == self._head else "",
             coverage=draft.coverage or (before.coverage if history.intact else None),
+            last_round=draft.last_round,
             blocking=sorted(case.fingerprint for case, _ in draft.open),
             dropped={name: dropped[name] for name in sorted(dropped) if name not in shown},
         )

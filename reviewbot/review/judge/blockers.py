@@ -27,6 +27,7 @@ from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.prepare.changed_files import locator_of
+from reviewbot.review.prepare.prompts import listed_paths
 from reviewbot.review.prepare.shards import SHARD_BYTES
 from reviewbot.review.replies import ExposureRuling, FixRuling, R, RebuttalRuling
 from reviewbot.review.state.open_blockers import evidence_of_fix, is_gone, locate, quotes_other_code
@@ -84,14 +85,19 @@ class BlockerJudge:
         }
 
     async def exposures(
-        self, findings: Sequence[Finding], edits: Sequence[SourceFile]
+        self, findings: Sequence[Finding], edits: Sequence[SourceFile], unshown: Sequence[str]
     ) -> dict[str, ExposureRuling]:
-        """Asks whether the edits of new commits exposed each of these defects in older code."""
+        """Asks whether the edits of new commits exposed each of these defects in older code.
+
+        The `unshown` paths, such as those of lock files, were edited too.
+        """
         files = sorted(edits, key=lambda file: len(file.change.added) + len(file.change.removed))
         text = "\n\n".join(listing.render(listing.heading(file), listing.rows(file)) for file in files)
         commits = text if len(text) <= SHARD_BYTES else f"{text[:SHARD_BYTES]}\n[The rest is cut.]"
         cases = [(finding, self._case(finding)) for finding in findings]
-        checked = await self._rule("exposure", ExposureRuling, cases, {"commits": commits})
+        checked = await self._rule(
+            "exposure", ExposureRuling, cases, {"commits": commits, "unshown": listed_paths(unshown)}
+        )
         return {finding.fingerprint: answer.ruling for finding, answer in checked}
 
     def follow(self, finding: Finding) -> Finding | None:

@@ -141,8 +141,13 @@ def make_plan(
     prompts: Prompts,
     cache: Cache,
     request: ReviewRequest,
+    fixed_files: Collection[str],
 ) -> ReviewPlan:
-    """Gives every part to the baseline lenses, and the shards that triggered them to the deep ones."""
+    """Gives every part to the baseline lenses, and the shards that triggered them to the deep ones.
+
+    The `fixed_files` were reviewed before a fix and in the fix, so they are not sent again.
+    """
+    covered = {*request.covered, *fixed_files}
     shards, all_work = list(pack(parts)), []
     parts_by_lens = dict.fromkeys(BASELINE, parts)
     for trigger in triggers:
@@ -154,7 +159,7 @@ def make_plan(
             edition = (lens.role, prompts.edition(lens), backends[0].identity)
             keys = {part: _key_prefix(part.file.path) + digest(*edition, part.key) for part in own}
             all_work.append(
-                ReviewerWork(lens, backends, keys, _free_results(keys, backends[0], cache, request))
+                ReviewerWork(lens, backends, keys, _free_results(keys, backends[0], cache, request, covered))
             )
     assignments = [assignment for work in all_work for assignment in _assignments(work)]
     # The largest prompts take longest, so they go first where calls must queue.
@@ -166,7 +171,7 @@ def make_plan(
 
 
 def _free_results(
-    keys: dict[Part, str], backend: Backend, cache: Cache, request: ReviewRequest
+    keys: dict[Part, str], backend: Backend, cache: Cache, request: ReviewRequest, covered: Collection[str]
 ) -> dict[Part, PartResult]:
     """Returns the cached results that still hold, and empty ones for the parts reviewed elsewhere."""
     dismissed = {finding.fingerprint for finding in request.known if finding.dismissal}
@@ -179,9 +184,7 @@ def _free_results(
     for finding in (finding for result in results.values() for finding in result.findings.values()):
         finding.cached = True
     empty = PartResult(engine=backend.engine.name, model=backend.model)
-    return results | {
-        part: empty for part in keys if part not in results and part.file.path in request.covered
-    }
+    return results | {part: empty for part in keys if part not in results and part.file.path in covered}
 
 
 def _assignments(work: ReviewerWork) -> list[Assignment]:

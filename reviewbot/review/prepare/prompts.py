@@ -31,6 +31,7 @@ class Prompts:
         parts: Sequence[Part],
         dismissed: Iterable[Finding] = (),
         history: Sequence[str] = (),
+        new_lines: Sequence[str] = (),
     ) -> str:
         shown = {part.file.path for part in parts}
         checklists = (checklist for part in parts for checklist in part.checklists if lens == DIRECT)
@@ -44,6 +45,7 @@ class Prompts:
             guidelines=merged(guideline for part in parts for guideline in part.guidelines),
             checklists=list(dict.fromkeys(checklists)),
             history=history,
+            new_lines=new_lines,
             deep=lens.deep,
             intent=quoted(self.intent),
             dismissed=[

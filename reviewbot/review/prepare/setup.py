@@ -11,6 +11,7 @@ from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.change import SourceFile
 from reviewbot.core.model import digest
 from reviewbot.core.report import Focus
+from reviewbot.core.rounds import EarlierRounds
 from reviewbot.core.text import show_path
 from reviewbot.git.snapshot import snapshot
 from reviewbot.review.locate.anchor import Locator
@@ -19,8 +20,10 @@ from reviewbot.review.prepare.changed_files import ChangedFiles, FileTexts, read
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.history import Histories
 from reviewbot.review.prepare.memo import Memo
+from reviewbot.review.prepare.new_code import NewCode
 from reviewbot.review.prepare.plan import ReviewPlan, check_bulk, make_plan
 from reviewbot.review.prepare.prompts import Prompts
+from reviewbot.review.prepare.reviewed_code import ReviewedCode, renames_since
 from reviewbot.review.prepare.shards import parts_of
 from reviewbot.review.prepare.static_review import StaticReview
 from reviewbot.review.request import ReviewRequest
@@ -44,6 +47,7 @@ class Setup:
     cache: Cache
     static_review: StaticReview
     histories: Histories
+    new_code: NewCode
     notes: list[str]
     # The masked copy of the code in which agents run. It is None if no model takes part.
     workdir: Path | None
@@ -60,7 +64,12 @@ class Setup:
 
 @contextmanager
 def set_up(
-    workspace: Workspace, pool: EnginePool, request: ReviewRequest, *, dry: bool = False
+    workspace: Workspace,
+    pool: EnginePool,
+    request: ReviewRequest,
+    earlier: EarlierRounds,
+    *,
+    dry: bool = False,
 ) -> Iterator[Setup]:
     """Reads and plans a change, and refuses it above `max_calls`. A `dry` run makes no snapshot."""
     config, masker, head = workspace.config, workspace.masker, workspace.head
@@ -76,6 +85,8 @@ def set_up(
         # The snapshot comes first, as it teaches the masker the tree's secrets and keys rest on masked text.
         workdir = stack.enter_context(snapshot(head.tree, masker)) if needs_snapshot else None
         locator = Locator(changed.masked(masker), head, head.tree.entries)
+        locator.renames |= renames_since(workspace, earlier)
+        reviewed = ReviewedCode(workspace, request, locator, earlier.reviewed)
         files = list(locator.changed.values())
         memo = Memo(workspace, files, read=request.use_cache)
         unshown = changed.skipped.keys() | changed.unreadable.keys()
@@ -90,7 +101,7 @@ def set_up(
         contexts = {} if pool.rules_only else related.get(lambda: context.gather(files, head))
         parts = [] if pool.rules_only else parts_of(files, contexts, config.library, guidelines)
         prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
-        plan = make_plan(parts, triggers, pool, prompts, cache, request)
+        plan = make_plan(parts, triggers, pool, prompts, cache, request, reviewed.fixed_files)
         notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *pool.unmet_wishes()]
         notes += _absence_note(head.tree.absent) if workdir else []
         yield Setup(
@@ -105,6 +116,7 @@ def set_up(
             cache=cache,
             static_review=static_review,
             histories=histories,
+            new_code=NewCode(workspace, locator, reviewed),
             notes=notes + guidelines.notes,
             workdir=workdir,
         )

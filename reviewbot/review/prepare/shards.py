@@ -92,10 +92,11 @@ def _part(
         title = f"=== Related to {show_path(file.path)}, but not shown ==="
         related.append("\n".join([title, *map(_omission_line, around.omissions)]))
     # The omissions are left out of the key, or a new caller anywhere would have this file reviewed again.
+    # So are the comments in related code.
     key = digest(
         heading,
         [row.marker + row.text for row in rows],
-        [(excerpt.path, excerpt.why, excerpt.lines) for excerpt in around.excerpts],
+        around.related_code,
         [checklist.text for checklist in lists],
         [(guideline.scope, guideline.text) for guideline in guidelines],
     )

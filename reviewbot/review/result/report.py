@@ -19,6 +19,7 @@ from reviewbot.core.report import (
     caveats,
     timestamp,
 )
+from reviewbot.core.rounds import Progress
 from reviewbot.git.target import Target
 from reviewbot.review.result.verdict import summarise, verdict_of
 
@@ -31,6 +32,8 @@ class ReviewResult:
     # The value of `time.monotonic()` when the review began.
     started: float
     findings: list[Finding] = field(default_factory=list)
+    progress: Progress | None = None
+    fixed: list[Finding] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     themes: list[Theme] = field(default_factory=list)
     files: list[FileReport] = field(default_factory=list)
@@ -92,6 +95,8 @@ def build_report(result: ReviewResult, events: Events, *, overridden: bool = Fal
         summary=summarise(result.findings),
         themes=result.themes,
         findings=result.findings,
+        progress=result.progress,
+        fixed=result.fixed,
         files=result.files,
         dropped=result.dropped,
         positive_notes=result.positive_notes,

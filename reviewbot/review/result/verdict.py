@@ -120,4 +120,7 @@ def revised(
     ordered, reasons = worst_first(findings), [*report.incomplete, *incomplete]
     verdict = verdict_of(ordered, reasons, overridden=overridden)
     update = {"findings": ordered, "incomplete": reasons, "summary": summarise(ordered), "verdict": verdict}
-    return report.model_copy(update=update)
+    removed = {finding.id for finding in report.findings} - {finding.id for finding in ordered}
+    return report.model_copy(
+        update=update | {"progress": report.progress and report.progress.without(removed)}
+    )

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import Model, digest
+from reviewbot.core.rounds import EarlierRounds, ReviewedEdits
 from reviewbot.git.repo import Repo
 from reviewbot.storage.json_file import JsonFile
 
@@ -24,6 +25,26 @@ class Seen(Model):
     # A digest of the base and the paths of that review.
     extent: str | None = None
     open: bool = False
+    # Whether it was put before the author and is not known to be gone, and whether it is known to be fixed.
+    unresolved: bool = False
+    fixed: bool = False
+    # Whether it was unresolved when the latest round began.
+    earlier: bool = False
+    # Whether it has ever blocked, other than for want of a ruling. Release 0.2.0 did not record this.
+    has_blocked: bool | None = None
+
+    @property
+    def is_settled_blocker(self) -> bool:
+        return self.finding.blocking if self.has_blocked is None else self.has_blocked
+
+
+class LatestRound(Model):
+    """The branch's latest round, which is all the reviews of one state of its code."""
+
+    # This is a digest of that state.
+    code: str
+    head: str
+    previous_head: str | None = None
 
 
 class BranchState(Model):
@@ -36,6 +57,12 @@ class BranchState(Model):
     seen: dict[str, Seen] = Field(default_factory=dict)
     # The path of the branch's latest review.json.
     latest: str | None = None
+    round: LatestRound | None = None
+    reviewed: ReviewedEdits = Field(default_factory=dict)
+
+    @property
+    def rounds(self) -> EarlierRounds:
+        return EarlierRounds(self.reviewed, self.round.head if self.round else None)
 
     def number(self, findings: Sequence[Finding]) -> list[Finding]:
         """Gives each finding the id that it has had on this branch, or the next free one."""
@@ -64,10 +91,22 @@ class BranchState(Model):
                 seen = self.seen[finding.fingerprint] = self.seen.pop(name)
                 seen.finding.fingerprint = finding.fingerprint
 
-    def remember(self, finding: Finding, blob: str | None, extent: str | None = None) -> None:
-        self.seen.pop(finding.fingerprint, None)
+    def remember(
+        self, finding: Finding, blob: str | None, extent: str | None = None, *, undecided: bool = False
+    ) -> None:
+        """An `undecided` finding blocks only because no judge said whether new commits exposed it."""
+        former = self.seen.pop(finding.fingerprint, None) or Seen(finding=finding, has_blocked=False)
+        has_blocked = former.is_settled_blocker or (finding.blocking and not undecided)
         kept = finding.model_copy(update={"dismissal": None, "members": []})
-        self.seen[finding.fingerprint] = Seen(finding=kept, blob=blob, extent=extent, open=finding.blocking)
+        now = {"finding": kept, "blob": blob, "extent": extent, "open": finding.blocking}
+        self.seen[finding.fingerprint] = former.model_copy(update=now | {"has_blocked": has_blocked})
+
+    def adopt(self, findings: Sequence[Finding]) -> None:
+        """Takes over unresolved findings from another machine's review, unless the branch knows them."""
+        unknown = [finding for finding in findings if self.seen.keys().isdisjoint(finding.fingerprints)]
+        for place in (place for finding in self.number(unknown) for place in finding.each_place()):
+            self.remember(place, None)
+            self.seen[place.fingerprint].unresolved = True
 
 
 class _StoredState(BranchState):

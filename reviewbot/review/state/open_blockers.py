@@ -20,7 +20,8 @@ from reviewbot.review.match.occurrences import FileVersion
 from reviewbot.review.match.similarity import same_words
 from reviewbot.review.replies import AnyRuling
 from reviewbot.review.result.verdict import drop
-from reviewbot.review.state.branch_state import BranchFile, BranchState, Seen
+from reviewbot.review.state.branch_state import BranchState, Seen
+from reviewbot.workspace import listing
 
 
 def locate(locator: Locator, finding: Finding) -> Finding | None:
@@ -70,8 +71,6 @@ def _same_function(stored: Finding, now: Finding) -> bool:
 class OpenBlockers:
     """Carries a branch's open blockers into a review, and records those that the review leaves open."""
 
-    # A review that belongs to no branch has no file.
-    branch_file: BranchFile | None
     before: BranchState
     locator: Locator
     # This is a digest of the review's base and paths.
@@ -82,20 +81,30 @@ class OpenBlockers:
     # A new finding, whose source id is the key, seems to repeat each of these. The comparator may disagree.
     _repeated: dict[str, Finding] = field(default_factory=dict, init=False)
 
-    def carry(self, current: Sequence[Finding], skipped: Collection[str], *, whole: bool) -> list[Finding]:
+    def carry(
+        self,
+        current: Sequence[Finding],
+        skipped: Collection[str],
+        fixed: Collection[str],
+        lesser: Sequence[Finding],
+        *,
+        whole: bool,
+    ) -> list[Finding]:
         """Returns the open blockers whose code remains, and which no reviewer raised though one could have.
 
+        The blockers with the `fixed` fingerprints are left out, and the `lesser` findings are carried too.
         `whole` is false if part of the change was reviewed elsewhere.
         """
         remaining = [
             finding
-            for seen in self.before.seen.values()
-            if seen.open and not seen.finding.rule and self._path(seen) not in skipped
-            if self._is_edited(seen) or (whole and seen.extent == self.extent)
+            for name, seen in self.before.seen.items()
+            if seen.open and not seen.finding.rule and self._path(seen) not in skipped and name not in fixed
             if (finding := self._follow(seen.finding))
+            if self._is_edited(seen)
+            or (whole and (seen.extent == self.extent or self._is_in_change(seen, finding)))
         ]
         candidates, places = [], Counter[str]()
-        for finding in remaining:
+        for finding in (*remaining, *lesser):
             places[finding.id] += 1
             source = finding.id + (f".{places[finding.id]}" if places[finding.id] > 1 else "")
             candidates.append(
@@ -128,23 +137,27 @@ class OpenBlockers:
                 standing.append(finding)
         return standing, closed
 
-    def enter(self, findings: Sequence[Finding], reviewed: Collection[str]) -> list[Finding]:
+    def enter(
+        self,
+        state: BranchState,
+        findings: Sequence[Finding],
+        reviewed: Collection[str],
+        undecided: Collection[str] = (),
+    ) -> list[Finding]:
         """Numbers and records the findings. Other blockers close if they were carried or reviewed again."""
-        if not self.branch_file:
-            return BranchState().number(findings)
         carried = {finding.fingerprint for finding in self._carried}
-        with self.branch_file.editing() as state:
-            for fingerprint, seen in state.seen.items():
-                # A blocker that a concurrent review recorded meanwhile had no chance to be carried.
-                if seen.open and seen == self.before.seen.get(fingerprint):
-                    seen.open = fingerprint not in carried and self._path(seen) not in reviewed
-            numbered = state.number(findings)
-            for finding in (place for joined in numbered for place in self._places(joined)):
+        for fingerprint, seen in state.seen.items():
+            # A blocker that a concurrent review recorded meanwhile had no chance to be carried.
+            if seen.open and seen == self.before.seen.get(fingerprint):
+                seen.open = fingerprint not in carried and self._path(seen) not in reviewed
+        numbered = state.number(findings)
+        for joined in numbered:
+            for finding in self._places(joined):
+                file = self.locator.changed.get(finding.file)
+                blob, extent = file.change.new_blob if file else None, self.extent
                 if (earlier := state.seen.get(finding.fingerprint)) and self._is_only_carried(finding):
-                    state.remember(finding, earlier.blob, earlier.extent)
-                else:
-                    file = self.locator.changed.get(finding.file)
-                    state.remember(finding, file.change.new_blob if file else None, self.extent)
+                    blob, extent = earlier.blob, earlier.extent or extent
+                state.remember(finding, blob, extent, undecided=joined.fingerprint in undecided)
         return numbered
 
     def _places(self, finding: Finding) -> list[Finding]:
@@ -187,6 +200,14 @@ class OpenBlockers:
 
     def _path(self, seen: Seen) -> str:
         return self.locator.renames.get(seen.finding.file, seen.finding.file)
+
+    def _is_in_change(self, seen: Seen, now: Finding) -> bool:
+        """Whether this change shows the blocker's code, whichever base the blocker's review had."""
+        file = self.locator.changed.get(self._path(seen))
+        if file is None or now.side == "old" or not now.span:
+            return file is not None
+        # The fault may be a removal or an edit beside the line that the blocker quotes.
+        return any(row.number in now.span and row.marker in ("+", "|") for row in listing.rows(file))
 
     def _is_edited(self, seen: Seen) -> bool:
         file = self.locator.changed.get(self._path(seen))
