@@ -247,3 +247,18 @@ def test_the_demo_goes_from_blocked_to_pass(project):
         "0",
     ]
     assert "4 fixed, 0 failed, 0 skipped" in result.out
+
+
+def test_the_push_after_an_applied_fix_reuses_its_review(shop, agents):
+    project = shop(EMPTY, RATE)
+    project.git("init", "-q", "--bare", "--initial-branch=main", "../remote.git")
+    project.git("remote", "add", "origin", project.folder / "remote.git")
+    project.git("push", "-q", "origin", "main")
+    assert project.run("hook", "install").code == 0
+    assert fix(project, "--apply").json["applied"]
+    agents.forget()
+    pushed = project.call("git", "push", "origin", "feature")
+    assert (pushed.code, agents.calls) == (0, []) and "2 fixed, 0 new" in pushed.out + pushed.err
+    project.commit({"tax.py": (project.root / "tax.py").read_text() + "RATE = 19\n"})
+    assert project.review().json["review_stats"]["cached_files"] == 1
+    assert "=== tax.py (added)" in agents.prompt("direct")
