@@ -1,7 +1,7 @@
 """A `command` engine that never words a finding the same way, and notices only what it is told to.
 
-It takes the arguments of fixtures/scripted_engine.py. The script has `day`, which picks the words, `notices`,
-which names functions, and `defects`: by function, its `file`, `quote`, `severity` and the `cure` that fixes it.
+It takes the arguments of fixtures/scripted_engine.py. In the script, `day` picks the words and `notices`
+names functions. `defects` has each function's `file`, `quote` and `severity`, and the `cure` that fixes it.
 """
 
 import json
@@ -40,11 +40,16 @@ def rule(case):
     ruling = {"id": case["id"], "reason": "As the code shows.", "file": defect["file"]}
     ruling |= {"quote": defect["cure"]} if is_cured(defect) else {}
     if role == "exposure":
-        return ruling | {"exposed": bool(re.search(rf"\+ .*\.{name}\(", prompt.split("# The new commits")[1]))}
+        return ruling | {
+            "exposed": bool(re.search(rf"\+ .*\.{name}\(", prompt.split("# The new commits")[1]))
+        }
     if role == "fix_check":
         return ruling | {"fixed": is_cured(defect)}
     same = (earlier["id"] for earlier in case.get("earlier", ()) if earlier["quote"] == case["quote"])
-    return ruling | {"verdict": "rejected" if is_cured(defect) else "confirmed", "same_as": next(same, "none")}
+    return ruling | {
+        "verdict": "rejected" if is_cured(defect) else "confirmed",
+        "same_as": next(same, "none"),
+    }
 
 
 if role in ("comparator", "exposure", "fix_check"):

@@ -14,7 +14,7 @@ from reviewbot.core.reading import reading_of
 from reviewbot.core.report import Report
 from reviewbot.core.rounds import EarlierRounds, ReviewedEdit, ReviewedEdits, is_counted
 from reviewbot.core.text import decode
-from reviewbot.git import ancestry
+from reviewbot.git import ancestry, commits
 from reviewbot.git.repo import GitError
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.request import ReviewRequest
@@ -232,7 +232,10 @@ def renames_since(workspace: Workspace, earlier: EarlierRounds) -> dict[str, str
     """
     present = {path for path, edits in earlier.reviewed.items() if edits and edits[-1].new_blob}
     commit, missing = earlier.head, present - workspace.head.tree.entries.keys()
-    if commit and missing and workspace.repo.commit(commit):
+    if not commit or not missing or not workspace.repo.commit(commit):
+        return {}
+    # Once that round's work is merged, a file that looks the same is no longer the same work.
+    if not commits.contains(workspace.repo, workspace.target.trusted, commit):
         with suppress(GitError):  # A partial clone may be unable to fetch the old files.
             workspace.follow_secret_files(commit, workspace.target.head)
             renames = ancestry.renames(workspace.repo, commit, workspace.target.head)

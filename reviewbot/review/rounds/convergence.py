@@ -9,6 +9,7 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Dropped
 from reviewbot.review.judge.blockers import BlockerJudge
 from reviewbot.review.locate.anchor import last_name
+from reviewbot.review.match.occurrences import shares_code
 from reviewbot.review.prepare.setup import Setup
 from reviewbot.review.result.verdict import drop, worst_first
 from reviewbot.runner.runner import Runner
@@ -40,7 +41,10 @@ async def converge(
     ]
     changed, new_code = setup.locator.changed, setup.new_code
     covered = {one.fingerprint for one in blockers if one.fingerprint in kept and one.file not in changed}
-    old = [one for one in blockers if not _always_blocks(one) and not new_code.holds(one)]
+    # Reviewers were told to pass over what a person dismissed, so its code has not simply passed.
+    dismissed = [place for one in setup.request.known if one.dismissal for place in one.each_place()]
+    open_to_rule = (one for one in blockers if not any(shares_code(one, place) for place in dismissed))
+    old = [one for one in open_to_rule if not _always_blocks(one) and not new_code.holds(one)]
     edits, unshown = new_code.edits() if old else ([], [])
     covered -= {one.fingerprint for one in old}
     asked = [

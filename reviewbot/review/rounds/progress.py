@@ -169,9 +169,14 @@ class Round:
         return bool(finding.rule and now and not locator.existed_at_base(now))
 
     def _is_only_uncommitted(self, finding: Finding) -> bool:
-        """Whether the finding came from a review of uncommitted work, which still has its code."""
-        repo, last = self.setup.workspace.repo, self.before.round
-        if not finding.quote or finding.side == "old" or not last or repo.commit(last.head):
+        """Whether the finding's code is in the branch's working tree, but not in what is reviewed."""
+        repo, branch = self.setup.workspace.repo, self.setup.workspace.target.branch
+        if (
+            not finding.quote
+            or finding.side == "old"
+            or branch != repo.branch
+            or self.setup.workspace.target.pr
+        ):
             return False
         quote, text = squeeze(finding.quote), self.setup.locator.text(finding.file)
         return quote not in squeeze(text) and quote in squeeze(text_on_disk(repo, finding.file))

@@ -97,21 +97,27 @@ def test_a_blocker_outlasts_another_base_and_a_rename(shop, engine):
     shop.commit({})
     engine.says()
     report = shop.review().json
-    assert (report["verdict"], report["progress"]) == ("blocked", {"fixed": [], "new": [], "open": ["CR-001"]})
+    assert (report["verdict"], report["progress"]) == (
+        "blocked",
+        {"fixed": [], "new": [], "open": ["CR-001"]},
+    )
 
 
-def test_uncommitted_work_is_a_round_and_is_not_fixed_by_being_left_out(shop, engine):
+def test_uncommitted_work_is_covered_although_git_does_not_keep_it(shop, engine):
     shop.write({"cart.py": MORE})
-    version = NIT | {"quote": "VERSION = 2", "when": "VERSION = 2"}
-    engine.finds(version)
-    assert shop.review(".").json["progress"]["new"] == ["CR-001"]
-    assert shop.review("--staged").code == 0
-    shop.commit({"other.py": "x = 1\n"})
-    assert shop.review().json["progress"]["fixed"] == []
+    assert shop.review(".").code == 0
     shop.commit({"cart.py": MORE + "NAME = 'shop'\n"})
-    engine.finds(version | {"severity": "major"}, replies=UNEXPOSED)
-    report = shop.review().json
-    assert (report["verdict"], report["progress"]["open"]) == ("pass", ["CR-001"])
+    engine.finds(EMPTY, replies=UNEXPOSED)
+    assert shop.review().code == 0 and "+ VERSION" not in engine.prompt("exposure").split("# The new")[1]
+
+
+def test_uncommitted_work_is_not_fixed_by_being_left_out(shop, engine):
+    shop.write({"cart.py": MORE})
+    engine.finds(NIT | {"quote": "VERSION = 2", "when": "VERSION = 2"})
+    assert shop.review(".").json["progress"]["new"] == ["CR-001"]
+    for number in range(2):
+        shop.commit({"other.py": f"x = {number}\n"})
+        assert shop.review().json["progress"]["fixed"] == []
 
 
 def test_nothing_is_called_fixed_that_no_model_has_read(shop, engine):
@@ -126,8 +132,8 @@ def test_nothing_is_called_fixed_that_no_model_has_read(shop, engine):
 
 def test_a_seen_finding_is_one_line_with_its_backlog_id_in_every_report(shop, engine):
     engine.finds(NIT, NEGATIVE)
-    shop.review()
-    assert shop.run("walk", stdin="s\nb\n").code in (0, 1)
+    deferred = {"id": "BL-001", "dedup_key": shop.review().json["findings"][1]["fingerprint"]}
+    shop.write({".harness/review-backlog/backlog.json": {"entries": [deferred]}})
     shop.commit({"cart.py": BROKEN.replace("price * percent", "price * min(100, percent)")})
     out = shop.run("diff").out
     assert "  CR-002  title mangles acronyms  cart.py:14  BL-001\n" in out and NIT["problem"] not in out

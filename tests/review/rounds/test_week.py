@@ -22,7 +22,7 @@ DEFECTS = {
     name: {
         "file": "cart.py",
         "quote": body,
-        "cure": f"check_{name}(value)",
+        "cure": f"assert value, '{name}'",
         "severity": "minor" if name == "rounding" else "major",
     }
     for name, body in BODIES.items()
@@ -33,7 +33,9 @@ def cart(count, *cured):
     """The first functions, with a guard in the `cured` ones. `discount` is fixed by a new line instead."""
     functions = []
     for name, body in list(BODIES.items())[:count]:
-        lines = [DEFECTS[name]["cure"], "return 0" if name == "discount" else body] if name in cured else [body]
+        lines = (
+            [DEFECTS[name]["cure"], "return 0" if name == "discount" else body] if name in cured else [body]
+        )
         functions.append(f"def {name}(value):\n" + "".join(f"    {line}\n" for line in lines))
     return "\n\n".join(functions)
 
@@ -93,18 +95,18 @@ def test_a_week_converges_and_every_count_is_right(project, engine, github, else
     project.git("push", "-q", "--no-verify", "origin", "main")
     project.git("checkout", "-q", "-B", "feature")
     project.commit({"cart.py": cart(9, *cured)})
-    notices("tax", "shipping")
-    assert push()[0] == ["", "coupon label", "tax", "rounding shipping"]
+    notices("tax", "shipping", "stock")
+    assert push()[0] == ["", "coupon label", "stock tax", "rounding shipping"]
 
     # A new caller exposes a defect that did not block.
     project.commit({"invoice.py": "import cart\n\nTOTAL = cart.tax(100)\n"})
     notices("tax")
-    assert push()[0] == ["tax", "", "", "rounding shipping tax"]
+    assert push()[0] == ["tax", "", "", "rounding shipping stock tax"]
 
     cured.append("tax")
     project.commit({"cart.py": cart(9, *cured)})
-    notices("stock")
-    assert push()[0] == ["", "tax", "stock", "rounding shipping"]
+    notices("tax")
+    assert push()[0] == ["", "tax", "", "rounding shipping stock"]
 
     # The pull request reads the whole branch, all of which the pushes have covered.
     pull = github.open_pull()
