@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from reviewbot.core.findings import Finding
@@ -70,6 +71,8 @@ class ReviewRequest:
     reviewed: ReviewedEdits = field(default_factory=dict)
     blocked: Collection[str] = ()
     unresolved: Sequence[Finding] = ()
+    # Whether the code that this clone's earlier reviews covered is treated as new.
+    afresh: bool = False
     # The ids of the backlog's open items, by fingerprint.
     deferred: Mapping[str, str] = field(default_factory=dict)
     # The author's description of the change.
@@ -78,3 +81,8 @@ class ReviewRequest:
     # Verify finished files while others are being reviewed. The comparator's prompts then depend on timing.
     verify_early: bool = True
     debate: Debate | None = None
+
+    @cached_property
+    def dismissed(self) -> set[str]:
+        """The fingerprints of the known findings that are dismissed."""
+        return {name for finding in self.known if finding.dismissal for name in finding.fingerprints}

@@ -129,6 +129,11 @@ def render(heading: str, body: Iterable[ListingRow]) -> str:
     return printable("\n".join([f"=== {heading} ===", *map(str, body)]))
 
 
+def has_notes(text: str) -> bool:
+    """Whether a rendered listing has a row that shows only part of its line."""
+    return " more characters]" in text or "[from character " in text
+
+
 def heading(file: SourceFile) -> str:
     change = file.change
     facts = [f"renamed from {show_path(change.old_path)}" if change.status == "renamed" else change.status]

@@ -79,6 +79,15 @@ class Workspace:
             return changed_files(self.repo, self.blobs, target.base, target.head, [*target.paths, *outside])
         return files
 
+    def blob_at(self, path: str) -> str | None:
+        """The blob that the reviewed tree has at this path, if it has one."""
+        entry = self.head.tree.entries.get(path)
+        return entry.blob if entry else None
+
+    def is_unmerged(self, path: str) -> bool:
+        """Whether the reviewed tree and the target branch differ at this path."""
+        return self.head.tree.entries.get(path) != self.trusted.base.entries.get(path)
+
     def follow_secret_files(self, base: str, head: str) -> dict[str, str]:
         """Withholds the secret files that were renamed. Returns their old names by their new ones."""
         # Pairing renames is slow on a large change.

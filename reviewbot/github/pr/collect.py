@@ -153,6 +153,8 @@ def collect(
         reviewed=coverage.reviewed_edits(),
         blocked=[name for case in past.cases.values() for name in case.note.finding.fingerprints],
         unresolved=[one for one in past.state.lesser if past.intact and one.tier == "notable"],
+        # A blocker whose thread was deleted must be able to return, whatever this clone has passed.
+        afresh=bool(past.state.head) and not past.intact,
         deferred=dismissals.deferred(workspace),
         notes=notes,
         debate=options.debate,

@@ -91,19 +91,15 @@ class NewCode:
 
     def _is_new(self, place: Finding) -> bool:
         if not (delta := self._delta(place.file)):
-            return place.file in self._files or self._is_unreviewed_work(place.file)
+            # Outside the change of a push, a file may hold commits that were pushed without a review.
+            is_unreviewed = self._workspace.is_unmerged(place.file) and not self._workspace.target.pr
+            return place.file in self._files or is_unreviewed
         if not place.span:
             return bool(delta.later or delta.added or delta.removed)
         if place.side == "old":
             return not delta.removed.isdisjoint(place.span)
         later = delta.later.change.added if delta.later else frozenset()
         return not (delta.added | later).isdisjoint(place.span)
-
-    def _is_unreviewed_work(self, path: str) -> bool:
-        """Whether a file outside the change may hold commits that were pushed without a review."""
-        workspace = self._workspace
-        is_edited = workspace.head.tree.entries.get(path) != workspace.trusted.base.entries.get(path)
-        return is_edited and not workspace.target.pr
 
     def _has_unreviewed_past(self, file: SourceFile, delta: _FileDelta) -> bool:
         """Whether the file's change has unreviewed parts that the edits since its last review do not show."""

@@ -7,10 +7,12 @@ from reviewbot import __version__
 from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
+from reviewbot.core.notebook import is_notebook
 from reviewbot.core.text import MASK, one_line, quoted, show_path
 from reviewbot.review.prepare.guidelines import merged
 from reviewbot.review.prepare.lenses import DIRECT, Lens
 from reviewbot.review.prepare.shards import Part
+from reviewbot.workspace import listing
 
 _LISTED_PATHS = 60
 
@@ -46,6 +48,10 @@ class Prompts:
             checklists=list(dict.fromkeys(checklists)),
             history=history,
             new_lines=new_lines,
+            has_long_lines=any(
+                listing.has_notes(text) for part in parts for text in (part.text, *part.related)
+            ),
+            has_notebook=any(map(is_notebook, shown)),
             deep=lens.deep,
             intent=quoted(self.intent),
             dismissed=[

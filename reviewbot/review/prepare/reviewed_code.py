@@ -1,10 +1,8 @@
 """Which edits earlier rounds have reviewed, and the record that this review adds to theirs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-
-from pydantic import Field
 
 from reviewbot.config.load import Config
 from reviewbot.core.change import FileChange
@@ -17,6 +15,7 @@ from reviewbot.core.text import decode
 from reviewbot.git import ancestry, commits
 from reviewbot.git.repo import GitError
 from reviewbot.review.locate.anchor import Locator
+from reviewbot.review.prepare.reviewed_fixes import ReviewedFix, ReviewedFixes
 from reviewbot.review.request import ReviewRequest
 from reviewbot.storage.cache import Cache
 from reviewbot.storage.places import derived_folder
@@ -38,16 +37,6 @@ def standard_of(config: Config) -> tuple[str, str]:
     return digest(deciding, rules)[:16], digest(models)[:16]
 
 
-class ReviewedFix(Model):
-    """The review that confirmed a commit of `reviewbot fix`. It is cached for each of its files."""
-
-    edits: dict[str, ReviewedEdit]
-    # The fingerprints of the finding that the commit fixed.
-    fixed: list[str]
-    # What the review found in the commit. None of it blocks.
-    findings: list[Finding] = Field(default_factory=list)
-
-
 def record_fix(change: Workspace, request: ReviewRequest, report: Report, fixed: Finding) -> None:
     """Stores the review of a confirmed fix, for the review of the branch that takes the commit."""
     standard = digest(standard_of(change.config))[:16]
@@ -57,12 +46,7 @@ def record_fix(change: Workspace, request: ReviewRequest, report: Report, fixed:
         fixed=fixed.fingerprints,
         findings=[one for one in report.findings if is_counted(one) and not one.blocking and not one.rule],
     )
-    keys = (_fix_key(standard, file.path, file.new_blob) for file in change.files)
-    Cache(change.repo.state).put(dict.fromkeys(keys, fix))
-
-
-def _fix_key(standard: str, path: str, blob: str | None) -> str:
-    return digest("reviewed fix", standard, path, blob)
+    ReviewedFixes(change, standard).add(fix)
 
 
 def _edit(
@@ -103,10 +87,9 @@ class ReviewedCode:
         self._versions = Cache(
             derived_folder(workspace.repo.state) / "versions", max_bytes=_MAX_VERSIONS_BYTES
         )
-        self._dismissed = {name for one in request.known if one.dismissal for name in one.fingerprints}
         self._own = {
             locator.renames.get(path, path): valid
-            for path, edits in (recorded.items() if request.use_cache else ())
+            for path, edits in (recorded.items() if request.use_cache and not request.afresh else ())
             if (valid := [edit for edit in edits if self._holds(edit) and edit.review != self._review])
         }
         self._given = {locator.renames.get(path, path): edits for path, edits in request.reviewed.items()}
@@ -160,14 +143,13 @@ class ReviewedCode:
         return digest(repo.text("rev-parse", f"{target.base}^{{tree}}", f"{target.head}^{{tree}}"))[:16]
 
     def _holds(self, edit: ReviewedEdit) -> bool:
-        return edit.standard == self._standard and self._dismissed.issuperset(edit.dismissed)
+        return edit.standard == self._standard and self._request.dismissed.issuperset(edit.dismissed)
 
     def _is_obsolete(self, path: str, edits: Sequence[ReviewedEdit]) -> bool:
         """Whether the file has left the branch's work, and is no longer as it was reviewed."""
-        now = self._workspace.head.tree.entries.get(path)
-        is_edited = not edits or edits[-1].new_blob != (now and now.blob)
-        is_outside = path not in self._locator.changed
-        return is_edited and is_outside and now == self._workspace.trusted.base.entries.get(path)
+        workspace = self._workspace
+        is_edited = not edits or edits[-1].new_blob != workspace.blob_at(path)
+        return is_edited and path not in self._locator.changed and not workspace.is_unmerged(path)
 
     def _keep_uncommitted_versions(self) -> None:
         workspace = self._workspace
@@ -183,46 +165,14 @@ class ReviewedCode:
 
     def _follow_fixes(self) -> list[ReviewedFix]:
         """Returns the confirmed fixes that led to the files' present versions, and counts their edits."""
-        cache, files = Cache(self._workspace.repo.state), self._workspace.files
-        keys = {file: _fix_key(self._standard, file.path, file.new_blob) for file in files}
-        stored = cache.get(keys.values(), ReviewedFix)
-        found: dict[str, list[ReviewedFix]] = {}
-        for file in (file for file in files if keys[file] in stored):
-            fixes = found[file.path] = list(self._fixes_of(file, cache))[::-1]
-            if not fixes:
-                continue
-            edits = self._own[file.path] = [
-                *self._own.get(file.path, ()),
-                *(fix.edits[file.path] for fix in fixes),
-            ]
+        stored = ReviewedFixes(self._workspace, self._standard)
+        found = stored.by_path(self._holds)
+        for file in (file for file in self._workspace.files if file.path in found):
+            edits = self._own.setdefault(file.path, [])
+            edits += [fix.edits[file.path] for fix in found[file.path]]
             if leads_to([edit for edit in edits if not edit.skipped], file.old_blob, file.new_blob):
                 self.fixed_files.add(file.path)
-        # A fix counts only if all its files still have it.
-        return [
-            fix
-            for path, fixes in found.items()
-            for fix in fixes
-            if path == min(fix.edits.keys() & found.keys())
-            if all(
-                fix in found.get(other, ()) or self._is_at(other, edit) for other, edit in fix.edits.items()
-            )
-        ]
-
-    def _is_at(self, path: str, edit: ReviewedEdit) -> bool:
-        entry = self._workspace.head.tree.entries.get(path)
-        return edit.new_blob == (entry and entry.blob)
-
-    def _fixes_of(self, file: FileChange, cache: Cache) -> Iterator[ReviewedFix]:
-        """Yields the fixes that led to the file's present version, the latest first."""
-        blob, passed = file.new_blob, {file.old_blob}
-        while blob not in passed:
-            passed.add(blob)
-            key = _fix_key(self._standard, file.path, blob)
-            fix = cache.get([key], ReviewedFix).get(key)
-            if not fix or not self._holds(fix.edits[file.path]):
-                return
-            yield fix
-            blob = fix.edits[file.path].old_blob
+        return stored.intact(found)
 
 
 def renames_since(workspace: Workspace, earlier: EarlierRounds) -> dict[str, str]:

@@ -34,6 +34,10 @@ class Seen(Model):
     has_blocked: bool | None = None
 
     @property
+    def is_pending(self) -> bool:
+        return self.unresolved or self.open
+
+    @property
     def is_settled_blocker(self) -> bool:
         return self.finding.blocking if self.has_blocked is None else self.has_blocked
 

@@ -138,8 +138,9 @@ def test_a_seen_finding_is_one_line_with_its_backlog_id_in_every_report(shop, en
     out = shop.run("diff").out
     assert "  CR-002  title mangles acronyms  cart.py:14  BL-001\n" in out and NIT["problem"] not in out
     assert "Fixed\n  CR-001  discounted goes negative" in out
-    for form in ("markdown", "html"):
-        text = shop.run("show", "--format", form).out
+    shop.run("show", "--html")
+    page = max((shop.root / ".harness/reviews").glob("*/*.html"))
+    for text in (shop.run("show", "--format", "markdown").out, page.read_text()):
         assert "1 fixed, 0 new, 1 still open" in text and "BL-001" in text and NEGATIVE["title"] in text
 
 
