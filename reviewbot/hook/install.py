@@ -11,7 +11,9 @@ from reviewbot.git.hooks.files import HookFiles
 from reviewbot.git.hooks.managers import jujutsu_warning
 from reviewbot.git.repo import Repo
 from reviewbot.hook.agent.install import AgentHook, AgentStatus, statuses
+from reviewbot.hook.branches import BranchStatus, branch_statuses
 from reviewbot.hook.launchers import launcher, saved_engines, with_engine_choice
+from reviewbot.review.public.saved import checked_out
 
 INSTALL_AGAIN = "Run `reviewbot hook install` again."
 # What to do about a hook manager that still threatens the hook right after an installation.
@@ -32,6 +34,7 @@ class HookStatus(Model):
     engines: list[str]
     running: bool
     latest_review: str | None
+    branches: list[BranchStatus]
     warnings: list[str]
     agents: list[AgentStatus] = Field(default_factory=list)
     # True if the hook was installed, even if another tool has disabled it since.
@@ -71,16 +74,14 @@ def uninstall(repo: Repo, agent: str | None = None) -> list[str] | None:
 
 
 def status(repo: Repo) -> HookStatus:
-    from reviewbot.hook import background
-    from reviewbot.review.public.saved import checked_out
-
-    files = HookFiles(repo)
+    files, branches = HookFiles(repo), branch_statuses(repo)
     return HookStatus(
         installed=files.is_active("pre-push"),
         background=files.is_active("post-commit"),
         folder=str(files.folder()),
         engines=saved_engines(files.script("pre-push")),
-        running=bool(repo.branch and background.is_running(repo, repo.branch)),
+        running=any(each.branch == repo.branch and each.state == "running" for each in branches),
+        branches=branches,
         latest_review=checked_out(repo).read().latest,
         warnings=_warnings(files.threats(), {}),
         agents=statuses(repo),

@@ -2,12 +2,18 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reviewbot.cli import console, options
 from reviewbot.core.errors import ExitCode
 from reviewbot.core.report import Preview, Report
-from reviewbot.output import formats, joblog
+from reviewbot.output import formats, joblog, wording
+from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.storage.library import Library
+
+if TYPE_CHECKING:
+    from reviewbot.git.repo import Repo
+    from reviewbot.review.public.saved import SavedFinding
 
 
 def print_report(
@@ -38,7 +44,28 @@ def print_report(
         )
     else:
         text = formats.render(report, form, library, all_findings=all_findings)
-        console.write(joblog.defused(text) if form == "markdown" else text)
+        console.write(joblog.defused(text) if form in ("markdown", "lines") else text)
+        if form == "lines":  # An empty list must not read as a pass if the review is incomplete.
+            verdicts = (f"{line.word}: {line.sentence}" for line in wording.headlines(report, Phrases()))
+            console.say("\n".join([*verdicts, *report.incomplete]))
+
+
+def print_finding(saved: "SavedFinding", repo: "Repo | None", library: Library) -> None:
+    """Prints one finding in full, with the questions that were asked about it."""
+    from reviewbot.output import terminal
+    from reviewbot.output.exchange import ExchangeView
+    from reviewbot.review.public.saved import Conversation
+
+    metadata, screen = saved.report.metadata, terminal.console()
+    t = phrases_for(metadata.language, library)
+    screen.print(terminal.finding_view(saved.finding, t))
+    for exchange in (
+        Conversation(repo, metadata.branch or metadata.head, saved.finding).read() if repo else ()
+    ):
+        screen.print()
+        screen.print(ExchangeView(exchange, t, with_question=True))
+    if saved.warning:
+        console.show(f"\nwarning: {saved.warning}")
 
 
 def print_preview(preview: Preview, form: str) -> ExitCode:

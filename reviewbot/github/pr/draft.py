@@ -24,6 +24,8 @@ class ReviewDraft:
     # This is None in the pull request's first round.
     last_round: LastRound | None = None
     dropped: Mapping[str, Severity] = field(default_factory=dict)
+    # The replies to commands and questions, as a preview shows them.
+    responses: Sequence[str] = ()
 
     @property
     def open(self) -> list[tuple[BlockerCase, Finding]]:
