@@ -29,6 +29,7 @@ _SEVERITIES = {Severity.CRITICAL: "red", Severity.MAJOR: AMBER, Severity.MINOR: 
 _SYNTAX = {"keyword": "magenta", "string": "green", "constant": AMBER, "name": BLUE, "comment": "dim italic"}
 _CHANGES = {"-": "red", "+": "green"}
 _MAX_LINES, _MAX_BRIEF_LINES, _MAX_LINE_LENGTH, _MAX_BRIEF_LENGTH = 40, 2, 400, 1_000
+_LEAST_TITLE = 30
 _DOT = Text.assemble((" · ", "dim"))
 
 
@@ -64,6 +65,8 @@ class FindingView(View):
             yield Row(
                 Text(wording.other_places(finding), "cyan"), Text("  " + t("Also at") + " ", "dim"), indent(4)
             )
+        if finding.covered and self.detail is not Detail.FULL:
+            yield Row(Text(wording.covered(finding, t), "dim"), indent(2))
         if self.sources:
             titles = {member.source: f": {member.title}" for member in wording.other_words(finding)}
             yield from bullets((source + titles.get(source, "") for source in finding.sources), screen)
@@ -88,6 +91,7 @@ class FindingView(View):
         labels += (
             Text(one_line(tag), "dim") for tag in wording.tags(finding) if full or tag == finding.scope
         )
+        labels += [Text(one_line(finding.backlog_id), "dim")] if finding.backlog_id else []
         grade, place = _DOT.join(labels), Text(show_path(finding.place), "cyan")
         symbol = one_line(finding.symbol or "", 80) if full else ""
         notes = Text(", ".join(filter(None, [symbol, wording.caveat(finding, t)])), "dim")
@@ -132,7 +136,7 @@ class FindingView(View):
             yield BLANK
             yield from self._source(source, screen)
         yield BLANK
-        yield from _prose(self.finding.problem, indent(2), screen)
+        yield from prose_rows(prose.blocks(self.finding.problem), indent(2), screen)
         yield BLANK
         yield from self._details(screen)
 
@@ -161,11 +165,11 @@ class FindingView(View):
             lead, hang = Text(f"  {label}: ", style or "bold"), indent(4)
         else:
             lead, hang = Text(padded(f"  {label}", self._columns()), style or "bold"), None
-        return _prose(text, lead, screen, hang, style)
+        return prose_rows(prose.blocks(text), lead, screen, hang, style)
 
     def _source(self, lines: list[CodeLine], screen: Screen) -> Iterator[Row]:
         lines = listing.dedented(lines)
-        bodies = _coloured([_cut(line.text) for line in lines], listing.language(self.finding.file), screen)
+        bodies = coloured([_cut(line.text) for line in lines], listing.language(self.finding.file), screen)
         shown = list(zip(lines, bodies, strict=True))
         limit = _MAX_LINES
         if self.detail is not Detail.FULL:
@@ -189,6 +193,18 @@ class FindingView(View):
             yield Row(Text(self.t("{n} more line(s)", n=len(shown) - limit), "dim"), hang)
 
 
+def single_line(finding: Finding, screen: Screen) -> Row:
+    """A finding that needs no explanation again. On a narrow screen, its title gives way first."""
+    facts = [Text(show_path(finding.place), "cyan"), Text(one_line(finding.backlog_id or ""), "dim")]
+    lead = Text.assemble("  ", (one_line(finding.id), "bold red" if finding.blocking else "bold"), "  ")
+    title, tail = sentence(finding.title, screen), Text("  ").join(filter(None, facts))
+    if screen.wraps:
+        title.truncate(
+            max(_LEAST_TITLE, screen.width - lead.cell_len - tail.cell_len - 2), overflow="ellipsis"
+        )
+    return Row(Text.assemble(title, "  ", tail), lead)
+
+
 def _brief(label: str, text: str, screen: Screen, most: int) -> Iterator[Row]:
     """The text as one paragraph, if there is any."""
     if line := one_line(prose.run_together(text), _MAX_BRIEF_LENGTH):
@@ -204,19 +220,21 @@ def _change(lines: list[CodeLine], margin: Text) -> Iterator[Row]:
         )
 
 
-def _prose(text: str, lead: Text, screen: Screen, hang: Text | None = None, style: str = "") -> Iterator[Row]:
+def prose_rows(
+    blocks: list[prose.Block], lead: Text, screen: Screen, hang: Text | None = None, style: str = ""
+) -> Iterator[Row]:
     hang = indent(lead.cell_len) if hang is None else hang
-    for block in prose.blocks(text):
+    for block in blocks:
         if block.language is None:
             bodies = [sentence(line, screen, style) for line in block.lines]
         else:
-            bodies = _coloured([f"  {line.expandtabs(4)}" for line in block.lines], block.language, screen)
+            bodies = coloured([f"  {line.expandtabs(4)}" for line in block.lines], block.language, screen)
         for body in bodies:
             yield Row(body, lead, hang, "prose" if block.language is None else "code")
             lead = hang
 
 
-def _coloured(lines: list[str], language: str, screen: Screen) -> list[Text]:
+def coloured(lines: list[str], language: str, screen: Screen) -> list[Text]:
     if not screen.colour:
         return [Text(line) for line in lines]
     from reviewbot.output.highlight import highlight  # Pygments is slow to load.

@@ -2,12 +2,16 @@
 
 from typing import NamedTuple
 
+from reviewbot.core.exchange import Exchange
 from reviewbot.core.findings import Finding, GroupMember, Severity
 from reviewbot.core.report import GATE, FileReport, Focus, Report, TaskRecord, Verdict
-from reviewbot.core.text import show_path, squeeze
+from reviewbot.core.rounds import is_counted
+from reviewbot.core.text import one_line, show_path, squeeze
 from reviewbot.output.phrases import Phrases
 
 Pair = tuple[str, str]
+
+_MAX_REASON_CHARACTERS = 240
 
 
 class Headline(NamedTuple):
@@ -56,6 +60,30 @@ def headlines(report: Report, t: Phrases) -> list[Headline]:
         sentence = t("Part of the review was not done, so problems may be missing.")
         found.append(Headline("incomplete", t("Incomplete"), sentence))
     return found or [Headline("pass", t("Passed"), _passed(report, t))]
+
+
+def progress(report: Report, t: Phrases) -> str:
+    """Says "3 fixed, 1 new, 1 still open" since the last round. It is empty in the first round."""
+    if not report.progress or not report.metadata.previous_head:
+        return ""
+    fixed, new, still_open = map(len, (report.progress.fixed, report.progress.new, report.progress.open))
+    counts = t("{fixed} fixed, {new} new, {open} still open", fixed=fixed, new=new, open=still_open)
+    return t("Since the last review: {counts}.", counts=counts) if fixed or new or still_open else ""
+
+
+def seen_ids(report: Report) -> set[str]:
+    """The findings that get only one line, because an earlier round showed them or the backlog has them."""
+    still_open = report.progress.open if report.progress and report.metadata.previous_head else ()
+    return {
+        finding.id
+        for finding in report.findings
+        if is_counted(finding) and (finding.id in still_open or (finding.backlog_id and not finding.blocking))
+    }
+
+
+def covered(finding: Finding, t: Phrases) -> str:
+    """Why a finding that is severe enough to block does not."""
+    return t("not blocking: this code passed an earlier review") if finding.covered else ""
 
 
 def _passed(report: Report, t: Phrases) -> str:
@@ -200,6 +228,7 @@ def provenance(finding: Finding, t: Phrases) -> list[Pair]:
         (t("Axis"), finding.axis),
         (t("Rule"), finding.rule),
         (t("Ignore comment"), finding.excuse),
+        (t("Backlog"), finding.backlog_id),
         (t("Related"), ", ".join(finding.related)),
     )
 
@@ -222,6 +251,20 @@ def message(finding: Finding, *, brief: bool = False) -> str:
     if note := caveat(finding, t):
         parts.append(("Place", f"{show_path(finding.place)} ({note})"))
     return "\n\n".join(filter(None, [finding.problem, *(f"{label}: {text}" for label, text in parts)]))
+
+
+def doubt(exchange: Exchange, t: Phrases) -> str:
+    """Why an answer deserves less trust than usual, if it does."""
+    if missing := exchange.quotes_not_found:
+        return t("Check this answer: {n} quote(s) could not be found in the code.", n=missing)
+    return "" if exchange.quotes else t("This answer quotes no code.")
+
+
+def dismissal_reason(exchange: Exchange) -> str:
+    """The opening of an answer that finds its finding wrong, and the places that show it."""
+    opening = exchange.answer.partition("\n")[0]
+    places = ", ".join(show_path(quote.place) for quote in exchange.quotes)
+    return f"{one_line(opening, _MAX_REASON_CHARACTERS)} ({places})"
 
 
 def current_lines(finding: Finding) -> range:

@@ -1,12 +1,14 @@
 """What the caller of a review gives it: options, earlier findings, a debate's panel or a gate's document."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.overview import WrittenOverview
+from reviewbot.core.rounds import ReviewedEdits
 
 if TYPE_CHECKING:
     from reviewbot.config.load import Config
@@ -67,9 +69,23 @@ class ReviewRequest:
     covered: Collection[str] = ()
     # Overviews of this change that the cache may lack, such as the one on its pull request.
     overviews: Sequence[WrittenOverview] = ()
+    # What rounds on another machine have left: the edits that they reviewed, the fingerprints that have
+    # blocked, and the unresolved findings that do not block.
+    reviewed: ReviewedEdits = field(default_factory=dict)
+    blocked: Collection[str] = ()
+    unresolved: Sequence[Finding] = ()
+    # Whether the code that this clone's earlier reviews covered is treated as new.
+    afresh: bool = False
+    # The ids of the backlog's open items, by fingerprint.
+    deferred: Mapping[str, str] = field(default_factory=dict)
     # The author's description of the change.
     intent: str = ""
     notes: Sequence[str] = ()
     # Verify finished files while others are being reviewed. The comparator's prompts then depend on timing.
     verify_early: bool = True
     debate: Debate | None = None
+
+    @cached_property
+    def dismissed(self) -> set[str]:
+        """The fingerprints of the known findings that are dismissed."""
+        return {name for finding in self.known if finding.dismissal for name in finding.fingerprints}

@@ -61,8 +61,12 @@ async def run_assignment(
         dismissed = {path: known.dismissed_in(path) for path in paths_of(parts)}
         history = []
         if work.lens == INDIRECT:
-            history = await asyncio.to_thread(setup.histories.of, paths_of(parts))
-        prompt = setup.prompts.reviewer(work.lens, parts, chain.from_iterable(dismissed.values()), history)
+            unseen = [path for path in paths_of(parts) if not setup.new_code.has_seen_past(path)]
+            history = await asyncio.to_thread(setup.histories.of, unseen)
+        new_lines = setup.new_code.describe(paths_of(parts))
+        prompt = setup.prompts.reviewer(
+            work.lens, parts, chain.from_iterable(dismissed.values()), history, new_lines
+        )
         describes = work.lens == DIRECT
         prompt += overview.reviewer_request(paths_of(parts)) if describes else ""
         reply_type = DirectReply if describes else BriefReply

@@ -50,6 +50,14 @@ def outcomes(result):
     return {entry["title"]: (entry["status"], entry["tries"]) for entry in result.json["fixes"]}
 
 
+def test_a_fix_is_shown_with_its_explanation_and_a_masked_diff(shop):
+    project = shop(RATE, files={"tax.py": f'password = "{PASSWORD}"\n{TAX}'})
+    [outcome] = [each for each in fix(project).json["fixes"] if each["title"] == "Rate"]
+    shown = project.run("fix", "--yes").out
+    assert outcome["summary"] and outcome["summary"] in shown and "+++ b/tax.py" in outcome["diff"]
+    assert "+    return round(cents * 0.19)" in shown and "password" in shown and PASSWORD not in shown
+
+
 def test_a_folded_finding_is_fixed_only_by_id_and_at_every_place(project, agents):
     project.change({"cart.py": CART}, {"cart.py": BROKEN_CART, "tax.py": TAX})
     rulings = {title: {"harm": 10, "attention": 10} for title in ("Empty", "Rate")}
@@ -247,3 +255,18 @@ def test_the_demo_goes_from_blocked_to_pass(project):
         "0",
     ]
     assert "4 fixed, 0 failed, 0 skipped" in result.out
+
+
+def test_the_push_after_an_applied_fix_reuses_its_review(shop, agents):
+    project = shop(EMPTY, RATE)
+    project.git("init", "-q", "--bare", "--initial-branch=main", "../remote.git")
+    project.git("remote", "add", "origin", project.folder / "remote.git")
+    project.git("push", "-q", "origin", "main")
+    assert project.run("hook", "install").code == 0
+    assert fix(project, "--apply").json["applied"]
+    agents.forget()
+    pushed = project.call("git", "push", "origin", "feature")
+    assert (pushed.code, agents.calls) == (0, []) and "2 fixed, 0 new" in pushed.out + pushed.err
+    project.commit({"tax.py": (project.root / "tax.py").read_text() + "RATE = 19\n"})
+    assert project.review().json["review_stats"]["cached_files"] == 1
+    assert "=== tax.py (added)" in agents.prompt("direct")

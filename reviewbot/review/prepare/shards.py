@@ -66,7 +66,11 @@ def parts_of(
 
 def listing_of(workspace: Workspace) -> str:
     """Returns a whole change as reviewers read it, in one text."""
-    files = list(locator_of(workspace).changed.values())
+    return related_listing(workspace, list(locator_of(workspace).changed.values()))
+
+
+def related_listing(workspace: Workspace, files: list[SourceFile]) -> str:
+    """Returns these changed files as reviewers read them, in one text."""
     guidelines = Guidelines(workspace.trusted.base, workspace.masker)
     parts = parts_of(files, context.gather(files, workspace.head), workspace.config.library, guidelines)
     return "\n".join(part.text for part in parts)
@@ -92,10 +96,11 @@ def _part(
         title = f"=== Related to {show_path(file.path)}, but not shown ==="
         related.append("\n".join([title, *map(_omission_line, around.omissions)]))
     # The omissions are left out of the key, or a new caller anywhere would have this file reviewed again.
+    # So are the comments in related code.
     key = digest(
         heading,
         [row.marker + row.text for row in rows],
-        [(excerpt.path, excerpt.why, excerpt.lines) for excerpt in around.excerpts],
+        around.related_code,
         [checklist.text for checklist in lists],
         [(guideline.scope, guideline.text) for guideline in guidelines],
     )

@@ -20,6 +20,7 @@ from reviewbot.core.report import (
     caveats,
     timestamp,
 )
+from reviewbot.core.rounds import Progress
 from reviewbot.git.target import Target
 from reviewbot.review.result.verdict import summarise, verdict_of
 
@@ -38,6 +39,8 @@ class ReviewResult:
     # The overview in the form that a later review can take as `ReviewRequest.overviews`.
     written_overview: WrittenOverview | None = None
     findings: list[Finding] = field(default_factory=list)
+    progress: Progress | None = None
+    fixed: list[Finding] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     themes: list[Theme] = field(default_factory=list)
     files: list[FileReport] = field(default_factory=list)
@@ -103,6 +106,8 @@ def build_report(result: ReviewResult, events: Events, *, overridden: bool = Fal
         file_groups=result.file_groups,
         themes=result.themes,
         findings=result.findings,
+        progress=result.progress,
+        fixed=result.fixed,
         files=result.files,
         dropped=result.dropped,
         positive_notes=result.positive_notes,
