@@ -46,7 +46,9 @@ def show(words: tuple[str, ...], html: bool, output: Path | None, form: str) -> 
             print_finding(saved, repo, library)
             return
         path, warning = saved.path, saved.warning
-        report = saved.report.model_copy(update={"findings": [saved.finding], "themes": [], "dropped": []})
+        report = saved.report.model_copy(
+            update={"findings": [saved.finding], "themes": [], "dropped": [], "fixed": [], "progress": None}
+        )
         options.include_folded()
     else:
         path, report, warning = open_saved(repo, review)

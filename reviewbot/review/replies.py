@@ -17,7 +17,9 @@ from reviewbot.core.findings import (
     Scope,
 )
 from reviewbot.core.lines import read_span
+from reviewbot.core.overview import FileGroup, KeyPlace
 from reviewbot.core.report import Theme
+from reviewbot.review.overview_reply import WithOverview
 
 _TEXT_FIELDS = ("quote", "why", "impact", "reproduction", "verification", "recommendation", "reasoning")
 _SCOPES = {"fixnow": "fix_now", "followup": "followup", "": None}
@@ -104,7 +106,7 @@ class BriefClaim(Claim):
         return [first, *(first.model_copy(update=place) for place in others)]
 
 
-class BriefReply(Lenient):
+class BriefReply(WithOverview):
     """The findings of a reviewer of a change. `unreviewed` names the files that it could not read."""
 
     findings: list[Annotated[BriefClaim, BeforeValidator(_claim)]]
@@ -114,12 +116,20 @@ class BriefReply(Lenient):
     unreviewed: list[str] = Field(default_factory=list)
 
 
+class DirectReply(BriefReply):
+    """The reply of the direct reviewer, who is also asked for the overview."""
+
+    overview: str | None = None
+    look_at: list[KeyPlace] = Field(default_factory=list)
+    groups: list[FileGroup] = Field(default_factory=list)
+
+
 class _Breach(BriefClaim):
     convention: Annotated[str | None, BeforeValidator(str), _asked_as(str | None)] = None
 
 
-class ConventionsReply(BriefReply):
-    """The findings of a reviewer who was given conventions. Only its schema asks for their names."""
+class ConventionsReply(DirectReply):
+    """The reply of a direct reviewer who was given conventions. Only its schema asks for their names."""
 
     findings: list[Annotated[_Breach, BeforeValidator(_claim)]]  # type: ignore[assignment]
 
@@ -240,11 +250,17 @@ class Rulings(Lenient, Generic[R]):
     verdicts: list[R]
 
 
-class RatedReply(Rulings[RatedRuling]):
+class RatedReply(Rulings[RatedRuling], WithOverview):
     """The reply of the comparator of a change."""
 
     duplicates: list[list[str]] = Field(default_factory=list)
     themes: Annotated[list[Theme], BeforeValidator(_themes)] = Field(default_factory=list)
+
+
+class RatedOverviewReply(RatedReply):
+    """The reply of a comparator that is also asked for the overview."""
+
+    overview: str | None = None
 
 
 class ComparatorReply(RatedReply):

@@ -31,6 +31,7 @@ def offer_dismissal(exchange: Exchange, saved: SavedFinding, workspace: Workspac
         command = ["reviewbot", "dismiss", finding.id, *review, "--reason", reason]
         console.show_whole(f"  {shlex.join(command)}")
     elif console.ask("Dismiss it for that reason?"):
+        from reviewbot.backlog.evidence import suggestion
         from reviewbot.backlog.triage import Triage
 
         triage = Triage(workspace.repo, saved.path, workspace.config)
@@ -38,3 +39,5 @@ def offer_dismissal(exchange: Exchange, saved: SavedFinding, workspace: Workspac
         console.show(
             f"Dismissed {one_line(finding.id)}. The review's verdict is now: {triage.report.verdict}."
         )
+        if advice := suggestion(workspace.repo, [finding]):
+            console.show(advice)
