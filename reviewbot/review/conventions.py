@@ -22,11 +22,14 @@ async def apply_conventions(
     if not setup.conventions or not setup.workdir:
         return result, []
     protected = {source for report in reports if is_protected(report) for source in report.sources}
+    raised = {source for report in reports for source in report.sources}
     candidates = {
         index: finding
         for index, finding in enumerate(result)
         if finding.tier != "folded" and not finding.dismissal and not finding.raised_by
         if protected.isdisjoint(finding.sources)
+        # A finding that is only carried over has lost its reviewers' opinions, which may have protected it.
+        if findings[index].folded_by or not raised.isdisjoint(finding.sources)
     }
     judge = ConventionJudge(setup.workspace.config, runner, setup.cache, setup.workdir, setup.change_digest())
     matches = await judge.match(setup.conventions, list(candidates.values()))
@@ -43,7 +46,7 @@ def _attributed(finding: Finding, reports: Sequence[Finding], conventions: Seque
     own = (report for report in reports if report.raised_by and report.sources[0] in finding.sources)
     named = {(one.raised_by or "").strip(" `\"'").lower() for one in (finding, *own)}
     checks = (one for one in conventions if one.kind == "start" and one.covers(finding.file))
-    if name := next((one.name for one in checks if one.name.lower() in named), None):
-        is_shown = finding.anchored and finding.scope == "fix_now"
-        return finding.model_copy(update={"raised_by": name, "folded": finding.folded and not is_shown})
-    return finding.model_copy(update={"raised_by": None}) if finding.raised_by else finding
+    name = next((one.name for one in checks if one.name.lower() in named), None)
+    is_shown = name and finding.anchored and finding.scope == "fix_now"
+    update = {"raised_by": name, "folded_by": None, "folded": finding.folded and not is_shown}
+    return finding.model_copy(update=update)

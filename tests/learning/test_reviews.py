@@ -33,6 +33,16 @@ def test_only_unprotected_findings_on_its_paths_are_folded(project, engine):
         assert "job-timeouts" in project.run("show", "--all", "--format", form).out
 
 
+def test_a_folded_blocker_blocks_once_its_reason_fails(project, engine):
+    project.change(BASE | {LEARNED: HAND_WRITTEN}, job("mail"))
+    engine.finds(no_timeout("mail"), replies=matches(1))
+    assert project.review().code == 0
+    project.commit({"jobs/runner.py": "def run_with_deadline(job):\n    return job(limit=None)\n"})
+    engine.finds(no_timeout("mail"), replies=matches(0))
+    [found] = project.review().json["findings"]
+    assert (found["tier"], found["folded_by"]) == ("blocking", None)
+
+
 def test_a_failed_judge_folds_nothing(project, engine):
     project.change(BASE | {LEARNED: HAND_WRITTEN + "\n## vague\nBe kind.\n"}, job("mail"))
     engine.finds(no_timeout("mail", severity="minor"), replies={"conventions": ["No."]})

@@ -46,6 +46,8 @@ class Round:
     def exempt(self) -> set[str]:
         """The fingerprints that have blocked before, or that a person has ruled on."""
         blocked = {name for name, seen in self.before.seen.items() if seen.is_settled_blocker}
+        # A finding that a convention excused has not passed, and blocks once the convention does not apply.
+        blocked |= {name for name, seen in self.before.seen.items() if seen.finding.folded_by}
         return {*self.setup.request.blocked, *self.setup.request.dismissed, *blocked}
 
     @cached_property
