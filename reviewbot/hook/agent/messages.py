@@ -82,8 +82,10 @@ def summary(agent: str, review: "TurnReview | None", turn: Turn) -> list[str]:
     if more := len(blockers[_LISTED:]):
         lines.append(f"  {more} more are in the report.")
     found = {finding.id: finding for finding in report.findings}
-    if not review.has_failed and (fixed := [name for name in turn.sent if name not in found]):
+    if fixed := [name for name in dict.fromkeys(turn.fixed) if name not in found]:
         lines.append(f"Fixed by {agent}: {', '.join(fixed)}.")
+    if unproved := [name for name in turn.sent if name not in (*found, *fixed)]:
+        lines.append(f"No longer reported, but not known to be fixed: {', '.join(unproved)}.")
     for finding in (found[name] for name in turn.sent if name in found):
         if finding.dismissal:
             undo = f"`reviewbot dismiss {finding.id} --undo`"

@@ -63,6 +63,9 @@ def review_turn(
     turn.owned = list(dict.fromkeys([*turn.owned, *(found.fingerprint for found in own)]))[
         -_KEPT_FINGERPRINTS:
     ]
+    # An edit to a finding's line, such as an added ignore comment, can bring it back under another id.
+    standing = {(found.file, found.title) for found in report.findings}
+    turn.fixed += [found.id for found in report.fixed if (found.file, found.title) not in standing]
     has_failed = not had_model or any(task.error for task in report.metadata.tasks)
     to_send = [] if has_failed else [finding for finding in own if finding.id not in turn.disputes]
     return TurnReview(report, has_failed, own, to_send)

@@ -38,6 +38,8 @@ class Turn:
     # The ids of the blockers that it was sent, and its reasons against those that it disputes.
     sent: list[str] = field(default_factory=list)
     disputes: dict[str, str] = field(default_factory=dict)
+    # The ids of the findings that the turn's reviews have found fixed.
+    fixed: list[str] = field(default_factory=list)
     # The fingerprints of the blockers that were open before the turn's first review.
     older: list[str] | None = None
     # The digests, from the turn's start, of the files that decide what blocks.
@@ -52,7 +54,7 @@ class Turn:
         return self.is_open and self.rounds > 0
 
     def count_anew(self) -> None:
-        self.rounds, self.sent, self.disputes, self.older = 0, [], {}, None
+        self.rounds, self.sent, self.disputes, self.fixed, self.older = 0, [], {}, [], None
 
 
 class TurnFile:

@@ -137,6 +137,16 @@ def test_an_agent_disputes_but_only_a_person_dismisses(clone, agent):
     assert "CR-001 was dismissed during this turn" in agent.stops()["systemMessage"]
 
 
+def test_silencing_or_hiding_a_blocker_is_not_called_a_fix(clone, agent):
+    code = "def f():\n    return unknown"
+    assert "`unknown` is not defined" in agent.turn({"f.py": code + "\n"})["reason"]
+    clone.write({"f.py": code + "  # noqa: F821\n"})
+    assert "round 2" in agent.stops()["reason"]
+    clone.write({".gitignore": "f.py\n"})
+    told = agent.stops()["systemMessage"]
+    assert "not known to be fixed" in told and "Fixed by" not in told, told
+
+
 @pytest.mark.parametrize("fault", ["crash", "quota", "silence", "settings"])
 def test_a_failed_review_lets_the_agent_stop_and_says_so(clone, agent, engine, fault):
     if fault == "quota":
