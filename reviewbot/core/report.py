@@ -10,6 +10,7 @@ from reviewbot.core.change import Status
 from reviewbot.core.errors import ExitCode
 from reviewbot.core.findings import Finding, Lenient, Severity
 from reviewbot.core.model import Model
+from reviewbot.core.overview import FileGroup, KeyPlace
 from reviewbot.core.rounds import Progress
 
 Verdict = Literal["pass", "blocked", "incomplete"]
@@ -165,6 +166,13 @@ class Report(Model):
     notes: list[str] = Field(default_factory=list)
     metadata: Metadata
     summary: Summary
+    # What the change does, in a few sentences. It is empty if no model described the change.
+    overview: str = ""
+    # The files that were edited again, or left the change, after the overview was written.
+    overview_predates: list[str] = Field(default_factory=list)
+    look_at: list[KeyPlace] = Field(default_factory=list)
+    # A larger change has all its files here, by purpose and in reading order.
+    file_groups: list[FileGroup] = Field(default_factory=list)
     themes: list[Theme] = Field(default_factory=list)
     findings: list[Finding]
     # It is null for a review that belongs to no branch. In a branch's first review, every finding is new.

@@ -64,6 +64,7 @@ async def examine(
     result.dropped = [*cleared, *raised.rules.silenced, *hidden, *converged.dropped, *debated.refuted]
     result.notes = setup.notes + comparison.notes + debated.notes
     result.warnings = validation_warnings(raised.findings) + comparison.warnings + setup.cache.warnings
+    schedule.overview.add_to(result)
     _account_for_work(result, setup, runner, raised)
     with branch_file.editing() if branch_file else nullcontext(before) as state:
         # The findings get their ids, and the branch's state records what the next round starts from.

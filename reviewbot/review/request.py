@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from reviewbot.core.findings import Finding
+from reviewbot.core.overview import WrittenOverview
 from reviewbot.core.rounds import ReviewedEdits
 
 if TYPE_CHECKING:
@@ -66,6 +67,8 @@ class ReviewRequest:
     found: Sequence[Finding] = ()
     # These paths were reviewed elsewhere, and the caller must report what was found in them.
     covered: Collection[str] = ()
+    # Overviews of this change that the cache may lack, such as the one on its pull request.
+    overviews: Sequence[WrittenOverview] = ()
     # What rounds on another machine have left: the edits that they reviewed, the fingerprints that have
     # blocked, and the unresolved findings that do not block.
     reviewed: ReviewedEdits = field(default_factory=dict)
