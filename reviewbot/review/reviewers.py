@@ -15,8 +15,8 @@ from reviewbot.review.overview.writer import OverviewWriter
 from reviewbot.review.prepare.lenses import DIRECT, INDIRECT, STATIC_PREFIX
 from reviewbot.review.prepare.plan import Assignment, AssignmentResult, PartResult, ReviewerWork, ReviewPlan
 from reviewbot.review.prepare.setup import Setup
-from reviewbot.review.prepare.shards import Part, paths_of
-from reviewbot.review.replies import BriefReply, DirectReply
+from reviewbot.review.prepare.shards import Part, conventions_of, paths_of
+from reviewbot.review.replies import BriefReply, ConventionsReply, DirectReply
 from reviewbot.review.result.verdict import drop
 from reviewbot.runner.runner import Runner, Task
 
@@ -69,7 +69,8 @@ async def run_assignment(
         )
         describes = work.lens == DIRECT
         prompt += overview.reviewer_request(paths_of(parts)) if describes else ""
-        reply_type = DirectReply if describes else BriefReply
+        direct_reply = ConventionsReply if conventions_of(parts) else DirectReply
+        reply_type = direct_reply if describes else BriefReply
         task = Task(name, work.lens.role, prompt, reply_type, work.backends, setup.workdir, premasked=True)
         outcome = await runner.run(task)
         if not (reply := outcome.reply):

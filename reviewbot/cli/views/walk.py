@@ -14,6 +14,7 @@ from rich.columns import Columns
 from rich.rule import Rule
 from rich.text import Text
 
+from reviewbot.backlog.evidence import suggestion
 from reviewbot.backlog.triage import Triage, WalkAnswer, pending
 from reviewbot.cli import console, current
 from reviewbot.config.load import Config
@@ -107,6 +108,8 @@ class Walker:
         self.triage.dismiss(finding, reason, team=team)
         remark = " It holds for the team once you commit the backlog and it is merged." if team else ""
         console.show(f"Dismissed {finding.id}.{remark}")
+        if advice := suggestion(self.repo, [finding]):
+            console.show(advice)
         return "dismissed"
 
     def _defer(self, finding: Finding) -> WalkAnswer:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from reviewbot.github.pr.mentions import Mention, Responder, Response
 from reviewbot.github.pr.questions import answer_question
+from reviewbot.github.pr.remember import remember
 
 # A handler returns the reply to one comment, or None to leave the comment for a later run.
 Handler = Callable[[Responder, Mention], Awaitable[Response | None]]
@@ -18,6 +19,7 @@ async def list_commands(responder: Responder, mention: Mention) -> Response:
 COMMANDS: dict[str, Handler | None] = {
     "ask": answer_question,
     "help": list_commands,
+    "remember": remember,
     "review": None,
     "reply": None,
     "dismiss": None,

@@ -93,7 +93,7 @@ class Responder:
 
     def unanswered(self) -> list[Mention]:
         answered = {marker.key for marker in self.given}
-        mentions = (*_commands(self.collected.history.discussion), *self._plain_questions())
+        mentions = (*commands_in(self.collected.history.discussion), *self._plain_questions())
         return [mention for mention in mentions if mention.key not in answered]
 
     def attends_to(self, mention: Mention) -> bool:
@@ -161,7 +161,7 @@ class Responder:
                 yield marker.model_copy(update={"exchange": None})
 
 
-def _commands(discussion: PullDiscussion) -> Iterator[Mention]:
+def commands_in(discussion: PullDiscussion) -> Iterator[Mention]:
     """Apps are not listened to: they may repeat anyone's text, and two of them could talk for ever."""
     threads = ((comment, thread) for thread in timeline.threads(discussion) for comment in thread)
     for comment, thread in (*((comment, []) for comment in discussion.comments), *threads):

@@ -11,7 +11,7 @@ from reviewbot.core.notebook import is_notebook
 from reviewbot.core.text import MASK, one_line, quoted, show_path
 from reviewbot.review.prepare.guidelines import merged
 from reviewbot.review.prepare.lenses import DIRECT, Lens
-from reviewbot.review.prepare.shards import Part
+from reviewbot.review.prepare.shards import Part, conventions_of
 from reviewbot.workspace import listing
 
 _LISTED_PATHS = 60
@@ -46,6 +46,7 @@ class Prompts:
             strict=self.config.settings.strict,
             guidelines=merged(guideline for part in parts for guideline in part.guidelines),
             checklists=list(dict.fromkeys(checklists)),
+            conventions=list(map(dict, conventions_of(parts))) if lens == DIRECT else [],
             history=history,
             new_lines=new_lines,
             has_long_lines=any(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reviewbot.analysis import context, focus
+from reviewbot.analysis.conventions.document import Convention, of_library
 from reviewbot.config.load import Config
 from reviewbot.config.trusted import BACKLOG
 from reviewbot.core.change import SourceFile
@@ -47,6 +48,8 @@ class Setup:
     cache: Cache
     static_review: StaticReview
     histories: Histories
+    # The conventions that cover a changed file.
+    conventions: list[Convention]
     new_code: NewCode
     notes: list[str]
     # The masked copy of the code in which agents run. It is None if no model takes part.
@@ -99,7 +102,9 @@ def set_up(
         triggers = _triggers(files, config, memo) if files else []
         guidelines = Guidelines(workspace.trusted.base, masker)
         contexts = {} if pool.rules_only else related.get(lambda: context.gather(files, head))
-        parts = [] if pool.rules_only else parts_of(files, contexts, config.library, guidelines)
+        learned = of_library(config.library, masker.mask)
+        conventions = [one for one in learned.conventions if any(one.covers(file.path) for file in files)]
+        parts = [] if pool.rules_only else parts_of(files, contexts, config.library, guidelines, conventions)
         prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
         plan = make_plan(parts, triggers, pool, prompts, cache, request, reviewed.fixed_files)
         notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *pool.unmet_wishes()]
@@ -117,7 +122,8 @@ def set_up(
             static_review=static_review,
             histories=histories,
             new_code=NewCode(workspace, locator, reviewed),
-            notes=notes + guidelines.notes,
+            conventions=conventions if pool.choices else [],
+            notes=notes + guidelines.notes + learned.problems,
             workdir=workdir,
         )
 
