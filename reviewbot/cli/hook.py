@@ -120,10 +120,10 @@ def status(form: str) -> None:
 def agent(agent: str | None) -> None:
     """What a coding agent's CLI calls when a turn starts and ends.
 
-    It reads the CLI's JSON on standard input, and answers in JSON. To set it up:
+    It reads the CLI's JSON on standard input, and answers in JSON. `hook install --agent` sets it up.
 
     \b
-      reviewbot hook install --agent claude
+      reviewbot hook agent --agent claude < event.json
     """
     if sys.stdin.isatty():
         raise click.UsageError(
