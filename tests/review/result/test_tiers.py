@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from reviewbot.review.result.ratings import HARMFUL
 from tests.support.engine import BROKEN_CART, CART, finding
 
 LONG_FORM = ("reproduction", "verification", "reasoning")
@@ -33,7 +34,8 @@ def steps(count):
 
 
 def rated(harm, attention, **more):
-    return {"harm": harm, "attention": attention, "explanation": EXPLANATION if harm >= 45 else None} | more
+    explanation = EXPLANATION if harm >= HARMFUL else None
+    return {"harm": harm, "attention": attention, "explanation": explanation} | more
 
 
 def tiers(result):
@@ -118,7 +120,7 @@ def test_no_rating_clears_a_critical_a_certain_rule_or_a_secret(project, engine)
     ("first", "later", "tier"),
     [
         ({}, rated(5, 5), "blocking"),
-        (rated(46, 40), rated(5, 5), "blocking"),
+        (rated(HARMFUL, 40), rated(5, 5), "blocking"),
         (rated(40, 55), rated(70, 20), "notable"),
     ],
 )
@@ -175,7 +177,7 @@ def test_a_large_change_keeps_every_blocker_in_one_ranking(project, engine):
     )
     findings = project.review().json["findings"]
     assert [found["harm"] for found in findings] == sorted(harms, reverse=True)
-    assert sum(found["blocking"] for found in findings) == sum(harm >= 45 for harm in harms)
+    assert sum(found["blocking"] for found in findings) == sum(harm >= HARMFUL for harm in harms)
 
 
 @pytest.fixture
@@ -196,6 +198,15 @@ def twice(project, engine):
 
 def places(found):
     return sorted(place["file"] for place in (found, *found["other_places"]))
+
+
+def test_a_reviewer_can_name_further_places_of_a_slip(project, engine):
+    project.change({"cart.py": CART}, {"cart.py": BROKEN_CART, "tax.py": TAX})
+    slip = brief(also_at=["tax.py:2", "no line"])
+    reply = {"verdicts": [rated(70, 80, id="DR-001")], "duplicates": [["DR-001", "DR-002"]]}
+    engine.says(findings={"direct": [slip]}, replies={"comparator": [{"json": reply}]})
+    [found] = project.review().json["findings"]
+    assert (places(found), found["tier"]) == (["cart.py", "tax.py"], "blocking")
 
 
 def test_one_mistake_blocks_once_until_every_place_is_fixed(project, engine, twice):
