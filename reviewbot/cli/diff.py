@@ -26,6 +26,8 @@ def diff(
     uncommitted: bool,
     whole: bool,
     base: str | None,
+    intent: str | None,
+    focus: str | None,
     form: str,
     debate: bool,
     panes: bool,
@@ -60,7 +62,13 @@ def diff(
     mode: Mode | None = "staged" if staged else "uncommitted" if uncommitted else "all" if whole else None
     target = select(project.repo, words, mode, Path.cwd(), base)
     workspace = project.workspace(target, trust_settings=trust_settings)
-    request = ReviewRequest(use_cache=not no_cache, debate=options.debate_step(debate))
+    request = ReviewRequest(
+        use_cache=not no_cache,
+        intent=intent or "",
+        requirements=intent or "",
+        focus=focus or "",
+        debate=options.debate_step(debate),
+    )
     request = dismissals.with_dismissals(workspace, request)
     if dry_run:
         from reviewbot.review.public.run import preview

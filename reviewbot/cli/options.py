@@ -10,6 +10,7 @@ import click
 
 from reviewbot.cli import completion
 from reviewbot.core.errors import ReviewbotError
+from reviewbot.core.text import MAX_STATEMENT, decode
 
 if TYPE_CHECKING:
     from reviewbot.review.request import Debate
@@ -20,6 +21,7 @@ REPORT_FORMATS = ("text", "json", "markdown", "sarif", "github", "lines")
 SEVERITIES = ("critical", "major", "minor", "nit")
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _GIVEN = "reviewbot.given"
+_MAX_FOCUS = 2_000
 
 
 class WordList(click.ParamType[list[str]]):
@@ -38,6 +40,30 @@ class WordList(click.ParamType[list[str]]):
         if self._known and (unknown := [word for word in words if word not in self._known]):
             self.fail(f"{unknown[0]!r} is not one of {', '.join(self._known)}", param, ctx)
         return words
+
+
+class TextOrFile(click.ParamType[str]):
+    """A text, or after `@` the name of a file that holds it."""
+
+    name = "text"
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        text = str(value)
+        if text.startswith("@"):
+            try:
+                with Path(text[1:]).expanduser().open("rb") as file:
+                    # No encoding takes more than four bytes for a character or for its byte order mark.
+                    text = decode(file.read(4 * (self._limit + 2)))
+            except OSError as error:
+                self.fail(f"cannot read {text[1:]}: {error.strerror}; after @, name a text file", param, ctx)
+        if not text.strip() or "\0" in text:
+            self.fail("it holds no text; give some, or leave the flag out", param, ctx)
+        if len(text) > self._limit:
+            self.fail(f"it is over the limit of {self._limit:,} characters; shorten it", param, ctx)
+        return text.strip()
 
 
 def together(*flags: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -109,8 +135,17 @@ def all_findings(name: str) -> Callable[[F], F]:
 report = together(output_format(), all_findings("--all-findings"), verbose)
 # The flags of the commands that pay for cached model calls.
 model_calls = together(timeout, no_cache, dry_run)
+_intent = click.option(
+    "--intent",
+    type=TextOrFile(MAX_STATEMENT),
+    metavar="TEXT|@FILE",
+    help="What the change is meant to do. It is checked against each requirement.",
+)
+_focus = click.option(
+    "--focus", type=TextOrFile(_MAX_FOCUS), metavar="TEXT", help="Where to look hardest, in this run."
+)
 # The flags of the commands that review a change.
-review = together(engine, report, strict, debate, panes, model_calls, trust_settings)
+review = together(_intent, _focus, engine, report, strict, debate, panes, model_calls, trust_settings)
 check = together(
     _setting(
         "--check",

@@ -32,6 +32,8 @@ def pr(
     post: bool | None,
     approve: bool,
     answer_only: bool,
+    intent: str | None,
+    focus: str | None,
     form: str,
     debate: bool,
     panes: bool,
@@ -92,6 +94,8 @@ def pr(
         flags,
         options.debate_step(debate),
         all_findings=options.wants_all_findings(),
+        intent=intent or "",
+        focus=focus or "",
     )
     if answer_only:
         posted, warnings = reply_to_comments(api, clone, os.environ, chosen, scanner)

@@ -11,6 +11,7 @@ from reviewbot.core.errors import ExitCode
 from reviewbot.core.findings import Finding, Lenient, Severity
 from reviewbot.core.model import Model
 from reviewbot.core.overview import FileGroup, KeyPlace
+from reviewbot.core.requirements import Requirement
 from reviewbot.core.rounds import Progress
 
 Verdict = Literal["pass", "blocked", "incomplete"]
@@ -177,6 +178,8 @@ class Report(Model):
     look_at: list[KeyPlace] = Field(default_factory=list)
     # A larger change has all its files here, by purpose and in reading order.
     file_groups: list[FileGroup] = Field(default_factory=list)
+    # What the stated intent asks of the change, and whether the change does it.
+    requirements: list[Requirement] = Field(default_factory=list)
     themes: list[Theme] = Field(default_factory=list)
     findings: list[Finding]
     # It is null for a review that belongs to no branch. In a branch's first review, every finding is new.

@@ -24,7 +24,7 @@ CLI_ENGINES = ("claude", "codex", "gemini")
 # What `roles` may name. `deep` stands for every deep reviewer.
 ROLES = [
     *("direct", "indirect", "deep", *(f"{category}_deep" for category in CATEGORIES), "comparator"),
-    *("fix_check", "reply_check", "exposure", "answerer"),
+    *("fix_check", "reply_check", "exposure", "answerer", "requirements"),
     *("learner", "conventions"),
     *("opinion", "rebuttal", "chair"),
     *("fixer", "planner", "worker", "critic"),

@@ -8,6 +8,8 @@ from reviewbot.core.encoding import to_text
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Longer lines are cut in snippets, and in prompts unless they are changed lines of code.
 MAX_LINE = 2_000
+# The text that states a change's requirements may have this many characters.
+MAX_STATEMENT = 30_000
 # A secret is replaced by this word and a tag that tells one hidden value from another.
 MASK = "REDACTED_SECRET"
 PLACEHOLDER = re.compile(rf"{MASK}_[0-9a-f]{{8}}")

@@ -47,6 +47,16 @@ def _recent(repo: Repo, tip: str, depth: int) -> list[str]:
     return _run(repo, "rev-list", *flags, tip, "--").decode().split()
 
 
+def messages_between(
+    repo: Repo, excluded: Iterable[str], tip: str, paths: Collection[str], count: int
+) -> list[str]:
+    """The messages of the latest commits to these paths that no `excluded` commit has, newest first."""
+    flags = ("-z", "--format=%B", "--encoding=UTF-8", "--no-show-signature", "--no-follow", "--no-merges")
+    revisions = (f"-{count}", "--ignore-missing", tip, *(f"^{commit}" for commit in excluded))
+    output = _run(repo, "log", *flags, *revisions, "--", *paths)
+    return [message for message in output.decode(errors="replace").split("\0") if message.strip()]
+
+
 def last_writers(repo: Repo, tip: str, path: str, spans: Iterable[range], since: int) -> dict[int, str]:
     """The commit that last changed each line, other than its white space, looking back to a timestamp."""
     flags = ("--incremental", "-w", "--no-textconv", "--ignore-revs-file=", f"--max-age={max(since - 1, 0)}")

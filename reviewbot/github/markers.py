@@ -17,6 +17,8 @@ from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.exchange import Exchange
 from reviewbot.core.findings import Dismissal, Finding, Severity
 from reviewbot.core.model import Model
+from reviewbot.core.overview import WrittenOverview
+from reviewbot.core.requirements import RequirementCheck
 
 VERSION = 1
 MAX_REASON = 1_500
@@ -32,6 +34,7 @@ _PROSE_LIMITS = {"title": 200, "category": 40, "symbol": 200, "problem": 800}
 _PROSE_LIMITS |= dict.fromkeys(("reproduction", "recommendation", "verification"), 500)
 _MAX_QUOTE = 1_500
 _MAX_PLACES = 20
+_MAX_OPTIONAL_BYTES = 4_000
 
 
 class Marker(Model):
@@ -41,6 +44,7 @@ class Marker(Model):
 
 
 K = TypeVar("K", bound=Marker)
+M = TypeVar("M", bound=Model)
 
 
 class Note(Marker):
@@ -141,6 +145,9 @@ class SummaryState(Page):
     checked: str = ""
     coverage: Coverage | None = None
     last_round: LastRound | None = None
+    # With these, another machine need not ask for the overview or check the requirements again.
+    overview: WrittenOverview | None = None
+    requirements: RequirementCheck | None = None
     # Both fields hold fingerprints. The user removed the `dropped` findings from a preview, at that severity.
     blocking: list[str] = Field(default_factory=list)
     dropped: dict[str, Severity] = Field(default_factory=dict)
@@ -183,6 +190,12 @@ def marked(text: str, marker: Marker) -> str:
 def line(marker: Marker) -> str:
     data = zlib.compress(marker.model_dump_json(exclude_defaults=True).encode(), 9)
     return f"<!-- reviewbot:v{VERSION}:{marker.kind} {base64.b64encode(data).decode()} -->"
+
+
+def if_small(value: M | None) -> M | None:
+    """Returns a value that only saves calls, unless it would take the room of what a marker must hold."""
+    is_small = value and len(zlib.compress(value.model_dump_json().encode())) <= _MAX_OPTIONAL_BYTES
+    return value if is_small else None
 
 
 def with_signature(body: str, signature: str) -> str:

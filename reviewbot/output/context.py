@@ -8,7 +8,7 @@ from typing import Any
 from reviewbot import __version__
 from reviewbot.core.findings import Finding
 from reviewbot.core.report import Report
-from reviewbot.output import listing, wording
+from reviewbot.output import listing, overview, wording
 from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.storage.library import Library
 
@@ -31,12 +31,15 @@ def template_values(report: Report, library: Library) -> dict[str, Any]:
         values["time"] = wording.duration(task.seconds)
         values["tokens"] = wording.tokens(task.tokens_in, task.tokens_out, t)
         values["setbacks"] = wording.setbacks(task, t)
+    for values in data["files"]:
+        values["why"] = overview.why_not_reviewed(values["reason"], t)
     by_id = {values["id"]: values for values in data["findings"]}
     return {
         "t": t,
         "report": data,
         "version": __version__,
         "headlines": wording.headlines(report, t),
+        "overview": overview.template_values(report, t),
         "progress": wording.progress(report, t),
         "seen": wording.seen_ids(report),
         "top": [by_id[finding.id] for finding in wording.top_findings(report)],

@@ -14,8 +14,10 @@ from reviewbot.core.text import one_line, plural, show_path
 from reviewbot.output import fitting, layout, wording
 from reviewbot.output.finding import Detail, FindingView, single_line
 from reviewbot.output.layout import BLANK, Row, Screen, View, console, indent, sentence
+from reviewbot.output.overview import why_not_reviewed
 from reviewbot.output.phrases import Phrases, phrases_for
 from reviewbot.output.plain import padded
+from reviewbot.output.terminal_overview import overview_rows, requirement_rows
 from reviewbot.storage.library import Library
 
 __all__ = ["console", "finding_view", "print_preview", "print_report"]
@@ -108,7 +110,11 @@ class _ReportView(View):
             self._run(),
         ]
         return _spaced(
-            [_title(report.metadata.scope, report.files, t)],
+            [
+                _title(report.metadata.scope, report.files, t),
+                *overview_rows(report, t, screen, verbose=self.verbose),
+            ],
+            requirement_rows(report, t, screen, verbose=self.verbose),
             findings,
             self._rounds(screen),
             *(statistics if self.verbose else []),
@@ -307,7 +313,8 @@ def _files(files: list[FileReport], t: Phrases, limit: int = _MAX_SKIPPED) -> li
         by_reason.setdefault(file.reason, []).append(file)
     ordered = [file for group in sorted(by_reason.values(), key=len) for file in group]
     rows = [
-        Row(_path(file, one_line(file.reason or "")), indent(2), wrap="never") for file in ordered[:limit]
+        Row(_path(file, one_line(why_not_reviewed(file.reason, t))), indent(2), wrap="never")
+        for file in ordered[:limit]
     ]
     return _bounded(rows, limit, t, len(files))
 

@@ -5,6 +5,7 @@ from contextlib import closing, nullcontext
 from reviewbot.core.findings import Finding
 from reviewbot.core.model import digest
 from reviewbot.core.report import Report
+from reviewbot.core.requirements import REQUIREMENTS
 from reviewbot.core.settings import RULES
 from reviewbot.review.conventions import apply_conventions
 from reviewbot.review.judge.comparator import ROLE
@@ -14,6 +15,7 @@ from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.match.moves import Moves
 from reviewbot.review.prepare.setup import Setup, set_up
 from reviewbot.review.request import ReviewRequest
+from reviewbot.review.requirements import outcome as requirements
 from reviewbot.review.result import coverage, verdict
 from reviewbot.review.result.finish import finish
 from reviewbot.review.result.report import ReviewResult, build_report
@@ -47,16 +49,17 @@ async def examine(
         for focus in setup.deep_focus:
             runner.events.emit("deep_focus_detected", **focus.model_dump())
         blockers, known = _earlier_findings(setup, before)
-        this_round = Round(setup, before, known)
         with closing(Schedule(setup, runner, known)) as schedule:
             raised = await schedule.raise_findings()
+            this_round = Round(setup, before, known, requirements.titles_now_met(raised.requirements))
             grouped = group(raised.findings)
             comparison = await schedule.compare(grouped, _carried(blockers, grouped, this_round))
         # An earlier blocker stays open unless its code is gone or the comparator closes it.
         standing, closed = blockers.settle(comparison.findings)
         kept = this_round.kept([*standing, *comparison.rejected])
+        rerate = not request.use_cache or bool(request.focus)
         shown, hidden = finish(
-            [*standing, *kept], known, settings, setup.locator.existed_at_base, rerate=not request.use_cache
+            [*standing, *kept], known, settings, setup.locator.existed_at_base, rerate=rerate
         )
         shown, unapplied = await apply_conventions(shown, raised.findings, setup, runner)
         converged = await converge(shown, setup, runner, this_round.exempt, {one.fingerprint for one in kept})
@@ -75,6 +78,10 @@ async def examine(
             this_round.close(state, result, cleared, raised.gaps)
         if branch_file and setup.workdir and not result.incomplete and not converged.undecided:
             state.reviewed = setup.new_code.reviewed.record(state.reviewed)
+    result.requirements = requirements.listed(
+        raised.requirements, setup, result.findings, comparison.rejected
+    )
+    result.requirement_check = raised.requirements
     in_file = setup.file_lines.in_file
     findings = [in_file(finding).deferred_in(request.deferred) for finding in result.findings]
     result.findings, result.themes = verdict.connect(findings, comparison.themes)
@@ -98,7 +105,7 @@ def _carried(blockers: OpenBlockers, findings: list[Finding], this_round: Round)
     return blockers.carry(
         findings,
         setup.changed.skipped,
-        this_round.fixed_by_agent,
+        this_round.confirmed_fixed,
         this_round.to_check,
         whole=not setup.request.covered,
     )
@@ -118,4 +125,5 @@ def _account_for_work(result: ReviewResult, setup: Setup, runner: Runner, raised
     result.notes += [] if setup.request.found else coverage.notes(changed, plan, result.tasks)
     result.positive_notes = plan.positive_notes[:_MAX_POSITIVE_NOTES]
     result.cached_files = plan.cached_files
-    result.count_by_reviewer([RULES, *(work.lens.role for work in plan.work)], raised.findings)
+    roles = [RULES, *(work.lens.role for work in plan.work), *([REQUIREMENTS] if raised.requirements else [])]
+    result.count_by_reviewer(roles, raised.findings)

@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import Iterable, Sequence
 
 from reviewbot.core.report import FileReport, Focus, PlannedEngine, PlannedTask, Preview, estimate_tokens
+from reviewbot.core.requirements import REQUIREMENTS
 from reviewbot.git.target import Target
 from reviewbot.review.judge import comparator
 from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.prepare.shards import paths_of
 from reviewbot.review.request import ReviewRequest
+from reviewbot.review.requirements.checker import RequirementsChecker
 from reviewbot.review.result import coverage
 from reviewbot.review.session import branch_file_of
 from reviewbot.runner.pool import Backend, EnginePool
@@ -24,6 +26,9 @@ async def preview(workspace: Workspace, pool: EnginePool, request: ReviewRequest
         work, paths = assignment.work, paths_of(assignment.parts)
         prompt = setup.prompts.reviewer(work.lens, assignment.parts)
         tasks.append(planned_task(assignment.id, work.lens.role, work.backends[0], paths, prompt))
+    if (checker := RequirementsChecker.if_needed(setup, pool)) and checker.needs_call:
+        paths = paths_of(plan.parts)
+        tasks.append(planned_task(REQUIREMENTS, REQUIREMENTS, checker.backends[0], paths, checker.prompt()))
     if tasks:
         judge = comparator.backends(pool)[0].engine.name
         notes.append(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from reviewbot.core.findings import Finding
 from reviewbot.core.overview import WrittenOverview
+from reviewbot.core.requirements import RequirementCheck
 from reviewbot.core.rounds import ReviewedEdits
 
 if TYPE_CHECKING:
@@ -78,8 +79,13 @@ class ReviewRequest:
     afresh: bool = False
     # The ids of the backlog's open items, by fingerprint.
     deferred: Mapping[str, str] = field(default_factory=dict)
-    # The author's description of the change.
+    # The author's description of the change, which reviewers are given.
     intent: str = ""
+    # The text that states what the change must do, and a check of it that the cache may lack.
+    requirements: str = ""
+    earlier_check: RequirementCheck | None = None
+    # What the user wants reviewers to look at hardest.
+    focus: str = ""
     notes: Sequence[str] = ()
     # Verify finished files while others are being reviewed. The comparator's prompts then depend on timing.
     verify_early: bool = True

@@ -64,8 +64,9 @@ async def run_assignment(
             unseen = [path for path in paths_of(parts) if not setup.new_code.has_seen_past(path)]
             history = await asyncio.to_thread(setup.histories.of, unseen)
         new_lines = setup.new_code.describe(paths_of(parts))
+        messages = setup.commit_messages(tuple(paths_of(parts)), setup.previous_head if new_lines else None)
         prompt = setup.prompts.reviewer(
-            work.lens, parts, chain.from_iterable(dismissed.values()), history, new_lines
+            work.lens, parts, chain.from_iterable(dismissed.values()), history, new_lines, messages
         )
         describes = work.lens == DIRECT
         prompt += overview.reviewer_request(paths_of(parts)) if describes else ""
@@ -83,7 +84,7 @@ async def run_assignment(
         if describes:
             overview.read_reviewer(paths_of(read), reply)
         # Each reply is stored at once, so that an interrupted run loses nothing.
-        setup.cache.put({work.keys[part]: result for part, result in answered.items()})
+        setup.cache.put({key: result for part, result in answered.items() for key in work.keys_of(part)})
         results |= answered
         if not read:
             strays += findings.items()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from reviewbot.analysis import static
 from reviewbot.core.findings import Finding
+from reviewbot.core.requirements import RequirementCheck
 from reviewbot.review.judge.comparison import Comparison
 from reviewbot.review.judge.rating import RatingComparator, rating_template
 from reviewbot.review.match.grouping import group
@@ -13,6 +14,8 @@ from reviewbot.review.match.identity import KnownFindings
 from reviewbot.review.overview.writer import OverviewWriter
 from reviewbot.review.prepare.plan import AssignmentResult, ReviewPlan
 from reviewbot.review.prepare.setup import Setup
+from reviewbot.review.requirements import outcome
+from reviewbot.review.requirements.checker import RequirementsChecker
 from reviewbot.review.result import coverage
 from reviewbot.review.reviewers import RuleResult, apply_rules, raised_by_models, run_assignment
 from reviewbot.runner.runner import Runner
@@ -31,6 +34,7 @@ class Raised:
     rules: RuleResult
     # Why a file that should have been reviewed was not, by path.
     gaps: dict[str, str]
+    requirements: RequirementCheck | None
 
 
 class Schedule:
@@ -39,10 +43,11 @@ class Schedule:
     def __init__(self, setup: Setup, runner: Runner, known: KnownFindings) -> None:
         self._setup, self._runner, self._known = setup, runner, known
         self._reviewers: list[asyncio.Task[AssignmentResult]] = []
+        self._requirements: asyncio.Task[RequirementCheck | None] | None = None
         self.overview = OverviewWriter(setup)
         self._comparator = None
         if setup.workdir:
-            template = rating_template(setup.workspace.config, setup.prompts.changed)
+            template = rating_template(setup.workspace.config, setup.prompts.changed, setup.prompts.focus)
             self._comparator = RatingComparator(
                 *(runner, template, setup.locator, setup.cache, known, setup.workdir, setup.change_digest()),
                 parts=setup.plan.parts,
@@ -52,23 +57,26 @@ class Schedule:
     def close(self) -> None:
         if self._comparator:
             self._comparator.cancel()
-        for reviewer in self._reviewers:
-            reviewer.cancel()
+        for call in filter(None, (*self._reviewers, self._requirements)):
+            call.cancel()
 
     async def raise_findings(self) -> Raised:
-        """Runs the static rules and every assignment of the plan."""
+        """Runs the static rules, every assignment of the plan, and the check of the requirements."""
         setup, plan, library = self._setup, self._setup.plan, self._setup.workspace.config.library
         if setup.workdir and any(name.endswith((".yml", ".yaml")) for name in library.project):
             static.list_rules(library)  # A mistake in the project's rules shows before any call is paid for.
         for assignment in plan.assignments:
             work = run_assignment(assignment, setup, self._runner, self._known, self.overview)
             self._reviewers.append(asyncio.create_task(work))
+        if checker := RequirementsChecker.if_needed(setup, self._runner.pool):
+            self._requirements = asyncio.create_task(checker.check(self._runner))
         if self._reviewers:
             await asyncio.wait(self._reviewers, timeout=_HEAD_START, return_when=asyncio.FIRST_COMPLETED)
         rules = await apply_rules(setup)
         plan = await self._await_reviewers(rules.findings)
-        findings = [*rules.findings, *raised_by_models(plan, setup.locator)]
-        return Raised(findings, plan, rules, coverage.gaps(setup.changed, plan, self._runner.pool))
+        check = await self._requirements if self._requirements else None
+        findings = [*rules.findings, *raised_by_models(plan, setup.locator), *outcome.missed(check, setup)]
+        return Raised(findings, plan, rules, coverage.gaps(setup.changed, plan, self._runner.pool), check)
 
     async def compare(self, findings: list[Finding], carried: Sequence[Finding]) -> Comparison:
         """Has the comparator judge what it has not judged yet. Without a model, nothing is judged."""

@@ -57,6 +57,8 @@ async def assess(collected: Collected, result: ReviewResult, runner: Runner) -> 
         checked=with_models and not incomplete and not judge.unproved,
         override=override,
         last_round=last_round,
+        overview=result.written_overview,
+        requirements=result.requirement_check,
     )
 
 

@@ -8,10 +8,12 @@ from typing import Any
 from reviewbot.backlog import dismissals
 from reviewbot.core.errors import ReviewbotError
 from reviewbot.core.findings import Finding
+from reviewbot.core.text import MAX_STATEMENT
 from reviewbot.git.repo import Repo
 from reviewbot.github.api import pulls
 from reviewbot.github.api.client import start
 from reviewbot.github.api.pulls import Pull, PullApi, PullDiscussion
+from reviewbot.github.markers import SummaryState
 from reviewbot.github.pr import intent, timeline
 from reviewbot.github.pr.cases import BlockerCase
 from reviewbot.github.pr.checkout import check_out
@@ -42,6 +44,8 @@ class PullOptions:
     debate: Debate | None = None
     # Whether the folded findings are posted too, and not only counted.
     all_findings: bool = False
+    intent: str = ""
+    focus: str = ""
 
 
 @dataclass
@@ -145,14 +149,24 @@ def collect(
     team += [note.known for note in past.published if waivers.may(note.by)]
     collisions = FingerprintCollisions(past.cases, Cache(workspace.repo.state))
     own, team = list(map(collisions.apart, own)), list(map(collisions.apart, team))
+    issues, state = issues_query.result(), past.state if past.intact else SummaryState()
+    statement = intent.requirements(options.intent, pull, issues, masker.mask)
+    if len(statement) > MAX_STATEMENT:
+        notes.append(
+            f"Requirements were taken only from the first {MAX_STATEMENT:,} characters of the intent."
+        )
     request = ReviewRequest(
         use_cache=options.use_cache,
-        intent=intent.stated(pull, issues_query.result(), masker.mask),
+        intent=intent.stated(options.intent, pull, issues, masker.mask),
+        requirements=statement,
+        earlier_check=state.requirements,
+        focus=options.focus,
+        overviews=[state.overview] if state.overview and options.use_cache else [],
         known=[*past.known, *own, *team],
-        covered=coverage.covered_paths if options.use_cache else (),
+        covered=coverage.covered_paths if options.use_cache and not options.focus else (),
         reviewed=coverage.reviewed_edits(),
         blocked=[name for case in past.cases.values() for name in case.note.finding.fingerprints],
-        unresolved=[one for one in past.state.lesser if past.intact and one.tier == "notable"],
+        unresolved=[one for one in state.lesser if one.tier == "notable"],
         # A blocker whose thread was deleted must be able to return, whatever this clone has passed.
         afresh=bool(past.state.head) and not past.intact,
         deferred=dismissals.deferred(workspace),

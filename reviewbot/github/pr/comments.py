@@ -14,7 +14,7 @@ from reviewbot.github.markers import Marker, Note, Page, SummaryState
 from reviewbot.github.pr.draft import ReviewDraft
 from reviewbot.github.pr.timeline import KEY_LENGTH
 from reviewbot.masking.masker import Masker
-from reviewbot.output import escape, listing, wording
+from reviewbot.output import escape, listing, overview, wording
 from reviewbot.output.phrases import phrases_for
 
 # GitHub takes 65,536 characters. Bytes are counted here, which errs on the safe side.
@@ -24,6 +24,8 @@ MAX_MARKER = 30_000
 _MAX_FIELD_CHARACTERS = 3_000
 _MAX_DIFF_LINES = 80
 _MAX_PLACES = 20
+_MAX_GROUPS = 6
+_MAX_REQUIREMENT_BYTES = 12_000
 _MAX_REASONS = 5
 _MAX_REASON_CHARACTERS = 500
 
@@ -100,6 +102,7 @@ class CommentWriter:
         values = {
             "status": self.status(report),
             "head": report.metadata.head,
+            "overview": _within_bounds(overview.template_values(report, self.t)),
             "progress": wording.progress(report, self.t) if draft.last_round else "",
             "seen": {name[:KEY_LENGTH] for name in (draft.last_round.unresolved if draft.last_round else ())},
             "backlog": {
@@ -126,6 +129,7 @@ class CommentWriter:
             ),
             "closed": sorted(closed, key=itemgetter("place", "key")),
             "locks": [file.path[-150:] for file in report.files if (file.reason or "").startswith(LOCK_FILE)],
+            "not_reviewed": self._not_reviewed(report),
             "alters_settings": any(path == SETTINGS or path.startswith(LIBRARY) for path in paths),
             "rules_only": not report.metadata.tasks
             and not report.incomplete
@@ -137,6 +141,15 @@ class CommentWriter:
         bodies = (self._marked("summary", first, detailed=full, most=most, **values) for full, most in sizes)
         note = self.t("reviewbot keeps part of its state in this comment. Please leave it in place.")
         return [next(filter(fits, bodies)), *(markers.marked(note, page) for page in more)]
+
+    def _not_reviewed(self, report: Report) -> dict[str, list[str]]:
+        """The files that were not reviewed, by the reason in words. Lock files have a line of their own."""
+        paths: dict[str, list[str]] = {}
+        for file in report.files:
+            if not file.reviewed and not (file.reason or "").startswith(LOCK_FILE):
+                why = overview.why_not_reviewed(file.reason, self.t)[:_MAX_REASON_CHARACTERS]
+                paths.setdefault(why, []).append(file.path[-150:])
+        return dict(list(paths.items())[: 2 * _MAX_REASONS])
 
     def _marked(self, template: str, marker: Marker, **values: object) -> str:
         return markers.marked(self.text(template, **values), marker)
@@ -185,6 +198,18 @@ class CommentWriter:
     def _masked(self, text: str | None, limit: int = _MAX_FIELD_CHARACTERS, path: str = "") -> str:
         text = self._masker.mask(text, path) if text else ""
         return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def _within_bounds(opening: dict[str, Any]) -> dict[str, Any]:
+    """Shortens the overview's lists until they leave room for the findings. Missed requirements go last."""
+    opening["groups"] = [
+        group | {"files": [path[-150:] for path in group["files"]]}
+        for group in opening["groups"][:_MAX_GROUPS]
+    ]
+    listed = opening["requirements"]
+    while len(str(listed).encode()) > _MAX_REQUIREMENT_BYTES:
+        listed.remove(max(reversed(listed), key=lambda one: one["status"] == "met"))
+    return opening
 
 
 def _suggestion_block(lines: list[str]) -> str | None:

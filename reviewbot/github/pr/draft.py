@@ -4,7 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.overview import WrittenOverview
 from reviewbot.core.report import Report
+from reviewbot.core.requirements import RequirementCheck
 from reviewbot.github.markers import Coverage, LastRound
 from reviewbot.github.pr.cases import BlockerCase, Remark
 from reviewbot.review.public.findings import drop, revised
@@ -23,6 +25,8 @@ class ReviewDraft:
     override: Remark | None
     # This is None in the pull request's first round.
     last_round: LastRound | None = None
+    overview: WrittenOverview | None = None
+    requirements: RequirementCheck | None = None
     dropped: Mapping[str, Severity] = field(default_factory=dict)
     # The replies to commands and questions, as a preview shows them.
     responses: Sequence[str] = ()

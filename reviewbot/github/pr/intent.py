@@ -29,11 +29,23 @@ _COMMON_WORDS = {
 }
 
 
-def stated(pull: Pull, issues: Sequence[str], mask: Callable[[str], str]) -> str:
-    """Joins the title, description and issues. Each is masked first, as a cut could split a secret."""
-    description = _cut(mask(_TEMPLATE_HINTS.sub("", pull.body).strip()), _MAX_DESCRIPTION_CHARACTERS)
+def stated(given: str, pull: Pull, issues: Sequence[str], mask: Callable[[str], str]) -> str:
+    """Joins `--intent`, the title, the description and the issues, shortened for reviewers.
+
+    Each is masked first, as a cut could split a secret.
+    """
+    description = _cut(mask(f"{given}\n\n{_description(pull)}".strip()), _MAX_DESCRIPTION_CHARACTERS)
     linked = (_cut(mask(issue), _MAX_ISSUE_CHARACTERS // len(issues)) for issue in issues)
     return "\n\n".join(filter(None, [f"Title: {pull.title}", description, *linked]))
+
+
+def requirements(given: str, pull: Pull, issues: Sequence[str], mask: Callable[[str], str]) -> str:
+    """Joins the same texts in full. A title alone says no more than a commit message, so it is left out."""
+    return "\n\n".join(map(mask, filter(None, [given, _description(pull), *issues])))
+
+
+def _description(pull: Pull) -> str:
+    return _TEMPLATE_HINTS.sub("", pull.body).strip()
 
 
 def _cut(text: str, limit: int) -> str:

@@ -289,6 +289,8 @@ class Publisher:
             checked=self._head if draft.checked or before.checked == self._head else "",
             coverage=draft.coverage or (before.coverage if history.intact else None),
             last_round=draft.last_round,
+            overview=markers.if_small(draft.overview or (before.overview if history.intact else None)),
+            requirements=markers.if_small(draft.requirements or self.found.request.earlier_check),
             blocking=sorted(case.fingerprint for case, _ in draft.open),
             dropped={name: dropped[name] for name in sorted(dropped) if name not in shown},
         )

@@ -36,6 +36,7 @@ from reviewbot.runner.runner import Task
 ROLE = "comparator"
 _OTHERS_SHOWN = 60
 _BLANK = {"settled": (), "listings": (), "guidelines": (), "rates": False, "explains_only": False}
+_BLANK |= {"focus": ""}
 # An unfinished reviewer may still need its call, a retry, a second look and a batch for its findings.
 _CALLS_PER_REVIEWER = 4
 _IMPLAUSIBLE = "The comparator's ratings were alike, reversed or on another scale, so they were not used."
@@ -64,7 +65,7 @@ def edition_of(template: JudgeTemplate) -> str:
     """Returns a digest that changes whenever the comparator's instructions do."""
     # A blank prompt shows the included templates but not the conditional parts, so the source counts too.
     source = template.config.library.text(f"templates/prompts/{ROLE}.md.j2")
-    return digest(__version__, source, template.render(changed=""))
+    return digest(__version__, source, template.render(changed="", focus=""))
 
 
 @dataclass

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from reviewbot.config.load import Config
 from reviewbot.core.findings import Finding, Severity
+from reviewbot.core.text import one_line
 from reviewbot.review.judge.batch import BatchItem, CheckedRuling, JudgeTemplate, Reply, in_batches
 from reviewbot.review.judge.cases import case
 from reviewbot.review.judge.comparator import ROLE, Comparator, comparator_template
@@ -26,12 +27,13 @@ _BATCH_SIZE = 50
 _ENOUGH_TO_DOUBT = 3
 
 
-def rating_template(config: Config, changed: Sequence[str]) -> JudgeTemplate:
+def rating_template(config: Config, changed: Sequence[str], focus: str) -> JudgeTemplate:
     settings = config.settings
     return comparator_template(
         config,
         changed,
         rates=True,
+        focus=one_line(focus),
         harmful=HARMFUL,
         notable=NOTABLE,
         all_may_block=settings.strict or not settings.block_on.at_least(Severity.MAJOR),

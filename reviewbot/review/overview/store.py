@@ -22,7 +22,7 @@ class OverviewStore:
         self, changed: Mapping[str, SourceFile], cache: Cache, language: str, given: Iterable[WrittenOverview]
     ) -> None:
         """`given` holds overviews that were stored elsewhere, such as on a pull request."""
-        self.edits = {path: _edits_digest(file) for path, file in changed.items()}
+        self.edits = {path: edits_digest(file) for path, file in changed.items()}
         self._cache = cache
         self._keys = {path: digest("overview", language, path, edits) for path, edits in self.edits.items()}
         references = cache.get(self._keys.values(), _Reference).values()
@@ -57,7 +57,7 @@ class OverviewStore:
         return {path for path, edits in overview.edits.items() if self.edits.get(path) == edits}
 
 
-def _edits_digest(file: SourceFile) -> str:
+def edits_digest(file: SourceFile) -> str:
     """A digest of the removed and added lines, which a rebase that only moves them does not alter."""
     sides = ((file.old_lines, file.change.removed), (file.new_lines, file.change.added))
     texts = ("".join(text for n, text in enumerate(lines, 1) if n in edited) for lines, edited in sides)

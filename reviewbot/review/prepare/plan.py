@@ -50,6 +50,12 @@ class ReviewerWork:
     results: dict[Part, PartResult]
     # These findings, each with its position, come from replies that finished no part. They are not cached.
     strays: list[tuple[int, Finding]] = field(default_factory=list)
+    # A review with a focus is a full one too. These are the keys without the focus that have no result yet.
+    unfocused_keys: dict[Part, str] = field(default_factory=dict)
+
+    def keys_of(self, part: Part) -> list[str]:
+        """The keys under which a new result for the part is stored."""
+        return [keys[part] for keys in (self.keys, self.unfocused_keys) if part in keys]
 
     @property
     def missing(self) -> list[Part]:
@@ -147,7 +153,7 @@ def make_plan(
 
     The `fixed_files` were reviewed before a fix and in the fix, so they are not sent again.
     """
-    covered = {*request.covered, *fixed_files}
+    covered = set() if request.focus else {*request.covered, *fixed_files}
     shards, all_work = list(pack(parts)), []
     parts_by_lens = dict.fromkeys(BASELINE, parts)
     for trigger in triggers:
@@ -158,13 +164,18 @@ def make_plan(
             # Keys name the first backend even if a fallback answers, so that no work is paid for twice.
             edition = (lens.role, prompts.edition(lens), backends[0].identity)
             keys = {part: _key_prefix(part.file.path) + digest(*edition, part.key) for part in own}
-            all_work.append(
-                ReviewerWork(lens, backends, keys, _free_results(keys, backends[0], cache, request, covered))
-            )
+            unfocused = {}
+            if request.focus:
+                stored = cache.get(keys.values(), PartResult)
+                unfocused = {part: key for part, key in keys.items() if key not in stored}
+                keys = {part: f"{key}{digest(request.focus)[:12]}" for part, key in keys.items()}
+            results = _free_results(keys, backends[0], cache, request, covered)
+            all_work.append(ReviewerWork(lens, backends, keys, results, unfocused_keys=unfocused))
     assignments = [assignment for work in all_work for assignment in _assignments(work)]
     # The largest prompts take longest, so they go first where calls must queue.
     assignments.sort(key=lambda assignment: -sum(part.size for part in assignment.parts))
-    calls, max_calls = len(assignments) + 1, prompts.config.settings.max_calls  # The comparator adds one.
+    # The comparator adds one call, and so do the requirements.
+    calls, max_calls = len(assignments) + 1 + bool(request.requirements), prompts.config.settings.max_calls
     if assignments and calls > max_calls:
         raise TooManyCallsError(f"{calls:,}", max_calls)
     return ReviewPlan(shards, all_work, assignments)

@@ -26,6 +26,8 @@ class Prompts:
     changed: Sequence[str] = ()
     # What the author says the change is for, masked.
     intent: str = ""
+    # What the user wants reviewers to look at hardest, masked.
+    focus: str = ""
 
     def reviewer(
         self,
@@ -34,6 +36,7 @@ class Prompts:
         dismissed: Iterable[Finding] = (),
         history: Sequence[str] = (),
         new_lines: Sequence[str] = (),
+        commit_messages: str = "",
     ) -> str:
         shown = {part.file.path for part in parts}
         checklists = (checklist for part in parts for checklist in part.checklists if lens == DIRECT)
@@ -55,6 +58,8 @@ class Prompts:
             has_notebook=any(map(is_notebook, shown)),
             deep=lens.deep,
             intent=quoted(self.intent),
+            commit_messages=quoted(commit_messages),
+            focus=one_line(self.focus),
             dismissed=[
                 f"{brief(finding)}. Reason: {one_line(finding.dismissal.reason, 400)}"
                 for finding in dismissed

@@ -1,6 +1,7 @@
 """Everything that a review works out before its first model call. `--dry-run` stops here."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from reviewbot.git.snapshot import snapshot
 from reviewbot.review.locate.anchor import Locator
 from reviewbot.review.locate.file_lines import FileLines
 from reviewbot.review.prepare.changed_files import ChangedFiles, FileTexts, read_change
+from reviewbot.review.prepare.commit_messages import commit_messages
 from reviewbot.review.prepare.guidelines import Guidelines
 from reviewbot.review.prepare.history import Histories
 from reviewbot.review.prepare.memo import Memo
@@ -51,6 +53,10 @@ class Setup:
     # The conventions that cover a changed file.
     conventions: list[Convention]
     new_code: NewCode
+    # Gives the messages of the commits to some paths, after a commit that was reviewed. Lenses share them.
+    commit_messages: Callable[[tuple[str, ...], str | None], str]
+    # The head of the branch's last round of review.
+    previous_head: str | None
     notes: list[str]
     # The masked copy of the code in which agents run. It is None if no model takes part.
     workdir: Path | None
@@ -105,7 +111,8 @@ def set_up(
         learned = of_library(config.library, masker.mask)
         conventions = [one for one in learned.conventions if any(one.covers(file.path) for file in files)]
         parts = [] if pool.rules_only else parts_of(files, contexts, config.library, guidelines, conventions)
-        prompts = Prompts(config, [file.path for file in workspace.files], masker.mask(request.intent))
+        paths = [file.path for file in workspace.files]
+        prompts = Prompts(config, paths, masker.mask(request.intent), masker.mask(request.focus))
         plan = make_plan(parts, triggers, pool, prompts, cache, request, reviewed.fixed_files)
         notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *pool.unmet_wishes()]
         notes += _absence_note(head.tree.absent) if workdir else []
@@ -122,6 +129,8 @@ def set_up(
             static_review=static_review,
             histories=histories,
             new_code=NewCode(workspace, locator, reviewed),
+            commit_messages=functools.cache(functools.partial(commit_messages, workspace)),
+            previous_head=earlier.head,
             conventions=conventions if pool.choices else [],
             notes=notes + guidelines.notes + learned.problems,
             workdir=workdir,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from reviewbot.core.findings import CRITERIA, Finding, Severity, is_concrete
+from reviewbot.core.requirements import REQUIREMENTS
 
 # A new finding with this much harm is major, and one with this much attention is shown.
 HARMFUL = 50
@@ -34,7 +35,7 @@ def is_folded(finding: Finding, severity: Severity) -> bool:
     if finding.harm is None or finding.attention is None or is_beyond_rating(finding):
         return False
     is_new_and_harmful = finding.scope == "fix_now" and severity.at_least(Severity.MAJOR)
-    return finding.attention < NOTABLE and not is_new_and_harmful
+    return finding.attention < NOTABLE and not is_new_and_harmful and REQUIREMENTS not in finding.agents
 
 
 def importance(finding: Finding) -> int:

@@ -20,6 +20,7 @@ from reviewbot.core.report import (
     caveats,
     timestamp,
 )
+from reviewbot.core.requirements import Requirement, RequirementCheck
 from reviewbot.core.rounds import Progress
 from reviewbot.git.target import Target
 from reviewbot.review.result.verdict import summarise, verdict_of
@@ -38,6 +39,9 @@ class ReviewResult:
     file_groups: list[FileGroup] = field(default_factory=list)
     # The overview in the form that a later review can take as `ReviewRequest.overviews`.
     written_overview: WrittenOverview | None = None
+    requirements: list[Requirement] = field(default_factory=list)
+    # The requirements in the form that a later review can take as `ReviewRequest.earlier_check`.
+    requirement_check: RequirementCheck | None = None
     findings: list[Finding] = field(default_factory=list)
     progress: Progress | None = None
     fixed: list[Finding] = field(default_factory=list)
@@ -104,6 +108,7 @@ def build_report(result: ReviewResult, events: Events, *, overridden: bool = Fal
         overview_predates=result.overview_predates,
         look_at=result.look_at,
         file_groups=result.file_groups,
+        requirements=result.requirements,
         themes=result.themes,
         findings=result.findings,
         progress=result.progress,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from reviewbot.core.change import SourceFile
 from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.report import Dropped
+from reviewbot.core.requirements import REQUIREMENTS
 from reviewbot.review.judge.blockers import BlockerJudge
 from reviewbot.review.locate.anchor import last_name
 from reviewbot.review.match.occurrences import shares_code
@@ -71,9 +72,14 @@ async def converge(
 
 
 def _always_blocks(finding: Finding) -> bool:
-    """Secrets, certain findings and confirmed criticals block even in covered code."""
+    """Secrets, certain findings and confirmed criticals block even in covered code.
+
+    So does a missed requirement, because the round that covered the code did not know of it.
+    """
     is_critical = finding.severity is Severity.CRITICAL and finding.judgement == "confirmed"
-    return finding.is_secret or finding.certainty == "certain" or is_critical
+    return (
+        finding.is_secret or finding.certainty == "certain" or is_critical or REQUIREMENTS in finding.agents
+    )
 
 
 def _is_named(finding: Finding, edits: Sequence[SourceFile]) -> bool:

@@ -36,11 +36,14 @@ class Round:
     setup: Setup
     before: BranchState
     known: KnownFindings
+    # The titles of the findings about a requirement that is now met.
+    now_met: Collection[str]
 
     @cached_property
-    def fixed_by_agent(self) -> set[str]:
-        """The fingerprints of the findings whose fix `reviewbot fix` has had confirmed."""
-        return {name for fix in self.setup.new_code.reviewed.fixes for name in fix.fixed}
+    def confirmed_fixed(self) -> set[str]:
+        """The fingerprints of the findings whose fix was confirmed, for `reviewbot fix` or a requirement."""
+        met = {name for name, seen in self.before.seen.items() if seen.finding.title in self.now_met}
+        return met | {name for fix in self.setup.new_code.reviewed.fixes for name in fix.fixed}
 
     @cached_property
     def exempt(self) -> set[str]:
@@ -90,7 +93,7 @@ class Round:
         return [
             now
             for finding in earlier
-            if not finding.rule and finding.fingerprint not in self.fixed_by_agent
+            if not finding.rule and finding.fingerprint not in self.confirmed_fixed
             if (now := locate(setup.locator, finding)) and now.anchored
             if now.file in setup.locator.changed
             or (is_of_branch(workspace) and workspace.is_unmerged(now.file))
@@ -109,7 +112,7 @@ class Round:
         fates = Fates(self.setup, gaps, bool(result.metadata.rules_complete))
         present = {name: finding for finding in result.findings for name in finding.fingerprints}
         dropped = [finding.fingerprint for finding in self.known.recognise(result.dropped)]
-        shown_fixed = self.fixed_by_agent | {
+        shown_fixed = self.confirmed_fixed | {
             finding.fingerprint
             for finding in self.known.recognise(cleared)
             if (seen := state.seen.get(finding.fingerprint)) and seen.earlier
