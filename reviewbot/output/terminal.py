@@ -23,6 +23,8 @@ from reviewbot.storage.library import Library
 __all__ = ["console", "finding_view", "print_preview", "print_report"]
 
 _MAX_SKIPPED, _MAX_REASONS, _MAX_PREVIEWED, _MAX_FIXED = 8, 10, 100, 10
+# A longer path is not wrapped, so that it can be copied.
+_SHORT_PATH = 36
 
 
 def print_report(
@@ -313,7 +315,12 @@ def _files(files: list[FileReport], t: Phrases, limit: int = _MAX_SKIPPED) -> li
         by_reason.setdefault(file.reason, []).append(file)
     ordered = [file for group in sorted(by_reason.values(), key=len) for file in group]
     rows = [
-        Row(_path(file, one_line(why_not_reviewed(file.reason, t))), indent(2), wrap="never")
+        Row(
+            _path(file, one_line(why_not_reviewed(file.reason, t))),
+            indent(2),
+            indent(4),
+            wrap="never" if len(file.path) > _SHORT_PATH else "prose",
+        )
         for file in ordered[:limit]
     ]
     return _bounded(rows, limit, t, len(files))

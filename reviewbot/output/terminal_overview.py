@@ -26,7 +26,7 @@ def overview_rows(report: Report, t: Phrases, screen: Screen, *, verbose: bool) 
         pairs.append(("" if index else t("Look at"), body))
     for number, group in enumerate(report.file_groups, 1):
         files = ", ".join(map(show_path, group.files)) if verbose else _abridged(group.files, t)
-        body = Text.assemble(f"{number}. ", one_line(t(group.title)), (f"  {files}", "dim"))
+        body = Text.assemble(f"{number}. ", one_line(overview.title(group, t)), (f"  {files}", "dim"))
         pairs.append(("" if number > 1 else t("Read"), body))
     yield from layout.table(pairs, 2)
 
@@ -41,8 +41,8 @@ def requirement_rows(report: Report, t: Phrases, screen: Screen, *, verbose: boo
             details = "  ".join(filter(None, [one_line(one.finding or ""), where]))
             lead = Text(f"  {overview.SIGNS[one.status]} ", _COLOURS[one.status] if one.claimed else "dim")
             yield Row(Text.assemble(sentence(one.text, screen), (f"  {details}", "dim")), lead)
-            if reason := overview.reason(one):
-                yield Row(sentence(reason, screen, "dim"), indent(4))
+            if one.reason and one.status != "met" and not one.finding:
+                yield Row(sentence(one.reason, screen, "dim"), indent(4))
 
 
 def _abridged(files: list[str], t: Phrases) -> str:

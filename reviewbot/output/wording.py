@@ -161,7 +161,10 @@ def run_facts(report: Report, t: Phrases) -> list[Pair]:
         rate = f"{report.summary.consensus_rate:.0%}"
         facts.append((t("Consensus"), t("{rate} raised by two or more reviewers", rate=rate)))
     if any(lens.raised for lens in stats.lenses.values()):
-        shares = (f"{name} {lens.unique:,}/{lens.raised:,}" for name, lens in stats.lenses.items())
+        # A review that release 0.2.0 saved may count carried blockers as unique.
+        shares = (
+            f"{name} {min(one.unique, one.raised):,}/{one.raised:,}" for name, one in stats.lenses.items()
+        )
         facts.append((t("Unique/raised"), ", ".join(shares)))
     agents = []
     if stats.spawned:

@@ -78,10 +78,8 @@ async def examine(
             this_round.close(state, result, cleared, raised.gaps)
         if branch_file and setup.workdir and not result.incomplete and not converged.undecided:
             state.reviewed = setup.new_code.reviewed.record(state.reviewed)
-    result.requirements = requirements.listed(
-        raised.requirements, setup, result.findings, comparison.rejected
-    )
-    result.requirement_check = raised.requirements
+    if raised.requirements:
+        requirements.add_to(result, raised.requirements, setup, comparison.rejected)
     in_file = setup.file_lines.in_file
     findings = [in_file(finding).deferred_in(request.deferred) for finding in result.findings]
     result.findings, result.themes = verdict.connect(findings, comparison.themes)

@@ -75,7 +75,8 @@ class Schedule:
         rules = await apply_rules(setup)
         plan = await self._await_reviewers(rules.findings)
         check = await self._requirements if self._requirements else None
-        findings = [*rules.findings, *raised_by_models(plan, setup.locator), *outcome.missed(check, setup)]
+        missed = outcome.missed(check, setup) if checker and not checker.is_done_elsewhere else []
+        findings = [*rules.findings, *raised_by_models(plan, setup.locator), *missed]
         return Raised(findings, plan, rules, coverage.gaps(setup.changed, plan, self._runner.pool), check)
 
     async def compare(self, findings: list[Finding], carried: Sequence[Finding]) -> Comparison:

@@ -111,7 +111,7 @@ URLS = ["https://{}/{}/{}", "https://me:pw@{}/{}/{}.git/", "git@{}:{}/{}.git", "
 
 @given(st.sampled_from(URLS), WORD, WORD, soup("https://", "git@", "a.test", ":", "/", "@", "..", "o/n", "#"))
 def test_a_remote_url_gives_its_repository_and_never_a_path_outside_it(form, owner, name, noise):
-    with mock.patch.object(address, "_unalias", str):
+    with mock.patch.object(address.hosts, "behind_alias", str):
         assert address.of_url(form.format("A.test", owner, name)) == address.Address("a.test", owner, name)
         for url in (noise, form.format("a.test", owner, noise), form.format(noise, owner, name)):
             with or_refused():

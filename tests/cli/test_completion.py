@@ -12,7 +12,7 @@ def offers(project, line, **options):
 def test_the_shell_completes_commands_formats_engines_and_ranges(cart, engine):
     assert offers(cart, "reviewbot di") == ["diff", "dismiss"]
     assert offers(cart, "reviewbot backlog re") == ["reopen", "resolve"]
-    assert offers(cart, "reviewbot pr --format ") == ["text", "json", "markdown", "sarif", "github"]
+    assert offers(cart, "reviewbot pr --format ") == ["text", "json", "markdown", "sarif", "github", "lines"]
     assert offers(cart, "reviewbot council Why --engine s") == ["scripted"]
     assert offers(cart, "reviewbot diff ma") == ["main"]
     assert offers(cart, "reviewbot diff main...f") == ["main...feature"]

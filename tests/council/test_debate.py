@@ -9,6 +9,7 @@ from reviewbot.git.target import select
 from reviewbot.review.judge.debate import debate, is_debatable
 from reviewbot.review.prepare.setup import set_up
 from reviewbot.review.request import ReviewRequest
+from reviewbot.review.state.branch_state import BranchState
 from reviewbot.runner.pool import engines
 from reviewbot.runner.runner import open_run
 from reviewbot.storage.run_folder import RunFolder
@@ -61,7 +62,7 @@ def debated(project, scanner):
     async def run():
         async with engines(workspace.config, os.environ) as pool:
             runner = open_run(RunFolder(project.folder), pool, workspace.masker)
-            with set_up(workspace, pool, ReviewRequest(debate=open_panel)) as setup:
+            with set_up(workspace, pool, ReviewRequest(debate=open_panel), BranchState().rounds) as setup:
                 blocker = setup.locator.anchor(
                     Finding(**finding(blocking=True, sources=["DR-001", "DR-002"]))
                 )

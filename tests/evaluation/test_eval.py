@@ -68,9 +68,8 @@ def test_both_contestants_are_judged_blind_and_nothing_is_paid_twice(cart, engin
     text = cart.run(*command[:4]).out
     assert "model-judged, by scripted" in text and "0 calls made" in text and not engine.calls
     assert not (cart.root / ".git/reviewbot").exists() and not (cart.root / ".harness/reviews").exists()
-    assert [path.name for path in (cart.home / ".cache/reviewbot").rglob("*") if path.is_file()] == [
-        "cache.sqlite"
-    ]
+    kept = [path for path in (cart.home / ".cache/reviewbot").rglob("*") if path.is_file()]
+    assert [path.name for path in kept if "templates" not in path.parts] == ["cache.sqlite"]
 
 
 def test_a_fallback_is_not_remembered_as_the_first_engine_and_the_baselines_paths_are_resolved(cart, engine):

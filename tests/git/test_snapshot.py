@@ -1,8 +1,6 @@
 import pytest
-from reviewbot.github.pr.convergence import Convergence
 
 from reviewbot.core.text import MASK
-from reviewbot.git.diff import changed_files
 from reviewbot.git.objects import Blobs, Tree
 from reviewbot.git.repo import Repo
 from reviewbot.git.snapshot import snapshot
@@ -10,6 +8,7 @@ from reviewbot.git.target import Target
 from reviewbot.masking.masker import Masker
 from reviewbot.review.prepare.changed_files import read_change
 from reviewbot.workspace.project import Project
+from tests.support.engine import BROKEN_CART, CART, finding
 from tests.support.secrets import GITHUB, PASSWORD, untagged
 
 
@@ -102,6 +101,13 @@ def test_a_renamed_secret_file_is_still_one(project, scanner, monkeypatch, paths
     read = read_change(workspace)
     assert "7391" not in str(read.texts) and not read.unreadable
     assert read.skipped == ({} if paths == ("a.py",) else {"env.bak": "secret file"})
-    project.commit({"env.bak": "PIN=7391\nMODE=1\n"})
-    [edit] = changed_files(workspace.repo, workspace.blobs, "HEAD^", "HEAD")
-    assert Convergence(workspace, None, None)._read(edit).new == ""
+
+
+def test_a_later_round_does_not_show_the_edit_of_a_renamed_secret_file(project, engine):
+    base = {".env": "PIN=7391\n", "cart.py": CART}
+    project.change(base, {".env": None, "env.bak": "PIN=7391\n", "cart.py": BROKEN_CART})
+    assert project.review().code == 0
+    project.commit({"env.bak": "PIN=7391\nMODE=1\n", "cart.py": f"{BROKEN_CART}\nLIMIT = 3\n"})
+    engine.finds(finding())
+    project.review()
+    assert "exposure" in engine.roles and not any("7391" in call["prompt"] for call in engine.calls)

@@ -44,7 +44,7 @@ def test_the_report_opens_with_the_verdict_and_ends_with_the_trace():
         "**Dismissed:** The gateway's contract",
         "removed code, numbered as before the change",
         "| `shop/payments.py` → `shop/gateway.py` | renamed |",
-        "| **no**: lock file |",
+        "| **no**: it is a lock file |",
         "| in part: 2 long lines were cut |",
         "Reason: the serializer requires it",
         "Deep focus: reliability, a Celery task (`shop/tasks.py:18`)",

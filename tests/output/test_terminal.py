@@ -39,7 +39,7 @@ def test_verbose_shows_each_finding_in_full_and_the_statistics(show):
         "nit · dismissed",
         "Reason    The gateway's contract",
         "Money moves before anything is checked",
-        "package-lock.json  lock file",
+        "package-lock.json  it is a lock file",
         "Uncommitted changes in 2 files were left out.",
         "1 critical, 2 major, 1 minor, 1 nit (1 dismissed)",
         "20% raised by two or more",
@@ -51,7 +51,7 @@ def test_verbose_shows_each_finding_in_full_and_the_statistics(show):
     usual = show(samples.full())
     assert not re.search("for \\(const order|Money moves|Deep focus|Consensus|spawned|48,210", usual)
     for expected in (
-        "package-lock.json  lock file",
+        "package-lock.json  it is a lock file",
         "2 long lines were cut",
         "Uncommitted",
         "Reason: The gate",
@@ -151,7 +151,7 @@ def test_the_preview_shows_the_plan_and_who_pays(capsys):
     text = " ".join(capsys.readouterr().out.split())
     for expected in [
         "shop/tasks.py added, +12 -0",
-        "Skipped package-lock.json lock file",
+        "Skipped package-lock.json it is a lock file",
         "reliability a Celery task shop/tasks.py:18",
         "Shards 1 4 files",
         "claude your Claude subscription",

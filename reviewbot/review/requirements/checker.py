@@ -36,7 +36,13 @@ class RequirementsChecker:
         self._key = digest(source, self.backends[0].identity, config.language, squeeze(self._statement))[:32]
         # A check is stored for this very change, and as the latest one for the statement.
         self._cache_keys = digest(self._key, self._edits), self._key
-        self._earlier = self._recall()
+        cached = setup.cache.get(self._cache_keys, RequirementCheck)
+        exact, latest = map(cached.get, self._cache_keys)
+        given = setup.request.earlier_check if setup.request.use_cache else None
+        given = given if given and given.key == self._key else None
+        self._earlier = exact or given or latest
+        # Another machine has checked this very change, and its caller holds the findings.
+        self.is_done_elsewhere = not exact and given is not None and given.edits == self._edits
         self._again = self._to_check_again()
 
     @classmethod
@@ -91,12 +97,6 @@ class RequirementsChecker:
                 for name, one in _numbered(self._earlier.requirements).items()
             ]
         )
-
-    def _recall(self) -> RequirementCheck | None:
-        cached = self._setup.cache.get(self._cache_keys, RequirementCheck)
-        exact, latest = map(cached.get, self._cache_keys)
-        given = self._setup.request.earlier_check if self._setup.request.use_cache else None
-        return exact or (given if given and given.key == self._key else None) or latest
 
     def _to_check_again(self) -> dict[str, CheckedRequirement]:
         """After an edit, these are the missed requirements, and the met ones whose code is gone."""

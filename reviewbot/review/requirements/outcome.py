@@ -6,6 +6,7 @@ from reviewbot.core.findings import Finding, Severity
 from reviewbot.core.requirements import REQUIREMENTS, CheckedRequirement, Requirement, RequirementCheck
 from reviewbot.review.overview.checks import default_place
 from reviewbot.review.prepare.setup import Setup
+from reviewbot.review.result.report import ReviewResult
 
 
 def missed(check: RequirementCheck | None, setup: Setup) -> list[Finding]:
@@ -22,23 +23,23 @@ def titles_now_met(check: RequirementCheck | None) -> set[str]:
     return {one.title for one in _by_source(check).values() if one.status == "met" and one.title}
 
 
-def listed(
-    check: RequirementCheck | None, setup: Setup, findings: Sequence[Finding], rejected: Sequence[Finding]
-) -> list[Requirement]:
-    """Returns the requirements for the report. The comparator may have shown that a missed one is met."""
-    ids = {source: finding.id for finding in findings for source in finding.sources}
+def add_to(result: ReviewResult, check: RequirementCheck, setup: Setup, rejected: Sequence[Finding]) -> None:
+    """Gives the result its requirements. The comparator may have shown that a missed one is met."""
+    ids = {source: finding.id for finding in result.findings for source in finding.sources}
     refuted = {source: finding for finding in rejected for source in finding.sources}
-    result = []
+    settled = []
     for source, one in _by_source(check).items():
+        if source in refuted:
+            one = CheckedRequirement(
+                text=one.text, status="met", reason=refuted[source].judgement_reason or ""
+            )
+        settled.append(one)
         place = setup.locator.anchor(_claim(source, one))
         line = place.span.start if one.quote and place.anchored and place.side == "new" else None
         values = one.model_dump(include=set(Requirement.model_fields))
         values |= {"line": setup.file_lines.line_in_file(place.file, line), "finding": ids.get(source)}
-        if source in refuted:
-            values |= {"status": "met", "reason": refuted[source].judgement_reason or ""}
-            values |= {"file": None, "line": None}
-        result.append(Requirement(**values))
-    return result
+        result.requirements.append(Requirement(**values))
+    result.requirement_check = check.model_copy(update={"requirements": settled})
 
 
 def _by_source(check: RequirementCheck | None) -> dict[str, CheckedRequirement]:

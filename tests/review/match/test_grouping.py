@@ -142,7 +142,7 @@ def test_order_does_not_matter_and_nothing_is_lost(findings, chance):
 
 
 def test_a_waiting_blocker_is_restored_when_its_namesake_is_joined_under_another_title():
-    blocker, history = at("a", NULL[0], "3"), OpenBlockers(None, None, None, "")
+    blocker, history = at("a", NULL[0], "3"), OpenBlockers(None, None, "")
     history._waiting.append(blocker)
     namesake = said("a", NULL[0], anchored=False)
     assert history._restore([merge([namesake, at("b", NULL[1], "3")])]) == []
