@@ -56,7 +56,7 @@ def test_the_demo_is_blocked_and_leaves_its_report_trace_and_backlog(project):
     assert (entry["id"], entry["title"], entry["original_id"]) == (
         "BL-001",
         "Gateway calls have no timeout",
-        "CR-004",
+        "CR-005",
     )
 
 

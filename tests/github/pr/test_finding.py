@@ -217,9 +217,9 @@ def test_the_language_is_guessed_from_the_pull_requests_prose(text, language):
 
 def test_the_intent_is_masked_before_it_is_cut(scanner):
     long = "word " * 675 + secrets.GITHUB
-    stated = intent.stated(described("Title", long), [long[1200:]], Masker(scanner, {}).mask)
+    stated = intent.stated("", described("Title", long), [long[1200:]], Masker(scanner, {}).mask)
     assert secrets.GITHUB[:12] not in stated and stated.count("REDACTED_SECRET") == 2
-    assert intent.stated(described("Title", long), [], str).endswith("word ")
+    assert intent.stated("", described("Title", long), [], str).endswith("word ")
 
 
 def test_only_this_repositorys_issues_are_read(project, github):
