@@ -14,7 +14,7 @@ from reviewbot.engines.agent import UNCHECKED, CliEngine, logged_out
 from reviewbot.engines.base import Answer, Conversation, Health, Launch, Request, Tier
 from reviewbot.engines.claude_events import LOG_IN, ClaudeTranscript
 from reviewbot.engines.claude_settings import ClaudeSettings
-from reviewbot.engines.common import Json, Route, as_text, compact, parse_object
+from reviewbot.engines.common import Json, Route, as_text, compact, parse_object, with_optional_nulls
 from reviewbot.engines.process import Finished
 from reviewbot.engines.program import scratch_folder
 
@@ -186,6 +186,6 @@ class Claude(CliEngine):
             if request.schema is not None:
                 # claude refuses a schema that names a draft later than 7.
                 schema = {key: value for key, value in request.schema.items() if key != "$schema"}
-                arguments += ["--json-schema", compact(schema)]
+                arguments += ["--json-schema", compact(with_optional_nulls(schema))]
             launch = Launch(arguments, self._call_environment(request) | _FIXED, request.workdir)
             return await self._run(ClaudeTranscript(request), launch, request.prompt, scratch)

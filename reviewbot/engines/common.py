@@ -157,8 +157,19 @@ def prompt_with_schema(request: Request) -> str:
     """The prompt with the schema spelled out, for an engine that cannot enforce one."""
     if request.schema is None:
         return request.prompt
-    rule = "Reply with one JSON object and nothing else. It must match this JSON Schema:"
-    return f"{request.prompt}\n\n{rule}\n{compact(request.schema)}\n"
+    rule = "Reply with one JSON object and nothing else, and leave out every key that would be null."
+    return f"{request.prompt}\n\n{rule} Its JSON Schema is:\n{compact(with_optional_nulls(request.schema))}\n"
+
+
+def with_optional_nulls(schema: Json) -> Json:
+    """Makes a strict schema's nullable keys optional. Writing them out would lengthen each reply."""
+    if "items" in schema:
+        return schema | {"items": with_optional_nulls(schema["items"])}
+    if "properties" not in schema:
+        return schema
+    keys = {key: with_optional_nulls(value) for key, value in schema["properties"].items()}
+    required = [key for key, value in keys.items() if not isinstance(value.get("type"), list)]
+    return schema | {"properties": keys, "required": required}
 
 
 def tool_path(arguments: Json) -> str:
