@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[2] / "fixtures"))
-from scripted_engine import review
+from scripted_engine import check, review
 
 FOLDER, CLAUDE = Path(sys.argv[1]), bool(sys.argv[2:])
 SCRIPT = json.loads((FOLDER / "script.json").read_bytes())
@@ -66,7 +66,9 @@ def answer(prompt, fault):
         return {
             "verdicts": [ruling(case, fault in ("invented rejection", "false fix")) for case in cases(prompt)]
         }
-    reply = review(SCRIPT, ROLE, prompt)
+    if ROLE == "requirements":
+        return check(SCRIPT, prompt)
+    reply = review(SCRIPT, prompt, ROLE)
     return reply | {
         "findings": [
             finding for finding in reply["findings"] if not ("len(" in finding["quote"] and is_guarded())

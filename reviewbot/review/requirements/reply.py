@@ -1,8 +1,8 @@
 """The reply of the agent that checks the requirements."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator
 
 from reviewbot.core.findings import Lenient
 from reviewbot.core.requirements import RequirementStatus
@@ -30,9 +30,3 @@ class RequirementRuling(Lenient):
 
 class RequirementsReply(Lenient):
     requirements: list[RequirementRuling]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _as_reviewer(cls, data: Any) -> Any:
-        """Reads a reviewer's empty reply, which a user's own engine may give to a role that it lacks."""
-        return {"requirements": []} | data if isinstance(data, dict) and data.get("findings") == [] else data

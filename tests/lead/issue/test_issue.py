@@ -21,6 +21,7 @@ STEP_OF = {
     "reporter": 6,
     "direct": 8,
     "indirect": 8,
+    "requirements": 8,
 }
 
 
