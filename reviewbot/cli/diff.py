@@ -50,17 +50,20 @@ def diff(
     options.check_dry_run(dry_run, form)
     project = current.project()
 
+    from reviewbot.git.target import Mode, count_edits, select
+
+    edits = count_edits(project.repo)
+
     from reviewbot.backlog import dismissals, record
     from reviewbot.cli.views.progress import watching
     from reviewbot.cli.views.report import print_preview, print_report
     from reviewbot.core.events import Events
-    from reviewbot.git.target import Mode, select
     from reviewbot.review.public.run import session
     from reviewbot.review.request import ReviewRequest
     from reviewbot.runner.sync import with_engines
 
     mode: Mode | None = "staged" if staged else "uncommitted" if uncommitted else "all" if whole else None
-    target = select(project.repo, words, mode, Path.cwd(), base)
+    target = select(project.repo, words, mode, Path.cwd(), base, edits)
     workspace = project.workspace(target, trust_settings=trust_settings)
     request = ReviewRequest(
         use_cache=not no_cache,

@@ -89,7 +89,7 @@ class Worktree:
             return ["HEAD"]
         flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
         lines = path_list(self._git("status", *flags))
-        tree = Tree(inside, Blobs(inside), "HEAD")
+        tree = Tree(inside, Blobs(inside), inside.text("rev-parse", "HEAD"))
         has_modes = bool(lines) and inside.ask("config", "--bool", "core.fileMode") != "false"
 
         def differs(path: str) -> bool:

@@ -7,7 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
@@ -135,8 +135,19 @@ def _next_object(out: IO[bytes], blob: str) -> bytes:
     return data
 
 
+# A review reads the head, the base and the trusted commit in several places.
+@lru_cache(maxsize=4)
+def _listed(repo: Repo, tree: str, prefix: str, *flags: str) -> dict[str, TreeEntry]:
+    entries = {}
+    for record in path_name(repo.run("ls-tree", *flags, "-z", "--full-tree", tree)).split("\0")[:-1]:
+        meta, _, path = record.partition("\t")
+        mode, _, blob = meta.split()
+        entries[prefix + path] = TreeEntry(mode, blob)
+    return entries
+
+
 class Tree:
-    """The files of a commit or tree."""
+    """The files of a commit or tree. `revision` is its id, and not a name that could move."""
 
     def __init__(self, repo: Repo, blobs: Blobs, revision: str) -> None:
         self.repo = repo
@@ -157,23 +168,15 @@ class Tree:
     def _listing(self, tree: str, prefix: str) -> dict[str, TreeEntry]:
         """The files under a tree. A folder whose own tree is missing stands in the place of its files."""
         try:
-            return self._listed(tree, prefix, "-r")
+            return _listed(self.repo, tree, prefix, "-r")
         except MissingObjectError:
-            entries = self._listed(tree, prefix)
+            entries = dict(_listed(self.repo, tree, prefix))
         for path, entry in list(entries.items()):
             # Without its own files, reviewbot would silently apply other settings.
             with suppress(*([] if f"{path}/".startswith(".harness/") else [MissingObjectError])):
                 if entry.mode == _FOLDER:
                     entries |= self._listing(entry.blob, f"{path}/")
                     del entries[path]
-        return entries
-
-    def _listed(self, tree: str, prefix: str, *flags: str) -> dict[str, TreeEntry]:
-        entries = {}
-        for record in path_name(self.repo.run("ls-tree", *flags, "-z", "--full-tree", tree)).split("\0")[:-1]:
-            meta, _, path = record.partition("\t")
-            mode, _, blob = meta.split()
-            entries[prefix + path] = TreeEntry(mode, blob)
         return entries
 
     @cached_property

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -44,8 +45,23 @@ def at_commit(repo: Repo, commit: str, scope: str, fetched: str | None = None) -
     return Target(commit, commit, trusted_commit(repo, head, fetched=fetched), scope)
 
 
-def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path, base: str | None = None) -> Target:
+def count_edits(repo: Repo) -> Future[int]:
+    """Starts counting the files with uncommitted edits, which takes git a while in a large checkout."""
+    return ThreadPoolExecutor(1).submit(
+        lambda: sum(not path.startswith(".harness/") for path in uncommitted.edited_paths(repo))
+    )
+
+
+def select(
+    repo: Repo,
+    words: Sequence[str],
+    mode: Mode | None,
+    cwd: Path,
+    base: str | None = None,
+    edits: Future[int] | None = None,
+) -> Target:
     """The target for the arguments of `reviewbot diff`: a range or commit, paths, or both."""
+    edits = edits or count_edits(repo)
     revision = words[0] if words and _is_revision(repo, words[0], cwd) else None
     typed = words[1:] if revision else words
     paths = tuple(repo.relative(path, cwd) for path in typed or (["."] if mode == "all" else []))
@@ -55,18 +71,18 @@ def select(repo: Repo, words: Sequence[str], mode: Mode | None, cwd: Path, base:
         raise ReviewbotError(f"--base cannot be combined with {revision}", hint="use one or the other")
     given = None if base is None else of_flag(repo, base)
     if revision:
-        target = _range(repo, revision) if ".." in revision else _commit(repo, revision)
+        target = _range(repo, revision, edits) if ".." in revision else _commit(repo, revision)
     elif mode or repo.head is None:
         target = _uncommitted(repo, mode or "uncommitted", given)
     else:
-        target = _branch(repo, repo.head, given)
+        target = _branch(repo, repo.head, given, edits)
         if paths:
             scope = f"{target.scope} and uncommitted changes"
             target = replace(target, head=uncommitted.working_tree(repo), scope=scope, uncommitted=True)
         elif target.base == target.head:
-            target = _without_commits(repo, target)
+            target = _without_commits(repo, target, edits)
     if target.head == repo.head and not revision:
-        target = replace(target, notes=(*target.notes, *_left_out(repo)))
+        target = replace(target, notes=(*target.notes, *_left_out(edits)))
     for word, path in zip(typed, paths, strict=False):
         listings = (repo.run("ls-tree", tree, "--", path) for tree in (target.head, target.base))
         if path != "." and not any(listings):
@@ -104,14 +120,14 @@ def _unknown(word: str, *, could_be_revision: bool, cwd: Path) -> ReviewbotError
     )
 
 
-def _range(repo: Repo, text: str) -> Target:
+def _range(repo: Repo, text: str, edits: Future[int]) -> Target:
     left, right = (name or "HEAD" for name in re.split(r"\.\.\.?", text, maxsplit=1))
     tip, head = ancestry.resolve(repo, left), ancestry.resolve(repo, right)
     base = ancestry.merge_base(repo, tip, head, f"{left} and {right}")
     notes = []
     if base == head != tip:
         notes.append(f"{right} has no commits beyond {left}. Did you mean {right}..{left}?")
-    notes += _left_out(repo) if head == repo.head else []
+    notes += _left_out(edits) if head == repo.head else []
     trusted = trusted_commit(repo, head, before=base, named=left, branch=_starting_branch(repo, right))
     if trusted == tip and differs_from_default(repo, trusted, head):
         notes.append(f"The settings and rules of {left} were used, which differ from the default branch's.")
@@ -141,8 +157,8 @@ def _uncommitted(repo: Repo, mode: Mode, given: str | None) -> Target:
     return Target(base, head, trusted, f"{mode} changes", repo.branch, uncommitted=True)
 
 
-def _branch(repo: Repo, head: str, given: str | None) -> Target:
-    base = choose(repo, head, repo.branch, given=given, has_edits=lambda: bool(_edited(repo)))
+def _branch(repo: Repo, head: str, given: str | None, edits: Future[int]) -> Target:
+    base = choose(repo, head, repo.branch, given=given, has_edits=lambda: bool(edits.result()))
     if base is None:
         raise ReviewbotError(
             "cannot tell which branch is the default",
@@ -154,9 +170,9 @@ def _branch(repo: Repo, head: str, given: str | None) -> Target:
     return Target(start, head, trusted, scope, repo.branch, notes=base.notes, base_reason=base.reason)
 
 
-def _without_commits(repo: Repo, target: Target) -> Target:
+def _without_commits(repo: Repo, target: Target, edits: Future[int]) -> Target:
     """What to review of a branch that has no commits of its own."""
-    if not _edited(repo):
+    if not edits.result():
         note = f"Nothing was reviewed: {target.scope} has no commits, and there are no uncommitted edits."
         return replace(target, notes=(*target.notes, note))
     notes = (*target.notes, f"{target.scope} has no commits, so the uncommitted edits were reviewed.")
@@ -164,11 +180,7 @@ def _without_commits(repo: Repo, target: Target) -> Target:
     return replace(target, head=head, scope="uncommitted changes", notes=notes, uncommitted=True)
 
 
-def _edited(repo: Repo) -> int:
-    return sum(not path.startswith(".harness/") for path in uncommitted.edited_paths(repo))
-
-
-def _left_out(repo: Repo) -> list[str]:
-    if not (count := _edited(repo)):
+def _left_out(edits: Future[int]) -> list[str]:
+    if not (count := edits.result()):
         return []
     return [f"Uncommitted work in {plural(count, 'file')} was left out; --uncommitted reviews it."]
