@@ -115,7 +115,8 @@ class Checkout:
         compare = ("diff-tree", "-r", "-z", "--name-only", "--no-renames")
         commits = "".join(f"{commit}\n" for commit in self.commits_since(before, now)).encode()
         names = _names(_git(self.root, *compare, "--root", "-c", "--no-commit-id", "--stdin", stdin=commits))
-        if names and before.head and now.head:  # An amended commit also holds older work.
+        # An amended commit also lists files that were changed earlier, and those are the same in both heads.
+        if names and before.head and now.head:
             names &= _names(_git(self.root, *compare, before.head, now.head, "--"))
         return names
 

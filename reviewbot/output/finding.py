@@ -118,7 +118,7 @@ class FindingView(View):
         concrete = self.detail is Detail.CONCRETE
         if concrete and (source := listing.source(finding)):
             yield from self._source(source, screen)
-        if finding.blocking or not finding.recommendation:
+        if finding.blocking or not finding.recommendation or self.detail is not Detail.TIGHT:
             yield from _brief("", finding.problem, screen, problem_lines)
         if concrete:
             yield from _brief(t("Scenario"), wording.scenario(finding), screen, problem_lines)
@@ -127,7 +127,7 @@ class FindingView(View):
         changed = [line for line in listing.change(finding) if line.mark != " "]
         if len(changed) > code_lines:
             changed = [line for line in changed if line.mark == "+"]
-        if len(changed) <= code_lines and (concrete or not finding.blocking):
+        if len(changed) <= code_lines and (concrete or not finding.blocking or not finding.recommendation):
             yield from _change(changed, indent(2))
         if concrete:
             yield from _brief(t("Check"), wording.check(finding, t), screen, fix_lines)

@@ -9,7 +9,7 @@ from reviewbot.core.requirements import Requirement, RequirementStatus
 from reviewbot.core.text import show_path
 from reviewbot.output.phrases import Phrases
 
-SIGNS: dict[RequirementStatus, str] = {"met": "✓", "not_met": "✗", "cannot_tell": "?"}
+_SIGNS: dict[RequirementStatus, str] = {"met": "✓", "not_met": "✗", "cannot_tell": "?"}
 
 
 def template_values(report: Report, t: Phrases) -> dict[str, Any]:
@@ -22,10 +22,10 @@ def template_values(report: Report, t: Phrases) -> dict[str, Any]:
         "requirements": [
             {
                 **one.model_dump(),
-                "sign": SIGNS[one.status],
+                "sign": sign(one),
                 "word": status(one, t),
                 "place": place(one.file, one.line) if one.file and one.status == "met" else "",
-                "reason": "" if one.status == "met" else one.reason,
+                "reason": reason(one),
             }
             for one in report.requirements
         ],
@@ -49,8 +49,21 @@ def place(file: str, line: int | None) -> str:
 
 def tally(report: Report, t: Phrases) -> str:
     """Says "2 met, 1 not met"."""
-    counts = Counter(status(one, t) for word in SIGNS for one in report.requirements if one.status == word)
+    counts = Counter(status(one, t) for word in _SIGNS for one in report.requirements if one.status == word)
     return ", ".join(f"{count} {word}" for word, count in counts.items())
+
+
+def sign(requirement: Requirement) -> str:
+    return "○" if _is_for_later(requirement) else _SIGNS[requirement.status]
+
+
+def reason(requirement: Requirement) -> str:
+    """The checker's reason, where the status does not say it all."""
+    return "" if requirement.status == "met" or _is_for_later(requirement) else requirement.reason
+
+
+def _is_for_later(requirement: Requirement) -> bool:
+    return requirement.status == "not_met" and not requirement.claimed
 
 
 def status(requirement: Requirement, t: Phrases) -> str:

@@ -39,9 +39,9 @@ def requirement_rows(report: Report, t: Phrases, screen: Screen, *, verbose: boo
         if verbose or one.status != "met" or len(report.requirements) <= _MAX_LISTED:
             where = overview.place(one.file, one.line) if verbose and one.file else ""
             details = "  ".join(filter(None, [one_line(one.finding or ""), where]))
-            lead = Text(f"  {overview.SIGNS[one.status]} ", _COLOURS[one.status] if one.claimed else "dim")
+            lead = Text(f"  {overview.sign(one)} ", _COLOURS[one.status] if one.claimed else "dim")
             yield Row(Text.assemble(sentence(one.text, screen), (f"  {details}", "dim")), lead)
-            if one.reason and one.status != "met" and not one.finding:
+            if overview.reason(one) and not one.finding:
                 yield Row(sentence(one.reason, screen, "dim"), indent(4))
 
 

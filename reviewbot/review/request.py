@@ -70,10 +70,11 @@ class ReviewRequest:
     covered: Collection[str] = ()
     # Overviews of this change that the cache may lack, such as the one on its pull request.
     overviews: Sequence[WrittenOverview] = ()
-    # What rounds on another machine have left: the edits that they reviewed, the fingerprints that have
-    # blocked, and the unresolved findings that do not block.
+    # The edits that earlier rounds on another machine reviewed.
     reviewed: ReviewedEdits = field(default_factory=dict)
+    # The fingerprints of the findings that blocked in those rounds.
     blocked: Collection[str] = ()
+    # The findings of those rounds that are still open and do not block.
     unresolved: Sequence[Finding] = ()
     # Whether the code that this clone's earlier reviews covered is treated as new.
     afresh: bool = False

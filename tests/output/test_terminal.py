@@ -78,6 +78,18 @@ def test_a_blocker_gets_the_rows_that_are_left(show):
     assert all(label in text for label in ("▌44", "Why ", "Scenario ", "Check ", "harm 70/100"))
 
 
+def test_a_notable_finding_states_its_problem_where_there_is_room(show):
+    finding = samples.finding(severity="minor", problem="Feeds are lost.", recommendation="Rename them.")
+    assert "  Feeds are lost.\n  Fix: Rename them.\n" in show(samples.report([finding]))
+
+
+def test_a_short_blocker_whose_only_fix_is_code_shows_that_code(capsys):
+    code = {"before": "a = 1", "after": "a = 2"}
+    finding = samples.finding(blocking=True, quote="a = 1", recommendation_code=code)
+    terminal.console().print(terminal.finding_view(finding, Phrases(), brief=True))
+    assert "+ a = 2" in capsys.readouterr().out
+
+
 def test_the_report_ends_with_every_blocker_however_many(show):
     lines = show(samples.ranked(40)).splitlines()
     assert [line.split()[0] for line in lines[-40:]] == [f"CR-{n:03}" for n in range(1, 41)]

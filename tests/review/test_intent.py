@@ -114,6 +114,17 @@ def test_met_needs_real_code_and_only_a_claimed_miss_blocks(shop, engine, ruling
     assert (statuses(result.json), result.code, len(result.json["findings"])) == ([status], blocks, blocks)
 
 
+def test_work_that_is_left_for_later_does_not_look_like_a_failure(shop, engine):
+    engine.says(requirements=[MISSED | {"claimed": False}])
+    out = shop.run("diff", "--intent", INTENT).out
+    assert "1 left for later\n  ○ The price is never negative" in out and MISSED["reason"] not in out
+
+
+def test_a_review_without_a_model_says_that_it_checked_no_requirements(shop):
+    notes = shop.review("--intent", INTENT, "--engine", "rules").json["notes"]
+    assert "The requirements were not checked, because no model took part." in notes
+
+
 def test_the_comparator_can_refute_a_miss_and_cannot_fold_one(shop, engine):
     refuted = {"verdict": "rejected", "file": "cart.py", "quote": "return sum(prices)", "reason": "It is."}
     engine.says(requirements=[MISSED], rulings={MISSED["title"]: refuted})

@@ -72,7 +72,7 @@ class Publisher:
         if reported and (not history.state.coverage or history.state.coverage.base == base):
             yield
             return
-        # A refusal of this status is reported later, with the verdict.
+        # If GitHub refuses this status, it also refuses the final one, and that error is reported.
         self._pending.append(start(self._status, "pending", self.writer.t("Reviewing.")))
         try:
             yield

@@ -45,7 +45,7 @@ class ConventionJudge:
     workdir: Path
     # A digest of the change under review. It is empty in a trial, whose findings are about earlier code.
     change: str = ""
-    # The reasons why calls failed are collected here. Their findings match nothing.
+    # Why calls failed. A finding whose call failed matches no convention.
     errors: set[str] = field(default_factory=set, init=False)
 
     async def match(

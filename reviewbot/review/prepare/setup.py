@@ -34,6 +34,8 @@ from reviewbot.runner.pool import EnginePool
 from reviewbot.storage.cache import Cache
 from reviewbot.workspace.workspace import Workspace
 
+_UNCHECKED = "The requirements were not checked, because no model took part."
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -116,6 +118,7 @@ def set_up(
         plan = make_plan(parts, triggers, pool, prompts, cache, request, reviewed.fixed_files)
         notes = [*workspace.target.notes, *request.notes, *workspace.settings_notes(), *pool.unmet_wishes()]
         notes += _absence_note(head.tree.absent) if workdir else []
+        notes += [_UNCHECKED] if request.requirements.strip() and not pool.choices else []
         yield Setup(
             workspace=workspace,
             request=request,

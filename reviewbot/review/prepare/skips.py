@@ -20,6 +20,8 @@ _GENERATED_NAME = re.compile(
     r"""(?ix) ( \.min\.(js|mjs|css) | \.(js|mjs|css)\.map | _pb2(_grpc)?\.pyi? | \.pb(\.gw)?\.(go|cc|h)
     | \.(g|freezed)\.dart | \.designer\.cs )$"""
 )
+# Bundlers put a hash of the content in the name, as in `app.46a6055b.js` and `index-B7x_k2Qa.css`.
+_HASHED_NAME = re.compile(r"[.-](?=[\w-]*\d)[\w-]{8,64}(\.chunk)?\.(js|mjs|css)$")
 # A header inside a string does not count, since a generator holds one. A lone ' opens a Visual Basic comment.
 _GENERATED_HEADER = re.compile(
     r"""(?imx) ^ ("{3}|'{3}|'(?!.*'))? [^\w"'\n]*
@@ -29,6 +31,7 @@ _GENERATED_HEADER = re.compile(
 _MIGRATION = re.compile(
     r"(?i)(^|/)(migrations?|migrate|alembic|flyway|liquibase|changelogs?)/|migration[^/]*$"
 )
+_MINIFIED_MEAN_LINE = 200
 
 
 class Skips:
@@ -66,10 +69,11 @@ class Skips:
         if any(map(_MIGRATION.search, names)):
             return None
         by_name = names <= self._marked or all(map(_GENERATED_NAME.search, names))
+        is_bundle = all(map(_HASHED_NAME.search, names)) and all(map(_is_minified, filter(None, (old, new))))
         by_header = _has_header(old) and (file.status == "deleted" or _has_header(new))
         # The old side may be the branch's own work, so the trusted commit must have the header too.
         by_header = by_header and _has_header(self._trusted.obtainable_text(file.old_path) or "")
-        return "generated" if by_name or by_header else None
+        return "generated" if by_name or is_bundle or by_header else None
 
 
 def is_lock_file(path: str) -> bool:
@@ -83,6 +87,10 @@ def _names(file: FileChange) -> set[str]:
 def _composed(text: str) -> str:
     """Normalises to NFC, because macOS may store an accented letter or a Hangul syllable in parts."""
     return unicodedata.normalize("NFC", text)
+
+
+def _is_minified(text: str) -> bool:
+    return len(text) > _MINIFIED_MEAN_LINE * (text.count("\n") + 1)
 
 
 def _has_header(text: str) -> bool:

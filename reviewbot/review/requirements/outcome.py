@@ -57,7 +57,7 @@ def _finding(source: str, one: CheckedRequirement, setup: Setup) -> Finding:
 
 
 def _claim(source: str, one: CheckedRequirement) -> Finding:
-    problem = f'The change should meet this requirement: "{one.text}". {one.reason}'.strip()
+    problem = f'{one.reason} This misses the requirement "{one.text}".'.strip()
     return Finding(
         title=one.title or one.text,
         severity=Severity.MAJOR,
