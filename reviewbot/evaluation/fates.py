@@ -25,7 +25,7 @@ _SILENCED = "silenced in the code"
 
 @dataclass
 class Defect:
-    """One fingerprint's latest finding, its status, and all who raised it."""
+    """One mistake's latest finding, its status, and all who raised it."""
 
     finding: Finding
     status: Literal["fixed", "dismissed", "open"] = "open"
@@ -42,8 +42,10 @@ class DefectTracker:
     """Follows each defect through the saved reviews, the ledgers, the backlog and the dismissals."""
 
     def __init__(self, repo: Repo) -> None:
-        # By fingerprint.
+        # By the fingerprint of the first place at which each was seen.
         self.defects: dict[str, Defect] = {}
+        # For the fingerprint of every place, its key in `defects`.
+        self._keys: dict[str, str] = {}
         self.reviews = 0
         # How many reviews each convention covered.
         self.covered = Counter[str]()
@@ -82,9 +84,12 @@ class DefectTracker:
 
     def _recall(self, state: BranchState) -> None:
         """Adds the findings that only a branch's state remembers, because their reviews were deleted."""
-        for fingerprint, seen in state.seen.items():
-            if fingerprint not in self.defects:
-                self._note(seen.finding).seen[state.branch] = None
+        by_id: dict[str, list[Finding]] = {}
+        for seen in state.seen.values():
+            by_id.setdefault(seen.finding.id, []).append(seen.finding)
+        for places in by_id.values():
+            if self._key([place.fingerprint for place in places]) not in self.defects:
+                self._note(places[0]).seen[state.branch] = None
 
     def _follow(self, report: Report) -> None:
         review = report.metadata
@@ -97,7 +102,7 @@ class DefectTracker:
                 f"{task.engine}:{task.model}" if task.model else task.engine for task in answered
             }
         hidden = (dropped for dropped in report.dropped if dropped.reason.startswith(_HIDDEN))
-        standing = {finding.fingerprint for finding in (*report.findings, *hidden)}
+        standing = {self._keys.get(finding.fingerprint) for finding in (*report.findings, *hidden)}
         silenced = {
             (dropped.file, dropped.rule) for dropped in report.dropped if dropped.reason.startswith(_SILENCED)
         }
@@ -112,7 +117,7 @@ class DefectTracker:
 
     def _read_backlog_and_dismissals(self) -> None:
         for entry in Store(self._repo).read().entries:
-            defect = self.defects.get(entries.identity(entry))
+            defect = self.defects.get(self._key([entries.identity(entry)]))
             # An item that no review raised was written by a person.
             if defect is None and entries.reviews(entry):
                 defect = self._note(entries.as_finding(entry))
@@ -121,8 +126,14 @@ class DefectTracker:
         for finding in OwnDismissals(self._repo).read():
             self._note(finding).status = "dismissed"
 
+    def _key(self, places: list[str]) -> str:
+        """The key of the defect that has these fingerprints. They all lead to it from now on."""
+        key = next(filter(None, map(self._keys.get, places)), places[0])
+        self._keys |= dict.fromkeys(places, key)
+        return key
+
     def _note(self, finding: Finding) -> Defect:
-        defect = self.defects.setdefault(finding.fingerprint, Defect(finding))
+        defect = self.defects.setdefault(self._key(finding.fingerprints), Defect(finding))
         defect.finding = finding
         defect.lenses.update(finding.agents)
         defect.conventions.update(filter(None, (finding.raised_by, finding.folded_by)))

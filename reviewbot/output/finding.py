@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from posixpath import basename
 
 from rich.text import Text
 
@@ -29,7 +30,6 @@ _SEVERITIES = {Severity.CRITICAL: "red", Severity.MAJOR: AMBER, Severity.MINOR: 
 _SYNTAX = {"keyword": "magenta", "string": "green", "constant": AMBER, "name": BLUE, "comment": "dim italic"}
 _CHANGES = {"-": "red", "+": "green"}
 _MAX_LINES, _MAX_BRIEF_LINES, _MAX_LINE_LENGTH, _MAX_BRIEF_LENGTH = 40, 2, 400, 1_000
-_LEAST_TITLE = 30
 _DOT = Text.assemble((" · ", "dim"))
 
 
@@ -195,15 +195,14 @@ class FindingView(View):
 
 
 def single_line(finding: Finding, screen: Screen) -> Row:
-    """A finding that needs no explanation again. On a narrow screen, its title gives way first."""
-    facts = [Text(show_path(finding.place), "cyan"), Text(one_line(finding.backlog_id or ""), "dim")]
+    """A finding that needs no explanation again. On a narrow screen, its folders are left out."""
     lead = Text.assemble("  ", (one_line(finding.id), "bold red" if finding.blocking else "bold"), "  ")
-    title, tail = sentence(finding.title, screen), Text("  ").join(filter(None, facts))
-    if screen.wraps:
-        title.truncate(
-            max(_LEAST_TITLE, screen.width - lead.cell_len - tail.cell_len - 2), overflow="ellipsis"
-        )
-    return Row(Text.assemble(title, "  ", tail), lead)
+    title, backlog_id = sentence(finding.title, screen), Text(one_line(finding.backlog_id or ""), "dim")
+    whole, short = (
+        Row(Text("  ").join(filter(None, [title, Text(show_path(place), "cyan"), backlog_id])), lead)
+        for place in (finding.place, basename(finding.place))
+    )
+    return whole if screen.fits(whole) or not screen.wraps else short
 
 
 def _brief(label: str, text: str, screen: Screen, most: int) -> Iterator[Row]:

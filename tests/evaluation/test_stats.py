@@ -46,6 +46,24 @@ def test_findings_are_followed_from_review_to_fix_or_dismissal(cart, engine):
     assert "One review was left out" in result.err and "state was left out" in result.err
 
 
+def test_one_mistake_in_several_places_is_counted_once_and_keeps_its_first_place(project, engine):
+    steps = "".join(f"step_{number}(order)\n" for number in range(3))
+    project.change({"x": "x"}, {"steps.txt": steps})
+    ids, first_places = ["DR-001", "DR-002", "DR-003"], set()
+    for first in range(3):
+        project.commit({"steps.txt": f"{steps}end({first})\n"})
+        reply = {"verdicts": [{"id": name, "verdict": "confirmed"} for name in ids], "duplicates": [ids]}
+        also_at = [f"steps.txt:{number + 1}" for number in range(3) if number != first]
+        slip = finding(file="steps.txt", lines=str(first + 1), quote=f"step_{first}(order)", also_at=also_at)
+        engine.finds(slip, replies={"comparator": [{"json": reply}]})
+        [found] = project.review().json["findings"]
+        first_places.add(found["lines"])
+    assert len(first_places) == 1 and len(found["other_places"]) == 2
+    assert fates(project.run("stats", "--format", "json").json["total"]) == (0, 0, 1)
+    project.run("dismiss", "CR-001", "--reason", "Wanted")
+    assert fates(project.run("stats", "--format", "json").json["total"]) == (0, 1, 0)
+
+
 def save(project, number, *, findings=(), dropped=(), incomplete=(), reviewed=True, **metadata):
     """`reviewed` is None where cart.py is no part of the change."""
     usual = {"date": "", "scope": "", "files_changed": 1, "deep_focus_detected": []}

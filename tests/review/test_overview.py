@@ -55,6 +55,12 @@ def test_a_larger_change_has_every_file_in_one_group(shop, engine):
     assert "3. Other files  README.md" in text and "absent.py" not in text and "Look at  cart.py:6" in text
 
 
+def test_groups_that_leave_most_files_out_give_no_reading_order(shop, engine):
+    shop.commit({f"{name}.py": f"{name} = 1\n" for name in "abcde"})
+    engine.says(overview=OVERVIEW | {"groups": [{"title": "Settings", "files": ["a.py"]}]})
+    assert shop.review().json["file_groups"] == []
+
+
 def test_the_overview_stays_text(shop, engine):
     engine.says(overview={"overview": "<script>x</script> \x1b[2J ![a](https://example.com/a.png)"})
     assert "\x1b" not in shop.run("diff").out

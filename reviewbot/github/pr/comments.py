@@ -91,10 +91,13 @@ class CommentWriter:
             self._finding(finding) | {"inline": not case.in_summary, "note": self._note(case.note)}
             for case, finding in draft.open
         ]
+        fixed = report.fixed if draft.last_round else []
+        just_fixed = {fingerprint for finding in fixed for fingerprint in finding.fingerprints}
+        # The thread of a finding that is listed as fixed says how. From the next round on, it is listed here.
         closed = (
             self._finding(case.note.finding) | {"note": self._note(case.note)}
             for case in draft.cases
-            if not case.note.open
+            if not case.note.open and (case.in_summary or case.note.finding.fingerprint not in just_fixed)
         )
         # These come from the state, so that a run which only carries them over writes the same summary.
         lesser = [] if self._strict else state.lesser
@@ -108,7 +111,7 @@ class CommentWriter:
             "backlog": {
                 one.fingerprint[:KEY_LENGTH]: one.backlog_id for one in report.findings if one.backlog_id
             },
-            "fixed": [self._finding(finding) for finding in (report.fixed if draft.last_round else ())],
+            "fixed": [self._finding(finding) for finding in fixed],
             "incomplete": [
                 mask(reason)[:_MAX_REASON_CHARACTERS] for reason in report.incomplete[:_MAX_REASONS]
             ],

@@ -105,6 +105,10 @@ class KnownFindings:
     def id_on_branch(self, fingerprint: str) -> str | None:
         return self._ids.get(fingerprint)
 
+    def position_on_branch(self, fingerprint: str) -> int:
+        """Orders places as the branch's last review listed them. Those that it lacked come last."""
+        return list(self._ids).index(fingerprint) if fingerprint in self._ids else len(self._ids)
+
     def dismissed_in(self, path: str) -> list[Finding]:
         """Returns the dismissals to list for a file's reviewers, with the lines that they have now.
 

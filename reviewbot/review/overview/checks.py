@@ -70,10 +70,12 @@ def resolved_groups(groups: Iterable[FileGroup], paths: Collection[str], locator
 
 
 def with_other_files(groups: Sequence[FileGroup], paths: Iterable[str]) -> list[FileGroup]:
-    """Adds a last group for the files that no other names."""
+    """Adds a last group for the files that no other names. If most are such files, there are no groups."""
     grouped = {path for group in groups for path in group.files}
     others = [path for path in paths if path not in grouped]
-    return [*groups, FileGroup(title=OTHER_FILES, files=others)] if groups and others else list(groups)
+    if len(others) > len(grouped):
+        return []
+    return [*groups, FileGroup(title=OTHER_FILES, files=others)] if others else list(groups)
 
 
 def _matches(path: str, name: str) -> bool:

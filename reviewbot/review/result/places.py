@@ -31,10 +31,13 @@ def join_places(
 def _joined(group: list[Finding], known: KnownFindings) -> Finding:
     if len(group) == 1:
         return group[0]
-    # A place that is known already comes first, so that the finding keeps its fingerprint.
-    first, *others = sorted(
-        group, key=lambda one: (one.severity.rank, one.folded, not known.accounts_of(one.fingerprint))
-    )
+
+    def order(place: Finding) -> tuple[int, bool, bool, int]:
+        """The place that came first before does so again, so that the finding keeps its fingerprint."""
+        is_new = not known.accounts_of(place.fingerprint)
+        return place.severity.rank, place.folded, is_new, known.position_on_branch(place.fingerprint)
+
+    first, *others = sorted(group, key=order)
     whole = merge(group).model_dump(include={"agents", "sources", "cached", "certain"})
     members = [member for finding in (first, *others) for member in finding.members]
     places = [other.as_place() for other in others]

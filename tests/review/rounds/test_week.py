@@ -127,6 +127,7 @@ def test_a_week_converges_and_every_count_is_right(project, engine, github, else
     notices()
     assert project.run("pr", "1", "--post", cwd=elsewhere()).code == 0
     assert "1 fixed, 0 new, 3 still open" in (summary := pull.summary) and pull.status == "success"
+    assert summary.count("`cart.py:45`") == 1
     notices("refund")
     assert "1 fixed, 0 new, 3 still open" in project.run("pr", "1", "--post", cwd=elsewhere()).out
     assert (pull.summary, engine.calls) == (summary, [])
