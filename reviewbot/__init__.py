@@ -1,3 +1,3 @@
 """Local code review by independent reviewers."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -10,6 +10,7 @@ import zlib
 
 import pytest
 
+from reviewbot.analysis.conventions import document
 from reviewbot.core.settings import ProjectSettings
 from reviewbot.github import markers
 from reviewbot.lead.posts import WorkMarker
@@ -52,6 +53,10 @@ def test_files_and_markers_open_whole(release):
     for name, model in opened.items():
         then = stored(release, name)
         assert limited_to(model.model_dump(mode="json", by_alias=True), then) == then
+
+    for path in release.glob("learned.md"):
+        [convention] = document.parse(path.read_text()).conventions
+        assert document.render(convention) in path.read_text()
 
     kinds = {
         marker.kind: marker for marker in (markers.SummaryState, markers.PostMarker, markers.Note, WorkMarker)
