@@ -201,7 +201,11 @@ class Matcher:
                 return MatchStrength.IDENTICAL
             likely = alike >= (_UNQUOTED_NEARBY if together or close else UNQUOTED_ELSEWHERE)
         else:
-            stands = known.side == "old" or self.source(finding.file).spans_in(known.symbol, known.quote)
+            copies = self.source(finding.file).spans_in(known.symbol, known.quote)
+            if known.rule and finding.rule:
+                # Text that was added to the line, such as a comment, leaves the old quote inside the new one.
+                copies = [span for span in copies if span.start not in finding.span]
+            stands = known.side == "old" or copies
             # A static rule's title names what it found, so different titles mean different defects.
             other_subject = known.rule and finding.rule and known.title != finding.title
             likely = alike >= _AFTER_AN_EDIT and not stands and not other_subject

@@ -176,3 +176,12 @@ def test_unedited_lines_are_followed_through_edits(hunks):
         edits.append(Edit(range(old, old + removed), range(new, new + added)))
         old, new = old + removed, new + added
     assert _renumbered(range(1, old), edits) == kept
+
+
+def test_a_comment_on_the_line_of_a_rules_finding_neither_fixes_nor_renames_it(project):
+    code = "import requests\n\n\ndef fetch(url):\n    return requests.get(url, verify=False, timeout=5)"
+    project.change(BASE, {"fetch.py": f"{code}\n"})
+    assert project.review("--engine", "rules").code == 1
+    project.commit({"fetch.py": f"{code}  # noqa: S501\n"})
+    report = project.review("--engine", "rules").json
+    assert ([found["id"] for found in report["findings"]], report["fixed"]) == (["CR-001"], [])
