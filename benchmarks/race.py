@@ -1,6 +1,6 @@
 """reviewbot beside PR-Agent and Open Code Review (ocr), against one stand-in model.
 
-Usage: python -m benchmarks.race PEERS [--runs N] [--other]
+Usage: python -m benchmarks.race PEERS [--runs N] [--change PACKAGE OLD NEW]...
 
 PEERS is a folder that holds them:
 
@@ -25,8 +25,12 @@ from benchmarks.support import median_seconds, release_change, scratch_project
 from tests.support.model_server import Config, ModelServer, prompt_text
 from tests.support.project import REVIEWBOT
 
-CHANGES = [("flask", "3.0.2", "3.0.3"), ("flask", "2.2.5", "2.3.0"), ("werkzeug", "1.0.1", "3.0.0")]
-OTHER_CHANGES = [("requests", "2.31.0", "2.32.0"), ("click", "7.1.2", "8.1.7"), ("jinja2", "2.11.3", "3.1.4")]
+CHANGES = [
+    ("httpx", "0.27.0", "0.27.2"),
+    ("starlette", "0.27.0", "0.37.2"),
+    ("scrapy", "1.8.0", "2.11.0"),
+    ("celery", "4.4.7", "5.3.0"),
+]
 CLONE_NEWNET = 0x40000000
 # A line is known in a prompt by its last characters, whatever prefix it was given.
 TAIL = 20
@@ -104,12 +108,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("peers", type=lambda name: Path(name).resolve())
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--other", action="store_true", help="three other packages")
+    parser.add_argument("--change", nargs=3, action="append", metavar=("PACKAGE", "OLD", "NEW"))
     options = parser.parse_args()
     with ExitStack() as stack:
         projects = {
-            change: stack.enter_context(scratch_project())
-            for change in (OTHER_CHANGES if options.other else CHANGES)
+            tuple(change): stack.enter_context(scratch_project()) for change in options.change or CHANGES
         }
         for change, project in projects.items():
             release_change(project, *change)
