@@ -49,12 +49,19 @@ def find_nothing(request):
         return {"text": json.dumps([{"label": str(n), "files": files} for n, files in enumerate(groups)])}
     if "PR-Reviewer" in text[:300]:
         return {"text": "```yaml\nreview:\n  key_issues_to_review: []\n  security_concerns: |\n    No\n```"}
-    return {"text": '{"findings": [], "verdicts": []}'}
+    if "You are the comparator" in text:
+        ids = re.findall(r'"id": "([^"]+)"', text.rpartition("\n# Findings\n")[2])
+        rating = {"verdict": "confirmed", "harm": 20, "attention": 20}
+        return {"text": json.dumps({"verdicts": [{"id": name, **rating} for name in ids]})}
+    return {"text": '{"findings": []}'}
 
 
 def find_something(request):
     """Has each of reviewbot's reviewers raise a finding in each file, so the comparator is timed too."""
-    places = re.findall(r"(?m)^=== (\S+) \(.*\n(?:(?!===).*\n)*?(\d+) \+ (.{20,})$", prompt_text(request))
+    text = prompt_text(request)
+    if "You are the comparator" in text:
+        return find_nothing(request)
+    places = re.findall(r"(?m)^=== (\S+) \(.*\n(?:(?!===).*\n)*?(\d+) \+ (.{20,})$", text)
     findings = [
         {
             "title": f"Wrong in {path}",
@@ -66,7 +73,7 @@ def find_something(request):
         }
         for path, line, code in places
     ]
-    return {"text": json.dumps({"findings": findings, "verdicts": []})}
+    return {"text": json.dumps({"findings": findings})}
 
 
 def command(tool, peers, url, diff):
