@@ -1,9 +1,11 @@
-"""What a day's work costs: a rerun, a follow-up commit, a push, and a long backlog.
+"""What a day's work costs: a rerun, a follow-up commit, a push, an agent's idle turn, and a long backlog.
 
 Usage: python -m benchmarks.daily_loop
 """
 
+import json
 import statistics
+import time
 
 from benchmarks.support import measure, median_seconds, release_change, scratch_project
 from tests.support.engine import Engine
@@ -41,6 +43,20 @@ def time_push(project):
     print(f"pushing the reviewed branch: +{added:.2f} s")
 
 
+def time_idle_turn(project):
+    project.run("hook", "install", "--agent", "claude")
+
+    def seconds_of(event):
+        call = json.dumps({"session_id": "s", "cwd": str(project.root), "hook_event_name": event})
+        started = time.perf_counter()
+        assert project.call(REVIEWBOT, "hook", "agent", "--agent", "claude", stdin=call).code == 0
+        return time.perf_counter() - started
+
+    turns = [(seconds_of("UserPromptSubmit"), seconds_of("Stop")) for _ in range(9)]
+    start, end = map(statistics.median, zip(*turns, strict=True))
+    print(f"an agent's turn that changes nothing: {start:.2f} s at its start, {end:.2f} s at its end")
+
+
 def time_backlog(project):
     entry = {
         "status": "open",
@@ -65,4 +81,5 @@ if __name__ == "__main__":
     with scratch_project() as scratch:
         time_reruns(scratch)
         time_push(scratch)
+        time_idle_turn(scratch)
         time_backlog(scratch)
