@@ -105,9 +105,11 @@ def roles(cases: Sequence[CaseResult]) -> dict[str, RoleScore]:
                 totals[role].findings += 1
                 totals[role].findings_alone += len(raisers) == 1
                 totals[role].fixed_alone += len(raisers) == 1 and marked.fate == "fixed"
+        # A finding that matches two defects may be credited with only one of them.
+        missed = {one.label.id for one in case.contestants[REVIEWBOT].missed}
         for label in case.labels:
             finders = {role for each in findings if label.id in each.matches for role in each.finding.agents}
-            if label.kind == "defect" and len(finders) == 1:
+            if label.kind == "defect" and label.id not in missed and len(finders) == 1:
                 totals[finders.pop()].defects_alone += 1
     return dict(sorted(totals.items()))
 

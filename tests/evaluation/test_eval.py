@@ -151,6 +151,12 @@ def test_the_built_in_suite_needs_no_repository(project):
     assert "Built-in suite: 2 of 2 cases scored, on rules" in result.out and "by location" in result.out
 
 
+def test_a_finding_near_two_defects_counts_once_for_its_reviewer(project):
+    result = project.run("eval", "--engine", "rules", "--case", "py-ticket-search", "--format", "json").json
+
+    assert result["roles"]["rules"]["defects_alone"] == result["scores"]["reviewbot"]["counts"]["found"] == 1
+
+
 @pytest.mark.parametrize(
     ("words", "code", "message"),
     [
