@@ -66,7 +66,7 @@ class GitHub:
             self.problems += (
                 [f"{call}: {problem}" for problem in github_schemas.violations(call)] if call.route else []
             )
-        assert not self.problems
+        assert not self.problems, self.problems
 
     def account(self, login, **traits):
         """Adds an account, and returns its token."""
