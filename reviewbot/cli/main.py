@@ -25,6 +25,7 @@ COMMANDS = {
 }
 
 click.Context.formatter_class = Formatter
+_signals_received: list[int] = []
 
 
 class _Commands(click.Group):
@@ -106,6 +107,7 @@ def main() -> NoReturn:
 def _interrupt(number: int, frame: object) -> NoReturn:
     import logging
 
+    _signals_received.append(number)
     logging.getLogger("asyncio").disabled = True  # asyncio would log the interrupt once for each task.
     raise KeyboardInterrupt
 
@@ -125,15 +127,16 @@ def _run() -> int:
         command = context.command_path if (context := getattr(error, "ctx", None)) else "reviewbot"
         complain(ReviewbotError(error.format_message(), hint=f"see `{command} --help`"))
         return ExitCode.USAGE
-    except (click.Abort, KeyboardInterrupt):
-        say("Interrupted.")
-        return ExitCode.INTERRUPTED
     except (ReviewbotError, OSError) as error:
         complain(error)
         return error.exit_code if isinstance(error, ReviewbotError) else ExitCode.INCOMPLETE
     except SystemExit:
         raise
     except BaseException as error:  # noqa: BLE001 - a bug must end as "incomplete", never as a verdict
+        # A library may wrap the signal's KeyboardInterrupt in an error of its own.
+        if _signals_received or isinstance(error, click.Abort | KeyboardInterrupt):
+            say("Interrupted.")
+            return ExitCode.INTERRUPTED
         complain(ReviewbotError(f"internal error: {type(error).__name__}", hint=_keep_traceback(error)))
         return ExitCode.INCOMPLETE
 
