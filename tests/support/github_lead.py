@@ -169,3 +169,9 @@ def merge_pull(github, call, pull_number):
 @route("GET", "commits/{ref}/check-runs")
 def list_check_runs(github, call, ref):
     return {"total_count": len(github.check_runs), "check_runs": github.check_runs}
+
+
+@route("GET", "actions/runs")
+def list_workflow_runs(github, call):
+    runs = [run | {"workflow_id": number} for number, run in enumerate(github.check_runs)]
+    return {"total_count": len(runs), "workflow_runs": runs}
