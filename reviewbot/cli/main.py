@@ -5,6 +5,7 @@ import importlib.util
 import os
 import signal
 import sys
+import threading
 from typing import NoReturn
 
 import click
@@ -90,6 +91,7 @@ def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _interrupt)
+    sys.unraisablehook = _repeat_lost_signal
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # The stream was closed, as by `2>&-`.
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
@@ -110,6 +112,14 @@ def _interrupt(number: int, frame: object) -> NoReturn:
     _signals_received.append(number)
     logging.getLogger("asyncio").disabled = True  # asyncio would log the interrupt once for each task.
     raise KeyboardInterrupt
+
+
+def _repeat_lost_signal(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that is raised in a finalizer, so such a signal is sent again."""
+    if _signals_received and isinstance(lost.exc_value, KeyboardInterrupt):
+        threading.Timer(0.01, os.kill, (os.getpid(), _signals_received[-1])).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _run() -> int:

@@ -115,6 +115,7 @@ class Campaign(ExitStack):
         rerun = Process(scenario.project, scenario.rerun_argv(form)).finish()
         problems["rerun"] = check_all(scenario, [rerun], clean=True)
         problems = {when: found for when, found in problems.items() if found}
+        outputs = [reference.output] if reference.problems else [run.output for run in (*faulted.runs, rerun)]
         return {
             "command": self.command,
             "seed": self.seed,
@@ -126,5 +127,5 @@ class Campaign(ExitStack):
             "struck": faulted.struck,
             "codes": [run.code for run in faulted.runs],
             "problems": problems,
-            "output": [run.output[-3000:] for run in (*faulted.runs, rerun)] if problems else [],
+            "output": [text[-3000:] for text in outputs] if problems else [],
         }
