@@ -35,7 +35,7 @@ def create(repo: Repo, branch: str, commit: str) -> None:
 
 def delete(repo: Repo, branch: str) -> bool:
     """Deletes a branch. Returns False if there is none, or it is checked out somewhere."""
-    with locked(repo.state / "worktrees.lock"):
+    with locked(repo.worktree_lock):
         return bool(repo.ask(*_QUIET, "branch", "-D", "--", branch))
 
 
@@ -61,8 +61,7 @@ class Worktree:
         if not tip(repo, branch):
             create(repo, branch, start)
         worktree.remove()
-        # git cannot add one worktree while another is half made.
-        with locked(repo.state / "worktrees.lock"):
+        with locked(repo.worktree_lock):
             repo.run(*_QUIET, "worktree", "add", "--quiet", "--no-checkout", str(worktree.path), branch)
         if filled:
             worktree.fill()
@@ -135,7 +134,7 @@ class Worktree:
     def remove(self) -> None:
         """Deletes the worktree, even if it has uncommitted edits. The branch stays."""
         shutil.rmtree(self.path, ignore_errors=True)
-        with locked(self.repo.state / "worktrees.lock"):
+        with locked(self.repo.worktree_lock):
             self.repo.ask(*_QUIET, "worktree", "remove", "--force", "--force", str(self.path))
 
     @property

@@ -67,7 +67,7 @@ def bare(path: Path) -> Repo:
     """A repository of reviewbot's own, for work outside any clone."""
     path.mkdir(parents=True, exist_ok=True, mode=0o700)
     repo = Repo(path, path, path)
-    with locked(repo.state / "fetch.lock"):
+    with locked(repo.worktree_lock):
         if not (path / "objects").exists():
             repo.run("init", "--quiet", "--bare", "--template=")
     return repo
@@ -90,7 +90,7 @@ class Source(NamedTuple):
         folder = f"refs/reviewbot/{head.removeprefix('refs/') if own else uuid.uuid4().hex}"
         refs = (f"{folder}/base", f"{folder}/head")
         specs = (f"+{base}:{refs[0]}", f"+{head}:{refs[1]}")
-        with locked(self.repo.state / "fetch.lock"):
+        with locked(self.repo.worktree_lock):
             try:
                 empty = own and not self.repo.text("for-each-ref", "--count=1")
                 self._fetch([f"--depth={FIRST_DEPTH}"] if empty else [], *specs)
@@ -108,7 +108,7 @@ class Source(NamedTuple):
     def recover(self, *commits: str) -> bool:
         """Fetches any missing commits, and says whether all are present. GitHub keeps force-pushed ones."""
         if missing := [commit for commit in commits if not self.repo.commit(commit)]:
-            with locked(self.repo.state / "fetch.lock"), suppress(GitError):
+            with locked(self.repo.worktree_lock), suppress(GitError):
                 self._fetch([], *missing)
         return all(map(self.repo.commit, missing))
 

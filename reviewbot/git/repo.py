@@ -95,6 +95,11 @@ class Repo:
         """reviewbot's folder in the git directory: shared by worktrees, and out of any commit's reach."""
         return self.common_dir / "reviewbot"
 
+    @property
+    def worktree_lock(self) -> Path:
+        """Held to fetch or to change worktrees, because git fails at both beside a half-made worktree."""
+        return self.state / "worktrees.lock"
+
     def start(self, *args: str, stdin: IO[bytes] | int | None = None, env: Mapping[str, str] = {}) -> Any:
         """A running git. The result stands in for its `Popen`, and ends the process when dropped."""
         options: dict[str, Any] = {"as_process": True, "istream": stdin, "env": {**self.env, **env}}
