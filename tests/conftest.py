@@ -13,7 +13,7 @@ jinja2.Environment.compile = compile_once
 
 # `make test-fast` runs these files whole, and every other test that needs no repository, browser or real CLI.
 FAST_FILES = {"test_review.py", "test_pay_once.py", "test_life.py", "test_released.py", "test_gates.py"}
-SLOW_FIXTURES = {"project", "browser"}
+SLOW_FIXTURES = {"project", "secret_rules", "browser"}
 
 
 def pytest_collection_modifyitems(items):
