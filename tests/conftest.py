@@ -13,13 +13,15 @@ jinja2.Environment.compile = compile_once
 
 # `make test-fast` runs these files whole, and every other test that needs no repository, browser or real CLI.
 FAST_FILES = {"test_review.py", "test_pay_once.py", "test_life.py", "test_released.py", "test_gates.py"}
-SLOW_FIXTURES = {"project", "secret_rules", "browser"}
+SLOW_FIXTURES = {"project", "browser"}
+# These files build their repositories without the `project` fixture.
+SLOW_FILES = {"test_slice.py", "test_oracles.py"}
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
         is_slow = SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("real_cli")
-        if item.path.name in FAST_FILES or not is_slow:
+        if item.path.name in FAST_FILES or not (is_slow or item.path.name in SLOW_FILES):
             item.add_marker("fast")
 
 
